@@ -1,0 +1,36 @@
+#include "runtime.h"
+
+enum { SYS_READ = 0, SYS_WRITE = 1, SYS_PRCTL = 157, SYS_FUTEX = 202 };
+enum { PR_SET_NAME = 15, FUTEX_WAIT = 0, PERF_CONTROL_FD = 3, PERF_ACK_FD = 4 };
+
+/* start.S */
+long system_call(long number, long first, long second, long third, long fourth);
+void clone_thread(struct thread *thread, void *stack_top, volatile int *id);
+
+void thread_main(struct thread *thread)
+{
+    system_call(SYS_PRCTL, PR_SET_NAME, (long)thread->name, 0, 0);
+    thread->run(thread->argument);
+}
+
+void thread_start(struct thread *thread, const char *name, void (*run)(void *), void *argument)
+{
+    thread->name = name;
+    thread->run = run;
+    thread->argument = argument;
+    clone_thread(thread, thread->stack + sizeof thread->stack, &thread->id);
+}
+
+void thread_join(struct thread *thread)
+{
+    for (int id = thread->id; id != 0; id = thread->id)
+        system_call(SYS_FUTEX, (long)&thread->id, FUTEX_WAIT, id, 0);
+}
+
+void start_recording(void)
+{
+    static const char command[] = "enable\n";
+    char reply[8];
+    if (system_call(SYS_WRITE, PERF_CONTROL_FD, (long)command, sizeof command - 1, 0) > 0)
+        system_call(SYS_READ, PERF_ACK_FD, (long)reply, sizeof reply, 0);
+}
