@@ -1,0 +1,104 @@
+"""Events and the layout of their samples."""
+import itertools
+
+from generated import PID, PROGRAM, add_dump, add_stack, dump_event, return_into_start, running_program
+from perf_writer import (BASIC_FIELDS, BIG_ENDIAN, CHAIN_FIELDS, LITTLE_ENDIAN, Branch, Context, Event, Field, Read,
+                         Source)
+from scenes import BRIEF, ScenesTest
+from support import names
+
+BPF_OUTPUT = 10
+
+
+class EventTest(ScenesTest):
+    def summary(self, recording):
+        samples = self.samples(*self.generated(recording))
+        return [(sample["event"], sample["period"], names(sample)) for sample in samples]
+
+    def test_every_sample_field_at_once(self):
+        for order, weight in itertools.product((LITTLE_ENDIAN, BIG_ENDIAN), (Field.WEIGHT, Field.WEIGHT_STRUCT)):
+            with self.subTest(order=order, weight=weight):
+                event = dump_event(fields=sum(Field) - Field.WEIGHT - Field.WEIGHT_STRUCT + weight,
+                                   read_format=sum(Read) - Read.GROUP,
+                                   branch_type=Branch.ANY | Branch.HW_INDEX | Branch.COUNTERS)
+                recording = running_program(event, order=order)
+                add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], counts={event: 1000}, raw=b"odd",
+                         branches=[(PROGRAM.at("ping"), PROGRAM.at("pong"))] * 2)
+                self.assertEqual(self.summary(recording), [("cpu-clock", 1000, ["spin", "_start"])])
+
+    def test_events_with_different_layouts(self):
+        flat, chained = Event("flat", BASIC_FIELDS), Event("chained", CHAIN_FIELDS | Field.ADDR | Field.RAW, config=1)
+        recording = running_program(flat, chained)
+        add_stack(recording, "spin", "main", event=chained, raw=b"12345")
+        add_stack(recording, "ping", "main", event=flat)
+        self.assertEqual(self.summary(recording), [("chained", 1000, ["spin", "main"]), ("flat", 1000, ["ping"])])
+
+    def test_events_told_apart_by_the_older_id_field(self):
+        fields = CHAIN_FIELDS - Field.IDENTIFIER + Field.ID
+        first, second = Event("first", fields), Event("second", fields, config=1)
+        recording = running_program(first, second, order=BIG_ENDIAN)
+        add_stack(recording, "spin", event=second)
+        add_stack(recording, "ping", event=first)
+        self.assertEqual(self.summary(recording), [("second", 1000, ["spin"]), ("first", 1000, ["ping"])])
+
+    def test_leader_sampling_weighs_each_member_by_its_counters_growth(self):
+        layout = {"fields": CHAIN_FIELDS | Field.READ, "read_format": Read.GROUP | Read.ID | Read.TIME_ENABLED}
+        leader, member = Event("leader", **layout), Event("member", config=2, period=0, **layout)
+        recording = running_program(leader, member)
+        add_stack(recording, "spin", counts={leader: 100, member: 7})
+        add_stack(recording, "ping", counts={leader: 250, member: 7})
+        add_stack(recording, "pong", counts={leader: 300, member: 9})
+        self.assertEqual(self.summary(recording), [
+            ("leader", 100, ["spin"]), ("member", 7, ["spin"]), ("leader", 150, ["ping"]),
+            ("leader", 50, ["pong"]), ("member", 2, ["pong"])])
+
+    def test_the_two_halves_of_a_hybrid_cpu_stay_apart(self):
+        core, atom = (Event(f"cpu_{name}/cycles/", source=Source.HARDWARE, config=pmu << 32)
+                      for name, pmu in (("core", 4), ("atom", 8)))
+        recording = running_program(core, atom, Event("dummy:HG", config=9))
+        add_stack(recording, "spin", event=core)
+        add_stack(recording, "ping", event=atom)
+        self.assertEqual(self.self_costs(*self.generated(recording)), {"spin": 100})
+        self.assertEqual(self.self_costs(*self.generated(recording), "--event", atom.name), {"ping": 100})
+
+    def test_a_tracepoint(self):
+        event = Event("sched:sched_switch", CHAIN_FIELDS | Field.RAW, Source.TRACEPOINT, config=316, period=1)
+        recording = running_program(event)
+        add_stack(recording, "spin", "main", raw=bytes(range(60)))
+        self.assertEqual(self.summary(recording), [("sched:sched_switch", 1, ["spin", "main"])])
+
+    def test_off_cpu_summaries_with_made_up_times(self):
+        off_cpu = Event("offcpu-time", config=BPF_OUTPUT)
+        recording = running_program(Event(), off_cpu)
+        add_stack(recording, "spin", "main")
+        recording.exit(PID)
+        add_stack(recording, "ping", "main", event=off_cpu, period=5 * 10**9, time=0xffffffff00000000)
+        self.assertEqual(self.summary(recording)[1], ("offcpu-time", 5 * 10**9, ["ping", "main"]))
+
+    def test_off_cpu_samples_packed_into_raw_data(self):
+        off_cpu = Event("offcpu-time", CHAIN_FIELDS | Field.RAW, config=BPF_OUTPUT)
+        recording = running_program(Event(), off_cpu)
+        chain, cgroup = [Context.USER, PROGRAM.at("ping"), PROGRAM.at("main")], 1
+        raw = recording.pack("ii", PID, PID) + recording.words(123456, len(chain), *chain, cgroup)
+        recording.sample(0, 0, event=off_cpu, period=0, raw=raw)
+        self.assertEqual(self.summary(recording), [("offcpu-time", 123456, ["ping", "main"])])
+
+    def test_two_real_events(self):
+        samples = self.samples(*self.fixture("two-events.data"))
+        for event, period in (("cpu-clock", 4_000_000), ("task-clock", 8_000_000)):
+            with self.subTest(event):
+                own = [sample for sample in samples if sample["event"].startswith(event)]
+                self.assert_scenes(own, BRIEF)
+                self.assertEqual({sample["period"] for sample in own}, {period})
+
+    def test_real_group_members_share_their_leaders_stack(self):
+        samples = self.samples(*self.fixture("leader.data"))
+        leader, member = ([sample for sample in samples if sample["event"].startswith(event)]
+                          for event in ("cpu-clock", "task-clock"))
+        self.assert_scenes(leader, BRIEF)
+        self.assertEqual([sample["frames"] for sample in member], [sample["frames"] for sample in leader])
+
+    def test_a_real_recording_without_call_graphs(self):
+        samples = self.samples(*self.fixture("no-call-graph.data"), "--no-inline")
+        self.assertEqual({(len(sample["frames"]), sample["end"]) for sample in samples}, {(1, "recorded")})
+        self.assertLessEqual({"inline_host", "spin", "library_spin"}, {names(sample)[0] for sample in samples})

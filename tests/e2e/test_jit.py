@@ -1,0 +1,47 @@
+"""Generated code, named by a perf map or by the files of `perf inject --jit`."""
+import shutil
+
+from generated import PID, add_stack, running_program
+from scenes import PLAY, stack_of
+from support import CommandTest, binary, names
+
+CODE = 0x7e00_0000_0000
+GENERATED_STACKS = {f"{PLAY} scene_generated_loop script:hot loop", f"{PLAY} scene_generated_call script:call out spin"}
+
+
+class JitTest(CommandTest):
+    def test_a_perf_map_names_the_code_and_frame_pointers_lead_through_it(self):
+        self.assertLessEqual(GENERATED_STACKS, set(map(stack_of, self.samples(*self.fixture("jit-map.data")))))
+
+    def test_injected_files_name_the_code(self):
+        samples = self.samples(*self.fixture("jit-inject.data"))
+        self.assertLessEqual(GENERATED_STACKS, set(map(stack_of, samples)))
+        leaf = next(sample["frames"][0] for sample in samples if names(sample)[0] == "script:hot loop")
+        self.assertRegex(leaf["dso"], r"/jitted-\d+-1\.so$")
+
+    def test_without_a_map_the_code_has_no_name_but_keeps_its_callers(self):
+        shutil.copytree(binary("jit"), self.scratch / "root/opt/fixture/jit")
+        samples = self.samples(self.recorded("jit-map.data"), "--symfs", "root")
+        self.assertIn(f"{PLAY} scene_generated_call ? spin", set(map(stack_of, samples)))
+
+    def mapped(self, lines, *offsets, mapping="//anon"):
+        self.write(f"root/tmp/perf-{PID}.map", lines)
+        recording = running_program()
+        recording.mmap2(PID, CODE, 0x1000, CODE, mapping)
+        for offset in offsets:
+            add_stack(recording, CODE + offset)
+        return self.generated(recording, "root")
+
+    def test_a_map_may_be_unsorted_and_hold_bad_lines(self):
+        lines = f"{CODE + 0x100:x} 20 second (with spaces)\nnonsense\n\n0x{CODE:x} 0x10 first"
+        self.assertEqual(self.stacks(*self.mapped(lines, 0xf, 0x10, 0x100)),
+                         [["first"], [None], ["second (with spaces)"]])
+
+    def test_every_kind_of_anonymous_memory_uses_the_map(self):
+        for mapping in ("/dev/zero (deleted)", "/anon_hugepage (deleted)", "[heap]"):
+            with self.subTest(mapping):
+                self.assertEqual(self.stacks(*self.mapped(f"{CODE:x} 10 first\n", 4, mapping=mapping)), [["first"]])
+
+    def test_a_semicolon_in_a_name_adds_no_frame_to_a_folded_stack(self):
+        stack, = self.folded(*self.mapped(f"{CODE:x} 10 Lapp/Main;::run\n", 4))
+        self.assertRegex(stack, "^scenes;Lapp/Main[^;]*::run$")
