@@ -1,0 +1,65 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void buffer_printf(Buffer *buffer, const char *format, ...)
+{
+    for (size_t room = 128;;) {
+        vec_reserve(buffer, room);
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(buffer->items + buffer->count, room, format, arguments);
+        va_end(arguments);
+        if (length < 0)
+            return;
+        if ((size_t)length < room) {
+            buffer->count += (size_t)length;
+            return;
+        }
+        room = (size_t)length + 1;
+    }
+}
+
+void buffer_repeat(Buffer *buffer, char byte, size_t count)
+{
+    vec_reserve(buffer, count);
+    memset(buffer->items + buffer->count, byte, count);
+    buffer->count += count;
+}
+
+void buffer_add_varint(Buffer *buffer, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        vec_push(buffer, (char)(value | 0x80));
+    vec_push(buffer, (char)value);
+}
+
+static inline void add_number(Buffer *buffer, uint64_t value, size_t width, unsigned base)
+{
+    char digits[20];
+    size_t length = 0;
+    do
+        digits[sizeof digits - ++length] = "0123456789abcdef"[value % base];
+    while (value /= base);
+    if (width > length)
+        buffer_repeat(buffer, ' ', width - length);
+    vec_append(buffer, digits + sizeof digits - length, length);
+}
+
+void buffer_add_decimal(Buffer *buffer, uint64_t value, size_t width)
+{
+    add_number(buffer, value, width, 10);
+}
+
+void buffer_add_hex(Buffer *buffer, uint64_t value, size_t width)
+{
+    add_number(buffer, value, width, 16);
+}
+
+char *buffer_string(Buffer *buffer)
+{
+    vec_reserve(buffer, 1);
+    buffer->items[buffer->count] = '\0';
+    return buffer->items;
+}

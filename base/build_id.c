@@ -1,0 +1,26 @@
+#include "base/build_id.h"
+
+#include <stdio.h>
+#include <string.h>
+
+BuildId build_id_from(const void *bytes, size_t size)
+{
+    BuildId none = {0}, id = {.size = (uint8_t)MIN(size, BUILD_ID_BYTES)};
+    if (!bytes)
+        return none;
+    memcpy(id.bytes, bytes, id.size);
+    return build_id_equal(&id, &none) ? none : id;
+}
+
+bool build_id_equal(const BuildId *a, const BuildId *b)
+{
+    return memcmp(a->bytes, b->bytes, BUILD_ID_BYTES) == 0;
+}
+
+BuildIdText build_id_text(const BuildId *id)
+{
+    BuildIdText hex = {""};
+    for (size_t i = 0; i < id->size; i++)
+        snprintf(hex.text + 2 * i, 3, "%02x", id->bytes[i]);
+    return hex;
+}

@@ -1,0 +1,189 @@
+#include "base/compress.h"
+
+#include <lzma.h>
+#include <zstd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+
+enum { GZIP_WINDOW = 16 + MAX_WBITS, LARGEST_STEP = 1 << 30, XZ_MEMORY = 1 << 30, ZSTD_WINDOW_LOG = 30 };
+
+struct Decoder {
+    Codec codec;
+    bool finished;
+    z_stream zlib;
+    lzma_stream xz;
+    ZSTD_DCtx *zstd;
+};
+
+Codec codec_detect(const void *data, size_t size)
+{
+    if (size >= 3 && memcmp(data, "\x1f\x8b\x08", 3) == 0)
+        return CODEC_GZIP;
+    if (size >= 6 && memcmp(data, "\3757zXZ", 6) == 0)
+        return CODEC_XZ;
+    return size >= 4 && load_u32(data, false) == ZSTD_MAGICNUMBER ? CODEC_ZSTD : CODEC_NONE;
+}
+
+Decoder *decoder_new(Codec codec)
+{
+    Decoder *decoder = xcalloc(1, sizeof *decoder);
+    decoder->codec = codec;
+    bool ready;
+    if (codec == CODEC_ZSTD) {
+        decoder->zstd = ZSTD_createDCtx();
+        ready =
+            decoder->zstd && !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG));
+    } else if (codec == CODEC_XZ) {
+        ready = lzma_stream_decoder(&decoder->xz, XZ_MEMORY, 0) == LZMA_OK;
+    } else {
+        ready = inflateInit2(&decoder->zlib, codec == CODEC_GZIP ? GZIP_WINDOW : MAX_WBITS) == Z_OK;
+    }
+    if (!ready)
+        out_of_memory();
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    if (!decoder)
+        return;
+    ZSTD_freeDCtx(decoder->zstd);
+    lzma_end(&decoder->xz);
+    inflateEnd(&decoder->zlib);
+    free(decoder);
+}
+
+static bool step_zstd(Decoder *decoder, Cursor *input, Buffer *output, size_t room)
+{
+    ZSTD_inBuffer from = {input->at, cursor_left(input), 0};
+    ZSTD_outBuffer to = {output->items + output->count, room, 0};
+    size_t status = ZSTD_decompressStream(decoder->zstd, &to, &from);
+    input->at += from.pos;
+    output->count += to.pos;
+    decoder->finished = status == 0;
+    return !ZSTD_isError(status);
+}
+
+static bool step_xz(Decoder *decoder, Cursor *input, Buffer *output, size_t room)
+{
+    lzma_stream *stream = &decoder->xz;
+    if (decoder->finished && lzma_stream_decoder(stream, XZ_MEMORY, 0) != LZMA_OK)
+        return false;
+    stream->next_in = input->at;
+    stream->avail_in = cursor_left(input);
+    stream->next_out = (uint8_t *)output->items + output->count;
+    stream->avail_out = room;
+    lzma_ret status = lzma_code(stream, LZMA_RUN);
+    input->at = stream->next_in;
+    output->count += room - stream->avail_out;
+    decoder->finished = status == LZMA_STREAM_END;
+    return decoder->finished || status == LZMA_OK || status == LZMA_BUF_ERROR;
+}
+
+static bool step_zlib(Decoder *decoder, Cursor *input, Buffer *output, size_t room)
+{
+    z_stream *stream = &decoder->zlib;
+    if (decoder->finished)
+        inflateReset(stream);
+    stream->next_in = input->at;
+    stream->avail_in = (uInt)MIN(cursor_left(input), LARGEST_STEP);
+    stream->next_out = (Bytef *)output->items + output->count;
+    stream->avail_out = (uInt)room;
+    int status = inflate(stream, Z_NO_FLUSH);
+    input->at = stream->next_in;
+    output->count += room - stream->avail_out;
+    decoder->finished = status == Z_STREAM_END;
+    return decoder->finished || status == Z_OK || status == Z_BUF_ERROR;
+}
+
+bool decoder_step(Decoder *decoder, Cursor *input, Buffer *output, size_t room)
+{
+    if (decoder->finished && !cursor_left(input))
+        return true;
+    room = MIN(room, LARGEST_STEP);
+    vec_reserve(output, room);
+    if (decoder->codec == CODEC_ZSTD)
+        return step_zstd(decoder, input, output, room);
+    return (decoder->codec == CODEC_XZ ? step_xz : step_zlib)(decoder, input, output, room);
+}
+
+bool decoder_is_finished(const Decoder *decoder)
+{
+    return decoder->finished;
+}
+
+bool decompress(Codec codec, const void *data, size_t size, uint64_t limit, Buffer *output)
+{
+    Decoder *decoder = decoder_new(codec);
+    Cursor input = cursor_over(data, size, false);
+    size_t start = output->count;
+    bool good = true;
+    while (good && !decoder->finished) {
+        size_t before = output->count;
+        uint64_t room = MIN(limit - (before - start) + 1, MAX(before - start, 1 << 16));
+        good = decoder_step(decoder, &input, output, (size_t)room) && output->count - start <= limit &&
+               (decoder->finished || output->count > before || cursor_left(&input));
+    }
+    decoder_free(decoder);
+    return good;
+}
+
+/* libdeflate is about three times as fast as zlib. */
+static bool inflate_into(const void *data, size_t size, void *output, size_t output_size)
+{
+#ifdef HAVE_LIBDEFLATE
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        out_of_memory();
+    bool good = libdeflate_zlib_decompress(inflater, data, size, output, output_size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return good;
+#else
+    uLongf written = output_size;
+    return uncompress(output, &written, data, size) == Z_OK && written == output_size;
+#endif
+}
+
+bool decompress_into(Codec codec, const void *data, size_t size, void *output, size_t output_size)
+{
+    if (codec == CODEC_ZSTD)
+        return ZSTD_decompress(output, output_size, data, size) == output_size;
+    return codec == CODEC_ZLIB && inflate_into(data, size, output, output_size);
+}
+
+void compress_gzip(const void *data, size_t size, Buffer *output)
+{
+    enum { STEP = 1 << 16 };
+    z_stream stream = {.next_in = data};
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+        out_of_memory();
+    for (int status = Z_OK; status == Z_OK;) {
+        size_t left = size - stream.total_in;
+        vec_reserve(output, STEP);
+        stream.avail_in = (uInt)MIN(left, LARGEST_STEP);
+        stream.next_out = (Bytef *)output->items + output->count;
+        stream.avail_out = STEP;
+        status = deflate(&stream, left <= LARGEST_STEP ? Z_FINISH : Z_NO_FLUSH);
+        output->count += STEP - stream.avail_out;
+    }
+    deflateEnd(&stream);
+}
+
+void compress_zstd(const void *data, size_t size, Buffer *output)
+{
+    enum { LEVEL = 9 };
+    size_t bound = ZSTD_compressBound(size);
+    vec_reserve(output, bound);
+    size_t written = ZSTD_compress(output->items + output->count, bound, data, size, LEVEL);
+    if (ZSTD_isError(written))
+        out_of_memory();
+    output->count += written;
+}
+
+uint32_t checksum_crc32(const void *data, size_t size)
+{
+    return (uint32_t)crc32_z(0, data, size);
+}

@@ -1,0 +1,31 @@
+/* Keeps one copy of each distinct run of bytes and numbers them from 0. A zeroed Interner is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+typedef struct {
+    const void *data; /* never moves, and is followed by a zero byte */
+    size_t size;
+} Interned;
+
+typedef struct {
+    VEC(Interned) entries;
+    Map by_hash;
+    Arena arena;
+} Interner;
+
+uint32_t intern(Interner *interner, const void *data, size_t size);
+
+/* The number of bytes interned before, or NONE. */
+uint32_t intern_find(const Interner *interner, const void *data, size_t size);
+
+/* Equal strings give equal pointers. NULL stays NULL. */
+const char *intern_string(Interner *interner, const char *text);
+void interner_free(Interner *interner);
+
+static inline const void *interned(const Interner *interner, uint32_t id)
+{
+    return interner->entries.items[id].data;
+}

@@ -1,0 +1,72 @@
+#include "base/map.h"
+
+#include <string.h>
+
+uint64_t hash_bytes(const void *data, size_t size)
+{
+    const char *bytes = data;
+    uint64_t hash = size, word;
+    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 29;
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | (uint8_t)*bytes++;
+    return hash_mix(hash ^ word);
+}
+
+static MapSlot *slot_for(const Map *map, uint64_t key, uint32_t subkey)
+{
+    size_t mask = map->capacity - 1;
+    for (size_t at = hash_mix(key + subkey * 0xd6e8feb86659fd93U) & mask;; at = (at + 1) & mask) {
+        MapSlot *slot = &map->slots[at];
+        if (slot->value == NONE || (slot->key == key && slot->subkey == subkey))
+            return slot;
+    }
+}
+
+static void grow(Map *map)
+{
+    Map old = *map;
+    map->capacity = MAX(old.capacity * 2, 16);
+    map->slots = xreallocarray(NULL, map->capacity, sizeof(MapSlot));
+    memset(map->slots, 0xff, map->capacity * sizeof(MapSlot));
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].value != NONE)
+            *slot_for(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
+    free(old.slots);
+}
+
+static MapSlot *claim(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
+{
+    if (map->count * 3 >= map->capacity * 2)
+        grow(map);
+    MapSlot *slot = slot_for(map, key, subkey);
+    if (slot->value == NONE) {
+        *slot = (MapSlot){key, subkey, fresh};
+        map->count++;
+    }
+    return slot;
+}
+
+uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey)
+{
+    return map->count ? slot_for(map, key, subkey)->value : NONE;
+}
+
+void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value)
+{
+    claim(map, key, subkey, value)->value = value;
+}
+
+uint32_t map_intern(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
+{
+    return claim(map, key, subkey, fresh)->value;
+}
+
+void map_free(Map *map)
+{
+    free(map->slots);
+    *map = (Map){0};
+}

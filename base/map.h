@@ -1,0 +1,32 @@
+/* A hash map from a 64-bit and a 32-bit key to an index. A zeroed Map is empty. */
+#pragma once
+
+#include "base/memory.h"
+
+typedef struct {
+    uint64_t key;
+    uint32_t subkey;
+    uint32_t value; /* NONE in a free slot */
+} MapSlot;
+
+typedef struct {
+    MapSlot *slots;
+    size_t count, capacity;
+} Map;
+
+static inline uint64_t hash_mix(uint64_t value)
+{
+    value = (value ^ value >> 32) * 0x9e3779b97f4a7c15U;
+    value = (value ^ value >> 29) * 0xd6e8feb86659fd93U;
+    return value ^ value >> 32;
+}
+
+uint64_t hash_bytes(const void *data, size_t size);
+
+/* The value, or NONE. */
+uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey);
+void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value);
+
+/* The key's value, which becomes `fresh` if it had none. */
+uint32_t map_intern(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh);
+void map_free(Map *map);

@@ -1,0 +1,50 @@
+/* What a long job shares with whoever watches it from another thread. NULL stands for nobody watching. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+typedef struct {
+    _Atomic(const char *) stage;  /* a string constant */
+    _Atomic uint64_t done, total; /* in bytes; total is 0 when unknown */
+    _Atomic uint64_t downloaded;  /* not 0 while the job waits for a download, which a cancel then stops instead */
+    atomic_uint cancels;          /* how often the user asked to stop; the job resets it once it has */
+} Progress;
+
+/* The stage of waiting for a pipe to end. */
+#define STAGE_RECEIVING "Receiving"
+
+static inline void progress_begin(Progress *progress, const char *stage, uint64_t total)
+{
+    if (progress) {
+        progress->done = 0;
+        progress->total = total;
+        progress->stage = stage;
+    }
+}
+
+static inline void progress_advance(Progress *progress, uint64_t bytes)
+{
+    if (progress)
+        progress->done += bytes;
+}
+
+static inline bool progress_cancelled(Progress *progress)
+{
+    return progress && progress->cancels && !progress->downloaded;
+}
+
+/* Whether the user asked to stop. The next stage starts afresh. */
+static inline bool progress_take_cancel(Progress *progress)
+{
+    return progress && atomic_exchange(&progress->cancels, 0);
+}
+
+static inline double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}

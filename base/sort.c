@@ -1,0 +1,54 @@
+#include "base/sort.h"
+
+#include "base/vec.h"
+
+static inline uint64_t key_of(const char *item)
+{
+    uint64_t key;
+    memcpy(&key, item, sizeof key);
+    return key;
+}
+
+static inline void copy_item(char *to, const char *from, size_t size)
+{
+    for (size_t at = 0; at < size; at += 8)
+        memcpy(to + at, from + at, 8);
+}
+
+/* Only the part of the left run that overlaps the right one moves, so little of `spare` is ever touched. */
+static void merge(char *start, char *middle, const char *end, size_t size, char *spare)
+{
+    size_t low = 0, high = (size_t)(middle - start) / size;
+    while (low < high) {
+        size_t probe = low + (high - low) / 2;
+        if (key_of(start + probe * size) <= key_of(middle))
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    char *out = start + low * size;
+    const char *left = memcpy(spare, out, (size_t)(middle - out)), *left_end = spare + (middle - out);
+    for (const char *right = middle; left < left_end; out += size) {
+        const char **next = right < end && key_of(right) < key_of(left) ? &right : &left;
+        copy_item(out, *next, size);
+        *next += size;
+    }
+}
+
+void sort_by_leading_key(void *items, size_t count, size_t item_size)
+{
+    char *bytes = items;
+    VEC(size_t) runs = {0};
+    vec_push(&runs, 0);
+    for (size_t at = item_size; at < count * item_size; at += item_size)
+        if (key_of(bytes + at) < key_of(bytes + at - item_size))
+            vec_push(&runs, at);
+    vec_push(&runs, count * item_size);
+    size_t last = runs.count - 1;
+    AUTO_FREE char *spare = xreallocarray(NULL, last > 1 ? count : 0, item_size);
+    for (size_t width = 1; width < last; width *= 2)
+        for (size_t i = 0; i + width < last; i += 2 * width)
+            merge(bytes + runs.items[i], bytes + runs.items[i + width], bytes + runs.items[MIN(i + 2 * width, last)],
+                  item_size, spare);
+    vec_free(&runs);
+}

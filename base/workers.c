@@ -1,0 +1,46 @@
+#include "base/workers.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct {
+    Task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next_task, next_worker;
+} Job;
+
+size_t workers_available(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+}
+
+static void work(Job *job, size_t worker)
+{
+    for (size_t task; (task = atomic_fetch_add(&job->next_task, 1)) < job->count;)
+        job->task(job->context, task, worker);
+}
+
+static void *thread_main(void *argument)
+{
+    Job *job = argument;
+    work(job, atomic_fetch_add(&job->next_worker, 1));
+    return NULL;
+}
+
+void workers_run(size_t workers, size_t count, Task *task, void *context)
+{
+    Job job = {task, context, count, 0, 1};
+    AUTO_FREE pthread_t *threads = xcalloc(workers, sizeof *threads);
+    size_t started = 0;
+    /* If the system refuses a thread, the others do its share. */
+    while (started + 1 < MIN(workers, count) && pthread_create(&threads[started], NULL, thread_main, &job) == 0)
+        started++;
+    work(&job, 0);
+    while (started)
+        pthread_join(threads[--started], NULL);
+}

@@ -1,0 +1,13 @@
+/* Runs numbered tasks on several threads. */
+#pragma once
+
+#include <stddef.h>
+
+/* `worker` is below the number of workers, and no two tasks with the same one run at once. */
+typedef void Task(void *context, size_t task, size_t worker);
+
+/* How many CPUs this process may use. */
+size_t workers_available(void);
+
+/* Starts tasks 0 to count-1 in order, and returns when all are done. The calling thread is worker 0. */
+void workers_run(size_t workers, size_t count, Task *task, void *context);

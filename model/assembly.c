@@ -1,0 +1,98 @@
+#include "model/assembly.h"
+
+#include "base/workers.h"
+#include "model/short_name.h"
+#include "model/sources.h"
+#include "symbols/libbfd.h"
+#include "symbols/resolve.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Profile *profile;
+    const Location *location;
+    Binary *binary;
+    Instructions *instructions;
+} Listing;
+
+static void add_name(Buffer *text, const char *name)
+{
+    AUTO_FREE char *plain = libbfd_demangle(name);
+    short_name(plain ? plain : name, 0, text);
+}
+
+static void add_instruction(void *context, uint64_t address, const char *mnemonic, uint64_t target)
+{
+    Listing *listing = context;
+    AUTO_BUFFER text = {0};
+    for (; *mnemonic; mnemonic++) {
+        if (*mnemonic == '\t')
+            buffer_repeat(&text, ' ', 8 - text.count % 8);
+        else
+            vec_push(&text, *mnemonic);
+    }
+    vec_push(
+        listing->instructions,
+        (Instruction){address, target, intern_string(&listing->profile->strings, buffer_string(&text)), NULL, NONE, 0});
+}
+
+/* Naming a PLT stub needs libbfd, so it waits until the disassembler has given up its turn. */
+static void name_target(const Listing *listing, Instruction *instruction)
+{
+    const Location *location = listing->location;
+    const Symbol *symbol = instruction->target ? binary_symbol(listing->binary, instruction->target) : NULL;
+    if (!symbol || instruction->target - location->start < location->end - location->start)
+        return;
+    AUTO_BUFFER text = {0};
+    buffer_printf(&text, "%s <", instruction->text);
+    add_name(&text, symbol->name);
+    buffer_printf(&text, instruction->target > symbol->start ? "+0x%" PRIx64 ">" : ">",
+                  instruction->target - symbol->start);
+    instruction->text = intern_string(&listing->profile->strings, buffer_string(&text));
+}
+
+static void add_scopes(const Listing *listing, const Place *place, Instruction *instruction)
+{
+    if (place->scope_count && place->scopes[0].file) {
+        instruction->source = source_add(listing->profile, place->scopes[0].file->path, listing->location->dso);
+        instruction->line = place->scopes[0].line;
+    }
+    AUTO_BUFFER chain = {0};
+    for (uint32_t i = MAX(place->scope_count, 1) - 1; i--;) {
+        buffer_add(&chain, chain.count ? " > ~" : "~");
+        add_name(&chain, place->scopes[i].name ? place->scopes[i].name : "?");
+    }
+    instruction->inlined = chain.count ? intern_string(&listing->profile->strings, buffer_string(&chain)) : NULL;
+}
+
+bool assembly_of(Profile *profile, const Location *location, Instructions *instructions, Error *error)
+{
+    const Dso *dso = &profile->dsos.items[location->dso];
+    if (!dso->binary && profile->is_archive)
+        return fail(error, "an archive holds no machine code; open the recording beside its binaries");
+    if (!dso->binary || !dso->has_file)
+        return fail(error, "there is no machine code for %s%s", dso->name,
+                    dso->kind == BINARY_KERNEL ? "; give --vmlinux"
+                    : !dso->binary             ? " of the old run"
+                                               : "");
+    /* An address with neither symbol nor CFI has no known bounds, and may lie inside an instruction. */
+    if (location->end - location->start <= 1)
+        return fail(error, "no symbol or unwind entry tells where this function starts");
+    Listing listing = {profile, location, dso->binary, instructions};
+    if (!libbfd_disassemble(dso->binary->file, location->start,
+                            MIN(location->end, location->start + LIMIT_FUNCTION_SIZE), add_instruction, &listing,
+                            error))
+        return false;
+    AUTO_FREE Place *places = xcalloc(instructions->count, sizeof *places);
+    for (size_t i = 0; i < instructions->count; i++)
+        places[i].address = instructions->items[i].address;
+    PlaceStore store = {0};
+    resolve_places(&(Request){.binary = dso->binary, .places = places, .count = instructions->count}, 1,
+                   workers_available(), NULL, &store);
+    for (size_t i = 0; i < instructions->count; i++) {
+        name_target(&listing, &instructions->items[i]);
+        add_scopes(&listing, &places[i], &instructions->items[i]);
+    }
+    place_store_free(&store);
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Loads a recording or an archive. */
+#pragma once
+
+#include "model/profile.h"
+
+typedef struct {
+    SearchOptions search; /* must outlive the profile */
+    size_t workers;
+    bool stitch;
+} LoadOptions;
+
+/* NULL if the input cannot be used. Cancelling through the progress gives a partial profile. */
+Profile *profile_load(const char *path, const LoadOptions *options, Error *error);

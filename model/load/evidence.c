@@ -1,0 +1,93 @@
+#include "model/load/evidence.h"
+
+Moment sample_moment(const Recording *recording, const RawSample *sample)
+{
+    bool is_timed = recording->is_timed, has_time = sample->attr->sample_type & SAMPLE_TIME;
+    size_t low = 0, high = recording->changes.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const Change *change = &recording->changes.items[middle];
+        if (is_timed && has_time && change->time != sample->time ? change->time < sample->time
+                                                                 : change->position < sample->position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (Moment)low;
+}
+
+typedef struct {
+    ChainEntry *entries;
+    size_t count;
+} Entries;
+
+static void add(Entries *chain, uint64_t address, bool is_kernel, bool is_exact)
+{
+    if (chain->count <= LIMIT_STACK_DEPTH)
+        chain->entries[chain->count++] = (ChainEntry){address, is_kernel, is_exact};
+}
+
+/* The first entry of each context is where it was stopped. Returns the cookie of a deferred user part, or 0. */
+static uint64_t add_words(Entries *chain, const RawSample *sample, Span words, bool is_kernel)
+{
+    bool is_first = true;
+    for (size_t i = 0; i < words.count; i++) {
+        uint64_t word = sample_word(sample, words, i);
+        if (word < CHAIN_MARKER) {
+            add(chain, word, is_kernel, is_first);
+            is_first = false;
+        } else if (word == CHAIN_USER || word == CHAIN_KERNEL || word == CHAIN_HYPERVISOR) {
+            is_kernel = word != CHAIN_USER;
+            is_first = true;
+        } else {
+            return word == CHAIN_USER_DEFERRED && i + 1 < words.count ? sample_word(sample, words, i + 1) : 0;
+        }
+    }
+    return 0;
+}
+
+/* Each branch goes from a call instruction to a function. The place in the innermost one is better known from the
+ * sample itself. */
+static void replace_user_part_by_branches(Entries *chain, const RawSample *sample)
+{
+    enum { FROM, TO, WORDS = BRANCH_ENTRY_SIZE / 8 };
+    size_t kernel_part = 0;
+    while (kernel_part < chain->count && chain->entries[kernel_part].is_kernel)
+        kernel_part++;
+    uint64_t top = kernel_part < chain->count  ? chain->entries[kernel_part].address
+                   : sample->mode == MISC_USER ? sample->ip
+                                               : sample_word(sample, sample->call_stack, TO);
+    chain->count = kernel_part;
+    add(chain, top, false, true);
+    for (size_t i = 0; i < sample->call_stack.count; i++)
+        add(chain, sample_word(sample, sample->call_stack, i * WORDS + FROM), false, true);
+}
+
+Evidence evidence_of(const Recording *recording, const Machine *machine, const RawSample *sample, Moment moment,
+                     EvidenceStorage *storage)
+{
+    bool is_kernel = sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR;
+    bool is_guest = sample->mode == MISC_GUEST_KERNEL || sample->mode == MISC_GUEST_USER;
+    Entries chain = {storage->chain, 0};
+    uint64_t cookie = is_guest ? 0 : add_words(&chain, sample, sample->chain, is_kernel);
+    if (cookie)
+        add_words(&chain, sample, recording_deferred_chain(recording, sample->tid, cookie), false);
+    if (sample->call_stack.count && !is_guest)
+        replace_user_part_by_branches(&chain, sample);
+    for (size_t i = 0; i < sample->registers.count; i++)
+        storage->registers[i] = sample_word(sample, sample->registers, i);
+    return (Evidence){
+        .space = is_guest ? EMPTY_SPACE : machine_space(machine, sample->pid, moment),
+        .kernel_space = machine_kernel_space(machine, moment),
+        .sampled = !sample->ip && chain.count ? chain.entries[0] : (ChainEntry){sample->ip, is_kernel, true},
+        .chain = chain.entries,
+        .chain_length = chain.count,
+        .chain_is_from_branches = sample->call_stack.count,
+        .has_dump = sample->attr->sample_type & SAMPLE_STACK_USER,
+        .is_32_bit = sample->register_abi == REGS_ABI_32,
+        .registers = sample->registers.count && !is_guest ? storage->registers : NULL,
+        .register_mask = sample->attr->register_mask,
+        .dump = sample->dump.bytes,
+        .dump_size = sample->dump.count,
+    };
+}

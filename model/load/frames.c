@@ -1,0 +1,218 @@
+#include "model/load/frames.h"
+
+#include "base/text.h"
+#include "base/workers.h"
+#include "symbols/libbfd.h"
+
+#include <inttypes.h>
+
+/* Either the start of a symbol, or the identity of a source function and the file that it is static in. */
+typedef struct {
+    uint64_t dso, start, identity, static_in;
+} FunctionKey;
+
+/* What a function's name was taken from so far. A better kind replaces it. */
+typedef enum { NAMED_BY_NOTHING, NAMED_BY_DWARF, NAMED_BY_CLONE, NAMED_BY_SYMBOL } NameRank;
+
+typedef struct {
+    Profile *profile;
+    uint32_t dso;
+    Map adopted; /* from the address of a place's string to its number among the profile's */
+    Map sources;
+    Interner function_keys;
+    VEC(uint8_t) ranks;
+} Builder;
+
+static const char *adopt(Builder *builder, const char *text)
+{
+    if (!text)
+        return NULL;
+    Interner *strings = &builder->profile->strings;
+    uint32_t id = map_get(&builder->adopted, (uintptr_t)text, 0);
+    if (id == NONE) {
+        id = intern(strings, text, strnlen(text, LIMIT_NAME_LENGTH));
+        map_set(&builder->adopted, (uintptr_t)text, 0, id);
+    }
+    return interned(strings, id);
+}
+
+static uint32_t source_of(Builder *builder, const Scope *scope)
+{
+    if (!scope || !scope->file)
+        return NONE;
+    Profile *profile = builder->profile;
+    const char *path = adopt(builder, scope->file->path);
+    const Md5 *checksum = scope->file->checksum;
+    uint32_t index = map_intern(&builder->sources, (uintptr_t)path, 0, vec_next_index(&profile->sources));
+    if (index == profile->sources.count)
+        vec_push(&profile->sources,
+                 (Source){path, builder->dso, checksum != NULL, checksum ? *checksum : (Md5){{0}}, NULL});
+    return index;
+}
+
+static uint32_t function_for(Builder *builder, FunctionKey key, const char *static_in)
+{
+    key.dso = builder->dso;
+    uint32_t index = intern(&builder->function_keys, &key, sizeof key);
+    if (index == builder->profile->functions.count) {
+        vec_push(&builder->profile->functions, (Function){.dso = builder->dso, .static_in = static_in});
+        vec_push(&builder->ranks, NAMED_BY_NOTHING);
+    }
+    return index;
+}
+
+static void offer_name(Builder *builder, uint32_t index, const char *name, NameRank rank)
+{
+    Function *function = &builder->profile->functions.items[index];
+    uint8_t *held = &builder->ranks.items[index];
+    if (name && (rank > *held || (rank == *held && text_compare(name, function->name) < 0))) {
+        function->name = name;
+        function->is_named = true;
+        *held = (uint8_t)rank;
+    }
+}
+
+static uint32_t symbol_function(Builder *builder, const Place *place)
+{
+    Profile *profile = builder->profile;
+    uint32_t index = function_for(builder, (FunctionKey){.start = place->start}, adopt(builder, place->symbol_origin));
+    offer_name(builder, index, adopt(builder, place->symbol), NAMED_BY_SYMBOL);
+    if (!profile->functions.items[index].name) {
+        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[builder->dso].name, place->start);
+        profile->functions.items[index].name = intern_string(&profile->strings, name);
+    }
+    return index;
+}
+
+/* How much of a symbol is left without what compilers add to the parts and clones of a function. */
+static size_t length_without_clone_suffix(const char *symbol)
+{
+    static const char *const suffixes[] = {".part.", ".cold",       ".isra.",   ".constprop.",  ".lto_priv.",
+                                           ".llvm.", ".localalias", ".__uniq.", ".specialized."};
+    for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
+        for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++)
+            if (dot > symbol && starts_with(dot, suffixes[i]))
+                return (size_t)(dot - symbol);
+    return strlen(symbol);
+}
+
+static uint32_t source_function(Builder *builder, const Scope *scope, const char *symbol)
+{
+    const char *static_in = adopt(builder, scope->static_in);
+    uint32_t index = function_for(
+        builder,
+        (FunctionKey){.identity = (uintptr_t)adopt(builder, scope->identity), .static_in = (uintptr_t)static_in},
+        static_in);
+    offer_name(builder, index, adopt(builder, scope->name), NAMED_BY_DWARF);
+    if (symbol && symbol != builder->profile->functions.items[index].name) {
+        Interner *strings = &builder->profile->strings;
+        size_t length = length_without_clone_suffix(symbol);
+        offer_name(builder, index, interned(strings, intern(strings, symbol, length)),
+                   symbol[length] ? NAMED_BY_CLONE : NAMED_BY_SYMBOL);
+    }
+    return index;
+}
+
+static void add_place(Builder *builder, const Place *place, const Binary *binary)
+{
+    Profile *profile = builder->profile;
+    Location location = {.dso = builder->dso,
+                         .first_frame = vec_next_index(&profile->frames),
+                         .address = place->address,
+                         .file_offset = place->address,
+                         .start = place->start,
+                         .end = place->end,
+                         .symbol = adopt(builder, place->symbol)};
+    if (binary->file)
+        elf_file_offset(binary->file, place->address, &location.file_offset);
+    const Scope *host = place->scope_count ? &place->scopes[place->scope_count - 1] : NULL;
+    Frame plain = {.location = vec_next_index(&profile->locations),
+                   .function = symbol_function(builder, place),
+                   .name = location.symbol,
+                   .source = source_of(builder, host),
+                   .line = host ? host->line : 0};
+    for (uint32_t i = 0; i < MAX(place->scope_count, 1); i++) {
+        const Scope *scope = host ? &place->scopes[i] : NULL;
+        Frame frame = plain;
+        if (scope != host && !scope->name)
+            continue;
+        if (scope != host)
+            frame = (Frame){plain.location, NONE, adopt(builder, scope->name), source_of(builder, scope), scope->line,
+                            true,           false};
+        if (scope && scope->name)
+            frame.function = source_function(builder, scope, scope == host ? location.symbol : NULL);
+        frame.repeats = location.frame_count && vec_last(&profile->frames).function == frame.function;
+        vec_push(&profile->frames, frame);
+        location.frame_count++;
+    }
+    vec_push(&profile->frames, plain);
+    vec_push(&profile->locations, location);
+}
+
+typedef struct {
+    Map index_of_name;
+    StringVec names; /* mangled at first, then as they are to be shown */
+    char **demangled;
+} Demangling;
+
+enum { NAMES_A_TASK = 64 };
+
+static void demangle_some(void *context, size_t task, size_t worker)
+{
+    (void)worker;
+    Demangling *job = context;
+    for (size_t i = task * NAMES_A_TASK; i < MIN((task + 1) * NAMES_A_TASK, job->names.count); i++)
+        job->demangled[i] = libbfd_demangle(job->names.items[i]);
+}
+
+/* Lists the name if it may be mangled, and replaces it by its entry in the list. */
+static void exchange(Demangling *job, const char **name)
+{
+    if (!*name || **name != '_')
+        return;
+    uint32_t index = map_intern(&job->index_of_name, (uintptr_t)*name, 0, vec_next_index(&job->names));
+    if (index == job->names.count)
+        vec_push(&job->names, *name);
+    *name = job->names.items[index];
+}
+
+static void exchange_all(Demangling *job, Profile *profile)
+{
+    vec_foreach (frame, &profile->frames)
+        exchange(job, &frame->name);
+    vec_foreach (location, &profile->locations)
+        exchange(job, &location->symbol);
+    vec_foreach (function, &profile->functions)
+        exchange(job, &function->name);
+}
+
+static void demangle_all(Profile *profile, size_t workers)
+{
+    Demangling job = {0};
+    exchange_all(&job, profile);
+    job.demangled = xcalloc(job.names.count, sizeof(char *));
+    workers_run(workers, (job.names.count + NAMES_A_TASK - 1) / NAMES_A_TASK, demangle_some, &job);
+    for (size_t i = 0; i < job.names.count; i++) {
+        AUTO_FREE char *plain = job.demangled[i];
+        if (plain)
+            job.names.items[i] =
+                interned(&profile->strings, intern(&profile->strings, plain, strnlen(plain, LIMIT_NAME_LENGTH)));
+    }
+    exchange_all(&job, profile);
+    free((void *)job.demangled);
+    vec_free(&job.names);
+    map_free(&job.index_of_name);
+}
+
+void build_frames(const Request *requests, size_t count, size_t workers, Profile *profile)
+{
+    Builder builder = {.profile = profile};
+    for (; builder.dso < count; builder.dso++)
+        for (size_t i = 0; i < requests[builder.dso].count; i++)
+            add_place(&builder, &requests[builder.dso].places[i], requests[builder.dso].binary);
+    map_free(&builder.adopted);
+    map_free(&builder.sources);
+    interner_free(&builder.function_keys);
+    vec_free(&builder.ranks);
+    demangle_all(profile, workers);
+}

@@ -1,0 +1,8 @@
+/* Fills the profile's locations, frames, functions and sources from resolved places. */
+#pragma once
+
+#include "model/profile.h"
+#include "symbols/resolve.h"
+
+/* Request i belongs to DSO i. */
+void build_frames(const Request *requests, size_t count, size_t workers, Profile *profile);

@@ -1,0 +1,165 @@
+#include "perfdata/chunks.h"
+
+#include "base/file.h"
+#include "base/workers.h"
+#include "perfdata/stream.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+/* A compressed part can only be read from its start, so workers take turns to copy its next chunk out. */
+typedef struct {
+    pthread_mutex_t lock;
+    Stream stream;
+    size_t next_chunk;
+} SharedPart;
+
+typedef struct {
+    Stream stream;
+    Buffer copy;
+    ChunkLosses losses;
+} Reader;
+
+typedef struct {
+    const Recording *recording;
+    Progress *progress;
+    double deadline;
+    size_t first_with_samples;
+    SampleVisitor *visit;
+    void *context;
+    SharedPart *parts;
+    Reader *readers;
+} Pass;
+
+static void start_part(const Recording *recording, const Part *part, uint64_t start, uint64_t end, Stream *stream)
+{
+    int fd = part->path ? file_open_regular(part->path) : recording->input->fd;
+    stream_start(stream, fd, start, end, recording->big_endian);
+}
+
+static void finish_part(const Part *part, Stream *stream)
+{
+    if (part->path && stream->fd >= 0)
+        close(stream->fd);
+    stream->fd = -1;
+}
+
+static void add_undecodable(ChunkLosses *losses, uint64_t count, uint64_t offset)
+{
+    if (count && (!losses->undecodable || offset < losses->first_offset))
+        losses->first_offset = offset;
+    losses->undecodable += count;
+}
+
+/* Returns whether the record was a sample. */
+static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *record, uint64_t number)
+{
+    if (record->type != RECORD_SAMPLE)
+        return false;
+    RawSample sample;
+    if (sample_decode(&pass->recording->events, record->misc, record->body, &sample)) {
+        sample.position = pass->recording->chunks.items[chunk].position + number;
+        pass->visit(pass->context, chunk, worker, &sample);
+    } else {
+        add_undecodable(&pass->readers[worker].losses, 1, pass->recording->chunks.items[chunk].start);
+    }
+    return true;
+}
+
+static uint32_t read_plain(Pass *pass, size_t index, size_t worker)
+{
+    const Chunk *chunk = &pass->recording->chunks.items[index];
+    const Part *part = &pass->recording->parts.items[chunk->part];
+    Stream *stream = &pass->readers[worker].stream;
+    start_part(pass->recording, part, chunk->start, chunk->end, stream);
+    uint32_t seen = 0;
+    Record record;
+    for (uint64_t number = 0; seen < chunk->sample_count && stream_next(stream, &record); number++)
+        seen += visit_record(pass, index, worker, &record, number);
+    finish_part(part, stream);
+    return seen;
+}
+
+/* Returns the index of the chunk that it copied. */
+static size_t copy_next_chunk(const Recording *recording, uint32_t part_index, SharedPart *shared, Buffer *copy)
+{
+    const Part *part = &recording->parts.items[part_index];
+    pthread_mutex_lock(&shared->lock);
+    size_t index = shared->next_chunk++;
+    const Chunk *chunk = &recording->chunks.items[index];
+    if (!index || chunk[-1].part != part_index)
+        start_part(recording, part, part->start, part->end, &shared->stream);
+    copy->count = 0;
+    Record record;
+    for (uint64_t left = chunk->record_count; left && stream_next(&shared->stream, &record); left--)
+        vec_append(copy, record.body.at - RECORD_HEADER_SIZE, RECORD_HEADER_SIZE + cursor_left(&record.body));
+    if (index + 1 == recording->chunks.count || chunk[1].part != part_index) {
+        finish_part(part, &shared->stream);
+        stream_free(&shared->stream);
+    }
+    pthread_mutex_unlock(&shared->lock);
+    return index;
+}
+
+static uint32_t read_copy(Pass *pass, size_t index, size_t worker)
+{
+    const Buffer *copy = &pass->readers[worker].copy;
+    Cursor bytes = cursor_over(copy->items, copy->count, pass->recording->big_endian);
+    uint32_t seen = 0, expected = pass->recording->chunks.items[index].sample_count;
+    Record record;
+    for (uint64_t number = 0; seen < expected && record_take(&bytes, &record); number++)
+        seen += visit_record(pass, index, worker, &record, number);
+    return seen;
+}
+
+static void read_chunk(void *context, size_t index, size_t worker)
+{
+    Pass *pass = context;
+    const Recording *recording = pass->recording;
+    Reader *reader = &pass->readers[worker];
+    bool is_late = pass->deadline > 0 && monotonic_seconds() > pass->deadline;
+    if (index > pass->first_with_samples && (is_late || progress_cancelled(pass->progress))) {
+        reader->losses.stopped = true;
+        return;
+    }
+    uint32_t part = recording->chunks.items[index].part;
+    bool is_compressed = recording->parts.items[part].is_compressed;
+    if (is_compressed)
+        index = copy_next_chunk(recording, part, &pass->parts[part], &reader->copy);
+    const Chunk *chunk = &recording->chunks.items[index];
+    reader->losses.vanished += chunk->sample_count - (is_compressed ? read_copy : read_plain)(pass, index, worker);
+    progress_advance(pass->progress, chunk->end - chunk->start);
+}
+
+ChunkLosses recording_read_samples(const Recording *recording, size_t workers, Progress *progress, double deadline,
+                                   SampleVisitor *visit, void *context)
+{
+    AUTO_FREE SharedPart *parts = xcalloc(recording->parts.count, sizeof *parts);
+    AUTO_FREE Reader *readers = xcalloc(workers, sizeof *readers);
+    Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers};
+    for (size_t i = 0; i < recording->parts.count; i++)
+        parts[i] = (SharedPart){.lock = PTHREAD_MUTEX_INITIALIZER, .stream.fd = -1};
+    uint64_t bytes = 0;
+    for (size_t i = recording->chunks.count; i--;) {
+        const Chunk *chunk = &recording->chunks.items[i];
+        parts[chunk->part].next_chunk = i;
+        pass.first_with_samples = chunk->sample_count ? i : pass.first_with_samples;
+        bytes += chunk->end - chunk->start;
+    }
+    progress_begin(progress, "Unwinding", bytes);
+    workers_run(workers, recording->chunks.count, read_chunk, &pass);
+
+    ChunkLosses total = {0};
+    for (Reader *reader = readers; reader < readers + workers; reader++) {
+        add_undecodable(&total, reader->losses.undecodable, reader->losses.first_offset);
+        total.vanished += reader->losses.vanished;
+        total.stopped |= reader->losses.stopped;
+        stream_free(&reader->stream);
+        vec_free(&reader->copy);
+    }
+    for (size_t i = 0; i < recording->parts.count; i++) {
+        finish_part(&recording->parts.items[i], &parts[i].stream);
+        stream_free(&parts[i].stream);
+    }
+    return total;
+}

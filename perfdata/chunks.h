@@ -1,0 +1,18 @@
+/* The second pass over a recording: the samples of each chunk, on any number of threads. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+typedef void SampleVisitor(void *context, size_t chunk, size_t worker, const RawSample *sample);
+
+typedef struct {
+    uint64_t undecodable;  /* samples that fit no event's layout */
+    uint64_t first_offset; /* of the chunk that has the first of them */
+    uint64_t vanished;     /* samples that the first pass saw, in a file that has changed since */
+    bool stopped;          /* some chunks were left unread */
+} ChunkLosses;
+
+/* Visits a chunk's samples in file order, and chunks in any order. Reads no more chunks once cancelled, nor after
+ * `deadline` (in monotonic seconds, 0 for none), but always reads the first that has samples. */
+ChunkLosses recording_read_samples(const Recording *recording, size_t workers, Progress *progress, double deadline,
+                                   SampleVisitor *visit, void *context);

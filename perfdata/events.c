@@ -1,0 +1,165 @@
+#include "perfdata/events.h"
+
+#include "base/intern.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "perfdata/format.h"
+
+#include <inttypes.h>
+
+enum { SMALLEST_ATTR = 64 };
+enum { FLAG_INHERIT = 1, FLAG_EXCLUDE_USER = 4, FLAG_EXCLUDE_KERNEL = 5, FLAG_FREQUENCY = 10, FLAG_TRAILER = 18 };
+
+/* The flags are C bit fields, which a big-endian compiler fills from the top. */
+static bool has_flag(uint64_t flags, int flag, bool big_endian)
+{
+    return flags >> (big_endian ? 63 - flag : flag) & 1;
+}
+
+uint32_t attr_stated_size(Cursor attr)
+{
+    cursor_u32(&attr);
+    uint32_t size = cursor_u32(&attr);
+    return size ? size : SMALLEST_ATTR;
+}
+
+/* Fields that an older writer lacks read as zero. */
+static EventAttr decode_attr(Cursor bytes)
+{
+    EventAttr attr = {.type = cursor_u32(&bytes)};
+    cursor_u32(&bytes);
+    attr.config = cursor_u64(&bytes);
+    attr.period = cursor_u64(&bytes);
+    attr.sample_type = cursor_u64(&bytes);
+    attr.read_format = cursor_u64(&bytes);
+    uint64_t flags = cursor_u64(&bytes);
+    attr.inherit = has_flag(flags, FLAG_INHERIT, bytes.big_endian);
+    attr.excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, bytes.big_endian);
+    attr.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, bytes.big_endian);
+    attr.is_frequency = has_flag(flags, FLAG_FREQUENCY, bytes.big_endian);
+    attr.has_trailer = has_flag(flags, FLAG_TRAILER, bytes.big_endian);
+    cursor_take(&bytes, 24); /* wake-up, breakpoint type, two more configs */
+    attr.branch_sample_type = cursor_u64(&bytes);
+    attr.register_mask = cursor_u64(&bytes);
+    attr.dump_size = cursor_u32(&bytes);
+    cursor_take(&bytes, 16); /* clock, interrupt registers, AUX watermark */
+    attr.max_stack = cursor_u16(&bytes);
+    return attr;
+}
+
+bool events_add(Events *events, Cursor attr, Cursor ids, Error *error)
+{
+    if (cursor_left(&attr) < SMALLEST_ATTR)
+        return fail(error, "an event description is cut short");
+    if (events->attrs.count == LIMIT_EVENTS)
+        return fail(error, "more than the limit of %d events", LIMIT_EVENTS);
+    while (cursor_left(&ids) >= 8)
+        map_set(&events->by_id, cursor_u64(&ids), 0, vec_next_index(&events->attrs));
+    vec_push(&events->attrs, decode_attr(attr));
+    return true;
+}
+
+void events_set_name(Events *events, uint32_t event, Cursor text)
+{
+    if (event >= events->attrs.count || !cursor_left(&text) || !*text.at)
+        return;
+    EventAttr *attr = &events->attrs.items[event];
+    free(attr->name);
+    attr->name = xstrndup((const char *)text.at, MIN(cursor_left(&text), LIMIT_NAME_LENGTH));
+}
+
+static char *derive_name(const EventAttr *attr)
+{
+    static const char *const hardware[] = {
+        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+    static const char *const software[] = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+                                           "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+                                           "emulation-faults", "dummy",        "bpf-output"};
+    const char *modifier = attr->excludes_user == attr->excludes_kernel ? "" : attr->excludes_user ? ":k" : ":u";
+    uint32_t config = (uint32_t)attr->config; /* hybrid CPUs put the PMU in the upper half */
+    if (attr->type == EVENT_HARDWARE && config < ARRAY_LENGTH(hardware))
+        return xprintf("%s%s", hardware[config], modifier);
+    if (attr->type == EVENT_SOFTWARE && config < ARRAY_LENGTH(software))
+        return xprintf("%s%s", software[config], modifier);
+    if (attr->type == EVENT_TRACEPOINT)
+        return xprintf("tracepoint-%" PRIu64, attr->config);
+    if (attr->type == EVENT_RAW)
+        return xprintf("r%" PRIx64 "%s", attr->config, modifier);
+    return xprintf("type%" PRIu32 "-%#" PRIx64 "%s", attr->type, attr->config, modifier);
+}
+
+void events_finish(Events *events)
+{
+    Interner taken = {0};
+    vec_foreach (attr, &events->attrs) {
+        if (!attr->name)
+            attr->name = derive_name(attr);
+        attr->is_off_cpu = starts_with(attr->name, "offcpu-time");
+        if (intern_find(&taken, attr->name, strlen(attr->name)) != NONE) {
+            AUTO_FREE char *shared = attr->name;
+            attr->name = xprintf("%s#%td", shared, attr - events->attrs.items + 1);
+        }
+        intern_string(&taken, attr->name);
+    }
+    interner_free(&taken);
+}
+
+uint32_t events_find_id(const Events *events, uint64_t id)
+{
+    if (!events->attrs.count)
+        return NONE;
+    return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
+}
+
+static size_t field_bytes(uint64_t sample_type, uint64_t fields)
+{
+    return 8 * (size_t)__builtin_popcountll(sample_type & fields);
+}
+
+/* Layouts may differ between events, but all have the id in the same place. */
+uint32_t events_of_sample(const Events *events, Cursor body)
+{
+    uint64_t type = events->attrs.count > 1 ? events->attrs.items[0].sample_type : 0;
+    if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return events_find_id(events, 0);
+    if (!(type & SAMPLE_IDENTIFIER))
+        cursor_take(&body, field_bytes(type, SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
+    return events_find_id(events, cursor_u64(&body));
+}
+
+static uint64_t word_before_end(Cursor body, size_t gap)
+{
+    return cursor_left(&body) >= gap + 8 ? load_u64(body.end - gap - 8, body.big_endian) : 0;
+}
+
+uint64_t events_trailer_time(const Events *events, Cursor body)
+{
+    if (!events->attrs.count || !events->attrs.items[0].has_trailer)
+        return 0;
+    uint64_t type = events->attrs.items[0].sample_type;
+    uint32_t event = type & SAMPLE_IDENTIFIER ? events_find_id(events, word_before_end(body, 0)) : 0;
+    if (event != NONE)
+        type = events->attrs.items[event].sample_type;
+    if (!(type & SAMPLE_TIME))
+        return 0;
+    uint64_t time =
+        word_before_end(body, field_bytes(type, SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
+    return time == UINT64_MAX ? 0 : time;
+}
+
+bool events_are_timed(const Events *events)
+{
+    vec_foreach (attr, &events->attrs)
+        if (attr->has_trailer && (attr->sample_type & SAMPLE_TIME))
+            return true;
+    return false;
+}
+
+void events_free(Events *events)
+{
+    vec_foreach (attr, &events->attrs)
+        free(attr->name);
+    vec_free(&events->attrs);
+    map_free(&events->by_id);
+}

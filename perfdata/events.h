@@ -1,0 +1,47 @@
+/* The recorded events: how each lays out its records, and which one a record belongs to. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+typedef struct {
+    char *name;
+    uint32_t type;
+    uint64_t config;
+    uint64_t period; /* or the frequency */
+    uint64_t sample_type, read_format, branch_sample_type, register_mask;
+    uint32_t dump_size;
+    uint16_t max_stack;
+    bool is_frequency, inherit, has_trailer, is_off_cpu;
+    bool excludes_user, excludes_kernel;
+} EventAttr;
+
+typedef struct {
+    VEC(EventAttr) attrs;
+    Map by_id;
+} Events;
+
+/* `attr` holds one attribute of any size, and `ids` its 64-bit ids. */
+bool events_add(Events *events, Cursor attr, Cursor ids, Error *error);
+
+/* The size that an attribute states for itself. */
+uint32_t attr_stated_size(Cursor attr);
+
+/* `text` ends at its first zero byte, or with the cursor. */
+void events_set_name(Events *events, uint32_t event, Cursor text);
+
+/* Makes up the names that the recording does not give, and tells equal ones apart. */
+void events_finish(Events *events);
+
+/* These return an index into attrs, or NONE. */
+uint32_t events_find_id(const Events *events, uint64_t id);
+uint32_t events_of_sample(const Events *events, Cursor body);
+
+/* The time in the trailer of a record that is no sample, or 0. */
+uint64_t events_trailer_time(const Events *events, Cursor body);
+
+/* Whether samples and the records around them all have times to be ordered by. */
+bool events_are_timed(const Events *events);
+void events_free(Events *events);

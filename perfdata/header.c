@@ -1,0 +1,164 @@
+/* Opens a recording: the file header, the events and the feature sections. */
+#include "perfdata/recording.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "perfdata/features.h"
+
+#include <inttypes.h>
+
+enum { PIPE_HEADER = 16, OLD_HEADER = 72, FULL_HEADER = 104, SECTION_SIZE = 16, EVENT_TYPE_SIZE = 72 };
+
+typedef struct {
+    uint64_t offset, size;
+} Section;
+
+static Section take_section(Cursor *bytes)
+{
+    uint64_t offset = cursor_u64(bytes);
+    return (Section){offset, cursor_u64(bytes)};
+}
+
+/* A section that is not all there gives an empty cursor that has overrun. */
+static Cursor read_section(const Recording *recording, Section section, Buffer *storage)
+{
+    uint64_t file_size = recording->input->size;
+    bool fits = section.offset <= file_size && section.size <= MIN(file_size - section.offset, LIMIT_HEADER_SECTION);
+    size_t size = fits ? (size_t)section.size : 0;
+    vec_reserve(storage, size);
+    fits = fits && file_read_at(recording->input->fd, storage->items, size, section.offset) == (ssize_t)size;
+    Cursor bytes = cursor_over(storage->items, fits ? size : 0, recording->big_endian);
+    bytes.overrun = !fits;
+    return bytes;
+}
+
+static bool read_attrs(Recording *recording, Section section, uint64_t entry_size, Error *error)
+{
+    AUTO_BUFFER table = {0};
+    AUTO_BUFFER ids = {0};
+    Cursor entries = read_section(recording, section, &table);
+    if (entries.overrun || entry_size <= SECTION_SIZE || entry_size > section.size)
+        return fail(error, "the event descriptions at offset %" PRIu64 " are damaged or cut off", section.offset);
+    for (uint64_t id_bytes = 0; cursor_left(&entries) >= entry_size;) {
+        Cursor attr = cursor_slice(&entries, entry_size - SECTION_SIZE);
+        Cursor id_list = read_section(recording, take_section(&entries), &ids);
+        id_bytes += cursor_left(&id_list);
+        if (id_bytes > recording->input->size)
+            return fail(error, "the lists of event ids are damaged");
+        if (!events_add(&recording->events, attr, id_list, error))
+            return false;
+    }
+    return true;
+}
+
+/* The bitmap is an array of the writer's `long`. Every writer names its host, which gives the word size away. */
+static bool has_feature(const uint8_t *bitmap, bool big_endian, unsigned feature)
+{
+    unsigned swap = !big_endian ? 0 : bitmap[7] >> FEATURE_HOSTNAME & 1 || !(bitmap[3] >> FEATURE_HOSTNAME & 1) ? 7 : 3;
+    return bitmap[feature / 8 ^ swap] >> feature % 8 & 1;
+}
+
+static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t table)
+{
+    AUTO_BUFFER storage = {0};
+    for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+        if (!has_feature(bitmap, recording->big_endian, feature))
+            continue;
+        if (feature_is_used(feature)) {
+            Cursor entry = read_section(recording, (Section){table, SECTION_SIZE}, &storage);
+            Cursor bytes = entry.overrun ? entry : read_section(recording, take_section(&entry), &storage);
+            if (bytes.overrun) {
+                warnings_add(recording->warnings,
+                             "the description after the records, from offset %" PRIu64
+                             ", is damaged or cut off: build ids and event names may be missing",
+                             table);
+                return;
+            }
+            feature_read(recording, feature, bytes);
+        }
+        table += SECTION_SIZE;
+    }
+}
+
+static void add_directory_parts(Recording *recording)
+{
+    for (unsigned number = 0;; number++) {
+        AUTO_FREE char *path = xprintf("%s/data.%u", recording->input->directory, number);
+        if (!is_regular_file(path))
+            return;
+        vec_push(&recording->parts, (Part){.path = arena_strdup(&recording->arena, path)});
+    }
+}
+
+static bool read_file_header(Recording *recording, Cursor header, uint64_t header_size, Error *error)
+{
+    uint64_t entry_size = cursor_u64(&header), file_size = recording->input->size;
+    Section attrs = take_section(&header), data = take_section(&header), types = take_section(&header);
+    const uint8_t *bitmap = header_size >= FULL_HEADER ? cursor_take(&header, FEATURE_BITS / 8) : NULL;
+    if (header.overrun)
+        return fail(error, "the file is cut off inside its header");
+    if (!read_attrs(recording, attrs, entry_size, error))
+        return false;
+    if (data.offset > file_size || data.offset < OLD_HEADER)
+        return fail(error, "the records should start at offset %" PRIu64 ", but the file is damaged or cut off",
+                    data.offset);
+    bool is_whole = data.size && data.size <= file_size - data.offset;
+    vec_push(&recording->parts, (Part){.start = data.offset, .end = is_whole ? data.offset + data.size : file_size});
+    if (!data.size)
+        warnings_add(recording->warnings, "the recording was not finished (perf was killed, or is still running): all "
+                                          "whole records are used, but build ids cannot be checked");
+    else if (!is_whole)
+        warnings_add(recording->warnings,
+                     "the file is cut off at offset %" PRIu64 ": %" PRIu64 " bytes of records are "
+                     "lost, and build ids cannot be checked",
+                     file_size, data.size - (file_size - data.offset));
+    if (bitmap) {
+        recording->has_counts = has_feature(bitmap, recording->big_endian, FEATURE_STAT);
+        recording->is_directory_member = has_feature(bitmap, recording->big_endian, FEATURE_DIRECTORY);
+    }
+    if (bitmap && is_whole)
+        read_features(recording, bitmap, data.offset + data.size);
+    AUTO_BUFFER storage = {0};
+    Cursor names = read_section(recording, types, &storage);
+    for (int left = LIMIT_EVENTS; left && cursor_left(&names); left--)
+        feature_read_event_type(recording, cursor_slice(&names, EVENT_TYPE_SIZE));
+    return true;
+}
+
+bool recording_open(Recording *recording, Input *input, Warnings *warnings, Error *error)
+{
+    *recording = (Recording){.input = input, .warnings = warnings};
+    uint8_t start[FULL_HEADER] = {0};
+    ssize_t count = file_read_at(input->fd, start, sizeof start, 0);
+    /* The first magic number reads the same in both byte orders, so there the header's size decides. */
+    if (memcmp(start, "PERFFILE", 8) == 0)
+        recording->big_endian = load_u64(start + 8, true) <= FULL_HEADER;
+    else if (memcmp(start, "2ELIFREP", 8) == 0)
+        recording->big_endian = true;
+    else if (memcmp(start, "PERFILE2", 8) != 0)
+        return input_refuse(input, error);
+    Cursor header = cursor_over(start + 8, (size_t)MAX(count, 8) - 8, recording->big_endian);
+    uint64_t header_size = cursor_u64(&header);
+    if (header_size == PIPE_HEADER)
+        vec_push(&recording->parts, (Part){.start = PIPE_HEADER, .end = input->size});
+    else if (!read_file_header(recording, header, header_size, error))
+        return false;
+    if (input->directory)
+        add_directory_parts(recording);
+    else if (recording->is_directory_member)
+        warnings_add(warnings, "this file is part of a directory recording: name the directory to get all samples");
+    return true;
+}
+
+void recording_free(Recording *recording)
+{
+    events_free(&recording->events);
+    vec_free(&recording->build_ids);
+    vec_free(&recording->parts);
+    vec_free(&recording->changes);
+    vec_free(&recording->chunks);
+    vec_free(&recording->deferred_chains);
+    map_free(&recording->deferred_by_cookie);
+    arena_free(&recording->arena);
+}

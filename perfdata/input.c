@@ -1,0 +1,174 @@
+#include "perfdata/input.h"
+
+#include "base/compress.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STEP = 1 << 18, PEEK = 512, POLL_MILLISECONDS = 100 };
+
+static bool fail_to_spool(Error *error)
+{
+    return fail(error, "cannot keep a temporary copy: %s; set TMPDIR to a place with room", strerror(errno));
+}
+
+static void replace_fd(Input *input, int fd)
+{
+    close(input->fd);
+    input->fd = fd;
+    input->size = (uint64_t)lseek(fd, 0, SEEK_END);
+}
+
+/* Text or zeros without end must not fill the disk. */
+static bool may_be_recording(const char *bytes, size_t size)
+{
+    return size < 8 || codec_detect(bytes, size) != CODEC_NONE || memcmp(bytes, "PERF", 4) == 0 ||
+           memcmp(bytes + 4, "FREP", 4) == 0 || memcmp(bytes + 1, "CGB", 3) == 0;
+}
+
+/* Ctrl-C also stops a `perf record` at the other end, which then has more to say: only a second one stops us. */
+static bool spool_stream(Input *input, Progress *progress, Error *error)
+{
+    int copy = file_open_temporary();
+    bool good = copy >= 0 || fail_to_spool(error);
+    AUTO_FREE char *bytes = xmalloc(STEP);
+    progress_begin(progress, STAGE_RECEIVING, 0);
+    for (uint64_t total = 0; good && !(progress && progress->cancels > 1);) {
+        if (poll(&(struct pollfd){input->fd, POLLIN, 0}, 1, POLL_MILLISECONDS) <= 0)
+            continue;
+        ssize_t count = read(input->fd, bytes, STEP);
+        if (count < 0 && errno != EINTR && errno != EAGAIN)
+            good = fail(error, "%s", strerror(errno));
+        if (count < 0)
+            continue;
+        good = file_write_all(copy, bytes, (size_t)count) || fail_to_spool(error);
+        if (!count || (!total && !may_be_recording(bytes, (size_t)count)))
+            break;
+        total += (size_t)count;
+        progress_advance(progress, (size_t)count);
+    }
+    progress_take_cancel(progress);
+    replace_fd(input, copy);
+    return good;
+}
+
+static bool spool_decompressed(Input *input, Codec codec, Progress *progress, Warnings *warnings, Error *error)
+{
+    int copy = file_open_temporary();
+    bool good = copy >= 0 || fail_to_spool(error), intact = true;
+    AUTO_FREE char *bytes = xmalloc(STEP);
+    AUTO_BUFFER plain = {0};
+    Decoder *decoder = decoder_new(codec);
+    Cursor packed = cursor_over(bytes, 0, false);
+    uint64_t offset = 0;
+    progress_begin(progress, "Decompressing", input->size);
+    for (bool first = true; good && intact && !progress_cancelled(progress);) {
+        if (!cursor_left(&packed)) {
+            ssize_t count = file_read_at(input->fd, bytes, STEP, offset);
+            packed = cursor_over(bytes, (size_t)MAX(count, 0), false);
+            offset += cursor_left(&packed);
+            progress_advance(progress, cursor_left(&packed));
+        }
+        bool had_input = cursor_left(&packed);
+        plain.count = 0;
+        intact = decoder_step(decoder, &packed, &plain, STEP);
+        good = file_write_all(copy, plain.items, plain.count) || fail_to_spool(error);
+        if ((!had_input && !plain.count) || (first && !may_be_recording(plain.items, plain.count)))
+            break;
+        first &= !plain.count;
+    }
+    if (!decoder_is_finished(decoder) && !progress_cancelled(progress))
+        warnings_add(warnings, "the compressed file is damaged or cut off near offset %" PRIu64,
+                     offset - cursor_left(&packed));
+    decoder_free(decoder);
+    replace_fd(input, copy);
+    return good;
+}
+
+static bool fail_to_open(const char *path, Error *error)
+{
+    int problem = errno;
+    struct stat status;
+    if (problem == EACCES && stat(path, &status) == 0 && status.st_uid == 0)
+        return fail(error, "Permission denied: it belongs to root; use sudo, or make it yours with chown");
+    return fail(error, "%s", strerror(problem));
+}
+
+static bool open_fd(Input *input, const char *path, Error *error)
+{
+    if (text_equal(path, "-")) {
+        input->fd = dup(STDIN_FILENO);
+    } else if (is_directory(path)) {
+        AUTO_FREE char *data = path_join(path, "data");
+        input->directory = xstrdup(path);
+        input->fd = file_open_regular(data);
+        if (input->fd < 0 && errno != EACCES)
+            return fail(error, "a directory without a `data` file, so not a recording");
+    } else {
+        input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    }
+    if (input->fd < 0)
+        return fail_to_open(path, error);
+    return !isatty(input->fd) || fail(error, "a terminal, not a recording");
+}
+
+bool input_open(Input *input, const char *path, Progress *progress, Warnings *warnings, Error *error)
+{
+    *input = (Input){.fd = -1};
+    struct stat status;
+    if (!open_fd(input, path, error))
+        return false;
+    if (fstat(input->fd, &status) != 0)
+        return fail(error, "%s", strerror(errno));
+    input->size = (uint64_t)status.st_size;
+    if (!S_ISREG(status.st_mode) && !spool_stream(input, progress, error))
+        return false;
+    char magic[8];
+    ssize_t count = file_read_at(input->fd, magic, sizeof magic, 0);
+    if (count <= 0)
+        return fail(error, "%s", count ? strerror(errno) : "the file is empty");
+    Codec codec = codec_detect(magic, (size_t)count);
+    return codec == CODEC_NONE || spool_decompressed(input, codec, progress, warnings, error);
+}
+
+void input_close(Input *input)
+{
+    if (input->fd >= 0)
+        close(input->fd);
+    free(input->directory);
+    *input = (Input){.fd = -1};
+}
+
+static bool is_text(const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if ((uint8_t)bytes[i] < ' ' && (!bytes[i] || !strchr("\t\r\n", bytes[i])))
+            return false;
+    return size > 0;
+}
+
+bool input_refuse(const Input *input, Error *error)
+{
+    enum { TAR_MAGIC_OFFSET = 257 };
+    char start[PEEK + 1] = "";
+    ssize_t count = file_read_at(input->fd, start, PEEK, 0);
+    const char *kind = "it does not start like one";
+    if (starts_with(start, "\177ELF"))
+        kind = "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM`";
+    else if (starts_with(start + TAR_MAGIC_OFFSET, "ustar") || starts_with(start, "BZh") ||
+             starts_with(start, "PK\3\4"))
+        kind = "it is a tar, bzip2 or zip archive; unpack it first";
+    else if (count > 0 && count < 8 && strncmp(start, "PERFILE2", (size_t)count) == 0)
+        kind = "it is cut off inside its header";
+    else if (strstr(start, "Performance counter stats"))
+        kind = "it is the output of `perf stat`, which takes no samples; use `perf record`";
+    else if (is_text(start, (size_t)MAX(count, 0)))
+        kind = "it is text, perhaps from `perf script`; give the file that `perf record` wrote";
+    return fail(error, "not a perf.data recording: %s", kind);
+}

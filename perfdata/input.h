@@ -1,0 +1,18 @@
+/* Turns what the user named into a file that can be read at any offset, and says what a wrong file is. */
+#pragma once
+
+#include "base/error.h"
+#include "base/progress.h"
+
+typedef struct {
+    int fd;
+    uint64_t size;
+    char *directory; /* set when the recording is a directory, whose `data` file is open */
+} Input;
+
+/* `path` may be "-", a pipe, a directory or a compressed file. Streams are copied to a nameless temporary file. */
+bool input_open(Input *input, const char *path, Progress *progress, Warnings *warnings, Error *error);
+void input_close(Input *input);
+
+/* Explains why a file that does not start as a recording is none. Returns false. */
+bool input_refuse(const Input *input, Error *error);

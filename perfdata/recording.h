@@ -1,0 +1,84 @@
+/* A perf.data recording, read in two passes.
+ *
+ * recording_scan walks all records once. It keeps the few that change the machine's state, in time order, and cuts
+ * the file into chunks. The samples of any chunk can then be read on any thread (see chunks.h). So the order is exact
+ * whatever the order of the file, and no sample waits in memory for its turn. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/build_id.h"
+#include "perfdata/input.h"
+#include "perfdata/sample.h"
+
+typedef enum { CHANGE_MAP, CHANGE_COMM, CHANGE_EXEC, CHANGE_FORK, CHANGE_KERNEL_SYMBOL } ChangeKind;
+
+/* Something that happened to a task or an address space. */
+typedef struct {
+    uint64_t time, position;
+    ChangeKind kind;
+    int32_t pid, tid;
+    int32_t parent_pid, parent_tid;
+    bool is_kernel;
+    bool is_data;        /* a mapping that holds no code, or a kernel symbol that goes away */
+    bool is_synthesized; /* a fork that perf made up for a task that was already running */
+    uint64_t start, size, file_offset;
+    const char *name;
+    BuildId build_id;
+} Change;
+
+typedef struct {
+    const char *path;
+    BuildId id;
+    bool is_kernel;
+} RecordedBuildId;
+
+/* One file of a recording. Only directories have several. */
+typedef struct {
+    const char *path; /* NULL for the input itself */
+    uint64_t start, end;
+    bool is_compressed;
+} Part;
+
+/* A run of whole records. */
+typedef struct {
+    uint32_t part;
+    uint32_t sample_count;
+    uint64_t start, end; /* file offsets; in a compressed part they only measure progress */
+    uint64_t position, record_count;
+} Chunk;
+
+/* Where the recording was made. Any of these may be NULL. */
+typedef struct {
+    const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
+} Origin;
+
+typedef struct {
+    Input *input;
+    Warnings *warnings;
+    bool big_endian;
+    Events events;
+    Origin origin;
+    VEC(RecordedBuildId) build_ids;
+    VEC(Part) parts;
+    bool is_directory_member; /* the header says that the samples are in files beside this one */
+
+    bool is_timed; /* otherwise the order of the file is the order of events */
+    VEC(Change) changes;
+    VEC(Chunk) chunks;
+    VEC(Span) deferred_chains;
+    Map deferred_by_cookie;
+    uint64_t sample_count, lost_records, lost_samples, aux_bytes;
+    const char *aux_kind;
+    bool has_counts; /* it comes from `perf stat record` */
+    Arena arena;
+} Recording;
+
+/* Reads the header. Call recording_free even if this fails. */
+bool recording_open(Recording *recording, Input *input, Warnings *warnings, Error *error);
+
+/* Stops early, keeping what it has, when cancelled. Damage gives a warning. */
+bool recording_scan(Recording *recording, Progress *progress, Error *error);
+
+/* The user part of a call chain that the kernel delivered after its sample. */
+Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie);
+void recording_free(Recording *recording);

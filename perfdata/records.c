@@ -1,0 +1,164 @@
+#include "perfdata/records.h"
+
+#include "base/limits.h"
+#include "perfdata/features.h"
+
+#include <sys/mman.h>
+
+static void read_task(Cursor *body, Change *change)
+{
+    change->pid = (int32_t)cursor_u32(body);
+    change->tid = (int32_t)cursor_u32(body);
+}
+
+static void read_map(Cursor *body, const Record *record, Change *change)
+{
+    change->kind = CHANGE_MAP;
+    read_task(body, change);
+    change->start = cursor_u64(body);
+    change->size = cursor_u64(body);
+    change->file_offset = cursor_u64(body);
+    change->is_kernel = (record->misc & MISC_MODE_MASK) == MISC_KERNEL;
+    change->is_data = record->misc & MISC_MMAP_DATA;
+    if (record->type != RECORD_MMAP2)
+        return;
+    const uint8_t *identity = cursor_take(body, 24);
+    if (identity && (record->misc & MISC_MMAP_BUILD_ID))
+        change->build_id = build_id_from(identity + 4, identity[0]);
+    change->is_data &= !(cursor_u32(body) & PROT_EXEC);
+    cursor_u32(body);
+}
+
+static void read_fork(Cursor *body, const Record *record, Change *change)
+{
+    change->kind = CHANGE_FORK;
+    change->pid = (int32_t)cursor_u32(body);
+    change->parent_pid = (int32_t)cursor_u32(body);
+    change->tid = (int32_t)cursor_u32(body);
+    change->parent_tid = (int32_t)cursor_u32(body);
+    change->is_synthesized = record->misc & MISC_FORK_SYNTHESIZED;
+}
+
+static void read_kernel_symbol(Cursor *body, Change *change)
+{
+    enum { UNREGISTERED = 1 };
+    change->kind = CHANGE_KERNEL_SYMBOL;
+    change->is_kernel = true;
+    change->start = cursor_u64(body);
+    change->size = cursor_u32(body);
+    cursor_u16(body);
+    change->is_data = cursor_u16(body) & UNREGISTERED;
+}
+
+static void add_change(Recording *recording, const Record *record, uint64_t position)
+{
+    Cursor body = record->body;
+    Change change = {.time = events_trailer_time(&recording->events, body), .position = position};
+    if (record->type == RECORD_COMM) {
+        change.kind = record->misc & MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_COMM;
+        read_task(&body, &change);
+    } else if (record->type == RECORD_FORK) {
+        read_fork(&body, record, &change);
+    } else if (record->type == RECORD_KSYMBOL) {
+        read_kernel_symbol(&body, &change);
+    } else {
+        read_map(&body, record, &change);
+    }
+    int mode = record->misc & MISC_MODE_MASK;
+    if (body.overrun || (change.kind == CHANGE_MAP && (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)))
+        return;
+    bool is_named = change.kind != CHANGE_FORK && !change.is_data;
+    change.name =
+        is_named ? arena_strndup(&recording->arena, (const char *)body.at, MIN(cursor_left(&body), LIMIT_NAME_LENGTH))
+                 : "";
+    vec_push(&recording->changes, change);
+}
+
+/* A cookie is unique across tasks, but the task is what the format promises. */
+static void add_deferred_chain(Recording *recording, Cursor body)
+{
+    uint64_t cookie = cursor_u64(&body), count = cursor_u64(&body);
+    const uint8_t *words = cursor_take_array(&body, count, 8);
+    cursor_u32(&body);
+    uint32_t tid = cursor_u32(&body);
+    if (!words)
+        return;
+    map_set(&recording->deferred_by_cookie, cookie, tid, vec_next_index(&recording->deferred_chains));
+    vec_push(&recording->deferred_chains,
+             (Span){arena_copy(&recording->arena, words, 8 * (size_t)count), (size_t)count});
+}
+
+Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie)
+{
+    uint32_t index = map_get(&recording->deferred_by_cookie, cookie, (uint32_t)tid);
+    return index == NONE ? (Span){0} : recording->deferred_chains.items[index];
+}
+
+static const char *aux_kind(uint32_t type)
+{
+    static const char *const kinds[] = {"unknown hardware", "Intel PT", "Intel BTS",
+                                        "Arm CoreSight",    "Arm SPE",  "s390x diagnostic sampling",
+                                        "HiSilicon PTT"};
+    return kinds[type < ARRAY_LENGTH(kinds) ? type : 0];
+}
+
+bool record_apply(Recording *recording, const Record *record, uint64_t position, Error *error)
+{
+    enum { UPDATE_NAME = 2 };
+    Cursor body = record->body;
+    switch (record->type) {
+    case RECORD_MMAP:
+    case RECORD_MMAP2:
+    case RECORD_COMM:
+    case RECORD_FORK:
+    case RECORD_KSYMBOL:
+        add_change(recording, record, position);
+        return recording->changes.count <= LIMIT_MAPPINGS ||
+               fail(error, "more than the limit of %d mappings and tasks", LIMIT_MAPPINGS);
+    case RECORD_LOST:
+        cursor_u64(&body);
+        recording->lost_records += cursor_u64(&body);
+        break;
+    case RECORD_LOST_SAMPLES:
+        recording->lost_samples += record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&body);
+        break;
+    case RECORD_DEFERRED_CHAIN:
+        add_deferred_chain(recording, body);
+        break;
+    case RECORD_ATTR: {
+        Cursor attr = cursor_slice(&body, attr_stated_size(body));
+        return events_add(&recording->events, attr, body, error);
+    }
+    case RECORD_EVENT_TYPE:
+        feature_read_event_type(recording, body);
+        break;
+    case RECORD_EVENT_UPDATE:
+        if (cursor_u64(&body) == UPDATE_NAME) {
+            uint32_t event = events_find_id(&recording->events, cursor_u64(&body));
+            events_set_name(&recording->events, event, body);
+        }
+        break;
+    case RECORD_FEATURE: {
+        uint64_t feature = cursor_u64(&body);
+        if (cursor_left(&body))
+            feature_read(recording, feature, body);
+        break;
+    }
+    case RECORD_BUILD_ID:
+        feature_read_build_id(recording, record);
+        break;
+    case RECORD_AUXTRACE_INFO:
+        recording->aux_kind = aux_kind(cursor_u32(&body));
+        break;
+    case RECORD_AUXTRACE:
+        recording->aux_bytes += cursor_u64(&body);
+        recording->aux_kind = recording->aux_kind ? recording->aux_kind : aux_kind(0);
+        break;
+    case RECORD_STAT:
+        recording->has_counts = true;
+        break;
+    default:
+        break;
+    }
+    return true;
+}

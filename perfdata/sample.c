@@ -1,0 +1,141 @@
+#include "perfdata/sample.h"
+
+static Span take_span(Cursor *body, uint64_t count, size_t item_size)
+{
+    const uint8_t *bytes = cursor_take_array(body, count, item_size);
+    return (Span){bytes, bytes ? (size_t)count : 0};
+}
+
+static size_t words_for(uint64_t read_format, uint64_t fields)
+{
+    return (size_t)__builtin_popcountll(read_format & fields);
+}
+
+/* Outside a group, the times lie between a counter's value and its id. */
+static size_t words_before_id(uint64_t read_format)
+{
+    return 1 + (read_format & READ_GROUP ? 0 : words_for(read_format, READ_TIME_ENABLED | READ_TIME_RUNNING));
+}
+
+static size_t counter_words(uint64_t read_format)
+{
+    return words_before_id(read_format) + words_for(read_format, READ_ID | READ_LOST);
+}
+
+static Span take_counters(Cursor *body, uint64_t read_format)
+{
+    uint64_t count = 1;
+    if (read_format & READ_GROUP) {
+        count = cursor_u64(body);
+        cursor_take_array(body, words_for(read_format, READ_TIME_ENABLED | READ_TIME_RUNNING), 8);
+    }
+    Span counters = take_span(body, count, 8 * counter_words(read_format));
+    return read_format & READ_ID ? counters : (Span){0};
+}
+
+CounterReading sample_counter(const RawSample *sample, size_t index)
+{
+    uint64_t format = sample->attr->read_format;
+    size_t first = index * counter_words(format);
+    return (CounterReading){sample_word(sample, sample->counters, first + words_before_id(format)),
+                            sample_word(sample, sample->counters, first)};
+}
+
+static Span take_call_stack(Cursor *body, uint64_t branch_sample_type)
+{
+    uint64_t count = cursor_u64(body);
+    if (branch_sample_type & BRANCH_HW_INDEX)
+        cursor_u64(body);
+    Span branches = take_span(body, count, BRANCH_ENTRY_SIZE);
+    if (branch_sample_type & BRANCH_COUNTERS)
+        cursor_take_array(body, count, 8);
+    return branch_sample_type & BRANCH_CALL_STACK ? branches : (Span){0};
+}
+
+static Span take_dump(Cursor *body)
+{
+    Span dump = take_span(body, cursor_u64(body), 1);
+    uint64_t valid = dump.count ? cursor_u64(body) : 0;
+    return (Span){dump.bytes, (size_t)MIN(dump.count, valid)};
+}
+
+/* Newer perf passes an off-CPU sample's real fields as raw data. */
+static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
+{
+    uint64_t task = cursor_u64(&raw), period = cursor_u64(&raw);
+    Span chain = take_span(&raw, cursor_u64(&raw), 8);
+    if (raw.overrun || !period)
+        return;
+    const uint32_t halves[] = {(uint32_t)task, (uint32_t)(task >> 32)};
+    sample->pid = (int32_t)halves[raw.big_endian];
+    sample->tid = (int32_t)halves[!raw.big_endian];
+    sample->period = period;
+    sample->chain = chain;
+    sample->mode = MISC_USER;
+    sample->ip = chain.count > 1 ? sample_word(sample, chain, 1) : 0;
+}
+
+static void decode_fixed_fields(Cursor *body, uint64_t type, RawSample *sample)
+{
+    if (type & SAMPLE_IDENTIFIER)
+        sample->id = cursor_u64(body);
+    if (type & SAMPLE_IP)
+        sample->ip = cursor_u64(body);
+    if (type & SAMPLE_TID) {
+        sample->pid = (int32_t)cursor_u32(body);
+        sample->tid = (int32_t)cursor_u32(body);
+    }
+    if (type & SAMPLE_TIME)
+        sample->time = cursor_u64(body);
+    if (type & SAMPLE_ADDR)
+        cursor_u64(body);
+    if (type & SAMPLE_ID)
+        sample->id = cursor_u64(body);
+    if (type & SAMPLE_STREAM_ID)
+        cursor_u64(body);
+    if (type & SAMPLE_CPU) {
+        sample->cpu = (int32_t)cursor_u32(body);
+        cursor_u32(body);
+    }
+    if (type & SAMPLE_PERIOD)
+        sample->period = cursor_u64(body);
+}
+
+bool sample_decode(const Events *events, uint16_t misc, Cursor body, RawSample *sample)
+{
+    uint32_t event = events_of_sample(events, body);
+    if (event == NONE)
+        return false;
+    const EventAttr *attr = &events->attrs.items[event];
+    uint64_t type = attr->sample_type;
+    *sample = (RawSample){.attr = attr,
+                          .event = event,
+                          .big_endian = body.big_endian,
+                          .mode = misc & MISC_MODE_MASK,
+                          .pid = -1,
+                          .tid = -1,
+                          .cpu = -1,
+                          .period = attr->period};
+    decode_fixed_fields(&body, type, sample);
+    if (type & SAMPLE_READ)
+        sample->counters = take_counters(&body, attr->read_format);
+    if (type & SAMPLE_CALLCHAIN)
+        sample->chain = take_span(&body, cursor_u64(&body), 8);
+    if (type & SAMPLE_RAW) {
+        Cursor raw = cursor_slice(&body, cursor_u32(&body));
+        if (attr->is_off_cpu)
+            adopt_off_cpu_data(raw, sample);
+    }
+    if (type & SAMPLE_BRANCH_STACK)
+        sample->call_stack = take_call_stack(&body, attr->branch_sample_type);
+    uint64_t abi = type & SAMPLE_REGS_USER ? cursor_u64(&body) : 0;
+    /* An ABI from the future may add data of unknown length. */
+    if (abi > REGS_ABI_64)
+        return !body.overrun;
+    sample->register_abi = (uint8_t)abi;
+    if (abi)
+        sample->registers = take_span(&body, (uint64_t)__builtin_popcountll(attr->register_mask), 8);
+    if (type & SAMPLE_STACK_USER)
+        sample->dump = take_dump(&body);
+    return !body.overrun;
+}

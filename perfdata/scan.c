@@ -1,0 +1,117 @@
+/* The first pass over a recording. */
+#include "perfdata/recording.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "perfdata/records.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK_BYTES = 1 << 20 };
+
+static void warn_of_damage(Recording *recording, const Part *part, const Stream *stream)
+{
+    static const char *const causes[] = {
+        [STREAM_CUT_OFF] = "a record is cut off",
+        [STREAM_BAD_SIZE] = "a record has an impossible size",
+        [STREAM_BAD_COMPRESSION] = "compressed records are damaged",
+        [STREAM_READ_ERROR] = "reading failed",
+    };
+    warnings_add(recording->warnings,
+                 "%s at offset %" PRIu64 "%s%s: %" PRIu64 " bytes after it are lost, all before it is used",
+                 causes[stream->state], stream->offset, part->path ? " of " : "",
+                 part->path ? path_base(part->path) : "", part->end - stream->offset);
+}
+
+static void end_chunk(Recording *recording, Chunk *chunk, uint64_t offset, Progress *progress)
+{
+    chunk->end = offset;
+    vec_push(&recording->chunks, *chunk);
+    recording->sample_count += chunk->sample_count;
+    progress_advance(progress, chunk->end - chunk->start);
+    *chunk = (Chunk){.part = chunk->part, .start = offset, .position = chunk->position + chunk->record_count};
+}
+
+static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
+{
+    Part *part = &recording->parts.items[index];
+    Stream stream = {0};
+    stream_start(&stream, fd, part->start, part->end, recording->big_endian);
+    stream.skims = true;
+    Chunk chunk = {.part = index, .start = part->start};
+    if (recording->chunks.count)
+        chunk.position = vec_last(&recording->chunks).position + vec_last(&recording->chunks).record_count;
+    bool good = true;
+    size_t unpacked = 0;
+    for (Record record; good && stream_next(&stream, &record);) {
+        if (record.type == RECORD_SAMPLE)
+            chunk.sample_count++;
+        else
+            good = record_apply(recording, &record, chunk.position + chunk.record_count, error);
+        chunk.record_count++;
+        unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
+        if (MAX(unpacked, stream.offset - chunk.start) < CHUNK_BYTES)
+            continue;
+        unpacked = 0;
+        end_chunk(recording, &chunk, stream.offset, progress);
+        if (recording->sample_count > LIMIT_SAMPLES)
+            good = fail(error, "more than the limit of %d samples", LIMIT_SAMPLES);
+        if (progress_cancelled(progress))
+            break;
+    }
+    end_chunk(recording, &chunk, stream.offset, progress);
+    part->is_compressed = stream.decoder;
+    if (stream.state != STREAM_GOOD)
+        warn_of_damage(recording, part, &stream);
+    stream_free(&stream);
+    return good;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const Change *a = left, *b = right;
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->position, b->position);
+}
+
+static uint64_t measure_parts(Recording *recording)
+{
+    uint64_t total = 0;
+    vec_foreach (part, &recording->parts) {
+        struct stat status;
+        if (part->path && stat(part->path, &status) == 0)
+            part->end = (uint64_t)status.st_size;
+        total += part->end - part->start;
+    }
+    return total;
+}
+
+bool recording_scan(Recording *recording, Progress *progress, Error *error)
+{
+    progress_begin(progress, "Reading", measure_parts(recording));
+    for (uint32_t index = 0; index < recording->parts.count && (!index || !progress_cancelled(progress)); index++) {
+        const char *path = recording->parts.items[index].path;
+        int fd = path ? file_open_regular(path) : recording->input->fd;
+        if (fd < 0)
+            return fail(error, "%s: %s", path, strerror(errno));
+        bool good = scan_part(recording, index, fd, progress, error);
+        if (path)
+            close(fd);
+        if (!good)
+            return false;
+    }
+    if (!recording->events.attrs.count)
+        return fail(error, "the recording describes no event: it is damaged or cut off");
+    if (recording->has_counts && !recording->sample_count)
+        return fail(error, "it comes from `perf stat`, which counts but takes no samples; use `perf record`");
+    events_finish(&recording->events);
+    vec_foreach (attr, &recording->events.attrs)
+        if (attr->sample_type >> SAMPLE_KNOWN_BITS)
+            warnings_add(recording->warnings, "samples have fields newer than this version knows, which are ignored");
+    recording->is_timed = events_are_timed(&recording->events);
+    if (recording->is_timed)
+        vec_sort(&recording->changes, compare_changes);
+    return true;
+}

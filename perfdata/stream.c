@@ -1,0 +1,145 @@
+#include "perfdata/stream.h"
+
+#include "base/file.h"
+#include "perfdata/format.h"
+
+/* The window fits the CPU's cache. Past BIG_SAMPLE, a read per header costs less than copying the body. */
+enum { WINDOW = 1 << 18, SKIM_WINDOW = 256, BIG_SAMPLE = 3 << 10 };
+
+void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool big_endian)
+{
+    Buffer window = {stream->window.items, 0, stream->window.capacity};
+    stream->window = (Buffer){0};
+    stream_free(stream);
+    *stream =
+        (Stream){.fd = fd, .big_endian = big_endian, .offset = offset, .end = end, .window = window, .drained = true};
+}
+
+void stream_free(Stream *stream)
+{
+    vec_free(&stream->window);
+    vec_free(&stream->unpacked);
+    decoder_free(stream->decoder);
+    stream->decoder = NULL;
+}
+
+bool record_take(Cursor *bytes, Record *record)
+{
+    if (cursor_left(bytes) < RECORD_HEADER_SIZE)
+        return false;
+    const uint8_t *at = bytes->at;
+    bool big = bytes->big_endian;
+    uint16_t size = load_u16(at + 6, big);
+    if (size < RECORD_HEADER_SIZE || size > cursor_left(bytes))
+        return false;
+    *record = (Record){load_u32(at, big), load_u16(at + 4, big), {at + RECORD_HEADER_SIZE, at + size, big, false}};
+    bytes->at += size;
+    return true;
+}
+
+static bool stop(Stream *stream, StreamState state)
+{
+    stream->state = state;
+    return false;
+}
+
+static bool refill(Stream *stream, size_t needed)
+{
+    size_t size = (size_t)MIN(stream->skimmed ? needed + SKIM_WINDOW : WINDOW, stream->end - stream->offset);
+    stream->skimmed = false;
+    stream->window.count = 0;
+    vec_reserve(&stream->window, size);
+    ssize_t count = file_read_at(stream->fd, stream->window.items, size, stream->offset);
+    if (count < 0)
+        return stop(stream, STREAM_READ_ERROR);
+    stream->window.count = (size_t)count;
+    stream->window_offset = stream->offset;
+    return (size_t)count >= needed || stop(stream, STREAM_CUT_OFF);
+}
+
+/* The `size` bytes at the stream's offset, or NULL. */
+static inline const uint8_t *peek(Stream *stream, size_t size)
+{
+    if (stream->offset + size > stream->window_offset + stream->window.count && !refill(stream, size))
+        return NULL;
+    return (const uint8_t *)stream->window.items + (stream->offset - stream->window_offset);
+}
+
+/* Two types are followed by data that their size leaves out. */
+static uint64_t payload_size(const Record *record)
+{
+    Cursor body = record->body;
+    return record->type == RECORD_AUXTRACE       ? cursor_u64(&body)
+           : record->type == RECORD_TRACING_DATA ? cursor_u32(&body)
+                                                 : 0;
+}
+
+static bool next_in_file(Stream *stream, Record *record)
+{
+    const uint8_t *header = stream->offset < stream->end ? peek(stream, RECORD_HEADER_SIZE) : NULL;
+    if (!header)
+        return false;
+    uint16_t size = load_u16(header + 6, stream->big_endian);
+    if (size < RECORD_HEADER_SIZE)
+        return stop(stream, STREAM_BAD_SIZE);
+    if (size > stream->end - stream->offset)
+        return stop(stream, STREAM_CUT_OFF);
+    if (stream->skims && size > BIG_SAMPLE && load_u32(header, stream->big_endian) == RECORD_SAMPLE) {
+        *record = (Record){.type = RECORD_SAMPLE, .body = cursor_over(NULL, 0, stream->big_endian)};
+        stream->skimmed = true;
+    } else {
+        const uint8_t *whole = peek(stream, size);
+        Cursor bytes = cursor_over(whole, whole ? size : 0, stream->big_endian);
+        if (!record_take(&bytes, record))
+            return stop(stream, whole ? STREAM_BAD_SIZE : stream->state);
+    }
+    if (payload_size(record) > stream->end - stream->offset - size)
+        return stop(stream, STREAM_CUT_OFF);
+    stream->offset += size + payload_size(record);
+    return true;
+}
+
+/* All compressed records form one stream, and a record inside may straddle two of them. */
+static bool next_unpacked(Stream *stream, Record *record)
+{
+    for (Buffer *unpacked = &stream->unpacked;;) {
+        size_t left = unpacked->count - stream->unpacked_used;
+        Cursor bytes = cursor_over(unpacked->items + stream->unpacked_used, left, stream->big_endian);
+        if (record_take(&bytes, record)) {
+            stream->unpacked_used = unpacked->count - cursor_left(&bytes);
+            return true;
+        }
+        if (left >= RECORD_HEADER_SIZE && load_u16(bytes.at + 6, stream->big_endian) < RECORD_HEADER_SIZE)
+            return stop(stream, STREAM_BAD_SIZE);
+        if (stream->drained)
+            return false;
+        memmove(unpacked->items, bytes.at, left);
+        unpacked->count = left;
+        stream->unpacked_used = 0;
+        if (!decoder_step(stream->decoder, &stream->packed, unpacked, WINDOW))
+            return stop(stream, STREAM_BAD_COMPRESSION);
+        stream->drained = !cursor_left(&stream->packed) && unpacked->count - left < WINDOW;
+    }
+}
+
+bool stream_next(Stream *stream, Record *record)
+{
+    for (;;) {
+        if (stream->decoder && next_unpacked(stream, record))
+            return true;
+        if (stream->state != STREAM_GOOD || !next_in_file(stream, record))
+            break;
+        if (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2)
+            return true;
+        if (!stream->decoder) {
+            stream->decoder = decoder_new(CODEC_ZSTD);
+            vec_reserve(&stream->unpacked, WINDOW);
+        }
+        Cursor *body = &record->body;
+        stream->packed = record->type == RECORD_COMPRESSED ? *body : cursor_slice(body, cursor_u64(body));
+        stream->drained = false;
+    }
+    if (stream->state == STREAM_GOOD && stream->unpacked_used < stream->unpacked.count)
+        stream->state = STREAM_CUT_OFF;
+    return false;
+}

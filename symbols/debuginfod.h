@@ -1,0 +1,9 @@
+/* Files from the servers in $DEBUGINFOD_URLS. Without that variable nothing here touches the network. */
+#pragma once
+
+#include "symbols/search.h"
+
+typedef enum { FETCH_BINARY, FETCH_DEBUG_FILE, FETCH_SOURCE } FetchKind;
+
+/* The path of the downloaded file, or NULL. `source` is the path in the debug information, for FETCH_SOURCE. */
+char *debuginfod_fetch(const SearchOptions *options, FetchKind kind, const BuildId *id, const char *source);

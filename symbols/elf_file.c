@@ -1,0 +1,158 @@
+#include "symbols/elf_file.h"
+
+#include "base/file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static void read_tables(ElfFile *file)
+{
+    size_t names = 0, count = 0;
+    elf_getshdrstrndx(file->elf, &names);
+    elf_getshdrnum(file->elf, &count);
+    for (size_t i = 0; i < count; i++) {
+        ElfSection section;
+        if (!gelf_getshdr(elf_getscn(file->elf, i), &section.header))
+            break;
+        const char *name = elf_strptr(file->elf, names, section.header.sh_name);
+        section.name = name ? name : "";
+        vec_push(&file->sections, section);
+    }
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            vec_push(&file->segments, segment);
+}
+
+static ElfFile *parse(ElfFile image)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libelf);
+    ElfFile *file = xmemdup(&image, sizeof image);
+    file->elf = file->size > EI_NIDENT && memcmp(file->bytes, ELFMAG, SELFMAG) == 0
+                    ? elf_memory((char *)file->bytes, file->size)
+                    : NULL;
+    if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
+        elf_file_close(file);
+        errno = ENOEXEC;
+        return NULL;
+    }
+    file->big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    file->is_64_bit = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+    read_tables(file);
+    const void *id;
+    ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+    if (id_size > 0)
+        file->build_id = build_id_from(id, (size_t)id_size);
+    return file;
+}
+
+ElfFile *elf_file_open(const char *path)
+{
+    int fd = file_open_regular(path);
+    if (fd < 0)
+        return NULL;
+    struct stat status = {0};
+    fstat(fd, &status);
+    /* Some versions of libelf write to the section headers of an image. */
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    int problem = status.st_size ? errno : ENOEXEC;
+    close(fd);
+    errno = problem;
+    if (bytes == MAP_FAILED)
+        return NULL;
+    return parse(
+        (ElfFile){.path = xstrdup(path), .bytes = bytes, .size = (size_t)status.st_size, .modified = status.st_mtime});
+}
+
+ElfFile *elf_file_copy(const void *bytes, size_t size)
+{
+    return parse((ElfFile){.bytes = xmemdup(bytes, size), .size = size});
+}
+
+void elf_file_close(ElfFile *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    if (file->path)
+        munmap(file->bytes, file->size);
+    else
+        free(file->bytes);
+    vec_free(&file->sections);
+    vec_free(&file->segments);
+    free(file->path);
+    free(file);
+}
+
+const ElfSection *elf_file_section(const ElfFile *file, const char *name)
+{
+    vec_foreach (section, &file->sections)
+        if (section->header.sh_type != SHT_NOBITS && strcmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
+static bool is_inside(const ElfFile *file, uint64_t offset, uint64_t size)
+{
+    return offset <= file->size && size <= file->size - offset;
+}
+
+Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section)
+{
+    if (!section || section->header.sh_type == SHT_NOBITS ||
+        !is_inside(file, section->header.sh_offset, section->header.sh_size))
+        return cursor_over(NULL, 0, file->big_endian);
+    return cursor_over(file->bytes + section->header.sh_offset, (size_t)section->header.sh_size, file->big_endian);
+}
+
+const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address)
+{
+    vec_foreach (section, &file->sections)
+        if ((section->header.sh_flags & SHF_EXECINSTR) && address - section->header.sh_addr < section->header.sh_size)
+            return section;
+    return NULL;
+}
+
+bool elf_file_address(const ElfFile *file, uint64_t offset, uint64_t *address)
+{
+    vec_foreach (segment, &file->segments) {
+        if (offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset)
+{
+    vec_foreach (segment, &file->segments) {
+        if (address - segment->p_vaddr < segment->p_filesz) {
+            *offset = address - segment->p_vaddr + segment->p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t size)
+{
+    uint64_t offset;
+    return elf_file_offset(file, address, &offset) && is_inside(file, offset, size) ? file->bytes + offset : NULL;
+}
+
+void elf_file_release_pages(const ElfFile *file)
+{
+    if (file && file->path)
+        madvise(file->bytes, file->size, MADV_DONTNEED);
+}

@@ -1,0 +1,52 @@
+/* An ELF file in memory. It holds no descriptor, so any number can be open. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/cursor.h"
+#include "base/vec.h"
+
+#include <gelf.h>
+#include <time.h>
+
+typedef struct {
+    const char *name;
+    GElf_Shdr header;
+} ElfSection;
+
+/* All but `elf` may be read from any thread. */
+typedef struct {
+    char *path; /* NULL if it never was a file */
+    uint8_t *bytes;
+    size_t size;
+    time_t modified;
+    Elf *elf;
+    GElf_Ehdr header;
+    bool big_endian, is_64_bit;
+    BuildId build_id;
+    VEC(ElfSection) sections; /* in the order of their numbers */
+    VEC(GElf_Phdr) segments;  /* the loadable ones */
+} ElfFile;
+
+/* NULL with errno set; ENOEXEC if it is no sound ELF file. */
+ElfFile *elf_file_open(const char *path);
+ElfFile *elf_file_copy(const void *bytes, size_t size);
+void elf_file_close(ElfFile *file);
+
+/* Only sections whose bytes are in the file are found. */
+const ElfSection *elf_file_section(const ElfFile *file, const char *name);
+
+/* Empty if `section` is NULL or not inside the file. */
+Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section);
+
+/* The section of instructions that holds the address, or NULL. */
+const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address);
+
+/* Between file offsets and ELF addresses, through the loadable segments. */
+bool elf_file_address(const ElfFile *file, uint64_t offset, uint64_t *address);
+bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset);
+
+/* The `size` bytes at an ELF address, or NULL. */
+const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t size);
+
+/* Lets the system take back the pages read so far. They return when next touched. */
+void elf_file_release_pages(const ElfFile *file);

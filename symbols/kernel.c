@@ -1,0 +1,186 @@
+#include "symbols/kernel.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "symbols/debuginfod.h"
+#include "symbols/locate.h"
+
+#include <errno.h>
+
+static const char running_kallsyms[] = "/proc/kallsyms";
+
+/* How far the recorded kernel lay from the addresses in a list of its symbols. */
+static uint64_t slide_of(const Binary *kernel, const SymbolTable *table)
+{
+    const Symbol *anchor =
+        kernel->anchor && kernel->anchor_address ? symbol_table_find_name(table, kernel->anchor) : NULL;
+    return anchor ? kernel->anchor_address - anchor->start : 0;
+}
+
+static void add_installed_kernels(Paths *paths, const Binary *kernel)
+{
+    const SearchOptions *search = kernel->target->search;
+    const char *release = kernel->target->kernel_release;
+    search_add_by_build_id(paths, search, &kernel->recorded_id, ".debug");
+    if (release) {
+        AUTO_FREE char *in_boot = xprintf("/boot/vmlinux-%s", release), *suffixed = xprintf("%s.debug", in_boot);
+        AUTO_FREE char *in_modules = xprintf("/lib/modules/%s/vmlinux", release),
+                       *built = xprintf("/lib/modules/%s/build/vmlinux", release);
+        search_add_in_debug_dirs(paths, search, in_boot);
+        search_add_in_debug_dirs(paths, search, suffixed);
+        search_add_in_debug_dirs(paths, search, in_modules);
+        paths_add(paths, search_rooted(search, built));
+        paths_add(paths, search_rooted(search, in_boot));
+    }
+    search_add_cached(paths, search, &kernel->recorded_id, "elf");
+}
+
+void kernel_open_vmlinux(Binary *kernel)
+{
+    const SearchOptions *search = kernel->target->search;
+    Paths paths = {0};
+    if (search->vmlinux)
+        paths_add(&paths, xstrdup(search->vmlinux));
+    else if (kernel->recorded_id.size)
+        add_installed_kernels(&paths, kernel);
+    if (!locate_among(kernel, &paths) && !search->vmlinux && !search->kallsyms) {
+        paths_add(&paths, debuginfod_fetch(search, FETCH_DEBUG_FILE, &kernel->recorded_id, NULL));
+        locate_among(kernel, &paths);
+    }
+    symbol_table_add_elf(&kernel->symbols, kernel->file);
+    kernel->slide = slide_of(kernel, &kernel->symbols);
+    if (kernel->file && !kernel->symbols.symbols.count) {
+        binary_set_problem(kernel, BINARY_REFUSED, xprintf("%s has no symbols", kernel->file->path));
+        elf_file_close(kernel->file);
+        kernel->file = NULL;
+    }
+    /* Only a vmlinux that the user named is worth a complaint. */
+    if (!kernel->file && !search->vmlinux)
+        binary_set_problem(kernel, BINARY_FOUND, NULL);
+}
+
+static BuildId running_kernel_id(void)
+{
+    AUTO_BUFFER notes = {0};
+    file_read_whole("/sys/kernel/notes", LIMIT_SOURCE_SIZE, &notes);
+    Cursor bytes = cursor_over(notes.items, notes.count, BYTE_ORDER == BIG_ENDIAN);
+    while (cursor_left(&bytes)) {
+        uint64_t name_size = cursor_u32(&bytes), size = cursor_u32(&bytes), type = cursor_u32(&bytes);
+        const uint8_t *name = cursor_take(&bytes, (name_size + 3) & ~3ULL),
+                      *id = cursor_take(&bytes, (size + 3) & ~3ULL);
+        if (name && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
+            return build_id_from(id, (size_t)size);
+    }
+    return (BuildId){0};
+}
+
+static bool is_running(const Binary *kernel)
+{
+    if (!kernel->recorded_id.size)
+        return search_is_running_release(kernel->target->kernel_release);
+    BuildId running = running_kernel_id();
+    return build_id_equal(&running, &kernel->recorded_id);
+}
+
+/* Returns what is wrong with the file, or NULL. */
+static char *read_kallsyms(const char *path, SymbolTable *table)
+{
+    if (!file_read_whole(path, LIMIT_SYMBOL_LIST_SIZE, &table->text))
+        return xprintf("%s: %s", path, strerror(errno));
+    symbol_table_add_kallsyms(table);
+    if (table->symbols.count)
+        return NULL;
+    return xprintf(
+        "%s has no addresses, or only zeros; the kernel hides them unless you are root or kernel.kptr_restrict is 0",
+        path);
+}
+
+/* A list from an earlier boot serves the kernel proper once it is moved, but says nothing true about modules. */
+static void move_to_recorded_boot(SymbolTable *table, uint64_t slide)
+{
+    size_t kept = 0;
+    vec_foreach (symbol, &table->symbols) {
+        symbol->end = symbol->end == symbol->start ? symbol->end + slide : symbol->end;
+        symbol->start += slide;
+        if (!symbol->origin)
+            table->symbols.items[kept++] = *symbol;
+    }
+    table->symbols.count = kept;
+}
+
+/* kallsyms has no sizes, so the last symbol before a gap would otherwise name all of it. */
+static void bound_symbols(SymbolTable *table)
+{
+    enum { LONGEST_FUNCTION = 1 << 18 };
+    vec_foreach (symbol, &table->symbols)
+        if (symbol->start < UINT64_MAX - LONGEST_FUNCTION)
+            symbol->end = MIN(symbol->end, symbol->start + LONGEST_FUNCTION);
+}
+
+static void load_best_kallsyms(Binary *kernel, SymbolTable *best)
+{
+    const SearchOptions *search = kernel->target->search;
+    Paths paths = {0};
+    if (search->kallsyms) {
+        paths_add(&paths, xstrdup(search->kallsyms));
+    } else {
+        search_add_cached(&paths, search, &kernel->recorded_id, "kallsyms");
+        if (search->symfs)
+            paths_add(&paths, search_rooted(search, running_kallsyms));
+        if (is_running(kernel))
+            paths_add(&paths, xstrdup(running_kallsyms));
+    }
+    AUTO_FREE char *problem = NULL;
+    for (size_t i = 0; i < paths.count && (!best->symbols.count || slide_of(kernel, best)); i++) {
+        SymbolTable table = {0};
+        paths_add(&kernel->tried, xstrdup(paths.items[i]));
+        if (!search->kallsyms && !is_regular_file(paths.items[i]))
+            continue;
+        free(problem);
+        problem = read_kallsyms(paths.items[i], &table);
+        symbol_table_free(problem ? &table : best);
+        if (!problem)
+            *best = table;
+    }
+    paths_free(&paths);
+    if (!best->symbols.count && !kernel->file && !kernel->problem)
+        binary_set_problem(kernel, problem ? BINARY_REFUSED : BINARY_MISSING,
+                           xstrdup(problem ? problem : "no symbols of the recorded kernel were found"));
+    uint64_t slide = slide_of(kernel, best);
+    if (slide)
+        move_to_recorded_boot(best, slide);
+    bound_symbols(best);
+}
+
+void kernel_load_kallsyms(Binary *kernel)
+{
+    load_best_kallsyms(kernel, &kernel->symbols);
+}
+
+char *kernel_module_name(const char *path)
+{
+    const char *base = path_base(path), *suffix = strstr(base, ".ko");
+    char *name = suffix ? xprintf("[%.*s]", (int)(suffix - base), base) : xstrdup(base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+void kernel_load_module_symbols(Binary *module)
+{
+    Binary *kernel = module->kernel;
+    binary_load_symbols(kernel);
+    pthread_mutex_lock(&kernel->lock);
+    if (kernel->file && !kernel->has_module_list) /* vmlinux knows nothing of modules */
+        load_best_kallsyms(kernel, &kernel->module_list);
+    kernel->has_module_list = true;
+    pthread_mutex_unlock(&kernel->lock);
+    AUTO_FREE char *name = kernel_module_name(module->path);
+    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
+    vec_foreach (symbol, &list->symbols)
+        if (text_equal(symbol->origin, name))
+            vec_push(&module->symbols.symbols, *symbol);
+    if (!module->symbols.symbols.count)
+        binary_set_problem(module, BINARY_MISSING, xstrdup("not in a kallsyms file of the recorded boot"));
+}

@@ -1,0 +1,207 @@
+#include "symbols/libbfd.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#define PACKAGE "cgbrowse" /* upstream's bfd.h insists on it */
+#include <bfd.h>
+#include <dis-asm.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdarg.h>
+
+enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2 };
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+/* Without a bfd this only calls libiberty, which keeps no state. */
+char *libbfd_demangle(const char *name)
+{
+    if ((!starts_with(name, "_Z") && !starts_with(name, "_R")) || strlen(name) > LIMIT_NAME_LENGTH)
+        return NULL;
+    return bfd_demangle(NULL, name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS);
+}
+
+static void stay_quiet(const char *format, va_list arguments)
+{
+    (void)format;
+    (void)arguments;
+}
+
+static void take_turn(void)
+{
+    static bool started;
+    pthread_mutex_lock(&turn);
+    if (!started) {
+        bfd_init();
+        bfd_set_error_handler(stay_quiet);
+    }
+    started = true;
+}
+
+static bfd *begin_file(const char *path)
+{
+    take_turn();
+    bfd *file = bfd_openr(path, NULL);
+    if (!file)
+        return NULL;
+    file->flags |= BFD_DECOMPRESS;
+    /* A multi-target libbfd may find that several of its targets fit. They differ only in ways that do not matter. */
+    char **targets = NULL;
+    bool known = bfd_check_format_matches(file, bfd_object, &targets);
+    if (!known && targets) {
+        bfd_close(file);
+        file = bfd_openr(path, targets[0]);
+        known = file && bfd_check_format(file, bfd_object);
+    }
+    free(targets);
+    if (known)
+        return file;
+    if (file)
+        bfd_close(file);
+    return NULL;
+}
+
+static void end_file(bfd *file)
+{
+    if (file)
+        bfd_close(file);
+    pthread_mutex_unlock(&turn);
+}
+
+void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context)
+{
+    bfd *file = begin_file(path);
+    long room = file ? bfd_get_dynamic_symtab_upper_bound(file) : 0;
+    AUTO_FREE asymbol **dynamic = room > 0 ? malloc((size_t)room) : NULL;
+    AUTO_FREE asymbol *stubs = NULL;
+    long dynamic_count = dynamic ? bfd_canonicalize_dynamic_symtab(file, dynamic) : 0;
+    long count = dynamic_count > 0 ? bfd_get_synthetic_symtab(file, 0, NULL, dynamic_count, dynamic, &stubs) : 0;
+    for (long i = 0; i < count; i++)
+        visit(context, bfd_asymbol_value(&stubs[i]), stubs[i].name);
+    end_file(file);
+}
+
+void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context)
+{
+    bfd *file = begin_file(path);
+    for (asection *section = file ? file->sections : NULL; section; section = section->next) {
+        for (size_t i = 0; i < count && (section->flags & SEC_CODE); i++) {
+            const char *name = NULL, *function;
+            unsigned line = 0;
+            bfd_vma offset = addresses[i] - section->vma;
+            if (offset < section->size && bfd_find_nearest_line(file, section, NULL, offset, &name, &function, &line) &&
+                name && line)
+                visit(context, i, name, line);
+        }
+    }
+    end_file(file);
+}
+
+typedef struct {
+    Buffer text;
+    uint64_t target;
+} Printed;
+
+static int print_piece(Printed *printed, const char *format, va_list arguments)
+{
+    char piece[256];
+    int length = vsnprintf(piece, sizeof piece, format, arguments);
+    buffer_add(&printed->text, piece);
+    return length;
+}
+
+static int print_plain(void *printed, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_piece(printed, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+#ifdef HAVE_STYLED_DISASSEMBLY
+static int print_styled(void *printed, enum disassembler_style style, const char *format, ...)
+{
+    (void)style;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_piece(printed, format, arguments);
+    va_end(arguments);
+    return length;
+}
+#endif
+
+static void print_address(bfd_vma address, disassemble_info *info)
+{
+    Printed *printed = info->stream;
+    printed->target = address;
+    buffer_add_hex(&printed->text, address, 0);
+}
+
+static const char *architecture_name(const ElfFile *file)
+{
+    static const struct {
+        GElf_Half machine;
+        const char *narrow, *wide;
+    } names[] = {
+        {EM_386, "i386", "i386"},
+        {EM_X86_64, "i386:x64-32", "i386:x86-64"},
+        {EM_S390, "s390:31-bit", "s390:64-bit"},
+        {EM_AARCH64, "aarch64", "aarch64"},
+        {EM_PPC64, "powerpc:common64", "powerpc:common64"},
+        {EM_RISCV, "riscv:rv32", "riscv:rv64"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        if (names[i].machine == file->header.e_machine)
+            return file->is_64_bit ? names[i].wide : names[i].narrow;
+    return "this architecture";
+}
+
+static void start_disassembly(disassemble_info *info, Printed *printed, const bfd_arch_info_type *arch, bool big_endian)
+{
+#ifdef HAVE_STYLED_DISASSEMBLY
+    init_disassemble_info(info, printed, print_plain, print_styled);
+#else
+    init_disassemble_info(info, printed, print_plain);
+#endif
+    info->print_address_func = print_address;
+    info->arch = arch->arch;
+    info->mach = arch->mach;
+    info->endian = info->endian_code = big_endian ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
+    disassemble_init_for_target(info);
+}
+
+bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, InstructionVisitor *visit, void *context,
+                        Error *error)
+{
+    const uint8_t *code = elf_file_read(file, start, end - start);
+    if (!code)
+        return fail(error, "the file does not hold the code at %#" PRIx64, start);
+    take_turn();
+    const bfd_arch_info_type *arch = bfd_scan_arch(architecture_name(file));
+    disassembler_ftype decode = arch ? disassembler(arch->arch, file->big_endian, arch->mach, NULL) : NULL;
+    if (!decode) {
+        end_file(NULL);
+        return fail(error, "this build of libopcodes cannot disassemble %s; build cgbrowse with binutils-multiarch-dev",
+                    architecture_name(file));
+    }
+    Printed printed = {0};
+    disassemble_info info;
+    start_disassembly(&info, &printed, arch, file->big_endian);
+    info.buffer = (bfd_byte *)code;
+    info.buffer_vma = start;
+    info.buffer_length = (size_t)(end - start);
+    for (uint64_t address = start; address < end;) {
+        printed.text.count = printed.target = 0;
+        int length = decode(address, &info);
+        if (length <= 0)
+            break;
+        visit(context, address, buffer_string(&printed.text), printed.target);
+        address += (uint64_t)length;
+    }
+    disassemble_free_target(&info);
+    vec_free(&printed.text);
+    end_file(NULL);
+    return true;
+}

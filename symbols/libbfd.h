@@ -1,0 +1,20 @@
+/* All that we ask of libbfd and libopcodes. They are not thread-safe, so these functions take turns. */
+#pragma once
+
+#include "base/error.h"
+#include "symbols/elf_file.h"
+
+/* A C++ or Rust name as its programmer wrote it, in new memory; NULL if the name is not mangled. */
+char *libbfd_demangle(const char *name);
+
+typedef void StubVisitor(void *context, uint64_t address, const char *name);
+void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context);
+
+/* Calls `visit` for each of the addresses that has a line. */
+typedef void LineVisitor(void *context, size_t index, const char *file, uint32_t line);
+void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context);
+
+/* `target` is the address that the instruction names, or 0. */
+typedef void InstructionVisitor(void *context, uint64_t address, const char *text, uint64_t target);
+bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, InstructionVisitor *visit, void *context,
+                        Error *error);

@@ -1,0 +1,99 @@
+#include "symbols/plt.h"
+
+#include "base/text.h"
+#include "symbols/libbfd.h"
+
+typedef struct {
+    const ElfFile *file;
+    const SymbolTable *functions;
+    SymbolTable *stubs;
+} Namer;
+
+bool plt_section_holds(const ElfFile *file, uint64_t address)
+{
+    const ElfSection *section = elf_file_code_section(file, address);
+    return section && (starts_with(section->name, ".plt") || text_equal(section->name, ".iplt"));
+}
+
+bool plt_may_hold(const ElfFile *file, uint64_t address)
+{
+    return file->header.e_machine == EM_PPC64 || plt_section_holds(file, address);
+}
+
+/* A stub for an indirect function comes as *ABS*+0xADDRESS@plt, and one with an addend as NAME+0xADDEND@plt. */
+static void add_stub(void *context, uint64_t address, const char *name)
+{
+    Namer *namer = context;
+    const ElfSection *section = elf_file_code_section(namer->file, address);
+    if (!section)
+        return;
+    const Symbol *target =
+        starts_with(name, "*ABS*+") ? symbol_table_find(namer->functions, strtoull(name + 6, NULL, 16)) : NULL;
+    if (target)
+        buffer_printf(&namer->stubs->text, "%.*s@plt", (int)strcspn(target->name, "@"), target->name);
+    else
+        buffer_add(&namer->stubs->text, name);
+    vec_push(&namer->stubs->text, '\0');
+    vec_push(&namer->stubs->symbols,
+             (Symbol){.start = address, .end = section->header.sh_addr + section->header.sh_size});
+}
+
+/* The names were appended in order, to text that has only now stopped moving. */
+static void finish(SymbolTable *stubs)
+{
+    const char *name = stubs->text.items;
+    vec_foreach (stub, &stubs->symbols) {
+        stub->name = name;
+        name += strlen(name) + 1;
+    }
+    symbol_table_finish(stubs);
+}
+
+static char *relocation_name(const ElfFile *file, const GElf_Shdr *table, const GElf_Rela *relocation)
+{
+    GElf_Sym symbol;
+    Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, table->sh_link), NULL);
+    if (!GELF_R_SYM(relocation->r_info) || table->sh_link >= file->sections.count ||
+        !gelf_getsym(symbols, (int)GELF_R_SYM(relocation->r_info), &symbol))
+        return xprintf("*ABS*+%#llx@plt", (unsigned long long)relocation->r_addend);
+    const char *name = elf_strptr(file->elf, file->sections.items[table->sh_link].header.sh_link, symbol.st_name);
+    return xprintf("%s@plt", name ? name : "?");
+}
+
+/* Stubs of one size follow a header, in the order of their relocations. Bytes left over mean another layout. */
+void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
+{
+    const ElfSection *table = elf_file_section(file, file->is_64_bit ? ".rela.plt" : ".rel.plt");
+    const ElfSection *second = elf_file_section(file, ".plt.sec"),
+                     *plt = second ? second : elf_file_section(file, ".plt");
+    GElf_Half machine = file->header.e_machine;
+    bool is_x86 = machine == EM_X86_64 || machine == EM_386;
+    if (!table || !plt || !(is_x86 || machine == EM_S390 || machine == EM_AARCH64))
+        return;
+    uint64_t size = machine == EM_S390 ? 32 : 16, at = second ? 0 : is_x86 ? 16 : 32;
+    Elf_Data *data = elf_getdata(elf_getscn(file->elf, (size_t)(table - file->sections.items)), NULL);
+    Namer namer = {file, functions, stubs};
+    for (int i = 0; data && at + size <= plt->header.sh_size; i++, at += size) {
+        GElf_Rela relocation = {0};
+        GElf_Rel short_form;
+        if (gelf_getrel(data, i, &short_form))
+            relocation.r_info = short_form.r_info;
+        else if (!gelf_getrela(data, i, &relocation))
+            break;
+        AUTO_FREE char *name = relocation_name(file, &table->header, &relocation);
+        add_stub(&namer, plt->header.sh_addr + at, name);
+    }
+    if (at < plt->header.sh_size)
+        symbol_table_free(stubs);
+    finish(stubs);
+}
+
+void plt_name_stubs(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
+{
+    if (file->path)
+        libbfd_list_stubs(file->path, add_stub, &(Namer){file, functions, stubs});
+    if (stubs->symbols.count)
+        finish(stubs);
+    else
+        plt_name_stubs_from_relocations(file, functions, stubs);
+}

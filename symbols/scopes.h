@@ -1,0 +1,21 @@
+/* Inline chains and lines for the addresses in one compilation unit, found in a single walk of its tree. */
+#pragma once
+
+#include "base/intern.h"
+#include "symbols/dwarf_image.h"
+#include "symbols/place.h"
+
+typedef struct {
+    uint64_t address;
+    Place *place;
+} Wanted;
+
+typedef VEC(Wanted) WantedVec;
+
+/* Calls `visit` with each run of the sorted addresses that the DIE covers. Returns whether there was any. */
+typedef void WantedVisitor(void *context, size_t first, size_t end);
+bool scopes_match_ranges(Dwarf_Die *die, const WantedVec *wanted, WantedVisitor *visit, void *context);
+
+/* Sets the scopes of the places. `tree` is `unit` itself unless DWARF is split. False if the unit has a line table
+ * that libdw cannot read. */
+bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, const DwarfImage *image, const WantedVec *wanted, Interner *strings);

@@ -1,0 +1,73 @@
+#include "symbols/search.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <sys/utsname.h>
+
+void paths_add(Paths *paths, char *path)
+{
+    bool is_new = path;
+    vec_foreach (listed, paths)
+        is_new &= !text_equal(*listed, path);
+    if (is_new)
+        vec_push(paths, path);
+    else
+        free(path);
+}
+
+void paths_free(Paths *paths)
+{
+    vec_foreach (path, paths)
+        free(*path);
+    vec_free(paths);
+}
+
+char *search_rooted(const SearchOptions *options, const char *path)
+{
+    return path_join(options->symfs, path);
+}
+
+static char *build_id_path(const BuildId *id, const char *suffix)
+{
+    BuildIdText hex = build_id_text(id);
+    return xprintf(".build-id/%.2s/%s%s", hex.text, hex.text + 2, suffix);
+}
+
+static char *cache_directory(const SearchOptions *options)
+{
+    if (options->buildid_dir)
+        return xstrdup(options->buildid_dir);
+    return path_join(options->symfs ? options->symfs : getenv("HOME"), ".debug");
+}
+
+void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId *id, const char *member)
+{
+    if (!id->size)
+        return;
+    AUTO_FREE char *cache = cache_directory(options), *name = build_id_path(id, ""), *entry = path_join(cache, name);
+    /* Old caches link to the file itself. */
+    paths_add(paths, is_regular_file(entry) ? xstrdup(entry) : path_join(entry, member));
+}
+
+void search_add_in_debug_dirs(Paths *paths, const SearchOptions *options, const char *relative)
+{
+    vec_foreach (directory, &options->debug_dirs)
+        paths_add(paths, path_join(*directory, relative));
+    AUTO_FREE char *system = search_rooted(options, "/usr/lib/debug");
+    paths_add(paths, path_join(system, relative));
+}
+
+void search_add_by_build_id(Paths *paths, const SearchOptions *options, const BuildId *id, const char *suffix)
+{
+    if (!id->size)
+        return;
+    AUTO_FREE char *name = build_id_path(id, suffix);
+    search_add_in_debug_dirs(paths, options, name);
+}
+
+bool search_is_running_release(const char *release)
+{
+    struct utsname system;
+    return uname(&system) == 0 && text_equal(system.release, release);
+}

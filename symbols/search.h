@@ -1,0 +1,35 @@
+/* Where binaries, debug files, kernel symbols and sources are sought. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/progress.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *symfs, *buildid_dir, *kallsyms, *vmlinux; /* any may be NULL */
+    StringVec debug_dirs;
+    StringVec source_maps; /* each OLD=NEW */
+    bool no_debuginfod;
+    bool force; /* trust JIT maps that belong to other users */
+    Progress *progress;
+} SearchOptions;
+
+/* Paths to try in order. The list owns them. */
+typedef VEC(char *) Paths;
+
+/* Takes the path over, and drops it if it is NULL or already listed. */
+void paths_add(Paths *paths, char *path);
+void paths_free(Paths *paths);
+
+/* A path of the recorded machine, as it is on this one. */
+char *search_rooted(const SearchOptions *options, const char *path);
+
+/* The places of `member` (elf, debug, vdso or kallsyms) in perf's build-id cache. */
+void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId *id, const char *member);
+
+/* `relative` below each debug directory. */
+void search_add_in_debug_dirs(Paths *paths, const SearchOptions *options, const char *relative);
+void search_add_by_build_id(Paths *paths, const SearchOptions *options, const BuildId *id, const char *suffix);
+
+/* Whether this machine runs the kernel with that release name. */
+bool search_is_running_release(const char *release);

@@ -1,0 +1,181 @@
+#include "symbols/symbol_table.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+/* Symbols can nest, as when assembly gives a function a second entry. */
+enum { DEEPEST_NESTING = 16 };
+
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (type == STT_NOTYPE) /* but not the markers that assemblers and annobin leave */
+        return *name && *name != '$' && !starts_with(name, ".L") && !starts_with(name, ".annobin") &&
+               !starts_with(name, "__ehdr_");
+    return *name && (type == STT_FUNC || type == STT_GNU_IFUNC);
+}
+
+static void add_section(SymbolTable *table, const ElfFile *file, size_t index)
+{
+    const GElf_Shdr *header = &file->sections.items[index].header;
+    Elf_Data *data = elf_getdata(elf_getscn(file->elf, index), NULL);
+    if (!data || header->sh_link >= file->sections.count)
+        return;
+    Cursor names = elf_file_bytes(file, &file->sections.items[header->sh_link]);
+    if (!cursor_left(&names) || names.end[-1])
+        return;
+    const char *origin = NULL;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = symbol.st_name < cursor_left(&names) ? (const char *)names.at + symbol.st_name : "";
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            origin = *name ? name : NULL;
+        const GElf_Shdr *home =
+            symbol.st_shndx < file->sections.count ? &file->sections.items[symbol.st_shndx].header : NULL;
+        if (!home || !(home->sh_flags & SHF_EXECINSTR) || !names_code(&symbol, name))
+            continue;
+        uint64_t start = file->header.e_machine == EM_ARM ? symbol.st_value & ~1ULL : symbol.st_value;
+        uint64_t end = symbol.st_size ? start + symbol.st_size : home->sh_addr + home->sh_size;
+        uint8_t binding = GELF_ST_BIND(symbol.st_info);
+        if (start < end)
+            vec_push(&table->symbols,
+                     (Symbol){start, end, name, binding == STB_LOCAL ? origin : NULL, binding, symbol.st_size});
+    }
+}
+
+void symbol_table_add_elf(SymbolTable *table, const ElfFile *file)
+{
+    for (size_t i = 0; file && i < file->sections.count; i++) {
+        GElf_Word type = file->sections.items[i].header.sh_type;
+        if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+            add_section(table, file, i);
+    }
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static char *skip_blanks(char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return text;
+}
+
+/* strtoull would take a third of the time that a kallsyms file costs. */
+static bool take_hex(char **text, uint64_t *value)
+{
+    char *start = skip_blanks(*text);
+    if (start[0] == '0' && (start[1] | 0x20) == 'x')
+        start += 2;
+    char *at = start;
+    for (*value = 0; isxdigit((unsigned char)*at); at++)
+        *value = *value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
+    *text = skip_blanks(at);
+    return at > start && is_blank(*at);
+}
+
+void symbol_table_add_kallsyms(SymbolTable *table)
+{
+    char *rest = text_skip_bom(buffer_string(&table->text));
+    for (char *line; (line = text_next_line(&rest));) {
+        Symbol symbol = {.end = UINT64_MAX};
+        if (!take_hex(&line, &symbol.start) || !symbol.start || !*line || !is_blank(line[1]))
+            continue;
+        char type = *line, *name = skip_blanks(line + 1), *end = name + strcspn(name, " \t");
+        char *module = skip_blanks(end);
+        symbol.origin = *module == '[' ? text_trim(module) : NULL;
+        *end = '\0';
+        symbol.name = name;
+        symbol.binding = type == 'T' ? STB_GLOBAL : type == 'W' ? STB_WEAK : STB_LOCAL;
+        /* Data and the end of the text only bound the function before them. */
+        if (((type | 0x20) != 't' && (type | 0x20) != 'w') || strcmp(name, "_etext") == 0 ||
+            strcmp(name, "_einittext") == 0)
+            symbol.end = symbol.start;
+        if (*name && *name != '$')
+            vec_push(&table->symbols, symbol);
+    }
+}
+
+void symbol_table_add_jit_map(SymbolTable *table)
+{
+    char *rest = text_skip_bom(buffer_string(&table->text));
+    for (char *line; (line = text_next_line(&rest));) {
+        uint64_t start, size;
+        if (take_hex(&line, &start) && take_hex(&line, &size) && *line && start + size > start)
+            vec_push(&table->symbols, (Symbol){start, start + size, text_trim(line), NULL, SYMBOL_REPLACES, true});
+    }
+}
+
+static bool is_old_version(const char *name)
+{
+    const char *at = strchr(name, '@');
+    return at && at[1] != '@';
+}
+
+/* The name that a programmer would call: malloc, not __libc_malloc. */
+static bool is_more_public(const Symbol *a, const Symbol *b)
+{
+    if (a->binding == SYMBOL_REPLACES)
+        return true;
+    const int preferences[] = {
+        COMPARE(a->end > a->start, b->end > b->start),
+        COMPARE(a->is_sized, b->is_sized),
+        COMPARE(a->binding != STB_LOCAL, b->binding != STB_LOCAL),
+        COMPARE(is_old_version(b->name), is_old_version(a->name)),
+        COMPARE(strspn(b->name, "_"), strspn(a->name, "_")),
+        COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@")),
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(preferences); i++)
+        if (preferences[i])
+            return preferences[i] > 0;
+    return strcmp(a->name, b->name) < 0;
+}
+
+void symbol_table_finish(SymbolTable *table)
+{
+    Symbol *symbols = table->symbols.items;
+    sort_by_leading_key(symbols, table->symbols.count, sizeof *symbols);
+    size_t kept = 0;
+    uint64_t covered = 0;
+    vec_foreach (symbol, &table->symbols) {
+        Symbol *last = kept ? &symbols[kept - 1] : NULL;
+        if (last && last->start == symbol->start) {
+            if (is_more_public(symbol, last))
+                *last = *symbol;
+        } else if (symbol->is_sized || symbol->start >= covered) { /* a bare label inside a function is not one */
+            if (last && !last->is_sized)
+                last->end = MIN(last->end, symbol->start);
+            symbols[kept++] = *symbol;
+        }
+        covered = symbol->is_sized ? MAX(covered, symbol->end) : covered;
+    }
+    table->symbols.count = kept;
+}
+
+const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
+{
+    size_t after = vec_count_up_to(&table->symbols, start, address);
+    for (size_t back = 1; back <= MIN(after, DEEPEST_NESTING); back++)
+        if (address < table->symbols.items[after - back].end)
+            return &table->symbols.items[after - back];
+    return NULL;
+}
+
+const Symbol *symbol_table_find_name(const SymbolTable *table, const char *name)
+{
+    vec_foreach (symbol, &table->symbols)
+        if (strcmp(symbol->name, name) == 0)
+            return symbol;
+    return NULL;
+}
+
+void symbol_table_free(SymbolTable *table)
+{
+    vec_free(&table->symbols);
+    vec_free(&table->text);
+}

@@ -1,0 +1,122 @@
+/* x86_64, and i386 on either kernel. */
+#include "unwind/arch.h"
+
+enum { RBP = 6, RSP = 7, ESP = 4, EBP = 5 };
+
+/* The length of an instruction from its ModRM byte on. */
+static size_t operand_length(const uint8_t *modrm, const uint8_t *end)
+{
+    int mode = *modrm >> 6, base = *modrm & 7;
+    bool has_index = mode != 3 && base == 4;
+    if (has_index && modrm + 1 < end)
+        base = modrm[1] & 7;
+    return 1U + has_index + (mode == 1 ? 1U : mode == 2 || (mode == 0 && base == 5) ? 4U : 0U);
+}
+
+static Call call_before(const ElfFile *file, uint64_t address)
+{
+    enum { LONGEST = 7 };
+    const uint8_t *code = elf_file_read(file, address - LONGEST, LONGEST);
+    size_t available = code ? LONGEST : 5;
+    code = code ? code : elf_file_read(file, address - available, available);
+    if (!code)
+        return (Call){CALL_NONE, 0};
+    const uint8_t *end = code + available;
+    uint64_t target = address + (uint64_t)sign_extend(load_u32(end - 4, false), 32);
+    if (end[-5] == 0xe8 && elf_file_read(file, target, 1))
+        return (Call){CALL_DIRECT, target};
+    for (const uint8_t *at = code; at + 2 <= end; at++)
+        if (at[0] == 0xff && (at[1] >> 3 & 7) == 2 && at + 1 + operand_length(at + 1, end) == end)
+            return (Call){CALL_INDIRECT, 0};
+    return (Call){end[-5] == 0xe8 ? CALL_INDIRECT : CALL_NONE, 0};
+}
+
+/* Only what prologues and epilogues are made of. */
+static Effect decode_with_word(Cursor code, int64_t word_size)
+{
+    const uint8_t *start = code.at;
+    uint8_t first = cursor_u8(&code);
+    uint8_t opcode = word_size == 8 && (first & 0xf0) == 0x40 ? cursor_u8(&code) : first;
+    Effect effect = {0};
+    if ((opcode & 0xf0) == 0x50) {
+        effect.stack_change = opcode & 8 ? word_size : -word_size;
+    } else if (opcode == 0xc3) {
+        effect.returns = true;
+    } else {
+        uint8_t operands = cursor_u8(&code);
+        if ((opcode == 0x83 || opcode == 0x81) && (operands == 0xec || operands == 0xc4) && first != 0x49) {
+            int64_t amount = opcode == 0x83 ? sign_extend(cursor_u8(&code), 8) : sign_extend(cursor_u32(&code), 32);
+            effect.stack_change = operands == 0xec ? -amount : amount;
+        } else if (opcode == 0xf3 && operands == 0x0f && cursor_u8(&code) == 0x1e) { /* endbr */
+            cursor_u8(&code);
+        } else if (!((opcode == 0x89 || opcode == 0x31) && operands >= 0xc0 && (operands & 7) != 4)) { /* mov, xor */
+            return effect;
+        }
+    }
+    effect.length = code.overrun ? 0 : (uint8_t)(code.at - start);
+    return effect;
+}
+
+static Effect decode_64(Cursor code)
+{
+    return decode_with_word(code, 8);
+}
+
+static Effect decode_32(Cursor code)
+{
+    return decode_with_word(code, 4);
+}
+
+static bool follow_link(const Dump *dump, const Registers *registers, Link *link)
+{
+    unsigned slot = dump->word_size == 8 ? RBP : EBP;
+    uint64_t fp = registers->values[slot];
+    *link = (Link){.return_slot = fp + dump->word_size, .caller_sp = fp + 2ULL * dump->word_size};
+    return register_known(registers, slot) && dump_read(dump, fp, &link->caller_fp);
+}
+
+/* perf's order is ax bx cx dx si di bp sp ip, flags and six segments, r8 to r15. */
+static const uint8_t slots_64[] = {0,       3,       2,       1,       4, 5, 6,  7,  PC_SLOT, NO_SLOT, NO_SLOT, NO_SLOT,
+                                   NO_SLOT, NO_SLOT, NO_SLOT, NO_SLOT, 8, 9, 10, 11, 12,      13,      14,      15};
+static const uint8_t slots_32[] = {0, 3, 1, 2, 6, 7, 5, 4, PC_SLOT};
+
+const Arch arch_x86_64 = {
+    .name = "x86_64",
+    .uname_names = "x86_64,amd64,x86",
+    .usual_mask = 0xff0fff,
+    .elf_machine = EM_X86_64,
+    .word_size = 8,
+    .narrow = &arch_i386,
+    .slot_of_bit = slots_64,
+    .bit_count = ARRAY_LENGTH(slots_64),
+    .slot_count = 16,
+    .sp = RSP,
+    .fp = RBP,
+    .link = NO_SLOT,
+    .entry_cfa = 8,
+    .preserved = SLOTS(3, 3) | SLOTS(RBP, RBP) | SLOTS(12, 15),
+    .code_mask = UINT64_MAX,
+    .call_before = call_before,
+    .decode = decode_64,
+    .follow_link = follow_link,
+};
+
+const Arch arch_i386 = {
+    .name = "i386",
+    .uname_names = "i386,i486,i586,i686",
+    .elf_machine = EM_386,
+    .word_size = 4,
+    .narrow = &arch_i386,
+    .slot_of_bit = slots_32,
+    .bit_count = ARRAY_LENGTH(slots_32),
+    .slot_count = 8,
+    .sp = ESP,
+    .fp = EBP,
+    .link = NO_SLOT,
+    .entry_cfa = 4,
+    .preserved = SLOTS(3, 3) | SLOTS(5, 7),
+    .code_mask = UINT32_MAX,
+    .call_before = call_before,
+    .decode = decode_32,
+    .follow_link = follow_link,
+};

@@ -1,0 +1,222 @@
+/* One step out of code that has no call frame information: stubs, assembly and generated code. It reads the function's
+ * prologue if there is one, and else follows the frame pointer or back chain. It would rather fail than be wrong. */
+#include "unwind/walk.h"
+
+#include "symbols/plt.h"
+
+enum { LONGEST_SCAN = 8 << 10, LONGEST_STUB = 64, LONGEST_FRAME_IN_WORDS = 512 };
+
+static bool is_stub(Binary *binary, uint64_t address)
+{
+    if (plt_section_holds(binary->file, address))
+        return true;
+    const Symbol *symbol = plt_may_hold(binary->file, address) ? binary_symbol(binary, address) : NULL;
+    return symbol && (strstr(symbol->name, ".plt_") || strstr(symbol->name, ".long_branch"));
+}
+
+/* The call before a return address, and the image that holds it. */
+static Call call_at(const Walk *walk, uint64_t return_address, Image **image)
+{
+    uint64_t within;
+    *image = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
+                            &within);
+    const ElfFile *file = (*image)->binary->file;
+    return file ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
+}
+
+CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const Site *site)
+{
+    enum { SECOND_ENTRY = 8 }; /* on ppc64, calls from the same file skip two instructions */
+    Image *image;
+    Call call = call_at(walk, return_address, &image);
+    Binary *binary = image->binary;
+    if (binary->kind == BINARY_JIT)
+        return binary_symbol(binary, call.target) ? CALLER_PROVEN : CALLER_UNREADABLE;
+    if (call.kind != CALL_DIRECT)
+        return call.kind == CALL_NONE ? CALLER_IMPOSSIBLE : CALLER_POSSIBLE;
+    Range function;
+    if (image == site->image && (site_function(site, &function) ? call.target - function.start <= SECOND_ENTRY
+                                                                : site->address - call.target < LONGEST_STUB))
+        return CALLER_PROVEN;
+    return is_stub(binary, call.target) ? CALLER_POSSIBLE : CALLER_OF_OTHER;
+}
+
+static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp, uint64_t kept, CallerEvidence evidence)
+{
+    Registers *registers = &walk->registers;
+    registers->pc = return_address & walk->arch->code_mask;
+    registers->known &= kept;
+    registers->outside = 0;
+    if (sp)
+        register_set(registers, walk->arch->sp, sp);
+    walk->is_exact = false;
+    return evidence == CALLER_PROVEN ? GUESS_CHECKED : GUESS_UNCHECKED;
+}
+
+/* A function's frame at one address. Offsets are from the stack pointer on entry. */
+typedef struct {
+    int64_t sp, return_slot;
+    bool has_slot, has_called, is_lost;
+} Shape;
+
+static void apply(Shape *shape, const Effect *effect)
+{
+    if (effect->saves_return_address && !shape->has_slot) {
+        shape->has_slot = true;
+        shape->return_slot = shape->sp + effect->saved_at;
+    }
+    shape->sp = effect->restores_all ? 0 : shape->sp + effect->stack_change;
+    shape->has_called |= effect->calls;
+    shape->is_lost |= effect->loses_stack || shape->sp > 0;
+}
+
+/* Reads from the function's start as if it had no branches. A caller is surely past its prologue and before any
+ * epilogue. For an interrupted frame that is unknown once a return, or half an epilogue, lies in the way. */
+static Shape read_shape(const Walk *walk, const Site *site, uint64_t start)
+{
+    const Arch *arch = walk->arch;
+    const ElfFile *file = site->image->binary->file;
+    uint64_t length = site->address - start;
+    const uint8_t *bytes = length < LONGEST_SCAN ? elf_file_read(file, start, length + 1) : NULL;
+    Shape shape = {.has_slot = arch->link == NO_SLOT, .is_lost = !bytes};
+    if (!bytes)
+        return shape;
+    Cursor code = {bytes, file->bytes + file->size, file->big_endian, false};
+    Effect effect = arch->decode((Cursor){bytes + length, code.end, code.big_endian, false});
+    if (walk->is_exact && effect.returns)
+        return (Shape){.has_slot = shape.has_slot};
+    bool is_leaving = walk->is_exact && effect.stack_change > 0;
+    while (code.at < bytes + length && (effect = arch->decode(code)).length) {
+        if (!walk->is_exact && (effect.restores_all || effect.stack_change > 0 || effect.returns))
+            break;
+        shape.is_lost |= effect.returns;
+        apply(&shape, &effect);
+        code.at += effect.length;
+    }
+    shape.is_lost |= is_leaving && code.at < bytes + length;
+    return shape;
+}
+
+/* Without a symbol, a nearby target of the call that the link register comes from is as good. */
+static bool find_start(const Walk *walk, const Site *site, uint64_t *start)
+{
+    Range function;
+    Image *image;
+    if (site_function(site, &function)) {
+        *start = function.start;
+        return true;
+    }
+    if (!register_known(&walk->registers, walk->arch->link))
+        return false;
+    Call call = call_at(walk, walk->registers.values[walk->arch->link], &image);
+    *start = call.target;
+    return call.kind == CALL_DIRECT && image == site->image && site->address - call.target < LONGEST_STUB;
+}
+
+static Guess guess_from_code(Walk *walk, const Site *site)
+{
+    const Arch *arch = walk->arch;
+    uint64_t start, return_address;
+    if (!register_known(&walk->registers, arch->sp) || !find_start(walk, site, &start))
+        return GUESS_FAILED;
+    Shape shape = read_shape(walk, site, start);
+    uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)shape.sp;
+    bool in_slot = shape.has_slot && shape.return_slot >= shape.sp;
+    bool in_link = walk->is_exact && (!shape.has_called || shape.has_slot);
+    if (shape.is_lost ||
+        (in_slot ? !dump_read(&walk->dump, entry_sp + (uint64_t)shape.return_slot, &return_address)
+                 : !in_link || register_read(&walk->registers, arch->link, &return_address) != VALUE_KNOWN))
+        return GUESS_FAILED;
+    /* An untouched link register is right even after a tail call. A stack slot has to prove more. */
+    CallerEvidence evidence = judge_caller(walk, return_address, site);
+    if (evidence < (in_slot ? CALLER_POSSIBLE : CALLER_UNREADABLE))
+        return GUESS_FAILED;
+    uint64_t caller_sp = entry_sp + arch->entry_cfa - arch->cfa_bias;
+    Link link;
+    bool has_record = arch->fp != NO_SLOT && arch->follow_link(&walk->dump, &walk->registers, &link) &&
+                      link.return_slot == entry_sp + (uint64_t)shape.return_slot;
+    Guess guess = go_to_caller(walk, return_address, caller_sp, shape.sp ? 0 : arch->preserved, evidence);
+    if (in_slot && has_record)
+        register_set(&walk->registers, arch->fp, link.caller_fp);
+    return guess;
+}
+
+/* An x86 stub has pushed at most two words, neither of which can look like a return address. */
+static Guess guess_from_pushing_stub(Walk *walk, const Site *site)
+{
+    uint64_t slot = walk->registers.values[walk->arch->sp], return_address;
+    for (int pushed = 0; pushed <= 2 && dump_read(&walk->dump, slot, &return_address); pushed++) {
+        slot += walk->arch->word_size;
+        if (judge_caller(walk, return_address, site) > CALLER_IMPOSSIBLE)
+            return go_to_caller(walk, return_address, slot, walk->arch->preserved, CALLER_PROVEN);
+    }
+    return GUESS_FAILED;
+}
+
+/* If this function keeps no frame pointer, the link belongs to some outer function, and our own return address lies
+ * on the way to it. */
+static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
+{
+    uint64_t slot = walk->registers.values[walk->arch->sp], word;
+    if (link->return_slot - slot > (uint64_t)LONGEST_FRAME_IN_WORDS * walk->arch->word_size)
+        return true;
+    if (walk->arch->fp == NO_SLOT) /* a back chain cannot belong to another frame */
+        return false;
+    for (bool is_top = walk->is_exact; slot < link->return_slot && dump_read(&walk->dump, slot, &word);
+         is_top = false) {
+        Image *image;
+        CallerEvidence evidence = judge_caller(walk, word, site);
+        call_at(walk, word, &image);
+        if (image->binary->kind == BINARY_JIT ? is_top : evidence >= CALLER_POSSIBLE)
+            return true;
+        slot += walk->arch->word_size;
+    }
+    return false;
+}
+
+/* An interrupted function that has a frame holds in the link register either its return address or, after a call, an
+ * address of its own. Anything else means a leaf without a frame. */
+static bool is_frameless_leaf(const Walk *walk, const Site *site, uint64_t saved_return_address)
+{
+    uint64_t link, within;
+    if (!walk->is_exact || register_read(&walk->registers, walk->arch->link, &link) != VALUE_KNOWN)
+        return false;
+    Range function;
+    bool is_own = machine_locate(walk->unwinder->machine, walk->space, false, link - 1, &within) == site->image &&
+                  site_function(site, &function) && within - function.start < function.end - function.start;
+    return ((link ^ saved_return_address) & walk->arch->code_mask) && !is_own;
+}
+
+static Guess guess_from_link(Walk *walk, const Site *site)
+{
+    const Arch *arch = walk->arch;
+    Link link;
+    uint64_t return_address = 0, sp = walk->registers.values[arch->sp];
+    bool is_linked = arch->follow_link(&walk->dump, &walk->registers, &link) && link.return_slot > sp &&
+                     (!link.caller_sp || link.caller_sp > sp) &&
+                     dump_read(&walk->dump, link.return_slot, &return_address);
+    if (is_frameless_leaf(walk, site, return_address)) {
+        uint64_t caller = walk->registers.values[arch->link];
+        bool is_credible = !site->image->binary->file && judge_caller(walk, caller, site) == CALLER_POSSIBLE;
+        return is_credible ? go_to_caller(walk, caller, sp, arch->preserved, CALLER_POSSIBLE) : GUESS_FAILED;
+    }
+    CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, site) : CALLER_IMPOSSIBLE;
+    if (evidence == CALLER_IMPOSSIBLE || evidence == CALLER_OF_OTHER || skips_a_caller(walk, site, &link))
+        return GUESS_FAILED;
+    walk->registers.values[arch->sp] = link.return_slot; /* a lower bound, if the link gives no better */
+    Guess guess = go_to_caller(walk, return_address, link.caller_sp, 0, evidence);
+    if (arch->fp != NO_SLOT)
+        register_set(&walk->registers, arch->fp, link.caller_fp);
+    return guess;
+}
+
+Guess step_by_guess(Walk *walk, const Site *site)
+{
+    const ElfFile *file = site->image->binary->file;
+    if (file && file->header.e_machine != walk->arch->elf_machine)
+        return GUESS_FAILED;
+    if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, site->address))
+        return guess_from_pushing_stub(walk, site);
+    Guess guess = file ? guess_from_code(walk, site) : GUESS_FAILED;
+    return guess == GUESS_FAILED ? guess_from_link(walk, site) : guess;
+}

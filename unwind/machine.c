@@ -1,0 +1,220 @@
+#include "unwind/machine.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+static const char kernel_name[] = "[kernel.kallsyms]";
+
+static void history_set(History *history, int32_t task, Moment now, uint32_t value)
+{
+    uint32_t index = map_intern(&history->by_task, (uint32_t)task, 0, vec_next_index(&history->lists));
+    if (index == history->lists.count)
+        vec_push(&history->lists, {0});
+    vec_push(&history->lists.items[index], (Version){now, value});
+}
+
+static uint32_t history_get(const History *history, int32_t task, Moment moment)
+{
+    uint32_t index = map_get(&history->by_task, (uint32_t)task, 0);
+    size_t count = index == NONE ? 0 : vec_count_up_to(&history->lists.items[index], since, moment);
+    return count ? history->lists.items[index].items[count - 1].value : NONE;
+}
+
+static void history_free(History *history)
+{
+    vec_foreach (list, &history->lists)
+        vec_free(list);
+    vec_free(&history->lists);
+    map_free(&history->by_task);
+}
+
+static Image *image_for(Machine *machine, Binary description)
+{
+    AUTO_BUFFER key = {0};
+    buffer_printf(&key, "%d %d %d %s %s", description.kind, description.pid, description.is_32_bit,
+                  build_id_text(&description.recorded_id).text, description.path);
+    uint32_t index = intern(&machine->image_keys, key.items, key.count);
+    if (index == machine->images.count) {
+        description.target = &machine->target;
+        description.path = intern_string(&machine->names, description.path);
+        Image image = {.binary = binary_new(&description), .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+        vec_push(&machine->images, xmemdup(&image, sizeof image));
+    }
+    return machine->images.items[index];
+}
+
+Machine *machine_new(const Arch *arch, Target target)
+{
+    Machine *machine = xcalloc(1, sizeof *machine);
+    machine->arch = arch;
+    machine->target = target;
+    if (arch) {
+        machine->target.elf_machines[0] = arch->elf_machine;
+        machine->target.elf_machines[1] = arch->narrow ? arch->narrow->elf_machine : arch == &arch_aarch64 ? EM_ARM : 0;
+    }
+    machine->kernel_range = (Range){0, UINT64_MAX};
+    image_for(machine, (Binary){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
+    image_for(machine, (Binary){.kind = BINARY_KERNEL, .path = kernel_name});
+    machine_name_task(machine, 0, "swapper");
+    return machine;
+}
+
+void machine_free(Machine *machine)
+{
+    if (!machine)
+        return;
+    vec_foreach (entry, &machine->images) {
+        Image *image = *entry;
+        binary_free(image->binary);
+        map_free(&image->site_by_address);
+        vec_free(&image->sites);
+        arena_free(&image->site_memory);
+        free(image);
+    }
+    vec_free(&machine->images);
+    interner_free(&machine->image_keys);
+    interner_free(&machine->names);
+    vec_free(&machine->mappings);
+    vec_free(&machine->spaces);
+    history_free(&machine->comms);
+    history_free(&machine->processes);
+    history_free(&machine->kernel_spaces);
+    free(machine);
+}
+
+static uint64_t end_of(const MapEvent *map)
+{
+    return map->start + MIN(map->size, UINT64_MAX - map->start);
+}
+
+static void assign(Machine *machine, History *history, int32_t task, const MapEvent *map, Image *image,
+                   uint64_t file_offset)
+{
+    uint32_t mapping = image ? vec_next_index(&machine->mappings) : NONE;
+    if (image)
+        vec_push(&machine->mappings, (Mapping){image, map->start, file_offset});
+    Space before = history_get(history, task, machine->now);
+    Space after = space_assign(&machine->spaces, before, map->start, end_of(map), mapping);
+    if (after != before)
+        history_set(history, task, machine->now, after);
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
+                                           "[stack", "[anon",     "/SYSV",          "/memfd:"};
+    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+        if (starts_with(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
+{
+    Binary binary = {.kind = BINARY_FILE, .path = map->path, .recorded_id = map->build_id};
+    if (map->path && is_anonymous(map->path)) {
+        binary = (Binary){.kind = BINARY_JIT, .path = "//anon", .pid = pid};
+    } else if (map->path && starts_with(map->path, "[vdso")) {
+        binary.kind = BINARY_VDSO;
+        binary.is_32_bit = map->start <= UINT32_MAX;
+    }
+    assign(machine, &machine->processes, pid, map, map->path ? image_for(machine, binary) : NULL,
+           binary.kind == BINARY_VDSO ? 0 : map->file_offset);
+}
+
+/* The kernel's own map is named after a symbol, and has that symbol's address for a file offset. */
+void machine_map_kernel(Machine *machine, const MapEvent *map)
+{
+    Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
+    if (starts_with(map->path, kernel_name)) {
+        kernel->anchor = intern_string(&machine->names, map->path + strlen(kernel_name));
+        kernel->anchor_address = map->file_offset;
+        kernel->recorded_id = map->build_id.size ? map->build_id : kernel->recorded_id;
+        if (map->start && map->size)
+            machine->kernel_range = (Range){map->start, end_of(map)};
+    } else if (*map->path == '/' || *map->path == '[') {
+        Image *module = image_for(machine, (Binary){.kind = BINARY_MODULE, .path = map->path, .kernel = kernel});
+        assign(machine, &machine->kernel_spaces, 0, map, module, map->start);
+    }
+}
+
+void machine_add_kernel_symbol(Machine *machine, const MapEvent *map)
+{
+    Image *image = map->path ? image_for(machine, (Binary){.kind = BINARY_BPF, .path = map->path}) : NULL;
+    if (image)
+        vec_push(&image->binary->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = image->binary->path});
+    assign(machine, &machine->kernel_spaces, 0, map, image, 0);
+}
+
+void machine_fork_process(Machine *machine, int32_t parent, int32_t child)
+{
+    history_set(&machine->processes, child, machine->now, machine_space(machine, parent, machine->now));
+}
+
+void machine_exec(Machine *machine, int32_t pid)
+{
+    history_set(&machine->processes, pid, machine->now, EMPTY_SPACE);
+}
+
+void machine_name_task(Machine *machine, int32_t tid, const char *comm)
+{
+    history_set(&machine->comms, tid, machine->now, comm ? intern(&machine->names, comm, strlen(comm)) : NONE);
+}
+
+uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment)
+{
+    return history_get(&machine->comms, tid, moment);
+}
+
+Space machine_space(const Machine *machine, int32_t pid, Moment moment)
+{
+    return history_get(&machine->processes, pid, moment);
+}
+
+Space machine_kernel_space(const Machine *machine, Moment moment)
+{
+    return history_get(&machine->kernel_spaces, 0, moment);
+}
+
+/* The recorded range leaves out start-up code and entry trampolines, which kallsyms may still know. */
+static Image *locate_in_kernel(const Machine *machine, uint64_t address, uint64_t *within)
+{
+    Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
+    uint64_t unmoved = binary_open(kernel) ? address - kernel->slide : address;
+    if ((address < machine->kernel_range.start || address >= machine->kernel_range.end) &&
+        !binary_symbol(kernel, unmoved))
+        return machine->images.items[IMAGE_UNKNOWN];
+    *within = unmoved;
+    return machine->images.items[IMAGE_KERNEL];
+}
+
+Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within)
+{
+    uint32_t index = space_find(&machine->spaces, space, address);
+    *within = address;
+    if (index == NONE)
+        return is_kernel ? locate_in_kernel(machine, address, within) : machine->images.items[IMAGE_UNKNOWN];
+    const Mapping *mapping = &machine->mappings.items[index];
+    Binary *binary = mapping->image->binary;
+    if (binary->kind == BINARY_JIT)
+        return mapping->image;
+    uint64_t offset = address - mapping->start + mapping->file_offset;
+    const ElfFile *file = binary_open(binary);
+    if (!file)
+        *within = offset;
+    /* The padding between segments is mapped, but belongs to no ELF address. */
+    return !file || elf_file_address(file, offset, within) ? mapping->image : machine->images.items[IMAGE_UNKNOWN];
+}
+
+Site *machine_site(Machine *machine, Image *image, uint64_t within)
+{
+    pthread_mutex_lock(&image->lock);
+    uint32_t index = map_intern(&image->site_by_address, within, 0, vec_next_index(&image->sites));
+    if (index == image->sites.count) {
+        Site site = {.address = within, .id = atomic_fetch_add(&machine->site_count, 1), .image = image};
+        vec_push(&image->sites, arena_copy(&image->site_memory, &site, sizeof site));
+    }
+    Site *site = image->sites.items[index];
+    pthread_mutex_unlock(&image->lock);
+    return site;
+}

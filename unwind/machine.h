@@ -1,0 +1,87 @@
+/* The recorded machine over time: its tasks' names, their address spaces, and the binaries mapped in them.
+ * It is told of every change in time order, and can then be asked about any moment from any thread. */
+#pragma once
+
+#include "base/intern.h"
+#include "unwind/arch.h"
+#include "unwind/spaces.h"
+
+/* How many changes had happened. */
+typedef uint32_t Moment;
+
+/* One address of one binary, shared by all processes that map it. */
+typedef struct {
+    uint64_t address; /* ELF address; file offset if the file is missing; runtime address if there is no file */
+    uint32_t id;      /* counts from 0, in no particular order */
+    atomic_bool is_no_trampoline; /* known not to be */
+    struct Image *image;
+    _Atomic(const Rule *) rule;
+} Site;
+
+/* A binary with the addresses in it that were met so far. */
+typedef struct Image {
+    Binary *binary;
+    uint32_t index;
+    pthread_mutex_t lock;
+    Map site_by_address;
+    VEC(Site *) sites;
+    Arena site_memory;
+} Image;
+
+typedef struct {
+    Image *image;
+    uint64_t start, file_offset;
+} Mapping;
+
+typedef struct {
+    Moment since;
+    uint32_t value;
+} Version;
+
+/* How a value changed, for each of many tasks. */
+typedef struct {
+    Map by_task;
+    VEC(VEC(Version)) lists;
+} History;
+
+typedef struct {
+    const Arch *arch; /* NULL if we cannot unwind it */
+    Target target;
+    Moment now; /* set before each change */
+
+    VEC(Image *) images; /* the first stands for no mapping, the second is the kernel */
+    Interner image_keys, names;
+    VEC(Mapping) mappings;
+    Spaces spaces;
+    History comms, processes, kernel_spaces;
+    Range kernel_range;
+    atomic_uint site_count;
+} Machine;
+
+enum { IMAGE_UNKNOWN, IMAGE_KERNEL };
+
+/* A new mapping. Without a path it holds no code, and only hides what was there. */
+typedef struct {
+    const char *path;
+    BuildId build_id;
+    uint64_t start, size, file_offset;
+} MapEvent;
+
+Machine *machine_new(const Arch *arch, Target target);
+void machine_free(Machine *machine);
+
+void machine_map(Machine *machine, int32_t pid, const MapEvent *map);
+void machine_map_kernel(Machine *machine, const MapEvent *map);
+void machine_add_kernel_symbol(Machine *machine, const MapEvent *map);
+void machine_fork_process(Machine *machine, int32_t parent, int32_t child);
+void machine_exec(Machine *machine, int32_t pid);
+void machine_name_task(Machine *machine, int32_t tid, const char *comm);
+
+/* An index into `names`, or NONE. */
+uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment);
+Space machine_space(const Machine *machine, int32_t pid, Moment moment);
+Space machine_kernel_space(const Machine *machine, Moment moment);
+
+/* The image at a runtime address, and the address within it. */
+Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within);
+Site *machine_site(Machine *machine, Image *image, uint64_t within);

@@ -1,0 +1,137 @@
+#include "unwind/rule.h"
+
+#include "symbols/cfi.h"
+#include "unwind/arch.h"
+
+#include <dwarf.h>
+
+static uint8_t slot_of_column(const Arch *arch, Dwarf_Word column)
+{
+    if (column < arch->slot_count)
+        return (uint8_t)column;
+    return arch->link_column && column == arch->link_column ? LINK_SLOT : NO_SLOT;
+}
+
+static bool is_small(Dwarf_Word offset)
+{
+    return (int64_t)offset == (int32_t)offset;
+}
+
+static Recipe expression_recipe(RecipeKind kind, const Dwarf_Op *ops, size_t count, Arena *arena)
+{
+    count = count > UINT16_MAX ? 0 : count;
+    return (Recipe){
+        .kind = (uint8_t)kind, .operand = (uint16_t)count, .expression = arena_copy(arena, ops, count * sizeof *ops)};
+}
+
+static Recipe cfa_recipe(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return (Recipe){.kind = RECIPE_UNDEFINED};
+    if (count == 1 && ops->atom == DW_OP_bregx && is_small(ops->number2))
+        return (Recipe){
+            .kind = RECIPE_REGISTER, .operand = slot_of_column(arch, ops->number), .offset = (int32_t)ops->number2};
+    return expression_recipe(RECIPE_VALUE_EXPRESSION, ops, count, arena);
+}
+
+/* libdw phrases every rule as an expression. The common ones are turned back into offsets. */
+static Recipe register_recipe(const Arch *arch, Dwarf_Frame *frame, int column, Arena *arena)
+{
+    Dwarf_Op storage[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, column, storage, &ops, &count) != 0)
+        return expression_recipe(RECIPE_VALUE_EXPRESSION, NULL, 0, arena);
+    if (!count)
+        return ops ? (Recipe){.kind = RECIPE_UNDEFINED}
+                   : (Recipe){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, (Dwarf_Word)column)};
+    if (count == 1 && ops->atom == DW_OP_regx)
+        return (Recipe){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, ops->number)};
+    bool is_value = ops[count - 1].atom == DW_OP_stack_value;
+    count -= is_value;
+    if (ops->atom == DW_OP_call_frame_cfa &&
+        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst && is_small(ops[1].number))))
+        return (Recipe){.kind = is_value ? RECIPE_VALUE : RECIPE_SAVED,
+                        .offset = count == 2 ? (int32_t)ops[1].number : 0};
+    return expression_recipe(is_value ? RECIPE_VALUE_EXPRESSION : RECIPE_SAVED_EXPRESSION, ops, count, arena);
+}
+
+static Rule *from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
+{
+    Rule head = {.kind = RULE_CFI, .sp_from_cfa = -arch->cfa_bias, .cfa = cfa_recipe(arch, frame, arena)};
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+    head.return_address = register_recipe(arch, frame, return_column, arena);
+    /* .debug_frame may number the link register otherwise, and libdw has no default for that number. */
+    if (head.return_address.kind == RECIPE_REGISTER && head.return_address.operand == NO_SLOT)
+        head.return_address.operand = arch->link;
+
+    Recipe recipes[REGISTER_SLOTS];
+    for (uint8_t slot = 0; slot < arch->slot_count + (arch->link_column != 0); slot++) {
+        int column = slot == LINK_SLOT ? arch->link_column : slot;
+        Recipe recipe = column == return_column ? (Recipe){0} : register_recipe(arch, frame, column, arena);
+        recipe.slot = slot;
+        bool is_default = recipe.kind == RECIPE_UNDEFINED ||
+                          (recipe.kind == RECIPE_REGISTER && recipe.operand == slot) ||
+                          (slot == arch->sp && recipe.kind == RECIPE_VALUE && !recipe.offset);
+        if (!is_default)
+            recipes[head.recipe_count++] = recipe;
+    }
+    Rule *rule = arena_alloc(arena, sizeof *rule + head.recipe_count * sizeof(Recipe));
+    *rule = head;
+    memcpy(rule->recipes, recipes, head.recipe_count * sizeof(Recipe));
+    if (arch->correct_rule)
+        arch->correct_rule(rule);
+    return rule;
+}
+
+static Rule *from_cfi(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+{
+    pthread_mutex_lock(&binary->lock);
+    AUTO_FREE Dwarf_Frame *frame = cfi_find(binary, address);
+    Rule *rule = frame ? from_frame(arch, frame, arena) : NULL;
+    pthread_mutex_unlock(&binary->lock);
+    return rule;
+}
+
+static bool is_entry(Binary *binary, uint64_t address)
+{
+    enum { LONGEST_UNNAMED_ENTRY = 96 };
+    uint64_t entry = binary->file->header.e_entry;
+    if (!entry || address < entry || binary->kind != BINARY_FILE)
+        return false;
+    const Symbol *symbol = binary_symbol(binary, address);
+    if (symbol)
+        return symbol->start == entry || strcmp(symbol->name, "_dl_start_user") == 0;
+    /* A library's entry is only the start of its text. Of files with no CFI there, the dynamic loader has no .init. */
+    Range range;
+    return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(binary, entry, &range) &&
+           !elf_file_section(binary->file, ".init");
+}
+
+const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+{
+    int32_t context = arch->find_signal_context ? arch->find_signal_context(binary->file, address) : 0;
+    Rule *rule = context ? NULL : from_cfi(arch, binary, address, arena);
+    if (!rule && !context) {
+        /* Some trampolines have no padding before them, for the byte before a return address to fall into. */
+        rule = from_cfi(arch, binary, address + 1, arena);
+        rule = rule && rule->is_signal_frame ? rule : NULL;
+    }
+    if (!rule) {
+        rule = arena_alloc(arena, sizeof *rule);
+        rule->kind = context ? RULE_SIGNAL_CONTEXT : is_entry(binary, address) ? RULE_ENTRY : RULE_NO_CFI;
+        rule->is_signal_frame = context;
+        rule->signal_context = context;
+    }
+    rule->follows_call = arch->call_before(binary->file, address + 1).kind != CALL_NONE;
+    return rule;
+}
+
+const Recipe *rule_recipe(const Rule *rule, unsigned slot)
+{
+    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
+        if (recipe->slot == slot)
+            return recipe;
+    return NULL;
+}

@@ -1,0 +1,120 @@
+/* One step from a frame to its caller, by call frame information. */
+#include "unwind/walk.h"
+
+static Outcome read_saved(const Walk *walk, const Recipe *recipe, uint64_t address, unsigned slot, uint64_t *value)
+{
+    if (dump_read(&walk->dump, address, value))
+        return VALUE_KNOWN;
+    /* An epilogue has popped it, though the CFI does not say so: the register is live again. */
+    bool is_popped = recipe->kind == RECIPE_SAVED && address < walk->dump.start &&
+                     walk->registers.values[walk->arch->sp] == walk->dump.start;
+    if (is_popped && !walk->arch->saves_below_sp)
+        return register_read(&walk->registers, slot, value);
+    return VALUE_OUTSIDE_DUMP;
+}
+
+/* A copy in a register that may be stale counts only while the original still agrees with it. */
+static Outcome read_copy(const Registers *registers, const Recipe *recipe, unsigned slot, uint64_t *value)
+{
+    Outcome outcome = register_read(registers, recipe->operand, value);
+    if (outcome != VALUE_KNOWN)
+        return outcome;
+    if ((registers->stale >> recipe->operand & 1) &&
+        !(register_known(registers, slot) && registers->values[slot] == *value))
+        return VALUE_LOST;
+    *value += (uint64_t)recipe->offset;
+    return VALUE_KNOWN;
+}
+
+static inline Outcome evaluate(const Walk *walk, const Recipe *recipe, unsigned slot, uint64_t cfa, uint64_t *value)
+{
+    uint64_t address = cfa + (uint64_t)recipe->offset;
+    if (recipe->kind == RECIPE_SAVED)
+        return dump_read(&walk->dump, address, value) ? VALUE_KNOWN : read_saved(walk, recipe, address, slot, value);
+    if (recipe->kind == RECIPE_REGISTER)
+        return read_copy(&walk->registers, recipe, slot, value);
+    *value = address;
+    if (recipe->kind == RECIPE_VALUE || recipe->kind == RECIPE_UNDEFINED)
+        return recipe->kind == RECIPE_VALUE ? VALUE_KNOWN : VALUE_LOST;
+    Outcome outcome =
+        expression_run(recipe->expression, recipe->operand, walk->arch, &walk->registers, &walk->dump, cfa, value);
+    if (outcome != VALUE_KNOWN || recipe->kind == RECIPE_VALUE_EXPRESSION)
+        return outcome;
+    return read_saved(walk, recipe, *value, slot, value);
+}
+
+/* Where proposals are mere guesses, exactly one must lead to a call of this very function. */
+static bool recover_cfa(const Walk *walk, const Site *site, const Rule *rule, uint64_t *cfa)
+{
+    const Arch *arch = walk->arch;
+    if (!arch->propose_cfa || walk->is_exact || rule->cfa.kind != RECIPE_REGISTER)
+        return false;
+    size_t proven = 0;
+    for (uint64_t attempt = 0, proposal, caller;
+         arch->propose_cfa(&walk->dump, &walk->registers, rule, &attempt, &proposal);) {
+        if (!arch->proposals_need_proof ||
+            (evaluate(walk, &rule->return_address, NO_SLOT, proposal, &caller) == VALUE_KNOWN &&
+             judge_caller(walk, caller, site) == CALLER_PROVEN)) {
+            *cfa = proposal;
+            proven++;
+        }
+    }
+    return proven == 1;
+}
+
+static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
+{
+    Registers *registers = &walk->registers;
+    uint64_t values[REGISTER_SLOTS], touched = 0, found = 0, outside = 0;
+    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
+        uint64_t bit = 1ULL << recipe->slot & ~rule->ignored;
+        Outcome outcome = evaluate(walk, recipe, recipe->slot, cfa, &values[recipe->slot]);
+        touched |= bit;
+        found |= outcome == VALUE_KNOWN ? bit : 0;
+        outside |= outcome == VALUE_OUTSIDE_DUMP ? bit : 0;
+    }
+    uint64_t kept = walk->arch->preserved & ~touched;
+    registers->known = (registers->known & kept) | found;
+    registers->outside = (registers->outside & kept) | outside;
+    registers->stale &= kept;
+    for (uint64_t left = found; left; left &= left - 1)
+        registers->values[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
+    if (!register_known(registers, walk->arch->sp))
+        register_set(registers, walk->arch->sp, cfa + (uint64_t)rule->sp_from_cfa);
+}
+
+static bool stop(StackEnd *end, Outcome outcome)
+{
+    *end = outcome == VALUE_OUTSIDE_DUMP ? END_DUMP_EXHAUSTED : END_BAD_FRAME;
+    return false;
+}
+
+bool step_by_rule(Walk *walk, const Site *site, const Rule *rule, StackEnd *end)
+{
+    const Arch *arch = walk->arch;
+    Registers *registers = &walk->registers;
+    if (rule->kind == RULE_SIGNAL_CONTEXT) {
+        walk->is_exact = true;
+        return (register_known(registers, arch->sp) &&
+                arch->read_signal_context(&walk->dump, rule->signal_context, registers)) ||
+               stop(end, VALUE_OUTSIDE_DUMP);
+    }
+    *end = END_COMPLETE;
+    if (rule->kind == RULE_ENTRY || rule->return_address.kind == RECIPE_UNDEFINED)
+        return false;
+    uint64_t cfa, pc, sp = registers->values[arch->sp];
+    Outcome outcome = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
+    if (outcome != VALUE_KNOWN && !recover_cfa(walk, site, rule, &cfa))
+        return stop(end, outcome);
+    outcome = evaluate(walk, &rule->return_address, arch->link, cfa, &pc);
+    if (outcome != VALUE_KNOWN)
+        return stop(end, outcome);
+    restore_registers(walk, rule, cfa);
+    registers->pc = pc & arch->code_mask;
+    /* Only an interrupted leaf can share its caller's stack pointer, and only a signal can switch stacks. */
+    bool has_advanced = registers->values[arch->sp] > sp || (registers->values[arch->sp] == sp && walk->is_exact);
+    walk->is_exact = rule->is_signal_frame;
+    if (!registers->pc && !rule->is_signal_frame)
+        return false;
+    return has_advanced || rule->is_signal_frame || stop(end, VALUE_LOST);
+}

@@ -1,0 +1,102 @@
+#include "unwind/walk.h"
+
+#include "symbols/cfi.h"
+
+Unwinder *unwinder_new(Machine *machine)
+{
+    Unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+    unwinder->machine = machine;
+    return unwinder;
+}
+
+void unwinder_free(Unwinder *unwinder)
+{
+    if (unwinder)
+        arena_free(&unwinder->rules);
+    free(unwinder);
+}
+
+Site *unwinder_find_site(Unwinder *unwinder, Space space, bool is_kernel, uint64_t address)
+{
+    uint64_t within;
+    Image *image = machine_locate(unwinder->machine, space, is_kernel, address, &within);
+    return machine_site(unwinder->machine, image, within);
+}
+
+bool site_function(const Site *site, Range *range)
+{
+    const Symbol *symbol = binary_symbol(site->image->binary, site->address);
+    if (symbol)
+        *range = (Range){symbol->start, symbol->end};
+    return symbol || cfi_range(site->image->binary, site->address, range);
+}
+
+/* Returns whether the program counter was among them. */
+static bool load_registers(Walk *walk, const Evidence *evidence)
+{
+    const Arch *arch = walk->arch;
+    const uint64_t *value = evidence->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
+    bool has_pc = false;
+    for (unsigned bit = 0; bit < arch->bit_count; bit++) {
+        if (!(evidence->register_mask >> bit & 1))
+            continue;
+        uint8_t slot = arch->slot_of_bit[bit];
+        if (slot == PC_SLOT)
+            walk->registers.pc = *value & word_mask;
+        else if (slot != NO_SLOT)
+            register_set(&walk->registers, slot, *value & word_mask);
+        has_pc |= slot == PC_SLOT;
+        value++;
+    }
+    walk->registers.stale = evidence->sampled.is_kernel ? 0 : arch->lazy_slots;
+    walk->dump = (Dump){evidence->dump, walk->registers.values[arch->sp], evidence->dump_size, arch->word_size,
+                        arch->big_endian};
+    return has_pc;
+}
+
+static bool is_in_function_of(const StackFrame *frame, const Site *site)
+{
+    Range range;
+    return frame->site->image == site->image && site_function(site, &range) && frame->site->address >= range.start &&
+           frame->site->address < range.end;
+}
+
+/* A precise event names an instruction a little before the one that the registers were taken at. In between, its
+ * function may have called another or returned. */
+static void put_sampled_address_first(Unwinder *unwinder, Space space, uint64_t address)
+{
+    StackFrame sampled = {unwinder_site(unwinder, space, false, address), address, 0};
+    size_t replaced = 0;
+    for (size_t depth = MIN(unwinder->depth, 2); depth; depth--)
+        replaced = is_in_function_of(&unwinder->frames[depth - 1], sampled.site) ? depth : replaced;
+    size_t kept = MIN(unwinder->depth - replaced, LIMIT_STACK_DEPTH - 1);
+    memmove(unwinder->frames + 1, unwinder->frames + replaced, kept * sizeof sampled);
+    unwinder->frames[0] = sampled;
+    unwinder->depth = kept + 1;
+}
+
+void unwinder_run(Unwinder *unwinder, const Evidence *evidence)
+{
+    const Arch *arch = unwinder->machine->arch;
+    Walk walk;
+    walk.unwinder = unwinder;
+    walk.arch = arch && evidence->is_32_bit ? arch->narrow : arch;
+    walk.space = evidence->space;
+    walk.registers.known = walk.registers.outside = 0;
+    walk.registers.values[walk.arch ? walk.arch->sp : 0] = 0;
+    walk.is_exact = true;
+    bool has_pc = walk.arch && evidence->registers && load_registers(&walk, evidence);
+    bool has_user_chain = evidence->chain_length && !evidence->chain[evidence->chain_length - 1].is_kernel;
+    bool unwinds = has_pc && evidence->has_dump && register_known(&walk.registers, walk.arch->sp) &&
+                   (evidence->dump_size || !has_user_chain);
+
+    unwinder->depth = 0;
+    unwinder->end = END_RECORDED;
+    walk_chain(&walk, evidence, unwinds);
+    if (!unwinds)
+        return;
+    uint64_t pc = walk.registers.pc;
+    unwinder->end = walk_dump(&walk);
+    if (!evidence->sampled.is_kernel && evidence->sampled.address && evidence->sampled.address != pc)
+        put_sampled_address_first(unwinder, evidence->space, evidence->sampled.address);
+}

@@ -1,0 +1,69 @@
+/* Turns what one sample holds into its stack of physical frames. Each thread has an Unwinder of its own. */
+#pragma once
+
+#include "base/limits.h"
+#include "unwind/machine.h"
+
+typedef enum {
+    END_COMPLETE,
+    END_DUMP_EXHAUSTED,
+    END_NO_BINARY,
+    END_NO_CFI,
+    END_NO_MAPPING,
+    END_BAD_FRAME,
+    END_MAX_STACK,
+    END_RECORDED,
+    END_STITCHED,
+    END_KINDS,
+} StackEnd;
+
+/* An entry of a chain that the kernel or the hardware walked. */
+typedef struct {
+    uint64_t address;
+    bool is_kernel;
+    bool is_exact; /* otherwise it is a return address */
+} ChainEntry;
+
+typedef struct {
+    Space space, kernel_space;
+    ChainEntry sampled;
+    const ChainEntry *chain;
+    size_t chain_length;
+    bool chain_is_from_branches;
+    bool has_dump; /* the event asks for one, even if this one is empty */
+    bool is_32_bit;
+    const uint64_t *registers; /* one for each bit of the mask; NULL if there are none */
+    uint64_t register_mask;
+    const uint8_t *dump;
+    size_t dump_size;
+} Evidence;
+
+typedef struct {
+    Site *site;
+    uint64_t address; /* at run time; for a caller, one before its return address */
+    uint64_t sp;      /* 0 unless the frame was unwound */
+} StackFrame;
+
+typedef struct {
+    uint64_t address;
+    Space space;
+    bool is_kernel;
+    Site *site;
+} CachedSite;
+
+enum { SITE_CACHE_SIZE = 1 << 15 };
+
+typedef struct {
+    Machine *machine;
+    Arena rules; /* other threads use them too, so all unwinders are freed together */
+    CachedSite cache[SITE_CACHE_SIZE];
+
+    /* The latest stack, leaf first. */
+    StackFrame frames[LIMIT_STACK_DEPTH];
+    size_t depth;
+    StackEnd end;
+} Unwinder;
+
+Unwinder *unwinder_new(Machine *machine);
+void unwinder_run(Unwinder *unwinder, const Evidence *evidence);
+void unwinder_free(Unwinder *unwinder);
