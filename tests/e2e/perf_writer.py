@@ -129,6 +129,7 @@ class Recording:
     def __init__(self, *events, order=LITTLE_ENDIAN, arch="x86_64", attr_size=128, long_size=8, event_names=True):
         self.events = list(events) or [Event()]
         self.order = order
+        self.arch = arch
         self.attr_size = attr_size
         self.long_size = long_size
         self.event_names = event_names

@@ -116,8 +116,8 @@ class CommandTest(unittest.TestCase):
         return path if path.exists() else self.write(f"{arch}/{name}", lzma.decompress(Path(f"{path}.xz").read_bytes()))
 
     def generated(self, recording, root=None):
-        """The arguments that open a writer's recording, by default with the x86-64 fixtures as its binaries."""
-        return [self.write("generated.data", recording.as_file()), "--symfs", root or symfs()]
+        """The arguments that open a writer's recording, by default with its architecture's fixtures."""
+        return [self.write("generated.data", recording.as_file()), "--symfs", root or symfs(recording.arch)]
 
     def attempt(self, *arguments, stdin=b""):
         run = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, cwd=self.scratch,

@@ -1,13 +1,19 @@
 """Events and the layout of their samples."""
-import itertools
-
-from generated import PID, PROGRAM, add_dump, add_stack, dump_event, return_into_start, running_program
-from perf_writer import (BASIC_FIELDS, BIG_ENDIAN, CHAIN_FIELDS, LITTLE_ENDIAN, Branch, Context, Event, Field, Read,
-                         Source)
+from generated import (IMAGES, PID, PROGRAM, S390X_PC, S390X_REGISTERS, S390X_RETURN_ADDRESS, S390X_SP, add_dump,
+                       add_stack, dump_event, return_into_start, running_program)
+from perf_writer import BASIC_FIELDS, BIG_ENDIAN, CHAIN_FIELDS, Branch, Context, Event, Field, Read, Source
 from scenes import BRIEF, ScenesTest
 from support import names
 
 BPF_OUTPUT = 10
+EXTRAS = {"raw": b"odd", "branches": [(1, 2), (3, 4)]}
+
+
+def event_with_every_field(weight, **options):
+    """The two weight fields exclude each other."""
+    return dump_event(fields=sum(Field) - Field.WEIGHT - Field.WEIGHT_STRUCT + weight,
+                      read_format=sum(Read) - Read.GROUP, branch_type=Branch.ANY | Branch.HW_INDEX | Branch.COUNTERS,
+                      **options)
 
 
 class EventTest(ScenesTest):
@@ -16,15 +22,22 @@ class EventTest(ScenesTest):
         return [(sample["event"], sample["period"], names(sample)) for sample in samples]
 
     def test_every_sample_field_at_once(self):
-        for order, weight in itertools.product((LITTLE_ENDIAN, BIG_ENDIAN), (Field.WEIGHT, Field.WEIGHT_STRUCT)):
-            with self.subTest(order=order, weight=weight):
-                event = dump_event(fields=sum(Field) - Field.WEIGHT - Field.WEIGHT_STRUCT + weight,
-                                   read_format=sum(Read) - Read.GROUP,
-                                   branch_type=Branch.ANY | Branch.HW_INDEX | Branch.COUNTERS)
-                recording = running_program(event, order=order)
-                add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], counts={event: 1000}, raw=b"odd",
-                         branches=[(PROGRAM.at("ping"), PROGRAM.at("pong"))] * 2)
+        for weight in (Field.WEIGHT, Field.WEIGHT_STRUCT):
+            with self.subTest(weight):
+                event = event_with_every_field(weight)
+                recording = running_program(event)
+                add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], counts={event: 1000}, **EXTRAS)
                 self.assertEqual(self.summary(recording), [("cpu-clock", 1000, ["spin", "_start"])])
+
+    def test_every_sample_field_at_once_big_endian(self):
+        program, _ = IMAGES["s390x"]
+        call_size = 6  # _start's call to main is followed by one more call
+        return_address = program.at("_start", program.elf.function("_start").size - call_size)
+        registers = {S390X_PC: program.at("spin", 0), S390X_SP: 0x3ff_f000_0000, S390X_RETURN_ADDRESS: return_address}
+        event = event_with_every_field(Field.WEIGHT, register_mask=S390X_REGISTERS)
+        recording = running_program(event, order=BIG_ENDIAN)
+        recording.sample(PID, registers[S390X_PC], registers=registers, stack=bytes(64), counts={event: 1000}, **EXTRAS)
+        self.assertEqual(self.summary(recording), [("cpu-clock", 1000, ["spin", "_start"])])
 
     def test_events_with_different_layouts(self):
         flat, chained = Event("flat", BASIC_FIELDS), Event("chained", CHAIN_FIELDS | Field.ADDR | Field.RAW, config=1)

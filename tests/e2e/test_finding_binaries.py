@@ -3,7 +3,7 @@ import lzma
 import shutil
 
 from elf_file import ElfFile
-from generated import LIBRARY, PID, PROGRAM, Image, add_stack, running_program
+from generated import IMAGES, LIBRARY, PID, PROGRAM, Image, add_stack, running_program
 from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Recording
 from scenes import BRIEF, ScenesTest, without_inlines
 from support import addresses, binary, build_id_path, names, symfs, tool
@@ -118,7 +118,7 @@ class MissingBinaryTest(BinaryTest):
     def assert_shows_addresses_only(self, samples):
         self.assertEqual(self.program_symbols(samples), {None})
         self.assertEqual({sample["end"] for sample in samples}, {"no-binary"})
-        self.assertEqual(self.warnings.count(PROGRAM.path), 1, self.warnings)
+        self.assertEqual(sum(PROGRAM.path in line for line in self.warnings.splitlines()), 1, self.warnings)
         self.assertIn(["library_spin", "library_work", None], [names(sample) for sample in samples])
 
     def test_a_missing_binary_gets_addresses_and_one_warning(self):
@@ -128,6 +128,12 @@ class MissingBinaryTest(BinaryTest):
     def test_a_binary_that_is_no_elf_file(self):
         self.copy_build().write_text("#!/bin/sh\n")
         self.assert_shows_addresses_only(self.load())
+
+    def test_a_binary_of_another_architecture_is_never_used(self):
+        recording = running_program()
+        add_stack(recording, "spin")
+        self.assertEqual(self.stacks(*self.generated(recording, symfs("aarch64"))), [[None]])
+        self.assertIn(PROGRAM.path, self.warnings)
 
     def test_a_rebuilt_binary_is_never_used(self):
         shutil.copy(binary("dwarf4/scenes"), self.copy_build())
@@ -139,12 +145,13 @@ class MissingBinaryTest(BinaryTest):
     def test_build_ids_are_checked_in_either_byte_order_and_in_pipes(self):
         for order in (LITTLE_ENDIAN, BIG_ENDIAN):
             recording = running_program(order=order)
-            recording.build_id(PROGRAM.path, bytes(range(20)))
-            recording.build_id(LIBRARY.path, LIBRARY.elf.build_id)
+            program, library = IMAGES[recording.arch]
+            recording.build_id(program.path, bytes(range(20)))
+            recording.build_id(library.path, library.elf.build_id)
             add_stack(recording, "library_spin", "main")
             for form in (recording.as_file, recording.as_pipe):
                 with self.subTest(order=order, form=form.__name__):
-                    self.assertEqual(self.stacks(self.write("ids.data", form()), "--symfs", symfs()),
+                    self.assertEqual(self.stacks(self.write("ids.data", form()), "--symfs", symfs(recording.arch)),
                                      [["library_spin", None]])
 
     def test_one_path_with_two_builds(self):

@@ -101,7 +101,7 @@ class KallsymsTest(CommandTest):
         map_kernel(recording, text)
         program.map_into(recording, PID)
         add_stack(recording, program.at("spin"), kernel=[program.at("spin")])
-        arguments = self.generated(recording, program.elf.path.parents[3])
+        arguments = self.generated(recording)
         self.assertEqual(self.stacks(*arguments, "--kallsyms", self.write("kallsyms", kallsyms(text))),
                          [["read_file", "spin"]])
 

@@ -46,8 +46,14 @@ class ProcessTest(CommandTest):
         recording.fork(CHILD, PID)
         OTHER_PROGRAM.map_into(recording)
         add_stack(recording, "spin", pid=CHILD)
-        add_stack(recording, "spin")
+        add_stack(recording, OTHER_PROGRAM.at("spin"))
         self.assertEqual(self.dsos(recording), [PROGRAM.path, OTHER_PROGRAM.path])
+
+    def test_an_address_past_the_end_of_the_code_keeps_its_dso(self):
+        start, length, _ = PROGRAM.extent()
+        recording = running_program()
+        add_stack(recording, start + length - 1)
+        self.assertEqual(self.dsos(recording), [PROGRAM.path])
 
     def test_exec_drops_the_old_maps(self):
         recording = running_program()

@@ -4,7 +4,7 @@ import itertools
 import lzma
 import subprocess
 
-from generated import PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
+from generated import ARCH_OF_ORDER, PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
 from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, Field, Kind, Recording, Source
 from scenes import BRIEF, ScenesTest
 from support import CommandTest, names, symfs
@@ -23,31 +23,31 @@ def example(*events, **options):
 
 
 class GeneratedFormTest(CommandTest):
-    def assert_is_the_example(self, path):
-        samples = self.samples(path, "--symfs", symfs())
+    def assert_is_the_example(self, path, order):
+        samples = self.samples(path, "--symfs", symfs(ARCH_OF_ORDER[order]))
         self.assertEqual(
             [(*(sample[key] for key in ("comm", "pid", "tid", "cpu", "period")), names(sample)) for sample in samples],
             [("scenes", PID, PID + 1, number, 10 + number, stack) for number, stack in enumerate(STACKS)])
         self.assertEqual(self.warnings, "")
 
-    def assert_holds_the_example(self, data, name="example.data"):
-        self.assert_is_the_example(self.write(name, data))
+    def assert_holds_the_example(self, data, order=LITTLE_ENDIAN, name="example.data"):
+        self.assert_is_the_example(self.write(name, data), order)
 
     def test_files(self):
         for order, compression in itertools.product(ORDERS, COMPRESSIONS):
             with self.subTest(order=order, compression=compression):
-                self.assert_holds_the_example(example(order=order).as_file(compression))
+                self.assert_holds_the_example(example(order=order).as_file(compression), order)
 
     def test_pipes(self):
         for order, compression in itertools.product(ORDERS, COMPRESSIONS):
             with self.subTest(order=order, compression=compression):
-                self.assert_holds_the_example(example(order=order).as_pipe(compression))
+                self.assert_holds_the_example(example(order=order).as_pipe(compression), order)
 
     def test_thread_directories_merge_by_time(self):
         for number, (order, compression) in enumerate(itertools.product(ORDERS, COMPRESSIONS)):
             with self.subTest(order=order, compression=compression):
                 example(order=order).write_directory(self.scratch / str(number), compression)
-                self.assert_is_the_example(self.scratch / str(number))
+                self.assert_is_the_example(self.scratch / str(number), order)
 
     def test_a_kcore_directory_brings_its_kallsyms(self):
         recording = running_program()
@@ -61,8 +61,8 @@ class GeneratedFormTest(CommandTest):
         for size, order in itertools.product((64, 72, 80, 96, 104, 112, 120, 136, 144, 176), ORDERS):
             with self.subTest(size=size, order=order):
                 recording = example(Event(), Event("dummy", config=9), order=order, attr_size=size)
-                self.assert_holds_the_example(recording.as_file())
-                self.assert_holds_the_example(recording.as_pipe())
+                self.assert_holds_the_example(recording.as_file(), order)
+                self.assert_holds_the_example(recording.as_pipe(), order)
 
     def test_32_bit_writers_lay_out_the_feature_bitmap_differently(self):
         for order in ORDERS:
@@ -98,14 +98,14 @@ class GeneratedFormTest(CommandTest):
         self.assertEqual(self.stacks(self.write("pipe.data", recording.as_pipe()), "--symfs", symfs()), [["ping"]])
 
     def test_gzip(self):
-        self.assert_holds_the_example(gzip.compress(example().as_file()), "perf.data.gz")
+        self.assert_holds_the_example(gzip.compress(example().as_file()), name="perf.data.gz")
 
     def test_xz(self):
-        self.assert_holds_the_example(lzma.compress(example().as_file()), "perf.data.xz")
+        self.assert_holds_the_example(lzma.compress(example().as_file()), name="perf.data.xz")
 
     def test_zstd(self):
         packed = subprocess.run(["zstd", "-c"], input=example().as_file(), capture_output=True, check=True).stdout
-        self.assert_holds_the_example(packed, "perf.data.zst")
+        self.assert_holds_the_example(packed, name="perf.data.zst")
 
 
 class RealFormTest(ScenesTest):

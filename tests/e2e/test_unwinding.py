@@ -1,7 +1,7 @@
 """Unwinding stack dumps on every architecture, and how stacks end."""
 from generated import (PID, PROGRAM, UNMAPPED, add_dump, dump_event, in_kernel, kallsyms, map_kernel,
                        return_into_start, running_program)
-from perf_writer import Context
+from perf_writer import Context, Recording
 from scenes import (ASSEMBLY, FAULT, LAST_SCENE, NO_TAIL_CALL, ORDINARY, PARKED, PLT_STUB, SIGNAL, TAIL_CALL,
                     ScenesTest, stack_of, without_inlines)
 from support import CommandTest, addresses, names, physical_frames, source_line
@@ -89,6 +89,7 @@ class Aarch64Test(ArchitectureCases, ScenesTest):
 class Ppc64leTest(ArchitectureCases, ScenesTest):
     """The signal trampoline is in the vdso, of which the fixtures have no copy."""
     arch = "ppc64le"
+    tail_call = NO_TAIL_CALL  # a callee in another file may need another TOC
 
     def test_signal_frames(self):
         samples = [sample for sample in self.load("signals.data") if names(sample)[:2] == ["spin", "on_signal"]]
@@ -127,8 +128,11 @@ class StackEndTest(CommandTest):
     def test_a_sampled_address_in_no_mapping(self):
         self.assert_ends(self.unwind(UNMAPPED, [1, 2]), [None], "no-mapping")
 
-    def test_a_garbage_return_address_is_no_frame(self):
-        self.assert_ends(self.unwind(PROGRAM.at("spin", 0), [0x1234]), ["spin"], "bad-frame", "no-mapping")
+    def test_a_caller_in_no_mapping_is_the_last_frame(self):
+        self.assert_ends(self.unwind(PROGRAM.at("spin", 0), [UNMAPPED, 1, 2]), ["spin", None], "no-mapping")
+
+    def test_a_return_address_of_zero_is_no_frame(self):
+        self.assertEqual(names(self.unwind(PROGRAM.at("spin", 0), [0])), ["spin"])
 
     def test_code_without_cfi_or_a_frame(self):
         self.assert_ends(self.unwind(PROGRAM.at("spin_without_cfi", 4), [1, 2, 3]), ["spin_without_cfi"], "no-cfi")
@@ -142,10 +146,10 @@ class StackEndTest(CommandTest):
         self.assertEqual((addresses(sample), sample["end"]), ([address], "recorded"))
 
     def test_another_architecture_opens_with_the_kernels_chains(self):
-        recording = running_program(dump_event(register_mask=0xffffffff), arch="loongarch64")
+        recording = Recording(dump_event(register_mask=0xffffffff), arch="loongarch64")
         map_kernel(recording)
         chain = in_kernel("copy_bytes", "read_file")
         recording.sample(PID, chain[0], kernel=True, chain=[Context.KERNEL, *chain], registers={}, stack=bytes(16))
-        sample, = self.samples(*self.generated(recording), "--kallsyms", self.write("kallsyms", kallsyms()))
+        sample, = self.samples(*self.generated(recording, "."), "--kallsyms", self.write("kallsyms", kallsyms()))
         self.assertEqual([frame["symbol"] for frame in physical_frames(sample)], ["copy_bytes", "read_file"])
         self.assertRegex(self.warnings, "unwind.*loongarch64|loongarch64.*unwind")
