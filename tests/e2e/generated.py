@@ -35,10 +35,11 @@ class Image:
 
     @functools.lru_cache
     def in_inlined(self, function, inlined):
-        """An address in `function` whose innermost frame is `inlined`."""
+        """An address in `function` whose innermost frame is an inlined copy of `inlined`."""
         symbol = self.elf.function(function)
         entries = addr2line(self.elf.path, range(symbol.address, symbol.address + symbol.size))
-        return self.base + next(address for address, frames in entries.items() if frames[0][0] == inlined)
+        return self.base + next(address for address, (innermost, *outer) in entries.items()
+                                if outer and innermost[0] == inlined)
 
 
 PROGRAM = Image("pie/scenes", 0x5555_0000_0000)

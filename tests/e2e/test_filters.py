@@ -98,6 +98,9 @@ class DsoFilterTest(CommandTest):
     def test_focus_keeps_the_samples_that_pass_through_a_function(self):
         self.assertEqual(self.self_costs(*self.arguments, "--focus", "library_visit"), {"visitor": 20})
 
+    def test_drop_removes_the_samples_that_pass_through_a_function(self):
+        self.assertEqual(self.stacks(*self.arguments, "--drop", "^(play|ping)$"), [OWN, CALLBACK, NOWHERE])
+
     def test_symbol_selects_by_pattern(self):
         self.assertEqual(self.self_costs(*self.arguments, "--symbol", "spin$"), {"spin": 40, "library_spin": 25})
 

@@ -167,6 +167,14 @@ class MissingBinaryTest(BinaryTest):
         self.assert_scenes(self.load("--buildid-dir", "cache"))
         self.assertEqual(self.warnings, "")
 
+    def test_a_binary_that_was_already_unlinked_comes_from_the_cache(self):
+        image = Image("pie/scenes", PROGRAM.base, path="/opt/gone (deleted)")
+        self.cache("cache", "opt/gone", image)
+        recording = Recording()
+        image.map_into(recording, build_id=image.elf.build_id)
+        add_stack(recording, "spin")
+        self.assertEqual(self.stacks(*self.generated(recording), "--buildid-dir", "cache"), [["spin"]])
+
     def test_the_cache_wins_over_a_rebuilt_binary(self):
         shutil.copy(binary("dwarf4/scenes"), self.copy_build())
         self.cache("root/.debug", PROGRAM.path[1:], PROGRAM)

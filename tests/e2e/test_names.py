@@ -1,8 +1,11 @@
 """How frames are named and grouped into functions, in C, C++ and Rust."""
 import re
 
-from generated import LIBRARY, PROGRAM, add_stack, running_program
+from generated import LIBRARY, PID, PROGRAM, Image, add_stack, running_program
+from perf_writer import Recording
 from support import CommandTest, names, source_line, tool
+
+JIT = Image("jit/jit", PROGRAM.base)  # built with gcc's own choice of what to inline
 
 
 class NameTest(CommandTest):
@@ -20,6 +23,24 @@ class NameTest(CommandTest):
         with_inlines = self.symbols_reported(*self.fixture())
         self.assertEqual([name for name in with_inlines if "split_function" in name], ["split_function"])
         self.assertIn("split_function.cold", self.symbols_reported(*self.fixture(), "--no-inline"))
+
+    def sampled_in(self, image, *places):
+        recording = Recording()
+        recording.comm(PID, "program")
+        image.map_into(recording)
+        for place in places:
+            add_stack(recording, place)
+        return self.generated(recording)
+
+    def test_inlined_copies_in_different_hosts_are_one_row(self):
+        arguments = self.sampled_in(JIT, *(JIT.in_inlined(host, "put_text") for host in ("create_file", "generate")))
+        self.assertEqual(self.self_costs(*arguments), {"put_text (inlined)": 100})
+
+    def test_a_function_inlined_into_itself_collapses_except_in_script(self):
+        arguments = self.sampled_in(JIT, JIT.in_inlined("put_number", "put_number"), JIT.at("put_number", 0))
+        self.assertEqual(self.total_costs(*arguments), {"put_number": 100})
+        self.assertEqual(self.folded(*arguments), {"program;put_number": 2000})
+        self.assertGreater(self.stacks(*arguments)[0].count("put_number"), 1)
 
     def test_script_merges_nothing(self):
         self.assertIn("split_function.cold", sum(self.stacks(*self.fixture()), []))

@@ -1,6 +1,6 @@
 """Chains that the kernel or the hardware supplied."""
-from generated import PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
-from perf_writer import CHAIN_FIELDS, Branch, Context, Event, Field
+from generated import PID, PROGRAM, Image, add_stack, in_kernel, kallsyms, map_kernel, running_program
+from perf_writer import BIG_ENDIAN, CHAIN_FIELDS, Branch, Context, Event, Field, Recording
 from scenes import PLAY, stack_of
 from support import CommandTest, addresses, names, physical_frames
 
@@ -37,6 +37,18 @@ class RecordedChainTest(CommandTest):
         samples = self.samples(*self.fixture("frame-pointer.data", "s390x"))
         self.assertEqual({len(physical_frames(sample)) for sample in samples}, {1})
         self.assertLessEqual({"spin", "library_spin", "blend_inner"}, {names(sample)[0] for sample in samples})
+
+    def test_s390x_back_chains_from_newer_kernels(self):
+        recording = running_program(order=BIG_ENDIAN)
+        add_stack(recording, "spin", "library_visit", "main")
+        self.assertEqual([names(sample) for sample in self.load(recording)], [["spin", "library_visit", "main"]])
+
+    def test_aarch64_return_addresses_lose_their_signature(self):
+        program, signature = Image("pie/scenes", 0xaaaa_0000_0000, "aarch64"), 0x5b << 48
+        recording = Recording(arch="aarch64")
+        program.map_into(recording)
+        add_stack(recording, program.at("ping", 12), program.at("main", 8) | signature)
+        self.assertEqual([names(sample) for sample in self.load(recording)], [["ping", "main"]])
 
     def test_an_empty_chain_has_the_sampled_address(self):
         recording = running_program()
