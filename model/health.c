@@ -121,7 +121,7 @@ static void examine_missing_file(Exam *exam, const Dso *dso, const DsoTally *tal
         [BINARY_BPF] = "",
     };
     const char *state = dso->status == BINARY_MISMATCHED   ? "was rebuilt or replaced"
-                        : dso->status == BINARY_UNVERIFIED ? "was deleted while it ran"
+                        : dso->status == BINARY_UNVERIFIED ? "may not be the recorded build"
                         : dso->status == BINARY_REFUSED    ? "cannot be used"
                                                            : "is missing";
     AUTO_BUFFER evidence = {0};

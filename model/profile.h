@@ -166,6 +166,11 @@ static inline const char *frame_file(const Profile *profile, uint32_t frame)
     return source == NONE ? NULL : profile->sources.items[source].path;
 }
 
+static inline bool location_is_in_padding(const Location *location)
+{
+    return location->address == (location->file_offset | IN_PADDING) && location->address != location->file_offset;
+}
+
 /* The frame that stands for the location with inlines off. */
 static inline uint32_t location_plain_frame(const Location *location)
 {

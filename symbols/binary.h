@@ -21,7 +21,7 @@ typedef enum {
 
 typedef enum {
     BINARY_FOUND,
-    BINARY_UNVERIFIED, /* deleted while it ran; the file now at its path is used, with nothing to prove it the same */
+    BINARY_UNVERIFIED, /* a likely file is used, with nothing to prove it the same */
     BINARY_MISSING,
     BINARY_MISMATCHED, /* another build, or another architecture */
     BINARY_REFUSED,    /* there, but damaged, unreadable or not to be trusted */

@@ -115,6 +115,19 @@ Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section)
     return cursor_over(file->bytes + section->header.sh_offset, (size_t)section->header.sh_size, file->big_endian);
 }
 
+Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type)
+{
+    while (cursor_left(&notes)) {
+        uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), found_type = cursor_u32(&notes);
+        const uint8_t *name = cursor_take(&notes, (name_size + 3) & ~3ULL);
+        Cursor contents = cursor_slice(&notes, size);
+        if (name && found_type == type && name_size == strlen(owner) + 1 && memcmp(name, owner, (size_t)name_size) == 0)
+            return contents;
+        cursor_take(&notes, -size % 4);
+    }
+    return notes;
+}
+
 const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address)
 {
     vec_foreach (section, &file->sections)

@@ -64,15 +64,8 @@ static BuildId running_kernel_id(void)
 {
     AUTO_BUFFER notes = {0};
     file_read_whole("/sys/kernel/notes", LIMIT_SOURCE_SIZE, &notes);
-    Cursor bytes = cursor_over(notes.items, notes.count, BYTE_ORDER == BIG_ENDIAN);
-    while (cursor_left(&bytes)) {
-        uint64_t name_size = cursor_u32(&bytes), size = cursor_u32(&bytes), type = cursor_u32(&bytes);
-        const uint8_t *name = cursor_take(&bytes, (name_size + 3) & ~3ULL),
-                      *id = cursor_take(&bytes, (size + 3) & ~3ULL);
-        if (name && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
-            return build_id_from(id, (size_t)size);
-    }
-    return (BuildId){0};
+    Cursor id = elf_find_note(cursor_over(notes.items, notes.count, BYTE_ORDER == BIG_ENDIAN), "GNU", NT_GNU_BUILD_ID);
+    return build_id_from(id.at, cursor_left(&id));
 }
 
 static bool is_running(const Binary *kernel)

@@ -3,14 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/debuginfod.h"
+#include "symbols/vdso.h"
 
 #include <errno.h>
-#include <link.h>
-#include <sys/auxv.h>
 
 static const char deleted_mark[] = " (deleted)";
 
-static bool fits_target(const Target *target, const ElfFile *file)
+bool elf_file_fits_target(const Target *target, const ElfFile *file)
 {
     const uint16_t *machines = target->elf_machines;
     return file->big_endian == target->big_endian &&
@@ -25,7 +24,7 @@ static bool accept_binary(Binary *binary, ElfFile *file, const char *path)
                            xprintf("%s has build id %s, but %s was recorded", path,
                                    file->build_id.size ? build_id_text(&file->build_id).text : "none",
                                    build_id_text(&binary->recorded_id).text));
-    } else if (!fits_target(binary->target, file)) {
+    } else if (!elf_file_fits_target(binary->target, file)) {
         binary_set_problem(binary, BINARY_MISMATCHED, xprintf("%s is for another architecture", path));
     } else if (!file->segments.count) {
         binary_set_problem(binary, BINARY_REFUSED, xprintf("%s has no loadable segment", path));
@@ -57,21 +56,6 @@ bool locate_among(Binary *binary, Paths *paths)
     return binary->file;
 }
 
-/* Without a recorded id, only the same kernel release and word size vouch for it. */
-static bool adopt_own_vdso(Binary *binary)
-{
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
-    bool is_same_kernel =
-        search_is_running_release(binary->target->kernel_release) && binary->is_32_bit == (sizeof(void *) == 4);
-    if (!header || (!binary->recorded_id.size && !is_same_kernel))
-        return false;
-    ElfFile *file = elf_file_copy(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-    if (file && accept_binary(binary, file, "this kernel's vdso"))
-        return true;
-    binary_set_problem(binary, BINARY_MISSING, NULL);
-    return false;
-}
-
 static char *path_when_mapped(const Binary *binary)
 {
     return xstrndup(binary->path,
@@ -88,7 +72,7 @@ void locate_binary(Binary *binary)
         paths_add(&paths, search_rooted(search, path));
     search_add_cached(&paths, search, &binary->recorded_id, is_vdso ? "vdso" : "elf");
     search_add_by_build_id(&paths, search, &binary->recorded_id, "");
-    if (!locate_among(binary, &paths) && !(is_vdso && adopt_own_vdso(binary))) {
+    if (!locate_among(binary, &paths) && !(is_vdso && vdso_find_elsewhere(binary))) {
         paths_add(&paths, debuginfod_fetch(search, FETCH_BINARY, &binary->recorded_id, NULL));
         locate_among(binary, &paths);
     }

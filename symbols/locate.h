@@ -3,6 +3,8 @@
 
 #include "symbols/binary.h"
 
+bool elf_file_fits_target(const Target *target, const ElfFile *file);
+
 /* Sets binary->file, or its status and problem. */
 void locate_binary(Binary *binary);
 

@@ -34,7 +34,7 @@ static char *build_id_path(const BuildId *id, const char *suffix)
     return xprintf(".build-id/%.2s/%s%s", hex.text, hex.text + 2, suffix);
 }
 
-static char *cache_directory(const SearchOptions *options)
+char *search_cache_directory(const SearchOptions *options)
 {
     if (options->buildid_dir)
         return xstrdup(options->buildid_dir);
@@ -45,7 +45,8 @@ void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId
 {
     if (!id->size)
         return;
-    AUTO_FREE char *cache = cache_directory(options), *name = build_id_path(id, ""), *entry = path_join(cache, name);
+    AUTO_FREE char *cache = search_cache_directory(options), *name = build_id_path(id, ""),
+                   *entry = path_join(cache, name);
     /* Old caches link to the file itself. */
     paths_add(paths, is_regular_file(entry) ? xstrdup(entry) : path_join(entry, member));
 }

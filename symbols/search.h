@@ -24,6 +24,8 @@ void paths_free(Paths *paths);
 /* A path of the recorded machine, as it is on this one. */
 char *search_rooted(const SearchOptions *options, const char *path);
 
+char *search_cache_directory(const SearchOptions *options);
+
 /* The places of `member` (elf, debug, vdso or kallsyms) in perf's build-id cache. */
 void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId *id, const char *member);
 

@@ -68,20 +68,19 @@ static bool returns_into_itself(const Chain *chain, ChainEntry top, ChainEntry l
            other->address - range.start < range.end - range.start;
 }
 
-/* The kernel writes the address, the link register, and then the saved return address of every frame. Of the second
- * and the third, one is stale or a repeat. Returns which to leave out, or 0 if that cannot be told. */
+/* The kernel writes the address, the link register, and then the saved return address of every frame. If the function
+ * has a frame, the second is a leftover or the third is not yet saved. Returns which to leave out, or 0. */
 static size_t false_entry(const Chain *chain, const ChainEntry *entries, size_t count)
 {
-    if (count < 3)
+    if (count < 2)
         return 0;
-    if (entries[1].address == entries[2].address || entries[1].address == entries[0].address)
-        return 1;
     LinkState state = link_state(chain, entries[0]);
-    if (state == LINK_LIVE || state == LINK_ELSEWHERE)
-        return state == LINK_ELSEWHERE && returns_into_itself(chain, entries[0], entries[1]) ? 1 : 2;
-    if (state == LINK_SAVED)
-        return has_own_frame(chain, entries[0]) || returns_into_itself(chain, entries[0], entries[1]) ? 1 : 0;
-    return 0;
+    if (state == LINK_UNKNOWN)
+        return entries[1].address == entries[0].address || (count > 2 && entries[1].address == entries[2].address);
+    if (!has_own_frame(chain, entries[0]))
+        return returns_into_itself(chain, entries[0], entries[1]);
+    return state == LINK_SAVED || (state == LINK_ELSEWHERE && returns_into_itself(chain, entries[0], entries[1])) ? 1
+                                                                                                                  : 2;
 }
 
 /* A leaf that has not saved the link register is missing from the frame-pointer chain's idea of who called whom. */
@@ -98,7 +97,8 @@ static void push_run(const Chain *chain, const ChainEntry *entries, size_t count
     const Arch *arch = chain->evidence->chain_is_from_branches ? NULL : chain->walk->arch;
     size_t skipped = arch && arch->chains_hold_link ? false_entry(chain, entries, count) : 0;
     for (size_t i = 0; i < count; i++) {
-        if (entries[i].address && (!skipped || i != skipped))
+        bool is_filler = !entries[i].address && arch && arch->link != NO_SLOT;
+        if (!is_filler && (!skipped || i != skipped))
             push(chain, entries[i]);
         if (!i && arch && !arch->chains_hold_link)
             push_caller_of_leaf(chain, entries[0]);

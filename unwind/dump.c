@@ -77,5 +77,5 @@ StackEnd walk_dump(Walk *walk)
         walk->unwinder->depth = MIN(walk->unwinder->depth, doubt.depth);
         end = doubt.reason;
     }
-    return !walk->dump.size && (end == END_NO_CFI || end == END_BAD_FRAME) ? END_DUMP_EXHAUSTED : end;
+    return !walk->dump.size && end == END_BAD_FRAME ? END_DUMP_EXHAUSTED : end;
 }

@@ -167,7 +167,9 @@ static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
         Image *image;
         CallerEvidence evidence = judge_caller(walk, word, site);
         call_at(walk, word, &image);
-        if (image->binary->kind == BINARY_JIT ? is_top : evidence >= CALLER_POSSIBLE)
+        /* A call of another function may have jumped here. Generated frames, though, are full of leftovers. */
+        CallerEvidence suspect = is_top || site->image->binary->kind != BINARY_JIT ? CALLER_OF_OTHER : CALLER_POSSIBLE;
+        if (image->binary->kind == BINARY_JIT ? is_top && site->image == image : evidence >= suspect)
             return true;
         slot += walk->arch->word_size;
     }

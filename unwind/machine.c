@@ -200,10 +200,9 @@ Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint6
         return mapping->image;
     uint64_t offset = address - mapping->start + mapping->file_offset;
     const ElfFile *file = binary_open(binary);
-    if (!file)
-        *within = offset;
-    /* The padding between segments is mapped, but belongs to no ELF address. */
-    return !file || elf_file_address(file, offset, within) ? mapping->image : machine->images.items[IMAGE_UNKNOWN];
+    if (!file || !elf_file_address(file, offset, within))
+        *within = file ? offset | IN_PADDING : offset;
+    return mapping->image;
 }
 
 Site *machine_site(Machine *machine, Image *image, uint64_t within)

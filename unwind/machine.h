@@ -9,6 +9,10 @@
 /* How many changes had happened. */
 typedef uint32_t Moment;
 
+/* Added to the file offset of an address that is mapped with a segment but lies outside it, and so has no ELF address.
+ */
+#define IN_PADDING (1ULL << 62)
+
 /* One address of one binary, shared by all processes that map it. */
 typedef struct {
     uint64_t address; /* ELF address; file offset if the file is missing; runtime address if there is no file */

@@ -100,24 +100,56 @@ static bool is_entry(Binary *binary, uint64_t address)
     uint64_t entry = binary->file->header.e_entry;
     if (!entry || address < entry || binary->kind != BINARY_FILE)
         return false;
+    /* A library's entry is only the start of its text, whatever function lies there. */
     const Symbol *symbol = binary_symbol(binary, address);
     if (symbol)
-        return symbol->start == entry || strcmp(symbol->name, "_dl_start_user") == 0;
-    /* A library's entry is only the start of its text. Of files with no CFI there, the dynamic loader has no .init. */
+        return (symbol->start == entry && strstr(symbol->name, "start")) || strcmp(symbol->name, "_dl_start_user") == 0;
+    /* Of the files with no CFI at their entry, only the dynamic loader has no .init. */
     Range range;
     return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(binary, entry, &range) &&
            !elf_file_section(binary->file, ".init");
 }
 
-const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+static bool starts_function(Binary *binary, uint64_t address)
+{
+    const Symbol *symbol = binary_symbol(binary, address);
+    return symbol && symbol->start == address;
+}
+
+/* Just past a trampoline's system call, the next function may begin. */
+static int32_t find_signal_context(const Arch *arch, Binary *binary, uint64_t address)
 {
     int32_t context = arch->find_signal_context ? arch->find_signal_context(binary->file, address) : 0;
-    Rule *rule = context ? NULL : from_cfi(arch, binary, address, arena);
-    if (!rule && !context) {
-        /* Some trampolines have no padding before them, for the byte before a return address to fall into. */
-        rule = from_cfi(arch, binary, address + 1, arena);
-        rule = rule && rule->is_signal_frame ? rule : NULL;
+    return context && starts_function(binary, address) ? arch->find_signal_context(binary->file, address - 1) : context;
+}
+
+/* Some trampolines have no CFI for the byte before them, or for the address just past their system call. */
+static Rule *from_neighbouring_trampoline(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+{
+    for (int side = -1; side <= 1; side += 2) {
+        Rule *rule = from_cfi(arch, binary, address + (uint64_t)side, arena);
+        if (rule && rule->is_signal_frame && !starts_function(binary, address))
+            return rule;
     }
+    return NULL;
+}
+
+static Rule *find_rule(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+{
+    enum { FIRST_INSTRUCTION = 4 };
+    /* A program's CFI may say only after its first instruction that it has no caller. */
+    Rule *rule =
+        address == binary->file->header.e_entry ? from_cfi(arch, binary, address + FIRST_INSTRUCTION, arena) : NULL;
+    if (rule && rule->return_address.kind == RECIPE_UNDEFINED)
+        return rule;
+    rule = from_cfi(arch, binary, address, arena);
+    return rule ? rule : from_neighbouring_trampoline(arch, binary, address, arena);
+}
+
+const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+{
+    int32_t context = find_signal_context(arch, binary, address);
+    Rule *rule = context ? NULL : find_rule(arch, binary, address, arena);
     if (!rule) {
         rule = arena_alloc(arena, sizeof *rule);
         rule->kind = context ? RULE_SIGNAL_CONTEXT : is_entry(binary, address) ? RULE_ENTRY : RULE_NO_CFI;

@@ -110,9 +110,10 @@ bool step_by_rule(Walk *walk, const Site *site, const Rule *rule, StackEnd *end)
     if (outcome != VALUE_KNOWN)
         return stop(end, outcome);
     restore_registers(walk, rule, cfa);
-    registers->pc = pc & arch->code_mask;
-    /* Only an interrupted leaf can share its caller's stack pointer, and only a signal can switch stacks. */
-    bool has_advanced = registers->values[arch->sp] > sp || (registers->values[arch->sp] == sp && walk->is_exact);
+    /* A function without a frame shares its caller's stack pointer, and only a signal can switch stacks. */
+    pc &= arch->code_mask;
+    bool has_advanced = registers->values[arch->sp] > sp || (registers->values[arch->sp] == sp && pc != registers->pc);
+    registers->pc = pc;
     walk->is_exact = rule->is_signal_frame;
     if (!registers->pc && !rule->is_signal_frame)
         return false;

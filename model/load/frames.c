@@ -72,13 +72,14 @@ static void offer_name(Builder *builder, uint32_t index, const char *name, NameR
     }
 }
 
-static uint32_t symbol_function(Builder *builder, const Place *place)
+static uint32_t symbol_function(Builder *builder, const Place *place, const Location *location)
 {
     Profile *profile = builder->profile;
     uint32_t index = function_for(builder, (FunctionKey){.start = place->start}, adopt(builder, place->symbol_origin));
     offer_name(builder, index, adopt(builder, place->symbol), NAMED_BY_SYMBOL);
     if (!profile->functions.items[index].name) {
-        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[builder->dso].name, place->start);
+        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[builder->dso].name,
+                                       location_is_in_padding(location) ? location->file_offset : place->start);
         profile->functions.items[index].name = intern_string(&profile->strings, name);
     }
     return index;
@@ -123,11 +124,12 @@ static void add_place(Builder *builder, const Place *place, const Binary *binary
                          .start = place->start,
                          .end = place->end,
                          .symbol = adopt(builder, place->symbol)};
-    if (binary->file)
-        elf_file_offset(binary->file, place->address, &location.file_offset);
+    if (binary->file && !elf_file_offset(binary->file, place->address, &location.file_offset) &&
+        binary->kind != BINARY_KERNEL)
+        location.file_offset &= ~IN_PADDING;
     const Scope *host = place->scope_count ? &place->scopes[place->scope_count - 1] : NULL;
     Frame plain = {.location = vec_next_index(&profile->locations),
-                   .function = symbol_function(builder, place),
+                   .function = symbol_function(builder, place, &location),
                    .name = location.symbol,
                    .source = source_of(builder, host),
                    .line = host ? host->line : 0};

@@ -67,12 +67,11 @@ static bool follow_link(const Dump *dump, const Registers *registers, Link *link
 /* The address may be one before the trampoline, at it, or past its system call. */
 static int32_t find_signal_context(const ElfFile *file, uint64_t address)
 {
-    uint16_t here = halfword_at(file, address + address % 2), before = address % 2 ? 0 : halfword_at(file, address - 2);
-    if (file->segments.count > 1) /* outside the vdso, such bytes just before an instruction are mostly chance */
-        before = here ? 0 : before;
-    return here == SIGRETURN || (before == SIGRETURN && here != RT_SIGRETURN) ? CONTEXT_POINTER
-           : here == RT_SIGRETURN || before == RT_SIGRETURN                   ? RT_CONTEXT
-                                                                              : 0;
+    uint16_t call = halfword_at(file, address + address % 2);
+    bool is_vdso = file->segments.count == 1; /* elsewhere, two such bytes before an instruction are mostly chance */
+    if (call != SIGRETURN && call != RT_SIGRETURN && is_vdso && address % 2 == 0)
+        call = halfword_at(file, address - 2);
+    return call == SIGRETURN ? CONTEXT_POINTER : call == RT_SIGRETURN ? RT_CONTEXT : 0;
 }
 
 static bool read_signal_context(const Dump *dump, int32_t place, Registers *registers)
