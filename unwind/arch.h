@@ -56,6 +56,7 @@ typedef struct {
     uint8_t length; /* 0 if the instruction is not understood */
     bool calls, returns;
     bool saves_return_address;
+    bool sets_frame_pointer;
     bool restores_all; /* the stack pointer and the return address are as they were on entry */
     bool loses_stack;  /* the stack pointer changes by an unknown amount */
     int64_t saved_at;  /* from the stack pointer before the instruction */

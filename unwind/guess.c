@@ -56,7 +56,7 @@ static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp, uint
 /* A function's frame at one address. Offsets are from the stack pointer on entry. */
 typedef struct {
     int64_t sp, return_slot;
-    bool has_slot, has_called, is_lost;
+    bool has_slot, has_called, has_frame_pointer, is_lost;
 } Shape;
 
 static void apply(Shape *shape, const Effect *effect)
@@ -67,6 +67,7 @@ static void apply(Shape *shape, const Effect *effect)
     }
     shape->sp = effect->restores_all ? 0 : shape->sp + effect->stack_change;
     shape->has_called |= effect->calls;
+    shape->has_frame_pointer = (shape->has_frame_pointer || effect->sets_frame_pointer) && shape->sp < 0;
     shape->is_lost |= effect->loses_stack || shape->sp > 0;
 }
 
@@ -113,13 +114,14 @@ static bool find_start(const Walk *walk, const Site *site, uint64_t *start)
     return call.kind == CALL_DIRECT && image == site->image && site->address - call.target < LONGEST_STUB;
 }
 
-static Guess guess_from_code(Walk *walk, const Site *site)
+static Guess guess_from_code(Walk *walk, const Site *site, bool *has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     uint64_t start, return_address;
     if (!register_known(&walk->registers, arch->sp) || !find_start(walk, site, &start))
         return GUESS_FAILED;
     Shape shape = read_shape(walk, site, start);
+    *has_frame_pointer = shape.has_frame_pointer && !(shape.is_lost && walk->is_exact);
     uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)shape.sp;
     bool in_slot = shape.has_slot && shape.return_slot >= shape.sp;
     bool in_link = walk->is_exact && (!shape.has_called || shape.has_slot);
@@ -129,7 +131,7 @@ static Guess guess_from_code(Walk *walk, const Site *site)
         return GUESS_FAILED;
     /* An untouched link register is right even after a tail call. A stack slot has to prove more. */
     CallerEvidence evidence = judge_caller(walk, return_address, site);
-    if (evidence < (in_slot ? CALLER_POSSIBLE : CALLER_UNREADABLE))
+    if (evidence < (in_slot ? CALLER_POSSIBLE : CALLER_UNREADABLE) || (*has_frame_pointer && arch->link == NO_SLOT))
         return GUESS_FAILED;
     uint64_t caller_sp = entry_sp + arch->entry_cfa - arch->cfa_bias;
     Link link;
@@ -189,7 +191,7 @@ static bool is_frameless_leaf(const Walk *walk, const Site *site, uint64_t saved
     return ((link ^ saved_return_address) & walk->arch->code_mask) && !is_own;
 }
 
-static Guess guess_from_link(Walk *walk, const Site *site)
+static Guess guess_from_link(Walk *walk, const Site *site, bool has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     Link link;
@@ -203,7 +205,8 @@ static Guess guess_from_link(Walk *walk, const Site *site)
         return is_credible ? go_to_caller(walk, caller, sp, arch->preserved, CALLER_POSSIBLE) : GUESS_FAILED;
     }
     CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, site) : CALLER_IMPOSSIBLE;
-    if (evidence == CALLER_IMPOSSIBLE || evidence == CALLER_OF_OTHER || skips_a_caller(walk, site, &link))
+    if (evidence == CALLER_IMPOSSIBLE ||
+        (!has_frame_pointer && (evidence == CALLER_OF_OTHER || skips_a_caller(walk, site, &link))))
         return GUESS_FAILED;
     walk->registers.values[arch->sp] = link.return_slot; /* a lower bound, if the link gives no better */
     Guess guess = go_to_caller(walk, return_address, link.caller_sp, 0, evidence);
@@ -219,6 +222,7 @@ Guess step_by_guess(Walk *walk, const Site *site)
         return GUESS_FAILED;
     if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, site->address))
         return guess_from_pushing_stub(walk, site);
-    Guess guess = file ? guess_from_code(walk, site) : GUESS_FAILED;
-    return guess == GUESS_FAILED ? guess_from_link(walk, site) : guess;
+    bool has_frame_pointer = false;
+    Guess guess = file ? guess_from_code(walk, site, &has_frame_pointer) : GUESS_FAILED;
+    return guess == GUESS_FAILED ? guess_from_link(walk, site, has_frame_pointer) : guess;
 }

@@ -45,6 +45,7 @@ static Effect decode(Cursor code)
     Effect effect = {.length = code.overrun ? 0 : 4,
                      .calls = is_direct_call(word) || is_indirect_call(word),
                      .returns = (word & 0xfffff000) == 0xd65f0000};
+    effect.sets_frame_pointer = (word & 0xffc003ff) == 0x910003fd;
     bool from_sp = (word >> 5 & 31) == SP, to_sp = (word & 31) == SP;
     if ((word & 0xbf800000) == 0x91000000 && to_sp) { /* add or sub of a constant */
         int64_t amount = (int64_t)(word >> 10 & 0xfff) << (word >> 22 & 1 ? 12 : 0);

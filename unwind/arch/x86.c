@@ -44,6 +44,7 @@ static Effect decode_with_word(Cursor code, int64_t word_size)
         effect.returns = true;
     } else {
         uint8_t operands = cursor_u8(&code);
+        effect.sets_frame_pointer = opcode == 0x89 && operands == 0xe5 && (word_size == 4 || first == 0x48);
         if ((opcode == 0x83 || opcode == 0x81) && (operands == 0xec || operands == 0xc4) && first != 0x49) {
             int64_t amount = opcode == 0x83 ? sign_extend(cursor_u8(&code), 8) : sign_extend(cursor_u32(&code), 32);
             effect.stack_change = operands == 0xec ? -amount : amount;

@@ -1,0 +1,69 @@
+/* One line a stack: comm;root;...;leaf VALUE. */
+#include "ui/export/export.h"
+
+#include "base/text.h"
+#include "ui/text/script.h"
+#include "ui/text/words.h"
+
+typedef struct {
+    const char *line;
+    uint64_t value;
+} Folded;
+
+static void add_field(Buffer *line, const char *text)
+{
+    size_t start = line->count;
+    buffer_add_safe(line, text);
+    for (char *separator = line->items + start;
+         (separator = memchr(separator, ';', (size_t)(line->items + line->count - separator)));)
+        *separator = ':';
+}
+
+static void add_stack(const Result *result, const Tally *tally, Buffer *line)
+{
+    AUTO_BUFFER field = {0};
+    add_thread_name(&result->profile->threads.items[tally->thread], &field);
+    add_field(line, buffer_string(&field));
+    for (uint32_t step = tally->path->length; step--;) {
+        field.count = 0;
+        if (result->query.group_by == GROUP_FUNCTION)
+            buffer_add(&field, script_frame_name(result->profile, path_frame(result, tally->path, step)));
+        else
+            add_key_title(result, path_key(result, tally->path, step), true, &field);
+        buffer_add(&field, step < tally->path->inferred_from ? "" : " (inferred)");
+        buffer_add(line, ";");
+        add_field(line, buffer_string(&field));
+    }
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return strcmp(((const Folded *)a)->line, ((const Folded *)b)->line);
+}
+
+void export_folded(Result *result, WeightKind weight, Output *output)
+{
+    Tallies tallies = {0};
+    Interner texts = {0};
+    VEC(Folded) lines = {0};
+    AUTO_BUFFER line = {0};
+    export_tally(result, &tallies);
+    vec_foreach (tally, &tallies) {
+        line.count = 0;
+        add_stack(result, tally, &line);
+        uint32_t id = intern(&texts, line.items, line.count);
+        if (id == lines.count)
+            vec_push(&lines, (Folded){interned(&texts, id), 0});
+        lines.items[id].value += export_value(&tally->cost, weight);
+    }
+    vec_sort(&lines, compare_lines);
+    for (size_t i = 0; i < lines.count && output_drain(output); i++) {
+        buffer_add(&output->text, lines.items[i].line);
+        buffer_add(&output->text, " ");
+        buffer_add_decimal(&output->text, lines.items[i].value, 0);
+        buffer_add(&output->text, "\n");
+    }
+    vec_free(&lines);
+    vec_free(&tallies);
+    interner_free(&texts);
+}

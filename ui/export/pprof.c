@@ -1,0 +1,208 @@
+/* pprof's Profile message, gzipped. Ids count from 1, and strings are numbers in a table that starts with "". */
+#include "ui/export/export.h"
+
+#include "base/compress.h"
+#include "base/text.h"
+
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
+    PROFILE_FUNCTION,
+    PROFILE_STRING,
+    PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_DEFAULT_TYPE = 14
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum {
+    MAPPING_ID = 1,
+    MAPPING_START,
+    MAPPING_LIMIT,
+    MAPPING_OFFSET,
+    MAPPING_FILE,
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_HAS_FILES,
+    MAPPING_HAS_LINES,
+    MAPPING_HAS_INLINES
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
+
+typedef struct {
+    const Result *result;
+    Buffer message;
+    Interner strings, locations;
+    Map functions;
+} Encoder;
+
+static void put_number(Buffer *message, unsigned field, uint64_t value)
+{
+    buffer_add_varint(message, field << 3 | WIRE_NUMBER);
+    buffer_add_varint(message, value);
+}
+
+static void put_bytes(Buffer *message, unsigned field, const void *bytes, size_t size)
+{
+    buffer_add_varint(message, field << 3 | WIRE_BYTES);
+    buffer_add_varint(message, size);
+    vec_append(message, bytes, size);
+}
+
+/* Empties `part`, for its next use. */
+static void put_part(Buffer *message, unsigned field, Buffer *part)
+{
+    put_bytes(message, field, part->items, part->count);
+    part->count = 0;
+}
+
+static void put_string(Encoder *encoder, Buffer *message, unsigned field, const char *text)
+{
+    AUTO_BUFFER valid = {0};
+    buffer_add_safe(&valid, text ? text : "");
+    put_number(message, field, intern(&encoder->strings, valid.items, valid.count));
+}
+
+static void put_type(Encoder *encoder, unsigned field, const char *name, const char *unit)
+{
+    AUTO_BUFFER type = {0};
+    put_string(encoder, &type, TYPE_NAME, name);
+    put_string(encoder, &type, TYPE_UNIT, unit);
+    put_part(&encoder->message, field, &type);
+}
+
+/* pprof keeps the file with the function, so a function with lines in two files is two there. */
+static uint32_t function_id(Encoder *encoder, uint32_t frame, bool is_inferred)
+{
+    const Profile *profile = encoder->result->profile;
+    uint32_t fresh = (uint32_t)encoder->functions.count + 1;
+    uint32_t id = map_intern(&encoder->functions, 2ULL * frame_at(profile, frame)->function + is_inferred,
+                             frame_at(profile, frame)->source, fresh);
+    if (id == fresh) {
+        AUTO_BUFFER function = {0};
+        AUTO_FREE char *name = xprintf("%s%s", frame_function(profile, frame)->name, is_inferred ? " (inferred)" : "");
+        put_number(&function, FUNCTION_ID, id);
+        put_string(encoder, &function, FUNCTION_NAME, name);
+        put_string(encoder, &function, FUNCTION_FILE, frame_file(profile, frame));
+        put_part(&encoder->message, PROFILE_FUNCTION, &function);
+    }
+    return id;
+}
+
+/* `run` is whether it is inferred, and then the frames of one inline chain. */
+static uint32_t location_id(Encoder *encoder, const IndexVec *run)
+{
+    const Profile *profile = encoder->result->profile;
+    uint32_t fresh = vec_next_index(&encoder->locations.entries),
+             id = intern(&encoder->locations, run->items, run->count * sizeof(uint32_t));
+    if (id != fresh)
+        return id + 1;
+    AUTO_BUFFER location = {0};
+    AUTO_BUFFER line = {0};
+    put_number(&location, LOCATION_ID, id + 1);
+    put_number(&location, LOCATION_MAPPING, frame_location(profile, run->items[1])->dso + 1);
+    put_number(&location, LOCATION_ADDRESS, frame_location(profile, run->items[1])->address);
+    for (size_t i = 1; i < run->count; i++) {
+        put_number(&line, LINE_FUNCTION, function_id(encoder, run->items[i], run->items[0]));
+        put_number(&line, LINE_NUMBER, frame_at(profile, run->items[i])->line);
+        put_part(&location, LOCATION_LINE, &line);
+    }
+    put_part(&encoder->message, PROFILE_LOCATION, &location);
+    return id + 1;
+}
+
+static void add_location_ids(Encoder *encoder, const Path *path, Buffer *ids)
+{
+    const Result *result = encoder->result;
+    IndexVec run = {0};
+    for (uint32_t step = 0; step < path->length; step++) {
+        uint32_t frame = path_frame(result, path, step),
+                 next = step + 1 < path->length ? path_frame(result, path, step + 1) : 0;
+        if (!run.count)
+            vec_push(&run, step >= path->inferred_from);
+        vec_push(&run, frame);
+        if (next <= frame || frame_at(result->profile, next)->location != frame_at(result->profile, frame)->location) {
+            buffer_add_varint(ids, location_id(encoder, &run));
+            run.count = 0;
+        }
+    }
+    vec_free(&run);
+}
+
+static void put_sample(Encoder *encoder, const Tally *tally)
+{
+    const Thread *thread = &encoder->result->profile->threads.items[tally->thread];
+    AUTO_BUFFER sample = {0};
+    AUTO_BUFFER part = {0};
+    add_location_ids(encoder, tally->path, &part);
+    put_part(&sample, SAMPLE_LOCATIONS, &part);
+    buffer_add_varint(&part, tally->cost.count);
+    buffer_add_varint(&part, tally->cost.weight);
+    put_part(&sample, SAMPLE_VALUES, &part);
+    put_string(encoder, &part, LABEL_KEY, "comm");
+    put_string(encoder, &part, LABEL_TEXT, thread->comm);
+    put_part(&sample, SAMPLE_LABEL, &part);
+    for (int is_tid = 0; is_tid <= 1; is_tid++) {
+        put_string(encoder, &part, LABEL_KEY, is_tid ? "tid" : "pid");
+        put_number(&part, LABEL_NUMBER, (uint64_t)(int64_t)(is_tid ? thread->tid : thread->pid));
+        put_part(&sample, SAMPLE_LABEL, &part);
+    }
+    put_part(&encoder->message, PROFILE_SAMPLE, &sample);
+}
+
+/* One mapping serves all processes, so it is in the file's own addresses. A DSO's locations are in address order. */
+static void put_mappings(Encoder *encoder)
+{
+    const Profile *profile = encoder->result->profile;
+    AUTO_BUFFER mapping = {0};
+    const Location *first = profile->locations.items;
+    vec_foreach (last, &profile->locations) {
+        if (last != &vec_last(&profile->locations) && last[1].dso == last->dso)
+            continue;
+        const Dso *dso = &profile->dsos.items[last->dso];
+        uint64_t into_page = MIN(first->file_offset % 4096, first->address);
+        put_number(&mapping, MAPPING_ID, last->dso + 1);
+        put_number(&mapping, MAPPING_START, first->address - into_page);
+        put_number(&mapping, MAPPING_LIMIT, last->address + 1);
+        put_number(&mapping, MAPPING_OFFSET, first->file_offset - into_page);
+        put_string(encoder, &mapping, MAPPING_FILE, dso->path);
+        put_string(encoder, &mapping, MAPPING_BUILD_ID, build_id_text(&dso->build_id).text);
+        for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
+            put_number(&mapping, field, field == MAPPING_HAS_FUNCTIONS || dso->has_dwarf);
+        put_part(&encoder->message, PROFILE_MAPPING, &mapping);
+        first = last + 1;
+    }
+}
+
+void export_pprof(Result *result, WeightKind weight, Output *output)
+{
+    const Profile *profile = result->profile;
+    const char *event = profile->events.items[result->filter.event].name,
+               *unit = export_counts_time(result) ? "nanoseconds" : "count";
+    Encoder encoder = {.result = result};
+    intern_string(&encoder.strings, "");
+    put_type(&encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    put_type(&encoder, PROFILE_SAMPLE_TYPE, event, unit);
+    put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
+    put_string(&encoder, &encoder.message, PROFILE_DEFAULT_TYPE, weight == WEIGHT_SAMPLES ? "samples" : event);
+    put_number(&encoder.message, PROFILE_DURATION, profile->end_time - profile->start_time);
+    put_mappings(&encoder);
+    Tallies tallies = {0};
+    export_tally(result, &tallies);
+    vec_foreach (tally, &tallies)
+        put_sample(&encoder, tally);
+    vec_foreach (string, &encoder.strings.entries)
+        put_bytes(&encoder.message, PROFILE_STRING, string->data, string->size);
+    compress_gzip(encoder.message.items, encoder.message.count, &output->text);
+    vec_free(&tallies);
+    vec_free(&encoder.message);
+    interner_free(&encoder.strings);
+    interner_free(&encoder.locations);
+    map_free(&encoder.functions);
+}

@@ -1,0 +1,108 @@
+/* speedscope's own format: a sampled profile for each thread, in time order. */
+#include "ui/export/export.h"
+
+#include "base/sort.h"
+#include "ui/text/json.h"
+#include "ui/text/script.h"
+#include "ui/text/words.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t thread, sample;
+} Member;
+
+typedef struct {
+    const Result *result;
+    WeightKind weight;
+    Output *output;
+    Map frame_numbers;
+    Buffer frames;
+} Writer;
+
+static uint32_t frame_number(Writer *writer, const Path *path, uint32_t step)
+{
+    const Result *result = writer->result;
+    Key key = path_key(result, path, step);
+    bool is_inferred = step >= path->inferred_from;
+    uint32_t fresh = (uint32_t)writer->frame_numbers.count,
+             number = map_intern(&writer->frame_numbers, key, is_inferred, fresh);
+    if (number != fresh)
+        return number;
+    AUTO_BUFFER name = {0};
+    add_key_title(result, key, true, &name);
+    buffer_add(&name, is_inferred ? " (inferred)" : "");
+    buffer_add(&writer->frames, number ? ",\n{\"name\":" : "{\"name\":");
+    json_add_string(&writer->frames, buffer_string(&name));
+    uint32_t frame = result->entries[key].frame;
+    const char *file = frame_file(result->profile, frame);
+    buffer_add(&writer->frames, ",\"file\":");
+    json_add_string(&writer->frames, file ? file : frame_dso(result->profile, frame)->path);
+    buffer_printf(&writer->frames, file ? ",\"line\":%" PRIu32 "}" : "}", frame_at(result->profile, frame)->line);
+    return number;
+}
+
+/* Neighbouring samples with one stack become one. */
+static void write_thread(Writer *writer, const Member *members, size_t count)
+{
+    const Profile *profile = writer->result->profile;
+    const Thread *thread = &profile->threads.items[members->thread];
+    Buffer *text = &writer->output->text;
+    AUTO_BUFFER name = {0};
+    add_thread_name(thread, &name);
+    buffer_printf(&name, " %" PRId32 "/%" PRId32, thread->pid, thread->tid);
+    buffer_add(text, "{\"type\":\"sampled\",\"name\":");
+    json_add_string(text, buffer_string(&name));
+    buffer_printf(text, ",\"unit\":\"%s\",\"samples\":[",
+                  writer->weight == WEIGHT_PERIOD && export_counts_time(writer->result) ? "nanoseconds" : "none");
+    WordVec weights = {0};
+    const Path *previous = NULL;
+    uint64_t total = 0;
+    for (size_t i = 0; i < count && output_drain(writer->output); i++) {
+        const Sample *sample = &profile->samples.items[members[i].sample];
+        const Path *path = result_path_of(writer->result, sample);
+        for (uint32_t step = path == previous ? 0 : path->length; step--;) {
+            buffer_add(text, step + 1 < path->length ? "," : previous ? ",[" : "[");
+            buffer_add_decimal(text, frame_number(writer, path, step), 0);
+            buffer_add(text, step ? "" : "]");
+        }
+        if (path != previous)
+            vec_push(&weights, 0);
+        uint64_t value = writer->weight == WEIGHT_SAMPLES ? 1 : sample->period;
+        vec_last(&weights) += value;
+        total += value;
+        previous = path;
+    }
+    buffer_add(text, "],\"weights\":[");
+    for (size_t i = 0; i < weights.count; i++)
+        buffer_printf(text, "%s%" PRIu64, i ? "," : "", weights.items[i]);
+    buffer_printf(text, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
+    vec_free(&weights);
+}
+
+void export_speedscope(Result *result, WeightKind weight, Output *output)
+{
+    const Profile *profile = result->profile;
+    VEC(Member) members = {0};
+    for (size_t i = 0; i < profile->samples.count; i++)
+        if (result_path_of(result, &profile->samples.items[i]))
+            vec_push(&members, (Member){profile->samples.items[i].thread, i});
+    sort_by_leading_key(members.items, members.count, sizeof(Member));
+
+    Writer writer = {.result = result, .weight = weight, .output = output};
+    Buffer *text = &output->text;
+    buffer_add(
+        text,
+        "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"cgbrowse\",\"name\":");
+    json_add_string(text, profile->events.items[result->filter.event].name);
+    buffer_add(text, ",\"profiles\":[\n");
+    for (size_t first = 0, end; first < members.count; first = end) {
+        end = vec_count_up_to(&members, thread, members.items[first].thread);
+        buffer_add(text, first ? ",\n" : "");
+        write_thread(&writer, members.items + first, end - first);
+    }
+    buffer_printf(text, "],\"shared\":{\"frames\":[\n%s]}}\n", buffer_string(&writer.frames));
+    vec_free(&members);
+    vec_free(&writer.frames);
+    map_free(&writer.frame_numbers);
+}

@@ -1,0 +1,132 @@
+/* A flame graph that needs nothing but a web browser. A click zooms; without scripts it is still a picture. */
+#include "ui/export/export.h"
+
+#include "base/text.h"
+#include "ui/text/words.h"
+
+#include <inttypes.h>
+
+enum { WIDTH = 1200, ROW = 17, HEADER = 30, CHARACTER = 7 };
+
+static const double thinnest_box = 0.1;
+
+static const char zoom_script[] =
+    "<script>//<![CDATA[\n"
+    "const boxes = [...document.querySelectorAll('g')], width = +document.documentElement.getAttribute('width');\n"
+    "for (const chosen of boxes) chosen.onclick = () => {\n"
+    "  for (const box of boxes) {\n"
+    "    const place = x => Math.min(Math.max((x - chosen.dataset.x) / chosen.dataset.w, 0), 1) * width;\n"
+    "    const left = place(+box.dataset.x), size = place(+box.dataset.x + +box.dataset.w) - left;\n"
+    "    const [, rect, text] = box.children, room = Math.floor((size - 4) / 7);\n"
+    "    rect.setAttribute('x', left); rect.setAttribute('width', size); text.setAttribute('x', left + 2);\n"
+    "    text.textContent = room < 2 ? '' : [...box.dataset.name].slice(0, room).join('');\n"
+    "  }\n"
+    "};\n"
+    "//]]></script>\n";
+
+typedef struct {
+    NodeId node;
+    uint64_t start;
+} Box;
+
+static void add_xml(Buffer *text, const char *raw, size_t most_characters)
+{
+    AUTO_BUFFER safe = {0};
+    buffer_add_safe(&safe, raw);
+    for (const char *at = buffer_string(&safe); *at && most_characters; most_characters--) {
+        int32_t character = utf8_next(&at);
+        if (character < 0x80 && strchr("<>&\"", character))
+            buffer_add(text, character == '<'   ? "&lt;"
+                             : character == '>' ? "&gt;"
+                             : character == '&' ? "&amp;"
+                                                : "&quot;");
+        else
+            buffer_add_utf8(text, (character | 1) == 0xffff ? 0xfffd : (uint32_t)character);
+    }
+}
+
+/* Orange for the kernel, teal for inlined frames, grey for markers, else red to yellow by name. */
+static void add_colour(const Result *result, const Node *node, const char *name, Buffer *text)
+{
+    unsigned shade = (unsigned)(hash_bytes(name, MIN(strlen(name), 7)) % 40);
+    if (key_is_marker(node->key))
+        buffer_add(text, "#c8c8c8");
+    else if (node->is_inlined)
+        buffer_printf(text, "#%02xd0%02x", 110 + shade, 190 + shade);
+    else if (dso_is_kernel(frame_dso(result->profile, result->entries[node->key].frame)))
+        buffer_printf(text, "#f0%02x40", 140 + shade);
+    else
+        buffer_printf(text, "#f8%02x%02x", 130 + 2 * shade, 110 + shade / 2);
+}
+
+static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_t rows, Buffer *text)
+{
+    const Result *result = tree->result;
+    const Node *node = tree_node(tree, box->node);
+    uint64_t value = export_value(&node->total, weight);
+    double scale = WIDTH / (double)MAX(export_value(&result->passed, weight), 1), x = (double)box->start * scale,
+           width = (double)value * scale;
+    uint32_t y = HEADER + (rows - 1 - node->depth) * ROW;
+    AUTO_BUFFER label = {0};
+    AUTO_BUFFER title = {0};
+    add_frame_marks(node->is_inlined, node->is_inferred, &label);
+    if (box->node == TREE_ROOT) {
+        buffer_add(&label, "all");
+        buffer_add(&title, "all");
+    } else {
+        add_key_title(result, node->key, false, &label);
+        add_key_title(result, node->key, true, &title);
+    }
+    buffer_printf(&title, "%s%s (%" PRIu64 " %s, %.2f%%)", node->is_inlined ? " (inlined)" : "",
+                  node->is_inferred ? " (inferred)" : "", value,
+                  weight == WEIGHT_SAMPLES     ? "samples"
+                  : export_counts_time(result) ? "ns"
+                                               : "events",
+                  percent_of(value, export_value(result_whole(result), weight)));
+    buffer_printf(text, "<g data-x=\"%.4f\" data-w=\"%.4f\" data-name=\"", x, width);
+    add_xml(text, buffer_string(&label), SIZE_MAX);
+    buffer_add(text, "\"><title>");
+    add_xml(text, buffer_string(&title), SIZE_MAX);
+    buffer_printf(text, "</title><rect x=\"%.2f\" y=\"%" PRIu32 "\" width=\"%.2f\" height=\"%d\" fill=\"", x, y, width,
+                  ROW - 1);
+    add_colour(result, node, buffer_string(&label), text);
+    buffer_printf(text, "\"/><text x=\"%.2f\" y=\"%" PRIu32 "\">", x + 2, y + ROW - 5);
+    add_xml(text, buffer_string(&label), width < 4 + 2 * CHARACTER ? 0 : (size_t)((width - 4) / CHARACTER));
+    buffer_add(text, "</text></g>\n");
+}
+
+void export_svg(Result *result, WeightKind weight, Output *output)
+{
+    Tree *tree = tree_of_paths(result, TOWARDS_CALLEES);
+    VEC(Box) boxes = {0};
+    vec_push(&boxes, (Box){TREE_ROOT, 0});
+    for (size_t i = 0; i < boxes.count; i++) {
+        const Node *node = tree_open(tree, boxes.items[i].node);
+        uint64_t start = boxes.items[i].start;
+        for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++) {
+            uint64_t value = export_value(&tree_node(tree, child)->total, weight);
+            if (percent_of(value, export_value(&result->passed, weight)) * WIDTH / 100 >= thinnest_box)
+                vec_push(&boxes, (Box){child, start});
+            start += value;
+        }
+    }
+    uint32_t rows = tree_node(tree, vec_last(&boxes).node)->depth + 1;
+    Buffer *text = &output->text;
+    AUTO_BUFFER heading = {0};
+    buffer_printf(&heading, "%s, %" PRIu32 " samples", result->profile->events.items[result->filter.event].name,
+                  result->passed.count);
+    buffer_printf(text,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
+                  "height=\"%" PRIu32 "\">\n"
+                  "<style>svg{background:white}text{font:11.5px "
+                  "monospace;pointer-events:none}rect{stroke:white;stroke-width:.5}g{cursor:pointer}</style>\n"
+                  "<text x=\"2\" y=\"18\">",
+                  WIDTH, HEADER + rows * ROW);
+    add_xml(text, buffer_string(&heading), SIZE_MAX);
+    buffer_add(text, ". Click a box to zoom, and the bottom one to zoom out. ~ marks an inlined frame.</text>\n");
+    for (size_t i = 0; i < boxes.count && output_drain(output); i++)
+        add_box(tree, &boxes.items[i], weight, rows, text);
+    buffer_printf(text, "%s</svg>\n", zoom_script);
+    vec_free(&boxes);
+    tree_free(tree);
+}

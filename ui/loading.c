@@ -1,0 +1,180 @@
+#include "ui/loading.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { TICK_MILLISECONDS = 50, ESCAPE = 27 };
+
+static const double quiet_seconds = 0.35;
+
+/* Static, because signal handlers need them. */
+static Progress progress;
+static bool can_browse_partial;
+static int keyboard = -1;
+static struct termios keyboard_mode;
+
+void progress_line(const char *stage, uint64_t done, uint64_t total, double seconds, size_t width, Buffer *line)
+{
+    enum { BAR = 20 };
+    size_t start = line->count;
+    double rate = seconds > 0 ? (double)done / seconds : 0;
+    buffer_printf(line, "%s ", stage);
+    if (total) {
+        size_t filled = (size_t)(BAR * MIN(done, total) / total);
+        buffer_add(line, "[");
+        buffer_repeat(line, '#', filled);
+        buffer_repeat(line, '.', BAR - filled);
+        buffer_printf(line, "] %3.0f%% ", 100.0 * (double)MIN(done, total) / (double)total);
+    } else if (done) {
+        buffer_printf(line, "%.1f MB ", (double)done / 1e6);
+    }
+    if (rate > 0)
+        buffer_printf(line, " %.0f MB/s", rate / 1e6);
+    if (rate > 0 && total >= done)
+        buffer_printf(line, "  %.0fs left", (double)(total - done) / rate);
+    line->count = MIN(line->count, start + width);
+}
+
+static void release_keyboard(void)
+{
+    if (keyboard >= 0) {
+        tcsetattr(keyboard, TCSANOW, &keyboard_mode);
+        close(keyboard);
+    }
+    keyboard = -1;
+}
+
+static void take_keyboard(void)
+{
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return;
+    if (tcgetpgrp(fd) != getpgrp() || tcgetattr(fd, &keyboard_mode) != 0) {
+        close(fd);
+        return;
+    }
+    struct termios single_keys = keyboard_mode;
+    single_keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    keyboard = fd;
+    tcsetattr(keyboard, TCSANOW, &single_keys);
+}
+
+static bool is_receiving(void)
+{
+    return text_equal(progress.stage, STAGE_RECEIVING);
+}
+
+/* A stage that has ignored one request to stop gets no more patience. */
+static void on_signal(int number)
+{
+    bool is_waiting = is_receiving() || progress.downloaded;
+    if (number == SIGINT && (is_waiting || (can_browse_partial && !progress.cancels))) {
+        progress.cancels++;
+        return;
+    }
+    release_keyboard();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+typedef struct {
+    int finished; /* a pipe that closes when the load is over */
+    const char *stage;
+    double started, stage_started;
+    size_t drawn;
+} Watcher;
+
+/* Only a carriage return and spaces, which every terminal knows. */
+static void draw(Watcher *watcher, Buffer *line)
+{
+    size_t length = line->count - 1;
+    buffer_repeat(line, ' ', watcher->drawn - MIN(watcher->drawn, length));
+    buffer_add(line, length ? "" : "\r");
+    file_write_all(STDERR_FILENO, line->items, line->count);
+    watcher->drawn = length;
+}
+
+static void show_progress(Watcher *watcher)
+{
+    uint64_t downloaded = progress.downloaded;
+    const char *stage = downloaded ? "Downloading from debuginfod" : progress.stage;
+    double now = monotonic_seconds();
+    if (stage != watcher->stage)
+        watcher->stage_started = now - TICK_MILLISECONDS / 1e3;
+    watcher->stage = stage;
+    if (now - watcher->started < quiet_seconds || !stage)
+        return;
+    /* The program at the other end of a pipe may be reading the keyboard itself. */
+    if (can_browse_partial && keyboard < 0 && !is_receiving())
+        take_keyboard();
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    size_t width = (size.ws_col ? size.ws_col : 80U) - 1;
+    AUTO_BUFFER line = {0};
+    buffer_add(&line, "\r");
+    progress_line(stage, downloaded ? downloaded - 1 : progress.done, downloaded ? 0 : progress.total,
+                  now - watcher->stage_started, width, &line);
+    const char *hint = downloaded ? "  (Ctrl-C skips)" : keyboard >= 0 ? "  (Esc stops)" : "";
+    buffer_add(&line, line.count + strlen(hint) <= width ? hint : "");
+    draw(watcher, &line);
+}
+
+static void *watch(void *argument)
+{
+    Watcher *watcher = argument;
+    for (;;) {
+        struct pollfd waits[] = {{watcher->finished, POLLIN, 0}, {keyboard, POLLIN, 0}};
+        poll(waits, ARRAY_LENGTH(waits), TICK_MILLISECONDS);
+        if (waits[0].revents)
+            break;
+        char keys[16];
+        ssize_t count = waits[1].revents ? read(keyboard, keys, sizeof keys) : 0;
+        if (count == 1 && (keys[0] == ESCAPE || keys[0] == 'q'))
+            progress.cancels = 1;
+        show_progress(watcher);
+    }
+    AUTO_BUFFER blank = {0};
+    buffer_add(&blank, "\r");
+    if (watcher->drawn)
+        draw(watcher, &blank);
+    release_keyboard();
+    return NULL;
+}
+
+Profile *load_with_progress(const char *path, LoadOptions *options, bool is_interactive, Error *error)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGSEGV, SIGABRT};
+    struct sigaction before[ARRAY_LENGTH(signals)];
+    can_browse_partial = is_interactive;
+    options->search.progress = &progress;
+    on_out_of_memory(release_keyboard);
+    /* Only an interactive load changes the terminal's mode, and so has to see every end coming. */
+    size_t handled = is_interactive ? ARRAY_LENGTH(signals) : 1;
+    for (size_t i = 0; i < handled; i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, &before[i]);
+
+    int ends[2];
+    pthread_t thread;
+    bool has_pipe = isatty(STDERR_FILENO) && pipe2(ends, O_CLOEXEC) == 0;
+    Watcher watcher = {.finished = has_pipe ? ends[0] : -1, .started = monotonic_seconds()};
+    bool is_watched = has_pipe && pthread_create(&thread, NULL, watch, &watcher) == 0;
+    Profile *profile = profile_load(path, options, error);
+    if (has_pipe)
+        close(ends[1]);
+    if (is_watched)
+        pthread_join(thread, NULL);
+    if (has_pipe)
+        close(ends[0]);
+
+    for (size_t i = 0; i < handled; i++)
+        sigaction(signals[i], &before[i], NULL);
+    progress_take_cancel(&progress);
+    return profile;
+}

@@ -1,0 +1,274 @@
+#include "ui/options.h"
+
+#include "base/text.h"
+#include "base/workers.h"
+#include "ui/option_table.h"
+
+#include <getopt.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *operands, *help;
+} commands[] = {
+    [COMMAND_BROWSE] = {"", "[FILE]", "browse call chains; FILE defaults to perf.data"},
+    [COMMAND_REPORT] = {"report", "[FILE]", "print them, as perf report --stdio does"},
+    [COMMAND_SCRIPT] = {"script", "[FILE]", "print each sample, as perf script does"},
+    [COMMAND_EXPORT] = {"export", "[FILE]", "write them for another tool"},
+    [COMMAND_DIFF] = {"diff", "OLD NEW", "browse or print what changed between two runs"},
+    [COMMAND_DOCTOR] = {"doctor", "[FILE]", "say why stacks or names are missing, and the fix"},
+    [COMMAND_ARCHIVE] = {"archive", "[FILE] -o OUT", "make one file that can be browsed anywhere"},
+};
+
+enum { FIRST_LONG_CODE = 256, NEAR_MISS = 2 };
+
+Options options_default(void)
+{
+    return (Options){.load.workers = workers_available(), .chain_threshold = 0.5, .format = "folded"};
+}
+
+void options_free(Options *options)
+{
+    vec_free(&options->inputs);
+    vec_free(&options->load.search.debug_dirs);
+    vec_free(&options->load.search.source_maps);
+}
+
+static const Option *find_option(const char *name)
+{
+    for (const Option *option = option_table; option < option_table + option_count; option++)
+        if (text_equal(option->name, name))
+            return option;
+    return NULL;
+}
+
+static bool fail_unknown_option(const char *word, Error *error)
+{
+    const char *start = word + strspn(word, "-");
+    AUTO_FREE char *name = xstrndup(start, strcspn(start, "="));
+    const Option *nearest = NULL;
+    size_t best = NEAR_MISS + 1;
+    for (const Option *option = option_table; option < option_table + option_count && strlen(name) > NEAR_MISS;
+         option++) {
+        size_t distance = !option->name                     ? best
+                          : starts_with(option->name, name) ? MIN(edit_distance(option->name, name), NEAR_MISS)
+                                                            : edit_distance(option->name, name);
+        nearest = distance < best ? option : nearest;
+        best = MIN(best, distance);
+    }
+    if (nearest && !best && !nearest->argument && strchr(word, '='))
+        return fail(error, "--%s takes no value", nearest->name);
+    return nearest ? fail(error, "unknown option '%s'; did you mean --%s?", word, nearest->name)
+                   : fail(error, "unknown option '%s'", word);
+}
+
+static bool apply(Options *options, const Option *option, const char *value, Error *error)
+{
+    return option->set(options, option, value, error) || fail(error, "--%s: %s", option->name, error->text);
+}
+
+bool options_set_default(Options *options, const char *name, const char *value, Error *error)
+{
+    const Option *option = find_option(name);
+    if (!option)
+        return fail_unknown_option(name, error);
+    if (!(option->commands & 1U << COMMAND_BROWSE) || list_contains("input,demo,help,version", name))
+        return fail(error, "%s cannot have a default", name);
+    if (!option->argument != !value)
+        return fail(error, value ? "%s takes no value" : "%s needs a value", name);
+    Options changed = *options;
+    if (!apply(&changed, option, value, error))
+        return false;
+    *options = changed;
+    return true;
+}
+
+/* The word that getopt_long has just read, if it was a long option. */
+static const char *long_word(char **argv, const Option *option)
+{
+    return argv[optind - 1 - (option->argument && optarg == argv[optind - 1])];
+}
+
+/* Notes in `given` which options were used. Abbreviations are refused: a later option would make them ambiguous. */
+static bool read_options(Options *options, int argc, char **argv, bool *given, Error *error)
+{
+    AUTO_FREE struct option *longs = xcalloc(option_count + 1, sizeof *longs);
+    AUTO_BUFFER letters = {0};
+    buffer_add(&letters, "-:");
+    for (size_t i = 0, count = 0; i < option_count; i++) {
+        const Option *option = &option_table[i];
+        if (option->name)
+            longs[count++] = (struct option){option->name, option->argument ? required_argument : no_argument, NULL,
+                                             FIRST_LONG_CODE + (int)i};
+        if (option->letter)
+            buffer_printf(&letters, "%c%s", option->letter, option->argument ? ":" : "");
+    }
+    optind = opterr = 0;
+    for (int code; (code = getopt_long(argc, argv, buffer_string(&letters), longs, NULL)) != -1;) {
+        if (code == 1) {
+            vec_push(&options->inputs, optarg);
+            continue;
+        }
+        if (code == ':')
+            return fail(error, "%s needs a value", argv[optind - 1]);
+        if (code == '?')
+            return optopt && optopt < FIRST_LONG_CODE ? fail(error, "unknown option '-%c'", optopt)
+                                                      : fail_unknown_option(argv[optind - 1], error);
+        const Option *option = option_table + MAX(code - FIRST_LONG_CODE, 0);
+        while (code < FIRST_LONG_CODE && option->letter != code)
+            option++;
+        if (code >= FIRST_LONG_CODE && !starts_with(long_word(argv, option) + 2, option->name))
+            return fail_unknown_option(long_word(argv, option), error);
+        given[option - option_table] = true;
+        if (!apply(options, option, option->argument ? optarg : NULL, error))
+            return false;
+    }
+    while (optind < argc)
+        vec_push(&options->inputs, argv[optind++]);
+    return true;
+}
+
+static bool take_command(Options *options, Error *error)
+{
+    const char *word = options->inputs.count ? options->inputs.items[0] : "";
+    const char *nearest = NULL;
+    for (Command command = COMMAND_REPORT; command < ARRAY_LENGTH(commands); command++) {
+        if (text_equal(word, commands[command].name)) {
+            options->command = command;
+            vec_remove(&options->inputs, 0);
+            return true;
+        }
+        nearest = edit_distance(word, commands[command].name) <= NEAR_MISS ? commands[command].name : nearest;
+    }
+    if (!*word || access(word, F_OK) == 0 || strpbrk(word, "./"))
+        return true;
+    if (nearest)
+        return fail(error, "unknown command '%s'; did you mean '%s'?", word, nearest);
+    return options->inputs.count < 2 || fail(error, "unknown command '%s'", word);
+}
+
+static bool check_operands(Options *options, Error *error)
+{
+    size_t count = options->inputs.count;
+    if (options->command == COMMAND_DIFF)
+        return count == 2 || fail(error, "diff needs two recordings: OLD NEW");
+    if (count + options->wants_demo > 1)
+        return fail(error, "give one recording, not also '%s'", vec_last(&options->inputs));
+    if (options->query.sort == SORT_CHANGE)
+        return fail(error, "--sort change needs two runs: use diff");
+    if (options->command == COMMAND_ARCHIVE && !options->output)
+        return fail(error, "archive needs -o FILE");
+    if (!count)
+        vec_push(&options->inputs, "perf.data");
+    return true;
+}
+
+bool options_parse(Options *options, int argc, char **argv, Error *error)
+{
+    AUTO_FREE bool *given = xcalloc(option_count, sizeof *given);
+    if (!read_options(options, argc, argv, given, error))
+        return false;
+    if (options->wants_help || options->wants_version)
+        return true;
+    if (!take_command(options, error))
+        return false;
+    for (size_t i = 0; i < option_count; i++)
+        if (given[i] && !(option_table[i].commands & 1U << options->command))
+            return fail(error, "--%s does not apply to %s", option_table[i].name,
+                        options->command == COMMAND_BROWSE ? "the browser" : commands[options->command].name);
+    return check_operands(options, error);
+}
+
+void options_help(Buffer *text)
+{
+    enum { HELP_COLUMN = 31 };
+    buffer_add(text, "Usage: cgbrowse [COMMAND] [OPTIONS] [FILE]\n\nCommands:\n");
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+        AUTO_FREE char *usage = xprintf("%s%s%s", commands[i].name, i ? " " : "", commands[i].operands);
+        buffer_printf(text, "  %-*s%s\n", HELP_COLUMN - 2, usage, commands[i].help);
+    }
+    for (const Option *option = option_table; option < option_table + option_count; option++) {
+        if (!option->name) {
+            buffer_printf(text, "\n%s:\n", option->help);
+            continue;
+        }
+        size_t start = text->count;
+        buffer_printf(text, option->letter ? "  -%c, " : "  ", option->letter);
+        buffer_printf(text, "--%s%s%s", option->name, option->argument ? " " : "",
+                      option->argument ? option->argument : "");
+        if (text->count - start >= HELP_COLUMN - 1) {
+            buffer_add(text, "\n");
+            start = text->count;
+        }
+        buffer_repeat(text, ' ', HELP_COLUMN - (text->count - start));
+        buffer_printf(text, "%s\n", option->help);
+    }
+    buffer_add(
+        text, "\nIn the browser, ? lists the keys.\nExit status: 0 done, 1 the input cannot be used, 2 wrong usage.\n");
+}
+
+void add_shell_word(Buffer *text, const char *word)
+{
+    bool is_plain =
+        *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:%@")];
+    buffer_add(text, is_plain ? " " : " '");
+    for (; *word; word++)
+        buffer_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+    buffer_add(text, is_plain ? "" : "'");
+}
+
+static void spell(Buffer *text, const char *option, const char *value)
+{
+    if (value) {
+        buffer_printf(text, " --%s", option);
+        add_shell_word(text, value);
+    }
+}
+
+static void spell_all(Buffer *text, const char *option, const char *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        spell(text, option, values[i]);
+}
+
+void options_spell(const Query *query, const LoadOptions *load, Buffer *text)
+{
+    const SearchOptions *search = &load->search;
+    const char *const values[][2] = {
+        {"event", query->event},
+        {"order", query->order ? order_names[query->order] : NULL},
+        {"group-by", query->group_by ? group_names[query->group_by] : NULL},
+        {"sort", query->sort ? sort_names[query->sort] : NULL},
+        {"percentage", query->is_relative ? "relative" : NULL},
+        {"dso", query->dso},
+        {"dsos", query->dsos},
+        {"dso-mode", query->dso_mode ? dso_mode_names[query->dso_mode] : NULL},
+        {"symbol", query->symbol},
+        {"comm", query->comm},
+        {"pid", query->pid},
+        {"tid", query->tid},
+        {"cpu", query->cpu},
+        {"time", query->time},
+        {"symfs", search->symfs},
+        {"kallsyms", search->kallsyms},
+        {"vmlinux", search->vmlinux},
+        {"buildid-dir", search->buildid_dir},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
+        spell(text, values[i][0], values[i][1]);
+    spell_all(text, "focus", query->focus.items, query->focus.count);
+    spell_all(text, "drop", query->drop.items, query->drop.count);
+    spell_all(text, "debug-dir", search->debug_dirs.items, search->debug_dirs.count);
+    spell_all(text, "source-map", search->source_maps.items, search->source_maps.count);
+    if (query->children && query->sort != SORT_TOTAL)
+        buffer_printf(text, " --children --sort %s", sort_names[query->sort]);
+    if (query->max_stack)
+        buffer_printf(text, " --max-stack %u", query->max_stack);
+    if (query->depth)
+        buffer_printf(text, " --depth %u", query->depth);
+    if (query->percent_limit > 0)
+        buffer_printf(text, " --percent-limit %g", query->percent_limit);
+    buffer_printf(text, "%s%s%s%s%s%s", query->no_inline ? " --no-inline" : "",
+                  query->fold_recursion ? " --fold-recursion" : "", query->no_kernel ? " --no-kernel" : "",
+                  load->stitch ? " --stitch" : "", search->force ? " --force" : "",
+                  search->no_debuginfod ? " --no-debuginfod" : "");
+}

@@ -1,0 +1,150 @@
+#include "ui/text/chains.h"
+
+#include "base/text.h"
+#include "ui/text/words.h"
+
+#include <inttypes.h>
+
+enum { MARGIN = 12, BRANCH_WIDTH = 11 };
+
+void add_chain_name(Tree *tree, NodeId id, const Options *options, Buffer *text)
+{
+    const Node *node = tree_node(tree, id);
+    AUTO_BUFFER name = {0};
+    add_key_title(tree->result, node->key, true, &name);
+    if (options->srcline && tree->result->query.group_by == GROUP_FUNCTION && !key_is_marker(node->key)) {
+        buffer_add(&name, " ");
+        add_node_where(tree, id, &name);
+    }
+    buffer_add_safe(text, buffer_string(&name));
+    buffer_add(text, node->is_inlined ? " (inlined)" : "");
+    buffer_add(text, node->is_inferred ? " (inferred)" : "");
+}
+
+static void add_value(const Tree *tree, const Options *options, const Cost *cost, const Cost *whole, Buffer *text)
+{
+    if (tree->result->profile->baseline_path)
+        buffer_printf(text, "%.2f%%>%.2f%%", percent_of(cost->baseline, whole->baseline),
+                      percent_of(cost->weight, whole->weight));
+    else if (options->chain_value == VALUE_PERCENT)
+        buffer_printf(text, "%.2f%%", percent_of(cost->weight, whole->weight));
+    else
+        buffer_add_decimal(text, options->chain_value == VALUE_COUNT ? cost->count : cost->weight, 0);
+}
+
+/* What a branch's percentage is of. */
+static const Cost *whole_for(const Tree *tree, const Options *options, const Node *node)
+{
+    return options->chain_style == CHAINS_FRACTAL ? &tree_node(tree, node->parent)->total : result_whole(tree->result);
+}
+
+typedef struct {
+    NodeId node;
+    size_t margin; /* how much of the left margin it keeps */
+    bool is_branch, is_last;
+} Pending;
+
+typedef VEC(Pending) PendingVec;
+
+/* A child that takes all of its parent's cost just goes on below it. */
+static void push_children(Tree *tree, const Options *options, NodeId parent, size_t margin, PendingVec *pending)
+{
+    const Node *node = tree_open(tree, parent);
+    uint32_t depth = tree->result->query.depth,
+             count = options->most_branches ? MIN(node->child_count, options->most_branches) : node->child_count;
+    size_t before = pending->count;
+    for (NodeId id = node->first_child + count; id-- > node->first_child && (!depth || node->depth < depth);) {
+        const Node *child = tree_node(tree, id);
+        bool takes_all =
+            child->total.count == node->total.count && child->total.baseline_count == node->total.baseline_count;
+        if (takes_all || cost_percent(&child->total, whole_for(tree, options, child)) >= options->chain_threshold)
+            vec_push(pending, (Pending){id, margin, !takes_all, pending->count == before});
+    }
+}
+
+static void print_graph(Tree *tree, const Options *options, Output *output)
+{
+    PendingVec pending = {0};
+    AUTO_BUFFER margin = {0};
+    Buffer *text = &output->text;
+    buffer_repeat(&margin, ' ', MARGIN);
+    push_children(tree, options, TREE_ROOT, margin.count, &pending);
+    while (pending.count && output_drain(output)) {
+        Pending next = pending.items[--pending.count];
+        const Node *node = tree_node(tree, next.node);
+        margin.count = next.margin;
+        if (next.is_branch || node->depth == 1)
+            buffer_printf(text, "%s|\n", buffer_string(&margin));
+        buffer_add(text, buffer_string(&margin));
+        if (next.is_branch) {
+            buffer_add(text, next.is_last ? " --" : "|--");
+            add_value(tree, options, &node->total, whole_for(tree, options, node), text);
+            buffer_add(text, "--");
+            buffer_printf(&margin, "%-*s", BRANCH_WIDTH, next.is_last ? "" : "|");
+        } else if (node->depth == 1) {
+            buffer_add(text, "---");
+            buffer_add(&margin, "   ");
+        }
+        add_chain_name(tree, next.node, options, text);
+        buffer_add(text, "\n");
+        push_children(tree, options, next.node, margin.count, &pending);
+    }
+    buffer_add(text, "\n");
+    vec_free(&pending);
+}
+
+typedef struct {
+    NodeId node;
+    Cost cost; /* of the chains that end there */
+} Ending;
+
+static int heaviest_ending_first(const void *left, const void *right)
+{
+    const Ending *a = left, *b = right;
+    return cost_size(&a->cost) != cost_size(&b->cost) ? COMPARE(cost_size(&b->cost), cost_size(&a->cost))
+                                                      : COMPARE(a->node, b->node);
+}
+
+static void print_whole_chain(Tree *tree, const Options *options, const Ending *ending, Buffer *text)
+{
+    bool is_folded = options->chain_style == CHAINS_FOLDED;
+    IndexVec nodes = {0};
+    for (NodeId id = ending->node; id != TREE_ROOT; id = tree_node(tree, id)->parent)
+        vec_push(&nodes, id);
+    buffer_repeat(text, ' ', is_folded ? 0 : MARGIN);
+    add_value(tree, options, &ending->cost, result_whole(tree->result), text);
+    for (size_t i = nodes.count; i--;) {
+        buffer_add(text, !is_folded ? "\n                " : i + 1 == nodes.count ? " " : ";");
+        add_chain_name(tree, nodes.items[i], options, text);
+    }
+    buffer_add(text, is_folded ? "\n" : "\n\n");
+    vec_free(&nodes);
+}
+
+/* Opening a node appends its children, so one pass over the nodes visits the whole tree. */
+static void print_list(Tree *tree, const Options *options, Output *output)
+{
+    const Cost *whole = result_whole(tree->result);
+    VEC(Ending) endings = {0};
+    for (NodeId id = 1; id < tree->nodes.count; id++) {
+        Ending ending = {id, tree_node(tree, id)->total};
+        if (cost_percent(&ending.cost, whole) < options->chain_threshold)
+            continue;
+        const Node *node = tree_node(tree, id)->depth == tree->result->query.depth ? &(Node){0} : tree_open(tree, id);
+        for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
+            cost_subtract(&ending.cost, &tree_node(tree, child)->total);
+        if (!cost_is_empty(&ending.cost) && cost_percent(&ending.cost, whole) >= options->chain_threshold)
+            vec_push(&endings, ending);
+    }
+    vec_sort(&endings, heaviest_ending_first);
+    for (size_t i = 0;
+         i < endings.count && (!options->most_branches || i < options->most_branches) && output_drain(output); i++)
+        print_whole_chain(tree, options, &endings.items[i], &output->text);
+    vec_free(&endings);
+}
+
+void chains_print(Tree *tree, const Options *options, Output *output)
+{
+    bool is_list = options->chain_style == CHAINS_FLAT || options->chain_style == CHAINS_FOLDED;
+    (is_list ? print_list : print_graph)(tree, options, output);
+}

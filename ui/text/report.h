@@ -1,0 +1,8 @@
+/* `cgbrowse report`, and the text form of `cgbrowse diff`. */
+#pragma once
+
+#include "model/result.h"
+#include "ui/options.h"
+#include "ui/output.h"
+
+void report_print(Result *result, const Options *options, Output *output);

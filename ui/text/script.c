@@ -1,0 +1,191 @@
+#include "ui/text/script.h"
+
+#include "base/text.h"
+#include "ui/text/json.h"
+
+#include <inttypes.h>
+
+/* All of a frame's text but its runtime address is the same in every sample, so it is made once. */
+typedef struct {
+    size_t start, length;
+} Piece;
+
+typedef struct {
+    const Result *result;
+    const Profile *profile;
+    const Options *options;
+    Piece *pieces;
+    Buffer piece_text;
+    WordVec addresses; /* of the current path's steps */
+} Printer;
+
+const char *script_frame_name(const Profile *profile, uint32_t frame)
+{
+    if (frame_at(profile, frame)->name)
+        return frame_at(profile, frame)->name;
+    if (frame_dso(profile, frame)->kind == BINARY_UNKNOWN)
+        return "[unknown]";
+    return frame_function(profile, location_plain_frame(frame_location(profile, frame)))->name;
+}
+
+void add_thread_name(const Thread *thread, Buffer *text)
+{
+    if (thread->comm && *thread->comm)
+        buffer_add(text, thread->comm);
+    else
+        buffer_printf(text, ":%" PRId32, thread->tid);
+}
+
+static void make_text_piece(const Printer *printer, uint32_t index, Buffer *text)
+{
+    const Profile *profile = printer->profile;
+    const Frame *frame = frame_at(profile, index);
+    const Location *location = frame_location(profile, index);
+    const Dso *dso = frame_dso(profile, index);
+    buffer_add(text, " ");
+    buffer_add_safe(text, script_frame_name(profile, index));
+    if (dso->kind != BINARY_UNKNOWN)
+        buffer_printf(text, "+0x%" PRIx64, location->address - location->start);
+    buffer_add(text, " (");
+    buffer_add_safe(text, frame->is_inlined ? "inlined" : dso->path);
+    buffer_add(text, ")");
+}
+
+static void make_json_piece(const Printer *printer, uint32_t index, Buffer *text)
+{
+    const Profile *profile = printer->profile;
+    const Frame *frame = frame_at(profile, index);
+    const Location *location = frame_location(profile, index);
+    const Dso *dso = frame_dso(profile, index);
+    buffer_printf(text,
+                  dso->has_file && !location_is_in_padding(location) ? "\",\"elf_address\":\"0x%" PRIx64 "\",\"dso\":"
+                                                                     : "\",\"elf_address\":null,\"dso\":",
+                  location->address);
+    json_add_string(text, dso->kind == BINARY_UNKNOWN ? NULL : dso->path);
+    buffer_add(text, ",\"symbol\":");
+    json_add_string(text, frame->name);
+    buffer_printf(text, location->symbol ? ",\"offset\":%" PRIu64 : ",\"offset\":null",
+                  location->address - location->start);
+    buffer_printf(text, ",\"inlined\":%s,\"file\":", frame->is_inlined ? "true" : "false");
+    json_add_string(text, frame_file(profile, index));
+    buffer_printf(text, frame->source != NONE ? ",\"line\":%" PRIu32 : ",\"line\":null", frame->line);
+}
+
+static void add_piece(Printer *printer, uint32_t frame, Buffer *text)
+{
+    Piece *piece = &printer->pieces[frame];
+    if (!piece->length) {
+        piece->start = printer->piece_text.count;
+        (printer->options->json ? make_json_piece : make_text_piece)(printer, frame, &printer->piece_text);
+        piece->length = printer->piece_text.count - piece->start;
+    }
+    vec_append(text, printer->piece_text.items + piece->start, piece->length);
+}
+
+static void find_addresses(Printer *printer, const Sample *sample, const Path *path)
+{
+    const Profile *profile = printer->profile;
+    const Stack *stack = &profile->stacks.items[sample->stack];
+    AddressKind kind = printer->options->json ? ADDRESS_RUNTIME : printer->options->address;
+    printer->addresses.count = 0;
+    for (uint32_t step = 0, depth = 0; step < path->length; step++) {
+        const Frame *frame = frame_at(profile, path_frame(printer->result, path, step));
+        while (stack->locations[depth] != frame->location) /* past hidden frames */
+            depth++;
+        const Location *location = &profile->locations.items[frame->location];
+        vec_push(&printer->addresses, kind == ADDRESS_RUNTIME ? sample_runtime_address(profile, sample, depth)
+                                      : kind == ADDRESS_ELF && !location_is_in_padding(location)
+                                          ? location->address
+                                          : location->file_offset);
+        depth += !frame->is_inlined;
+    }
+}
+
+static void add_json_sample(Printer *printer, const Sample *sample, const Path *path, Buffer *text)
+{
+    const Thread *thread = &printer->profile->threads.items[sample->thread];
+    buffer_add(text, "{\"comm\":");
+    json_add_string(text, thread->comm);
+    buffer_printf(text, ",\"pid\":%" PRId32 ",\"tid\":%" PRId32, thread->pid, thread->tid);
+    buffer_printf(text, sample->cpu == NO_CPU ? ",\"cpu\":null" : ",\"cpu\":%d", sample->cpu);
+    buffer_printf(text, sample->time ? ",\"time\":%" PRIu64 ",\"event\":" : ",\"time\":null,\"event\":", sample->time);
+    json_add_string(text, printer->profile->events.items[sample->event].name);
+    buffer_printf(text, ",\"period\":%" PRIu64 ",\"end\":\"%s\",\"frames\":[", sample->period,
+                  stack_end_name(path->end));
+    for (uint32_t step = 0; step < path->length; step++) {
+        buffer_add(text, step ? ",{\"address\":\"0x" : "{\"address\":\"0x");
+        buffer_add_hex(text, printer->addresses.items[step], 0);
+        add_piece(printer, path_frame(printer->result, path, step), text);
+        buffer_add(text, step < path->inferred_from ? "}" : ",\"inferred\":true}");
+    }
+    buffer_add(text, "]}\n");
+}
+
+static void add_text_heading(const Printer *printer, const Sample *sample, bool is_one_line, Buffer *text)
+{
+    enum { COMM_WIDTH = 16 };
+    const Thread *thread = &printer->profile->threads.items[sample->thread];
+    AUTO_BUFFER comm = {0};
+    add_thread_name(thread, &comm);
+    buffer_repeat(text, ' ', is_one_line ? COMM_WIDTH - MIN(comm.count, COMM_WIDTH) : 0);
+    buffer_add_safe(text, buffer_string(&comm));
+    buffer_printf(text, sample->cpu == NO_CPU ? " %5" PRId32 : " %5" PRId32 " [%03d]", thread->tid, sample->cpu);
+    buffer_printf(text, " %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ", sample->time / 1000000000,
+                  sample->time / 1000 % 1000000, sample->period);
+    buffer_add_safe(text, printer->profile->events.items[sample->event].name);
+    buffer_add(text, is_one_line ? ": " : ": \n");
+}
+
+static void add_text_frame(Printer *printer, const Path *path, uint32_t step, Buffer *text)
+{
+    uint32_t frame = path_frame(printer->result, path, step);
+    buffer_add_hex(text, printer->addresses.items[step], 16);
+    add_piece(printer, frame, text);
+    buffer_add(text, step < path->inferred_from ? "\n" : " (inferred)\n");
+    if (!printer->options->srcline)
+        return;
+    const char *file = frame_file(printer->profile, frame);
+    buffer_add(text, "  ");
+    buffer_add_safe(text, file ? file : "??");
+    buffer_add(text, ":");
+    buffer_add_decimal(text, frame_at(printer->profile, frame)->line, 0);
+    buffer_add(text, "\n");
+}
+
+/* As in perf, a sample with no call graph takes one line, and so has no room for inline frames. */
+static void add_text_sample(Printer *printer, const Sample *sample, const Path *path, Buffer *text)
+{
+    bool is_one_line =
+        printer->profile->events.items[sample->event].call_graph == CALL_GRAPH_NONE && !printer->options->srcline;
+    add_text_heading(printer, sample, is_one_line, text);
+    if (is_one_line) {
+        buffer_add(text, " ");
+        add_text_frame(printer, path, path->length - 1, text);
+        return;
+    }
+    for (uint32_t i = 0; i < path->length; i++) {
+        vec_push(text, '\t');
+        add_text_frame(printer, path, printer->result->query.order == ORDER_CALLEE ? i : path->length - 1 - i, text);
+    }
+    buffer_add(text, "\n");
+}
+
+void script_print(const Result *result, const Options *options, Output *output)
+{
+    const Profile *profile = result->profile;
+    Printer printer = {.result = result,
+                       .profile = profile,
+                       .options = options,
+                       .pieces = xcalloc(profile->frames.count, sizeof(Piece))};
+    for (size_t i = 0; i < profile->samples.count && output_drain(output); i++) {
+        const Sample *sample = &profile->samples.items[i];
+        const Path *path = result_path_of(result, sample);
+        if (!path)
+            continue;
+        find_addresses(&printer, sample, path);
+        (options->json ? add_json_sample : add_text_sample)(&printer, sample, path, &output->text);
+    }
+    free(printer.pieces);
+    vec_free(&printer.piece_text);
+    vec_free(&printer.addresses);
+}
