@@ -3,6 +3,8 @@ project(cgbrowse VERSION 1.0.0 DESCRIPTION "Interactive browser of call chains i
 
 option(CGBROWSE_WERROR "Treat compiler warnings as errors" OFF)
 option(CGBROWSE_TESTS "Build the tests if cmocka is installed" ON)
+option(CGBROWSE_STATIC_BFD "Link libbfd and libopcodes statically, as distributions require" OFF)
+option(CGBROWSE_STATIC "Link everything statically, and leave out debuginfod" OFF)
 set(CGBROWSE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -25,8 +27,11 @@ if(CGBROWSE_SANITIZE)
   add_compile_options(-fsanitize=${CGBROWSE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CGBROWSE_SANITIZE})
 endif()
+if(CGBROWSE_STATIC)
+  add_link_options(-static)
+endif()
 
-# Each source folder is one library, which links only what it may use.
+# Each source folder is one library, which links only what it may use. scripts/lint holds the includes to these lines.
 function(add_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
@@ -37,12 +42,14 @@ endfunction()
 add_folder(base needs::compression Threads::Threads m)
 add_folder(perfdata base)
 add_folder(symbols base needs::elfutils needs::binutils needs::debuginfod)
-add_folder(unwind base symbols)
+add_folder(unwind base symbols needs::elfutils)
 add_folder(model base perfdata symbols unwind needs::pcre2)
 add_folder(ui base model needs::ncursesw)
 
 include(cmake/Embed.cmake)
 embed_text(ui default_config share/config)
+embed_text(ui builtin_terminfo_xterm share/terminfo/xterm-256color.txt)
+embed_text(ui builtin_terminfo_vt100 share/terminfo/vt100.txt)
 
 add_executable(cgbrowse ui/main.c)
 target_link_libraries(cgbrowse PRIVATE ui)
@@ -53,3 +60,13 @@ target_compile_definitions(cgbrowse PRIVATE
 # So that --demo works before installing.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cgbrowse)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/share/demo ${PROJECT_BINARY_DIR}/share/cgbrowse/demo SYMBOLIC)
+
+if(CGBROWSE_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  want(cmocka cmocka.h cmocka)
+  if(cmocka_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+  else()
+    message(STATUS "The unit tests are left out. They need libcmocka-dev (apt) or libcmocka-devel (dnf, zypper).")
+  endif()
+endif()

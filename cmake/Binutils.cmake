@@ -1,0 +1,36 @@
+# libbfd and libopcodes, as needs::binutils. They have no pkg-config file and no stable interface, so both are probed.
+include(CheckCSourceCompiles)
+
+function(need_binutils)
+  set(apt binutils-multiarch-dev)
+  if(CGBROWSE_STATIC OR CGBROWSE_STATIC_BFD)
+    set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+    set(apt binutils-dev)
+  endif()
+  need(binutils dis-asm.h "opcodes-multiarch;opcodes" ${apt} binutils-devel binutils-devel)
+  need(binutils bfd.h "bfd-multiarch;bfd" ${apt} binutils-devel binutils-devel)
+
+  # An archive does not bring what it depends on. openSUSE has nothing but the archive.
+  look_up(bfd bfd-multiarch bfd)
+  message(STATUS "Using ${bfd}")
+  if(bfd MATCHES "\\.a$")
+    set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+    link_if_present(binutils sframe)
+    need(binutils bfd.h iberty libiberty-dev binutils-devel binutils-devel)
+    target_link_libraries(needs::binutils INTERFACE needs::compression ${CMAKE_DL_LIBS})
+  endif()
+
+  # binutils 2.39 gave init_disassemble_info a fourth argument.
+  get_target_property(CMAKE_REQUIRED_INCLUDES needs::binutils INTERFACE_INCLUDE_DIRECTORIES)
+  set(CMAKE_REQUIRED_QUIET ON)
+  unset(HAVE_STYLED_DISASSEMBLY CACHE)
+  check_c_source_compiles("
+    #define PACKAGE
+    #include <dis-asm.h>
+    int main(void) { return dis_style_text; }" HAVE_STYLED_DISASSEMBLY)
+  if(HAVE_STYLED_DISASSEMBLY)
+    target_compile_definitions(needs::binutils INTERFACE HAVE_STYLED_DISASSEMBLY)
+  endif()
+endfunction()
+
+need_binutils()
