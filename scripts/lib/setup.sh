@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages, and building. It leaves stdin and stdout to the caller.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$(realpath -m "${CGBROWSE_BUILD:-$project/build}")
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+is_present() {
+    case $1 in
+    *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CC:-cc}" -E - ;;
+    *.a | *.so | *.o) [[ $("${CC:-cc}" -print-file-name="$1") == /* ]] ;;
+    *) command -v "$1" ;;
+    esac &>/dev/null
+}
+
+package_manager() {
+    local manager
+    for manager in apt-get dnf zypper; do
+        if is_present "$manager"; then
+            echo "$manager"
+            return
+        fi
+    done
+}
+
+# install_packages PACKAGE...
+install_packages() {
+    local manager as_root=()
+    manager=$(package_manager)
+    ((EUID == 0)) || as_root=(sudo)
+    say "installing with ${as_root[*]:+sudo }$manager: $*"
+    case $manager in
+    apt-get)
+        # One broken source fails the update, yet the others may well have our packages.
+        "${as_root[@]}" apt-get -qq update || true
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "$@"
+        ;;
+    dnf) "${as_root[@]}" dnf -y --setopt=strict=0 install "$@" ;;
+    zypper) "${as_root[@]}" zypper --non-interactive --ignore-unknown install --no-recommends "$@" ;;
+    esac </dev/null >&2
+}
+
+# install_missing GROUP...: see packages.txt. Some packages are optional, so a failure is left for CMake to judge.
+install_missing() {
+    local manager group probe apt dnf zypper package missing=()
+    manager=$(package_manager)
+    while read -r group probe apt dnf zypper; do
+        case $manager in
+        apt-get) package=$apt ;;
+        dnf) package=$dnf ;;
+        zypper) package=$zypper ;;
+        *) package=- ;;
+        esac
+        if [[ " $* " == *" $group "* && $package != - ]] && ! is_present "$probe"; then
+            missing+=("$package")
+        fi
+    done < <(grep '^[a-z]' "$project/scripts/lib/packages.txt")
+    ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || say "could not install them; trying without"
+}
+
+# configure [CMAKE OPTION]...
+configure() {
+    local command=(cmake -S "$project" -B "$build" --log-level=WARNING "$@")
+    if [[ -e $build/CMakeCache.txt ]]; then
+        "${command[@]}" &>/dev/null && return
+        say "$build no longer configures, as after a move or a change of compiler; starting afresh"
+        rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+    fi
+    "${command[@]}" >&2
+} </dev/null
+
+# compile [TARGET]
+compile() {
+    cmake --build "$build" --parallel "$(nproc)" --target "${1:-all}" </dev/null >&2
+}
