@@ -109,17 +109,14 @@ void tasks_free(TaskRows *tasks)
     vec_free(tasks);
 }
 
-void activity_of_steps(const Result *result, Occurrences steps, size_t slice_count, uint64_t *slices, uint64_t *all)
+void activity_of_steps(const Result *result, Occurrences steps, size_t slice_count, uint64_t *slices)
 {
     const Profile *profile = result->profile;
     AUTO_FREE bool *is_chosen = xcalloc(profile->stacks.count, sizeof(bool));
     vec_foreach (step, &steps)
         is_chosen[result->paths.items[step->path].stack] = true;
     double scale = slices_a_nanosecond(profile, slice_count);
-    vec_foreach (sample, &profile->samples) {
-        Verdict verdict = filter_judge_sample(&result->filter, sample);
-        size_t slice = slice_of(profile, sample, scale, slice_count);
-        all[slice] += verdict == FAILS_EVENT ? 0 : sample->period;
-        slices[slice] += verdict == PASSES && is_chosen[sample->stack] ? sample->period : 0;
-    }
+    vec_foreach (sample, &profile->samples)
+        if (is_chosen[sample->stack] && filter_judge_sample(&result->filter, sample) == PASSES)
+            slices[slice_of(profile, sample, scale, slice_count)] += sample->period;
 }

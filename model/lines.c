@@ -61,8 +61,15 @@ void lines_of_occurrences(const Result *result, Occurrences steps, LineCosts *li
 {
     Tally tally = {.result = result, .lines = lines};
     lines->count = 0;
-    vec_foreach (step, &steps)
-        count(&tally, line_for(&tally, occurrence_frame(result, *step)), step->path, !step->step);
+    AUTO_FREE uint32_t *line_of_frame = indices_new(result->profile->frames.count);
+    vec_foreach (step, &steps) {
+        const Location *location = frame_location(result->profile, occurrence_frame(result, *step));
+        for (uint32_t frame = location->first_frame; frame < location_plain_frame(location); frame++) {
+            if (line_of_frame[frame] == NONE)
+                line_of_frame[frame] = line_for(&tally, frame);
+            count(&tally, line_of_frame[frame], step->path, !step->step && frame == location->first_frame);
+        }
+    }
     finish(&tally);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 /* Sorted by file and line, or by address. */
 typedef VEC(LineCost) LineCosts;
 
-/* The lines that the steps are on. Total is what passes through each. */
+/* The lines of the steps' inline chains. Total is what passes through each. */
 void lines_of_occurrences(const Result *result, Occurrences steps, LineCosts *lines);
 
 /* The lines, or addresses, of some frames of inline chains, over all paths. */

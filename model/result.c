@@ -188,6 +188,27 @@ Result *result_new(Profile *profile, const Query *query, Error *error)
     return result;
 }
 
+static bool same_patterns(const PatternList *a, const PatternList *b)
+{
+    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof(char *)) == 0;
+}
+
+bool result_restyle(Result *result, const Query *query)
+{
+    const Query *old = &result->query;
+    bool same_samples = old->event == query->event && old->all_events == query->all_events &&
+                        old->comm == query->comm && old->pid == query->pid && old->tid == query->tid &&
+                        old->cpu == query->cpu && old->time == query->time && old->dso == query->dso &&
+                        old->dsos == query->dsos && old->dso_mode == query->dso_mode && old->symbol == query->symbol &&
+                        same_patterns(&old->focus, &query->focus) && same_patterns(&old->drop, &query->drop);
+    bool same_frames = old->no_kernel == query->no_kernel && old->max_stack == query->max_stack &&
+                       old->no_inline == query->no_inline && old->keeps_repeats == query->keeps_repeats &&
+                       old->group_by == query->group_by && old->fold_recursion == query->fold_recursion;
+    if (same_samples && same_frames)
+        result->query = *query;
+    return same_samples && same_frames;
+}
+
 void result_free(Result *result)
 {
     if (!result)

@@ -67,6 +67,9 @@ typedef struct {
 Result *result_new(Profile *profile, const Query *query, Error *error);
 void result_free(Result *result);
 
+/* Adopts a query that differs only in how things are shown. False, changing nothing, if it needs a new result. */
+bool result_restyle(Result *result, const Query *query);
+
 /* What percentages are of. */
 static inline const Cost *result_whole(const Result *result)
 {

@@ -8,6 +8,7 @@
 #include "ui/text/doctor.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
+#include "ui/tui/browser.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -19,11 +20,19 @@ enum { MOST_WARNINGS = 12 };
 /* All that a run owns, so that one place frees it. */
 typedef struct {
     Options options;
-
+    Config config;
     char *demo_recording, *demo_symfs;
     Profile *profile;
     Error error;
 } Run;
+
+static bool wants_browser(const Options *options)
+{
+    const char *terminal = getenv("TERM");
+    return (options->command == COMMAND_BROWSE || options->command == COMMAND_DIFF) && !options->wants_stdio &&
+           !options->as_tree && !options->output && isatty(STDOUT_FILENO) && terminal && *terminal &&
+           !text_equal(terminal, "dumb");
+}
 
 /* The data lies at the same place from the program whatever the prefix, and the build links to it from there too. */
 static bool find_demo(Run *run)
@@ -147,6 +156,20 @@ static int print(Run *run)
     return status;
 }
 
+/* The configuration's defaults are for the browser only, so that a script prints the same for everyone. */
+static int browse(Run *run, int argc, char **argv)
+{
+    options_free(&run->options);
+    run->options = options_default();
+    config_load(&run->config, &run->options);
+    vec_foreach (mistake, &run->config.mistakes)
+        print_message("warning: ", *mistake);
+    if (!options_parse(&run->options, argc, argv, &run->error))
+        return EXIT_USAGE;
+    int status = load(run, true);
+    return status == EXIT_SUCCESS ? browser_run(run->profile, &run->options, &run->config, &run->error) : status;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
@@ -158,13 +181,15 @@ int main(int argc, char **argv)
     int status = EXIT_USAGE;
     if (!options_parse(&run.options, argc, argv, &run.error))
         error_set(&run.error, "%s (see --help)", run.error.text);
+    else if (wants_browser(&run.options) && !run.options.wants_help && !run.options.wants_version)
+        status = browse(&run, argc, argv);
     else
         status = print(&run);
     if (status != EXIT_SUCCESS)
         print_message("", run.error.text);
 
     profile_free(run.profile);
-
+    config_free(&run.config);
     options_free(&run.options);
     free(run.demo_recording);
     free(run.demo_symfs);

@@ -68,7 +68,7 @@ static void print_tree(Result *result, const Options *options, Output *output)
         buffer_repeat(&name, ' ', 2 * (size_t)row->indent);
         buffer_printf(&name, "%c ", row->fold);
         add_frame_marks(node->is_inlined, node->is_inferred, &name);
-        buffer_printf(&name, "%s%s", key_name(result, node->key, false), node->ends_cut ? " !" : "");
+        buffer_printf(&name, "%s%s", key_label(result, node->key, false), node->ends_cut ? " !" : "");
         if (!key_is_marker(node->key))
             buffer_repeat(&name, ' ', NAME_WIDTH + 1 - MIN(name.count, NAME_WIDTH));
         add_node_where(tree, row->node, &name);

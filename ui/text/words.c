@@ -14,7 +14,7 @@ const char *frame_name(const Result *result, uint32_t frame, bool is_full)
                    : function_label(profile, frame_at(profile, frame)->function, is_plain);
 }
 
-const char *key_name(const Result *result, Key key, bool is_full)
+const char *key_label(const Result *result, Key key, bool is_full)
 {
     if (key_is_marker(key))
         return key == KEY_CUT ? "[cut]" : "[max-stack]";
@@ -32,7 +32,7 @@ void add_where(const Profile *profile, uint32_t frame, Buffer *text)
 
 void add_key_title(const Result *result, Key key, bool is_full, Buffer *text)
 {
-    buffer_add(text, key_name(result, key, is_full));
+    buffer_add(text, key_label(result, key, is_full));
     if (key_is_marker(key))
         return;
     uint32_t frame = result->entries[key].frame;

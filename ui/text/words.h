@@ -5,7 +5,7 @@
 #include "model/tree.h"
 
 /* The function's name or short label, or a marker's. */
-const char *key_name(const Result *result, Key key, bool is_full);
+const char *key_label(const Result *result, Key key, bool is_full);
 const char *frame_name(const Result *result, uint32_t frame, bool is_full);
 
 /* The name, and the line or address if rows are grouped by those. */

@@ -1,0 +1,137 @@
+/* Two pages of text that scroll: the help, and the recording with its health. */
+#include "base/text.h"
+#include "ui/text/doctor.h"
+#include "ui/tui/app.h"
+
+typedef struct {
+    View view;
+    Buffer text;
+    int width;
+    VEC(char *) rows; /* the text, wrapped to the width */
+} Page;
+
+static void free_rows(Page *self)
+{
+    vec_foreach (row, &self->rows)
+        free(*row);
+    vec_free(&self->rows);
+}
+
+/* How many bytes of the line fit, ending at a space if one is near. */
+static size_t fitting_length(const char *line, int width)
+{
+    const char *end = line, *space = NULL;
+    for (int used = 0; *end && used < width; used++) {
+        space = *end == ' ' && used > width / 2 ? end : space;
+        utf8_next(&end);
+    }
+    return (size_t)((*end && *end != ' ' && space ? space : end) - line);
+}
+
+static void wrap(Page *self, int width)
+{
+    if (width == self->width)
+        return;
+    self->width = width;
+    free_rows(self);
+    AUTO_FREE char *copy = xstrdup(buffer_string(&self->text));
+    for (char *rest = copy, *line; (line = text_next_line(&rest));) {
+        int hanging = MIN((int)strspn(line, " ") + 2, width / 3), indent = 0;
+        do {
+            size_t length = fitting_length(line, MAX(width - indent, 1));
+            vec_push(&self->rows, xprintf("%*s%.*s", indent, "", (int)length, line));
+            line += length + (line[length] == ' ');
+            indent = hanging;
+        } while (*line);
+    }
+    self->view.list.count = self->rows.count;
+}
+
+static void open_help(View *view)
+{
+    enum { MOST_KEYS = 3 };
+    Page *self = (Page *)view;
+    for (const ActionInfo *info = action_table; info < action_table + action_table_length; info++) {
+        AUTO_BUFFER keys = {0};
+        config_add_keys(view->app->config, info->action, MOST_KEYS, &keys);
+        if (info->action == ACTION_NONE)
+            buffer_printf(&self->text, "%s%s\n", info == action_table ? "" : "\n", info->help);
+        else
+            buffer_printf(&self->text, "  %-12s %s\n", keys.count ? buffer_string(&keys) : "(no key)", info->help);
+    }
+    buffer_add(&self->text, "\nMarks\n"
+                            "  ~            an inline frame; after a change in a diff, it may be noise\n"
+                            "  !            a stack that could not be unwound further\n"
+                            "  ?            a frame that --stitch inferred\n"
+                            "  Self*        includes the cost of hidden frames\n"
+                            "  Tot>=        counts only the frames that max-stack keeps\n");
+    wrap(self, view->app->width - 1);
+}
+
+static void open_info(View *view)
+{
+    Page *self = (Page *)view;
+    doctor_describe(view->app->result, &self->text);
+    vec_foreach (mistake, &view->app->config->mistakes)
+        buffer_printf(&self->text, "%s  %s\n", mistake == view->app->config->mistakes.items ? "\nConfiguration\n" : "",
+                      *mistake);
+    wrap(self, view->app->width - 1);
+}
+
+static void close_page(View *view)
+{
+    free_rows((Page *)view);
+    vec_free(&((Page *)view)->text);
+}
+
+static void draw_heading(View *view, Pen *pen)
+{
+    List *list = &view->list;
+    wrap((Page *)view, pen_room(pen));
+    list_fit(list, list->height);
+    AUTO_FREE char *title =
+        xprintf("%s, lines %zu-%zu of %zu", view->type == &help_view ? "Keys" : "Recording and stack health",
+                list->top + 1, MIN(list->top + (size_t)MAX(list->height, 0), list->count), list->count);
+    draw_title(pen, title);
+}
+
+static void draw_row(View *view, size_t row, Pen *pen)
+{
+    const char *text = ((Page *)view)->rows.items[row];
+    pen_text(pen, *text == ' ' ? STYLE_TEXT : STYLE_HEADER, text);
+}
+
+/* There is nothing to choose, so the arrows scroll at once. */
+static bool act(View *view, Action action)
+{
+    List *list = &view->list;
+    if (action == ACTION_UP || action == ACTION_DOWN)
+        list->cursor = action == ACTION_UP ? list->top : list->top + (size_t)MAX(list->height - 1, 0);
+    return false;
+}
+
+const ViewType help_view = {
+    .key = ACTION_HELP,
+    .size = sizeof(Page),
+    .is_aside = true,
+    .outlasts_filters = true,
+    .hints = {{ACTION_PAGE_DOWN, "more"}, {ACTION_FIND, "find"}},
+    .open = open_help,
+    .close = close_page,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .act = act,
+};
+
+const ViewType info_view = {
+    .key = ACTION_VIEW_INFO,
+    .size = sizeof(Page),
+    .is_aside = true,
+    .outlasts_filters = true,
+    .hints = {{ACTION_PAGE_DOWN, "more"}, {ACTION_FIND, "find"}, {ACTION_SAVE, "save"}},
+    .open = open_info,
+    .close = close_page,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .act = act,
+};
