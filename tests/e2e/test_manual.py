@@ -1,0 +1,109 @@
+"""Keeps --help, the browser's keys, the reference pages, the man page and the completions in step."""
+import collections
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+
+from support import PROJECT, CommandTest, tool
+
+MAN_PAGE = PROJECT / "share/man/cgbrowse.1"
+HELP_LINE = re.compile(r"^  ((?:(-\w), )?(--[\w-]+)(?: (\S+))?)", re.MULTILINE)
+Option = collections.namedtuple("Option", "usage letter name argument")
+
+
+def table_rows(page, section):
+    """The cells of each row in a section's tables."""
+    text = (PROJECT / "docs" / page).read_text().split(f"\n## {section}\n")[1].split("\n## ")[0]
+    return [[cell.replace(r"\|", "|") for cell in row[2:-2].split(" | ")]
+            for table in text.strip().split("\n\n") if table.startswith("|") for row in table.splitlines()[2:]]
+
+
+def bash_offers(*words):
+    script = '''. "$1"; shift; COMP_WORDS=(cgbrowse "$@") COMP_CWORD=$#
+                _cgbrowse cgbrowse "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
+    return tool("bash", "-c", script, "bash", PROJECT / "share/completions/cgbrowse.bash", *words).split()
+
+
+def zsh_specs(*words):
+    """What the completion hands to _arguments."""
+    script = '_arguments() { print -rl -- "$@" }; words=(cgbrowse "${@:2}"); complete() { . "$1" }; complete "$1"'
+    return tool("zsh", "-fc", script, "zsh", PROJECT / "share/completions/_cgbrowse", *words)
+
+
+class OptionTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        text = self.succeed("--help")
+        self.options = [Option(*groups) for groups in HELP_LINE.findall(text)]
+        self.usages = re.findall(r"^  (\S.*?)  ", text.split("Commands:\n")[1].split("\n\n")[0], re.MULTILINE)
+        self.commands = [usage.split()[0] for usage in self.usages[1:]]
+
+    def takes(self, command, option):
+        value = {"RANGE": "0-1", "OLD=NEW": "a=b"}.get(option.argument, "1")
+        value = option.argument.split("|")[0] if "|" in option.argument else value
+        words = [*command, option.name, *([value] if option.argument else []), "missing.data"]
+        return "does not apply" not in self.attempt(*words).stderr
+
+    def options_by_command(self):
+        for command in [[]] + [[name] for name in self.commands]:
+            yield command, [option for option in self.options if self.takes(command, option)]
+
+    def test_help_lists_the_whole_option_table(self):
+        names = re.findall(r'^    \{"([\w-]+)", ', (PROJECT / "ui/option_table.c").read_text(), re.MULTILINE)
+        self.assertEqual([option.name for option in self.options], [f"--{name}" for name in names])
+        self.assertTrue(names)
+
+    def test_the_docs_have_a_row_for_each_option_and_command(self):
+        self.assertEqual([row[0] for row in table_rows("options.md", "Options")],
+                         [f"`{option.usage}`" for option in self.options])
+        self.assertEqual([row[0] for row in table_rows("options.md", "Commands")],
+                         [f"`cgbrowse {usage}`" for usage in self.usages])
+
+    def test_the_documented_times_and_styles_are_accepted(self):
+        for option, section in ("--time", "Time ranges"), ("-g", "Call graph styles"), ("--dso-mode", "DSO modes"):
+            for value in re.findall("`(.*?)`", " ".join(row[0] for row in table_rows("options.md", section))):
+                self.succeed("report", "--demo", option, value)
+
+    def test_bash_offers_the_options_that_each_command_takes(self):
+        for command, options in self.options_by_command():
+            self.assertCountEqual(bash_offers(*command, "--"), [option.name for option in options], command)
+
+    def test_bash_offers_commands_and_values(self):
+        self.assertLessEqual(set(self.commands), set(bash_offers("")))
+        for option in self.options:
+            for name in filter(None, (option.letter, option.name)):
+                offers = bash_offers(name, "")
+                if "|" in option.argument:
+                    self.assertEqual(offers, option.argument.split("|"))
+                    self.assertEqual(bash_offers(name, "="), offers)
+                self.assertEqual("doctor" in offers, not option.argument, name)
+
+    @unittest.skipUnless(shutil.which("zsh"), "zsh is not installed")
+    def test_zsh_offers_the_options_and_values_that_each_command_takes(self):
+        for command, options in self.options_by_command():
+            specs = re.findall(r"^(?:\(.*?\)|\*)?(--?\w[\w-]*)([+=]?)\[.*?\](?::.*:\((.*)\)$)?",
+                               zsh_specs(*command, "-"), re.MULTILINE)
+            expected = [(name, mark if option.argument else "",
+                         option.argument.replace("|", " ") if "|" in option.argument else "")
+                        for option in options for name, mark in ((option.letter, "+"), (option.name, "=")) if name]
+            self.assertCountEqual(specs, expected, command)
+
+    def test_zsh_describes_each_command(self):
+        text = (PROJECT / "share/completions/_cgbrowse").read_text()
+        self.assertEqual(re.findall(r"^  '(\w+):", text, re.MULTILINE), self.commands)
+
+
+class ManPageTest(CommandTest):
+    def test_it_is_what_the_docs_make(self):
+        tool(sys.executable, PROJECT / "scripts/make-manual", self.scratch / "made")
+        self.assertEqual(MAN_PAGE.read_text(), (self.scratch / "made").read_text(), "run scripts/make-manual")
+
+    @unittest.skipUnless(shutil.which("groff"), "groff is not installed")
+    def test_it_formats_without_a_warning_and_shows_every_option(self):
+        run = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", MAN_PAGE], capture_output=True,
+                             encoding="utf-8")
+        self.assertEqual((run.returncode, run.stderr), (0, ""))
+        for usage, *_ in HELP_LINE.findall(self.succeed("--help")):
+            self.assertRegex(run.stdout, rf"(?m)^ +{re.escape(usage)}\s")
