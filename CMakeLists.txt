@@ -53,6 +53,10 @@ embed_text(ui builtin_terminfo_vt100 share/terminfo/vt100.txt)
 
 add_executable(cgbrowse ui/main.c)
 target_link_libraries(cgbrowse PRIVATE ui)
+if(CGBROWSE_STATIC)
+  target_sources(cgbrowse PRIVATE cmake/no_dlopen.c)
+  target_link_options(cgbrowse PRIVATE LINKER:--wrap=dlopen)
+endif()
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/cgbrowse)
 target_compile_definitions(cgbrowse PRIVATE
   CGBROWSE_VERSION="${PROJECT_VERSION}" CGBROWSE_DATA_FROM_BIN="${data_from_bin}")
@@ -60,6 +64,9 @@ target_compile_definitions(cgbrowse PRIVATE
 # So that --demo works before installing.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cgbrowse)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/share/demo ${PROJECT_BINARY_DIR}/share/cgbrowse/demo SYMBOLIC)
+
+include(cmake/Install.cmake)
+include(cmake/Packages.cmake)
 
 if(CGBROWSE_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   want(cmocka cmocka.h cmocka)

@@ -17,7 +17,7 @@ function(need_binutils)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
     link_if_present(binutils sframe)
     need(binutils bfd.h iberty libiberty-dev binutils-devel binutils-devel)
-    target_link_libraries(needs::binutils INTERFACE needs::compression ${CMAKE_DL_LIBS})
+    target_link_libraries(needs::binutils INTERFACE ${compression_libraries} ${CMAKE_DL_LIBS})
   endif()
 
   # binutils 2.39 gave init_disassemble_info a fourth argument.
@@ -34,3 +34,8 @@ function(need_binutils)
 endfunction()
 
 need_binutils()
+
+# libbfd brings libiberty, which has functions of these names too, not all with the same arguments.
+foreach(name xmalloc xcalloc xmemdup xstrdup xstrndup)
+  add_compile_definitions(${name}=base_${name})
+endforeach()

@@ -13,12 +13,14 @@ want(compression libdeflate.h deflate)
 if(compression_FOUND)
   target_compile_definitions(needs::compression INTERFACE HAVE_LIBDEFLATE)
 endif()
+# Archives that use these name the files: only so does CMake put them later on the link line.
+get_target_property(compression_libraries needs::compression INTERFACE_LINK_LIBRARIES)
 
 need(elfutils elfutils/libdw.h dw libdw-dev elfutils-devel libdw-devel)
 need(elfutils gelf.h elf libelf-dev elfutils-libelf-devel libelf-devel)
 if(CGBROWSE_STATIC)
   link_if_present(elfutils bz2)
-  target_link_libraries(needs::elfutils INTERFACE needs::compression)
+  target_link_libraries(needs::elfutils INTERFACE ${compression_libraries})
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/Binutils.cmake)

@@ -8,10 +8,16 @@ say() {
     echo "${0##*/}: $*" >&2
 }
 
+usage() {
+    sed -n 's/^# usage:/usage:/p' "$0" >&2
+    exit 2
+}
+
 is_present() {
     case $1 in
+    /*) [[ -e $1 ]] ;;
     *.h) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CC:-cc}" -E - ;;
-    *.a | *.so | *.o) [[ $("${CC:-cc}" -print-file-name="$1") == /* ]] ;;
+    *.a | *.so) [[ $("${CC:-cc}" -print-file-name="$1") == /* ]] ;;
     *) command -v "$1" ;;
     esac &>/dev/null
 }
