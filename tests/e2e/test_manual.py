@@ -95,6 +95,30 @@ class OptionTest(CommandTest):
         self.assertEqual(re.findall(r"^  '(\w+):", text, re.MULTILINE), self.commands)
 
 
+class KeyTest(unittest.TestCase):
+    def setUp(self):
+        self.actions = re.findall(r'ACTION\(\w+, "(.*?)"', (PROJECT / "ui/tui/actions.h").read_text())
+        self.defaults = [line.split() for line in (PROJECT / "share/config").read_text().splitlines() if line]
+
+    def keys(self, action):
+        return [words[1] for words in self.defaults if words[0] == "bind" and words[2] == action]
+
+    def test_every_action_has_a_key_and_every_key_one_action(self):
+        bindings = [words[1:] for words in self.defaults if words[0] == "bind"]
+        self.assertEqual({action for _, action in bindings}, set(self.actions))
+        self.assertEqual(len(dict(bindings)), len(bindings))
+        self.assertTrue(bindings)
+
+    def test_the_docs_have_a_row_for_each_action_with_its_keys(self):
+        self.assertEqual([row[:2] for row in table_rows("keys.md", "Keys")],
+                         [[" ".join(f"`{key}`" for key in self.keys(name)), f"`{name}`"] for name in self.actions])
+
+    def test_the_docs_have_a_row_for_each_style(self):
+        styles = re.findall(r'STYLE\(\w+, "(.*?)"', (PROJECT / "ui/tui/canvas.h").read_text())
+        self.assertEqual([row[0] for row in table_rows("keys.md", "Styles")], [f"`{name}`" for name in styles])
+        self.assertCountEqual([words[1] for words in self.defaults if words[0] == "color"], styles)
+
+
 class ManPageTest(CommandTest):
     def test_it_is_what_the_docs_make(self):
         tool(sys.executable, PROJECT / "scripts/make-manual", self.scratch / "made")
