@@ -50,6 +50,18 @@ char *path_normalize(char *path)
     return path;
 }
 
+char *path_below(const char *root, const char *path)
+{
+    if (!root)
+        return xstrdup(path);
+    /* Only a path that climbs out is rewritten, since "x/.." need not be "." where x is a link. */
+    AUTO_FREE char *relative = path_normalize(xstrdup(path + strspn(path, "/")));
+    if (strcmp(relative, "..") != 0 && strncmp(relative, "../", 3) != 0)
+        return path_join(root, path);
+    AUTO_FREE char *absolute = path_normalize(path_join("/", relative));
+    return path_join(root, absolute);
+}
+
 bool is_regular_file(const char *path)
 {
     struct stat status;

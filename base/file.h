@@ -11,6 +11,7 @@ const char *path_base(const char *path);
 /* These return new strings. */
 char *path_directory(const char *path);
 char *path_join(const char *directory, const char *name); /* `name` goes below `directory` even if it is absolute */
+char *path_below(const char *root, const char *path);     /* the same, and ".." stops at `root`, which may be NULL */
 
 /* Drops ".", "x/.." and doubled slashes, in place and without asking the file system. */
 char *path_normalize(char *path);

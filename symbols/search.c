@@ -25,7 +25,7 @@ void paths_free(Paths *paths)
 
 char *search_rooted(const SearchOptions *options, const char *path)
 {
-    return path_join(options->symfs, path);
+    return path_below(options->symfs, path);
 }
 
 static char *build_id_path(const BuildId *id, const char *suffix)
@@ -55,8 +55,8 @@ void search_add_in_debug_dirs(Paths *paths, const SearchOptions *options, const 
 {
     vec_foreach (directory, &options->debug_dirs)
         paths_add(paths, path_join(*directory, relative));
-    AUTO_FREE char *system = search_rooted(options, "/usr/lib/debug");
-    paths_add(paths, path_join(system, relative));
+    AUTO_FREE char *system = path_join("/usr/lib/debug", relative);
+    paths_add(paths, search_rooted(options, system));
 }
 
 void search_add_by_build_id(Paths *paths, const SearchOptions *options, const BuildId *id, const char *suffix)

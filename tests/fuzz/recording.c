@@ -1,0 +1,45 @@
+/* A whole input file, from its first byte to every command's output. */
+#include "model/archive.h"
+#include "model/load.h"
+#include "tests/fuzz/support.h"
+
+#include <unistd.h>
+
+static const char *arch_named_in(const uint8_t *data, size_t size)
+{
+    static const char *const others[] = {"i386", "s390x", "aarch64", "ppc64le"};
+    for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
+        if (memmem(data, size, others[i], strlen(others[i])))
+            return others[i];
+    return "x86_64";
+}
+
+/* Whatever can be loaded can be archived and opened again. */
+static void require_round_trip(Profile *profile)
+{
+    AUTO_BUFFER archive = {0};
+    archive_write(profile, false, &archive);
+    Input input = {.fd = memory_file(archive.items, archive.count), .size = archive.count};
+    Profile *copy = xcalloc(1, sizeof *copy);
+    Error error;
+    REQUIRE(archive_read(&input, copy, &error) && copy->samples.count == profile->samples.count);
+    profile_free(copy);
+    input_close(&input);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    uint64_t choices = hash_bytes(data, size);
+    LoadOptions options = {.search = *fixture_search(arch_named_in(data, size)), .workers = 1, .stitch = choices & 1};
+    int fd = memory_file(data, size);
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+    Error error;
+    Profile *profile = profile_load(path, &options, &error);
+    close(fd);
+    if (profile) {
+        exercise_profile(profile, choices);
+        require_round_trip(profile);
+    }
+    profile_free(profile);
+    return 0;
+}

@@ -1,0 +1,142 @@
+#include "tests/fuzz/support.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/activity.h"
+#include "model/lines.h"
+#include "model/tree.h"
+#include "ui/export/export.h"
+#include "ui/text/doctor.h"
+#include "ui/text/report.h"
+#include "ui/text/script.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+void requirement_failed(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
+    abort();
+}
+
+const SearchOptions *fixture_search(const char *arch)
+{
+    static char symfs[4096];
+    static const SearchOptions search = {.symfs = symfs, .kallsyms = FIXTURES "/../fuzz/kallsyms", .no_debuginfod = true};
+    snprintf(symfs, sizeof symfs, FIXTURES "/%s/symfs", arch);
+    return &search;
+}
+
+int memory_file(const void *data, size_t size)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    REQUIRE(fd >= 0 && file_write_all(fd, data, size));
+    return fd;
+}
+
+void require_safe_text(const char *text, size_t size)
+{
+    for (const char *at = text; at < text + size;) {
+        if ((*at >= ' ' && *at <= '~') || *at == '\n' || *at == '\t')
+            at++;
+        else
+            REQUIRE(!is_control(utf8_next(&at)));
+    }
+}
+
+static unsigned choose(uint64_t *choices, unsigned count)
+{
+    *choices = hash_mix(*choices + 1);
+    return (unsigned)(*choices % count);
+}
+
+static const char *rarely(uint64_t *choices, const char *value)
+{
+    return choose(choices, 12) ? NULL : value;
+}
+
+static Options choose_options(uint64_t *choices)
+{
+    Options options = options_default();
+    Query *query = &options.query;
+    query->order = choose(choices, 2);
+    query->group_by = choose(choices, 3);
+    query->sort = choose(choices, 3);
+    query->dso_mode = choose(choices, 3);
+    query->children = choose(choices, 2);
+    query->no_inline = !choose(choices, 4);
+    query->no_kernel = !choose(choices, 8);
+    query->fold_recursion = !choose(choices, 4);
+    query->max_stack = choose(choices, 4) ? 0 : 2;
+    query->dso = rarely(choices, "!lib");
+    query->symbol = rarely(choices, "i");
+    query->time = rarely(choices, "10%-90%");
+    options.as_tree = choose(choices, 2);
+    options.chain_style = choose(choices, CHAINS_NONE);
+    options.srcline = choose(choices, 2);
+    options.json = choose(choices, 2);
+    options.address = choose(choices, 3);
+    options.weight = choose(choices, 2);
+    return options;
+}
+
+/* What the browser asks beyond the text commands. */
+static void exercise_views(Result *result)
+{
+    enum { SLICES = 7, MOST_NODES = 24 };
+    TaskRows tasks = {0};
+    activity_of_tasks(result, SLICES, &tasks);
+    tasks_free(&tasks);
+    Tree *tree = tree_new(result);
+    for (NodeId id = 1; id < MIN(tree->nodes.count, MOST_NODES); id++) {
+        tree_heaviest_child(tree, id);
+        if (key_is_marker(tree_node(tree, id)->key))
+            continue;
+        LineCosts lines = {0};
+        uint64_t slices[SLICES] = {0}, all[SLICES] = {0};
+        lines_of_occurrences(result, tree_occurrences(tree, id), &lines);
+        activity_of_steps(result, tree_occurrences(tree, id), SLICES, slices, all);
+        tree_free(tree_of_neighbours(result, tree_node(tree, id)->key, id % 2));
+        vec_free(&lines);
+    }
+    tree_free(tree);
+}
+
+static void print_one(Result *result, const Options *options, size_t command)
+{
+    static const char *const formats[] = {"folded", "pprof", "speedscope", "svg"};
+    const Exporter *exporter = command < ARRAY_LENGTH(formats) ? exporter_find(formats[command]) : NULL;
+    /* With no descriptor, the first flush fails and the command stops, as it does under `head`. */
+    Output output = {.fd = -1};
+    if (exporter)
+        exporter->write(result, options->weight, &output);
+    else if (command == ARRAY_LENGTH(formats))
+        report_print(result, options, &output);
+    else if (command == ARRAY_LENGTH(formats) + 1)
+        script_print(result, options, &output);
+    else
+        doctor_describe(result, &output.text);
+    if (!exporter || !exporter->is_binary)
+        require_safe_text(buffer_string(&output.text), output.text.count);
+    vec_free(&output.text);
+}
+
+void exercise_profile(Profile *profile, uint64_t choices)
+{
+    enum { SCRIPT = 5, COMMANDS = 7 };
+    Options options = choose_options(&choices);
+    for (size_t command = 0; command < COMMANDS; command++) {
+        Query query = options.query;
+        query.all_events = query.keeps_repeats = command == SCRIPT;
+        query.fold_recursion &= command != SCRIPT;
+        Error error;
+        Result *result = result_new(profile, &query, &error);
+        REQUIRE(result);
+        REQUIRE(result->passed.count <= result->all.count);
+        print_one(result, &options, command);
+        if (!command)
+            exercise_views(result);
+        result_free(result);
+    }
+    options_free(&options);
+}

@@ -1,0 +1,109 @@
+/* The parsers of text. The input's first byte picks one, and the rest is its text. */
+#include "base/file.h"
+#include "base/text.h"
+#include "model/ranges.h"
+#include "model/short_name.h"
+#include "tests/fuzz/support.h"
+#include "ui/options.h"
+
+static void read_symbols(const char *text, size_t size, void (*parse)(SymbolTable *))
+{
+    SymbolTable table = {0};
+    vec_append(&table.text, text, size);
+    parse(&table);
+    symbol_table_finish(&table);
+    vec_foreach (symbol, &table.symbols) {
+        const Symbol *found = symbol_table_find(&table, symbol->start);
+        REQUIRE(symbol == table.symbols.items || symbol[-1].start < symbol->start);
+        REQUIRE(!found || (found->start <= symbol->start && symbol->start < found->end));
+        REQUIRE(!strchr(symbol->name, '\n'));
+    }
+    symbol_table_free(&table);
+}
+
+static void read_kallsyms(char *text, size_t size)
+{
+    read_symbols(text, size, symbol_table_add_kallsyms);
+}
+
+static void read_jit_map(char *text, size_t size)
+{
+    read_symbols(text, size, symbol_table_add_jit_map);
+}
+
+static void read_source(char *text, size_t size)
+{
+    SourceText source = {0};
+    source_text_set(&source, text, size);
+    for (uint32_t number = 1; number <= source.starts.count; number++)
+        for (const char *at = source_text_line(&source, number); *at;)
+            REQUIRE(utf8_next(&at) > 0);
+    source_text_free(&source);
+}
+
+static void read_name(char *text, size_t size)
+{
+    AUTO_BUFFER safe = {0};
+    for (unsigned flags = 0; flags <= (KEEP_PARAMETERS | KEEP_TEMPLATES | KEEP_SCOPES); flags++) {
+        AUTO_BUFFER label = {0};
+        short_name(text, flags, &label);
+        REQUIRE(!label.count == !*text && strlen(buffer_string(&label)) == label.count);
+    }
+    buffer_add_safe(&safe, text);
+    require_safe_text(buffer_string(&safe), safe.count);
+    REQUIRE(strlen(path_normalize(text)) <= size);
+}
+
+static void read_time(char *text, size_t size)
+{
+    static const Range spans[] = {{0, 0}, {81000000000, 87000000000}, {1, UINT64_MAX >> 1}};
+    Ranges ranges = {0};
+    Error error;
+    ranges_parse_time(text, spans[size % ARRAY_LENGTH(spans)], &ranges, &error);
+    ranges_parse_numbers(text, &ranges, &error);
+    vec_foreach (range, &ranges)
+        REQUIRE(range->start <= range->end);
+    vec_free(&ranges);
+}
+
+/* Each line is a word. Parsing opens no file. */
+static void read_command_line(char *text, size_t size)
+{
+    (void)size;
+    VEC(char *) words = {0};
+    vec_push(&words, "cgbrowse");
+    for (char *word; (word = text_next_line(&text));)
+        vec_push(&words, word);
+    vec_push(&words, NULL);
+    Options options = options_default();
+    AUTO_BUFFER spelt = {0};
+    Error error;
+    if (options_parse(&options, (int)words.count - 1, words.items, &error))
+        options_spell(&options.query, &options.load, &spelt);
+    options_free(&options);
+    vec_free(&words);
+}
+
+static void read_call_graph(char *text, size_t size)
+{
+    (void)size;
+    Options options = options_default();
+    Error error;
+    options_set_default(&options, "call-graph", text, &error);
+    REQUIRE(options.chain_threshold >= 0 && options.chain_threshold <= 100);
+    options_free(&options);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static void (*const parsers[UINT8_MAX + 1])(char *, size_t) = {
+        ['a'] = read_command_line, ['g'] = read_call_graph, ['j'] = read_jit_map, ['k'] = read_kallsyms,
+        ['n'] = read_name,         ['s'] = read_source,     ['t'] = read_time,
+    };
+    if (!size || !parsers[*data])
+        return 0;
+    AUTO_FREE char *text = xcalloc(size, 1);
+    memcpy(text, data + 1, size - 1);
+    parsers[*data](text, size - 1);
+    return 0;
+}
