@@ -87,6 +87,11 @@ int file_open_regular(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
+const char *file_problem(int number)
+{
+    return number == EINVAL ? "not a regular file" : number == EFBIG ? "bigger than the limit" : strerror(number);
+}
+
 ssize_t file_read_at(int fd, void *data, size_t size, uint64_t offset)
 {
     size_t done = 0;

@@ -22,6 +22,9 @@ bool is_directory(const char *path);
 /* A read-only descriptor, or -1 with errno set: EISDIR or EINVAL for what is not a regular file. */
 int file_open_regular(const char *path);
 
+/* Like strerror, for the errors of file_open_regular and file_read_whole. */
+const char *file_problem(int number);
+
 /* Reads until `size` bytes or the end of the file. Returns how many, or -1. */
 ssize_t file_read_at(int fd, void *data, size_t size, uint64_t offset);
 bool file_write_all(int fd, const void *data, size_t size);

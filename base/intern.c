@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include "base/limits.h"
+
 static bool holds(const Interner *interner, uint32_t id, const void *data, size_t size)
 {
     const Interned *entry = &interner->entries.items[id];
@@ -32,6 +34,14 @@ uint32_t intern_find(const Interner *interner, const void *data, size_t size)
 const char *intern_string(Interner *interner, const char *text)
 {
     return text ? interned(interner, intern(interner, text, strlen(text))) : NULL;
+}
+
+const char *intern_name(Interner *interner, const char *text)
+{
+    if (!text || strnlen(text, LIMIT_NAME_LENGTH + 1) <= LIMIT_NAME_LENGTH)
+        return intern_string(interner, text);
+    AUTO_FREE char *cut = xprintf("%.*s...", LIMIT_NAME_LENGTH - 3, text);
+    return intern_string(interner, cut);
 }
 
 void interner_free(Interner *interner)

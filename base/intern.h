@@ -23,6 +23,9 @@ uint32_t intern_find(const Interner *interner, const void *data, size_t size);
 
 /* Equal strings give equal pointers. NULL stays NULL. */
 const char *intern_string(Interner *interner, const char *text);
+
+/* The same for a name from the input, which past the limit is cut and ends in "...". */
+const char *intern_name(Interner *interner, const char *text);
 void interner_free(Interner *interner);
 
 static inline const void *interned(const Interner *interner, uint32_t id)

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "model/sources.h"
 
+#include <inttypes.h>
+
 static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
 enum { VERSION = 1 };
@@ -67,11 +69,8 @@ static void code_string(Coder *coder, const char **text)
     BELOW(number, fresh + 1ULL);
     if (number == fresh) {
         Cursor bytes = code_bytes(coder, *text, coder->output && *text ? strlen(*text) : 0);
-        Interner *strings = &coder->profile->strings;
-        vec_push(&coder->strings,
-                 coder->output ? *text
-                               : interned(strings, intern(strings, bytes.at,
-                                                          strnlen((const char *)bytes.at, cursor_left(&bytes)))));
+        AUTO_FREE char *copy = xstrndup((const char *)bytes.at, MIN(cursor_left(&bytes), LIMIT_NAME_READ));
+        vec_push(&coder->strings, coder->output ? *text : intern_name(&coder->profile->strings, copy));
     }
     *text = number ? coder->strings.items[number - 1] : NULL;
 }
@@ -327,9 +326,12 @@ bool archive_read(const Input *input, Profile *profile, Error *error)
                     version, VERSION);
     if (file.overrun || !version || checksum != checksum_crc32(file.at, cursor_left(&file)))
         return fail(error, "the archive is damaged or cut off: its checksum does not match");
+    uint64_t limit = CLAMP(LIMIT_ARCHIVE_RATIO * input->size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);
+    if (size > limit)
+        return fail(error, "the archive claims to unpack to more than its limit of %" PRIu64 " bytes", limit);
     AUTO_BUFFER payload = {0};
-    if (size > LIMIT_INFLATED_SIZE || !decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) ||
-        payload.count != size || !archive_decode(cursor_over(payload.items, payload.count, false), profile))
+    if (!decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) || payload.count != size ||
+        !archive_decode(cursor_over(payload.items, payload.count, false), profile))
         return fail(error, "the archive is damaged: its contents make no sense");
     return true;
 }

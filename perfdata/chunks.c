@@ -52,7 +52,8 @@ static void add_undecodable(ChunkLosses *losses, uint64_t count, uint64_t offset
 }
 
 /* Returns whether the record was a sample. */
-static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *record, uint64_t number)
+static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *record, uint64_t number,
+                         uint64_t offset)
 {
     if (record->type != RECORD_SAMPLE)
         return false;
@@ -61,7 +62,7 @@ static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *
         sample.position = pass->recording->chunks.items[chunk].position + number;
         pass->visit(pass->context, chunk, worker, &sample);
     } else {
-        add_undecodable(&pass->readers[worker].losses, 1, pass->recording->chunks.items[chunk].start);
+        add_undecodable(&pass->readers[worker].losses, 1, offset);
     }
     return true;
 }
@@ -74,8 +75,9 @@ static uint32_t read_plain(Pass *pass, size_t index, size_t worker)
     start_part(pass->recording, part, chunk->start, chunk->end, stream);
     uint32_t seen = 0;
     Record record;
-    for (uint64_t number = 0; seen < chunk->sample_count && stream_next(stream, &record); number++)
-        seen += visit_record(pass, index, worker, &record, number);
+    for (uint64_t number = 0, offset = chunk->start; seen < chunk->sample_count && stream_next(stream, &record);
+         number++, offset = stream->offset)
+        seen += visit_record(pass, index, worker, &record, number, offset);
     finish_part(part, stream);
     return seen;
 }
@@ -108,7 +110,7 @@ static uint32_t read_copy(Pass *pass, size_t index, size_t worker)
     uint32_t seen = 0, expected = pass->recording->chunks.items[index].sample_count;
     Record record;
     for (uint64_t number = 0; seen < expected && record_take(&bytes, &record); number++)
-        seen += visit_record(pass, index, worker, &record, number);
+        seen += visit_record(pass, index, worker, &record, number, pass->recording->chunks.items[index].start);
     return seen;
 }
 

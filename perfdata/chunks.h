@@ -7,7 +7,7 @@ typedef void SampleVisitor(void *context, size_t chunk, size_t worker, const Raw
 
 typedef struct {
     uint64_t undecodable;  /* samples that fit no event's layout */
-    uint64_t first_offset; /* of the chunk that has the first of them */
+    uint64_t first_offset; /* of the first of them, or of its chunk if that is compressed */
     uint64_t vanished;     /* samples that the first pass saw, in a file that has changed since */
     bool stopped;          /* some chunks were left unread */
 } ChunkLosses;

@@ -65,7 +65,7 @@ void events_set_name(Events *events, uint32_t event, Cursor text)
         return;
     EventAttr *attr = &events->attrs.items[event];
     free(attr->name);
-    attr->name = xstrndup((const char *)text.at, MIN(cursor_left(&text), LIMIT_NAME_LENGTH));
+    attr->name = xstrndup((const char *)text.at, MIN(cursor_left(&text), LIMIT_NAME_READ));
 }
 
 static char *derive_name(const EventAttr *attr)

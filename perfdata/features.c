@@ -11,13 +11,13 @@ static const char *keep(Recording *recording, Cursor text)
 {
     if (!cursor_left(&text) || !*text.at)
         return NULL;
-    return arena_strndup(&recording->arena, (const char *)text.at, MIN(cursor_left(&text), LIMIT_NAME_LENGTH));
+    return arena_strndup(&recording->arena, (const char *)text.at, MIN(cursor_left(&text), LIMIT_NAME_READ));
 }
 
 static void read_command(Recording *recording, Cursor bytes)
 {
     AUTO_BUFFER command = {0};
-    for (uint32_t left = cursor_u32(&bytes); left && !bytes.overrun && command.count < LIMIT_NAME_LENGTH; left--) {
+    for (uint32_t left = cursor_u32(&bytes); left && !bytes.overrun && command.count < LIMIT_NAME_READ; left--) {
         Cursor word = take_string(&bytes);
         buffer_printf(&command, "%s%.*s", command.count ? " " : "", (int)cursor_left(&word), word.at);
     }

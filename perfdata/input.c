@@ -2,6 +2,7 @@
 
 #include "base/compress.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static bool spool_decompressed(Input *input, Codec codec, Progress *progress, Wa
     AUTO_BUFFER plain = {0};
     Decoder *decoder = decoder_new(codec);
     Cursor packed = cursor_over(bytes, 0, false);
-    uint64_t offset = 0;
+    uint64_t offset = 0, total = 0;
     progress_begin(progress, "Decompressing", input->size);
     for (bool first = true; good && intact && !progress_cancelled(progress);) {
         if (!cursor_left(&packed)) {
@@ -79,11 +80,15 @@ static bool spool_decompressed(Input *input, Codec codec, Progress *progress, Wa
         plain.count = 0;
         intact = decoder_step(decoder, &packed, &plain, STEP);
         good = file_write_all(copy, plain.items, plain.count) || fail_to_spool(error);
+        total += plain.count;
+        if (good && total > LIMIT_INFLATED_SIZE)
+            good =
+                fail(error, "it unpacks to more than the limit of %llu bytes; unpack it yourself", LIMIT_INFLATED_SIZE);
         if ((!had_input && !plain.count) || (first && !may_be_recording(plain.items, plain.count)))
             break;
         first &= !plain.count;
     }
-    if (!decoder_is_finished(decoder) && !progress_cancelled(progress))
+    if (good && !decoder_is_finished(decoder) && !progress_cancelled(progress))
         warnings_add(warnings, "the compressed file is damaged or cut off near offset %" PRIu64,
                      offset - cursor_left(&packed));
     decoder_free(decoder);

@@ -68,6 +68,7 @@ typedef struct {
     VEC(Span) deferred_chains;
     Map deferred_by_cookie;
     uint64_t sample_count, lost_records, lost_samples, aux_bytes;
+    uint64_t damaged_changes, first_damaged_offset;
     const char *aux_kind;
     bool has_counts; /* it comes from `perf stat record` */
     Arena arena;

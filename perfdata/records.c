@@ -65,11 +65,12 @@ static void add_change(Recording *recording, const Record *record, uint64_t posi
         read_map(&body, record, &change);
     }
     int mode = record->misc & MISC_MODE_MASK;
+    recording->damaged_changes += body.overrun;
     if (body.overrun || (change.kind == CHANGE_MAP && (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)))
         return;
     bool is_named = change.kind != CHANGE_FORK && !change.is_data;
     change.name =
-        is_named ? arena_strndup(&recording->arena, (const char *)body.at, MIN(cursor_left(&body), LIMIT_NAME_LENGTH))
+        is_named ? arena_strndup(&recording->arena, (const char *)body.at, MIN(cursor_left(&body), LIMIT_NAME_READ))
                  : "";
     vec_push(&recording->changes, change);
 }

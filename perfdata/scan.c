@@ -41,6 +41,8 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
     Stream stream = {0};
     stream_start(&stream, fd, part->start, part->end, recording->big_endian);
     stream.skims = true;
+    if (!recording->damaged_changes)
+        recording->first_damaged_offset = part->start;
     Chunk chunk = {.part = index, .start = part->start};
     if (recording->chunks.count)
         chunk.position = vec_last(&recording->chunks).position + vec_last(&recording->chunks).record_count;
@@ -51,6 +53,8 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
             chunk.sample_count++;
         else
             good = record_apply(recording, &record, chunk.position + chunk.record_count, error);
+        if (!recording->damaged_changes)
+            recording->first_damaged_offset = stream.offset;
         chunk.record_count++;
         unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
         if (MAX(unpacked, stream.offset - chunk.start) < CHUNK_BYTES)
@@ -106,6 +110,10 @@ bool recording_scan(Recording *recording, Progress *progress, Error *error)
         return fail(error, "the recording describes no event: it is damaged or cut off");
     if (recording->has_counts && !recording->sample_count)
         return fail(error, "it comes from `perf stat`, which counts but takes no samples; use `perf record`");
+    if (recording->damaged_changes)
+        warnings_add(recording->warnings,
+                     "%" PRIu64 " damaged records of mappings or tasks are left out, the first near offset %" PRIu64,
+                     recording->damaged_changes, recording->first_damaged_offset);
     events_finish(&recording->events);
     vec_foreach (attr, &recording->events.attrs)
         if (attr->sample_type >> SAMPLE_KNOWN_BITS)

@@ -33,6 +33,7 @@ void binary_free(Binary *binary)
     symbol_table_free(&binary->symbols);
     symbol_table_free(&binary->stubs);
     symbol_table_free(&binary->module_list);
+    vec_free(&binary->module_symbols);
     vec_free(&binary->cfi_ranges);
     elf_file_close(binary->mini_debug_file);
     elf_file_close(binary->debug_file);
@@ -91,20 +92,24 @@ static ElfFile *unpack_mini_debug_file(const ElfFile *file)
     return elf_file_copy(image.items, image.count);
 }
 
-/* Anyone can write to /tmp, and so put names of their choice on another user's profile. */
+/* Anyone can write to /tmp, and so put names of their choice, or a link to a secret, on another user's profile. The
+ * sticky bit keeps them from replacing a file once it has passed. */
 static void load_jit_map(Binary *binary)
 {
     const SearchOptions *search = binary->target->search;
     AUTO_FREE char *name = xprintf("/tmp/perf-%d.map", binary->pid), *path = search_rooted(search, name);
     paths_add(&binary->tried, xstrdup(path));
     struct stat status;
-    if (!search->force && !search->symfs && stat(path, &status) == 0 && status.st_uid && status.st_uid != geteuid())
+    bool exists = lstat(path, &status) == 0;
+    if (exists && !search->force && strcmp(path, name) == 0 && status.st_uid && status.st_uid != geteuid()) {
         binary_set_problem(binary, BINARY_REFUSED, xprintf("%s belongs to another user; --force trusts it", path));
-    else if (!file_read_whole(path, LIMIT_SYMBOL_LIST_SIZE, &binary->symbols.text))
-        binary_set_problem(binary, BINARY_MISSING,
-                           xprintf("%s: %s", path, errno == EINVAL ? "not a regular file" : strerror(errno)));
-    else
+    } else if (!exists || !file_read_whole(path, LIMIT_SYMBOL_LIST_SIZE, &binary->symbols.text)) {
+        binary_set_problem(binary, BINARY_MISSING, xprintf("%s: %s", path, file_problem(errno)));
+    } else {
         symbol_table_add_jit_map(&binary->symbols);
+        if (binary->symbols.text.count && !binary->symbols.symbols.count)
+            binary_set_problem(binary, BINARY_REFUSED, xprintf("%s has no line of the form START SIZE NAME", path));
+    }
 }
 
 static void load_symbols(Binary *binary)

@@ -41,6 +41,13 @@ typedef struct {
 
 typedef VEC(Range) Ranges;
 
+/* The index of a kernel symbol, after the hash of its module's name. */
+typedef struct {
+    uint64_t hash, symbol;
+} ModuleSymbol;
+
+typedef VEC(ModuleSymbol) ModuleSymbols;
+
 typedef struct Binary {
     /* From the recording. */
     BinaryKind kind;
@@ -67,6 +74,7 @@ typedef struct Binary {
         has_cfi_ranges;
     ElfFile *debug_file, *mini_debug_file;
     SymbolTable symbols, stubs, module_list;
+    ModuleSymbols module_symbols;
     Dwarf_CFI *eh_frame;
     struct {
         DwarfImage *image;

@@ -1,42 +1,10 @@
 #include "symbols/cfi.h"
 
+#include "base/limits.h"
 #include "base/map.h"
 #include "base/sort.h"
 
 #include <dwarf.h>
-
-static void open_debug_frames(Binary *binary)
-{
-    binary->opened_debug_frame = true;
-    binary_seek_debug_file(binary);
-    const ElfFile *files[] = {binary->file, binary->debug_file};
-    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
-        DwarfImage *image =
-            elf_file_has_dwarf(files[i], DWARF_FOR_FRAMES) ? dwarf_image_new(files[i], DWARF_FOR_FRAMES) : NULL;
-        for (size_t j = 0; image && j < image->inflations.count; j++)
-            inflation_run(&image->inflations.items[j]);
-        binary->debug_frames[i].image = image;
-        binary->debug_frames[i].handle = dwarf_handle_open(image);
-    }
-}
-
-Dwarf_Frame *cfi_find(Binary *binary, uint64_t address)
-{
-    if (!binary_open(binary))
-        return NULL;
-    if (!binary->opened_eh_frame)
-        binary->eh_frame = dwarf_getcfi_elf(binary->file->elf);
-    binary->opened_eh_frame = true;
-    Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
-        return frame;
-    if (!binary->opened_debug_frame)
-        open_debug_frames(binary);
-    for (size_t i = 0; i < ARRAY_LENGTH(binary->debug_frames); i++)
-        if (dwarf_cfi_addrframe(dwarf_getcfi(binary->debug_frames[i].handle.dwarf), address, &frame) == 0)
-            return frame;
-    return NULL;
-}
 
 static uint64_t take_encoded(Cursor *bytes, uint32_t encoding, bool is_64_bit)
 {
@@ -68,6 +36,134 @@ static uint32_t address_encoding(const Dwarf_CIE *cie, const ElfFile *file)
             take_encoded(&data, cursor_u8(&data), file->is_64_bit);
     }
     return DW_EH_PE_absptr;
+}
+
+/* Operands are a register that gets a rule, another LEB128 number, a block, an address, or so many bytes. */
+static const char *operands_of(uint8_t instruction)
+{
+    static const char *const operands[DW_CFA_advance_loc] = {[DW_CFA_set_loc] = "a",
+                                                             [DW_CFA_advance_loc1] = "1",
+                                                             [DW_CFA_advance_loc2] = "2",
+                                                             [DW_CFA_advance_loc4] = "4",
+                                                             [DW_CFA_offset_extended] = "rn",
+                                                             [DW_CFA_restore_extended] = "r",
+                                                             [DW_CFA_undefined] = "r",
+                                                             [DW_CFA_same_value] = "r",
+                                                             [DW_CFA_register] = "rn",
+                                                             [DW_CFA_def_cfa] = "nn",
+                                                             [DW_CFA_def_cfa_register] = "n",
+                                                             [DW_CFA_def_cfa_offset] = "n",
+                                                             [DW_CFA_def_cfa_expression] = "b",
+                                                             [DW_CFA_expression] = "rb",
+                                                             [DW_CFA_offset_extended_sf] = "rn",
+                                                             [DW_CFA_def_cfa_sf] = "nn",
+                                                             [DW_CFA_def_cfa_offset_sf] = "n",
+                                                             [DW_CFA_val_offset] = "rn",
+                                                             [DW_CFA_val_offset_sf] = "rn",
+                                                             [DW_CFA_val_expression] = "rb",
+                                                             [DW_CFA_MIPS_advance_loc8] = "8",
+                                                             [DW_CFA_GNU_args_size] = "n",
+                                                             [DW_CFA_GNU_negative_offset_extended] = "rn"};
+    if (instruction >= DW_CFA_advance_loc)
+        return (instruction & 0xc0) == DW_CFA_offset ? "n" : NULL;
+    return operands[instruction];
+}
+
+static bool rules_are_modest(Cursor rules, uint32_t encoding, bool is_64_bit)
+{
+    for (size_t states = 0; cursor_left(&rules);) {
+        uint8_t instruction = cursor_u8(&rules);
+        states +=
+            (size_t)(instruction == DW_CFA_remember_state) - (size_t)(instruction == DW_CFA_restore_state && states);
+        if (states > LIMIT_CFI_STATES)
+            return false;
+        for (const char *operand = operands_of(instruction); operand && *operand; operand++) {
+            uint64_t number = *operand > 'a' ? cursor_varint(&rules) : 0;
+            if (*operand == 'r' && number > LIMIT_CFI_REGISTER)
+                return false;
+            if (*operand == 'a')
+                take_encoded(&rules, encoding, is_64_bit);
+            else if (*operand != 'r' && *operand != 'n')
+                cursor_take(&rules, *operand == 'b' ? number : (uint64_t)(*operand - '0'));
+        }
+    }
+    return true;
+}
+
+/* For every address, libdw makes room for all registers up to the highest that a rule names: gigabytes, if the rule is
+ * damaged. It cannot be told a limit, so the table is checked first. */
+static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame)
+{
+    const unsigned char *ident = file->header.e_ident;
+    Elf_Data data = {.d_buf = (void *)table.at, .d_size = cursor_left(&table)};
+    Dwarf_CFI_Entry entry, common;
+    Dwarf_Off checked = UINT64_MAX, after_common;
+    uint32_t encoding = 0;
+    for (Dwarf_Off at = 0, next = 0; at < data.d_size; at = next) {
+        int status = dwarf_next_cfi(ident, &data, is_eh_frame, at, &next, &entry);
+        if (status > 0 || next <= at)
+            break;
+        if (status < 0 || dwarf_cfi_cie_p(&entry))
+            continue;
+        if (entry.fde.CIE_pointer != checked) {
+            checked = UINT64_MAX;
+            if (dwarf_next_cfi(ident, &data, is_eh_frame, entry.fde.CIE_pointer, &after_common, &common) != 0 ||
+                !dwarf_cfi_cie_p(&common))
+                continue;
+            checked = entry.fde.CIE_pointer;
+            encoding = address_encoding(&common.cie, file);
+            Cursor initial = {common.cie.initial_instructions, common.cie.initial_instructions_end, file->big_endian,
+                              false};
+            if (initial.at < initial.end && !rules_are_modest(initial, encoding, file->is_64_bit))
+                return false;
+        }
+        Cursor rules = {entry.fde.start, entry.fde.end, file->big_endian, false};
+        if (rules.at >= rules.end || checked == UINT64_MAX)
+            continue;
+        take_encoded(&rules, encoding, file->is_64_bit);
+        take_encoded(&rules, encoding, file->is_64_bit);
+        cursor_take(&rules,
+                    *common.cie.augmentation == 'z' ? cursor_varint(&rules) : common.cie.fde_augmentation_data_size);
+        if (!rules_are_modest(rules, encoding, file->is_64_bit))
+            return false;
+    }
+    return true;
+}
+
+static void open_debug_frames(Binary *binary)
+{
+    binary->opened_debug_frame = true;
+    binary_seek_debug_file(binary);
+    const ElfFile *files[] = {binary->file, binary->debug_file};
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
+        DwarfImage *image =
+            elf_file_has_dwarf(files[i], DWARF_FOR_FRAMES) ? dwarf_image_new(files[i], DWARF_FOR_FRAMES) : NULL;
+        for (size_t j = 0; image && j < image->inflations.count; j++)
+            inflation_run(&image->inflations.items[j]);
+        binary->debug_frames[i].image = image;
+        if (image && table_is_modest(files[i], image->frames, false))
+            binary->debug_frames[i].handle = dwarf_handle_open(image);
+    }
+}
+
+Dwarf_Frame *cfi_find(Binary *binary, uint64_t address)
+{
+    if (!binary_open(binary))
+        return NULL;
+    const ElfFile *file = binary->file;
+    if (!binary->opened_eh_frame &&
+        table_is_modest(file, elf_file_bytes(file, elf_file_section(file, ".eh_frame")), true))
+        binary->eh_frame = dwarf_getcfi_elf(file->elf);
+    binary->opened_eh_frame = true;
+    Dwarf_Frame *frame;
+    if (dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
+        return frame;
+    if (!binary->opened_debug_frame)
+        open_debug_frames(binary);
+    for (size_t i = 0; i < ARRAY_LENGTH(binary->debug_frames); i++)
+        if (dwarf_cfi_addrframe(dwarf_getcfi(binary->debug_frames[i].handle.dwarf), address, &frame) == 0)
+            return frame;
+    return NULL;
 }
 
 /* libdw tells the range of one row of rules, but not that of the entry which holds it. */

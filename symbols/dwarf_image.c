@@ -109,6 +109,7 @@ static void place_section(DwarfImage *image, const ElfFile *file, size_t index, 
     if (text_equal(kind, "str"))
         header.sh_size = image->size - header.sh_offset;
     Cursor *view = text_equal(kind, "str")           ? &image->strings
+                   : text_equal(kind, "frame")       ? &image->frames
                    : text_equal(kind, "line")        ? &image->lines
                    : text_equal(kind, "str_offsets") ? &image->string_offsets
                                                      : NULL;
@@ -144,7 +145,7 @@ DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
         return NULL;
     DwarfImage *image = xcalloc(1, sizeof *image);
     *image = (DwarfImage){.bytes = bytes, .size = size, .big_endian = file->big_endian, .spare = start};
-    image->lines = image->strings = image->string_offsets = cursor_over(NULL, 0, file->big_endian);
+    image->frames = image->lines = image->strings = image->string_offsets = cursor_over(NULL, 0, file->big_endian);
     if (!map_file(bytes, file)) {
         dwarf_image_free(image);
         return NULL;

@@ -26,7 +26,7 @@ typedef struct {
     size_t size;
     bool big_endian;
     VEC(Inflation) inflations;
-    Cursor lines, strings, string_offsets;
+    Cursor frames, lines, strings, string_offsets;
     atomic_size_t spare; /* the offset of free room, which .debug_str is stretched to reach */
 } DwarfImage;
 

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/map.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "symbols/debuginfod.h"
 #include "symbols/locate.h"
@@ -80,10 +82,12 @@ static bool is_running(const Binary *kernel)
 static char *read_kallsyms(const char *path, SymbolTable *table)
 {
     if (!file_read_whole(path, LIMIT_SYMBOL_LIST_SIZE, &table->text))
-        return xprintf("%s: %s", path, strerror(errno));
+        return xprintf("%s: %s", path, file_problem(errno));
     symbol_table_add_kallsyms(table);
     if (table->symbols.count)
         return NULL;
+    if (table->text.count && !starts_with(text_skip_bom(table->text.items), "0000"))
+        return xprintf("%s has no addresses: no line has the form ADDRESS TYPE NAME", path);
     return xprintf(
         "%s has no addresses, or only zeros; the kernel hides them unless you are root or kernel.kptr_restrict is 0",
         path);
@@ -160,6 +164,16 @@ char *kernel_module_name(const char *path)
     return name;
 }
 
+static void index_modules(const SymbolTable *list, ModuleSymbols *index)
+{
+    for (size_t i = 0; i < list->symbols.count; i++) {
+        const char *module = list->symbols.items[i].origin;
+        if (module)
+            vec_push(index, {hash_bytes(module, strlen(module)), i});
+    }
+    sort_by_leading_key(index->items, index->count, vec_item_size(index));
+}
+
 void kernel_load_module_symbols(Binary *module)
 {
     Binary *kernel = module->kernel;
@@ -167,13 +181,18 @@ void kernel_load_module_symbols(Binary *module)
     pthread_mutex_lock(&kernel->lock);
     if (kernel->file && !kernel->has_module_list) /* vmlinux knows nothing of modules */
         load_best_kallsyms(kernel, &kernel->module_list);
+    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
+    if (!kernel->has_module_list)
+        index_modules(list, &kernel->module_symbols);
     kernel->has_module_list = true;
     pthread_mutex_unlock(&kernel->lock);
     AUTO_FREE char *name = kernel_module_name(module->path);
-    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
-    vec_foreach (symbol, &list->symbols)
-        if (text_equal(symbol->origin, name))
-            vec_push(&module->symbols.symbols, *symbol);
+    uint64_t hash = hash_bytes(name, strlen(name));
+    const ModuleSymbols *index = &kernel->module_symbols;
+    for (size_t at = hash ? vec_count_up_to(index, hash, hash - 1) : 0;
+         at < index->count && index->items[at].hash == hash; at++)
+        if (text_equal(list->symbols.items[index->items[at].symbol].origin, name))
+            vec_push(&module->symbols.symbols, list->symbols.items[index->items[at].symbol]);
     if (!module->symbols.symbols.count)
         binary_set_problem(module, BINARY_MISSING, xstrdup("not in a kallsyms file of the recorded boot"));
 }

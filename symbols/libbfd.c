@@ -6,18 +6,25 @@
 #define PACKAGE "cgbrowse" /* upstream's bfd.h insists on it */
 #include <bfd.h>
 #include <dis-asm.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
+bool libbfd_may_demangle(const char *name)
+{
+    return starts_with(name, "_Z") || starts_with(name, "_R");
+}
+
 /* Without a bfd this only calls libiberty, which keeps no state. */
 char *libbfd_demangle(const char *name)
 {
-    if ((!starts_with(name, "_Z") && !starts_with(name, "_R")) || strlen(name) > LIMIT_NAME_LENGTH)
+    if (!libbfd_may_demangle(name) || strlen(name) > LIMIT_NAME_LENGTH)
         return NULL;
     return bfd_demangle(NULL, name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS);
 }
@@ -39,9 +46,8 @@ static void take_turn(void)
     started = true;
 }
 
-static bfd *begin_file(const char *path)
+static bfd *open_object(const char *path)
 {
-    take_turn();
     bfd *file = bfd_openr(path, NULL);
     if (!file)
         return NULL;
@@ -60,6 +66,20 @@ static bfd *begin_file(const char *path)
     if (file)
         bfd_close(file);
     return NULL;
+}
+
+/* While it tries formats, libbfd 2.40 goes past the error handler and prints section names to stderr as they are. */
+static bfd *begin_file(const char *path)
+{
+    take_turn();
+    int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (errors >= 0)
+        dup2(nowhere, STDERR_FILENO);
+    bfd *file = open_object(path);
+    dup2(errors, STDERR_FILENO);
+    close(errors);
+    close(nowhere);
+    return file;
 }
 
 static void end_file(bfd *file)

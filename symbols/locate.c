@@ -46,11 +46,9 @@ bool locate_among(Binary *binary, Paths *paths)
         if (file)
             accept_binary(binary, file, path);
         else if (errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG && !binary->problem)
-            binary_set_problem(binary, BINARY_REFUSED,
-                               xprintf("%s: %s", path,
-                                       errno == ENOEXEC  ? "damaged, or no ELF file"
-                                       : errno == EINVAL ? "not a regular file"
-                                                         : strerror(errno)));
+            binary_set_problem(
+                binary, BINARY_REFUSED,
+                xprintf("%s: %s", path, errno == ENOEXEC ? "damaged, or no ELF file" : file_problem(errno)));
     }
     paths_free(paths);
     return binary->file;

@@ -1,5 +1,7 @@
 #include "symbols/resolve.h"
 
+#include "base/file.h"
+#include "base/isolate.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/workers.h"
@@ -82,7 +84,7 @@ static const char *without_version(const Binary *binary, const char *name, Inter
 {
     const char *at = binary->kind == BINARY_JIT ? NULL : strchr(name, '@');
     size_t length = at && !text_equal(at, "@plt") ? (size_t)(at - name) : strlen(name);
-    return interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_LENGTH)));
+    return interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
 }
 
 static void find_symbols(const Request *request, Interner *strings)
@@ -167,7 +169,14 @@ static void sort_into_units(void *context, size_t index, size_t worker)
     vec_free(&sorting.all);
 }
 
-/* libdw looks for a .dwo file only where it was built, so the skeleton is told where we found it. */
+static bool is_built_as(const char *directory, const char *name, const char *real_path)
+{
+    AUTO_FREE char *as_built = path_join(*name == '/' ? NULL : directory, name), *real = realpath(as_built, NULL);
+    return text_equal(real, real_path);
+}
+
+/* libdw looks for a .dwo file only where it was built, so the skeleton is told where we found it. Where
+ * that cannot be done, libdw must not be left to open whatever lies at the old place. */
 static bool find_split_tree(Job *job, Dwarf_Die *unit, Dwarf_Die *tree)
 {
     Dwarf_Attribute name;
@@ -179,7 +188,8 @@ static bool find_split_tree(Job *job, Dwarf_Die *unit, Dwarf_Die *tree)
     AUTO_FREE char *path = text ? locate_dwo_file(job->request->binary, job->dwarf_file, text, directory) : NULL;
     if (!path)
         return false;
-    dwarf_image_replace_string(job->image, unit, &name, path);
+    if (!dwarf_image_replace_string(job->image, unit, &name, path) && !is_built_as(directory, text, path))
+        return false;
     Dwarf_Die split = {0};
     if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.cu)
         return false;
@@ -203,12 +213,12 @@ static void resolve_unit(void *context, size_t index, size_t worker)
 
 typedef struct {
     Request *request;
+    const char *path;
     Interner *strings;
 } SecondTry;
 
-static void adopt_line(void *context, size_t index, const char *path, uint32_t line)
+static void adopt_line(SecondTry *second, size_t index, const char *path, uint32_t line)
 {
-    SecondTry *second = context;
     Place *place = &second->request->places[index];
     if (place->scope_count && place->scopes[0].file)
         return;
@@ -221,27 +231,55 @@ static void adopt_line(void *context, size_t index, const char *path, uint32_t l
     place->scope_count = MAX(place->scope_count, 1);
 }
 
-/* libbfd reads all of a file's DWARF for one question, so it is asked only where libdw has failed. */
+static void note_line(void *answer, size_t index, const char *path, uint32_t line)
+{
+    buffer_add_varint(answer, index);
+    buffer_add_varint(answer, line);
+    buffer_printf(answer, "%.*s%c", LIMIT_NAME_READ, path, 0);
+}
+
+static void find_lines(void *context, size_t errand, Buffer *answer)
+{
+    (void)errand;
+    const SecondTry *second = context;
+    AUTO_FREE uint64_t *addresses = xcalloc(second->request->count, sizeof *addresses);
+    for (size_t i = 0; i < second->request->count; i++)
+        addresses[i] = second->request->places[i].address;
+    libbfd_find_lines(second->path, addresses, second->request->count, note_line, answer);
+}
+
+static void adopt_lines(void *context, size_t errand, Cursor answer)
+{
+    (void)errand;
+    SecondTry *second = context;
+    while (cursor_left(&answer)) {
+        uint64_t index = cursor_varint(&answer), line = cursor_varint(&answer);
+        const uint8_t *path = cursor_take(&answer, strnlen((const char *)answer.at, cursor_left(&answer)) + 1);
+        if (path && index < second->request->count)
+            adopt_line(second, (size_t)index, (const char *)path, (uint32_t)line);
+    }
+}
+
+/* libbfd reads all of a file's DWARF for one question, so it is asked only where libdw has failed: mostly of damaged
+ * files, which it may not survive. It would follow the link to a dwz file without any check. */
 static void ask_libbfd_for_lines(Job *job, Interner *strings)
 {
-    Request *request = job->request;
-    AUTO_FREE uint64_t *addresses = xcalloc(request->count, sizeof *addresses);
-    for (size_t i = 0; i < request->count; i++)
-        addresses[i] = request->places[i].address;
-    if (job->dwarf_file->path)
-        libbfd_find_lines(job->dwarf_file->path, addresses, request->count, adopt_line, &(SecondTry){request, strings});
+    SecondTry second = {job->request, job->dwarf_file->path, strings};
+    if (second.path && !elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
+        isolate(1, LIMIT_SECOND_TRY_MILLISECONDS, find_lines, adopt_lines, &second);
 }
 
 static void finish_job(void *context, size_t index, size_t worker)
 {
     Batch *batch = context;
     Job *job = &batch->jobs[index];
+    for (size_t i = 0; i < job->request->count; i++)
+        if (job->request->places[i].is_cut)
+            job->request->flaw = "its inline chains are deeper than the limit, so their outer calls are left out";
     if (job->lacks_dwo)
         job->request->flaw = "a .dwo file with its inline frames is missing or of another build";
     if (job->dwarf_file && (job->lacks_lines || !dwarf_for(job, worker)))
         job->request->flaw = "its debug information is damaged, too big, or of an unknown form";
-    if (job->lacks_lines)
-        ask_libbfd_for_lines(job, &batch->store->items[worker]);
     for (Handles *handles = job->handles; handles < job->handles + batch->workers; handles++) {
         dwarf_handle_close(&handles->own);
         dwarf_handle_close(&handles->shared);
@@ -282,6 +320,9 @@ static void run_batch(Batch *batch)
     progress_begin(batch->progress, "Finding inline frames", bytes);
     vec_sort(&batch->units, biggest_unit_first);
     workers_run(batch->workers, batch->units.count, resolve_unit, batch);
+    for (Job *job = batch->jobs; job < batch->jobs + batch->job_count; job++)
+        if (job->lacks_lines)
+            ask_libbfd_for_lines(job, batch->store->items);
     workers_run(batch->workers, batch->job_count, finish_job, batch);
     vec_free(&batch->inflations);
     vec_free(&batch->units);

@@ -201,6 +201,7 @@ static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
         const Node *node = &walk->nodes.items[index];
         if (!node->is_described)
             describe(walk, index);
+        wanted->place->is_cut |= count == LIMIT_INLINE_DEPTH;
         count -= count == LIMIT_INLINE_DEPTH; /* past the limit the outer calls go, but never the physical function */
         scopes[count] = node->function;
         scopes[count].file = position.file;

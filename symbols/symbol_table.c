@@ -79,9 +79,18 @@ static bool take_hex(char **text, uint64_t *value)
     return at > start && is_blank(*at);
 }
 
+/* A file that was emptied while a program still wrote to it has a run of zeros, which must not end it. */
+static char *all_lines(Buffer *text)
+{
+    char *start = buffer_string(text), *end = start + text->count;
+    for (char *at = start; (at += strlen(at)) < end;)
+        *at++ = '\n';
+    return text_skip_bom(start);
+}
+
 void symbol_table_add_kallsyms(SymbolTable *table)
 {
-    char *rest = text_skip_bom(buffer_string(&table->text));
+    char *rest = all_lines(&table->text);
     for (char *line; (line = text_next_line(&rest));) {
         Symbol symbol = {.end = UINT64_MAX};
         if (!take_hex(&line, &symbol.start) || !symbol.start || !*line || !is_blank(line[1]))
@@ -103,7 +112,7 @@ void symbol_table_add_kallsyms(SymbolTable *table)
 
 void symbol_table_add_jit_map(SymbolTable *table)
 {
-    char *rest = text_skip_bom(buffer_string(&table->text));
+    char *rest = all_lines(&table->text);
     for (char *line; (line = text_next_line(&rest));) {
         uint64_t start, size;
         if (take_hex(&line, &start) && take_hex(&line, &size) && *line && start + size > start)

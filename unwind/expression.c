@@ -147,10 +147,13 @@ static size_t jump(const Dwarf_Op *ops, size_t count, const Dwarf_Op *op)
 {
     enum { JUMP_LENGTH = 3 };
     uint64_t target = op->offset + JUMP_LENGTH + (uint64_t)(int16_t)op->number;
-    for (size_t i = 0; i < count; i++)
-        if (ops[i].offset == target && ops[i].atom != DW_OP_call_frame_cfa)
-            return i;
-    return count;
+    size_t skipped = ops->atom == DW_OP_call_frame_cfa; /* libdw puts it in front, with no offset of its own */
+    const struct {
+        const Dwarf_Op *items;
+        size_t count;
+    } real = {ops + skipped, count - skipped};
+    size_t after = vec_count_up_to(&real, offset, target);
+    return after && real.items[after - 1].offset == target ? skipped + after - 1 : count;
 }
 
 Outcome expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, const Registers *registers,

@@ -236,7 +236,7 @@ static void hand_over_tables(Tables *tables, Profile *profile)
         const ThreadKey *key = entry->data;
         const char *comm = key->comm == NONE ? NULL : interned(&profile->machine->names, key->comm);
         vec_push(&profile->threads,
-                 (Thread){.pid = key->pid, .tid = key->tid, .comm = intern_string(&profile->strings, comm)});
+                 (Thread){.pid = key->pid, .tid = key->tid, .comm = intern_name(&profile->strings, comm)});
     }
     profile->stack_memory = tables->stacks.arena;
     profile->layouts = tables->layouts;

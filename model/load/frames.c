@@ -1,7 +1,7 @@
 #include "model/load/frames.h"
 
+#include "base/isolate.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "symbols/libbfd.h"
 
 #include <inttypes.h>
@@ -17,7 +17,8 @@ typedef enum { NAMED_BY_NOTHING, NAMED_BY_DWARF, NAMED_BY_CLONE, NAMED_BY_SYMBOL
 typedef struct {
     Profile *profile;
     uint32_t dso;
-    Map adopted; /* from the address of a place's string to its number among the profile's */
+    Map adopted; /* from the address of a place's string to an index into `copies` */
+    StringVec copies;
     Map sources;
     Interner function_keys;
     VEC(uint8_t) ranks;
@@ -27,13 +28,10 @@ static const char *adopt(Builder *builder, const char *text)
 {
     if (!text)
         return NULL;
-    Interner *strings = &builder->profile->strings;
-    uint32_t id = map_get(&builder->adopted, (uintptr_t)text, 0);
-    if (id == NONE) {
-        id = intern(strings, text, strnlen(text, LIMIT_NAME_LENGTH));
-        map_set(&builder->adopted, (uintptr_t)text, 0, id);
-    }
-    return interned(strings, id);
+    uint32_t index = map_intern(&builder->adopted, (uintptr_t)text, 0, vec_next_index(&builder->copies));
+    if (index == builder->copies.count)
+        vec_push(&builder->copies, intern_name(&builder->profile->strings, text));
+    return builder->copies.items[index];
 }
 
 static uint32_t source_of(Builder *builder, const Scope *scope)
@@ -154,23 +152,29 @@ static void add_place(Builder *builder, const Place *place, const Binary *binary
 typedef struct {
     Map index_of_name;
     StringVec names; /* mangled at first, then as they are to be shown */
-    char **demangled;
+    Interner *strings;
 } Demangling;
 
-enum { NAMES_A_TASK = 64 };
-
-static void demangle_some(void *context, size_t task, size_t worker)
+static void demangle(void *context, size_t index, Buffer *answer)
 {
-    (void)worker;
+    AUTO_FREE char *plain = libbfd_demangle(((Demangling *)context)->names.items[index]);
+    if (!plain)
+        return;
+    vec_append(answer, plain, strnlen(plain, LIMIT_NAME_READ));
+    vec_push(answer, '\0');
+}
+
+static void adopt_demangled(void *context, size_t index, Cursor answer)
+{
     Demangling *job = context;
-    for (size_t i = task * NAMES_A_TASK; i < MIN((task + 1) * NAMES_A_TASK, job->names.count); i++)
-        job->demangled[i] = libbfd_demangle(job->names.items[i]);
+    if (cursor_left(&answer))
+        job->names.items[index] = intern_name(job->strings, (const char *)answer.at);
 }
 
 /* Lists the name if it may be mangled, and replaces it by its entry in the list. */
 static void exchange(Demangling *job, const char **name)
 {
-    if (!*name || **name != '_')
+    if (!*name || !libbfd_may_demangle(*name))
         return;
     uint32_t index = map_intern(&job->index_of_name, (uintptr_t)*name, 0, vec_next_index(&job->names));
     if (index == job->names.count)
@@ -188,33 +192,30 @@ static void exchange_all(Demangling *job, Profile *profile)
         exchange(job, &function->name);
 }
 
-static void demangle_all(Profile *profile, size_t workers)
+/* A mangled name refers back to its own parts, so a short one can stand for more text than any machine holds. */
+static void demangle_all(Profile *profile)
 {
-    Demangling job = {0};
+    Demangling job = {.strings = &profile->strings};
     exchange_all(&job, profile);
-    job.demangled = xcalloc(job.names.count, sizeof(char *));
-    workers_run(workers, (job.names.count + NAMES_A_TASK - 1) / NAMES_A_TASK, demangle_some, &job);
-    for (size_t i = 0; i < job.names.count; i++) {
-        AUTO_FREE char *plain = job.demangled[i];
-        if (plain)
-            job.names.items[i] =
-                interned(&profile->strings, intern(&profile->strings, plain, strnlen(plain, LIMIT_NAME_LENGTH)));
-    }
+    size_t failures = isolate(job.names.count, LIMIT_DEMANGLING_MILLISECONDS, demangle, adopt_demangled, &job);
+    if (failures)
+        warnings_add(&profile->warnings, "demangling takes more work than the limit allows: %zu names stay mangled",
+                     failures);
     exchange_all(&job, profile);
-    free((void *)job.demangled);
     vec_free(&job.names);
     map_free(&job.index_of_name);
 }
 
-void build_frames(const Request *requests, size_t count, size_t workers, Profile *profile)
+void build_frames(const Request *requests, size_t count, Profile *profile)
 {
     Builder builder = {.profile = profile};
     for (; builder.dso < count; builder.dso++)
         for (size_t i = 0; i < requests[builder.dso].count; i++)
             add_place(&builder, &requests[builder.dso].places[i], requests[builder.dso].binary);
     map_free(&builder.adopted);
+    vec_free(&builder.copies);
     map_free(&builder.sources);
     interner_free(&builder.function_keys);
     vec_free(&builder.ranks);
-    demangle_all(profile, workers);
+    demangle_all(profile);
 }

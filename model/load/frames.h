@@ -5,4 +5,4 @@
 #include "symbols/resolve.h"
 
 /* Request i belongs to DSO i. */
-void build_frames(const Request *requests, size_t count, size_t workers, Profile *profile);
+void build_frames(const Request *requests, size_t count, Profile *profile);

@@ -13,10 +13,9 @@ static void describe_recording(const Recording *recording, Profile *profile)
 {
     Interner *strings = &profile->strings;
     const Origin *origin = &recording->origin;
-    profile->origin =
-        (Origin){intern_string(strings, origin->host),         intern_string(strings, origin->kernel_release),
-                 intern_string(strings, origin->perf_version), intern_string(strings, origin->arch),
-                 intern_string(strings, origin->cpu),          intern_string(strings, origin->command)};
+    profile->origin = (Origin){intern_name(strings, origin->host),         intern_name(strings, origin->kernel_release),
+                               intern_name(strings, origin->perf_version), intern_name(strings, origin->arch),
+                               intern_name(strings, origin->cpu),          intern_name(strings, origin->command)};
     profile->lost_records = recording->lost_records;
     profile->lost_samples = recording->lost_samples;
     profile->aux_kind = recording->aux_kind;
@@ -25,7 +24,7 @@ static void describe_recording(const Recording *recording, Profile *profile)
                          : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_BRANCHES
                          : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_CHAIN
                                                                                   : CALL_GRAPH_NONE;
-        vec_push(&profile->events, (Event){intern_string(strings, attr->name), attr->period, attr->is_frequency,
+        vec_push(&profile->events, (Event){intern_name(strings, attr->name), attr->period, attr->is_frequency,
                                            (uint8_t)kind, attr->max_stack, attr->dump_size, 0});
     }
 }
@@ -96,6 +95,26 @@ static bool load_recording(Input *input, const LoadOptions *options, Profile *pr
     return true;
 }
 
+/* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
+static void distrust_huge_periods(Profile *profile)
+{
+    AUTO_FREE uint64_t *sums = xcalloc(profile->events.count, sizeof *sums);
+    bool overflows = false;
+    vec_foreach (sample, &profile->samples) {
+        uint64_t *sum = &sums[sample->event];
+        *sum = (*sum | sample->period) > INT64_MAX ? UINT64_MAX : *sum + sample->period;
+        overflows |= *sum > INT64_MAX;
+    }
+    if (!overflows)
+        return;
+    vec_foreach (sample, &profile->samples)
+        sample->period = sums[sample->event] > INT64_MAX ? 1 : sample->period;
+    for (size_t i = 0; i < profile->events.count; i++)
+        if (sums[i] > INT64_MAX)
+            warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
+                         profile->events.items[i].name);
+}
+
 /* `perf record --kcore` keeps the kernel's symbols beside the data. */
 static const SearchOptions *search_for(const Input *input, const SearchOptions *given, Profile *profile)
 {
@@ -119,8 +138,10 @@ Profile *profile_load(const char *path, const LoadOptions *options, Error *error
                                      : load_recording(&input, options, profile, error);
     }
     input_close(&input);
-    if (good)
+    if (good) {
+        distrust_huge_periods(profile);
         return profile;
+    }
     error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);
     profile_free(profile);
     return NULL;

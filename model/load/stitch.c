@@ -47,6 +47,8 @@ static Beyond *find_beyond(const Stitcher *stitcher, const Trace *trace, size_t 
 
 void stitch_traces(Trace *traces, size_t count)
 {
+    if (!count)
+        return;
     Stitcher stitcher = {0};
     Joint joint;
     for (const Trace *trace = traces; trace < traces + count; trace++)

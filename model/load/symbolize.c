@@ -28,8 +28,8 @@ static Dso describe_dso(const Request *request, Interner *strings)
     /* Pages such as [vsyscall] never have a file. */
     bool is_special = binary->kind == BINARY_FILE && *binary->path == '[';
     return (Dso){
-        .path = intern_string(strings, binary->path),
-        .name = intern_string(strings, name),
+        .path = intern_name(strings, binary->path),
+        .name = intern_name(strings, name),
         .kind = (uint8_t)binary->kind,
         .status = (uint8_t)binary->status,
         .has_file = file,
@@ -86,6 +86,6 @@ void symbolize(const LoadOptions *options, Profile *profile)
     resolve_places(requests, count, options->workers, options->search.progress, &store);
     for (size_t i = 0; i < count; i++)
         vec_push(&profile->dsos, describe_dso(&requests[i], &profile->strings));
-    build_frames(requests, count, options->workers, profile);
+    build_frames(requests, count, profile);
     place_store_free(&store);
 }

@@ -22,3 +22,8 @@ foreach(harness archive recording text unwind)
     target_link_libraries(fuzz-${harness} PRIVATE fuzz_support -fsanitize=fuzzer)
   endif()
 endforeach()
+
+add_executable(every-cut cuts.c)
+target_link_libraries(every-cut PRIVATE fuzz_support)
+add_test(NAME every-cut COMMAND every-cut x86_64/zstd.data.xz s390x/frame-pointer.data.xz
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/fixtures)

@@ -3,6 +3,9 @@
 #include "tests/fuzz/support.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
+
+enum { MOST_KILOBYTES = 512 << 10 };
 
 int main(int argc, char **argv)
 {
@@ -13,6 +16,8 @@ int main(int argc, char **argv)
         /* Exactly as big as the input, so that a sanitizer sees a read past its end. */
         AUTO_FREE uint8_t *exact = xmemdup(input.items, input.count);
         LLVMFuzzerTestOneInput(exact, input.count);
+        struct rusage usage;
+        REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < MOST_KILOBYTES);
     }
     return EXIT_SUCCESS;
 }

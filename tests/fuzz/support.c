@@ -22,7 +22,8 @@ void requirement_failed(const char *condition, const char *file, int line)
 const SearchOptions *fixture_search(const char *arch)
 {
     static char symfs[4096];
-    static const SearchOptions search = {.symfs = symfs, .kallsyms = FIXTURES "/../fuzz/kallsyms", .no_debuginfod = true};
+    static const SearchOptions search = {
+        .symfs = symfs, .kallsyms = FIXTURES "/../fuzz/kallsyms", .no_debuginfod = true};
     snprintf(symfs, sizeof symfs, FIXTURES "/%s/symfs", arch);
     return &search;
 }

@@ -1,6 +1,6 @@
 /* The parsers of text. The input's first byte picks one, and the rest is its text. */
-#include "base/file.h"
 #include "base/text.h"
+#include "base/file.h"
 #include "model/ranges.h"
 #include "model/short_name.h"
 #include "tests/fuzz/support.h"

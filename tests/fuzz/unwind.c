@@ -111,8 +111,8 @@ static void unwind(const Case *test, Machine *machine)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Case test = read_case(cursor_over(data, size, false));
-    Machine *machine =
-        machine_new(test.arch, (Target){.search = fixture_search(test.arch->name), .big_endian = test.arch->big_endian});
+    Machine *machine = machine_new(
+        test.arch, (Target){.search = fixture_search(test.arch->name), .big_endian = test.arch->big_endian});
     machine_map(machine, PID, &(MapEvent){.path = "/program", .size = MAPPED_SIZE});
     Binary *binary = vec_last(&machine->images)->binary;
     binary->file = make_program(&test);

@@ -1,0 +1,115 @@
+#include "base/isolate.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* An errand that waits uses no CPU time, so the clock on the wall ends it. */
+enum { MOST_FAILURES = 8, LONGEST_WAIT_SECONDS = 60, STEP = 1 << 16 };
+
+typedef struct {
+    size_t count;
+    unsigned milliseconds;
+    Errand *errand;
+    AnswerVisitor *visit;
+    void *context;
+} Errands;
+
+/* The child's end must not reach the terminal, which the parent's handlers would restore, nor leave a core file. */
+static void detach_child(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, number == SIGINT ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    on_out_of_memory(NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+}
+
+/* Each answer follows its size. */
+static _Noreturn void serve(const Errands *errands, size_t first, int fd)
+{
+    const struct itimerval budget = {.it_value = {errands->milliseconds / 1000, errands->milliseconds % 1000 * 1000L}};
+    Buffer answer = {0};
+    detach_child();
+    for (size_t index = first; index < errands->count; index++) {
+        setitimer(ITIMER_PROF, &budget, NULL);
+        alarm(LONGEST_WAIT_SECONDS + errands->milliseconds / 1000);
+        answer.count = 0;
+        buffer_repeat(&answer, 0, sizeof(uint64_t));
+        errands->errand(errands->context, index, &answer);
+        uint64_t size = htole64(answer.count - sizeof size);
+        memcpy(answer.items, &size, sizeof size);
+        if (!file_write_all(fd, answer.items, answer.count))
+            break;
+    }
+    _exit(0);
+}
+
+static void read_to_end(int fd, Buffer *bytes)
+{
+    for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);) {
+        vec_reserve(bytes, STEP);
+        count = read(fd, bytes->items + bytes->count, STEP);
+        bytes->count += (size_t)MAX(count, 0);
+    }
+}
+
+/* If the system refuses a process, the errands run here. */
+static size_t run_unprotected(const Errands *errands, size_t index)
+{
+    for (; index < errands->count; index++) {
+        AUTO_BUFFER answer = {0};
+        errands->errand(errands->context, index, &answer);
+        errands->visit(errands->context, index, cursor_over(answer.items, answer.count, false));
+    }
+    return index;
+}
+
+/* Returns the first errand that gave no answer. */
+static size_t run_child(const Errands *errands, size_t index)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return run_unprotected(errands, index);
+    pid_t child = fork();
+    if (!child) {
+        close(ends[0]);
+        serve(errands, index, ends[1]);
+    }
+    AUTO_BUFFER answers = {0};
+    close(ends[1]);
+    read_to_end(ends[0], &answers);
+    close(ends[0]);
+    if (child < 0)
+        return run_unprotected(errands, index);
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    }
+    for (Cursor rest = cursor_over(answers.items, answers.count, false); index < errands->count; index++) {
+        Cursor answer = cursor_slice(&rest, cursor_u64(&rest));
+        if (rest.overrun)
+            break;
+        errands->visit(errands->context, index, answer);
+    }
+    return index;
+}
+
+size_t isolate(size_t count, unsigned milliseconds, Errand *errand, AnswerVisitor *visit, void *context)
+{
+    const Errands errands = {count, milliseconds, errand, visit, context};
+    size_t next = 0, failures = 0;
+    for (; next < count && failures < MOST_FAILURES; next++, failures++) {
+        next = run_child(&errands, next);
+        if (next == count)
+            break;
+    }
+    return failures + count - next;
+}

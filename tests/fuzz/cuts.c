@@ -1,0 +1,55 @@
+/* Cuts each named recording at every length. The result is a refusal, or a warning and all the samples before the cut.
+ */
+#include "base/compress.h"
+#include "base/file.h"
+#include "model/load.h"
+#include "tests/fuzz/support.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static bool has_sample(const Profile *profile, const Sample *sample)
+{
+    vec_foreach (other, &profile->samples)
+        if (other->time == sample->time && other->period == sample->period)
+            return true;
+    return false;
+}
+
+static void cut_everywhere(const Buffer *recording)
+{
+    const LoadOptions options = {.search = *fixture_search("none"), .workers = 1};
+    int fd = memory_file(recording->items, recording->count);
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+    Error error;
+    Profile *whole = profile_load(path, &options, &error);
+    REQUIRE(whole && whole->samples.count);
+    size_t kept = whole->samples.count;
+    for (size_t length = recording->count; length--;) {
+        REQUIRE(ftruncate(fd, (off_t)length) == 0);
+        Profile *cut = profile_load(path, &options, &error);
+        REQUIRE(cut ? cut->samples.count <= kept : !kept);
+        if (!cut)
+            continue;
+        kept = cut->samples.count;
+        REQUIRE(kept == whole->samples.count || strstr(cut->warnings.items[0], "cut off at offset"));
+        vec_foreach (sample, &cut->samples)
+            REQUIRE(has_sample(whole, sample));
+        profile_free(cut);
+    }
+    profile_free(whole);
+    close(fd);
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        AUTO_BUFFER packed = {0};
+        AUTO_BUFFER recording = {0};
+        fprintf(stderr, "%s\n", argv[i]);
+        REQUIRE(file_read_whole(argv[i], UINT32_MAX, &packed));
+        REQUIRE(decompress(CODEC_XZ, packed.items, packed.count, UINT32_MAX, &recording));
+        cut_everywhere(&recording);
+    }
+    return EXIT_SUCCESS;
+}
