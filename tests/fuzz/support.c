@@ -94,9 +94,9 @@ static void exercise_views(Result *result)
         if (key_is_marker(tree_node(tree, id)->key))
             continue;
         LineCosts lines = {0};
-        uint64_t slices[SLICES] = {0}, all[SLICES] = {0};
+        uint64_t slices[SLICES] = {0};
         lines_of_occurrences(result, tree_occurrences(tree, id), &lines);
-        activity_of_steps(result, tree_occurrences(tree, id), SLICES, slices, all);
+        activity_of_steps(result, tree_occurrences(tree, id), SLICES, slices);
         tree_free(tree_of_neighbours(result, tree_node(tree, id)->key, id % 2));
         vec_free(&lines);
     }

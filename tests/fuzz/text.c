@@ -4,7 +4,7 @@
 #include "model/ranges.h"
 #include "model/short_name.h"
 #include "tests/fuzz/support.h"
-#include "ui/options.h"
+#include "ui/tui/config.h"
 
 static void read_symbols(const char *text, size_t size, void (*parse)(SymbolTable *))
 {
@@ -94,11 +94,25 @@ static void read_call_graph(char *text, size_t size)
     options_free(&options);
 }
 
+static void read_configuration(char *text, size_t size)
+{
+    (void)size;
+    Options options = options_default();
+    Config config = {0};
+    AUTO_BUFFER keys = {0};
+    config_parse(&config, &options, "config", text);
+    vec_foreach (binding, &config.bindings)
+        config_add_keys(&config, config_action(&config, binding->press), 2, &keys);
+    options_spell(&options.query, &options.load, &keys);
+    config_free(&config);
+    options_free(&options);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[UINT8_MAX + 1])(char *, size_t) = {
-        ['a'] = read_command_line, ['g'] = read_call_graph, ['j'] = read_jit_map, ['k'] = read_kallsyms,
-        ['n'] = read_name,         ['s'] = read_source,     ['t'] = read_time,
+        ['a'] = read_command_line, ['c'] = read_configuration, ['g'] = read_call_graph, ['j'] = read_jit_map,
+        ['k'] = read_kallsyms,     ['n'] = read_name,          ['s'] = read_source,     ['t'] = read_time,
     };
     if (!size || !parsers[*data])
         return 0;
