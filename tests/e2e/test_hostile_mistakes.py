@@ -43,7 +43,8 @@ class MistakesTest(CommandTest):
         self.scratch.chmod(0o755)
         self.write("perf.data", Recording().as_file()).chmod(0o600)
         run = subprocess.run(["setpriv", "--reuid=65534", shutil.copy(COMMAND[0], self.scratch), "report"],
-                             capture_output=True, text=True, cwd=self.scratch, env=self.environment, timeout=HANG_SECONDS)
+                             capture_output=True, text=True, cwd=self.scratch, env=self.environment,
+                             timeout=HANG_SECONDS)
         self.assertEqual(run.returncode, 1)
         self.assertRegex(run.stderr, "belongs to root.*sudo")
 
@@ -56,7 +57,7 @@ class MistakesTest(CommandTest):
         self.assert_says(2, "did you mean 'report'", "reprot")
 
     def test_each_filter_that_matches_nothing(self):
-        for option, value in (("--dso", "none"), ("--dsos", "none"), ("--symbol", "none_such"), ("--focus", "none_such"),
+        for option, value in (("--dso", "none"), ("--dsos", "none"), ("--symbol", "absent"), ("--focus", "absent"),
                               ("--drop", "."), ("--comm", "none"), ("--pid", "1"), ("--tid", "1"), ("--cpu", "999"),
                               ("--time", "900-")):
             with self.subTest(option):

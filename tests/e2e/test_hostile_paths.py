@@ -30,7 +30,7 @@ class SpecialFilesTest(CommandTest):
         self.fifo("root/fifo")
         (self.scratch / "root/device").symlink_to("/dev/zero")
         (self.scratch / "root/folder").mkdir()
-        for path, cause in (("/fifo", "not a regular file"), ("/device", "not a regular file"), ("/folder", "directory")):
+        for path, cause in (("/fifo", "not a regular"), ("/device", "not a regular"), ("/folder", "directory")):
             with self.subTest(path):
                 self.assertEqual(self.stacks(*self.sampled_at(path)), [[None]])
                 self.assertIn(cause, self.warnings)

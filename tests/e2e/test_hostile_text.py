@@ -11,7 +11,8 @@ from support import CommandTest, binary
 CODE = 0x7e00_0000_0000
 # An escape sequence, a bell, a C1 control raw and in UTF-8, a right-to-left override, bad UTF-8, a surrogate, a
 # non-character, and what means something in XML, JSON, printf, a shell and folded stacks.
-WORD = b"\x1b[2J\x07\x08\x7f\x9b\xc2\x9b\xe2\x80\xae\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf]]><&\"'\\%n%s;$(touch${IFS}ran)"
+WORD = b"\x1b[2J\x07\x08\x7f\x9b\xc2\x9b\xe2\x80\xae\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf"
+WORD += b"]]><&\"'\\%n%s;$(touch${IFS}ran)"
 LINES = WORD + b"\r\n\tforged line"
 # Bad UTF-8 arrives as U+FFFD, which only JSON and SVG may hold.
 UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
@@ -49,9 +50,9 @@ class HostileTextTest(CommandTest):
 
     def test_text_commands(self):
         for source in self.inputs:
-            for words in (["report", "--srcline"], ["report", "--tree", "--group-by", "line"], ["report", "-g", "folded"],
-                          ["report", "--children", "-g", "flat"], ["script", "--srcline"], ["doctor"],
-                          ["diff", source[0]], ["export"]):
+            for words in (["report", "--srcline"], ["report", "--tree", "--group-by", "line"],
+                          ["report", "-g", "folded"], ["report", "--children", "-g", "flat"], ["script", "--srcline"],
+                          ["doctor"], ["diff", source[0]], ["export"]):
                 with self.subTest(words=words, source=source[0]):
                     text = self.safe_output(*words, *source)
                     self.assertIn(r"\x1b", text)

@@ -33,7 +33,8 @@ def confine(memory):
 @functools.lru_cache
 def can_be_confined():
     """Sanitizers and emulators reserve more address space than the tests allow."""
-    return not subprocess.run([*COMMAND, "--version"], capture_output=True, preexec_fn=lambda: confine(MEMORY)).returncode
+    run = subprocess.run([*COMMAND, "--version"], capture_output=True, preexec_fn=lambda: confine(MEMORY))
+    return run.returncode == 0
 
 
 def zstd_of_zeros(blocks):
@@ -78,8 +79,8 @@ class LimitsTest(ConfinedTest):
         self.assertEqual((len(sample["frames"]), sample["end"]), (STACK_DEPTH, "max-stack"))
         self.assertIn("[max-stack]", self.succeed("report", "--tree", "--order", "caller", *arguments))
         self.assertIn("deeper than the limit", self.succeed("doctor", *arguments))
-        for words in (["report"], ["report", "-g", "flat"], *(["export", "--format", name] for name in
-                                                               ("folded", "pprof", "speedscope", "svg"))):
+        exports = [["export", "--format", name] for name in ("folded", "pprof", "speedscope", "svg")]
+        for words in (["report"], ["report", "-g", "flat"], *exports):
             self.succeed(*words, *arguments)
 
     @needs_compiler
@@ -109,7 +110,8 @@ class LimitsTest(ConfinedTest):
         recording.mmap2(PID, CODE, 0x1000, 0, name)
         add_stack(recording, CODE)
         sample, = self.samples(*self.generated(recording))
-        self.assertEqual({sample["comm"], sample["event"], sample["frames"][0]["dso"]}, {name[:NAME_LENGTH - 3] + "..."})
+        for text in (sample["comm"], sample["event"], sample["frames"][0]["dso"]):
+            self.assertEqual(text, name[:NAME_LENGTH - 3] + "...")
 
     def test_events(self):
         recording = Recording()

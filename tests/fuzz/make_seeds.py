@@ -95,7 +95,8 @@ def archive_seeds(command):
 def frame_rules(elf):
     """For each FDE of .eh_frame: its address, the return address column, its CIE's instructions and its own."""
     listing = tool("readelf", "-SW", elf.path)
-    address, offset, size = (int(word, 16) for word in re.search(r"\.eh_frame +\w+ +(\w+) (\w+) (\w+)", listing).groups())
+    columns = re.search(r"\.eh_frame +\w+ +(\w+) (\w+) (\w+)", listing).groups()
+    address, offset, size = (int(word, 16) for word in columns)
     data, at, cies = elf.data[offset:offset + size], 0, {}
     while at + 12 <= size:
         length, back, start = struct.unpack_from(elf.order + "IIi", data, at)
@@ -114,7 +115,8 @@ def unwind_seeds():
     frame_bit = {"x86_64": 6, "i386": 6, "s390x": 11, "aarch64": 29, "ppc64le": 31}
     for number, arch in enumerate(ARCHITECTURES):
         elf = ElfFile(binary("pie/scenes", arch))
-        text = next(section for section in elf.sections if 0 <= elf.function("main").address - section.address < section.size)
+        inside = elf.function("main").address
+        text = next(section for section in elf.sections if 0 <= inside - section.address < section.size)
         ends = [function.address + offset for function in elf.functions for offset in range(0, function.size, 4)]
         for index, (address, column, common, own) in enumerate(frame_rules(elf)):
             registers = [address + 4 if bit in [0, *address_bits[arch]] else
