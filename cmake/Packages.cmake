@@ -26,7 +26,7 @@ endforeach()
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define __requires_exclude_from ^/usr/share/
 %define __provides_exclude_from ^/usr/share/
 %define _build_id_links none")
-set(CPACK_RPM_SPEC_INSTALL_POST /usr/lib/rpm/brp-compress)
+set(CPACK_RPM_SPEC_INSTALL_POST /bin/true)
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_SOURCE_DIR}/share/demo/symfs/opt/demo)
