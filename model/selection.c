@@ -11,7 +11,7 @@ Selection selection_of_step(const Result *result, Occurrence step)
     const Path *path = &result->paths.items[step.path];
     step.step = MIN(step.step, path->length - 1);
     uint32_t frame = path_frame(result, path, step.step);
-    Selection selection = {.frame = frame, .stack = path->stack, .top_frame = frame};
+    Selection selection = {.frame = frame, .stack = path->stack, .top_frame = NONE};
     for (uint32_t i = 0; i < step.step; i++)
         selection.repeat +=
             is_at(result, path, i, frame_at(result->profile, frame)->location, result->key_of_frame[frame]);
@@ -24,7 +24,7 @@ Selection selection_of_node(Tree *tree, NodeId id)
     Selection selection = selection_of_step(tree->result, witness);
     selection.direction = tree->direction;
     selection.is_routed = true;
-    if (tree->direction == TOWARDS_CALLERS)
+    if (tree->direction == TOWARDS_CALLERS && tree_node(tree, id)->depth > 1)
         selection.top_frame =
             occurrence_frame(tree->result, (Occurrence){witness.path, witness.step + 1 - tree_node(tree, id)->depth});
     return selection;
@@ -125,7 +125,8 @@ NodeId selection_reveal(const Selection *selection, Tree *tree)
     bool keeps_route = selection->is_routed && selection->direction == tree->direction &&
                        find_in_own_stack(selection, result, key, &step);
     if (tree->lists_functions)
-        return keeps_route ? reveal_among_callers(selection, tree, key, step) : tree_find_child(tree, TREE_ROOT, key);
+        return keeps_route && selection->top_frame != NONE ? reveal_among_callers(selection, tree, key, step)
+                                                           : tree_find_child(tree, TREE_ROOT, key);
     if (!keeps_route)
         step = heaviest_route(result, key, tree->direction);
     const Path *path = &result->paths.items[step.path];

@@ -7,7 +7,7 @@ typedef struct {
     uint32_t frame; /* NONE if nothing is selected */
     uint32_t stack;
     uint32_t repeat;    /* how many times the stack has the same address nearer its leaf */
-    uint32_t top_frame; /* under a list of functions, the one whose callers led here; else `frame` */
+    uint32_t top_frame; /* under a list of functions, the one whose callers led here; else NONE */
     Direction direction;
     bool is_routed; /* it was picked in a tree of that direction, so the way there matters */
 } Selection;

@@ -39,8 +39,8 @@ static const char *skip_group(const char *name, const char *at)
             at = after > at ? after : at + 2;
             continue;
         }
-        /* Inside parentheses, angle brackets may be comparisons. */
-        bool counts = !parentheses || (*at != '<' && *at != '>');
+        /* Inside parentheses or just after them, angle brackets may be comparisons. */
+        bool counts = (!parentheses && !(*at == '<' && depth && at[-1] == ')')) || (*at != '<' && *at != '>');
         parentheses += (size_t)(*at == '(') - (size_t)(*at == ')' && parentheses);
         depth += counts ? (size_t)(strchr("<({[", *at) != NULL) - (size_t)(strchr(">)}]", *at) != NULL) : 0;
         at++;

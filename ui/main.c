@@ -59,7 +59,7 @@ static void warn_of_wrong_paths(const SearchOptions *search)
     for (size_t i = 0; i < ARRAY_LENGTH(named); i++) {
         if (named[i][1] && access(named[i][1], R_OK) != 0) {
             AUTO_FREE char *text = xprintf("%s %s: %s", named[i][0], named[i][1], strerror(errno));
-            print_message("warning: ", text);
+            tell_user("warning: ", text);
         }
     }
 }
@@ -82,10 +82,10 @@ static int load(Run *run, bool is_interactive)
     }
     const Warnings *warnings = &run->profile->warnings;
     for (size_t i = 0; i < MIN(warnings->count, MOST_WARNINGS) && options->command != COMMAND_DOCTOR; i++)
-        print_message("warning: ", warnings->items[i]);
+        tell_user("warning: ", warnings->items[i]);
     if (warnings->count > MOST_WARNINGS && options->command != COMMAND_DOCTOR) {
         AUTO_FREE char *rest = xprintf("and %zu more, which `cgbrowse doctor` lists", warnings->count - MOST_WARNINGS);
-        print_message("warning: ", rest);
+        tell_user("warning: ", rest);
     }
     return EXIT_SUCCESS;
 }
@@ -104,7 +104,7 @@ static int print_query(Run *run, Output *output)
     if (!result->paths.count) {
         AUTO_BUFFER reason = {0};
         result_explain_emptiness(result, &reason);
-        print_message("warning: ", buffer_string(&reason));
+        tell_user("warning: ", buffer_string(&reason));
     }
     if (exporter)
         exporter->write(result, options->weight, output);
@@ -163,7 +163,7 @@ static int browse(Run *run, int argc, char **argv)
     run->options = options_default();
     config_load(&run->config, &run->options);
     vec_foreach (mistake, &run->config.mistakes)
-        print_message("warning: ", *mistake);
+        tell_user("warning: ", *mistake);
     if (!options_parse(&run->options, argc, argv, &run->error))
         return EXIT_USAGE;
     int status = load(run, true);
@@ -186,7 +186,7 @@ int main(int argc, char **argv)
     else
         status = print(&run);
     if (status != EXIT_SUCCESS)
-        print_message("", run.error.text);
+        tell_user("", run.error.text);
 
     profile_free(run.profile);
     config_free(&run.config);

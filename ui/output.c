@@ -113,7 +113,7 @@ bool output_finish(Output *output, Error *error)
     return good;
 }
 
-void print_message(const char *kind, const char *text)
+void tell_user(const char *kind, const char *text)
 {
     AUTO_BUFFER line = {0};
     buffer_printf(&line, "cgbrowse: %s", kind);

@@ -22,4 +22,4 @@ bool output_finish(Output *output, Error *error);
 void output_abandon(Output *output);
 
 /* Prints "cgbrowse: KIND TEXT" on standard error, made safe for a terminal. */
-void print_message(const char *kind, const char *text);
+void tell_user(const char *kind, const char *text);

@@ -39,7 +39,7 @@ class NameTest(CommandTest):
     def test_a_function_inlined_into_itself_collapses_except_in_script(self):
         arguments = self.sampled_in(JIT, JIT.in_inlined("put_number", "put_number"), JIT.at("put_number", 0))
         self.assertEqual(self.total_costs(*arguments), {"put_number": 100})
-        self.assertEqual(self.folded(*arguments), {"program;put_number": 2000})
+        self.assertEqual(self.report(*arguments)[0].chain, [(None, "put_number")])
         self.assertGreater(self.stacks(*arguments)[0].count("put_number"), 1)
 
     def test_script_merges_nothing(self):

@@ -142,14 +142,18 @@ static void draw_path_rows(App *app, const Path *path, Canvas *canvas, Area area
     const List *list = &app->path_list;
     size_t end = MIN(list->top + (size_t)MAX(area.height, 0), list->count);
     int name_width = 0, where_width = 0;
+    bool has_text = false;
     AUTO_BUFFER text = {0};
     for (size_t row = list->top; row < end; row++) {
         uint32_t frame = path_frame(app->result, path, step_of_row(app, path, row));
         text.count = 0;
         add_where(app->profile, frame, &text);
-        where_width = MAX(where_width, MIN(text_width(buffer_string(&text)), area.width / 4));
-        name_width = MAX(name_width, MIN(text_width(frame_name(app->result, frame, false)) + 1, area.width / 3));
+        where_width = MAX(where_width, text_width(buffer_string(&text)));
+        name_width = MAX(name_width, text_width(frame_name(app->result, frame, false)) + 1);
+        has_text |= frame_line_text(app->profile, frame) != NULL;
     }
+    name_width = MIN(name_width, has_text ? area.width / 3 : area.width * 3 / 5);
+    where_width = MIN(where_width, has_text ? area.width / 4 : area.width - name_width - 2);
     for (size_t row = list->top; row < end; row++) {
         uint32_t step = step_of_row(app, path, row), frame = path_frame(app->result, path, step);
         bool is_inlined = frame_is_guest(app->profile, frame);

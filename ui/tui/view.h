@@ -66,5 +66,11 @@ void draw_share(Pen *pen, const Cost *cost, const Cost *whole);
 void draw_self_and_total(Pen *pen, const Result *result, const Cost *self, const Cost *total);
 void draw_self_and_total_headings(Pen *pen, const Result *result);
 
+/* Of the column that says where a row is, in a row of that width. */
+static inline int where_column_width(int width)
+{
+    return width < 56 ? 0 : MIN(width / 3 - 1, 30);
+}
+
 /* Ends a heading row with its text, underlined to the edge. */
 void draw_title(Pen *pen, const char *text);

@@ -3,7 +3,7 @@
 #include "ui/text/words.h"
 #include "ui/tui/app.h"
 
-enum { CALLERS, MIDDLE, CALLEES, PARTS, NARROW = 56 };
+enum { CALLERS, MIDDLE, CALLEES, PARTS };
 
 typedef struct {
     int part;
@@ -71,15 +71,10 @@ static void close_neighbours(View *view)
     vec_free(&self->rows);
 }
 
-static int where_width(const Pen *pen)
-{
-    return pen->end < NARROW ? 0 : MIN(pen->end / 4 + 2, 30);
-}
-
 static void draw_heading(View *view, Pen *pen)
 {
     Pen names = *pen;
-    names.end -= where_width(pen);
+    names.end -= where_column_width(pen->end - 1);
     draw_self_and_total_headings(&names, view->app->result);
     draw_title(&names, "Callers, the function, its callees");
     pen->x = names.end;
@@ -109,7 +104,7 @@ static void draw_row(View *view, size_t index, Pen *pen)
                       ? STYLE_HEADER
                       : frame_style(app->profile, app->result->entries[node->key].frame, node->is_inlined);
     add_node_where(tree, row.node, &where);
-    int width = app->shows_full_names ? 0 : where_width(pen);
+    int width = app->shows_full_names ? 0 : where_column_width(pen->end - 1);
     pen_text(pen, STYLE_TEXT, roles[row.part]);
     pen->skip = view->list.shift;
     pen_field(pen, view_row_style(view, index, style), buffer_string(&name), pen_room(pen) - width - 1);

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     View view;
-    uint32_t source;
+    uint32_t source, function;
     VEC(Row) rows;
     VEC(IndexVec) groups;
 } SourceView;
@@ -46,6 +46,9 @@ static void open_source(View *view)
     self->source = app->pointed.source;
     if (self->source == NONE)
         return;
+    const Location *location = app->pointed.frame == NONE ? NULL : frame_location(app->profile, app->pointed.frame);
+    self->function =
+        location ? frame_at(app->profile, MIN(app->pointed.frame, location_host_frame(location)))->function : NONE;
     LineCosts costs = {0};
     vec_push(&self->groups, {0});
     frames_in_source(app->profile, self->source, self->groups.items);
@@ -164,10 +167,14 @@ static void open_rows(SourceView *self, size_t first, size_t end)
         open_row(self, first);
 }
 
-static uint64_t heat(const View *view, size_t row)
+/* In the function at hand a call counts with all that it calls. Elsewhere in the file that would only find wrappers. */
+static uint64_t heat(const View *view, size_t index)
 {
-    const Row *line = &((const SourceView *)view)->rows.items[row];
-    return cost_size(line->is_open ? &line->cost.self : &line->cost.total);
+    const SourceView *self = (const SourceView *)view;
+    const Row *row = &self->rows.items[index];
+    bool is_at_hand = row->depth || (row->cost.frame != NONE &&
+                                     frame_at(view->app->profile, row->cost.frame)->function == self->function);
+    return cost_size(is_at_hand && !row->is_open ? &row->cost.total : &row->cost.self);
 }
 
 static bool act(View *view, Action action)

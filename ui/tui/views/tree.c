@@ -4,7 +4,7 @@
 #include "ui/tui/panes.h"
 #include "ui/tui/views/tree_rows.h"
 
-enum { INDENT = 2, BAR_WIDTH = 8, NARROW = 56, ROOM_FOR_BARS = 86, ROOM_FOR_SUMS = 100 };
+enum { INDENT = 2, BAR_WIDTH = 8, NARROW = 46, ROOM_FOR_BARS = 86, ROOM_FOR_SUMS = 70, DIFF_COLUMNS = 44 };
 
 typedef struct {
     View view;
@@ -72,9 +72,9 @@ static void lay_out(TreeView *self, int width)
     const List *list = &self->view.list;
     bool is_diff = self->view.app->profile->baseline_path;
     self->columns =
-        (ColumnStyle){self->view.app->shows_percent_of_parent, width < (is_diff ? ROOM_FOR_SUMS : NARROW - 10), 1};
+        (ColumnStyle){self->view.app->shows_percent_of_parent, width < (is_diff ? ROOM_FOR_SUMS : NARROW), 1};
     self->has_bars = width >= ROOM_FOR_BARS && !is_diff;
-    self->where_width = width < NARROW ? 0 : MIN(width / 4 + 2, 30);
+    self->where_width = where_column_width(is_diff ? width - DIFF_COLUMNS : width);
     uint32_t deepest = (uint32_t)MAX(width / 4 / INDENT, 1), indent = cursor_row(self)->outline.indent;
     if (indent < self->hidden_indent || indent > self->hidden_indent + deepest)
         self->hidden_indent = indent - MIN(indent, deepest / 2);

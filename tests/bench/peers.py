@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Records four kinds of profile, and times cgbrowse and each installed peer on them in turn.
+
+Recordings are kept in the work folder and made only once. Needs perf, gcc, g++, and Debian's python3.11-dbg.
+"""
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+HERE = Path(__file__).resolve().parent
+PROJECT = HERE.parents[1]
+DWARF = ["-F", "4000", "--call-graph", "dwarf"]
+Words = Sequence[object]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(words: Words) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"failed: {' '.join(map(str, words))}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def median_costs(commands: dict[str, Words], runs: int) -> dict[str, Cost]:
+    """The commands take turns, so that a slow minute harms them all alike."""
+    rounds = [{name: measure(words) for name, words in commands.items()} for _ in range(runs)]
+    return {name: Cost(statistics.median(costs[name].seconds for costs in rounds),
+                       max(costs[name].megabytes for costs in rounds)) for name in commands}
+
+
+def compile_templates(program: Path, *flags: str) -> Path:
+    if not program.exists():
+        measure(["g++", "-O2", "-g", "-pthread", *flags, HERE / "workloads/templates.cpp", "-o", program])
+    return program
+
+
+def record(kind: str, work: Path) -> Path:
+    path = work / f"{kind}.data"
+    if path.exists():
+        return path
+    options: Words = DWARF
+    command: Words
+    if kind == "python":
+        command = ["/usr/bin/python3.11", HERE / "workloads/mixed.py", 14]
+    elif kind == "c++":
+        command = [compile_templates(work / "templates"), 13]
+    elif kind == "gcc":
+        options = ["-F", "1500", "--call-graph", "dwarf"]
+        command = ["sh", "-c", 'for i in $(seq 400); do gcc -O2 -D_GNU_SOURCE -I"$0" -c "$0/base/map.c" -o "$1"; done',
+                   PROJECT, work / "map.o"]
+    else:
+        options = ["-F", "25000", "-g"]
+        command = [compile_templates(work / "templates-fp", "-fno-omit-frame-pointer"), 40]
+    measure(["perf", "record", "-q", "-e", "cpu-clock", "-m", "64M", *options, "-o", path, "--", *command])
+    return path
+
+
+def commands_for(path: Path, cgbrowse: Path, slow: bool) -> dict[str, dict[str, Words]]:
+    """Groups of commands that do the same job, cgbrowse first."""
+    report: dict[str, Words] = {
+        "cgbrowse report": [cgbrowse, "report", "--no-children", path],
+        "perf report --no-inline": ["perf", "report", "--stdio", "--no-children", "--no-inline", "-i", path],
+    }
+    if shutil.which("samply"):
+        report["samply import"] = ["samply", "import", "-s", "-o", path.with_suffix(".json"), path]
+    if slow:
+        report["perf report"] = ["perf", "report", "--stdio", "--no-children", "-i", path]
+    perfparser = next(Path("/usr/lib").glob("**/libexec/hotspot-perfparser"), None) if slow else None
+    if perfparser:
+        report["hotspot-perfparser"] = [perfparser, "--input", path, "--output", os.devnull]
+    script: dict[str, Words] = {"cgbrowse script": [cgbrowse, "script", path],
+                                "perf script --no-inline": ["perf", "script", "--no-inline", "-i", path]}
+    return {"report": report, "script": script}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=["python", "c++", "gcc", "frame-pointers"])
+    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
+    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--slow", action="store_true", help="also perf with inlines and Hotspot, which take minutes")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for kind in arguments.kinds:
+        path = record(kind, arguments.work)
+        report = subprocess.run([arguments.cgbrowse, "report", path], capture_output=True, text=True).stdout
+        samples = report.split("# Samples: ")[1].split()[0]
+        print(f"{kind}: {samples} samples, {path.stat().st_size / 1e6:.0f} MB", flush=True)
+        for commands in commands_for(path, arguments.cgbrowse, arguments.slow).values() if arguments.runs else []:
+            costs = median_costs(commands, arguments.runs)
+            ours = next(iter(costs.values()))
+            for name, cost in costs.items():
+                print(f"  {name:26}{cost.seconds:7.3f} s {cost.seconds / ours.seconds:6.1f}x {cost.megabytes:6.0f} MB",
+                      flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""The browser on a real terminal."""
+import shlex
+
+from support import COMMAND
+from terminal import TmuxTest, wait_until
+
+
+class BrowserInTmuxTest(TmuxTest):
+    def test_a_hunt_on_the_s390x_recording_and_back_to_the_shell(self):
+        self.browse(*self.fixture(arch="s390x"))
+        self.press("o")
+        self.expect("caller order")
+        self.press("M", "3", "Enter")
+        self.expect("[max-stack]")
+        self.press("D", "libscenes", "Enter")
+        self.expect("dso /libscenes/ leaf")
+        self.press("u", "u", "u", "/", "^blend", "Enter", "x")
+        self.expect("blend.h:")
+        self.press("q")
+        self.expect("status 0")
+        self.assertNotIn("Self%", self.screen())
+        self.run_line("stty -a | grep -o '[-]*icanon' | sed 's/^/mode /'")
+        self.expect("mode icanon")
+
+    def test_a_resize_brings_the_path_pane_and_takes_it_away(self):
+        self.browse("--demo")
+        self.resize(160, 45)
+        self.expect("when this row ran")
+        self.resize(40, 10)
+        self.expect("> 48.7 + ~same_letters")
+
+    def test_an_arrow_that_the_link_splits_is_still_an_arrow(self):
+        self.browse("--demo")
+        self.press("Escape", ";", "run-shell", "sleep 0.1", ";", "send-keys", "-l", "[B")
+        self.expect("> 13.9")
+        self.assertNotIn("depth", self.screen())
+
+    def test_suspending_and_resuming(self):
+        self.browse("--demo")
+        self.press("C-z")
+        self.expect("Stopped")
+        self.run_line("fg")
+        self.expect("same_letters")
+        self.press("j")
+        self.expect("> 13.9")
+
+    def test_keys_come_from_the_terminal_when_the_recording_is_piped(self):
+        recording, *search = self.fixture("pipe.data")
+        self.browse("-", *search, before=f"cat {shlex.quote(str(recording))} |")
+        self.press("o")
+        self.expect("caller order")
+
+    def test_plain_terminals_and_locales(self):
+        self.browse("--demo", before="TERM=vt100 LC_ALL=C", size=(140, 30))
+        self.expect("when this row ran")
+        self.assertTrue(self.screen().isascii())
+        self.press("Down")
+        self.expect("> 13.9")
+
+    def test_an_unknown_terminal_is_named_and_stood_in_for(self):
+        self.browse("--demo", before="TERM=teletype-9000")
+        self.expect("unknown terminal type 'teletype-9000'")
+
+    def test_the_configuration_sets_keys_and_defaults_and_names_its_mistakes(self):
+        self.write(".config/cgbrowse/config", "set max-stack 4\nbind z order\nbind y fly\n")
+        self.browse("--demo")
+        self.expect("max-stack 4")
+        self.expect("'fly' is not an action")
+        self.press("z")
+        self.expect("z order")
+        self.assertIn("max-stack all", self.succeed("report", "--demo"))
+
+    def test_a_saved_view_has_the_command_that_reproduces_it(self):
+        self.browse("--demo")
+        self.press("f", "I", "M", "4", "Enter", "P")
+        self.expect("saved as cgbrowse.0.txt")
+        command, _, *rows = (self.scratch / "cgbrowse.0.txt").read_text().splitlines()
+        self.assertIn("count_word", rows[1])
+        first = self.report(*shlex.split(command)[1:])[0]
+        self.assertEqual((first.symbol, f"{first.percentages[0]:.1f}"), ("count_word", rows[1].split()[1]))
+
+    def test_the_editor_gets_its_words_without_a_shell(self):
+        self.write("editor", '#!/bin/sh\nprintf "%s\\n" "$@" > words.new && mv words.new words\n').chmod(0o755)
+        self.browse("--demo", before="VISUAL='./editor $HOME;x'")
+        self.press("v")
+        wait_until((self.scratch / "words").exists, self.screen)
+        option, line, path = (self.scratch / "words").read_text().splitlines()
+        self.assertEqual((option, line), ("$HOME;x", "+35"))
+        self.assertTrue(path.endswith("/src/demo/table.h"))
+        self.expect("same_letters")
+
+    def test_a_slow_stream_shows_progress(self):
+        self.start_shell()
+        recording, *search = self.fixture("pipe.data")
+        self.run_line(f"(head -c 30000; until [ -e go ]; do sleep 0.1; done; cat) < {shlex.quote(str(recording))} | "
+                      + shlex.join([*COMMAND, "-", *map(str, search)]))
+        self.expect("Receiving")
+        self.write("go", "")
+        self.expect("callee order")

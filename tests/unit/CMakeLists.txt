@@ -1,0 +1,11 @@
+add_library(unit_support STATIC support/unit.c support/session.c)
+target_link_libraries(unit_support PUBLIC ui needs::cmocka)
+target_compile_definitions(unit_support PUBLIC PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
+
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE unit_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

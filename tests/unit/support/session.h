@@ -1,0 +1,28 @@
+/* The browser without a terminal: keys in by name, screens out as text. */
+#pragma once
+
+#include "ui/tui/app.h"
+
+#include "tests/unit/support/unit.h"
+
+typedef struct {
+    Options options;
+    Config config;
+    App *app;
+    int width, height;
+    Canvas canvas;
+    Buffer text;
+} Session;
+
+/* Takes the profile over. */
+Session *session_new(Profile *profile, int width, int height);
+void session_free(Session *session);
+
+/* Words are parted by spaces. A word that names no key is typed letter by letter. The screen is drawn after each. */
+void session_type(Session *session, const char *keys);
+const char *session_screen(Session *session);
+
+/* Compares with screens/NAME-WIDTHxHEIGHT.txt. With UPDATE_SCREENS set in the environment, writes that file instead. */
+void assert_screen(Session *session, const char *name);
+void assert_screen_has(Session *session, const char *text);
+void assert_screen_lacks(Session *session, const char *text);

@@ -1,0 +1,190 @@
+/* What keys do, seen in parts of the screen. */
+#include "base/text.h"
+#include "model/sources.h"
+#include "ui/text/words.h"
+
+#include "tests/unit/support/session.h"
+
+#include <locale.h>
+
+static void assert_selected(Session *session, const char *name)
+{
+    assert_string_equal(frame_name(session->app->result, session->app->pointed.frame, false), name);
+}
+
+TEST(every_change_of_query_and_view_keeps_the_selected_function)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "/ ^count_word Enter");
+    static const char *const changes[] = {"o", "I", "I", "r", "b", "b", "b", "s",   "F", "K", "M 3 Enter", "}",
+                                          "d", "f", "t", "o", "2", "3", "6", "4 q", "u", "U", "a q",       "? q"};
+    for (size_t i = 0; i < ARRAY_LENGTH(changes); i++) {
+        session_type(session, changes[i]);
+        assert_selected(session, "count_word");
+    }
+    session_free(session);
+}
+
+TEST(an_inline_frame_is_selected_again_when_inlines_return)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "I");
+    assert_screen_has(session, "inline off");
+    assert_selected(session, "count_word");
+    session_type(session, "I");
+    assert_selected(session, "same_letters");
+    session_free(session);
+}
+
+TEST(undo_walks_back_to_the_very_same_screens)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "Enter j");
+    AUTO_FREE char *before = xstrdup(session_screen(session));
+    session_type(session, "X o T 0.2-0.4 Enter & merge Enter");
+    assert_screen_has(session, "drop same_word");
+    assert_screen_has(session, "no sample passes --symbol 'merge'");
+    session_type(session, "u u u u");
+    assert_string_equal(session_screen(session), before);
+    session_free(session);
+}
+
+TEST(the_dso_prompt_counts_matches_edits_and_cancels)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "D .");
+    assert_screen_has(session, "2 of 2 DSOs match");
+    session_type(session, "Ctrl-A mil End Backspace l");
+    assert_screen_has(session, "1 of 2 DSOs match: wordmill");
+    session_type(session, "Esc");
+    assert_screen_lacks(session, "dso /");
+    session_type(session, "D mill Enter D Enter D Up Enter");
+    assert_screen_has(session, "dso /mill/ leaf");
+    session_free(session);
+}
+
+TEST(find_reaches_closed_frames_and_inline_frames_that_are_off)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "o C / CRC Enter");
+    assert_screen_has(session, "no match for 'CRC'");
+    session_type(session, "/ crc_of Enter");
+    assert_selected(session, "crc_of_byte");
+    session_type(session, "I o / same_letters Enter");
+    assert_screen_has(session, "~same_letters");
+    session_free(session);
+}
+
+TEST(callers_and_callees_are_walked_and_walked_back)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "2 k Enter k Enter");
+    assert_screen_has(session, "* ~search_chain");
+    session_type(session, "Backspace");
+    assert_screen_has(session, "* ~same_word");
+    session_type(session, "h");
+    assert_screen_has(session, "* ~same_letters");
+    session_free(session);
+}
+
+TEST(display_depth_folds_rows_and_changes_no_number)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "Enter [ [ [ [ [ [ [");
+    assert_screen_has(session, "depth 2");
+    assert_screen_has(session, "48.7         + ~same_word");
+    assert_screen_lacks(session, "count_word");
+    session_type(session, "]");
+    assert_screen_has(session, "48.7         + ~search_chain");
+    session_free(session);
+}
+
+TEST(hot_lines_come_hottest_first)
+{
+    Session *session = session_new(load_demo(), 80, 24);
+    session_type(session, "a g .");
+    assert_screen_has(session, "> 43.6  43.6    35");
+    session_type(session, ".");
+    assert_screen_has(session, "> 13.9  62.6    42");
+    session_type(session, ",");
+    assert_screen_has(session, "> 43.6  43.6    35");
+    session_free(session);
+}
+
+TEST(a_missing_source_says_where_it_was_sought_and_what_to_give)
+{
+    Profile *profile = load_demo();
+    profile->search = &(SearchOptions){.symfs = "/elsewhere", .no_debuginfod = true};
+    Session *session = session_new(profile, 80, 24);
+    assert_screen_has(session, "--source-map");
+    assert_screen_has(session, "/elsewhere/src/demo/table.h");
+    session_type(session, "a");
+    assert_screen_has(session, "43.6    35   in same_letters");
+    session_free(session);
+}
+
+TEST(a_source_that_changed_since_the_build_is_flagged)
+{
+    Profile *profile = load_demo();
+    profile->dsos.items[profile->sources.items[0].dso].modified = 1;
+    assert_non_null(strstr(source_doubt(profile, 0), "newer"));
+    profile_free(profile);
+
+    profile = load_fixture("tests/fixtures/x86_64/clang.data.xz");
+    size_t checked = 0;
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        if (!profile->sources.items[i].has_checksum || !source_is_found(source_get(profile, i)))
+            continue;
+        assert_null(source_doubt(profile, i));
+        profile->sources.items[i].text->checksum.bytes[0] ^= 1;
+        assert_non_null(strstr(source_doubt(profile, i), "checksum"));
+        checked++;
+    }
+    assert_true(checked > 0);
+    profile_free(profile);
+}
+
+TEST(source_text_is_shown_whatever_its_line_ends_and_encoding)
+{
+    static const char bytes[] = "\xef\xbb\xbf"
+                                "a\tb\r\ncaf\xe9\r\n\r\nlast é";
+    SourceText text = {0};
+    source_text_set(&text, bytes, sizeof bytes - 1);
+    assert_string_equal(source_text_line(&text, 1), "a       b");
+    assert_string_equal(source_text_line(&text, 2), "café");
+    assert_string_equal(source_text_line(&text, 4), "last é");
+    assert_null(source_text_line(&text, 5));
+    source_text_free(&text);
+}
+
+static void assert_field(const char *text, int width, const char *expected)
+{
+    Canvas canvas = {0};
+    AUTO_BUFFER shown = {0};
+    canvas_resize(&canvas, 20, 1);
+    Pen pen = pen_at(&canvas, (Area){0, 0, 20, 1}, 0);
+    pen_field(&pen, STYLE_TEXT, text, width);
+    pen_text(&pen, STYLE_TEXT, "|");
+    canvas_to_text(&canvas, &shown);
+    assert_string_equal(text_trim(buffer_string(&shown)), expected);
+    canvas_free(&canvas);
+}
+
+TEST(wide_combining_and_harmful_characters_line_up)
+{
+    assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+    assert_field("日本e\xcc\x81", 6, "日本e\xcc\x81 |");
+    assert_field("日本語日本語", 8, "日 .. 語|");
+    assert_field("\033[2J\xff", 6, "?[2J? |");
+    setlocale(LC_CTYPE, "C");
+    assert_field("日é", 3, "?? |");
+}
+
+RUN(CASE(every_change_of_query_and_view_keeps_the_selected_function),
+    CASE(an_inline_frame_is_selected_again_when_inlines_return), CASE(undo_walks_back_to_the_very_same_screens),
+    CASE(the_dso_prompt_counts_matches_edits_and_cancels),
+    CASE(find_reaches_closed_frames_and_inline_frames_that_are_off),
+    CASE(callers_and_callees_are_walked_and_walked_back), CASE(display_depth_folds_rows_and_changes_no_number),
+    CASE(hot_lines_come_hottest_first), CASE(a_missing_source_says_where_it_was_sought_and_what_to_give),
+    CASE(a_source_that_changed_since_the_build_is_flagged),
+    CASE(source_text_is_shown_whatever_its_line_ends_and_encoding), CASE(wide_combining_and_harmful_characters_line_up))

@@ -1,0 +1,71 @@
+#include "base/text.h"
+#include "model/labels.h"
+#include "model/short_name.h"
+#include "symbols/plt.h"
+
+#include "tests/unit/support/unit.h"
+
+TEST(names_lose_templates_parameters_and_outer_scopes)
+{
+    static const char *const cases[][2] = {
+        {"void std::vector<int, std::allocator<int> >::push_back(int const&)", "vector::push_back"},
+        {"std::unordered_map<int, long>::operator[](int&&) const", "unordered_map::operator[]"},
+        {"bool (anonymous namespace)::operator< <Key>(Key const&, Key const&)", "operator<"},
+        {"std::ostream& geo::operator<<(std::ostream&, geo::P<1>)", "geo::operator<<"},
+        {"a::Pointer<T>::operator->() const &", "Pointer::operator->"},
+        {"a::B::operator bool() const", "B::operator bool"},
+        {"operator new(unsigned long)", "operator new"},
+        {"run(int)::{lambda(int)#2}::operator()(int) const", "run::{lambda#2}::operator()"},
+        {"a::name[abi:cxx11](int) [clone .cold]", "a::name.cold"},
+        {"std::enable_if<(1)<(2), int>::type pick<3>(void (*)(int))", "pick"},
+        {"<tally::Weighted<T> as tally::Score>::score", "Weighted::score"},
+        {"core::iter::fold::{{closure}}", "iter::fold::{{closure}}"},
+        {"<<<", "<<<"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        AUTO_BUFFER text = {0};
+        short_name(cases[i][0], 0, &text);
+        assert_string_equal(buffer_string(&text), cases[i][1]);
+    }
+}
+
+static void assert_labels_differ(Profile *profile)
+{
+    for (int no_inline = 0; no_inline <= 1; no_inline++)
+        for (uint32_t a = 0; a < profile->functions.count; a++)
+            for (uint32_t b = 0; b < a && function_label(profile, a, no_inline); b++)
+                assert_false(text_equal(function_label(profile, a, no_inline), function_label(profile, b, no_inline)));
+    profile_free(profile);
+}
+
+TEST(two_functions_never_share_a_label)
+{
+    assert_labels_differ(load_fixture("tests/fixtures/x86_64/cxx-gcc.data.xz"));
+    assert_labels_differ(load_fixture("tests/fixtures/x86_64/rust.data.xz"));
+    assert_labels_differ(load_fixture("tests/fixtures/x86_64/perf.data"));
+    for (uint64_t seed = 0; seed < 50; seed++)
+        assert_labels_differ(random_profile(seed, 1));
+}
+
+/* The relocations serve where libbfd was built for the host alone. */
+TEST(relocations_name_the_same_stubs_as_libbfd)
+{
+    static const char *const architectures[] = {"x86_64", "i386", "s390x", "aarch64"};
+    for (size_t i = 0; i < ARRAY_LENGTH(architectures); i++) {
+        AUTO_FREE char *path =
+            xprintf("%s/tests/fixtures/%s/symfs/opt/fixture/pie/scenes", PROJECT_ROOT, architectures[i]);
+        ElfFile *file = elf_file_open(path);
+        SymbolTable none = {0}, usual = {0}, ours = {0};
+        plt_name_stubs(file, &none, &usual);
+        plt_name_stubs_from_relocations(file, &none, &ours);
+        assert_non_null(symbol_table_find_name(&ours, "library_nothing@plt"));
+        vec_foreach (stub, &ours.symbols)
+            assert_string_equal(symbol_table_find(&usual, stub->start)->name, stub->name);
+        symbol_table_free(&usual);
+        symbol_table_free(&ours);
+        elf_file_close(file);
+    }
+}
+
+RUN(CASE(names_lose_templates_parameters_and_outer_scopes), CASE(two_functions_never_share_a_label),
+    CASE(relocations_name_the_same_stubs_as_libbfd))

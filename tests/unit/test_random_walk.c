@@ -1,0 +1,54 @@
+/* Seeded walks of keys and resizes. They find most under the sanitizers. */
+#include "base/text.h"
+#include "model/diff.h"
+
+#include "tests/unit/support/session.h"
+
+/* P would leave files behind. */
+static void walk_randomly(Profile *profile, uint64_t seed, int steps)
+{
+    static const char *const answers[] = {"", "1", "0.1-0.5", "!lib", "(", "twin|word", "[unknown]", "日本", "50%/2"};
+    Session *session = session_new(profile, 80, 24);
+    while (steps--) {
+        const Binding *binding = &session->config.bindings.items[random_below(&seed, session->config.bindings.count)];
+        if (!random_below(&seed, 40)) {
+            session->width = (int)random_below(&seed, 170);
+            session->height = (int)random_below(&seed, 50);
+        } else if (session->app->prompt.question && random_below(&seed, 2)) {
+            session_type(session, answers[random_below(&seed, ARRAY_LENGTH(answers))]);
+            app_press(session->app, random_below(&seed, 4) ? PRESS_ENTER : PRESS_ESCAPE);
+        } else if (!session->app->result->paths.count && !random_below(&seed, 4)) {
+            session_type(session, "Esc U");
+        } else if (binding->action != ACTION_SAVE) {
+            app_press(session->app, binding->press);
+        }
+        /* Keys that come fast are handled without drawing in between. */
+        for (const char *at = random_below(&seed, 3) ? session_screen(session) : ""; *at;) {
+            int32_t character = utf8_next(&at);
+            assert_true(character == '\n' || !is_control(character));
+        }
+    }
+    session_free(session);
+}
+
+TEST(a_random_walk_of_keys_and_sizes_runs_clean)
+{
+    walk_randomly(load_demo(), 1, 20000);
+    walk_randomly(random_profile(2, 200), 2, 20000);
+}
+
+TEST(so_does_one_on_an_empty_profile)
+{
+    walk_randomly(random_profile(3, 0), 3, 20000);
+}
+
+TEST(so_does_one_on_a_diff)
+{
+    Profile *profile = random_profile(4, 200), *old = random_profile(5, 100);
+    assert_true(profile_add_baseline(profile, old, NULL, &(Error){0}));
+    profile_free(old);
+    walk_randomly(profile, 4, 5000);
+}
+
+RUN(CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_on_an_empty_profile),
+    CASE(so_does_one_on_a_diff))

@@ -1,0 +1,71 @@
+#include "unwind/expression.h"
+#include "unwind/spaces.h"
+
+#include "tests/unit/support/unit.h"
+
+#include <dwarf.h>
+
+TEST(every_version_of_a_space_agrees_with_an_array)
+{
+    enum { SIZE = 64, VERSIONS = 400 };
+    static uint32_t models[VERSIONS][SIZE];
+    Space versions[VERSIONS] = {EMPTY_SPACE};
+    Spaces spaces = {0};
+    uint64_t seed = 3;
+    memset(models[0], 0xff, sizeof models[0]);
+    for (uint32_t i = 1; i < VERSIONS; i++) {
+        uint32_t parent = i - 1 - random_below(&seed, MIN(i, 3)), start = random_below(&seed, SIZE),
+                 end = start + random_below(&seed, 12);
+        uint32_t mapping = random_below(&seed, 4) ? i : NONE;
+        versions[i] = space_assign(&spaces, versions[parent], start, end, mapping);
+        for (uint32_t address = 0; address < SIZE; address++)
+            models[i][address] = address >= start && address < end ? mapping : models[parent][address];
+    }
+    for (uint32_t i = 0; i < VERSIONS; i++)
+        for (uint32_t address = 0; address < SIZE; address++)
+            assert_int_equal(space_find(&spaces, versions[i], address), models[i][address]);
+    vec_free(&spaces);
+}
+
+static Outcome run(const Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t *result)
+{
+    static const uint8_t stack[16] = {0, 0, 0, 0, 0, 0, 0, 0, 42};
+    Registers registers = {.pc = pc};
+    register_set(&registers, arch_x86_64.sp, 0x1000);
+    return expression_run(ops, count, &arch_x86_64, &registers, &(Dump){stack, 0x1000, sizeof stack, 8, false}, 0,
+                          result);
+}
+
+TEST(the_plt_expression_depends_on_the_place_in_the_stub)
+{
+    const Dwarf_Op ops[] = {{.atom = DW_OP_breg7, .number = 8},
+                            {.atom = DW_OP_breg16},
+                            {.atom = DW_OP_lit15},
+                            {.atom = DW_OP_and},
+                            {.atom = DW_OP_lit11},
+                            {.atom = DW_OP_ge},
+                            {.atom = DW_OP_lit3},
+                            {.atom = DW_OP_shl},
+                            {.atom = DW_OP_plus}};
+    uint64_t cfa;
+    assert_int_equal(run(ops, ARRAY_LENGTH(ops), 0x406, &cfa), VALUE_KNOWN);
+    assert_int_equal(cfa, 0x1008);
+    assert_int_equal(run(ops, ARRAY_LENGTH(ops), 0x40b, &cfa), VALUE_KNOWN);
+    assert_int_equal(cfa, 0x1010);
+}
+
+TEST(an_expression_says_why_it_has_no_value)
+{
+    Dwarf_Op load[] = {{.atom = DW_OP_breg7, .number = 8}, {.atom = DW_OP_deref}};
+    uint64_t value;
+    assert_int_equal(run(load, 2, 0, &value), VALUE_KNOWN);
+    assert_int_equal(value, 42);
+    load[0].number = 9;
+    assert_int_equal(run(load, 2, 0, &value), VALUE_OUTSIDE_DUMP);
+    assert_int_equal(run(&(Dwarf_Op){.atom = DW_OP_breg3}, 1, 0, &value), VALUE_LOST);
+    assert_int_equal(run(&(Dwarf_Op){.atom = DW_OP_plus}, 1, 0, &value), VALUE_LOST);
+    assert_int_equal(run(&(Dwarf_Op){.atom = DW_OP_skip, .number = (Dwarf_Word)-3}, 1, 0, &value), VALUE_LOST);
+}
+
+RUN(CASE(every_version_of_a_space_agrees_with_an_array), CASE(the_plt_expression_depends_on_the_place_in_the_stub),
+    CASE(an_expression_says_why_it_has_no_value))
