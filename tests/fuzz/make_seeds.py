@@ -6,6 +6,7 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -128,6 +129,14 @@ def unwind_seeds():
                 struct.pack("<H", len(field)) + field for field in fields)
 
 
+def binary_seeds():
+    yield from (path.read_bytes() for path in sorted(FIXTURES.glob("*/symfs/opt/*/*/*")) if path.suffix != ".dump")
+    with tempfile.NamedTemporaryFile() as copy:
+        for compression in ("zlib", "zlib-gnu"):
+            tool("objcopy", f"--compress-debug-sections={compression}", binary("lld/libscenes.so"), copy.name)
+            yield Path(copy.name).read_bytes()
+
+
 def text_seeds():
     yield b"k" + (HERE / "kallsyms").read_bytes()
     yield from (b"j" + path.read_bytes() for path in symfs().glob("tmp/*.map"))
@@ -141,7 +150,7 @@ def text_seeds():
 
 def main(command, folder):
     corpora = {"recording": recording_seeds(), "archive": archive_seeds(command), "unwind": unwind_seeds(),
-               "text": text_seeds()}
+               "binary": binary_seeds(), "text": text_seeds()}
     for name, seeds in corpora.items():
         corpus = Path(folder) / name
         corpus.mkdir(parents=True, exist_ok=True)

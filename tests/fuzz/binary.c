@@ -1,0 +1,54 @@
+/* An ELF file: its tables, symbols, stubs, call frame information, inline frames and lines. */
+#include "base/map.h"
+#include "symbols/resolve.h"
+#include "tests/fuzz/support.h"
+
+#include <unistd.h>
+
+enum { PLACES_A_SECTION = 12, MOST_PLACES = 48 };
+
+/* Spread over the code, in rising order. */
+static size_t choose_places(const ElfFile *file, uint64_t choice, Place *places)
+{
+    size_t count = 0;
+    vec_foreach (section, &file->sections) {
+        uint64_t step = section->header.sh_size / PLACES_A_SECTION + 1;
+        for (uint64_t i = 0; i < PLACES_A_SECTION && (section->header.sh_flags & SHF_EXECINSTR); i++) {
+            uint64_t address = section->header.sh_addr + i * step + choice % step;
+            if (count < MOST_PLACES && (!count || address > places[count - 1].address))
+                places[count++].address = address;
+        }
+    }
+    return count;
+}
+
+static void examine(Binary *binary, uint64_t choice)
+{
+    Place places[MOST_PLACES] = {0};
+    Request request = {.binary = binary, .places = places, .count = choose_places(binary->file, choice, places)};
+    const Arch *arch = arch_by_elf_machine(binary->file->header.e_machine);
+    Arena rules = {0};
+    for (size_t i = 0; i < request.count && arch; i++)
+        rule_compile(arch, binary, places[i].address, &rules);
+    arena_free(&rules);
+    PlaceStore store = {0};
+    resolve_places(&request, 1, 1, NULL, &store);
+    for (const Place *place = places; place < places + request.count; place++)
+        REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
+    place_store_free(&store);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int fd = memory_file(data, size);
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+    const Target target = {.search = fixture_search("none")};
+    Binary *binary = binary_new(&(Binary){.kind = BINARY_FILE, .path = "/program", .target = &target});
+    binary->file = elf_file_open(path);
+    binary->is_open = true;
+    if (binary->file)
+        examine(binary, hash_bytes(data, size));
+    binary_free(binary);
+    close(fd);
+    return 0;
+}
