@@ -1,5 +1,6 @@
-/* An ELF file: its tables, symbols, stubs, call frame information, inline frames and lines. */
+/* An ELF file: its tables, symbols, stubs, call frame information, inline frames, lines and instructions. */
 #include "base/map.h"
+#include "model/assembly.h"
 #include "symbols/resolve.h"
 #include "tests/fuzz/support.h"
 
@@ -22,6 +23,19 @@ static size_t choose_places(const ElfFile *file, uint64_t choice, Place *places)
     return count;
 }
 
+static void disassemble(Binary *binary, const Place *place)
+{
+    enum { MOST_BYTES = 64 };
+    Profile *profile = xcalloc(1, sizeof *profile);
+    vec_push(&profile->dsos, (Dso){.name = "program", .has_file = true, .binary = binary});
+    Location location = {.start = place->start, .end = MIN(place->end, place->start + MOST_BYTES)};
+    Instructions instructions = {0};
+    Error error;
+    assembly_of(profile, &location, &instructions, &error);
+    vec_free(&instructions);
+    profile_free(profile);
+}
+
 static void examine(Binary *binary, uint64_t choice)
 {
     Place places[MOST_PLACES] = {0};
@@ -35,6 +49,8 @@ static void examine(Binary *binary, uint64_t choice)
     resolve_places(&request, 1, 1, NULL, &store);
     for (const Place *place = places; place < places + request.count; place++)
         REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
+    if (request.count)
+        disassemble(binary, &places[choice % request.count]);
     place_store_free(&store);
 }
 
