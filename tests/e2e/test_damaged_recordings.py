@@ -2,12 +2,11 @@
 import gzip
 import lzma
 import random
-import subprocess
 import threading
 
 from generated import add_stack, running_program
 from perf_writer import Kind
-from support import ARCHITECTURES, COMMAND, HANG_SECONDS, CommandTest, symfs
+from support import ARCHITECTURES, CommandTest, binary, symfs
 
 COMMANDS = (["report"], ["report", "--tree", "--order", "caller"], ["script", "--json"], ["doctor"],
             ["export", "--format", "svg"], ["export", "--format", "pprof"], ["archive", "-o", "out"])
@@ -150,12 +149,7 @@ class ChangingFileTest(DamageTest):
         for _ in range(5):
             self.assertEqual(list(self.self_costs(path, "--symfs", symfs())), ["spin"])
 
-    def test_a_binary_that_is_emptied_while_it_is_mapped(self):
-        program = self.install("root/opt/fixture/pie/scenes", symfs() / "opt/fixture/pie/scenes")
-        words = [*COMMAND, "script", "--srcline", self.recorded(), "--symfs", "root"]
-        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=self.scratch,
-                              env=self.environment) as process:
-            process.stdout.read(1)
-            program.write_bytes(b"")
-            process.communicate(timeout=HANG_SECONDS)
-        self.assertEqual(process.returncode, 0)
+    def test_a_binary_that_shrinks_and_grows(self):
+        self.keep_cutting_and_restoring(self.install("root/opt/fixture/pie/scenes", binary("pie/scenes")))
+        for _ in range(15):
+            self.assert_ends_well(self.attempt("report", self.recorded(), "--symfs", "root"))
