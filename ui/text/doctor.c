@@ -43,66 +43,99 @@ static void add_recording(const Profile *profile, Buffer *text)
     buffer_printf(text, "  %-13s %.3f s\n", "duration", (double)(profile->end_time - profile->start_time) / 1e9);
     vec_foreach (event, &profile->events)
         add_event(event, text);
-    buffer_printf(text, "  %-13s %" PRIu64 " records, %" PRIu64 " samples\n", "lost", profile->lost_records,
-                  profile->lost_samples);
+    AUTO_FREE char *lost =
+        xprintf("%" PRIu64 " records, %" PRIu64 " samples", profile->lost_records, profile->lost_samples);
+    add_fact(text, "lost", profile->lost_records || profile->lost_samples ? lost : "nothing");
 }
 
 static void add_ends(const Result *result, Buffer *text)
 {
+    const Profile *profile = result->profile;
     Cost ends[END_KINDS] = {0};
     vec_foreach (path, &result->paths)
-        cost_add(&ends[result->profile->stacks.items[path->stack].end], &path->cost);
-    buffer_add(text, "\nHow the stacks of ");
-    buffer_add_safe(text, result->profile->events.items[result->filter.event].name);
-    buffer_add(text, " end\n");
+        cost_add(&ends[profile->stacks.items[path->stack].end], &path->cost);
+    buffer_printf(text, "\nHow the %sstacks of ", profile->baseline_path ? "new run's " : "");
+    buffer_add_safe(text, profile->events.items[result->filter.event].name);
+    buffer_add(text, result->passed.count == result->all.count ? " end\n" : " that pass the filters end\n");
     for (StackEnd end = 0; end < END_KINDS; end++)
         if (ends[end].count)
-            buffer_printf(text, "  %5.1f%%  %-15s %" PRIu32 " samples\n",
-                          percent_of(ends[end].weight, result->passed.weight), stack_end_name(end), ends[end].count);
+            buffer_printf(text, "  %6s  %-15s %" PRIu32 " sample%s\n",
+                          share_text(ends[end].weight, result->passed.weight).text, stack_end_name(end),
+                          ends[end].count, ends[end].count == 1 ? "" : "s");
 }
 
 static void add_finding(const Result *result, Finding *finding, Buffer *text)
 {
-    buffer_printf(text, "  %5.1f%%  ", percent_of(finding->weight, result->passed.weight));
+    buffer_printf(text, "  %6s  ", share_text(finding->weight, result->passed.weight).text);
     buffer_add_safe(text, finding->title);
     for (char *rest = finding->evidence, *line; (line = text_next_line(&rest));) {
         buffer_add(text, "\n          ");
         buffer_add_safe(text, line);
     }
-    buffer_printf(text, "\n          fix: %s\n", finding->fix);
+    buffer_printf(text, "%s%s\n", *finding->fix ? "\n          fix: " : "", finding->fix);
 }
 
-/* A finding says all that its DSO's warning does. */
-static bool is_about_dso(const Profile *profile, const char *warning)
+static bool is_spelt_out(const Findings *findings, const char *warning)
 {
-    vec_foreach (dso, &profile->dsos)
-        if ((dso->problem || dso->flaw) && (starts_with(warning, dso->path) || starts_with(warning, dso->name)))
+    vec_foreach (finding, findings) {
+        const Dso *dso = finding->dso;
+        const char *subject = !dso ? NULL : dso->kind == BINARY_JIT ? dso->name : dso->path;
+        if (subject && starts_with(warning, subject) && warning[strlen(subject)] == ':')
             return true;
+    }
     return false;
+}
+
+/* Returns whether there are any. */
+static bool add_warnings(const Profile *profile, const Findings *findings, Buffer *text)
+{
+    size_t count = 0;
+    vec_foreach (warning, &profile->warnings) {
+        if (is_spelt_out(findings, *warning))
+            continue;
+        buffer_add(text, count++ ? "  " : "\nWarnings\n  ");
+        buffer_add_safe(text, *warning);
+        buffer_add(text, "\n");
+    }
+    return count;
+}
+
+static void add_verdict(const Result *result, const Findings *findings, Buffer *text)
+{
+    uint64_t affected = 0;
+    bool has_faults = findings->count && findings->items->is_fault;
+    vec_foreach (finding, findings)
+        affected += finding->is_fault ? finding->weight : 0;
+    if (has_faults && percent_of(affected, result->passed.weight) < 1)
+        buffer_add(text, "\nNearly all clear: the problems below affect less than 1% of the cost.\n");
+    else if (!has_faults)
+        buffer_printf(text, "\nAll clear: %s, and every binary was found.\n",
+                      result->profile->events.items[result->filter.event].call_graph != CALL_GRAPH_DUMP
+                          ? "the recorded chains look sound"
+                      : result->cut.count ? "every stack that exists is whole"
+                                          : "no stack is cut short");
 }
 
 void doctor_describe(const Result *result, Buffer *text)
 {
-    const Profile *profile = result->profile;
-    add_recording(profile, text);
-    if (result->passed.count)
-        add_ends(result, text);
-    size_t warned = 0;
-    vec_foreach (warning, &profile->warnings) {
-        if (is_about_dso(profile, *warning))
-            continue;
-        buffer_add(text, warned++ ? "  " : "\nWarnings\n  ");
-        buffer_add_safe(text, *warning);
-        buffer_add(text, "\n");
-    }
     Findings findings = {0};
     health_examine(result, &findings);
-    if (result->passed.count && !warned && (!findings.count || !findings.items->is_fault))
-        buffer_add(text, "\nAll clear: no stack is cut short, and every binary was found.\n");
+    add_recording(result->profile, text);
+    if (result->passed.count) {
+        add_ends(result, text);
+    } else {
+        AUTO_BUFFER reason = {0};
+        result_explain_emptiness(result, &reason);
+        buffer_add(text, "\nNo stacks to examine: ");
+        buffer_add_safe(text, result->paths.count ? "only the old run has any" : buffer_string(&reason));
+        buffer_add(text, "\n");
+    }
+    if (!add_warnings(result->profile, &findings, text) && result->passed.count)
+        add_verdict(result, &findings, text);
     vec_foreach (finding, &findings) {
         if (finding == findings.items || finding->is_fault != finding[-1].is_fault)
-            buffer_add(text, finding->is_fault ? "\nProblems, with the share of the cost that each affects\n"
-                                               : "\nMore detail is possible\n");
+            buffer_add(text,
+                       finding->is_fault ? "\nProblems, with the share of the cost that each affects\n" : "\nNotes\n");
         add_finding(result, finding, text);
     }
     findings_free(&findings);

@@ -1,0 +1,158 @@
+"""`doctor` names each cause with its share, its evidence and its fix."""
+import re
+
+from generated import (PID, PROGRAM, UNMAPPED, add_dump, add_stack, dump_event, in_kernel, kallsyms, map_kernel,
+                       return_into_start, running_program)
+from perf_writer import BIG_ENDIAN, Event
+from support import ARCHITECTURES, CommandTest, binary, tool
+
+PROGRAM_PATH = "root/opt/fixture/pie/scenes"
+
+
+def with_whole_stacks(count=1, **options):
+    recording = running_program(dump_event(**options))
+    for _ in range(count):
+        add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()])
+    return recording
+
+
+def with_chains(*chains, event=None, **options):
+    recording = running_program(event or Event(), **options)
+    for chain in chains:
+        add_stack(recording, *chain)
+    return recording
+
+
+class DoctorTest(CommandTest):
+    def doctor(self, recording, *options, root=None):
+        return self.succeed("doctor", *self.generated(recording, root), *options)
+
+    def assert_finding(self, text, share, title, *details):
+        found = re.search(rf"^ +{re.escape(share)}  {re.escape(title)}.*\n(?: {{10}}.*\n)*", text, re.MULTILINE)
+        self.assertTrue(found, text)
+        for detail in details:
+            self.assertIn(detail, found[0])
+
+    def assert_all_clear(self, text):
+        self.assertIn("\nAll clear", text)
+        self.assertNotIn("Problems", text)
+
+    def test_the_recording_is_described(self):
+        text = self.succeed("doctor", *self.fixture(arch="s390x"))
+        for fact in ("host", "architecture +s390x", r"kernel +6\.1", r"perf version +6\.1", "command .*record",
+                     r"event +cpu-clock:u: \d+ samples.*stack dumps of \d+ bytes", "lost +nothing"):
+            self.assertRegex(text, f"\n  {fact}")
+
+    def test_a_healthy_recording_gets_one_line(self):
+        self.assertRegex(self.doctor(with_whole_stacks()), r"complete +1 sample\n\nAll clear[^\n]*\n$")
+
+    def test_healthy_frame_pointer_chains_may_be_short_or_end_in_rubbish(self):
+        self.assert_all_clear(self.doctor(with_chains(["main", "_start"], ["spin", "play", "main", UNMAPPED])))
+
+    def test_real_frame_pointers_are_not_doubted(self):
+        for arch in set(ARCHITECTURES) - {"s390x"}:
+            with self.subTest(arch):
+                self.assertNotIn("a guess", self.succeed("doctor", *self.fixture("frame-pointer.data", arch)))
+
+    def test_no_frame_pointers(self):
+        text = self.doctor(with_chains(["library_spin", UNMAPPED], ["library_spin"], ["spin"],
+                                       ["spin", "play", "main"]))
+        self.assert_finding(text, "75.0%", "no frame pointers (a guess)", "50.0%  /opt/fixture/pie/libscenes.so",
+                            "-fno-omit-frame-pointer")
+
+    def test_the_s390x_kernel_is_blamed_only_if_no_chain_has_a_caller(self):
+        self.assert_finding(self.succeed("doctor", *self.fixture("frame-pointer.data", "s390x")), "100.0%",
+                            "no back chain (a guess)", "-mbackchain", "Linux 6.1")
+        self.assertNotIn("6.1", self.doctor(with_chains(["spin"], ["spin", "play", "main"], order=BIG_ENDIAN)))
+
+    def test_chains_at_the_kernels_limit(self):
+        text = self.doctor(with_chains(["descend"] * 5, ["spin", "play", "main"], event=Event(max_stack=5)))
+        self.assert_finding(text, "50.0%", "chains reach the kernel's limit", "5 frames", "perf_event_max_stack")
+
+    def test_no_call_graph(self):
+        self.assert_finding(self.succeed("doctor", *self.fixture("no-call-graph.data")), "100.0%", "no call graph",
+                            "--call-graph dwarf")
+
+    def test_a_small_dump_is_weighed_by_period_and_gets_a_bigger_size(self):
+        for size, advice in ((64, "dwarf,8192 (a guess"), (8192, "dwarf,32768"), (32768, "dwarf,65528")):
+            recording = with_whole_stacks(dump_size=size)
+            add_dump(recording, PROGRAM.at("spin", 0), [], period=3000)
+            self.assert_finding(self.doctor(recording), "75.0%", "the stack dump is too small", f"{size} bytes",
+                                "--stitch may", advice)
+
+    def test_another_threads_whole_stack_is_no_hope_for_stitching(self):
+        recording = with_whole_stacks()
+        add_dump(recording, PROGRAM.at("spin", 0), [], tid=PID + 1)
+        self.assertIn("nothing to borrow", self.doctor(recording))
+
+    def test_a_tiny_share_is_neither_zero_nor_an_alarm(self):
+        recording = with_whole_stacks()
+        add_dump(recording, PROGRAM.at("spin", 0), [], period=1)
+        add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], period=10**6)
+        text = self.doctor(recording)
+        self.assert_finding(text, "<0.1%", "the stack dump is too small")
+        self.assertIn("Nearly all clear", text)
+
+    def test_a_missing_binary(self):
+        recording = with_whole_stacks()
+        recording.build_id(PROGRAM.path, PROGRAM.elf.build_id)
+        text = self.doctor(recording, root=".")
+        self.assert_finding(text, "100.0%", f"{PROGRAM.path} is missing", f"tried .{PROGRAM.path}",
+                            PROGRAM.elf.build_id.hex(), "100.0% of stacks are cut here", "--symfs")
+        self.assertNotIn("Warnings", text)
+
+    def test_a_rebuilt_binary(self):
+        recording = with_whole_stacks()
+        recording.build_id(PROGRAM.path, b"\xab" * 20)
+        self.assert_finding(self.doctor(recording), "100.0%", f"{PROGRAM.path} was rebuilt", "ab" * 20,
+                            PROGRAM.elf.build_id.hex(), "tried ")
+
+    def test_a_missing_binary_that_the_filters_hide_is_still_a_warning(self):
+        self.install(PROGRAM_PATH, binary("pie/scenes"))
+        recording = with_chains(["spin", "play", "main"], ["library_spin", "play", "main"])
+        self.assertRegex(self.doctor(recording, "--dso", "scenes", root="root"), r"Warnings\n.*libscenes.so")
+
+    def test_no_debug_info_is_a_note_even_for_a_caller(self):
+        self.install("root/opt/fixture/pie/libscenes.so", binary("pie/libscenes.so"))
+        tool("objcopy", "--strip-all", self.install(PROGRAM_PATH, binary("pie/scenes")))
+        text = self.doctor(with_chains(["library_spin", "play", "main"]), root="root")
+        self.assert_all_clear(text)
+        self.assert_finding(text, "100.0%", "no debug info", f"{PROGRAM.path} (names are missing too)", "-g")
+
+    def test_no_cfi(self):
+        recording = with_whole_stacks()
+        add_dump(recording, PROGRAM.at("spin_without_cfi", 4), [1, 2, 3])
+        self.assert_finding(self.doctor(recording), "50.0%", "no CFI", "spin_without_cfi", "unwind-tables")
+
+    def test_a_frame_that_cannot_be_trusted(self):
+        recording = with_whole_stacks()
+        add_dump(recording, PROGRAM.at("spin", 0), [PROGRAM.at("ping", 4)])
+        self.assert_finding(self.doctor(recording), "50.0%", "frames that cannot be trusted", "spin", "a guess")
+
+    def test_hidden_kernel_symbols(self):
+        recording = with_whole_stacks()
+        map_kernel(recording)
+        add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], kernel=in_kernel("read_file"))
+        hidden = self.write("kallsyms", re.sub(r"(?m)^\w+", "0" * 16, kallsyms()))
+        self.assert_finding(self.doctor(recording, "--kallsyms", hidden), "50.0%", "kernel symbols are hidden",
+                            "--kallsyms", "kptr_restrict")
+
+    def test_samples_in_no_mapping_are_no_all_clear(self):
+        recording = with_chains([UNMAPPED, "play", "main"], ["spin", "play", "main"])
+        self.assert_finding(self.doctor(recording), "50.0%", "addresses in no mapping", "a guess")
+        recording.lost(7)
+        text = self.doctor(recording)
+        self.assert_finding(text, "50.0%", "addresses in no mapping", "7 lost records", "(-m)")
+        self.assertRegex(text, "lost +7 records")
+
+    def test_a_sample_inside_exec_is_no_problem(self):
+        recording = with_whole_stacks()
+        map_kernel(recording)
+        add_dump(recording, UNMAPPED, [], kernel=in_kernel("copy_bytes", "read_file"))
+        symbols = self.write("kallsyms", kallsyms().replace("read_file", "do_execve"))
+        text = self.doctor(recording, "--kallsyms", symbols)
+        self.assert_all_clear(text)
+        self.assert_finding(text, "50.0%", "samples inside execve")
+
+    def test_no_samples(self):
+        self.assertIn("No stacks to examine: the recording has no samples", self.doctor(running_program()))
