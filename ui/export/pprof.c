@@ -3,6 +3,7 @@
 
 #include "base/compress.h"
 #include "base/text.h"
+#include "model/dso_costs.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -13,6 +14,7 @@ enum {
     PROFILE_STRING,
     PROFILE_DURATION = 10,
     PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
     PROFILE_DEFAULT_TYPE = 14
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
@@ -35,11 +37,17 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
+/* The lowest and the highest location of a DSO that samples use, or NULL. */
+typedef struct {
+    const Location *first, *last;
+} Extent;
+
 typedef struct {
     const Result *result;
     Buffer message;
     Interner strings, locations;
     Map functions;
+    Extent *extents; /* for each DSO */
 } Encoder;
 
 static void put_number(Buffer *message, unsigned field, uint64_t value)
@@ -105,9 +113,13 @@ static uint32_t location_id(Encoder *encoder, const IndexVec *run)
         return id + 1;
     AUTO_BUFFER location = {0};
     AUTO_BUFFER line = {0};
+    const Location *place = frame_location(profile, run->items[1]);
+    Extent *extent = &encoder->extents[place->dso];
+    extent->first = extent->first && extent->first->address <= place->address ? extent->first : place;
+    extent->last = extent->last && extent->last->address >= place->address ? extent->last : place;
     put_number(&location, LOCATION_ID, id + 1);
-    put_number(&location, LOCATION_MAPPING, frame_location(profile, run->items[1])->dso + 1);
-    put_number(&location, LOCATION_ADDRESS, frame_location(profile, run->items[1])->address);
+    put_number(&location, LOCATION_MAPPING, place->dso + 1);
+    put_number(&location, LOCATION_ADDRESS, place->address);
     for (size_t i = 1; i < run->count; i++) {
         put_number(&line, LINE_FUNCTION, function_id(encoder, run->items[i], run->items[0]));
         put_number(&line, LINE_NUMBER, frame_at(profile, run->items[i])->line);
@@ -145,9 +157,12 @@ static void put_sample(Encoder *encoder, const Tally *tally)
     buffer_add_varint(&part, tally->cost.count);
     buffer_add_varint(&part, tally->cost.weight);
     put_part(&sample, SAMPLE_VALUES, &part);
-    put_string(encoder, &part, LABEL_KEY, "comm");
-    put_string(encoder, &part, LABEL_TEXT, thread->comm);
-    put_part(&sample, SAMPLE_LABEL, &part);
+    const char *const labels[][2] = {{"comm", thread->comm}, {"end", stack_end_name(tally->path->end)}};
+    for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
+        put_string(encoder, &part, LABEL_KEY, labels[i][0]);
+        put_string(encoder, &part, LABEL_TEXT, labels[i][1]);
+        put_part(&sample, SAMPLE_LABEL, &part);
+    }
     for (int is_tid = 0; is_tid <= 1; is_tid++) {
         put_string(encoder, &part, LABEL_KEY, is_tid ? "tid" : "pid");
         put_number(&part, LABEL_NUMBER, (uint64_t)(int64_t)(is_tid ? thread->tid : thread->pid));
@@ -156,28 +171,43 @@ static void put_sample(Encoder *encoder, const Tally *tally)
     put_part(&encoder->message, PROFILE_SAMPLE, &sample);
 }
 
-/* One mapping serves all processes, so it is in the file's own addresses. A DSO's locations are in address order. */
+/* One mapping serves all processes, so it is in the file's own addresses. */
+static void put_mapping(Encoder *encoder, uint32_t index)
+{
+    const Dso *dso = &encoder->result->profile->dsos.items[index];
+    const Location *first = encoder->extents[index].first, *last = encoder->extents[index].last;
+    uint64_t into_page = MIN(first->file_offset % 4096, first->address);
+    AUTO_BUFFER mapping = {0};
+    put_number(&mapping, MAPPING_ID, index + 1);
+    put_number(&mapping, MAPPING_START, first->address - into_page);
+    put_number(&mapping, MAPPING_LIMIT, MAX(last->address + 1, last->address));
+    put_number(&mapping, MAPPING_OFFSET, first->file_offset - into_page);
+    put_string(encoder, &mapping, MAPPING_FILE, dso->path);
+    put_string(encoder, &mapping, MAPPING_BUILD_ID, build_id_text(&dso->build_id).text);
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
+        put_number(&mapping, field, field == MAPPING_HAS_FUNCTIONS || dso->has_dwarf);
+    put_part(&encoder->message, PROFILE_MAPPING, &mapping);
+}
+
+/* pprof takes the first mapping for the program, so the executable on the most stacks goes first. */
 static void put_mappings(Encoder *encoder)
 {
     const Profile *profile = encoder->result->profile;
-    AUTO_BUFFER mapping = {0};
-    const Location *first = profile->locations.items;
-    vec_foreach (last, &profile->locations) {
-        if (last != &vec_last(&profile->locations) && last[1].dso == last->dso)
-            continue;
-        const Dso *dso = &profile->dsos.items[last->dso];
-        uint64_t into_page = MIN(first->file_offset % 4096, first->address);
-        put_number(&mapping, MAPPING_ID, last->dso + 1);
-        put_number(&mapping, MAPPING_START, first->address - into_page);
-        put_number(&mapping, MAPPING_LIMIT, last->address + 1);
-        put_number(&mapping, MAPPING_OFFSET, first->file_offset - into_page);
-        put_string(encoder, &mapping, MAPPING_FILE, dso->path);
-        put_string(encoder, &mapping, MAPPING_BUILD_ID, build_id_text(&dso->build_id).text);
-        for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-            put_number(&mapping, field, field == MAPPING_HAS_FUNCTIONS || dso->has_dwarf);
-        put_part(&encoder->message, PROFILE_MAPPING, &mapping);
-        first = last + 1;
+    DsoCosts costs = {0};
+    dso_costs(encoder->result, &costs);
+    const DsoCost *program = NULL;
+    vec_foreach (cost, &costs) {
+        const Dso *dso = &profile->dsos.items[cost->dso];
+        if (dso->kind == BINARY_FILE && !strstr(dso->name, ".so") &&
+            (!program || cost->total.weight > program->total.weight))
+            program = cost;
     }
+    if (program)
+        put_mapping(encoder, program->dso);
+    vec_foreach (cost, &costs)
+        if (cost != program)
+            put_mapping(encoder, cost->dso);
+    vec_free(&costs);
 }
 
 void export_pprof(Result *result, WeightKind weight, Output *output)
@@ -185,18 +215,20 @@ void export_pprof(Result *result, WeightKind weight, Output *output)
     const Profile *profile = result->profile;
     const char *event = profile->events.items[result->filter.event].name,
                *unit = export_counts_time(result) ? "nanoseconds" : "count";
-    Encoder encoder = {.result = result};
+    AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
+    Encoder encoder = {.result = result, .extents = extents};
     intern_string(&encoder.strings, "");
     put_type(&encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
     put_type(&encoder, PROFILE_SAMPLE_TYPE, event, unit);
     put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
     put_string(&encoder, &encoder.message, PROFILE_DEFAULT_TYPE, weight == WEIGHT_SAMPLES ? "samples" : event);
     put_number(&encoder.message, PROFILE_DURATION, profile->end_time - profile->start_time);
-    put_mappings(&encoder);
+    put_number(&encoder.message, PROFILE_PERIOD, result->passed.weight / MAX(result->passed.count, 1));
     Tallies tallies = {0};
     export_tally(result, &tallies);
     vec_foreach (tally, &tallies)
         put_sample(&encoder, tally);
+    put_mappings(&encoder);
     vec_foreach (string, &encoder.strings.entries)
         put_bytes(&encoder.message, PROFILE_STRING, string->data, string->size);
     compress_gzip(encoder.message.items, encoder.message.count, &output->text);

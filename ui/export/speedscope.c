@@ -38,7 +38,9 @@ static uint32_t frame_number(Writer *writer, const Path *path, uint32_t step)
     const char *file = frame_file(result->profile, frame);
     buffer_add(&writer->frames, ",\"file\":");
     json_add_string(&writer->frames, file ? file : frame_dso(result->profile, frame)->path);
-    buffer_printf(&writer->frames, file ? ",\"line\":%" PRIu32 "}" : "}", frame_at(result->profile, frame)->line);
+    bool has_one_line = file && result->query.group_by != GROUP_FUNCTION;
+    buffer_printf(&writer->frames, has_one_line ? ",\"line\":%" PRIu32 "}" : "}",
+                  frame_at(result->profile, frame)->line);
     return number;
 }
 

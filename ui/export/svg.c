@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { WIDTH = 1200, ROW = 17, HEADER = 30, CHARACTER = 7 };
+enum { WIDTH = 1200, ROW = 17, HEADER = 46, CHARACTER = 7, ELLIPSIS = 0x2026 };
 
 static const double thinnest_box = 0.1;
 
@@ -19,7 +19,9 @@ static const char zoom_script[] =
     "    const left = place(+box.dataset.x), size = place(+box.dataset.x + +box.dataset.w) - left;\n"
     "    const [, rect, text] = box.children, room = Math.floor((size - 4) / 7);\n"
     "    rect.setAttribute('x', left); rect.setAttribute('width', size); text.setAttribute('x', left + 2);\n"
-    "    text.textContent = room < 2 ? '' : [...box.dataset.name].slice(0, room).join('');\n"
+    "    const name = [...box.dataset.name];\n"
+    "    text.textContent = room < 2 ? '' : name.length > room ? name.slice(0, room - 1).join('') + '\\u2026'\n"
+    "                                                          : box.dataset.name;\n"
     "  }\n"
     "};\n"
     "//]]></script>\n";
@@ -35,7 +37,9 @@ static void add_xml(Buffer *text, const char *raw, size_t most_characters)
     buffer_add_safe(&safe, raw);
     for (const char *at = buffer_string(&safe); *at && most_characters; most_characters--) {
         int32_t character = utf8_next(&at);
-        if (character < 0x80 && strchr("<>&\"", character))
+        if (most_characters == 1 && *at)
+            buffer_add_utf8(text, ELLIPSIS);
+        else if (character < 0x80 && strchr("<>&\"", character))
             buffer_add(text, character == '<'   ? "&lt;"
                              : character == '>' ? "&gt;"
                              : character == '&' ? "&amp;"
@@ -113,8 +117,13 @@ void export_svg(Result *result, WeightKind weight, Output *output)
     uint32_t rows = tree_node(tree, vec_last(&boxes).node)->depth + 1;
     Buffer *text = &output->text;
     AUTO_BUFFER heading = {0};
-    buffer_printf(&heading, "%s, %" PRIu32 " samples", result->profile->events.items[result->filter.event].name,
-                  result->passed.count);
+    buffer_printf(&heading, "%s, %" PRIu32 " of %" PRIu32 " samples | ",
+                  result->profile->events.items[result->filter.event].name, result->passed.count, result->all.count);
+    Query drawn = result->query;
+    drawn.order = ORDER_CALLER;
+    drawn.depth = 0;
+    drawn.percent_limit = 0;
+    add_settings(&drawn, false, &heading);
     buffer_printf(text,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
                   "height=\"%" PRIu32 "\">\n"
@@ -123,7 +132,10 @@ void export_svg(Result *result, WeightKind weight, Output *output)
                   "<text x=\"2\" y=\"18\">",
                   WIDTH, HEADER + rows * ROW);
     add_xml(text, buffer_string(&heading), SIZE_MAX);
-    buffer_add(text, ". Click a box to zoom, and the bottom one to zoom out. ~ marks an inlined frame.</text>\n");
+    buffer_printf(text,
+                  "</text>\n<text x=\"2\" y=\"35\">Click a box to zoom, and the bottom one to zoom out. ~ marks an "
+                  "inline frame%s.</text>\n",
+                  result->profile->is_stitched ? ", and ? one that --stitch inferred" : "");
     for (size_t i = 0; i < boxes.count && output_drain(output); i++)
         add_box(tree, &boxes.items[i], weight, rows, text);
     buffer_printf(text, "%s</svg>\n", zoom_script);

@@ -1,0 +1,176 @@
+"""Every export holds the same costs. tests/consumers/ gives them to the programs that they are for."""
+import collections
+import gzip
+import json
+import re
+from xml.etree import ElementTree
+
+from generated import LIBRARY, PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
+from support import CommandTest, source_line
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def varints(data):
+    value = shift = 0
+    for byte in data:
+        value |= (byte & 127) << shift
+        shift += 7
+        if byte < 128:
+            yield value
+            value = shift = 0
+
+
+def message(data):
+    """A protocol buffer as lists of numbers or bytes, by field number."""
+    fields, stream = collections.defaultdict(list), iter(data)
+    for tag in varints(stream):
+        value = next(varints(stream))
+        fields[tag >> 3].append(bytes(next(stream) for _ in range(value)) if tag & 7 else value)
+    return fields
+
+
+class Pprof:
+    def __init__(self, data):
+        self.top = message(gzip.decompress(data))
+        self.strings = [text.decode() for text in self.top[6]]
+        self.samples = list(map(message, self.top[2]))
+        self.mappings, self.locations, self.functions = (
+            {row[1][0]: row for row in map(message, self.top[field])} for field in (3, 4, 5))
+
+    def lines(self, location):
+        """(function, file, line), innermost first."""
+        return [(self.strings[function[2][0]], self.strings[function[4][0]], line[2][0])
+                for line in map(message, location[4]) for function in [self.functions[line[1][0]]]]
+
+    def stacks(self):
+        costs = collections.Counter()
+        for sample in self.samples:
+            names = [line[0] for location in varints(sample[1][0]) for line in self.lines(self.locations[location])]
+            costs[tuple(reversed(names))] += list(varints(sample[2][0]))[1]
+        return costs
+
+
+def collapse(script):
+    """What FlameGraph's collapser does with perf's text, weighing by period."""
+    costs = collections.Counter()
+    for sample in script.strip("\n").split("\n\n"):
+        heading, *frames = sample.split("\n")
+        comm, period = re.match(r"(.*?) +\d+ (?:\[\d+\] )? *[\d.]+: +(\d+) ", heading).groups()
+        names = [re.match(r"\s*\w+ (.*?)(?:\+0x[\da-f]+)? \([^()]*\)$", frame)[1] for frame in reversed(frames)]
+        costs[";".join(name.replace(";", ":") for name in [comm, *names])] += int(period)
+    return costs
+
+
+class ExportTest(CommandTest):
+    def export(self, kind, *arguments):
+        self.succeed("export", "--format", kind, "-o", "out", *arguments)
+        return (self.scratch / "out").read_bytes()
+
+    def pprof(self, *arguments):
+        return Pprof(self.export("pprof", *arguments))
+
+    def speedscope_stacks(self, *arguments):
+        document, costs = json.loads(self.export("speedscope", *arguments)), collections.Counter()
+        for profile in document["profiles"]:
+            self.assertEqual(profile["endValue"], sum(profile["weights"]))
+            for stack, weight in zip(profile["samples"], profile["weights"], strict=True):
+                costs[tuple(document["shared"]["frames"][index]["name"] for index in stack)] += weight
+        return costs
+
+    def svg_titles(self, *arguments):
+        return [title.text for title in ElementTree.fromstring(self.export("svg", *arguments)).iter(f"{SVG}title")]
+
+
+class FormatsTest(ExportTest):
+    def test_folded_equals_collapsed_script_output(self):
+        for name, arch in (("perf.data", "s390x"), ("cxx-gcc.data", "x86_64"), ("lto.data", "x86_64"),
+                           ("jit-map.data", "x86_64"), ("frame-pointer.data", "aarch64")):
+            for arguments in (self.fixture(name, arch), [self.recorded(name, arch), "--symfs", "."],
+                              [*self.fixture(name, arch), "--no-inline", "--max-stack", "3"]):
+                with self.subTest(arguments):
+                    self.assertEqual(self.folded(*arguments), collapse(self.succeed("script", *arguments)))
+
+    def test_all_formats_obey_the_filters(self):
+        seen = []
+        for options in ([], ["--dso", "libscenes.so"], ["--dso", "scenes", "--dso-mode", "frames"], ["--no-inline"],
+                        ["--focus", "ping", "--fold-recursion"], ["--max-stack", "2"], ["--time", "0%-30%"]):
+            with self.subTest(options):
+                arguments = [*self.fixture("clang.data"), *options]
+                stacks = {tuple(stack.split(";")[1:]): value for stack, value in self.folded(*arguments).items()}
+                self.assertNotIn(stacks, seen)
+                seen.append(stacks)
+                self.assertEqual(self.pprof(*arguments).stacks(), stacks)
+                self.assertEqual(self.speedscope_stacks(*arguments), stacks)
+                self.assertRegex(self.svg_titles(*arguments)[0], rf"all \({sum(stacks.values())} ns")
+
+    def test_only_folded_keeps_a_cold_part_apart(self):
+        self.assertIn("split_function.cold", str(self.folded(*self.fixture())))
+        for merged in (self.pprof(*self.fixture()).stacks(), self.speedscope_stacks(*self.fixture()),
+                       self.svg_titles(*self.fixture())):
+            self.assertIn("split_function", str(merged))
+            self.assertNotIn(".cold", str(merged))
+
+    def test_weighing_by_samples(self):
+        arguments, count = [*self.fixture(), "--weight", "samples"], len(self.samples(*self.fixture()))
+        self.assertEqual(sum(self.folded(*arguments).values()), count)
+        self.assertEqual(sum(self.speedscope_stacks(*arguments).values()), count)
+        self.assertIn(f"all ({count} samples", self.svg_titles(*arguments)[0])
+        profile = self.pprof(*arguments)
+        self.assertEqual(profile.strings[profile.top[14][0]], "samples")
+
+    def test_nothing_passing_is_still_a_valid_file(self):
+        arguments = [*self.fixture(), "--comm", "nobody"]
+        self.assertEqual((self.pprof(*arguments).stacks(), self.speedscope_stacks(*arguments)), ({}, {}))
+        self.assertEqual(len(self.svg_titles(*arguments)), 1)
+
+    def test_pprof_has_an_inline_chain_in_one_location(self):
+        profile = self.pprof(*self.fixture())
+        chains = [lines for lines in map(profile.lines, profile.locations.values()) if lines[0][0] == "blend_inner"]
+        self.assertEqual([line[0] for line in chains[0]], ["blend_inner", "blend_middle", "blend_outer", "inline_host"])
+        self.assertEqual(chains[0][1][1:], ("/src/fixture/blend.h",
+                                            source_line("blend.h", "blend_inner(", after="blend_middle")))
+
+    def test_pprof_maps_what_is_used_and_the_program_first(self):
+        recording = running_program()
+        map_kernel(recording)
+        add_stack(recording, "library_spin", "main", kernel=in_kernel("read_file"))
+        arguments = [*self.generated(recording), "--kallsyms", self.write("kallsyms", kallsyms())]
+        profile = self.pprof(*arguments)
+        program = next(iter(profile.mappings.values()))
+        self.assertEqual([profile.strings[program[field][0]] for field in (5, 6)],
+                         [PROGRAM.path, PROGRAM.elf.build_id.hex()])
+        for location in profile.locations.values():
+            mapping = profile.mappings[location[2][0]]
+            self.assertIn(location[3][0], range(mapping[2][0], mapping[3][0]))
+        profile = self.pprof(*arguments, "--dso", "libscenes.so", "--dso-mode", "frames")
+        self.assertEqual([profile.strings[mapping[5][0]] for mapping in profile.mappings.values()], [LIBRARY.path])
+
+    def test_pprof_has_a_period_and_labels_cut_stacks(self):
+        profile = self.pprof(*self.fixture())
+        self.assertEqual(profile.top[12], [self.samples(*self.fixture())[0]["period"]])
+        labels = {tuple(profile.strings[label[field][0]] for field in (1, 2)) for sample in profile.samples
+                  for label in map(message, sample[3]) if label[2]}
+        self.assertEqual(labels, {("comm", "scenes"), ("end", "complete"), ("end", "dump-exhausted")})
+
+    def test_speedscope_has_each_thread_in_time_order(self):
+        recording = running_program()
+        for function, tid in (("ping", PID), ("spin", PID + 1), ("pong", PID), ("pong", PID), ("ping", PID)):
+            add_stack(recording, function, tid=tid)
+        document = json.loads(self.export("speedscope", *self.generated(recording)))
+        frames = document["shared"]["frames"]
+        self.assertEqual([[(frames[index]["name"], weight) for (index,), weight in zip(run["samples"], run["weights"])]
+                          for run in document["profiles"]],
+                         [[("ping", 1000), ("pong", 2000), ("ping", 1000)], [("spin", 1000)]])
+        self.assertNotIn("line", frames[0], "a function's row stands for many lines")
+
+    def test_the_svg_is_self_contained_and_states_its_filters(self):
+        text = self.export("svg", *self.fixture(), "--drop", "ping").decode()
+        self.assertNotRegex(text, r"href|src=|url\(")
+        self.assertIn("drop ping", text)
+        self.assertIn("<title>[cut] ", text)
+
+    def test_the_svg_marks_a_label_that_does_not_fit(self):
+        for box in ElementTree.fromstring(self.export("svg", *self.fixture())).iter(f"{SVG}g"):
+            name, label = box.get("data-name"), box.find(f"{SVG}text").text
+            self.assertIn(label, (None, name, name[:len(label or "") - 1] + "…"))
