@@ -11,6 +11,10 @@ static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
 enum { VERSION = 1 };
 
+_Static_assert(END_STITCHED == 8 && END_KINDS == 9 && BINARY_BPF == 6 && BINARY_REFUSED == 4 &&
+                   CALL_GRAPH_BRANCHES == 3,
+               "these numbers are part of the format in docs/formats.md: a change needs a new version");
+
 typedef struct {
     Profile *profile;
     Buffer *output; /* NULL when reading */

@@ -1,0 +1,98 @@
+"""-o replaces a file in one step or not at all, and never the input."""
+import os
+import resource
+import shutil
+import subprocess
+
+from generated import add_stack, running_program
+from support import COMMAND, FIXTURES, HANG_SECONDS, CommandTest, symfs
+
+COMMANDS = (["report"], ["script"], ["doctor"], ["archive"],
+            *(["export", "--format", kind] for kind in ("folded", "pprof", "speedscope", "svg")))
+
+
+class OutputFileTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.old = self.write("results/out", "as before")
+
+    def start(self, *words, **options):
+        process = subprocess.Popen([*COMMAND, *map(str, words)], cwd=self.scratch, env=self.environment, **options)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def assert_untouched(self):
+        self.assertEqual((self.old.read_text(), os.listdir(self.old.parent)), ("as before", ["out"]))
+
+    def assert_spared(self, path, *words):
+        before = path.read_bytes()
+        result = self.attempt(*words)
+        self.assertEqual((result.status, path.read_bytes()), (1, before))
+        self.assertIn("will not overwrite the input", result.stderr)
+
+    def test_the_file_is_replaced_and_not_written_into(self):
+        self.old.chmod(0o600)
+        with self.old.open() as reader:
+            self.succeed("script", "-o", self.old, *self.fixture())
+            self.assertEqual(reader.read(), "as before")
+        self.assertEqual(self.old.read_text(), self.succeed("script", *self.fixture()))
+        self.assertEqual((self.old.stat().st_mode & 0o777, os.listdir(self.old.parent)), (0o600, ["out"]))
+
+    def test_a_symbolic_link_is_followed(self):
+        (self.scratch / "link").symlink_to(self.old)
+        self.succeed("doctor", "-o", "link", *self.fixture())
+        self.assertIn("Recording", self.old.read_text())
+
+    def test_no_room_leaves_the_old_file(self):
+        for words in COMMANDS:
+            with self.subTest(words):
+                process = self.start(*words, "-o", self.old, *self.fixture(), stderr=subprocess.PIPE,
+                                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+                self.assertIn(b"cannot write", process.communicate(timeout=HANG_SECONDS)[1])
+                self.assertEqual(process.returncode, 1)
+                self.assert_untouched()
+
+    def test_a_kill_leaves_the_old_file(self):
+        recording = running_program()
+        add_stack(recording, *["spin"] * 1000)
+        recording.records += recording.records[-1:] * 200
+        process = self.start("archive", "-", "-o", self.old, stdin=subprocess.PIPE)
+        with process.stdin:
+            # More than a pipe holds, so the output is open by the time that it is written.
+            process.stdin.write(recording.as_pipe())
+            process.stdin.flush()
+            process.kill()
+            process.wait()
+        self.assertEqual(self.old.read_text(), "as before")
+
+    def test_bad_input_or_usage_leaves_the_old_file(self):
+        for words in ([self.write("bad", "no recording")], [*self.fixture(), "--dso", "("]):
+            self.assertNotEqual(self.attempt("export", "-o", self.old, *words).status, 0)
+            self.assert_untouched()
+
+    def test_the_input_is_spared_under_any_name(self):
+        recording = self.install("perf.data", self.recorded())
+        os.symlink(recording, self.scratch / "soft")
+        os.link(recording, self.scratch / "hard")
+        for name in ("perf.data", "results/../perf.data", "soft", "hard"):
+            self.assert_spared(recording, "archive", "-o", name)
+        for words in COMMANDS:
+            self.assert_spared(recording, *words, "soft", "-o", recording)
+        self.assert_spared(recording, "diff", recording, self.recorded(), "-o", recording)
+
+    def test_standard_input_is_spared(self):
+        recording = self.install("perf.data", self.recorded())
+        with recording.open("rb") as stdin:
+            process = self.start("archive", "-", "-o", recording, stdin=stdin, stderr=subprocess.DEVNULL)
+        self.assertEqual((process.wait(HANG_SECONDS), recording.read_bytes()), (1, self.recorded().read_bytes()))
+
+    def test_the_parts_of_a_directory_recording_are_spared(self):
+        folder = shutil.copytree(FIXTURES / "x86_64" / "threads", self.scratch / "threads")
+        for part in ("data", "data.0"):
+            self.assert_spared(folder / part, "report", folder, "--symfs", symfs(), "-o", folder / part)
+
+    def test_a_missing_folder_is_reported_before_loading(self):
+        result = self.attempt("archive", "absent.data", "-o", "absent/out")
+        self.assertEqual(result.status, 1)
+        self.assertIn("cannot write absent/out", result.stderr)
