@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void (*before_exit)(void);
@@ -31,6 +32,16 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Faulting a big table in page by page would cost more than filling it. */
+static void *in_huge_pages(void *memory, size_t size)
+{
+    enum { WORTHWHILE = 4 << 20, LARGEST_PAGE = 64 << 10 };
+    size_t skipped = -(uintptr_t)memory % LARGEST_PAGE;
+    if (size >= WORTHWHILE)
+        madvise((char *)memory + skipped, (size - skipped) / LARGEST_PAGE * LARGEST_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *xmalloc(size_t size)
 {
     return checked(malloc(MAX(size, 1)));
@@ -38,12 +49,13 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+    return in_huge_pages(checked(calloc(MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+    void *memory = checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+    return old ? memory : in_huge_pages(memory, count * size);
 }
 
 void *xmemdup(const void *data, size_t size)

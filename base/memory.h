@@ -32,6 +32,14 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
+/* Asks for memory that is about to be read, so that its cache misses overlap. The range need not be valid. */
+static inline void prefetch(const uint8_t *bytes, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(bytes + at);
+}
+
 /* An array of `count` indices, all NONE. */
 uint32_t *indices_new(size_t count);
 

@@ -39,7 +39,7 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t needed, size_
     do {                                                                                                               \
         size_t appended_ = (length);                                                                                   \
         vec_reserve(vec, appended_);                                                                                   \
-        if (appended_)                                                                                                 \
+        if (appended_) /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a source with items is not NULL */  \
             memcpy((vec)->items + (vec)->count, source, appended_ * vec_item_size(vec));                               \
         (vec)->count += appended_;                                                                                     \
     } while (0)

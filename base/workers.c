@@ -13,6 +13,15 @@ typedef struct {
     atomic_size_t next_task, next_worker;
 } Job;
 
+void lock_briefly(pthread_mutex_t *lock)
+{
+    enum { TRIES = 1000 };
+    for (int i = 0; i < TRIES; i++)
+        if (pthread_mutex_trylock(lock) == 0)
+            return;
+    pthread_mutex_lock(lock);
+}
+
 size_t workers_available(void)
 {
     cpu_set_t cpus;

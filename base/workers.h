@@ -1,10 +1,14 @@
 /* Runs numbered tasks on several threads. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 
 /* `worker` is below the number of workers, and no two tasks with the same one run at once. */
 typedef void Task(void *context, size_t task, size_t worker);
+
+/* For locks that are held so briefly that going to sleep would cost more than waiting. */
+void lock_briefly(pthread_mutex_t *lock);
 
 /* How many CPUs this process may use. */
 size_t workers_available(void);

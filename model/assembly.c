@@ -1,6 +1,7 @@
 #include "model/assembly.h"
 
 #include "base/workers.h"
+#include "model/demangle.h"
 #include "model/short_name.h"
 #include "model/sources.h"
 #include "symbols/libbfd.h"
@@ -13,12 +14,12 @@ typedef struct {
     const Location *location;
     Binary *binary;
     Instructions *instructions;
+    Demangling names;
 } Listing;
 
-static void add_name(Buffer *text, const char *name)
+static void add_name(Listing *listing, Buffer *text, const char *name)
 {
-    AUTO_FREE char *plain = libbfd_demangle(name);
-    short_name(plain ? plain : name, 0, text);
+    short_name(demangling_exchange(&listing->names, name), 0, text);
 }
 
 static void add_instruction(void *context, uint64_t address, const char *mnemonic, uint64_t target)
@@ -37,7 +38,7 @@ static void add_instruction(void *context, uint64_t address, const char *mnemoni
 }
 
 /* Naming a PLT stub needs libbfd, so it waits until the disassembler has given up its turn. */
-static void name_target(const Listing *listing, Instruction *instruction)
+static void name_target(Listing *listing, Instruction *instruction)
 {
     const Location *location = listing->location;
     const Symbol *symbol = instruction->target ? binary_symbol(listing->binary, instruction->target) : NULL;
@@ -45,13 +46,13 @@ static void name_target(const Listing *listing, Instruction *instruction)
         return;
     AUTO_BUFFER text = {0};
     buffer_printf(&text, "%s <", instruction->text);
-    add_name(&text, symbol->name);
+    add_name(listing, &text, symbol->name);
     buffer_printf(&text, instruction->target > symbol->start ? "+0x%" PRIx64 ">" : ">",
                   instruction->target - symbol->start);
     instruction->text = intern_string(&listing->profile->strings, buffer_string(&text));
 }
 
-static void add_scopes(const Listing *listing, const Place *place, Instruction *instruction)
+static void add_scopes(Listing *listing, const Place *place, Instruction *instruction)
 {
     if (place->scope_count && place->scopes[0].file) {
         instruction->source = source_add(listing->profile, place->scopes[0].file->path, listing->location->dso);
@@ -60,9 +61,21 @@ static void add_scopes(const Listing *listing, const Place *place, Instruction *
     AUTO_BUFFER chain = {0};
     for (uint32_t i = MAX(place->scope_count, 1) - 1; i--;) {
         buffer_add(&chain, chain.count ? " > ~" : "~");
-        add_name(&chain, place->scopes[i].name ? place->scopes[i].name : "?");
+        add_name(listing, &chain, place->scopes[i].name ? place->scopes[i].name : "?");
     }
     instruction->inlined = chain.count ? intern_string(&listing->profile->strings, buffer_string(&chain)) : NULL;
+}
+
+static void demangle_names(Listing *listing, const Place *places)
+{
+    vec_foreach (instruction, listing->instructions) {
+        const Symbol *symbol = instruction->target ? binary_symbol(listing->binary, instruction->target) : NULL;
+        const Place *place = places++;
+        demangling_exchange(&listing->names, symbol ? symbol->name : NULL);
+        for (uint32_t i = 0; i + 1 < place->scope_count; i++)
+            demangling_exchange(&listing->names, place->scopes[i].name);
+    }
+    demangling_run(&listing->names);
 }
 
 bool assembly_of(Profile *profile, const Location *location, Instructions *instructions, Error *error)
@@ -78,7 +91,7 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
     /* An address with neither symbol nor CFI has no known bounds, and may lie inside an instruction. */
     if (location->end - location->start <= 1)
         return fail(error, "no symbol or unwind entry tells where this function starts");
-    Listing listing = {profile, location, dso->binary, instructions};
+    Listing listing = {profile, location, dso->binary, instructions, {.strings = &profile->strings}};
     if (!libbfd_disassemble(dso->binary->file, location->start,
                             MIN(location->end, location->start + LIMIT_FUNCTION_SIZE), add_instruction, &listing,
                             error))
@@ -89,10 +102,12 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
     PlaceStore store = {0};
     resolve_places(&(Request){.binary = dso->binary, .places = places, .count = instructions->count}, 1,
                    workers_available(), NULL, &store);
+    demangle_names(&listing, places);
     for (size_t i = 0; i < instructions->count; i++) {
         name_target(&listing, &instructions->items[i]);
         add_scopes(&listing, &places[i], &instructions->items[i]);
     }
+    demangling_free(&listing.names);
     place_store_free(&store);
     return true;
 }

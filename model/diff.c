@@ -148,6 +148,10 @@ static Kinship *find_kinships(Profile *profile, uint32_t first_old)
         if (twin != NONE)
             kinships[i] = kinships[twin] = (Kinship){kinships[twin].family, twin};
     }
+    Map firsts = {0};
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        vec_push(&profile->dso_families, map_intern(&firsts, (uintptr_t)kinships[i].family, 0, i));
+    map_free(&firsts);
     map_free(&new_builds);
     return kinships;
 }
@@ -287,12 +291,9 @@ static Detail *find_details(const Profile *profile)
 static void warn_of_unequal_detail(Profile *profile, const Kinship *kinships, uint32_t first_old)
 {
     AUTO_FREE Detail *details = find_details(profile);
-    Map new_dsos = {0};
-    for (uint32_t i = 0; i < first_old; i++)
-        map_intern(&new_dsos, (uintptr_t)kinships[i].family, 0, i);
     for (uint32_t old = first_old; old < profile->dsos.count; old++) {
-        uint32_t new = map_get(&new_dsos, (uintptr_t)kinships[old].family, 0);
-        if (new == NONE || details[old] == details[new])
+        uint32_t new = dso_family(profile, old);
+        if (new >= first_old || details[old] == details[new])
             continue;
         bool can_match = MIN(details[old], details[new]) == DETAIL_NAMES || kinships[old].twin != NONE;
         if (!can_match || MAX(details[old], details[new]) == DETAIL_INLINES)
@@ -301,7 +302,6 @@ static void warn_of_unequal_detail(Profile *profile, const Kinship *kinships, ui
                                    : "%s lacks names in the %s run, so its functions cannot be matched",
                          profile->dsos.items[new].name, details[old] < details[new] ? "old" : "new");
     }
-    map_free(&new_dsos);
 }
 
 static void warn_of_unequal_stacks(Profile *profile, const Event *old_event, const Event *event)

@@ -20,7 +20,7 @@ void dso_costs(const Result *result, DsoCosts *costs)
     for (uint32_t i = 0; i < result->paths.count; i++) {
         const Path *path = &result->paths.items[i];
         for (uint32_t step = 0; step < path->length; step++) {
-            uint32_t dso = frame_location(profile, path_frame(result, path, step))->dso;
+            uint32_t dso = dso_family(profile, frame_location(profile, path_frame(result, path, step))->dso);
             if (!step)
                 cost_add(&all[dso].self, &path->cost);
             if (last_path[dso] != i)

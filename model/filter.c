@@ -20,6 +20,15 @@ static bool finish_matching(Pattern *pattern, PatternError *error)
     return !gave_up || fail(&error->message, "the pattern takes more work than the limit allows");
 }
 
+/* A filter that took one run's DSO and not the other's would show all of its cost as a change. */
+static void match_whole_families(const Profile *profile, bool *matches)
+{
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        matches[dso_family(profile, i)] |= matches[i];
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        matches[i] = matches[dso_family(profile, i)];
+}
+
 bool filter_match_dsos(const Profile *profile, const char *text, bool *matches, PatternError *error)
 {
     size_t skipped = *text == '!';
@@ -27,6 +36,7 @@ bool filter_match_dsos(const Profile *profile, const char *text, bool *matches, 
     bool is_literal = text[0] == '[' && strchr(text, ']') == text + strlen(text) - 1;
     for (size_t i = 0; i < profile->dsos.count; i++)
         is_literal |= matches[i] = is_called(&profile->dsos.items[i], text);
+    match_whole_families(profile, matches);
     if (is_literal)
         return true;
     Pattern *pattern = pattern_compile(text, false, error);
@@ -40,6 +50,7 @@ bool filter_match_dsos(const Profile *profile, const char *text, bool *matches, 
                      (pattern_matches(pattern, dso->path) || pattern_matches(pattern, path_base(dso->path)) ||
                       pattern_matches(pattern, dso->name));
     }
+    match_whole_families(profile, matches);
     return finish_matching(pattern, error);
 }
 
@@ -109,13 +120,18 @@ static bool init_dsos(Filter *filter, const Profile *profile, const Query *query
         text_equal(query->dso, "[unknown]") || (query->dsos && list_contains(query->dsos, "[unknown]"));
     if (query->dso && !filter_match_dsos(profile, query->dso, filter->dso_matches, &problem))
         return fail_pattern(error, "--dso", query->dso, &problem);
+    AUTO_FREE bool *is_listed = xcalloc(profile->dsos.count, sizeof *is_listed);
+    for (size_t i = 0; i < profile->dsos.count && query->dsos; i++) {
+        const Dso *dso = &profile->dsos.items[i];
+        is_listed[i] = list_contains(query->dsos, dso->path) || list_contains(query->dsos, dso->name) ||
+                       list_contains(query->dsos, path_base(dso->path));
+    }
+    match_whole_families(profile, is_listed);
     for (size_t i = 0; i < profile->dsos.count; i++) {
         const Dso *dso = &profile->dsos.items[i];
         bool *matches = &filter->dso_matches[i];
         if (query->dsos)
-            *matches = (!query->dso || *matches != (*query->dso == '!')) &&
-                       (list_contains(query->dsos, dso->path) || list_contains(query->dsos, dso->name) ||
-                        list_contains(query->dsos, path_base(dso->path)));
+            *matches = (!query->dso || *matches != (*query->dso == '!')) && is_listed[i];
         filter->dso_is_hidden[i] =
             (filter->has_dso_filter && query->dso_mode == DSO_FRAMES && *matches == filter->is_negated) ||
             (query->no_kernel && dso_is_kernel(dso));

@@ -12,6 +12,7 @@ void profile_free(Profile *profile)
     warnings_free(&profile->warnings);
     vec_free(&profile->events);
     vec_free(&profile->dsos);
+    vec_free(&profile->dso_families);
     vec_free(&profile->functions);
     vec_free(&profile->locations);
     vec_free(&profile->frames);

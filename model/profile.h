@@ -117,6 +117,7 @@ typedef struct {
     VEC(Thread) threads;
     VEC(Sample) samples; /* in time order; in a diff, the old run's follow the new run's */
     Interner layouts;
+    IndexVec dso_families; /* only in a diff: see dso_family() */
 
     const SearchOptions *search;
     Interner strings;
@@ -137,6 +138,12 @@ static inline bool stack_end_is_cut(StackEnd end)
 static inline bool dso_is_kernel(const Dso *dso)
 {
     return dso->kind >= BINARY_KERNEL;
+}
+
+/* In a diff, the first of the DSOs that stand for each other. Filters and lists treat them as one. */
+static inline uint32_t dso_family(const Profile *profile, uint32_t dso)
+{
+    return profile->dso_families.count ? profile->dso_families.items[dso] : dso;
 }
 
 static inline const Frame *frame_at(const Profile *profile, uint32_t frame)

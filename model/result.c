@@ -272,8 +272,8 @@ int result_compare_keys(const Result *result, Key a, Key b)
     if (!order)
         order = text_compare(frame_dso(profile, left)->path, frame_dso(profile, right)->path);
     if (!order)
-        order = text_compare(frame_file(profile, left), frame_file(profile, right));
-    if (!order)
+        order = text_compare(frame_function(profile, left)->static_in, frame_function(profile, right)->static_in);
+    if (!order && result->query.group_by == GROUP_LINE)
         order = COMPARE(frame_at(profile, left)->line, frame_at(profile, right)->line);
     return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
 }

@@ -57,6 +57,8 @@ static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *
 {
     if (record->type != RECORD_SAMPLE)
         return false;
+    enum { HEAD_OF_SAMPLE = 512 };
+    prefetch(record->body.end, HEAD_OF_SAMPLE);
     RawSample sample;
     if (sample_decode(&pass->recording->events, record->misc, record->body, &sample)) {
         sample.position = pass->recording->chunks.items[chunk].position + number;

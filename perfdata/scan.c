@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 2 << 20 };
 
 static void warn_of_damage(Recording *recording, const Part *part, const Stream *stream)
 {
@@ -40,7 +40,7 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
     Part *part = &recording->parts.items[index];
     Stream stream = {0};
     stream_start(&stream, fd, part->start, part->end, recording->big_endian);
-    stream.skims = true;
+
     if (!recording->damaged_changes)
         recording->first_damaged_offset = part->start;
     Chunk chunk = {.part = index, .start = part->start};

@@ -1,23 +1,18 @@
 #include "perfdata/stream.h"
 
-#include "base/file.h"
 #include "perfdata/format.h"
 
-/* The window fits the CPU's cache. Past BIG_SAMPLE, a read per header costs less than copying the body. */
-enum { WINDOW = 1 << 18, SKIM_WINDOW = 256, BIG_SAMPLE = 3 << 10 };
+enum { WINDOW = 4 << 20, UNPACKED_STEP = 1 << 18 };
 
 void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool big_endian)
 {
-    Buffer window = {stream->window.items, 0, stream->window.capacity};
-    stream->window = (Buffer){0};
     stream_free(stream);
-    *stream =
-        (Stream){.fd = fd, .big_endian = big_endian, .offset = offset, .end = end, .window = window, .drained = true};
+    *stream = (Stream){.fd = fd, .big_endian = big_endian, .offset = offset, .end = end, .drained = true};
 }
 
 void stream_free(Stream *stream)
 {
-    vec_free(&stream->window);
+    file_window_close(&stream->window);
     vec_free(&stream->unpacked);
     decoder_free(stream->decoder);
     stream->decoder = NULL;
@@ -45,24 +40,18 @@ static bool stop(Stream *stream, StreamState state)
 
 static bool refill(Stream *stream, size_t needed)
 {
-    size_t size = (size_t)MIN(stream->skimmed ? needed + SKIM_WINDOW : WINDOW, stream->end - stream->offset);
-    stream->skimmed = false;
-    stream->window.count = 0;
-    vec_reserve(&stream->window, size);
-    ssize_t count = file_read_at(stream->fd, stream->window.items, size, stream->offset);
-    if (count < 0)
+    if (!file_window_move(&stream->window, stream->fd, stream->offset,
+                          (size_t)MIN(WINDOW, stream->end - stream->offset)))
         return stop(stream, STREAM_READ_ERROR);
-    stream->window.count = (size_t)count;
-    stream->window_offset = stream->offset;
-    return (size_t)count >= needed || stop(stream, STREAM_CUT_OFF);
+    return stream->offset + needed <= stream->window.end || stop(stream, STREAM_CUT_OFF);
 }
 
 /* The `size` bytes at the stream's offset, or NULL. */
 static inline const uint8_t *peek(Stream *stream, size_t size)
 {
-    if (stream->offset + size > stream->window_offset + stream->window.count && !refill(stream, size))
+    if (stream->offset + size > stream->window.end && !refill(stream, size))
         return NULL;
-    return (const uint8_t *)stream->window.items + (stream->offset - stream->window_offset);
+    return stream->window.bytes + (stream->offset - stream->window.start);
 }
 
 /* Two types are followed by data that their size leaves out. */
@@ -84,15 +73,10 @@ static bool next_in_file(Stream *stream, Record *record)
         return stop(stream, STREAM_BAD_SIZE);
     if (size > stream->end - stream->offset)
         return stop(stream, STREAM_CUT_OFF);
-    if (stream->skims && size > BIG_SAMPLE && load_u32(header, stream->big_endian) == RECORD_SAMPLE) {
-        *record = (Record){.type = RECORD_SAMPLE, .body = cursor_over(NULL, 0, stream->big_endian)};
-        stream->skimmed = true;
-    } else {
-        const uint8_t *whole = peek(stream, size);
-        Cursor bytes = cursor_over(whole, whole ? size : 0, stream->big_endian);
-        if (!record_take(&bytes, record))
-            return stop(stream, whole ? STREAM_BAD_SIZE : stream->state);
-    }
+    const uint8_t *whole = peek(stream, size);
+    Cursor bytes = cursor_over(whole, whole ? size : 0, stream->big_endian);
+    if (!record_take(&bytes, record))
+        return stop(stream, whole ? STREAM_BAD_SIZE : stream->state);
     if (payload_size(record) > stream->end - stream->offset - size)
         return stop(stream, STREAM_CUT_OFF);
     stream->offset += size + payload_size(record);
@@ -116,9 +100,9 @@ static bool next_unpacked(Stream *stream, Record *record)
         memmove(unpacked->items, bytes.at, left);
         unpacked->count = left;
         stream->unpacked_used = 0;
-        if (!decoder_step(stream->decoder, &stream->packed, unpacked, WINDOW))
+        if (!decoder_step(stream->decoder, &stream->packed, unpacked, UNPACKED_STEP))
             return stop(stream, STREAM_BAD_COMPRESSION);
-        stream->drained = !cursor_left(&stream->packed) && unpacked->count - left < WINDOW;
+        stream->drained = !cursor_left(&stream->packed) && unpacked->count - left < UNPACKED_STEP;
     }
 }
 
@@ -133,7 +117,7 @@ bool stream_next(Stream *stream, Record *record)
             return true;
         if (!stream->decoder) {
             stream->decoder = decoder_new(CODEC_ZSTD);
-            vec_reserve(&stream->unpacked, WINDOW);
+            vec_reserve(&stream->unpacked, UNPACKED_STEP);
         }
         Cursor *body = &record->body;
         stream->packed = record->type == RECORD_COMPRESSED ? *body : cursor_slice(body, cursor_u64(body));

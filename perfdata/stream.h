@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/compress.h"
+#include "base/file_window.h"
 
 typedef struct {
     uint32_t type;
@@ -15,13 +16,10 @@ typedef enum { STREAM_GOOD, STREAM_CUT_OFF, STREAM_BAD_SIZE, STREAM_BAD_COMPRESS
 typedef struct {
     int fd;
     bool big_endian;
-    bool skims; /* set by a caller that needs no sample's body, to spare reading big ones */
     StreamState state;
     uint64_t offset, end; /* of the next record in the file, and of the range */
 
-    Buffer window;
-    uint64_t window_offset;
-    bool skimmed;
+    FileWindow window;
 
     Decoder *decoder; /* set from the first compressed record on */
     Cursor packed;
@@ -30,7 +28,7 @@ typedef struct {
     bool drained;
 } Stream;
 
-/* `stream` is zeroed, or was used before, in which case its window is reused. */
+/* `stream` is zeroed, or was used before. */
 void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool big_endian);
 
 /* False at the end of the range, or at damage, which `state` then names. */

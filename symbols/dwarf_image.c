@@ -144,7 +144,11 @@ DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
     if (bytes == MAP_FAILED)
         return NULL;
     DwarfImage *image = xcalloc(1, sizeof *image);
-    *image = (DwarfImage){.bytes = bytes, .size = size, .big_endian = file->big_endian, .spare = start};
+    *image = (DwarfImage){.bytes = bytes,
+                          .size = size,
+                          .big_endian = file->big_endian,
+                          .lines_lock = PTHREAD_MUTEX_INITIALIZER,
+                          .spare = start};
     image->frames = image->lines = image->strings = image->string_offsets = cursor_over(NULL, 0, file->big_endian);
     if (!map_file(bytes, file)) {
         dwarf_image_free(image);
@@ -201,6 +205,21 @@ bool dwarf_image_replace_string(DwarfImage *image, Dwarf_Die *unit, Dwarf_Attrib
     memcpy(image->bytes + at, text, size);
     store(image->bytes + slot, offset, 4, image->big_endian);
     return true;
+}
+
+void dwarf_image_drop_lines(DwarfImage *image, uint64_t table)
+{
+    Cursor bytes = image->lines;
+    cursor_take(&bytes, table);
+    size_t start = (size_t)(bytes.at - image->bytes);
+    pthread_mutex_lock(&image->lines_lock);
+    uint32_t length = cursor_u32(&bytes);
+    const uint8_t *counted_from = bytes.at;
+    cursor_take(&bytes, cursor_u16(&bytes) >= 5 ? 2 : 0);
+    cursor_take(&bytes, cursor_u32(&bytes));
+    if (!bytes.overrun && length != UINT32_MAX && (size_t)(bytes.at - counted_from) < length)
+        store(image->bytes + start, (uint64_t)(bytes.at - counted_from), 4, image->big_endian);
+    pthread_mutex_unlock(&image->lines_lock);
 }
 
 DwarfHandle dwarf_handle_open(const DwarfImage *image)

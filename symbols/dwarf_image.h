@@ -8,6 +8,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdw.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef enum { DWARF_FOR_FRAMES, DWARF_FOR_SOURCES } DwarfPurpose;
@@ -27,6 +28,7 @@ typedef struct {
     bool big_endian;
     VEC(Inflation) inflations;
     Cursor frames, lines, strings, string_offsets;
+    pthread_mutex_t lines_lock;
     atomic_size_t spare; /* the offset of free room, which .debug_str is stretched to reach */
 } DwarfImage;
 
@@ -45,6 +47,9 @@ void dwarf_image_free(DwarfImage *image);
 
 /* Makes a unit's string attribute read as `text` from now on. */
 bool dwarf_image_replace_string(DwarfImage *image, Dwarf_Die *unit, Dwarf_Attribute *attribute, const char *text);
+
+/* Leaves the line table at that offset with only its list of files, which libdw cannot read without all its rows. */
+void dwarf_image_drop_lines(DwarfImage *image, uint64_t table);
 
 DwarfHandle dwarf_handle_open(const DwarfImage *image);
 void dwarf_handle_close(DwarfHandle *handle);

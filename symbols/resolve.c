@@ -30,7 +30,7 @@ typedef struct {
     DwarfImage *image, *dwz_image;
     Handles *handles; /* one for each worker */
     VEC(Unit) units;
-    atomic_bool lacks_dwo, lacks_lines;
+    atomic_bool lacks_dwo, lacks_lines, was_cancelled;
 } Job;
 
 struct Unit {
@@ -72,6 +72,9 @@ static size_t add_image(Batch *batch, const ElfFile *file, DwarfImage **image)
 static size_t start_job(Batch *batch, Job *job)
 {
     job->handles = xcalloc(batch->workers, sizeof *job->handles);
+    job->was_cancelled = job->dwarf_file && progress_cancelled(batch->progress);
+    if (job->was_cancelled)
+        job->dwarf_file = NULL;
     if (!job->dwarf_file)
         return 0;
     job->dwz_file = locate_dwz_file(job->request->binary, job->dwarf_file);
@@ -202,11 +205,14 @@ static void resolve_unit(void *context, size_t index, size_t worker)
     Batch *batch = context;
     Unit *unit = batch->units.items[index];
     Dwarf_Die die, tree;
-    if (!dwarf_offdie(dwarf_for(unit->job, worker), unit->offset, &die))
+    if (progress_cancelled(batch->progress))
+        unit->job->was_cancelled = true;
+    if (unit->job->was_cancelled || !dwarf_offdie(dwarf_for(unit->job, worker), unit->offset, &die))
         return;
     if (!find_split_tree(unit->job, &die, &tree))
         unit->job->lacks_dwo = true;
-    if (!scopes_find(&die, &tree, unit->job->image, &unit->wanted, &batch->store->items[worker]))
+    bool needs_lines = !unit->job->request->binary->target->search->skips_lines;
+    if (!scopes_find(&die, &tree, unit->job->image, needs_lines, &unit->wanted, &batch->store->items[worker]))
         unit->job->lacks_lines = true;
     progress_advance(batch->progress, unit->size);
 }
@@ -276,6 +282,8 @@ static void finish_job(void *context, size_t index, size_t worker)
     for (size_t i = 0; i < job->request->count; i++)
         if (job->request->places[i].is_cut)
             job->request->flaw = "its inline chains are deeper than the limit, so their outer calls are left out";
+    if (job->was_cancelled)
+        job->request->flaw = "loading was cancelled before all its inline frames and lines were read";
     if (job->lacks_dwo)
         job->request->flaw = "a .dwo file with its inline frames is missing or of another build";
     if (job->dwarf_file && (job->lacks_lines || !dwarf_for(job, worker)))

@@ -25,6 +25,8 @@ typedef struct {
     Dwarf_Die *unit, *tree;
     const WantedVec *wanted;
     Interner *strings;
+    DwarfImage *image;
+    bool needs_lines;
     UnitFiles files;
     VEC(UnitFiles) other_files; /* of the units that hold origins, under LTO and dwz */
     Map other_files_by_unit;
@@ -130,7 +132,10 @@ static const char *declaring_file(Walk *walk, Dwarf_Die *die)
             map_intern(&walk->other_files_by_unit, (uintptr_t)attribute.cu, 0, vec_next_index(&walk->other_files));
         if (index == walk->other_files.count) {
             bool found = dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
-            vec_push(&walk->other_files, found ? unit_files_open(&unit, NULL, walk->strings) : (UnitFiles){0});
+            DwarfImage *image =
+                dwarf_cu_getdwarf(attribute.cu) == dwarf_cu_getdwarf(walk->unit->cu) ? walk->image : NULL;
+            vec_push(&walk->other_files,
+                     found ? unit_files_open(&unit, image, walk->needs_lines, walk->strings) : (UnitFiles){0});
         }
         files = &walk->other_files.items[index];
     }
@@ -214,16 +219,19 @@ static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
     wanted->place->scope_count = count;
 }
 
-bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, const DwarfImage *image, const WantedVec *wanted, Interner *strings)
+bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, DwarfImage *image, bool needs_lines, const WantedVec *wanted,
+                 Interner *strings)
 {
     AUTO_FREE uint32_t *innermost = indices_new(wanted->count);
     Walk walk = {.unit = unit,
                  .tree = tree,
                  .wanted = wanted,
                  .strings = strings,
+                 .image = image,
+                 .needs_lines = needs_lines,
                  .innermost = innermost,
                  .unplaced = wanted->count};
-    walk.files = unit_files_open(unit, image, strings);
+    walk.files = unit_files_open(unit, image, needs_lines, strings);
     walk_tree(&walk, false);
     if (walk.unplaced)
         walk_tree(&walk, true);

@@ -18,4 +18,5 @@ bool scopes_match_ranges(Dwarf_Die *die, const WantedVec *wanted, WantedVisitor 
 
 /* Sets the scopes of the places. `tree` is `unit` itself unless DWARF is split. False if the unit has a line table
  * that libdw cannot read. */
-bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, const DwarfImage *image, const WantedVec *wanted, Interner *strings);
+bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, DwarfImage *image, bool needs_lines, const WantedVec *wanted,
+                 Interner *strings);

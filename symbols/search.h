@@ -10,7 +10,8 @@ typedef struct {
     StringVec debug_dirs;
     StringVec source_maps; /* each OLD=NEW */
     bool no_debuginfod;
-    bool force; /* trust JIT maps that belong to other users */
+    bool force;       /* trust JIT maps that belong to other users */
+    bool skips_lines; /* nothing will show them, and decoding them is a third of a load */
     Progress *progress;
 } SearchOptions;
 

@@ -42,11 +42,8 @@ static void read_table(Cursor *bytes, size_t offset_size, UnitFiles *files)
 }
 
 /* libdw reads past the checksums of DWARF 5 without keeping them. */
-static void read_checksums(Dwarf_Die *unit, Cursor bytes, UnitFiles *files)
+static void read_checksums(Cursor bytes, uint64_t offset, UnitFiles *files)
 {
-    Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &(Dwarf_Attribute){0}), &offset) != 0)
-        return;
     cursor_take(&bytes, offset);
     size_t offset_size = cursor_u32(&bytes) == UINT32_MAX && cursor_u64(&bytes) ? 8 : 4;
     if (cursor_u16(&bytes) != 5)
@@ -57,15 +54,21 @@ static void read_checksums(Dwarf_Die *unit, Cursor bytes, UnitFiles *files)
     read_table(&bytes, offset_size, files);
 }
 
-UnitFiles unit_files_open(Dwarf_Die *unit, const DwarfImage *image, Interner *strings)
+UnitFiles unit_files_open(Dwarf_Die *unit, DwarfImage *image, bool needs_lines, Interner *strings)
 {
     UnitFiles files = {.strings = strings};
+    Dwarf_Word table;
+    if (image && dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &(Dwarf_Attribute){0}), &table) == 0) {
+        if (needs_lines)
+            read_checksums(image->lines, table, &files);
+        else
+            dwarf_image_drop_lines(image, table);
+    }
     if (dwarf_getsrcfiles(unit, &files.files, &files.count) != 0)
         files.count = 0;
     files.build_directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &(Dwarf_Attribute){0}));
     files.known = xcalloc(files.count, sizeof(SourceFile *));
-    if (image)
-        read_checksums(unit, image->lines, &files);
+
     return files;
 }
 

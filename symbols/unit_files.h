@@ -14,7 +14,8 @@ typedef struct {
     Interner *strings;
 } UnitFiles;
 
-/* `image` is only needed for checksums, and may be NULL. The results live as long as `strings`. */
-UnitFiles unit_files_open(Dwarf_Die *unit, const DwarfImage *image, Interner *strings);
+/* `image` holds the unit, or is NULL. Without `needs_lines` the unit loses its rows for good. The results live as long
+ * as `strings`. */
+UnitFiles unit_files_open(Dwarf_Die *unit, DwarfImage *image, bool needs_lines, Interner *strings);
 const SourceFile *unit_files_get(UnitFiles *files, uint64_t index);
 void unit_files_close(UnitFiles *files);

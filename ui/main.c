@@ -118,6 +118,13 @@ static int print_query(Run *run, Output *output)
     return EXIT_SUCCESS;
 }
 
+static bool prints_lines(const Options *options)
+{
+    bool is_rich_export = options->command == COMMAND_EXPORT && !exporter_find(options->format)->follows_script;
+    return options->command == COMMAND_ARCHIVE || is_rich_export || options->srcline || options->json ||
+           options->as_tree || options->query.group_by == GROUP_LINE;
+}
+
 static int produce(Run *run, Output *output)
 {
     const Options *options = &run->options;
@@ -134,6 +141,7 @@ static int produce(Run *run, Output *output)
         error_set(&run->error, "will not write binary data to a terminal; give -o FILE");
         return EXIT_USAGE;
     }
+    run->options.load.search.skips_lines = !prints_lines(options);
     int status = load(run, false);
     if (status != EXIT_SUCCESS)
         return status;

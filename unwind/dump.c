@@ -33,6 +33,15 @@ static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
     return (*rule)->is_signal_frame ? ARRIVED : is_planted(frame->site) ? ARRIVED_AT_ROOT : ARRIVED_NOWHERE;
 }
 
+/* The dump is cold, and each step waits for the word that the one before it found. */
+static void read_ahead(const Walk *walk, size_t *fetched)
+{
+    enum { DISTANCE = 1024, STEP = 256 };
+    uint64_t used = walk->registers.values[walk->arch->sp] - walk->dump.start;
+    for (*fetched = (size_t)MAX(*fetched, used); *fetched < MIN(used + DISTANCE, walk->dump.size); *fetched += STEP)
+        prefetch(walk->dump.bytes + *fetched, STEP);
+}
+
 /* The frames from `depth` on rest on a guess, made for want of a rule. */
 typedef struct {
     size_t depth; /* 0 when nothing is in doubt */
@@ -42,7 +51,9 @@ typedef struct {
 static StackEnd walk_frames(Walk *walk, Doubt *doubt)
 {
     Unwinder *unwinder = walk->unwinder;
+    size_t fetched = 0;
     for (bool came_by_rule = false;;) {
+        read_ahead(walk, &fetched);
         StackFrame frame;
         const Rule *rule;
         Arrival arrival = arrive(walk, &frame, &rule);

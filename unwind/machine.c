@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/workers.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
@@ -207,7 +208,7 @@ Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint6
 
 Site *machine_site(Machine *machine, Image *image, uint64_t within)
 {
-    pthread_mutex_lock(&image->lock);
+    lock_briefly(&image->lock);
     uint32_t index = map_intern(&image->site_by_address, within, 0, vec_next_index(&image->sites));
     if (index == image->sites.count) {
         Site site = {.address = within, .id = atomic_fetch_add(&machine->site_count, 1), .image = image};

@@ -1,5 +1,7 @@
 #include "unwind/rule.h"
 
+#include "base/text.h"
+#include "base/workers.h"
 #include "symbols/cfi.h"
 #include "unwind/arch.h"
 
@@ -67,7 +69,8 @@ static Rule *from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
         head.return_address.operand = arch->link;
 
     Recipe recipes[REGISTER_SLOTS];
-    for (uint8_t slot = 0; slot < arch->slot_count + (arch->link_column != 0); slot++) {
+    uint8_t slot_count = arch->link_column ? REGISTER_SLOTS : arch->slot_count;
+    for (uint8_t slot = 0; slot < slot_count; slot++) {
         int column = slot == LINK_SLOT ? arch->link_column : slot;
         Recipe recipe = column == return_column ? (Recipe){0} : register_recipe(arch, frame, column, arena);
         recipe.slot = slot;
@@ -87,7 +90,7 @@ static Rule *from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
 
 static Rule *from_cfi(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
 {
-    pthread_mutex_lock(&binary->lock);
+    lock_briefly(&binary->lock);
     AUTO_FREE Dwarf_Frame *frame = cfi_find(binary, address);
     Rule *rule = frame ? from_frame(arch, frame, arena) : NULL;
     pthread_mutex_unlock(&binary->lock);
@@ -103,7 +106,8 @@ static bool is_entry(Binary *binary, uint64_t address)
     /* A library's entry is only the start of its text, whatever function lies there. */
     const Symbol *symbol = binary_symbol(binary, address);
     if (symbol)
-        return (symbol->start == entry && strstr(symbol->name, "start")) || strcmp(symbol->name, "_dl_start_user") == 0;
+        return (symbol->start == entry && list_contains("_start,__start", symbol->name)) ||
+               text_equal(symbol->name, "_dl_start_user");
     /* Of the files with no CFI at their entry, only the dynamic loader has no .init. */
     Range range;
     return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(binary, entry, &range) &&

@@ -153,12 +153,9 @@ static void stitch(Collector *collector)
             const Trace *trace = harvest->traces.items[i] == NONE
                                      ? NULL
                                      : &collector->traces.items[worker->first_trace + harvest->traces.items[i]];
-            if (!trace || !trace->borrowed)
-                continue;
-            memcpy(frames, trace->frames, trace->depth * sizeof *frames);
-            memcpy(frames + trace->depth, trace->borrowed, trace->borrowed_depth * sizeof *frames);
-            intern_stack(worker, frames, trace->depth + trace->borrowed_depth, trace->depth, END_STITCHED,
-                         &harvest->samples.items[i]);
+            size_t depth = trace ? stitch_frames(trace, frames) : 0;
+            if (depth)
+                intern_stack(worker, frames, depth, trace->depth, END_STITCHED, &harvest->samples.items[i]);
         }
     }
 }

@@ -1,8 +1,7 @@
 #include "model/load/frames.h"
 
-#include "base/isolate.h"
 #include "base/text.h"
-#include "symbols/libbfd.h"
+#include "model/demangle.h"
 
 #include <inttypes.h>
 
@@ -149,61 +148,26 @@ static void add_place(Builder *builder, const Place *place, const Binary *binary
     vec_push(&profile->locations, location);
 }
 
-typedef struct {
-    Map index_of_name;
-    StringVec names; /* mangled at first, then as they are to be shown */
-    Interner *strings;
-} Demangling;
-
-static void demangle(void *context, size_t index, Buffer *answer)
-{
-    AUTO_FREE char *plain = libbfd_demangle(((Demangling *)context)->names.items[index]);
-    if (!plain)
-        return;
-    vec_append(answer, plain, strnlen(plain, LIMIT_NAME_READ));
-    vec_push(answer, '\0');
-}
-
-static void adopt_demangled(void *context, size_t index, Cursor answer)
-{
-    Demangling *job = context;
-    if (cursor_left(&answer))
-        job->names.items[index] = intern_name(job->strings, (const char *)answer.at);
-}
-
-/* Lists the name if it may be mangled, and replaces it by its entry in the list. */
-static void exchange(Demangling *job, const char **name)
-{
-    if (!*name || !libbfd_may_demangle(*name))
-        return;
-    uint32_t index = map_intern(&job->index_of_name, (uintptr_t)*name, 0, vec_next_index(&job->names));
-    if (index == job->names.count)
-        vec_push(&job->names, *name);
-    *name = job->names.items[index];
-}
-
 static void exchange_all(Demangling *job, Profile *profile)
 {
     vec_foreach (frame, &profile->frames)
-        exchange(job, &frame->name);
+        frame->name = demangling_exchange(job, frame->name);
     vec_foreach (location, &profile->locations)
-        exchange(job, &location->symbol);
+        location->symbol = demangling_exchange(job, location->symbol);
     vec_foreach (function, &profile->functions)
-        exchange(job, &function->name);
+        function->name = demangling_exchange(job, function->name);
 }
 
-/* A mangled name refers back to its own parts, so a short one can stand for more text than any machine holds. */
 static void demangle_all(Profile *profile)
 {
     Demangling job = {.strings = &profile->strings};
     exchange_all(&job, profile);
-    size_t failures = isolate(job.names.count, LIMIT_DEMANGLING_MILLISECONDS, demangle, adopt_demangled, &job);
+    size_t failures = demangling_run(&job);
     if (failures)
         warnings_add(&profile->warnings, "demangling takes more work than the limit allows: %zu names stay mangled",
                      failures);
     exchange_all(&job, profile);
-    vec_free(&job.names);
-    map_free(&job.index_of_name);
+    demangling_free(&job);
 }
 
 void build_frames(const Request *requests, size_t count, Profile *profile)

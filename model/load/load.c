@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/archive.h"
+#include "model/health.h"
 
 #include <inttypes.h>
 
@@ -88,6 +89,7 @@ static bool load_recording(Input *input, const LoadOptions *options, Profile *pr
     if (!good)
         return false;
     symbolize(options, profile);
+    profile->is_partial |= progress_take_cancel(progress);
     profile_summarize(profile);
     warn_of_recording(profile);
     vec_foreach (dso, &profile->dsos)
@@ -115,6 +117,20 @@ static void distrust_huge_periods(Profile *profile)
                          profile->events.items[i].name);
 }
 
+static void warn_of_futile_stitching(Profile *profile)
+{
+    bool has_cut = false, has_stitched = false;
+    vec_foreach (stack, &profile->stacks) {
+        has_cut |= stack->end == END_DUMP_EXHAUSTED;
+        has_stitched |= stack->end == END_STITCHED;
+    }
+    if (has_cut && !has_stitched && !(profile->is_archive && profile->is_stitched))
+        warnings_add(&profile->warnings, "--stitch repaired nothing: %s",
+                     profile->is_archive          ? "it needs the recording, so give it to `cgbrowse archive`"
+                     : health_can_stitch(profile) ? "the cut stacks match no whole one, or conflicting ones"
+                                                  : "the threads with cut stacks have no whole stack to borrow from");
+}
+
 /* `perf record --kcore` keeps the kernel's symbols beside the data. */
 static const SearchOptions *search_for(const Input *input, const SearchOptions *given, Profile *profile)
 {
@@ -140,6 +156,8 @@ Profile *profile_load(const char *path, const LoadOptions *options, Error *error
     input_close(&input);
     if (good) {
         distrust_huge_periods(profile);
+        if (options->stitch)
+            warn_of_futile_stitching(profile);
         return profile;
     }
     error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);

@@ -1,12 +1,14 @@
 #include "model/load/stitch.h"
 
-enum { JOINT_FRAMES = 3 };
+typedef struct {
+    uint64_t task, site, address, sp;
+} Joint;
 
 /* What the stacks that pass one joint say of the frames beyond it. */
 typedef struct {
-    const StackFrame *rest; /* the longest account so far */
-    size_t depth;
-    bool is_whole, is_disputed;
+    const Trace *witness; /* the one that goes furthest */
+    size_t from;
+    bool is_disputed;
 } Beyond;
 
 typedef struct {
@@ -14,28 +16,14 @@ typedef struct {
     VEC(Beyond) beyonds;
 } Stitcher;
 
-typedef struct {
-    uint64_t task;
-    StackFrame frames[JOINT_FRAMES];
-} Joint;
-
-/* The frames that end at `depth`. Kernel frames have no stack address and take no part. */
+/* The frame that ends at `depth`. Kernel frames have no stack address and take no part. */
 static bool joint_at(const Trace *trace, size_t depth, Joint *joint)
 {
-    if (depth < JOINT_FRAMES || !trace->frames[depth - JOINT_FRAMES].sp)
+    const StackFrame *frame = depth ? &trace->frames[depth - 1] : NULL;
+    if (!frame || !frame->sp)
         return false;
-    joint->task = trace->task;
-    memcpy(joint->frames, trace->frames + depth - JOINT_FRAMES, sizeof joint->frames);
+    *joint = (Joint){trace->task, frame->site->id, frame->address, frame->sp};
     return true;
-}
-
-static void hear(Beyond *beyond, const StackFrame *rest, size_t depth, bool is_whole)
-{
-    size_t shared = MIN(depth, beyond->depth);
-    beyond->is_disputed = beyond->is_disputed || (shared && memcmp(rest, beyond->rest, shared * sizeof *rest) != 0) ||
-                          (is_whole && depth < beyond->depth) || (beyond->is_whole && depth > beyond->depth);
-    if (depth >= beyond->depth)
-        *beyond = (Beyond){rest, depth, is_whole || beyond->is_whole, beyond->is_disputed};
 }
 
 static Beyond *find_beyond(const Stitcher *stitcher, const Trace *trace, size_t depth)
@@ -43,6 +31,19 @@ static Beyond *find_beyond(const Stitcher *stitcher, const Trace *trace, size_t 
     Joint joint;
     uint32_t id = joint_at(trace, depth, &joint) ? intern_find(&stitcher->joints, &joint, sizeof joint) : NONE;
     return id == NONE ? NULL : &stitcher->beyonds.items[id];
+}
+
+static void hear(Beyond *beyond, const Trace *trace, size_t from)
+{
+    if (beyond->is_disputed)
+        return;
+    const Trace *witness = beyond->witness;
+    size_t known = witness->depth - beyond->from, told = trace->depth - from;
+    beyond->is_disputed =
+        (trace->is_whole && told < known) || (witness->is_whole && told > known) ||
+        memcmp(trace->frames + from, witness->frames + beyond->from, MIN(told, known) * sizeof(StackFrame)) != 0;
+    if (told > known || trace->is_whole)
+        *beyond = (Beyond){trace, from, beyond->is_disputed};
 }
 
 void stitch_traces(Trace *traces, size_t count)
@@ -54,21 +55,38 @@ void stitch_traces(Trace *traces, size_t count)
     for (const Trace *trace = traces; trace < traces + count; trace++)
         if (!trace->is_whole && joint_at(trace, trace->depth, &joint) &&
             intern(&stitcher.joints, &joint, sizeof joint) == stitcher.beyonds.count)
-            vec_push(&stitcher.beyonds, (Beyond){0});
+            vec_push(&stitcher.beyonds, (Beyond){trace, trace->depth, false});
     for (const Trace *trace = traces; trace < traces + count && stitcher.beyonds.count; trace++) {
-        for (size_t depth = JOINT_FRAMES; depth <= trace->depth; depth++) {
+        for (size_t depth = 1; depth <= trace->depth; depth++) {
             Beyond *beyond = find_beyond(&stitcher, trace, depth);
             if (beyond)
-                hear(beyond, trace->frames + depth, trace->depth - depth, trace->is_whole);
+                hear(beyond, trace, depth);
         }
     }
     for (Trace *trace = traces; trace < traces + count; trace++) {
         const Beyond *beyond = trace->is_whole ? NULL : find_beyond(&stitcher, trace, trace->depth);
-        if (beyond && beyond->is_whole && !beyond->is_disputed && trace->depth + beyond->depth <= LIMIT_STACK_DEPTH) {
-            trace->borrowed = beyond->rest;
-            trace->borrowed_depth = beyond->depth;
+        if (beyond && !beyond->is_disputed && beyond->from < beyond->witness->depth) {
+            trace->lender = beyond->witness;
+            trace->lent_from = beyond->from;
         }
     }
     interner_free(&stitcher.joints);
     vec_free(&stitcher.beyonds);
+}
+
+/* Every lender adds a frame, so lenders that go in a circle run into the limit. */
+size_t stitch_frames(const Trace *trace, StackFrame frames[LIMIT_STACK_DEPTH])
+{
+    if (!trace->lender)
+        return 0;
+    for (size_t depth = 0, from = 0; trace; from = trace->lent_from, trace = trace->lender) {
+        size_t added = trace->depth - from;
+        if (depth + added > LIMIT_STACK_DEPTH)
+            break;
+        memcpy(frames + depth, trace->frames + from, added * sizeof *frames);
+        depth += added;
+        if (trace->is_whole)
+            return depth;
+    }
+    return 0;
 }

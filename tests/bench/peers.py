@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records four kinds of profile, and times cgbrowse and each installed peer on them in turn.
 
-Recordings are kept in the work folder and made only once. Needs perf, gcc, g++, and Debian's python3.11-dbg.
+Recordings are kept in the work folder and made only once. Needs perf, gcc, g++, GNU time, and Debian's python3.11-dbg.
 """
 import argparse
 import os
@@ -24,18 +24,21 @@ class Cost(NamedTuple):
 
 
 def measure(words: Words) -> Cost:
+    """A child of ours would start with our own peak of memory, so GNU time stands between."""
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"failed: {' '.join(map(str, words))}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    run = subprocess.run(["/usr/bin/time", "-f", "\n%M", *map(str, words)], stdout=subprocess.DEVNULL,
+                         stderr=subprocess.PIPE, check=True)
+    return Cost(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024)
+
+
+def measure_warm(words: Words) -> Cost:
+    measure(["cat", *(word for word in words if str(word).endswith(".data"))])
+    return measure(words)
 
 
 def median_costs(commands: dict[str, Words], runs: int) -> dict[str, Cost]:
     """The commands take turns, so that a slow minute harms them all alike."""
-    rounds = [{name: measure(words) for name, words in commands.items()} for _ in range(runs)]
+    rounds = [{name: measure_warm(words) for name, words in commands.items()} for _ in range(runs)]
     return {name: Cost(statistics.median(costs[name].seconds for costs in rounds),
                        max(costs[name].megabytes for costs in rounds)) for name in commands}
 

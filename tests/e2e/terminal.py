@@ -9,13 +9,13 @@ import subprocess
 import termios
 import time
 
-from support import COMMAND, HANG_SECONDS, CommandTest
+from support import COMMAND, CommandTest
 
-POLL_SECONDS = 0.02
+POLL_SECONDS, PATIENCE_SECONDS = 0.02, 20
 
 
 def wait_until(condition, describe):
-    deadline = time.monotonic() + HANG_SECONDS / 4
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
         if time.monotonic() > deadline:
             raise AssertionError(describe())
@@ -87,7 +87,7 @@ class Pty:
         """Everything that the keys make it write."""
         start = len(self.output)
         os.write(self.master, keys)
-        select.select([self.master], [], [], HANG_SECONDS / 4)
+        select.select([self.master], [], [], PATIENCE_SECONDS)
         self.read(0.1)
         return self.output[start:]
 

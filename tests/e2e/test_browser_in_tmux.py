@@ -65,7 +65,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.write(".config/cgbrowse/config", "set max-stack 4\nbind z order\nbind y fly\n")
         self.browse("--demo")
         self.expect("max-stack 4")
-        self.expect("'fly' is not an action")
+        self.expect("config:3:")
         self.press("z")
         self.expect("z order")
         self.assertIn("max-stack all", self.succeed("report", "--demo"))

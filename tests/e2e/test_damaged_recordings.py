@@ -4,7 +4,7 @@ import lzma
 import random
 import threading
 
-from generated import add_stack, running_program
+from generated import PID, add_stack, running_program
 from perf_writer import Kind
 from support import ARCHITECTURES, CommandTest, binary, symfs
 
@@ -54,6 +54,13 @@ class CutTest(DamageTest):
     def test_a_pipe(self):
         recording = numbered_samples()
         self.assert_cuts_keep_whole_samples(recording, recording.as_pipe(), 29)
+
+    def test_a_missing_binary_named_like_its_first_word_hides_no_warning(self):
+        recording = numbered_samples()
+        recording.mmap2(PID, 0x1000, 0x1000, 0, "/opt/a")
+        add_stack(recording, 0x1000)
+        recording.finished_round()
+        self.assertIn("a record is cut off", self.succeed("doctor", self.write("cut", recording.as_pipe()[:-1])))
 
     def test_compressed_forms(self):
         recording = numbered_samples(9)

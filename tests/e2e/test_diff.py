@@ -112,6 +112,13 @@ class DiffTest(CommandTest):
                 new = self.run_in("clang/scenes", f"/new/{new_name}", ["spin"], base=0x7100_0000_0000)
                 self.assertEqual(len(self.changes(*self.inputs(old, new, "root"))), 1 if matches else 2)
 
+    def test_a_dso_filter_takes_the_other_runs_version_too(self):
+        inputs = self.inputs(self.run_in("pie/scenes", "/old/libz.so.1", ["spin"]),
+                             self.run_in("clang/scenes", "/new/libz.so.2", ["spin"]), "root")
+        for options in (["--dso", "libz.so.1"], ["--dso", "^/new/"], ["--dsos", "libz.so.2"]):
+            self.assertEqual(self.sums(*inputs, *options), [("spin", 1000, 1000)])
+        self.assertEqual(self.sums(*inputs, "--dso", "!libz.so.1"), [])
+
     def test_clones_match_though_their_numbers_differ(self):
         old = self.run_in("pie/scenes", "/old/app", ["spin"], "--redefine-sym=spin=spin.llvm.123")
         new = self.run_in("clang/scenes", "/new/app", ["spin"], "--redefine-sym=spin=spin.llvm.987")

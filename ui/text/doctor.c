@@ -75,14 +75,21 @@ static void add_finding(const Result *result, Finding *finding, Buffer *text)
     buffer_printf(text, "%s%s\n", *finding->fix ? "\n          fix: " : "", finding->fix);
 }
 
-static bool is_spelt_out(const Findings *findings, const char *warning)
+static Interner subjects_of(const Findings *findings)
 {
-    vec_foreach (finding, findings) {
-        const Dso *dso = finding->dso;
-        const char *subject = !dso ? NULL : dso->kind == BINARY_JIT ? dso->name : dso->path;
-        if (subject && starts_with(warning, subject) && warning[strlen(subject)] == ':')
+    Interner names = {0};
+    vec_foreach (finding, findings)
+        if (finding->dso)
+            intern_string(&names, finding->dso->kind == BINARY_JIT ? finding->dso->name : finding->dso->path);
+    return names;
+}
+
+/* A finding says all that its DSO's warning does. Such a warning starts with the name and a colon. */
+static bool is_spelt_out(const Interner *subjects, const char *warning)
+{
+    for (const char *colon = warning; (colon = strchr(colon, ':')); colon++)
+        if (intern_find(subjects, warning, (size_t)(colon - warning)) != NONE)
             return true;
-    }
     return false;
 }
 
@@ -90,13 +97,15 @@ static bool is_spelt_out(const Findings *findings, const char *warning)
 static bool add_warnings(const Profile *profile, const Findings *findings, Buffer *text)
 {
     size_t count = 0;
+    Interner subjects = subjects_of(findings);
     vec_foreach (warning, &profile->warnings) {
-        if (is_spelt_out(findings, *warning))
+        if (is_spelt_out(&subjects, *warning))
             continue;
         buffer_add(text, count++ ? "  " : "\nWarnings\n  ");
         buffer_add_safe(text, *warning);
         buffer_add(text, "\n");
     }
+    interner_free(&subjects);
     return count;
 }
 

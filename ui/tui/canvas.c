@@ -128,6 +128,22 @@ void pen_field(Pen *pen, Style style, const char *text, int width)
     pen->skip = 0;
 }
 
+int wrapped_rows(const char *text, int width)
+{
+    return width > 1 ? (text_width(text) + width - 2) / (width - 1) : 0;
+}
+
+int canvas_wrap(Canvas *canvas, Area area, int row, Style style, const char *text)
+{
+    for (int i = 0, rows = wrapped_rows(text, area.width); i < rows && row < area.height; i++) {
+        Pen pen = pen_at(canvas, area, row++);
+        pen_text(&pen, STYLE_TEXT, " ");
+        pen.skip = i * (area.width - 1);
+        pen_text(&pen, style, text);
+    }
+    return row;
+}
+
 static bool has_blocks(void)
 {
     return wcwidth(0x2588) == 1;

@@ -8,11 +8,12 @@
 
 #define STYLES(STYLE)                                                                                                  \
     STYLE(TEXT, "text")                                                                                                \
-    STYLE(HEADER, "header") STYLE(HEADING, "heading") STYLE(SELECTED, "selected") STYLE(HOT, "hot")                    \
-        STYLE(INLINE, "inline") STYLE(KERNEL, "kernel") STYLE(WHERE, "where") STYLE(BAR, "bar")                        \
-            STYLE(WARNING, "warning") STYLE(BETTER, "better") STYLE(FLAME, "flame")                                    \
-                STYLE(FLAME_INLINE, "flame-inline") STYLE(FLAME_KERNEL, "flame-kernel")                                \
-                    STYLE(FLAME_WORSE, "flame-worse") STYLE(FLAME_BETTER, "flame-better")
+    STYLE(HEADER, "header")                                                                                            \
+    STYLE(HEADING, "heading") STYLE(SELECTED, "selected") STYLE(HOT, "hot") STYLE(INLINE, "inline")                    \
+        STYLE(KERNEL, "kernel") STYLE(WHERE, "where") STYLE(BAR, "bar") STYLE(WARNING, "warning")                      \
+            STYLE(BETTER, "better") STYLE(FLAME, "flame") STYLE(FLAME_INLINE, "flame-inline")                          \
+                STYLE(FLAME_KERNEL, "flame-kernel") STYLE(FLAME_WORSE, "flame-worse")                                  \
+                    STYLE(FLAME_BETTER, "flame-better")
 #define STYLE_CONSTANT(constant, name) STYLE_##constant,
 
 typedef enum { STYLES(STYLE_CONSTANT) STYLE_COUNT } Style;
@@ -71,3 +72,7 @@ void pen_bar(Pen *pen, double share, int width);
 void pen_level(Pen *pen, Style style, double share);
 
 int text_width(const char *text);
+
+/* Writes from `row` on, behind a margin of one column, on as many rows as it takes. Returns the next free row. */
+int canvas_wrap(Canvas *canvas, Area area, int row, Style style, const char *text);
+int wrapped_rows(const char *text, int width);

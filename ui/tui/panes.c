@@ -33,28 +33,16 @@ static void draw_rule(Pen *pen, bool is_focused, const char *title)
     pen_repeat(pen, STYLE_TEXT, "-", pen_room(pen));
 }
 
-static int draw_wrapped(Canvas *canvas, Area area, int row, Style style, const char *text)
-{
-    for (int shown = 0, width = text_width(text); shown < width && row < area.height && area.width > 1;
-         shown += area.width - 1) {
-        Pen pen = pen_at(canvas, area, row++);
-        pen_text(&pen, STYLE_TEXT, " ");
-        pen.skip = shown;
-        pen_text(&pen, style, text);
-    }
-    return row;
-}
-
 void draw_missing_source(App *app, uint32_t source, Canvas *canvas, Area area)
 {
     const SourceText *text = source_get(app->profile, source);
     AUTO_BUFFER sought = {0};
     vec_foreach (path, &text->tried)
         buffer_printf(&sought, "%s%s", sought.count ? ", " : "sought at ", *path);
-    int row = draw_wrapped(canvas, area, 0, STYLE_TEXT,
-                           text->is_too_big ? "The source file is bigger than the limit."
-                                            : "Source not found. If it has moved, give --source-map OLD=NEW.");
-    draw_wrapped(canvas, area, row, STYLE_TEXT, buffer_string(&sought));
+    int row = canvas_wrap(canvas, area, 0, STYLE_TEXT,
+                          text->is_too_big ? "The source file is bigger than the limit."
+                                           : "Source not found. If it has moved, give --source-map OLD=NEW.");
+    canvas_wrap(canvas, area, row, STYLE_TEXT, buffer_string(&sought));
 }
 
 static void draw_source_lines(App *app, const LineCosts *costs, Canvas *canvas, Area area)
@@ -65,7 +53,7 @@ static void draw_source_lines(App *app, const LineCosts *costs, Canvas *canvas, 
     int64_t first = CLAMP(centred + app->source_scroll, 1, MAX(last + 1 - area.height, 1));
     app->source_scroll = app->source_scroll ? (int)(first - centred) : 0;
     if (pointed->line > last) {
-        draw_wrapped(canvas, area, 0, STYLE_WARNING, "The file has no such line: it is not the one that was compiled.");
+        canvas_wrap(canvas, area, 0, STYLE_WARNING, "The file has no such line: it is not the one that was compiled.");
         return;
     }
     /* Indentation that all lines share would only push their text off a narrow screen. */
@@ -106,13 +94,13 @@ static void draw_source_pane(App *app, Canvas *canvas, Area area)
     draw_rule(&rule, app->pane == PANE_SOURCE, buffer_string(&title));
     const Dso *dso = frame_dso(app->profile, pointed->frame);
     if (app->shows_full_names) {
-        draw_wrapped(canvas, body, 0, STYLE_TEXT, frame_name(app->result, pointed->frame, true));
+        canvas_wrap(canvas, body, 0, STYLE_TEXT, frame_name(app->result, pointed->frame, true));
     } else if (pointed->source == NONE) {
         AUTO_FREE char *reason = xprintf("No source line: %s %s.", dso->path,
                                          dso->problem     ? "is not usable (i says why)"
                                          : dso->has_dwarf ? "has none for this code"
                                                           : "has no debug information");
-        draw_wrapped(canvas, body, 0, STYLE_TEXT, reason);
+        canvas_wrap(canvas, body, 0, STYLE_TEXT, reason);
     } else if (!source_is_found(source_get(app->profile, pointed->source))) {
         draw_missing_source(app, pointed->source, canvas, body);
     } else {

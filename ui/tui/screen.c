@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_SETTING_ROWS = 3 };
+enum { MOST_WRAPPED_ROWS = 3 };
 
 static size_t count_threads(const Profile *profile)
 {
@@ -92,18 +92,11 @@ static void add_all_settings(const App *app, bool is_brief, Buffer *text)
 static int draw_settings(const App *app, Canvas *canvas, Area area)
 {
     AUTO_BUFFER text = {0};
-    int room = MAX(area.width - 1, 1);
     add_all_settings(app, false, &text);
-    if (text_width(buffer_string(&text)) > room)
+    if (wrapped_rows(buffer_string(&text), area.width) > 1)
         add_all_settings(app, true, &text);
-    int rows = CLAMP((text_width(buffer_string(&text)) + room - 1) / room, 1, MIN(MOST_SETTING_ROWS, area.height / 4));
-    for (int row = 0; row < rows; row++) {
-        Pen pen = pen_at(canvas, area, row);
-        pen_text(&pen, STYLE_TEXT, " ");
-        pen.skip = row * room;
-        pen_text(&pen, STYLE_TEXT, text.items);
-    }
-    return rows;
+    area.height = CLAMP(area.height / 4, 1, MOST_WRAPPED_ROWS);
+    return canvas_wrap(canvas, area, 0, STYLE_TEXT, buffer_string(&text));
 }
 
 static void add_hint(const App *app, Hint hint, Buffer *text)
@@ -150,8 +143,10 @@ void screen_draw(App *app, Canvas *canvas)
     app->width = screen.width;
     app->height = screen.height;
     draw_summary(app, pen_at(canvas, screen, 0));
-    int top = 1 + draw_settings(app, canvas, (Area){0, 1, screen.width, screen.height - 1}),
-        bottom = app->prompt.question ? 2 : 1;
+    int top = 1 + draw_settings(app, canvas, (Area){0, 1, screen.width, screen.height - 1});
+    int bottom = app->prompt.question
+                     ? 2
+                     : CLAMP(wrapped_rows(buffer_string(&app->message), screen.width), 1, MOST_WRAPPED_ROWS);
     Area body = {0, top, screen.width, MAX(screen.height - top - 1, 0)},
          footer = {0, screen.height - bottom, screen.width, bottom};
     if (app->spot.type->outlasts_filters || app->view->list.count)
@@ -159,13 +154,10 @@ void screen_draw(App *app, Canvas *canvas)
     else
         draw_emptiness(app, canvas, body);
     canvas_blank(canvas, footer);
-    Pen pen = pen_at(canvas, footer, 0);
-    if (app->prompt.question) {
+    if (app->prompt.question)
         prompt_draw(&app->prompt, canvas, footer);
-    } else if (app->message.count) {
-        pen_text(&pen, STYLE_TEXT, " ");
-        pen_field(&pen, STYLE_HEADER, buffer_string(&app->message), pen_room(&pen));
-    } else {
-        draw_hints(app, pen);
-    }
+    else if (app->message.count)
+        canvas_wrap(canvas, footer, 0, STYLE_HEADER, app->message.items);
+    else
+        draw_hints(app, pen_at(canvas, footer, 0));
 }

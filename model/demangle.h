@@ -1,0 +1,19 @@
+/* Demangles many names at once. A mangled name refers back to its own parts, so a short one can stand for more text
+ * than any machine holds: the work is done in a child process, under a limit. */
+#pragma once
+
+#include "base/intern.h"
+
+/* Set `strings`, which gets the demangled names, and zero the rest. */
+typedef struct {
+    Interner *strings;
+    Map index_of_name;
+    StringVec names; /* mangled at first, then as they are to be shown */
+} Demangling;
+
+/* Before the run this lists the name, by its address, and returns it. Afterwards it returns it demangled. */
+const char *demangling_exchange(Demangling *job, const char *name);
+
+/* Returns how many names were too much work, and stay mangled. */
+size_t demangling_run(Demangling *job);
+void demangling_free(Demangling *job);
