@@ -30,7 +30,7 @@ async function checkSvg(page) {
   const before = await widths(), whole = before[0];
   assert(before.length > 1 && whole > 0);
   assert.equal(await overflowing(), 0);
-  await rects.first().scrollIntoViewIfNeeded();
+  assert((await rects.first().boundingBox()).y < page.viewportSize().height, 'the root is out of sight');
   await page.screenshot({path: 'svg.png'});
   console.log(`ok: Chromium draws ${before.length} boxes, each with its label inside`);
 
@@ -47,9 +47,10 @@ async function checkSvg(page) {
 (async () => {
   const browser = await chromium.launch({executablePath, args: ['--disable-quic', '--enable-unsafe-swiftshader']});
   try {
-    const page = await browser.newPage({viewport: {width: 1220, height: 900}, offline: true});
+    const page = await browser.newPage({viewport: {width: 1220, height: 300}, offline: true});
     page.on('pageerror', error => assert.fail(error));
     await checkSvg(page);
+    await page.setViewportSize({width: 1220, height: 900});
     await checkSpeedscope(page);
   } finally {
     await browser.close();

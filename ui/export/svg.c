@@ -24,6 +24,7 @@ static const char zoom_script[] =
     "                                                          : box.dataset.name;\n"
     "  }\n"
     "};\n"
+    "addEventListener('load', () => boxes[0].scrollIntoView(false));\n"
     "//]]></script>\n";
 
 typedef struct {
