@@ -326,7 +326,7 @@ static void examine_dso(Exam *exam, const Dso *dso, const DsoTally *tally)
         AUTO_FREE char *title = xprintf("no CFI (unwind tables) in %s", dso->name),
                        *evidence = xprintf("stacks stop in code such as %s", tally->last_symbol);
         report(exam, tally->ends[END_NO_CFI], title, evidence,
-               dso->kind == BINARY_JIT ? "have the runtime keep frame pointers"
+               dso->kind == BINARY_JIT ? "record with --call-graph fp; the runtime must keep frame pointers"
                                        : "build with -fasynchronous-unwind-tables; give assembly .cfi lines");
     }
     if (tally->ends[END_BAD_FRAME]) {

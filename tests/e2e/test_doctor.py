@@ -124,6 +124,14 @@ class DoctorTest(CommandTest):
         add_dump(recording, PROGRAM.at("spin_without_cfi", 4), [1, 2, 3])
         self.assert_finding(self.doctor(recording), "50.0%", "no CFI", "spin_without_cfi", "unwind-tables")
 
+    def test_generated_code(self):
+        recording = with_whole_stacks()
+        recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+        add_dump(recording, UNMAPPED, [1, 2, 3])
+        text = self.doctor(recording)
+        self.assert_finding(text, "50.0%", "generated code has no names", f"perf-{PID}.map")
+        self.assert_finding(text, "50.0%", "no CFI", "--call-graph fp")
+
     def test_a_frame_that_cannot_be_trusted(self):
         recording = with_whole_stacks()
         add_dump(recording, PROGRAM.at("spin", 0), [PROGRAM.at("ping", 4)])
