@@ -57,7 +57,7 @@ def programs(python: str) -> dict[str, list[str]]:
 def record(command: list[str], frequency: int, path: Path) -> None:
     subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", str(frequency), "-m", "32M",
                     "--call-graph", f"dwarf,{BIGGEST_DUMP}", "-o", str(path), "--", *command],
-                   cwd=path.parent, check=True)
+                   cwd=path.parent, stdout=subprocess.DEVNULL, check=True)
 
 
 def cut_dumps(path: Path, size: int) -> None:
@@ -108,10 +108,12 @@ def main() -> None:
     parser.add_argument("--python", default="/usr/bin/python3", help="the CPython to record")
     parser.add_argument("--frequency", type=int, default=4000)
     parser.add_argument("--sizes", type=int, nargs="+", default=[8192, 3072, 1024], help="the dump sizes to cut to")
+    parser.add_argument("command", nargs="*", help="after --, a program to measure instead; it runs in an empty folder")
     options = parser.parse_args()
     total: Counter[str] = Counter()
     print("| Program | Dump | Samples | Cut | Repaired, of the cut | Wrong, of the repaired |\n" + "|---" * 6 + "|")
-    for name, command in programs(options.python).items():
+    subjects = {Path(options.command[0]).name: options.command} if options.command else programs(options.python)
+    for name, command in subjects.items():
         with tempfile.TemporaryDirectory(prefix="cgbrowse-stitch-") as scratch:
             path = Path(scratch) / "perf.data"
             record(command, options.frequency, path)
