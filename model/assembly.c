@@ -82,7 +82,7 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
 {
     const Dso *dso = &profile->dsos.items[location->dso];
     if (!dso->binary && profile->is_archive)
-        return fail(error, "an archive holds no machine code; open the recording beside its binaries");
+        return fail(error, "an archive holds no machine code; open the recording instead");
     if (!dso->binary || !dso->has_file)
         return fail(error, "there is no machine code for %s%s", dso->name,
                     dso->kind == BINARY_KERNEL ? "; give --vmlinux"

@@ -132,6 +132,8 @@ static void build_paths(Result *result, const Cost *costs)
         cost_add(&result->passed, &path.cost);
         if (stack_end_is_cut(profile->stacks.items[i].end))
             cost_add(&result->cut, &path.cost);
+        if (profile->stacks.items[i].end == END_STITCHED)
+            cost_add(&result->stitched, &path.cost);
         result->path_of_stack[i] = vec_next_index(&result->paths);
         vec_push(&result->paths, path);
     }

@@ -59,6 +59,7 @@ typedef struct {
 
     Cost all;           /* the event's samples */
     Cost passed, cut;   /* of those, the ones that pass; of those, the ones that could not be unwound to their start */
+    Cost stitched;      /* of those that pass, the ones with inferred frames */
     Verdict emptied_by; /* if nothing passes, the filter that took the last samples */
     OccurrenceIndex leaves, everywhere;
 } Result;

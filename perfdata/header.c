@@ -20,11 +20,15 @@ static Section take_section(Cursor *bytes)
     return (Section){offset, cursor_u64(bytes)};
 }
 
+static bool is_in_file(const Recording *recording, Section section)
+{
+    return section.offset <= recording->input->size && section.size <= recording->input->size - section.offset;
+}
+
 /* A section that is not all there gives an empty cursor that has overrun. */
 static Cursor read_section(const Recording *recording, Section section, Buffer *storage)
 {
-    uint64_t file_size = recording->input->size;
-    bool fits = section.offset <= file_size && section.size <= MIN(file_size - section.offset, LIMIT_HEADER_SECTION);
+    bool fits = is_in_file(recording, section) && section.size <= LIMIT_HEADER_SECTION;
     size_t size = fits ? (size_t)section.size : 0;
     vec_reserve(storage, size);
     fits = fits && file_read_at(recording->input->fd, storage->items, size, section.offset) == (ssize_t)size;
@@ -65,18 +69,17 @@ static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t 
     for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
         if (!has_feature(bitmap, recording->big_endian, feature))
             continue;
-        if (feature_is_used(feature)) {
-            Cursor entry = read_section(recording, (Section){table, SECTION_SIZE}, &storage);
-            Cursor bytes = entry.overrun ? entry : read_section(recording, take_section(&entry), &storage);
-            if (bytes.overrun) {
-                warnings_add(recording->warnings,
-                             "the description after the records, from offset %" PRIu64
-                             ", is damaged or cut off: build ids and event names may be missing",
-                             table);
-                return;
-            }
-            feature_read(recording, feature, bytes);
+        Cursor entry = read_section(recording, (Section){table, SECTION_SIZE}, &storage);
+        Section section = take_section(&entry);
+        if (entry.overrun || !is_in_file(recording, section)) {
+            warnings_add(recording->warnings,
+                         "the description after the records, from offset %" PRIu64
+                         ", is damaged or cut off: build ids and event names may be missing",
+                         table);
+            return;
         }
+        if (feature_is_used(feature))
+            feature_read(recording, feature, read_section(recording, section, &storage));
         table += SECTION_SIZE;
     }
 }

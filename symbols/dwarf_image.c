@@ -40,7 +40,7 @@ bool elf_file_has_dwarf(const ElfFile *file, DwarfPurpose purpose)
 static Inflation plan_inflation(const ElfFile *file, const ElfSection *section)
 {
     Cursor bytes = elf_file_bytes(file, section);
-    if (section->name[1] == 'z') {
+    if (starts_with(section->name, ".z")) {
         bytes.big_endian = true;
         cursor_u32(&bytes);
         size_t size = (size_t)cursor_u64(&bytes);
@@ -77,7 +77,7 @@ static void rewrite_header(DwarfImage *image, const ElfFile *file, size_t index,
 static void drop_z_from_name(DwarfImage *image, const ElfFile *file, const ElfSection *section, GElf_Shdr *header)
 {
     size_t offset = (size_t)((const uint8_t *)section->name - file->bytes);
-    if (section->name[1] == 'z' && offset < file->size - 1) {
+    if (starts_with(section->name, ".z") && offset < file->size - 1) {
         image->bytes[offset + 1] = '.';
         header->sh_name++;
     }

@@ -62,7 +62,8 @@ ElfFile *elf_file_open(const char *path)
     if (fd < 0)
         return NULL;
     struct stat status = {0};
-    fstat(fd, &status);
+    if (fstat(fd, &status) != 0)
+        status.st_size = 0;
     /* Some versions of libelf write to the section headers of an image. */
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
     int problem = status.st_size ? errno : ENOEXEC;

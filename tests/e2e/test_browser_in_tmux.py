@@ -67,7 +67,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.expect("max-stack 4")
         self.expect("config:3:")
         self.press("z")
-        self.expect("z order")
+        self.expect("caller order")
         self.assertIn("max-stack all", self.succeed("report", "--demo"))
 
     def test_a_saved_view_has_the_command_that_reproduces_it(self):

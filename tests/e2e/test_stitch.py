@@ -3,6 +3,7 @@ import gzip
 
 from generated import PID, PROGRAM, X86_IP, X86_SP, dump_event, return_into_start, running_program
 from support import CommandTest, addresses, names
+from terminal import Pty
 
 STACK_TOP = 0x7ffd_0000_1000
 FRAME_SIZE = 16
@@ -96,6 +97,14 @@ class StitchTest(CommandTest):
                 self.assertNotRegex(text, r"\?pong|pong \(inferred")
         self.succeed("export", "--format", "pprof", "-o", "out", *arguments)
         self.assertIn(b"visitor (inferred)", gzip.decompress((self.scratch / "out").read_bytes()))
+
+    def test_rows_that_are_partly_inferred_are_announced(self):
+        self.add(WHOLE, keep=3)
+        self.add(WHOLE)
+        self.assertIn("# Stitched: 50.0 percent", self.succeed("report", *self.arguments()))
+        browser = Pty(self.arguments(), {**self.environment, "TERM": "vt100"})
+        self.addCleanup(browser.close)
+        browser.expect(b"50% stitched")
 
     def test_an_archive_keeps_the_marks_but_cannot_be_stitched_later(self):
         self.add(WHOLE, keep=3)

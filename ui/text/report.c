@@ -39,6 +39,9 @@ static void add_preamble(const Result *result, Buffer *text)
     if (result->cut.count)
         buffer_printf(text, "# Cut short: %.1f percent of stacks, so Totals are lower bounds (see cgbrowse doctor)\n",
                       percent_of(result->cut.weight, result->passed.weight));
+    if (result->stitched.count)
+        buffer_printf(text, "# Stitched: %.1f percent of stacks, whose inferred frames count in Totals\n",
+                      percent_of(result->stitched.weight, result->passed.weight));
     buffer_add(text, "#\n");
 }
 

@@ -6,14 +6,25 @@
 
 #include <wchar.h>
 
-#define STYLES(STYLE)                                                                                                  \
-    STYLE(TEXT, "text")                                                                                                \
-    STYLE(HEADER, "header")                                                                                            \
-    STYLE(HEADING, "heading") STYLE(SELECTED, "selected") STYLE(HOT, "hot") STYLE(INLINE, "inline")                    \
-        STYLE(KERNEL, "kernel") STYLE(WHERE, "where") STYLE(BAR, "bar") STYLE(WARNING, "warning")                      \
-            STYLE(BETTER, "better") STYLE(FLAME, "flame") STYLE(FLAME_INLINE, "flame-inline")                          \
-                STYLE(FLAME_KERNEL, "flame-kernel") STYLE(FLAME_WORSE, "flame-worse")                                  \
-                    STYLE(FLAME_BETTER, "flame-better")
+// clang-format off
+#define STYLES(STYLE) \
+    STYLE(TEXT, "text") \
+    STYLE(HEADER, "header") \
+    STYLE(HEADING, "heading") \
+    STYLE(SELECTED, "selected") \
+    STYLE(HOT, "hot") \
+    STYLE(INLINE, "inline") \
+    STYLE(KERNEL, "kernel") \
+    STYLE(WHERE, "where") \
+    STYLE(BAR, "bar") \
+    STYLE(WARNING, "warning") \
+    STYLE(BETTER, "better") \
+    STYLE(FLAME, "flame") \
+    STYLE(FLAME_INLINE, "flame-inline") \
+    STYLE(FLAME_KERNEL, "flame-kernel") \
+    STYLE(FLAME_WORSE, "flame-worse") \
+    STYLE(FLAME_BETTER, "flame-better")
+// clang-format on
 #define STYLE_CONSTANT(constant, name) STYLE_##constant,
 
 typedef enum { STYLES(STYLE_CONSTANT) STYLE_COUNT } Style;

@@ -24,9 +24,12 @@ static void add_alert(const App *app, Buffer *text)
 {
     const Profile *profile = app->profile;
     double cut = percent_of(app->result->cut.weight, app->result->passed.weight);
+    double stitched = percent_of(app->result->stitched.weight, app->result->passed.weight);
     uint64_t lost = MAX(profile->lost_records, profile->lost_samples);
     if (profile->is_partial)
         buffer_add(text, "! partial");
+    else if (app->result->stitched.count)
+        buffer_printf(text, "! %.0f%% cut, %.0f%% stitched", ceil(cut), ceil(stitched));
     else if (app->result->cut.count)
         buffer_printf(text, cut < 1 ? "! <1%% of stacks cut" : "! %.0f%% of stacks cut", cut);
     else if (lost)
