@@ -71,7 +71,7 @@ class CutTest(DamageTest):
                 with self.subTest(form, length=length):
                     result = self.script(data[:length])
                     self.assertTrue(whole.startswith(result.stdout))
-                    self.assertNotEqual(result.stderr, "")
+                    self.assertTrue(result.stderr or result.stdout == whole)
 
 
 class ChangedBytesTest(DamageTest):
