@@ -22,11 +22,15 @@ static const char *skip_operator(const char *name, const char *at)
     if (!starts_with(at, "operator") || (at > name && is_word_byte(at[-1])) || is_word_byte(at[8]))
         return at;
     at += strlen("operator");
-    if (starts_with(at, "()") || starts_with(at, "[]"))
-        return at + 2;
     if (*at == ' ') /* new, delete, or a conversion */
         return at + strcspn(at, "(<");
-    return at + MIN(strspn(at, "<>=!+-*/%&|^~,"), 3);
+    /* Template arguments may follow the sign at once, as in operator!=<char>. */
+    static const char *const long_signs[] = {"<=>", "<<=", ">>=", "->*", "()", "[]", "<<",
+                                             ">>",  "++",  "--",  "&&",  "||", "->"};
+    for (size_t i = 0; i < ARRAY_LENGTH(long_signs); i++)
+        if (starts_with(at, long_signs[i]))
+            return at + strlen(long_signs[i]);
+    return *at && strchr("<>=!+-*/%&|^~,", *at) ? at + 1 + (at[1] == '=') : at;
 }
 
 /* From an opening bracket to just past the one that closes it. */

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Times cgbrowse on ten times the samples, and on ten times the processes, mappings, threads and DSOs.
+"""Times cgbrowse on ten times the samples, and on ten times the processes, mappings, threads and DSOs;
+and on a program with much debug information that no sample touches.
 
 Uses the recordings of peers.py, and needs about 6 GB in the work folder while it runs.
 """
@@ -11,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from peers import PROJECT, median_costs, record
+from peers import DWARF, HERE, PROJECT, measure, median_costs, record
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from generated import PROGRAM, Image, add_stack, running_program  # noqa: E402
@@ -68,6 +69,19 @@ def write_many(kind: str, count: int, folder: Path) -> Path:
     return path
 
 
+def record_with_idle_dwarf(copies: int, folder: Path) -> Path:
+    """The C++ workload, linked with that many copies of itself that never run."""
+    used, idle, program = folder / "used.o", folder / "idle.o", folder / f"program-{copies}"
+    if not used.exists():
+        measure(["g++", "-O2", "-g", "-c", HERE / "workloads/templates.cpp", "-o", used])
+        measure(["objcopy", "--localize-symbol=main", used, idle])
+    measure(["g++", "-pthread", used, *[idle] * copies, "-o", program])
+    path = folder / f"program-{copies}.data"
+    measure(["perf", "record", "-qN", "-e", "cpu-clock", *DWARF, "-o", path, program, 1])
+    print(f"with {copies} idle copies the program has {program.stat().st_size / 1e6:.0f} MB")
+    return path
+
+
 def compare(title: str, small: Path, big: Path, command: Callable[[Path], list[object]]) -> None:
     once, tenfold = median_costs({"once": command(small), "tenfold": command(big)}, 3).values()
     print(f"{title:28}{once.seconds:7.3f} s ->{tenfold.seconds:7.3f} s {tenfold.seconds / once.seconds:5.1f}x"
@@ -85,6 +99,8 @@ def main() -> None:
     for kind, count in {"processes": 10000, "mappings": 10000, "threads": 10000, "DSOs": 300}.items():
         compare(f"{count} {kind}", write_many(kind, count, scratch), write_many(kind, 10 * count, scratch),
                 lambda path: [arguments.cgbrowse, "report", "--symfs", scratch, path])
+    compare("idle DWARF", record_with_idle_dwarf(0, scratch), record_with_idle_dwarf(200, scratch),
+            lambda path: [arguments.cgbrowse, "report", "--srcline", path])
     for kind in ("python", "frame-pointers"):
         repeat_samples(record(kind, arguments.work), scratch / "big.data", 10)
         compare(f"samples of {kind}", record(kind, arguments.work), scratch / "big.data",

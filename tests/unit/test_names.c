@@ -20,6 +20,7 @@ TEST(names_lose_templates_parameters_and_outer_scopes)
         {"std::enable_if<(1)<(2), int>::type pick<3>(void (*)(int))", "pick"},
         {"<tally::Weighted<T> as tally::Score>::score", "Weighted::score"},
         {"core::iter::fold::{{closure}}", "iter::fold::{{closure}}"},
+        {"operator!=<char*, std::vector<char> >", "operator!="},
         {"<<<", "<<<"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
@@ -47,6 +48,19 @@ TEST(two_functions_never_share_a_label)
         assert_labels_differ(random_profile(seed, 1));
 }
 
+TEST(long_instances_of_a_template_are_told_apart_by_a_word)
+{
+    Profile *profile = random_profile(1, 1);
+    uint32_t first = frame_at(profile, 0)->function, second = vec_last(&profile->frames).function;
+    profile->functions.items[first].name = "count<std::map<std::basic_string<char>, std::vector<unsigned long> > >()";
+    profile->functions.items[second].name =
+        "count<std::multimap<std::basic_string<char>, std::vector<unsigned long> > >()";
+    profile->functions.items[first].dso = profile->functions.items[second].dso;
+    assert_string_equal(function_label(profile, first, false), "count (..map..)");
+    assert_string_equal(function_label(profile, second, false), "count (..multimap..)");
+    profile_free(profile);
+}
+
 /* The relocations serve where libbfd was built for the host alone. */
 TEST(relocations_name_the_same_stubs_as_libbfd)
 {
@@ -68,4 +82,4 @@ TEST(relocations_name_the_same_stubs_as_libbfd)
 }
 
 RUN(CASE(names_lose_templates_parameters_and_outer_scopes), CASE(two_functions_never_share_a_label),
-    CASE(relocations_name_the_same_stubs_as_libbfd))
+    CASE(long_instances_of_a_template_are_told_apart_by_a_word), CASE(relocations_name_the_same_stubs_as_libbfd))

@@ -1,0 +1,68 @@
+#include "base/file.h"
+#include "model/archive.h"
+
+#include "tests/unit/support/unit.h"
+
+#include <unistd.h>
+
+enum { COPIES = 24, DATA_SECTION = 40, FEATURES = 72, FEATURE_BYTES = 32 };
+
+/* A fixture's records many times over, which makes several chunks. Its feature sections are left out. */
+static int write_long_recording(void)
+{
+    AUTO_BUFFER file = {0};
+    assert_true(file_read_whole(PROJECT_ROOT "/tests/fixtures/x86_64/perf.data", UINT32_MAX, &file));
+    uint8_t *bytes = (uint8_t *)file.items;
+    uint64_t start = load_u64(bytes + DATA_SECTION, false), size = load_u64(bytes + DATA_SECTION + 8, false),
+             total = htole64(size * COPIES);
+    memcpy(bytes + DATA_SECTION + 8, &total, sizeof total);
+    memset(bytes + FEATURES, 0, FEATURE_BYTES);
+    int fd = file_open_temporary();
+    assert_true(file_write_all(fd, bytes, (size_t)start));
+    for (int i = 0; i < COPIES; i++)
+        assert_true(file_write_all(fd, bytes + start, (size_t)size));
+    return fd;
+}
+
+static Profile *load(int fd, LoadOptions *options)
+{
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+    options->search.symfs = PROJECT_ROOT "/tests/fixtures/x86_64/symfs";
+    options->search.no_debuginfod = true;
+    Profile *profile = profile_load(path, options, &(Error){0});
+    assert_non_null(profile);
+    return profile;
+}
+
+TEST(the_profile_is_the_same_for_any_number_of_workers)
+{
+    int fd = write_long_recording();
+    AUTO_BUFFER first = {0};
+    for (size_t workers = 1; workers <= 5; workers += 2) {
+        LoadOptions options = {.workers = workers, .stitch = true};
+        Profile *profile = load(fd, &options);
+        AUTO_BUFFER archive = {0};
+        archive_write(profile, false, workers == 1 ? &first : &archive);
+        assert_true(workers == 1 ||
+                    (archive.count == first.count && memcmp(archive.items, first.items, first.count) == 0));
+        profile_free(profile);
+    }
+    close(fd);
+}
+
+TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
+{
+    int fd = write_long_recording();
+    Progress progress = {.cancels = 1};
+    LoadOptions whole_options = {.workers = 2}, cancelled_options = {.workers = 2, .search.progress = &progress};
+    Profile *whole = load(fd, &whole_options), *partial = load(fd, &cancelled_options);
+    assert_false(whole->is_partial);
+    assert_true(partial->is_partial);
+    assert_in_range(partial->samples.count, 1, whole->samples.count / 2);
+    assert_int_equal(partial->functions.count, whole->functions.count);
+    profile_free(whole);
+    profile_free(partial);
+    close(fd);
+}
+
+RUN(CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))
