@@ -7,10 +7,11 @@
 #include <time.h>
 
 typedef struct {
-    _Atomic(const char *) stage;  /* a string constant */
-    _Atomic uint64_t done, total; /* in bytes; total is 0 when unknown */
-    _Atomic uint64_t downloaded;  /* not 0 while the job waits for a download, which a cancel then stops instead */
-    atomic_uint cancels;          /* how often the user asked to stop; the job resets it once it has */
+    _Atomic(const char *) stage;   /* a string constant */
+    _Atomic uint64_t done, total;  /* in bytes; total is 0 when unknown */
+    _Atomic uint64_t downloaded;   /* not 0 while the job waits for a download, which a cancel then stops instead */
+    atomic_uint cancels;           /* how often the user asked to stop; the job resets it once it has */
+    bool (*user_is_waiting)(void); /* set where no one watches: it stands in for a cancel of a long download */
 } Progress;
 
 /* The stage of waiting for a pipe to end. */

@@ -2,6 +2,7 @@
  * prologue if there is one, and else follows the frame pointer or back chain. It would rather fail than be wrong. */
 #include "unwind/walk.h"
 
+#include "symbols/cfi.h"
 #include "symbols/plt.h"
 
 enum { LONGEST_SCAN = 8 << 10, LONGEST_STUB = 64, LONGEST_FRAME_IN_WORDS = 512 };
@@ -155,6 +156,15 @@ static Guess guess_from_pushing_stub(Walk *walk, const Site *site)
     return GUESS_FAILED;
 }
 
+/* A language runtime calls a function through assembly of its own, which then jumps to it. */
+static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
+{
+    Image *image;
+    Call call = call_at(walk, return_address, &image);
+    Range range;
+    return call.kind == CALL_DIRECT && !cfi_range(image->binary, call.target, &range);
+}
+
 /* If this function keeps no frame pointer, the link belongs to some outer function, and our own return address lies
  * on the way to it. */
 static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
@@ -170,8 +180,11 @@ static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
         CallerEvidence evidence = judge_caller(walk, word, site);
         call_at(walk, word, &image);
         /* A call of another function may have jumped here. Generated frames, though, are full of leftovers. */
-        CallerEvidence suspect = is_top || site->image->binary->kind != BINARY_JIT ? CALLER_OF_OTHER : CALLER_POSSIBLE;
-        if (image->binary->kind == BINARY_JIT ? is_top && site->image == image : evidence >= suspect)
+        bool is_strict = is_top || site->image->binary->kind != BINARY_JIT;
+        if (image->binary->kind == BINARY_JIT
+                ? is_strict && (is_top || evidence == CALLER_PROVEN)
+                : evidence >= CALLER_POSSIBLE || (is_strict && evidence == CALLER_OF_OTHER) ||
+                      calls_dispatcher(walk, word))
             return true;
         slot += walk->arch->word_size;
     }
@@ -205,8 +218,8 @@ static Guess guess_from_link(Walk *walk, const Site *site, bool has_frame_pointe
         return is_credible ? go_to_caller(walk, caller, sp, arch->preserved, CALLER_POSSIBLE) : GUESS_FAILED;
     }
     CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, site) : CALLER_IMPOSSIBLE;
-    if (evidence == CALLER_IMPOSSIBLE ||
-        (!has_frame_pointer && (evidence == CALLER_OF_OTHER || skips_a_caller(walk, site, &link))))
+    bool may_be_ours = evidence != CALLER_OF_OTHER || calls_dispatcher(walk, return_address);
+    if (evidence == CALLER_IMPOSSIBLE || (!has_frame_pointer && (!may_be_ours || skips_a_caller(walk, site, &link))))
         return GUESS_FAILED;
     walk->registers.values[arch->sp] = link.return_slot; /* a lower bound, if the link gives no better */
     Guess guess = go_to_caller(walk, return_address, link.caller_sp, 0, evidence);

@@ -1,7 +1,7 @@
 """Generated code, named by a perf map or by the files of `perf inject --jit`."""
 import shutil
 
-from generated import PID, add_stack, running_program
+from generated import PID, PROGRAM, X86_IP, X86_SP, add_stack, dump_event, return_into_start, running_program
 from scenes import PLAY, stack_of
 from support import CommandTest, binary, names
 
@@ -23,6 +23,16 @@ class JitTest(CommandTest):
         shutil.copytree(binary("jit"), self.scratch / "root/opt/fixture/jit")
         samples = self.samples(self.recorded("jit-map.data"), "--symfs", "root")
         self.assertIn(f"{PLAY} scene_generated_call ? spin", set(map(stack_of, samples)))
+
+    def test_code_that_a_runtime_enters_through_its_own_assembly_keeps_its_callers(self):
+        caller = next(sample["frames"][1] for sample in self.samples(*self.fixture())
+                      if names(sample)[0] == "spin_without_cfi")
+        recording, frame = running_program(dump_event()), 0x7ffd_0000_0000
+        recording.mmap2(PID, CODE, 0x1000, CODE, "//anon")
+        stack = [frame + 16, PROGRAM.base + int(caller["elf_address"], 16) + 1, *[return_into_start()] * 4]
+        recording.sample(PID, CODE, registers={X86_IP: CODE, X86_SP: frame, X86_SP - 1: frame},
+                         stack=recording.words(*stack))
+        self.assertEqual(self.stacks(*self.generated(recording)), [[None, "scene_assembly", "_start"]])
 
     def mapped(self, lines, *offsets, mapping="//anon"):
         self.write(f"root/tmp/perf-{PID}.map", lines)

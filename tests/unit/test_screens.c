@@ -52,6 +52,8 @@ static void check_other_screens(int width, int height)
     session = session_new(profile, width, height);
     session_type(session, "s s s g");
     assert_screen(session, "diff");
+    session_type(session, "2");
+    assert_screen(session, "diff-neighbours");
     session_free(session);
 }
 

@@ -40,6 +40,7 @@ int browser_run(Profile *profile, const Options *options, const Config *config, 
     if (is_started) {
         if (*note.text)
             app_say(app, "%s", note.text);
+        options->load.search.progress->user_is_waiting = terminal_has_input;
         converse(app);
         terminal_stop();
     }

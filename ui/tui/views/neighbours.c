@@ -5,6 +5,8 @@
 
 enum { CALLERS, MIDDLE, CALLEES, PARTS };
 
+static const ColumnStyle diff_columns = {.is_narrow = true, .decimals = 1};
+
 typedef struct {
     int part;
     NodeId node;
@@ -75,7 +77,12 @@ static void draw_heading(View *view, Pen *pen)
 {
     Pen names = *pen;
     names.end -= where_column_width(pen->end - 1);
-    draw_self_and_total_headings(&names, view->app->result);
+    AUTO_BUFFER headings = {0};
+    if (view->app->profile->baseline_path)
+        add_diff_headings(diff_columns, &headings);
+    else
+        draw_self_and_total_headings(&names, view->app->result);
+    pen_text(&names, STYLE_HEADING, buffer_string(&headings));
     draw_title(&names, "Callers, the function, its callees");
     pen->x = names.end;
     draw_title(pen, "Where");
@@ -90,7 +97,12 @@ static void draw_row(View *view, size_t index, Pen *pen)
     Tree *tree = self->trees[row.part];
     const Node *node = tree_node(tree, row.node);
     const Entry *middle = &app->result->entries[self->key];
-    if (app->shows_percent_of_parent && !app->profile->baseline_path) {
+    if (app->profile->baseline_path) {
+        AUTO_BUFFER numbers = {0};
+        add_diff_columns(&node->total, app->shows_percent_of_parent ? &middle->total : result_whole(app->result),
+                         diff_columns, &numbers);
+        pen_text(pen, STYLE_TEXT, buffer_string(&numbers));
+    } else if (app->shows_percent_of_parent) {
         draw_share(pen, row.part == CALLERS ? NULL : &node->self, &middle->total);
         draw_share(pen, &node->total, &middle->total);
     } else {
