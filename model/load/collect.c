@@ -3,6 +3,7 @@
 #include "model/load/loader.h"
 
 #include "base/sort.h"
+#include "model/load/chain_memo.h"
 #include "model/load/evidence.h"
 #include "model/load/stitch.h"
 #include "perfdata/chunks.h"
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
     Unwinder *unwinder;
     EvidenceStorage storage;
+    ChainMemo memo;
     uint32_t words[STACK_HEAD + LIMIT_STACK_DEPTH];
     Placement placements[LIMIT_STACK_DEPTH];
     Tables tables;
@@ -38,7 +40,9 @@ typedef struct {
     uint32_t *final_stacks, *final_layouts, *final_threads;
 } Worker;
 
+/* Neighbours are filled by different workers, so each has cache lines of its own. */
 typedef struct {
+    char apart[64];
     size_t worker;
     VEC(Sample) samples;
     WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
@@ -97,28 +101,39 @@ static void keep(const Collector *collector, Harvest *harvest, Sample sample, ui
         vec_push(&harvest->traces, trace);
 }
 
-static void collect_sample(void *context, size_t chunk, size_t worker_index, const RawSample *raw)
+/* Sets the sample's thread, stack and layout. Returns its trace, or NONE. */
+static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, Sample *sample)
 {
-    const Collector *collector = context;
-    Worker *worker = &collector->workers[worker_index];
-    Harvest *harvest = &collector->harvests[chunk];
-    if (!harvest->samples.items) {
-        harvest->worker = worker_index;
-        vec_reserve(&harvest->samples, collector->recording->chunks.items[chunk].sample_count);
-    }
     Moment moment = sample_moment(collector->recording, raw);
+    Remembered *known = chain_memo_find(&worker->memo, raw, moment);
+    if (known && known->is_filled) {
+        sample->thread = known->thread;
+        sample->stack = known->stack;
+        sample->layout = known->layout;
+        return NONE;
+    }
     Evidence evidence = evidence_of(collector->recording, collector->machine, raw, moment, &worker->storage);
     Unwinder *unwinder = worker->unwinder;
     unwinder_run(unwinder, &evidence);
-
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(collector->machine, raw->tid, moment)};
+    sample->thread = intern(&worker->tables.threads, &thread, sizeof thread);
+    intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end, sample);
+    if (known)
+        *known = (Remembered){
+            {known->fingerprint[0], known->fingerprint[1]}, sample->stack, sample->layout, sample->thread, true};
+    return collector->stitch ? intern_trace(worker, raw, sample) : NONE;
+}
+
+static void collect_sample(void *context, size_t chunk, size_t worker_index, const RawSample *raw)
+{
+    const Collector *collector = context;
+    Harvest *harvest = &collector->harvests[chunk];
+    harvest->worker = worker_index;
     Sample sample = {.time = raw->time,
                      .period = raw->period,
                      .event = (uint16_t)raw->event,
-                     .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
-                     .thread = intern(&worker->tables.threads, &thread, sizeof thread)};
-    intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end, &sample);
-    uint32_t trace = collector->stitch ? intern_trace(worker, raw, &sample) : NONE;
+                     .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU)};
+    uint32_t trace = unwind_sample(collector, &collector->workers[worker_index], raw, &sample);
     if (!raw->counters.count)
         keep(collector, harvest, sample, 0, trace);
     for (size_t i = 0; i < raw->counters.count; i++) {
@@ -189,7 +204,7 @@ static void join_chunks(Collector *collector, Profile *profile)
         worker->final_threads = indices_new(worker->tables.threads.entries.count);
     }
     WordVec totals = {0};
-    vec_reserve(&profile->samples, (size_t)collector->recording->sample_count);
+
     for (Harvest *harvest = collector->harvests; harvest < collector->harvests + collector->recording->chunks.count;
          harvest++) {
         const Worker *worker = &collector->workers[harvest->worker];
@@ -208,7 +223,8 @@ static void join_chunks(Collector *collector, Profile *profile)
                 final_id(&collector->tables.layouts, &worker->tables.layouts, worker->final_layouts, sample.layout);
             vec_push(&profile->samples, sample);
         }
-        vec_free(&harvest->samples);
+        if (collector->has_counters)
+            vec_free(&harvest->samples);
         vec_free(&harvest->counters);
         vec_free(&harvest->traces);
     }
@@ -256,6 +272,17 @@ static void free_workers(Collector *collector)
     free(collector->workers);
 }
 
+/* Where each record is one sample, chunks are harvested straight into their places in the profile's table. */
+static void share_out_table(const Collector *collector, Profile *profile)
+{
+    vec_reserve(&profile->samples, (size_t)collector->recording->sample_count);
+    Sample *next = profile->samples.items;
+    for (size_t i = 0; i < collector->recording->chunks.count; i++) {
+        collector->harvests[i].samples.items = next;
+        next += collector->harvests[i].samples.capacity = collector->recording->chunks.items[i].sample_count;
+    }
+}
+
 void collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile)
 {
     AUTO_FREE Harvest *harvests = xcalloc(recording->chunks.count, sizeof *harvests);
@@ -268,6 +295,8 @@ void collect_samples(const Recording *recording, const LoadOptions *options, dou
                            .harvests = harvests};
     vec_foreach (attr, &recording->events.attrs)
         collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
+    if (!collector.has_counters)
+        share_out_table(&collector, profile);
     for (size_t i = 0; i < workers; i++)
         collector.workers[i].unwinder = unwinder_new(profile->machine);
 

@@ -83,7 +83,7 @@ static void draw_heading(View *view, Pen *pen)
     else
         draw_self_and_total_headings(&names, view->app->result);
     pen_text(&names, STYLE_HEADING, buffer_string(&headings));
-    draw_title(&names, "Callers, the function, its callees");
+    draw_title(&names, "Callers and callees");
     pen->x = names.end;
     draw_title(pen, "Where");
 }
