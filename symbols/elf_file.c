@@ -116,6 +116,15 @@ Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section)
     return cursor_over(file->bytes + section->header.sh_offset, (size_t)section->header.sh_size, file->big_endian);
 }
 
+bool elf_file_is_whole(const ElfFile *file)
+{
+    vec_foreach (section, &file->sections)
+        if (section->header.sh_type != SHT_NOBITS &&
+            !is_inside(file, section->header.sh_offset, section->header.sh_size))
+            return false;
+    return true;
+}
+
 Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type)
 {
     while (cursor_left(&notes)) {

@@ -38,6 +38,9 @@ const ElfSection *elf_file_section(const ElfFile *file, const char *name);
 /* Empty if `section` is NULL or not inside the file. */
 Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section);
 
+/* Whether no section claims more bytes than the file has. */
+bool elf_file_is_whole(const ElfFile *file);
+
 /* The contents of the first note of that owner and type; empty if there is none. */
 Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type);
 
