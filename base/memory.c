@@ -35,7 +35,7 @@ static void *checked(void *memory)
 /* Faulting a big table in page by page would cost more than filling it. */
 static void *in_huge_pages(void *memory, size_t size)
 {
-    enum { WORTHWHILE = 4 << 20, LARGEST_PAGE = 64 << 10 };
+    enum { WORTHWHILE = 16 << 20, LARGEST_PAGE = 64 << 10 };
     size_t skipped = -(uintptr_t)memory % LARGEST_PAGE;
     if (size >= WORTHWHILE)
         madvise((char *)memory + skipped, (size - skipped) / LARGEST_PAGE * LARGEST_PAGE, MADV_HUGEPAGE);

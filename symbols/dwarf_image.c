@@ -154,7 +154,7 @@ DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
         dwarf_image_free(image);
         return NULL;
     }
-    madvise(bytes + start, (size_t)inflated, MADV_HUGEPAGE);
+
     for (size_t i = 0; i < file->sections.count; i++)
         place_section(image, file, i, purpose);
     return image;

@@ -87,6 +87,16 @@ TEST(callers_and_callees_are_walked_and_walked_back)
     session_free(session);
 }
 
+TEST(the_path_pane_starts_at_the_selection_even_before_a_draw)
+{
+    Session *session = session_new(load_demo(), 140, 30);
+    session_type(session, "owk");
+    assert_selected(session, "same_word");
+    session_type(session, "w w");
+    assert_selected(session, "same_letters");
+    session_free(session);
+}
+
 TEST(display_depth_folds_rows_and_changes_no_number)
 {
     Session *session = session_new(load_demo(), 80, 24);
@@ -184,7 +194,9 @@ RUN(CASE(every_change_of_query_and_view_keeps_the_selected_function),
     CASE(an_inline_frame_is_selected_again_when_inlines_return), CASE(undo_walks_back_to_the_very_same_screens),
     CASE(the_dso_prompt_counts_matches_edits_and_cancels),
     CASE(find_reaches_closed_frames_and_inline_frames_that_are_off),
-    CASE(callers_and_callees_are_walked_and_walked_back), CASE(display_depth_folds_rows_and_changes_no_number),
-    CASE(hot_lines_come_hottest_first), CASE(a_missing_source_says_where_it_was_sought_and_what_to_give),
+    CASE(callers_and_callees_are_walked_and_walked_back),
+    CASE(the_path_pane_starts_at_the_selection_even_before_a_draw),
+    CASE(display_depth_folds_rows_and_changes_no_number), CASE(hot_lines_come_hottest_first),
+    CASE(a_missing_source_says_where_it_was_sought_and_what_to_give),
     CASE(a_source_that_changed_since_the_build_is_flagged),
     CASE(source_text_is_shown_whatever_its_line_ends_and_encoding), CASE(wide_combining_and_harmful_characters_line_up))

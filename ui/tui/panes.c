@@ -240,6 +240,9 @@ void panes_draw(App *app, Canvas *canvas, Area area)
 
 static void next_pane(App *app)
 {
+    Occurrence step;
+    if (selection_find(&app->spot.selection, app->result, &step))
+        app->path_list.cursor = step_of_row(app, &app->result->paths.items[step.path], step.step);
     do
         app->pane = app->pane == PANE_VIEW ? PANE_PATH : app->pane == PANE_PATH ? PANE_SOURCE : PANE_VIEW;
     while ((app->pane == PANE_PATH && !has_path_pane(app)) || (app->pane == PANE_SOURCE && !has_source_pane(app)));
