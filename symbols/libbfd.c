@@ -12,7 +12,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2 };
+/* Without the last, names of over 1,024 bytes stay mangled. Callers guard against the worst with a child process. */
+enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2, DEMANGLE_ANY_LENGTH = 1 << 18 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
@@ -26,7 +27,7 @@ char *libbfd_demangle(const char *name)
 {
     if (!libbfd_may_demangle(name) || strlen(name) > LIMIT_NAME_LENGTH)
         return NULL;
-    return bfd_demangle(NULL, name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS);
+    return bfd_demangle(NULL, name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS | DEMANGLE_ANY_LENGTH);
 }
 
 static void stay_quiet(const char *format, va_list arguments)

@@ -177,6 +177,10 @@ class LimitsTest(ConfinedTest):
                          [["f()"], [doubling], ["g()"]])
         self.assertIn("stay mangled", self.warnings)
 
+    def test_a_long_name_is_demangled(self):
+        self.assertEqual(self.stacks(*self.with_generated_code(["_Z1f" + "i" * 2000])),
+                         [[f"f({', '.join(['int'] * 2000)})"]])
+
     def test_running_out_of_memory(self):
         if not can_be_confined():
             self.skipTest("the address space cannot be limited")
