@@ -178,8 +178,7 @@ class LimitsTest(ConfinedTest):
         self.assertIn("stay mangled", self.warnings)
 
     def test_a_long_name_is_demangled(self):
-        self.assertEqual(self.stacks(*self.with_generated_code(["_Z1f" + "i" * 2000])),
-                         [[f"f({', '.join(['int'] * 2000)})"]])
+        self.assertEqual(self.stacks(*self.with_generated_code([f"_Z2000{'f' * 2000}v"])), [["f" * 2000 + "()"]])
 
     def test_running_out_of_memory(self):
         if not can_be_confined():
