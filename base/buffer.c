@@ -37,14 +37,15 @@ void buffer_add_varint(Buffer *buffer, uint64_t value)
 
 static inline void add_number(Buffer *buffer, uint64_t value, size_t width, unsigned base)
 {
-    char digits[20];
-    size_t length = 0;
-    do
-        digits[sizeof digits - ++length] = "0123456789abcdef"[value % base];
-    while (value /= base);
-    if (width > length)
-        buffer_repeat(buffer, ' ', width - length);
-    vec_append(buffer, digits + sizeof digits - length, length);
+    size_t length = 1;
+    if (base == 16)
+        length += (size_t)(63 - __builtin_clzll(value | 1)) / 4;
+    else
+        for (uint64_t rest = value; rest >= base; rest /= base)
+            length++;
+    buffer_repeat(buffer, ' ', MAX(width, length));
+    for (char *digit = buffer->items + buffer->count; length--; value /= base)
+        *--digit = "0123456789abcdef"[value % base];
 }
 
 void buffer_add_decimal(Buffer *buffer, uint64_t value, size_t width)

@@ -31,14 +31,17 @@ def measure(words: Words) -> Cost:
     return Cost(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024)
 
 
-def measure_warm(words: Words) -> Cost:
+def measure_warm(words: Words, warm_up: Words) -> Cost:
+    """The warm-up brings the binaries and debug files into the page cache as well."""
     measure(["cat", *(word for word in words if str(word).endswith(".data"))])
+    measure(warm_up)
     return measure(words)
 
 
 def median_costs(commands: dict[str, Words], runs: int) -> dict[str, Cost]:
     """The commands take turns, so that a slow minute harms them all alike."""
-    rounds = [{name: measure_warm(words) for name, words in commands.items()} for _ in range(runs)]
+    first = next(iter(commands.values()))
+    rounds = [{name: measure_warm(words, first) for name, words in commands.items()} for _ in range(runs)]
     return {name: Cost(statistics.median(costs[name].seconds for costs in rounds),
                        max(costs[name].megabytes for costs in rounds)) for name in commands}
 

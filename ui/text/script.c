@@ -14,7 +14,7 @@ typedef struct {
     const Result *result;
     const Profile *profile;
     const Options *options;
-    Piece *pieces;
+    Piece *pieces, *thread_pieces;
     Buffer piece_text;
     WordVec addresses; /* of the current path's steps */
 } Printer;
@@ -90,6 +90,11 @@ static void find_addresses(Printer *printer, const Sample *sample, const Path *p
     printer->addresses.count = 0;
     for (uint32_t step = 0, depth = 0; step < path->length; step++) {
         const Frame *frame = frame_at(profile, path_frame(printer->result, path, step));
+        if (step && frame_at(profile, path_frame(printer->result, path, step - 1))->is_inlined) {
+            vec_push(&printer->addresses, vec_last(&printer->addresses));
+            depth += !frame->is_inlined;
+            continue;
+        }
         while (stack->locations[depth] != frame->location) /* past hidden frames */
             depth++;
         const Location *location = &profile->locations.items[frame->location];
@@ -121,17 +126,31 @@ static void add_json_sample(Printer *printer, const Sample *sample, const Path *
     buffer_add(text, "]}\n");
 }
 
-static void add_text_heading(const Printer *printer, const Sample *sample, bool is_one_line, Buffer *text)
+static void add_text_heading(Printer *printer, const Sample *sample, bool is_one_line, Buffer *text)
 {
     enum { COMM_WIDTH = 16 };
     const Thread *thread = &printer->profile->threads.items[sample->thread];
-    AUTO_BUFFER comm = {0};
-    add_thread_name(thread, &comm);
-    buffer_repeat(text, ' ', is_one_line ? COMM_WIDTH - MIN(comm.count, COMM_WIDTH) : 0);
-    buffer_add_safe(text, buffer_string(&comm));
-    buffer_printf(text, sample->cpu == NO_CPU ? " %5" PRId32 : " %5" PRId32 " [%03d]", thread->tid, sample->cpu);
-    buffer_printf(text, " %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ", sample->time / 1000000000,
-                  sample->time / 1000 % 1000000, sample->period);
+    Piece *piece = &printer->thread_pieces[2 * (size_t)sample->thread + is_one_line];
+    Buffer *pieces = &printer->piece_text;
+    if (!piece->length) {
+        AUTO_BUFFER comm = {0};
+        add_thread_name(thread, &comm);
+        piece->start = pieces->count;
+        buffer_repeat(pieces, ' ', is_one_line ? COMM_WIDTH - MIN(comm.count, COMM_WIDTH) : 0);
+        buffer_add_safe(pieces, buffer_string(&comm));
+        buffer_printf(pieces, " %5" PRId32 " ", thread->tid);
+        piece->length = pieces->count - piece->start;
+    }
+    vec_append(text, pieces->items + piece->start, piece->length);
+    if (sample->cpu != NO_CPU)
+        buffer_printf(text, "[%03d] ", sample->cpu);
+    buffer_add_decimal(text, sample->time / 1000000000, 5);
+    /* The leading 1 keeps the zeros, and then becomes the point. */
+    buffer_add_decimal(text, 1000000 + sample->time / 1000 % 1000000, 0);
+    text->items[text->count - 7] = '.';
+    buffer_add(text, ": ");
+    buffer_add_decimal(text, sample->period, 10);
+    buffer_add(text, " ");
     buffer_add_safe(text, printer->profile->events.items[sample->event].name);
     buffer_add(text, is_one_line ? ": " : ": \n");
 }
@@ -176,7 +195,8 @@ void script_print(const Result *result, const Options *options, Output *output)
     Printer printer = {.result = result,
                        .profile = profile,
                        .options = options,
-                       .pieces = xcalloc(profile->frames.count, sizeof(Piece))};
+                       .pieces = xcalloc(profile->frames.count, sizeof(Piece)),
+                       .thread_pieces = xcalloc(2 * profile->threads.count, sizeof(Piece))};
     for (size_t i = 0; i < profile->samples.count && output_drain(output); i++) {
         const Sample *sample = &profile->samples.items[i];
         const Path *path = result_path_of(result, sample);
@@ -186,6 +206,7 @@ void script_print(const Result *result, const Options *options, Output *output)
         (options->json ? add_json_sample : add_text_sample)(&printer, sample, path, &output->text);
     }
     free(printer.pieces);
+    free(printer.thread_pieces);
     vec_free(&printer.piece_text);
     vec_free(&printer.addresses);
 }

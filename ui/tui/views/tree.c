@@ -152,9 +152,12 @@ static void draw_row(View *view, size_t index, Pen *pen)
     add_name(self, row, &name);
     bool is_inlined = row->chain_frame != NONE ? frame_at(profile, frame)->is_inlined
                                                : tree_node(self->rows.tree, row->outline.node)->is_inlined;
-    /* Colouring every other name would add a tenth to the bytes of a page, so small screens leave it to the ~. */
-    is_inlined &= view->app->width >= ROOM_FOR_BARS || row->shows_text;
-    Style style = view_row_style(view, index, frame == NONE ? STYLE_WARNING : frame_style(profile, frame, is_inlined));
+    /* Colouring every other name would add a tenth to the bytes of a page, so small screens do without. */
+    bool is_coloured = frame != NONE && (view->app->width >= ROOM_FOR_BARS || row->shows_text);
+    Style style = view_row_style(view, index,
+                                 is_coloured     ? frame_style(profile, frame, is_inlined)
+                                 : frame == NONE ? STYLE_WARNING
+                                                 : STYLE_TEXT);
     if (row->shows_text) {
         pen_field(pen, style, buffer_string(&name), start + 2 + self->chain_name_width - pen->x);
         pen_text(pen, STYLE_TEXT, "  ");
