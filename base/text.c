@@ -23,10 +23,8 @@ char *text_next_line(char **rest)
     char *line = *rest;
     if (!*line)
         return NULL;
-    char *end = strchrnul(line, '\n');
-    *rest = *end ? end + 1 : end;
-    if (end > line && end[-1] == '\r')
-        end--;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
     return line;
 }

@@ -24,7 +24,7 @@ bool ends_with(const char *text, const char *suffix);
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
 
-/* Cuts the next line off *rest, in place and without its LF or CRLF. NULL at the end. */
+/* Cuts the next line off *rest, in place and without its LF, CRLF or CR. NULL at the end. */
 char *text_next_line(char **rest);
 
 /* Steps over a UTF-8 byte-order mark. */

@@ -86,6 +86,15 @@ TEST(controls_and_bad_utf8_are_spelt_out)
     assert_string_equal(buffer_string(&text), "é\\x1b[1m\\xc2\\x9b\\xc0\\xaf\\xed\\xa0\\x80\\x0a日");
 }
 
+TEST(lines_end_in_any_of_the_three_ways)
+{
+    char text[] = "a\r\nb\rc\n\nd", *rest = text;
+    static const char *const lines[] = {"a", "b", "c", "", "d"};
+    for (size_t i = 0; i < ARRAY_LENGTH(lines); i++)
+        assert_string_equal(text_next_line(&rest), lines[i]);
+    assert_null(text_next_line(&rest));
+}
+
 TEST(md5_gives_the_published_digests)
 {
     static const char long_text[] = "12345678901234567890123456789012345678901234567890123456789012345678901234567890";
@@ -128,5 +137,5 @@ TEST(each_task_runs_once_on_a_known_worker)
 RUN(CASE(a_map_agrees_with_an_array), CASE(interned_strings_are_shared_and_never_move),
     CASE(the_sort_is_stable_for_any_mix_of_runs), CASE(a_cursor_reads_both_byte_orders_and_remembers_an_overrun),
     CASE(paths_are_normalised_without_the_file_system), CASE(controls_and_bad_utf8_are_spelt_out),
-    CASE(md5_gives_the_published_digests), CASE(compressed_data_comes_back_unless_cut_or_over_the_limit),
-    CASE(each_task_runs_once_on_a_known_worker))
+    CASE(lines_end_in_any_of_the_three_ways), CASE(md5_gives_the_published_digests),
+    CASE(compressed_data_comes_back_unless_cut_or_over_the_limit), CASE(each_task_runs_once_on_a_known_worker))
