@@ -44,7 +44,7 @@ typedef struct {
 
 Options options_default(void);
 
-/* The strings stay in argv, which is reordered. */
+/* The strings stay in argv. */
 bool options_parse(Options *options, int argc, char **argv, Error *error);
 
 /* Sets one long option, as the configuration file does. `value` is NULL for a switch, and must outlive the options. */
