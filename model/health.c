@@ -296,8 +296,8 @@ static void examine_missing_file(Exam *exam, const Dso *dso, const DsoTally *tal
         [BINARY_FILE] = "give the recorded build with --symfs or --buildid-dir, or run `cgbrowse archive` where it is",
         [BINARY_VDSO] = "give the recorded machine's ~/.debug with --buildid-dir",
         [BINARY_JIT] = "have the runtime write /tmp/perf-PID.map, or record with -k 1 and run `perf inject --jit`",
-        [BINARY_KERNEL] = "give --vmlinux, or --kallsyms with the recorded boot's /proc/kallsyms, copied as root "
-                          "(kernel.kptr_restrict hides it from others)",
+        [BINARY_KERNEL] = ("give --vmlinux, or --kallsyms with the recorded boot's /proc/kallsyms, copied as root "
+                           "(kernel.kptr_restrict hides it from others)"),
         [BINARY_MODULE] = "give the recorded boot's /proc/kallsyms with --kallsyms",
     };
     AUTO_BUFFER evidence = {0};
