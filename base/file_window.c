@@ -4,7 +4,6 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void file_window_close(FileWindow *window)
 {
@@ -21,14 +20,15 @@ bool file_window_move(FileWindow *window, int fd, uint64_t offset, size_t size)
     file_window_close(window);
     if (fstat(fd, &status) != 0)
         return false;
-    uint64_t start = offset - offset % (uint64_t)sysconf(_SC_PAGESIZE),
-             end = MIN(offset + size, (uint64_t)status.st_size);
+    /* The kernel maps a huge page of its cache in one step, but only into a window that is aligned with it. */
+    uint64_t start = offset - offset % HUGE_PAGE, end = MIN(offset + size, (uint64_t)status.st_size);
     if (end <= offset)
         return true;
     size_t length = (size_t)(end - start);
     void *mapped = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, (off_t)start);
     if (mapped != MAP_FAILED) {
         madvise(mapped, length, MADV_SEQUENTIAL);
+        madvise(mapped, length, MADV_HUGEPAGE);
         *window = (FileWindow){mapped, start, end, true};
         return true;
     }

@@ -11,8 +11,14 @@ typedef struct {
 } Interned;
 
 typedef struct {
+    uint32_t hash;
+    uint32_t id; /* NONE in a free slot */
+} InternSlot;
+
+typedef struct {
     VEC(Interned) entries;
-    Map by_hash;
+    InternSlot *slots;
+    size_t slot_count;
     Arena arena;
 } Interner;
 

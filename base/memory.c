@@ -33,13 +33,29 @@ static void *checked(void *memory)
 }
 
 /* Faulting a big table in page by page would cost more than filling it. */
-static void *in_huge_pages(void *memory, size_t size)
+void prefer_huge_pages(void *memory, size_t size)
 {
-    enum { WORTHWHILE = 16 << 20, LARGEST_PAGE = 64 << 10 };
-    size_t skipped = -(uintptr_t)memory % LARGEST_PAGE;
-    if (size >= WORTHWHILE)
-        madvise((char *)memory + skipped, (size - skipped) / LARGEST_PAGE * LARGEST_PAGE, MADV_HUGEPAGE);
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static void *big_table(size_t count, size_t item_size)
+{
+    size_t size;
+    void *memory;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+        out_of_memory();
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    if (posix_memalign(&memory, HUGE_PAGE, size) != 0)
+        out_of_memory();
+    prefer_huge_pages(memory, size);
     return memory;
+}
+
+static bool is_big(size_t count, size_t size)
+{
+    return (double)count * (double)size >= 0.5 * HUGE_PAGE;
 }
 
 void *xmalloc(size_t size)
@@ -49,13 +65,19 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return in_huge_pages(checked(calloc(MAX(count, 1), MAX(size, 1))), count * size);
+    enum { WORTH_CLEARING = 8 << 20 }; /* calloc has bigger ones fresh from the kernel, but not aligned */
+    if (is_big(count, size) && count <= WORTH_CLEARING / size)
+        return memset(big_table(count, size), 0, count * size);
+    void *memory = checked(calloc(MAX(count, 1), MAX(size, 1)));
+    prefer_huge_pages(memory, count * size);
+    return memory;
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    void *memory = checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
-    return old ? memory : in_huge_pages(memory, count * size);
+    if (!old && is_big(count, size))
+        return big_table(count, size);
+    return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
 void *xmemdup(const void *data, size_t size)

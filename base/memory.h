@@ -13,6 +13,8 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
 /* Marks an index that refers to nothing. */
 #define NONE UINT32_MAX
 
@@ -33,12 +35,14 @@ char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull))
 char *xprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* Asks for memory that is about to be read, so that its cache misses overlap. The range need not be valid. */
-static inline void prefetch(const uint8_t *bytes, size_t size)
+static inline void prefetch(const void *base, size_t offset, size_t size)
 {
-    enum { CACHE_LINE = 64 };
     for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch(bytes + at);
+        __builtin_prefetch((const char *)base + offset + at);
 }
+
+/* For memory that is about to be filled. */
+void prefer_huge_pages(void *memory, size_t size);
 
 /* An array of `count` indices, all NONE. */
 uint32_t *indices_new(size_t count);

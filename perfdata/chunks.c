@@ -18,6 +18,11 @@ typedef struct {
     Stream stream;
     Buffer copy;
     ChunkLosses losses;
+    size_t chunk, worker;
+    uint64_t position; /* of the next record */
+    uint32_t unseen;   /* of the samples that the first pass counted */
+    size_t waiting;
+    RawSample batch[SAMPLE_BATCH];
 } Reader;
 
 typedef struct {
@@ -51,37 +56,45 @@ static void add_undecodable(ChunkLosses *losses, uint64_t count, uint64_t offset
     losses->undecodable += count;
 }
 
-/* Returns whether the record was a sample. */
-static bool visit_record(Pass *pass, size_t chunk, size_t worker, const Record *record, uint64_t number,
-                         uint64_t offset)
+static void hand_over(const Pass *pass, Reader *reader)
 {
-    if (record->type != RECORD_SAMPLE)
-        return false;
-    enum { HEAD_OF_SAMPLE = 512 };
-    prefetch(record->body.end, HEAD_OF_SAMPLE);
-    RawSample sample;
-    if (sample_decode(&pass->recording->events, record->misc, record->body, &sample)) {
-        sample.position = pass->recording->chunks.items[chunk].position + number;
-        pass->visit(pass->context, chunk, worker, &sample);
-    } else {
-        add_undecodable(&pass->readers[worker].losses, 1, offset);
-    }
-    return true;
+    if (reader->waiting)
+        pass->visit(pass->context, reader->chunk, reader->worker, reader->batch, reader->waiting);
+    reader->waiting = 0;
 }
 
-static uint32_t read_plain(Pass *pass, size_t index, size_t worker)
+static inline void add_record(const Pass *pass, Reader *reader, const Record *record, uint64_t offset)
 {
-    const Chunk *chunk = &pass->recording->chunks.items[index];
+    uint64_t position = reader->position++;
+    if (record->type != RECORD_SAMPLE)
+        return;
+    reader->unseen--;
+    RawSample *sample = &reader->batch[reader->waiting];
+    if (!sample_decode(&pass->recording->events, record, sample)) {
+        add_undecodable(&reader->losses, 1, offset);
+        return;
+    }
+    sample->position = position;
+    if (++reader->waiting == SAMPLE_BATCH)
+        hand_over(pass, reader);
+}
+
+static void read_plain(const Pass *pass, Reader *reader)
+{
+    const Chunk *chunk = &pass->recording->chunks.items[reader->chunk];
     const Part *part = &pass->recording->parts.items[chunk->part];
-    Stream *stream = &pass->readers[worker].stream;
+    Stream *stream = &reader->stream;
     start_part(pass->recording, part, chunk->start, chunk->end, stream);
-    uint32_t seen = 0;
     Record record;
-    for (uint64_t number = 0, offset = chunk->start; seen < chunk->sample_count && stream_next(stream, &record);
-         number++, offset = stream->offset)
-        seen += visit_record(pass, index, worker, &record, number, offset);
+    for (uint64_t offset = chunk->start; reader->unseen && stream_next(stream, &record); offset = stream->offset) {
+        add_record(pass, reader, &record, offset);
+        for (Cursor bytes = stream_at_hand(stream); reader->unseen && record_take_sample(&bytes, &record);) {
+            add_record(pass, reader, &record, stream->offset);
+            stream->offset += RECORD_HEADER_SIZE + cursor_left(&record.body);
+        }
+        hand_over(pass, reader); /* the next record may move the window */
+    }
     finish_part(part, stream);
-    return seen;
 }
 
 /* Returns the index of the chunk that it copied. */
@@ -105,15 +118,12 @@ static size_t copy_next_chunk(const Recording *recording, uint32_t part_index, S
     return index;
 }
 
-static uint32_t read_copy(Pass *pass, size_t index, size_t worker)
+static void read_copy(const Pass *pass, Reader *reader)
 {
-    const Buffer *copy = &pass->readers[worker].copy;
-    Cursor bytes = cursor_over(copy->items, copy->count, pass->recording->big_endian);
-    uint32_t seen = 0, expected = pass->recording->chunks.items[index].sample_count;
-    Record record;
-    for (uint64_t number = 0; seen < expected && record_take(&bytes, &record); number++)
-        seen += visit_record(pass, index, worker, &record, number, pass->recording->chunks.items[index].start);
-    return seen;
+    Cursor bytes = cursor_over(reader->copy.items, reader->copy.count, pass->recording->big_endian);
+    for (Record record; reader->unseen && record_take(&bytes, &record);)
+        add_record(pass, reader, &record, pass->recording->chunks.items[reader->chunk].start);
+    hand_over(pass, reader);
 }
 
 static void read_chunk(void *context, size_t index, size_t worker)
@@ -131,7 +141,12 @@ static void read_chunk(void *context, size_t index, size_t worker)
     if (is_compressed)
         index = copy_next_chunk(recording, part, &pass->parts[part], &reader->copy);
     const Chunk *chunk = &recording->chunks.items[index];
-    reader->losses.vanished += chunk->sample_count - (is_compressed ? read_copy : read_plain)(pass, index, worker);
+    reader->chunk = index;
+    reader->worker = worker;
+    reader->position = chunk->position;
+    reader->unseen = chunk->sample_count;
+    (is_compressed ? read_copy : read_plain)(pass, reader);
+    reader->losses.vanished += reader->unseen;
     progress_advance(pass->progress, chunk->end - chunk->start);
 }
 

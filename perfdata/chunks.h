@@ -3,7 +3,9 @@
 
 #include "perfdata/recording.h"
 
-typedef void SampleVisitor(void *context, size_t chunk, size_t worker, const RawSample *sample);
+/* Samples come several at a time, so that the visitor can ask for the memory of one while it works on another. */
+enum { SAMPLE_BATCH = 32 };
+typedef void SampleVisitor(void *context, size_t chunk, size_t worker, const RawSample *samples, size_t count);
 
 typedef struct {
     uint64_t undecodable;  /* samples that fit no event's layout */

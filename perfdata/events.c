@@ -23,6 +23,11 @@ uint32_t attr_stated_size(Cursor attr)
     return size ? size : SMALLEST_ATTR;
 }
 
+static size_t field_bytes(uint64_t sample_type, uint64_t fields)
+{
+    return 8 * (size_t)__builtin_popcountll(sample_type & fields);
+}
+
 /* Fields that an older writer lacks read as zero. */
 static EventAttr decode_attr(Cursor bytes)
 {
@@ -44,6 +49,10 @@ static EventAttr decode_attr(Cursor bytes)
     attr.dump_size = cursor_u32(&bytes);
     cursor_take(&bytes, 16); /* clock, interrupt registers, AUX watermark */
     attr.max_stack = cursor_u16(&bytes);
+    attr.fixed_size =
+        (uint8_t)field_bytes(attr.sample_type, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR |
+                                                   SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD);
+    attr.register_count = (uint8_t)__builtin_popcountll(attr.register_mask);
     return attr;
 }
 
@@ -110,11 +119,6 @@ uint32_t events_find_id(const Events *events, uint64_t id)
     if (!events->attrs.count)
         return NONE;
     return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
-}
-
-static size_t field_bytes(uint64_t sample_type, uint64_t fields)
-{
-    return 8 * (size_t)__builtin_popcountll(sample_type & fields);
 }
 
 /* Layouts may differ between events, but all have the id in the same place. */

@@ -14,6 +14,8 @@ typedef struct {
     uint64_t sample_type, read_format, branch_sample_type, register_mask;
     uint32_t dump_size;
     uint16_t max_stack;
+    uint8_t fixed_size; /* of a sample's fields up to its period */
+    uint8_t register_count;
     bool is_frequency, inherit, has_trailer, is_off_cpu;
     bool excludes_user, excludes_kernel;
 } EventAttr;

@@ -1,6 +1,6 @@
 #include "perfdata/sample.h"
 
-static Span take_span(Cursor *body, uint64_t count, size_t item_size)
+static inline Span take_span(Cursor *body, uint64_t count, size_t item_size)
 {
     const uint8_t *bytes = cursor_take_array(body, count, item_size);
     return (Span){bytes, bytes ? (size_t)count : 0};
@@ -59,6 +59,11 @@ static Span take_dump(Cursor *body)
     return (Span){dump.bytes, (size_t)MIN(dump.count, valid)};
 }
 
+static inline int32_t half_of(uint64_t word, bool is_high)
+{
+    return (int32_t)(uint32_t)(is_high ? word >> 32 : word);
+}
+
 /* Newer perf passes an off-CPU sample's real fields as raw data. */
 static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
 {
@@ -66,57 +71,57 @@ static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
     Span chain = take_span(&raw, cursor_u64(&raw), 8);
     if (raw.overrun || !period)
         return;
-    const uint32_t halves[] = {(uint32_t)task, (uint32_t)(task >> 32)};
-    sample->pid = (int32_t)halves[raw.big_endian];
-    sample->tid = (int32_t)halves[!raw.big_endian];
+    sample->pid = half_of(task, raw.big_endian);
+    sample->tid = half_of(task, !raw.big_endian);
     sample->period = period;
     sample->chain = chain;
     sample->mode = MISC_USER;
     sample->ip = chain.count > 1 ? sample_word(sample, chain, 1) : 0;
 }
 
-static void decode_fixed_fields(Cursor *body, uint64_t type, RawSample *sample)
+/* The word of a field, or `absent`. The caller has made sure that there is room. */
+static inline uint64_t next_word(const uint8_t **at, bool is_present, bool big_endian, uint64_t absent)
 {
-    if (type & SAMPLE_IDENTIFIER)
-        sample->id = cursor_u64(body);
-    if (type & SAMPLE_IP)
-        sample->ip = cursor_u64(body);
-    if (type & SAMPLE_TID) {
-        sample->pid = (int32_t)cursor_u32(body);
-        sample->tid = (int32_t)cursor_u32(body);
-    }
-    if (type & SAMPLE_TIME)
-        sample->time = cursor_u64(body);
-    if (type & SAMPLE_ADDR)
-        cursor_u64(body);
-    if (type & SAMPLE_ID)
-        sample->id = cursor_u64(body);
-    if (type & SAMPLE_STREAM_ID)
-        cursor_u64(body);
-    if (type & SAMPLE_CPU) {
-        sample->cpu = (int32_t)cursor_u32(body);
-        cursor_u32(body);
-    }
-    if (type & SAMPLE_PERIOD)
-        sample->period = cursor_u64(body);
+    if (!is_present)
+        return absent;
+    *at += 8;
+    return load_u64(*at - 8, big_endian);
 }
 
-bool sample_decode(const Events *events, uint16_t misc, Cursor body, RawSample *sample)
+static void decode_fixed_fields(const uint8_t *at, const EventAttr *attr, bool big, RawSample *sample)
 {
-    uint32_t event = events_of_sample(events, body);
+    uint64_t type = attr->sample_type;
+    next_word(&at, type & SAMPLE_IDENTIFIER, big, 0);
+    sample->ip = next_word(&at, type & SAMPLE_IP, big, 0);
+    uint64_t task = next_word(&at, type & SAMPLE_TID, big, UINT64_MAX);
+    sample->pid = half_of(task, big);
+    sample->tid = half_of(task, !big);
+    sample->time = next_word(&at, type & SAMPLE_TIME, big, 0);
+    next_word(&at, type & SAMPLE_ADDR, big, 0);
+    next_word(&at, type & SAMPLE_ID, big, 0);
+    next_word(&at, type & SAMPLE_STREAM_ID, big, 0);
+    sample->cpu = half_of(next_word(&at, type & SAMPLE_CPU, big, UINT64_MAX), big);
+    sample->period = next_word(&at, type & SAMPLE_PERIOD, big, attr->period);
+}
+
+bool sample_decode(const Events *events, const Record *record, RawSample *sample)
+{
+    Cursor body = record->body;
+    uint32_t event = events->attrs.count == 1 ? 0 : events_of_sample(events, record->body);
     if (event == NONE)
         return false;
     const EventAttr *attr = &events->attrs.items[event];
     uint64_t type = attr->sample_type;
-    *sample = (RawSample){.attr = attr,
-                          .event = event,
-                          .big_endian = body.big_endian,
-                          .mode = misc & MISC_MODE_MASK,
-                          .pid = -1,
-                          .tid = -1,
-                          .cpu = -1,
-                          .period = attr->period};
-    decode_fixed_fields(&body, type, sample);
+    const uint8_t *fixed_fields = cursor_take(&body, attr->fixed_size);
+    if (!fixed_fields)
+        return false;
+    sample->attr = attr;
+    sample->event = event;
+    sample->big_endian = body.big_endian;
+    sample->mode = record->misc & MISC_MODE_MASK;
+    sample->register_abi = 0;
+    sample->counters = sample->chain = sample->call_stack = sample->registers = sample->dump = (Span){0};
+    decode_fixed_fields(fixed_fields, attr, body.big_endian, sample);
     if (type & SAMPLE_READ)
         sample->counters = take_counters(&body, attr->read_format);
     if (type & SAMPLE_CALLCHAIN)
@@ -134,7 +139,7 @@ bool sample_decode(const Events *events, uint16_t misc, Cursor body, RawSample *
         return !body.overrun;
     sample->register_abi = (uint8_t)abi;
     if (abi)
-        sample->registers = take_span(&body, (uint64_t)__builtin_popcountll(attr->register_mask), 8);
+        sample->registers = take_span(&body, attr->register_count, 8);
     if (type & SAMPLE_STACK_USER)
         sample->dump = take_dump(&body);
     return !body.overrun;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perfdata/events.h"
-#include "perfdata/format.h"
+#include "perfdata/stream.h"
 
 typedef struct {
     const uint8_t *bytes;
@@ -16,7 +16,7 @@ typedef struct {
     uint8_t mode;          /* MISC_KERNEL, MISC_USER... */
     uint8_t register_abi;  /* 0 when there are no registers */
     int32_t pid, tid, cpu; /* -1 when not recorded */
-    uint64_t ip, time, period, id;
+    uint64_t ip, time, period;
     uint64_t position; /* grows through the recording, and orders records of equal time */
     Span counters;
     Span chain;
@@ -31,7 +31,7 @@ typedef struct {
 } CounterReading;
 
 /* False if the record is too short for its layout, or belongs to no event. */
-bool sample_decode(const Events *events, uint16_t misc, Cursor body, RawSample *sample);
+bool sample_decode(const Events *events, const Record *record, RawSample *sample);
 CounterReading sample_counter(const RawSample *sample, size_t index);
 
 static inline uint64_t sample_word(const RawSample *sample, Span words, size_t index)

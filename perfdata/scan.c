@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 2 << 20 };
+/* Chunks end just past multiples of this in the file, so that each lies in one huge page. */
+enum { CHUNK_BYTES = HUGE_PAGE };
 
 static void warn_of_damage(Recording *recording, const Part *part, const Stream *stream)
 {
@@ -35,6 +36,19 @@ static void end_chunk(Recording *recording, Chunk *chunk, uint64_t offset, Progr
     *chunk = (Chunk){.part = chunk->part, .start = offset, .position = chunk->position + chunk->record_count};
 }
 
+/* Returns how many samples it stepped over. None starts at `limit` or later. */
+static uint32_t skip_samples(Stream *stream, uint64_t limit)
+{
+    Cursor bytes = stream_at_hand(stream);
+    const uint8_t *start = bytes.at;
+    uint64_t room = limit - MIN(limit, stream->offset);
+    uint32_t count = 0;
+    for (Record record; (uint64_t)(bytes.at - start) < room && record_take_sample(&bytes, &record);)
+        count++;
+    stream->offset += (uint64_t)(bytes.at - start);
+    return count;
+}
+
 static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
 {
     Part *part = &recording->parts.items[index];
@@ -49,15 +63,16 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
     bool good = true;
     size_t unpacked = 0;
     for (Record record; good && stream_next(&stream, &record);) {
-        if (record.type == RECORD_SAMPLE)
-            chunk.sample_count++;
-        else
+        if (record.type != RECORD_SAMPLE)
             good = record_apply(recording, &record, chunk.position + chunk.record_count, error);
+        uint64_t limit = chunk.start - chunk.start % CHUNK_BYTES + CHUNK_BYTES;
+        uint32_t skipped = skip_samples(&stream, limit);
+        chunk.sample_count += (record.type == RECORD_SAMPLE) + skipped;
+        chunk.record_count += 1 + skipped;
         if (!recording->damaged_changes)
             recording->first_damaged_offset = stream.offset;
-        chunk.record_count++;
         unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
-        if (MAX(unpacked, stream.offset - chunk.start) < CHUNK_BYTES)
+        if (unpacked < CHUNK_BYTES && stream.offset < limit)
             continue;
         unpacked = 0;
         end_chunk(recording, &chunk, stream.offset, progress);

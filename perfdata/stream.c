@@ -1,8 +1,6 @@
 #include "perfdata/stream.h"
 
-#include "perfdata/format.h"
-
-enum { WINDOW = 4 << 20, UNPACKED_STEP = 1 << 18 };
+enum { WINDOW = 4 * HUGE_PAGE, UNPACKED_STEP = 1 << 18 };
 
 void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool big_endian)
 {
@@ -18,20 +16,6 @@ void stream_free(Stream *stream)
     stream->decoder = NULL;
 }
 
-bool record_take(Cursor *bytes, Record *record)
-{
-    if (cursor_left(bytes) < RECORD_HEADER_SIZE)
-        return false;
-    const uint8_t *at = bytes->at;
-    bool big = bytes->big_endian;
-    uint16_t size = load_u16(at + 6, big);
-    if (size < RECORD_HEADER_SIZE || size > cursor_left(bytes))
-        return false;
-    *record = (Record){load_u32(at, big), load_u16(at + 4, big), {at + RECORD_HEADER_SIZE, at + size, big, false}};
-    bytes->at += size;
-    return true;
-}
-
 static bool stop(Stream *stream, StreamState state)
 {
     stream->state = state;
@@ -41,7 +25,7 @@ static bool stop(Stream *stream, StreamState state)
 static bool refill(Stream *stream, size_t needed)
 {
     if (!file_window_move(&stream->window, stream->fd, stream->offset,
-                          (size_t)MIN(WINDOW, stream->end - stream->offset)))
+                          (size_t)MIN(WINDOW - stream->offset % HUGE_PAGE, stream->end - stream->offset)))
         return stop(stream, STREAM_READ_ERROR);
     return stream->offset + needed <= stream->window.end || stop(stream, STREAM_CUT_OFF);
 }
@@ -52,6 +36,15 @@ static inline const uint8_t *peek(Stream *stream, size_t size)
     if (stream->offset + size > stream->window.end && !refill(stream, size))
         return NULL;
     return stream->window.bytes + (stream->offset - stream->window.start);
+}
+
+Cursor stream_at_hand(const Stream *stream)
+{
+    const FileWindow *window = &stream->window;
+    if (stream->decoder || stream->offset >= window->end)
+        return cursor_over(NULL, 0, stream->big_endian);
+    return cursor_over(window->bytes + (stream->offset - window->start), (size_t)(window->end - stream->offset),
+                       stream->big_endian);
 }
 
 /* Two types are followed by data that their size leaves out. */

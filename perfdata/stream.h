@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/compress.h"
 #include "base/file_window.h"
+#include "perfdata/format.h"
 
 typedef struct {
     uint32_t type;
@@ -35,5 +36,35 @@ void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool bi
 bool stream_next(Stream *stream, Record *record);
 void stream_free(Stream *stream);
 
+/* The next bytes of the file that are in memory already, for a quicker way through runs of samples than stream_next.
+ * Whoever takes records off them adds their size to `offset`. Empty among compressed records. */
+Cursor stream_at_hand(const Stream *stream);
+
 /* Takes a whole record off bytes in memory. False, taking nothing, if there is none. */
-bool record_take(Cursor *bytes, Record *record);
+static inline bool record_take(Cursor *bytes, Record *record)
+{
+    if (cursor_left(bytes) < RECORD_HEADER_SIZE)
+        return false;
+    const uint8_t *at = bytes->at;
+    bool big = bytes->big_endian;
+    uint16_t size = load_u16(at + 6, big);
+    if (size < RECORD_HEADER_SIZE || size > cursor_left(bytes))
+        return false;
+    *record = (Record){load_u32(at, big), load_u16(at + 4, big), {at + RECORD_HEADER_SIZE, at + size, big, false}};
+    bytes->at += size;
+    return true;
+}
+
+/* The same if it is a sample. Each record's place depends on the one before, so memory is asked for ahead of time, on
+ * the guess that the next few are as long. */
+static inline bool record_take_sample(Cursor *bytes, Record *record)
+{
+    enum { RECORDS_AHEAD = 4, BYTES_AHEAD = 2048 };
+    Cursor rest = *bytes;
+    if (!record_take(&rest, record) || record->type != RECORD_SAMPLE)
+        return false;
+    size_t size = (size_t)(rest.at - bytes->at);
+    prefetch(rest.at, MAX(RECORDS_AHEAD * size, BYTES_AHEAD) - CACHE_LINE / 2, 2 * (size_t)CACHE_LINE);
+    *bytes = rest;
+    return true;
+}

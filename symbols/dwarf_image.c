@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The spare room is only address space until it is written to. */
-enum { SPARE_ROOM = 4 << 20, ALIGNMENT = 1 << 16, COMPRESSED_WITH_ZSTD = 2 };
+enum { SPARE_ROOM = 4 << 20, COMPRESSED_WITH_ZSTD = 2 };
 
 /* "info" for .debug_info and for the older .zdebug_info; NULL for other sections. */
 static const char *debug_kind(const ElfSection *section)
@@ -137,12 +137,14 @@ DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
     vec_foreach (section, &file->sections)
         if (is_wanted(debug_kind(section), purpose))
             inflated += MIN(plan_inflation(file, section).size, LIMIT_INFLATED_SIZE + 1);
-    size_t start = (file->size + ALIGNMENT) / ALIGNMENT * ALIGNMENT, size = start + (size_t)inflated + SPARE_ROOM;
     if (inflated > MIN(LIMIT_INFLATED_SIZE, SIZE_MAX / 4))
         return NULL;
+    size_t size = file->size + 2 * (size_t)HUGE_PAGE + (size_t)inflated + SPARE_ROOM;
     uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (bytes == MAP_FAILED)
         return NULL;
+    size_t start = file->size + HUGE_PAGE - ((uintptr_t)bytes + file->size) % HUGE_PAGE;
+    prefer_huge_pages(bytes + start, (size_t)inflated + HUGE_PAGE / 2);
     DwarfImage *image = xcalloc(1, sizeof *image);
     *image = (DwarfImage){.bytes = bytes,
                           .size = size,

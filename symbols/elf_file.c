@@ -146,15 +146,18 @@ const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address)
     return NULL;
 }
 
-bool elf_file_address(const ElfFile *file, uint64_t offset, uint64_t *address)
+ElfRun elf_file_run(const ElfFile *file, uint64_t offset)
 {
+    /* Where segments overlap, the first counts. */
+    uint64_t below = UINT64_MAX, above = UINT64_MAX;
     vec_foreach (segment, &file->segments) {
-        if (offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
-            return true;
-        }
+        uint64_t into = offset - segment->p_offset;
+        if (into < segment->p_filesz)
+            return (ElfRun){true, segment->p_vaddr + into, MIN(below, into), MIN(above, segment->p_filesz - 1 - into)};
+        below = MIN(below, into - segment->p_filesz);
+        above = MIN(above, ~into);
     }
-    return false;
+    return (ElfRun){0};
 }
 
 bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset)

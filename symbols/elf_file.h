@@ -47,8 +47,14 @@ Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type);
 /* The section of instructions that holds the address, or NULL. */
 const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address);
 
+/* The ELF address of a file offset, and how many bytes before and after it are loaded along with it. */
+typedef struct {
+    bool is_loaded; /* otherwise the rest is 0 */
+    uint64_t address, below, above;
+} ElfRun;
+
 /* Between file offsets and ELF addresses, through the loadable segments. */
-bool elf_file_address(const ElfFile *file, uint64_t offset, uint64_t *address);
+ElfRun elf_file_run(const ElfFile *file, uint64_t offset);
 bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset);
 
 /* The `size` bytes at an ELF address, or NULL. */

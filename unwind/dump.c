@@ -39,7 +39,7 @@ static void read_ahead(const Walk *walk, size_t *fetched)
     enum { DISTANCE = 1024, STEP = 256 };
     uint64_t used = walk->registers.values[walk->arch->sp] - walk->dump.start;
     for (*fetched = (size_t)MAX(*fetched, used); *fetched < MIN(used + DISTANCE, walk->dump.size); *fetched += STEP)
-        prefetch(walk->dump.bytes + *fetched, STEP);
+        prefetch(walk->dump.bytes, *fetched, STEP);
 }
 
 /* The frames from `depth` on rest on a guess, made for want of a rule. */

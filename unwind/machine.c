@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "base/workers.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
@@ -38,8 +37,7 @@ static Image *image_for(Machine *machine, Binary description)
     if (index == machine->images.count) {
         description.target = &machine->target;
         description.path = intern_string(&machine->names, description.path);
-        Image image = {.binary = binary_new(&description), .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
-        vec_push(&machine->images, xmemdup(&image, sizeof image));
+        vec_push(&machine->images, image_new(binary_new(&description), index));
     }
     return machine->images.items[index];
 }
@@ -49,6 +47,7 @@ Machine *machine_new(const Arch *arch, Target target)
     Machine *machine = xcalloc(1, sizeof *machine);
     machine->arch = arch;
     machine->target = target;
+    sites_init(&machine->sites);
     if (arch) {
         machine->target.elf_machines[0] = arch->elf_machine;
         machine->target.elf_machines[1] = arch->narrow ? arch->narrow->elf_machine : arch == &arch_aarch64 ? EM_ARM : 0;
@@ -64,14 +63,9 @@ void machine_free(Machine *machine)
 {
     if (!machine)
         return;
-    vec_foreach (entry, &machine->images) {
-        Image *image = *entry;
-        binary_free(image->binary);
-        map_free(&image->site_by_address);
-        vec_free(&image->sites);
-        arena_free(&image->site_memory);
-        free(image);
-    }
+    vec_foreach (image, &machine->images)
+        image_free(*image);
+    sites_free(&machine->sites);
     vec_free(&machine->images);
     interner_free(&machine->image_keys);
     interner_free(&machine->names);
@@ -177,44 +171,54 @@ Space machine_kernel_space(const Machine *machine, Moment moment)
     return history_get(&machine->kernel_spaces, 0, moment);
 }
 
+/* Keeps at most `below` addresses before `address`, and `above` after it. */
+static void narrow(Stretch *stretch, uint64_t address, uint64_t below, uint64_t above)
+{
+    stretch->first = address - MIN(address - stretch->first, below);
+    stretch->last = address + MIN(stretch->last - address, above);
+}
+
 /* The recorded range leaves out start-up code and entry trampolines, which kallsyms may still know. */
-static Image *locate_in_kernel(const Machine *machine, uint64_t address, uint64_t *within)
+static void place_in_kernel(const Machine *machine, uint64_t address, Stretch *stretch)
 {
     Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
-    uint64_t unmoved = binary_open(kernel) ? address - kernel->slide : address;
-    if ((address < machine->kernel_range.start || address >= machine->kernel_range.end) &&
-        !binary_symbol(kernel, unmoved))
-        return machine->images.items[IMAGE_UNKNOWN];
-    *within = unmoved;
-    return machine->images.items[IMAGE_KERNEL];
+    uint64_t slide = binary_open(kernel) ? kernel->slide : 0;
+    Range range = machine->kernel_range;
+    bool is_inside = address >= range.start && address < range.end;
+    narrow(stretch, address, is_inside ? address - range.start : 0, is_inside ? range.end - 1 - address : 0);
+    if (is_inside || binary_symbol(kernel, address - slide)) {
+        stretch->image = machine->images.items[IMAGE_KERNEL];
+        stretch->bias = slide;
+    }
+}
+
+static void place_in_file(const Mapping *mapping, uint64_t address, Stretch *stretch)
+{
+    uint64_t offset = address - mapping->start + mapping->file_offset, within = offset;
+    const ElfFile *file = binary_open(mapping->image->binary);
+    if (file) {
+        ElfRun run = elf_file_run(file, offset);
+        narrow(stretch, address, run.below, run.above);
+        within = run.is_loaded ? run.address : offset | IN_PADDING;
+    }
+    stretch->bias = address - within;
+}
+
+Stretch machine_stretch(const Machine *machine, Space space, bool is_kernel, uint64_t address)
+{
+    SpacePart part = space_find(&machine->spaces, space, address);
+    const Mapping *mapping = part.mapping == NONE ? NULL : &machine->mappings.items[part.mapping];
+    Stretch stretch = {part.first, part.last, 0, mapping ? mapping->image : machine->images.items[IMAGE_UNKNOWN]};
+    if (!mapping && is_kernel)
+        place_in_kernel(machine, address, &stretch);
+    else if (mapping && mapping->image->binary->kind != BINARY_JIT)
+        place_in_file(mapping, address, &stretch);
+    return stretch;
 }
 
 Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within)
 {
-    uint32_t index = space_find(&machine->spaces, space, address);
-    *within = address;
-    if (index == NONE)
-        return is_kernel ? locate_in_kernel(machine, address, within) : machine->images.items[IMAGE_UNKNOWN];
-    const Mapping *mapping = &machine->mappings.items[index];
-    Binary *binary = mapping->image->binary;
-    if (binary->kind == BINARY_JIT)
-        return mapping->image;
-    uint64_t offset = address - mapping->start + mapping->file_offset;
-    const ElfFile *file = binary_open(binary);
-    if (!file || !elf_file_address(file, offset, within))
-        *within = file ? offset | IN_PADDING : offset;
-    return mapping->image;
-}
-
-Site *machine_site(Machine *machine, Image *image, uint64_t within)
-{
-    lock_briefly(&image->lock);
-    uint32_t index = map_intern(&image->site_by_address, within, 0, vec_next_index(&image->sites));
-    if (index == image->sites.count) {
-        Site site = {.address = within, .id = atomic_fetch_add(&machine->site_count, 1), .image = image};
-        vec_push(&image->sites, arena_copy(&image->site_memory, &site, sizeof site));
-    }
-    Site *site = image->sites.items[index];
-    pthread_mutex_unlock(&image->lock);
-    return site;
+    Stretch stretch = machine_stretch(machine, space, is_kernel, address);
+    *within = address - stretch.bias;
+    return stretch.image;
 }

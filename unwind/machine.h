@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "unwind/arch.h"
+#include "unwind/sites.h"
 #include "unwind/spaces.h"
 
 /* How many changes had happened. */
@@ -12,25 +13,6 @@ typedef uint32_t Moment;
 /* Added to the file offset of an address that is mapped with a segment but lies outside it, and so has no ELF address.
  */
 #define IN_PADDING (1ULL << 62)
-
-/* One address of one binary, shared by all processes that map it. */
-typedef struct {
-    uint64_t address; /* ELF address; file offset if the file is missing; runtime address if there is no file */
-    uint32_t id;      /* counts from 0, in no particular order */
-    atomic_bool is_no_trampoline; /* known not to be */
-    struct Image *image;
-    _Atomic(const Rule *) rule;
-} Site;
-
-/* A binary with the addresses in it that were met so far. */
-typedef struct Image {
-    Binary *binary;
-    uint32_t index;
-    pthread_mutex_t lock;
-    Map site_by_address;
-    VEC(Site *) sites;
-    Arena site_memory;
-} Image;
 
 typedef struct {
     Image *image;
@@ -59,7 +41,7 @@ typedef struct {
     Spaces spaces;
     History comms, processes, kernel_spaces;
     Range kernel_range;
-    atomic_uint site_count;
+    Sites sites;
 } Machine;
 
 enum { IMAGE_UNKNOWN, IMAGE_KERNEL };
@@ -86,6 +68,14 @@ uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment);
 Space machine_space(const Machine *machine, int32_t pid, Moment moment);
 Space machine_kernel_space(const Machine *machine, Moment moment);
 
+/* Runtime addresses that lie in one image, all at the same distance from their addresses within it. */
+typedef struct {
+    uint64_t first, last;
+    uint64_t bias; /* runtime address minus address within */
+    Image *image;
+} Stretch;
+
+Stretch machine_stretch(const Machine *machine, Space space, bool is_kernel, uint64_t address);
+
 /* The image at a runtime address, and the address within it. */
 Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within);
-Site *machine_site(Machine *machine, Image *image, uint64_t within);

@@ -59,16 +59,15 @@ static Recipe register_recipe(const Arch *arch, Dwarf_Frame *frame, int column, 
     return expression_recipe(is_value ? RECIPE_VALUE_EXPRESSION : RECIPE_SAVED_EXPRESSION, ops, count, arena);
 }
 
-static Rule *from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
+static void from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena, Rule *rule)
 {
-    Rule head = {.kind = RULE_CFI, .sp_from_cfa = -arch->cfa_bias, .cfa = cfa_recipe(arch, frame, arena)};
-    int return_column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
-    head.return_address = register_recipe(arch, frame, return_column, arena);
+    *rule = (Rule){.kind = RULE_CFI, .sp_from_cfa = -arch->cfa_bias, .cfa = cfa_recipe(arch, frame, arena)};
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    rule->return_address = register_recipe(arch, frame, return_column, arena);
     /* .debug_frame may number the link register otherwise, and libdw has no default for that number. */
-    if (head.return_address.kind == RECIPE_REGISTER && head.return_address.operand == NO_SLOT)
-        head.return_address.operand = arch->link;
+    if (rule->return_address.kind == RECIPE_REGISTER && rule->return_address.operand == NO_SLOT)
+        rule->return_address.operand = arch->link;
 
-    Recipe recipes[REGISTER_SLOTS];
     uint8_t slot_count = arch->link_column ? REGISTER_SLOTS : arch->slot_count;
     for (uint8_t slot = 0; slot < slot_count; slot++) {
         int column = slot == LINK_SLOT ? arch->link_column : slot;
@@ -78,23 +77,20 @@ static Rule *from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
                           (recipe.kind == RECIPE_REGISTER && recipe.operand == slot) ||
                           (slot == arch->sp && recipe.kind == RECIPE_VALUE && !recipe.offset);
         if (!is_default)
-            recipes[head.recipe_count++] = recipe;
+            rule->recipes[rule->recipe_count++] = recipe;
     }
-    Rule *rule = arena_alloc(arena, sizeof *rule + head.recipe_count * sizeof(Recipe));
-    *rule = head;
-    memcpy(rule->recipes, recipes, head.recipe_count * sizeof(Recipe));
     if (arch->correct_rule)
         arch->correct_rule(rule);
-    return rule;
 }
 
-static Rule *from_cfi(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+static bool from_cfi(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
 {
     lock_briefly(&binary->lock);
     AUTO_FREE Dwarf_Frame *frame = cfi_find(binary, address);
-    Rule *rule = frame ? from_frame(arch, frame, arena) : NULL;
+    if (frame)
+        from_frame(arch, frame, arena, rule);
     pthread_mutex_unlock(&binary->lock);
-    return rule;
+    return frame;
 }
 
 static bool is_entry(Binary *binary, uint64_t address)
@@ -128,40 +124,63 @@ static int32_t find_signal_context(const Arch *arch, Binary *binary, uint64_t ad
 }
 
 /* Some trampolines have no CFI for the byte before them, or for the address just past their system call. */
-static Rule *from_neighbouring_trampoline(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+static bool from_neighbouring_trampoline(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
 {
-    for (int side = -1; side <= 1; side += 2) {
-        Rule *rule = from_cfi(arch, binary, address + (uint64_t)side, arena);
-        if (rule && rule->is_signal_frame && !starts_function(binary, address))
-            return rule;
-    }
-    return NULL;
+    for (int side = -1; side <= 1; side += 2)
+        if (from_cfi(arch, binary, address + (uint64_t)side, arena, rule) && rule->is_signal_frame &&
+            !starts_function(binary, address))
+            return true;
+    return false;
 }
 
-static Rule *find_rule(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+static bool find_rule(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
 {
     enum { FIRST_INSTRUCTION = 4 };
     /* A program's CFI may say only after its first instruction that it has no caller. */
-    Rule *rule =
-        address == binary->file->header.e_entry ? from_cfi(arch, binary, address + FIRST_INSTRUCTION, arena) : NULL;
-    if (rule && rule->return_address.kind == RECIPE_UNDEFINED)
-        return rule;
-    rule = from_cfi(arch, binary, address, arena);
-    return rule ? rule : from_neighbouring_trampoline(arch, binary, address, arena);
+    if (address == binary->file->header.e_entry && from_cfi(arch, binary, address + FIRST_INSTRUCTION, arena, rule) &&
+        rule->return_address.kind == RECIPE_UNDEFINED)
+        return true;
+    return from_cfi(arch, binary, address, arena, rule) ||
+           from_neighbouring_trampoline(arch, binary, address, arena, rule);
 }
 
-const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Arena *arena)
+static void note_saved_words(const Arch *arch, Rule *rule)
 {
-    int32_t context = find_signal_context(arch, binary, address);
-    Rule *rule = context ? NULL : find_rule(arch, binary, address, arena);
-    if (!rule) {
-        rule = arena_alloc(arena, sizeof *rule);
-        rule->kind = context ? RULE_SIGNAL_CONTEXT : is_entry(binary, address) ? RULE_ENTRY : RULE_NO_CFI;
-        rule->is_signal_frame = context;
-        rule->signal_context = context;
+    enum { WORD = 8, FARTHEST = 1 << 14 };
+    if (arch->word_size != WORD || rule->ignored || rule->cfa.kind != RECIPE_REGISTER ||
+        rule->return_address.kind != RECIPE_SAVED)
+        return;
+    int32_t lowest = rule->return_address.offset, highest = lowest;
+    uint64_t saved = 0;
+    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
+        if (recipe->kind != RECIPE_SAVED)
+            return;
+        lowest = MIN(lowest, recipe->offset);
+        highest = MAX(highest, recipe->offset);
+        saved |= 1ULL << recipe->slot;
     }
+    if (lowest < -FARTHEST || highest > FARTHEST)
+        return;
+    rule->saved_from = (int16_t)lowest;
+    rule->saved_size = (uint16_t)(highest - lowest + WORD);
+    rule->saved = saved;
+}
+
+const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Interner *rules)
+{
+    union {
+        Rule rule;
+        char room[sizeof(Rule) + REGISTER_SLOTS * sizeof(Recipe)];
+    } draft;
+    Rule *rule = &draft.rule;
+    int32_t context = find_signal_context(arch, binary, address);
+    if (context)
+        *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = context};
+    else if (!find_rule(arch, binary, address, &rules->arena, rule))
+        *rule = (Rule){.kind = is_entry(binary, address) ? RULE_ENTRY : RULE_NO_CFI};
     rule->follows_call = arch->call_before(binary->file, address + 1).kind != CALL_NONE;
-    return rule;
+    note_saved_words(arch, rule);
+    return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(Recipe)));
 }
 
 const Recipe *rule_recipe(const Rule *rule, unsigned slot)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "base/intern.h"
 #include "symbols/binary.h"
 
 typedef enum {
@@ -36,6 +36,11 @@ typedef struct {
     uint8_t recipe_count;
     int32_t sp_from_cfa;
     int32_t signal_context;
+    /* Nearly all rules only read a few words near the CFA. These then lie within `saved_size` bytes from the CFA plus
+     * `saved_from`; for other rules the size is 0. */
+    int16_t saved_from;
+    uint16_t saved_size;
+    uint64_t saved;   /* the slots of the recipes, if so */
     uint64_t ignored; /* slots whose recipe does not count */
     Recipe cfa, return_address;
     Recipe recipes[];
@@ -43,6 +48,6 @@ typedef struct {
 
 struct Arch;
 
-/* The binary must have a file. The rule goes into `arena`. */
-const Rule *rule_compile(const struct Arch *arch, Binary *binary, uint64_t address, Arena *arena);
+/* The binary must have a file. Most addresses share a few rules, which `rules` keeps once. */
+const Rule *rule_compile(const struct Arch *arch, Binary *binary, uint64_t address, Interner *rules);
 const Recipe *rule_recipe(const Rule *rule, unsigned slot);

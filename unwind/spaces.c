@@ -93,8 +93,20 @@ Space space_assign(Spaces *spaces, Space space, uint64_t start, uint64_t end, ui
     return join(spaces, result, from(spaces, space, rest.end));
 }
 
-uint32_t space_find(const Spaces *spaces, Space space, uint64_t address)
+SpacePart space_find(const Spaces *spaces, Space space, uint64_t address)
 {
-    const SpaceNode *node = find_overlap(spaces, space, address, address);
-    return node ? node->mapping : NONE;
+    SpacePart hole = {0, UINT64_MAX, NONE};
+    while (space != EMPTY_SPACE) {
+        const SpaceNode *node = &spaces->items[space];
+        if (address < node->start) {
+            hole.last = node->start - 1;
+            space = node->lower;
+        } else if (address >= node->end) {
+            hole.first = node->end;
+            space = node->higher;
+        } else {
+            return (SpacePart){node->start, node->end - 1, node->mapping};
+        }
+    }
+    return hole;
 }

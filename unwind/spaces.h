@@ -21,5 +21,10 @@ typedef VEC(SpaceNode) Spaces;
 /* Replaces whatever lay in the range. A mapping of NONE leaves a hole. */
 Space space_assign(Spaces *spaces, Space space, uint64_t start, uint64_t end, uint32_t mapping);
 
-/* The mapping at the address, or NONE. */
-uint32_t space_find(const Spaces *spaces, Space space, uint64_t address);
+typedef struct {
+    uint64_t first, last;
+    uint32_t mapping; /* NONE in a hole */
+} SpacePart;
+
+/* The mapping or the hole that holds the address. */
+SpacePart space_find(const Spaces *spaces, Space space, uint64_t address);

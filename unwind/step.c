@@ -62,6 +62,18 @@ static bool recover_cfa(const Walk *walk, const Site *site, const Rule *rule, ui
     return proven == 1;
 }
 
+/* The rule has recipes for the `touched` slots, which gave values for the `found` ones. */
+static inline void settle_registers(Walk *walk, const Rule *rule, uint64_t cfa, uint64_t touched, uint64_t found)
+{
+    Registers *registers = &walk->registers;
+    uint64_t kept = walk->arch->preserved & ~touched;
+    registers->known = (registers->known & kept) | found;
+    registers->outside &= kept;
+    registers->stale &= kept;
+    if (!register_known(registers, walk->arch->sp))
+        register_set(registers, walk->arch->sp, cfa + (uint64_t)rule->sp_from_cfa);
+}
+
 static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
 {
     Registers *registers = &walk->registers;
@@ -73,14 +85,42 @@ static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
         found |= outcome == VALUE_KNOWN ? bit : 0;
         outside |= outcome == VALUE_OUTSIDE_DUMP ? bit : 0;
     }
-    uint64_t kept = walk->arch->preserved & ~touched;
-    registers->known = (registers->known & kept) | found;
-    registers->outside = (registers->outside & kept) | outside;
-    registers->stale &= kept;
     for (uint64_t left = found; left; left &= left - 1)
         registers->values[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
-    if (!register_known(registers, walk->arch->sp))
-        register_set(registers, walk->arch->sp, cfa + (uint64_t)rule->sp_from_cfa);
+    settle_registers(walk, rule, cfa, touched, found);
+    registers->outside |= outside;
+}
+
+/* Does in one go what the recipes would, if the words that they read all lie in the dump. */
+static inline bool restore_saved_words(Walk *walk, const Rule *rule, uint64_t *pc)
+{
+    Registers *registers = &walk->registers;
+    const Dump dump = walk->dump;
+    if (!rule->saved_size || !register_known(registers, rule->cfa.operand) ||
+        (registers->stale >> rule->cfa.operand & 1))
+        return false;
+    uint64_t cfa = registers->values[rule->cfa.operand] + (uint64_t)rule->cfa.offset,
+             from = cfa + (uint64_t)rule->saved_from - dump.start;
+    if (from >= dump.size || dump.size - from < rule->saved_size)
+        return false;
+    const uint8_t *words = dump.bytes + from;
+    *pc = load_u64(words + (rule->return_address.offset - rule->saved_from), dump.big_endian);
+    for (const Recipe *recipe = rule->recipes, *end = recipe + rule->recipe_count; recipe < end; recipe++)
+        registers->values[recipe->slot] = load_u64(words + (recipe->offset - rule->saved_from), dump.big_endian);
+    settle_registers(walk, rule, cfa, rule->saved, rule->saved);
+    return true;
+}
+
+static Outcome follow_recipes(Walk *walk, const Site *site, const Rule *rule, uint64_t *pc)
+{
+    uint64_t cfa;
+    Outcome outcome = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
+    if (outcome != VALUE_KNOWN && !recover_cfa(walk, site, rule, &cfa))
+        return outcome;
+    outcome = evaluate(walk, &rule->return_address, walk->arch->link, cfa, pc);
+    if (outcome == VALUE_KNOWN)
+        restore_registers(walk, rule, cfa);
+    return outcome;
 }
 
 static bool stop(StackEnd *end, Outcome outcome)
@@ -102,14 +142,10 @@ bool step_by_rule(Walk *walk, const Site *site, const Rule *rule, StackEnd *end)
     *end = END_COMPLETE;
     if (rule->kind == RULE_ENTRY || rule->return_address.kind == RECIPE_UNDEFINED)
         return false;
-    uint64_t cfa, pc, sp = registers->values[arch->sp];
-    Outcome outcome = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
-    if (outcome != VALUE_KNOWN && !recover_cfa(walk, site, rule, &cfa))
-        return stop(end, outcome);
-    outcome = evaluate(walk, &rule->return_address, arch->link, cfa, &pc);
+    uint64_t pc, sp = registers->values[arch->sp];
+    Outcome outcome = restore_saved_words(walk, rule, &pc) ? VALUE_KNOWN : follow_recipes(walk, site, rule, &pc);
     if (outcome != VALUE_KNOWN)
         return stop(end, outcome);
-    restore_registers(walk, rule, cfa);
     /* A function without a frame shares its caller's stack pointer, and only a signal can switch stacks. */
     pc &= arch->code_mask;
     bool has_advanced = registers->values[arch->sp] > sp || (registers->values[arch->sp] == sp && pc != registers->pc);

@@ -12,15 +12,18 @@ Unwinder *unwinder_new(Machine *machine)
 void unwinder_free(Unwinder *unwinder)
 {
     if (unwinder)
-        arena_free(&unwinder->rules);
+        interner_free(&unwinder->rules);
     free(unwinder);
 }
 
-Site *unwinder_find_site(Unwinder *unwinder, Space space, bool is_kernel, uint64_t address)
+const Stretch *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address)
 {
-    uint64_t within;
-    Image *image = machine_locate(unwinder->machine, space, is_kernel, address, &within);
-    return machine_site(unwinder->machine, image, within);
+    if (known->space != space)
+        known->found = 0;
+    known->space = space;
+    Stretch *stretch = &known->stretches[known->found++ % KNOWN_STRETCHES];
+    *stretch = machine_stretch(unwinder->machine, space, known == &unwinder->kernel_space, address);
+    return stretch;
 }
 
 bool site_function(const Site *site, Range *range)

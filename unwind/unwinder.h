@@ -44,19 +44,19 @@ typedef struct {
     uint64_t sp;      /* 0 unless the frame was unwound */
 } StackFrame;
 
-typedef struct {
-    uint64_t address;
-    Space space;
-    bool is_kernel;
-    Site *site;
-} CachedSite;
+enum { KNOWN_SPACES = 256, KNOWN_STRETCHES = 12 };
 
-enum { SITE_CACHE_SIZE = 1 << 15 };
+/* The stretches of one address space that frames lay in lately. */
+typedef struct {
+    Space space;
+    uint32_t found; /* so far; the oldest are overwritten */
+    Stretch stretches[KNOWN_STRETCHES];
+} KnownSpace;
 
 typedef struct {
     Machine *machine;
-    Arena rules; /* other threads use them too, so all unwinders are freed together */
-    CachedSite cache[SITE_CACHE_SIZE];
+    Interner rules; /* other threads use them too, so all unwinders are freed together */
+    KnownSpace user_spaces[KNOWN_SPACES], kernel_space;
 
     /* The latest stack, leaf first. */
     StackFrame frames[LIMIT_STACK_DEPTH];

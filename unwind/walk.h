@@ -13,23 +13,29 @@ typedef struct {
     bool is_exact; /* the frame was interrupted rather than calling, so its link register is live */
 } Walk;
 
-Site *unwinder_find_site(Unwinder *unwinder, Space space, bool is_kernel, uint64_t address);
+const Stretch *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address);
 
 static inline Site *unwinder_site(Unwinder *unwinder, Space space, bool is_kernel, uint64_t address)
 {
-    CachedSite *entry =
-        &unwinder->cache[(address + space * 0x9e3779b1ULL) * 0x9e3779b97f4a7c15U >> 49 & (SITE_CACHE_SIZE - 1)];
-    if (entry->address != address || entry->space != space || entry->is_kernel != is_kernel || !entry->site)
-        *entry = (CachedSite){address, space, is_kernel, unwinder_find_site(unwinder, space, is_kernel, address)};
-    return entry->site;
+    KnownSpace *known = is_kernel ? &unwinder->kernel_space
+                                  : &unwinder->user_spaces[space * 0x9e3779b1U / (UINT32_MAX / KNOWN_SPACES + 1)];
+    const Stretch *stretch = known->stretches,
+                  *end = stretch + (known->space == space ? MIN(known->found, KNOWN_STRETCHES) : 0);
+    while (stretch < end && address - stretch->first > stretch->last - stretch->first)
+        stretch++;
+    if (stretch == end)
+        stretch = unwinder_learn_stretch(unwinder, known, space, address);
+    return sites_find(&unwinder->machine->sites, stretch->image, address - stretch->bias);
 }
 
 /* NULL if the site has no file. */
 static inline const Rule *unwinder_rule(Unwinder *unwinder, const Arch *arch, Site *site)
 {
     const Rule *rule = atomic_load_explicit(&site->rule, memory_order_acquire);
+    if (rule)
+        return rule;
     Binary *binary = site->image->binary;
-    if (!rule && binary->file && binary->file->header.e_machine == arch->elf_machine)
+    if (binary->file && binary->file->header.e_machine == arch->elf_machine)
         site->rule = rule = rule_compile(arch, binary, site->address, &unwinder->rules);
     return rule;
 }

@@ -27,8 +27,21 @@ typedef struct {
     Interner stacks, layouts, threads;
 } Tables;
 
+/* What is true of a thread at one moment. */
+typedef struct {
+    int32_t pid, tid;
+    Moment moment;
+    Space space, kernel_space;
+    uint32_t thread;
+    bool is_known;
+} TaskState;
+
+enum { KNOWN_TASKS = 256 };
+
 typedef struct {
     Unwinder *unwinder;
+    TaskState tasks[KNOWN_TASKS];
+    Moment moment; /* of the latest sample */
     EvidenceStorage storage;
     ChainMemo memo;
     uint32_t words[STACK_HEAD + LIMIT_STACK_DEPTH];
@@ -92,57 +105,112 @@ static uint32_t intern_trace(Worker *worker, const RawSample *raw, const Sample 
     return intern(&worker->traces, worker->trace.items, worker->trace.count);
 }
 
-static void keep(const Collector *collector, Harvest *harvest, Sample sample, uint64_t counter, uint32_t trace)
+/* Counts in the sample that lies just past the harvest's last. */
+static inline void keep(const Collector *collector, Harvest *harvest, uint64_t counter, uint32_t trace)
 {
-    vec_push(&harvest->samples, sample);
+    harvest->samples.count++;
     if (collector->has_counters)
         vec_push(&harvest->counters, counter);
     if (collector->stitch)
         vec_push(&harvest->traces, trace);
 }
 
-/* Sets the sample's thread, stack and layout. Returns its trace, or NONE. */
-static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, Sample *sample)
+static const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
 {
-    Moment moment = sample_moment(collector->recording, raw);
-    Remembered *known = chain_memo_find(&worker->memo, raw, moment);
-    if (known && known->is_filled) {
-        sample->thread = known->thread;
-        sample->stack = known->stack;
-        sample->layout = known->layout;
-        return NONE;
-    }
-    Evidence evidence = evidence_of(collector->recording, collector->machine, raw, moment, &worker->storage);
-    Unwinder *unwinder = worker->unwinder;
-    unwinder_run(unwinder, &evidence);
-    ThreadKey thread = {raw->pid, raw->tid, machine_comm(collector->machine, raw->tid, moment)};
-    sample->thread = intern(&worker->tables.threads, &thread, sizeof thread);
-    intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end, sample);
-    if (known)
-        *known = (Remembered){
-            {known->fingerprint[0], known->fingerprint[1]}, sample->stack, sample->layout, sample->thread, true};
-    return collector->stitch ? intern_trace(worker, raw, sample) : NONE;
+    Moment moment = worker->moment = sample_moment(collector->recording, raw, worker->moment);
+    TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
+    if (task->is_known && task->moment == moment && task->tid == raw->tid && task->pid == raw->pid)
+        return task;
+    const Machine *machine = collector->machine;
+    ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
+    *task = (TaskState){raw->pid,
+                        raw->tid,
+                        moment,
+                        machine_space(machine, raw->pid, moment),
+                        machine_kernel_space(machine, moment),
+                        intern(&worker->tables.threads, &thread, sizeof thread),
+                        true};
+    return task;
 }
 
-static void collect_sample(void *context, size_t chunk, size_t worker_index, const RawSample *raw)
+/* A sample of a batch, before it is unwound. */
+typedef struct {
+    Space space, kernel_space;
+    uint32_t thread;
+    bool has_key;
+    ChainKey key;
+} Pending;
+
+/* Sets the sample's stack and layout. Returns its trace, or NONE. */
+static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, const Pending *pending,
+                              Sample *sample)
 {
-    const Collector *collector = context;
-    Harvest *harvest = &collector->harvests[chunk];
-    harvest->worker = worker_index;
-    Sample sample = {.time = raw->time,
-                     .period = raw->period,
-                     .event = (uint16_t)raw->event,
-                     .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU)};
-    uint32_t trace = unwind_sample(collector, &collector->workers[worker_index], raw, &sample);
-    if (!raw->counters.count)
-        keep(collector, harvest, sample, 0, trace);
+    Evidence evidence = evidence_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
+    Unwinder *unwinder = worker->unwinder;
+    unwinder_run(unwinder, &evidence);
+    intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end, sample);
+    uint32_t trace = collector->stitch ? intern_trace(worker, raw, sample) : NONE;
+    if (pending->has_key && !worker->storage.has_deferred_part && trace == NONE)
+        chain_memo_add(&worker->memo, &pending->key, (ChainResult){sample->stack, sample->layout});
+    return trace;
+}
+
+static void keep_counters(const Collector *collector, Harvest *harvest, const RawSample *raw, Sample sample,
+                          uint32_t trace)
+{
     for (size_t i = 0; i < raw->counters.count; i++) {
         CounterReading reading = sample_counter(raw, i);
         uint32_t event = events_find_id(&collector->recording->events, reading.id);
         sample.event = (uint16_t)event;
         sample.period = reading.value;
-        if (event != NONE)
-            keep(collector, harvest, sample, reading.id + 1, trace);
+        if (event == NONE)
+            continue;
+        vec_reserve(&harvest->samples, 1);
+        harvest->samples.items[harvest->samples.count] = sample;
+        keep(collector, harvest, reading.id + 1, trace);
+    }
+}
+
+static void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
+                           const Pending *pending)
+{
+    ChainResult known = {0};
+    bool is_known = pending->has_key && chain_memo_find(&worker->memo, &pending->key, &known);
+    vec_reserve(&harvest->samples, 1);
+    Sample *sample = &harvest->samples.items[harvest->samples.count];
+    *sample = (Sample){raw->time,           raw->period,  known.stack,
+                       pending->thread,     known.layout, (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
+                       (uint16_t)raw->event};
+    uint32_t trace = is_known ? NONE : unwind_sample(collector, worker, raw, pending, sample);
+    if (raw->counters.count)
+        keep_counters(collector, harvest, raw, *sample, trace);
+    else
+        keep(collector, harvest, 0, trace);
+}
+
+/* Memory is slow, so each step asks for what the next will read. */
+static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
+{
+    enum { TOP_OF_DUMP = 1024 };
+    const Collector *collector = context;
+    Worker *worker = &collector->workers[worker_index];
+    Harvest *harvest = &collector->harvests[chunk];
+    harvest->worker = worker_index;
+    Pending pending[SAMPLE_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        const TaskState *task = task_of(collector, worker, &batch[i]);
+        pending[i].space = task->space;
+        pending[i].kernel_space = task->kernel_space;
+        pending[i].thread = task->thread;
+        pending[i].has_key = chain_key_make(&worker->memo, &batch[i], task->space, task->kernel_space, &pending[i].key);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (pending[i].has_key)
+            chain_memo_expect(&worker->memo, &pending[i].key);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count)
+            prefetch(batch[i + 1].dump.bytes, 0, MIN(batch[i + 1].dump.count, TOP_OF_DUMP));
+        collect_sample(collector, worker, harvest, &batch[i], &pending[i]);
     }
 }
 
@@ -262,6 +330,7 @@ static void free_workers(Collector *collector)
 {
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
         unwinder_free(worker->unwinder);
+        chain_memo_free(&worker->memo);
         tables_free(&worker->tables);
         interner_free(&worker->traces);
         vec_free(&worker->trace);
@@ -297,11 +366,13 @@ void collect_samples(const Recording *recording, const LoadOptions *options, dou
         collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
     if (!collector.has_counters)
         share_out_table(&collector, profile);
-    for (size_t i = 0; i < workers; i++)
+    for (size_t i = 0; i < workers; i++) {
         collector.workers[i].unwinder = unwinder_new(profile->machine);
+        collector.workers[i].memo = chain_memo_new(workers);
+    }
 
     ChunkLosses losses =
-        recording_read_samples(recording, workers, options->search.progress, deadline, collect_sample, &collector);
+        recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, &collector);
     profile->is_partial |= losses.stopped;
     if (losses.undecodable)
         warnings_add(&profile->warnings,

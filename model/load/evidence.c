@@ -1,14 +1,22 @@
 #include "model/load/evidence.h"
 
-Moment sample_moment(const Recording *recording, const RawSample *sample)
+static inline bool is_before(const Change *change, const RawSample *sample, bool by_time)
 {
-    bool is_timed = recording->is_timed, has_time = sample->attr->sample_type & SAMPLE_TIME;
+    return by_time && change->time != sample->time ? change->time < sample->time : change->position < sample->position;
+}
+
+Moment sample_moment(const Recording *recording, const RawSample *sample, Moment guess)
+{
+    const Change *changes = recording->changes.items;
+    bool by_time = recording->is_timed && (sample->attr->sample_type & SAMPLE_TIME);
     size_t low = 0, high = recording->changes.count;
+    /* Only in the order that the changes are sorted by can there be no second answer. */
+    if (by_time == recording->is_timed && (!guess || is_before(&changes[guess - 1], sample, by_time)) &&
+        (guess == high || !is_before(&changes[guess], sample, by_time)))
+        return guess;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const Change *change = &recording->changes.items[middle];
-        if (is_timed && has_time && change->time != sample->time ? change->time < sample->time
-                                                                 : change->position < sample->position)
+        if (is_before(&changes[middle], sample, by_time))
             low = middle + 1;
         else
             high = middle;
@@ -63,13 +71,14 @@ static void replace_user_part_by_branches(Entries *chain, const RawSample *sampl
         add(chain, sample_word(sample, sample->call_stack, i * WORDS + FROM), false, true);
 }
 
-Evidence evidence_of(const Recording *recording, const Machine *machine, const RawSample *sample, Moment moment,
+Evidence evidence_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
                      EvidenceStorage *storage)
 {
     bool is_kernel = sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR;
     bool is_guest = sample->mode == MISC_GUEST_KERNEL || sample->mode == MISC_GUEST_USER;
     Entries chain = {storage->chain, 0};
     uint64_t cookie = is_guest ? 0 : add_words(&chain, sample, sample->chain, is_kernel);
+    storage->has_deferred_part = cookie;
     if (cookie)
         add_words(&chain, sample, recording_deferred_chain(recording, sample->tid, cookie), false);
     if (sample->call_stack.count && !is_guest)
@@ -77,8 +86,8 @@ Evidence evidence_of(const Recording *recording, const Machine *machine, const R
     for (size_t i = 0; i < sample->registers.count; i++)
         storage->registers[i] = sample_word(sample, sample->registers, i);
     return (Evidence){
-        .space = is_guest ? EMPTY_SPACE : machine_space(machine, sample->pid, moment),
-        .kernel_space = machine_kernel_space(machine, moment),
+        .space = is_guest ? EMPTY_SPACE : space,
+        .kernel_space = kernel_space,
         .sampled = !sample->ip && chain.count ? chain.entries[0] : (ChainEntry){sample->ip, is_kernel, true},
         .chain = chain.entries,
         .chain_length = chain.count,

@@ -71,11 +71,11 @@ static size_t list_places(const Machine *machine, uint32_t *location_of_site, Pl
 void symbolize(const LoadOptions *options, Profile *profile)
 {
     const Machine *machine = profile->machine;
-    AUTO_FREE uint32_t *location_of_site = indices_new(machine->site_count);
+    AUTO_FREE uint32_t *location_of_site = indices_new(machine->sites.count);
     vec_foreach (stack, &profile->stacks)
         for (uint32_t i = 0; i < stack->depth; i++)
             location_of_site[stack->locations[i]] = 0;
-    AUTO_FREE Place *places = xcalloc(machine->site_count, sizeof *places);
+    AUTO_FREE Place *places = xcalloc(machine->sites.count, sizeof *places);
     AUTO_FREE Request *requests = xcalloc(machine->images.count, sizeof *requests);
     size_t count = list_places(machine, location_of_site, places, requests);
     vec_foreach (stack, &profile->stacks)

@@ -41,10 +41,10 @@ static void examine(Binary *binary, uint64_t choice)
     Place places[MOST_PLACES] = {0};
     Request request = {.binary = binary, .places = places, .count = choose_places(binary->file, choice, places)};
     const Arch *arch = arch_by_elf_machine(binary->file->header.e_machine);
-    Arena rules = {0};
+    Interner rules = {0};
     for (size_t i = 0; i < request.count && arch; i++)
         rule_compile(arch, binary, places[i].address, &rules);
-    arena_free(&rules);
+    interner_free(&rules);
     PlaceStore store = {0};
     resolve_places(&request, 1, 1, NULL, &store);
     for (const Place *place = places; place < places + request.count; place++)

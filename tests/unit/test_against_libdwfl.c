@@ -105,12 +105,12 @@ static bool is_plain(const Arch *arch, const Rule *rule)
     return rule && rule->kind == RULE_CFI && !rule->is_signal_frame && !uses_stale;
 }
 
-static void compare_sample(void *context, size_t chunk, size_t worker, const RawSample *sample)
+static void compare_sample(Comparison *comparison, const RawSample *sample)
 {
-    (void)chunk, (void)worker;
-    Comparison *comparison = context;
-    comparison->evidence = evidence_of(&comparison->recording, comparison->machine, sample,
-                                       sample_moment(&comparison->recording, sample), &comparison->storage);
+    Moment moment = sample_moment(&comparison->recording, sample, 0);
+    comparison->evidence =
+        evidence_of(&comparison->recording, sample, machine_space(comparison->machine, sample->pid, moment),
+                    machine_kernel_space(comparison->machine, moment), &comparison->storage);
     comparison->arch = comparison->evidence.is_32_bit ? comparison->machine->arch->narrow : comparison->machine->arch;
     const Unwinder *ours = comparison->unwinder;
     unwinder_run(comparison->unwinder, &comparison->evidence);
@@ -124,6 +124,13 @@ static void compare_sample(void *context, size_t chunk, size_t worker, const Raw
     comparison->samples++;
     comparison->agreed += depth;
     comparison->whole += depth == ours->depth;
+}
+
+static void compare_samples(void *context, size_t chunk, size_t worker, const RawSample *samples, size_t count)
+{
+    (void)chunk, (void)worker;
+    for (size_t i = 0; i < count; i++)
+        compare_sample(context, &samples[i]);
 }
 
 static void compare_on(const char *architecture)
@@ -141,7 +148,7 @@ static void compare_on(const char *architecture)
     assert_true(recording_scan(&comparison->recording, NULL, &error));
     comparison->machine = profile->machine = replay_changes(&comparison->recording, profile);
     comparison->unwinder = unwinder_new(profile->machine);
-    recording_read_samples(&comparison->recording, 1, NULL, 0, compare_sample, comparison);
+    recording_read_samples(&comparison->recording, 1, NULL, 0, compare_samples, comparison);
     print_message("%s: %zu frames agree; %zu of %zu stacks were compared whole\n", architecture, comparison->agreed,
                   comparison->whole, comparison->samples);
     assert_true(comparison->whole > comparison->samples / 2);

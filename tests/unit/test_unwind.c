@@ -21,9 +21,14 @@ TEST(every_version_of_a_space_agrees_with_an_array)
         for (uint32_t address = 0; address < SIZE; address++)
             models[i][address] = address >= start && address < end ? mapping : models[parent][address];
     }
-    for (uint32_t i = 0; i < VERSIONS; i++)
-        for (uint32_t address = 0; address < SIZE; address++)
-            assert_int_equal(space_find(&spaces, versions[i], address), models[i][address]);
+    for (uint32_t i = 0; i < VERSIONS; i++) {
+        for (uint32_t address = 0; address < SIZE; address++) {
+            SpacePart part = space_find(&spaces, versions[i], address);
+            assert_in_range(address, part.first, part.last);
+            for (uint64_t other = part.first; other < SIZE && other <= part.last; other++)
+                assert_int_equal(part.mapping, models[i][other]);
+        }
+    }
     vec_free(&spaces);
 }
 
