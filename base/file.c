@@ -123,12 +123,14 @@ bool file_read_whole(const char *path, uint64_t limit, Buffer *contents)
     int fd = file_open_regular(path);
     if (fd < 0)
         return false;
-    /* Files under /proc claim a size of 0, so the size can only refuse early. */
-    struct stat status;
+    /* Files under /proc claim a size of 0, so the size is only a hint. */
+    struct stat status = {0};
     int problem = fstat(fd, &status) == 0 && (uint64_t)status.st_size > limit ? EFBIG : 0;
+    if (!problem)
+        vec_reserve(contents, (size_t)status.st_size + STEP);
     for (uint64_t total = 0; !problem;) {
         vec_reserve(contents, STEP);
-        ssize_t count = read(fd, contents->items + contents->count, STEP);
+        ssize_t count = read(fd, contents->items + contents->count, contents->capacity - contents->count);
         if (count == 0)
             break;
         if (count < 0) {

@@ -32,6 +32,13 @@ static inline void progress_advance(Progress *progress, uint64_t bytes)
         progress->done += bytes;
 }
 
+/* For a stage that finds more to do as it goes. */
+static inline void progress_extend(Progress *progress, uint64_t bytes)
+{
+    if (progress)
+        progress->total += bytes;
+}
+
 static inline bool progress_cancelled(Progress *progress)
 {
     return progress && progress->cancels && !progress->downloaded;

@@ -9,14 +9,9 @@ static inline uint64_t key_of(const char *item)
     return key;
 }
 
-static inline void copy_item(char *to, const char *from, size_t size)
-{
-    for (size_t at = 0; at < size; at += 8)
-        memcpy(to + at, from + at, 8);
-}
-
 /* Only the part of the left run that overlaps the right one moves, so little of `spare` is ever touched. */
-static void merge(char *start, char *middle, const char *end, size_t size, char *spare)
+static inline __attribute__((always_inline)) void merge(char *start, char *middle, const char *end, size_t size,
+                                                        char *spare)
 {
     size_t low = 0, high = (size_t)(middle - start) / size;
     while (low < high) {
@@ -29,13 +24,17 @@ static void merge(char *start, char *middle, const char *end, size_t size, char 
     char *out = start + low * size;
     const char *left = memcpy(spare, out, (size_t)(middle - out)), *left_end = spare + (middle - out);
     for (const char *right = middle; left < left_end; out += size) {
-        const char **next = right < end && key_of(right) < key_of(left) ? &right : &left;
-        copy_item(out, *next, size);
-        *next += size;
+        if (right < end && key_of(right) < key_of(left)) {
+            memcpy(out, right, size);
+            right += size;
+        } else {
+            memcpy(out, left, size);
+            left += size;
+        }
     }
 }
 
-void sort_by_leading_key(void *items, size_t count, size_t item_size)
+static inline __attribute__((always_inline)) void sort(void *items, size_t count, size_t item_size)
 {
     char *bytes = items;
     VEC(size_t) runs = {0};
@@ -51,4 +50,15 @@ void sort_by_leading_key(void *items, size_t count, size_t item_size)
             merge(bytes + runs.items[i], bytes + runs.items[i + width], bytes + runs.items[MIN(i + 2 * width, last)],
                   item_size, spare);
     vec_free(&runs);
+}
+
+/* The common sizes get code of their own, in which an item moves in an instruction or two. */
+void sort_by_leading_key(void *items, size_t count, size_t item_size)
+{
+    if (item_size == 16)
+        sort(items, count, 16);
+    else if (item_size == 32)
+        sort(items, count, 32);
+    else
+        sort(items, count, item_size);
 }

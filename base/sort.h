@@ -3,5 +3,5 @@
 
 #include <stddef.h>
 
-/* Each item starts with its uint64_t key, and its size is a multiple of eight. */
+/* Each item starts with its uint64_t key. */
 void sort_by_leading_key(void *items, size_t count, size_t item_size);

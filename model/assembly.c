@@ -100,8 +100,9 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
     for (size_t i = 0; i < instructions->count; i++)
         places[i].address = instructions->items[i].address;
     PlaceStore store = {0};
-    resolve_places(&(Request){.binary = dso->binary, .places = places, .count = instructions->count}, 1,
-                   workers_available(), NULL, &store);
+    TaskQueue queue = task_queue_new(workers_available());
+    resolve_places(&(Request){.binary = dso->binary, .places = places, .count = instructions->count}, 1, &queue, NULL,
+                   &store);
     demangle_names(&listing, places);
     for (size_t i = 0; i < instructions->count; i++) {
         name_target(&listing, &instructions->items[i]);

@@ -78,11 +78,13 @@ static bool fail_pattern(Error *error, const char *option, const char *text, con
 
 uint32_t filter_find_event(const Profile *profile, const char *name, Error *error)
 {
-    uint32_t loose = name ? NONE : 0;
+    if (!name)
+        return profile_first_event(profile);
+    uint32_t loose = NONE;
     AUTO_BUFFER names = {0};
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const Event *event = &profile->events.items[i];
-        if (name ? text_equal(event->name, name) : event->sample_count > 0)
+        if (text_equal(event->name, name))
             return i;
         /* "cycles" also finds "cycles:u". */
         if (loose == NONE && starts_with(event->name, name) && event->name[strlen(name)] &&

@@ -24,6 +24,7 @@ void profile_free(Profile *profile)
     interner_free(&profile->strings);
     arena_free(&profile->stack_memory);
     machine_free(profile->machine);
+    free(profile->stack_costs);
     free((void *)profile->labels[0]);
     free((void *)profile->labels[1]);
     free(profile);
@@ -53,18 +54,69 @@ uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, ui
     return profile->locations.items[location].address + (count ? placements.items[count - 1].bias : 0);
 }
 
-void profile_summarize(Profile *profile)
+typedef struct {
+    uint64_t count, periods, bits;
+} Tally;
+
+static void count_events(Profile *profile)
 {
+    AUTO_FREE Tally *tallies = xcalloc(profile->events.count, sizeof *tallies);
     uint64_t start = UINT64_MAX, end = 0;
-    vec_foreach (event, &profile->events)
-        event->sample_count = 0;
-    vec_foreach (sample, &profile->samples) {
-        profile->events.items[sample->event].sample_count++;
-        if (sample->time && sample->time < TIME_MADE_UP) {
-            start = MIN(start, sample->time);
-            end = MAX(end, sample->time);
+    const Sample *sample = profile->samples.items;
+    for (size_t left = profile->samples.count; left;) {
+        uint16_t event = sample->event;
+        Tally tally = tallies[event];
+        for (; left && sample->event == event; sample++, left--) {
+            tally.count++;
+            tally.periods += sample->period;
+            tally.bits |= tally.periods | sample->period;
+            if (sample->time && sample->time < TIME_MADE_UP) {
+                start = MIN(start, sample->time);
+                end = MAX(end, sample->time);
+            }
         }
+        tallies[event] = tally;
+    }
+    for (size_t i = 0; i < profile->events.count; i++) {
+        profile->events.items[i].sample_count = tallies[i].count;
+        profile->events.items[i].periods_overflow = tallies[i].bits > INT64_MAX;
     }
     profile->start_time = MIN(start, end);
     profile->end_time = end;
+}
+
+const Cost *profile_stack_costs(Profile *profile, uint32_t event)
+{
+    if (profile->stack_costs && profile->weighed_event == event)
+        return profile->stack_costs;
+    free(profile->stack_costs);
+    Cost *costs = profile->stack_costs = xcalloc(profile->stacks.count, sizeof *costs);
+    profile->weighed_event = event;
+    const Thread *threads = profile->baseline_path ? profile->threads.items : NULL;
+    for (size_t i = 0, count = profile->samples.count; i < count; i++) {
+        const Sample *sample = &profile->samples.items[i];
+        if (event != NONE && sample->event != event)
+            continue;
+        if (threads && threads[sample->thread].is_baseline)
+            cost_add_sample(&costs[sample->stack], sample->period, true);
+        else
+            cost_add_sample(&costs[sample->stack], sample->period, false);
+    }
+    return costs;
+}
+
+uint32_t profile_first_event(const Profile *profile)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].sample_count)
+            return i;
+    return 0;
+}
+
+void profile_summarize(Profile *profile)
+{
+    count_events(profile);
+    free(profile->stack_costs);
+    profile->stack_costs = NULL;
+    profile_stack_costs(profile, profile_first_event(profile));
 }

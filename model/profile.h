@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "model/cost.h"
 #include "perfdata/recording.h"
 #include "symbols/source_text.h"
 #include "unwind/unwinder.h"
@@ -17,6 +18,7 @@ typedef struct {
     uint8_t call_graph;
     uint32_t max_stack, dump_size;
     uint64_t sample_count;
+    bool periods_overflow; /* they add up to 2^63 or more */
 } Event;
 
 typedef struct {
@@ -122,7 +124,9 @@ typedef struct {
     const SearchOptions *search;
     Interner strings;
     Arena stack_memory;
-    Machine *machine;       /* owns the binaries */
+    Machine *machine;  /* owns the binaries */
+    Cost *stack_costs; /* see profile_stack_costs() */
+    uint32_t weighed_event;
     const char **labels[2]; /* see labels.h */
 } Profile;
 
@@ -202,3 +206,10 @@ uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, ui
 
 /* Counts each event's samples and finds the span of time. For whoever fills the tables. */
 void profile_summarize(Profile *profile);
+
+/* The first that has samples, else 0. */
+uint32_t profile_first_event(const Profile *profile);
+
+/* What the event's samples cost in each stack; NONE takes all events. Valid until another event is asked for. Most
+ * queries start from this, and so never look at the samples. */
+const Cost *profile_stack_costs(Profile *profile, uint32_t event);

@@ -22,21 +22,20 @@ static void assign_keys(Result *result)
     map_free(&keys);
 }
 
-static void weigh_stacks(Result *result, Cost *costs)
+static Cost *weigh_passing_samples(Result *result)
 {
     const Profile *profile = result->profile;
-    Cost all = {0};
+    Cost *costs = xcalloc(profile->stacks.count, sizeof *costs);
+    Verdict latest = PASSES;
     vec_foreach (sample, &profile->samples) {
         Verdict verdict = filter_judge_sample(&result->filter, sample);
-        bool is_baseline = profile->baseline_path && profile->threads.items[sample->thread].is_baseline;
-        if (verdict != FAILS_EVENT)
-            cost_add_sample(&all, sample->period, is_baseline);
         if (verdict == PASSES)
-            cost_add_sample(&costs[sample->stack], sample->period, is_baseline);
-        else
-            result->emptied_by = MAX(result->emptied_by, verdict);
+            cost_add_sample(&costs[sample->stack], sample->period,
+                            profile->baseline_path && profile->threads.items[sample->thread].is_baseline);
+        latest = MAX(latest, verdict);
     }
-    result->all = all;
+    result->emptied_by = latest;
+    return costs;
 }
 
 /* What a location adds to a path, worked out once because there are far more steps than locations. */
@@ -182,10 +181,13 @@ Result *result_new(Profile *profile, const Query *query, Error *error)
         result_free(result);
         return NULL;
     }
-    AUTO_FREE Cost *costs = xcalloc(profile->stacks.count, sizeof *costs);
+    const Cost *costs = profile_stack_costs(profile, profile->events.count == 1 ? 0 : result->filter.event);
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        cost_add(&result->all, &costs[i]);
+    bool filters_samples = query->comm || query->pid || query->tid || query->cpu || query->time;
+    AUTO_FREE Cost *passing = filters_samples ? weigh_passing_samples(result) : NULL;
     assign_keys(result);
-    weigh_stacks(result, costs);
-    build_paths(result, costs);
+    build_paths(result, passing ? passing : costs);
     sum_entries(result);
     return result;
 }

@@ -1,53 +1,53 @@
 #include "symbols/resolve.h"
 
 #include "base/file.h"
-#include "base/isolate.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "symbols/cfi.h"
-#include "symbols/libbfd.h"
 #include "symbols/locate.h"
 #include "symbols/scopes.h"
+#include "symbols/second_try.h"
 
 #include <dwarf.h>
 
 /* Binaries are taken in batches, so that memory holds the inflated DWARF of only a few. */
 enum { BATCH_BINARIES = 64, BATCH_BYTES = 64 << 20 };
 
+/* Each binary's sections are inflated, then its addresses are sorted into units, and then those are walked. The tasks
+ * that others wait for go first, and among equals the big ones. */
+typedef enum { WALKING = 1, NAMING, INFLATING, SORTING } Step;
+
+static uint64_t urgency_of(Step step, uint64_t bytes)
+{
+    return ((uint64_t)step << 56) + bytes;
+}
+
 typedef struct {
     DwarfHandle own, shared;
     bool is_open;
 } Handles;
 
-typedef struct Unit Unit;
+typedef struct {
+    Dwarf_Off offset;
+    uint64_t size;
+    WantedVec wanted;
+} Unit;
 
 /* One request while it is worked on. */
 typedef struct {
     Request *request;
+    TaskQueue *queue;
+    Progress *progress;
+    PlaceStore *store;
     const ElfFile *dwarf_file;
     ElfFile *dwz_file;
     DwarfImage *image, *dwz_image;
     Handles *handles; /* one for each worker */
+    VEC(Inflation *) inflations;
     VEC(Unit) units;
+    atomic_size_t unfinished; /* tasks of the current step */
     atomic_bool lacks_dwo, lacks_lines, was_cancelled;
 } Job;
-
-struct Unit {
-    Job *job;
-    Dwarf_Off offset;
-    uint64_t size;
-    WantedVec wanted;
-};
-
-typedef struct {
-    Job *jobs;
-    size_t job_count, workers;
-    VEC(Inflation *) inflations;
-    VEC(Unit *) units;
-    Progress *progress;
-    PlaceStore *store;
-} Batch;
 
 static void find_debug_files(void *context, size_t index, size_t worker)
 {
@@ -57,32 +57,6 @@ static void find_debug_files(void *context, size_t index, size_t worker)
     job->request->has_dwarf = job->dwarf_file;
 }
 
-static size_t add_image(Batch *batch, const ElfFile *file, DwarfImage **image)
-{
-    *image = file ? dwarf_image_new(file, DWARF_FOR_SOURCES) : NULL;
-    size_t bytes = 0;
-    for (size_t i = 0; *image && i < (*image)->inflations.count; i++) {
-        vec_push(&batch->inflations, &(*image)->inflations.items[i]);
-        bytes += vec_last(&batch->inflations)->size;
-    }
-    return bytes;
-}
-
-/* Returns how many bytes will be inflated. */
-static size_t start_job(Batch *batch, Job *job)
-{
-    job->handles = xcalloc(batch->workers, sizeof *job->handles);
-    job->was_cancelled = job->dwarf_file && progress_cancelled(batch->progress);
-    if (job->was_cancelled)
-        job->dwarf_file = NULL;
-    if (!job->dwarf_file)
-        return 0;
-    job->dwz_file = locate_dwz_file(job->request->binary, job->dwarf_file);
-    if (!job->dwz_file && elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
-        job->request->flaw = "the dwz file that its debug information shares is missing";
-    return add_image(batch, job->dwarf_file, &job->image) + add_image(batch, job->dwz_file, &job->dwz_image);
-}
-
 static const char *without_version(const Binary *binary, const char *name, Interner *strings)
 {
     const char *at = binary->kind == BINARY_JIT ? NULL : strchr(name, '@');
@@ -90,8 +64,12 @@ static const char *without_version(const Binary *binary, const char *name, Inter
     return interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
 }
 
-static void find_symbols(const Request *request, Interner *strings)
+static void find_symbols(void *context, size_t index, size_t worker)
 {
+    (void)index;
+    const Job *job = context;
+    const Request *request = job->request;
+    Interner *strings = &job->store->items[worker];
     for (Place *place = request->places; place < request->places + request->count; place++) {
         const Symbol *symbol = binary_symbol(request->binary, place->address);
         Range range = {place->address, place->address + 1};
@@ -105,16 +83,6 @@ static void find_symbols(const Request *request, Interner *strings)
         place->start = range.start;
         place->end = range.end;
     }
-}
-
-/* Inflations come first and biggest first, as one of them is often the longest task of all. */
-static void inflate_or_find_symbols(void *context, size_t index, size_t worker)
-{
-    Batch *batch = context;
-    if (index < batch->inflations.count)
-        inflation_run(batch->inflations.items[index]);
-    else
-        find_symbols(batch->jobs[index - batch->inflations.count].request, &batch->store->items[worker]);
 }
 
 static Dwarf *dwarf_for(Job *job, size_t worker)
@@ -149,27 +117,25 @@ static int compare_addresses(const void *a, const void *b)
     return COMPARE(((const Wanted *)a)->address, ((const Wanted *)b)->address);
 }
 
-/* The units' own ranges are used because clang writes no .debug_aranges. */
-static void sort_into_units(void *context, size_t index, size_t worker)
+/* The units' own ranges are used because clang writes no .debug_aranges. Returns how many units there are in all. */
+static size_t sort_into_units(Job *job, Dwarf *dwarf)
 {
-    Job *job = &((Batch *)context)->jobs[index];
-    Dwarf *dwarf = dwarf_for(job, worker);
-    if (!dwarf)
-        return;
     Sorting sorting = {0};
     for (size_t i = 0; i < job->request->count; i++)
         vec_push(&sorting.all, (Wanted){job->request->places[i].address, &job->request->places[i]});
-    size_t header_size;
+    size_t header_size, count = 0;
     for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
         Dwarf_Die die;
-        sorting.unit = (Unit){.job = job, .offset = at + header_size, .size = next - at};
+        sorting.unit = (Unit){.offset = at + header_size, .size = next - at};
         if (dwarf_offdie(dwarf, sorting.unit.offset, &die))
             scopes_match_ranges(&die, &sorting.all, give_to_unit, &sorting);
         vec_sort(&sorting.unit.wanted, compare_addresses);
         if (sorting.unit.wanted.count)
             vec_push(&job->units, sorting.unit);
+        count++;
     }
     vec_free(&sorting.all);
+    return count;
 }
 
 static bool is_built_as(const char *directory, const char *name, const char *real_path)
@@ -200,85 +166,23 @@ static bool find_split_tree(Job *job, Dwarf_Die *unit, Dwarf_Die *tree)
     return true;
 }
 
-static void resolve_unit(void *context, size_t index, size_t worker)
+static void walk_unit(Job *job, const Unit *unit, size_t worker)
 {
-    Batch *batch = context;
-    Unit *unit = batch->units.items[index];
     Dwarf_Die die, tree;
-    if (progress_cancelled(batch->progress))
-        unit->job->was_cancelled = true;
-    if (unit->job->was_cancelled || !dwarf_offdie(dwarf_for(unit->job, worker), unit->offset, &die))
+    if (progress_cancelled(job->progress))
+        job->was_cancelled = true;
+    if (job->was_cancelled || !dwarf_offdie(dwarf_for(job, worker), unit->offset, &die))
         return;
-    if (!find_split_tree(unit->job, &die, &tree))
-        unit->job->lacks_dwo = true;
-    bool needs_lines = !unit->job->request->binary->target->search->skips_lines;
-    if (!scopes_find(&die, &tree, unit->job->image, needs_lines, &unit->wanted, &batch->store->items[worker]))
-        unit->job->lacks_lines = true;
-    progress_advance(batch->progress, unit->size);
+    if (!find_split_tree(job, &die, &tree))
+        job->lacks_dwo = true;
+    bool needs_lines = !job->request->binary->target->search->skips_lines;
+    if (!scopes_find(&die, &tree, job->image, needs_lines, &unit->wanted, &job->store->items[worker]))
+        job->lacks_lines = true;
+    progress_advance(job->progress, unit->size);
 }
 
-typedef struct {
-    Request *request;
-    const char *path;
-    Interner *strings;
-} SecondTry;
-
-static void adopt_line(SecondTry *second, size_t index, const char *path, uint32_t line)
+static void finish_job(Job *job, size_t worker)
 {
-    Place *place = &second->request->places[index];
-    if (place->scope_count && place->scopes[0].file)
-        return;
-    Arena *arena = &second->strings->arena;
-    Scope *scopes = place->scope_count ? arena_copy(arena, place->scopes, place->scope_count * sizeof(Scope))
-                                       : arena_alloc(arena, sizeof(Scope));
-    scopes[0].file = arena_copy(arena, &(SourceFile){intern_string(second->strings, path), NULL}, sizeof(SourceFile));
-    scopes[0].line = line;
-    place->scopes = scopes;
-    place->scope_count = MAX(place->scope_count, 1);
-}
-
-static void note_line(void *answer, size_t index, const char *path, uint32_t line)
-{
-    buffer_add_varint(answer, index);
-    buffer_add_varint(answer, line);
-    buffer_printf(answer, "%.*s%c", LIMIT_NAME_READ, path, 0);
-}
-
-static void find_lines(void *context, size_t errand, Buffer *answer)
-{
-    (void)errand;
-    const SecondTry *second = context;
-    AUTO_FREE uint64_t *addresses = xcalloc(second->request->count, sizeof *addresses);
-    for (size_t i = 0; i < second->request->count; i++)
-        addresses[i] = second->request->places[i].address;
-    libbfd_find_lines(second->path, addresses, second->request->count, note_line, answer);
-}
-
-static void adopt_lines(void *context, size_t errand, Cursor answer)
-{
-    (void)errand;
-    SecondTry *second = context;
-    while (cursor_left(&answer)) {
-        uint64_t index = cursor_varint(&answer), line = cursor_varint(&answer);
-        const uint8_t *path = cursor_take(&answer, strnlen((const char *)answer.at, cursor_left(&answer)) + 1);
-        if (path && index < second->request->count)
-            adopt_line(second, (size_t)index, (const char *)path, (uint32_t)line);
-    }
-}
-
-/* libbfd reads all of a file's DWARF for one question, so it is asked only where libdw has failed: mostly of damaged
- * files, which it may not survive. It would follow the link to a dwz file without any check. */
-static void ask_libbfd_for_lines(Job *job, Interner *strings)
-{
-    SecondTry second = {job->request, job->dwarf_file->path, strings};
-    if (second.path && !elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
-        isolate(1, LIMIT_SECOND_TRY_MILLISECONDS, find_lines, adopt_lines, &second);
-}
-
-static void finish_job(void *context, size_t index, size_t worker)
-{
-    Batch *batch = context;
-    Job *job = &batch->jobs[index];
     for (size_t i = 0; i < job->request->count; i++)
         if (job->request->places[i].is_cut)
             job->request->flaw = "its inline chains are deeper than the limit, so their outer calls are left out";
@@ -288,70 +192,119 @@ static void finish_job(void *context, size_t index, size_t worker)
         job->request->flaw = "a .dwo file with its inline frames is missing or of another build";
     if (job->dwarf_file && (job->lacks_lines || !dwarf_for(job, worker)))
         job->request->flaw = "its debug information is damaged, too big, or of an unknown form";
-    for (Handles *handles = job->handles; handles < job->handles + batch->workers; handles++) {
+    for (Handles *handles = job->handles; handles < job->handles + job->queue->workers; handles++) {
         dwarf_handle_close(&handles->own);
         dwarf_handle_close(&handles->shared);
     }
     vec_foreach (unit, &job->units)
         vec_free(&unit->wanted);
     vec_free(&job->units);
+    vec_free(&job->inflations);
     free(job->handles);
     dwarf_image_free(job->image);
     dwarf_image_free(job->dwz_image);
     elf_file_close(job->dwz_file);
 }
 
-static int biggest_inflation_first(const void *a, const void *b)
+static void run_walk(void *context, size_t index, size_t worker)
 {
-    return COMPARE((*(Inflation *const *)b)->size, (*(Inflation *const *)a)->size);
+    Job *job = context;
+    walk_unit(job, &job->units.items[index], worker);
+    if (!--job->unfinished)
+        finish_job(job, worker);
 }
 
-static int biggest_unit_first(const void *a, const void *b)
+static void run_sorting(void *context, size_t index, size_t worker)
 {
-    return COMPARE((*(Unit *const *)b)->size, (*(Unit *const *)a)->size);
-}
-
-static void run_batch(Batch *batch)
-{
-    progress_begin(batch->progress, "Reading symbols", 0);
-    vec_sort(&batch->inflations, biggest_inflation_first);
-    workers_run(batch->workers, batch->inflations.count + batch->job_count, inflate_or_find_symbols, batch);
-    workers_run(batch->workers, batch->job_count, sort_into_units, batch);
-    uint64_t bytes = 0;
-    for (Job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        elf_file_release_pages(job->dwarf_file);
-        vec_foreach (unit, &job->units) {
-            vec_push(&batch->units, unit);
-            bytes += unit->size;
-        }
+    /* Each worker that joins in first has libdw list all units again, which costs as much as walking this much. */
+    enum { BYTES_PER_LISTED_UNIT = 500 };
+    (void)index;
+    Job *job = context;
+    elf_file_release_pages(job->dwarf_file);
+    Dwarf *dwarf = dwarf_for(job, worker);
+    uint64_t listed = dwarf ? sort_into_units(job, dwarf) : 0, bytes = 0;
+    vec_foreach (unit, &job->units)
+        bytes += unit->size;
+    progress_extend(job->progress, bytes);
+    if (bytes <= listed * BYTES_PER_LISTED_UNIT) {
+        vec_foreach (unit, &job->units)
+            walk_unit(job, unit, worker);
+        finish_job(job, worker);
+        return;
     }
-    progress_begin(batch->progress, "Finding inline frames", bytes);
-    vec_sort(&batch->units, biggest_unit_first);
-    workers_run(batch->workers, batch->units.count, resolve_unit, batch);
-    for (Job *job = batch->jobs; job < batch->jobs + batch->job_count; job++)
-        if (job->lacks_lines)
-            ask_libbfd_for_lines(job, batch->store->items);
-    workers_run(batch->workers, batch->job_count, finish_job, batch);
-    vec_free(&batch->inflations);
-    vec_free(&batch->units);
+    size_t count = job->unfinished = job->units.count;
+    for (size_t i = 0; i < count; i++)
+        task_queue_add(job->queue, (QueuedTask){urgency_of(WALKING, job->units.items[i].size), run_walk, job, i});
 }
 
-void resolve_places(Request *requests, size_t count, size_t workers, Progress *progress, PlaceStore *store)
+static void count_off_inflation(Job *job)
 {
-    while (store->count < workers)
+    if (!--job->unfinished)
+        task_queue_add(job->queue, (QueuedTask){urgency_of(SORTING, 0), run_sorting, job, 0});
+}
+
+static void run_inflation(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    Job *job = context;
+    inflation_run(job->inflations.items[index]);
+    progress_advance(job->progress, job->inflations.items[index]->size);
+    count_off_inflation(job);
+}
+
+static DwarfImage *add_image(Job *job, const ElfFile *file)
+{
+    DwarfImage *image = file ? dwarf_image_new(file, DWARF_FOR_SOURCES) : NULL;
+    for (size_t i = 0; image && i < image->inflations.count; i++)
+        vec_push(&job->inflations, &image->inflations.items[i]);
+    return image;
+}
+
+/* Returns how many bytes will be inflated. */
+static size_t start_job(Job *job)
+{
+    const Binary *binary = job->request->binary;
+    task_queue_add(job->queue, (QueuedTask){urgency_of(NAMING, binary->kind == BINARY_KERNEL), find_symbols, job, 0});
+    job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
+    job->was_cancelled = job->dwarf_file && progress_cancelled(job->progress);
+    if (job->was_cancelled)
+        job->dwarf_file = NULL;
+    job->dwz_file = job->dwarf_file ? locate_dwz_file(job->request->binary, job->dwarf_file) : NULL;
+    if (job->dwarf_file && !job->dwz_file && elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
+        job->request->flaw = "the dwz file that its debug information shares is missing";
+    job->image = add_image(job, job->dwarf_file);
+    job->dwz_image = add_image(job, job->dwz_file);
+    size_t bytes = 0;
+    job->unfinished = job->inflations.count + 1;
+    for (size_t i = 0; i < job->inflations.count; i++) {
+        size_t size = job->inflations.items[i]->size;
+        task_queue_add(job->queue, (QueuedTask){urgency_of(INFLATING, size), run_inflation, job, i});
+        bytes += size;
+    }
+    count_off_inflation(job);
+    return bytes;
+}
+
+void resolve_places(Request *requests, size_t count, TaskQueue *queue, Progress *progress, PlaceStore *store)
+{
+    while (store->count < queue->workers)
         vec_push(store, (Interner){0});
     AUTO_FREE Job *jobs = xcalloc(count, sizeof *jobs);
     for (size_t i = 0; i < count; i++)
-        jobs[i].request = &requests[i];
+        jobs[i] = (Job){.request = &requests[i], .queue = queue, .progress = progress, .store = store};
     progress_begin(progress, "Finding debug files", 0);
-    workers_run(workers, count, find_debug_files, jobs);
-    for (size_t done = 0; done < count;) {
-        Batch batch = {.jobs = jobs + done, .workers = workers, .progress = progress, .store = store};
-        for (size_t bytes = 0; done < count && batch.job_count < BATCH_BINARIES && bytes < BATCH_BYTES;
-             batch.job_count++)
-            bytes += start_job(&batch, &jobs[done++]);
-        run_batch(&batch);
-    }
+    workers_run(queue->workers, count, find_debug_files, jobs);
+    size_t end = 0;
+    do {
+        size_t first = end, bytes = 0;
+        while (end < count && end - first < BATCH_BINARIES && bytes < BATCH_BYTES)
+            bytes += start_job(&jobs[end++]);
+        progress_begin(progress, "Reading symbols", bytes);
+        task_queue_run(queue);
+        for (Job *job = jobs + first; job < jobs + end; job++)
+            if (job->lacks_lines)
+                second_try_for_lines(job->request, job->dwarf_file, store->items);
+    } while (end < count);
 }
 
 void place_store_free(PlaceStore *store)

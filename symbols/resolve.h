@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/task_queue.h"
 #include "symbols/binary.h"
 #include "symbols/place.h"
 
@@ -17,5 +18,6 @@ typedef struct {
 /* Owns what the places point to. */
 typedef VEC(Interner) PlaceStore;
 
-void resolve_places(Request *requests, size_t count, size_t workers, Progress *progress, PlaceStore *store);
+/* Runs the queue, along with any tasks that the caller has put in it. */
+void resolve_places(Request *requests, size_t count, TaskQueue *queue, Progress *progress, PlaceStore *store);
 void place_store_free(PlaceStore *store);

@@ -1,8 +1,6 @@
-/* Workers number stacks, layouts and threads on their own. The chunks are then joined in file order, which gives the
- * same final numbers for any count of workers. */
-#include "model/load/loader.h"
+/* Unwinds the samples of each chunk into its harvest. */
+#include "model/load/collector.h"
 
-#include "base/sort.h"
 #include "model/load/chain_memo.h"
 #include "model/load/evidence.h"
 #include "model/load/stitch.h"
@@ -10,22 +8,10 @@
 
 #include <inttypes.h>
 
-/* A stack is interned as these words and then its sites. */
-enum { WORD_END, WORD_INFERRED_FROM, STACK_HEAD };
-
-typedef struct {
-    int32_t pid, tid;
-    uint32_t comm;
-} ThreadKey;
-
 /* A trace is interned as this and then its frames. */
 typedef struct {
     uint64_t task, stack;
 } TraceHead;
-
-typedef struct {
-    Interner stacks, layouts, threads;
-} Tables;
 
 /* What is true of a thread at one moment. */
 typedef struct {
@@ -38,7 +24,7 @@ typedef struct {
 
 enum { KNOWN_TASKS = 256 };
 
-typedef struct {
+typedef struct Worker {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
     Moment moment; /* of the latest sample */
@@ -50,29 +36,7 @@ typedef struct {
     Interner traces;
     Buffer trace;
     size_t first_trace;
-    uint32_t *final_stacks, *final_layouts, *final_threads;
 } Worker;
-
-/* Neighbours are filled by different workers, so each has cache lines of its own. */
-typedef struct {
-    char apart[64];
-    size_t worker;
-    VEC(Sample) samples;
-    WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
-    IndexVec traces;  /* only when stitching */
-} Harvest;
-
-typedef struct {
-    const Recording *recording;
-    Machine *machine;
-    bool stitch, has_counters;
-    Worker *workers;
-    size_t worker_count;
-    Harvest *harvests;
-    Tables tables;
-    Map last_totals;
-    VEC(Trace) traces;
-} Collector;
 
 static void intern_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from, StackEnd end,
                          Sample *sample)
@@ -121,7 +85,7 @@ static const TaskState *task_of(const Collector *collector, Worker *worker, cons
     TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
     if (task->is_known && task->moment == moment && task->tid == raw->tid && task->pid == raw->pid)
         return task;
-    const Machine *machine = collector->machine;
+    const Machine *machine = collector->profile->machine;
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
     *task = (TaskState){raw->pid,
                         raw->tid,
@@ -216,129 +180,48 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
 
 static void stitch(Collector *collector)
 {
+    VEC(Trace) traces = {0};
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
-        worker->first_trace = collector->traces.count;
+        worker->first_trace = traces.count;
         vec_foreach (entry, &worker->traces.entries) {
             const TraceHead *head = entry->data;
             const uint32_t *words = interned(&worker->tables.stacks, (uint32_t)head->stack);
-            vec_push(&collector->traces, (Trace){.frames = (const StackFrame *)(head + 1),
-                                                 .depth = (entry->size - sizeof *head) / sizeof(StackFrame),
-                                                 .task = head->task,
-                                                 .is_whole = words[WORD_END] == END_COMPLETE});
+            vec_push(&traces, (Trace){.frames = (const StackFrame *)(head + 1),
+                                      .depth = (entry->size - sizeof *head) / sizeof(StackFrame),
+                                      .task = head->task,
+                                      .is_whole = words[WORD_END] == END_COMPLETE});
         }
     }
-    stitch_traces(collector->traces.items, collector->traces.count);
+    stitch_traces(traces.items, traces.count);
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++) {
         Harvest *harvest = &collector->harvests[chunk];
         Worker *worker = &collector->workers[harvest->worker];
         StackFrame *frames = worker->unwinder->frames;
         for (size_t i = 0; i < harvest->traces.count; i++) {
-            const Trace *trace = harvest->traces.items[i] == NONE
-                                     ? NULL
-                                     : &collector->traces.items[worker->first_trace + harvest->traces.items[i]];
+            const Trace *trace =
+                harvest->traces.items[i] == NONE ? NULL : &traces.items[worker->first_trace + harvest->traces.items[i]];
             size_t depth = trace ? stitch_frames(trace, frames) : 0;
             if (depth)
                 intern_stack(worker, frames, depth, trace->depth, END_STITCHED, &harvest->samples.items[i]);
         }
     }
+    vec_free(&traces);
 }
 
-static uint32_t final_id(Interner *final, const Interner *own, uint32_t *memo, uint32_t id)
+/* What is left of the workers is their tables. */
+static void retire_workers(Collector *collector)
 {
-    if (memo[id] == NONE)
-        memo[id] = intern(final, own->entries.items[id].data, own->entries.items[id].size);
-    return memo[id];
-}
-
-/* Turns a counter's total into what it gained. An inherited counter keeps a total for each thread. */
-static void take_gain(Collector *collector, WordVec *totals, uint64_t counter, Sample *sample)
-{
-    const EventAttr *attr = &collector->recording->events.attrs.items[sample->event];
-    const ThreadKey *thread = interned(&collector->tables.threads, sample->thread);
-    uint32_t index =
-        map_intern(&collector->last_totals, counter, attr->inherit ? (uint32_t)thread->tid : 0, vec_next_index(totals));
-    if (index == totals->count)
-        vec_push(totals, 0);
-    uint64_t total = sample->period;
-    sample->period = total >= totals->items[index] ? total - totals->items[index] : 0;
-    totals->items[index] = total;
-}
-
-static void join_chunks(Collector *collector, Profile *profile)
-{
-    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
-        worker->final_stacks = indices_new(worker->tables.stacks.entries.count);
-        worker->final_layouts = indices_new(worker->tables.layouts.entries.count);
-        worker->final_threads = indices_new(worker->tables.threads.entries.count);
-    }
-    WordVec totals = {0};
-
-    for (Harvest *harvest = collector->harvests; harvest < collector->harvests + collector->recording->chunks.count;
-         harvest++) {
-        const Worker *worker = &collector->workers[harvest->worker];
-        for (size_t i = 0; i < harvest->samples.count; i++) {
-            Sample sample = harvest->samples.items[i];
-            uint64_t counter = collector->has_counters ? harvest->counters.items[i] : 0;
-            sample.thread =
-                final_id(&collector->tables.threads, &worker->tables.threads, worker->final_threads, sample.thread);
-            if (counter)
-                take_gain(collector, &totals, counter, &sample);
-            if (counter && !sample.period)
-                continue;
-            sample.stack =
-                final_id(&collector->tables.stacks, &worker->tables.stacks, worker->final_stacks, sample.stack);
-            sample.layout =
-                final_id(&collector->tables.layouts, &worker->tables.layouts, worker->final_layouts, sample.layout);
-            vec_push(&profile->samples, sample);
-        }
-        if (collector->has_counters)
-            vec_free(&harvest->samples);
-        vec_free(&harvest->counters);
-        vec_free(&harvest->traces);
-    }
-    vec_free(&totals);
-}
-
-static void tables_free(Tables *tables)
-{
-    interner_free(&tables->stacks);
-    interner_free(&tables->layouts);
-    interner_free(&tables->threads);
-}
-
-static void hand_over_tables(Tables *tables, Profile *profile)
-{
-    vec_foreach (entry, &tables->stacks.entries) {
-        const uint32_t *words = entry->data;
-        vec_push(&profile->stacks, (Stack){words + STACK_HEAD, (uint32_t)(entry->size / sizeof *words - STACK_HEAD),
-                                           words[WORD_INFERRED_FROM], (uint8_t)words[WORD_END]});
-    }
-    vec_foreach (entry, &tables->threads.entries) {
-        const ThreadKey *key = entry->data;
-        const char *comm = key->comm == NONE ? NULL : interned(&profile->machine->names, key->comm);
-        vec_push(&profile->threads,
-                 (Thread){.pid = key->pid, .tid = key->tid, .comm = intern_name(&profile->strings, comm)});
-    }
-    profile->stack_memory = tables->stacks.arena;
-    profile->layouts = tables->layouts;
-    tables->stacks.arena = (Arena){0};
-    tables->layouts = (Interner){0};
-    tables_free(tables);
-}
-
-static void free_workers(Collector *collector)
-{
-    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
+    collector->tables = xcalloc(collector->worker_count, sizeof(Tables));
+    for (size_t i = 0; i < collector->worker_count; i++) {
+        Worker *worker = &collector->workers[i];
+        collector->tables[i] = worker->tables;
         unwinder_free(worker->unwinder);
         chain_memo_free(&worker->memo);
-        tables_free(&worker->tables);
         interner_free(&worker->traces);
         vec_free(&worker->trace);
-        free(worker->final_stacks);
-        free(worker->final_layouts);
-        free(worker->final_threads);
     }
     free(collector->workers);
+    collector->workers = NULL;
 }
 
 /* Where each record is one sample, chunks are harvested straight into their places in the profile's table. */
@@ -352,44 +235,44 @@ static void share_out_table(const Collector *collector, Profile *profile)
     }
 }
 
-void collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile)
+static void warn_of_losses(const ChunkLosses *losses, Profile *profile)
 {
-    AUTO_FREE Harvest *harvests = xcalloc(recording->chunks.count, sizeof *harvests);
-    size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
-    Collector collector = {.recording = recording,
-                           .machine = profile->machine,
-                           .stitch = options->stitch,
-                           .workers = xcalloc(workers, sizeof(Worker)),
-                           .worker_count = workers,
-                           .harvests = harvests};
-    vec_foreach (attr, &recording->events.attrs)
-        collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
-    if (!collector.has_counters)
-        share_out_table(&collector, profile);
-    for (size_t i = 0; i < workers; i++) {
-        collector.workers[i].unwinder = unwinder_new(profile->machine);
-        collector.workers[i].memo = chain_memo_new(workers);
-    }
-
-    ChunkLosses losses =
-        recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, &collector);
-    profile->is_partial |= losses.stopped;
-    if (losses.undecodable)
+    if (losses->undecodable)
         warnings_add(&profile->warnings,
                      "%" PRIu64
                      " damaged samples fit no event's layout and are left out, the first near offset %" PRIu64,
-                     losses.undecodable, losses.first_offset);
-    if (losses.vanished)
+                     losses->undecodable, losses->first_offset);
+    if (losses->vanished)
         warnings_add(&profile->warnings, "the file changed while it was read: %" PRIu64 " samples are lost",
-                     losses.vanished);
+                     losses->vanished);
+}
 
+Collector *collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile)
+{
+    size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
+    Collector *collector = xmalloc(sizeof *collector);
+    *collector = (Collector){.recording = recording,
+                             .profile = profile,
+                             .stitch = options->stitch,
+                             .workers = xcalloc(workers, sizeof(Worker)),
+                             .worker_count = workers,
+                             .harvests = xcalloc(recording->chunks.count, sizeof(Harvest))};
+    vec_foreach (attr, &recording->events.attrs)
+        collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
+    if (!collector->has_counters)
+        share_out_table(collector, profile);
+    for (size_t i = 0; i < workers; i++) {
+        collector->workers[i].unwinder = unwinder_new(profile->machine);
+        collector->workers[i].memo = chain_memo_new(workers);
+    }
+
+    ChunkLosses losses =
+        recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, collector);
+    profile->is_partial |= losses.stopped;
+    warn_of_losses(&losses, profile);
     if (options->stitch)
-        stitch(&collector);
+        stitch(collector);
     profile->is_stitched = options->stitch;
-    join_chunks(&collector, profile);
-    free_workers(&collector);
-    hand_over_tables(&collector.tables, profile);
-    map_free(&collector.last_totals);
-    vec_free(&collector.traces);
-    sort_by_leading_key(profile->samples.items, profile->samples.count, sizeof(Sample));
+    retire_workers(collector);
+    return collector;
 }

@@ -26,7 +26,7 @@ static void describe_recording(const Recording *recording, Profile *profile)
                          : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_CHAIN
                                                                                   : CALL_GRAPH_NONE;
         vec_push(&profile->events, (Event){intern_name(strings, attr->name), attr->period, attr->is_frequency,
-                                           (uint8_t)kind, attr->max_stack, attr->dump_size, 0});
+                                           (uint8_t)kind, attr->max_stack, attr->dump_size, 0, false});
     }
 }
 
@@ -71,26 +71,32 @@ static void warn_of_dso(Profile *profile, const Dso *dso)
         warnings_add(&profile->warnings, "%s: %s", name, dso->flaw);
 }
 
-static bool load_recording(Input *input, const LoadOptions *options, Profile *profile, Error *error)
+static void load_scanned(const Recording *recording, const LoadOptions *options, Profile *profile)
 {
     Progress *progress = options->search.progress;
+    profile->is_partial = progress_take_cancel(progress);
+    describe_recording(recording, profile);
+    profile->machine = replay_changes(recording, profile);
+    Collector *collector = collect_samples(
+        recording, options, profile->is_partial ? monotonic_seconds() + seconds_after_cancel : 0, profile);
+    progress_take_cancel(progress);
+    TaskQueue queue = task_queue_new(options->workers);
+    AUTO_FREE bool *site_is_used = xcalloc(profile->machine->sites.count, sizeof(bool));
+    join_samples_soon(collector, &queue, site_is_used);
+    symbolize(site_is_used, &queue, profile);
+    profile->is_partial |= progress_take_cancel(progress);
+}
+
+static bool load_recording(Input *input, const LoadOptions *options, Profile *profile, Error *error)
+{
     Recording recording;
-    bool good =
-        recording_open(&recording, input, &profile->warnings, error) && recording_scan(&recording, progress, error);
-    if (good) {
-        profile->is_partial = progress_take_cancel(progress);
-        describe_recording(&recording, profile);
-        profile->machine = replay_changes(&recording, profile);
-        collect_samples(&recording, options, profile->is_partial ? monotonic_seconds() + seconds_after_cancel : 0,
-                        profile);
-        progress_take_cancel(progress);
-    }
+    bool good = recording_open(&recording, input, &profile->warnings, error) &&
+                recording_scan(&recording, options->search.progress, error);
+    if (good)
+        load_scanned(&recording, options, profile);
     recording_free(&recording);
     if (!good)
         return false;
-    symbolize(options, profile);
-    profile->is_partial |= progress_take_cancel(progress);
-    profile_summarize(profile);
     warn_of_recording(profile);
     vec_foreach (dso, &profile->dsos)
         warn_of_dso(profile, dso);
@@ -100,21 +106,18 @@ static bool load_recording(Input *input, const LoadOptions *options, Profile *pr
 /* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
 static void distrust_huge_periods(Profile *profile)
 {
-    AUTO_FREE uint64_t *sums = xcalloc(profile->events.count, sizeof *sums);
     bool overflows = false;
-    vec_foreach (sample, &profile->samples) {
-        uint64_t *sum = &sums[sample->event];
-        *sum = (*sum | sample->period) > INT64_MAX ? UINT64_MAX : *sum + sample->period;
-        overflows |= *sum > INT64_MAX;
+    vec_foreach (event, &profile->events) {
+        overflows |= event->periods_overflow;
+        if (event->periods_overflow)
+            warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
+                         event->name);
     }
     if (!overflows)
         return;
     vec_foreach (sample, &profile->samples)
-        sample->period = sums[sample->event] > INT64_MAX ? 1 : sample->period;
-    for (size_t i = 0; i < profile->events.count; i++)
-        if (sums[i] > INT64_MAX)
-            warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
-                         profile->events.items[i].name);
+        sample->period = profile->events.items[sample->event].periods_overflow ? 1 : sample->period;
+    profile_summarize(profile);
 }
 
 static void warn_of_futile_stitching(Profile *profile)

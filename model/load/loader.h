@@ -1,13 +1,20 @@
 /* The stages of turning a recording into a profile, in the order that they run. */
 #pragma once
 
+#include "base/task_queue.h"
 #include "model/load.h"
 
 /* Plays the recording's changes to a new machine. */
 Machine *replay_changes(const Recording *recording, Profile *profile);
 
-/* Unwinds every sample, and fills samples, threads, stacks and layouts. Stacks hold the ids of sites so far. */
-void collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile);
+typedef struct Collector Collector;
 
-/* Turns the sites that stacks use into locations, and fills dsos, frames, functions and sources. */
-void symbolize(const LoadOptions *options, Profile *profile);
+/* Unwinds every sample. */
+Collector *collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile);
+
+/* Marks the sites that stacks use. By the time the queue has run, the collector is freed and the profile has its
+ * samples, threads, layouts and stacks, which hold the ids of sites so far. */
+void join_samples_soon(Collector *collector, TaskQueue *queue, bool *site_is_used);
+
+/* Runs the queue, turns the sites that stacks use into locations, and fills dsos, frames, functions and sources. */
+void symbolize(const bool *site_is_used, TaskQueue *queue, Profile *profile);

@@ -45,7 +45,8 @@ static Dso describe_dso(const Request *request, Interner *strings)
 }
 
 /* Numbers the sites that stacks use by image and address, and makes a request for each image that has any. */
-static size_t list_places(const Machine *machine, uint32_t *location_of_site, Place *places, Request *requests)
+static size_t list_places(const Machine *machine, const bool *site_is_used, uint32_t *location_of_site, Place *places,
+                          Request *requests)
 {
     VEC(UsedSite) used = {0};
     size_t request_count = 0;
@@ -53,7 +54,7 @@ static size_t list_places(const Machine *machine, uint32_t *location_of_site, Pl
     vec_foreach (image, &machine->images) {
         used.count = 0;
         vec_foreach (site, &(*image)->sites)
-            if (location_of_site[(*site)->id] != NONE)
+            if (site_is_used[(*site)->id])
                 vec_push(&used, (UsedSite){(*site)->address, (*site)->id});
         if (!used.count)
             continue;
@@ -68,22 +69,18 @@ static size_t list_places(const Machine *machine, uint32_t *location_of_site, Pl
     return request_count;
 }
 
-void symbolize(const LoadOptions *options, Profile *profile)
+void symbolize(const bool *site_is_used, TaskQueue *queue, Profile *profile)
 {
     const Machine *machine = profile->machine;
     AUTO_FREE uint32_t *location_of_site = indices_new(machine->sites.count);
-    vec_foreach (stack, &profile->stacks)
-        for (uint32_t i = 0; i < stack->depth; i++)
-            location_of_site[stack->locations[i]] = 0;
     AUTO_FREE Place *places = xcalloc(machine->sites.count, sizeof *places);
     AUTO_FREE Request *requests = xcalloc(machine->images.count, sizeof *requests);
-    size_t count = list_places(machine, location_of_site, places, requests);
+    size_t count = list_places(machine, site_is_used, location_of_site, places, requests);
+    PlaceStore store = {0};
+    resolve_places(requests, count, queue, profile->search->progress, &store);
     vec_foreach (stack, &profile->stacks)
         for (uint32_t i = 0, *entries = (uint32_t *)stack->locations; i < stack->depth; i++)
             entries[i] = location_of_site[entries[i]];
-
-    PlaceStore store = {0};
-    resolve_places(requests, count, options->workers, options->search.progress, &store);
     for (size_t i = 0; i < count; i++)
         vec_push(&profile->dsos, describe_dso(&requests[i], &profile->strings));
     build_frames(requests, count, profile);

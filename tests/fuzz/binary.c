@@ -46,7 +46,8 @@ static void examine(Binary *binary, uint64_t choice)
         rule_compile(arch, binary, places[i].address, &rules);
     interner_free(&rules);
     PlaceStore store = {0};
-    resolve_places(&request, 1, 1, NULL, &store);
+    TaskQueue queue = task_queue_new(1);
+    resolve_places(&request, 1, &queue, NULL, &store);
     for (const Place *place = places; place < places + request.count; place++)
         REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
     if (request.count)

@@ -1,0 +1,36 @@
+/* What the workers gather from a recording. Each numbers stacks, layouts and threads on its own. The chunks are then
+ * joined in file order, which gives the same final numbers for any count of workers. */
+#pragma once
+
+#include "model/load/loader.h"
+
+/* A stack is interned as these words and then its sites. */
+enum { WORD_END, WORD_INFERRED_FROM, STACK_HEAD };
+
+typedef struct {
+    int32_t pid, tid;
+    uint32_t comm;
+} ThreadKey;
+
+typedef struct {
+    Interner stacks, layouts, threads;
+} Tables;
+
+/* Neighbours are filled by different workers, so each has cache lines of its own. */
+typedef struct {
+    char apart[64];
+    size_t worker;
+    VEC(Sample) samples;
+    WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
+    IndexVec traces;  /* only when stitching */
+} Harvest;
+
+struct Collector {
+    const Recording *recording;
+    Profile *profile;
+    bool stitch, has_counters;
+    size_t worker_count;
+    struct Worker *workers; /* only while unwinding */
+    Tables *tables;         /* one for each worker */
+    Harvest *harvests;      /* one for each chunk */
+};

@@ -1,0 +1,147 @@
+#include "model/load/collector.h"
+
+#include "base/sort.h"
+
+/* From a worker's numbers to the final ones. */
+typedef struct {
+    uint32_t *stacks, *layouts, *threads;
+} Renumbering;
+
+typedef struct {
+    const Collector *collector;
+    Tables tables;
+    Renumbering *renumberings;
+    Map total_of_counter;
+    WordVec totals;
+} Joiner;
+
+static inline uint32_t final_id(Interner *final, const Interner *own, uint32_t *memo, uint32_t id)
+{
+    if (memo[id] == NONE)
+        memo[id] = intern(final, own->entries.items[id].data, own->entries.items[id].size);
+    return memo[id];
+}
+
+/* Turns a counter's total into what it gained. An inherited counter keeps a total for each thread. */
+static uint64_t take_gain(Joiner *joiner, uint64_t counter, const Sample *sample)
+{
+    const EventAttr *attr = &joiner->collector->recording->events.attrs.items[sample->event];
+    const ThreadKey *thread = interned(&joiner->tables.threads, sample->thread);
+    WordVec *totals = &joiner->totals;
+    uint32_t index = map_intern(&joiner->total_of_counter, counter, attr->inherit ? (uint32_t)thread->tid : 0,
+                                vec_next_index(totals));
+    if (index == totals->count)
+        vec_push(totals, 0);
+    uint64_t total = sample->period, before = totals->items[index];
+    totals->items[index] = total;
+    return total - MIN(total, before);
+}
+
+/* The harvest may lie in the profile's table already, at or past its final place. */
+static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
+{
+    const Tables *own = &joiner->collector->tables[harvest->worker];
+    const Renumbering numbers = joiner->renumberings[harvest->worker];
+    vec_reserve(&profile->samples, harvest->samples.count);
+    Sample *out = profile->samples.items + profile->samples.count;
+    const uint64_t *counters = harvest->counters.items;
+    for (size_t i = 0, count = harvest->samples.count; i < count; i++) {
+        if (out != &harvest->samples.items[i])
+            *out = harvest->samples.items[i];
+        out->thread = final_id(&joiner->tables.threads, &own->threads, numbers.threads, out->thread);
+        if (counters && counters[i] && !(out->period = take_gain(joiner, counters[i], out)))
+            continue;
+        out->stack = final_id(&joiner->tables.stacks, &own->stacks, numbers.stacks, out->stack);
+        out->layout = final_id(&joiner->tables.layouts, &own->layouts, numbers.layouts, out->layout);
+        out++;
+    }
+    profile->samples.count = (size_t)(out - profile->samples.items);
+    if (joiner->collector->has_counters)
+        vec_free(&harvest->samples);
+    vec_free(&harvest->counters);
+    vec_free(&harvest->traces);
+}
+
+static void tables_free(Tables *tables)
+{
+    interner_free(&tables->stacks);
+    interner_free(&tables->layouts);
+    interner_free(&tables->threads);
+}
+
+static void hand_over_tables(Tables *tables, Profile *profile)
+{
+    vec_foreach (entry, &tables->stacks.entries) {
+        const uint32_t *words = entry->data;
+        vec_push(&profile->stacks, (Stack){words + STACK_HEAD, (uint32_t)(entry->size / sizeof *words - STACK_HEAD),
+                                           words[WORD_INFERRED_FROM], (uint8_t)words[WORD_END]});
+    }
+    vec_foreach (entry, &tables->threads.entries) {
+        const ThreadKey *key = entry->data;
+        const char *comm = key->comm == NONE ? NULL : interned(&profile->machine->names, key->comm);
+        vec_push(&profile->threads,
+                 (Thread){.pid = key->pid, .tid = key->tid, .comm = intern_name(&profile->strings, comm)});
+    }
+    profile->stack_memory = tables->stacks.arena;
+    profile->layouts = tables->layouts;
+    tables->stacks.arena = (Arena){0};
+    tables->layouts = (Interner){0};
+    tables_free(tables);
+}
+
+static void join_samples(Collector *collector)
+{
+    Profile *profile = collector->profile;
+    AUTO_FREE Renumbering *renumberings = xcalloc(collector->worker_count, sizeof *renumberings);
+    for (size_t i = 0; i < collector->worker_count; i++) {
+        const Tables *own = &collector->tables[i];
+        renumberings[i] = (Renumbering){indices_new(own->stacks.entries.count), indices_new(own->layouts.entries.count),
+                                        indices_new(own->threads.entries.count)};
+    }
+    Joiner joiner = {.collector = collector, .renumberings = renumberings};
+    for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
+        join_chunk(&joiner, &collector->harvests[chunk], profile);
+    for (size_t i = 0; i < collector->worker_count; i++) {
+        tables_free(&collector->tables[i]);
+        free(renumberings[i].stacks);
+        free(renumberings[i].layouts);
+        free(renumberings[i].threads);
+    }
+    map_free(&joiner.total_of_counter);
+    vec_free(&joiner.totals);
+    free(collector->tables);
+    free(collector->harvests);
+    free(collector);
+    hand_over_tables(&joiner.tables, profile);
+    sort_by_leading_key(profile->samples.items, profile->samples.count, sizeof(Sample));
+    profile_summarize(profile);
+}
+
+static void run_join(void *collector, size_t index, size_t worker)
+{
+    (void)index, (void)worker;
+    join_samples(collector);
+}
+
+static void mark_sites(const uint32_t *sites, size_t count, bool *is_used)
+{
+    for (size_t i = 0; i < count; i++)
+        is_used[sites[i]] = true;
+}
+
+void join_samples_soon(Collector *collector, TaskQueue *queue, bool *site_is_used)
+{
+    /* Only joining tells which samples gained nothing, and so which stacks are left out. */
+    if (collector->has_counters) {
+        const Profile *profile = collector->profile;
+        join_samples(collector);
+        vec_foreach (stack, &profile->stacks)
+            mark_sites(stack->locations, stack->depth, site_is_used);
+        return;
+    }
+    for (size_t i = 0; i < collector->worker_count; i++)
+        vec_foreach (entry, &collector->tables[i].stacks.entries)
+            mark_sites((const uint32_t *)entry->data + STACK_HEAD, entry->size / sizeof(uint32_t) - STACK_HEAD,
+                       site_is_used);
+    task_queue_add(queue, (QueuedTask){UINT64_MAX, run_join, collector, 0});
+}

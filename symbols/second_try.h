@@ -1,0 +1,8 @@
+/* Asks libbfd for the lines that libdw could not give. */
+#pragma once
+
+#include "symbols/resolve.h"
+
+/* libbfd reads all of a file's DWARF for one question, so this is only for files where libdw has failed: mostly damaged
+ * ones, which libbfd may not survive. It runs in a child process, so no worker may be running. */
+void second_try_for_lines(Request *request, const ElfFile *dwarf_file, Interner *strings);
