@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 18 };
+enum { FIRST_BLOCK = 1 << 10, LARGEST_SMALL_BLOCK = 1 << 18 };
 
 struct ArenaBlock {
     struct ArenaBlock *older;
@@ -13,7 +13,9 @@ void *arena_alloc(Arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (!arena->newest || size > arena->size - arena->used) {
-        arena->size = MAX(size, CLAMP(arena->size * 2, FIRST_BLOCK, LARGEST_BLOCK));
+        size_t next = arena->size < LARGEST_SMALL_BLOCK ? MAX(arena->size * 2, FIRST_BLOCK)
+                                                        : HUGE_PAGE - sizeof(struct ArenaBlock);
+        arena->size = MAX(size, next);
         struct ArenaBlock *block = xcalloc(1, sizeof *block + arena->size);
         block->older = arena->newest;
         arena->newest = block;

@@ -13,12 +13,16 @@
 /* An errand that waits uses no CPU time, so the clock on the wall ends it. */
 enum { MOST_FAILURES = 8, LONGEST_WAIT_SECONDS = 60, STEP = 1 << 16 };
 
+/* Setting timers and answering cost more than most errands, so these share both until one fails. */
+enum { GROUP = 64 };
+
 typedef struct {
     size_t count;
     unsigned milliseconds;
     Errand *errand;
     AnswerVisitor *visit;
     void *context;
+    size_t group;
 } Errands;
 
 /* The child's end must not reach the terminal, which the parent's handlers would restore, nor leave a core file. */
@@ -38,17 +42,20 @@ static void detach_child(void)
 static _Noreturn void serve(const Errands *errands, size_t first, int fd)
 {
     const struct itimerval budget = {.it_value = {errands->milliseconds / 1000, errands->milliseconds % 1000 * 1000L}};
-    Buffer answer = {0};
+    Buffer answers = {0};
     detach_child();
-    for (size_t index = first; index < errands->count; index++) {
+    for (size_t index = first; index < errands->count;) {
         setitimer(ITIMER_PROF, &budget, NULL);
         alarm(LONGEST_WAIT_SECONDS + errands->milliseconds / 1000);
-        answer.count = 0;
-        buffer_repeat(&answer, 0, sizeof(uint64_t));
-        errands->errand(errands->context, index, &answer);
-        uint64_t size = htole64(answer.count - sizeof size);
-        memcpy(answer.items, &size, sizeof size);
-        if (!file_write_all(fd, answer.items, answer.count))
+        answers.count = 0;
+        for (size_t end = MIN(index + errands->group, errands->count); index < end; index++) {
+            size_t start = answers.count;
+            buffer_repeat(&answers, 0, sizeof(uint64_t));
+            errands->errand(errands->context, index, &answers);
+            uint64_t size = htole64(answers.count - start - sizeof size);
+            memcpy(answers.items + start, &size, sizeof size);
+        }
+        if (!file_write_all(fd, answers.items, answers.count))
             break;
     }
     _exit(0);
@@ -104,8 +111,9 @@ static size_t run_child(const Errands *errands, size_t index)
 
 size_t isolate(size_t count, unsigned milliseconds, Errand *errand, AnswerVisitor *visit, void *context)
 {
-    const Errands errands = {count, milliseconds, errand, visit, context};
-    size_t next = 0, failures = 0;
+    Errands errands = {count, milliseconds, errand, visit, context, GROUP};
+    size_t next = count > 1 ? run_child(&errands, 0) : 0, failures = 0;
+    errands.group = 1;
     for (; next < count && failures < MOST_FAILURES; next++, failures++) {
         next = run_child(&errands, next);
         if (next == count)

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -32,7 +33,6 @@ static void *checked(void *memory)
     return memory;
 }
 
-/* Faulting a big table in page by page would cost more than filling it. */
 void prefer_huge_pages(void *memory, size_t size)
 {
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
@@ -40,22 +40,24 @@ void prefer_huge_pages(void *memory, size_t size)
         madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
-static void *big_table(size_t count, size_t item_size)
+/* Faulting a table in page by page would cost more than filling it. Those up to LARGE are placed on whole huge pages.
+ * Larger ones are left to malloc, which can clear and move them without touching them, and hold mostly such pages. */
+enum { MEDIUM = HUGE_PAGE / 2, LARGE = 16 << 20 };
+
+static size_t size_of_table(size_t count, size_t item_size)
 {
     size_t size;
-    void *memory;
-    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2)
+    if (__builtin_mul_overflow(count, item_size, &size))
         out_of_memory();
-    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    if (posix_memalign(&memory, HUGE_PAGE, size) != 0)
-        out_of_memory();
-    prefer_huge_pages(memory, size);
-    return memory;
+    return MAX(size, 1);
 }
 
-static bool is_big(size_t count, size_t size)
+static void *medium_table(size_t size)
 {
-    return (double)count * (double)size >= 0.5 * HUGE_PAGE;
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *memory = checked(aligned_alloc(HUGE_PAGE, size));
+    prefer_huge_pages(memory, size);
+    return memory;
 }
 
 void *xmalloc(size_t size)
@@ -63,21 +65,30 @@ void *xmalloc(size_t size)
     return checked(malloc(MAX(size, 1)));
 }
 
-void *xcalloc(size_t count, size_t size)
+void *xcalloc(size_t count, size_t item_size)
 {
-    enum { WORTH_CLEARING = 8 << 20 }; /* calloc has bigger ones fresh from the kernel, but not aligned */
-    if (is_big(count, size) && count <= WORTH_CLEARING / size)
-        return memset(big_table(count, size), 0, count * size);
-    void *memory = checked(calloc(MAX(count, 1), MAX(size, 1)));
-    prefer_huge_pages(memory, count * size);
+    size_t size = size_of_table(count, item_size);
+    if (size >= MEDIUM && size < LARGE)
+        return memset(medium_table(size), 0, size);
+    void *memory = checked(calloc(1, size));
+    prefer_huge_pages(memory, size);
     return memory;
 }
 
-void *xreallocarray(void *old, size_t count, size_t size)
+void *xreallocarray(void *old, size_t count, size_t item_size)
 {
-    if (!old && is_big(count, size))
-        return big_table(count, size);
-    return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+    size_t size = size_of_table(count, item_size);
+    if (size < MEDIUM || (size >= LARGE && old))
+        return checked(realloc(old, size));
+    size_t held = malloc_usable_size(old);
+    if (held >= size)
+        return old;
+    void *memory = size < LARGE ? medium_table(size) : checked(malloc(size));
+    prefer_huge_pages(memory, size);
+    if (old)
+        memcpy(memory, old, held);
+    free(old);
+    return memory;
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -27,8 +27,8 @@ static inline void free_pointee(void *pointer)
 }
 
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
-void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xcalloc(size_t count, size_t item_size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t item_size) __attribute__((returns_nonnull));
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));

@@ -3,8 +3,6 @@
 #include "base/sort.h"
 #include "base/text.h"
 
-#include <ctype.h>
-
 /* Symbols can nest, as when assembly gives a function a second entry. */
 enum { DEEPEST_NESTING = 16 };
 
@@ -69,12 +67,16 @@ static char *skip_blanks(char *text)
 /* strtoull would take a third of the time that a kallsyms file costs. */
 static bool take_hex(char **text, uint64_t *value)
 {
+    static const uint8_t one_more[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
+                                          12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
     char *start = skip_blanks(*text);
     if (start[0] == '0' && (start[1] | 0x20) == 'x')
         start += 2;
     char *at = start;
-    for (*value = 0; isxdigit((unsigned char)*at); at++)
-        *value = *value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
+    uint64_t number = 0;
+    for (uint8_t digit; (digit = one_more[(uint8_t)*at]); at++)
+        number = number * 16 + digit - 1;
+    *value = number;
     *text = skip_blanks(at);
     return at > start && is_blank(*at);
 }
@@ -90,6 +92,8 @@ static char *all_lines(Buffer *text)
 
 void symbol_table_add_kallsyms(SymbolTable *table)
 {
+    enum { SHORT_LINE = 36 };
+    vec_reserve(&table->symbols, table->text.count / SHORT_LINE);
     char *rest = all_lines(&table->text);
     for (char *line; (line = text_next_line(&rest));) {
         Symbol symbol = {.end = UINT64_MAX};

@@ -13,13 +13,12 @@ typedef struct {
     uint64_t task, stack;
 } TraceHead;
 
-/* What is true of a thread at one moment. */
+/* What is true of a thread between two changes. */
 typedef struct {
     int32_t pid, tid;
-    Moment moment;
+    Interval interval;
     Space space, kernel_space;
     uint32_t thread;
-    bool is_known;
 } TaskState;
 
 enum { KNOWN_TASKS = 256 };
@@ -27,7 +26,7 @@ enum { KNOWN_TASKS = 256 };
 typedef struct Worker {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
-    Moment moment; /* of the latest sample */
+
     EvidenceStorage storage;
     ChainMemo memo;
     uint32_t words[STACK_HEAD + LIMIT_STACK_DEPTH];
@@ -79,21 +78,24 @@ static inline void keep(const Collector *collector, Harvest *harvest, uint64_t c
         vec_push(&harvest->traces, trace);
 }
 
-static const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
+static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
 {
-    Moment moment = worker->moment = sample_moment(collector->recording, raw, worker->moment);
-    TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
-    if (task->is_known && task->moment == moment && task->tid == raw->tid && task->pid == raw->pid)
-        return task;
     const Machine *machine = collector->profile->machine;
+    Moment moment = sample_moment(collector->recording, raw);
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
-    *task = (TaskState){raw->pid,
-                        raw->tid,
-                        moment,
-                        machine_space(machine, raw->pid, moment),
-                        machine_kernel_space(machine, moment),
-                        intern(&worker->tables.threads, &thread, sizeof thread),
-                        true};
+    return (TaskState){raw->pid,
+                       raw->tid,
+                       moment_interval(collector->recording, moment),
+                       machine_space(machine, raw->pid, moment),
+                       machine_kernel_space(machine, moment),
+                       intern(&worker->tables.threads, &thread, sizeof thread)};
+}
+
+static inline const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
+{
+    TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
+    if (task->tid != raw->tid || task->pid != raw->pid || !interval_holds(task->interval, collector->recording, raw))
+        *task = find_task(collector, worker, raw);
     return task;
 }
 

@@ -1,27 +1,29 @@
 #include "model/load/evidence.h"
 
-static inline bool is_before(const Change *change, const RawSample *sample, bool by_time)
+Moment sample_moment(const Recording *recording, const RawSample *sample)
 {
-    return by_time && change->time != sample->time ? change->time < sample->time : change->position < sample->position;
-}
-
-Moment sample_moment(const Recording *recording, const RawSample *sample, Moment guess)
-{
-    const Change *changes = recording->changes.items;
     bool by_time = recording->is_timed && (sample->attr->sample_type & SAMPLE_TIME);
     size_t low = 0, high = recording->changes.count;
-    /* Only in the order that the changes are sorted by can there be no second answer. */
-    if (by_time == recording->is_timed && (!guess || is_before(&changes[guess - 1], sample, by_time)) &&
-        (guess == high || !is_before(&changes[guess], sample, by_time)))
-        return guess;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (is_before(&changes[middle], sample, by_time))
+        const Change *change = &recording->changes.items[middle];
+        if (by_time && change->time != sample->time ? change->time < sample->time : change->position < sample->position)
             low = middle + 1;
         else
             high = middle;
     }
     return (Moment)low;
+}
+
+static uint64_t place_of(const Recording *recording, size_t change)
+{
+    return recording->is_timed ? recording->changes.items[change].time : recording->changes.items[change].position;
+}
+
+Interval moment_interval(const Recording *recording, Moment moment)
+{
+    return (Interval){moment ? place_of(recording, moment - 1) : 0,
+                      moment < recording->changes.count ? place_of(recording, moment) : UINT64_MAX};
 }
 
 typedef struct {

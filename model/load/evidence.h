@@ -11,8 +11,22 @@ typedef struct {
     bool has_deferred_part; /* the chain was completed from another record of the same thread */
 } EvidenceStorage;
 
-/* How many of the recording's changes came before the sample. A right guess saves the search. */
-Moment sample_moment(const Recording *recording, const RawSample *sample, Moment guess);
+/* How many of the recording's changes came before the sample. */
+Moment sample_moment(const Recording *recording, const RawSample *sample);
+
+/* The times, or in a recording without them the positions, that lie strictly between two changes. */
+typedef struct {
+    uint64_t after, before;
+} Interval;
+
+Interval moment_interval(const Recording *recording, Moment moment);
+
+/* A quick test that the sample is at the interval's moment. False may mean either. */
+static inline bool interval_holds(Interval interval, const Recording *recording, const RawSample *sample)
+{
+    uint64_t place = recording->is_timed ? sample->time : sample->position;
+    return place > interval.after && place < interval.before;
+}
 
 Evidence evidence_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
                      EvidenceStorage *storage);

@@ -107,7 +107,7 @@ static bool is_plain(const Arch *arch, const Rule *rule)
 
 static void compare_sample(Comparison *comparison, const RawSample *sample)
 {
-    Moment moment = sample_moment(&comparison->recording, sample, 0);
+    Moment moment = sample_moment(&comparison->recording, sample);
     comparison->evidence =
         evidence_of(&comparison->recording, sample, machine_space(comparison->machine, sample->pid, moment),
                     machine_kernel_space(comparison->machine, moment), &comparison->storage);
