@@ -20,6 +20,7 @@ void profile_free(Profile *profile)
     vec_free(&profile->stacks);
     vec_free(&profile->threads);
     vec_free(&profile->samples);
+    vec_free(&profile->merged_counts);
     interner_free(&profile->layouts);
     interner_free(&profile->strings);
     arena_free(&profile->stack_memory);
@@ -67,7 +68,7 @@ static void count_events(Profile *profile)
         uint16_t event = sample->event;
         Tally tally = tallies[event];
         for (; left && sample->event == event; sample++, left--) {
-            tally.count++;
+            tally.count += sample_multiplicity(profile, sample);
             tally.periods += sample->period;
             tally.bits |= tally.periods | sample->period;
             if (sample->time && sample->time < TIME_MADE_UP) {
@@ -100,7 +101,9 @@ const Cost *profile_stack_costs(Profile *profile, uint32_t event)
         if (threads && threads[sample->thread].is_baseline)
             cost_add_sample(&costs[sample->stack], sample->period, true);
         else
-            cost_add_sample(&costs[sample->stack], sample->period, false);
+            cost_add(&costs[sample->stack], &(Cost){.weight = sample->period,
+                                                    .count = sample_multiplicity(profile, sample),
+                                                    .squares = (double)sample->period * (double)sample->period});
     }
     return costs;
 }

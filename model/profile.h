@@ -117,7 +117,8 @@ typedef struct {
     VEC(Source) sources;
     VEC(Stack) stacks;
     VEC(Thread) threads;
-    VEC(Sample) samples; /* in time order; in a diff, the old run's follow the new run's */
+    VEC(Sample) samples;    /* in time order; in a diff, the old run's follow the new run's */
+    IndexVec merged_counts; /* empty, unless samples were merged: then how many each stands for, in no order of time */
     Interner layouts;
     IndexVec dso_families; /* only in a diff: see dso_family() */
 
@@ -200,6 +201,11 @@ static inline bool frame_is_guest(const Profile *profile, uint32_t frame)
     return frame_at(profile, frame)->is_inlined &&
            frame_at(profile, frame)->function !=
                frame_at(profile, location_host_frame(frame_location(profile, frame)))->function;
+}
+
+static inline uint32_t sample_multiplicity(const Profile *profile, const Sample *sample)
+{
+    return profile->merged_counts.count ? profile->merged_counts.items[sample - profile->samples.items] : 1;
 }
 
 uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, uint32_t depth);

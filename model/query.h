@@ -53,3 +53,9 @@ static inline bool query_ranks_by_total(const Query *query)
 {
     return query->children || query->sort == SORT_TOTAL;
 }
+
+/* Whether it judges samples by more than their event and stack. */
+static inline bool query_filters_samples(const Query *query)
+{
+    return query->comm || query->pid || query->tid || query->cpu || query->time;
+}

@@ -184,8 +184,7 @@ Result *result_new(Profile *profile, const Query *query, Error *error)
     const Cost *costs = profile_stack_costs(profile, profile->events.count == 1 ? 0 : result->filter.event);
     for (size_t i = 0; i < profile->stacks.count; i++)
         cost_add(&result->all, &costs[i]);
-    bool filters_samples = query->comm || query->pid || query->tid || query->cpu || query->time;
-    AUTO_FREE Cost *passing = filters_samples ? weigh_passing_samples(result) : NULL;
+    AUTO_FREE Cost *passing = query_filters_samples(query) ? weigh_passing_samples(result) : NULL;
     assign_keys(result);
     build_paths(result, passing ? passing : costs);
     sum_entries(result);

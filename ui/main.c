@@ -142,6 +142,8 @@ static int produce(Run *run, Output *output)
         return EXIT_USAGE;
     }
     run->options.load.search.skips_lines = !prints_lines(options);
+    bool is_report = options->command == COMMAND_REPORT || options->command == COMMAND_BROWSE;
+    run->options.load.may_merge_samples = is_report && !query_filters_samples(&options->query);
     int status = load(run, false);
     if (status != EXIT_SUCCESS)
         return status;

@@ -137,6 +137,21 @@ static void keep_counters(const Collector *collector, Harvest *harvest, const Ra
     }
 }
 
+/* False if the sample has to be kept. */
+static inline bool merge(Tables *tables, const Sample *sample)
+{
+    if (sample->stack == tables->mergers.count) {
+        vec_push(&tables->mergers, (Merger){sample->period, 1, sample->event});
+        return false;
+    }
+    Merger *merger = &tables->mergers.items[sample->stack];
+    if (merger->event != sample->event)
+        return false;
+    merger->periods = (merger->periods | sample->period) > INT64_MAX ? UINT64_MAX : merger->periods + sample->period;
+    merger->count++;
+    return true;
+}
+
 static void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
                            const Pending *pending)
 {
@@ -150,7 +165,7 @@ static void collect_sample(const Collector *collector, Worker *worker, Harvest *
     uint32_t trace = is_known ? NONE : unwind_sample(collector, worker, raw, pending, sample);
     if (raw->counters.count)
         keep_counters(collector, harvest, raw, *sample, trace);
-    else
+    else if (!collector->merges || !merge(&worker->tables, sample))
         keep(collector, harvest, 0, trace);
 }
 
@@ -261,7 +276,9 @@ Collector *collect_samples(const Recording *recording, const LoadOptions *option
                              .harvests = xcalloc(recording->chunks.count, sizeof(Harvest))};
     vec_foreach (attr, &recording->events.attrs)
         collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
-    if (!collector->has_counters)
+    collector->merges = options->may_merge_samples && !collector->has_counters && !collector->stitch;
+    collector->shares_table = !collector->has_counters && !collector->merges;
+    if (collector->shares_table)
         share_out_table(collector, profile);
     for (size_t i = 0; i < workers; i++) {
         collector->workers[i].unwinder = unwinder_new(profile->machine);

@@ -12,8 +12,15 @@ typedef struct {
     uint32_t comm;
 } ThreadKey;
 
+/* When samples are merged, the first with a stack stands for all that follow with the same stack and event. */
+typedef struct {
+    uint64_t periods; /* UINT64_MAX from 2^63 on */
+    uint32_t count, event;
+} Merger;
+
 typedef struct {
     Interner stacks, layouts, threads;
+    VEC(Merger) mergers; /* for each stack */
 } Tables;
 
 /* Neighbours are filled by different workers, so each has cache lines of its own. */
@@ -28,7 +35,8 @@ typedef struct {
 struct Collector {
     const Recording *recording;
     Profile *profile;
-    bool stitch, has_counters;
+    bool stitch, has_counters, merges;
+    bool shares_table; /* the harvests lie in the profile's table of samples */
     size_t worker_count;
     struct Worker *workers; /* only while unwinding */
     Tables *tables;         /* one for each worker */

@@ -37,6 +37,13 @@ static uint64_t take_gain(Joiner *joiner, uint64_t counter, const Sample *sample
     return total - MIN(total, before);
 }
 
+static void add_merged(const Merger *merger, Sample *sample, Profile *profile)
+{
+    bool stands_for_others = merger->event == sample->event;
+    sample->period = stands_for_others ? merger->periods : sample->period;
+    vec_push(&profile->merged_counts, stands_for_others ? merger->count : 1);
+}
+
 /* The harvest may lie in the profile's table already, at or past its final place. */
 static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
 {
@@ -51,12 +58,14 @@ static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
         out->thread = final_id(&joiner->tables.threads, &own->threads, numbers.threads, out->thread);
         if (counters && counters[i] && !(out->period = take_gain(joiner, counters[i], out)))
             continue;
+        if (own->mergers.count)
+            add_merged(&own->mergers.items[out->stack], out, profile);
         out->stack = final_id(&joiner->tables.stacks, &own->stacks, numbers.stacks, out->stack);
         out->layout = final_id(&joiner->tables.layouts, &own->layouts, numbers.layouts, out->layout);
         out++;
     }
     profile->samples.count = (size_t)(out - profile->samples.items);
-    if (joiner->collector->has_counters)
+    if (!joiner->collector->shares_table)
         vec_free(&harvest->samples);
     vec_free(&harvest->counters);
     vec_free(&harvest->traces);
@@ -67,6 +76,7 @@ static void tables_free(Tables *tables)
     interner_free(&tables->stacks);
     interner_free(&tables->layouts);
     interner_free(&tables->threads);
+    vec_free(&tables->mergers);
 }
 
 static void hand_over_tables(Tables *tables, Profile *profile)
@@ -113,7 +123,8 @@ static void join_samples(Collector *collector)
     free(collector->harvests);
     free(collector);
     hand_over_tables(&joiner.tables, profile);
-    sort_by_leading_key(profile->samples.items, profile->samples.count, sizeof(Sample));
+    if (!profile->merged_counts.count)
+        sort_by_leading_key(profile->samples.items, profile->samples.count, sizeof(Sample));
     profile_summarize(profile);
 }
 

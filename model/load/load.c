@@ -116,7 +116,8 @@ static void distrust_huge_periods(Profile *profile)
     if (!overflows)
         return;
     vec_foreach (sample, &profile->samples)
-        sample->period = profile->events.items[sample->event].periods_overflow ? 1 : sample->period;
+        sample->period = profile->events.items[sample->event].periods_overflow ? sample_multiplicity(profile, sample)
+                                                                               : sample->period;
     profile_summarize(profile);
 }
 
