@@ -53,7 +53,9 @@ bool chain_key_make(ChainMemo *memo, const RawSample *sample, Space space, Space
 
 void chain_memo_expect(const ChainMemo *memo, const ChainKey *key)
 {
-    prefetch(memo->words + memo->slots[key->hash & (memo->slot_count - 1)].start, 0, 2 * (size_t)CACHE_LINE);
+    const uint64_t *entry = memo->words + memo->slots[key->hash & (memo->slot_count - 1)].start;
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + ENTRY_HEAD + key->chain.count - 1);
 }
 
 static inline bool is_entry_of(const uint64_t *entry, const ChainKey *key)

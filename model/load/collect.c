@@ -103,7 +103,8 @@ static inline const TaskState *task_of(const Collector *collector, Worker *worke
 typedef struct {
     Space space, kernel_space;
     uint32_t thread;
-    bool has_key;
+    bool has_key, is_known;
+    ChainResult known;
     ChainKey key;
 } Pending;
 
@@ -155,14 +156,13 @@ static inline bool merge(Tables *tables, const Sample *sample)
 static void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
                            const Pending *pending)
 {
-    ChainResult known = {0};
-    bool is_known = pending->has_key && chain_memo_find(&worker->memo, &pending->key, &known);
+    ChainResult known = pending->known;
     vec_reserve(&harvest->samples, 1);
     Sample *sample = &harvest->samples.items[harvest->samples.count];
     *sample = (Sample){raw->time,           raw->period,  known.stack,
                        pending->thread,     known.layout, (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
                        (uint16_t)raw->event};
-    uint32_t trace = is_known ? NONE : unwind_sample(collector, worker, raw, pending, sample);
+    uint32_t trace = pending->is_known ? NONE : unwind_sample(collector, worker, raw, pending, sample);
     if (raw->counters.count)
         keep_counters(collector, harvest, raw, *sample, trace);
     else if (!collector->merges || !merge(&worker->tables, sample))
@@ -188,6 +188,12 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     for (size_t i = 0; i < count; i++)
         if (pending[i].has_key)
             chain_memo_expect(&worker->memo, &pending[i].key);
+    for (Pending *next = pending; next < pending + count; next++) {
+        next->known = (ChainResult){0};
+        next->is_known = next->has_key && chain_memo_find(&worker->memo, &next->key, &next->known);
+        if (next->is_known && collector->merges)
+            __builtin_prefetch(&worker->tables.mergers.items[next->known.stack]);
+    }
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count)
             prefetch(batch[i + 1].dump.bytes, 0, MIN(batch[i + 1].dump.count, TOP_OF_DUMP));
