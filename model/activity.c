@@ -83,11 +83,11 @@ static void add_processes(TaskRows *tasks, Map *index, size_t slice_count)
 
 void activity_of_tasks(const Result *result, size_t slice_count, TaskRows *tasks)
 {
-    const Profile *profile = result->profile;
+    Profile *profile = result->profile;
     AUTO_FREE uint32_t *task_of_thread = indices_new(profile->threads.count);
     Map index = {0};
     double scale = slices_a_nanosecond(profile, slice_count);
-    vec_foreach (sample, &profile->samples) {
+    profile_foreach_sample (sample, profile) {
         if (!result_path_of(result, sample))
             continue;
         const Thread *thread = &profile->threads.items[sample->thread];
@@ -109,14 +109,34 @@ void tasks_free(TaskRows *tasks)
     vec_free(tasks);
 }
 
-void activity_of_steps(const Result *result, Occurrences steps, size_t slice_count, uint64_t *slices)
+/* The cursor asks at every move, and there are far fewer bursts than samples. */
+static void build_timeline(Result *result, size_t slice_count)
 {
     const Profile *profile = result->profile;
-    AUTO_FREE bool *is_chosen = xcalloc(profile->stacks.count, sizeof(bool));
+    AUTO_FREE uint32_t *latest_of_stack = indices_new(profile->stacks.count);
+    double scale = slices_a_nanosecond(profile, slice_count);
+    result->timeline.count = 0;
+    result->timeline_slices = slice_count;
+    vec_foreach (sample, &profile->samples) {
+        if (!result_path_of(result, sample))
+            continue;
+        uint32_t *latest = &latest_of_stack[sample->stack],
+                 slice = (uint32_t)slice_of(profile, sample, scale, slice_count);
+        if (*latest == NONE || result->timeline.items[*latest].slice != slice) {
+            *latest = vec_next_index(&result->timeline);
+            vec_push(&result->timeline, (Burst){sample->stack, slice, 0});
+        }
+        result->timeline.items[*latest].weight += sample->period;
+    }
+}
+
+void activity_of_steps(Result *result, Occurrences steps, size_t slice_count, uint64_t *slices)
+{
+    if (result->timeline_slices != slice_count)
+        build_timeline(result, slice_count);
+    AUTO_FREE bool *is_chosen = xcalloc(result->profile->stacks.count, sizeof(bool));
     vec_foreach (step, &steps)
         is_chosen[result->paths.items[step->path].stack] = true;
-    double scale = slices_a_nanosecond(profile, slice_count);
-    vec_foreach (sample, &profile->samples)
-        if (is_chosen[sample->stack] && filter_judge_sample(&result->filter, sample) == PASSES)
-            slices[slice_of(profile, sample, scale, slice_count)] += sample->period;
+    vec_foreach (burst, &result->timeline)
+        slices[burst->slice] += burst->weight * is_chosen[burst->stack];
 }

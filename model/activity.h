@@ -21,7 +21,7 @@ void activity_of_tasks(const Result *result, size_t slice_count, TaskRows *tasks
 void tasks_free(TaskRows *tasks);
 
 /* Adds to each slice the samples on the given steps' paths. */
-void activity_of_steps(const Result *result, Occurrences steps, size_t slice_count, uint64_t *slices);
+void activity_of_steps(Result *result, Occurrences steps, size_t slice_count, uint64_t *slices);
 
 /* The time at which a slice starts, in seconds from the first sample. */
 double slice_start(const Profile *profile, size_t slice, size_t slice_count);

@@ -92,10 +92,9 @@ const Cost *profile_stack_costs(Profile *profile, uint32_t event)
         return profile->stack_costs;
     free(profile->stack_costs);
     Cost *costs = profile->stack_costs = xcalloc(profile->stacks.count, sizeof *costs);
-    profile->weighed_event = event;
+
     const Thread *threads = profile->baseline_path ? profile->threads.items : NULL;
-    for (size_t i = 0, count = profile->samples.count; i < count; i++) {
-        const Sample *sample = &profile->samples.items[i];
+    profile_foreach_sample (sample, profile) {
         if (event != NONE && sample->event != event)
             continue;
         if (threads && threads[sample->thread].is_baseline)
@@ -105,6 +104,7 @@ const Cost *profile_stack_costs(Profile *profile, uint32_t event)
                                                     .count = sample_multiplicity(profile, sample),
                                                     .squares = (double)sample->period * (double)sample->period});
     }
+    profile->weighed_event = profile->interruption.has_happened ? UINT64_MAX : event;
     return costs;
 }
 

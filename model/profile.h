@@ -5,6 +5,7 @@
 
 #include "base/intern.h"
 #include "model/cost.h"
+#include "model/interruption.h"
 #include "perfdata/recording.h"
 #include "symbols/source_text.h"
 #include "unwind/unwinder.h"
@@ -125,9 +126,10 @@ typedef struct {
     const SearchOptions *search;
     Interner strings;
     Arena stack_memory;
-    Machine *machine;  /* owns the binaries */
-    Cost *stack_costs; /* see profile_stack_costs() */
-    uint32_t weighed_event;
+    Machine *machine; /* owns the binaries */
+    Interruption interruption;
+    Cost *stack_costs;      /* see profile_stack_costs() */
+    uint64_t weighed_event; /* no event, if weighing was interrupted */
     const char **labels[2]; /* see labels.h */
 } Profile;
 
@@ -202,6 +204,13 @@ static inline bool frame_is_guest(const Profile *profile, uint32_t frame)
            frame_at(profile, frame)->function !=
                frame_at(profile, location_host_frame(frame_location(profile, frame)))->function;
 }
+
+/* Like vec_foreach over the samples, but it can be interrupted. */
+#define profile_foreach_sample(sample, profile)                                                                        \
+    for (const Sample *(sample) = (profile)->samples.items, *first_ = (sample);                                        \
+         (sample) && (sample) < first_ + (profile)->samples.count &&                                                   \
+         !is_interrupted(&(profile)->interruption, (size_t)((sample)-first_));                                         \
+         (sample)++)
 
 static inline uint32_t sample_multiplicity(const Profile *profile, const Sample *sample)
 {

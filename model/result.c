@@ -24,10 +24,10 @@ static void assign_keys(Result *result)
 
 static Cost *weigh_passing_samples(Result *result)
 {
-    const Profile *profile = result->profile;
+    Profile *profile = result->profile;
     Cost *costs = xcalloc(profile->stacks.count, sizeof *costs);
     Verdict latest = PASSES;
-    vec_foreach (sample, &profile->samples) {
+    profile_foreach_sample (sample, profile) {
         Verdict verdict = filter_judge_sample(&result->filter, sample);
         if (verdict == PASSES)
             cost_add_sample(&costs[sample->stack], sample->period,
@@ -118,7 +118,7 @@ static void build_paths(Result *result, const Cost *costs)
     Shaper shaper = shaper_new(result);
     result->path_of_stack = indices_new(profile->stacks.count);
     vec_reserve(&result->paths, profile->stacks.count);
-    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+    for (uint32_t i = 0; i < profile->stacks.count && !is_interrupted(&result->profile->interruption, i); i++) {
         if (cost_is_empty(&costs[i]))
             continue;
         Verdict verdict = filter_judge_stack(&result->filter, profile, &result->query, &profile->stacks.items[i]);
@@ -141,6 +141,12 @@ static void build_paths(Result *result, const Cost *costs)
     vec_free(&shaper.frames);
 }
 
+static void drop_paths_from(Result *result, uint32_t first)
+{
+    while (result->paths.count > first)
+        result->path_of_stack[result->paths.items[--result->paths.count].stack] = NONE;
+}
+
 static void sum_entries(Result *result)
 {
     enum { UNUSED, INFERRED, SAMPLED };
@@ -149,6 +155,10 @@ static void sum_entries(Result *result)
     AUTO_FREE uint8_t *use = xcalloc(profile->frames.count, 1);
     Entry *entries = result->entries = xcalloc(result->key_count, sizeof(Entry));
     for (uint32_t i = 0; i < result->paths.count; i++) {
+        if (is_interrupted(&result->profile->interruption, i)) {
+            drop_paths_from(result, i);
+            break;
+        }
         const Path path = result->paths.items[i];
         const uint32_t *steps = result->steps.items + path.first;
         cost_add(&entries[result->key_of_frame[steps[0]]].self, &path.cost);
@@ -222,6 +232,7 @@ void result_free(Result *result)
     free(result->path_of_stack);
     free(result->key_of_frame);
     free(result->entries);
+    vec_free(&result->timeline);
     free(result->leaves.starts);
     free(result->leaves.items);
     free(result->everywhere.starts);

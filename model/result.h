@@ -46,6 +46,12 @@ typedef struct {
     Occurrence *items;
 } OccurrenceIndex;
 
+/* What the passing samples of one stack weigh in one slice of time. */
+typedef struct {
+    uint32_t stack, slice;
+    uint64_t weight;
+} Burst;
+
 typedef struct {
     Profile *profile;
     Query query;
@@ -62,6 +68,8 @@ typedef struct {
     Cost stitched;      /* of those that pass, the ones with inferred frames */
     Verdict emptied_by; /* if nothing passes, the filter that took the last samples */
     OccurrenceIndex leaves, everywhere;
+    VEC(Burst) timeline; /* see activity_of_steps() */
+    size_t timeline_slices;
 } Result;
 
 /* NULL if a filter makes no sense. The query's strings must outlive the result. */

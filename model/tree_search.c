@@ -66,8 +66,9 @@ NodeId tree_search(Tree *tree, NodeId start, const bool *matches, bool forward)
     const Result *result = tree->result;
     if (!result->paths.count)
         return NONE;
+    Interruption *interruption = &result->profile->interruption;
     AUTO_FREE uint32_t *furthest = indices_new(result->paths.count);
-    for (size_t i = 0; i < result->paths.count && !tree->lists_functions; i++)
+    for (size_t i = 0; i < result->paths.count && !tree->lists_functions && !is_interrupted(interruption, i); i++)
         for (uint32_t step = 0; step < result->paths.items[i].length; step++)
             if (matches[path_key(result, &result->paths.items[i], step)] &&
                 (furthest[i] == NONE || tree->direction == TOWARDS_CALLERS))
@@ -75,7 +76,8 @@ NodeId tree_search(Tree *tree, NodeId start, const bool *matches, bool forward)
     while (tree->lists_functions && tree_node(tree, start)->depth > 1)
         start = tree_node(tree, start)->parent;
     Search search = {tree, furthest};
-    for (NodeId id = start, laps = 0; laps < 2; laps += id == TREE_ROOT) {
+    size_t round = 0;
+    for (NodeId id = start, laps = 0; laps < 2 && !is_interrupted(interruption, round++); laps += id == TREE_ROOT) {
         id = (forward ? next_node : previous_node)(&search, id);
         Key key = tree_node(tree, id)->key;
         if (!key_is_marker(key) && matches[key])

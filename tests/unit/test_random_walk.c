@@ -50,5 +50,47 @@ TEST(so_does_one_on_a_diff)
     walk_randomly(profile, 4, 5000);
 }
 
-RUN(CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_on_an_empty_profile),
-    CASE(so_does_one_on_a_diff))
+static uint64_t temper;
+
+static bool gives_up_at_times(void)
+{
+    return !random_below(&temper, 6);
+}
+
+/* All but the bottom line, where messages go. */
+static char *screen_above_message(Session *session)
+{
+    char *screen = xstrdup(session_screen(session));
+    *strrchr(screen, '\n') = '\0';
+    *strrchr(screen, '\n') = '\0';
+    return screen;
+}
+
+TEST(a_press_that_is_given_up_changes_nothing)
+{
+    static const char *const keys[] = {"o", "I",   "K",         "b", "r", "t", "d", "f", "U", "U", "u", "{",    "}",
+                                       "n", "Tab", "Backspace", "1", "2", "3", "4", "5", "6", "j", "j", "Enter"};
+    Session *impatient = session_new(random_profile(6, 300), 140, 40),
+            *patient = session_new(random_profile(6, 300), 140, 40);
+    session_type(impatient, "/ twin Enter");
+    session_type(patient, "/ twin Enter");
+    impatient->app->user_gives_up = gives_up_at_times;
+    uint64_t seed = temper = 6;
+    size_t given_up = 0;
+    for (int step = 0; step < 3000; step++) {
+        const char *key = keys[random_below(&seed, ARRAY_LENGTH(keys))];
+        session_type(impatient, key);
+        if (strstr(session_screen(impatient), "interrupted; nothing has changed"))
+            given_up++;
+        else
+            session_type(patient, key);
+        AUTO_FREE char *shown = screen_above_message(impatient), *expected = screen_above_message(patient);
+        assert_string_equal(shown, expected);
+    }
+    assert_in_range(given_up, 300, 2000);
+    session_free(impatient);
+    session_free(patient);
+}
+
+RUN(CASE(a_press_that_is_given_up_changes_nothing), CASE(a_random_walk_of_keys_and_sizes_runs_clean),
+    CASE(so_does_one_on_an_empty_profile), CASE(so_does_one_on_a_diff))

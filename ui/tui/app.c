@@ -46,11 +46,16 @@ void app_cursor_moved(App *app)
         view->type->moved(view);
 }
 
+static void free_view(View *view)
+{
+    view->type->close(view);
+    free(view);
+}
+
 static void close_view(App *app)
 {
-    if (app->view)
-        app->view->type->close(app->view);
-    free(app->view);
+    if (app->view != app->before.view)
+        free_view(app->view);
     app->view = NULL;
 }
 
@@ -126,8 +131,13 @@ static bool apply_query(App *app, const Query *query)
         app_say(app, "%s", error.text);
         return false;
     }
+    if (app->profile->interruption.has_happened) {
+        result_free(result);
+        return false;
+    }
     close_view(app);
-    result_free(app->result);
+    if (app->result != app->before.result)
+        result_free(app->result);
     app->result = result;
     open_view(app, before);
     return true;
@@ -189,9 +199,8 @@ void app_free(App *app)
     free(app);
 }
 
-void app_press(App *app, Press press)
+static void obey(App *app, Press press)
 {
-    app->message.count = 0;
     if (app->prompt.question) {
         prompt_press(app, press);
         return;
@@ -206,4 +215,44 @@ void app_press(App *app, Press press)
     } else {
         command_run(app, action);
     }
+}
+
+static Standing standing_of(const App *app)
+{
+    return (Standing){app->view,    app->result, *app_query(app), app->spot,         app->main_type,
+                      app->pointed, app->pane,   app->undo.count, app->history.count};
+}
+
+static void exchange_standing(App *app)
+{
+    Standing now = standing_of(app), before = app->before;
+    app->view = before.view;
+    app->result = before.result;
+    app->result->query = before.query;
+    app->spot = before.spot;
+    app->main_type = before.main_type;
+    app->pointed = before.pointed;
+    app->pane = before.pane;
+    app->undo.count = before.undo_count;
+    app->history.count = before.history_count;
+    app->before = now;
+}
+
+void app_press(App *app, Press press)
+{
+    Interruption *interruption = &app->profile->interruption;
+    *interruption = (Interruption){.ask = app->user_gives_up};
+    app->before = standing_of(app);
+    app->message.count = 0;
+    obey(app, press);
+    if (interruption->has_happened) {
+        exchange_standing(app);
+        app_say(app, "interrupted; nothing has changed");
+    }
+    if (app->before.view != app->view)
+        free_view(app->before.view);
+    if (app->before.result != app->result)
+        result_free(app->before.result);
+    app->before = (Standing){0};
+    *interruption = (Interruption){0};
 }

@@ -26,6 +26,18 @@ typedef struct {
 
 typedef enum { PANE_VIEW, PANE_SOURCE, PANE_PATH } PaneKind;
 
+/* How things stood before the current press. It keeps its view and result alive, in case the press is given up. */
+typedef struct {
+    View *view;
+    Result *result;
+    Query query;
+    Spot spot;
+    const ViewType *main_type;
+    Pointed pointed;
+    PaneKind pane;
+    size_t undo_count, history_count;
+} Standing;
+
 struct App {
     Profile *profile;
     const Options *options;
@@ -52,6 +64,9 @@ struct App {
     Pattern *search;
     Buffer message; /* shown until the next press */
     bool is_done;
+
+    bool (*user_gives_up)(void); /* asked during long work; may be NULL */
+    Standing before;
 };
 
 /* NULL if the options' query makes no sense for this profile. */

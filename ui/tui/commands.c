@@ -69,7 +69,7 @@ static bool toggle_this_dso(App *app, Query *query)
 
 static int64_t busiest_thread(App *app)
 {
-    const Profile *profile = app->profile;
+    Profile *profile = app->profile;
     Result *result = app->result;
     Occurrences steps = app->view->type->steps && app->view->list.count
                             ? app->view->type->steps(app->view)
@@ -79,7 +79,7 @@ static int64_t busiest_thread(App *app)
     vec_foreach (step, &steps)
         is_chosen[step->path] = true;
     uint32_t best = NONE;
-    vec_foreach (sample, &profile->samples) {
+    profile_foreach_sample (sample, profile) {
         const Path *path = result_path_of(result, sample);
         if (!path || !is_chosen[path - result->paths.items])
             continue;

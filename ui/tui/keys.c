@@ -94,6 +94,12 @@ static Press take(KeyDecoder *decoder, size_t length, Press press)
     return press;
 }
 
+void key_decoder_skip_to_escape(KeyDecoder *decoder, double now)
+{
+    take(decoder, decoder->bytes.count, PRESS_ESCAPE);
+    decoder->escaped_at = now;
+}
+
 static bool may_wait(KeyDecoder *decoder, double now, double seconds)
 {
     decoder->waited_from = decoder->waited_from > 0 ? decoder->waited_from : now;
@@ -118,8 +124,7 @@ static Press decode_one(KeyDecoder *decoder, double now)
     } else if (*bytes == PRESS_ESCAPE && decoder->bytes.count == 1) {
         if (may_wait(decoder, now, lone_escape_seconds))
             return PRESS_NONE;
-        take(decoder, 1, PRESS_ESCAPE);
-        decoder->escaped_at = now;
+        key_decoder_skip_to_escape(decoder, now);
         return PRESS_ESCAPE;
     } else if (starts_tail(*bytes) && decoder->escaped_at > 0 && now - decoder->escaped_at < late_tail_seconds) {
         size_t length = read_tail(bytes, &press);

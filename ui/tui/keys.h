@@ -42,3 +42,6 @@ typedef struct {
 
 /* The next press, or PRESS_NONE. Then, if bytes are left, call again soon. */
 Press key_decode(KeyDecoder *decoder, double now);
+
+/* Takes all bytes, of which the last is an Esc. A tail that comes late still counts as its key. */
+void key_decoder_skip_to_escape(KeyDecoder *decoder, double now);

@@ -18,6 +18,8 @@ extern const char builtin_terminfo_xterm[], builtin_terminfo_vt100[];
 
 enum { DECODER_POLL_NANOSECONDS = 10000000, HANDLER_STACK = 1 << 16 };
 
+static const double patience_seconds = 0.1, look_seconds = 0.02;
+
 /* Static, because signal handlers need it. */
 static struct {
     SCREEN *screen;
@@ -27,6 +29,9 @@ static struct {
     volatile sig_atomic_t is_ours, was_resized, wants_to_stop, is_lent;
     sigset_t usual_signals;
     KeyDecoder decoder;
+    double next_look; /* at the keyboard, during long work */
+    bool shows_busy;
+    size_t bytes_before_busy;
     attr_t attributes[STYLE_COUNT];
     short pairs[STYLE_COUNT];
 } terminal;
@@ -248,7 +253,10 @@ InputKind terminal_read(bool waits, Press *press)
             adopt_size();
             return INPUT_RESIZED;
         }
-        *press = key_decode(&terminal.decoder, monotonic_seconds());
+        double now = monotonic_seconds();
+        terminal.next_look = now + patience_seconds;
+        terminal.shows_busy = false;
+        *press = key_decode(&terminal.decoder, now);
         if (*press != PRESS_NONE)
             return INPUT_PRESS;
         struct pollfd keyboard = {fileno(terminal.keyboard), POLLIN, 0};
@@ -268,6 +276,37 @@ InputKind terminal_read(bool waits, Press *press)
 bool terminal_has_input(void)
 {
     return terminal.screen && poll(&(struct pollfd){fileno(terminal.keyboard), POLLIN, 0}, 1, 0) > 0;
+}
+
+static void show_busy(void)
+{
+    attr_set(terminal.attributes[STYLE_WARNING], terminal.pairs[STYLE_WARNING], NULL);
+    mvaddnstr(LINES - 1, 0, " Working... Esc gives up", COLS - 1);
+    attr_set(A_NORMAL, 0, NULL);
+    clrtoeol();
+    refresh();
+    terminal.shows_busy = true;
+}
+
+bool terminal_user_gives_up(void)
+{
+    double now = monotonic_seconds();
+    if (now < terminal.next_look)
+        return false;
+    terminal.next_look = now + look_seconds;
+    Buffer *typed = &terminal.decoder.bytes;
+    char bytes[1024];
+    ssize_t count = terminal_has_input() ? read(fileno(terminal.keyboard), bytes, sizeof bytes) : 0;
+    vec_append(typed, bytes, (size_t)MAX(count, 0));
+    if (!terminal.shows_busy) {
+        terminal.bytes_before_busy = typed->count;
+        show_busy();
+    }
+    /* An Esc that nothing has followed for a whole look is no part of an arrow key. */
+    if (count > 0 || typed->count == terminal.bytes_before_busy || vec_last(typed) != PRESS_ESCAPE)
+        return false;
+    key_decoder_skip_to_escape(&terminal.decoder, now);
+    return true;
 }
 
 void terminal_repaint(void)

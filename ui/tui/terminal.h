@@ -15,6 +15,10 @@ typedef enum { INPUT_PRESS, INPUT_NONE, INPUT_RESIZED, INPUT_CLOSED } InputKind;
 /* INPUT_NONE only if `waits` is false. */
 InputKind terminal_read(bool waits, Press *press);
 
+/* For work that the latest press has started. Once that takes long, this says so on the screen. It is then true if the
+ * user presses Esc, and drops the keys typed ahead, which were meant for the outcome. */
+bool terminal_user_gives_up(void);
+
 /* These do nothing unless the terminal is started. */
 bool terminal_has_input(void);
 void terminal_repaint(void);

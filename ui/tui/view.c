@@ -42,7 +42,8 @@ bool view_find(View *view, Pattern *pattern, bool forward)
     Canvas line = {0};
     AUTO_BUFFER text = {0};
     bool found = false;
-    for (size_t tried = 1; tried <= list->count && !found; tried++) {
+    for (size_t tried = 1; tried <= list->count && !found && !is_interrupted(&view->app->profile->interruption, tried);
+         tried++) {
         size_t row = (list->cursor + (forward ? tried : list->count - tried)) % list->count;
         canvas_resize(&line, SEARCHED_WIDTH, 1);
         Pen pen = pen_at(&line, (Area){0, 0, SEARCHED_WIDTH, 1}, 0);

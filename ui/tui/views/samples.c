@@ -23,7 +23,7 @@ static void open_samples(View *view)
     Samples *self = (Samples *)view;
     const App *app = view->app;
     size_t start = SIZE_MAX;
-    for (uint32_t i = 0; i < app->profile->samples.count; i++) {
+    for (uint32_t i = 0; i < app->profile->samples.count && !is_interrupted(&app->profile->interruption, i); i++) {
         const Sample *sample = &app->profile->samples.items[i];
         if (!result_path_of(app->result, sample))
             continue;
