@@ -37,7 +37,7 @@ const char *source_doubt(Profile *profile, uint32_t index)
     if (!source_is_found(text))
         return NULL;
     if (source->has_checksum)
-        return memcmp(&source->checksum, &text->checksum, sizeof(Md5)) != 0
+        return memcmp(&source->checksum, source_text_checksum(source->text), sizeof(Md5)) != 0
                    ? "its checksum differs from the compiled file's"
                    : NULL;
     return built && text->modified > 0 && (uint64_t)text->modified > built + TOLERATED_SECONDS

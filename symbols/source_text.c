@@ -72,11 +72,18 @@ bool source_text_find(SourceText *text, const SearchOptions *search, const char 
 void source_text_set(SourceText *text, const void *bytes, size_t size)
 {
     vec_append(&text->bytes, bytes, size);
-    text->checksum = md5_of(buffer_string(&text->bytes), size);
-    const char *at = text_skip_bom(text->bytes.items), *end = text->bytes.items + size;
+    vec_reserve(&text->shown, size + 1);
+    const char *at = text_skip_bom(buffer_string(&text->bytes)), *end = text->bytes.items + size;
     while (at < end) {
         vec_push(&text->starts, vec_next_index(&text->shown));
         for (size_t column = 0; at < end && *at != '\n' && *at != '\r';) {
+            const char *plain = at;
+            while (*at >= ' ' && *at <= '~')
+                at++;
+            vec_append(&text->shown, plain, (size_t)(at - plain));
+            column += (size_t)(at - plain);
+            if (at > plain)
+                continue;
             int32_t character = utf8_next(&at);
             size_t width = character == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
             if (character == '\t' || character == '\f' || !character)
@@ -88,6 +95,14 @@ void source_text_set(SourceText *text, const void *bytes, size_t size)
         vec_push(&text->shown, '\0');
         at += at < end && at[0] == '\r' && at[1] == '\n' ? 2 : 1;
     }
+}
+
+const Md5 *source_text_checksum(SourceText *text)
+{
+    if (!text->has_checksum)
+        text->checksum = md5_of(text->bytes.items, text->bytes.count);
+    text->has_checksum = true;
+    return &text->checksum;
 }
 
 const char *source_text_line(const SourceText *text, uint32_t line)

@@ -10,6 +10,7 @@ typedef struct {
     Paths tried;
     bool is_too_big;
     time_t modified;
+    bool has_checksum;
     Md5 checksum;
     Buffer bytes;    /* as they are in the file */
     Buffer shown;    /* the lines: UTF-8, without tabs, each ended by a zero byte */
@@ -23,4 +24,5 @@ void source_text_set(SourceText *text, const void *bytes, size_t size);
 
 /* Lines count from 1. NULL if there is no such line. */
 const char *source_text_line(const SourceText *text, uint32_t line);
+const Md5 *source_text_checksum(SourceText *text);
 void source_text_free(SourceText *text);

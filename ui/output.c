@@ -62,17 +62,24 @@ bool output_open(Output *output, const char *path, const StringVec *inputs, Erro
     return false;
 }
 
-static void flush(Output *output)
+static void write_out(Output *output, Buffer *text)
 {
-    if (!output->problem && !file_write_all(output->fd, output->text.items, output->text.count))
+    if (!output->problem && !file_write_all(output->fd, text->items, text->count))
         output->problem = errno;
-    output->text.count = 0;
+    text->count = 0;
+}
+
+bool output_write(Output *output, Buffer *text)
+{
+    write_out(output, &output->text);
+    write_out(output, text);
+    return !output->problem;
 }
 
 bool output_drain(Output *output)
 {
     if (output->text.count >= ENOUGH)
-        flush(output);
+        write_out(output, &output->text);
     return !output->problem;
 }
 
@@ -103,7 +110,7 @@ void output_abandon(Output *output)
 
 bool output_finish(Output *output, Error *error)
 {
-    flush(output);
+    write_out(output, &output->text);
     if (!output->problem && output->path && !put_in_place(output))
         output->problem = errno;
     bool good =

@@ -17,6 +17,9 @@ bool output_open(Output *output, const char *path, const StringVec *inputs, Erro
 /* Writes the text out once there is enough. False when writing has failed, so that the caller can stop. */
 bool output_drain(Output *output);
 
+/* Writes `text` out at once, after the output's own, and empties it. False when writing has failed. */
+bool output_write(Output *output, Buffer *text);
+
 /* A reader that has left, as `head` does, is no failure. */
 bool output_finish(Output *output, Error *error);
 void output_abandon(Output *output);

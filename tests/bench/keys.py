@@ -16,6 +16,7 @@ from terminal import Pty  # noqa: E402
 # Each is pressed several times. What comes before the bar only sets the scene.
 CHANGES = {"order": "|o", "inlines": "|I", "max-stack": "M0\rM9|\r", "DSO filter": "UDlibc|\r", "kernel filter": "U|K",
            "clearing filters": "d|U", "cursor move": "|j", "move, top-down": "Uo\rgj|j"}
+CHANGES_OF_QUERY, MOVES = 4, 30
 
 
 def start(cgbrowse: Path, path: Path, size: tuple[int, int]) -> Pty:
@@ -53,7 +54,7 @@ def main() -> None:
         print(f"frame-pointers at {size[0]}x{size[1]}")
         terminal = start(arguments.cgbrowse, record("frame-pointers", arguments.work), size)
         for title, keys in CHANGES.items():
-            times = [milliseconds_to_answer(terminal, keys) for _ in range(4)]
+            times = [milliseconds_to_answer(terminal, keys) for _ in range(MOVES if keys.endswith("j") else CHANGES_OF_QUERY)]
             print(f"  {title:32}{statistics.median(times):6.1f} ms, at most {max(times):.1f}", flush=True)
         terminal.close()
     print("c++ at 80x24")

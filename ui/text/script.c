@@ -1,6 +1,7 @@
 #include "ui/text/script.h"
 
 #include "base/text.h"
+#include "ui/output_parts.h"
 #include "ui/text/json.h"
 
 #include <inttypes.h>
@@ -10,7 +11,9 @@ typedef struct {
     size_t start, length;
 } Piece;
 
+/* One thread's. */
 typedef struct {
+    char apart[CACHE_LINE];
     const Result *result;
     const Profile *profile;
     const Options *options;
@@ -189,24 +192,40 @@ static void add_text_sample(Printer *printer, const Sample *sample, const Path *
     buffer_add(text, "\n");
 }
 
+enum { PART_SAMPLES = 256, MOST_PRINTERS = 4 };
+
+static void print_part(void *context, OutputPart *part, size_t worker)
+{
+    Printer *printer = (Printer *)context + worker;
+    const Profile *profile = printer->profile;
+    size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, profile->samples.count);
+    for (size_t i = first; i < end && output_part_drain(part); i++) {
+        const Sample *sample = &profile->samples.items[i];
+        const Path *path = result_path_of(printer->result, sample);
+        if (!path)
+            continue;
+        find_addresses(printer, sample, path);
+        (printer->options->json ? add_json_sample : add_text_sample)(printer, sample, path, &part->text);
+    }
+}
+
+/* More threads than a few would only wait for the one that writes. */
 void script_print(const Result *result, const Options *options, Output *output)
 {
     const Profile *profile = result->profile;
-    Printer printer = {.result = result,
-                       .profile = profile,
-                       .options = options,
-                       .pieces = xcalloc(profile->frames.count, sizeof(Piece)),
-                       .thread_pieces = xcalloc(2 * profile->threads.count, sizeof(Piece))};
-    for (size_t i = 0; i < profile->samples.count && output_drain(output); i++) {
-        const Sample *sample = &profile->samples.items[i];
-        const Path *path = result_path_of(result, sample);
-        if (!path)
-            continue;
-        find_addresses(&printer, sample, path);
-        (options->json ? add_json_sample : add_text_sample)(&printer, sample, path, &output->text);
+    size_t count = MIN(options->load.workers, MOST_PRINTERS);
+    Printer printers[MOST_PRINTERS];
+    for (size_t i = 0; i < count; i++)
+        printers[i] = (Printer){.result = result,
+                                .profile = profile,
+                                .options = options,
+                                .pieces = xcalloc(profile->frames.count, sizeof(Piece)),
+                                .thread_pieces = xcalloc(2 * profile->threads.count, sizeof(Piece))};
+    output_in_parts(output, count, (profile->samples.count + PART_SAMPLES - 1) / PART_SAMPLES, print_part, printers);
+    for (size_t i = 0; i < count; i++) {
+        free(printers[i].pieces);
+        free(printers[i].thread_pieces);
+        vec_free(&printers[i].piece_text);
+        vec_free(&printers[i].addresses);
     }
-    free(printer.pieces);
-    free(printer.thread_pieces);
-    vec_free(&printer.piece_text);
-    vec_free(&printer.addresses);
 }
