@@ -114,10 +114,15 @@ static Path shape_path(Result *result, Shaper *shaper, uint32_t index)
 
 static void build_paths(Result *result, const Cost *costs)
 {
+    enum { USUAL_EXPANSION = 3 };
     const Profile *profile = result->profile;
     Shaper shaper = shaper_new(result);
     result->path_of_stack = indices_new(profile->stacks.count);
     vec_reserve(&result->paths, profile->stacks.count);
+    size_t depths = 0;
+    for (uint32_t i = 0; i < profile->stacks.count; i++)
+        depths += cost_is_empty(&costs[i]) ? 0 : profile->stacks.items[i].depth;
+    vec_reserve(&result->steps, depths * MIN(shaper.longest, USUAL_EXPANSION));
     for (uint32_t i = 0; i < profile->stacks.count && !is_interrupted(&result->profile->interruption, i); i++) {
         if (cost_is_empty(&costs[i]))
             continue;

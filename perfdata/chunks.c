@@ -63,7 +63,8 @@ static void hand_over(const Pass *pass, Reader *reader)
     reader->waiting = 0;
 }
 
-static inline void add_record(const Pass *pass, Reader *reader, const Record *record, uint64_t offset)
+static inline __attribute__((always_inline)) void add_record(const Pass *pass, Reader *reader, const Record *record,
+                                                             uint64_t offset)
 {
     uint64_t position = reader->position++;
     if (record->type != RECORD_SAMPLE)

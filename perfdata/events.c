@@ -28,6 +28,23 @@ static size_t field_bytes(uint64_t sample_type, uint64_t fields)
     return 8 * (size_t)__builtin_popcountll(sample_type & fields);
 }
 
+static FieldPlaces place_fields(uint64_t sample_type)
+{
+    FieldPlaces places = {0};
+    uint8_t unread;
+    const struct {
+        uint64_t bit;
+        uint8_t *place;
+    } in_order[] = {{SAMPLE_IDENTIFIER, &unread}, {SAMPLE_IP, &places.ip},   {SAMPLE_TID, &places.task},
+                    {SAMPLE_TIME, &places.time},  {SAMPLE_ADDR, &unread},    {SAMPLE_ID, &unread},
+                    {SAMPLE_STREAM_ID, &unread},  {SAMPLE_CPU, &places.cpu}, {SAMPLE_PERIOD, &places.period}};
+    for (size_t i = 0; i < ARRAY_LENGTH(in_order); i++) {
+        *in_order[i].place = sample_type & in_order[i].bit ? places.end : NO_FIELD;
+        places.end = (uint8_t)(places.end + field_bytes(sample_type, in_order[i].bit));
+    }
+    return places;
+}
+
 /* Fields that an older writer lacks read as zero. */
 static EventAttr decode_attr(Cursor bytes)
 {
@@ -49,9 +66,7 @@ static EventAttr decode_attr(Cursor bytes)
     attr.dump_size = cursor_u32(&bytes);
     cursor_take(&bytes, 16); /* clock, interrupt registers, AUX watermark */
     attr.max_stack = cursor_u16(&bytes);
-    attr.fixed_size =
-        (uint8_t)field_bytes(attr.sample_type, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR |
-                                                   SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD);
+    attr.places = place_fields(attr.sample_type);
     attr.register_count = (uint8_t)__builtin_popcountll(attr.register_mask);
     return attr;
 }

@@ -6,6 +6,13 @@
 #include "base/map.h"
 #include "base/vec.h"
 
+/* Where a sample has its fields of fixed size, in bytes from its start; NO_FIELD if it lacks one. */
+typedef struct {
+    uint8_t ip, task, time, cpu, period, end;
+} FieldPlaces;
+
+enum { NO_FIELD = UINT8_MAX };
+
 typedef struct {
     char *name;
     uint32_t type;
@@ -14,7 +21,7 @@ typedef struct {
     uint64_t sample_type, read_format, branch_sample_type, register_mask;
     uint32_t dump_size;
     uint16_t max_stack;
-    uint8_t fixed_size; /* of a sample's fields up to its period */
+    FieldPlaces places;
     uint8_t register_count;
     bool is_frequency, inherit, has_trailer, is_off_cpu;
     bool excludes_user, excludes_kernel;

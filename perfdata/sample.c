@@ -59,11 +59,6 @@ static Span take_dump(Cursor *body)
     return (Span){dump.bytes, (size_t)MIN(dump.count, valid)};
 }
 
-static inline int32_t half_of(uint64_t word, bool is_high)
-{
-    return (int32_t)(uint32_t)(is_high ? word >> 32 : word);
-}
-
 /* Newer perf passes an off-CPU sample's real fields as raw data. */
 static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
 {
@@ -71,57 +66,19 @@ static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
     Span chain = take_span(&raw, cursor_u64(&raw), 8);
     if (raw.overrun || !period)
         return;
-    sample->pid = half_of(task, raw.big_endian);
-    sample->tid = half_of(task, !raw.big_endian);
+    sample->pid = sample_half(task, raw.big_endian);
+    sample->tid = sample_half(task, !raw.big_endian);
     sample->period = period;
     sample->chain = chain;
     sample->mode = MISC_USER;
     sample->ip = chain.count > 1 ? sample_word(sample, chain, 1) : 0;
 }
 
-/* The word of a field, or `absent`. The caller has made sure that there is room. */
-static inline uint64_t next_word(const uint8_t **at, bool is_present, bool big_endian, uint64_t absent)
+bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample *sample)
 {
-    if (!is_present)
-        return absent;
-    *at += 8;
-    return load_u64(*at - 8, big_endian);
-}
-
-static void decode_fixed_fields(const uint8_t *at, const EventAttr *attr, bool big, RawSample *sample)
-{
+    const EventAttr *attr = sample->attr;
     uint64_t type = attr->sample_type;
-    next_word(&at, type & SAMPLE_IDENTIFIER, big, 0);
-    sample->ip = next_word(&at, type & SAMPLE_IP, big, 0);
-    uint64_t task = next_word(&at, type & SAMPLE_TID, big, UINT64_MAX);
-    sample->pid = half_of(task, big);
-    sample->tid = half_of(task, !big);
-    sample->time = next_word(&at, type & SAMPLE_TIME, big, 0);
-    next_word(&at, type & SAMPLE_ADDR, big, 0);
-    next_word(&at, type & SAMPLE_ID, big, 0);
-    next_word(&at, type & SAMPLE_STREAM_ID, big, 0);
-    sample->cpu = half_of(next_word(&at, type & SAMPLE_CPU, big, UINT64_MAX), big);
-    sample->period = next_word(&at, type & SAMPLE_PERIOD, big, attr->period);
-}
-
-bool sample_decode(const Events *events, const Record *record, RawSample *sample)
-{
-    Cursor body = record->body;
-    uint32_t event = events->attrs.count == 1 ? 0 : events_of_sample(events, record->body);
-    if (event == NONE)
-        return false;
-    const EventAttr *attr = &events->attrs.items[event];
-    uint64_t type = attr->sample_type;
-    const uint8_t *fixed_fields = cursor_take(&body, attr->fixed_size);
-    if (!fixed_fields)
-        return false;
-    sample->attr = attr;
-    sample->event = event;
-    sample->big_endian = body.big_endian;
-    sample->mode = record->misc & MISC_MODE_MASK;
-    sample->register_abi = 0;
-    sample->counters = sample->chain = sample->call_stack = sample->registers = sample->dump = (Span){0};
-    decode_fixed_fields(fixed_fields, attr, body.big_endian, sample);
+    Cursor body = {at, end, sample->big_endian, false};
     if (type & SAMPLE_READ)
         sample->counters = take_counters(&body, attr->read_format);
     if (type & SAMPLE_CALLCHAIN)

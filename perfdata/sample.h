@@ -30,11 +30,54 @@ typedef struct {
     uint64_t id, value;
 } CounterReading;
 
-/* False if the record is too short for its layout, or belongs to no event. */
-bool sample_decode(const Events *events, const Record *record, RawSample *sample);
 CounterReading sample_counter(const RawSample *sample, size_t index);
 
 static inline uint64_t sample_word(const RawSample *sample, Span words, size_t index)
 {
     return load_u64(words.bytes + 8 * index, sample->big_endian);
+}
+
+static inline int32_t sample_half(uint64_t word, bool is_high)
+{
+    return (int32_t)(uint32_t)(is_high ? word >> 32 : word);
+}
+
+static inline uint64_t sample_field(const uint8_t *start, uint8_t place, bool big_endian, uint64_t absent)
+{
+    return place == NO_FIELD ? absent : load_u64(start + place, big_endian);
+}
+
+bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample *sample);
+
+/* False if the record is too short for its layout, or belongs to no event. It is inline for the sake of samples that
+ * have only a chain, which come by the million. */
+static inline __attribute__((always_inline)) bool sample_decode(const Events *events, const Record *record,
+                                                                RawSample *sample)
+{
+    Cursor body = record->body;
+    uint32_t event = events->attrs.count == 1 ? 0 : events_of_sample(events, record->body);
+    const EventAttr *attr = event == NONE ? NULL : &events->attrs.items[event];
+    const uint8_t *start = attr ? cursor_take(&body, attr->places.end) : NULL;
+    if (!start)
+        return false;
+    const FieldPlaces places = attr->places;
+    bool big = body.big_endian;
+    uint64_t type = attr->sample_type, task = sample_field(start, places.task, big, UINT64_MAX);
+    sample->attr = attr;
+    sample->event = event;
+    sample->big_endian = big;
+    sample->mode = record->misc & MISC_MODE_MASK;
+    sample->register_abi = 0;
+    sample->pid = sample_half(task, big);
+    sample->tid = sample_half(task, !big);
+    sample->cpu = sample_half(sample_field(start, places.cpu, big, UINT64_MAX), big);
+    sample->ip = sample_field(start, places.ip, big, 0);
+    sample->time = sample_field(start, places.time, big, 0);
+    sample->period = sample_field(start, places.period, big, attr->period);
+    sample->counters = sample->chain = sample->call_stack = sample->registers = sample->dump = (Span){0};
+    if (type & (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER))
+        return sample_decode_other_fields(body.at, body.end, sample);
+    uint64_t count = type & SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
+    sample->chain = (Span){body.at, (size_t)count};
+    return !body.overrun && count <= cursor_left(&body) / 8;
 }

@@ -264,7 +264,9 @@ static DwarfImage *add_image(Job *job, const ElfFile *file)
 static size_t start_job(Job *job)
 {
     const Binary *binary = job->request->binary;
-    task_queue_add(job->queue, (QueuedTask){urgency_of(NAMING, binary->kind == BINARY_KERNEL), find_symbols, job, 0});
+    /* The running kernel's list of symbols is slower to read than most sections are to inflate. */
+    task_queue_add(job->queue,
+                   (QueuedTask){urgency_of(binary->kind == BINARY_KERNEL ? SORTING : NAMING, 0), find_symbols, job, 0});
     job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
     job->was_cancelled = job->dwarf_file && progress_cancelled(job->progress);
     if (job->was_cancelled)

@@ -90,6 +90,11 @@ static char *all_lines(Buffer *text)
     return text_skip_bom(start);
 }
 
+static bool is_end_of_text(const char *name)
+{
+    return name[0] == '_' && name[1] == 'e' && list_contains("_etext,_einittext", name);
+}
+
 void symbol_table_add_kallsyms(SymbolTable *table)
 {
     enum { SHORT_LINE = 36 };
@@ -106,8 +111,7 @@ void symbol_table_add_kallsyms(SymbolTable *table)
         symbol.name = name;
         symbol.binding = type == 'T' ? STB_GLOBAL : type == 'W' ? STB_WEAK : STB_LOCAL;
         /* Data and the end of the text only bound the function before them. */
-        if (((type | 0x20) != 't' && (type | 0x20) != 'w') || strcmp(name, "_etext") == 0 ||
-            strcmp(name, "_einittext") == 0)
+        if (((type | 0x20) != 't' && (type | 0x20) != 'w') || is_end_of_text(name))
             symbol.end = symbol.start;
         if (*name && *name != '$')
             vec_push(&table->symbols, symbol);

@@ -37,8 +37,8 @@ typedef struct Worker {
     size_t first_trace;
 } Worker;
 
-static void intern_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from, StackEnd end,
-                         Sample *sample)
+static StackNumbers intern_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from,
+                                 StackEnd end)
 {
     size_t placed = 0;
     uint64_t bias = 0;
@@ -52,26 +52,25 @@ static void intern_stack(Worker *worker, const StackFrame *frames, size_t depth,
     }
     worker->words[WORD_END] = end;
     worker->words[WORD_INFERRED_FROM] = (uint32_t)inferred_from;
-    sample->stack = intern(&worker->tables.stacks, worker->words, (STACK_HEAD + depth) * sizeof(uint32_t));
-    sample->layout = intern(&worker->tables.layouts, worker->placements, placed * sizeof(Placement));
+    return (StackNumbers){intern(&worker->tables.stacks, worker->words, (STACK_HEAD + depth) * sizeof(uint32_t)),
+                          intern(&worker->tables.layouts, worker->placements, placed * sizeof(Placement))};
 }
 
-static uint32_t intern_trace(Worker *worker, const RawSample *raw, const Sample *sample)
+static uint32_t intern_trace(Worker *worker, const RawSample *raw, uint32_t stack)
 {
     const Unwinder *unwinder = worker->unwinder;
     if (unwinder->end != END_COMPLETE && unwinder->end != END_DUMP_EXHAUSTED)
         return NONE;
-    TraceHead head = {(uint64_t)(uint32_t)raw->pid << 32 | (uint32_t)raw->tid, sample->stack};
+    TraceHead head = {(uint64_t)(uint32_t)raw->pid << 32 | (uint32_t)raw->tid, stack};
     worker->trace.count = 0;
     vec_append(&worker->trace, &head, sizeof head);
     vec_append(&worker->trace, unwinder->frames, unwinder->depth * sizeof(StackFrame));
     return intern(&worker->traces, worker->trace.items, worker->trace.count);
 }
 
-/* Counts in the sample that lies just past the harvest's last. */
-static inline void keep(const Collector *collector, Harvest *harvest, uint64_t counter, uint32_t trace)
+static inline void keep(const Collector *collector, Harvest *harvest, Sample sample, uint64_t counter, uint32_t trace)
 {
-    harvest->samples.count++;
+    vec_push(&harvest->samples, sample);
     if (collector->has_counters)
         vec_push(&harvest->counters, counter);
     if (collector->stitch)
@@ -103,22 +102,21 @@ static inline const TaskState *task_of(const Collector *collector, Worker *worke
 typedef struct {
     Space space, kernel_space;
     uint32_t thread;
-    bool has_key, is_known;
-    ChainResult known;
+    bool has_key;
+    StackNumbers known; /* its stack is NONE unless the memo had it */
     ChainKey key;
 } Pending;
 
-/* Sets the sample's stack and layout. Returns its trace, or NONE. */
-static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, const Pending *pending,
-                              Sample *sample)
+/* Sets what is known of the sample. Returns its trace, or NONE. */
+static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, Pending *pending)
 {
     Evidence evidence = evidence_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
     Unwinder *unwinder = worker->unwinder;
     unwinder_run(unwinder, &evidence);
-    intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end, sample);
-    uint32_t trace = collector->stitch ? intern_trace(worker, raw, sample) : NONE;
+    pending->known = intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end);
+    uint32_t trace = collector->stitch ? intern_trace(worker, raw, pending->known.stack) : NONE;
     if (pending->has_key && !worker->storage.has_deferred_part && trace == NONE)
-        chain_memo_add(&worker->memo, &pending->key, (ChainResult){sample->stack, sample->layout});
+        chain_memo_add(&worker->memo, &pending->key, pending->known);
     return trace;
 }
 
@@ -130,46 +128,71 @@ static void keep_counters(const Collector *collector, Harvest *harvest, const Ra
         uint32_t event = events_find_id(&collector->recording->events, reading.id);
         sample.event = (uint16_t)event;
         sample.period = reading.value;
-        if (event == NONE)
-            continue;
-        vec_reserve(&harvest->samples, 1);
-        harvest->samples.items[harvest->samples.count] = sample;
-        keep(collector, harvest, reading.id + 1, trace);
+        if (event != NONE)
+            keep(collector, harvest, sample, reading.id + 1, trace);
     }
 }
 
 /* False if the sample has to be kept. */
-static inline bool merge(Tables *tables, const Sample *sample)
+static inline bool merge(Tables *tables, uint32_t stack, const RawSample *raw)
 {
-    if (sample->stack == tables->mergers.count) {
-        vec_push(&tables->mergers, (Merger){sample->period, 1, sample->event});
+    if (stack == tables->mergers.count) {
+        vec_push(&tables->mergers, (Merger){raw->period, 1, raw->event});
         return false;
     }
-    Merger *merger = &tables->mergers.items[sample->stack];
-    if (merger->event != sample->event)
+    Merger *merger = &tables->mergers.items[stack];
+    if (merger->event != raw->event)
         return false;
-    merger->periods = (merger->periods | sample->period) > INT64_MAX ? UINT64_MAX : merger->periods + sample->period;
+    merger->periods = (merger->periods | raw->period) > INT64_MAX ? UINT64_MAX : merger->periods + raw->period;
     merger->count++;
     return true;
 }
 
-static void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
-                           const Pending *pending)
+static inline void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
+                                  Pending *pending)
 {
-    ChainResult known = pending->known;
-    vec_reserve(&harvest->samples, 1);
-    Sample *sample = &harvest->samples.items[harvest->samples.count];
-    *sample = (Sample){raw->time,           raw->period,  known.stack,
-                       pending->thread,     known.layout, (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
-                       (uint16_t)raw->event};
-    uint32_t trace = pending->is_known ? NONE : unwind_sample(collector, worker, raw, pending, sample);
+    uint32_t trace = pending->known.stack == NONE ? unwind_sample(collector, worker, raw, pending) : NONE;
+    if (collector->merges && merge(&worker->tables, pending->known.stack, raw))
+        return;
+    Sample sample = {raw->time,           raw->period,           pending->known.stack,
+                     pending->thread,     pending->known.layout, (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
+                     (uint16_t)raw->event};
     if (raw->counters.count)
-        keep_counters(collector, harvest, raw, *sample, trace);
-    else if (!collector->merges || !merge(&worker->tables, sample))
-        keep(collector, harvest, 0, trace);
+        keep_counters(collector, harvest, raw, sample, trace);
+    else
+        keep(collector, harvest, sample, 0, trace);
 }
 
-/* Memory is slow, so each step asks for what the next will read. */
+/* Memory is slow, so each loop over the batch asks for what the next will read. */
+static void recall_chains(const Collector *collector, Worker *worker, const RawSample *batch, Pending *pending,
+                          size_t count)
+{
+    if (!worker->memo.slots)
+        worker->memo = chain_memo_new(collector->worker_count);
+    const ChainMemo memo = worker->memo;
+    for (size_t i = 0; i < count; i++) {
+        if (!pending[i].has_key)
+            continue;
+        chain_key_set(&pending[i].key, &batch[i], pending[i].space, pending[i].kernel_space);
+        __builtin_prefetch(chain_memo_first_slot(&memo, &pending[i].key));
+    }
+    for (const Pending *next = pending; next < pending + count; next++) {
+        if (!next->has_key)
+            continue;
+        const KnownChain *entry = chain_memo_entry(&memo, chain_memo_first_slot(&memo, &next->key));
+        __builtin_prefetch(entry);
+        __builtin_prefetch((const char *)entry + CACHE_LINE);
+    }
+    for (Pending *next = pending; next < pending + count; next++) {
+        const ChainSlot *slot = next->has_key ? chain_memo_find(&memo, &next->key) : NULL;
+        if (!slot || !slot->start)
+            continue;
+        next->known = chain_memo_entry(&memo, slot)->result;
+        if (collector->merges)
+            __builtin_prefetch(&worker->tables.mergers.items[next->known.stack]);
+    }
+}
+
 static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
 {
     enum { TOP_OF_DUMP = 1024 };
@@ -178,24 +201,19 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     Harvest *harvest = &collector->harvests[chunk];
     harvest->worker = worker_index;
     Pending pending[SAMPLE_BATCH];
+    bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
         const TaskState *task = task_of(collector, worker, &batch[i]);
         pending[i].space = task->space;
         pending[i].kernel_space = task->kernel_space;
         pending[i].thread = task->thread;
-        pending[i].has_key = chain_key_make(&worker->memo, &batch[i], task->space, task->kernel_space, &pending[i].key);
+        pending[i].known.stack = NONE;
+        has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        if (pending[i].has_key)
-            chain_memo_expect(&worker->memo, &pending[i].key);
-    for (Pending *next = pending; next < pending + count; next++) {
-        next->known = (ChainResult){0};
-        next->is_known = next->has_key && chain_memo_find(&worker->memo, &next->key, &next->known);
-        if (next->is_known && collector->merges)
-            __builtin_prefetch(&worker->tables.mergers.items[next->known.stack]);
-    }
+    if (has_keys)
+        recall_chains(collector, worker, batch, pending, count);
     for (size_t i = 0; i < count; i++) {
-        if (i + 1 < count)
+        if (!pending[i].has_key && i + 1 < count)
             prefetch(batch[i + 1].dump.bytes, 0, MIN(batch[i + 1].dump.count, TOP_OF_DUMP));
         collect_sample(collector, worker, harvest, &batch[i], &pending[i]);
     }
@@ -224,8 +242,11 @@ static void stitch(Collector *collector)
             const Trace *trace =
                 harvest->traces.items[i] == NONE ? NULL : &traces.items[worker->first_trace + harvest->traces.items[i]];
             size_t depth = trace ? stitch_frames(trace, frames) : 0;
-            if (depth)
-                intern_stack(worker, frames, depth, trace->depth, END_STITCHED, &harvest->samples.items[i]);
+            if (!depth)
+                continue;
+            StackNumbers stitched = intern_stack(worker, frames, depth, trace->depth, END_STITCHED);
+            harvest->samples.items[i].stack = stitched.stack;
+            harvest->samples.items[i].layout = stitched.layout;
         }
     }
     vec_free(&traces);
@@ -286,10 +307,8 @@ Collector *collect_samples(const Recording *recording, const LoadOptions *option
     collector->shares_table = !collector->has_counters && !collector->merges;
     if (collector->shares_table)
         share_out_table(collector, profile);
-    for (size_t i = 0; i < workers; i++) {
+    for (size_t i = 0; i < workers; i++)
         collector->workers[i].unwinder = unwinder_new(profile->machine);
-        collector->workers[i].memo = chain_memo_new(workers);
-    }
 
     ChunkLosses losses =
         recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, collector);

@@ -170,8 +170,21 @@ static void demangle_all(Profile *profile)
     demangling_free(&job);
 }
 
+static void make_room(const Request *requests, size_t count, Profile *profile)
+{
+    size_t locations = 0, frames = 0;
+    for (const Request *request = requests; request < requests + count; request++) {
+        locations += request->count;
+        for (size_t i = 0; i < request->count; i++)
+            frames += MAX(request->places[i].scope_count, 1) + 1;
+    }
+    vec_reserve(&profile->locations, locations);
+    vec_reserve(&profile->frames, frames);
+}
+
 void build_frames(const Request *requests, size_t count, Profile *profile)
 {
+    make_room(requests, count, profile);
     Builder builder = {.profile = profile};
     for (; builder.dso < count; builder.dso++)
         for (size_t i = 0; i < requests[builder.dso].count; i++)

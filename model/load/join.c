@@ -49,7 +49,7 @@ static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
 {
     const Tables *own = &joiner->collector->tables[harvest->worker];
     const Renumbering numbers = joiner->renumberings[harvest->worker];
-    vec_reserve(&profile->samples, harvest->samples.count);
+
     Sample *out = profile->samples.items + profile->samples.count;
     const uint64_t *counters = harvest->counters.items;
     for (size_t i = 0, count = harvest->samples.count; i < count; i++) {
@@ -81,6 +81,7 @@ static void tables_free(Tables *tables)
 
 static void hand_over_tables(Tables *tables, Profile *profile)
 {
+    vec_reserve(&profile->stacks, tables->stacks.entries.count);
     vec_foreach (entry, &tables->stacks.entries) {
         const uint32_t *words = entry->data;
         vec_push(&profile->stacks, (Stack){words + STACK_HEAD, (uint32_t)(entry->size / sizeof *words - STACK_HEAD),
@@ -108,6 +109,10 @@ static void join_samples(Collector *collector)
         renumberings[i] = (Renumbering){indices_new(own->stacks.entries.count), indices_new(own->layouts.entries.count),
                                         indices_new(own->threads.entries.count)};
     }
+    size_t harvested = 0;
+    for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
+        harvested += collector->harvests[chunk].samples.count;
+    vec_reserve(&profile->samples, harvested);
     Joiner joiner = {.collector = collector, .renumberings = renumberings};
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
         join_chunk(&joiner, &collector->harvests[chunk], profile);
