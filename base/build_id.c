@@ -1,6 +1,5 @@
 #include "base/build_id.h"
 
-#include <stdio.h>
 #include <string.h>
 
 BuildId build_id_from(const void *bytes, size_t size)
@@ -20,7 +19,7 @@ bool build_id_equal(const BuildId *a, const BuildId *b)
 BuildIdText build_id_text(const BuildId *id)
 {
     BuildIdText hex = {""};
-    for (size_t i = 0; i < id->size; i++)
-        snprintf(hex.text + 2 * i, 3, "%02x", id->bytes[i]);
+    for (size_t i = 0; i < 2 * (size_t)id->size; i++)
+        hex.text[i] = "0123456789abcdef"[id->bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
     return hex;
 }

@@ -31,8 +31,11 @@ static void history_free(History *history)
 static Image *image_for(Machine *machine, Binary description)
 {
     AUTO_BUFFER key = {0};
-    buffer_printf(&key, "%d %d %d %s %s", description.kind, description.pid, description.is_32_bit,
-                  build_id_text(&description.recorded_id).text, description.path);
+    const int32_t traits[] = {(int32_t)description.kind, description.pid, description.is_32_bit};
+    vec_append(&key, traits, sizeof traits);
+    buffer_add(&key, build_id_text(&description.recorded_id).text);
+    vec_push(&key, ' ');
+    buffer_add(&key, description.path);
     uint32_t index = intern(&machine->image_keys, key.items, key.count);
     if (index == machine->images.count) {
         description.target = &machine->target;

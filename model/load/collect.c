@@ -193,9 +193,16 @@ static void recall_chains(const Collector *collector, Worker *worker, const RawS
     }
 }
 
-static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
+static inline void expect_dump(const RawSample *raw)
 {
     enum { TOP_OF_DUMP = 1024 };
+    prefetch(raw->registers.bytes, 0, raw->registers.count * sizeof(uint64_t));
+    prefetch(raw->dump.bytes, 0, MIN(raw->dump.count, TOP_OF_DUMP));
+}
+
+static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
+{
+
     const Collector *collector = context;
     Worker *worker = &collector->workers[worker_index];
     Harvest *harvest = &collector->harvests[chunk];
@@ -214,7 +221,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         recall_chains(collector, worker, batch, pending, count);
     for (size_t i = 0; i < count; i++) {
         if (!pending[i].has_key && i + 1 < count)
-            prefetch(batch[i + 1].dump.bytes, 0, MIN(batch[i + 1].dump.count, TOP_OF_DUMP));
+            expect_dump(&batch[i + 1]);
         collect_sample(collector, worker, harvest, &batch[i], &pending[i]);
     }
 }
