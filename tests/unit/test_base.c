@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "base/workers.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -121,21 +120,26 @@ TEST(compressed_data_comes_back_unless_cut_or_over_the_limit)
     }
 }
 
-static void count_run(void *context, size_t task, size_t worker)
+TEST(a_table_keeps_its_items_through_every_way_of_growing)
 {
-    ((int *)context)[task] += worker < 3 ? 1 : 100;
-}
-
-TEST(each_task_runs_once_on_a_known_worker)
-{
-    int runs[1000] = {0};
-    workers_run(3, ARRAY_LENGTH(runs), count_run, runs);
-    for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
-        assert_int_equal(runs[i], 1);
+    WordVec words = {0};
+    for (uint64_t i = 0; i < 5000000; i++)
+        vec_push(&words, i * 3);
+    size_t intact = 0;
+    while (intact < words.count && words.items[intact] == intact * 3)
+        intact++;
+    assert_int_equal(intact, 5000000);
+    vec_free(&words);
+    for (size_t size = 1 << 19; size < 1 << 25; size = size * 2 + 1) {
+        free(memset(xreallocarray(NULL, size, 1), 1, size));
+        AUTO_FREE char *cleared = xcalloc(size, 1);
+        assert_null(memchr(cleared, 1, size));
+    }
 }
 
 RUN(CASE(a_map_agrees_with_an_array), CASE(interned_strings_are_shared_and_never_move),
     CASE(the_sort_is_stable_for_any_mix_of_runs), CASE(a_cursor_reads_both_byte_orders_and_remembers_an_overrun),
     CASE(paths_are_normalised_without_the_file_system), CASE(controls_and_bad_utf8_are_spelt_out),
     CASE(lines_end_in_any_of_the_three_ways), CASE(md5_gives_the_published_digests),
-    CASE(compressed_data_comes_back_unless_cut_or_over_the_limit), CASE(each_task_runs_once_on_a_known_worker))
+    CASE(compressed_data_comes_back_unless_cut_or_over_the_limit),
+    CASE(a_table_keeps_its_items_through_every_way_of_growing))

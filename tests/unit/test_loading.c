@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "model/archive.h"
+#include "model/load/chain_memo.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -65,4 +66,46 @@ TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
     close(fd);
 }
 
-RUN(CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))
+TEST(merged_samples_give_each_stack_the_same_cost)
+{
+    int fd = write_long_recording();
+    LoadOptions plain_options = {.workers = 1}, merging_options = {.workers = 3, .may_merge_samples = true};
+    Profile *plain = load(fd, &plain_options), *merged = load(fd, &merging_options);
+    assert_true(merged->samples.count < plain->samples.count / 4);
+    assert_int_equal(merged->events.items[0].sample_count, plain->samples.count);
+    assert_int_equal(merged->stacks.count, plain->stacks.count);
+    for (size_t i = 0; i < plain->stacks.count; i++) {
+        assert_int_equal(profile_stack_costs(merged, 0)[i].weight, profile_stack_costs(plain, 0)[i].weight);
+        assert_int_equal(profile_stack_costs(merged, 0)[i].count, profile_stack_costs(plain, 0)[i].count);
+    }
+    profile_free(plain);
+    profile_free(merged);
+    close(fd);
+}
+
+TEST(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up)
+{
+    enum { CHAINS = 30000 };
+    ChainMemo memo = chain_memo_new(64);
+    size_t hits = 0;
+    for (uint64_t seed = 1, round = 0; round < 200000; round++) {
+        uint32_t number = random_below(&seed, CHAINS);
+        const uint64_t words[] = {7, number / 16, 7};
+        RawSample sample = {.ip = number / 8 % 2, .chain = {(const uint8_t *)words, 2 + number / 4 % 2}};
+        ChainKey key;
+        chain_key_set(&key, &sample, number % 2, number / 2 % 2);
+        key.hash = (uint32_t)hash_mix(number / 32);
+        const ChainSlot *slot = chain_memo_find(&memo, &key);
+        hits += slot->start != 0;
+        if (slot->start)
+            assert_int_equal(chain_memo_entry(&memo, slot)->result.stack, number);
+        else
+            chain_memo_add(&memo, &key, (StackNumbers){number, 0});
+    }
+    assert_in_range(hits, 20000, 150000);
+    chain_memo_free(&memo);
+}
+
+RUN(CASE(merged_samples_give_each_stack_the_same_cost),
+    CASE(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up),
+    CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))

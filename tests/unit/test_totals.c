@@ -1,4 +1,5 @@
 /* For random profiles and queries, everything that shows a number agrees with a slow, plain count of the samples. */
+#include "base/file.h"
 #include "base/text.h"
 #include "model/activity.h"
 #include "model/dso_costs.h"
@@ -168,6 +169,29 @@ static void check_other_views(const Result *result, const Count *count)
     vec_free(&frames);
 }
 
+/* The strip of each function, at two widths, against the slices that the threads view has for the same samples. */
+static void check_strips(Result *result, const Count *count)
+{
+    for (size_t width = 5; width <= 7; width += 2) {
+        uint64_t of_leaves[7] = {0}, of_tasks[7] = {0};
+        for (Key key = 0; key < result->key_count; key++) {
+            uint64_t slices[7] = {0}, sum = 0;
+            activity_of_steps(result, result_occurrences(result, key), width, slices);
+            activity_of_steps(result, result_leaves(result, key), width, of_leaves);
+            for (size_t i = 0; i < width; i++)
+                sum += slices[i];
+            assert_int_equal(sum, count->total[key]);
+        }
+        TaskRows tasks = {0};
+        activity_of_tasks(result, width, &tasks);
+        vec_foreach (task, &tasks)
+            for (size_t i = 0; i < width && task->tid != WHOLE_PROCESS; i++)
+                of_tasks[i] += task->slices[i];
+        assert_memory_equal(of_leaves, of_tasks, sizeof of_tasks);
+        tasks_free(&tasks);
+    }
+}
+
 /* Adds up the numbers that follow `mark`, or that end a line. Empties the text. */
 static double sum_in(Buffer *text, const char *mark)
 {
@@ -197,12 +221,14 @@ static void check_script(Profile *profile, Query query, const Count *count)
 {
     query.keeps_repeats = true;
     query.fold_recursion = false;
-    query.max_stack = 1; /* keeps the output below what is written out at once */
+
     Result *result = result_new(profile, &query, &(Error){0});
-    Output output = {.fd = -1};
-    script_print(result, &(Options){.json = true}, &output);
+    Output output = {.fd = file_open_temporary()};
+    script_print(result, &(Options){.json = true, .load.workers = 2}, &output);
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", output.fd);
+    assert_true(file_read_whole(path, UINT32_MAX, &output.text));
     assert_int_equal(sum_in(&output.text, "\"period\":"), count->passed);
-    vec_free(&output.text);
+    output_abandon(&output);
     result_free(result);
 }
 
@@ -221,6 +247,7 @@ TEST(all_orders_views_and_commands_agree_on_every_total)
         check_tree_of_paths(result, TOWARDS_CALLEES, &count);
         check_functions_and_neighbours(result, &count);
         check_other_views(result, &count);
+        check_strips(result, &count);
         check_text(result, &count);
         check_script(profile, query, &count);
         result_free(result);

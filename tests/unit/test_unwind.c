@@ -1,3 +1,4 @@
+#include "symbols/elf_file.h"
 #include "unwind/expression.h"
 #include "unwind/spaces.h"
 
@@ -30,6 +31,32 @@ TEST(every_version_of_a_space_agrees_with_an_array)
         }
     }
     vec_free(&spaces);
+}
+
+static uint64_t address_by_first_segment(const ElfFile *file, uint64_t offset)
+{
+    vec_foreach (segment, &file->segments)
+        if (offset >= segment->p_offset && offset < segment->p_offset + segment->p_filesz)
+            return segment->p_vaddr + offset - segment->p_offset;
+    return 0;
+}
+
+TEST(a_run_of_a_file_is_loaded_in_one_piece_even_where_segments_overlap)
+{
+    for (uint64_t seed = 1, round = 0; round < 200; round++) {
+        ElfFile file = {0};
+        for (uint64_t i = 1; i <= 4; i++)
+            vec_push(&file.segments, (GElf_Phdr){.p_offset = random_below(&seed, 30),
+                                                 .p_filesz = random_below(&seed, 20),
+                                                 .p_vaddr = 1000 * i});
+        for (uint64_t offset = 0; offset < 50; offset++) {
+            ElfRun run = elf_file_run(&file, offset);
+            assert_int_equal(run.is_loaded, address_by_first_segment(&file, offset) != 0);
+            for (uint64_t other = offset - run.below; other <= offset + run.above; other++)
+                assert_int_equal(run.address + other - offset, address_by_first_segment(&file, other));
+        }
+        vec_free(&file.segments);
+    }
 }
 
 static Outcome run(const Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t *result)
@@ -72,5 +99,6 @@ TEST(an_expression_says_why_it_has_no_value)
     assert_int_equal(run(&(Dwarf_Op){.atom = DW_OP_skip, .number = (Dwarf_Word)-3}, 1, 0, &value), VALUE_LOST);
 }
 
-RUN(CASE(every_version_of_a_space_agrees_with_an_array), CASE(the_plt_expression_depends_on_the_place_in_the_stub),
+RUN(CASE(a_run_of_a_file_is_loaded_in_one_piece_even_where_segments_overlap),
+    CASE(every_version_of_a_space_agrees_with_an_array), CASE(the_plt_expression_depends_on_the_place_in_the_stub),
     CASE(an_expression_says_why_it_has_no_value))
