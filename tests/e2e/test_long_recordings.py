@@ -22,10 +22,10 @@ class RepeatedChainTest(CommandTest):
 
     def test_a_sample_at_the_very_time_of_a_change_goes_by_its_place_in_the_file(self):
         recording = running_program()
-        for time in (10**9, 2 * 10**9):
+        for time in (10**13, 2 * 10**13):
             add_stack(recording, "spin", time=time)
-        recording.comm(PID, "renamed", time=2 * 10**9)
-        for time in (3 * 10**9, 2 * 10**9, 10**9):
+        recording.comm(PID, "renamed", time=2 * 10**13)
+        for time in (3 * 10**13, 2 * 10**13, 10**13):
             add_stack(recording, "spin", time=time)
         self.assertEqual([sample["comm"] for sample in self.samples(*self.generated(recording))],
                          ["scenes"] * 3 + ["renamed"] * 2)
