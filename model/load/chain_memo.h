@@ -72,7 +72,7 @@ static inline void chain_key_set(ChainKey *key, const RawSample *sample, Space s
         hash = chain_absorb(hash, chain_word(chain, i));
     key->head = head;
     key->chain = chain;
-    key->hash = (uint32_t)(hash >> 32);
+    key->hash = (uint32_t)hash_mix(hash);
 }
 
 /* Where the search for a key starts, and the entry that it most likely ends at: both are worth fetching ahead. */

@@ -106,6 +106,23 @@ TEST(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up)
     chain_memo_free(&memo);
 }
 
-RUN(CASE(merged_samples_give_each_stack_the_same_cost),
+TEST(chains_that_differ_only_in_their_last_bits_spread_over_the_memo)
+{
+    enum { CHAINS = 1000 };
+    ChainMemo memo = chain_memo_new(1);
+    Map slots = {0};
+    for (uint64_t i = 0; i < CHAINS; i++) {
+        const uint64_t words[] = {7, i << 54};
+        ChainKey key;
+        chain_key_set(&key, &(RawSample){.chain = {(const uint8_t *)words, 2}}, 0, 0);
+        map_set(&slots, (uintptr_t)chain_memo_first_slot(&memo, &key), 0, 0);
+    }
+    assert_in_range(slots.count, CHAINS * 9 / 10, CHAINS);
+    map_free(&slots);
+    chain_memo_free(&memo);
+}
+
+RUN(CASE(chains_that_differ_only_in_their_last_bits_spread_over_the_memo),
+    CASE(merged_samples_give_each_stack_the_same_cost),
     CASE(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up),
     CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))

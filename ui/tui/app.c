@@ -148,8 +148,7 @@ bool app_set_query(App *app, const Query *query)
     Setting before = {*app_query(app), app->spot.selection};
     if (!apply_query(app, query))
         return false;
-    if (app->undo.count == LONGEST_MEMORY)
-        vec_remove(&app->undo, 0);
+
     vec_push(&app->undo, before);
     return true;
 }
@@ -219,8 +218,8 @@ static void obey(App *app, Press press)
 
 static Standing standing_of(const App *app)
 {
-    return (Standing){app->view,    app->result, *app_query(app), app->spot,         app->main_type,
-                      app->pointed, app->pane,   app->undo.count, app->history.count};
+    return (Standing){app->view, app->result,        *app_query(app),  app->spot,      app->main_type,  app->pointed,
+                      app->pane, app->source_scroll, app->time_cursor, app->time_mark, app->undo.count, app->history};
 }
 
 static void exchange_standing(App *app)
@@ -233,8 +232,11 @@ static void exchange_standing(App *app)
     app->main_type = before.main_type;
     app->pointed = before.pointed;
     app->pane = before.pane;
+    app->source_scroll = before.source_scroll;
+    app->time_cursor = before.time_cursor;
+    app->time_mark = before.time_mark;
     app->undo.count = before.undo_count;
-    app->history.count = before.history_count;
+    app->history = before.history;
     app->before = now;
 }
 
@@ -243,6 +245,8 @@ void app_press(App *app, Press press)
     Interruption *interruption = &app->profile->interruption;
     *interruption = (Interruption){.ask = app->user_gives_up};
     app->before = standing_of(app);
+    app->history = (Spots){0};
+    vec_append(&app->history, app->before.history.items, app->before.history.count);
     app->message.count = 0;
     obey(app, press);
     if (interruption->has_happened) {
@@ -253,6 +257,9 @@ void app_press(App *app, Press press)
         free_view(app->before.view);
     if (app->before.result != app->result)
         result_free(app->before.result);
+    vec_free(&app->before.history);
     app->before = (Standing){0};
+    if (app->undo.count > LONGEST_MEMORY)
+        vec_remove(&app->undo, 0);
     *interruption = (Interruption){0};
 }

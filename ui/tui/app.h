@@ -13,6 +13,8 @@ typedef struct {
     uint32_t anchor; /* whatever else the view needs to open as it was; NONE at first */
 } Spot;
 
+typedef VEC(Spot) Spots;
+
 typedef struct {
     Query query;
     Selection selection;
@@ -35,7 +37,10 @@ typedef struct {
     const ViewType *main_type;
     Pointed pointed;
     PaneKind pane;
-    size_t undo_count, history_count;
+    int source_scroll;
+    uint32_t time_cursor, time_mark;
+    size_t undo_count;
+    Spots history;
 } Standing;
 
 struct App {
@@ -46,7 +51,7 @@ struct App {
     VEC(Setting) undo;
 
     Spot spot;
-    VEC(Spot) history;
+    Spots history;
     const ViewType *main_type; /* the latest view that is no aside */
     View *view;
     Pointed pointed;

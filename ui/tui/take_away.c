@@ -61,6 +61,7 @@ static void add_view(App *app, Buffer *text)
 
 void save_view(App *app)
 {
+    app->profile->interruption.ask = NULL; /* a file could not be taken back */
     char path[32];
     unsigned number = 0;
     do
