@@ -48,17 +48,26 @@ static Space from(Spaces *spaces, Space space, uint64_t limit)
     return add_node(spaces, node);
 }
 
-static Space join(Spaces *spaces, Space lower, Space higher)
+/* Nodes from `fresh` on belong to no finished space yet, so they need no copy. */
+static Space replace_node(Spaces *spaces, Space fresh, Space old, SpaceNode node)
+{
+    if (old < fresh)
+        return add_node(spaces, node);
+    spaces->items[old] = node;
+    return old;
+}
+
+static Space join(Spaces *spaces, Space fresh, Space lower, Space higher)
 {
     if (lower == EMPTY_SPACE || higher == EMPTY_SPACE)
         return lower == EMPTY_SPACE ? higher : lower;
     SpaceNode low = spaces->items[lower], high = spaces->items[higher];
     if (low.priority > high.priority) {
-        low.higher = join(spaces, low.higher, higher);
-        return add_node(spaces, low);
+        low.higher = join(spaces, fresh, low.higher, higher);
+        return replace_node(spaces, fresh, lower, low);
     }
-    high.lower = join(spaces, lower, high.lower);
-    return add_node(spaces, high);
+    high.lower = join(spaces, fresh, lower, high.lower);
+    return replace_node(spaces, fresh, higher, high);
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -87,10 +96,10 @@ Space space_assign(Spaces *spaces, Space space, uint64_t start, uint64_t end, ui
     /* What survives to the right of a cut needs a priority of its own: equal ones would grow into a chain. */
     const SpaceNode *cut = find_overlap(spaces, space, end - 1, end - 1);
     SpaceNode rest = cut ? *cut : (SpaceNode){.end = end, .mapping = NONE};
-    Space result = below(spaces, space, start);
-    result = join(spaces, result, single(spaces, start, end, mapping));
-    result = join(spaces, result, single(spaces, end, rest.end, rest.mapping));
-    return join(spaces, result, from(spaces, space, rest.end));
+    Space fresh = vec_next_index(spaces), result = below(spaces, space, start);
+    result = join(spaces, fresh, result, single(spaces, start, end, mapping));
+    result = join(spaces, fresh, result, single(spaces, end, rest.end, rest.mapping));
+    return join(spaces, fresh, result, from(spaces, space, rest.end));
 }
 
 SpacePart space_find(const Spaces *spaces, Space space, uint64_t address)

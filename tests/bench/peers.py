@@ -31,17 +31,28 @@ def measure(words: Words) -> Cost:
     return Cost(time.perf_counter() - start, int(run.stderr.split()[-1]) / 1024)
 
 
-def measure_warm(words: Words, warm_up: Words) -> Cost:
+def bring_into_cache(path: str, small_pages: bool) -> None:
+    """How a file was last read decides the size of its pages in the cache, and so what mapping it costs."""
+    with open(path, "rb", buffering=0) as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        if small_pages:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
+        while file.read(1 << 17):
+            pass
+
+
+def measure_warm(words: Words, warm_up: Words, small_pages: bool) -> Cost:
     """The warm-up brings the binaries and debug files into the page cache as well."""
-    measure(["cat", *(word for word in words if str(word).endswith(".data"))])
+    bring_into_cache(next(word for word in map(str, words) if word.endswith(".data")), small_pages)
     measure(warm_up)
     return measure(words)
 
 
-def median_costs(commands: dict[str, Words], runs: int) -> dict[str, Cost]:
+def median_costs(commands: dict[str, Words], runs: int, small_pages: bool = False) -> dict[str, Cost]:
     """The commands take turns, so that a slow minute harms them all alike."""
     first = next(iter(commands.values()))
-    rounds = [{name: measure_warm(words, first) for name, words in commands.items()} for _ in range(runs)]
+    rounds = [{name: measure_warm(words, first, small_pages) for name, words in commands.items()} for _ in range(runs)]
     return {name: Cost(statistics.median(costs[name].seconds for costs in rounds),
                        max(costs[name].megabytes for costs in rounds)) for name in commands}
 
@@ -96,8 +107,9 @@ def main() -> None:
     parser.add_argument("kinds", nargs="*", default=["python", "c++", "gcc", "frame-pointers"])
     parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
     parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--slow", action="store_true", help="also perf with inlines and Hotspot, which take minutes")
+    parser.add_argument("--small-pages", action="store_true", help="cache recordings in 4 KB pages, as old kernels do")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     for kind in arguments.kinds:
@@ -106,7 +118,7 @@ def main() -> None:
         samples = report.split("# Samples: ")[1].split()[0]
         print(f"{kind}: {samples} samples, {path.stat().st_size / 1e6:.0f} MB", flush=True)
         for commands in commands_for(path, arguments.cgbrowse, arguments.slow).values() if arguments.runs else []:
-            costs = median_costs(commands, arguments.runs)
+            costs = median_costs(commands, arguments.runs, arguments.small_pages)
             ours = next(iter(costs.values()))
             for name, cost in costs.items():
                 print(f"  {name:26}{cost.seconds:7.3f} s {cost.seconds / ours.seconds:6.1f}x {cost.megabytes:6.0f} MB",

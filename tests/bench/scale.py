@@ -83,7 +83,7 @@ def record_with_idle_dwarf(copies: int, folder: Path) -> Path:
 
 
 def compare(title: str, small: Path, big: Path, command: Callable[[Path], list[object]]) -> None:
-    once, tenfold = median_costs({"once": command(small), "tenfold": command(big)}, 3).values()
+    once, tenfold = median_costs({"once": command(small), "tenfold": command(big)}, 5).values()
     print(f"{title:28}{once.seconds:7.3f} s ->{tenfold.seconds:7.3f} s {tenfold.seconds / once.seconds:5.1f}x"
           f"{once.megabytes:6.0f} MB ->{tenfold.megabytes:5.0f} MB", flush=True)
 
@@ -105,6 +105,8 @@ def main() -> None:
         repeat_samples(record(kind, arguments.work), scratch / "big.data", 10)
         compare(f"samples of {kind}", record(kind, arguments.work), scratch / "big.data",
                 lambda path: [arguments.cgbrowse, "report", path])
+        compare("  each kept, as for browsing", record(kind, arguments.work), scratch / "big.data",
+                lambda path: [arguments.cgbrowse, "report", "--time", "0%-100%", path])
     shutil.rmtree(scratch)
 
 
