@@ -41,7 +41,7 @@ void prefer_huge_pages(void *memory, size_t size)
 }
 
 /* Faulting a table in page by page would cost more than filling it. Those up to LARGE are placed on whole huge pages.
- * Larger ones are left to malloc, which can clear and move them without touching them, and hold mostly such pages. */
+ * Larger ones are left to malloc, which can clear and move them without touching them. */
 enum { MEDIUM = HUGE_PAGE / 2, LARGE = 16 << 20 };
 
 static size_t size_of_table(size_t count, size_t item_size)

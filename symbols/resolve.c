@@ -232,7 +232,8 @@ static void run_sorting(void *context, size_t index, size_t worker)
         finish_job(job, worker);
         return;
     }
-    size_t count = job->unfinished = job->units.count;
+    size_t count = job->units.count; /* the last walk frees the units */
+    job->unfinished = count;
     for (size_t i = 0; i < count; i++)
         task_queue_add(job->queue, (QueuedTask){urgency_of(WALKING, job->units.items[i].size), run_walk, job, i});
 }

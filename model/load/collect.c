@@ -26,7 +26,6 @@ enum { KNOWN_TASKS = 256 };
 typedef struct Worker {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
-
     EvidenceStorage storage;
     ChainMemo memo;
     uint32_t words[STACK_HEAD + LIMIT_STACK_DEPTH];
@@ -154,9 +153,13 @@ static inline void collect_sample(const Collector *collector, Worker *worker, Ha
     uint32_t trace = pending->known.stack == NONE ? unwind_sample(collector, worker, raw, pending) : NONE;
     if (collector->merges && merge(&worker->tables, pending->known.stack, raw))
         return;
-    Sample sample = {raw->time,           raw->period,           pending->known.stack,
-                     pending->thread,     pending->known.layout, (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
-                     (uint16_t)raw->event};
+    Sample sample = {.time = raw->time,
+                     .period = raw->period,
+                     .stack = pending->known.stack,
+                     .thread = pending->thread,
+                     .layout = pending->known.layout,
+                     .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
+                     .event = (uint16_t)raw->event};
     if (raw->counters.count)
         keep_counters(collector, harvest, raw, sample, trace);
     else
@@ -202,7 +205,6 @@ static inline void expect_dump(const RawSample *raw)
 
 static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
 {
-
     const Collector *collector = context;
     Worker *worker = &collector->workers[worker_index];
     Harvest *harvest = &collector->harvests[chunk];

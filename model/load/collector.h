@@ -25,7 +25,7 @@ typedef struct {
 
 /* Neighbours are filled by different workers, so each has cache lines of its own. */
 typedef struct {
-    char apart[64];
+    char apart[CACHE_LINE];
     size_t worker;
     VEC(Sample) samples;
     WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */

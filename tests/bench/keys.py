@@ -54,7 +54,8 @@ def main() -> None:
         print(f"frame-pointers at {size[0]}x{size[1]}")
         terminal = start(arguments.cgbrowse, record("frame-pointers", arguments.work), size)
         for title, keys in CHANGES.items():
-            times = [milliseconds_to_answer(terminal, keys) for _ in range(MOVES if keys.endswith("j") else CHANGES_OF_QUERY)]
+            presses = MOVES if keys.endswith("j") else CHANGES_OF_QUERY
+            times = [milliseconds_to_answer(terminal, keys) for _ in range(presses)]
             print(f"  {title:32}{statistics.median(times):6.1f} ms, at most {max(times):.1f}", flush=True)
         terminal.close()
     print("c++ at 80x24")
