@@ -97,12 +97,9 @@ const Cost *profile_stack_costs(Profile *profile, uint32_t event)
     profile_foreach_sample (sample, profile) {
         if (event != NONE && sample->event != event)
             continue;
-        if (threads && threads[sample->thread].is_baseline)
-            cost_add_sample(&costs[sample->stack], sample->period, true);
-        else
-            cost_add(&costs[sample->stack], &(Cost){.weight = sample->period,
-                                                    .count = sample_multiplicity(profile, sample),
-                                                    .squares = (double)sample->period * (double)sample->period});
+        Cost *cost = &costs[sample->stack];
+        cost_add_sample(cost, sample->period, threads && threads[sample->thread].is_baseline);
+        cost->count += sample_multiplicity(profile, sample) - 1;
     }
     profile->weighed_event = profile->interruption.has_happened ? UINT64_MAX : event;
     return costs;

@@ -47,7 +47,7 @@ Site *sites_find_slowly(Sites *sites, Image *image, uint64_t address, size_t slo
 {
     for (size_t choice = 0; choice < SLOT_CHOICES; choice++) {
         Site *site = atomic_load_explicit(&sites->recent[slot ^ choice], memory_order_acquire);
-        if (site && site->address == address && site->image == image)
+        if (site_is_at(site, image, address))
             return site;
         if (!site) {
             slot ^= choice;

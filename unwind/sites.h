@@ -37,6 +37,11 @@ void sites_free(Sites *sites);
 Image *image_new(Binary *binary, uint32_t index);
 void image_free(Image *image);
 
+static inline bool site_is_at(const Site *site, const Image *image, uint64_t address)
+{
+    return site && site->address == address && site->image == image;
+}
+
 Site *sites_find_slowly(Sites *sites, Image *image, uint64_t address, size_t slot);
 
 /* The site is made if it is new. */
@@ -44,6 +49,5 @@ static inline Site *sites_find(Sites *sites, Image *image, uint64_t address)
 {
     size_t slot = (size_t)((address + (uintptr_t)image * 0x10001) * 0x9e3779b97f4a7c15U >> (64 - RECENT_SITE_BITS));
     Site *site = atomic_load_explicit(&sites->recent[slot], memory_order_acquire);
-    return site && site->address == address && site->image == image ? site
-                                                                    : sites_find_slowly(sites, image, address, slot);
+    return site_is_at(site, image, address) ? site : sites_find_slowly(sites, image, address, slot);
 }

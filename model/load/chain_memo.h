@@ -40,7 +40,7 @@ typedef struct {
     size_t slot_count, word_count, used;
 } ChainMemo;
 
-/* One of `sharers` memos, which take a fixed amount of memory between them. */
+/* One of `sharers` memos, which are smaller the more there are. */
 ChainMemo chain_memo_new(size_t sharers);
 void chain_memo_add(ChainMemo *memo, const ChainKey *key, StackNumbers result);
 void chain_memo_free(ChainMemo *memo);

@@ -277,7 +277,6 @@ static void retire_workers(Collector *collector)
     collector->workers = NULL;
 }
 
-/* Where each record is one sample, chunks are harvested straight into their places in the profile's table. */
 static void share_out_table(const Collector *collector, Profile *profile)
 {
     vec_reserve(&profile->samples, (size_t)collector->recording->sample_count);
@@ -313,8 +312,7 @@ Collector *collect_samples(const Recording *recording, const LoadOptions *option
     vec_foreach (attr, &recording->events.attrs)
         collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
     collector->merges = options->may_merge_samples && !collector->has_counters && !collector->stitch;
-    collector->shares_table = !collector->has_counters && !collector->merges;
-    if (collector->shares_table)
+    if (collector_shares_table(collector))
         share_out_table(collector, profile);
     for (size_t i = 0; i < workers; i++)
         collector->workers[i].unwinder = unwinder_new(profile->machine);

@@ -36,9 +36,14 @@ struct Collector {
     const Recording *recording;
     Profile *profile;
     bool stitch, has_counters, merges;
-    bool shares_table; /* the harvests lie in the profile's table of samples */
     size_t worker_count;
     struct Worker *workers; /* only while unwinding */
     Tables *tables;         /* one for each worker */
     Harvest *harvests;      /* one for each chunk */
 };
+
+/* Where each record gives one sample, chunks are harvested straight into their places in the profile's table. */
+static inline bool collector_shares_table(const Collector *collector)
+{
+    return !collector->has_counters && !collector->merges;
+}

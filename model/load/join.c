@@ -65,7 +65,7 @@ static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
         out++;
     }
     profile->samples.count = (size_t)(out - profile->samples.items);
-    if (!joiner->collector->shares_table)
+    if (!collector_shares_table(joiner->collector))
         vec_free(&harvest->samples);
     vec_free(&harvest->counters);
     vec_free(&harvest->traces);
