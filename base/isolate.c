@@ -10,16 +10,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* An errand that waits uses no CPU time, so the clock on the wall ends it. */
+/* An task that waits uses no CPU time, so the clock on the wall ends it. */
 enum { MOST_FAILURES = 8, LONGEST_WAIT_SECONDS = 60, STEP = 1 << 16 };
 
-/* Setting timers and answering cost more than most errands, so these share both until one fails. */
+/* Setting timers and answering cost more than most tasks, so these share both until one fails. */
 enum { GROUP = 64 };
 
 typedef struct {
     size_t count;
     unsigned milliseconds;
-    Errand *errand;
+    IsolatedTask *task;
     AnswerVisitor *visit;
     void *context;
     size_t group;
@@ -39,19 +39,19 @@ static void detach_child(void)
 }
 
 /* Each answer follows its size. */
-static _Noreturn void serve(const Errands *errands, size_t first, int fd)
+static _Noreturn void serve(const Errands *tasks, size_t first, int fd)
 {
-    const struct itimerval budget = {.it_value = {errands->milliseconds / 1000, errands->milliseconds % 1000 * 1000L}};
+    const struct itimerval budget = {.it_value = {tasks->milliseconds / 1000, tasks->milliseconds % 1000 * 1000L}};
     Buffer answers = {0};
     detach_child();
-    for (size_t index = first; index < errands->count;) {
+    for (size_t index = first; index < tasks->count;) {
         setitimer(ITIMER_PROF, &budget, NULL);
-        alarm(LONGEST_WAIT_SECONDS + errands->milliseconds / 1000);
+        alarm(LONGEST_WAIT_SECONDS + tasks->milliseconds / 1000);
         answers.count = 0;
-        for (size_t end = MIN(index + errands->group, errands->count); index < end; index++) {
+        for (size_t end = MIN(index + tasks->group, tasks->count); index < end; index++) {
             size_t start = answers.count;
             buffer_repeat(&answers, 0, sizeof(uint64_t));
-            errands->errand(errands->context, index, &answers);
+            tasks->task(tasks->context, index, &answers);
             uint64_t size = htole64(answers.count - start - sizeof size);
             memcpy(answers.items + start, &size, sizeof size);
         }
@@ -70,52 +70,52 @@ static void read_to_end(int fd, Buffer *bytes)
     }
 }
 
-/* If the system refuses a process, the errands run here. */
-static size_t run_unprotected(const Errands *errands, size_t index)
+/* If the system refuses a process, the tasks run here. */
+static size_t run_unprotected(const Errands *tasks, size_t index)
 {
-    for (; index < errands->count; index++) {
+    for (; index < tasks->count; index++) {
         AUTO_BUFFER answer = {0};
-        errands->errand(errands->context, index, &answer);
-        errands->visit(errands->context, index, cursor_over(answer.items, answer.count, false));
+        tasks->task(tasks->context, index, &answer);
+        tasks->visit(tasks->context, index, cursor_over(answer.items, answer.count, false));
     }
     return index;
 }
 
-/* Returns the first errand that gave no answer. */
-static size_t run_child(const Errands *errands, size_t index)
+/* Returns the first task that gave no answer. */
+static size_t run_child(const Errands *tasks, size_t index)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return run_unprotected(errands, index);
+        return run_unprotected(tasks, index);
     pid_t child = fork();
     if (!child) {
         close(ends[0]);
-        serve(errands, index, ends[1]);
+        serve(tasks, index, ends[1]);
     }
     AUTO_BUFFER answers = {0};
     close(ends[1]);
     read_to_end(ends[0], &answers);
     close(ends[0]);
     if (child < 0)
-        return run_unprotected(errands, index);
+        return run_unprotected(tasks, index);
     while (waitpid(child, NULL, 0) < 0 && errno == EINTR) {
     }
-    for (Cursor rest = cursor_over(answers.items, answers.count, false); index < errands->count; index++) {
+    for (Cursor rest = cursor_over(answers.items, answers.count, false); index < tasks->count; index++) {
         Cursor answer = cursor_slice(&rest, cursor_u64(&rest));
         if (rest.overrun)
             break;
-        errands->visit(errands->context, index, answer);
+        tasks->visit(tasks->context, index, answer);
     }
     return index;
 }
 
-size_t isolate(size_t count, unsigned milliseconds, Errand *errand, AnswerVisitor *visit, void *context)
+size_t isolate(size_t count, unsigned milliseconds, IsolatedTask *task, AnswerVisitor *visit, void *context)
 {
-    Errands errands = {count, milliseconds, errand, visit, context, GROUP};
-    size_t next = count > 1 ? run_child(&errands, 0) : 0, failures = 0;
-    errands.group = 1;
+    Errands tasks = {count, milliseconds, task, visit, context, GROUP};
+    size_t next = count > 1 ? run_child(&tasks, 0) : 0, failures = 0;
+    tasks.group = 1;
     for (; next < count && failures < MOST_FAILURES; next++, failures++) {
-        next = run_child(&errands, next);
+        next = run_child(&tasks, next);
         if (next == count)
             break;
     }

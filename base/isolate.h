@@ -5,9 +5,9 @@
 #include "base/cursor.h"
 
 /* Runs in the child, so only what it appends to `answer` comes back. */
-typedef void Errand(void *context, size_t index, Buffer *answer);
+typedef void IsolatedTask(void *context, size_t index, Buffer *answer);
 typedef void AnswerVisitor(void *context, size_t index, Cursor answer);
 
-/* Runs errands 0 to count-1. One that dies, or takes more than `milliseconds` of CPU time, gives no answer, and after
+/* Runs tasks 0 to count-1. One that dies, or takes more than `milliseconds` of CPU time, gives no answer, and after
  * a few of those the rest are not tried. Returns how many gave none. No worker may be running. */
-size_t isolate(size_t count, unsigned milliseconds, Errand *errand, AnswerVisitor *visit, void *context);
+size_t isolate(size_t count, unsigned milliseconds, IsolatedTask *task, AnswerVisitor *visit, void *context);

@@ -58,7 +58,7 @@ static inline void *vec_grow(void *items, size_t *capacity, size_t needed, size_
 #define vec_sort_with(vec, compare, context)                                                                           \
     ((vec)->count ? qsort_r((vec)->items, (vec)->count, vec_item_size(vec), compare, context) : (void)0)
 #define vec_foreach(item, vec)                                                                                         \
-    for (__auto_type(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
+    for (__typeof__((vec)->items[0]) *(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* How many items of a vector sorted by `field` have a field that is at most `value`. */
 #define vec_count_up_to(vec, field, value)                                                                             \

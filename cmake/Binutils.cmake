@@ -31,6 +31,13 @@ function(need_binutils)
   if(HAVE_STYLED_DISASSEMBLY)
     target_compile_definitions(needs::binutils INTERFACE HAVE_STYLED_DISASSEMBLY)
   endif()
+  check_c_source_compiles("
+    #define PACKAGE
+    #include <dis-asm.h>
+    int main(void) { return (int)sizeof &disassemble_free_target; }" HAVE_DISASSEMBLE_FREE_TARGET)
+  if(HAVE_DISASSEMBLE_FREE_TARGET)
+    target_compile_definitions(needs::binutils INTERFACE HAVE_DISASSEMBLE_FREE_TARGET)
+  endif()
 endfunction()
 
 need_binutils()

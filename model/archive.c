@@ -11,7 +11,7 @@ static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
 enum { VERSION = 1 };
 
-_Static_assert(END_STITCHED == 8 && END_KINDS == 9 && BINARY_BPF == 6 && BINARY_REFUSED == 4 &&
+_Static_assert(END_STITCHED == 8 && END_STACK_SWITCH == 9 && DSO_BPF == 6 && DSO_REFUSED == 4 &&
                    CALL_GRAPH_BRANCHES == 3,
                "these numbers are part of the format in docs/formats.md: a change needs a new version");
 
@@ -139,8 +139,8 @@ static void code_dso(Coder *coder, Dso *dso, size_t row)
     (void)row;
     code_name(coder, &dso->path);
     code_name(coder, &dso->name);
-    BELOW(dso->kind, BINARY_BPF + 1);
-    BELOW(dso->status, BINARY_REFUSED + 1);
+    BELOW(dso->kind, DSO_KINDS);
+    BELOW(dso->status, DSO_REFUSED + 1);
     NUMBER(dso->has_file);
     NUMBER(dso->has_dwarf);
     Cursor id = code_bytes(coder, dso->build_id.bytes, dso->build_id.size);

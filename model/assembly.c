@@ -12,7 +12,7 @@
 typedef struct {
     Profile *profile;
     const Location *location;
-    Binary *binary;
+    DsoFiles *binary;
     Instructions *instructions;
     Demangling names;
 } Listing;
@@ -41,7 +41,7 @@ static void add_instruction(void *context, uint64_t address, const char *mnemoni
 static void name_target(Listing *listing, Instruction *instruction)
 {
     const Location *location = listing->location;
-    const Symbol *symbol = instruction->target ? binary_symbol(listing->binary, instruction->target) : NULL;
+    const Symbol *symbol = instruction->target ? dso_symbol(listing->binary, instruction->target) : NULL;
     if (!symbol || instruction->target - location->start < location->end - location->start)
         return;
     AUTO_BUFFER text = {0};
@@ -52,28 +52,28 @@ static void name_target(Listing *listing, Instruction *instruction)
     instruction->text = intern_string(&listing->profile->strings, buffer_string(&text));
 }
 
-static void add_scopes(Listing *listing, const Place *place, Instruction *instruction)
+static void add_scopes(Listing *listing, const ResolvedLocation *resolved, Instruction *instruction)
 {
-    if (place->scope_count && place->scopes[0].file) {
-        instruction->source = source_add(listing->profile, place->scopes[0].file->path, listing->location->dso);
-        instruction->line = place->scopes[0].line;
+    if (resolved->scope_count && resolved->scopes[0].file) {
+        instruction->source = source_add(listing->profile, resolved->scopes[0].file->path, listing->location->dso);
+        instruction->line = resolved->scopes[0].line;
     }
     AUTO_BUFFER chain = {0};
-    for (uint32_t i = MAX(place->scope_count, 1) - 1; i--;) {
+    for (uint32_t i = MAX(resolved->scope_count, 1) - 1; i--;) {
         buffer_add(&chain, chain.count ? " > ~" : "~");
-        add_name(listing, &chain, place->scopes[i].name ? place->scopes[i].name : "?");
+        add_name(listing, &chain, resolved->scopes[i].name ? resolved->scopes[i].name : "?");
     }
     instruction->inlined = chain.count ? intern_string(&listing->profile->strings, buffer_string(&chain)) : NULL;
 }
 
-static void demangle_names(Listing *listing, const Place *places)
+static void demangle_names(Listing *listing, const ResolvedLocation *places)
 {
     vec_foreach (instruction, listing->instructions) {
-        const Symbol *symbol = instruction->target ? binary_symbol(listing->binary, instruction->target) : NULL;
-        const Place *place = places++;
+        const Symbol *symbol = instruction->target ? dso_symbol(listing->binary, instruction->target) : NULL;
+        const ResolvedLocation *resolved = places++;
         demangling_exchange(&listing->names, symbol ? symbol->name : NULL);
-        for (uint32_t i = 0; i + 1 < place->scope_count; i++)
-            demangling_exchange(&listing->names, place->scopes[i].name);
+        for (uint32_t i = 0; i + 1 < resolved->scope_count; i++)
+            demangling_exchange(&listing->names, resolved->scopes[i].name);
     }
     demangling_run(&listing->names);
 }
@@ -85,9 +85,9 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
         return fail(error, "an archive holds no machine code; open the recording instead");
     if (!dso->binary || !dso->has_file)
         return fail(error, "there is no machine code for %s%s", dso->name,
-                    dso->kind == BINARY_KERNEL ? "; give --vmlinux"
-                    : !dso->binary             ? " of the old run"
-                                               : "");
+                    dso->kind == DSO_KERNEL ? "; give --vmlinux"
+                    : !dso->binary          ? " of the old run"
+                                            : "");
     /* An address with neither symbol nor CFI has no known bounds, and may lie inside an instruction. */
     if (location->end - location->start <= 1)
         return fail(error, "no symbol or unwind entry tells where this function starts");
@@ -96,19 +96,19 @@ bool assembly_of(Profile *profile, const Location *location, Instructions *instr
                             MIN(location->end, location->start + LIMIT_FUNCTION_SIZE), add_instruction, &listing,
                             error))
         return false;
-    AUTO_FREE Place *places = xcalloc(instructions->count, sizeof *places);
+    AUTO_FREE ResolvedLocation *places = xcalloc(instructions->count, sizeof *places);
     for (size_t i = 0; i < instructions->count; i++)
         places[i].address = instructions->items[i].address;
-    PlaceStore store = {0};
+    ResolvedStrings store = {0};
     TaskQueue queue = task_queue_new(workers_available());
-    resolve_places(&(Request){.binary = dso->binary, .places = places, .count = instructions->count}, 1, &queue, NULL,
-                   &store);
+    resolve_locations(&(ResolveRequest){.dso = dso->binary, .locations = places, .count = instructions->count}, 1,
+                      &queue, NULL, &store);
     demangle_names(&listing, places);
     for (size_t i = 0; i < instructions->count; i++) {
         name_target(&listing, &instructions->items[i]);
         add_scopes(&listing, &places[i], &instructions->items[i]);
     }
     demangling_free(&listing.names);
-    place_store_free(&store);
+    resolved_strings_free(&store);
     return true;
 }

@@ -2,11 +2,11 @@
 
 #include "base/isolate.h"
 #include "base/limits.h"
-#include "symbols/libbfd.h"
+#include "symbols/mangled_name.h"
 
 const char *demangling_exchange(Demangling *job, const char *name)
 {
-    if (!name || !libbfd_may_demangle(name))
+    if (!name || !name_is_mangled(name))
         return name;
     uint32_t index = map_intern(&job->index_of_name, (uintptr_t)name, 0, vec_next_index(&job->names));
     if (index == job->names.count)
@@ -16,7 +16,7 @@ const char *demangling_exchange(Demangling *job, const char *name)
 
 static void demangle(void *context, size_t index, Buffer *answer)
 {
-    AUTO_FREE char *plain = libbfd_demangle(((Demangling *)context)->names.items[index]);
+    AUTO_FREE char *plain = name_demangle(((Demangling *)context)->names.items[index]);
     if (!plain)
         return;
     vec_append(answer, plain, strnlen(plain, LIMIT_NAME_READ));

@@ -131,43 +131,43 @@ static void copy_samples(Profile *profile, const Profile *old, const Offsets *at
 typedef struct {
     const char *family; /* the name without its version */
     uint32_t twin;      /* if both runs have this very build, its number in the new one; else NONE */
-} Kinship;
+} DsoMatch;
 
-static Kinship *find_kinships(Profile *profile, uint32_t first_old)
+static DsoMatch *match_dsos(Profile *profile, uint32_t first_old)
 {
-    Kinship *kinships = xcalloc(profile->dsos.count, sizeof *kinships);
+    DsoMatch *dso_matches = xcalloc(profile->dsos.count, sizeof *dso_matches);
     Map new_builds = {0};
     for (uint32_t i = 0; i < profile->dsos.count; i++) {
         const Dso *dso = &profile->dsos.items[i];
         AUTO_FREE char *family = dso_name_without_version(dso->name);
-        kinships[i] = (Kinship){keep(profile, family), NONE};
+        dso_matches[i] = (DsoMatch){keep(profile, family), NONE};
         uint64_t build = hash_bytes(dso->build_id.bytes, BUILD_ID_BYTES);
         uint32_t twin = dso->build_id.size && i >= first_old ? map_get(&new_builds, build, 0) : NONE;
         if (i < first_old)
             map_set(&new_builds, build, 0, i);
         if (twin != NONE)
-            kinships[i] = kinships[twin] = (Kinship){kinships[twin].family, twin};
+            dso_matches[i] = dso_matches[twin] = (DsoMatch){dso_matches[twin].family, twin};
     }
     Map firsts = {0};
     for (uint32_t i = 0; i < profile->dsos.count; i++)
-        vec_push(&profile->dso_families, map_intern(&firsts, (uintptr_t)kinships[i].family, 0, i));
+        vec_push(&profile->dso_families, map_intern(&firsts, (uintptr_t)dso_matches[i].family, 0, i));
     map_free(&firsts);
     map_free(&new_builds);
-    return kinships;
+    return dso_matches;
 }
 
 /* Where both runs have one build, and only one of them found its symbols, they serve for both. */
-static void lend_names(Profile *profile, const Kinship *kinships)
+static void lend_names(Profile *profile, const DsoMatch *dso_matches)
 {
     Map named = {0};
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.items[i];
-        if (location->symbol && kinships[location->dso].twin != NONE)
-            map_intern(&named, location->start, kinships[location->dso].twin, i);
+        if (location->symbol && dso_matches[location->dso].twin != NONE)
+            map_intern(&named, location->start, dso_matches[location->dso].twin, i);
     }
     Frame *frames = profile->frames.items;
     vec_foreach (location, &profile->locations) {
-        uint32_t lender = map_get(&named, location->start, kinships[location->dso].twin);
+        uint32_t lender = map_get(&named, location->start, dso_matches[location->dso].twin);
         if (lender == NONE || !profile->dsos.items[location->dso].has_file ||
             frame_function(profile, location_host_frame(location))->is_named)
             continue;
@@ -184,14 +184,14 @@ static const char *static_file(Profile *profile, const Function *function)
 }
 
 /* Points the frames of matching functions at the first of them. */
-static void match_functions(Profile *profile, const Kinship *kinships)
+static void match_functions(Profile *profile, const DsoMatch *dso_matches)
 {
     AUTO_FREE uint32_t *match = indices_new(profile->functions.count);
     Interner keys = {0};
     IndexVec firsts = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         Function *function = &profile->functions.items[i];
-        const Kinship *kin = &kinships[function->dso];
+        const DsoMatch *kin = &dso_matches[function->dso];
         const char *offset = kin->twin == NONE ? NULL : strrchr(function->name, '+');
         if (!function->is_named) {
             AUTO_FREE char *name = xprintf("%s%s", kin->family, offset ? offset : " (unnamed code)");
@@ -236,7 +236,7 @@ typedef struct {
 
 /* A function that one run alone has may be in the other under a clone's name, or without the file that it is static
  * in. They are matched if neither run has a second such candidate. */
-static void match_leftovers(Profile *profile, const Kinship *kinships, uint32_t first_old_frame, bool no_inline)
+static void match_leftovers(Profile *profile, const DsoMatch *dso_matches, uint32_t first_old_frame, bool no_inline)
 {
     enum { IN_NEW = 1, IN_OLD = 2 };
     AUTO_FREE uint8_t *runs = xcalloc(profile->functions.count, 1);
@@ -249,7 +249,7 @@ static void match_leftovers(Profile *profile, const Kinship *kinships, uint32_t 
         const Function *function = &profile->functions.items[i];
         if ((runs[i] != IN_NEW && runs[i] != IN_OLD) || !function->is_named || !*function->name)
             continue;
-        const char *const key[] = {kinships[function->dso].family, stable_name(profile, function->name)};
+        const char *const key[] = {dso_matches[function->dso].family, stable_name(profile, function->name)};
         uint32_t id = intern(&keys, key, sizeof key);
         if (id == pairs.count)
             vec_push(&pairs, (Pair){NONE, NONE});
@@ -288,14 +288,14 @@ static Detail *find_details(const Profile *profile)
 }
 
 /* Otherwise, what only one run can name looks like a change. */
-static void warn_of_unequal_detail(Profile *profile, const Kinship *kinships, uint32_t first_old)
+static void warn_of_unequal_detail(Profile *profile, const DsoMatch *dso_matches, uint32_t first_old)
 {
     AUTO_FREE Detail *details = find_details(profile);
     for (uint32_t old = first_old; old < profile->dsos.count; old++) {
         uint32_t new = dso_family(profile, old);
         if (new >= first_old || details[old] == details[new])
             continue;
-        bool can_match = MIN(details[old], details[new]) == DETAIL_NAMES || kinships[old].twin != NONE;
+        bool can_match = MIN(details[old], details[new]) == DETAIL_NAMES || dso_matches[old].twin != NONE;
         if (!can_match || MAX(details[old], details[new]) == DETAIL_INLINES)
             warnings_add(&profile->warnings,
                          can_match ? "%s has no debug info in the %s run; --no-inline compares like with like"
@@ -311,7 +311,7 @@ static void warn_of_unequal_stacks(Profile *profile, const Event *old_event, con
     vec_foreach (sample, &profile->samples) {
         bool is_baseline = profile->threads.items[sample->thread].is_baseline;
         cost_add_sample(&all, sample->period, is_baseline);
-        if (stack_end_is_cut(profile->stacks.items[sample->stack].end))
+        if (stack_end_is_truncated(profile->stacks.items[sample->stack].end))
             cost_add_sample(&cut, sample->period, is_baseline);
     }
     double before = percent_of(cut.baseline, all.baseline), after = percent_of(cut.weight, all.weight);
@@ -375,12 +375,12 @@ bool profile_add_baseline(Profile *profile, const Profile *old, const char *even
                   vec_next_index(&profile->threads)};
     copy_code(profile, old, &at);
     copy_samples(profile, old, &at, old_event, event);
-    AUTO_FREE Kinship *kinships = find_kinships(profile, at.dsos);
-    lend_names(profile, kinships);
-    match_functions(profile, kinships);
-    match_leftovers(profile, kinships, at.frames, false);
-    match_leftovers(profile, kinships, at.frames, true);
-    warn_of_unequal_detail(profile, kinships, at.dsos);
+    AUTO_FREE DsoMatch *dso_matches = match_dsos(profile, at.dsos);
+    lend_names(profile, dso_matches);
+    match_functions(profile, dso_matches);
+    match_leftovers(profile, dso_matches, at.frames, false);
+    match_leftovers(profile, dso_matches, at.frames, true);
+    warn_of_unequal_detail(profile, dso_matches, at.dsos);
     warn_of_unequal_stacks(profile, &old->events.items[old_event], &profile->events.items[event]);
     vec_foreach (warning, &old->warnings)
         warnings_add(&profile->warnings, "%s: %s", old->path, *warning);

@@ -46,7 +46,7 @@ bool filter_match_dsos(const Profile *profile, const char *text, bool *matches, 
     }
     for (size_t i = 0; i < profile->dsos.count; i++) {
         const Dso *dso = &profile->dsos.items[i];
-        matches[i] = dso->kind != BINARY_UNKNOWN &&
+        matches[i] = dso->kind != DSO_UNKNOWN &&
                      (pattern_matches(pattern, dso->path) || pattern_matches(pattern, path_base(dso->path)) ||
                       pattern_matches(pattern, dso->name));
     }
@@ -135,7 +135,7 @@ static bool init_dsos(Filter *filter, const Profile *profile, const Query *query
         if (query->dsos)
             *matches = (!query->dso || *matches != (*query->dso == '!')) && is_listed[i];
         filter->dso_is_hidden[i] =
-            (filter->has_dso_filter && query->dso_mode == DSO_FRAMES && *matches == filter->is_negated) ||
+            (filter->has_dso_filter && query->dso_mode == DSO_MODE_FRAMES && *matches == filter->is_negated) ||
             (query->no_kernel && dso_is_kernel(dso));
     }
     return true;
@@ -193,13 +193,13 @@ void filter_free(Filter *filter)
 static bool passes_dso_filter(const Filter *filter, const Profile *profile, DsoMode mode, const Stack *stack)
 {
     uint32_t leaf = profile->locations.items[stack->locations[0]].dso;
-    if (profile->dsos.items[leaf].kind == BINARY_UNKNOWN && !filter->keeps_unmapped)
+    if (profile->dsos.items[leaf].kind == DSO_UNKNOWN && !filter->keeps_unmapped)
         return false;
     /* In frames mode a sample passes if some frame is kept; in stack mode, `!` asks that no frame matches. */
-    bool sought = !(mode == DSO_FRAMES && filter->is_negated), found = false;
-    for (uint32_t i = 0; i < (mode == DSO_LEAF ? 1 : stack->depth) && !found; i++)
+    bool sought = !(mode == DSO_MODE_FRAMES && filter->is_negated), found = false;
+    for (uint32_t i = 0; i < (mode == DSO_MODE_LEAF ? 1 : stack->depth) && !found; i++)
         found = filter->dso_matches[profile->locations.items[stack->locations[i]].dso] == sought;
-    return mode == DSO_FRAMES ? found : found != filter->is_negated;
+    return mode == DSO_MODE_FRAMES ? found : found != filter->is_negated;
 }
 
 Verdict filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)

@@ -53,7 +53,7 @@ static const Dso *dso_at(const Exam *exam, const Stack *stack, uint32_t depth)
 
 static bool lacks_debug_info(const Dso *dso)
 {
-    return dso->kind == BINARY_FILE && dso->has_file && !dso->has_dwarf && !dso->flaw;
+    return dso->kind == DSO_FILE && dso->has_file && !dso->has_dwarf && !dso->flaw;
 }
 
 static bool starts_thread(const char *symbol)
@@ -73,7 +73,7 @@ static void tally_chain(Exam *exam, const Stack *stack, uint32_t first_user, uin
 {
     uint32_t end = first_user;
     bool has_start = false;
-    for (; end < stack->depth && dso_at(exam, stack, end)->kind != BINARY_UNKNOWN; end++)
+    for (; end < stack->depth && dso_at(exam, stack, end)->kind != DSO_UNKNOWN; end++)
         has_start |= end - first_user < SHORT_CHAIN && starts_thread(location_at(exam, stack, end)->symbol);
     exam->with_user_callers += stack->depth > first_user + 1 ? weight : 0;
     if (stack->depth >= chain_limit(exam->event)) {
@@ -109,7 +109,7 @@ static void tally_path(Exam *exam, uint32_t index)
         tally->unnamed += location_at(exam, stack, depth)->symbol ? 0 : weight;
         lacks_lines |= lacks_debug_info(dso_at(exam, stack, depth));
         /* The kernel follows a frame pointer wherever it leads, so its chains often end in rubbish. */
-        is_unmapped |= dso_at(exam, stack, depth)->kind == BINARY_UNKNOWN &&
+        is_unmapped |= dso_at(exam, stack, depth)->kind == DSO_UNKNOWN &&
                        (stack->end != END_RECORDED || !depth || depth == first_user);
     }
     *(is_unmapped && is_in_exec(exam, stack, first_user) ? &exam->in_exec : &exam->unmapped) +=
@@ -277,33 +277,33 @@ static void examine_debug_info(Exam *exam)
 
 static char *title_of_missing_file(const Dso *dso)
 {
-    if (dso->kind == BINARY_KERNEL)
+    if (dso->kind == DSO_KERNEL)
         return xstrdup("kernel symbols are hidden or missing");
-    if (dso->kind == BINARY_MODULE)
+    if (dso->kind == DSO_MODULE)
         return xprintf("no symbols for the kernel module %s", dso->name);
-    if (dso->kind == BINARY_JIT)
+    if (dso->kind == DSO_JIT)
         return xprintf("generated code has no names: %s", dso->name);
     return xprintf("%s %s", dso->path,
-                   dso->status == BINARY_MISMATCHED   ? "was rebuilt or replaced"
-                   : dso->status == BINARY_UNVERIFIED ? "may not be the recorded build"
-                   : dso->status == BINARY_REFUSED    ? "cannot be used"
-                                                      : "is missing");
+                   dso->status == DSO_MISMATCHED   ? "was rebuilt or replaced"
+                   : dso->status == DSO_UNVERIFIED ? "may not be the recorded build"
+                   : dso->status == DSO_REFUSED    ? "cannot be used"
+                                                   : "is missing");
 }
 
 static void examine_missing_file(Exam *exam, const Dso *dso, const DsoTally *tally)
 {
-    static const char *const fixes[BINARY_BPF + 1] = {
-        [BINARY_FILE] = "give the recorded build with --symfs or --buildid-dir, or run `cgbrowse archive` where it is",
-        [BINARY_VDSO] = "give the recorded machine's ~/.debug with --buildid-dir",
-        [BINARY_JIT] = "have the runtime write /tmp/perf-PID.map, or record with -k 1 and run `perf inject --jit`",
-        [BINARY_KERNEL] = ("give --vmlinux, or --kallsyms with the recorded boot's /proc/kallsyms, copied as root "
-                           "(kernel.kptr_restrict hides it from others)"),
-        [BINARY_MODULE] = "give the recorded boot's /proc/kallsyms with --kallsyms",
+    static const char *const fixes[DSO_KINDS] = {
+        [DSO_FILE] = "give the recorded build with --symfs or --buildid-dir, or run `cgbrowse archive` where it is",
+        [DSO_VDSO] = "give the recorded machine's ~/.debug with --buildid-dir",
+        [DSO_JIT] = "have the runtime write /tmp/perf-PID.map, or record with -k 1 and run `perf inject --jit`",
+        [DSO_KERNEL] = ("give --vmlinux, or --kallsyms with the recorded boot's /proc/kallsyms, copied as root "
+                        "(kernel.kptr_restrict hides it from others)"),
+        [DSO_MODULE] = "give the recorded boot's /proc/kallsyms with --kallsyms",
     };
     AUTO_BUFFER evidence = {0};
-    if (dso->status != BINARY_MISSING || !*dso->tried)
+    if (dso->status != DSO_MISSING || !*dso->tried)
         buffer_printf(&evidence, "%s\n", dso->problem);
-    if (dso->build_id.size && dso->status != BINARY_MISMATCHED)
+    if (dso->build_id.size && dso->status != DSO_MISMATCHED)
         buffer_printf(&evidence, "recorded build id %s\n", build_id_text(&dso->build_id).text);
     AUTO_FREE char *tried = xstrdup(dso->tried), *title = title_of_missing_file(dso);
     for (char *rest = tried, *path; (path = text_next_line(&rest));)
@@ -326,8 +326,8 @@ static void examine_dso(Exam *exam, const Dso *dso, const DsoTally *tally)
         AUTO_FREE char *title = xprintf("no CFI (unwind tables) in %s", dso->name),
                        *evidence = xprintf("stacks stop in code such as %s", tally->last_symbol);
         report(exam, tally->ends[END_NO_CFI], title, evidence,
-               dso->kind == BINARY_JIT ? "record with --call-graph fp; the runtime must keep frame pointers"
-                                       : "build with -fasynchronous-unwind-tables; give assembly .cfi lines");
+               dso->kind == DSO_JIT ? "record with --call-graph fp; the runtime must keep frame pointers"
+                                    : "build with -fasynchronous-unwind-tables; give assembly .cfi lines");
     }
     if (tally->ends[END_BAD_FRAME]) {
         AUTO_FREE char *title = xprintf("frames that cannot be trusted in %s", dso->name),

@@ -54,7 +54,7 @@ static const char *label_by(Profile *profile, const Candidate *group, size_t cou
     const Function *function = &profile->functions.items[group[member].function];
     const Dso *dso = &profile->dsos.items[function->dso];
     AUTO_BUFFER text = {0};
-    if (function->is_named && dso->kind != BINARY_JIT && strpbrk(function->name, ":<("))
+    if (function->is_named && dso->kind != DSO_JIT && strpbrk(function->name, ":<("))
         short_name(function->name, flags[scheme], &text);
     else
         buffer_add(&text, function->name);

@@ -25,16 +25,16 @@ typedef struct {
 typedef struct {
     const char *path; /* as recorded */
     const char *name;
-    uint8_t kind;   /* a BinaryKind */
-    uint8_t status; /* a BinaryStatus */
+    uint8_t kind;   /* a DsoKind */
+    uint8_t status; /* a DsoStatus */
     bool has_file, has_dwarf;
     BuildId build_id;
     uint64_t modified;
-    const char *problem; /* why the status is not BINARY_FOUND */
+    const char *problem; /* why the status is not DSO_FOUND */
     const char *flaw;    /* what is wrong with its debug information */
     const char *tried;   /* the paths where it was sought, a line each */
     const char *debug_path;
-    Binary *binary; /* NULL in an archive */
+    DsoFiles *binary; /* NULL in an archive */
 } Dso;
 
 /* With inlines on, frames of one source function share a Function; with inlines off, frames of one symbol do. */
@@ -137,14 +137,9 @@ void profile_free(Profile *profile);
 
 const char *stack_end_name(StackEnd end);
 
-static inline bool stack_end_is_cut(StackEnd end)
-{
-    return end >= END_DUMP_EXHAUSTED && end <= END_BAD_FRAME;
-}
-
 static inline bool dso_is_kernel(const Dso *dso)
 {
-    return dso->kind >= BINARY_KERNEL;
+    return dso_kind_is_kernel(dso->kind);
 }
 
 /* In a diff, the first of the DSOs that stand for each other. Filters and lists treat them as one. */

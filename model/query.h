@@ -6,7 +6,7 @@
 
 typedef enum { ORDER_CALLEE, ORDER_CALLER } Order;
 typedef enum { GROUP_FUNCTION, GROUP_LINE, GROUP_ADDRESS } GroupBy;
-typedef enum { DSO_LEAF, DSO_STACK, DSO_FRAMES } DsoMode;
+typedef enum { DSO_MODE_LEAF, DSO_MODE_STACK, DSO_MODE_FRAMES } DsoMode;
 typedef enum { SORT_SELF, SORT_TOTAL, SORT_NAME, SORT_CHANGE } SortBy;
 
 enum { MOST_PATTERNS = 16 };
@@ -46,7 +46,7 @@ typedef struct {
 /* Self then includes the cost of hidden callees. */
 static inline bool query_hides_frames(const Query *query)
 {
-    return query->no_kernel || (query->dso_mode == DSO_FRAMES && (query->dso || query->dsos));
+    return query->no_kernel || (query->dso_mode == DSO_MODE_FRAMES && (query->dso || query->dsos));
 }
 
 static inline bool query_ranks_by_total(const Query *query)

@@ -1,7 +1,8 @@
 /* The lists that --time, --cpu, --pid and --tid take. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "base/error.h"
+#include "base/range.h"
 
 /* Numbers and spans, as in 0,2-5. The ranges exclude their ends. */
 bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error);

@@ -134,7 +134,7 @@ static void build_paths(Result *result, const Cost *costs)
         }
         path.cost = costs[i];
         cost_add(&result->passed, &path.cost);
-        if (stack_end_is_cut(profile->stacks.items[i].end))
+        if (stack_end_is_truncated(profile->stacks.items[i].end))
             cost_add(&result->cut, &path.cost);
         if (profile->stacks.items[i].end == END_STITCHED)
             cost_add(&result->stitched, &path.cost);

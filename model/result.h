@@ -110,7 +110,7 @@ static inline uint32_t occurrence_frame(const Result *result, Occurrence occurre
 /* The marker that a path hangs under top-down, or NONE. */
 static inline Key path_marker(const Path *path)
 {
-    return path->end == END_MAX_STACK ? KEY_MAX_STACK : stack_end_is_cut(path->end) ? KEY_CUT : NONE;
+    return path->end == END_MAX_STACK ? KEY_MAX_STACK : stack_end_is_truncated(path->end) ? KEY_CUT : NONE;
 }
 
 /* Where a key is the leaf, and everywhere that it is. Both are ordered by path, and then leaf first. */

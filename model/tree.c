@@ -64,7 +64,7 @@ static void count_in(const Tree *tree, Node *node, Occurrence occurrence)
         node->is_inlined && frame_is_guest(tree->result->profile, path_frame(tree->result, path, occurrence.step));
     node->is_inferred &= occurrence.step >= path->inferred_from;
     node->ends_cut |=
-        tree->direction == TOWARDS_CALLERS && occurrence.step + 1 == path->length && stack_end_is_cut(path->end);
+        tree->direction == TOWARDS_CALLERS && occurrence.step + 1 == path->length && stack_end_is_truncated(path->end);
 }
 
 static uint32_t *child_slot(const Tree *tree, Key key)
@@ -201,7 +201,7 @@ Tree *tree_of_functions(Result *result, bool by_total)
         while (path_key(result, path, first) != root)
             first++;
         leaf_is_called[leaf] |= path->length > 1;
-        is_cut[leaf] |= path->length == 1 && stack_end_is_cut(path->end);
+        is_cut[leaf] |= path->length == 1 && stack_end_is_truncated(path->end);
         as_root[root] += first + 1 == path->length ? path->cost.count + path->cost.baseline_count : 0;
     }
     for (Key key = 0; key < result->key_count; key++) {

@@ -130,38 +130,37 @@ static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame)
     return true;
 }
 
-static void open_debug_frames(Binary *binary)
+static void open_debug_frames(DsoFiles *dso)
 {
-    binary->opened_debug_frame = true;
-    binary_seek_debug_file(binary);
-    const ElfFile *files[] = {binary->file, binary->debug_file};
+    dso->opened_debug_frame = true;
+    dso_seek_debug_file(dso);
+    const ElfFile *files[] = {dso->file, dso->debug_file};
     for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
         DwarfImage *image =
             elf_file_has_dwarf(files[i], DWARF_FOR_FRAMES) ? dwarf_image_new(files[i], DWARF_FOR_FRAMES) : NULL;
         for (size_t j = 0; image && j < image->inflations.count; j++)
             inflation_run(&image->inflations.items[j]);
-        binary->debug_frames[i].image = image;
+        dso->debug_frames[i].image = image;
         if (image && table_is_modest(files[i], image->frames, false))
-            binary->debug_frames[i].handle = dwarf_handle_open(image);
+            dso->debug_frames[i].handle = dwarf_handle_open(image);
     }
 }
 
-Dwarf_Frame *cfi_find(Binary *binary, uint64_t address)
+Dwarf_Frame *cfi_find(DsoFiles *dso, uint64_t address)
 {
-    if (!binary_open(binary))
+    if (!dso_open(dso))
         return NULL;
-    const ElfFile *file = binary->file;
-    if (!binary->opened_eh_frame &&
-        table_is_modest(file, elf_file_bytes(file, elf_file_section(file, ".eh_frame")), true))
-        binary->eh_frame = dwarf_getcfi_elf(file->elf);
-    binary->opened_eh_frame = true;
+    const ElfFile *file = dso->file;
+    if (!dso->opened_eh_frame && table_is_modest(file, elf_file_bytes(file, elf_file_section(file, ".eh_frame")), true))
+        dso->eh_frame = dwarf_getcfi_elf(file->elf);
+    dso->opened_eh_frame = true;
     Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
+    if (dwarf_cfi_addrframe(dso->eh_frame, address, &frame) == 0)
         return frame;
-    if (!binary->opened_debug_frame)
-        open_debug_frames(binary);
-    for (size_t i = 0; i < ARRAY_LENGTH(binary->debug_frames); i++)
-        if (dwarf_cfi_addrframe(dwarf_getcfi(binary->debug_frames[i].handle.dwarf), address, &frame) == 0)
+    if (!dso->opened_debug_frame)
+        open_debug_frames(dso);
+    for (size_t i = 0; i < ARRAY_LENGTH(dso->debug_frames); i++)
+        if (dwarf_cfi_addrframe(dwarf_getcfi(dso->debug_frames[i].handle.dwarf), address, &frame) == 0)
             return frame;
     return NULL;
 }
@@ -193,16 +192,16 @@ static void list_ranges(const ElfFile *file, Ranges *ranges)
     sort_by_leading_key(ranges->items, ranges->count, sizeof(Range));
 }
 
-bool cfi_range(Binary *binary, uint64_t address, Range *range)
+bool cfi_range(DsoFiles *dso, uint64_t address, Range *range)
 {
-    pthread_mutex_lock(&binary->lock);
-    if (!binary->has_cfi_ranges && binary_open(binary))
-        list_ranges(binary->file, &binary->cfi_ranges);
-    binary->has_cfi_ranges = true;
-    pthread_mutex_unlock(&binary->lock);
-    size_t after = vec_count_up_to(&binary->cfi_ranges, start, address);
-    if (!after || address >= binary->cfi_ranges.items[after - 1].end)
+    pthread_mutex_lock(&dso->lock);
+    if (!dso->has_cfi_ranges && dso_open(dso))
+        list_ranges(dso->file, &dso->cfi_ranges);
+    dso->has_cfi_ranges = true;
+    pthread_mutex_unlock(&dso->lock);
+    size_t after = vec_count_up_to(&dso->cfi_ranges, start, address);
+    if (!after || address >= dso->cfi_ranges.items[after - 1].end)
         return false;
-    *range = binary->cfi_ranges.items[after - 1];
+    *range = dso->cfi_ranges.items[after - 1];
     return true;
 }

@@ -13,14 +13,14 @@
 static const char running_kallsyms[] = "/proc/kallsyms";
 
 /* How far the recorded kernel lay from the addresses in a list of its symbols. */
-static uint64_t slide_of(const Binary *kernel, const SymbolTable *table)
+static uint64_t slide_of(const DsoFiles *kernel, const SymbolTable *table)
 {
     const Symbol *anchor =
         kernel->anchor && kernel->anchor_address ? symbol_table_find_name(table, kernel->anchor) : NULL;
     return anchor ? kernel->anchor_address - anchor->start : 0;
 }
 
-static void add_installed_kernels(Paths *paths, const Binary *kernel)
+static void add_installed_kernels(Paths *paths, const DsoFiles *kernel)
 {
     const SearchOptions *search = kernel->target->search;
     const char *release = kernel->target->kernel_release;
@@ -38,7 +38,7 @@ static void add_installed_kernels(Paths *paths, const Binary *kernel)
     search_add_cached(paths, search, &kernel->recorded_id, "elf");
 }
 
-void kernel_open_vmlinux(Binary *kernel)
+void kernel_open_vmlinux(DsoFiles *kernel)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
@@ -53,13 +53,13 @@ void kernel_open_vmlinux(Binary *kernel)
     symbol_table_add_elf(&kernel->symbols, kernel->file);
     kernel->slide = slide_of(kernel, &kernel->symbols);
     if (kernel->file && !kernel->symbols.symbols.count) {
-        binary_set_problem(kernel, BINARY_REFUSED, xprintf("%s has no symbols", kernel->file->path));
+        dso_set_problem(kernel, DSO_REFUSED, xprintf("%s has no symbols", kernel->file->path));
         elf_file_close(kernel->file);
         kernel->file = NULL;
     }
     /* Only a vmlinux that the user named is worth a complaint. */
     if (!kernel->file && !search->vmlinux)
-        binary_set_problem(kernel, BINARY_FOUND, NULL);
+        dso_set_problem(kernel, DSO_FOUND, NULL);
 }
 
 static BuildId running_kernel_id(void)
@@ -70,7 +70,7 @@ static BuildId running_kernel_id(void)
     return build_id_from(id.at, cursor_left(&id));
 }
 
-static bool is_running(const Binary *kernel)
+static bool is_running(const DsoFiles *kernel)
 {
     if (!kernel->recorded_id.size)
         return search_is_running_release(kernel->target->kernel_release);
@@ -115,7 +115,7 @@ static void bound_symbols(SymbolTable *table)
             symbol->end = MIN(symbol->end, symbol->start + LONGEST_FUNCTION);
 }
 
-static void load_best_kallsyms(Binary *kernel, SymbolTable *best)
+static void load_best_kallsyms(DsoFiles *kernel, SymbolTable *best)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
@@ -142,15 +142,15 @@ static void load_best_kallsyms(Binary *kernel, SymbolTable *best)
     }
     paths_free(&paths);
     if (!best->symbols.count && !kernel->file && !kernel->problem)
-        binary_set_problem(kernel, problem ? BINARY_REFUSED : BINARY_MISSING,
-                           xstrdup(problem ? problem : "no symbols of the recorded kernel were found"));
+        dso_set_problem(kernel, problem ? DSO_REFUSED : DSO_MISSING,
+                        xstrdup(problem ? problem : "no symbols of the recorded kernel were found"));
     uint64_t slide = slide_of(kernel, best);
     if (slide)
         move_to_recorded_boot(best, slide);
     bound_symbols(best);
 }
 
-void kernel_load_kallsyms(Binary *kernel)
+void kernel_load_kallsyms(DsoFiles *kernel)
 {
     load_best_kallsyms(kernel, &kernel->symbols);
 }
@@ -174,10 +174,10 @@ static void index_modules(const SymbolTable *list, ModuleSymbols *index)
     sort_by_leading_key(index->items, index->count, vec_item_size(index));
 }
 
-void kernel_load_module_symbols(Binary *module)
+void kernel_load_module_symbols(DsoFiles *module)
 {
-    Binary *kernel = module->kernel;
-    binary_load_symbols(kernel);
+    DsoFiles *kernel = module->kernel;
+    dso_load_symbols(kernel);
     pthread_mutex_lock(&kernel->lock);
     if (kernel->file && !kernel->has_module_list) /* vmlinux knows nothing of modules */
         load_best_kallsyms(kernel, &kernel->module_list);
@@ -194,5 +194,5 @@ void kernel_load_module_symbols(Binary *module)
         if (text_equal(list->symbols.items[index->items[at].symbol].origin, name))
             vec_push(&module->symbols.symbols, list->symbols.items[index->items[at].symbol]);
     if (!module->symbols.symbols.count)
-        binary_set_problem(module, BINARY_MISSING, xstrdup("not in a kallsyms file of the recorded boot"));
+        dso_set_problem(module, DSO_MISSING, xstrdup("not in a kallsyms file of the recorded boot"));
 }

@@ -12,23 +12,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-/* Without the last, names of over 1,024 bytes stay mangled. Callers guard against the worst with a child process. */
-enum { DEMANGLE_PARAMETERS = 1, DEMANGLE_QUALIFIERS = 2, DEMANGLE_ANY_LENGTH = 1 << 18 };
-
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-
-bool libbfd_may_demangle(const char *name)
-{
-    return starts_with(name, "_Z") || starts_with(name, "_R");
-}
-
-/* Without a bfd this only calls libiberty, which keeps no state. */
-char *libbfd_demangle(const char *name)
-{
-    if (!libbfd_may_demangle(name) || strlen(name) > LIMIT_NAME_LENGTH)
-        return NULL;
-    return bfd_demangle(NULL, name, DEMANGLE_PARAMETERS | DEMANGLE_QUALIFIERS | DEMANGLE_ANY_LENGTH);
-}
 
 static void stay_quiet(const char *format, va_list arguments)
 {
@@ -221,7 +205,9 @@ bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, Instr
         visit(context, address, buffer_string(&printed.text), printed.target);
         address += (uint64_t)length;
     }
+#ifdef HAVE_DISASSEMBLE_FREE_TARGET
     disassemble_free_target(&info);
+#endif
     vec_free(&printed.text);
     end_file(NULL);
     return true;

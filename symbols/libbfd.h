@@ -4,11 +4,6 @@
 #include "base/error.h"
 #include "symbols/elf_file.h"
 
-/* A C++ or Rust name as its programmer wrote it, in new memory; NULL if the name is not mangled. Its time and memory
- * have no bound, so call it through isolate(). */
-char *libbfd_demangle(const char *name);
-bool libbfd_may_demangle(const char *name);
-
 typedef void StubVisitor(void *context, uint64_t address, const char *name);
 void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context);
 

@@ -17,177 +17,64 @@ bool elf_file_fits_target(const Target *target, const ElfFile *file)
 }
 
 /* Takes the file over. */
-static bool accept_binary(Binary *binary, ElfFile *file, const char *path)
+static bool accept_binary(DsoFiles *dso, ElfFile *file, const char *path)
 {
-    if (binary->recorded_id.size && !build_id_equal(&binary->recorded_id, &file->build_id)) {
-        binary_set_problem(binary, BINARY_MISMATCHED,
-                           xprintf("%s has build id %s, but %s was recorded", path,
-                                   file->build_id.size ? build_id_text(&file->build_id).text : "none",
-                                   build_id_text(&binary->recorded_id).text));
-    } else if (!elf_file_fits_target(binary->target, file)) {
-        binary_set_problem(binary, BINARY_MISMATCHED, xprintf("%s is for another architecture", path));
+    if (dso->recorded_id.size && !build_id_equal(&dso->recorded_id, &file->build_id)) {
+        dso_set_problem(dso, DSO_MISMATCHED,
+                        xprintf("%s has build id %s, but %s was recorded", path,
+                                file->build_id.size ? build_id_text(&file->build_id).text : "none",
+                                build_id_text(&dso->recorded_id).text));
+    } else if (!elf_file_fits_target(dso->target, file)) {
+        dso_set_problem(dso, DSO_MISMATCHED, xprintf("%s is for another architecture", path));
     } else if (!file->segments.count) {
-        binary_set_problem(binary, BINARY_REFUSED, xprintf("%s has no loadable segment", path));
+        dso_set_problem(dso, DSO_REFUSED, xprintf("%s has no loadable segment", path));
     } else {
-        binary_set_problem(binary, BINARY_FOUND, NULL);
-        binary->file = file;
+        dso_set_problem(dso, DSO_FOUND, NULL);
+        dso->file = file;
         return true;
     }
     elf_file_close(file);
     return false;
 }
 
-bool locate_among(Binary *binary, Paths *paths)
+bool locate_among(DsoFiles *dso, Paths *paths)
 {
-    for (size_t i = 0; i < paths->count && !binary->file; i++) {
+    for (size_t i = 0; i < paths->count && !dso->file; i++) {
         const char *path = paths->items[i];
-        paths_add(&binary->tried, xstrdup(path));
+        paths_add(&dso->tried, xstrdup(path));
         ElfFile *file = elf_file_open(path);
         if (file)
-            accept_binary(binary, file, path);
-        else if (errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG && !binary->problem)
-            binary_set_problem(
-                binary, BINARY_REFUSED,
+            accept_binary(dso, file, path);
+        else if (errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG && !dso->problem)
+            dso_set_problem(
+                dso, DSO_REFUSED,
                 xprintf("%s: %s", path, errno == ENOEXEC ? "damaged, or no ELF file" : file_problem(errno)));
     }
     paths_free(paths);
-    return binary->file;
+    return dso->file;
 }
 
-static char *path_when_mapped(const Binary *binary)
+char *dso_path_when_mapped(const DsoFiles *dso)
 {
-    return xstrndup(binary->path,
-                    strlen(binary->path) - (ends_with(binary->path, deleted_mark) ? strlen(deleted_mark) : 0));
+    return xstrndup(dso->path, strlen(dso->path) - (ends_with(dso->path, deleted_mark) ? strlen(deleted_mark) : 0));
 }
 
-void locate_binary(Binary *binary)
+void locate_binary(DsoFiles *dso)
 {
-    const SearchOptions *search = binary->target->search;
-    AUTO_FREE char *path = path_when_mapped(binary);
-    bool is_vdso = binary->kind == BINARY_VDSO;
+    const SearchOptions *search = dso->target->search;
+    AUTO_FREE char *path = dso_path_when_mapped(dso);
+    bool is_vdso = dso->kind == DSO_VDSO;
     Paths paths = {0};
     if (*path == '/')
         paths_add(&paths, search_rooted(search, path));
-    search_add_cached(&paths, search, &binary->recorded_id, is_vdso ? "vdso" : "elf");
-    search_add_by_build_id(&paths, search, &binary->recorded_id, "");
-    if (!locate_among(binary, &paths) && !(is_vdso && vdso_find_elsewhere(binary))) {
-        paths_add(&paths, debuginfod_fetch(search, FETCH_BINARY, &binary->recorded_id, NULL));
-        locate_among(binary, &paths);
+    search_add_cached(&paths, search, &dso->recorded_id, is_vdso ? "vdso" : "elf");
+    search_add_by_build_id(&paths, search, &dso->recorded_id, "");
+    if (!locate_among(dso, &paths) && !(is_vdso && vdso_find_elsewhere(dso))) {
+        paths_add(&paths, debuginfod_fetch(search, FETCH_BINARY, &dso->recorded_id, NULL));
+        locate_among(dso, &paths);
     }
-    if (binary->file && !binary->recorded_id.size && !text_equal(path, binary->path))
-        binary_set_problem(binary, BINARY_UNVERIFIED,
-                           xprintf("using %s, but no build id proves it the same", binary->file->path));
-    else if (!binary->file && !binary->problem)
-        binary_set_problem(binary, BINARY_MISSING, xstrdup("not found"));
-}
-
-/* What a companion file must have to be the right one. */
-typedef struct {
-    BuildId id;
-    const uint32_t *crc; /* checked when there is no id */
-    const ElfFile *owner;
-} Identity;
-
-static bool has_identity(const ElfFile *file, const Identity *identity)
-{
-    if (file->header.e_machine != identity->owner->header.e_machine)
-        return false;
-    if (identity->id.size)
-        return build_id_equal(&identity->id, &file->build_id);
-    return identity->crc && *identity->crc == checksum_crc32(file->bytes, file->size);
-}
-
-/* Prefers a file with DWARF to one with only symbols. A dwz file may hold nothing but strings. */
-static ElfFile *open_companion(Paths *paths, const SearchOptions *search, const Identity *identity)
-{
-    ElfFile *best = NULL;
-    for (size_t i = 0; i <= paths->count && !elf_file_has_dwarf(best, DWARF_FOR_SOURCES); i++) {
-        AUTO_FREE char *fetched =
-            i == paths->count ? debuginfod_fetch(search, FETCH_DEBUG_FILE, &identity->id, NULL) : NULL;
-        const char *path = i < paths->count ? paths->items[i] : fetched;
-        ElfFile *file = path ? elf_file_open(path) : NULL;
-        bool is_better =
-            file && (elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ||
-                     (!best && (elf_file_section(file, ".symtab") || elf_file_section(file, ".debug_str"))));
-        if (is_better && has_identity(file, identity)) {
-            elf_file_close(best);
-            best = file;
-        } else {
-            elf_file_close(file);
-        }
-    }
-    paths_free(paths);
-    return best;
-}
-
-/* A link section starts with a name. Steps over it, and returns it or NULL. */
-static const char *take_link_name(Cursor *link)
-{
-    size_t length = strnlen((const char *)link->at, cursor_left(link));
-    return length ? (const char *)cursor_take(link, length + 1) : NULL;
-}
-
-ElfFile *locate_debug_file(const Binary *binary)
-{
-    const SearchOptions *search = binary->target->search;
-    const ElfFile *file = binary->file;
-    Cursor link = elf_file_bytes(file, elf_file_section(file, ".gnu_debuglink"));
-    const char *link_name = take_link_name(&link);
-    uint32_t crc = cursor_left(&link) >= 4 ? load_u32(link.end - 4, link.big_endian) : 0;
-    AUTO_FREE char *path = path_when_mapped(binary), *directory = path_directory(path),
-                   *suffixed = xprintf("%s.debug", path);
-
-    Paths paths = {0};
-    search_add_by_build_id(&paths, search, &file->build_id, ".debug");
-    if (link_name) {
-        AUTO_FREE char *beside = path_join(directory, link_name),
-                       *hidden = xprintf("%s/.debug/%s", directory, link_name);
-        paths_add(&paths, search_rooted(search, beside));
-        paths_add(&paths, search_rooted(search, hidden));
-        search_add_in_debug_dirs(&paths, search, beside);
-        search_add_in_debug_dirs(&paths, search, link_name);
-        if (starts_with(beside, "/usr/")) /* packages older than the merge of /usr */
-            search_add_in_debug_dirs(&paths, search, beside + strlen("/usr"));
-    }
-    search_add_cached(&paths, search, &file->build_id, "debug");
-    search_add_in_debug_dirs(&paths, search, suffixed);
-    search_add_in_debug_dirs(&paths, search, path);
-    return open_companion(&paths, search, &(Identity){file->build_id, link_name ? &crc : NULL, file});
-}
-
-static char *beside_real_file(const ElfFile *file, const char *name)
-{
-    AUTO_FREE char *real = file->path ? realpath(file->path, NULL) : NULL,
-                   *directory = real ? path_directory(real) : NULL;
-    return directory ? path_join(directory, name) : NULL;
-}
-
-ElfFile *locate_dwz_file(const Binary *binary, const ElfFile *dwarf_file)
-{
-    const SearchOptions *search = binary->target->search;
-    Cursor link = elf_file_bytes(dwarf_file, elf_file_section(dwarf_file, ".gnu_debugaltlink"));
-    const char *name = take_link_name(&link);
-    if (!name)
-        return NULL;
-    Identity identity = {.id = build_id_from(link.at, cursor_left(&link)), .owner = dwarf_file};
-    Paths paths = {0};
-    paths_add(&paths, *name == '/' ? search_rooted(search, name) : beside_real_file(dwarf_file, name));
-    if (strstr(name, ".dwz/"))
-        search_add_in_debug_dirs(&paths, search, strstr(name, ".dwz/"));
-    search_add_by_build_id(&paths, search, &identity.id, ".debug");
-    return open_companion(&paths, search, &identity);
-}
-
-char *locate_dwo_file(const Binary *binary, const ElfFile *dwarf_file, const char *name, const char *build_directory)
-{
-    AUTO_FREE char *as_built = path_join(*name == '/' ? NULL : build_directory, name);
-    Paths paths = {0};
-    paths_add(&paths, search_rooted(binary->target->search, as_built));
-    paths_add(&paths, beside_real_file(dwarf_file, name));
-    paths_add(&paths, beside_real_file(dwarf_file, path_base(name)));
-    char *found = NULL;
-    for (size_t i = 0; i < paths.count && !found; i++)
-        found = is_regular_file(paths.items[i]) ? realpath(paths.items[i], NULL) : NULL;
-    paths_free(&paths);
-    return found;
+    if (dso->file && !dso->recorded_id.size && !text_equal(path, dso->path))
+        dso_set_problem(dso, DSO_UNVERIFIED, xprintf("using %s, but no build id proves it the same", dso->file->path));
+    else if (!dso->file && !dso->problem)
+        dso_set_problem(dso, DSO_MISSING, xstrdup("not found"));
 }

@@ -1,17 +1,15 @@
-/* Finds the files that belong to a binary, and refuses those of any other build. */
+/* Finds the binary that a DSO was mapped from, and refuses any other build. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/dso_files.h"
 
 bool elf_file_fits_target(const Target *target, const ElfFile *file);
 
 /* Sets binary->file, or its status and problem. */
-void locate_binary(Binary *binary);
+void locate_binary(DsoFiles *dso);
 
 /* The same among the given paths, which it frees. */
-bool locate_among(Binary *binary, Paths *paths);
+bool locate_among(DsoFiles *dso, Paths *paths);
 
-/* These return NULL if there is none. */
-ElfFile *locate_debug_file(const Binary *binary);
-ElfFile *locate_dwz_file(const Binary *binary, const ElfFile *dwarf_file);
-char *locate_dwo_file(const Binary *binary, const ElfFile *dwarf_file, const char *name, const char *build_directory);
+/* Its path without the mark of a deleted file, in new memory. */
+char *dso_path_when_mapped(const DsoFiles *dso);

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "symbols/bfd_lines.h"
 #include "symbols/cfi.h"
-#include "symbols/locate.h"
+#include "symbols/debug_files.h"
 #include "symbols/scopes.h"
-#include "symbols/second_try.h"
 
 #include <dwarf.h>
 
@@ -35,10 +35,10 @@ typedef struct {
 
 /* One request while it is worked on. */
 typedef struct {
-    Request *request;
+    ResolveRequest *request;
     TaskQueue *queue;
     Progress *progress;
-    PlaceStore *store;
+    ResolvedStrings *store;
     const ElfFile *dwarf_file;
     ElfFile *dwz_file;
     DwarfImage *image, *dwz_image;
@@ -53,13 +53,13 @@ static void find_debug_files(void *context, size_t index, size_t worker)
 {
     (void)worker;
     Job *job = (Job *)context + index;
-    job->dwarf_file = binary_dwarf_file(job->request->binary);
+    job->dwarf_file = dso_dwarf_file(job->request->dso);
     job->request->has_dwarf = job->dwarf_file;
 }
 
-static const char *without_version(const Binary *binary, const char *name, Interner *strings)
+static const char *without_version(const DsoFiles *dso, const char *name, Interner *strings)
 {
-    const char *at = binary->kind == BINARY_JIT ? NULL : strchr(name, '@');
+    const char *at = dso->kind == DSO_JIT ? NULL : strchr(name, '@');
     size_t length = at && !text_equal(at, "@plt") ? (size_t)(at - name) : strlen(name);
     return interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
 }
@@ -68,20 +68,20 @@ static void find_symbols(void *context, size_t index, size_t worker)
 {
     (void)index;
     const Job *job = context;
-    const Request *request = job->request;
+    const ResolveRequest *request = job->request;
     Interner *strings = &job->store->items[worker];
-    for (Place *place = request->places; place < request->places + request->count; place++) {
-        const Symbol *symbol = binary_symbol(request->binary, place->address);
-        Range range = {place->address, place->address + 1};
+    for (ResolvedLocation *location = request->locations; location < request->locations + request->count; location++) {
+        const Symbol *symbol = dso_symbol(request->dso, location->address);
+        Range range = {location->address, location->address + 1};
         if (symbol) {
             range = (Range){symbol->start, symbol->end};
-            place->symbol = without_version(request->binary, symbol->name, strings);
-            place->symbol_origin = intern_string(strings, symbol->origin);
+            location->symbol = without_version(request->dso, symbol->name, strings);
+            location->symbol_origin = intern_string(strings, symbol->origin);
         } else {
-            cfi_range(request->binary, place->address, &range);
+            cfi_range(request->dso, location->address, &range);
         }
-        place->start = range.start;
-        place->end = range.end;
+        location->start = range.start;
+        location->end = range.end;
     }
 }
 
@@ -106,9 +106,9 @@ static void give_to_unit(void *context, size_t first, size_t end)
 {
     Sorting *sorting = context;
     for (Wanted *wanted = &sorting->all.items[first]; wanted < &sorting->all.items[end]; wanted++) {
-        if (wanted->place)
+        if (wanted->location)
             vec_push(&sorting->unit.wanted, *wanted);
-        wanted->place = NULL;
+        wanted->location = NULL;
     }
 }
 
@@ -122,7 +122,7 @@ static size_t sort_into_units(Job *job, Dwarf *dwarf)
 {
     Sorting sorting = {0};
     for (size_t i = 0; i < job->request->count; i++)
-        vec_push(&sorting.all, (Wanted){job->request->places[i].address, &job->request->places[i]});
+        vec_push(&sorting.all, (Wanted){job->request->locations[i].address, &job->request->locations[i]});
     size_t header_size, count = 0;
     for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
         Dwarf_Die die;
@@ -154,7 +154,7 @@ static bool find_split_tree(Job *job, Dwarf_Die *unit, Dwarf_Die *tree)
         return true;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &(Dwarf_Attribute){0})),
                *text = dwarf_formstring(&name);
-    AUTO_FREE char *path = text ? locate_dwo_file(job->request->binary, job->dwarf_file, text, directory) : NULL;
+    AUTO_FREE char *path = text ? locate_dwo_file(job->request->dso, job->dwarf_file, text, directory) : NULL;
     if (!path)
         return false;
     if (!dwarf_image_replace_string(job->image, unit, &name, path) && !is_built_as(directory, text, path))
@@ -175,7 +175,7 @@ static void walk_unit(Job *job, const Unit *unit, size_t worker)
         return;
     if (!find_split_tree(job, &die, &tree))
         job->lacks_dwo = true;
-    bool needs_lines = !job->request->binary->target->search->skips_lines;
+    bool needs_lines = !job->request->dso->target->search->skips_lines;
     if (!scopes_find(&die, &tree, job->image, needs_lines, &unit->wanted, &job->store->items[worker]))
         job->lacks_lines = true;
     progress_advance(job->progress, unit->size);
@@ -184,7 +184,7 @@ static void walk_unit(Job *job, const Unit *unit, size_t worker)
 static void finish_job(Job *job, size_t worker)
 {
     for (size_t i = 0; i < job->request->count; i++)
-        if (job->request->places[i].is_cut)
+        if (job->request->locations[i].is_cut)
             job->request->flaw = "its inline chains are deeper than the limit, so their outer calls are left out";
     if (job->was_cancelled)
         job->request->flaw = "loading was cancelled before all its inline frames and lines were read";
@@ -264,15 +264,15 @@ static DwarfImage *add_image(Job *job, const ElfFile *file)
 /* Returns how many bytes will be inflated. */
 static size_t start_job(Job *job)
 {
-    const Binary *binary = job->request->binary;
+    const DsoFiles *dso = job->request->dso;
     /* The running kernel's list of symbols is slower to read than most sections are to inflate. */
     task_queue_add(job->queue,
-                   (QueuedTask){urgency_of(binary->kind == BINARY_KERNEL ? SORTING : NAMING, 0), find_symbols, job, 0});
+                   (QueuedTask){urgency_of(dso->kind == DSO_KERNEL ? SORTING : NAMING, 0), find_symbols, job, 0});
     job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
     job->was_cancelled = job->dwarf_file && progress_cancelled(job->progress);
     if (job->was_cancelled)
         job->dwarf_file = NULL;
-    job->dwz_file = job->dwarf_file ? locate_dwz_file(job->request->binary, job->dwarf_file) : NULL;
+    job->dwz_file = job->dwarf_file ? locate_dwz_file(job->request->dso, job->dwarf_file) : NULL;
     if (job->dwarf_file && !job->dwz_file && elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
         job->request->flaw = "the dwz file that its debug information shares is missing";
     job->image = add_image(job, job->dwarf_file);
@@ -288,7 +288,8 @@ static size_t start_job(Job *job)
     return bytes;
 }
 
-void resolve_places(Request *requests, size_t count, TaskQueue *queue, Progress *progress, PlaceStore *store)
+void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue, Progress *progress,
+                       ResolvedStrings *store)
 {
     while (store->count < queue->workers)
         vec_push(store, (Interner){0});
@@ -306,11 +307,11 @@ void resolve_places(Request *requests, size_t count, TaskQueue *queue, Progress 
         task_queue_run(queue);
         for (Job *job = jobs + first; job < jobs + end; job++)
             if (job->lacks_lines)
-                second_try_for_lines(job->request, job->dwarf_file, store->items);
+                bfd_lines_fill(job->request, job->dwarf_file, store->items);
     } while (end < count);
 }
 
-void place_store_free(PlaceStore *store)
+void resolved_strings_free(ResolvedStrings *store)
 {
     vec_foreach (strings, store)
         interner_free(strings);

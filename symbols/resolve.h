@@ -4,20 +4,22 @@
 
 #include "base/intern.h"
 #include "base/task_queue.h"
-#include "symbols/binary.h"
-#include "symbols/place.h"
+#include "symbols/dso_files.h"
+#include "symbols/resolved_location.h"
 
 typedef struct {
-    Binary *binary;
-    Place *places; /* with their addresses set, sorted and distinct */
+    DsoFiles *dso;
+    ResolvedLocation *locations; /* with their addresses set, sorted and distinct */
     size_t count;
-    bool has_dwarf;   /* set by resolve_places */
+    bool has_dwarf;   /* set by resolve_locations */
+    const char *fix;  /* what to do about the flaw, if not to install the debug files */
     const char *flaw; /* set if the debug information is there but not all usable */
-} Request;
+} ResolveRequest;
 
-/* Owns what the places point to. */
-typedef VEC(Interner) PlaceStore;
+/* Owns what the locations point to. */
+typedef VEC(Interner) ResolvedStrings;
 
 /* Runs the queue, along with any tasks that the caller has put in it. */
-void resolve_places(Request *requests, size_t count, TaskQueue *queue, Progress *progress, PlaceStore *store);
-void place_store_free(PlaceStore *store);
+void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue, Progress *progress,
+                       ResolvedStrings *store);
+void resolved_strings_free(ResolvedStrings *store);

@@ -206,7 +206,7 @@ static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
         const Node *node = &walk->nodes.items[index];
         if (!node->is_described)
             describe(walk, index);
-        wanted->place->is_cut |= count == LIMIT_INLINE_DEPTH;
+        wanted->location->is_cut |= count == LIMIT_INLINE_DEPTH;
         count -= count == LIMIT_INLINE_DEPTH; /* past the limit the outer calls go, but never the physical function */
         scopes[count] = node->function;
         scopes[count].file = position.file;
@@ -215,8 +215,8 @@ static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
     }
     if (!count && position.file)
         scopes[count++] = position;
-    wanted->place->scopes = arena_copy(&walk->strings->arena, scopes, count * sizeof *scopes);
-    wanted->place->scope_count = count;
+    wanted->location->scopes = arena_copy(&walk->strings->arena, scopes, count * sizeof *scopes);
+    wanted->location->scope_count = count;
 }
 
 bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, DwarfImage *image, bool needs_lines, const WantedVec *wanted,

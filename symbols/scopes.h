@@ -3,11 +3,11 @@
 
 #include "base/intern.h"
 #include "symbols/dwarf_image.h"
-#include "symbols/place.h"
+#include "symbols/resolved_location.h"
 
 typedef struct {
     uint64_t address;
-    Place *place;
+    ResolvedLocation *location;
 } Wanted;
 
 typedef VEC(Wanted) WantedVec;
@@ -16,7 +16,7 @@ typedef VEC(Wanted) WantedVec;
 typedef void WantedVisitor(void *context, size_t first, size_t end);
 bool scopes_match_ranges(Dwarf_Die *die, const WantedVec *wanted, WantedVisitor *visit, void *context);
 
-/* Sets the scopes of the places. `tree` is `unit` itself unless DWARF is split. False if the unit has a line table
+/* Sets the scopes of the locations. `tree` is `unit` itself unless DWARF is split. False if the unit has a line table
  * that libdw cannot read. */
 bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, DwarfImage *image, bool needs_lines, const WantedVec *wanted,
                  Interner *strings);

@@ -3,7 +3,7 @@
 
 #include "base/intern.h"
 #include "symbols/dwarf_image.h"
-#include "symbols/place.h"
+#include "symbols/resolved_location.h"
 
 typedef struct {
     Dwarf_Files *files;

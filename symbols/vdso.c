@@ -8,19 +8,19 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-static bool fits(const Binary *binary, const ElfFile *file)
+static bool fits(const DsoFiles *dso, const ElfFile *file)
 {
-    return file && elf_file_fits_target(binary->target, file) && file->is_64_bit != binary->is_32_bit;
+    return file && elf_file_fits_target(dso->target, file) && file->is_64_bit != dso->origin.is_32_bit;
 }
 
 /* Without a recorded id, the kernel's release vouches for it. */
-static ElfFile *own_vdso(const Binary *binary)
+static ElfFile *own_vdso(const DsoFiles *dso)
 {
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
     ElfFile *file =
         header ? elf_file_copy(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) : NULL;
-    if (fits(binary, file) && (binary->recorded_id.size ? build_id_equal(&binary->recorded_id, &file->build_id)
-                                                        : search_is_running_release(binary->target->kernel_release)))
+    if (fits(dso, file) && (dso->recorded_id.size ? build_id_equal(&dso->recorded_id, &file->build_id)
+                                                  : search_is_running_release(dso->target->kernel_release)))
         return file;
     elf_file_close(file);
     return NULL;
@@ -36,16 +36,16 @@ static bool may_be_of_release(const ElfFile *file, const char *release)
 }
 
 /* Pipes and compressed recordings name no build ids. The cache serves if only one image in it could be the one. */
-static ElfFile *only_cached_vdso(const Binary *binary)
+static ElfFile *only_cached_vdso(const DsoFiles *dso)
 {
-    AUTO_FREE char *cache = search_cache_directory(binary->target->search), *folder = path_join(cache, "[vdso]");
+    AUTO_FREE char *cache = search_cache_directory(dso->target->search), *folder = path_join(cache, "[vdso]");
     DIR *listing = opendir(folder);
     ElfFile *found = NULL;
     size_t count = 0;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         AUTO_FREE char *path = xprintf("%s/%s/vdso", folder, entry->d_name);
         ElfFile *file = elf_file_open(path);
-        if (fits(binary, file) && may_be_of_release(file, binary->target->kernel_release) && !count++)
+        if (fits(dso, file) && may_be_of_release(file, dso->target->kernel_release) && !count++)
             found = file;
         else
             elf_file_close(file);
@@ -58,13 +58,12 @@ static ElfFile *only_cached_vdso(const Binary *binary)
     return NULL;
 }
 
-bool vdso_find_elsewhere(Binary *binary)
+bool vdso_find_elsewhere(DsoFiles *dso)
 {
-    binary->file = own_vdso(binary);
-    if (binary->file)
-        binary_set_problem(binary, BINARY_FOUND, NULL);
-    else if (!binary->recorded_id.size && (binary->file = only_cached_vdso(binary)))
-        binary_set_problem(binary, BINARY_UNVERIFIED,
-                           xprintf("using %s, but no build id proves it the same", binary->file->path));
-    return binary->file;
+    dso->file = own_vdso(dso);
+    if (dso->file)
+        dso_set_problem(dso, DSO_FOUND, NULL);
+    else if (!dso->recorded_id.size && (dso->file = only_cached_vdso(dso)))
+        dso_set_problem(dso, DSO_UNVERIFIED, xprintf("using %s, but no build id proves it the same", dso->file->path));
+    return dso->file;
 }

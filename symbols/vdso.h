@@ -1,7 +1,7 @@
 /* The vdso has no file. When perf's cache does not have it under its build id, it may still be at hand. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/dso_files.h"
 
 /* Sets binary->file and returns true if it is. */
-bool vdso_find_elsewhere(Binary *binary);
+bool vdso_find_elsewhere(DsoFiles *dso);

@@ -3,27 +3,27 @@
 
 typedef struct {
     Walk *walk;
-    const Evidence *evidence;
+    const UnwindInput *input;
 } Chain;
 
-static Site *site_at(const Chain *chain, bool is_kernel, uint64_t address)
+static RawLocation *site_at(const Chain *chain, bool is_kernel, uint64_t address)
 {
-    return unwinder_site(chain->walk->unwinder, is_kernel ? chain->evidence->kernel_space : chain->evidence->space,
-                         is_kernel, address);
+    return unwinder_site(chain->walk->unwinder, is_kernel ? chain->input->kernel_space : chain->input->space, is_kernel,
+                         address);
 }
 
 /* A signal handler returns to the first instruction of its trampoline, which no call precedes. */
-static bool is_before_trampoline(const Walk *walk, Site *site)
+static bool is_before_trampoline(const Walk *walk, RawLocation *location)
 {
-    if (atomic_load_explicit(&site->is_no_trampoline, memory_order_relaxed))
+    if (atomic_load_explicit(&location->is_no_trampoline, memory_order_relaxed))
         return false;
-    const ElfFile *file = site->image->binary->file;
+    const ElfFile *file = location->dso->files->file;
     bool is_odd = walk->arch && file &&
-                  (site->image->binary->kind == BINARY_VDSO ||
-                   walk->arch->call_before(file, site->address + 1).kind == CALL_NONE);
-    const Rule *rule = is_odd ? unwinder_rule(walk->unwinder, walk->arch, site) : NULL;
+                  (location->dso->files->kind == DSO_VDSO ||
+                   walk->arch->call_before(file, location->address + 1).kind == CALL_NONE);
+    const Rule *rule = is_odd ? unwinder_rule(walk->unwinder, walk->arch, location) : NULL;
     bool found = rule && rule->is_signal_frame;
-    atomic_store_explicit(&site->is_no_trampoline, !found, memory_order_relaxed);
+    atomic_store_explicit(&location->is_no_trampoline, !found, memory_order_relaxed);
     return found;
 }
 
@@ -32,10 +32,10 @@ static void push(const Chain *chain, ChainEntry entry)
     const Walk *walk = chain->walk;
     uint64_t address =
         (walk->arch && !entry.is_kernel ? entry.address & walk->arch->code_mask : entry.address) - !entry.is_exact;
-    Site *site = site_at(chain, entry.is_kernel, address);
-    if (!entry.is_exact && !entry.is_kernel && is_before_trampoline(walk, site))
-        site = site_at(chain, false, ++address);
-    if (!unwinder_push(walk->unwinder, site, address, 0))
+    RawLocation *location = site_at(chain, entry.is_kernel, address);
+    if (!entry.is_exact && !entry.is_kernel && is_before_trampoline(walk, location))
+        location = site_at(chain, false, ++address);
+    if (!unwinder_push(walk->unwinder, location, address, 0))
         walk->unwinder->end = END_MAX_STACK;
 }
 
@@ -61,10 +61,10 @@ static bool has_own_frame(const Chain *chain, ChainEntry top)
 
 static bool returns_into_itself(const Chain *chain, ChainEntry top, ChainEntry link)
 {
-    const Site *site = site_at(chain, top.is_kernel, top.address),
-               *other = site_at(chain, link.is_kernel, link.address - 1);
+    const RawLocation *location = site_at(chain, top.is_kernel, top.address),
+                      *other = site_at(chain, link.is_kernel, link.address - 1);
     Range range;
-    return site->image == other->image && site_function(site, &range) &&
+    return location->dso == other->dso && location_function(location, &range) &&
            other->address - range.start < range.end - range.start;
 }
 
@@ -94,7 +94,7 @@ static void push_caller_of_leaf(const Chain *chain, ChainEntry top)
 /* One run of entries in the same mode. */
 static void push_run(const Chain *chain, const ChainEntry *entries, size_t count)
 {
-    const Arch *arch = chain->evidence->chain_is_from_branches ? NULL : chain->walk->arch;
+    const Arch *arch = chain->input->chain_is_from_branches ? NULL : chain->walk->arch;
     size_t skipped = arch && arch->chains_hold_link ? false_entry(chain, entries, count) : 0;
     for (size_t i = 0; i < count; i++) {
         bool is_filler = !entries[i].address && arch && arch->link != NO_SLOT;
@@ -105,11 +105,11 @@ static void push_run(const Chain *chain, const ChainEntry *entries, size_t count
     }
 }
 
-void walk_chain(Walk *walk, const Evidence *evidence, bool kernel_only)
+void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only)
 {
-    Chain chain = {walk, evidence};
-    const ChainEntry *entries = evidence->chain, sampled = evidence->sampled;
-    size_t count = evidence->chain_length;
+    Chain chain = {walk, input};
+    const ChainEntry *entries = input->chain, sampled = input->sampled;
+    size_t count = input->chain_length;
     if ((sampled.is_kernel || !kernel_only) && (!count || entries->is_kernel != sampled.is_kernel))
         push(&chain, sampled);
     for (size_t start = 0, end; start < count; start = end) {

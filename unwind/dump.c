@@ -1,36 +1,36 @@
 /* Unwinds a stack dump frame by frame, and takes back whatever it could not check. */
 #include "unwind/walk.h"
 
-static StackEnd why_no_rule(const Site *site)
+static StackEnd why_no_rule(const RawLocation *location)
 {
-    const Binary *binary = site->image->binary;
-    if (binary->kind == BINARY_UNKNOWN)
+    const DsoFiles *files = location->dso->files;
+    if (files->kind == DSO_UNKNOWN)
         return END_NO_MAPPING;
-    return binary->file || binary->kind == BINARY_JIT ? END_NO_CFI : END_NO_BINARY;
+    return files->file || files->kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
 }
 
 /* makecontext and its kin start a stack with the address of a function's first instruction. */
-static bool is_planted(const Site *site)
+static bool is_planted(const RawLocation *location)
 {
     Range range;
-    return site_function(site, &range) && range.start == site->address;
+    return location_function(location, &range) && range.start == location->address;
 }
 
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;
 
-/* Settles which site the registers' address stands for. */
+/* Settles which location the registers' address stands for. */
 static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
 {
     Unwinder *unwinder = walk->unwinder;
     uint64_t pc = walk->registers.pc, address = pc - !walk->is_exact;
     *frame = (StackFrame){unwinder_site(unwinder, walk->space, false, address), address,
                           walk->registers.values[walk->arch->sp]};
-    *rule = unwinder_rule(unwinder, walk->arch, frame->site);
+    *rule = unwinder_rule(unwinder, walk->arch, frame->location);
     if (walk->is_exact || !*rule || ((*rule)->follows_call && !(*rule)->is_signal_frame))
         return ARRIVED;
-    frame->site = unwinder_site(unwinder, walk->space, false, pc);
+    frame->location = unwinder_site(unwinder, walk->space, false, pc);
     frame->address = pc;
-    return (*rule)->is_signal_frame ? ARRIVED : is_planted(frame->site) ? ARRIVED_AT_ROOT : ARRIVED_NOWHERE;
+    return (*rule)->is_signal_frame ? ARRIVED : is_planted(frame->location) ? ARRIVED_AT_ROOT : ARRIVED_NOWHERE;
 }
 
 /* The dump is cold, and each step waits for the word that the one before it found. */
@@ -59,7 +59,7 @@ static StackEnd walk_frames(Walk *walk, Doubt *doubt)
         Arrival arrival = arrive(walk, &frame, &rule);
         if (arrival == ARRIVED_NOWHERE)
             return END_BAD_FRAME;
-        if (!unwinder_push(unwinder, frame.site, frame.address, frame.sp))
+        if (!unwinder_push(unwinder, frame.location, frame.address, frame.sp))
             return END_MAX_STACK;
         if (arrival == ARRIVED_AT_ROOT)
             return END_COMPLETE;
@@ -67,12 +67,12 @@ static StackEnd walk_frames(Walk *walk, Doubt *doubt)
             doubt->depth = 0;
         StackEnd end;
         came_by_rule = rule && rule->kind != RULE_NO_CFI;
-        if (came_by_rule && step_by_rule(walk, frame.site, rule, &end))
+        if (came_by_rule && step_by_rule(walk, frame.location, rule, &end))
             continue;
         if (came_by_rule)
             return end;
-        end = why_no_rule(frame.site);
-        Guess guess = end == END_NO_BINARY ? GUESS_FAILED : step_by_guess(walk, frame.site);
+        end = why_no_rule(frame.location);
+        Guess guess = end == END_NO_BINARY ? GUESS_FAILED : step_by_guess(walk, frame.location);
         if (guess == GUESS_FAILED)
             return end;
         if (!doubt->depth || guess == GUESS_CHECKED)

@@ -7,39 +7,40 @@
 
 enum { LONGEST_SCAN = 8 << 10, LONGEST_STUB = 64, LONGEST_FRAME_IN_WORDS = 512 };
 
-static bool is_stub(Binary *binary, uint64_t address)
+static bool is_stub(DsoFiles *files, uint64_t address)
 {
-    if (plt_section_holds(binary->file, address))
+    if (plt_section_holds(files->file, address))
         return true;
-    const Symbol *symbol = plt_may_hold(binary->file, address) ? binary_symbol(binary, address) : NULL;
+    const Symbol *symbol = plt_may_hold(files->file, address) ? dso_symbol(files, address) : NULL;
     return symbol && (strstr(symbol->name, ".plt_") || strstr(symbol->name, ".long_branch"));
 }
 
-/* The call before a return address, and the image that holds it. */
-static Call call_at(const Walk *walk, uint64_t return_address, Image **image)
+/* The call before a return address, and the DSO that holds it. */
+static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
 {
     uint64_t within;
-    *image = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
-                            &within);
-    const ElfFile *file = (*image)->binary->file;
+    *dso = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
+                          &within);
+    const ElfFile *file = (*dso)->files->file;
     return file ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
 }
 
-CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const Site *site)
+CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const RawLocation *location)
 {
     enum { SECOND_ENTRY = 8 }; /* on ppc64, calls from the same file skip two instructions */
-    Image *image;
-    Call call = call_at(walk, return_address, &image);
-    Binary *binary = image->binary;
-    if (binary->kind == BINARY_JIT)
-        return binary_symbol(binary, call.target) ? CALLER_PROVEN : CALLER_UNREADABLE;
+    MappedDso *dso;
+    Call call = call_at(walk, return_address, &dso);
+    DsoFiles *files = dso->files;
+    if (files->kind == DSO_JIT)
+        return dso_symbol(files, call.target) ? CALLER_PROVEN : CALLER_UNREADABLE;
     if (call.kind != CALL_DIRECT)
         return call.kind == CALL_NONE ? CALLER_IMPOSSIBLE : CALLER_POSSIBLE;
     Range function;
-    if (image == site->image && (site_function(site, &function) ? call.target - function.start <= SECOND_ENTRY
-                                                                : site->address - call.target < LONGEST_STUB))
+    if (dso == location->dso &&
+        (location_function(location, &function) ? call.target - function.start <= SECOND_ENTRY
+                                                : location->address - call.target < LONGEST_STUB))
         return CALLER_PROVEN;
-    return is_stub(binary, call.target) ? CALLER_POSSIBLE : CALLER_OF_OTHER;
+    return is_stub(files, call.target) ? CALLER_POSSIBLE : CALLER_OF_OTHER;
 }
 
 static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp, uint64_t kept, CallerEvidence evidence)
@@ -74,11 +75,11 @@ static void apply(Shape *shape, const Effect *effect)
 
 /* Reads from the function's start as if it had no branches. A caller is surely past its prologue and before any
  * epilogue. For an interrupted frame that is unknown once a return, or half an epilogue, lies in the way. */
-static Shape read_shape(const Walk *walk, const Site *site, uint64_t start)
+static Shape read_shape(const Walk *walk, const RawLocation *location, uint64_t start)
 {
     const Arch *arch = walk->arch;
-    const ElfFile *file = site->image->binary->file;
-    uint64_t length = site->address - start;
+    const ElfFile *file = location->dso->files->file;
+    uint64_t length = location->address - start;
     const uint8_t *bytes = length < LONGEST_SCAN ? elf_file_read(file, start, length + 1) : NULL;
     Shape shape = {.has_slot = arch->link == NO_SLOT, .is_lost = !bytes};
     if (!bytes)
@@ -100,28 +101,28 @@ static Shape read_shape(const Walk *walk, const Site *site, uint64_t start)
 }
 
 /* Without a symbol, a nearby target of the call that the link register comes from is as good. */
-static bool find_start(const Walk *walk, const Site *site, uint64_t *start)
+static bool find_start(const Walk *walk, const RawLocation *location, uint64_t *start)
 {
     Range function;
-    Image *image;
-    if (site_function(site, &function)) {
+    MappedDso *dso;
+    if (location_function(location, &function)) {
         *start = function.start;
         return true;
     }
     if (!register_known(&walk->registers, walk->arch->link))
         return false;
-    Call call = call_at(walk, walk->registers.values[walk->arch->link], &image);
+    Call call = call_at(walk, walk->registers.values[walk->arch->link], &dso);
     *start = call.target;
-    return call.kind == CALL_DIRECT && image == site->image && site->address - call.target < LONGEST_STUB;
+    return call.kind == CALL_DIRECT && dso == location->dso && location->address - call.target < LONGEST_STUB;
 }
 
-static Guess guess_from_code(Walk *walk, const Site *site, bool *has_frame_pointer)
+static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     uint64_t start, return_address;
-    if (!register_known(&walk->registers, arch->sp) || !find_start(walk, site, &start))
+    if (!register_known(&walk->registers, arch->sp) || !find_start(walk, location, &start))
         return GUESS_FAILED;
-    Shape shape = read_shape(walk, site, start);
+    Shape shape = read_shape(walk, location, start);
     *has_frame_pointer = shape.has_frame_pointer && !(shape.is_lost && walk->is_exact);
     uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)shape.sp;
     bool in_slot = shape.has_slot && shape.return_slot >= shape.sp;
@@ -131,7 +132,7 @@ static Guess guess_from_code(Walk *walk, const Site *site, bool *has_frame_point
                  : !in_link || register_read(&walk->registers, arch->link, &return_address) != VALUE_KNOWN))
         return GUESS_FAILED;
     /* An untouched link register is right even after a tail call. A stack slot has to prove more. */
-    CallerEvidence evidence = judge_caller(walk, return_address, site);
+    CallerEvidence evidence = judge_caller(walk, return_address, location);
     if (evidence < (in_slot ? CALLER_POSSIBLE : CALLER_UNREADABLE) || (*has_frame_pointer && arch->link == NO_SLOT))
         return GUESS_FAILED;
     uint64_t caller_sp = entry_sp + arch->entry_cfa - arch->cfa_bias;
@@ -145,12 +146,12 @@ static Guess guess_from_code(Walk *walk, const Site *site, bool *has_frame_point
 }
 
 /* An x86 stub has pushed at most two words, neither of which can look like a return address. */
-static Guess guess_from_pushing_stub(Walk *walk, const Site *site)
+static Guess guess_from_pushing_stub(Walk *walk, const RawLocation *location)
 {
     uint64_t slot = walk->registers.values[walk->arch->sp], return_address;
     for (int pushed = 0; pushed <= 2 && dump_read(&walk->dump, slot, &return_address); pushed++) {
         slot += walk->arch->word_size;
-        if (judge_caller(walk, return_address, site) > CALLER_IMPOSSIBLE)
+        if (judge_caller(walk, return_address, location) > CALLER_IMPOSSIBLE)
             return go_to_caller(walk, return_address, slot, walk->arch->preserved, CALLER_PROVEN);
     }
     return GUESS_FAILED;
@@ -159,15 +160,15 @@ static Guess guess_from_pushing_stub(Walk *walk, const Site *site)
 /* A language runtime calls a function through assembly of its own, which then jumps to it. */
 static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
 {
-    Image *image;
-    Call call = call_at(walk, return_address, &image);
+    MappedDso *dso;
+    Call call = call_at(walk, return_address, &dso);
     Range range;
-    return call.kind == CALL_DIRECT && !cfi_range(image->binary, call.target, &range);
+    return call.kind == CALL_DIRECT && !cfi_range(dso->files, call.target, &range);
 }
 
 /* If this function keeps no frame pointer, the link belongs to some outer function, and our own return address lies
  * on the way to it. */
-static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
+static bool skips_a_caller(const Walk *walk, const RawLocation *location, const Link *link)
 {
     uint64_t slot = walk->registers.values[walk->arch->sp], word;
     if (link->return_slot - slot > (uint64_t)LONGEST_FRAME_IN_WORDS * walk->arch->word_size)
@@ -176,15 +177,14 @@ static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
         return false;
     for (bool is_top = walk->is_exact; slot < link->return_slot && dump_read(&walk->dump, slot, &word);
          is_top = false) {
-        Image *image;
-        CallerEvidence evidence = judge_caller(walk, word, site);
-        call_at(walk, word, &image);
+        MappedDso *dso;
+        CallerEvidence evidence = judge_caller(walk, word, location);
+        call_at(walk, word, &dso);
         /* A call of another function may have jumped here. Generated frames, though, are full of leftovers. */
-        bool is_strict = is_top || site->image->binary->kind != BINARY_JIT;
-        if (image->binary->kind == BINARY_JIT
-                ? is_strict && (is_top || evidence == CALLER_PROVEN)
-                : evidence >= CALLER_POSSIBLE || (is_strict && evidence == CALLER_OF_OTHER) ||
-                      calls_dispatcher(walk, word))
+        bool is_strict = is_top || location->dso->files->kind != DSO_JIT;
+        if (dso->files->kind == DSO_JIT ? is_strict && (is_top || evidence == CALLER_PROVEN)
+                                        : evidence >= CALLER_POSSIBLE || (is_strict && evidence == CALLER_OF_OTHER) ||
+                                              calls_dispatcher(walk, word))
             return true;
         slot += walk->arch->word_size;
     }
@@ -193,18 +193,18 @@ static bool skips_a_caller(const Walk *walk, const Site *site, const Link *link)
 
 /* An interrupted function that has a frame holds in the link register either its return address or, after a call, an
  * address of its own. Anything else means a leaf without a frame. */
-static bool is_frameless_leaf(const Walk *walk, const Site *site, uint64_t saved_return_address)
+static bool is_frameless_leaf(const Walk *walk, const RawLocation *location, uint64_t saved_return_address)
 {
     uint64_t link, within;
     if (!walk->is_exact || register_read(&walk->registers, walk->arch->link, &link) != VALUE_KNOWN)
         return false;
     Range function;
-    bool is_own = machine_locate(walk->unwinder->machine, walk->space, false, link - 1, &within) == site->image &&
-                  site_function(site, &function) && within - function.start < function.end - function.start;
+    bool is_own = machine_locate(walk->unwinder->machine, walk->space, false, link - 1, &within) == location->dso &&
+                  location_function(location, &function) && within - function.start < function.end - function.start;
     return ((link ^ saved_return_address) & walk->arch->code_mask) && !is_own;
 }
 
-static Guess guess_from_link(Walk *walk, const Site *site, bool has_frame_pointer)
+static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     Link link;
@@ -212,14 +212,15 @@ static Guess guess_from_link(Walk *walk, const Site *site, bool has_frame_pointe
     bool is_linked = arch->follow_link(&walk->dump, &walk->registers, &link) && link.return_slot > sp &&
                      (!link.caller_sp || link.caller_sp > sp) &&
                      dump_read(&walk->dump, link.return_slot, &return_address);
-    if (is_frameless_leaf(walk, site, return_address)) {
+    if (is_frameless_leaf(walk, location, return_address)) {
         uint64_t caller = walk->registers.values[arch->link];
-        bool is_credible = !site->image->binary->file && judge_caller(walk, caller, site) == CALLER_POSSIBLE;
+        bool is_credible = !location->dso->files->file && judge_caller(walk, caller, location) == CALLER_POSSIBLE;
         return is_credible ? go_to_caller(walk, caller, sp, arch->preserved, CALLER_POSSIBLE) : GUESS_FAILED;
     }
-    CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, site) : CALLER_IMPOSSIBLE;
+    CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, location) : CALLER_IMPOSSIBLE;
     bool may_be_ours = evidence != CALLER_OF_OTHER || calls_dispatcher(walk, return_address);
-    if (evidence == CALLER_IMPOSSIBLE || (!has_frame_pointer && (!may_be_ours || skips_a_caller(walk, site, &link))))
+    if (evidence == CALLER_IMPOSSIBLE ||
+        (!has_frame_pointer && (!may_be_ours || skips_a_caller(walk, location, &link))))
         return GUESS_FAILED;
     walk->registers.values[arch->sp] = link.return_slot; /* a lower bound, if the link gives no better */
     Guess guess = go_to_caller(walk, return_address, link.caller_sp, 0, evidence);
@@ -228,14 +229,14 @@ static Guess guess_from_link(Walk *walk, const Site *site, bool has_frame_pointe
     return guess;
 }
 
-Guess step_by_guess(Walk *walk, const Site *site)
+Guess step_by_guess(Walk *walk, const RawLocation *location)
 {
-    const ElfFile *file = site->image->binary->file;
+    const ElfFile *file = location->dso->files->file;
     if (file && file->header.e_machine != walk->arch->elf_machine)
         return GUESS_FAILED;
-    if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, site->address))
-        return guess_from_pushing_stub(walk, site);
+    if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, location->address))
+        return guess_from_pushing_stub(walk, location);
     bool has_frame_pointer = false;
-    Guess guess = file ? guess_from_code(walk, site, &has_frame_pointer) : GUESS_FAILED;
-    return guess == GUESS_FAILED ? guess_from_link(walk, site, has_frame_pointer) : guess;
+    Guess guess = file ? guess_from_code(walk, location, &has_frame_pointer) : GUESS_FAILED;
+    return guess == GUESS_FAILED ? guess_from_link(walk, location, has_frame_pointer) : guess;
 }

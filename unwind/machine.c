@@ -28,36 +28,35 @@ static void history_free(History *history)
     map_free(&history->by_task);
 }
 
-static Image *image_for(Machine *machine, Binary description)
+static MappedDso *dso_for(Machine *machine, DsoFiles description)
 {
     AUTO_BUFFER key = {0};
-    const int32_t traits[] = {(int32_t)description.kind, description.pid, description.is_32_bit};
+    const int32_t traits[] = {(int32_t)description.kind, description.origin.pid, description.origin.is_32_bit};
     vec_append(&key, traits, sizeof traits);
     buffer_add(&key, build_id_text(&description.recorded_id).text);
     vec_push(&key, ' ');
     buffer_add(&key, description.path);
-    uint32_t index = intern(&machine->image_keys, key.items, key.count);
-    if (index == machine->images.count) {
-        description.target = &machine->target;
-        description.path = intern_string(&machine->names, description.path);
-        vec_push(&machine->images, image_new(binary_new(&description), index));
-    }
-    return machine->images.items[index];
+    uint32_t index = intern(&machine->dso_keys, key.items, key.count);
+    if (index == machine->dsos.count)
+        vec_push(&machine->dsos, mapped_dso_new(dso_file_set_add(machine->files, &description), index));
+    return machine->dsos.items[index];
 }
 
 Machine *machine_new(const Arch *arch, Target target)
 {
     Machine *machine = xcalloc(1, sizeof *machine);
     machine->arch = arch;
-    machine->target = target;
-    sites_init(&machine->sites);
+    machine->files = xmemdup(&(DsoFileSet){.target = target}, sizeof(DsoFileSet));
+    raw_locations_init(&machine->locations);
     if (arch) {
-        machine->target.elf_machines[0] = arch->elf_machine;
-        machine->target.elf_machines[1] = arch->narrow ? arch->narrow->elf_machine : arch == &arch_aarch64 ? EM_ARM : 0;
+        machine->files->target.elf_machines[0] = arch->elf_machine;
+        machine->files->target.elf_machines[1] = arch->narrow            ? arch->narrow->elf_machine
+                                                 : arch == &arch_aarch64 ? EM_ARM
+                                                                         : 0;
     }
     machine->kernel_range = (Range){0, UINT64_MAX};
-    image_for(machine, (Binary){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
-    image_for(machine, (Binary){.kind = BINARY_KERNEL, .path = kernel_name});
+    dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN, .path = "[unknown]"});
+    dso_for(machine, (DsoFiles){.kind = DSO_KERNEL, .path = kernel_name});
     machine_name_task(machine, 0, "swapper");
     return machine;
 }
@@ -66,11 +65,12 @@ void machine_free(Machine *machine)
 {
     if (!machine)
         return;
-    vec_foreach (image, &machine->images)
-        image_free(*image);
-    sites_free(&machine->sites);
-    vec_free(&machine->images);
-    interner_free(&machine->image_keys);
+    vec_foreach (dso, &machine->dsos)
+        mapped_dso_free(*dso);
+    dso_file_set_free(machine->files);
+    raw_locations_free(&machine->locations);
+    vec_free(&machine->dsos);
+    interner_free(&machine->dso_keys);
     interner_free(&machine->names);
     vec_free(&machine->mappings);
     vec_free(&machine->spaces);
@@ -85,12 +85,12 @@ static uint64_t end_of(const MapEvent *map)
     return map->start + MIN(map->size, UINT64_MAX - map->start);
 }
 
-static void assign(Machine *machine, History *history, int32_t task, const MapEvent *map, Image *image,
+static void assign(Machine *machine, History *history, int32_t task, const MapEvent *map, MappedDso *dso,
                    uint64_t file_offset)
 {
-    uint32_t mapping = image ? vec_next_index(&machine->mappings) : NONE;
-    if (image)
-        vec_push(&machine->mappings, (Mapping){image, map->start, file_offset});
+    uint32_t mapping = dso ? vec_next_index(&machine->mappings) : NONE;
+    if (dso)
+        vec_push(&machine->mappings, (Mapping){dso, map->start, file_offset});
     Space before = history_get(history, task, machine->now);
     Space after = space_assign(&machine->spaces, before, map->start, end_of(map), mapping);
     if (after != before)
@@ -109,39 +109,43 @@ static bool is_anonymous(const char *path)
 
 void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
 {
-    Binary binary = {.kind = BINARY_FILE, .path = map->path, .recorded_id = map->build_id};
+    DsoFiles files = {.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id};
     if (map->path && is_anonymous(map->path)) {
-        binary = (Binary){.kind = BINARY_JIT, .path = "//anon", .pid = pid};
+        files = (DsoFiles){.kind = DSO_JIT, .path = "//anon", .origin.pid = pid};
     } else if (map->path && starts_with(map->path, "[vdso")) {
-        binary.kind = BINARY_VDSO;
-        binary.is_32_bit = map->start <= UINT32_MAX;
+        files.kind = DSO_VDSO;
+        files.origin.is_32_bit = map->start <= UINT32_MAX;
     }
-    assign(machine, &machine->processes, pid, map, map->path ? image_for(machine, binary) : NULL,
-           binary.kind == BINARY_VDSO ? 0 : map->file_offset);
+    assign(machine, &machine->processes, pid, map, map->path ? dso_for(machine, files) : NULL,
+           files.kind == DSO_VDSO ? 0 : map->file_offset);
 }
 
 /* The kernel's own map is named after a symbol, and has that symbol's address for a file offset. */
 void machine_map_kernel(Machine *machine, const MapEvent *map)
 {
-    Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
+    DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     if (starts_with(map->path, kernel_name)) {
-        kernel->anchor = intern_string(&machine->names, map->path + strlen(kernel_name));
+        kernel->anchor = intern_string(&machine->files->strings, map->path + strlen(kernel_name));
         kernel->anchor_address = map->file_offset;
         kernel->recorded_id = map->build_id.size ? map->build_id : kernel->recorded_id;
         if (map->start && map->size)
             machine->kernel_range = (Range){map->start, end_of(map)};
     } else if (*map->path == '/' || *map->path == '[') {
-        Image *module = image_for(machine, (Binary){.kind = BINARY_MODULE, .path = map->path, .kernel = kernel});
+        MappedDso *module = dso_for(machine, (DsoFiles){.kind = DSO_MODULE,
+                                                        .path = map->path,
+                                                        .recorded_id = map->build_id,
+                                                        .anchor_address = map->start,
+                                                        .kernel = kernel});
         assign(machine, &machine->kernel_spaces, 0, map, module, map->start);
     }
 }
 
 void machine_add_kernel_symbol(Machine *machine, const MapEvent *map)
 {
-    Image *image = map->path ? image_for(machine, (Binary){.kind = BINARY_BPF, .path = map->path}) : NULL;
-    if (image)
-        vec_push(&image->binary->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = image->binary->path});
-    assign(machine, &machine->kernel_spaces, 0, map, image, 0);
+    MappedDso *dso = map->path ? dso_for(machine, (DsoFiles){.kind = DSO_BPF, .path = map->path}) : NULL;
+    if (dso)
+        vec_push(&dso->files->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = dso->files->path});
+    assign(machine, &machine->kernel_spaces, 0, map, dso, 0);
 }
 
 void machine_fork_process(Machine *machine, int32_t parent, int32_t child)
@@ -175,53 +179,53 @@ Space machine_kernel_space(const Machine *machine, Moment moment)
 }
 
 /* Keeps at most `below` addresses before `address`, and `above` after it. */
-static void narrow(Stretch *stretch, uint64_t address, uint64_t below, uint64_t above)
+static void narrow(MappedRange *range, uint64_t address, uint64_t below, uint64_t above)
 {
-    stretch->first = address - MIN(address - stretch->first, below);
-    stretch->last = address + MIN(stretch->last - address, above);
+    range->first = address - MIN(address - range->first, below);
+    range->last = address + MIN(range->last - address, above);
 }
 
 /* The recorded range leaves out start-up code and entry trampolines, which kallsyms may still know. */
-static void place_in_kernel(const Machine *machine, uint64_t address, Stretch *stretch)
+static void place_in_kernel(const Machine *machine, uint64_t address, MappedRange *range)
 {
-    Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
-    uint64_t slide = binary_open(kernel) ? kernel->slide : 0;
-    Range range = machine->kernel_range;
-    bool is_inside = address >= range.start && address < range.end;
-    narrow(stretch, address, is_inside ? address - range.start : 0, is_inside ? range.end - 1 - address : 0);
-    if (is_inside || binary_symbol(kernel, address - slide)) {
-        stretch->image = machine->images.items[IMAGE_KERNEL];
-        stretch->bias = slide;
+    DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
+    uint64_t slide = dso_open(kernel) ? kernel->slide : 0;
+    Range text = machine->kernel_range;
+    bool is_inside = address >= text.start && address < text.end;
+    narrow(range, address, is_inside ? address - text.start : 0, is_inside ? text.end - 1 - address : 0);
+    if (is_inside || dso_symbol(kernel, address - slide)) {
+        range->dso = machine->dsos.items[KERNEL_DSO];
+        range->bias = slide;
     }
 }
 
-static void place_in_file(const Mapping *mapping, uint64_t address, Stretch *stretch)
+static void place_in_file(const Mapping *mapping, uint64_t address, MappedRange *range)
 {
     uint64_t offset = address - mapping->start + mapping->file_offset, within = offset;
-    const ElfFile *file = binary_open(mapping->image->binary);
+    const ElfFile *file = dso_open(mapping->dso->files);
     if (file) {
         ElfRun run = elf_file_run(file, offset);
-        narrow(stretch, address, run.below, run.above);
+        narrow(range, address, run.below, run.above);
         within = run.is_loaded ? run.address : offset | IN_PADDING;
     }
-    stretch->bias = address - within;
+    range->bias = address - within;
 }
 
-Stretch machine_stretch(const Machine *machine, Space space, bool is_kernel, uint64_t address)
+MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, uint64_t address)
 {
     SpacePart part = space_find(&machine->spaces, space, address);
     const Mapping *mapping = part.mapping == NONE ? NULL : &machine->mappings.items[part.mapping];
-    Stretch stretch = {part.first, part.last, 0, mapping ? mapping->image : machine->images.items[IMAGE_UNKNOWN]};
+    MappedRange range = {part.first, part.last, 0, mapping ? mapping->dso : machine->dsos.items[UNKNOWN_DSO]};
     if (!mapping && is_kernel)
-        place_in_kernel(machine, address, &stretch);
-    else if (mapping && mapping->image->binary->kind != BINARY_JIT)
-        place_in_file(mapping, address, &stretch);
-    return stretch;
+        place_in_kernel(machine, address, &range);
+    else if (mapping && mapping->dso->files->kind != DSO_JIT)
+        place_in_file(mapping, address, &range);
+    return range;
 }
 
-Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within)
+MappedDso *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within)
 {
-    Stretch stretch = machine_stretch(machine, space, is_kernel, address);
-    *within = address - stretch.bias;
-    return stretch.image;
+    MappedRange range = machine_range(machine, space, is_kernel, address);
+    *within = address - range.bias;
+    return range.dso;
 }

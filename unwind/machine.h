@@ -4,7 +4,7 @@
 
 #include "base/intern.h"
 #include "unwind/arch.h"
-#include "unwind/sites.h"
+#include "unwind/raw_locations.h"
 #include "unwind/spaces.h"
 
 /* How many changes had happened. */
@@ -15,7 +15,7 @@ typedef uint32_t Moment;
 #define IN_PADDING (1ULL << 62)
 
 typedef struct {
-    Image *image;
+    MappedDso *dso;
     uint64_t start, file_offset;
 } Mapping;
 
@@ -31,20 +31,20 @@ typedef struct {
 } History;
 
 typedef struct {
-    const Arch *arch; /* NULL if we cannot unwind it */
-    Target target;
-    Moment now; /* set before each change */
+    const Arch *arch;  /* NULL if we cannot unwind it */
+    DsoFileSet *files; /* freed with the machine, unless it is taken and set to NULL */
+    Moment now;        /* set before each change */
 
-    VEC(Image *) images; /* the first stands for no mapping, the second is the kernel */
-    Interner image_keys, names;
+    VEC(MappedDso *) dsos; /* the first stands for no mapping, the second is the kernel */
+    Interner dso_keys, names;
     VEC(Mapping) mappings;
     Spaces spaces;
     History comms, processes, kernel_spaces;
     Range kernel_range;
-    Sites sites;
+    RawLocations locations;
 } Machine;
 
-enum { IMAGE_UNKNOWN, IMAGE_KERNEL };
+enum { UNKNOWN_DSO, KERNEL_DSO };
 
 /* A new mapping. Without a path it holds no code, and only hides what was there. */
 typedef struct {
@@ -68,14 +68,14 @@ uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment);
 Space machine_space(const Machine *machine, int32_t pid, Moment moment);
 Space machine_kernel_space(const Machine *machine, Moment moment);
 
-/* Runtime addresses that lie in one image, all at the same distance from their addresses within it. */
+/* Runtime addresses that lie in one DSO, all at the same distance from their addresses within it. */
 typedef struct {
     uint64_t first, last;
     uint64_t bias; /* runtime address minus address within */
-    Image *image;
-} Stretch;
+    MappedDso *dso;
+} MappedRange;
 
-Stretch machine_stretch(const Machine *machine, Space space, bool is_kernel, uint64_t address);
+MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, uint64_t address);
 
-/* The image at a runtime address, and the address within it. */
-Image *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within);
+/* The DSO at a runtime address, and the address within it. */
+MappedDso *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within);

@@ -83,65 +83,65 @@ static void from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena, Rule 
         arch->correct_rule(rule);
 }
 
-static bool from_cfi(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
+static bool from_cfi(const Arch *arch, DsoFiles *files, uint64_t address, Arena *arena, Rule *rule)
 {
-    lock_briefly(&binary->lock);
-    AUTO_FREE Dwarf_Frame *frame = cfi_find(binary, address);
+    lock_briefly(&files->lock);
+    AUTO_FREE Dwarf_Frame *frame = cfi_find(files, address);
     if (frame)
         from_frame(arch, frame, arena, rule);
-    pthread_mutex_unlock(&binary->lock);
+    pthread_mutex_unlock(&files->lock);
     return frame;
 }
 
-static bool is_entry(Binary *binary, uint64_t address)
+static bool is_entry(DsoFiles *files, uint64_t address)
 {
     enum { LONGEST_UNNAMED_ENTRY = 96 };
-    uint64_t entry = binary->file->header.e_entry;
-    if (!entry || address < entry || binary->kind != BINARY_FILE)
+    uint64_t entry = files->file->header.e_entry;
+    if (!entry || address < entry || files->kind != DSO_FILE)
         return false;
     /* A library's entry is only the start of its text, whatever function lies there. */
-    const Symbol *symbol = binary_symbol(binary, address);
+    const Symbol *symbol = dso_symbol(files, address);
     if (symbol)
         return (symbol->start == entry && list_contains("_start,__start", symbol->name)) ||
                text_equal(symbol->name, "_dl_start_user");
     /* Of the files with no CFI at their entry, only the dynamic loader has no .init. */
     Range range;
-    return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(binary, entry, &range) &&
-           !elf_file_section(binary->file, ".init");
+    return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(files, entry, &range) &&
+           !elf_file_section(files->file, ".init");
 }
 
-static bool starts_function(Binary *binary, uint64_t address)
+static bool starts_function(DsoFiles *files, uint64_t address)
 {
-    const Symbol *symbol = binary_symbol(binary, address);
+    const Symbol *symbol = dso_symbol(files, address);
     return symbol && symbol->start == address;
 }
 
 /* Just past a trampoline's system call, the next function may begin. */
-static int32_t find_signal_context(const Arch *arch, Binary *binary, uint64_t address)
+static int32_t find_signal_context(const Arch *arch, DsoFiles *files, uint64_t address)
 {
-    int32_t context = arch->find_signal_context ? arch->find_signal_context(binary->file, address) : 0;
-    return context && starts_function(binary, address) ? arch->find_signal_context(binary->file, address - 1) : context;
+    int32_t context = arch->find_signal_context ? arch->find_signal_context(files->file, address) : 0;
+    return context && starts_function(files, address) ? arch->find_signal_context(files->file, address - 1) : context;
 }
 
 /* Some trampolines have no CFI for the byte before them, or for the address just past their system call. */
-static bool from_neighbouring_trampoline(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
+static bool from_neighbouring_trampoline(const Arch *arch, DsoFiles *files, uint64_t address, Arena *arena, Rule *rule)
 {
     for (int side = -1; side <= 1; side += 2)
-        if (from_cfi(arch, binary, address + (uint64_t)side, arena, rule) && rule->is_signal_frame &&
-            !starts_function(binary, address))
+        if (from_cfi(arch, files, address + (uint64_t)side, arena, rule) && rule->is_signal_frame &&
+            !starts_function(files, address))
             return true;
     return false;
 }
 
-static bool find_rule(const Arch *arch, Binary *binary, uint64_t address, Arena *arena, Rule *rule)
+static bool find_rule(const Arch *arch, DsoFiles *files, uint64_t address, Arena *arena, Rule *rule)
 {
     enum { FIRST_INSTRUCTION = 4 };
     /* A program's CFI may say only after its first instruction that it has no caller. */
-    if (address == binary->file->header.e_entry && from_cfi(arch, binary, address + FIRST_INSTRUCTION, arena, rule) &&
+    if (address == files->file->header.e_entry && from_cfi(arch, files, address + FIRST_INSTRUCTION, arena, rule) &&
         rule->return_address.kind == RECIPE_UNDEFINED)
         return true;
-    return from_cfi(arch, binary, address, arena, rule) ||
-           from_neighbouring_trampoline(arch, binary, address, arena, rule);
+    return from_cfi(arch, files, address, arena, rule) ||
+           from_neighbouring_trampoline(arch, files, address, arena, rule);
 }
 
 static void note_saved_words(const Arch *arch, Rule *rule)
@@ -166,19 +166,19 @@ static void note_saved_words(const Arch *arch, Rule *rule)
     rule->saved = saved;
 }
 
-const Rule *rule_compile(const Arch *arch, Binary *binary, uint64_t address, Interner *rules)
+const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, Interner *rules)
 {
     union {
         Rule rule;
         char room[sizeof(Rule) + REGISTER_SLOTS * sizeof(Recipe)];
     } draft;
     Rule *rule = &draft.rule;
-    int32_t context = find_signal_context(arch, binary, address);
+    int32_t context = find_signal_context(arch, files, address);
     if (context)
         *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = context};
-    else if (!find_rule(arch, binary, address, &rules->arena, rule))
-        *rule = (Rule){.kind = is_entry(binary, address) ? RULE_ENTRY : RULE_NO_CFI};
-    rule->follows_call = arch->call_before(binary->file, address + 1).kind != CALL_NONE;
+    else if (!find_rule(arch, files, address, &rules->arena, rule))
+        *rule = (Rule){.kind = is_entry(files, address) ? RULE_ENTRY : RULE_NO_CFI};
+    rule->follows_call = arch->call_before(files->file, address + 1).kind != CALL_NONE;
     note_saved_words(arch, rule);
     return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(Recipe)));
 }

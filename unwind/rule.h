@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "symbols/binary.h"
+#include "symbols/dso_files.h"
 
 typedef enum {
     RECIPE_UNDEFINED,
@@ -49,5 +49,5 @@ typedef struct {
 struct Arch;
 
 /* The binary must have a file. Most addresses share a few rules, which `rules` keeps once. */
-const Rule *rule_compile(const struct Arch *arch, Binary *binary, uint64_t address, Interner *rules);
+const Rule *rule_compile(const struct Arch *arch, DsoFiles *files, uint64_t address, Interner *rules);
 const Recipe *rule_recipe(const Rule *rule, unsigned slot);

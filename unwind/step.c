@@ -44,7 +44,7 @@ static inline Outcome evaluate(const Walk *walk, const Recipe *recipe, unsigned 
 }
 
 /* Where proposals are mere guesses, exactly one must lead to a call of this very function. */
-static bool recover_cfa(const Walk *walk, const Site *site, const Rule *rule, uint64_t *cfa)
+static bool recover_cfa(const Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *cfa)
 {
     const Arch *arch = walk->arch;
     if (!arch->propose_cfa || walk->is_exact || rule->cfa.kind != RECIPE_REGISTER)
@@ -54,7 +54,7 @@ static bool recover_cfa(const Walk *walk, const Site *site, const Rule *rule, ui
          arch->propose_cfa(&walk->dump, &walk->registers, rule, &attempt, &proposal);) {
         if (!arch->proposals_need_proof ||
             (evaluate(walk, &rule->return_address, NO_SLOT, proposal, &caller) == VALUE_KNOWN &&
-             judge_caller(walk, caller, site) == CALLER_PROVEN)) {
+             judge_caller(walk, caller, location) == CALLER_PROVEN)) {
             *cfa = proposal;
             proven++;
         }
@@ -111,11 +111,11 @@ static inline bool restore_saved_words(Walk *walk, const Rule *rule, uint64_t *p
     return true;
 }
 
-static Outcome follow_recipes(Walk *walk, const Site *site, const Rule *rule, uint64_t *pc)
+static Outcome follow_recipes(Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *pc)
 {
     uint64_t cfa;
     Outcome outcome = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
-    if (outcome != VALUE_KNOWN && !recover_cfa(walk, site, rule, &cfa))
+    if (outcome != VALUE_KNOWN && !recover_cfa(walk, location, rule, &cfa))
         return outcome;
     outcome = evaluate(walk, &rule->return_address, walk->arch->link, cfa, pc);
     if (outcome == VALUE_KNOWN)
@@ -129,7 +129,7 @@ static bool stop(StackEnd *end, Outcome outcome)
     return false;
 }
 
-bool step_by_rule(Walk *walk, const Site *site, const Rule *rule, StackEnd *end)
+bool step_by_rule(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
 {
     const Arch *arch = walk->arch;
     Registers *registers = &walk->registers;
@@ -143,7 +143,7 @@ bool step_by_rule(Walk *walk, const Site *site, const Rule *rule, StackEnd *end)
     if (rule->kind == RULE_ENTRY || rule->return_address.kind == RECIPE_UNDEFINED)
         return false;
     uint64_t pc, sp = registers->values[arch->sp];
-    Outcome outcome = restore_saved_words(walk, rule, &pc) ? VALUE_KNOWN : follow_recipes(walk, site, rule, &pc);
+    Outcome outcome = restore_saved_words(walk, rule, &pc) ? VALUE_KNOWN : follow_recipes(walk, location, rule, &pc);
     if (outcome != VALUE_KNOWN)
         return stop(end, outcome);
     /* A function without a frame shares its caller's stack pointer, and only a signal can switch stacks. */

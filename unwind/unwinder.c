@@ -16,32 +16,32 @@ void unwinder_free(Unwinder *unwinder)
     free(unwinder);
 }
 
-const Stretch *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address)
+const MappedRange *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address)
 {
     if (known->space != space)
         known->found = 0;
     known->space = space;
-    Stretch *stretch = &known->stretches[known->found++ % KNOWN_STRETCHES];
-    *stretch = machine_stretch(unwinder->machine, space, known == &unwinder->kernel_space, address);
-    return stretch;
+    MappedRange *range = &known->ranges[known->found++ % KNOWN_RANGES];
+    *range = machine_range(unwinder->machine, space, known == &unwinder->kernel_space, address);
+    return range;
 }
 
-bool site_function(const Site *site, Range *range)
+bool location_function(const RawLocation *location, Range *range)
 {
-    const Symbol *symbol = binary_symbol(site->image->binary, site->address);
+    const Symbol *symbol = dso_symbol(location->dso->files, location->address);
     if (symbol)
         *range = (Range){symbol->start, symbol->end};
-    return symbol || cfi_range(site->image->binary, site->address, range);
+    return symbol || cfi_range(location->dso->files, location->address, range);
 }
 
 /* Returns whether the program counter was among them. */
-static bool load_registers(Walk *walk, const Evidence *evidence)
+static bool load_registers(Walk *walk, const UnwindInput *input)
 {
     const Arch *arch = walk->arch;
-    const uint64_t *value = evidence->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
+    const uint64_t *value = input->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
     bool has_pc = false;
     for (unsigned bit = 0; bit < arch->bit_count; bit++) {
-        if (!(evidence->register_mask >> bit & 1))
+        if (!(input->register_mask >> bit & 1))
             continue;
         uint8_t slot = arch->slot_of_bit[bit];
         if (slot == PC_SLOT)
@@ -51,17 +51,17 @@ static bool load_registers(Walk *walk, const Evidence *evidence)
         has_pc |= slot == PC_SLOT;
         value++;
     }
-    walk->registers.stale = evidence->sampled.is_kernel ? 0 : arch->lazy_slots;
-    walk->dump = (Dump){evidence->dump, walk->registers.values[arch->sp], evidence->dump_size, arch->word_size,
-                        arch->big_endian};
+    walk->registers.stale = input->sampled.is_kernel ? 0 : arch->lazy_slots;
+    walk->dump =
+        (Dump){input->dump, walk->registers.values[arch->sp], input->dump_size, arch->word_size, arch->big_endian};
     return has_pc;
 }
 
-static bool is_in_function_of(const StackFrame *frame, const Site *site)
+static bool is_in_function_of(const StackFrame *frame, const RawLocation *location)
 {
     Range range;
-    return frame->site->image == site->image && site_function(site, &range) && frame->site->address >= range.start &&
-           frame->site->address < range.end;
+    return frame->location->dso == location->dso && location_function(location, &range) &&
+           frame->location->address >= range.start && frame->location->address < range.end;
 }
 
 /* A precise event names an instruction a little before the one that the registers were taken at. In between, its
@@ -71,35 +71,35 @@ static void put_sampled_address_first(Unwinder *unwinder, Space space, uint64_t 
     StackFrame sampled = {unwinder_site(unwinder, space, false, address), address, 0};
     size_t replaced = 0;
     for (size_t depth = MIN(unwinder->depth, 2); depth; depth--)
-        replaced = is_in_function_of(&unwinder->frames[depth - 1], sampled.site) ? depth : replaced;
+        replaced = is_in_function_of(&unwinder->frames[depth - 1], sampled.location) ? depth : replaced;
     size_t kept = MIN(unwinder->depth - replaced, LIMIT_STACK_DEPTH - 1);
     memmove(unwinder->frames + 1, unwinder->frames + replaced, kept * sizeof sampled);
     unwinder->frames[0] = sampled;
     unwinder->depth = kept + 1;
 }
 
-void unwinder_run(Unwinder *unwinder, const Evidence *evidence)
+void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
 {
     const Arch *arch = unwinder->machine->arch;
     Walk walk;
     walk.unwinder = unwinder;
-    walk.arch = arch && evidence->is_32_bit ? arch->narrow : arch;
-    walk.space = evidence->space;
+    walk.arch = arch && input->is_32_bit ? arch->narrow : arch;
+    walk.space = input->space;
     walk.registers.known = walk.registers.outside = 0;
     walk.registers.values[walk.arch ? walk.arch->sp : 0] = 0;
     walk.is_exact = true;
-    bool has_pc = walk.arch && evidence->registers && load_registers(&walk, evidence);
-    bool has_user_chain = evidence->chain_length && !evidence->chain[evidence->chain_length - 1].is_kernel;
-    bool unwinds = has_pc && evidence->has_dump && register_known(&walk.registers, walk.arch->sp) &&
-                   (evidence->dump_size || !has_user_chain);
+    bool has_pc = walk.arch && input->registers && load_registers(&walk, input);
+    bool has_user_chain = input->chain_length && !input->chain[input->chain_length - 1].is_kernel;
+    bool unwinds = has_pc && input->has_dump && register_known(&walk.registers, walk.arch->sp) &&
+                   (input->dump_size || !has_user_chain);
 
     unwinder->depth = 0;
     unwinder->end = END_RECORDED;
-    walk_chain(&walk, evidence, unwinds);
+    walk_chain(&walk, input, unwinds);
     if (!unwinds)
         return;
     uint64_t pc = walk.registers.pc;
     unwinder->end = walk_dump(&walk);
-    if (!evidence->sampled.is_kernel && evidence->sampled.address && evidence->sampled.address != pc)
-        put_sampled_address_first(unwinder, evidence->space, evidence->sampled.address);
+    if (!input->sampled.is_kernel && input->sampled.address && input->sampled.address != pc)
+        put_sampled_address_first(unwinder, input->space, input->sampled.address);
 }

@@ -2,20 +2,8 @@
 #pragma once
 
 #include "base/limits.h"
+#include "base/stack_end.h"
 #include "unwind/machine.h"
-
-typedef enum {
-    END_COMPLETE,
-    END_DUMP_EXHAUSTED,
-    END_NO_BINARY,
-    END_NO_CFI,
-    END_NO_MAPPING,
-    END_BAD_FRAME,
-    END_MAX_STACK,
-    END_RECORDED,
-    END_STITCHED,
-    END_KINDS,
-} StackEnd;
 
 /* An entry of a chain that the kernel or the hardware walked. */
 typedef struct {
@@ -36,21 +24,21 @@ typedef struct {
     uint64_t register_mask;
     const uint8_t *dump;
     size_t dump_size;
-} Evidence;
+} UnwindInput;
 
 typedef struct {
-    Site *site;
+    RawLocation *location;
     uint64_t address; /* at run time; for a caller, one before its return address */
     uint64_t sp;      /* 0 unless the frame was unwound */
 } StackFrame;
 
-enum { KNOWN_SPACES = 256, KNOWN_STRETCHES = 12 };
+enum { KNOWN_SPACES = 256, KNOWN_RANGES = 12 };
 
-/* The stretches of one address space that frames lay in lately. */
+/* The ranges of one address space that frames lay in lately. */
 typedef struct {
     Space space;
     uint32_t found; /* so far; the oldest are overwritten */
-    Stretch stretches[KNOWN_STRETCHES];
+    MappedRange ranges[KNOWN_RANGES];
 } KnownSpace;
 
 typedef struct {
@@ -65,5 +53,5 @@ typedef struct {
 } Unwinder;
 
 Unwinder *unwinder_new(Machine *machine);
-void unwinder_run(Unwinder *unwinder, const Evidence *evidence);
+void unwinder_run(Unwinder *unwinder, const UnwindInput *input);
 void unwinder_free(Unwinder *unwinder);

@@ -1,9 +1,9 @@
-/* Unwinds the samples of each chunk into its harvest. */
+/* Unwinds the samples of each chunk. */
 #include "model/load/collector.h"
 
 #include "model/load/chain_memo.h"
-#include "model/load/evidence.h"
 #include "model/load/stitch.h"
+#include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
 
 #include <inttypes.h>
@@ -26,7 +26,7 @@ enum { KNOWN_TASKS = 256 };
 typedef struct Worker {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
-    EvidenceStorage storage;
+    UnwindInputStorage storage;
     ChainMemo memo;
     uint32_t words[STACK_HEAD + LIMIT_STACK_DEPTH];
     Placement placements[LIMIT_STACK_DEPTH];
@@ -42,10 +42,10 @@ static StackNumbers intern_stack(Worker *worker, const StackFrame *frames, size_
     size_t placed = 0;
     uint64_t bias = 0;
     for (size_t i = 0; i < depth; i++) {
-        const Site *site = frames[i].site;
-        worker->words[STACK_HEAD + i] = site->id;
-        if (frames[i].address - site->address != bias) {
-            bias = frames[i].address - site->address;
+        const RawLocation *location = frames[i].location;
+        worker->words[STACK_HEAD + i] = location->id;
+        if (frames[i].address - location->address != bias) {
+            bias = frames[i].address - location->address;
             worker->placements[placed++] = (Placement){i, bias};
         }
     }
@@ -67,13 +67,14 @@ static uint32_t intern_trace(Worker *worker, const RawSample *raw, uint32_t stac
     return intern(&worker->traces, worker->trace.items, worker->trace.count);
 }
 
-static inline void keep(const Collector *collector, Harvest *harvest, Sample sample, uint64_t counter, uint32_t trace)
+static inline void keep(const Collector *collector, ChunkSamples *collected, Sample sample, uint64_t counter,
+                        uint32_t trace)
 {
-    vec_push(&harvest->samples, sample);
+    vec_push(&collected->samples, sample);
     if (collector->has_counters)
-        vec_push(&harvest->counters, counter);
+        vec_push(&collected->counters, counter);
     if (collector->stitch)
-        vec_push(&harvest->traces, trace);
+        vec_push(&collected->traces, trace);
 }
 
 static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
@@ -109,9 +110,10 @@ typedef struct {
 /* Sets what is known of the sample. Returns its trace, or NONE. */
 static uint32_t unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, Pending *pending)
 {
-    Evidence evidence = evidence_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
+    UnwindInput input =
+        unwind_input_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
     Unwinder *unwinder = worker->unwinder;
-    unwinder_run(unwinder, &evidence);
+    unwinder_run(unwinder, &input);
     pending->known = intern_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end);
     uint32_t trace = collector->stitch ? intern_trace(worker, raw, pending->known.stack) : NONE;
     if (pending->has_key && !worker->storage.has_deferred_part && trace == NONE)
@@ -119,7 +121,7 @@ static uint32_t unwind_sample(const Collector *collector, Worker *worker, const 
     return trace;
 }
 
-static void keep_counters(const Collector *collector, Harvest *harvest, const RawSample *raw, Sample sample,
+static void keep_counters(const Collector *collector, ChunkSamples *collected, const RawSample *raw, Sample sample,
                           uint32_t trace)
 {
     for (size_t i = 0; i < raw->counters.count; i++) {
@@ -128,7 +130,7 @@ static void keep_counters(const Collector *collector, Harvest *harvest, const Ra
         sample.event = (uint16_t)event;
         sample.period = reading.value;
         if (event != NONE)
-            keep(collector, harvest, sample, reading.id + 1, trace);
+            keep(collector, collected, sample, reading.id + 1, trace);
     }
 }
 
@@ -147,8 +149,8 @@ static inline bool merge(Tables *tables, uint32_t stack, const RawSample *raw)
     return true;
 }
 
-static inline void collect_sample(const Collector *collector, Worker *worker, Harvest *harvest, const RawSample *raw,
-                                  Pending *pending)
+static inline void collect_sample(const Collector *collector, Worker *worker, ChunkSamples *collected,
+                                  const RawSample *raw, Pending *pending)
 {
     uint32_t trace = pending->known.stack == NONE ? unwind_sample(collector, worker, raw, pending) : NONE;
     if (collector->merges && merge(&worker->tables, pending->known.stack, raw))
@@ -161,9 +163,9 @@ static inline void collect_sample(const Collector *collector, Worker *worker, Ha
                      .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
                      .event = (uint16_t)raw->event};
     if (raw->counters.count)
-        keep_counters(collector, harvest, raw, sample, trace);
+        keep_counters(collector, collected, raw, sample, trace);
     else
-        keep(collector, harvest, sample, 0, trace);
+        keep(collector, collected, sample, 0, trace);
 }
 
 /* Memory is slow, so each loop over the batch asks for what the next will read. */
@@ -207,8 +209,8 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
 {
     const Collector *collector = context;
     Worker *worker = &collector->workers[worker_index];
-    Harvest *harvest = &collector->harvests[chunk];
-    harvest->worker = worker_index;
+    ChunkSamples *collected = &collector->chunks[chunk];
+    collected->worker = worker_index;
     Pending pending[SAMPLE_BATCH];
     bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
@@ -224,7 +226,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     for (size_t i = 0; i < count; i++) {
         if (!pending[i].has_key && i + 1 < count)
             expect_dump(&batch[i + 1]);
-        collect_sample(collector, worker, harvest, &batch[i], &pending[i]);
+        collect_sample(collector, worker, collected, &batch[i], &pending[i]);
     }
 }
 
@@ -244,18 +246,19 @@ static void stitch(Collector *collector)
     }
     stitch_traces(traces.items, traces.count);
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++) {
-        Harvest *harvest = &collector->harvests[chunk];
-        Worker *worker = &collector->workers[harvest->worker];
+        ChunkSamples *collected = &collector->chunks[chunk];
+        Worker *worker = &collector->workers[collected->worker];
         StackFrame *frames = worker->unwinder->frames;
-        for (size_t i = 0; i < harvest->traces.count; i++) {
-            const Trace *trace =
-                harvest->traces.items[i] == NONE ? NULL : &traces.items[worker->first_trace + harvest->traces.items[i]];
+        for (size_t i = 0; i < collected->traces.count; i++) {
+            const Trace *trace = collected->traces.items[i] == NONE
+                                     ? NULL
+                                     : &traces.items[worker->first_trace + collected->traces.items[i]];
             size_t depth = trace ? stitch_frames(trace, frames) : 0;
             if (!depth)
                 continue;
             StackNumbers stitched = intern_stack(worker, frames, depth, trace->depth, END_STITCHED);
-            harvest->samples.items[i].stack = stitched.stack;
-            harvest->samples.items[i].layout = stitched.layout;
+            collected->samples.items[i].stack = stitched.stack;
+            collected->samples.items[i].layout = stitched.layout;
         }
     }
     vec_free(&traces);
@@ -282,8 +285,8 @@ static void share_out_table(const Collector *collector, Profile *profile)
     vec_reserve(&profile->samples, (size_t)collector->recording->sample_count);
     Sample *next = profile->samples.items;
     for (size_t i = 0; i < collector->recording->chunks.count; i++) {
-        collector->harvests[i].samples.items = next;
-        next += collector->harvests[i].samples.capacity = collector->recording->chunks.items[i].sample_count;
+        collector->chunks[i].samples.items = next;
+        next += collector->chunks[i].samples.capacity = collector->recording->chunks.items[i].sample_count;
     }
 }
 
@@ -308,7 +311,7 @@ Collector *collect_samples(const Recording *recording, const LoadOptions *option
                              .stitch = options->stitch,
                              .workers = xcalloc(workers, sizeof(Worker)),
                              .worker_count = workers,
-                             .harvests = xcalloc(recording->chunks.count, sizeof(Harvest))};
+                             .chunks = xcalloc(recording->chunks.count, sizeof(ChunkSamples))};
     vec_foreach (attr, &recording->events.attrs)
         collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
     collector->merges = options->may_merge_samples && !collector->has_counters && !collector->stitch;

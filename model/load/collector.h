@@ -4,7 +4,7 @@
 
 #include "model/load/loader.h"
 
-/* A stack is interned as these words and then its sites. */
+/* A stack is interned as these words and then its locations. */
 enum { WORD_END, WORD_INFERRED_FROM, STACK_HEAD };
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     VEC(Sample) samples;
     WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
     IndexVec traces;  /* only when stitching */
-} Harvest;
+} ChunkSamples;
 
 struct Collector {
     const Recording *recording;
@@ -39,10 +39,10 @@ struct Collector {
     size_t worker_count;
     struct Worker *workers; /* only while unwinding */
     Tables *tables;         /* one for each worker */
-    Harvest *harvests;      /* one for each chunk */
+    ChunkSamples *chunks;   /* one for each chunk */
 };
 
-/* Where each record gives one sample, chunks are harvested straight into their places in the profile's table. */
+/* Where each record gives one sample, chunks are collected straight into their places in the profile's table. */
 static inline bool collector_shares_table(const Collector *collector)
 {
     return !collector->has_counters && !collector->merges;

@@ -69,14 +69,15 @@ static void offer_name(Builder *builder, uint32_t index, const char *name, NameR
     }
 }
 
-static uint32_t symbol_function(Builder *builder, const Place *place, const Location *location)
+static uint32_t symbol_function(Builder *builder, const ResolvedLocation *resolved, const Location *location)
 {
     Profile *profile = builder->profile;
-    uint32_t index = function_for(builder, (FunctionKey){.start = place->start}, adopt(builder, place->symbol_origin));
-    offer_name(builder, index, adopt(builder, place->symbol), NAMED_BY_SYMBOL);
+    uint32_t index =
+        function_for(builder, (FunctionKey){.start = resolved->start}, adopt(builder, resolved->symbol_origin));
+    offer_name(builder, index, adopt(builder, resolved->symbol), NAMED_BY_SYMBOL);
     if (!profile->functions.items[index].name) {
         AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[builder->dso].name,
-                                       location_is_in_padding(location) ? location->file_offset : place->start);
+                                       location_is_in_padding(location) ? location->file_offset : resolved->start);
         profile->functions.items[index].name = intern_string(&profile->strings, name);
     }
     return index;
@@ -111,27 +112,27 @@ static uint32_t source_function(Builder *builder, const Scope *scope, const char
     return index;
 }
 
-static void add_place(Builder *builder, const Place *place, const Binary *binary)
+static void add_place(Builder *builder, const ResolvedLocation *resolved, const DsoFiles *binary)
 {
     Profile *profile = builder->profile;
     Location location = {.dso = builder->dso,
                          .first_frame = vec_next_index(&profile->frames),
-                         .address = place->address,
-                         .file_offset = place->address,
-                         .start = place->start,
-                         .end = place->end,
-                         .symbol = adopt(builder, place->symbol)};
-    if (binary->file && !elf_file_offset(binary->file, place->address, &location.file_offset) &&
-        binary->kind != BINARY_KERNEL)
+                         .address = resolved->address,
+                         .file_offset = resolved->address,
+                         .start = resolved->start,
+                         .end = resolved->end,
+                         .symbol = adopt(builder, resolved->symbol)};
+    if (binary->file && !elf_file_offset(binary->file, resolved->address, &location.file_offset) &&
+        binary->kind != DSO_KERNEL)
         location.file_offset &= ~IN_PADDING;
-    const Scope *host = place->scope_count ? &place->scopes[place->scope_count - 1] : NULL;
+    const Scope *host = resolved->scope_count ? &resolved->scopes[resolved->scope_count - 1] : NULL;
     Frame plain = {.location = vec_next_index(&profile->locations),
-                   .function = symbol_function(builder, place, &location),
+                   .function = symbol_function(builder, resolved, &location),
                    .name = location.symbol,
                    .source = source_of(builder, host),
                    .line = host ? host->line : 0};
-    for (uint32_t i = 0; i < MAX(place->scope_count, 1); i++) {
-        const Scope *scope = host ? &place->scopes[i] : NULL;
+    for (uint32_t i = 0; i < MAX(resolved->scope_count, 1); i++) {
+        const Scope *scope = host ? &resolved->scopes[i] : NULL;
         Frame frame = plain;
         if (scope != host && !scope->name)
             continue;
@@ -170,25 +171,25 @@ static void demangle_all(Profile *profile)
     demangling_free(&job);
 }
 
-static void make_room(const Request *requests, size_t count, Profile *profile)
+static void make_room(const ResolveRequest *requests, size_t count, Profile *profile)
 {
     size_t locations = 0, frames = 0;
-    for (const Request *request = requests; request < requests + count; request++) {
+    for (const ResolveRequest *request = requests; request < requests + count; request++) {
         locations += request->count;
         for (size_t i = 0; i < request->count; i++)
-            frames += MAX(request->places[i].scope_count, 1) + 1;
+            frames += MAX(request->locations[i].scope_count, 1) + 1;
     }
     vec_reserve(&profile->locations, locations);
     vec_reserve(&profile->frames, frames);
 }
 
-void build_frames(const Request *requests, size_t count, Profile *profile)
+void build_frames(const ResolveRequest *requests, size_t count, Profile *profile)
 {
     make_room(requests, count, profile);
     Builder builder = {.profile = profile};
     for (; builder.dso < count; builder.dso++)
         for (size_t i = 0; i < requests[builder.dso].count; i++)
-            add_place(&builder, &requests[builder.dso].places[i], requests[builder.dso].binary);
+            add_place(&builder, &requests[builder.dso].locations[i], requests[builder.dso].dso);
     map_free(&builder.adopted);
     vec_free(&builder.copies);
     map_free(&builder.sources);

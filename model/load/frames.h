@@ -4,5 +4,5 @@
 #include "model/profile.h"
 #include "symbols/resolve.h"
 
-/* Request i belongs to DSO i. */
-void build_frames(const Request *requests, size_t count, Profile *profile);
+/* ResolveRequest i belongs to DSO i. */
+void build_frames(const ResolveRequest *requests, size_t count, Profile *profile);

@@ -44,17 +44,17 @@ static void add_merged(const Merger *merger, Sample *sample, Profile *profile)
     vec_push(&profile->merged_counts, stands_for_others ? merger->count : 1);
 }
 
-/* The harvest may lie in the profile's table already, at or past its final place. */
-static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
+/* The samples may lie in the profile's table already, at or past their final place. */
+static void join_chunk(Joiner *joiner, ChunkSamples *collected, Profile *profile)
 {
-    const Tables *own = &joiner->collector->tables[harvest->worker];
-    const Renumbering numbers = joiner->renumberings[harvest->worker];
+    const Tables *own = &joiner->collector->tables[collected->worker];
+    const Renumbering numbers = joiner->renumberings[collected->worker];
 
     Sample *out = profile->samples.items + profile->samples.count;
-    const uint64_t *counters = harvest->counters.items;
-    for (size_t i = 0, count = harvest->samples.count; i < count; i++) {
-        if (out != &harvest->samples.items[i])
-            *out = harvest->samples.items[i];
+    const uint64_t *counters = collected->counters.items;
+    for (size_t i = 0, count = collected->samples.count; i < count; i++) {
+        if (out != &collected->samples.items[i])
+            *out = collected->samples.items[i];
         out->thread = final_id(&joiner->tables.threads, &own->threads, numbers.threads, out->thread);
         if (counters && counters[i] && !(out->period = take_gain(joiner, counters[i], out)))
             continue;
@@ -66,9 +66,9 @@ static void join_chunk(Joiner *joiner, Harvest *harvest, Profile *profile)
     }
     profile->samples.count = (size_t)(out - profile->samples.items);
     if (!collector_shares_table(joiner->collector))
-        vec_free(&harvest->samples);
-    vec_free(&harvest->counters);
-    vec_free(&harvest->traces);
+        vec_free(&collected->samples);
+    vec_free(&collected->counters);
+    vec_free(&collected->traces);
 }
 
 static void tables_free(Tables *tables)
@@ -109,13 +109,13 @@ static void join_samples(Collector *collector)
         renumberings[i] = (Renumbering){indices_new(own->stacks.entries.count), indices_new(own->layouts.entries.count),
                                         indices_new(own->threads.entries.count)};
     }
-    size_t harvested = 0;
+    size_t total = 0;
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
-        harvested += collector->harvests[chunk].samples.count;
-    vec_reserve(&profile->samples, harvested);
+        total += collector->chunks[chunk].samples.count;
+    vec_reserve(&profile->samples, total);
     Joiner joiner = {.collector = collector, .renumberings = renumberings};
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
-        join_chunk(&joiner, &collector->harvests[chunk], profile);
+        join_chunk(&joiner, &collector->chunks[chunk], profile);
     for (size_t i = 0; i < collector->worker_count; i++) {
         tables_free(&collector->tables[i]);
         free(renumberings[i].stacks);
@@ -125,7 +125,7 @@ static void join_samples(Collector *collector)
     map_free(&joiner.total_of_counter);
     vec_free(&joiner.totals);
     free(collector->tables);
-    free(collector->harvests);
+    free(collector->chunks);
     free(collector);
     hand_over_tables(&joiner.tables, profile);
     if (!profile->merged_counts.count)
@@ -139,25 +139,25 @@ static void run_join(void *collector, size_t index, size_t worker)
     join_samples(collector);
 }
 
-static void mark_sites(const uint32_t *sites, size_t count, bool *is_used)
+static void mark_locations(const uint32_t *locations, size_t count, bool *is_used)
 {
     for (size_t i = 0; i < count; i++)
-        is_used[sites[i]] = true;
+        is_used[locations[i]] = true;
 }
 
-void join_samples_soon(Collector *collector, TaskQueue *queue, bool *site_is_used)
+void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used)
 {
     /* Only joining tells which samples gained nothing, and so which stacks are left out. */
     if (collector->has_counters) {
         const Profile *profile = collector->profile;
         join_samples(collector);
         vec_foreach (stack, &profile->stacks)
-            mark_sites(stack->locations, stack->depth, site_is_used);
+            mark_locations(stack->locations, stack->depth, location_is_used);
         return;
     }
     for (size_t i = 0; i < collector->worker_count; i++)
         vec_foreach (entry, &collector->tables[i].stacks.entries)
-            mark_sites((const uint32_t *)entry->data + STACK_HEAD, entry->size / sizeof(uint32_t) - STACK_HEAD,
-                       site_is_used);
+            mark_locations((const uint32_t *)entry->data + STACK_HEAD, entry->size / sizeof(uint32_t) - STACK_HEAD,
+                           location_is_used);
     task_queue_add(queue, (QueuedTask){UINT64_MAX, run_join, collector, 0});
 }

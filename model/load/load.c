@@ -55,15 +55,15 @@ static void warn_of_recording(Profile *profile)
 
 static void warn_of_dso(Profile *profile, const Dso *dso)
 {
-    static const char *const remedies[] = {
-        [BINARY_FILE] = "showing addresses (try --symfs or --buildid-dir)",
-        [BINARY_VDSO] = "showing addresses (try --buildid-dir)",
-        [BINARY_JIT] = "showing addresses",
-        [BINARY_KERNEL] = "showing addresses (try --kallsyms or --vmlinux)",
-        [BINARY_MODULE] = "showing addresses (try --kallsyms)",
+    static const char *const remedies[DSO_KINDS] = {
+        [DSO_FILE] = "showing addresses (try --symfs or --buildid-dir)",
+        [DSO_VDSO] = "showing addresses (try --buildid-dir)",
+        [DSO_JIT] = "showing addresses",
+        [DSO_KERNEL] = "showing addresses (try --kallsyms or --vmlinux)",
+        [DSO_MODULE] = "showing addresses (try --kallsyms)",
     };
-    const char *name = dso->kind == BINARY_JIT ? dso->name : dso->path;
-    if (dso->status == BINARY_UNVERIFIED)
+    const char *name = dso->kind == DSO_JIT ? dso->name : dso->path;
+    if (dso->status == DSO_UNVERIFIED)
         warnings_add(&profile->warnings, "%s: %s", name, dso->problem);
     else if (dso->problem)
         warnings_add(&profile->warnings, "%s: %s; %s", name, dso->problem, remedies[dso->kind]);
@@ -81,9 +81,9 @@ static void load_scanned(const Recording *recording, const LoadOptions *options,
         recording, options, profile->is_partial ? monotonic_seconds() + seconds_after_cancel : 0, profile);
     progress_take_cancel(progress);
     TaskQueue queue = task_queue_new(options->workers);
-    AUTO_FREE bool *site_is_used = xcalloc(profile->machine->sites.count, sizeof(bool));
-    join_samples_soon(collector, &queue, site_is_used);
-    symbolize(site_is_used, &queue, profile);
+    AUTO_FREE bool *location_is_used = xcalloc(profile->machine->locations.count, sizeof(bool));
+    join_samples_soon(collector, &queue, location_is_used);
+    symbolize(location_is_used, &queue, profile);
     profile->is_partial |= progress_take_cancel(progress);
 }
 

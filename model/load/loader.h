@@ -12,9 +12,9 @@ typedef struct Collector Collector;
 /* Unwinds every sample. */
 Collector *collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile);
 
-/* Marks the sites that stacks use. By the time the queue has run, the collector is freed and the profile has its
- * samples, threads, layouts and stacks, which hold the ids of sites so far. */
-void join_samples_soon(Collector *collector, TaskQueue *queue, bool *site_is_used);
+/* Marks the locations that stacks use. By the time the queue has run, the collector is freed and the profile has its
+ * samples, threads, layouts and stacks, which hold the ids of locations so far. */
+void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used);
 
-/* Runs the queue, turns the sites that stacks use into locations, and fills dsos, frames, functions and sources. */
-void symbolize(const bool *site_is_used, TaskQueue *queue, Profile *profile);
+/* Runs the queue, turns the locations that stacks use into locations, and fills dsos, frames, functions and sources. */
+void symbolize(const bool *location_is_used, TaskQueue *queue, Profile *profile);

@@ -93,7 +93,7 @@ Machine *replay_changes(const Recording *recording, Profile *profile)
                                                   .big_endian = recording->big_endian,
                                                   .kernel_release = profile->origin.kernel_release});
     BuildIds table = index_build_ids(recording);
-    Binary *kernel = machine->images.items[IMAGE_KERNEL]->binary;
+    DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     kernel->recorded_id = recorded_id(&table, kernel->path);
     vec_foreach (change, &recording->changes) {
         machine->now++;

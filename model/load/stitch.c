@@ -1,7 +1,7 @@
 #include "model/load/stitch.h"
 
 typedef struct {
-    uint64_t task, site, address, sp;
+    uint64_t task, location, address, sp;
 } Joint;
 
 /* What the stacks that pass one joint say of the frames beyond it. */
@@ -9,11 +9,11 @@ typedef struct {
     const Trace *witness; /* the one that goes furthest */
     size_t from;
     bool is_disputed;
-} Beyond;
+} Continuation;
 
 typedef struct {
     Interner joints;
-    VEC(Beyond) beyonds;
+    VEC(Continuation) continuations;
 } Stitcher;
 
 /* The frame that ends at `depth`. Kernel frames have no stack address and take no part. */
@@ -22,28 +22,28 @@ static bool joint_at(const Trace *trace, size_t depth, Joint *joint)
     const StackFrame *frame = depth ? &trace->frames[depth - 1] : NULL;
     if (!frame || !frame->sp)
         return false;
-    *joint = (Joint){trace->task, frame->site->id, frame->address, frame->sp};
+    *joint = (Joint){trace->task, frame->location->id, frame->address, frame->sp};
     return true;
 }
 
-static Beyond *find_beyond(const Stitcher *stitcher, const Trace *trace, size_t depth)
+static Continuation *find_continuation(const Stitcher *stitcher, const Trace *trace, size_t depth)
 {
     Joint joint;
     uint32_t id = joint_at(trace, depth, &joint) ? intern_find(&stitcher->joints, &joint, sizeof joint) : NONE;
-    return id == NONE ? NULL : &stitcher->beyonds.items[id];
+    return id == NONE ? NULL : &stitcher->continuations.items[id];
 }
 
-static void hear(Beyond *beyond, const Trace *trace, size_t from)
+static void hear(Continuation *continuation, const Trace *trace, size_t from)
 {
-    if (beyond->is_disputed)
+    if (continuation->is_disputed)
         return;
-    const Trace *witness = beyond->witness;
-    size_t known = witness->depth - beyond->from, told = trace->depth - from;
-    beyond->is_disputed =
+    const Trace *witness = continuation->witness;
+    size_t known = witness->depth - continuation->from, told = trace->depth - from;
+    continuation->is_disputed =
         (trace->is_whole && told < known) || (witness->is_whole && told > known) ||
-        memcmp(trace->frames + from, witness->frames + beyond->from, MIN(told, known) * sizeof(StackFrame)) != 0;
+        memcmp(trace->frames + from, witness->frames + continuation->from, MIN(told, known) * sizeof(StackFrame)) != 0;
     if (told > known || trace->is_whole)
-        *beyond = (Beyond){trace, from, beyond->is_disputed};
+        *continuation = (Continuation){trace, from, continuation->is_disputed};
 }
 
 void stitch_traces(Trace *traces, size_t count)
@@ -54,24 +54,24 @@ void stitch_traces(Trace *traces, size_t count)
     Joint joint;
     for (const Trace *trace = traces; trace < traces + count; trace++)
         if (!trace->is_whole && joint_at(trace, trace->depth, &joint) &&
-            intern(&stitcher.joints, &joint, sizeof joint) == stitcher.beyonds.count)
-            vec_push(&stitcher.beyonds, (Beyond){trace, trace->depth, false});
-    for (const Trace *trace = traces; trace < traces + count && stitcher.beyonds.count; trace++) {
+            intern(&stitcher.joints, &joint, sizeof joint) == stitcher.continuations.count)
+            vec_push(&stitcher.continuations, (Continuation){trace, trace->depth, false});
+    for (const Trace *trace = traces; trace < traces + count && stitcher.continuations.count; trace++) {
         for (size_t depth = 1; depth <= trace->depth; depth++) {
-            Beyond *beyond = find_beyond(&stitcher, trace, depth);
-            if (beyond)
-                hear(beyond, trace, depth);
+            Continuation *continuation = find_continuation(&stitcher, trace, depth);
+            if (continuation)
+                hear(continuation, trace, depth);
         }
     }
     for (Trace *trace = traces; trace < traces + count; trace++) {
-        const Beyond *beyond = trace->is_whole ? NULL : find_beyond(&stitcher, trace, trace->depth);
-        if (beyond && !beyond->is_disputed && beyond->from < beyond->witness->depth) {
-            trace->lender = beyond->witness;
-            trace->lent_from = beyond->from;
+        const Continuation *continuation = trace->is_whole ? NULL : find_continuation(&stitcher, trace, trace->depth);
+        if (continuation && !continuation->is_disputed && continuation->from < continuation->witness->depth) {
+            trace->lender = continuation->witness;
+            trace->lent_from = continuation->from;
         }
     }
     interner_free(&stitcher.joints);
-    vec_free(&stitcher.beyonds);
+    vec_free(&stitcher.continuations);
 }
 
 /* Every lender adds a frame, so lenders that go in a circle run into the limit. */

@@ -7,26 +7,26 @@
 #include "symbols/kernel.h"
 
 typedef struct {
-    uint64_t address, site;
-} UsedSite;
+    uint64_t address, raw;
+} UsedLocation;
 
-static char *dso_name(const Binary *binary)
+static char *dso_name(const DsoFiles *binary)
 {
-    if (binary->kind == BINARY_JIT)
-        return xprintf("[JIT] pid %d", binary->pid);
-    return binary->kind == BINARY_MODULE ? kernel_module_name(binary->path) : xstrdup(path_base(binary->path));
+    if (binary->kind == DSO_JIT)
+        return xprintf("[JIT] pid %d", binary->origin.pid);
+    return binary->kind == DSO_MODULE ? kernel_module_name(binary->path) : xstrdup(path_base(binary->path));
 }
 
-static Dso describe_dso(const Request *request, Interner *strings)
+static Dso describe_dso(const ResolveRequest *request, Interner *strings)
 {
-    Binary *binary = request->binary;
-    const ElfFile *file = binary->file, *dwarf_file = request->has_dwarf ? binary_dwarf_file(binary) : NULL;
+    DsoFiles *binary = request->dso;
+    const ElfFile *file = binary->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(binary) : NULL;
     AUTO_FREE char *name = dso_name(binary);
     AUTO_BUFFER tried = {0};
     vec_foreach (path, &binary->tried)
         buffer_printf(&tried, "%s\n", *path);
     /* Pages such as [vsyscall] never have a file. */
-    bool is_special = binary->kind == BINARY_FILE && *binary->path == '[';
+    bool is_special = binary->kind == DSO_FILE && *binary->path == '[';
     return (Dso){
         .path = intern_name(strings, binary->path),
         .name = intern_name(strings, name),
@@ -44,45 +44,46 @@ static Dso describe_dso(const Request *request, Interner *strings)
     };
 }
 
-/* Numbers the sites that stacks use by image and address, and makes a request for each image that has any. */
-static size_t list_places(const Machine *machine, const bool *site_is_used, uint32_t *location_of_site, Place *places,
-                          Request *requests)
+/* Numbers the locations that stacks use by DSO and address, and makes a request for each DSO that has any. */
+static size_t list_places(const Machine *machine, const bool *location_is_used, uint32_t *final_of_raw,
+                          ResolvedLocation *resolved, ResolveRequest *requests)
 {
-    VEC(UsedSite) used = {0};
+    VEC(UsedLocation) used = {0};
     size_t request_count = 0;
     uint32_t next = 0;
-    vec_foreach (image, &machine->images) {
+    vec_foreach (dso, &machine->dsos) {
         used.count = 0;
-        vec_foreach (site, &(*image)->sites)
-            if (site_is_used[(*site)->id])
-                vec_push(&used, (UsedSite){(*site)->address, (*site)->id});
+        vec_foreach (raw, &(*dso)->locations)
+            if (location_is_used[(*raw)->id])
+                vec_push(&used, (UsedLocation){(*raw)->address, (*raw)->id});
         if (!used.count)
             continue;
-        sort_by_leading_key(used.items, used.count, sizeof(UsedSite));
-        requests[request_count++] = (Request){.binary = (*image)->binary, .places = places + next, .count = used.count};
-        vec_foreach (site, &used) {
-            places[next].address = site->address;
-            location_of_site[site->site] = next++;
+        sort_by_leading_key(used.items, used.count, sizeof(UsedLocation));
+        requests[request_count++] =
+            (ResolveRequest){.dso = (*dso)->files, .locations = resolved + next, .count = used.count};
+        vec_foreach (raw, &used) {
+            resolved[next].address = raw->address;
+            final_of_raw[raw->raw] = next++;
         }
     }
     vec_free(&used);
     return request_count;
 }
 
-void symbolize(const bool *site_is_used, TaskQueue *queue, Profile *profile)
+void symbolize(const bool *location_is_used, TaskQueue *queue, Profile *profile)
 {
     const Machine *machine = profile->machine;
-    AUTO_FREE uint32_t *location_of_site = indices_new(machine->sites.count);
-    AUTO_FREE Place *places = xcalloc(machine->sites.count, sizeof *places);
-    AUTO_FREE Request *requests = xcalloc(machine->images.count, sizeof *requests);
-    size_t count = list_places(machine, site_is_used, location_of_site, places, requests);
-    PlaceStore store = {0};
-    resolve_places(requests, count, queue, profile->search->progress, &store);
+    AUTO_FREE uint32_t *final_of_raw = indices_new(machine->locations.count);
+    AUTO_FREE ResolvedLocation *resolved = xcalloc(machine->locations.count, sizeof *resolved);
+    AUTO_FREE ResolveRequest *requests = xcalloc(machine->dsos.count, sizeof *requests);
+    size_t count = list_places(machine, location_is_used, final_of_raw, resolved, requests);
+    ResolvedStrings store = {0};
+    resolve_locations(requests, count, queue, profile->search->progress, &store);
     vec_foreach (stack, &profile->stacks)
         for (uint32_t i = 0, *entries = (uint32_t *)stack->locations; i < stack->depth; i++)
-            entries[i] = location_of_site[entries[i]];
+            entries[i] = final_of_raw[entries[i]];
     for (size_t i = 0; i < count; i++)
         vec_push(&profile->dsos, describe_dso(&requests[i], &profile->strings));
     build_frames(requests, count, profile);
-    place_store_free(&store);
+    resolved_strings_free(&store);
 }

@@ -9,7 +9,7 @@
 enum { PLACES_A_SECTION = 12, MOST_PLACES = 48 };
 
 /* Spread over the code, in rising order. */
-static size_t choose_places(const ElfFile *file, uint64_t choice, Place *places)
+static size_t choose_places(const ElfFile *file, uint64_t choice, ResolvedLocation *places)
 {
     size_t count = 0;
     vec_foreach (section, &file->sections) {
@@ -23,7 +23,7 @@ static size_t choose_places(const ElfFile *file, uint64_t choice, Place *places)
     return count;
 }
 
-static void disassemble(Binary *binary, const Place *place)
+static void disassemble(DsoFiles *binary, const ResolvedLocation *place)
 {
     enum { MOST_BYTES = 64 };
     Profile *profile = xcalloc(1, sizeof *profile);
@@ -36,23 +36,23 @@ static void disassemble(Binary *binary, const Place *place)
     profile_free(profile);
 }
 
-static void examine(Binary *binary, uint64_t choice)
+static void examine(DsoFiles *binary, uint64_t choice)
 {
-    Place places[MOST_PLACES] = {0};
-    Request request = {.binary = binary, .places = places, .count = choose_places(binary->file, choice, places)};
+    ResolvedLocation places[MOST_PLACES] = {0};
+    ResolveRequest request = {.dso = binary, .locations = places, .count = choose_places(binary->file, choice, places)};
     const Arch *arch = arch_by_elf_machine(binary->file->header.e_machine);
     Interner rules = {0};
     for (size_t i = 0; i < request.count && arch; i++)
         rule_compile(arch, binary, places[i].address, &rules);
     interner_free(&rules);
-    PlaceStore store = {0};
+    ResolvedStrings store = {0};
     TaskQueue queue = task_queue_new(1);
-    resolve_places(&request, 1, &queue, NULL, &store);
-    for (const Place *place = places; place < places + request.count; place++)
+    resolve_locations(&request, 1, &queue, NULL, &store);
+    for (const ResolvedLocation *place = places; place < places + request.count; place++)
         REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
     if (request.count)
         disassemble(binary, &places[choice % request.count]);
-    place_store_free(&store);
+    resolved_strings_free(&store);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -60,12 +60,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int fd = memory_file(data, size);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     const Target target = {.search = fixture_search("none")};
-    Binary *binary = binary_new(&(Binary){.kind = BINARY_FILE, .path = "/program", .target = &target});
+    DsoFiles *binary = dso_files_new(&(DsoFiles){.kind = DSO_FILE, .path = "/program", .target = &target});
     binary->file = elf_file_open(path);
     binary->is_open = true;
     if (binary->file)
         examine(binary, hash_bytes(data, size));
-    binary_free(binary);
+    dso_files_free(binary);
     close(fd);
     return 0;
 }

@@ -94,16 +94,16 @@ static void unwind(const Case *test, Machine *machine)
     bool is_chain = test->flags & IS_CHAIN;
     AUTO_FREE uint8_t *dump = xmemdup(test->dump.at, cursor_left(&test->dump));
     Unwinder *unwinder = unwinder_new(machine);
-    unwinder_run(unwinder, &(Evidence){.space = machine_space(machine, PID, machine->now),
-                                       .kernel_space = EMPTY_SPACE,
-                                       .sampled = {registers[0], test->flags & IS_IN_KERNEL, true},
-                                       .chain = chain,
-                                       .chain_length = is_chain ? count : 0,
-                                       .has_dump = !is_chain,
-                                       .registers = registers,
-                                       .register_mask = test->arch->usual_mask,
-                                       .dump = dump,
-                                       .dump_size = cursor_left(&test->dump)});
+    unwinder_run(unwinder, &(UnwindInput){.space = machine_space(machine, PID, machine->now),
+                                          .kernel_space = EMPTY_SPACE,
+                                          .sampled = {registers[0], test->flags & IS_IN_KERNEL, true},
+                                          .chain = chain,
+                                          .chain_length = is_chain ? count : 0,
+                                          .has_dump = !is_chain,
+                                          .registers = registers,
+                                          .register_mask = test->arch->usual_mask,
+                                          .dump = dump,
+                                          .dump_size = cursor_left(&test->dump)});
     REQUIRE(unwinder->depth >= 1 && unwinder->depth <= LIMIT_STACK_DEPTH && unwinder->end < END_KINDS);
     unwinder_free(unwinder);
 }
@@ -114,9 +114,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Machine *machine = machine_new(
         test.arch, (Target){.search = fixture_search(test.arch->name), .big_endian = test.arch->big_endian});
     machine_map(machine, PID, &(MapEvent){.path = "/program", .size = MAPPED_SIZE});
-    Binary *binary = vec_last(&machine->images)->binary;
-    binary->file = make_program(&test);
-    binary->is_open = true;
+    DsoFiles *files = vec_last(&machine->dsos)->files;
+    files->file = make_program(&test);
+    files->is_open = true;
     machine_map(machine, PID, &(MapEvent){.path = "//anon", .start = MAPPED_SIZE, .size = MAPPED_SIZE});
     unwind(&test, machine);
     machine_free(machine);

@@ -1,8 +1,8 @@
 /* Our unwinder and libdwfl's, on the same registers and stack bytes. libdwfl stops early in places, and goes astray in
  * frames that need more than plain CFI, so what it finds is compared up to there. */
 #include "base/file.h"
-#include "model/load/evidence.h"
 #include "model/load/loader.h"
+#include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
 #include "symbols/cfi.h"
 
@@ -14,9 +14,9 @@ typedef struct {
     Recording recording;
     Machine *machine;
     Unwinder *unwinder;
-    EvidenceStorage storage;
+    UnwindInputStorage storage;
     const Arch *arch;
-    Evidence evidence;
+    UnwindInput input;
     Dump dump;
     WordVec theirs;
     size_t agreed, whole, samples;
@@ -40,9 +40,9 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
 {
     Comparison *comparison = context;
     const Arch *arch = comparison->arch;
-    const uint64_t *value = comparison->evidence.registers;
+    const uint64_t *value = comparison->input.registers;
     for (unsigned bit = 0; bit < arch->bit_count; bit++) {
-        if (!(comparison->evidence.register_mask >> bit & 1))
+        if (!(comparison->input.register_mask >> bit & 1))
             continue;
         uint8_t slot = arch->slot_of_bit[bit];
         if (slot == PC_SLOT)
@@ -50,8 +50,8 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
         else if (slot != NO_SLOT)
             dwfl_thread_state_registers(thread, slot == LINK_SLOT ? arch->link_column : slot, 1, value);
         if (slot == arch->sp)
-            comparison->dump = (Dump){comparison->evidence.dump, *value, comparison->evidence.dump_size,
-                                      arch->word_size, arch->big_endian};
+            comparison->dump =
+                (Dump){comparison->input.dump, *value, comparison->input.dump_size, arch->word_size, arch->big_endian};
         value++;
     }
     return true;
@@ -83,10 +83,10 @@ static void unwind_with_libdwfl(Comparison *comparison)
     Map reported = {0};
     for (uint32_t i = 0; i < comparison->unwinder->depth; i++) {
         const StackFrame *frame = &comparison->unwinder->frames[i];
-        const ElfFile *file = frame->site->image->binary->file;
+        const ElfFile *file = frame->location->dso->files->file;
         if (file && map_intern(&reported, (uintptr_t)file, 0, i) == i)
             assert_non_null(
-                dwfl_report_elf(dwfl, file->path, file->path, -1, frame->address - frame->site->address, true));
+                dwfl_report_elf(dwfl, file->path, file->path, -1, frame->address - frame->location->address, true));
     }
     dwfl_report_end(dwfl, NULL, NULL);
     comparison->theirs.count = 0;
@@ -108,16 +108,16 @@ static bool is_plain(const Arch *arch, const Rule *rule)
 static void compare_sample(Comparison *comparison, const RawSample *sample)
 {
     Moment moment = sample_moment(&comparison->recording, sample);
-    comparison->evidence =
-        evidence_of(&comparison->recording, sample, machine_space(comparison->machine, sample->pid, moment),
-                    machine_kernel_space(comparison->machine, moment), &comparison->storage);
-    comparison->arch = comparison->evidence.is_32_bit ? comparison->machine->arch->narrow : comparison->machine->arch;
+    comparison->input =
+        unwind_input_of(&comparison->recording, sample, machine_space(comparison->machine, sample->pid, moment),
+                        machine_kernel_space(comparison->machine, moment), &comparison->storage);
+    comparison->arch = comparison->input.is_32_bit ? comparison->machine->arch->narrow : comparison->machine->arch;
     const Unwinder *ours = comparison->unwinder;
-    unwinder_run(comparison->unwinder, &comparison->evidence);
+    unwinder_run(comparison->unwinder, &comparison->input);
     unwind_with_libdwfl(comparison);
     size_t depth = 0;
     for (bool goes_on = true; goes_on && depth < MIN(ours->depth, comparison->theirs.count); depth++) {
-        goes_on = is_plain(comparison->arch, ours->frames[depth].site->rule);
+        goes_on = is_plain(comparison->arch, ours->frames[depth].location->rule);
         if (goes_on)
             assert_int_equal(ours->frames[depth].address, comparison->theirs.items[depth]);
     }

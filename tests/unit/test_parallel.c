@@ -107,25 +107,25 @@ TEST(a_failed_write_of_a_part_is_reported)
     assert_non_null(strstr(error.text, "No space"));
 }
 
-static bool is_fatal(size_t errand)
+static bool is_fatal(size_t task)
 {
-    return errand == 0 || errand == 70 || errand == 71 || errand == TASKS - 1;
+    return task == 0 || task == 70 || task == 71 || task == TASKS - 1;
 }
 
-static void answer_or_die(void *context, size_t errand, Buffer *answer)
+static void answer_or_die(void *context, size_t task, Buffer *answer)
 {
     (void)context;
-    if (is_fatal(errand))
+    if (is_fatal(task))
         raise(SIGKILL);
-    buffer_add_varint(answer, errand);
+    buffer_add_varint(answer, task);
 }
 
-static void count_answer(void *answers, size_t errand, Cursor answer)
+static void count_answer(void *answers, size_t task, Cursor answer)
 {
-    ((int *)answers)[errand] += cursor_varint(&answer) == errand ? 1 : 100;
+    ((int *)answers)[task] += cursor_varint(&answer) == task ? 1 : 100;
 }
 
-TEST(an_errand_that_dies_takes_no_other_answer_with_it)
+TEST(a_task_that_dies_takes_no_other_answer_with_it)
 {
     int answers[TASKS] = {0};
     assert_int_equal(isolate(TASKS, 10000, answer_or_die, count_answer, answers), 4);
@@ -136,4 +136,4 @@ TEST(an_errand_that_dies_takes_no_other_answer_with_it)
 RUN(CASE(each_task_runs_once_on_a_known_worker), CASE(the_most_urgent_task_of_a_queue_runs_first),
     CASE(a_queue_also_runs_what_its_tasks_add_and_can_be_used_again),
     CASE(parts_are_written_in_order_by_any_number_of_workers), CASE(a_failed_write_of_a_part_is_reported),
-    CASE(an_errand_that_dies_takes_no_other_answer_with_it))
+    CASE(a_task_that_dies_takes_no_other_answer_with_it))

@@ -50,10 +50,10 @@ static bool passes(const Profile *profile, const Query *query, const Sample *sam
     if (!query->dso)
         return true;
     bool any = false;
-    for (uint32_t i = 0; i < (query->dso_mode == DSO_LEAF ? 1 : stack->depth); i++)
+    for (uint32_t i = 0; i < (query->dso_mode == DSO_MODE_LEAF ? 1 : stack->depth); i++)
         any |= is_in_pattern(profile, query, stack->locations[i]);
     return profile->locations.items[stack->locations[0]].dso != 0 &&
-           (query->dso_mode == DSO_FRAMES || any != (*query->dso == '!'));
+           (query->dso_mode == DSO_MODE_FRAMES || any != (*query->dso == '!'));
 }
 
 static void count_sample(const Profile *profile, const Query *query, const Sample *sample, Count *count)
@@ -63,7 +63,7 @@ static void count_sample(const Profile *profile, const Query *query, const Sampl
     for (uint32_t i = 0, kept = 0; i < stack->depth && (!query->max_stack || kept < query->max_stack); i++) {
         const Location *location = &profile->locations.items[stack->locations[i]];
         if ((query->no_kernel && location->dso == 1) ||
-            (query->dso && query->dso_mode == DSO_FRAMES &&
+            (query->dso && query->dso_mode == DSO_MODE_FRAMES &&
              is_in_pattern(profile, query, stack->locations[i]) == (*query->dso == '!')))
             continue;
         kept++;

@@ -198,7 +198,7 @@ static void put_mappings(Encoder *encoder)
     const DsoCost *program = NULL;
     vec_foreach (cost, &costs) {
         const Dso *dso = &profile->dsos.items[cost->dso];
-        if (dso->kind == BINARY_FILE && !strstr(dso->name, ".so") &&
+        if (dso->kind == DSO_FILE && !strstr(dso->name, ".so") &&
             (!program || cost->total.weight > program->total.weight))
             program = cost;
     }

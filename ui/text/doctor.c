@@ -80,7 +80,7 @@ static Interner subjects_of(const Findings *findings)
     Interner names = {0};
     vec_foreach (finding, findings)
         if (finding->dso)
-            intern_string(&names, finding->dso->kind == BINARY_JIT ? finding->dso->name : finding->dso->path);
+            intern_string(&names, finding->dso->kind == DSO_JIT ? finding->dso->name : finding->dso->path);
     return names;
 }
 

@@ -26,7 +26,7 @@ const char *script_frame_name(const Profile *profile, uint32_t frame)
 {
     if (frame_at(profile, frame)->name)
         return frame_at(profile, frame)->name;
-    if (frame_dso(profile, frame)->kind == BINARY_UNKNOWN)
+    if (frame_dso(profile, frame)->kind == DSO_UNKNOWN)
         return "[unknown]";
     return frame_function(profile, location_plain_frame(frame_location(profile, frame)))->name;
 }
@@ -47,7 +47,7 @@ static void make_text_piece(const Printer *printer, uint32_t index, Buffer *text
     const Dso *dso = frame_dso(profile, index);
     buffer_add(text, " ");
     buffer_add_safe(text, script_frame_name(profile, index));
-    if (dso->kind != BINARY_UNKNOWN)
+    if (dso->kind != DSO_UNKNOWN)
         buffer_printf(text, "+0x%" PRIx64, location->address - location->start);
     buffer_add(text, " (");
     buffer_add_safe(text, frame->is_inlined ? "inlined" : dso->path);
@@ -64,7 +64,7 @@ static void make_json_piece(const Printer *printer, uint32_t index, Buffer *text
                   dso->has_file && !location_is_in_padding(location) ? "\",\"elf_address\":\"0x%" PRIx64 "\",\"dso\":"
                                                                      : "\",\"elf_address\":null,\"dso\":",
                   location->address);
-    json_add_string(text, dso->kind == BINARY_UNKNOWN ? NULL : dso->path);
+    json_add_string(text, dso->kind == DSO_UNKNOWN ? NULL : dso->path);
     buffer_add(text, ",\"symbol\":");
     json_add_string(text, frame->name);
     buffer_printf(text, location->symbol ? ",\"offset\":%" PRIu64 : ",\"offset\":null",

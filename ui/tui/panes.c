@@ -175,7 +175,7 @@ static void draw_path_pane(App *app, Canvas *canvas, Area area)
     AUTO_FREE char *title =
         xprintf("%s, %s first  %" PRIu32 " frames, %s%s", app->view->type->panes == PANES_STACK ? "stack" : "path",
                 app_query(app)->order == ORDER_CALLEE ? "leaf" : "root", path->length,
-                stack_end_is_cut(path->end) ? "! " : "", stack_end_name(path->end));
+                stack_end_is_truncated(path->end) ? "! " : "", stack_end_name(path->end));
     Pen rule = pen_at(canvas, area, 0);
     draw_rule(&rule, app->pane == PANE_PATH, title);
     draw_path_rows(app, path, canvas, (Area){area.x, area.y + 1, area.width, area.height - 1});

@@ -196,7 +196,7 @@ void prompt_press(App *app, Press press)
         return;
     }
     if (press == PRESS_TAB && prompt->question->action == ACTION_DSO_PATTERN)
-        prompt->dso_mode = (prompt->dso_mode + 1) % (DSO_FRAMES + 1);
+        prompt->dso_mode = (prompt->dso_mode + 1) % (DSO_MODE_FRAMES + 1);
     line_editor_press(&prompt->editor, press);
     Query query = check_answer(app);
     if (press == PRESS_ENTER && !prompt->is_wrong)

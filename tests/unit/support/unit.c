@@ -39,7 +39,7 @@ enum { DSOS = 4, FUNCTIONS = 24, LOCATIONS = 60, STACKS = 80, THREADS = 5, SOURC
 static void add_random_code(Profile *profile, uint64_t *seed)
 {
     static const char *const paths[DSOS] = {"[unknown]", "[kernel.kallsyms]", "/bin/program", "/lib/libc++.so.1"};
-    static const BinaryKind kinds[DSOS] = {BINARY_UNKNOWN, BINARY_KERNEL, BINARY_FILE, BINARY_FILE};
+    static const DsoKind kinds[DSOS] = {DSO_UNKNOWN, DSO_KERNEL, DSO_FILE, DSO_FILE};
     static const char *const names[] = {
         "twin", "twin", "a::b<int>::c(int)", "a::b<long>::c(int)", "日本語e\xcc\x81", "\033[2J\xff", "f", "g"};
     Interner *strings = &profile->strings;

@@ -48,13 +48,13 @@ static void draw_heading(View *view, Pen *pen)
 
 static const char *state_of(const Dso *dso, const DsoCost *cost)
 {
-    static const char *const failures[] = {[BINARY_MISSING] = "! missing",
-                                           [BINARY_MISMATCHED] = "! other build",
-                                           [BINARY_REFUSED] = "! unusable",
-                                           [BINARY_UNVERIFIED] = "! unverified"};
-    if (dso->kind == BINARY_UNKNOWN)
+    static const char *const failures[] = {[DSO_MISSING] = "! missing",
+                                           [DSO_MISMATCHED] = "! other build",
+                                           [DSO_REFUSED] = "! unusable",
+                                           [DSO_UNVERIFIED] = "! unverified"};
+    if (dso->kind == DSO_UNKNOWN)
         return "no mapping";
-    if (dso->status != BINARY_FOUND)
+    if (dso->status != DSO_FOUND)
         return failures[dso->status];
     return dso->flaw                 ? "! bad debug"
            : dso->has_dwarf          ? "names, lines"
@@ -121,7 +121,7 @@ static bool act(View *view, Action action)
     }
     buffer_add(&pattern, count ? ")$" : "");
     Query query = *app_query(app);
-    query.dso = count == 1 && only->kind == BINARY_UNKNOWN ? only->name : app_keep(app, buffer_string(&pattern));
+    query.dso = count == 1 && only->kind == DSO_UNKNOWN ? only->name : app_keep(app, buffer_string(&pattern));
     query.dsos = NULL;
     app_set_query(app, &query);
     return true;

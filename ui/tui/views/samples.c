@@ -73,7 +73,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
     text.count = 0;
     add_frame_marks(frame_is_guest(app->profile, leaf), false, &text);
     buffer_printf(&text, "%s%s", frame_name(app->result, leaf, app->shows_full_names),
-                  stack_end_is_cut(path->end) ? " !" : "");
+                  stack_end_is_truncated(path->end) ? " !" : "");
     pen->skip = view->list.shift;
     pen_field(pen, view_row_style(view, row, frame_style(app->profile, leaf, frame_is_guest(app->profile, leaf))),
               buffer_string(&text), pen_room(pen));

@@ -25,4 +25,4 @@ typedef struct {
     const Scope *scopes;       /* innermost first; all but the last are inlined */
     uint32_t scope_count;
     bool is_cut; /* the chain was deeper than the limit */
-} Place;
+} ResolvedLocation;

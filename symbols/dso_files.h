@@ -2,30 +2,16 @@
  * a failure is remembered too. Any thread may call these functions. */
 #pragma once
 
+#include "base/dso_kind.h"
 #include "base/error.h"
+#include "base/intern.h"
+#include "base/range.h"
+#include "symbols/dso_origin.h"
 #include "symbols/dwarf_image.h"
 #include "symbols/search.h"
 #include "symbols/symbol_table.h"
 
 #include <pthread.h>
-
-typedef enum {
-    BINARY_UNKNOWN, /* stands for addresses in no mapping */
-    BINARY_FILE,
-    BINARY_VDSO,
-    BINARY_JIT, /* anonymous memory, named by perf-PID.map */
-    BINARY_KERNEL,
-    BINARY_MODULE,
-    BINARY_BPF, /* code that the kernel generated and announced */
-} BinaryKind;
-
-typedef enum {
-    BINARY_FOUND,
-    BINARY_UNVERIFIED, /* a likely file is used, with nothing to prove it the same */
-    BINARY_MISSING,
-    BINARY_MISMATCHED, /* another build, or another architecture */
-    BINARY_REFUSED,    /* there, but damaged, unreadable or not to be trusted */
-} BinaryStatus;
 
 /* What is known of the recorded machine. */
 typedef struct {
@@ -35,12 +21,6 @@ typedef struct {
     const char *kernel_release;
 } Target;
 
-typedef struct {
-    uint64_t start, end;
-} Range;
-
-typedef VEC(Range) Ranges;
-
 /* The index of a kernel symbol, after the hash of its module's name. */
 typedef struct {
     uint64_t hash, symbol;
@@ -48,21 +28,21 @@ typedef struct {
 
 typedef VEC(ModuleSymbol) ModuleSymbols;
 
-typedef struct Binary {
+typedef struct DsoFiles {
     /* From the recording. */
-    BinaryKind kind;
+    DsoKind kind;
     const char *path;
     BuildId recorded_id;
     const Target *target;
-    int32_t pid;        /* of generated code */
-    bool is_32_bit;     /* of a vdso */
-    const char *anchor; /* of the kernel: a symbol, and its address at the time */
+    DsoOrigin origin;
+    const char *anchor; /* of the kernel: a symbol, and its address at the time; a module has only its address */
     uint64_t anchor_address;
-    struct Binary *kernel; /* of a module */
+    struct DsoFiles *kernel; /* of a module */
 
-    /* Settled by binary_open, and for the kinds that need no ELF file by binary_load_symbols. */
-    BinaryStatus status;
-    char *problem; /* why the status is not BINARY_FOUND, or why the debug information is unusable */
+    /* Settled by dso_open, and for the kinds that need no ELF file by dso_load_symbols. */
+    DsoStatus status;
+    char *problem;   /* why the status is not DSO_FOUND, or why the debug information is unusable */
+    const char *fix; /* a string constant: what to do about the problem, if not the usual for its kind */
     Paths tried;
     ElfFile *file;  /* NULL unless it is the right one */
     uint64_t slide; /* of the kernel: runtime address minus ELF address */
@@ -81,24 +61,34 @@ typedef struct Binary {
         DwarfHandle handle;
     } debug_frames[2];
     Ranges cfi_ranges;
-} Binary;
+} DsoFiles;
 
-/* Copies the fields that come from the recording. */
-Binary *binary_new(const Binary *description);
-void binary_free(Binary *binary);
+/* The files of all DSOs of one recording. They outlive the load, so that machine code can be read later. */
+typedef struct DsoFileSet {
+    Target target;
+    Interner strings;
+    VEC(DsoFiles *) members;
+} DsoFileSet;
+
+/* Copies the fields that come from the recording. The set owns the result. */
+DsoFiles *dso_file_set_add(DsoFileSet *set, const DsoFiles *description);
+void dso_file_set_free(DsoFileSet *set);
+
+DsoFiles *dso_files_new(const DsoFiles *description);
+void dso_files_free(DsoFiles *dso);
 
 /* Looks for the ELF file, and returns it or NULL. */
-const ElfFile *binary_open(Binary *binary);
+const ElfFile *dso_open(DsoFiles *dso);
 
 /* The file with the binary's inline frames and lines, which may be the binary itself, or NULL. */
-const ElfFile *binary_dwarf_file(Binary *binary);
+const ElfFile *dso_dwarf_file(DsoFiles *dso);
 
-/* Loads them ahead of the first binary_symbol. */
-void binary_load_symbols(Binary *binary);
+/* Loads them ahead of the first dso_symbol. */
+void dso_load_symbols(DsoFiles *dso);
 
 /* The function or PLT stub around an ELF address. For the kinds without an ELF file, a runtime address. */
-const Symbol *binary_symbol(Binary *binary, uint64_t address);
+const Symbol *dso_symbol(DsoFiles *dso, uint64_t address);
 
 /* For this folder. The lock must be held. */
-void binary_seek_debug_file(Binary *binary);
-void binary_set_problem(Binary *binary, BinaryStatus status, char *problem);
+void dso_seek_debug_file(DsoFiles *dso);
+void dso_set_problem(DsoFiles *dso, DsoStatus status, char *problem);

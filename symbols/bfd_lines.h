@@ -5,4 +5,4 @@
 
 /* libbfd reads all of a file's DWARF for one question, so this is only for files where libdw has failed: mostly damaged
  * ones, which libbfd may not survive. It runs in a child process, so no worker may be running. */
-void second_try_for_lines(Request *request, const ElfFile *dwarf_file, Interner *strings);
+void bfd_lines_fill(ResolveRequest *request, const ElfFile *dwarf_file, Interner *strings);

@@ -4,12 +4,12 @@
 #include "perfdata/recording.h"
 #include "unwind/unwinder.h"
 
-/* Holds the arrays that the Evidence points to. */
+/* Holds the arrays that the UnwindInput points to. */
 typedef struct {
     ChainEntry chain[LIMIT_STACK_DEPTH + 1];
     uint64_t registers[64];
     bool has_deferred_part; /* the chain was completed from another record of the same thread */
-} EvidenceStorage;
+} UnwindInputStorage;
 
 /* How many of the recording's changes came before the sample. */
 Moment sample_moment(const Recording *recording, const RawSample *sample);
@@ -28,5 +28,5 @@ static inline bool interval_holds(Interval interval, const Recording *recording,
     return place > interval.after && place < interval.before;
 }
 
-Evidence evidence_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
-                     EvidenceStorage *storage);
+UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
+                            UnwindInputStorage *storage);

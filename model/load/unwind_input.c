@@ -1,4 +1,4 @@
-#include "model/load/evidence.h"
+#include "model/load/unwind_input.h"
 
 Moment sample_moment(const Recording *recording, const RawSample *sample)
 {
@@ -73,8 +73,8 @@ static void replace_user_part_by_branches(Entries *chain, const RawSample *sampl
         add(chain, sample_word(sample, sample->call_stack, i * WORDS + FROM), false, true);
 }
 
-Evidence evidence_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
-                     EvidenceStorage *storage)
+UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
+                            UnwindInputStorage *storage)
 {
     bool is_kernel = sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR;
     bool is_guest = sample->mode == MISC_GUEST_KERNEL || sample->mode == MISC_GUEST_USER;
@@ -87,7 +87,7 @@ Evidence evidence_of(const Recording *recording, const RawSample *sample, Space 
         replace_user_part_by_branches(&chain, sample);
     for (size_t i = 0; i < sample->registers.count; i++)
         storage->registers[i] = sample_word(sample, sample->registers, i);
-    return (Evidence){
+    return (UnwindInput){
         .space = is_guest ? EMPTY_SPACE : space,
         .kernel_space = kernel_space,
         .sampled = !sample->ip && chain.count ? chain.entries[0] : (ChainEntry){sample->ip, is_kernel, true},

@@ -1,0 +1,152 @@
+#include "symbols/dso_files.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "symbols/debug_files.h"
+#include "symbols/jit_map.h"
+#include "symbols/kernel.h"
+#include "symbols/locate.h"
+#include "symbols/plt.h"
+
+DsoFiles *dso_files_new(const DsoFiles *description)
+{
+    DsoFiles *dso = xmemdup(description, sizeof *dso);
+    pthread_mutexattr_t reentrant;
+    pthread_mutexattr_init(&reentrant);
+    pthread_mutexattr_settype(&reentrant, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&dso->lock, &reentrant);
+    return dso;
+}
+
+void dso_files_free(DsoFiles *dso)
+{
+    if (!dso)
+        return;
+    if (dso->eh_frame)
+        dwarf_cfi_end(dso->eh_frame);
+    for (size_t i = 0; i < ARRAY_LENGTH(dso->debug_frames); i++) {
+        dwarf_handle_close(&dso->debug_frames[i].handle);
+        dwarf_image_free(dso->debug_frames[i].image);
+    }
+    symbol_table_free(&dso->symbols);
+    symbol_table_free(&dso->stubs);
+    symbol_table_free(&dso->module_list);
+    vec_free(&dso->module_symbols);
+    vec_free(&dso->cfi_ranges);
+    elf_file_close(dso->mini_debug_file);
+    elf_file_close(dso->debug_file);
+    elf_file_close(dso->file);
+    paths_free(&dso->tried);
+    free(dso->problem);
+    pthread_mutex_destroy(&dso->lock);
+    free(dso);
+}
+
+DsoFiles *dso_file_set_add(DsoFileSet *set, const DsoFiles *description)
+{
+    DsoFiles *dso = dso_files_new(description);
+    dso->target = &set->target;
+    dso->path = intern_string(&set->strings, dso->path);
+    vec_push(&set->members, dso);
+    return dso;
+}
+
+void dso_file_set_free(DsoFileSet *set)
+{
+    if (!set)
+        return;
+    vec_foreach (dso, &set->members)
+        dso_files_free(*dso);
+    vec_free(&set->members);
+    interner_free(&set->strings);
+    free(set);
+}
+
+void dso_set_problem(DsoFiles *dso, DsoStatus status, char *problem)
+{
+    free(dso->problem);
+    dso->status = status;
+    dso->problem = problem;
+}
+
+const ElfFile *dso_open(DsoFiles *dso)
+{
+    if (dso->is_open)
+        return dso->file;
+    pthread_mutex_lock(&dso->lock);
+    if (!dso->is_open && (dso->kind == DSO_FILE || dso->kind == DSO_VDSO))
+        locate_binary(dso);
+    else if (!dso->is_open && dso->kind == DSO_KERNEL)
+        kernel_open_vmlinux(dso);
+    dso->is_open = true;
+    pthread_mutex_unlock(&dso->lock);
+    return dso->file;
+}
+
+void dso_seek_debug_file(DsoFiles *dso)
+{
+    if (dso->sought_debug_file || !dso_open(dso))
+        return;
+    dso->sought_debug_file = true;
+    if (!elf_file_has_dwarf(dso->file, DWARF_FOR_SOURCES))
+        dso->debug_file = locate_debug_file(dso);
+}
+
+const ElfFile *dso_dwarf_file(DsoFiles *dso)
+{
+    pthread_mutex_lock(&dso->lock);
+    dso_seek_debug_file(dso);
+    pthread_mutex_unlock(&dso->lock);
+    const ElfFile *file = dso->debug_file ? dso->debug_file : dso->file;
+    return elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ? file : NULL;
+}
+
+static ElfFile *unpack_mini_debug_file(const ElfFile *file)
+{
+    Cursor packed = elf_file_bytes(file, elf_file_section(file, ".gnu_debugdata"));
+    AUTO_BUFFER image = {0};
+    if (!cursor_left(&packed) || !decompress(CODEC_XZ, packed.at, cursor_left(&packed), LIMIT_SYMBOL_LIST_SIZE, &image))
+        return NULL;
+    return elf_file_copy(image.items, image.count);
+}
+
+static void load_symbols(DsoFiles *dso)
+{
+    dso_seek_debug_file(dso);
+    if (dso->kind == DSO_JIT) {
+        jit_map_load(dso);
+    } else if (dso->kind == DSO_KERNEL && !dso->file) {
+        kernel_load_kallsyms(dso);
+    } else if (dso->kind == DSO_MODULE) {
+        kernel_load_module_symbols(dso);
+    } else if (dso->file && dso->kind != DSO_KERNEL) { /* those of vmlinux were needed to place it */
+        if (!dso->debug_file)
+            dso->mini_debug_file = unpack_mini_debug_file(dso->file);
+        symbol_table_add_elf(&dso->symbols, dso->debug_file ? dso->debug_file : dso->mini_debug_file);
+        symbol_table_add_elf(&dso->symbols, dso->file);
+    }
+    symbol_table_finish(&dso->symbols);
+}
+
+void dso_load_symbols(DsoFiles *dso)
+{
+    pthread_mutex_lock(&dso->lock);
+    if (!dso->has_symbols)
+        load_symbols(dso);
+    dso->has_symbols = true;
+    pthread_mutex_unlock(&dso->lock);
+}
+
+const Symbol *dso_symbol(DsoFiles *dso, uint64_t address)
+{
+    dso_load_symbols(dso);
+    const Symbol *symbol = symbol_table_find(&dso->symbols, address);
+    if (symbol || !dso->file || !plt_may_hold(dso->file, address))
+        return symbol;
+    pthread_mutex_lock(&dso->lock);
+    if (!dso->has_stubs)
+        plt_name_stubs(dso->file, &dso->symbols, &dso->stubs);
+    dso->has_stubs = true;
+    pthread_mutex_unlock(&dso->lock);
+    return symbol_table_find(&dso->stubs, address);
+}

@@ -1,0 +1,59 @@
+#include "unwind/raw_locations.h"
+
+#include "base/workers.h"
+
+/* A location whose slot is taken may have one of the next few. */
+enum { SLOT_CHOICES = 4 };
+
+void raw_locations_init(RawLocations *locations)
+{
+    locations->recent = xcalloc(1 << RECENT_LOCATION_BITS, sizeof *locations->recent);
+}
+
+void raw_locations_free(RawLocations *locations)
+{
+    free((void *)locations->recent);
+}
+
+MappedDso *mapped_dso_new(DsoFiles *files, uint32_t index)
+{
+    MappedDso dso = {.files = files, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return xmemdup(&dso, sizeof dso);
+}
+
+void mapped_dso_free(MappedDso *dso)
+{
+    map_free(&dso->location_by_address);
+    vec_free(&dso->locations);
+    arena_free(&dso->location_memory);
+    free(dso);
+}
+
+static RawLocation *find_in_dso(RawLocations *locations, MappedDso *dso, uint64_t address)
+{
+    lock_briefly(&dso->lock);
+    uint32_t index = map_intern(&dso->location_by_address, address, 0, vec_next_index(&dso->locations));
+    if (index == dso->locations.count) {
+        RawLocation location = {.address = address, .id = atomic_fetch_add(&locations->count, 1), .dso = dso};
+        vec_push(&dso->locations, arena_copy(&dso->location_memory, &location, sizeof location));
+    }
+    RawLocation *location = dso->locations.items[index];
+    pthread_mutex_unlock(&dso->lock);
+    return location;
+}
+
+RawLocation *raw_locations_find_slowly(RawLocations *locations, MappedDso *dso, uint64_t address, size_t slot)
+{
+    for (size_t choice = 0; choice < SLOT_CHOICES; choice++) {
+        RawLocation *location = atomic_load_explicit(&locations->recent[slot ^ choice], memory_order_acquire);
+        if (raw_location_is_at(location, dso, address))
+            return location;
+        if (!location) {
+            slot ^= choice;
+            break;
+        }
+    }
+    RawLocation *location = find_in_dso(locations, dso, address);
+    atomic_store_explicit(&locations->recent[slot], location, memory_order_release);
+    return location;
+}

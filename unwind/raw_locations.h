@@ -1,0 +1,53 @@
+/* The addresses that stacks have led to, each kept once for all processes that map its binary. Any thread may ask. */
+#pragma once
+
+#include "base/map.h"
+#include "unwind/rule.h"
+
+/* One address of one binary. */
+typedef struct {
+    uint64_t address; /* ELF address; file offset if the file is missing; runtime address if there is no file */
+    uint32_t id;      /* counts from 0, in no particular order */
+    atomic_bool is_no_trampoline; /* known not to be */
+    struct MappedDso *dso;
+    _Atomic(const Rule *) rule;
+} RawLocation;
+
+/* A binary with the addresses in it that were met so far. */
+typedef struct MappedDso {
+    DsoFiles *files;
+    uint32_t index;
+    pthread_mutex_t lock;
+    Map location_by_address;
+    VEC(RawLocation *) locations;
+    Arena location_memory;
+} MappedDso;
+
+enum { RECENT_LOCATION_BITS = 18 };
+
+typedef struct {
+    _Atomic(RawLocation *) *recent; /* by hash, to be found without a lock */
+    atomic_uint count;
+} RawLocations;
+
+void raw_locations_init(RawLocations *locations);
+void raw_locations_free(RawLocations *locations);
+
+MappedDso *mapped_dso_new(DsoFiles *files, uint32_t index);
+void mapped_dso_free(MappedDso *dso);
+
+static inline bool raw_location_is_at(const RawLocation *location, const MappedDso *dso, uint64_t address)
+{
+    return location && location->address == address && location->dso == dso;
+}
+
+RawLocation *raw_locations_find_slowly(RawLocations *locations, MappedDso *dso, uint64_t address, size_t slot);
+
+/* The location is made if it is new. */
+static inline RawLocation *raw_locations_find(RawLocations *locations, MappedDso *dso, uint64_t address)
+{
+    size_t slot = (size_t)((address + (uintptr_t)dso * 0x10001) * 0x9e3779b97f4a7c15U >> (64 - RECENT_LOCATION_BITS));
+    RawLocation *location = atomic_load_explicit(&locations->recent[slot], memory_order_acquire);
+    return raw_location_is_at(location, dso, address) ? location
+                                                      : raw_locations_find_slowly(locations, dso, address, slot);
+}
