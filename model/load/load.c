@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/archive.h"
 #include "model/health.h"
+#include "model/load/replay.h"
 
 #include <inttypes.h>
 
@@ -76,7 +77,10 @@ static void load_scanned(const Recording *recording, const LoadOptions *options,
     Progress *progress = options->search.progress;
     profile->is_partial = progress_take_cancel(progress);
     describe_recording(recording, profile);
-    profile->machine = replay_changes(recording, profile);
+    profile->machine = replay_changes(recording, profile->search, &profile->warnings);
+    profile->can_unwind = profile->machine->arch;
+    if (profile->can_unwind && !profile->origin.arch)
+        profile->origin.arch = intern_string(&profile->strings, profile->machine->arch->name);
     Collector *collector = collect_samples(
         recording, options, profile->is_partial ? monotonic_seconds() + seconds_after_cancel : 0, profile);
     progress_take_cancel(progress);

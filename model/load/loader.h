@@ -4,9 +4,6 @@
 #include "base/task_queue.h"
 #include "model/load.h"
 
-/* Plays the recording's changes to a new machine. */
-Machine *replay_changes(const Recording *recording, Profile *profile);
-
 typedef struct Collector Collector;
 
 /* Unwinds every sample. */

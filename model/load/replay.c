@@ -1,4 +1,4 @@
-#include "model/load/loader.h"
+#include "model/load/replay.h"
 
 #include "base/text.h"
 
@@ -83,15 +83,12 @@ static void replay_fork(Machine *machine, const Change *change)
     machine_name_task(machine, change->tid, comm == NONE ? NULL : interned(&machine->names, comm));
 }
 
-Machine *replay_changes(const Recording *recording, Profile *profile)
+Machine *replay_changes(const Recording *recording, const SearchOptions *search, Warnings *warnings)
 {
-    const Arch *arch = find_arch(recording, profile->search);
-    profile->can_unwind = arch;
-    if (arch && !profile->origin.arch)
-        profile->origin.arch = intern_string(&profile->strings, arch->name);
-    Machine *machine = machine_new(arch, (Target){.search = profile->search,
-                                                  .big_endian = recording->big_endian,
-                                                  .kernel_release = profile->origin.kernel_release});
+    (void)warnings;
+    Machine *machine =
+        machine_new(find_arch(recording, search), (Target){.search = search, .big_endian = recording->big_endian});
+    machine->files->target.kernel_release = intern_name(&machine->files->strings, recording->origin.kernel_release);
     BuildIds table = index_build_ids(recording);
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     kernel->recorded_id = recorded_id(&table, kernel->path);

@@ -1,7 +1,7 @@
 /* Our unwinder and libdwfl's, on the same registers and stack bytes. libdwfl stops early in places, and goes astray in
  * frames that need more than plain CFI, so what it finds is compared up to there. */
 #include "base/file.h"
-#include "model/load/loader.h"
+#include "model/load/replay.h"
 #include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
 #include "symbols/cfi.h"
@@ -139,15 +139,14 @@ static void compare_on(const char *architecture)
                    *symfs = xprintf("%s/tests/fixtures/%s/symfs", PROJECT_ROOT, architecture);
     AUTO_FREE Comparison *comparison = xcalloc(1, sizeof *comparison);
     SearchOptions search = {.symfs = symfs, .no_debuginfod = true};
-    Profile *profile = xcalloc(1, sizeof *profile);
-    profile->search = &search;
+    Warnings warnings = {0};
     Input input;
     Error error;
-    assert_true(input_open(&input, path, NULL, &profile->warnings, &error));
-    assert_true(recording_open(&comparison->recording, &input, &profile->warnings, &error));
+    assert_true(input_open(&input, path, NULL, &warnings, &error));
+    assert_true(recording_open(&comparison->recording, &input, &warnings, &error));
     assert_true(recording_scan(&comparison->recording, NULL, &error));
-    comparison->machine = profile->machine = replay_changes(&comparison->recording, profile);
-    comparison->unwinder = unwinder_new(profile->machine);
+    comparison->machine = replay_changes(&comparison->recording, &search, &warnings);
+    comparison->unwinder = unwinder_new(comparison->machine);
     recording_read_samples(&comparison->recording, 1, NULL, 0, compare_samples, comparison);
     print_message("%s: %zu frames agree; %zu of %zu stacks were compared whole\n", architecture, comparison->agreed,
                   comparison->whole, comparison->samples);
@@ -156,7 +155,8 @@ static void compare_on(const char *architecture)
     vec_free(&comparison->theirs);
     recording_free(&comparison->recording);
     input_close(&input);
-    profile_free(profile);
+    machine_free(comparison->machine);
+    warnings_free(&warnings);
 }
 
 TEST(on_x86_64)

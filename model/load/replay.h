@@ -1,0 +1,8 @@
+/* Plays a recording's mappings, names and forks to a new machine. */
+#pragma once
+
+#include "perfdata/recording.h"
+#include "unwind/machine.h"
+
+/* The options must outlive the machine's files. */
+Machine *replay_changes(const Recording *recording, const SearchOptions *search, Warnings *warnings);
