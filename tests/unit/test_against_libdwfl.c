@@ -1,10 +1,10 @@
 /* Our unwinder and libdwfl's, on the same registers and stack bytes. libdwfl stops early in places, and goes astray in
- * frames that need more than plain CFI, so what it finds is compared up to there. */
+ * frames that need more than plain CFI, so we must find all that it finds up to there. */
 #include "base/file.h"
 #include "model/load/replay.h"
 #include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
-#include "symbols/cfi.h"
+#include "unwind/walk.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -74,26 +74,43 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-static void unwind_with_libdwfl(Comparison *comparison)
+static RawLocation *location_at(const Comparison *comparison, uint64_t address)
+{
+    return unwinder_site(comparison->unwinder, comparison->input.space, false, address);
+}
+
+/* It is told of the binaries that its last run led to. Returns how many that were. */
+static size_t run_libdwfl(Comparison *comparison)
 {
     static const Dwfl_Callbacks finding = {.find_debuginfo = find_no_debug_file};
     static const Dwfl_Thread_Callbacks reading = {
         .next_thread = next_thread, .memory_read = read_memory, .set_initial_registers = set_registers};
     Dwfl *dwfl = dwfl_begin(&finding);
     Map reported = {0};
-    for (uint32_t i = 0; i < comparison->unwinder->depth; i++) {
-        const StackFrame *frame = &comparison->unwinder->frames[i];
-        const ElfFile *file = frame->location->dso->files->file;
+    for (uint32_t i = 0; i < comparison->theirs.count; i++) {
+        uint64_t address = comparison->theirs.items[i];
+        const RawLocation *location = location_at(comparison, address);
+        const ElfFile *file = location->dso->files->file;
         if (file && map_intern(&reported, (uintptr_t)file, 0, i) == i)
-            assert_non_null(
-                dwfl_report_elf(dwfl, file->path, file->path, -1, frame->address - frame->location->address, true));
+            assert_non_null(dwfl_report_elf(dwfl, file->path, file->path, -1, address - location->address, true));
     }
     dwfl_report_end(dwfl, NULL, NULL);
     comparison->theirs.count = 0;
-    if (reported.count && dwfl_attach_state(dwfl, NULL, 1, &reading, comparison))
+    size_t count = reported.count;
+    if (count && dwfl_attach_state(dwfl, NULL, 1, &reading, comparison))
         dwfl_getthread_frames(dwfl, 1, note_frame, comparison);
     map_free(&reported);
     dwfl_end(dwfl);
+    return count;
+}
+
+/* Nothing of our own stack goes into it. */
+static void unwind_with_libdwfl(Comparison *comparison)
+{
+    comparison->theirs.count = 0;
+    vec_push(&comparison->theirs, comparison->input.sampled.address);
+    for (size_t before = 0, binaries; (binaries = run_libdwfl(comparison)) > before;)
+        before = binaries;
 }
 
 static bool is_plain(const Arch *arch, const Rule *rule)
@@ -116,10 +133,13 @@ static void compare_sample(Comparison *comparison, const RawSample *sample)
     unwinder_run(comparison->unwinder, &comparison->input);
     unwind_with_libdwfl(comparison);
     size_t depth = 0;
-    for (bool goes_on = true; goes_on && depth < MIN(ours->depth, comparison->theirs.count); depth++) {
-        goes_on = is_plain(comparison->arch, ours->frames[depth].location->rule);
-        if (goes_on)
-            assert_int_equal(ours->frames[depth].address, comparison->theirs.items[depth]);
+    for (; depth < comparison->theirs.count; depth++) {
+        uint64_t address = comparison->theirs.items[depth];
+        if (!is_plain(comparison->arch,
+                      unwinder_rule(comparison->unwinder, comparison->arch, location_at(comparison, address))))
+            break;
+        assert_true(depth < ours->depth);
+        assert_int_equal(ours->frames[depth].address, address);
     }
     comparison->samples++;
     comparison->agreed += depth;
@@ -151,6 +171,7 @@ static void compare_on(const char *architecture)
     print_message("%s: %zu frames agree; %zu of %zu stacks were compared whole\n", architecture, comparison->agreed,
                   comparison->whole, comparison->samples);
     assert_true(comparison->whole > comparison->samples / 2);
+    assert_true(comparison->agreed > 4 * comparison->samples);
     unwinder_free(comparison->unwinder);
     vec_free(&comparison->theirs);
     recording_free(&comparison->recording);
