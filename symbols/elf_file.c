@@ -1,13 +1,16 @@
 #include "symbols/elf_file.h"
 
+#include "base/compress.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+enum { FARTHEST_NOTE = 1 << 16 };
 
 static void start_libelf(void)
 {
@@ -33,6 +36,24 @@ static void read_tables(ElfFile *file)
             vec_push(&file->segments, segment);
 }
 
+static uint32_t take_fingerprint(const ElfFile *file)
+{
+    return checksum_crc32(file->bytes, MIN(file->size, sizeof(Elf64_Ehdr))) ^
+           checksum_crc32(file->build_id_note.at, cursor_left(&file->build_id_note));
+}
+
+static void read_build_id(ElfFile *file)
+{
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    if (size <= 0)
+        return;
+    file->build_id = build_id_from(id, (size_t)size);
+    /* For a file of the other byte order, libelf gives a copy. */
+    const void *note = memmem(file->bytes, MIN(file->size, FARTHEST_NOTE), id, (size_t)size);
+    file->build_id_note = cursor_over(note, note ? (size_t)size : 0, file->big_endian);
+}
+
 static ElfFile *parse(ElfFile image)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -49,11 +70,21 @@ static ElfFile *parse(ElfFile image)
     file->big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
     file->is_64_bit = file->header.e_ident[EI_CLASS] == ELFCLASS64;
     read_tables(file);
-    const void *id;
-    ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
-    if (id_size > 0)
-        file->build_id = build_id_from(id, (size_t)id_size);
+    read_build_id(file);
+    file->fingerprint = take_fingerprint(file);
     return file;
+}
+
+/* Debug information is read through images of its own: one for sources, and one for frames. */
+static void provide_for_images(const ElfFile *file, int fd)
+{
+    bool has_dwarf = false;
+    vec_foreach (section, &file->sections)
+        has_dwarf |= starts_with(section->name, ".debug_") || starts_with(section->name, ".zdebug_");
+    if (has_dwarf)
+        mapped_file_add_spare(file->mapping, fd);
+    if (elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame"))
+        mapped_file_add_spare(file->mapping, fd);
 }
 
 ElfFile *elf_file_open(const char *path)
@@ -61,18 +92,20 @@ ElfFile *elf_file_open(const char *path)
     int fd = file_open_regular(path);
     if (fd < 0)
         return NULL;
-    struct stat status = {0};
-    if (fstat(fd, &status) != 0)
-        status.st_size = 0;
-    /* Some versions of libelf write to the section headers of an image. */
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-    int problem = status.st_size ? errno : ENOEXEC;
+    /* It must be writable, as some versions of libelf write to the section headers of an image. */
+    MappedFile *mapping = mapped_file_new(fd, 0);
+    ElfFile *file = !mapping ? NULL
+                             : parse((ElfFile){.path = xstrdup(path),
+                                               .mapping = mapping,
+                                               .bytes = mapping->bytes,
+                                               .size = mapping->size,
+                                               .modified = mapping->status.st_mtime});
+    int problem = errno == ENODATA ? ENOEXEC : errno;
+    if (file)
+        provide_for_images(file, fd);
     close(fd);
     errno = problem;
-    if (bytes == MAP_FAILED)
-        return NULL;
-    return parse(
-        (ElfFile){.path = xstrdup(path), .bytes = bytes, .size = (size_t)status.st_size, .modified = status.st_mtime});
+    return file;
 }
 
 ElfFile *elf_file_copy(const void *bytes, size_t size)
@@ -85,14 +118,30 @@ void elf_file_close(ElfFile *file)
     if (!file)
         return;
     elf_end(file->elf);
-    if (file->path)
-        munmap(file->bytes, file->size);
+    if (file->mapping)
+        mapped_file_free(file->mapping);
     else
         free(file->bytes);
     vec_free(&file->sections);
     vec_free(&file->segments);
     free(file->path);
     free(file);
+}
+
+bool elf_file_is_unchanged(const ElfFile *file)
+{
+    if (!file->mapping)
+        return true;
+    FileFate fate = mapped_file_fate(file->mapping, file->path);
+    return (fate == FILE_UNTOUCHED || (fate == FILE_IN_DOUBT && cursor_left(&file->build_id_note))) &&
+           take_fingerprint(file) == file->fingerprint;
+}
+
+bool elf_file_map_again(const ElfFile *file, void *place)
+{
+    if (!file->mapping)
+        return memcpy(place, file->bytes, file->size);
+    return elf_file_is_unchanged(file) && mapped_file_map_again(file->mapping, place);
 }
 
 const ElfSection *elf_file_section(const ElfFile *file, const char *name)
@@ -179,6 +228,6 @@ const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t siz
 
 void elf_file_release_pages(const ElfFile *file)
 {
-    if (file && file->path)
+    if (file && file->mapping)
         madvise(file->bytes, file->size, MADV_DONTNEED);
 }

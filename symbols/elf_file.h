@@ -1,8 +1,10 @@
-/* An ELF file in memory. It holds no descriptor, so any number can be open. */
+/* An ELF file in memory: the one way to a binary's bytes. It is opened and identified once, and nothing opens its path
+ * again. It holds no descriptor, so any number can be open. */
 #pragma once
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/mapped_file.h"
 #include "base/vec.h"
 
 #include <gelf.h>
@@ -15,7 +17,8 @@ typedef struct {
 
 /* All but `elf` may be read from any thread. */
 typedef struct {
-    char *path; /* NULL if it never was a file */
+    char *path;          /* NULL if it never was a file */
+    MappedFile *mapping; /* NULL if the bytes are a copy */
     uint8_t *bytes;
     size_t size;
     time_t modified;
@@ -23,6 +26,8 @@ typedef struct {
     GElf_Ehdr header;
     bool big_endian, is_64_bit;
     BuildId build_id;
+    Cursor build_id_note;     /* the bytes of the id */
+    uint32_t fingerprint;     /* of those and the ELF header */
     VEC(ElfSection) sections; /* in the order of their numbers */
     VEC(GElf_Phdr) segments;  /* the loadable ones */
 } ElfFile;
@@ -31,6 +36,13 @@ typedef struct {
 ElfFile *elf_file_open(const char *path);
 ElfFile *elf_file_copy(const void *bytes, size_t size);
 void elf_file_close(ElfFile *file);
+
+/* Whether the bytes are still those that were opened. Overwriting a file in place changes them. */
+bool elf_file_is_unchanged(const ElfFile *file);
+
+/* Puts a private, writable view of the same bytes over `place`: page-aligned, writable memory of the file's size.
+ * False if the file has changed, or for lack of memory. For libbfd, see libbfd_find_lines_in. */
+bool elf_file_map_again(const ElfFile *file, void *place);
 
 /* Only sections whose bytes are in the file are found. */
 const ElfSection *elf_file_section(const ElfFile *file, const char *name);

@@ -31,9 +31,41 @@ static void take_turn(void)
     started = true;
 }
 
-static bfd *open_object(const char *path)
+static void *open_bytes(bfd *file, void *elf)
 {
-    bfd *file = bfd_openr(path, NULL);
+    (void)file;
+    return elf;
+}
+
+static file_ptr read_bytes(bfd *file, void *stream, void *data, file_ptr wanted, file_ptr offset)
+{
+    (void)file;
+    const ElfFile *elf = stream;
+    if (offset < 0 || wanted < 0 || (uint64_t)offset >= elf->size)
+        return 0;
+    size_t size = (size_t)MIN((uint64_t)wanted, elf->size - (uint64_t)offset);
+    memcpy(data, elf->bytes + offset, size);
+    return (file_ptr)size;
+}
+
+static int describe_bytes(bfd *file, void *stream, struct stat *status)
+{
+    (void)file;
+    const ElfFile *elf = stream;
+    *status = (struct stat){.st_mode = S_IFREG, .st_size = (off_t)elf->size, .st_mtime = elf->modified};
+    return 0;
+}
+
+/* The path only names it. */
+static bfd *open_as(const ElfFile *elf, const char *target)
+{
+    return bfd_openr_iovec(elf->path ? elf->path : "", target, open_bytes, (void *)elf, read_bytes, NULL,
+                           describe_bytes);
+}
+
+static bfd *open_object(const ElfFile *elf)
+{
+    bfd *file = open_as(elf, NULL);
     if (!file)
         return NULL;
     file->flags |= BFD_DECOMPRESS;
@@ -42,7 +74,7 @@ static bfd *open_object(const char *path)
     bool known = bfd_check_format_matches(file, bfd_object, &targets);
     if (!known && targets) {
         bfd_close(file);
-        file = bfd_openr(path, targets[0]);
+        file = open_as(elf, targets[0]);
         known = file && bfd_check_format(file, bfd_object);
     }
     free(targets);
@@ -54,13 +86,13 @@ static bfd *open_object(const char *path)
 }
 
 /* While it tries formats, libbfd 2.40 goes past the error handler and prints section names to stderr as they are. */
-static bfd *begin_file(const char *path)
+static bfd *begin_file(const ElfFile *elf)
 {
     take_turn();
     int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (errors >= 0)
         dup2(nowhere, STDERR_FILENO);
-    bfd *file = open_object(path);
+    bfd *file = elf_file_is_unchanged(elf) ? open_object(elf) : NULL;
     dup2(errors, STDERR_FILENO);
     close(errors);
     close(nowhere);
@@ -74,9 +106,9 @@ static void end_file(bfd *file)
     pthread_mutex_unlock(&turn);
 }
 
-void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context)
+void libbfd_list_stubs(const ElfFile *elf, StubVisitor *visit, void *context)
 {
-    bfd *file = begin_file(path);
+    bfd *file = begin_file(elf);
     long room = file ? bfd_get_dynamic_symtab_upper_bound(file) : 0;
     AUTO_FREE asymbol **dynamic = room > 0 ? malloc((size_t)room) : NULL;
     AUTO_FREE asymbol *stubs = NULL;
@@ -87,9 +119,10 @@ void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context)
     end_file(file);
 }
 
-void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context)
+void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit,
+                          void *context)
 {
-    bfd *file = begin_file(path);
+    bfd *file = begin_file(elf);
     for (asection *section = file ? file->sections : NULL; section; section = section->next) {
         for (size_t i = 0; i < count && (section->flags & SEC_CODE); i++) {
             const char *name = NULL, *function;
@@ -101,6 +134,14 @@ void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count
         }
     }
     end_file(file);
+}
+
+void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context)
+{
+    ElfFile *elf = elf_file_open(path);
+    if (elf)
+        libbfd_find_lines_in(elf, addresses, count, visit, context);
+    elf_file_close(elf);
 }
 
 typedef struct {
@@ -180,6 +221,8 @@ static void start_disassembly(disassemble_info *info, Printed *printed, const bf
 bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, InstructionVisitor *visit, void *context,
                         Error *error)
 {
+    if (!elf_file_is_unchanged(file))
+        return fail(error, "%s has changed since it was loaded, so its code is not the recorded code", file->path);
     const uint8_t *code = elf_file_read(file, start, end - start);
     if (!code)
         return fail(error, "the file does not hold the code at %#" PRIx64, start);

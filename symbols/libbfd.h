@@ -5,10 +5,14 @@
 #include "symbols/elf_file.h"
 
 typedef void StubVisitor(void *context, uint64_t address, const char *name);
-void libbfd_list_stubs(const char *path, StubVisitor *visit, void *context);
+void libbfd_list_stubs(const ElfFile *elf, StubVisitor *visit, void *context);
 
 /* Calls `visit` for each of the addresses that has a line. */
 typedef void LineVisitor(void *context, size_t index, const char *file, uint32_t line);
+void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit,
+                          void *context);
+
+/* The same by path. It goes once symbols/bfd_lines.c passes its ElfFile. */
 void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context);
 
 /* `target` is the address that the instruction names, or 0. */

@@ -91,8 +91,8 @@ void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *fun
 void plt_name_stubs(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
 {
     /* libbfd sizes its tables by what the section headers claim. */
-    if (file->path && elf_file_is_whole(file))
-        libbfd_list_stubs(file->path, add_stub, &(Namer){file, functions, stubs});
+    if (elf_file_is_whole(file))
+        libbfd_list_stubs(file, add_stub, &(Namer){file, functions, stubs});
     if (stubs->symbols.count)
         finish(stubs);
     else

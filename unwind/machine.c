@@ -42,6 +42,13 @@ static MappedDso *dso_for(Machine *machine, DsoFiles description)
     return machine->dsos.items[index];
 }
 
+static Space space_of_guest(Machine *machine, DsoKind kind, const char *path)
+{
+    uint32_t mapping = vec_next_index(&machine->mappings);
+    vec_push(&machine->mappings, (Mapping){.dso = dso_for(machine, (DsoFiles){.kind = kind, .path = path})});
+    return space_assign(&machine->spaces, EMPTY_SPACE, 0, UINT64_MAX, mapping);
+}
+
 Machine *machine_new(const Arch *arch, Target target)
 {
     Machine *machine = xcalloc(1, sizeof *machine);
@@ -57,6 +64,8 @@ Machine *machine_new(const Arch *arch, Target target)
     machine->kernel_range = (Range){0, UINT64_MAX};
     dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN, .path = "[unknown]"});
     dso_for(machine, (DsoFiles){.kind = DSO_KERNEL, .path = kernel_name});
+    machine->guest_kernel_space = space_of_guest(machine, DSO_GUEST_KERNEL, "[guest.kernel]");
+    machine->guest_user_space = space_of_guest(machine, DSO_GUEST_USER, "[guest.user]");
     machine_name_task(machine, 0, "swapper");
     return machine;
 }
@@ -176,6 +185,11 @@ Space machine_space(const Machine *machine, int32_t pid, Moment moment)
 Space machine_kernel_space(const Machine *machine, Moment moment)
 {
     return history_get(&machine->kernel_spaces, 0, moment);
+}
+
+Space machine_guest_space(const Machine *machine, bool is_kernel)
+{
+    return is_kernel ? machine->guest_kernel_space : machine->guest_user_space;
 }
 
 /* Keeps at most `below` addresses before `address`, and `above` after it. */

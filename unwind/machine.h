@@ -40,6 +40,7 @@ typedef struct {
     VEC(Mapping) mappings;
     Spaces spaces;
     History comms, processes, kernel_spaces;
+    Space guest_user_space, guest_kernel_space;
     Range kernel_range;
     RawLocations locations;
 } Machine;
@@ -67,6 +68,9 @@ void machine_name_task(Machine *machine, int32_t tid, const char *comm);
 uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment);
 Space machine_space(const Machine *machine, int32_t pid, Moment moment);
 Space machine_kernel_space(const Machine *machine, Moment moment);
+
+/* For samples of a KVM guest: a space in which every address is the guest's kernel, or its user code. */
+Space machine_guest_space(const Machine *machine, bool is_kernel);
 
 /* Runtime addresses that lie in one DSO, all at the same distance from their addresses within it. */
 typedef struct {

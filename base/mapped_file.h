@@ -1,0 +1,37 @@
+/* A file that is opened once and then read through memory. No descriptor is kept, so any number can be mapped.
+ *
+ * Replacing or deleting the file leaves the bytes as they were. Overwriting it in place changes them. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+enum { MOST_SPARE_MAPPINGS = 2 };
+
+typedef struct {
+    uint8_t *bytes; /* private and writable */
+    size_t size;
+    uint64_t offset;    /* of the bytes in the file */
+    struct stat status; /* when it was mapped */
+    _Atomic(void *) spares[MOST_SPARE_MAPPINGS];
+} MappedFile;
+
+/* Maps all from `offset`, a multiple of the page size, to the end. NULL with errno set; ENODATA if that is nothing. */
+MappedFile *mapped_file_new(int fd, uint64_t offset);
+void mapped_file_free(MappedFile *file);
+
+/* Provides for one more mapped_file_map_again without a copy, while the descriptor is still at hand. */
+void mapped_file_add_spare(MappedFile *file, int fd);
+
+/* Puts a private, writable view of the bytes over `place`, which is page-aligned and writable memory. */
+bool mapped_file_map_again(MappedFile *file, void *place);
+
+typedef enum {
+    FILE_UNTOUCHED,
+    FILE_WRITTEN,
+    FILE_IN_DOUBT, /* moved, replaced or deleted, or its attributes were set: only the bytes can tell */
+} FileFate;
+
+FileFate mapped_file_fate(const MappedFile *file, const char *path);
