@@ -1,17 +1,16 @@
 /* What a long job shares with whoever watches it from another thread. NULL stands for nobody watching. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "base/cancel.h"
+
 #include <stdint.h>
 #include <time.h>
 
 typedef struct {
-    _Atomic(const char *) stage;   /* a string constant */
-    _Atomic uint64_t done, total;  /* in bytes; total is 0 when unknown */
-    _Atomic uint64_t downloaded;   /* not 0 while the job waits for a download, which a cancel then stops instead */
-    atomic_uint cancels;           /* how often the user asked to stop; the job resets it once it has */
-    bool (*user_is_waiting)(void); /* set where no one watches: it stands in for a cancel of a long download */
+    _Atomic(const char *) stage;  /* a string constant */
+    _Atomic uint64_t done, total; /* in bytes; total is 0 when unknown */
+    _Atomic uint64_t downloaded;  /* not 0 while the job waits for a download, which a cancel then stops instead */
+    Cancel cancel;
 } Progress;
 
 /* The stage of waiting for a pipe to end. */
@@ -41,13 +40,13 @@ static inline void progress_extend(Progress *progress, uint64_t bytes)
 
 static inline bool progress_cancelled(Progress *progress)
 {
-    return progress && progress->cancels && !progress->downloaded;
+    return progress && !progress->downloaded && is_cancelled(&progress->cancel);
 }
 
 /* Whether the user asked to stop. The next stage starts afresh. */
 static inline bool progress_take_cancel(Progress *progress)
 {
-    return progress && atomic_exchange(&progress->cancels, 0);
+    return progress && cancel_reset(&progress->cancel);
 }
 
 static inline double monotonic_seconds(void)

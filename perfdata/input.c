@@ -40,7 +40,7 @@ static bool spool_stream(Input *input, Progress *progress, Error *error)
     bool good = copy >= 0 || fail_to_spool(error);
     AUTO_FREE char *bytes = xmalloc(STEP);
     progress_begin(progress, STAGE_RECEIVING, 0);
-    for (uint64_t total = 0; good && !(progress && progress->cancels > 1);) {
+    for (uint64_t total = 0; good && !(progress && progress->cancel.requests > 1);) {
         if (poll(&(struct pollfd){input->fd, POLLIN, 0}, 1, POLL_MILLISECONDS) <= 0)
             continue;
         ssize_t count = read(input->fd, bytes, STEP);

@@ -14,9 +14,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *library;
 static Progress *watcher;
 static bool gave_up;
-static double started;
-
-static const double patience_seconds = 1;
 
 static int report_progress(debuginfod_client *client, long done, long total)
 {
@@ -24,9 +21,7 @@ static int report_progress(debuginfod_client *client, long done, long total)
     (void)total;
     if (watcher && done >= 0)
         watcher->downloaded = (uint64_t)done + 1;
-    gave_up |= progress_take_cancel(watcher) ||
-               (watcher && watcher->user_is_waiting && monotonic_seconds() - started > patience_seconds &&
-                watcher->user_is_waiting());
+    gave_up |= progress_take_cancel(watcher);
     return gave_up;
 }
 
@@ -56,7 +51,6 @@ char *debuginfod_fetch(const SearchOptions *options, FetchKind kind, const Build
     if (!library)
         library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
     watcher = options->progress;
-    started = monotonic_seconds();
     char *path = library && !gave_up ? fetch(kind, id, source) : NULL;
     if (watcher)
         watcher->downloaded = 0;

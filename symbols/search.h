@@ -2,18 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "base/progress.h"
-#include "base/vec.h"
-
-typedef struct {
-    const char *symfs, *buildid_dir, *kallsyms, *vmlinux; /* any may be NULL */
-    StringVec debug_dirs;
-    StringVec source_maps; /* each OLD=NEW */
-    bool no_debuginfod;
-    bool force;       /* trust JIT maps that belong to other users */
-    bool skips_lines; /* nothing will show them, and decoding them is a third of a load */
-    Progress *progress;
-} SearchOptions;
+#include "base/search_options.h"
 
 /* Paths to try in order. The list owns them. */
 typedef VEC(char *) Paths;

@@ -75,8 +75,8 @@ static bool is_receiving(void)
 static void on_signal(int number)
 {
     bool is_waiting = is_receiving() || progress.downloaded;
-    if (number == SIGINT && (is_waiting || (can_browse_partial && !progress.cancels))) {
-        progress.cancels++;
+    if (number == SIGINT && (is_waiting || (can_browse_partial && !progress.cancel.requests))) {
+        cancel_request(&progress.cancel);
         return;
     }
     release_keyboard();
@@ -137,7 +137,7 @@ static void *watch(void *argument)
         char keys[16];
         ssize_t count = waits[1].revents ? read(keyboard, keys, sizeof keys) : 0;
         if (count == 1 && (keys[0] == ESCAPE || keys[0] == 'q'))
-            progress.cancels = 1;
+            progress.cancel.requests = 1;
         show_progress(watcher);
     }
     AUTO_BUFFER blank = {0};

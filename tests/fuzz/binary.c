@@ -1,8 +1,8 @@
 /* An ELF file: its tables, symbols, stubs, call frame information, inline frames, lines and instructions. */
 #include "base/map.h"
-#include "model/assembly.h"
 #include "symbols/resolve.h"
 #include "tests/fuzz/support.h"
+#include "unwind/unwinder.h"
 
 #include <unistd.h>
 
@@ -23,19 +23,6 @@ static size_t choose_places(const ElfFile *file, uint64_t choice, ResolvedLocati
     return count;
 }
 
-static void disassemble(DsoFiles *binary, const ResolvedLocation *place)
-{
-    enum { MOST_BYTES = 64 };
-    Profile *profile = xcalloc(1, sizeof *profile);
-    vec_push(&profile->dsos, (Dso){.name = "program", .has_file = true, .binary = binary});
-    Location location = {.start = place->start, .end = MIN(place->end, place->start + MOST_BYTES)};
-    Instructions instructions = {0};
-    Error error;
-    assembly_of(profile, &location, &instructions, &error);
-    vec_free(&instructions);
-    profile_free(profile);
-}
-
 static void examine(DsoFiles *binary, uint64_t choice)
 {
     ResolvedLocation places[MOST_PLACES] = {0};
@@ -51,7 +38,7 @@ static void examine(DsoFiles *binary, uint64_t choice)
     for (const ResolvedLocation *place = places; place < places + request.count; place++)
         REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
     if (request.count)
-        disassemble(binary, &places[choice % request.count]);
+        exercise_assembly(binary, &places[choice % request.count]);
     resolved_strings_free(&store);
 }
 

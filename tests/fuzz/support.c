@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/activity.h"
+#include "model/assembly.h"
 #include "model/lines.h"
 #include "model/tree.h"
 #include "ui/export/export.h"
@@ -140,4 +141,17 @@ void exercise_profile(Profile *profile, uint64_t choices)
         result_free(result);
     }
     options_free(&options);
+}
+
+void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
+{
+    enum { MOST_BYTES = 64 };
+    Profile *profile = xcalloc(1, sizeof *profile);
+    vec_push(&profile->dsos, (Dso){.name = "program", .has_file = true, .binary = dso});
+    Location location = {.start = place->start, .end = MIN(place->end, place->start + MOST_BYTES)};
+    Instructions instructions = {0};
+    Error error;
+    assembly_of(profile, &location, &instructions, &error);
+    vec_free(&instructions);
+    profile_free(profile);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
+#include "symbols/resolve.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -19,3 +20,6 @@ void require_safe_text(const char *text, size_t size);
 
 /* Runs every text command and export under a query that `choices` picks, and checks what they print. */
 void exercise_profile(Profile *profile, uint64_t choices);
+
+/* Disassembles the start of the function around a location. */
+void exercise_assembly(DsoFiles *dso, const ResolvedLocation *location);

@@ -54,7 +54,7 @@ TEST(the_profile_is_the_same_for_any_number_of_workers)
 TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
 {
     int fd = write_long_recording();
-    Progress progress = {.cancels = 1};
+    Progress progress = {.cancel.requests = 1};
     LoadOptions whole_options = {.workers = 2}, cancelled_options = {.workers = 2, .search.progress = &progress};
     Profile *whole = load(fd, &whole_options), *partial = load(fd, &cancelled_options);
     assert_false(whole->is_partial);

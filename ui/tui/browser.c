@@ -40,7 +40,6 @@ int browser_run(Profile *profile, const Options *options, const Config *config, 
     if (is_started) {
         if (*note.text)
             app_say(app, "%s", note.text);
-        options->load.search.progress->user_is_waiting = terminal_has_input;
         app->user_gives_up = terminal_user_gives_up;
         converse(app);
         terminal_stop();
