@@ -1,7 +1,7 @@
 /* Loads a profile with a progress bar on the terminal. */
 #pragma once
 
-#include "model/load.h"
+#include "model/load/load.h"
 
 /* If `is_interactive`, Ctrl-C, Esc or q ends the load early with a partial profile. Otherwise Ctrl-C only ends a wait
  * for a stream or a download. */

@@ -1,8 +1,8 @@
 /* Reads the command line, loads the profile, and hands it to one command. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/archive.h"
-#include "model/diff.h"
+#include "model/load/diff.h"
+#include "model/profile/archive.h"
 #include "ui/export/export.h"
 #include "ui/loading.h"
 #include "ui/text/doctor.h"

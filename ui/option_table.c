@@ -1,7 +1,7 @@
 #include "ui/option_table.h"
 
 #include "base/text.h"
-#include "model/ranges.h"
+#include "model/query/ranges.h"
 #include "ui/export/export.h"
 
 const char *const order_names[] = {"callee", "caller", NULL};

@@ -1,8 +1,8 @@
 /* The command line. One table describes every option, for parsing and for --help. */
 #pragma once
 
-#include "model/load.h"
-#include "model/query.h"
+#include "model/load/load.h"
+#include "model/query/query.h"
 
 typedef enum {
     COMMAND_BROWSE,

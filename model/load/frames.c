@@ -1,7 +1,7 @@
 #include "model/load/frames.h"
 
 #include "base/text.h"
-#include "model/demangle.h"
+#include "model/names/demangle.h"
 
 #include <inttypes.h>
 

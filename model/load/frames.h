@@ -1,7 +1,7 @@
 /* Fills the profile's locations, frames, functions and sources from resolved places. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "symbols/resolve.h"
 
 /* ResolveRequest i belongs to DSO i. */

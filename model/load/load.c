@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/archive.h"
-#include "model/health.h"
 #include "model/load/replay.h"
+#include "model/profile/archive.h"
+#include "model/query/health.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/task_queue.h"
-#include "model/load.h"
+#include "model/load/load.h"
 
 typedef struct Collector Collector;
 

@@ -1,7 +1,7 @@
 /* The tables of an archive, without the checksum and compression that would stop nearly every mutation. */
-#include "model/archive.h"
-#include "model/diff.h"
-#include "model/sources.h"
+#include "model/profile/archive.h"
+#include "model/code/sources.h"
+#include "model/load/diff.h"
 #include "tests/fuzz/support.h"
 
 static Profile *decode(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
  */
 #include "base/compress.h"
 #include "base/file.h"
-#include "model/load.h"
+#include "model/load/load.h"
 #include "tests/fuzz/support.h"
 
 #include <stdio.h>

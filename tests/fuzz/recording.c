@@ -1,6 +1,6 @@
 /* A whole input file, from its first byte to every command's output. */
-#include "model/archive.h"
-#include "model/load.h"
+#include "model/load/load.h"
+#include "model/profile/archive.h"
 #include "tests/fuzz/support.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* What the harnesses share. Each defines LLVMFuzzerTestOneInput, which libFuzzer or replay.c calls. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "symbols/resolve.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

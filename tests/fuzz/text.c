@@ -1,8 +1,8 @@
 /* The parsers of text. The input's first byte picks one, and the rest is its text. */
 #include "base/text.h"
 #include "base/file.h"
-#include "model/ranges.h"
-#include "model/short_name.h"
+#include "model/names/short_name.h"
+#include "model/query/ranges.h"
 #include "tests/fuzz/support.h"
 #include "ui/tui/config.h"
 

@@ -1,6 +1,6 @@
 /* What keys do, seen in parts of the screen. */
 #include "base/text.h"
-#include "model/sources.h"
+#include "model/code/sources.h"
 #include "ui/text/words.h"
 
 #include "tests/unit/support/session.h"

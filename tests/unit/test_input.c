@@ -1,5 +1,5 @@
 /* What the user types: keys, the configuration and ranges. */
-#include "model/ranges.h"
+#include "model/query/ranges.h"
 #include "ui/loading.h"
 #include "ui/tui/config.h"
 

@@ -1,6 +1,6 @@
 #include "base/file.h"
-#include "model/archive.h"
 #include "model/load/chain_memo.h"
+#include "model/profile/archive.h"
 
 #include "tests/unit/support/unit.h"
 

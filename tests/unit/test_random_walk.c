@@ -1,7 +1,7 @@
 /* Seeded walks of keys and resizes. They find most under the sanitizers. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/diff.h"
+#include "model/load/diff.h"
 
 #include "tests/unit/support/session.h"
 

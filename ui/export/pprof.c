@@ -3,7 +3,7 @@
 
 #include "base/compress.h"
 #include "base/text.h"
-#include "model/dso_costs.h"
+#include "model/query/dso_costs.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,

@@ -1,7 +1,7 @@
 #include "ui/text/doctor.h"
 
 #include "base/text.h"
-#include "model/health.h"
+#include "model/query/health.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The recording and the health of its stacks, for `cgbrowse doctor` and the browser's `i`. */
 #pragma once
 
-#include "model/result.h"
+#include "model/query/result.h"
 
 /* Appends lines that are safe to print. */
 void doctor_describe(const Result *result, Buffer *text);

@@ -1,7 +1,7 @@
 /* A tree flattened into rows, and the columns of numbers beside them. The browser and `report --tree` share it. */
 #pragma once
 
-#include "model/tree.h"
+#include "model/query/tree.h"
 
 typedef struct {
     NodeId node;

@@ -1,7 +1,7 @@
 /* `cgbrowse report`, and the text form of `cgbrowse diff`. */
 #pragma once
 
-#include "model/result.h"
+#include "model/query/result.h"
 #include "ui/options.h"
 #include "ui/output.h"
 

@@ -1,7 +1,7 @@
 /* `cgbrowse script`: every sample that passes, as text or as JSON. */
 #pragma once
 
-#include "model/result.h"
+#include "model/query/result.h"
 #include "ui/options.h"
 #include "ui/output.h"
 

@@ -1,7 +1,7 @@
 #include "ui/text/words.h"
 
 #include "base/file.h"
-#include "model/labels.h"
+#include "model/query/labels.h"
 #include "ui/options.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * for a terminal. */
 #pragma once
 
-#include "model/tree.h"
+#include "model/query/tree.h"
 
 /* The function's name or short label, or a marker's. */
 const char *key_label(const Result *result, Key key, bool is_full);

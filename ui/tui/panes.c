@@ -1,8 +1,8 @@
 #include "ui/tui/panes.h"
 
-#include "model/activity.h"
-#include "model/lines.h"
-#include "model/sources.h"
+#include "model/code/sources.h"
+#include "model/query/activity.h"
+#include "model/query/lines.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The questions that are asked on the bottom line. Each is checked as it is typed. */
 #pragma once
 
-#include "model/query.h"
+#include "model/query/query.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/canvas.h"
 #include "ui/tui/line_editor.h"

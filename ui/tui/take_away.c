@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/sources.h"
+#include "model/code/sources.h"
 #include "ui/output.h"
 #include "ui/text/words.h"
 #include "ui/tui/terminal.h"

@@ -2,7 +2,7 @@
  * It is opened anew after every change of query, and finds its place again from the App. */
 #pragma once
 
-#include "model/selection.h"
+#include "model/query/selection.h"
 #include "ui/tui/canvas.h"
 #include "ui/tui/list.h"
 

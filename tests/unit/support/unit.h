@@ -1,7 +1,7 @@
 /* What every unit test needs: cmocka, seeded random numbers, and profiles to work on. */
 #pragma once
 
-#include "model/load.h"
+#include "model/load/load.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

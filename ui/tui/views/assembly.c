@@ -1,8 +1,8 @@
 /* The machine code around the selected frame with cost per instruction, among the source lines that it came from. */
-#include "model/assembly.h"
+#include "model/code/assembly.h"
 #include "base/file.h"
-#include "model/lines.h"
-#include "model/sources.h"
+#include "model/code/sources.h"
+#include "model/query/lines.h"
 #include "ui/text/words.h"
 #include "ui/tui/app.h"
 #include "ui/tui/views/hot_rows.h"

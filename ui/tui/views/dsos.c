@@ -1,5 +1,5 @@
 /* The DSOs with their cost and the state of their symbols, for choosing among them. The spot's anchor is a DSO. */
-#include "model/dso_costs.h"
+#include "model/query/dso_costs.h"
 #include "ui/tui/app.h"
 
 enum { STATE_WIDTH = 14, NARROW = 50, ROOM_FOR_PATHS = 70 };

@@ -1,6 +1,6 @@
 /* A flame graph that hangs from the top: from the roots in caller order, from the leaves in callee order. The spot's
  * anchor is the depth of the box that fills the width. */
-#include "model/tree_search.h"
+#include "model/query/tree_search.h"
 #include "ui/text/outline.h"
 #include "ui/text/words.h"
 #include "ui/tui/app.h"

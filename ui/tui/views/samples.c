@@ -1,5 +1,5 @@
 /* Every sample that passes, over its whole stack. The spot's anchor is a sample. */
-#include "model/tree_search.h"
+#include "model/query/tree_search.h"
 #include "ui/text/script.h"
 #include "ui/text/words.h"
 #include "ui/tui/app.h"

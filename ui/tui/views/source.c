@@ -1,8 +1,8 @@
 /* A source file with cost per line. A line that calls inlined code opens to that code's own lines, which open in turn.
  */
 #include "base/file.h"
-#include "model/lines.h"
-#include "model/sources.h"
+#include "model/code/sources.h"
+#include "model/query/lines.h"
 #include "ui/text/words.h"
 #include "ui/tui/panes.h"
 #include "ui/tui/views/hot_rows.h"

@@ -1,6 +1,6 @@
 /* Processes and threads with their activity over time, for choosing both. The spot's anchor is the cursor's row. */
 #include "base/text.h"
-#include "model/activity.h"
+#include "model/query/activity.h"
 #include "ui/tui/app.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The main view: every function over its callers, or the roots over their callees. */
-#include "model/tree_search.h"
+#include "model/query/tree_search.h"
 #include "ui/text/words.h"
 #include "ui/tui/panes.h"
 #include "ui/tui/views/tree_rows.h"

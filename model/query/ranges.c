@@ -1,0 +1,94 @@
+#include "model/query/ranges.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+static const uint64_t billion = 1000000000;
+
+bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+        char *first = strsep(&item, "-");
+        uint64_t low, high;
+        if (!parse_unsigned(text_trim(first), INT32_MAX, &low) ||
+            !parse_unsigned(text_trim(item ? item : first), INT32_MAX, &high) || high < low)
+            return fail(error, "'%s' is not a list of numbers, such as 0,2-5", text);
+        vec_push(ranges, (Range){low, high + 1});
+    }
+    return true;
+}
+
+/* A decimal number and its unit, in billionths. Doubles would lose the nanoseconds of a long uptime. */
+static bool parse_decimal(char *text, const char *unit, uint64_t *value)
+{
+    text = text_trim(text);
+    size_t whole_digits = strspn(text, "0123456789"), digits = whole_digits;
+    if (whole_digits > 10)
+        return false;
+    for (*value = 0; isdigit((unsigned char)*text); text++)
+        *value = *value * 10 + (uint64_t)(*text - '0') * billion;
+    if (*text == '.') {
+        text++;
+        for (uint64_t place = billion / 10; isdigit((unsigned char)*text); place /= 10, digits++)
+            *value += place * (uint64_t)(*text++ - '0');
+    }
+    return digits && (text_equal(text, unit) || (!*text && *unit == 's'));
+}
+
+/* Either bound may be left out. Both are included. */
+static bool parse_seconds(char *text, const char *separator, uint64_t origin, Range *range)
+{
+    char *first = strsep(&text, separator);
+    uint64_t start = 0, end = UINT64_MAX;
+    if (!text || (!*first && !*text) || (*first && !parse_decimal(first, "s", &start)) ||
+        (*text && !parse_decimal(text, "s", &end)))
+        return false;
+    *range = (Range){origin + start, end < UINT64_MAX - origin ? origin + end + 1 : UINT64_MAX};
+    return start <= end;
+}
+
+static uint64_t at_share(Range span, double share)
+{
+    return share >= 1 ? span.end + 1 : span.start + (uint64_t)((double)(span.end - span.start) * share);
+}
+
+static bool parse_percent(char *text, Range span, Range *range)
+{
+    bool is_slice = strchr(text, '/');
+    char *first = strsep(&text, "/-");
+    uint64_t from, to, slice = 1;
+    if (!parse_decimal(first, "%", &from))
+        return false;
+    if (is_slice || !text) {
+        if ((text && !parse_unsigned(text, billion, &slice)) || !slice || __builtin_mul_overflow(from, slice, &to))
+            return false;
+        from = to - from;
+    } else if (!parse_decimal(text, "%", &to)) {
+        return false;
+    }
+    *range = (Range){at_share(span, (double)from / 1e11), at_share(span, (double)to / 1e11)};
+    return from < to && to <= 100 * billion;
+}
+
+bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *error)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    bool is_percent = strchr(text, '%'), good = true;
+    /* In perf's absolute form a comma joins the bounds and a space parts the ranges. */
+    for (char *rest = copy, *item; good && (item = strsep(&rest, is_percent || strchr(text, '-') ? ", " : " "));) {
+        Range range;
+        if (!*item)
+            continue;
+        good = is_percent          ? parse_percent(item, span, &range)
+               : strchr(item, ',') ? parse_seconds(item, ",", 0, &range)
+                                   : parse_seconds(item, "-", span.start, &range);
+        if (good)
+            vec_push(ranges, range);
+    }
+    return (good && ranges->count) ||
+           fail(error,
+                "'%s' is not a time range: give 2-3 (seconds from the start), 81.5,82 (absolute), 0%%-10%% or 10%%/2",
+                text);
+}

@@ -1,0 +1,137 @@
+#include "model/query/selection.h"
+
+static bool is_at(const Result *result, const Path *path, uint32_t step, uint32_t location, Key key)
+{
+    return frame_at(result->profile, path_frame(result, path, step))->location == location &&
+           path_key(result, path, step) == key;
+}
+
+Selection selection_of_step(const Result *result, Occurrence step)
+{
+    const Path *path = &result->paths.items[step.path];
+    step.step = MIN(step.step, path->length - 1);
+    uint32_t frame = path_frame(result, path, step.step);
+    Selection selection = {.frame = frame, .stack = path->stack, .top_frame = NONE};
+    for (uint32_t i = 0; i < step.step; i++)
+        selection.repeat +=
+            is_at(result, path, i, frame_at(result->profile, frame)->location, result->key_of_frame[frame]);
+    return selection;
+}
+
+Selection selection_of_node(Tree *tree, NodeId id)
+{
+    Occurrence witness = tree_witness(tree, id);
+    Selection selection = selection_of_step(tree->result, witness);
+    selection.direction = tree->direction;
+    selection.is_routed = true;
+    if (tree->direction == TOWARDS_CALLERS && tree_node(tree, id)->depth > 1)
+        selection.top_frame =
+            occurrence_frame(tree->result, (Occurrence){witness.path, witness.step + 1 - tree_node(tree, id)->depth});
+    return selection;
+}
+
+Key result_key_for(const Result *result, uint32_t frame)
+{
+    if (frame == NONE)
+        return NONE;
+    const Location *location = frame_location(result->profile, frame);
+    frame = result->query.no_inline ? location_plain_frame(location) : MIN(frame, location_host_frame(location));
+    while (frame_at(result->profile, frame)->repeats)
+        frame--;
+    return result->entries[result->key_of_frame[frame]].frame == NONE ? NONE : result->key_of_frame[frame];
+}
+
+static bool find_in_own_stack(const Selection *selection, const Result *result, Key key, Occurrence *step)
+{
+    *step = (Occurrence){result->path_of_stack[selection->stack], NONE};
+    const Path *path = step->path == NONE ? NULL : &result->paths.items[step->path];
+    for (uint32_t i = 0, seen = 0; path && i < path->length && seen <= selection->repeat; i++) {
+        if (is_at(result, path, i, frame_at(result->profile, selection->frame)->location, key)) {
+            step->step = i;
+            seen++;
+        }
+    }
+    return step->step != NONE;
+}
+
+/* Stacks that differ only in lines are one route. Where the key has Self, that is what the user is after. */
+static Occurrence heaviest_route(Result *result, Key key, Direction direction)
+{
+    Occurrences steps = (cost_is_empty(&result->entries[key].self) ? result_occurrences : result_leaves)(result, key);
+    Map routes = {0};
+    WordVec weights = {0};
+    Occurrence best = steps.items[0];
+    uint64_t best_weight = 0;
+    for (size_t i = 0; i < steps.count; i++) {
+        Occurrence step = steps.items[i];
+        size_t beside = direction == TOWARDS_CALLERS ? i - 1 : i + 1;
+        if (beside < steps.count && steps.items[beside].path == step.path) /* recursion is entered once */
+            continue;
+        const Path *path = &result->paths.items[step.path];
+        uint64_t route = direction == TOWARDS_CALLEES ? path_marker(path) : 0;
+        for (uint32_t at = direction == TOWARDS_CALLEES ? step.step : 0;
+             at < (direction == TOWARDS_CALLEES ? path->length : step.step); at++)
+            route = hash_mix(route + path_key(result, path, at) + 1);
+        uint32_t index = map_intern(&routes, route, 0, vec_next_index(&weights));
+        if (index == weights.count)
+            vec_push(&weights, 0);
+        weights.items[index] += cost_size(&path->cost);
+        if (weights.items[index] > best_weight) {
+            best_weight = weights.items[index];
+            best = step;
+        }
+    }
+    map_free(&routes);
+    vec_free(&weights);
+    return best;
+}
+
+bool selection_find(const Selection *selection, Result *result, Occurrence *step)
+{
+    Key key = result_key_for(result, selection->frame);
+    if (key != NONE && !find_in_own_stack(selection, result, key, step))
+        *step = heaviest_route(result, key, TOWARDS_CALLEES);
+    return key != NONE;
+}
+
+static NodeId follow(Tree *tree, NodeId node, const Path *path, uint32_t from, uint32_t to)
+{
+    for (uint32_t step = from; node != NONE; step = from < to ? step + 1 : step - 1) {
+        node = tree_find_child(tree, node, path_key(tree->result, path, step));
+        if (step == to)
+            break;
+    }
+    return node;
+}
+
+static NodeId reveal_among_callers(const Selection *selection, Tree *tree, Key key, Occurrence step)
+{
+    const Path *path = &tree->result->paths.items[step.path];
+    Key top = result_key_for(tree->result, selection->top_frame);
+    uint32_t start = 0;
+    while (start < step.step && path_key(tree->result, path, start) != top)
+        start++;
+    NodeId node = follow(tree, TREE_ROOT, path, start, step.step);
+    return node != NONE ? node : tree_find_child(tree, TREE_ROOT, key);
+}
+
+NodeId selection_reveal(const Selection *selection, Tree *tree)
+{
+    Result *result = tree->result;
+    Key key = result_key_for(result, selection->frame);
+    if (key == NONE)
+        return NONE;
+    Occurrence step;
+    bool keeps_route = selection->is_routed && selection->direction == tree->direction &&
+                       find_in_own_stack(selection, result, key, &step);
+    if (tree->lists_functions)
+        return keeps_route && selection->top_frame != NONE ? reveal_among_callers(selection, tree, key, step)
+                                                           : tree_find_child(tree, TREE_ROOT, key);
+    if (!keeps_route)
+        step = heaviest_route(result, key, tree->direction);
+    const Path *path = &result->paths.items[step.path];
+    if (tree->direction == TOWARDS_CALLERS)
+        return follow(tree, TREE_ROOT, path, 0, step.step);
+    return follow(tree, path_marker(path) == NONE ? TREE_ROOT : tree_find_child(tree, TREE_ROOT, path_marker(path)),
+                  path, path->length - 1, step.step);
+}

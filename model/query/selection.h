@@ -1,0 +1,27 @@
+/* A place in a profile that survives any change of query or view: one frame of one stack. */
+#pragma once
+
+#include "model/query/tree.h"
+
+typedef struct {
+    uint32_t frame; /* NONE if nothing is selected */
+    uint32_t stack;
+    uint32_t repeat;    /* how many times the stack has the same address nearer its leaf */
+    uint32_t top_frame; /* under a list of functions, the one whose callers led here; else NONE */
+    Direction direction;
+    bool is_routed; /* it was picked in a tree of that direction, so the way there matters */
+} Selection;
+
+#define NO_SELECTION ((Selection){.frame = NONE})
+
+Selection selection_of_step(const Result *result, Occurrence step);
+Selection selection_of_node(Tree *tree, NodeId node);
+
+/* The key that stands for a frame now, whatever the setting of inlines was. NONE if it is on no path. */
+Key result_key_for(const Result *result, uint32_t frame);
+
+/* The selected step if its stack still has it, else the heaviest way to the same function. False if that is gone. */
+bool selection_find(const Selection *selection, Result *result, Occurrence *step);
+
+/* Opens the way to the selected function and returns its node, or NONE. */
+NodeId selection_reveal(const Selection *selection, Tree *tree);

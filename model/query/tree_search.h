@@ -1,0 +1,11 @@
+/* Finds functions in a tree, opening only the levels that lead to one. */
+#pragma once
+
+#include "model/query/tree.h"
+
+/* For each key, whether the pattern is in its name. With inlines off, the names inlined into it count too. */
+bool *keys_matching(const Result *result, Pattern *pattern);
+
+/* The next or previous match from `start`, in the order of the fully opened tree and wrapping around; or NONE. A
+ * list of functions has every key on its first level, so only that is searched. */
+NodeId tree_search(Tree *tree, NodeId start, const bool *matches, bool forward);
