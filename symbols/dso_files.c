@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "symbols/debug_files.h"
+#include "symbols/go_module.h"
+#include "symbols/go_table.h"
 #include "symbols/jit_map.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
@@ -33,6 +35,7 @@ void dso_files_free(DsoFiles *dso)
     symbol_table_free(&dso->module_list);
     vec_free(&dso->module_symbols);
     vec_free(&dso->cfi_ranges);
+    go_module_free(dso->go_module);
     elf_file_close(dso->mini_debug_file);
     elf_file_close(dso->debug_file);
     elf_file_close(dso->file);
@@ -124,6 +127,8 @@ static void load_symbols(DsoFiles *dso)
             dso->mini_debug_file = unpack_mini_debug_file(dso->file);
         symbol_table_add_elf(&dso->symbols, dso->debug_file ? dso->debug_file : dso->mini_debug_file);
         symbol_table_add_elf(&dso->symbols, dso->file);
+        if (elf_file_is_go(dso->file) && !symbol_table_find_name(&dso->symbols, "runtime.main"))
+            go_add_symbols(dso, &dso->symbols);
     }
     symbol_table_finish(&dso->symbols);
 }

@@ -49,12 +49,13 @@ typedef struct DsoFiles {
 
     /* The rest is private to this folder. */
     pthread_mutex_t lock;
-    atomic_bool is_open;
+    atomic_bool is_open, sought_go_module;
     bool sought_debug_file, has_symbols, has_stubs, has_module_list, opened_eh_frame, opened_debug_frame,
         has_cfi_ranges;
     ElfFile *debug_file, *mini_debug_file;
     SymbolTable symbols, stubs, module_list;
     ModuleSymbols module_symbols;
+    struct GoModule *go_module;
     Dwarf_CFI *eh_frame;
     struct {
         DwarfImage *image;
