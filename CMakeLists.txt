@@ -71,8 +71,9 @@ include(cmake/Packages.cmake)
 if(CGBROWSE_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   want(cmocka cmocka.h cmocka)
   if(cmocka_FOUND)
-    # What cmocka 2 offers in place of assert_in_range is not in cmocka 1.1.
-    target_compile_definitions(needs::cmocka INTERFACE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+    # What cmocka 2 offers in place of assert_in_range is not in cmocka 1.1. Version 2.0.1 misspells the switch.
+    target_compile_definitions(needs::cmocka INTERFACE
+      CMOCKA_DISABLE_DEPRECATION_WARNINGS CMOCKA_DISABLE_DEPRECTATION_WARNINGS)
     enable_testing()
     add_subdirectory(tests)
   else()
