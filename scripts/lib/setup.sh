@@ -42,17 +42,22 @@ install_packages() {
     apt-get)
         # One broken source fails the update, yet the others may well have our packages.
         "${as_root[@]}" apt-get -qq update || true
+        # apt installs nothing if one name is unknown, as libdebuginfod-dev is on Ubuntu 20.04.
+        local package known=()
+        for package; do
+            if apt-cache show "$package" &>/dev/null; then known+=("$package"); else say "apt has no $package"; fi
+        done
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-            apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "$@"
+            apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${known[@]}"
         ;;
     dnf) "${as_root[@]}" dnf -y --setopt=strict=0 install "$@" ;;
     zypper) "${as_root[@]}" zypper --non-interactive --ignore-unknown install --no-recommends "$@" ;;
     esac </dev/null >&2
 }
 
-# install_missing GROUP...: see packages.txt. Some packages are optional, so a failure is left for CMake to judge.
-install_missing() {
-    local manager group probe apt dnf zypper package missing=()
+# missing_packages GROUP...: see packages.txt.
+missing_packages() {
+    local manager group probe apt dnf zypper package
     manager=$(package_manager)
     while read -r group probe apt dnf zypper; do
         case $manager in
@@ -62,10 +67,35 @@ install_missing() {
         *) package=- ;;
         esac
         if [[ " $* " == *" $group "* && $package != - ]] && ! is_present "$probe"; then
-            missing+=("$package")
+            echo "$package"
         fi
     done < <(grep '^[a-z]' "$project/scripts/lib/packages.txt")
+}
+
+# install_missing GROUP...: some packages are optional, so a failure is left for CMake to judge.
+install_missing() {
+    local missing
+    mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]} == 0)) || install_packages "${missing[@]}" || say "could not install them; trying without"
+}
+
+find_python() {
+    local name
+    for name in "${PYTHON:-python3}" python3.{14..9}; do
+        "$name" -c 'import sys; sys.exit(sys.version_info < (3, 9))' &>/dev/null && echo "$name" && return
+    done
+    return 1
+}
+
+# Prints the command of a Python that is new enough, which it installs beside the system's own if it must.
+provide_python() {
+    local package
+    find_python && return
+    for package in $(missing_packages python); do
+        install_packages "$package" && find_python && return
+    done
+    say "Python 3.9 or later is needed; install it, or name it in PYTHON"
+    return 1
 }
 
 # configure [CMAKE OPTION]...
