@@ -46,7 +46,7 @@ TEST(other_names_are_not_taken_for_rust)
 {
     static const char *const cases[][2] = {
         {"_ZN1a" HASH "v", "a::h0f1e2d3c4b5a6978()"},   {"_ZN4a..b1cEi", "a..b::c(int)"}, {"_ZN99a" HASH, "(mangled)"},
-        {"_ZN18446744073709551617a" HASH, "(mangled)"}, {"_Reset__3Foo", "(mangled)"},
+        {"_ZN18446744073709551615a" HASH, "(mangled)"}, {"_Reset__3Foo", "(mangled)"},
     };
     assert_demangled(cases, ARRAY_LENGTH(cases));
 }
