@@ -2,6 +2,7 @@
 
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #ifdef HAVE_LIBDEFLATE
@@ -56,11 +57,26 @@ void decoder_free(Decoder *decoder)
     free(decoder);
 }
 
+/* Lack of memory must not pass for damage. */
+static size_t checked_zstd(size_t status)
+{
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        out_of_memory();
+    return status;
+}
+
+static int checked_zlib(int status)
+{
+    if (status == Z_MEM_ERROR)
+        out_of_memory();
+    return status;
+}
+
 static bool step_zstd(Decoder *decoder, Cursor *input, Buffer *output, size_t room)
 {
     ZSTD_inBuffer from = {input->at, cursor_left(input), 0};
     ZSTD_outBuffer to = {output->items + output->count, room, 0};
-    size_t status = ZSTD_decompressStream(decoder->zstd, &to, &from);
+    size_t status = checked_zstd(ZSTD_decompressStream(decoder->zstd, &to, &from));
     input->at += from.pos;
     output->count += to.pos;
     decoder->finished = status == 0;
@@ -77,6 +93,8 @@ static bool step_xz(Decoder *decoder, Cursor *input, Buffer *output, size_t room
     stream->next_out = (uint8_t *)output->items + output->count;
     stream->avail_out = room;
     lzma_ret status = lzma_code(stream, LZMA_RUN);
+    if (status == LZMA_MEM_ERROR)
+        out_of_memory();
     input->at = stream->next_in;
     output->count += room - stream->avail_out;
     decoder->finished = status == LZMA_STREAM_END;
@@ -92,7 +110,7 @@ static bool step_zlib(Decoder *decoder, Cursor *input, Buffer *output, size_t ro
     stream->avail_in = (uInt)MIN(cursor_left(input), LARGEST_STEP);
     stream->next_out = (Bytef *)output->items + output->count;
     stream->avail_out = (uInt)room;
-    int status = inflate(stream, Z_NO_FLUSH);
+    int status = checked_zlib(inflate(stream, Z_NO_FLUSH));
     input->at = stream->next_in;
     output->count += room - stream->avail_out;
     decoder->finished = status == Z_STREAM_END;
@@ -143,14 +161,14 @@ static bool inflate_into(const void *data, size_t size, void *output, size_t out
     return good;
 #else
     uLongf written = output_size;
-    return uncompress(output, &written, data, size) == Z_OK && written == output_size;
+    return checked_zlib(uncompress(output, &written, data, size)) == Z_OK && written == output_size;
 #endif
 }
 
 bool decompress_into(Codec codec, const void *data, size_t size, void *output, size_t output_size)
 {
     if (codec == CODEC_ZSTD)
-        return ZSTD_decompress(output, output_size, data, size) == output_size;
+        return checked_zstd(ZSTD_decompress(output, output_size, data, size)) == output_size;
     return codec == CODEC_ZLIB && inflate_into(data, size, output, output_size);
 }
 

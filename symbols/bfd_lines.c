@@ -6,7 +6,7 @@
 
 typedef struct {
     ResolveRequest *request;
-    const char *path;
+    const ElfFile *file;
     Interner *strings;
 } BfdLines;
 
@@ -38,7 +38,7 @@ static void find_lines(void *context, size_t task, Buffer *answer)
     AUTO_FREE uint64_t *addresses = xcalloc(job->request->count, sizeof *addresses);
     for (size_t i = 0; i < job->request->count; i++)
         addresses[i] = job->request->locations[i].address;
-    libbfd_find_lines(job->path, addresses, job->request->count, note_line, answer);
+    libbfd_find_lines_in(job->file, addresses, job->request->count, note_line, answer);
 }
 
 static void adopt_lines(void *context, size_t task, Cursor answer)
@@ -55,8 +55,8 @@ static void adopt_lines(void *context, size_t task, Cursor answer)
 
 void bfd_lines_fill(ResolveRequest *request, const ElfFile *dwarf_file, Interner *strings)
 {
-    BfdLines job = {request, dwarf_file->path, strings};
-    /* libbfd would follow the link to a dwz file without any check. */
-    if (job.path && !elf_file_section(dwarf_file, ".gnu_debugaltlink"))
+    BfdLines job = {request, dwarf_file, strings};
+    /* libbfd would follow the link to a dwz file without any check, and does not know where a module lay. */
+    if (dwarf_file->header.e_type != ET_REL && !elf_file_section(dwarf_file, ".gnu_debugaltlink"))
         isolate(1, LIMIT_BFD_LINES_MILLISECONDS, find_lines, adopt_lines, &job);
 }

@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/sort.h"
 #include "symbols/debug_files.h"
 #include "symbols/go_module.h"
 #include "symbols/go_table.h"
 #include "symbols/jit_map.h"
 #include "symbols/kernel.h"
+#include "symbols/kernel_module.h"
 #include "symbols/locate.h"
 #include "symbols/plt.h"
 
@@ -31,6 +33,7 @@ void dso_files_free(DsoFiles *dso)
         dwarf_image_free(dso->debug_frames[i].image);
     }
     symbol_table_free(&dso->symbols);
+    symbol_table_free(&dso->aliases);
     symbol_table_free(&dso->stubs);
     symbol_table_free(&dso->module_list);
     vec_free(&dso->module_symbols);
@@ -88,20 +91,25 @@ const ElfFile *dso_open(DsoFiles *dso)
 
 void dso_seek_debug_file(DsoFiles *dso)
 {
-    if (dso->sought_debug_file || !dso_open(dso))
+    if (dso->sought_debug_file)
         return;
     dso->sought_debug_file = true;
-    if (!elf_file_has_dwarf(dso->file, DWARF_FOR_SOURCES))
-        dso->debug_file = locate_debug_file(dso);
+    if (dso->kind == DSO_MODULE)
+        dso->debug_file = locate_module_file(dso, &dso->debug_file_flaws);
+    else if (dso_open(dso) && !elf_file_has_dwarf(dso->file, DWARF_FOR_SOURCES))
+        dso->debug_file = locate_debug_file(dso, &dso->debug_file_flaws);
 }
 
 const ElfFile *dso_dwarf_file(DsoFiles *dso)
 {
     pthread_mutex_lock(&dso->lock);
     dso_seek_debug_file(dso);
-    pthread_mutex_unlock(&dso->lock);
+    if (dso->kind == DSO_MODULE && elf_file_has_dwarf(dso->debug_file, DWARF_FOR_SOURCES))
+        dso_load_symbols(dso); /* which places its code */
     const ElfFile *file = dso->debug_file ? dso->debug_file : dso->file;
-    return elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ? file : NULL;
+    bool has_dwarf = elf_file_has_dwarf(file, DWARF_FOR_SOURCES);
+    pthread_mutex_unlock(&dso->lock);
+    return has_dwarf ? file : go_has_table(dso) ? dso->file : NULL;
 }
 
 static ElfFile *unpack_mini_debug_file(const ElfFile *file)
@@ -113,6 +121,18 @@ static ElfFile *unpack_mini_debug_file(const ElfFile *file)
     return elf_file_copy(image.items, image.count);
 }
 
+/* Finishing the table keeps one symbol of each address. */
+static void keep_aliases(DsoFiles *dso)
+{
+    Symbol *symbols = dso->symbols.symbols.items;
+    size_t count = dso->symbols.symbols.count;
+    sort_by_leading_key(symbols, count, sizeof *symbols);
+    for (size_t i = 0; i < count; i++)
+        if ((i && symbols[i - 1].start == symbols[i].start) ||
+            (i + 1 < count && symbols[i + 1].start == symbols[i].start))
+            vec_push(&dso->aliases.symbols, symbols[i]);
+}
+
 static void load_symbols(DsoFiles *dso)
 {
     dso_seek_debug_file(dso);
@@ -121,7 +141,7 @@ static void load_symbols(DsoFiles *dso)
     } else if (dso->kind == DSO_KERNEL && !dso->file) {
         kernel_load_kallsyms(dso);
     } else if (dso->kind == DSO_MODULE) {
-        kernel_load_module_symbols(dso);
+        kernel_module_load(dso);
     } else if (dso->file && dso->kind != DSO_KERNEL) { /* those of vmlinux were needed to place it */
         if (!dso->debug_file)
             dso->mini_debug_file = unpack_mini_debug_file(dso->file);
@@ -130,6 +150,8 @@ static void load_symbols(DsoFiles *dso)
         if (elf_file_is_go(dso->file) && !symbol_table_find_name(&dso->symbols, "runtime.main"))
             go_add_symbols(dso, &dso->symbols);
     }
+    if (elf_file_has_dwarf(dso->debug_file ? dso->debug_file : dso->file, DWARF_FOR_SOURCES))
+        keep_aliases(dso);
     symbol_table_finish(&dso->symbols);
 }
 
@@ -154,4 +176,12 @@ const Symbol *dso_symbol(DsoFiles *dso, uint64_t address)
     dso->has_stubs = true;
     pthread_mutex_unlock(&dso->lock);
     return symbol_table_find(&dso->stubs, address);
+}
+
+const Symbol *dso_aliases(DsoFiles *dso, uint64_t start, size_t *count)
+{
+    dso_load_symbols(dso);
+    size_t first = start ? vec_count_up_to(&dso->aliases.symbols, start, start - 1) : 0;
+    *count = vec_count_up_to(&dso->aliases.symbols, start, start) - first;
+    return *count ? &dso->aliases.symbols.items[first] : NULL;
 }

@@ -53,7 +53,9 @@ typedef struct DsoFiles {
     bool sought_debug_file, has_symbols, has_stubs, has_module_list, opened_eh_frame, opened_debug_frame,
         has_cfi_ranges;
     ElfFile *debug_file, *mini_debug_file;
-    SymbolTable symbols, stubs, module_list;
+    DebugFlaws debug_file_flaws; /* what kept the search from finding one */
+    atomic_bool was_resolved;
+    SymbolTable symbols, aliases, stubs, module_list;
     ModuleSymbols module_symbols;
     struct GoModule *go_module;
     Dwarf_CFI *eh_frame;
@@ -89,6 +91,9 @@ void dso_load_symbols(DsoFiles *dso);
 
 /* The function or PLT stub around an ELF address. For the kinds without an ELF file, a runtime address. */
 const Symbol *dso_symbol(DsoFiles *dso, uint64_t address);
+
+/* All symbols that start at an address, if there are several. */
+const Symbol *dso_aliases(DsoFiles *dso, uint64_t start, size_t *count);
 
 /* For this folder. The lock must be held. */
 void dso_seek_debug_file(DsoFiles *dso);

@@ -1,38 +1,49 @@
 #include "symbols/dwarf_image.h"
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "symbols/elf_entries.h"
+#include "symbols/relocate.h"
 
 #include <dwarf.h>
+#include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-/* The spare room is only address space until it is written to. */
-enum { SPARE_ROOM = 4 << 20, COMPRESSED_WITH_ZSTD = 2 };
+enum { COMPRESSED_WITH_ZSTD = 2, BEST_ZLIB_RATIO = 1032, GAP_BETWEEN_SECTIONS = 64 };
 
-/* "info" for .debug_info and for the older .zdebug_info; NULL for other sections. */
-static const char *debug_kind(const ElfSection *section)
+static const char *const section_names[DEBUG_SECTIONS] = {
+    [DEBUG_INFO] = "info",   [DEBUG_ABBREV] = "abbrev",     [DEBUG_STR_OFFSETS] = "str_offsets",
+    [DEBUG_STR] = "str",     [DEBUG_RNGLISTS] = "rnglists", [DEBUG_RANGES] = "ranges",
+    [DEBUG_ADDR] = "addr",   [DEBUG_LINE_STR] = "line_str", [DEBUG_LINE] = "line",
+    [DEBUG_FRAME] = "frame", [DEBUG_CU_INDEX] = "cu_index"};
+
+static bool is_wanted(DebugSection kind, DwarfPurpose purpose)
 {
-    if (section->header.sh_type == SHT_NOBITS)
-        return NULL;
-    return starts_with(section->name, ".debug_")    ? section->name + 7
-           : starts_with(section->name, ".zdebug_") ? section->name + 8
-                                                    : NULL;
+    if (purpose == DWARF_FOR_SPLIT_UNITS)
+        return kind <= DEBUG_RNGLISTS || kind == DEBUG_CU_INDEX;
+    return purpose == DWARF_FOR_FRAMES ? kind == DEBUG_FRAME : kind <= DEBUG_LINE;
 }
 
-static bool is_wanted(const char *kind, DwarfPurpose purpose)
+/* DEBUG_SECTIONS for one that does not serve the purpose. Old files call .debug_info .zdebug_info if it is packed. */
+static DebugSection kind_of(const ElfSection *section, DwarfPurpose purpose)
 {
-    return kind &&
-           list_contains(purpose == DWARF_FOR_FRAMES ? "frame"
-                                                     : "info,abbrev,str,line,line_str,ranges,rnglists,addr,str_offsets",
-                         kind);
+    const char *name = starts_with(section->name, ".debug_")    ? section->name + strlen(".debug_")
+                       : starts_with(section->name, ".zdebug_") ? section->name + strlen(".zdebug_")
+                                                                : NULL;
+    for (DebugSection kind = 0; name && section->header.sh_type != SHT_NOBITS && kind < DEBUG_SECTIONS; kind++) {
+        const char *suffix = purpose == DWARF_FOR_SPLIT_UNITS && kind != DEBUG_CU_INDEX ? ".dwo" : "";
+        if (is_wanted(kind, purpose) && starts_with(name, section_names[kind]) &&
+            text_equal(name + strlen(section_names[kind]), suffix))
+            return kind;
+    }
+    return DEBUG_SECTIONS;
 }
 
 bool elf_file_has_dwarf(const ElfFile *file, DwarfPurpose purpose)
 {
     for (size_t i = 0; file && i < file->sections.count; i++)
-        if (text_equal(debug_kind(&file->sections.items[i]), purpose == DWARF_FOR_FRAMES ? "frame" : "info"))
+        if (kind_of(&file->sections.items[i], purpose) == (purpose == DWARF_FOR_FRAMES ? DEBUG_FRAME : DEBUG_INFO))
             return true;
     return false;
 }
@@ -40,207 +51,239 @@ bool elf_file_has_dwarf(const ElfFile *file, DwarfPurpose purpose)
 static Inflation plan_inflation(const ElfFile *file, const ElfSection *section)
 {
     Cursor bytes = elf_file_bytes(file, section);
+    Codec codec = CODEC_NONE;
+    uint64_t size = cursor_left(&bytes);
     if (starts_with(section->name, ".z")) {
         bytes.big_endian = true;
         cursor_u32(&bytes);
-        size_t size = (size_t)cursor_u64(&bytes);
-        return (Inflation){.codec = CODEC_ZLIB, .packed = bytes, .size = size};
+        codec = CODEC_ZLIB;
+        size = cursor_u64(&bytes);
+    } else if (section->header.sh_flags & SHF_COMPRESSED) {
+        codec = cursor_u32(&bytes) == COMPRESSED_WITH_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
+        cursor_take(&bytes, file->is_64_bit ? 4 : 0);
+        size = cursor_word(&bytes, file->is_64_bit);
+        cursor_word(&bytes, file->is_64_bit);
     }
-    if (!(section->header.sh_flags & SHF_COMPRESSED))
-        return (Inflation){.codec = CODEC_NONE};
-    Cursor header = cursor_slice(&bytes, file->is_64_bit ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr));
-    Codec codec = cursor_u32(&header) == COMPRESSED_WITH_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
-    uint64_t size = cursor_u32(&header);
-    return (Inflation){.codec = codec, .packed = bytes, .size = (size_t)(file->is_64_bit ? cursor_u64(&header) : size)};
+    size = MIN(size, MIN(LIMIT_INFLATED_SIZE, SIZE_MAX / 16) + 1);
+    return (Inflation){.file = file, .codec = codec, .packed = bytes, .size = (size_t)size};
 }
 
-static void store(uint8_t *bytes, uint64_t value, size_t width, bool big_endian)
+/* With -fdebug-types-section each type of a .dwo file has a section of its own, named like that of the code. */
+static bool holds_a_type(const ElfFile *file, const ElfSection *section)
 {
-    for (size_t i = 0; i < width; i++)
-        bytes[big_endian ? width - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    Inflation plan = plan_inflation(file, section);
+    Cursor unit = plan.packed;
+    AUTO_BUFFER start = {0};
+    if (plan.codec != CODEC_NONE) {
+        decompress(plan.codec, unit.at, cursor_left(&unit), 16, &start);
+        unit = cursor_over(start.items, start.count, file->big_endian);
+    }
+    cursor_take(&unit, cursor_u32(&unit) == UINT32_MAX ? 8 : 0);
+    return cursor_u16(&unit) >= 5 && cursor_u8(&unit) == DW_UT_split_type;
 }
 
-static void rewrite_header(DwarfImage *image, const ElfFile *file, size_t index, const GElf_Shdr *header)
+static void choose_sections(const ElfFile *file, DwarfPurpose purpose, const ElfSection *chosen[DEBUG_SECTIONS])
 {
-    size_t word = file->is_64_bit ? 8 : 4, size = file->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-    if (file->header.e_shoff > file->size || (index + 1) * size > file->size - file->header.e_shoff)
-        return;
-    uint8_t *entry = image->bytes + file->header.e_shoff + index * size;
-    store(entry, header->sh_name, 4, file->big_endian);
-    store(entry + 4, header->sh_type, 4, file->big_endian);
-    store(entry + 8, header->sh_flags, word, file->big_endian);
-    store(entry + 8 + 2 * word, header->sh_offset, word, file->big_endian);
-    store(entry + 8 + 3 * word, header->sh_size, word, file->big_endian);
-}
-
-/* Turns .zdebug_info into .debug_info, by starting the name one byte later. */
-static void drop_z_from_name(DwarfImage *image, const ElfFile *file, const ElfSection *section, GElf_Shdr *header)
-{
-    size_t offset = (size_t)((const uint8_t *)section->name - file->bytes);
-    if (starts_with(section->name, ".z") && offset < file->size - 1) {
-        image->bytes[offset + 1] = '.';
-        header->sh_name++;
+    vec_foreach (section, &file->sections) {
+        DebugSection kind = kind_of(section, purpose);
+        if (kind < DEBUG_SECTIONS && (!chosen[kind] || (kind == DEBUG_INFO && holds_a_type(file, chosen[kind]))))
+            chosen[kind] = section;
     }
 }
 
-static void place_section(DwarfImage *image, const ElfFile *file, size_t index, DwarfPurpose purpose)
+static DebugFlaws make_room(DwarfImage *image)
 {
-    const ElfSection *section = &file->sections.items[index];
-    const char *kind = debug_kind(section);
-    GElf_Shdr header = section->header;
-    Inflation inflation = plan_inflation(file, section);
-    Cursor stored = elf_file_bytes(file, section);
-    /* libdw would follow the link to a dwz file itself, out of the symfs and without checking it. */
-    if (!is_wanted(kind, purpose) || !cursor_left(&stored)) {
-        header.sh_type = SHT_NOBITS;
-        if (kind || text_equal(section->name, ".gnu_debugaltlink"))
-            rewrite_header(image, file, index, &header);
-        return;
+    uint64_t size = 0;
+    bool is_false = false;
+    vec_foreach (inflation, &image->inflations) {
+        size += inflation->size + GAP_BETWEEN_SECTIONS;
+        is_false |=
+            inflation->codec == CODEC_ZLIB && inflation->size / BEST_ZLIB_RATIO > cursor_left(&inflation->packed);
     }
-    if (inflation.codec != CODEC_NONE) {
-        header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-        header.sh_offset = image->spare;
-        header.sh_size = inflation.size;
-        inflation.target = image->bytes + image->spare;
-        image->spare += inflation.size;
-        vec_push(&image->inflations, inflation);
-        drop_z_from_name(image, file, section, &header);
+    if (size > MIN(LIMIT_INFLATED_SIZE, SIZE_MAX / 16))
+        return FLAW_OVER_LIMIT;
+    if (is_false || !size)
+        return is_false ? FLAW_FALSE_SIZE : 0;
+    bool is_huge = size > HUGE_PAGE / 2;
+    size_t room_size = (size_t)size + (is_huge ? 2 * (size_t)HUGE_PAGE : 0);
+    uint8_t *room = mmap(NULL, room_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return FLAW_NO_MEMORY;
+    image->room = room;
+    image->room_size = room_size;
+    if (is_huge) {
+        room += -(uintptr_t)room % HUGE_PAGE;
+        prefer_huge_pages(room, (size_t)size + HUGE_PAGE / 2);
     }
-    if (text_equal(kind, "str"))
-        header.sh_size = image->size - header.sh_offset;
-    Cursor *view = text_equal(kind, "str")           ? &image->strings
-                   : text_equal(kind, "frame")       ? &image->frames
-                   : text_equal(kind, "line")        ? &image->lines
-                   : text_equal(kind, "str_offsets") ? &image->string_offsets
-                                                     : NULL;
-    if (view)
-        *view = cursor_over(image->bytes + header.sh_offset, (size_t)header.sh_size, file->big_endian);
-    rewrite_header(image, file, index, &header);
-}
-
-static bool map_file(uint8_t *place, const ElfFile *file)
-{
-    if (!file->path)
-        return memcpy(place, file->bytes, file->size);
-    int fd = file_open_regular(file->path);
-    if (fd < 0)
-        return false;
-    bool good =
-        mmap(place, file->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
-    close(fd);
-    return good;
+    vec_foreach (inflation, &image->inflations) {
+        inflation->target = room;
+        room += inflation->size + GAP_BETWEEN_SECTIONS;
+    }
+    return 0;
 }
 
 DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
 {
-    uint64_t inflated = 0;
-    vec_foreach (section, &file->sections)
-        if (is_wanted(debug_kind(section), purpose))
-            inflated += MIN(plan_inflation(file, section).size, LIMIT_INFLATED_SIZE + 1);
-    if (inflated > MIN(LIMIT_INFLATED_SIZE, SIZE_MAX / 4))
-        return NULL;
-    size_t size = file->size + 2 * (size_t)HUGE_PAGE + (size_t)inflated + SPARE_ROOM;
-    uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes == MAP_FAILED)
-        return NULL;
-    size_t start = file->size + HUGE_PAGE - ((uintptr_t)bytes + file->size) % HUGE_PAGE;
-    prefer_huge_pages(bytes + start, (size_t)inflated + HUGE_PAGE / 2);
-    DwarfImage *image = xcalloc(1, sizeof *image);
-    *image = (DwarfImage){.bytes = bytes,
-                          .size = size,
-                          .big_endian = file->big_endian,
-                          .lines_lock = PTHREAD_MUTEX_INITIALIZER,
-                          .spare = start};
-    image->frames = image->lines = image->strings = image->string_offsets = cursor_over(NULL, 0, file->big_endian);
-    if (!map_file(bytes, file)) {
-        dwarf_image_free(image);
-        return NULL;
+    DwarfImage *image = xmemdup(&(DwarfImage){.file = file}, sizeof *image);
+    const ElfSection *chosen[DEBUG_SECTIONS] = {0};
+    const Inflation *inflation_of[DEBUG_SECTIONS] = {0};
+    choose_sections(file, purpose, chosen);
+    vec_reserve(&image->inflations, DEBUG_SECTIONS);
+    for (DebugSection kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        image->sections[kind] = elf_file_bytes(file, chosen[kind]);
+        if (!cursor_left(&image->sections[kind])) {
+            image->flaws |= chosen[kind] && chosen[kind]->header.sh_size ? FLAW_DAMAGED_FILE : 0;
+            continue;
+        }
+        Inflation inflation = plan_inflation(file, chosen[kind]);
+        inflation.relocations = purpose == DWARF_FOR_SOURCES ? relocations_of(file, chosen[kind]) : NULL;
+        if (inflation.codec != CODEC_NONE || inflation.relocations) {
+            vec_push(&image->inflations, inflation);
+            inflation_of[kind] = &vec_last(&image->inflations);
+        }
     }
-
-    for (size_t i = 0; i < file->sections.count; i++)
-        place_section(image, file, i, purpose);
+    image->flaws |= elf_file_is_unchanged(file) ? make_room(image) : FLAW_CHANGED;
+    for (DebugSection kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        if (image->flaws)
+            image->sections[kind] = cursor_over(NULL, 0, file->big_endian);
+        else if (inflation_of[kind])
+            image->sections[kind] = cursor_over(inflation_of[kind]->target, inflation_of[kind]->size, file->big_endian);
+    }
+    if (image->flaws)
+        vec_free(&image->inflations);
+    image->frames = image->sections[DEBUG_FRAME];
     return image;
+}
+
+static bool inflate_in_steps(const Inflation *inflation)
+{
+    enum { STEP = 1 << 20 };
+    Decoder *decoder = decoder_new(inflation->codec);
+    Cursor input = inflation->packed;
+    AUTO_BUFFER step = {0};
+    size_t done = 0;
+    bool good = true;
+    while (good && done < inflation->size && !progress_cancelled(inflation->progress)) {
+        size_t left = cursor_left(&input);
+        step.count = 0;
+        good = decoder_step(decoder, &input, &step, STEP) && step.count <= inflation->size - done &&
+               (step.count || cursor_left(&input) < left);
+        if (good && step.count)
+            memcpy(inflation->target + done, step.items, step.count);
+        done += step.count;
+    }
+    decoder_free(decoder);
+    return good && done == inflation->size;
 }
 
 void inflation_run(Inflation *inflation)
 {
-    inflation->failed = !decompress_into(inflation->codec, inflation->packed.at, cursor_left(&inflation->packed),
-                                         inflation->target, inflation->size);
+    enum { INFLATED_IN_A_MOMENT = 64 << 20 };
+    if (inflation->codec == CODEC_NONE)
+        memcpy(inflation->target, inflation->packed.at, inflation->size);
+    else if (inflation->progress && inflation->size > INFLATED_IN_A_MOMENT)
+        inflation->failed = !inflate_in_steps(inflation);
+    else
+        inflation->failed = !decompress_into(inflation->codec, inflation->packed.at, cursor_left(&inflation->packed),
+                                             inflation->target, inflation->size);
+    if (inflation->relocations && !inflation->failed)
+        inflation->failed = !relocate(inflation->file, inflation->relocations, inflation->target, inflation->size);
 }
 
 void dwarf_image_free(DwarfImage *image)
 {
     if (!image)
         return;
-    munmap(image->bytes, image->size);
+    if (image->room)
+        munmap(image->room, image->room_size);
     vec_free(&image->inflations);
     free(image);
 }
 
-/* Where the 32-bit offset of an attribute's string is stored, or NULL. */
-static const uint8_t *find_string_offset(const DwarfImage *image, Dwarf_Die *unit, Dwarf_Attribute *attribute)
+DebugFlaws dwarf_image_flaws(const DwarfImage *image)
 {
-    uint8_t offset_size = 0;
-    dwarf_diecu(unit, &(Dwarf_Die){0}, NULL, &offset_size);
-    if (offset_size != 4 || attribute->form == DW_FORM_string || attribute->form == DW_FORM_line_strp)
-        return NULL;
-    if (attribute->form == DW_FORM_strp)
-        return attribute->valp;
-    Dwarf_Word base = 0;
-    dwarf_formudata(dwarf_attr(unit, DW_AT_str_offsets_base, &(Dwarf_Attribute){0}), &base);
-    Cursor entries = image->string_offsets;
-    cursor_take(&entries, base);
-    const uint8_t *text = (const uint8_t *)dwarf_formstring(attribute);
-    for (const uint8_t *entry; (entry = cursor_take(&entries, 4));)
-        if (load_u32(entry, image->big_endian) == (uintptr_t)text - (uintptr_t)image->strings.at)
-            return entry;
-    return NULL;
+    if (!image)
+        return 0;
+    vec_foreach (inflation, &image->inflations)
+        if (inflation->failed)
+            return FLAW_DAMAGED;
+    return image->flaws;
 }
 
-bool dwarf_image_replace_string(DwarfImage *image, Dwarf_Die *unit, Dwarf_Attribute *attribute, const char *text)
+/* An ELF file of the same class, byte order and machine, whose sections have the given names and one byte each. */
+static size_t write_headers(const ElfFile *file, const DebugSection *kinds, size_t count, uint8_t **headers)
 {
-    size_t size = strlen(text) + 1, at = atomic_fetch_add(&image->spare, size);
-    uintptr_t slot = (uintptr_t)find_string_offset(image, unit, attribute) - (uintptr_t)image->bytes;
-    uintptr_t offset = (uintptr_t)image->bytes + at - (uintptr_t)image->strings.at;
-    if (slot >= image->size || at + size >= image->size || !cursor_left(&image->strings) || offset > UINT32_MAX)
-        return false;
-    memcpy(image->bytes + at, text, size);
-    store(image->bytes + slot, offset, 4, image->big_endian);
-    return true;
+    enum { NAME_ROOM = 32 };
+    bool order = file->big_endian;
+    size_t word = file->is_64_bit ? 8 : 4, table = sizeof(Elf64_Ehdr), entry_size = 16 + 6 * word,
+           names = table + (count + 2) * entry_size, names_size = (count + 1) * NAME_ROOM;
+    uint8_t *bytes = *headers = xcalloc(names + names_size, 1);
+    memcpy(bytes, file->header.e_ident, EI_NIDENT);
+    store_number(bytes + 16, ET_DYN, 2, order);
+    store_number(bytes + 18, file->header.e_machine, 2, order);
+    store_number(bytes + 20, EV_CURRENT, 4, order);
+    store_number(bytes + 24 + 2 * word, table, word, order);
+    store_number(bytes + 34 + 3 * word, entry_size, 2, order);
+    store_number(bytes + 36 + 3 * word, count + 2, 2, order);
+    store_number(bytes + 38 + 3 * word, count + 1, 2, order);
+    for (size_t i = 0; i <= count; i++) {
+        uint8_t *entry = bytes + table + (i + 1) * entry_size;
+        if (i < count)
+            snprintf((char *)bytes + names + i * NAME_ROOM, NAME_ROOM, ".debug_%s", section_names[kinds[i]]);
+        store_number(entry, i * NAME_ROOM, 4, order);
+        store_number(entry + 4, i < count ? SHT_PROGBITS : SHT_STRTAB, 4, order);
+        store_number(entry + 8 + 2 * word, names, word, order);
+        store_number(entry + 8 + 3 * word, i < count ? 1 : names_size, word, order);
+    }
+    return names + names_size;
 }
 
-void dwarf_image_drop_lines(DwarfImage *image, uint64_t table)
+DwarfHandle dwarf_handle_over(const ElfFile *file, const Cursor sections[DEBUG_SECTIONS])
 {
-    Cursor bytes = image->lines;
-    cursor_take(&bytes, table);
-    size_t start = (size_t)(bytes.at - image->bytes);
-    pthread_mutex_lock(&image->lines_lock);
-    uint32_t length = cursor_u32(&bytes);
-    const uint8_t *counted_from = bytes.at;
-    cursor_take(&bytes, cursor_u16(&bytes) >= 5 ? 2 : 0);
-    cursor_take(&bytes, cursor_u32(&bytes));
-    if (!bytes.overrun && length != UINT32_MAX && (size_t)(bytes.at - counted_from) < length)
-        store(image->bytes + start, (uint64_t)(bytes.at - counted_from), 4, image->big_endian);
-    pthread_mutex_unlock(&image->lines_lock);
+    /* The byte that stands for the lines, which libdw is never asked for, lets it take a dwz file of strings alone. */
+    DebugSection kinds[DEBUG_SECTIONS] = {DEBUG_LINE};
+    Cursor contents[DEBUG_SECTIONS];
+    size_t count = 1;
+    for (DebugSection kind = 0; kind < DEBUG_SECTIONS; kind++) {
+        Cursor bytes = sections[kind];
+        /* Old versions would read on past a last string that has no end. */
+        while ((kind == DEBUG_STR || kind == DEBUG_LINE_STR) && cursor_left(&bytes) && bytes.end[-1])
+            bytes.end--;
+        if (cursor_left(&bytes) && kind != DEBUG_LINE && kind != DEBUG_CU_INDEX) {
+            contents[count] = bytes;
+            kinds[count++] = kind;
+        }
+    }
+    DwarfHandle handle;
+    size_t size = write_headers(file, kinds, count, &handle.headers);
+    errno = 0;
+    handle.elf = elf_memory((char *)handle.headers, size);
+    bool good = handle.elf;
+    for (size_t i = 1; good && i < count; i++) {
+        Elf_Data *data = elf_getdata(elf_getscn(handle.elf, i + 1), NULL);
+        good = data;
+        if (data) {
+            data->d_buf = (void *)contents[i].at;
+            data->d_size = cursor_left(&contents[i]);
+        }
+    }
+    handle.dwarf = good ? dwarf_begin_elf(handle.elf, DWARF_C_READ, NULL) : NULL;
+    if (handle.dwarf)
+        dwarf_new_oom_handler(handle.dwarf, (Dwarf_OOM)out_of_memory);
+    else if (errno == ENOMEM)
+        out_of_memory();
+    return handle;
 }
 
 DwarfHandle dwarf_handle_open(const DwarfImage *image)
 {
-    if (!image)
-        return (DwarfHandle){0};
-    vec_foreach (inflation, &image->inflations)
-        if (inflation->failed)
-            return (DwarfHandle){0};
-    Elf *elf = elf_memory((char *)image->bytes, image->size);
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    if (dwarf)
-        dwarf_new_oom_handler(dwarf, (Dwarf_OOM)out_of_memory);
-    return (DwarfHandle){elf, dwarf};
+    return image && !dwarf_image_flaws(image) ? dwarf_handle_over(image->file, image->sections) : (DwarfHandle){0};
 }
 
 void dwarf_handle_close(DwarfHandle *handle)
 {
     dwarf_end(handle->dwarf);
     elf_end(handle->elf);
+    free(handle->headers);
     *handle = (DwarfHandle){0};
 }

@@ -193,6 +193,4 @@ void kernel_load_module_symbols(DsoFiles *module)
          at < index->count && index->items[at].hash == hash; at++)
         if (text_equal(list->symbols.items[index->items[at].symbol].origin, name))
             vec_push(&module->symbols.symbols, list->symbols.items[index->items[at].symbol]);
-    if (!module->symbols.symbols.count)
-        dso_set_problem(module, DSO_MISSING, xstrdup("not in a kallsyms file of the recorded boot"));
 }

@@ -1,14 +1,14 @@
 #include "symbols/resolve.h"
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/bfd_lines.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
+#include "symbols/folded_code.h"
+#include "symbols/go_table.h"
 #include "symbols/scopes.h"
-
-#include <dwarf.h>
+#include "symbols/unit_list.h"
 
 /* Binaries are taken in batches, so that memory holds the inflated DWARF of only a few. */
 enum { BATCH_BINARIES = 64, BATCH_BYTES = 64 << 20 };
@@ -27,12 +27,6 @@ typedef struct {
     bool is_open;
 } Handles;
 
-typedef struct {
-    Dwarf_Off offset;
-    uint64_t size;
-    WantedVec wanted;
-} Unit;
-
 /* One request while it is worked on. */
 typedef struct {
     ResolveRequest *request;
@@ -44,45 +38,32 @@ typedef struct {
     DwarfImage *image, *dwz_image;
     Handles *handles; /* one for each worker */
     VEC(Inflation *) inflations;
-    VEC(Unit) units;
+    UnitList list;
+    SplitFiles split_files;
+    Progress *inflation_progress;
     atomic_size_t unfinished; /* tasks of the current step */
-    atomic_bool lacks_dwo, lacks_lines, was_cancelled;
+    atomic_size_t open_parts; /* of the two: symbols and DWARF */
+    _Atomic DebugFlaws flaws;
 } Job;
 
 static void find_debug_files(void *context, size_t index, size_t worker)
 {
     (void)worker;
     Job *job = (Job *)context + index;
-    job->dwarf_file = dso_dwarf_file(job->request->dso);
-    job->request->has_dwarf = job->dwarf_file;
+    DsoFiles *dso = job->request->dso;
+    const ElfFile *file = dso_dwarf_file(dso);
+    job->request->has_dwarf = file;
+    job->dwarf_file = elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ? file : NULL;
+    job->flaws = dso->debug_file_flaws;
+    /* A load is worth the fastest inflation. Later the user is in the browser, and must not be kept waiting. */
+    job->inflation_progress = atomic_exchange(&dso->was_resolved, true) ? job->progress : NULL;
 }
 
-static const char *without_version(const DsoFiles *dso, const char *name, Interner *strings)
+static bool is_given_up(Job *job)
 {
-    const char *at = dso->kind == DSO_JIT ? NULL : strchr(name, '@');
-    size_t length = at && !text_equal(at, "@plt") ? (size_t)(at - name) : strlen(name);
-    return interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
-}
-
-static void find_symbols(void *context, size_t index, size_t worker)
-{
-    (void)index;
-    const Job *job = context;
-    const ResolveRequest *request = job->request;
-    Interner *strings = &job->store->items[worker];
-    for (ResolvedLocation *location = request->locations; location < request->locations + request->count; location++) {
-        const Symbol *symbol = dso_symbol(request->dso, location->address);
-        Range range = {location->address, location->address + 1};
-        if (symbol) {
-            range = (Range){symbol->start, symbol->end};
-            location->symbol = without_version(request->dso, symbol->name, strings);
-            location->symbol_origin = intern_string(strings, symbol->origin);
-        } else {
-            cfi_range(request->dso, location->address, &range);
-        }
-        location->start = range.start;
-        location->end = range.end;
-    }
+    if (progress_cancelled(job->progress))
+        job->flaws |= FLAW_CANCELLED;
+    return job->flaws & FLAW_CANCELLED;
 }
 
 static Dwarf *dwarf_for(Job *job, size_t worker)
@@ -96,109 +77,14 @@ static Dwarf *dwarf_for(Job *job, size_t worker)
     return handles->own.dwarf;
 }
 
-typedef struct {
-    WantedVec all;
-    Unit unit;
-} Sorting;
-
-/* Every unit that had a copy of an inline function claims the one that the linker kept: the first is its source. */
-static void give_to_unit(void *context, size_t first, size_t end)
+static void free_job(Job *job)
 {
-    Sorting *sorting = context;
-    for (Wanted *wanted = &sorting->all.items[first]; wanted < &sorting->all.items[end]; wanted++) {
-        if (wanted->location)
-            vec_push(&sorting->unit.wanted, *wanted);
-        wanted->location = NULL;
-    }
-}
-
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(((const Wanted *)a)->address, ((const Wanted *)b)->address);
-}
-
-/* The units' own ranges are used because clang writes no .debug_aranges. Returns how many units there are in all. */
-static size_t sort_into_units(Job *job, Dwarf *dwarf)
-{
-    Sorting sorting = {0};
-    for (size_t i = 0; i < job->request->count; i++)
-        vec_push(&sorting.all, (Wanted){job->request->locations[i].address, &job->request->locations[i]});
-    size_t header_size, count = 0;
-    for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
-        Dwarf_Die die;
-        sorting.unit = (Unit){.offset = at + header_size, .size = next - at};
-        if (dwarf_offdie(dwarf, sorting.unit.offset, &die))
-            scopes_match_ranges(&die, &sorting.all, give_to_unit, &sorting);
-        vec_sort(&sorting.unit.wanted, compare_addresses);
-        if (sorting.unit.wanted.count)
-            vec_push(&job->units, sorting.unit);
-        count++;
-    }
-    vec_free(&sorting.all);
-    return count;
-}
-
-static bool is_built_as(const char *directory, const char *name, const char *real_path)
-{
-    AUTO_FREE char *as_built = path_join(*name == '/' ? NULL : directory, name), *real = realpath(as_built, NULL);
-    return text_equal(real, real_path);
-}
-
-/* libdw looks for a .dwo file only where it was built, so the skeleton is told where we found it. Where
- * that cannot be done, libdw must not be left to open whatever lies at the old place. */
-static bool find_split_tree(Job *job, Dwarf_Die *unit, Dwarf_Die *tree)
-{
-    Dwarf_Attribute name;
-    *tree = *unit;
-    if (!dwarf_attr(unit, DW_AT_dwo_name, &name) && !dwarf_attr(unit, DW_AT_GNU_dwo_name, &name))
-        return true;
-    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &(Dwarf_Attribute){0})),
-               *text = dwarf_formstring(&name);
-    AUTO_FREE char *path = text ? locate_dwo_file(job->request->dso, job->dwarf_file, text, directory) : NULL;
-    if (!path)
-        return false;
-    if (!dwarf_image_replace_string(job->image, unit, &name, path) && !is_built_as(directory, text, path))
-        return false;
-    Dwarf_Die split = {0};
-    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.cu)
-        return false;
-    *tree = split;
-    return true;
-}
-
-static void walk_unit(Job *job, const Unit *unit, size_t worker)
-{
-    Dwarf_Die die, tree;
-    if (progress_cancelled(job->progress))
-        job->was_cancelled = true;
-    if (job->was_cancelled || !dwarf_offdie(dwarf_for(job, worker), unit->offset, &die))
-        return;
-    if (!find_split_tree(job, &die, &tree))
-        job->lacks_dwo = true;
-    bool needs_lines = !job->request->dso->target->search->skips_lines;
-    if (!scopes_find(&die, &tree, job->image, needs_lines, &unit->wanted, &job->store->items[worker]))
-        job->lacks_lines = true;
-    progress_advance(job->progress, unit->size);
-}
-
-static void finish_job(Job *job, size_t worker)
-{
-    for (size_t i = 0; i < job->request->count; i++)
-        if (job->request->locations[i].is_cut)
-            job->request->flaw = "its inline chains are deeper than the limit, so their outer calls are left out";
-    if (job->was_cancelled)
-        job->request->flaw = "loading was cancelled before all its inline frames and lines were read";
-    if (job->lacks_dwo)
-        job->request->flaw = "a .dwo file with its inline frames is missing or of another build";
-    if (job->dwarf_file && (job->lacks_lines || !dwarf_for(job, worker)))
-        job->request->flaw = "its debug information is damaged, too big, or of an unknown form";
     for (Handles *handles = job->handles; handles < job->handles + job->queue->workers; handles++) {
         dwarf_handle_close(&handles->own);
         dwarf_handle_close(&handles->shared);
     }
-    vec_foreach (unit, &job->units)
-        vec_free(&unit->wanted);
-    vec_free(&job->units);
+    unit_list_free(&job->list);
+    split_files_free(&job->split_files);
     vec_free(&job->inflations);
     free(job->handles);
     dwarf_image_free(job->image);
@@ -206,12 +92,77 @@ static void finish_job(Job *job, size_t worker)
     elf_file_close(job->dwz_file);
 }
 
+static void finish_part(Job *job, size_t worker)
+{
+    if (--job->open_parts)
+        return;
+    ResolveRequest *request = job->request;
+    Interner *strings = &job->store->items[worker];
+    if (job->list.units.count && !is_given_up(job))
+        name_folded_code(request, dwarf_for(job, worker), &job->list.suspects, strings);
+    if (go_has_table(request->dso) && !elf_file_is_unchanged(request->dso->file))
+        job->flaws |= FLAW_CHANGED;
+    else if (!go_find_scopes(request->dso, request->locations, request->count, strings))
+        job->flaws |= FLAW_DAMAGED_GO_TABLE;
+    for (size_t i = 0; i < request->count; i++)
+        if (request->locations[i].is_cut)
+            job->flaws |= FLAW_TOO_DEEP;
+    FlawWords words = debug_flaw_words(job->flaws);
+    request->flaw = words.flaw;
+    request->fix = words.fix;
+    free_job(job);
+}
+
+void location_set_symbol(ResolvedLocation *location, const DsoFiles *dso, const Symbol *symbol, Interner *strings)
+{
+    const char *name = symbol->name, *version = dso->kind == DSO_JIT ? NULL : strchr(name, '@');
+    size_t length = version && !text_equal(version, "@plt") ? (size_t)(version - name) : strlen(name);
+    location->symbol = interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
+    location->symbol_origin = intern_string(strings, symbol->origin);
+}
+
+static void find_symbols(void *context, size_t index, size_t worker)
+{
+    (void)index;
+    Job *job = context;
+    const ResolveRequest *request = job->request;
+    for (ResolvedLocation *location = request->locations; location < request->locations + request->count; location++) {
+        const Symbol *symbol = dso_symbol(request->dso, location->address);
+        Range range = {location->address, location->address + 1};
+        if (symbol) {
+            range = (Range){symbol->start, symbol->end};
+            location_set_symbol(location, request->dso, symbol, &job->store->items[worker]);
+        } else {
+            cfi_range(request->dso, location->address, &range);
+        }
+        location->start = range.start;
+        location->end = range.end;
+    }
+    finish_part(job, worker);
+}
+
+static void walk_unit(Job *job, const ListedUnit *listed, size_t worker)
+{
+    Unit unit = {.dso = job->request->dso,
+                 .image = job->image,
+                 .shared_image = job->dwz_image,
+                 .strings = &job->store->items[worker],
+                 .progress = job->progress};
+    if (is_given_up(job) || !dwarf_offdie(dwarf_for(job, worker), listed->offset, &unit.die))
+        return;
+    unit_open(&unit, &job->split_files);
+    scopes_find(&unit, &listed->wanted);
+    job->flaws |= unit.flaws;
+    unit_close(&unit);
+    progress_advance(job->progress, listed->size);
+}
+
 static void run_walk(void *context, size_t index, size_t worker)
 {
     Job *job = context;
-    walk_unit(job, &job->units.items[index], worker);
+    walk_unit(job, &job->list.units.items[index], worker);
     if (!--job->unfinished)
-        finish_job(job, worker);
+        finish_part(job, worker);
 }
 
 static void run_sorting(void *context, size_t index, size_t worker)
@@ -220,22 +171,25 @@ static void run_sorting(void *context, size_t index, size_t worker)
     enum { BYTES_PER_LISTED_UNIT = 500 };
     (void)index;
     Job *job = context;
-    elf_file_release_pages(job->dwarf_file);
-    Dwarf *dwarf = dwarf_for(job, worker);
-    uint64_t listed = dwarf ? sort_into_units(job, dwarf) : 0, bytes = 0;
-    vec_foreach (unit, &job->units)
+    if (job->image && !is_given_up(job)) {
+        elf_file_release_pages(job->dwarf_file);
+        job->flaws |= dwarf_image_flaws(job->image) | dwarf_image_flaws(job->dwz_image);
+        job->flaws |= unit_list_fill(&job->list, job->image, dwarf_for(job, worker), job->request, job->progress);
+    }
+    uint64_t bytes = 0;
+    vec_foreach (unit, &job->list.units)
         bytes += unit->size;
     progress_extend(job->progress, bytes);
-    if (bytes <= listed * BYTES_PER_LISTED_UNIT) {
-        vec_foreach (unit, &job->units)
+    if (bytes <= job->list.total * BYTES_PER_LISTED_UNIT) {
+        vec_foreach (unit, &job->list.units)
             walk_unit(job, unit, worker);
-        finish_job(job, worker);
+        finish_part(job, worker);
         return;
     }
-    size_t count = job->units.count; /* the last walk frees the units */
+    size_t count = job->list.units.count; /* the last walk frees the units */
     job->unfinished = count;
     for (size_t i = 0; i < count; i++)
-        task_queue_add(job->queue, (QueuedTask){urgency_of(WALKING, job->units.items[i].size), run_walk, job, i});
+        task_queue_add(job->queue, (QueuedTask){urgency_of(WALKING, job->list.units.items[i].size), run_walk, job, i});
 }
 
 static void count_off_inflation(Job *job)
@@ -248,7 +202,9 @@ static void run_inflation(void *context, size_t index, size_t worker)
 {
     (void)worker;
     Job *job = context;
-    inflation_run(job->inflations.items[index]);
+    job->inflations.items[index]->progress = job->inflation_progress;
+    if (!is_given_up(job))
+        inflation_run(job->inflations.items[index]);
     progress_advance(job->progress, job->inflations.items[index]->size);
     count_off_inflation(job);
 }
@@ -265,18 +221,20 @@ static DwarfImage *add_image(Job *job, const ElfFile *file)
 static size_t start_job(Job *job)
 {
     const DsoFiles *dso = job->request->dso;
+    job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
+    job->open_parts = 2;
     /* The running kernel's list of symbols is slower to read than most sections are to inflate. */
     task_queue_add(job->queue,
                    (QueuedTask){urgency_of(dso->kind == DSO_KERNEL ? SORTING : NAMING, 0), find_symbols, job, 0});
-    job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
-    job->was_cancelled = job->dwarf_file && progress_cancelled(job->progress);
-    if (job->was_cancelled)
+    if (job->dwarf_file && is_given_up(job))
         job->dwarf_file = NULL;
-    job->dwz_file = job->dwarf_file ? locate_dwz_file(job->request->dso, job->dwarf_file) : NULL;
-    if (job->dwarf_file && !job->dwz_file && elf_file_section(job->dwarf_file, ".gnu_debugaltlink"))
-        job->request->flaw = "the dwz file that its debug information shares is missing";
+    DebugFlaws flaws = 0;
+    job->dwz_file = job->dwarf_file ? locate_dwz_file(dso, job->dwarf_file, &flaws) : NULL;
+    job->flaws |= flaws;
     job->image = add_image(job, job->dwarf_file);
     job->dwz_image = add_image(job, job->dwz_file);
+    job->split_files = (SplitFiles){
+        .dso = dso, .skeletons = job->image, .progress = job->inflation_progress, .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t bytes = 0;
     job->unfinished = job->inflations.count + 1;
     for (size_t i = 0; i < job->inflations.count; i++) {
@@ -306,7 +264,8 @@ void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue,
         progress_begin(progress, "Reading symbols", bytes);
         task_queue_run(queue);
         for (Job *job = jobs + first; job < jobs + end; job++)
-            if (job->lacks_lines)
+            if ((job->flaws & FLAW_DAMAGED_LINES) && !job->request->dso->target->search->skips_lines &&
+                !is_given_up(job))
                 bfd_lines_fill(job->request, job->dwarf_file, store->items);
     } while (end < count);
 }

@@ -12,7 +12,7 @@ typedef struct {
     ResolvedLocation *locations; /* with their addresses set, sorted and distinct */
     size_t count;
     bool has_dwarf;   /* set by resolve_locations */
-    const char *fix;  /* what to do about the flaw, if not to install the debug files */
+    const char *fix;  /* what to do about the flaw */
     const char *flaw; /* set if the debug information is there but not all usable */
 } ResolveRequest;
 
@@ -23,3 +23,6 @@ typedef VEC(Interner) ResolvedStrings;
 void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue, Progress *progress,
                        ResolvedStrings *store);
 void resolved_strings_free(ResolvedStrings *store);
+
+/* For this folder. */
+void location_set_symbol(ResolvedLocation *location, const DsoFiles *dso, const Symbol *symbol, Interner *strings);

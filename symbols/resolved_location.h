@@ -24,5 +24,6 @@ typedef struct {
     uint64_t start, end;       /* of the symbol, else of the CFI entry, else of the address alone */
     const Scope *scopes;       /* innermost first; all but the last are inlined */
     uint32_t scope_count;
-    bool is_cut; /* the chain was deeper than the limit */
+    bool is_cut;      /* the chain was deeper than the limit */
+    bool is_assembly; /* so that each of its symbols may be a function in the debug information */
 } ResolvedLocation;

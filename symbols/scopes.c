@@ -1,15 +1,16 @@
 #include "symbols/scopes.h"
 
 #include "base/limits.h"
-#include "base/text.h"
-#include "symbols/unit_files.h"
+#include "symbols/dies.h"
+#include "symbols/unit_lines.h"
 
 #include <dwarf.h>
 
 /* A function, or an inlined call, on the way to a wanted address. */
 typedef struct {
     Dwarf_Die die;
-    uint32_t caller; /* NONE for a physical function */
+    uint32_t caller;   /* NONE for a physical function */
+    uint32_t physical; /* the function that it is, or lies in */
     bool is_described;
     Scope function;              /* its names */
     const SourceFile *call_file; /* where the caller has it */
@@ -22,47 +23,39 @@ typedef struct {
 } Level;
 
 typedef struct {
-    Dwarf_Die *unit, *tree;
+    Unit *unit;
     const WantedVec *wanted;
-    Interner *strings;
-    DwarfImage *image;
-    bool needs_lines;
-    UnitFiles files;
-    VEC(UnitFiles) other_files; /* of the units that hold origins, under LTO and dwz */
-    Map other_files_by_unit;
+    uint64_t discarded_size; /* of the unit's longest discarded section */
+    bool is_assembly;
     VEC(Node) nodes;
     uint32_t *innermost; /* for each wanted address */
     size_t unplaced;
-    uint32_t claimant;
     Map described; /* from an origin to a node that has its names */
 } Walk;
 
-bool scopes_match_ranges(Dwarf_Die *die, const WantedVec *wanted, WantedVisitor *visit, void *context)
+/* gold leaves each function of a discarded section at its offset in that section, where other code may lie. */
+static bool is_stray(const Walk *walk, Range range)
 {
-    bool matched = false;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-        /* Linkers move the code that they discard to address 0 or 1. */
-        if (start <= 1 || end <= start)
-            continue;
-        size_t first = vec_count_up_to(wanted, address, start - 1);
-        if (first < wanted->count && wanted->items[first].address < end) {
-            visit(context, first, vec_count_up_to(wanted, address, end - 1));
-            matched = true;
-        }
-    }
-    return matched;
+    if (range.end > walk->discarded_size)
+        return false;
+    const Symbol *symbol = dso_symbol(walk->unit->dso, range.start);
+    return !symbol || symbol->start != range.start || symbol->end != range.end;
 }
 
-static void claim(void *context, size_t first, size_t end)
+/* An address stays with the first function that has it, so that its chain is never made of two. */
+static void claim(Walk *walk, Dwarf_Die *die, uint32_t claimant)
 {
-    Walk *walk = context;
-    bool is_physical = walk->nodes.items[walk->claimant].caller == NONE;
-    for (size_t i = first; i < end; i++) {
-        if (is_physical && walk->innermost[i] != NONE)
+    uint32_t physical = walk->nodes.items[claimant].physical;
+    const Ranges *ranges = unit_ranges(walk->unit, die);
+    vec_foreach (range, ranges) {
+        Range among = wanted_in(walk->wanted, *range);
+        if (among.start == among.end || (physical == claimant && is_stray(walk, *range)))
             continue;
-        walk->unplaced -= walk->innermost[i] == NONE;
-        walk->innermost[i] = walk->claimant;
+        for (uint32_t *holder = &walk->innermost[among.start]; holder < &walk->innermost[among.end]; holder++) {
+            walk->unplaced -= *holder == NONE;
+            if (*holder == NONE || walk->nodes.items[*holder].physical == physical)
+                *holder = claimant;
+        }
     }
 }
 
@@ -72,16 +65,19 @@ static bool enter(Walk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
     int tag = dwarf_tag(die);
     if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && *node != NONE)) {
         bool is_physical = tag == DW_TAG_subprogram;
-        walk->claimant = vec_next_index(&walk->nodes);
-        vec_push(&walk->nodes, (Node){.die = *die, .caller = is_physical ? NONE : *node});
+        uint32_t claimant = vec_next_index(&walk->nodes);
+        vec_push(&walk->nodes, (Node){.die = *die,
+                                      .caller = is_physical ? NONE : *node,
+                                      .physical = is_physical ? claimant : walk->nodes.items[*node].physical});
         size_t unplaced = walk->unplaced;
-        scopes_match_ranges(die, walk->wanted, claim, walk);
+        claim(walk, die, claimant);
         /* An inlined call's ranges do not always cover those of the calls inside it, so it is entered regardless. */
         bool is_kept = !is_physical || walk->unplaced < unplaced;
         walk->nodes.count -= !is_kept;
-        *node = is_kept ? walk->claimant : NONE;
+        *node = is_kept ? claimant : NONE;
         return is_kept || thorough;
     }
+    walk->unit->flaws |= tag == DW_TAG_invalid ? FLAW_DAMAGED : 0;
     if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
         tag == DW_TAG_enumeration_type)
         return thorough;
@@ -89,124 +85,85 @@ static bool enter(Walk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
            tag == DW_TAG_catch_block;
 }
 
+/* Takes libdw's answer to a step through the tree. */
+static bool has_stepped(Walk *walk, int status)
+{
+    walk->unit->flaws |= status < 0 ? FLAW_DAMAGED : 0;
+    return status == 0;
+}
+
+/* Damage that leaves zeros reads as the end of the tree, long before that of the unit. */
+static bool is_last_in_unit(Dwarf_Die *die)
+{
+    enum { MOST_PADDING = 16 };
+    Dwarf_Die after = {0};
+    Dwarf_Off offset = dwarf_dieoffset(die), end;
+    if (dwarf_siblingof(die, &after) != 1 || !after.addr ||
+        dwarf_nextcu(dwarf_cu_getdwarf(die->cu), offset - dwarf_cuoffset(die), &end, NULL, NULL, NULL, NULL) != 0)
+        return true;
+    return offset + ((uintptr_t)after.addr - (uintptr_t)die->addr) + MOST_PADDING >= end;
+}
+
 /* Only a thorough walk finds functions that are defined inside types and other functions, as gcc's lambdas are. */
 static void walk_tree(Walk *walk, bool thorough)
 {
+    enum { DIES_BETWEEN_LOOKS = 4096 };
+    Unit *unit = walk->unit;
     VEC(Level) levels = {0};
     Level level = {.node = NONE};
-    bool more = dwarf_child(walk->tree, &level.die) == 0;
-    while (more && (walk->unplaced || level.node != NONE)) {
-        Level inner = {.node = level.node};
-        if (enter(walk, &level.die, &inner.node, thorough) && levels.count < 4 * (size_t)LIMIT_INLINE_DEPTH &&
-            dwarf_child(&level.die, &inner.die) == 0) {
-            vec_push(&levels, level);
-            level = inner;
-            continue;
+    bool more = has_stepped(walk, dwarf_child(&unit->tree, &level.die));
+    for (size_t seen = 1; more && (walk->unplaced || level.node != NONE); seen++) {
+        if (seen % DIES_BETWEEN_LOOKS == 0 && progress_cancelled(unit->progress)) {
+            unit->flaws |= FLAW_CANCELLED;
+            break;
         }
-        while (!(more = dwarf_siblingof(&level.die, &level.die) == 0) && levels.count)
+        Level inner = {.node = level.node};
+        if (enter(walk, &level.die, &inner.node, thorough) && has_stepped(walk, dwarf_child(&level.die, &inner.die))) {
+            if (levels.count < 4 * (size_t)LIMIT_INLINE_DEPTH) {
+                vec_push(&levels, level);
+                level = inner;
+                continue;
+            }
+            unit->flaws |= FLAW_TOO_DEEP;
+        }
+        Dwarf_Die next;
+        while (!(more = has_stepped(walk, dwarf_siblingof(&level.die, &next))) && levels.count)
             level = levels.items[--levels.count];
+        if (more)
+            level.die = next;
+        else if (!is_last_in_unit(&level.die))
+            unit->flaws |= FLAW_DAMAGED;
     }
     vec_free(&levels);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &(Dwarf_Attribute){0}));
-}
-
-static Dwarf_Word number_of(Dwarf_Attribute *attribute, Dwarf_Word absent)
-{
-    Dwarf_Word number;
-    return dwarf_formudata(attribute, &number) == 0 ? number : absent;
-}
-
-static const char *declaring_file(Walk *walk, Dwarf_Die *die)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die unit;
-    if (!dwarf_attr_integrate(die, DW_AT_decl_file, &attribute))
-        return NULL;
-    UnitFiles *files = &walk->files;
-    if (attribute.cu != walk->tree->cu) {
-        uint32_t index =
-            map_intern(&walk->other_files_by_unit, (uintptr_t)attribute.cu, 0, vec_next_index(&walk->other_files));
-        if (index == walk->other_files.count) {
-            bool found = dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL);
-            DwarfImage *image =
-                dwarf_cu_getdwarf(attribute.cu) == dwarf_cu_getdwarf(walk->unit->cu) ? walk->image : NULL;
-            vec_push(&walk->other_files,
-                     found ? unit_files_open(&unit, image, walk->needs_lines, walk->strings) : (UnitFiles){0});
-        }
-        files = &walk->other_files.items[index];
-    }
-    const SourceFile *file = unit_files_get(files, number_of(&attribute, UINT64_MAX));
-    return file ? file->path : NULL;
-}
-
-static bool has_overloading(Dwarf_Die *unit)
-{
-    int language = dwarf_srclang(unit);
-    return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11;
-}
-
-static Scope name_function(Walk *walk, Dwarf_Die *die)
-{
-    const char *plain = string_of(die, DW_AT_name), *linkage = string_of(die, DW_AT_linkage_name);
-    linkage = linkage ? linkage : string_of(die, DW_AT_MIPS_linkage_name);
-    bool is_mangled = linkage && (starts_with(linkage, "_Z") || starts_with(linkage, "_R"));
-    Scope scope = {.name = intern_string(walk->strings, is_mangled || !plain ? linkage : plain)};
-    scope.identity = linkage ? intern_string(walk->strings, linkage) : scope.name;
-    bool is_local = !dwarf_hasattr_integrate(die, DW_AT_external);
-    bool may_overload = !linkage && plain && has_overloading(walk->tree) && !text_equal(plain, "main");
-    if (is_local || may_overload)
-        scope.static_in = is_mangled && !strstr(linkage, "_GLOBAL__N") && !starts_with(linkage, "_ZL")
-                              ? NULL
-                              : declaring_file(walk, die);
-    /* gcc gives no linkage name to lambdas and static overloads: only their place tells them apart. */
-    if (may_overload) {
-        Dwarf_Attribute attribute;
-        AUTO_FREE char *placed = xprintf(
-            "%s:%llu", plain, (unsigned long long)number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), 0));
-        scope.identity = intern_string(walk->strings, placed);
-    }
-    return scope;
-}
-
+/* A clone has a linkage name of its own under LTO, so the names are those of the function that it was made from. */
 static void describe(Walk *walk, uint32_t index)
 {
+    Unit *unit = walk->unit;
     Node *node = &walk->nodes.items[index];
-    Dwarf_Attribute attribute;
     Dwarf_Die origin;
-    if (node->caller == NONE || !dwarf_formref_die(dwarf_attr(&node->die, DW_AT_abstract_origin, &attribute), &origin))
-        origin = node->die;
+    bool is_sound = die_origin(&node->die, &origin);
     uint32_t twin = map_intern(&walk->described, (uintptr_t)origin.addr, 0, index);
-    node->function = twin == index ? name_function(walk, &origin) : walk->nodes.items[twin].function;
+    node->function = twin == index ? unit_name_function(unit, &origin) : walk->nodes.items[twin].function;
+    uint64_t file = die_number(&node->die, DW_AT_call_file, 0);
     node->call_file =
-        unit_files_get(&walk->files, number_of(dwarf_attr(&node->die, DW_AT_call_file, &attribute), UINT64_MAX));
-    node->call_line = (uint32_t)number_of(dwarf_attr(&node->die, DW_AT_call_line, &attribute), 0);
+        dwarf_hasattr(&node->die, DW_AT_call_file) ? line_table_file(&unit->lines, file, unit->strings) : NULL;
+    node->call_line = (uint32_t)die_number(&node->die, DW_AT_call_line, 0);
     node->is_described = true;
+    unit->flaws |= is_sound ? 0 : FLAW_DAMAGED;
+    unit->flaws |= file && !node->call_file ? FLAW_DAMAGED_LINES : 0;
 }
 
-static Scope line_at(Walk *walk, uint64_t address)
+static void set_scopes(Walk *walk, ResolvedLocation *location, uint32_t innermost, Scope position)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(walk->unit, address);
-    Dwarf_Files *files;
-    size_t index;
-    int line;
-    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_line_file(row, &files, &index) != 0)
-        return (Scope){0};
-    return (Scope){.file = unit_files_get(&walk->files, index), .line = (uint32_t)line};
-}
-
-static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
-{
-    Scope scopes[LIMIT_INLINE_DEPTH], position = line_at(walk, wanted->address);
+    Scope scopes[LIMIT_INLINE_DEPTH];
     uint32_t count = 0;
     for (uint32_t index = innermost; index != NONE; index = walk->nodes.items[index].caller) {
         const Node *node = &walk->nodes.items[index];
         if (!node->is_described)
             describe(walk, index);
-        wanted->location->is_cut |= count == LIMIT_INLINE_DEPTH;
+        location->is_cut |= count == LIMIT_INLINE_DEPTH;
         count -= count == LIMIT_INLINE_DEPTH; /* past the limit the outer calls go, but never the physical function */
         scopes[count] = node->function;
         scopes[count].file = position.file;
@@ -215,35 +172,38 @@ static void set_scopes(Walk *walk, const Wanted *wanted, uint32_t innermost)
     }
     if (!count && position.file)
         scopes[count++] = position;
-    wanted->location->scopes = arena_copy(&walk->strings->arena, scopes, count * sizeof *scopes);
-    wanted->location->scope_count = count;
+    location->scopes = arena_copy(&walk->unit->strings->arena, scopes, count * sizeof *scopes);
+    location->scope_count = count;
+    location->is_assembly = walk->is_assembly;
 }
 
-bool scopes_find(Dwarf_Die *unit, Dwarf_Die *tree, DwarfImage *image, bool needs_lines, const WantedVec *wanted,
-                 Interner *strings)
+static void set_all_scopes(Walk *walk)
+{
+    const WantedVec *wanted = walk->wanted;
+    AUTO_FREE Scope *positions = xcalloc(wanted->count, sizeof *positions);
+    AUTO_FREE Dwarf_Die **functions = xcalloc(wanted->count, sizeof(Dwarf_Die *));
+    for (size_t i = 0; i < wanted->count; i++)
+        if (walk->innermost[i] < walk->nodes.count)
+            functions[i] = &walk->nodes.items[walk->nodes.items[walk->innermost[i]].physical].die;
+    if (!walk->unit->dso->target->search->skips_lines)
+        unit_find_lines(walk->unit, wanted, functions, positions);
+    for (size_t i = 0; i < wanted->count; i++)
+        set_scopes(walk, wanted->items[i].location, walk->innermost[i], positions[i]);
+}
+
+void scopes_find(Unit *unit, const WantedVec *wanted)
 {
     AUTO_FREE uint32_t *innermost = indices_new(wanted->count);
-    Walk walk = {.unit = unit,
-                 .tree = tree,
-                 .wanted = wanted,
-                 .strings = strings,
-                 .image = image,
-                 .needs_lines = needs_lines,
-                 .innermost = innermost,
-                 .unplaced = wanted->count};
-    walk.files = unit_files_open(unit, image, needs_lines, strings);
+    Walk walk = {.unit = unit, .wanted = wanted, .innermost = innermost, .unplaced = wanted->count};
+    walk.is_assembly = die_number(&unit->tree, DW_AT_language, 0) == DW_LANG_Mips_Assembler;
+    const Ranges *ranges = unit_ranges(unit, &unit->die);
+    vec_foreach (range, ranges)
+        walk.discarded_size = MAX(walk.discarded_size, range_is_discarded(*range) ? range->end : 0);
     walk_tree(&walk, false);
-    if (walk.unplaced)
+    if (walk.unplaced && !(unit->flaws & FLAW_CANCELLED))
         walk_tree(&walk, true);
-    for (size_t i = 0; i < wanted->count; i++)
-        set_scopes(&walk, &wanted->items[i], innermost[i]);
-    bool has_lines = walk.files.count || !dwarf_hasattr(unit, DW_AT_stmt_list);
-    unit_files_close(&walk.files);
-    vec_foreach (files, &walk.other_files)
-        unit_files_close(files);
-    vec_free(&walk.other_files);
-    map_free(&walk.other_files_by_unit);
+    if (!(unit->flaws & FLAW_CANCELLED))
+        set_all_scopes(&walk);
     map_free(&walk.described);
     vec_free(&walk.nodes);
-    return has_lines;
 }

@@ -1,0 +1,20 @@
+/* Attributes of DIEs, where libdw's own readers would go wrong or open files. */
+#pragma once
+
+#include "symbols/dwarf_image.h"
+
+/* dwarf_formref_die looks for a .debug_sup file's DIEs in the wrong file. */
+bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
+
+/* The DIE that this one is a copy or a clone of, else itself. False if the way there is broken. */
+bool die_origin(Dwarf_Die *die, Dwarf_Die *origin);
+
+/* Also looks at the DIE's origins and declarations. NULL if none has the attribute. */
+Dwarf_Attribute *die_inherit(Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
+
+/* These read the DIE alone. */
+const char *die_string(Dwarf_Die *die, unsigned name);
+uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t absent);
+
+/* An offset or an index as it is stored, whichever file it points into. `info` is the section that holds the DIE. */
+uint64_t die_offset(Dwarf_Die *die, unsigned name, Cursor info, uint64_t absent);

@@ -1,0 +1,169 @@
+#include "symbols/kernel_module.h"
+
+#include "base/text.h"
+#include "symbols/elf_entries.h"
+#include "symbols/kernel.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+/* A function of the module's file. Its start is an offset in its section. */
+typedef struct {
+    Symbol symbol;
+    size_t section;
+} Function;
+
+typedef VEC(Function) Functions;
+
+/* A module's code starts where it was recorded to, but for a few bytes that have no name. A module that was loaded
+ * again, or in another boot, lies whole pages away. */
+static bool starts_as_recorded(const DsoFiles *module)
+{
+    vec_foreach (symbol, &module->symbols.symbols)
+        if (symbol->end > symbol->start)
+            return !module->anchor_address || symbol->start - module->anchor_address < SMALLEST_PAGE;
+    return false;
+}
+
+static bool is_code(const ElfSection *section)
+{
+    return (section->header.sh_flags & SHF_ALLOC) && (section->header.sh_flags & SHF_EXECINSTR);
+}
+
+/* False if the file names another module: some versions of perf record one module's build id for all. */
+static bool list_functions(const DsoFiles *module, Functions *functions)
+{
+    const ElfFile *file = module->debug_file;
+    const ElfSection *table = elf_file_section(file, ".symtab");
+    if (!table)
+        return false;
+    Cursor symbols = elf_file_bytes(file, table), names = elf_linked_bytes(file, table);
+    AUTO_FREE char *wanted = kernel_module_name(module->path);
+    const char *origin = NULL;
+    GElf_Sym symbol;
+    for (size_t i = 0; elf_symbol_at(file, symbols, i, &symbol); i++) {
+        const char *name = string_at(names, symbol.st_name);
+        uint8_t type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
+        origin = type == STT_FILE ? name : origin;
+        if (name && type == STT_FILE && ends_with(name, ".mod.c")) {
+            AUTO_FREE char *path = xprintf("%.*s.ko", (int)(strlen(name) - strlen(".mod.c")), name),
+                           *own = kernel_module_name(path);
+            if (!text_equal(own, wanted))
+                return false;
+        }
+        if (name && type == STT_FUNC && symbol.st_size && symbol.st_shndx < file->sections.count &&
+            is_code(&file->sections.items[symbol.st_shndx]))
+            vec_push(functions, (Function){{.start = symbol.st_value,
+                                            .end = symbol.st_value + symbol.st_size,
+                                            .name = name,
+                                            .origin = binding == STB_LOCAL ? origin : NULL,
+                                            .binding = binding,
+                                            .is_sized = true},
+                                           symbol.st_shndx});
+    }
+    return true;
+}
+
+/* Numbers a name, and counts how often it has been met. */
+static uint32_t count_name(Interner *names, IndexVec *counts, const char *name)
+{
+    uint32_t id = intern(names, name, strlen(name));
+    if (id == counts->count)
+        vec_push(counts, 0);
+    counts->items[id]++;
+    return id;
+}
+
+/* Each function with a name of its own tells where its section was. False if they disagree, or none is listed. */
+static bool place_by_names(ElfFile *file, const Functions *functions, const SymbolTable *listed)
+{
+    Interner names = {0};
+    IndexVec counts = {0};
+    vec_foreach (function, functions)
+        count_name(&names, &counts, function->symbol.name);
+    AUTO_FREE const Function **by_name = xcalloc(counts.count, sizeof(Function *));
+    vec_foreach (function, functions) {
+        uint32_t id = intern(&names, function->symbol.name, strlen(function->symbol.name));
+        by_name[id] = counts.items[id] == 1 ? function : NULL;
+    }
+    bool is_placed = false, agree = true;
+    vec_foreach (symbol, &listed->symbols) {
+        uint32_t id = symbol->end > symbol->start ? intern_find(&names, symbol->name, strlen(symbol->name)) : NONE;
+        const Function *function = id == NONE ? NULL : by_name[id];
+        if (!function)
+            continue;
+        GElf_Addr *address = &file->sections.items[function->section].header.sh_addr;
+        agree &= !*address || *address == symbol->start - function->symbol.start;
+        *address = symbol->start - function->symbol.start;
+        is_placed = true;
+    }
+    interner_free(&names);
+    vec_free(&counts);
+    return is_placed && agree;
+}
+
+/* The kernel puts code sections one after another, and those for start-up elsewhere. It sizes its own stubs while
+ * loading, so what follows those cannot be placed. On s390x perf records the address of .text itself. */
+static bool place_in_order(ElfFile *file, uint64_t address)
+{
+    bool is_placed = false, has_started = file->header.e_machine != EM_S390;
+    vec_foreach (section, &file->sections) {
+        has_started |= text_equal(section->name, ".text");
+        if (list_contains(".plt,.stubs,.text.ftrace_trampoline", section->name))
+            break;
+        if (!has_started || !is_code(section) || starts_with(section->name, ".init"))
+            continue;
+        section->header.sh_addr = address + -address % MAX(section->header.sh_addralign, 1);
+        address = section->header.sh_addr + section->header.sh_size;
+        is_placed |= section->header.sh_size != 0;
+    }
+    return is_placed;
+}
+
+static void add_placed(DsoFiles *module, const Functions *functions)
+{
+    vec_foreach (function, functions) {
+        Symbol symbol = function->symbol;
+        uint64_t address = module->debug_file->sections.items[function->section].header.sh_addr;
+        symbol.start += address;
+        symbol.end += address;
+        if (address && symbol.start < symbol.end)
+            vec_push(&module->symbols.symbols, symbol);
+    }
+}
+
+static void use_file(DsoFiles *module)
+{
+    ElfFile *file = module->debug_file;
+    bool is_listed = module->symbols.symbols.count;
+    vec_foreach (section, &file->sections)
+        section->header.sh_addr = 0;
+    Functions functions = {0};
+    if (list_functions(module, &functions) &&
+        (is_listed ? place_by_names(file, &functions, &module->symbols)
+                   : module->anchor_address && place_in_order(file, module->anchor_address))) {
+        add_placed(module, &functions);
+        if (!is_listed && !module->recorded_id.size && module->symbols.symbols.count)
+            dso_set_problem(module, DSO_UNVERIFIED,
+                            xprintf("using %s, but no build id proves it the same", file->path));
+    } else {
+        elf_file_close(file);
+        module->debug_file = NULL;
+    }
+    vec_free(&functions);
+}
+
+void kernel_module_load(DsoFiles *module)
+{
+    kernel_load_module_symbols(module);
+    bool has_moved = module->symbols.symbols.count && !starts_as_recorded(module);
+    if (has_moved)
+        module->symbols.symbols.count = 0;
+    if (module->debug_file)
+        use_file(module);
+    if (module->symbols.symbols.count)
+        return;
+    module->fix = "give the recorded boot's /proc/kallsyms with --kallsyms, or the module's file with --symfs";
+    dso_set_problem(module, has_moved ? DSO_MISMATCHED : DSO_MISSING,
+                    xstrdup(has_moved ? "kallsyms has it at another address than the recording: it was loaded again"
+                                      : "not in a kallsyms file of the recorded boot"));
+}

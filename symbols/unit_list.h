@@ -1,0 +1,21 @@
+/* Sorts a binary's addresses into its compilation units. */
+#pragma once
+
+#include "symbols/resolve.h"
+#include "symbols/unit.h"
+
+typedef struct {
+    Dwarf_Off offset;
+    uint64_t size;
+    WantedVec wanted;
+} ListedUnit;
+
+typedef struct {
+    VEC(ListedUnit) units; /* those with an address */
+    size_t total;          /* of all units */
+    WordVec suspects;      /* the offsets of those whose functions may have been folded into others */
+} UnitList;
+
+DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, const ResolveRequest *request,
+                          Progress *progress);
+void unit_list_free(UnitList *list);
