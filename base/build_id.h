@@ -3,20 +3,24 @@
 
 #include "base/memory.h"
 
-enum { BUILD_ID_BYTES = 20 };
+/* perf keeps only the first 20 bytes of an id. */
+enum { BUILD_ID_BYTES = 20, LONGEST_BUILD_ID = 64 };
 
 typedef struct {
-    uint8_t bytes[BUILD_ID_BYTES]; /* padded with zeros */
-    uint8_t size;                  /* 0 when there is none */
+    uint8_t bytes[LONGEST_BUILD_ID]; /* padded with zeros */
+    uint8_t size;                    /* 0 when there is none */
 } BuildId;
 
 typedef struct {
-    char text[2 * BUILD_ID_BYTES + 1];
+    char text[2 * LONGEST_BUILD_ID + 1];
 } BuildIdText;
 
-/* perf keeps only the first 20 bytes of an id, so we do too. An id of zeros is none. */
+/* An id of zeros is none. */
 BuildId build_id_from(const void *bytes, size_t size);
 
-/* Old recordings do not give an id's size, so padding is not compared. */
+/* What perf keeps of an id. */
+BuildId build_id_as_recorded(const BuildId *id);
+
+/* Old recordings do not give an id's size, so padding is not compared. A long id equals what perf keeps of it. */
 bool build_id_equal(const BuildId *a, const BuildId *b);
 BuildIdText build_id_text(const BuildId *id);

@@ -1,8 +1,12 @@
 #include "base/file.h"
 
+#include "base/mishaps.h"
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,6 +66,12 @@ char *path_below(const char *root, const char *path)
     return path_join(root, absolute);
 }
 
+char *path_without_deleted_mark(const char *path)
+{
+    static const char mark[] = " (deleted)";
+    return xstrndup(path, strlen(path) - (ends_with(path, mark) ? strlen(mark) : 0));
+}
+
 bool is_regular_file(const char *path)
 {
     struct stat status;
@@ -74,6 +84,41 @@ bool is_directory(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool file_lacks_descriptors(int number)
+{
+    return number == EMFILE || number == ENFILE;
+}
+
+/* Other threads hold their descriptors only briefly, so it pays to wait, until that has once been in vain. */
+static int open_patiently(const char *path, int flags)
+{
+    enum { TRIES = 250, PAUSE_MICROSECONDS = 2000 };
+    static atomic_bool waited_in_vain;
+    int fd = open(path, flags);
+    for (int try = 0; fd < 0 && file_lacks_descriptors(errno) && try < TRIES && !waited_in_vain; try++) {
+        usleep(PAUSE_MICROSECONDS);
+        fd = open(path, flags);
+    }
+    if (fd < 0 && file_lacks_descriptors(errno)) {
+        int problem = errno;
+        if (!atomic_exchange(&waited_in_vain, true))
+            mishap_note("too few file descriptors to open %s and perhaps more, so names, lines or callers may be "
+                        "missing; raise `ulimit -n`",
+                        path);
+        errno = problem;
+    }
+    return fd;
+}
+
+DIR *directory_open(const char *path)
+{
+    int fd = is_directory(path) ? open_patiently(path, O_RDONLY | O_CLOEXEC | O_DIRECTORY) : -1;
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (fd >= 0 && !listing)
+        close(fd);
+    return listing;
+}
+
 /* Merely opening a device can have effects, so look first. O_NONBLOCK covers a FIFO swapped in meanwhile. */
 int file_open_regular(const char *path)
 {
@@ -84,7 +129,7 @@ int file_open_regular(const char *path)
         errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
         return -1;
     }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return open_patiently(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
 const char *file_problem(int number)

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#include <dirent.h>
 #include <sys/types.h>
 
 const char *path_base(const char *path);
@@ -12,6 +13,7 @@ const char *path_base(const char *path);
 char *path_directory(const char *path);
 char *path_join(const char *directory, const char *name); /* `name` goes below `directory` even if it is absolute */
 char *path_below(const char *root, const char *path);     /* the same, and ".." stops at `root`, which may be NULL */
+char *path_without_deleted_mark(const char *path);        /* the kernel adds " (deleted)" */
 
 /* Drops ".", "x/.." and doubled slashes, in place and without asking the file system. */
 char *path_normalize(char *path);
@@ -19,8 +21,15 @@ char *path_normalize(char *path);
 bool is_regular_file(const char *path);
 bool is_directory(const char *path);
 
-/* A read-only descriptor, or -1 with errno set: EISDIR or EINVAL for what is not a regular file. */
+/* A read-only descriptor, or -1 with errno set: EISDIR or EINVAL for what is not a regular file. Running out of
+ * descriptors is also noted as a mishap, as callers that try many paths would take it for "not found". */
 int file_open_regular(const char *path);
+
+/* The same for a listing, or NULL. */
+DIR *directory_open(const char *path);
+
+/* Whether that is what the error number says. */
+bool file_lacks_descriptors(int number);
 
 /* Like strerror, for the errors of file_open_regular and file_read_whole. */
 const char *file_problem(int number);

@@ -24,6 +24,7 @@ MappedFile *mapped_file_new(int fd, uint64_t offset)
         return NULL;
     }
     file.size = (size_t)((uint64_t)file.status.st_size - offset);
+    file.facts = file_facts_of(fd, &file.status);
     file.bytes = map_privately(&file, fd);
     return file.bytes ? xmemdup(&file, sizeof file) : NULL;
 }

@@ -3,7 +3,7 @@
  * Replacing or deleting the file leaves the bytes as they were. Overwriting it in place changes them. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/file_key.h"
 
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -15,6 +15,7 @@ typedef struct {
     size_t size;
     uint64_t offset;    /* of the bytes in the file */
     struct stat status; /* when it was mapped */
+    FileFacts facts;
     _Atomic(void *) spares[MOST_SPARE_MAPPINGS];
 } MappedFile;
 

@@ -45,7 +45,7 @@ void feature_read_build_id(Recording *recording, const Record *record)
     int mode = record->misc & MISC_MODE_MASK;
     if (!id || !path || mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)
         return;
-    size_t size = record->misc & MISC_BUILD_ID_SIZE ? id[BUILD_ID_BYTES] : BUILD_ID_BYTES;
+    size_t size = record->misc & MISC_BUILD_ID_SIZE ? MIN(id[BUILD_ID_BYTES], BUILD_ID_BYTES) : BUILD_ID_BYTES;
     vec_push(&recording->build_ids, (RecordedBuildId){path, build_id_from(id, size), mode == MISC_KERNEL});
 }
 

@@ -7,6 +7,7 @@ enum {
     RECORD_MMAP = 1,
     RECORD_LOST = 2,
     RECORD_COMM = 3,
+    RECORD_EXIT = 4,
     RECORD_FORK = 7,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/mishaps.h"
 #include "base/text.h"
 #include "perfdata/features.h"
 
@@ -143,7 +144,8 @@ bool recording_open(Recording *recording, Input *input, Warnings *warnings, Erro
         return input_refuse(input, error);
     Cursor header = cursor_over(start + 8, (size_t)MAX(count, 8) - 8, recording->big_endian);
     uint64_t header_size = cursor_u64(&header);
-    if (header_size == PIPE_HEADER)
+    recording->is_pipe = header_size == PIPE_HEADER;
+    if (recording->is_pipe)
         vec_push(&recording->parts, (Part){.start = PIPE_HEADER, .end = input->size});
     else if (!read_file_header(recording, header, header_size, error))
         return false;
@@ -156,6 +158,8 @@ bool recording_open(Recording *recording, Input *input, Warnings *warnings, Erro
 
 void recording_free(Recording *recording)
 {
+    mishaps_collect(recording->warnings);
+    map_free(&recording->ended_processes);
     events_free(&recording->events);
     vec_free(&recording->build_ids);
     vec_free(&recording->parts);

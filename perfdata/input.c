@@ -113,7 +113,7 @@ static bool open_fd(Input *input, const char *path, Error *error)
         AUTO_FREE char *data = path_join(path, "data");
         input->directory = xstrdup(path);
         input->fd = file_open_regular(data);
-        if (input->fd < 0 && errno != EACCES)
+        if (input->fd < 0 && errno != EACCES && !file_lacks_descriptors(errno))
             return fail(error, "a directory without a `data` file, so not a recording");
     } else {
         input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/build_id.h"
+#include "base/file_key.h"
 #include "perfdata/input.h"
 #include "perfdata/sample.h"
 
@@ -22,8 +23,9 @@ typedef struct {
     bool is_data;        /* a mapping that holds no code, or a kernel symbol that goes away */
     bool is_synthesized; /* a fork that perf made up for a task that was already running */
     uint64_t start, size, file_offset;
-    const char *name;
-    BuildId build_id;
+    const char *name;        /* empty for data, unless that is the start of a file in a process that was running */
+    const BuildId *build_id; /* a mapping has this or a key, or neither */
+    FileKey key;
 } Change;
 
 typedef struct {
@@ -56,6 +58,7 @@ typedef struct {
     Input *input;
     Warnings *warnings;
     bool big_endian;
+    bool is_pipe; /* in form, wherever it is kept */
     Events events;
     Origin origin;
     VEC(RecordedBuildId) build_ids;
@@ -64,6 +67,8 @@ typedef struct {
 
     bool is_timed; /* otherwise the order of the file is the order of events */
     VEC(Change) changes;
+    Map ended_processes;    /* by pid */
+    uint64_t last_end_time; /* of a process */
     VEC(Chunk) chunks;
     VEC(Span) deferred_chains;
     Map deferred_by_cookie;
@@ -82,4 +87,6 @@ bool recording_scan(Recording *recording, Progress *progress, Error *error);
 
 /* The user part of a call chain that the kernel delivered after its sample. */
 Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie);
+
+/* This ends a load, so the mishaps up to here join its warnings. */
 void recording_free(Recording *recording);

@@ -4,6 +4,7 @@
 #include "perfdata/features.h"
 
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 static void read_task(Cursor *body, Change *change)
 {
@@ -11,7 +12,15 @@ static void read_task(Cursor *body, Change *change)
     change->tid = (int32_t)cursor_u32(body);
 }
 
-static void read_map(Cursor *body, const Record *record, Change *change)
+/* In the records that it makes up, perf has left the generation 0, 1 or uninitialized. */
+static FileKey read_file_key(Cursor identity, bool is_made_up)
+{
+    uint32_t major = cursor_u32(&identity), minor = cursor_u32(&identity);
+    uint64_t inode = cursor_u64(&identity), generation = cursor_u64(&identity);
+    return (FileKey){makedev(major, minor), inode, is_made_up || generation == 1 ? 0 : (uint32_t)generation};
+}
+
+static void read_map(Recording *recording, Cursor *body, const Record *record, Change *change)
 {
     change->kind = CHANGE_MAP;
     read_task(body, change);
@@ -23,8 +32,12 @@ static void read_map(Cursor *body, const Record *record, Change *change)
     if (record->type != RECORD_MMAP2)
         return;
     const uint8_t *identity = cursor_take(body, 24);
-    if (identity && (record->misc & MISC_MMAP_BUILD_ID))
-        change->build_id = build_id_from(identity + 4, identity[0]);
+    if (identity && (record->misc & MISC_MMAP_BUILD_ID)) {
+        BuildId id = build_id_from(identity + 4, MIN(identity[0], BUILD_ID_BYTES));
+        change->build_id = id.size ? arena_copy(&recording->arena, &id, sizeof id) : NULL;
+    } else if (identity) {
+        change->key = read_file_key(cursor_over(identity, 24, body->big_endian), !change->time);
+    }
     change->is_data &= !(cursor_u32(body) & PROT_EXEC);
     cursor_u32(body);
 }
@@ -62,17 +75,32 @@ static void add_change(Recording *recording, const Record *record, uint64_t posi
     } else if (record->type == RECORD_KSYMBOL) {
         read_kernel_symbol(&body, &change);
     } else {
-        read_map(&body, record, &change);
+        read_map(recording, &body, record, &change);
     }
     int mode = record->misc & MISC_MODE_MASK;
     recording->damaged_changes += body.overrun;
     if (body.overrun || (change.kind == CHANGE_MAP && (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)))
         return;
-    bool is_named = change.kind != CHANGE_FORK && !change.is_data;
+    bool starts_file =
+        change.kind == CHANGE_MAP && !change.time && !change.file_offset && (change.key.inode || change.build_id);
+    bool is_named = change.kind != CHANGE_FORK && (!change.is_data || starts_file);
     change.name =
         is_named ? arena_strndup(&recording->arena, (const char *)body.at, MIN(cursor_left(&body), LIMIT_NAME_READ))
                  : "";
     vec_push(&recording->changes, change);
+}
+
+static void add_exit(Recording *recording, Cursor body)
+{
+    uint32_t pid = cursor_u32(&body);
+    cursor_u32(&body);
+    uint32_t tid = cursor_u32(&body);
+    cursor_u32(&body);
+    uint64_t time = cursor_u64(&body);
+    if (body.overrun || pid != tid || recording->ended_processes.count > LIMIT_MAPPINGS)
+        return;
+    map_set(&recording->ended_processes, pid, 0, true);
+    recording->last_end_time = MAX(recording->last_end_time, time);
 }
 
 /* A cookie is unique across tasks, but the task is what the format promises. */
@@ -116,6 +144,9 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
         add_change(recording, record, position);
         return recording->changes.count <= LIMIT_MAPPINGS ||
                fail(error, "more than the limit of %d mappings and tasks", LIMIT_MAPPINGS);
+    case RECORD_EXIT:
+        add_exit(recording, body);
+        break;
     case RECORD_LOST:
         cursor_u64(&body);
         recording->lost_records += cursor_u64(&body);

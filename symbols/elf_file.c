@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FARTHEST_NOTE = 1 << 16 };
+enum { FARTHEST_NOTE = 1 << 16, SMALLEST_PAGE = 1 << 12, LARGEST_PAGE = 1 << 16 };
 
 static void start_libelf(void)
 {
@@ -20,6 +20,7 @@ static void start_libelf(void)
 static void read_tables(ElfFile *file)
 {
     size_t names = 0, count = 0;
+    bool has_code = false;
     elf_getshdrstrndx(file->elf, &names);
     elf_getshdrnum(file->elf, &count);
     for (size_t i = 0; i < count; i++) {
@@ -29,7 +30,12 @@ static void read_tables(ElfFile *file)
         const char *name = elf_strptr(file->elf, names, section.header.sh_name);
         section.name = name ? name : "";
         vec_push(&file->sections, section);
+        if (section.header.sh_flags & SHF_EXECINSTR) {
+            file->lacks_code |= section.header.sh_type == SHT_NOBITS;
+            has_code |= section.header.sh_type != SHT_NOBITS;
+        }
     }
+    file->lacks_code &= !has_code;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
@@ -89,11 +95,16 @@ static void provide_for_images(const ElfFile *file, int fd)
 
 ElfFile *elf_file_open(const char *path)
 {
+    return elf_file_open_within(path, 0);
+}
+
+ElfFile *elf_file_open_within(const char *path, uint64_t offset)
+{
     int fd = file_open_regular(path);
     if (fd < 0)
         return NULL;
     /* It must be writable, as some versions of libelf write to the section headers of an image. */
-    MappedFile *mapping = mapped_file_new(fd, 0);
+    MappedFile *mapping = mapped_file_new(fd, offset);
     ElfFile *file = !mapping ? NULL
                              : parse((ElfFile){.path = xstrdup(path),
                                                .mapping = mapping,
@@ -135,6 +146,11 @@ bool elf_file_is_unchanged(const ElfFile *file)
     FileFate fate = mapped_file_fate(file->mapping, file->path);
     return (fate == FILE_UNTOUCHED || (fate == FILE_IN_DOUBT && cursor_left(&file->build_id_note))) &&
            take_fingerprint(file) == file->fingerprint;
+}
+
+Likeness elf_file_likeness(const ElfFile *file, const FileKey *key)
+{
+    return file->mapping ? file_likeness(&file->mapping->facts, file->bytes, key) : LIKENESS_UNKNOWN;
 }
 
 bool elf_file_map_again(const ElfFile *file, void *place)
@@ -220,10 +236,39 @@ bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset)
     return false;
 }
 
+bool elf_file_has_code_at(const ElfFile *file, uint64_t offset, uint64_t size)
+{
+    vec_foreach (segment, &file->segments) {
+        uint64_t page = CLAMP(segment->p_align, SMALLEST_PAGE, LARGEST_PAGE), slack = segment->p_offset % page;
+        uint64_t into = offset - (segment->p_offset - slack),
+                 length = (slack + segment->p_filesz + page - 1) / page * page;
+        if ((segment->p_flags & PF_X) && into < length && size <= length - into)
+            return true;
+    }
+    return false;
+}
+
+/* eu-strip leaves the segments as they were, and objcopy keeps only their addresses. */
+void elf_file_restore_offsets(ElfFile *file)
+{
+    bool is_intact = true;
+    vec_foreach (segment, &file->segments)
+        is_intact &= !(segment->p_flags & PF_X) || segment->p_filesz == segment->p_memsz;
+    uint64_t end = 0;
+    for (size_t i = 0; i < file->segments.count && !is_intact; i++) {
+        GElf_Phdr *segment = &file->segments.items[i];
+        segment->p_offset = end + (segment->p_vaddr - end) % MAX(segment->p_align, 1);
+        segment->p_filesz = segment->p_memsz;
+        end = segment->p_offset + segment->p_filesz;
+    }
+}
+
 const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t size)
 {
     uint64_t offset;
-    return elf_file_offset(file, address, &offset) && is_inside(file, offset, size) ? file->bytes + offset : NULL;
+    return !file->lacks_code && elf_file_offset(file, address, &offset) && is_inside(file, offset, size)
+               ? file->bytes + offset
+               : NULL;
 }
 
 void elf_file_release_pages(const ElfFile *file)

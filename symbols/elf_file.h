@@ -25,6 +25,7 @@ typedef struct {
     Elf *elf;
     GElf_Ehdr header;
     bool big_endian, is_64_bit;
+    bool lacks_code; /* a separate debug file */
     BuildId build_id;
     Cursor build_id_note;     /* the bytes of the id */
     uint32_t fingerprint;     /* of those and the ELF header */
@@ -34,11 +35,16 @@ typedef struct {
 
 /* NULL with errno set; ENOEXEC if it is no sound ELF file. */
 ElfFile *elf_file_open(const char *path);
+
+/* The same for one that starts at a page inside a bigger file. */
+ElfFile *elf_file_open_within(const char *path, uint64_t offset);
 ElfFile *elf_file_copy(const void *bytes, size_t size);
 void elf_file_close(ElfFile *file);
 
 /* Whether the bytes are still those that were opened. Overwriting a file in place changes them. */
 bool elf_file_is_unchanged(const ElfFile *file);
+
+Likeness elf_file_likeness(const ElfFile *file, const FileKey *key);
 
 /* Puts a private, writable view of the same bytes over `place`: page-aligned, writable memory of the file's size.
  * False if the file has changed, or for lack of memory. For libbfd, see libbfd_find_lines_in. */
@@ -68,6 +74,12 @@ typedef struct {
 /* Between file offsets and ELF addresses, through the loadable segments. */
 ElfRun elf_file_run(const ElfFile *file, uint64_t offset);
 bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset);
+
+/* Whether the file offsets lie in the pages of one executable segment. */
+bool elf_file_has_code_at(const ElfFile *file, uint64_t offset, uint64_t size);
+
+/* Gives the segments of a separate debug file the file offsets that linkers would have given them in its binary. */
+void elf_file_restore_offsets(ElfFile *file);
 
 /* The `size` bytes at an ELF address, or NULL. */
 const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t size);

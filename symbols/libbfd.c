@@ -90,12 +90,15 @@ static bfd *begin_file(const ElfFile *elf)
 {
     take_turn();
     int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (errors >= 0)
+    if (errors >= 0 && nowhere >= 0)
         dup2(nowhere, STDERR_FILENO);
+    if (nowhere >= 0)
+        close(nowhere);
     bfd *file = elf_file_is_unchanged(elf) ? open_object(elf) : NULL;
-    dup2(errors, STDERR_FILENO);
-    close(errors);
-    close(nowhere);
+    if (errors >= 0) {
+        dup2(errors, STDERR_FILENO);
+        close(errors);
+    }
     return file;
 }
 
@@ -223,6 +226,8 @@ bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, Instr
 {
     if (!elf_file_is_unchanged(file))
         return fail(error, "%s has changed since it was loaded, so its code is not the recorded code", file->path);
+    if (file->lacks_code)
+        return fail(error, "%s is only a debug file; the code is in the binary, which was not found", file->path);
     const uint8_t *code = elf_file_read(file, start, end - start);
     if (!code)
         return fail(error, "the file does not hold the code at %#" PRIx64, start);

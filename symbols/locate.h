@@ -11,5 +11,8 @@ void locate_binary(DsoFiles *dso);
 /* The same among the given paths, which it frees. */
 bool locate_among(DsoFiles *dso, Paths *paths);
 
+/* The very file that was mapped, by its device and inode, or NULL. */
+ElfFile *locate_by_key(const SearchOptions *search, const DsoOrigin *origin, const char *path);
+
 /* Its path without the mark of a deleted file, in new memory. */
 char *dso_path_when_mapped(const DsoFiles *dso);

@@ -1,5 +1,6 @@
 #include "symbols/plt.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "symbols/libbfd.h"
 
@@ -60,7 +61,27 @@ static char *relocation_name(const ElfFile *file, const GElf_Shdr *table, const 
     return xprintf("%s@plt", name ? name : "?");
 }
 
-/* Stubs of one size follow a header, in the order of their relocations. Bytes left over mean another layout. */
+typedef VEC(GElf_Rela) Relocations;
+
+/* Linkers list those of indirect functions last, wherever their slots are. */
+static Relocations relocations_by_slot(const ElfFile *file, const ElfSection *table)
+{
+    Relocations relocations = {0};
+    Elf_Data *data = elf_getdata(elf_getscn(file->elf, (size_t)(table - file->sections.items)), NULL);
+    for (int i = 0; data; i++) {
+        GElf_Rela relocation;
+        GElf_Rel short_form;
+        if (gelf_getrel(data, i, &short_form))
+            relocation = (GElf_Rela){short_form.r_offset, short_form.r_info, 0};
+        else if (!gelf_getrela(data, i, &relocation))
+            break;
+        vec_push(&relocations, relocation);
+    }
+    sort_by_leading_key(relocations.items, relocations.count, sizeof(GElf_Rela));
+    return relocations;
+}
+
+/* Stubs of one size follow a header, in the order of their slots in the GOT. Bytes left over mean another layout. */
 void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
 {
     const ElfSection *table = elf_file_section(file, file->is_64_bit ? ".rela.plt" : ".rel.plt");
@@ -71,18 +92,13 @@ void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *fun
     if (!table || !plt || !(is_x86 || machine == EM_S390 || machine == EM_AARCH64))
         return;
     uint64_t size = machine == EM_S390 ? 32 : 16, at = second ? 0 : is_x86 ? 16 : 32;
-    Elf_Data *data = elf_getdata(elf_getscn(file->elf, (size_t)(table - file->sections.items)), NULL);
+    Relocations relocations = relocations_by_slot(file, table);
     Namer namer = {file, functions, stubs};
-    for (int i = 0; data && at + size <= plt->header.sh_size; i++, at += size) {
-        GElf_Rela relocation = {0};
-        GElf_Rel short_form;
-        if (gelf_getrel(data, i, &short_form))
-            relocation.r_info = short_form.r_info;
-        else if (!gelf_getrela(data, i, &relocation))
-            break;
-        AUTO_FREE char *name = relocation_name(file, &table->header, &relocation);
+    for (size_t i = 0; i < relocations.count && at + size <= plt->header.sh_size; i++, at += size) {
+        AUTO_FREE char *name = relocation_name(file, &table->header, &relocations.items[i]);
         add_stub(&namer, plt->header.sh_addr + at, name);
     }
+    vec_free(&relocations);
     if (at < plt->header.sh_size)
         symbol_table_free(stubs);
     finish(stubs);
@@ -91,7 +107,7 @@ void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *fun
 void plt_name_stubs(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
 {
     /* libbfd sizes its tables by what the section headers claim. */
-    if (elf_file_is_whole(file))
+    if (elf_file_is_whole(file) && !file->lacks_code)
         libbfd_list_stubs(file, add_stub, &(Namer){file, functions, stubs});
     if (stubs->symbols.count)
         finish(stubs);

@@ -45,7 +45,8 @@ void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId
 {
     if (!id->size)
         return;
-    AUTO_FREE char *cache = search_cache_directory(options), *name = build_id_path(id, ""),
+    BuildId recorded = build_id_as_recorded(id);
+    AUTO_FREE char *cache = search_cache_directory(options), *name = build_id_path(&recorded, ""),
                    *entry = path_join(cache, name);
     /* Old caches link to the file itself. */
     paths_add(paths, is_regular_file(entry) ? xstrdup(entry) : path_join(entry, member));
@@ -65,6 +66,24 @@ void search_add_by_build_id(Paths *paths, const SearchOptions *options, const Bu
         return;
     AUTO_FREE char *name = build_id_path(id, suffix);
     search_add_in_debug_dirs(paths, options, name);
+}
+
+void search_add_by_longer_build_id(Paths *paths, const SearchOptions *options, const BuildId *id)
+{
+    if (id->size != BUILD_ID_BYTES)
+        return;
+    AUTO_FREE char *name = build_id_path(id, ""), *relative = path_directory(name);
+    Paths folders = {0};
+    search_add_in_debug_dirs(&folders, options, relative);
+    vec_foreach (folder, &folders) {
+        DIR *listing = directory_open(*folder);
+        for (const struct dirent *entry; listing && (entry = readdir(listing));)
+            if (starts_with(entry->d_name, path_base(name)))
+                paths_add(paths, path_join(*folder, entry->d_name));
+        if (listing)
+            closedir(listing);
+    }
+    paths_free(&folders);
 }
 
 bool search_is_running_release(const char *release)

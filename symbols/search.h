@@ -23,5 +23,8 @@ void search_add_cached(Paths *paths, const SearchOptions *options, const BuildId
 void search_add_in_debug_dirs(Paths *paths, const SearchOptions *options, const char *relative);
 void search_add_by_build_id(Paths *paths, const SearchOptions *options, const BuildId *id, const char *suffix);
 
+/* Binaries and debug files there whose ids start with one that perf may have cut. */
+void search_add_by_longer_build_id(Paths *paths, const SearchOptions *options, const BuildId *id);
+
 /* Whether this machine runs the kernel with that release name. */
 bool search_is_running_release(const char *release);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/stretches.h"
 
 /* Symbols can nest, as when assembly gives a function a second entry. */
 enum { DEEPEST_NESTING = 16 };
@@ -126,6 +127,7 @@ void symbol_table_add_jit_map(SymbolTable *table)
         if (take_hex(&line, &start) && take_hex(&line, &size) && *line && start + size > start)
             vec_push(&table->symbols, (Symbol){start, start + size, text_trim(line), NULL, SYMBOL_REPLACES, true});
     }
+    stretches_settle(table);
 }
 
 static bool is_old_version(const char *name)
@@ -176,6 +178,8 @@ void symbol_table_finish(SymbolTable *table)
 
 const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 {
+    if (table->stretches.count)
+        return stretches_find(table, address);
     size_t after = vec_count_up_to(&table->symbols, start, address);
     for (size_t back = 1; back <= MIN(after, DEEPEST_NESTING); back++)
         if (address < table->symbols.items[after - back].end)
@@ -194,5 +198,6 @@ const Symbol *symbol_table_find_name(const SymbolTable *table, const char *name)
 void symbol_table_free(SymbolTable *table)
 {
     vec_free(&table->symbols);
+    vec_free(&table->stretches);
     vec_free(&table->text);
 }

@@ -15,8 +15,18 @@ typedef struct {
     bool is_sized;      /* otherwise `end` is only a bound, and the next symbol ends it */
 } Symbol;
 
+/* Addresses that the same lines of a JIT map cover, and the last of those lines. */
+typedef struct {
+    uint64_t start, end;
+    bool is_contested; /* an earlier one has another name */
+    Symbol symbol;
+} Stretch;
+
 typedef struct {
     VEC(Symbol) symbols;
+    VEC(Stretch) stretches;            /* if there are any, they answer in place of the symbols */
+    void (*on_contest)(void *context); /* if set, told whenever a contested name is given out */
+    void *context;
     Buffer text; /* holds the names of a table that was read from text */
 } SymbolTable;
 

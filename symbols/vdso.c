@@ -39,7 +39,7 @@ static bool may_be_of_release(const ElfFile *file, const char *release)
 static ElfFile *only_cached_vdso(const DsoFiles *dso)
 {
     AUTO_FREE char *cache = search_cache_directory(dso->target->search), *folder = path_join(cache, "[vdso]");
-    DIR *listing = opendir(folder);
+    DIR *listing = directory_open(folder);
     ElfFile *found = NULL;
     size_t count = 0;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {

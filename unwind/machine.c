@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "unwind/moved_code.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
@@ -31,10 +32,11 @@ static void history_free(History *history)
 static MappedDso *dso_for(Machine *machine, DsoFiles description)
 {
     AUTO_BUFFER key = {0};
-    const int32_t traits[] = {(int32_t)description.kind, description.origin.pid, description.origin.is_32_bit};
+    const DsoOrigin *origin = &description.origin;
+    const uint64_t traits[] = {description.kind,      (uint32_t)origin->pid, origin->is_32_bit,
+                               origin->offset_within, origin->variant,       origin->rivalry};
     vec_append(&key, traits, sizeof traits);
-    buffer_add(&key, build_id_text(&description.recorded_id).text);
-    vec_push(&key, ' ');
+    vec_append(&key, description.recorded_id.bytes, BUILD_ID_BYTES);
     buffer_add(&key, description.path);
     uint32_t index = intern(&machine->dso_keys, key.items, key.count);
     if (index == machine->dsos.count)
@@ -83,6 +85,8 @@ void machine_free(Machine *machine)
     interner_free(&machine->names);
     vec_free(&machine->mappings);
     vec_free(&machine->spaces);
+    vec_free(&machine->landmarks);
+    map_free(&machine->landmarks_by_pid);
     history_free(&machine->comms);
     history_free(&machine->processes);
     history_free(&machine->kernel_spaces);
@@ -94,39 +98,118 @@ static uint64_t end_of(const MapEvent *map)
     return map->start + MIN(map->size, UINT64_MAX - map->start);
 }
 
-static void assign(Machine *machine, History *history, int32_t task, const MapEvent *map, MappedDso *dso,
-                   uint64_t file_offset)
+/* A mapping without a DSO leaves a hole. */
+static Space with_mapping(Machine *machine, Space space, Range range, Mapping mapping)
 {
-    uint32_t mapping = dso ? vec_next_index(&machine->mappings) : NONE;
-    if (dso)
-        vec_push(&machine->mappings, (Mapping){dso, map->start, file_offset});
-    Space before = history_get(history, task, machine->now);
-    Space after = space_assign(&machine->spaces, before, map->start, end_of(map), mapping);
-    if (after != before)
-        history_set(history, task, machine->now, after);
+    uint32_t index = mapping.dso ? vec_next_index(&machine->mappings) : NONE;
+    if (mapping.dso)
+        vec_push(&machine->mappings, mapping);
+    return space_assign(&machine->spaces, space, range.start, range.end, index);
 }
 
-static bool is_anonymous(const char *path)
+static void assign_in_kernel(Machine *machine, const MapEvent *map, MappedDso *dso, uint64_t file_offset)
 {
-    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
-                                           "[stack", "[anon",     "/SYSV",          "/memfd:"};
-    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (starts_with(path, prefixes[i]))
-            return true;
-    return !*path;
+    Space before = machine_kernel_space(machine, machine->now);
+    Space after = with_mapping(machine, before, (Range){map->start, end_of(map)},
+                               (Mapping){.dso = dso, .start = map->start, .file_offset = file_offset});
+    if (after != before)
+        history_set(&machine->kernel_spaces, 0, machine->now, after);
+}
+
+static Landmarks *landmarks_of(Machine *machine, int32_t pid)
+{
+    uint32_t index = map_intern(&machine->landmarks_by_pid, (uint32_t)pid, 0, vec_next_index(&machine->landmarks));
+    if (index == machine->landmarks.count)
+        vec_push(&machine->landmarks, {0});
+    return &machine->landmarks.items[index];
+}
+
+static MappedDso *generated_code_of(Machine *machine, int32_t pid, const MapEvent *map)
+{
+    MappedDso *dso = dso_for(machine, (DsoFiles){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin.pid = pid});
+    DsoOrigin *origin = &dso->files->origin;
+    origin->occasion = map->origin.occasion;
+    origin->is_memfd |= map->origin.is_memfd;
+    Landmarks *landmarks = landmarks_of(machine, pid);
+    origin->witness = (Witness){pid, landmarks->vdso_address};
+    landmarks->generated_code = dso;
+    return dso;
+}
+
+static Mapping mapping_of(Machine *machine, int32_t pid, const MapEvent *map)
+{
+    Mapping mapping = {.start = map->start, .file_offset = map->file_offset};
+    if (!map->path)
+        return mapping;
+    if (text_equal(map->path, ANONYMOUS_PATH)) {
+        mapping.dso = generated_code_of(machine, pid, map);
+        return mapping;
+    }
+    DsoFiles files = {.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id, .origin = map->origin};
+    Landmarks *landmarks = landmarks_of(machine, pid);
+    if (starts_with(map->path, "[vdso")) {
+        files.kind = DSO_VDSO;
+        files.origin.is_32_bit = map->start <= UINT32_MAX;
+        files.origin.code_offset = mapping.file_offset = 0;
+        landmarks->vdso_address = map->start;
+        if (landmarks->generated_code) /* in a snapshot it comes first */
+            landmarks->generated_code->files->origin.witness.address = map->start;
+    }
+    mapping.dso = dso_for(machine, files);
+    if (!landmarks->program && !map->is_data && *map->path == '/')
+        landmarks->program = mapping.dso;
+    return mapping;
+}
+
+/* Lets the files' code that lay in the range in `before` show through in `after`, where it may have been copied. */
+static Space with_moved_code(Machine *machine, const MappedDso *program, Space before, Space after, Range range,
+                             bool is_data)
+{
+    for (uint64_t at = range.start; at < range.end;) {
+        SpacePart part = space_find(&machine->spaces, before, at);
+        Range overlap = {at, MIN(part.last, range.end - 1) + 1};
+        at = overlap.end;
+        Mapping old = part.mapping == NONE ? (Mapping){0} : machine->mappings.items[part.mapping];
+        bool is_inside = overlap.start == range.start && overlap.end == range.end;
+        if (!old.dso || old.dso->files->kind != DSO_FILE ||
+            !(old.dso == program || (is_inside && (is_data || library_was_moved(old.dso, program, range)))))
+            continue;
+        old.is_hidden = is_data;
+        after = with_mapping(machine, after, overlap, old);
+    }
+    return after;
+}
+
+/* A process that moved code before it was recorded shows anonymous code next to what is left of the file. */
+static Space with_gap_closed(Machine *machine, Space space, const Neighbour *next)
+{
+    const Neighbour *last = &machine->neighbour;
+    if (last->pid != next->pid || !last->mapping.dso || !next->mapping.dso)
+        return space;
+    const Neighbour *gap = last->mapping.dso->files->kind == DSO_JIT ? last : next, *file = gap == last ? next : last;
+    Range range = {gap->mapping.start, gap->end};
+    if (gap->mapping.dso->files->kind != DSO_JIT || file->mapping.dso->files->kind != DSO_FILE ||
+        last->end != next->mapping.start || !file_would_have_code_at(&file->mapping, range))
+        return space;
+    uint64_t offset = file->mapping.file_offset + range.start - file->mapping.start;
+    return with_mapping(machine, space, range,
+                        (Mapping){.dso = file->mapping.dso, .start = range.start, .file_offset = offset});
 }
 
 void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
 {
-    DsoFiles files = {.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id};
-    if (map->path && is_anonymous(map->path)) {
-        files = (DsoFiles){.kind = DSO_JIT, .path = "//anon", .origin.pid = pid};
-    } else if (map->path && starts_with(map->path, "[vdso")) {
-        files.kind = DSO_VDSO;
-        files.origin.is_32_bit = map->start <= UINT32_MAX;
-    }
-    assign(machine, &machine->processes, pid, map, map->path ? dso_for(machine, files) : NULL,
-           files.kind == DSO_VDSO ? 0 : map->file_offset);
+    Range range = {map->start, end_of(map)};
+    Mapping mapping = mapping_of(machine, pid, map);
+    bool is_data = map->is_data || !map->path;
+    Space before = machine_space(machine, pid, machine->now);
+    Space after = with_mapping(machine, before, range, is_data ? (Mapping){0} : mapping);
+    if (after != before && (is_data || mapping.dso->files->kind == DSO_JIT))
+        after = with_moved_code(machine, landmarks_of(machine, pid)->program, before, after, range, is_data);
+    Neighbour neighbour = {pid, map->is_snapshot ? mapping : (Mapping){0}, range.end};
+    after = with_gap_closed(machine, after, &neighbour);
+    machine->neighbour = neighbour;
+    if (after != before)
+        history_set(&machine->processes, pid, machine->now, after);
 }
 
 /* The kernel's own map is named after a symbol, and has that symbol's address for a file offset. */
@@ -145,7 +228,7 @@ void machine_map_kernel(Machine *machine, const MapEvent *map)
                                                         .recorded_id = map->build_id,
                                                         .anchor_address = map->start,
                                                         .kernel = kernel});
-        assign(machine, &machine->kernel_spaces, 0, map, module, map->start);
+        assign_in_kernel(machine, map, module, map->start);
     }
 }
 
@@ -154,16 +237,20 @@ void machine_add_kernel_symbol(Machine *machine, const MapEvent *map)
     MappedDso *dso = map->path ? dso_for(machine, (DsoFiles){.kind = DSO_BPF, .path = map->path}) : NULL;
     if (dso)
         vec_push(&dso->files->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = dso->files->path});
-    assign(machine, &machine->kernel_spaces, 0, map, dso, 0);
+    assign_in_kernel(machine, map, dso, 0);
 }
 
 void machine_fork_process(Machine *machine, int32_t parent, int32_t child)
 {
+    Landmarks inherited = *landmarks_of(machine, parent);
+    inherited.generated_code = NULL;
+    *landmarks_of(machine, child) = inherited;
     history_set(&machine->processes, child, machine->now, machine_space(machine, parent, machine->now));
 }
 
 void machine_exec(Machine *machine, int32_t pid)
 {
+    *landmarks_of(machine, pid) = (Landmarks){0};
     history_set(&machine->processes, pid, machine->now, EMPTY_SPACE);
 }
 
@@ -229,6 +316,7 @@ MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, u
 {
     SpacePart part = space_find(&machine->spaces, space, address);
     const Mapping *mapping = part.mapping == NONE ? NULL : &machine->mappings.items[part.mapping];
+    mapping = mapping && mapping->is_hidden ? NULL : mapping;
     MappedRange range = {part.first, part.last, 0, mapping ? mapping->dso : machine->dsos.items[UNKNOWN_DSO]};
     if (!mapping && is_kernel)
         place_in_kernel(machine, address, &range);

@@ -17,6 +17,7 @@ typedef uint32_t Moment;
 typedef struct {
     MappedDso *dso;
     uint64_t start, file_offset;
+    bool is_hidden; /* data took its place, which may yet turn out to be a copy of the code */
 } Mapping;
 
 typedef struct {
@@ -30,6 +31,19 @@ typedef struct {
     VEC(VEC(Version)) lists;
 } History;
 
+/* What is kept of a process while its changes are told. */
+typedef struct {
+    MappedDso *program, *generated_code;
+    uint64_t vdso_address;
+} Landmarks;
+
+/* The mapping of a snapshot that was told last. */
+typedef struct {
+    int32_t pid;
+    Mapping mapping;
+    uint64_t end;
+} Neighbour;
+
 typedef struct {
     const Arch *arch;  /* NULL if we cannot unwind it */
     DsoFileSet *files; /* freed with the machine, unless it is taken and set to NULL */
@@ -40,6 +54,9 @@ typedef struct {
     VEC(Mapping) mappings;
     Spaces spaces;
     History comms, processes, kernel_spaces;
+    Map landmarks_by_pid;
+    VEC(Landmarks) landmarks;
+    Neighbour neighbour;
     Space guest_user_space, guest_kernel_space;
     Range kernel_range;
     RawLocations locations;
@@ -52,7 +69,12 @@ typedef struct {
     const char *path;
     BuildId build_id;
     uint64_t start, size, file_offset;
+    DsoOrigin origin;
+    bool is_data;     /* it holds no code even though it has a path */
+    bool is_snapshot; /* of a process that was running: its mappings come in the order of their addresses */
 } MapEvent;
+
+#define ANONYMOUS_PATH "//anon"
 
 Machine *machine_new(const Arch *arch, Target target);
 void machine_free(Machine *machine);

@@ -1,38 +1,15 @@
 #include "model/load/replay.h"
 
 #include "base/text.h"
-
-/* The header's table of build ids, by path. */
-typedef struct {
-    Interner paths;
-    VEC(BuildId) ids;
-} BuildIds;
-
-static BuildId recorded_id(const BuildIds *table, const char *path)
-{
-    uint32_t index = intern_find(&table->paths, path, strlen(path));
-    return index == NONE ? (BuildId){0} : table->ids.items[index];
-}
-
-/* With a vmlinux at hand, perf lists the kernel under that file's path. */
-static BuildIds index_build_ids(const Recording *recording)
-{
-    BuildIds table = {0};
-    vec_foreach (entry, &recording->build_ids) {
-        const char *path =
-            entry->is_kernel && *entry->path == '/' && !strstr(entry->path, ".ko") ? "[kernel.kallsyms]" : entry->path;
-        if (intern(&table.paths, path, strlen(path)) == table.ids.count)
-            vec_push(&table.ids, entry->id);
-    }
-    return table;
-}
+#include "model/load/identities.h"
 
 static const Arch *arch_of_first_binary(const Recording *recording, const SearchOptions *search)
 {
     enum { MOST_TRIES = 32 };
     int tries = 0;
     vec_foreach (change, &recording->changes) {
-        if (change->kind != CHANGE_MAP || change->is_kernel || *change->name != '/' || tries++ > MOST_TRIES)
+        if (change->kind != CHANGE_MAP || change->is_kernel || change->is_data || *change->name != '/' ||
+            tries++ > MOST_TRIES)
             continue;
         AUTO_FREE char *path = search_rooted(search, change->name);
         ElfFile *file = elf_file_open(path);
@@ -55,22 +32,38 @@ static const Arch *find_arch(const Recording *recording, const SearchOptions *se
     return arch ? arch : arch_of_first_binary(recording, search);
 }
 
-static void replay_map(Machine *machine, const Change *change, const BuildIds *table)
+static void replay_kernel_map(Machine *machine, const Change *change, const Identities *identities)
 {
-    MapEvent map = {change->is_data ? NULL : change->name, change->build_id, change->start, change->size,
-                    change->file_offset};
-    if (change->kind == CHANGE_KERNEL_SYMBOL) {
+    MapEvent map = {.path = change->is_data ? NULL : change->name,
+                    .build_id = change->build_id ? *change->build_id : identities_listed_id(identities, change->name),
+                    .start = change->start,
+                    .size = change->size,
+                    .file_offset = change->file_offset};
+    if (change->kind == CHANGE_KERNEL_SYMBOL)
         machine_add_kernel_symbol(machine, &map);
-        return;
-    }
-    if (!map.build_id.size && text_equal(change->name, "[vdso]") && change->start <= UINT32_MAX)
-        map.build_id = recorded_id(table, "[vdso32]");
-    if (!map.build_id.size)
-        map.build_id = recorded_id(table, change->name);
-    if (!change->is_kernel)
-        machine_map(machine, change->pid, &map);
     else if (map.path)
         machine_map_kernel(machine, &map);
+}
+
+static void replay_map(Machine *machine, const Change *change, const Identities *identities, uint32_t index)
+{
+    MapEvent map = {.start = change->start,
+                    .size = change->size,
+                    .file_offset = change->file_offset,
+                    .is_data = change->is_data,
+                    .is_snapshot = !change->time};
+    if (index != NONE) {
+        const Identity *file = &identities->files.items[index];
+        map.path = file->is_generated ? ANONYMOUS_PATH : file->path;
+        map.build_id = file->id;
+        map.origin = file->origin;
+        map.file_offset -= file->origin.offset_within;
+    }
+    if (!map.build_id.size && text_equal(map.path, "[vdso]") && change->start <= UINT32_MAX)
+        map.build_id = identities_listed_id(identities, "[vdso32]");
+    if (!map.build_id.size && map.path && *map.path != '/')
+        map.build_id = identities_listed_id(identities, map.path);
+    machine_map(machine, change->pid, &map);
 }
 
 static void replay_fork(Machine *machine, const Change *change)
@@ -89,9 +82,9 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
     Machine *machine =
         machine_new(find_arch(recording, search), (Target){.search = search, .big_endian = recording->big_endian});
     machine->files->target.kernel_release = intern_name(&machine->files->strings, recording->origin.kernel_release);
-    BuildIds table = index_build_ids(recording);
+    Identities identities = identities_find(recording, search, &machine->files->strings.arena);
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
-    kernel->recorded_id = recorded_id(&table, kernel->path);
+    kernel->recorded_id = identities_listed_id(&identities, kernel->path);
     vec_foreach (change, &recording->changes) {
         machine->now++;
         if (change->kind == CHANGE_EXEC)
@@ -100,10 +93,11 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
             machine_name_task(machine, change->tid, change->name);
         else if (change->kind == CHANGE_FORK)
             replay_fork(machine, change);
+        else if (change->is_kernel)
+            replay_kernel_map(machine, change, &identities);
         else
-            replay_map(machine, change, &table);
+            replay_map(machine, change, &identities, identities.file_of_change[change - recording->changes.items]);
     }
-    interner_free(&table.paths);
-    vec_free(&table.ids);
+    identities_free(&identities);
     return machine;
 }

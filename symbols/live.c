@@ -1,0 +1,101 @@
+#include "symbols/live.h"
+
+#include "base/file.h"
+#include "base/processes.h"
+#include "base/text.h"
+#include "symbols/locate.h"
+
+#include <inttypes.h>
+
+/* Pids are used again, and other machines have them too. */
+static bool find_witness(const DsoOrigin *origin, LiveMapping *mapping)
+{
+    const Occasion *occasion = origin->occasion;
+    return occasion && origin->witness.pid > 0 &&
+           process_find_mapping(origin->witness.pid, origin->witness.address, mapping) &&
+           (!occasion->ended || process_start_time(origin->witness.pid) <= occasion->ended + SECOND);
+}
+
+char *live_path(const DsoOrigin *origin, const char *path)
+{
+    LiveMapping mapping;
+    AUTO_FREE char *root = xprintf("/proc/%d/root", origin->witness.pid);
+    return find_witness(origin, &mapping) ? path_below(root, path) : NULL;
+}
+
+static ElfFile *open_if_mapped(const char *path, const LiveMapping *mapping, uint64_t offset)
+{
+    ElfFile *file = elf_file_open_within(path, offset);
+    if (file && likeness_is_enough(elf_file_likeness(file, &mapping->key)))
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+/* Only root may use map_files. Others can reach a memfd while the process keeps it open. */
+static ElfFile *open_among_descriptors(int32_t pid, const LiveMapping *mapping, uint64_t offset)
+{
+    AUTO_FREE char *folder = xprintf("/proc/%d/fd", pid);
+    DIR *listing = directory_open(folder);
+    ElfFile *file = NULL;
+    for (const struct dirent *entry; listing && !file && (entry = readdir(listing));) {
+        AUTO_FREE char *path = path_join(folder, entry->d_name);
+        struct stat status;
+        if (stat(path, &status) == 0 && status.st_ino == mapping->key.inode)
+            file = open_if_mapped(path, mapping, offset);
+    }
+    if (listing)
+        closedir(listing);
+    return file;
+}
+
+ElfFile *live_open_binary(const DsoOrigin *origin, const char *path)
+{
+    LiveMapping mapping;
+    if (!find_witness(origin, &mapping) || (origin->key.inode && !is_same_inode(origin->key.inode, mapping.key.inode)))
+        return NULL;
+    /* After a chroot, /proc gives the whole path and a recording only its end. */
+    AUTO_FREE char *then = path_without_deleted_mark(path), *now = path_without_deleted_mark(mapping.path);
+    if (!origin->key.inode && !ends_with(now, then))
+        return NULL;
+    int32_t pid = origin->witness.pid;
+    AUTO_FREE char *root = xprintf("/proc/%d/root", pid), *rooted = path_below(root, then),
+                   *mapped = xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping.start, mapping.end),
+                   *program = xprintf("/proc/%d/exe", pid);
+    const char *places[] = {rooted, mapped, program};
+    ElfFile *file = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(places) && !file; i++)
+        file = open_if_mapped(places[i], &mapping, origin->offset_within);
+    file = file ? file : open_among_descriptors(pid, &mapping, origin->offset_within);
+    if (!file || elf_file_likeness(file, &origin->key) != LIKENESS_OTHER_INODE)
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
+void live_extend_search(DsoFiles *dso)
+{
+    static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
+    AUTO_FREE char *root = xprintf("/proc/%d/root", dso->origin.witness.pid), *debug = path_join(root, "usr/lib/debug");
+    Arena *arena = dso->origin.occasion->arena;
+    pthread_mutex_lock(&arena_lock);
+    Target *target = arena_copy(arena, dso->target, sizeof *target);
+    SearchOptions *search = arena_copy(arena, target->search, sizeof *search);
+    StringVec folders = {0};
+    vec_append(&folders, search->debug_dirs.items, search->debug_dirs.count);
+    vec_push(&folders, arena_strdup(arena, debug));
+    vec_push(&folders, arena_strdup(arena, root));
+    search->debug_dirs =
+        (StringVec){arena_copy(arena, folders.items, folders.count * sizeof *folders.items), folders.count, 0};
+    pthread_mutex_unlock(&arena_lock);
+    vec_free(&folders);
+    target->search = search;
+    dso->target = target;
+}
+
+bool live_is_generator(const DsoOrigin *origin)
+{
+    LiveMapping mapping;
+    return find_witness(origin, &mapping) && mapping.start == origin->witness.address &&
+           text_equal(mapping.path, "[vdso]");
+}

@@ -1,0 +1,99 @@
+#include "symbols/provenance.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+static const Verdict found = {DSO_FOUND, NULL};
+
+/* Whoever gives --symfs vouches for the files in it. */
+static Verdict refuse(const DsoFiles *dso, const char *reason)
+{
+    return (Verdict){dso->target->search->symfs ? DSO_UNVERIFIED : DSO_MISMATCHED, reason};
+}
+
+static bool is_during(const Occasion *occasion, WallTime time)
+{
+    return occasion->began && time > occasion->began && time <= occasion->ended;
+}
+
+bool was_written_after(const Occasion *occasion, const ElfFile *file)
+{
+    const FileFacts *facts = &file->mapping->facts;
+    return occasion->ended && facts->volume != VOLUME_UNSTEADY && MIN(facts->written, facts->changed) > occasion->ended;
+}
+
+Verdict provenance_of_inode(const DsoFiles *dso, const ElfFile *file)
+{
+    const Occasion *occasion = dso->origin.occasion;
+    const FileFacts *facts = &file->mapping->facts;
+    if (!dso->recorded_id.size && was_written_after(occasion, file))
+        return refuse(dso, "was written to after the recording, which has no build id for it");
+    /* One that was made during the recording was most likely made before it ran. */
+    bool is_older = dso->origin.predates_recording || (facts->born && facts->born <= occasion->began);
+    if (facts->volume != VOLUME_UNSTEADY && is_older && is_during(occasion, facts->written))
+        return (Verdict){DSO_UNVERIFIED, "was overwritten during the recording, so what ran before has wrong names"};
+    return found;
+}
+
+/* A rename shows in the times of both the file and its folder. perf's cache, which links to the file, in only one. */
+static bool came_during(const Occasion *occasion, const ElfFile *file, Likeness likeness)
+{
+    const FileFacts *facts = &file->mapping->facts;
+    AUTO_FREE char *folder = path_directory(file->path);
+    struct stat status;
+    return likeness == LIKENESS_OTHER_INODE &&
+           (is_during(occasion, facts->born) || (is_during(occasion, facts->changed) && stat(folder, &status) == 0 &&
+                                                 is_during(occasion, wall_time_of(status.st_mtim))));
+}
+
+/* The id proves nothing if perf read it from this file, and this is not the file that ran. */
+static Verdict judge_with_id(const DsoFiles *dso, const ElfFile *file, Likeness likeness)
+{
+    const Occasion *occasion = dso->origin.occasion;
+    WallTime born = file->mapping->facts.born;
+    if (dso->target->search->symfs || occasion->host == HOST_OTHER || likeness == LIKENESS_UNKNOWN)
+        return found;
+    if (came_during(occasion, file, likeness))
+        return refuse(dso, "replaced the file that ran, and perf recorded only the new one's build id");
+    if (dso->origin.outlived_its_mapper && born && born <= occasion->ended)
+        return refuse(dso, "is not the file that ran, which was replaced or in a container, and perf recorded the "
+                           "wrong one's build id");
+    return found;
+}
+
+static Verdict judge_without_id(const DsoFiles *dso, Likeness likeness)
+{
+    const Occasion *occasion = dso->origin.occasion;
+    bool is_here = likeness == LIKENESS_OTHER_INODE ? occasion->host != HOST_OTHER
+                                                    : occasion->host == HOST_THIS && occasion->is_this_kernel;
+    bool is_vouched_for = dso->target->search->symfs;
+    if (!is_vouched_for && is_here && likeness != LIKENESS_UNKNOWN)
+        return refuse(dso, "is not the file that ran (it has another inode), and no build id was recorded");
+    bool has_mark = ends_with(dso->path, " (deleted)");
+    if (!has_mark && (is_vouched_for || (!dso->origin.key.inode && occasion->host != HOST_OTHER)))
+        return found;
+    return (Verdict){DSO_UNVERIFIED, "is used, but no build id proves it the same"};
+}
+
+Verdict provenance_among_rivals(const DsoFiles *dso)
+{
+    switch (dso->origin.rivalry) {
+    case RIVALRY_OPEN:
+        return (Verdict){DSO_UNVERIFIED,
+                         "is used for several files that had this path, but no build id proves them the same"};
+    case RIVALRY_LOST:
+        return refuse(dso, "is one of several files that had this path, and the only one whose build id was recorded");
+    case RIVALRY_TANGLED:
+        return (Verdict){DSO_MISMATCHED, "had several builds, and nothing tells which process ran which"};
+    default:
+        return found;
+    }
+}
+
+Verdict provenance_of_path(const DsoFiles *dso, const ElfFile *file)
+{
+    Likeness likeness = elf_file_likeness(file, &dso->origin.key);
+    if (likeness_is_enough(likeness))
+        return provenance_of_inode(dso, file);
+    return dso->recorded_id.size ? judge_with_id(dso, file, likeness) : judge_without_id(dso, likeness);
+}
