@@ -1,4 +1,4 @@
-/* Cuts demangled C++ and Rust names down to what a reader needs. */
+/* Cuts the names of functions down to what a reader needs. docs/names.md has the rules. */
 #pragma once
 
 #include "base/buffer.h"

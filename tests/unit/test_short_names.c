@@ -14,7 +14,7 @@ TEST(names_lose_templates_parameters_and_outer_scopes)
         {"a::Pointer<T>::operator->() const &", "Pointer::operator->"},
         {"a::B::operator bool() const", "B::operator bool"},
         {"operator new(unsigned long)", "operator new"},
-        {"run(int)::{lambda(int)#2}::operator()(int) const", "run::{lambda#2}::operator()"},
+        {"run(int)::{lambda(int)#2}::operator()(int) const", "run::{lambda#2}"},
         {"a::name[abi:cxx11](int) [clone .cold]", "a::name.cold"},
         {"std::enable_if<(1)<(2), int>::type pick<3>(void (*)(int))", "pick"},
         {"<tally::Weighted<T> as tally::Score>::score", "Weighted::score"},
@@ -38,8 +38,8 @@ TEST(long_instances_of_a_template_are_told_apart_by_a_word)
     const char *labels[ARRAY_LENGTH(functions)];
     Interner strings = {0};
     labels_make(functions, ARRAY_LENGTH(functions), &strings, labels, NULL);
-    assert_string_equal(labels[0], "count (..map..)");
-    assert_string_equal(labels[1], "count (..multimap..)");
+    assert_string_equal(labels[0], "count<map>");
+    assert_string_equal(labels[1], "count<multimap>");
     interner_free(&strings);
 }
 

@@ -1,0 +1,15 @@
+/* Finds the type in which long names differ. */
+#pragma once
+
+#include "model/names/brief_type.h"
+
+typedef struct {
+    Slice type; /* empty if there is none */
+    Brevity brevity;
+} Difference;
+
+/* As much of `a` as `b` starts with too. */
+Slice shared_start(Slice a, Slice b);
+
+/* The template argument or parameter that lies at this offset, or the type that has it if it is a bare constant. */
+Difference difference_at(Slice name, size_t offset);

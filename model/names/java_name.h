@@ -1,0 +1,10 @@
+/* The names that HotSpot, OpenJ9 and their agents give to generated code. */
+#pragma once
+
+#include "model/names/slice.h"
+
+/* Appends any of their spellings of a method as "java.lang.String.indexOf(int, int)", with the parameters if it has
+ * them. False if the text is no method, and then what was appended is of no use. */
+bool java_method_name(Slice recorded, Buffer *text);
+
+bool is_java_runtime_code(Slice recorded);
