@@ -59,6 +59,15 @@ static Span take_dump(Cursor *body)
     return (Span){dump.bytes, (size_t)MIN(dump.count, valid)};
 }
 
+/* perf writes an off-CPU sample's task as one number. The process is its upper half in a sample of one wait, and its
+ * lower half in the summaries that end the recording, which are told by their made-up times. */
+static void set_off_cpu_task(RawSample *sample, uint64_t task)
+{
+    bool is_summary = sample->time >> 32 == UINT32_MAX;
+    sample->pid = sample_half(task, !is_summary);
+    sample->tid = sample_half(task, is_summary);
+}
+
 /* Newer perf passes an off-CPU sample's real fields as raw data. */
 static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
 {
@@ -66,8 +75,7 @@ static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
     Span chain = take_span(&raw, cursor_u64(&raw), 8);
     if (raw.overrun || !period)
         return;
-    sample->pid = sample_half(task, raw.big_endian);
-    sample->tid = sample_half(task, !raw.big_endian);
+    set_off_cpu_task(sample, task);
     sample->period = period;
     sample->chain = chain;
     sample->mode = MISC_USER;
@@ -79,6 +87,9 @@ bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample
     const EventAttr *attr = sample->attr;
     uint64_t type = attr->sample_type;
     Cursor body = {at, end, sample->big_endian, false};
+    /* Older perf puts that number where the kernel has two of 32 bits. */
+    if (attr->is_off_cpu && sample->big_endian)
+        set_off_cpu_task(sample, (uint64_t)(uint32_t)sample->pid << 32 | (uint32_t)sample->tid);
     if (type & SAMPLE_READ)
         sample->counters = take_counters(&body, attr->read_format);
     if (type & SAMPLE_CALLCHAIN)

@@ -75,7 +75,8 @@ static inline __attribute__((always_inline)) bool sample_decode(const Events *ev
     sample->time = sample_field(start, places.time, big, 0);
     sample->period = sample_field(start, places.period, big, attr->period);
     sample->counters = sample->chain = sample->call_stack = sample->registers = sample->dump = (Span){0};
-    if (type & (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER))
+    if (type & (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER) ||
+        attr->is_off_cpu)
         return sample_decode_other_fields(body.at, body.end, sample);
     uint64_t count = type & SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
     sample->chain = (Span){body.at, (size_t)count};
