@@ -57,17 +57,17 @@ static uint64_t add_words(Entries *chain, const RawSample *sample, Span words, b
 }
 
 /* Each branch goes from a call instruction to a function. The place in the innermost one is better known from the
- * sample itself. */
+ * sample itself. The chain of a precise sample in user mode is of a later moment, when the interrupt came. */
 static void replace_user_part_by_branches(Entries *chain, const RawSample *sample)
 {
     enum { FROM, TO, WORDS = BRANCH_ENTRY_SIZE / 8 };
     size_t kernel_part = 0;
     while (kernel_part < chain->count && chain->entries[kernel_part].is_kernel)
         kernel_part++;
-    uint64_t top = kernel_part < chain->count  ? chain->entries[kernel_part].address
-                   : sample->mode == MISC_USER ? sample->ip
-                                               : sample_word(sample, sample->call_stack, TO);
-    chain->count = kernel_part;
+    uint64_t top = sample->mode == MISC_USER && sample->ip ? sample->ip
+                   : kernel_part < chain->count            ? chain->entries[kernel_part].address
+                                                           : sample_word(sample, sample->call_stack, TO);
+    chain->count = sample->mode == MISC_USER ? 0 : kernel_part;
     add(chain, top, false, true);
     for (size_t i = 0; i < sample->call_stack.count; i++)
         add(chain, sample_word(sample, sample->call_stack, i * WORDS + FROM), false, true);
