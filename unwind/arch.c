@@ -28,6 +28,21 @@ const Arch *arch_by_elf_machine(uint16_t machine)
     return NULL;
 }
 
+bool is_named(DsoFiles *files, uint64_t address, const char *names)
+{
+    const Symbol *symbol = names ? dso_symbol(files, address) : NULL;
+    if (!symbol)
+        return false;
+    size_t symbol_length = strcspn(symbol->name, "@");
+    for (size_t length; *names; names += length + (names[length] == ',')) {
+        length = strcspn(names, ",");
+        bool is_prefix = length && names[length - 1] == '*';
+        if ((is_prefix || length == symbol_length) && strncmp(symbol->name, names, length - is_prefix) == 0)
+            return true;
+    }
+    return false;
+}
+
 uint32_t arch_word_at(const ElfFile *file, uint64_t address)
 {
     const uint8_t *bytes = elf_file_read(file, address, 4);

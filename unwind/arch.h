@@ -51,6 +51,9 @@ typedef struct {
     uint64_t target; /* an ELF address, if direct */
 } Call;
 
+/* Other instructions that are known by the address they end at. A jump is unconditional, and may be a return. */
+typedef enum { INSTRUCTION_OTHER, INSTRUCTION_JUMP, INSTRUCTION_SYSTEM_CALL } InstructionKind;
+
 /* What one instruction does to its function's frame. */
 typedef struct {
     uint8_t length; /* 0 if the instruction is not understood */
@@ -82,18 +85,26 @@ typedef struct Arch {
     const uint8_t *slot_of_bit; /* from perf's register numbers */
     uint8_t bit_count, slot_count;
     uint8_t sp, fp;
-    uint8_t link;        /* the slot that holds the return address on entry, or NO_SLOT if the stack does */
-    uint8_t link_column; /* the DWARF number of LINK_SLOT, if it is used */
-    uint8_t entry_cfa;   /* the CFA, from the stack pointer on entry */
-    uint8_t cfa_bias;    /* the CFA, from the caller's stack pointer */
-    uint64_t preserved;  /* callee-saved slots; libdw's own defaults are wrong in places */
-    uint64_t lazy_slots; /* sampled in user mode, these can be stale */
-    uint64_t code_mask;  /* the bits of a user return address that are address */
+    uint8_t link;              /* the slot that holds the return address on entry, or NO_SLOT if the stack does */
+    uint8_t link_column;       /* the DWARF number of LINK_SLOT, if it is used */
+    uint8_t entry_cfa;         /* the CFA, from the stack pointer on entry */
+    uint8_t cfa_bias;          /* the CFA, from the caller's stack pointer */
+    uint64_t preserved;        /* callee-saved slots; libdw's own defaults are wrong in places */
+    uint64_t lazy_slots;       /* sampled in user mode, these can be stale */
+    uint64_t code_mask;        /* the bits of a user return address that are address */
+    uint8_t result;            /* the slot of a system call's result */
+    uint8_t go_kept_sp;        /* where Go keeps its stack pointer while it calls the vdso */
+    uint8_t go_injected_frame; /* the bytes that an injected call pushes to keep the link register */
     bool saves_below_sp;
     bool chains_hold_link; /* the kernel's chains have both the link register and the slot it is saved to */
 
+    /* The kernel's assembly that takes interrupts and faults, under the names of Linux 4.18 and later. A chain goes on
+     * from it with the interrupted address. For `is_named`; NULL if chains mark the place themselves. */
+    const char *interrupt_entries;
+
     /* The call instruction that ends at an ELF address. */
     Call (*call_before)(const ElfFile *file, uint64_t address);
+    InstructionKind (*instruction_before)(const ElfFile *file, uint64_t address);
     Effect (*decode)(Cursor code);
     bool (*follow_link)(const Dump *dump, const Registers *registers, Link *link);
 
@@ -102,6 +113,8 @@ typedef struct Arch {
     /* For trampolines that have no usable CFI: where the interrupted registers are, or 0 if this is no trampoline. */
     int32_t (*find_signal_context)(const ElfFile *file, uint64_t address);
     bool (*read_signal_context)(const Dump *dump, int32_t place, Registers *registers);
+    /* Just after clone, where its result may not be set yet. */
+    bool (*is_on_new_stack)(const Dump *dump, const Registers *registers);
     void (*correct_rule)(Rule *rule);
 
     /* Tries the `attempt`th way to the CFA of a frame whose base register is lost. False when there are no more. */
@@ -114,6 +127,9 @@ typedef struct Arch {
 const Arch *arch_by_uname(const char *name);
 const Arch *arch_by_register_mask(uint64_t mask, bool big_endian);
 const Arch *arch_by_elf_machine(uint16_t machine);
+
+/* Whether the function at an ELF address is in a comma-separated list, where a final * stands for any ending. */
+bool is_named(DsoFiles *files, uint64_t address, const char *names);
 
 /* The 32-bit instruction at an ELF address, or 0. */
 uint32_t arch_word_at(const ElfFile *file, uint64_t address);

@@ -1,4 +1,6 @@
 /* Stacks that the kernel or the hardware walked. */
+#include "symbols/go_table.h"
+#include "unwind/go.h"
 #include "unwind/walk.h"
 
 typedef struct {
@@ -12,31 +14,55 @@ static RawLocation *site_at(const Chain *chain, bool is_kernel, uint64_t address
                          address);
 }
 
-/* A signal handler returns to the first instruction of its trampoline, which no call precedes. */
-static bool is_before_trampoline(const Walk *walk, RawLocation *location)
+typedef enum {
+    ROLE_UNKNOWN,
+    ROLE_ORDINARY,
+    ROLE_BEFORE_TRAMPOLINE, /* a signal handler returns to the next address, which no call precedes */
+    ROLE_INTERRUPTS,        /* the next entry is where its function was stopped */
+} Role;
+
+static Role find_role(const Walk *walk, RawLocation *location, bool is_kernel)
 {
-    if (atomic_load_explicit(&location->is_no_trampoline, memory_order_relaxed))
-        return false;
-    const ElfFile *file = location->dso->files->file;
-    bool is_odd = walk->arch && file &&
-                  (location->dso->files->kind == DSO_VDSO ||
-                   walk->arch->call_before(file, location->address + 1).kind == CALL_NONE);
-    const Rule *rule = is_odd ? unwinder_rule(walk->unwinder, walk->arch, location) : NULL;
-    bool found = rule && rule->is_signal_frame;
-    atomic_store_explicit(&location->is_no_trampoline, !found, memory_order_relaxed);
-    return found;
+    DsoFiles *files = location->dso->files;
+    const Arch *arch = is_kernel ? walk->unwinder->machine->arch : walk->arch;
+    if (!arch)
+        return ROLE_ORDINARY;
+    if (is_kernel) /* entry code is cut up by labels, so it goes by the return address itself */
+        return files->kind == DSO_KERNEL && is_named(files, location->address + 1, arch->interrupt_entries)
+                   ? ROLE_INTERRUPTS
+                   : ROLE_ORDINARY;
+    if (files->file && go_role(files, location->address) == GO_INJECTED)
+        return ROLE_INTERRUPTS;
+    bool is_odd = files->file &&
+                  (files->kind == DSO_VDSO || arch->call_before(files->file, location->address + 1).kind == CALL_NONE);
+    const Rule *rule = is_odd ? unwinder_rule(walk->unwinder, arch, location) : NULL;
+    return rule && rule->is_signal_frame ? ROLE_BEFORE_TRAMPOLINE : ROLE_ORDINARY;
 }
 
-static void push(const Chain *chain, ChainEntry entry)
+static inline Role role_of(const Walk *walk, RawLocation *location, bool is_kernel)
+{
+    Role role = atomic_load_explicit(&location->role, memory_order_relaxed);
+    if (role == ROLE_UNKNOWN) {
+        role = find_role(walk, location, is_kernel);
+        atomic_store_explicit(&location->role, (unsigned char)role, memory_order_relaxed);
+    }
+    return role;
+}
+
+/* Returns whether the frame interrupted the next one. The last of a chain needs no symbols to tell. */
+static bool push(const Chain *chain, ChainEntry entry, bool has_next)
 {
     const Walk *walk = chain->walk;
     uint64_t address =
         (walk->arch && !entry.is_kernel ? entry.address & walk->arch->code_mask : entry.address) - !entry.is_exact;
     RawLocation *location = site_at(chain, entry.is_kernel, address);
-    if (!entry.is_exact && !entry.is_kernel && is_before_trampoline(walk, location))
+    Role role =
+        (entry.is_kernel ? has_next : !entry.is_exact) ? role_of(walk, location, entry.is_kernel) : ROLE_ORDINARY;
+    if (role == ROLE_BEFORE_TRAMPOLINE)
         location = site_at(chain, false, ++address);
     if (!unwinder_push(walk->unwinder, location, address, 0))
         walk->unwinder->end = END_MAX_STACK;
+    return role == ROLE_INTERRUPTS;
 }
 
 typedef enum { LINK_UNKNOWN, LINK_LIVE, LINK_SAVED, LINK_ELSEWHERE } LinkState;
@@ -46,7 +72,7 @@ static LinkState link_state(const Chain *chain, ChainEntry top)
 {
     const Arch *arch = chain->walk->arch;
     const Rule *rule = unwinder_rule(chain->walk->unwinder, arch, site_at(chain, top.is_kernel, top.address));
-    if (!rule || rule->kind != RULE_CFI || rule->is_signal_frame)
+    if (!rule || (rule->kind != RULE_CFI && rule->kind != RULE_GO) || rule->is_signal_frame)
         return LINK_UNKNOWN;
     if (rule->return_address.kind != RECIPE_REGISTER)
         return LINK_SAVED;
@@ -88,21 +114,51 @@ static void push_caller_of_leaf(const Chain *chain, ChainEntry top)
 {
     const Walk *walk = chain->walk;
     if (!top.is_kernel && register_known(&walk->registers, walk->arch->link) && link_state(chain, top) == LINK_LIVE)
-        push(chain, (ChainEntry){.address = walk->registers.values[walk->arch->link]});
+        push(chain, (ChainEntry){.address = walk->registers.values[walk->arch->link]}, false);
 }
 
-/* One run of entries in the same mode. */
+/* With only kallsyms, an address inside a function shows as the byte before it does, and is treated like any caller's.
+ */
+static bool byte_before_differs(const Chain *chain, ChainEntry entry)
+{
+    const RawLocation *location = site_at(chain, entry.is_kernel, entry.address);
+    DsoFiles *files = location->dso->files;
+    const Symbol *symbol = files->kind == DSO_KERNEL && !files->file ? dso_symbol(files, location->address) : NULL;
+    return !symbol || symbol->start == location->address;
+}
+
+/* Go keeps no back chain, so what the kernel read beyond a frame of it is no caller, but for a live link register. */
+static bool ends_back_chain(const Chain *chain, const ChainEntry *entries, size_t index)
+{
+    const Unwinder *unwinder = chain->walk->unwinder;
+    const RawLocation *last = unwinder->frames[unwinder->depth - 1].location;
+    return go_has_table(last->dso->files) && go_frame_size(last->dso->files, last->address, &(uint32_t){0}) &&
+           (index || link_state(chain, entries[0]) != LINK_LIVE);
+}
+
+/* One run of entries, from a context marker on. */
 static void push_run(const Chain *chain, const ChainEntry *entries, size_t count)
 {
     const Arch *arch = chain->input->chain_is_from_branches ? NULL : chain->walk->arch;
     size_t skipped = arch && arch->chains_hold_link ? false_entry(chain, entries, count) : 0;
+    bool was_interrupted = false;
     for (size_t i = 0; i < count; i++) {
-        bool is_filler = !entries[i].address && arch && arch->link != NO_SLOT;
+        ChainEntry entry = entries[i];
+        entry.is_exact |= was_interrupted && byte_before_differs(chain, entry);
+        bool is_filler = !entry.address && arch && arch->link != NO_SLOT;
         if (!is_filler && (!skipped || i != skipped))
-            push(chain, entries[i]);
+            was_interrupted = push(chain, entry, i + 1 < count);
         if (!i && arch && !arch->chains_hold_link)
             push_caller_of_leaf(chain, entries[0]);
+        if (arch && arch->fp == NO_SLOT && !entry.is_kernel && !is_filler && ends_back_chain(chain, entries, i))
+            return;
     }
+}
+
+/* On ppc64le a marker also stands before the registers of an interrupt or a signal. */
+static bool starts_run(const Chain *chain, const ChainEntry *entry)
+{
+    return entry->is_kernel != entry[-1].is_kernel || (entry->is_exact && !chain->input->chain_is_from_branches);
 }
 
 void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only)
@@ -111,13 +167,33 @@ void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only)
     const ChainEntry *entries = input->chain, sampled = input->sampled;
     size_t count = input->chain_length;
     if ((sampled.is_kernel || !kernel_only) && (!count || entries->is_kernel != sampled.is_kernel))
-        push(&chain, sampled);
+        push(&chain, sampled, false);
     for (size_t start = 0, end; start < count; start = end) {
-        for (end = start; end < count && entries[end].is_kernel == entries[start].is_kernel;)
+        for (end = start + 1; end < count && !starts_run(&chain, &entries[end]);)
             end++;
         if (entries[start].is_kernel ? sampled.is_kernel : !kernel_only)
             push_run(&chain, entries + start, end - start);
     }
     if (!walk->unwinder->depth && !kernel_only)
-        push(&chain, sampled);
+        push(&chain, sampled, false);
+}
+
+void continue_by_chain(Walk *walk, const UnwindInput *input)
+{
+    Unwinder *unwinder = walk->unwinder;
+    const StackFrame *last = &unwinder->frames[unwinder->depth - 1];
+    const ChainEntry *entry = input->chain, *end = entry + input->chain_length;
+    while (entry < end && (entry->is_kernel || entry->is_exact || entry->address - 1 != last->address))
+        entry++;
+    GoRole role = go_role(last->location->dso->files, last->location->address);
+    /* The kernel follows frame pointers, which Go keeps on x86-64 and aarch64 only. */
+    if (end - entry < 2 || walk->arch->fp == NO_SLOT || walk->arch->word_size != 8 ||
+        (role != GO_SWITCHES && role != GO_CALLS_VDSO))
+        return;
+    unwinder->end = END_RECORDED;
+    for (bool was_interrupted = false; ++entry < end;)
+        was_interrupted = push(&(Chain){walk, input}, (ChainEntry){entry->address, false, was_interrupted}, true);
+    const Rule *rule = unwinder_rule(unwinder, walk->arch, unwinder->frames[unwinder->depth - 1].location);
+    if (rule && rule->kind == RULE_ENTRY)
+        unwinder->end = END_COMPLETE;
 }

@@ -1,4 +1,5 @@
 /* Unwinds a stack dump frame by frame, and takes back whatever it could not check. */
+#include "unwind/roots.h"
 #include "unwind/walk.h"
 
 static StackEnd why_no_rule(const RawLocation *location)
@@ -7,13 +8,6 @@ static StackEnd why_no_rule(const RawLocation *location)
     if (files->kind == DSO_UNKNOWN)
         return END_NO_MAPPING;
     return files->file || files->kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
-}
-
-/* makecontext and its kin start a stack with the address of a function's first instruction. */
-static bool is_planted(const RawLocation *location)
-{
-    Range range;
-    return location_function(location, &range) && range.start == location->address;
 }
 
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;
@@ -26,11 +20,30 @@ static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
     *frame = (StackFrame){unwinder_site(unwinder, walk->space, false, address), address,
                           walk->registers.values[walk->arch->sp]};
     *rule = unwinder_rule(unwinder, walk->arch, frame->location);
+    if (walk->is_exact && walk->is_in_kernel && *rule && (*rule)->thread_edge == EDGE_AFTER_EXIT) {
+        frame->location = unwinder_site(unwinder, walk->space, false, --frame->address);
+        return ARRIVED_AT_ROOT;
+    }
     if (walk->is_exact || !*rule || ((*rule)->follows_call && !(*rule)->is_signal_frame))
         return ARRIVED;
     frame->location = unwinder_site(unwinder, walk->space, false, pc);
     frame->address = pc;
-    return (*rule)->is_signal_frame ? ARRIVED : is_planted(frame->location) ? ARRIVED_AT_ROOT : ARRIVED_NOWHERE;
+    if ((*rule)->is_signal_frame)
+        return ARRIVED;
+    return is_planted(walk->arch, frame->location, *rule) ? ARRIVED_AT_ROOT : ARRIVED_NOWHERE;
+}
+
+/* A new thread shares its parent's code for a few instructions, whose CFI is the parent's or missing. Only the new one
+ * gets 0 from the system call, or calls anything. */
+static bool is_root(const Walk *walk, const RawLocation *location, const Rule *rule)
+{
+    const Arch *arch = walk->arch;
+    const Registers *registers = &walk->registers;
+    bool follows_clone = rule->thread_edge == EDGE_AFTER_CLONE;
+    if (!walk->is_exact)
+        return rule->kind == RULE_NO_CFI && (follows_clone || is_fiber_maker(location));
+    return follows_clone && ((register_known(registers, arch->result) && !registers->values[arch->result]) ||
+                             (arch->is_on_new_stack && arch->is_on_new_stack(&walk->dump, registers)));
 }
 
 /* The dump is cold, and each step waits for the word that the one before it found. */
@@ -48,29 +61,50 @@ typedef struct {
     StackEnd reason;
 } Doubt;
 
+static bool is_rule(const Rule *rule)
+{
+    return rule && rule->kind != RULE_NO_CFI;
+}
+
+/* Whether a frame bears out the guesses that led to it. Go's call of the vdso may be the last frame of its stack. */
+static bool confirms(const Walk *walk, const Rule *callee, const Rule *rule)
+{
+    if (!rule || is_rule(callee))
+        return rule;
+    return rule->go_role == GO_CALLS_VDSO && callee &&
+           walk->unwinder->frames[walk->unwinder->depth - 2].location->dso->files->kind == DSO_VDSO;
+}
+
 static StackEnd walk_frames(Walk *walk, Doubt *doubt)
 {
     Unwinder *unwinder = walk->unwinder;
     size_t fetched = 0;
-    for (bool came_by_rule = false;;) {
+    for (const Rule *callee = NULL, *rule;; callee = rule) {
         read_ahead(walk, &fetched);
         StackFrame frame;
-        const Rule *rule;
         Arrival arrival = arrive(walk, &frame, &rule);
         if (arrival == ARRIVED_NOWHERE)
+            return END_BAD_FRAME;
+        if (!rule && is_rule(callee) && is_end_mark(walk->arch, walk->registers.pc))
+            return END_COMPLETE;
+        if (!rule && callee && callee->kind == RULE_GO && frame.location->dso->files->kind == DSO_UNKNOWN)
             return END_BAD_FRAME;
         if (!unwinder_push(unwinder, frame.location, frame.address, frame.sp))
             return END_MAX_STACK;
         if (arrival == ARRIVED_AT_ROOT)
             return END_COMPLETE;
-        if (came_by_rule && rule)
+        if (doubt->depth && confirms(walk, callee, rule))
             doubt->depth = 0;
+        if (rule && is_root(walk, frame.location, rule))
+            return END_COMPLETE;
         StackEnd end;
-        came_by_rule = rule && rule->kind != RULE_NO_CFI;
-        if (came_by_rule && step_by_rule(walk, frame.location, rule, &end))
-            continue;
-        if (came_by_rule)
+        if (is_rule(rule)) {
+            walk->has_left_signal_stack |= rule->kind == RULE_GO && callee && callee->is_signal_frame;
+            if (rule->kind == RULE_GO ? step_in_go(walk, frame.location, rule, &end)
+                                      : step_by_rule(walk, frame.location, rule, &end))
+                continue;
             return end;
+        }
         end = why_no_rule(frame.location);
         Guess guess = end == END_NO_BINARY ? GUESS_FAILED : step_by_guess(walk, frame.location);
         if (guess == GUESS_FAILED)
@@ -88,5 +122,7 @@ StackEnd walk_dump(Walk *walk)
         walk->unwinder->depth = MIN(walk->unwinder->depth, doubt.depth);
         end = doubt.reason;
     }
+    if (walk->has_left_signal_stack && (end == END_BAD_FRAME || end == END_DUMP_EXHAUSTED))
+        return END_STACK_SWITCH;
     return !walk->dump.size && end == END_BAD_FRAME ? END_DUMP_EXHAUSTED : end;
 }

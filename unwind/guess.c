@@ -9,7 +9,7 @@ enum { LONGEST_SCAN = 8 << 10, LONGEST_STUB = 64, LONGEST_FRAME_IN_WORDS = 512 }
 
 static bool is_stub(DsoFiles *files, uint64_t address)
 {
-    if (plt_section_holds(files->file, address))
+    if (plt_section_holds(files->file, address) || is_named(files, address, "__x86_indirect_thunk*,__llvm_retpoline_*"))
         return true;
     const Symbol *symbol = plt_may_hold(files->file, address) ? dso_symbol(files, address) : NULL;
     return symbol && (strstr(symbol->name, ".plt_") || strstr(symbol->name, ".long_branch"));
@@ -126,6 +126,10 @@ static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_
     *has_frame_pointer = shape.has_frame_pointer && !(shape.is_lost && walk->is_exact);
     uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)shape.sp;
     bool in_slot = shape.has_slot && shape.return_slot >= shape.sp;
+    /* Reading without branches may have met a call, or a save, that was never reached. */
+    if (walk->is_exact && !shape.sp && shape.has_called && register_known(&walk->registers, arch->link) &&
+        judge_caller(walk, walk->registers.values[arch->link], location) == CALLER_PROVEN)
+        shape.has_called = in_slot = false;
     bool in_link = walk->is_exact && (!shape.has_called || shape.has_slot);
     if (shape.is_lost ||
         (in_slot ? !dump_read(&walk->dump, entry_sp + (uint64_t)shape.return_slot, &return_address)

@@ -6,9 +6,9 @@
 
 /* One address of one binary. */
 typedef struct {
-    uint64_t address; /* ELF address; file offset if the file is missing; runtime address if there is no file */
-    uint32_t id;      /* counts from 0, in no particular order */
-    atomic_bool is_no_trampoline; /* known not to be */
+    uint64_t address;  /* ELF address; file offset if the file is missing; runtime address if there is no file */
+    uint32_t id;       /* counts from 0, in no particular order */
+    atomic_uchar role; /* in chains; 0 until it is known */
     struct MappedDso *dso;
     _Atomic(const Rule *) rule;
 } RawLocation;

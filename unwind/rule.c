@@ -4,6 +4,8 @@
 #include "base/workers.h"
 #include "symbols/cfi.h"
 #include "unwind/arch.h"
+#include "unwind/go.h"
+#include "unwind/roots.h"
 
 #include <dwarf.h>
 
@@ -73,9 +75,11 @@ static void from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena, Rule 
         int column = slot == LINK_SLOT ? arch->link_column : slot;
         Recipe recipe = column == return_column ? (Recipe){0} : register_recipe(arch, frame, column, arena);
         recipe.slot = slot;
+        /* An expoline thunk poses as a signal frame that interrupted its target, with all registers as they are. */
+        bool is_kept = !rule->is_signal_frame || slot == arch->sp || ((arch->preserved | arch->lazy_slots) >> slot & 1);
         bool is_default = recipe.kind == RECIPE_UNDEFINED ||
-                          (recipe.kind == RECIPE_REGISTER && recipe.operand == slot) ||
-                          (slot == arch->sp && recipe.kind == RECIPE_VALUE && !recipe.offset);
+                          (recipe.kind == RECIPE_REGISTER && recipe.operand == slot && is_kept) ||
+                          (slot == arch->sp && recipe.kind == RECIPE_VALUE && recipe.offset == rule->sp_from_cfa);
         if (!is_default)
             rule->recipes[rule->recipe_count++] = recipe;
     }
@@ -175,10 +179,11 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
     Rule *rule = &draft.rule;
     int32_t context = find_signal_context(arch, files, address);
     if (context)
-        *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = context};
-    else if (!find_rule(arch, files, address, &rules->arena, rule))
+        *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = (int16_t)context};
+    else if (!go_find_rule(arch, files, address, rule) && !find_rule(arch, files, address, &rules->arena, rule))
         *rule = (Rule){.kind = is_entry(files, address) ? RULE_ENTRY : RULE_NO_CFI};
-    rule->follows_call = arch->call_before(files->file, address + 1).kind != CALL_NONE;
+    rule->follows_call |= arch->call_before(files->file, address + 1).kind != CALL_NONE;
+    rule->thread_edge = (uint8_t)find_thread_edge(arch, files, address, rule);
     note_saved_words(arch, rule);
     return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(Recipe)));
 }

@@ -25,9 +25,25 @@ typedef struct {
 typedef enum {
     RULE_CFI,
     RULE_SIGNAL_CONTEXT, /* a trampoline that the architecture's table recognised */
-    RULE_ENTRY,          /* the program's entry point, which has no caller */
+    RULE_ENTRY,          /* the program's entry point, or the start of a goroutine: it has no caller */
     RULE_NO_CFI,
+    RULE_GO, /* from the frame sizes that Go's runtime uses itself */
 } RuleKind;
+
+typedef enum {
+    GO_ORDINARY,
+    GO_INJECTED,   /* a signal handler made the interrupted function seem to call it */
+    GO_HANDLER,    /* the kernel calls it, on the signal stack */
+    GO_SWITCHES,   /* this and the next two may have moved to another stack */
+    GO_CALLS_VDSO, /* it keeps its stack pointer in a register meanwhile */
+    GO_PARKS,      /* the stack that it left may since have run on */
+} GoRole;
+
+typedef enum {
+    EDGE_NONE,
+    EDGE_AFTER_CLONE, /* both threads come here from the system call that makes one */
+    EDGE_AFTER_EXIT,  /* the system call that ends a thread was the last instruction of its function */
+} ThreadEdge;
 
 typedef struct {
     uint8_t kind;
@@ -35,7 +51,9 @@ typedef struct {
     bool follows_call; /* the next address could be a return address */
     uint8_t recipe_count;
     int32_t sp_from_cfa;
-    int32_t signal_context;
+    int16_t signal_context;
+    uint8_t go_role;
+    uint8_t thread_edge;
     /* Nearly all rules only read a few words near the CFA. These then lie within `saved_size` bytes from the CFA plus
      * `saved_from`; for other rules the size is 0. */
     int16_t saved_from;

@@ -65,13 +65,23 @@ static bool is_in_function_of(const StackFrame *frame, const RawLocation *locati
 }
 
 /* A precise event names an instruction a little before the one that the registers were taken at. In between, its
- * function may have called another or returned. */
-static void put_sampled_address_first(Unwinder *unwinder, Space space, uint64_t address)
+ * function may have called another or returned. Returns how many of the frames the sampled one stands for, or 0. */
+static size_t frames_of_skid(const Walk *walk, const StackFrame *frames, size_t depth, const RawLocation *sampled)
 {
-    StackFrame sampled = {unwinder_site(unwinder, space, false, address), address, 0};
-    size_t replaced = 0;
-    for (size_t depth = MIN(unwinder->depth, 2); depth; depth--)
-        replaced = is_in_function_of(&unwinder->frames[depth - 1], sampled.location) ? depth : replaced;
+    for (size_t i = 0; i < MIN(depth, 2); i++)
+        if (is_in_function_of(&frames[i], sampled))
+            return i + 1;
+    /* After a tail call, or above a leaf without a frame pointer, only its caller tells of it. */
+    return depth > 1 && walk->arch && frames[1].location->dso == sampled->dso && sampled->dso->files->file &&
+           judge_caller(walk, frames[1].address + 1, sampled) == CALLER_PROVEN;
+}
+
+/* The frames from `first` on are of the later moment. */
+static void put_sampled_address_first(const Walk *walk, uint64_t address, size_t first)
+{
+    Unwinder *unwinder = walk->unwinder;
+    StackFrame sampled = {unwinder_site(unwinder, walk->space, false, address), address, 0};
+    size_t replaced = first + frames_of_skid(walk, unwinder->frames + first, unwinder->depth - first, sampled.location);
     size_t kept = MIN(unwinder->depth - replaced, LIMIT_STACK_DEPTH - 1);
     memmove(unwinder->frames + 1, unwinder->frames + replaced, kept * sizeof sampled);
     unwinder->frames[0] = sampled;
@@ -88,6 +98,8 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     walk.registers.known = walk.registers.outside = 0;
     walk.registers.values[walk.arch ? walk.arch->sp : 0] = 0;
     walk.is_exact = true;
+    walk.is_in_kernel = input->sampled.is_kernel;
+    walk.has_left_signal_stack = false;
     bool has_pc = walk.arch && input->registers && load_registers(&walk, input);
     bool has_user_chain = input->chain_length && !input->chain[input->chain_length - 1].is_kernel;
     bool unwinds = has_pc && input->has_dump && register_known(&walk.registers, walk.arch->sp) &&
@@ -96,10 +108,17 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     unwinder->depth = 0;
     unwinder->end = END_RECORDED;
     walk_chain(&walk, input, unwinds);
-    if (!unwinds)
+    bool is_sampled_in_user = !input->sampled.is_kernel && input->sampled.address;
+    if (!unwinds) {
+        /* The interrupt came only after the task had entered the kernel. The sampled address is already first. */
+        if (is_sampled_in_user && has_user_chain && input->chain->is_kernel)
+            put_sampled_address_first(&walk, input->sampled.address, 1);
         return;
+    }
     uint64_t pc = walk.registers.pc;
     unwinder->end = walk_dump(&walk);
-    if (!input->sampled.is_kernel && input->sampled.address && input->sampled.address != pc)
-        put_sampled_address_first(unwinder, input->space, input->sampled.address);
+    if (unwinder->end == END_STACK_SWITCH && has_user_chain)
+        continue_by_chain(&walk, input);
+    if (is_sampled_in_user && input->sampled.address != pc)
+        put_sampled_address_first(&walk, input->sampled.address, 0);
 }

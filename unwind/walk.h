@@ -11,6 +11,8 @@ typedef struct {
     Dump dump;
     Registers registers;
     bool is_exact; /* the frame was interrupted rather than calling, so its link register is live */
+    bool is_in_kernel;
+    bool has_left_signal_stack; /* of a Go program, whose handlers all have one */
 } Walk;
 
 const MappedRange *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address);
@@ -58,11 +60,16 @@ bool location_function(const RawLocation *location, Range *range);
 /* These turn the walk's registers into the caller's. A step by a rule fails with the reason for it. */
 bool step_by_rule(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);
 
+bool step_in_go(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);
+
 typedef enum { GUESS_FAILED, GUESS_UNCHECKED, GUESS_CHECKED } Guess;
 Guess step_by_guess(Walk *walk, const RawLocation *location);
 
 /* Appends the frames that the registers and the dump give. */
 StackEnd walk_dump(Walk *walk);
+
+/* After a switch of stacks, appends the callers that the sample's chain has, if it has the last frame. */
+void continue_by_chain(Walk *walk, const UnwindInput *input);
 
 /* Appends the chain's entries, or only those of the kernel, leaving out the ones that are known to be false. */
 void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only);

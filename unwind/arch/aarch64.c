@@ -2,6 +2,7 @@
 #include "unwind/arch.h"
 
 enum { FP = 29, LINK = 30, SP = 31, SIGNAL_CONTEXT = 312 };
+static const uint32_t SYSTEM_CALL = 0xd4000001;
 
 static bool is_direct_call(uint32_t word)
 {
@@ -19,6 +20,14 @@ static Call call_before(const ElfFile *file, uint64_t address)
     if (is_direct_call(word))
         return (Call){CALL_DIRECT, address - 4 + (uint64_t)(4 * sign_extend(word, 26))};
     return (Call){is_indirect_call(word) ? CALL_INDIRECT : CALL_NONE, 0};
+}
+
+static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
+{
+    uint32_t word = address % 4 ? 0 : arch_word_at(file, address - 4);
+    if (word == SYSTEM_CALL)
+        return INSTRUCTION_SYSTEM_CALL;
+    return (word & 0xffbffc1f) == 0xd61f0000 ? INSTRUCTION_JUMP : INSTRUCTION_OTHER; /* br, ret */
 }
 
 static void decode_transfer(uint32_t word, Effect *effect)
@@ -71,7 +80,7 @@ static int32_t find_signal_context(const ElfFile *file, uint64_t address)
 {
     uint64_t first = address % 4 ? address + 1 : address;
     for (uint64_t back = 0; back <= (address % 4 ? 0 : 8); back += 4)
-        if (arch_word_at(file, first - back) == 0xd2801168 && arch_word_at(file, first - back + 4) == 0xd4000001)
+        if (arch_word_at(file, first - back) == 0xd2801168 && arch_word_at(file, first - back + 4) == SYSTEM_CALL)
             return SIGNAL_CONTEXT;
     return 0;
 }
@@ -86,9 +95,32 @@ static bool read_signal_context(const Dump *dump, int32_t place, Registers *regi
     return dump_read(dump, context + 8ULL * (SP + 1), &registers->pc);
 }
 
+/* Old libdw takes the mark of a signed return address for SPARC's instruction of the same number, which puts registers
+ * 8 to 15 in 24 to 31, and 16 to 31 in the words from the CFA up. Later rules override some of that. */
+static bool is_of_register_window(const Recipe *recipe, unsigned slot)
+{
+    return slot < 16 ? recipe->kind == RECIPE_REGISTER && recipe->operand == slot + 16
+                     : recipe->kind == RECIPE_SAVED && recipe->offset == 8 * ((int32_t)slot - 16);
+}
+
+static void undo_register_window(Rule *rule)
+{
+    const Recipe *sp = rule_recipe(rule, SP);
+    if (!sp || !is_of_register_window(sp, SP))
+        return;
+    uint8_t kept = 0;
+    for (size_t i = 0; i < rule->recipe_count; i++)
+        if (!is_of_register_window(&rule->recipes[i], rule->recipes[i].slot))
+            rule->recipes[kept++] = rule->recipes[i];
+    rule->recipe_count = kept;
+    if (is_of_register_window(&rule->return_address, LINK))
+        rule->return_address = (Recipe){.kind = RECIPE_REGISTER, .operand = LINK};
+}
+
 /* glibc's lazy binder has its return address above its CFA, in 16 bytes that the PLT pushed and its CFI forgets. */
 static void correct_rule(Rule *rule)
 {
+    undo_register_window(rule);
     if (!rule->is_signal_frame && rule->return_address.kind == RECIPE_SAVED && rule->return_address.offset == 8)
         rule->sp_from_cfa = 16;
 }
@@ -121,7 +153,12 @@ const Arch arch_aarch64 = {
     .link = LINK,
     .preserved = SLOTS(19, FP),
     .code_mask = (1ULL << 48) - 1, /* above it is the pointer authentication code */
+    .go_kept_sp = 20,
+    .go_injected_frame = 16,
+    .interrupt_entries = "el1h_64_irq,el1h_64_fiq,el1h_64_sync,el1h_64_error,ret_to_kernel,"
+                         "el1_irq,el1_sync,el1_error,el1_da,el1_ia,el1_sp_pc", /* before Linux 5.14 */
     .call_before = call_before,
+    .instruction_before = instruction_before,
     .decode = decode,
     .follow_link = follow_link,
     .find_signal_context = find_signal_context,

@@ -12,13 +12,22 @@ static Call call_before(const ElfFile *file, uint64_t address)
     return (Call){(opcode == 19 || opcode == 16) && (word & 1) ? CALL_INDIRECT : CALL_NONE, 0};
 }
 
+static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
+{
+    uint32_t word = address % 4 ? 0 : arch_word_at(file, address - 4);
+    if (word == 0x44000002 || word == 0x44000001) /* sc, scv */
+        return INSTRUCTION_SYSTEM_CALL;
+    return word == 0x4e800020 || word == 0x4e800420 ? INSTRUCTION_JUMP : INSTRUCTION_OTHER; /* blr, bctr */
+}
+
 static Effect decode(Cursor code)
 {
     uint32_t word = cursor_u32(&code), opcode = word >> 26;
     Effect effect = {.length = code.overrun ? 0 : 4, .returns = word == 0x4e800020};
     /* scv, a system call, overwrites the link register too. */
     effect.calls = opcode >= 16 && opcode <= 19 && (word & 1);
-    effect.saves_return_address = (word & 0xffff0003) == 0xf8010000; /* std r0, after mflr r0 */
+    /* std r0, after mflr r0; glibc's system calls use r9 */
+    effect.saves_return_address = (word & 0xffff0003) == 0xf8010000 || word == 0xf9210010;
     effect.saved_at = sign_extend(word & ~3U, 16);
     if ((word & 0xffff0003) == 0xf8210001) /* stdu r1 */
         effect.stack_change = effect.saved_at;
@@ -37,6 +46,15 @@ static bool follow_link(const Dump *dump, const Registers *registers, Link *link
         return false;
     link->return_slot = link->caller_sp + SAVED_LINK;
     return true;
+}
+
+/* The new stack is clone's second argument, and a C library starts it with a null back chain. */
+static bool is_on_new_stack(const Dump *dump, const Registers *registers)
+{
+    enum { SECOND_ARGUMENT = 4 };
+    uint64_t sp = registers->values[SP], back_chain;
+    return (register_known(registers, SECOND_ARGUMENT) && registers->values[SECOND_ARGUMENT] == sp) ||
+           (dump_read(dump, sp, &back_chain) && !back_chain);
 }
 
 static bool propose_cfa(const Dump *dump, const Registers *registers, const Rule *rule, uint64_t *attempt,
@@ -64,10 +82,15 @@ const Arch arch_ppc64le = {
     .link_column = 65,
     .preserved = SLOTS(14, 31),
     .code_mask = UINT64_MAX,
+    .result = 3,
+    .go_kept_sp = 15,
+    .go_injected_frame = 32,
     .saves_below_sp = true,
     .chains_hold_link = true,
     .call_before = call_before,
+    .instruction_before = instruction_before,
     .decode = decode,
     .follow_link = follow_link,
+    .is_on_new_stack = is_on_new_stack,
     .propose_cfa = propose_cfa,
 };

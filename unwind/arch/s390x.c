@@ -14,15 +14,38 @@ static uint16_t halfword_at(const ElfFile *file, uint64_t address)
     return bytes ? load_u16(bytes, true) : 0;
 }
 
+static bool is_register_jump(uint16_t halfword)
+{
+    return halfword > 0x07f0 && halfword <= 0x07ff;
+}
+
+/* An expoline thunk executes a jump to a register out of line, and is itself only a loop: `exrl` or `larl; ex`, then
+ * `j .`, then `br`. */
+static bool is_expoline(const ElfFile *file, uint64_t address)
+{
+    uint16_t first = halfword_at(file, address);
+    uint64_t loop = address + (first == 0xc600 ? 6 : 10);
+    return (first == 0xc600 || (first & 0xff0f) == 0xc000) && arch_word_at(file, loop) == 0xa7f40000 &&
+           is_register_jump(halfword_at(file, loop + 4));
+}
+
 static Call call_before(const ElfFile *file, uint64_t address)
 {
-    if ((halfword_at(file, address - 6) & 0xff0f) == 0xc005) /* brasl */
-        return (Call){CALL_DIRECT, address - 6 + (uint64_t)(2 * sign_extend(arch_word_at(file, address - 4), 32))};
+    if ((halfword_at(file, address - 6) & 0xff0f) == 0xc005) { /* brasl */
+        uint64_t target = address - 6 + (uint64_t)(2 * sign_extend(arch_word_at(file, address - 4), 32));
+        return is_expoline(file, target) ? (Call){CALL_INDIRECT, 0} : (Call){CALL_DIRECT, target};
+    }
     uint16_t four_back = halfword_at(file, address - 4), two_back = halfword_at(file, address - 2);
     if ((four_back & 0xff0f) == 0xa705) /* bras */
         return (Call){CALL_DIRECT, address - 4 + (uint64_t)(2 * sign_extend(two_back, 16))};
     bool is_call = two_back >> 8 == 0x0d || two_back >> 8 == 0x05 || four_back >> 8 == 0x4d; /* basr, balr, bas */
     return (Call){is_call && address % 2 == 0 ? CALL_INDIRECT : CALL_NONE, 0};
+}
+
+static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
+{
+    uint16_t last = address % 2 ? 0 : halfword_at(file, address - 2);
+    return last >> 8 == 0x0a ? INSTRUCTION_SYSTEM_CALL : is_register_jump(last) ? INSTRUCTION_JUMP : INSTRUCTION_OTHER;
 }
 
 static Effect decode(Cursor code)
@@ -128,7 +151,12 @@ const Arch arch_s390x = {
     .preserved = SLOTS(6, 13) | SLOTS(24, 31),
     .lazy_slots = SLOTS(FIRST_FPR, 31),
     .code_mask = UINT64_MAX,
+    .result = 2,
+    .go_kept_sp = 7,
+    .go_injected_frame = 8,
+    .interrupt_entries = "ext_int_handler,io_int_handler,mcck_int_handler,pgm_check_handler",
     .call_before = call_before,
+    .instruction_before = instruction_before,
     .decode = decode,
     .follow_link = follow_link,
     .find_signal_context = find_signal_context,

@@ -1,7 +1,7 @@
 /* x86_64, and i386 on either kernel. */
 #include "unwind/arch.h"
 
-enum { RBP = 6, RSP = 7, ESP = 4, EBP = 5 };
+enum { RBP = 6, RSP = 7, R12 = 12, ESP = 4, EBP = 5 };
 
 /* The length of an instruction from its ModRM byte on. */
 static size_t operand_length(const uint8_t *modrm, const uint8_t *end)
@@ -29,6 +29,17 @@ static Call call_before(const ElfFile *file, uint64_t address)
         if (at[0] == 0xff && (at[1] >> 3 & 7) == 2 && at + 1 + operand_length(at + 1, end) == end)
             return (Call){CALL_INDIRECT, 0};
     return (Call){end[-5] == 0xe8 ? CALL_INDIRECT : CALL_NONE, 0};
+}
+
+static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
+{
+    const uint8_t *code = elf_file_read(file, address - 2, 2);
+    if (!code)
+        return INSTRUCTION_OTHER;
+    if ((code[0] == 0x0f && code[1] == 0x05) || (code[0] == 0xcd && code[1] == 0x80)) /* syscall, int $0x80 */
+        return INSTRUCTION_SYSTEM_CALL;
+    return code[1] == 0xc3 || (code[0] == 0xff && code[1] >> 3 == 0x1c) ? INSTRUCTION_JUMP
+                                                                        : INSTRUCTION_OTHER; /* ret, jmp *%reg */
 }
 
 /* Only what prologues and epilogues are made of. */
@@ -76,10 +87,49 @@ static bool follow_link(const Dump *dump, const Registers *registers, Link *link
     return register_known(registers, slot) && dump_read(dump, fp, &link->caller_fp);
 }
 
+/* The trampolines of Go and musl have no CFI. The address may be one before one, in it, or past its system call. */
+static int32_t find_signal_context(const ElfFile *file, uint64_t address)
+{
+    enum { FIRST_REGISTER = 40, MOVE = 7, LENGTH = 9 };
+    static const uint8_t trampoline[LENGTH] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}; /* mov $15, %rax; syscall */
+    const uint64_t starts[] = {address + 1, address, address - MOVE, address - LENGTH};
+    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
+        const uint8_t *code = elf_file_read(file, starts[i], LENGTH);
+        if (code && memcmp(code, trampoline, LENGTH) == 0 &&
+            (i || instruction_before(file, starts[i]) != INSTRUCTION_JUMP))
+            return FIRST_REGISTER;
+    }
+    return 0;
+}
+
+static bool read_signal_context(const Dump *dump, int32_t place, Registers *registers)
+{
+    static const uint8_t slots[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, RBP, 3, 1, 0, 2, RSP};
+    uint64_t context = registers->values[RSP] + (uint64_t)place, value;
+    *registers = (Registers){.outside = UINT64_MAX};
+    for (size_t i = 0; i < ARRAY_LENGTH(slots); i++)
+        if (dump_read(dump, context + 8 * i, &value))
+            register_set(registers, slots[i], value);
+    return dump_read(dump, context + 8 * ARRAY_LENGTH(slots), &registers->pc);
+}
+
 /* perf's order is ax bx cx dx si di bp sp ip, flags and six segments, r8 to r15. */
 static const uint8_t slots_64[] = {0,       3,       2,       1,       4, 5, 6,  7,  PC_SLOT, NO_SLOT, NO_SLOT, NO_SLOT,
                                    NO_SLOT, NO_SLOT, NO_SLOT, NO_SLOT, 8, 9, 10, 11, 12,      13,      14,      15};
 static const uint8_t slots_32[] = {0, 3, 1, 2, 6, 7, 5, 4, PC_SLOT};
+
+/* Before Linux 5.8 they had no prefix. common_interrupt, since then the name of a C function, is not among them: its
+ * call returns to ret_from_intr. */
+static const char interrupt_entries[] =
+    "ret_from_intr,apic_timer_interrupt,reschedule_interrupt,call_function_interrupt,call_function_single_interrupt,"
+    "irq_work_interrupt,irq_move_cleanup_interrupt,thermal_interrupt,threshold_interrupt,deferred_error_interrupt,"
+    "error_interrupt,reboot_interrupt,x86_platform_ipi,kvm_posted_intr_ipi,kvm_posted_intr_wakeup_ipi,"
+    "kvm_posted_intr_nested_ipi,hyperv_callback_vector,hyperv_reenlightenment_vector,hv_stimer0_callback_vector,"
+    "acrn_hv_callback_vector,xen_hvm_callback_vector,xen_do_hypervisor_callback,page_fault,async_page_fault,"
+    "general_protection,stack_segment,invalid_op,device_not_available,int3,debug,machine_check,nmi,end_repeat_nmi,"
+    "retint_kernel,error_exit,error_return,paranoid_exit,common_interrupt_return,restore_regs_and_return_to_kernel,"
+    "native_iret,native_irq_return_iret,irq_entries_start,__irqentry_text_start,exc_xen_hypervisor_callback,"
+    "asm_common_interrupt,asm_spurious_interrupt,asm_fred_entrypoint_kernel,asm_exc_*,asm_sysvec_*";
 
 const Arch arch_x86_64 = {
     .name = "x86_64",
@@ -97,9 +147,14 @@ const Arch arch_x86_64 = {
     .entry_cfa = 8,
     .preserved = SLOTS(3, 3) | SLOTS(RBP, RBP) | SLOTS(12, 15),
     .code_mask = UINT64_MAX,
+    .go_kept_sp = R12,
+    .interrupt_entries = interrupt_entries,
     .call_before = call_before,
+    .instruction_before = instruction_before,
     .decode = decode_64,
     .follow_link = follow_link,
+    .find_signal_context = find_signal_context,
+    .read_signal_context = read_signal_context,
 };
 
 const Arch arch_i386 = {
@@ -117,7 +172,9 @@ const Arch arch_i386 = {
     .entry_cfa = 4,
     .preserved = SLOTS(3, 3) | SLOTS(5, 7),
     .code_mask = UINT32_MAX,
+    .go_kept_sp = EBP,
     .call_before = call_before,
+    .instruction_before = instruction_before,
     .decode = decode_32,
     .follow_link = follow_link,
 };
