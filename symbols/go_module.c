@@ -1,6 +1,7 @@
 #include "symbols/go_module.h"
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "symbols/elf_entries.h"
 
 /* Fields of moduledata, in words. A slice takes three: address, length and capacity. What follows the code's bounds
@@ -23,10 +24,24 @@ static size_t word_size(const GoModule *module)
     return module->file->is_64_bit ? 8 : 4;
 }
 
+static bool is_go_section(const ElfFile *file, const ElfSection *section)
+{
+    enum { GO_BUILD_ID = 4 };
+    if (section->header.sh_type != SHT_NOTE)
+        return text_equal(section->name, ".go.buildinfo") || text_equal(section->name, ".gopclntab");
+    /* llvm-strip can garble the names of sections. The note's owner is "Go" and two zeros. */
+    Cursor note = elf_file_bytes(file, section);
+    cursor_take(&note, 8);
+    const uint8_t *owner = cursor_u32(&note) == GO_BUILD_ID ? cursor_take(&note, 3) : NULL;
+    return owner && memcmp(owner, "Go", 3) == 0;
+}
+
 bool elf_file_is_go(const ElfFile *file)
 {
-    return file && (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab") ||
-                    elf_file_section(file, ".note.go.buildid"));
+    for (size_t i = 0; file && i < file->sections.count; i++)
+        if (is_go_section(file, &file->sections.items[i]))
+            return true;
+    return false;
 }
 
 static Cursor bytes_at(const GoModule *module, uint64_t address, uint64_t size)
@@ -137,14 +152,12 @@ static bool may_be_record(Cursor bytes, bool is_64_bit)
 
 GoModule *go_module_find(const ElfFile *file)
 {
-    static const char *const homes[] = {".go.module", ".noptrdata", ".data"};
     if (!elf_file_is_go(file))
         return NULL;
     GoModule *module = xmemdup(&(GoModule){.file = file}, sizeof *module);
     list_pointers(module);
-    for (size_t i = 0; i < ARRAY_LENGTH(homes); i++) {
-        const ElfSection *section = elf_file_section(file, homes[i]);
-        Cursor bytes = elf_file_bytes(file, section);
+    vec_foreach (section, &file->sections) {
+        Cursor bytes = elf_file_bytes(file, section->header.sh_flags & SHF_WRITE ? section : NULL);
         for (size_t at = 0; at < cursor_left(&bytes); at += word_size(module))
             if (may_be_record(cursor_from(bytes, at), file->is_64_bit) &&
                 read_record(module, section->header.sh_addr + at))

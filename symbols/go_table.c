@@ -273,6 +273,13 @@ static void set_scopes(Lookup *lookup, ResolvedLocation *location)
             location->is_cut = true;
     }
     scopes[count++] = scope_at(lookup, lookup->function.name, address);
+    /* The names stay those of the DWARF, in which the other addresses of the function were found. */
+    if (location->scope_count && location->scope_count != count)
+        return;
+    for (uint32_t i = 0; i < location->scope_count; i++) {
+        Scope named = location->scopes[i];
+        scopes[i] = (Scope){named.name, named.identity, named.static_in, scopes[i].file, scopes[i].line};
+    }
     location->scopes = arena_copy(&lookup->strings->arena, scopes, count * sizeof *scopes);
     location->scope_count = count;
 }
@@ -292,7 +299,8 @@ bool go_find_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, In
     Lookup lookup = {.module = module_of(dso), .strings = strings};
     uint64_t entered = UINT64_MAX;
     for (ResolvedLocation *location = locations; lookup.module && location < locations + count; location++) {
-        uint64_t index = location->scope_count ? UINT64_MAX : index_of(lookup.module, location->address);
+        bool is_known = location->scope_count && (location->scopes[0].file || dso->target->search->skips_lines);
+        uint64_t index = is_known ? UINT64_MAX : index_of(lookup.module, location->address);
         if (index >= lookup.module->function_count)
             continue;
         if (index != entered)

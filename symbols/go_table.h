@@ -21,5 +21,6 @@ bool go_function_flags(DsoFiles *dso, uint64_t address, uint32_t *flags);
 /* The names stay in the file. They lack the ".abi0" that some have in a symbol table. */
 void go_add_symbols(DsoFiles *dso, SymbolTable *table);
 
-/* Sets the scopes of those sorted locations in Go code that have none. False if the tables are damaged. */
+/* Sets the scopes of those sorted locations in Go code that have none, or no line: Go's DWARF leaves out the
+ * ends of some functions. False if the tables are damaged. */
 bool go_find_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, Interner *strings);

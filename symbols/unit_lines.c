@@ -1,5 +1,9 @@
 #include "symbols/unit_lines.h"
 
+#include "symbols/dies.h"
+
+#include <dwarf.h>
+
 /* Nothing links a sequence to its function, but the function's rows follow its declaration most closely. Where one
  * function has another inlined, the first row decides. */
 static uint64_t distance(Unit *unit, const LineRows *rows, Dwarf_Die *function)
@@ -46,7 +50,8 @@ static Scope position_in(Unit *unit, const LineRows *rows, uint64_t address)
     return (Scope){0};
 }
 
-/* Sound tables leave out some padding and the start of some cold parts, but never a whole function. */
+/* Sound tables leave out some padding and the start of some cold parts, but never a whole function.
+ * Go's do, if it is only a jump. */
 static bool has_rows(Unit *unit, Dwarf_Die *function, const Ranges *extents)
 {
     const Ranges *ranges = unit_ranges(unit, function);
@@ -54,7 +59,7 @@ static bool has_rows(Unit *unit, Dwarf_Die *function, const Ranges *extents)
         vec_foreach (extent, extents)
             if (extent->start < range->end && range->start < extent->end)
                 return true;
-    return !declaring_line(function);
+    return !declaring_line(function) || die_number(&unit->tree, DW_AT_language, 0) == DW_LANG_Go;
 }
 
 void unit_find_lines(Unit *unit, const WantedVec *wanted, Dwarf_Die *const *functions, Scope *positions)

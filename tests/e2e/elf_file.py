@@ -27,7 +27,7 @@ class ElfFile:
         return struct.unpack_from(self.order + (layout_64 if self.is_64_bit else layout_32), self.data, offset)
 
     def read_segments(self, start, entry_size, count):
-        for entry in range(start, start + entry_size * count, entry_size):
+        for entry in range(start, start + entry_size * count, entry_size or 1):
             kind, flags = self.unpack("II", "I20xI", entry)
             if kind == PT_LOAD:
                 yield Segment(*self.unpack("8xQQ8xQ", "4xII4xI", entry), bool(flags & PF_X))
@@ -43,6 +43,11 @@ class ElfFile:
 
     def function(self, name):
         return {symbol.name: symbol for symbol in self.functions}[name]
+
+    def section(self, name):
+        names = self.sections[self.unpack("62xH", "50xH", 0)[0]].offset
+        return next(section for section in self.sections
+                    if self.data.startswith(name.encode() + b"\0", names + section.name))
 
     @property
     def code(self):

@@ -14,13 +14,6 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("CGBROWSE_DAMAGE_ROUND
 SHT_NOBITS = 8
 
 
-class Sections(ElfFile):
-    """Also reads the files that have no segments."""
-
-    def read_segments(self, *_):
-        return []
-
-
 def damaged(elf, seed):
     """Most of a small file is padding, so the damage is aimed at one section or table of headers."""
     generator, data = random.Random(seed), bytearray(elf.data)
@@ -44,7 +37,7 @@ class DamagedBinariesTest(CommandTest):
 
     def assert_survives(self, victim, recording="perf.data", arch="x86_64"):
         arguments = ["script", self.recorded(recording, arch), "--symfs", self.scratch / arch / "root", "--json"]
-        count, elf = self.succeed(*arguments).count("\n"), Sections(victim)
+        count, elf = self.succeed(*arguments).count("\n"), ElfFile(victim)
         for seed in SEEDS:
             with self.subTest(file=victim.name, recording=recording, arch=arch, seed=seed):
                 victim.write_bytes(damaged(elf, f"{arch} {recording} {victim.name} {seed}"))
