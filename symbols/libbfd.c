@@ -139,14 +139,6 @@ void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t 
     end_file(file);
 }
 
-void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context)
-{
-    ElfFile *elf = elf_file_open(path);
-    if (elf)
-        libbfd_find_lines_in(elf, addresses, count, visit, context);
-    elf_file_close(elf);
-}
-
 typedef struct {
     Buffer text;
     uint64_t target;

@@ -12,9 +12,6 @@ typedef void LineVisitor(void *context, size_t index, const char *file, uint32_t
 void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit,
                           void *context);
 
-/* The same by path. It goes once symbols/bfd_lines.c passes its ElfFile. */
-void libbfd_find_lines(const char *path, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context);
-
 /* `target` is the address that the instruction names, or 0. */
 typedef void InstructionVisitor(void *context, uint64_t address, const char *text, uint64_t target);
 bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, InstructionVisitor *visit, void *context,

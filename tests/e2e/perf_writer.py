@@ -8,6 +8,7 @@
 
 A record that is given no time comes one microsecond after the latest so far.
 """
+import collections
 import enum
 import struct
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from dataclasses import dataclass
 LITTLE_ENDIAN, BIG_ENDIAN = "<", ">"
 U64 = 2**64 - 1
 KERNEL_PID = -1
+MMAP_DATA = 1 << 13
+
+FileKey = collections.namedtuple("FileKey", "major minor inode generation", defaults=[0])
 
 Field = enum.IntFlag("Field", """IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER
     STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE
@@ -148,6 +152,9 @@ class Recording:
         data = c_string(text, 64)
         return self.pack("I", len(data)) + data
 
+    def made_on(self, host, release):
+        self.features.update({Feature.HOSTNAME: self.string(host), Feature.OSRELEASE: self.string(release)})
+
     def id_of(self, event):
         return 100 + self.events.index(event)
 
@@ -186,16 +193,16 @@ class Recording:
         body = self.pack("iiQQQ", pid, max(pid, 0), start, length, offset) + c_string(path)
         self.add_with_trailer(Kind.MMAP, body, pid, None, time, Misc.KERNEL if pid == KERNEL_PID else Misc.USER)
 
-    def mmap2(self, pid, start, length, offset, path, time=None, build_id=None):
-        read_and_execute, private = 5, 2
-        misc = Misc.KERNEL if pid == KERNEL_PID else Misc.USER
+    def mmap2(self, pid, start, length, offset, path, time=None, build_id=None, key=FileKey(8, 1, 4711), is_data=False):
+        protection, private = 3 if is_data else 5, 2
+        misc = (Misc.KERNEL if pid == KERNEL_PID else Misc.USER) | (MMAP_DATA if is_data else 0)
         if build_id:
             misc |= Misc.MMAP_BUILD_ID
             identity = self.pack("B3x20s", len(build_id), build_id)
         else:
-            identity = self.pack("IIQQ", 8, 1, 4711, 0)
+            identity = self.pack("IIQQ", *key)
         body = self.pack("iiQQQ", pid, max(pid, 0), start, length, offset) + identity
-        body += self.pack("II", read_and_execute, private) + c_string(path)
+        body += self.pack("II", protection, private) + c_string(path)
         self.add_with_trailer(Kind.MMAP2, body, pid, None, time, misc)
 
     def task(self, kind, pid, tid, parent, time):

@@ -125,6 +125,24 @@ class MissingBinaryTest(BinaryTest):
         self.copy_build().unlink()
         self.assert_shows_addresses_only(self.load())
 
+    def test_a_debug_file_alone_gives_names_and_lines_and_no_false_caller(self):
+        def places(sample):
+            return [(frame["symbol"], frame["line"], frame["elf_address"]) for frame in sample["frames"]]
+
+        for build, recording in (("pie", "perf.data"), ("lld", "lld.data"), ("debug-frame", "debug-frame.data")):
+            with self.subTest(build):
+                program = self.copy_build(build)
+                whole = self.load(recording=recording)
+                self.debug_file(f"root/usr/lib/debug/{build_id_path(ElfFile(program).build_id, '.debug')}", program)
+                program.unlink()
+                samples = self.load(recording=recording)
+                self.assertIn("only its debug file", self.warnings)
+                self.assertIn("spin", [names(sample)[0] for sample in samples])
+                for sample, expected in zip(samples, whole):
+                    if not any("@plt" in (name or "") for name in names(expected)):
+                        self.assertEqual(places(sample), places(expected)[:len(sample["frames"])])
+                        self.assertTrue(sample["end"] != "complete" or places(sample) == places(expected))
+
     def test_a_binary_that_is_no_elf_file(self):
         self.copy_build().write_text("#!/bin/sh\n")
         self.assert_shows_addresses_only(self.load())

@@ -47,6 +47,18 @@ class JitTest(CommandTest):
         self.assertEqual(self.stacks(*self.mapped(lines, 0xf, 0x10, 0x100)),
                          [["first"], [None], ["second (with spaces)"]])
 
+    def test_the_later_line_wins_wherever_entries_overlap(self):
+        entries = ((0x13, 8, "dead"), (0x10, 0x10, "new"), (0x40, 0x40, "big"), (0x50, 4, "small"),
+                   *((0x100 + index, 1, f"tiny{index}") for index in range(40)), (0xf0, 0x80, "over all"))
+        lines = "".join(f"{CODE + start:x} {size:x} {name}\n" for start, size, name in entries)
+        arguments = self.mapped(lines, 0x14, 0x20, 0x4f, 0x50, 0x54, 0x120, 0x160)
+        self.assertEqual(sum(self.stacks(*arguments), []), ["new", None, "big", "small", "big", "over all", "over all"])
+        self.assertRegex(self.warnings, r"\A.*overlap.*perf inject --jit.*\n\Z")
+
+    def test_overlap_elsewhere_or_under_one_name_is_no_matter(self):
+        lines = f"{CODE:x} 10 twice\n{CODE:x} 20 twice\n{CODE + 0x40:x} 10 old\n{CODE + 0x48:x} 10 new\n"
+        self.assertEqual((self.stacks(*self.mapped(lines, 4, 0x44)), self.warnings), ([["twice"], ["old"]], ""))
+
     def test_every_kind_of_anonymous_memory_uses_the_map(self):
         for mapping in ("/dev/zero (deleted)", "/anon_hugepage (deleted)", "[heap]"):
             with self.subTest(mapping):
