@@ -20,7 +20,8 @@ typedef struct {
     int32_t pid, tid;
     int32_t parent_pid, parent_tid;
     bool is_kernel;
-    bool is_data;        /* a mapping that holds no code, or a kernel symbol that goes away */
+    bool is_data; /* a mapping that holds no code, or a kernel symbol that goes away */
+    bool is_on_huge_pages;
     bool is_synthesized; /* a fork that perf made up for a task that was already running */
     uint64_t start, size, file_offset;
     const char *name;        /* empty for data, unless that is the start of a file in a process that was running */

@@ -39,7 +39,7 @@ static void read_map(Recording *recording, Cursor *body, const Record *record, C
         change->key = read_file_key(cursor_over(identity, 24, body->big_endian), !change->time);
     }
     change->is_data &= !(cursor_u32(body) & PROT_EXEC);
-    cursor_u32(body);
+    change->is_on_huge_pages = cursor_u32(body) & MAP_FLAG_HUGE_PAGES;
 }
 
 static void read_fork(Cursor *body, const Record *record, Change *change)

@@ -23,9 +23,10 @@ typedef struct {
 /* What follows from the other files that were mapped at the same path. */
 typedef enum {
     RIVALRY_NONE,
-    RIVALRY_OPEN,    /* they may be one build or several */
-    RIVALRY_LOST,    /* the path's build id is that of another */
-    RIVALRY_TANGLED, /* they are several builds, and nothing tells which is which */
+    RIVALRY_OPEN,        /* they may be one build or several */
+    RIVALRY_LOST,        /* the path's build id is that of another */
+    RIVALRY_TANGLED,     /* they are several builds, and nothing tells which is which */
+    RIVALRY_OVERWRITTEN, /* it ran before another was written over it */
 } Rivalry;
 
 typedef struct {

@@ -193,7 +193,7 @@ static void find_debug_file_by_id(DsoFiles *dso)
 
 void locate_binary(DsoFiles *dso)
 {
-    if (dso->origin.rivalry == RIVALRY_TANGLED) {
+    if (dso->origin.rivalry == RIVALRY_TANGLED || dso->origin.rivalry == RIVALRY_OVERWRITTEN) {
         apply_verdict(dso, provenance_among_rivals(dso));
         return;
     }

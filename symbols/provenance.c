@@ -31,7 +31,8 @@ Verdict provenance_of_inode(const DsoFiles *dso, const ElfFile *file)
     /* One that was made during the recording was most likely made before it ran. */
     bool is_older = dso->origin.predates_recording || (facts->born && facts->born <= occasion->began);
     if (facts->volume != VOLUME_UNSTEADY && is_older && is_during(occasion, facts->written))
-        return (Verdict){DSO_UNVERIFIED, "was overwritten during the recording, so what ran before has wrong names"};
+        return (Verdict){DSO_UNVERIFIED,
+                         "was overwritten during the recording, so what ran just before may have wrong names"};
     return found;
 }
 
@@ -85,6 +86,8 @@ Verdict provenance_among_rivals(const DsoFiles *dso)
         return refuse(dso, "is one of several files that had this path, and the only one whose build id was recorded");
     case RIVALRY_TANGLED:
         return (Verdict){DSO_MISMATCHED, "had several builds, and nothing tells which process ran which"};
+    case RIVALRY_OVERWRITTEN:
+        return (Verdict){DSO_MISMATCHED, "ran, and was then overwritten during the recording"};
     default:
         return found;
     }

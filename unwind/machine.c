@@ -161,6 +161,12 @@ static Mapping mapping_of(Machine *machine, int32_t pid, const MapEvent *map)
     return mapping;
 }
 
+/* Anonymous memory, or a temporary file. */
+static bool may_be_copy(const DsoFiles *files)
+{
+    return files->kind == DSO_JIT || (!files->recorded_id.size && ends_with(files->path, " (deleted)"));
+}
+
 /* Lets the files' code that lay in the range in `before` show through in `after`, where it may have been copied. */
 static Space with_moved_code(Machine *machine, const MappedDso *program, Space before, Space after, Range range,
                              bool is_data)
@@ -203,7 +209,7 @@ void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
     bool is_data = map->is_data || !map->path;
     Space before = machine_space(machine, pid, machine->now);
     Space after = with_mapping(machine, before, range, is_data ? (Mapping){0} : mapping);
-    if (after != before && (is_data || mapping.dso->files->kind == DSO_JIT))
+    if (after != before && (is_data || may_be_copy(mapping.dso->files)))
         after = with_moved_code(machine, landmarks_of(machine, pid)->program, before, after, range, is_data);
     Neighbour neighbour = {pid, map->is_snapshot ? mapping : (Mapping){0}, range.end};
     after = with_gap_closed(machine, after, &neighbour);

@@ -7,6 +7,13 @@
 #include "symbols/embedded.h"
 #include "symbols/locate.h"
 
+/* The last write to the file that is at a path now. */
+typedef struct {
+    bool is_known;
+    FileKey key;
+    WallTime time; /* 0 unless it was during the recording */
+} Writing;
+
 typedef struct {
     const Recording *recording;
     const SearchOptions *search;
@@ -15,7 +22,8 @@ typedef struct {
     Map heirs; /* of a process that ended: a descendant that did not */
     Interner paths, traits;
     IndexVec first_at_path, latest_with_traits;
-    Map offsets_within; /* in pages, by a mapping's file offset and its path */
+    VEC(Writing) writings; /* by path */
+    Map offsets_within;    /* in pages, by a mapping's file offset and its path */
 } Census;
 
 /* perf reads the vdso from a temporary copy, whose name `perf inject` lets into the recording. */
@@ -105,11 +113,32 @@ static uint64_t offset_within(Census *census, uint32_t path, const DsoOrigin *or
     return (uint64_t)pages * PAGE;
 }
 
+/* A file keeps its key when it is overwritten, so only the time tells what ran before. */
+static bool ran_before_writing(Census *census, uint32_t path, const Change *change)
+{
+    const WallTime coarseness = SECOND / 50; /* of the times of files */
+    const Occasion *occasion = census->identities->occasion;
+    WallTime mapped = occasion_latest_wall_time(occasion, census->recording, change->time);
+    if (!mapped || !change->key.inode || occasion->host != HOST_THIS || census->search->symfs)
+        return false;
+    Writing *writing = &census->writings.items[path];
+    struct stat status;
+    if (!writing->is_known && stat(change->name, &status) == 0 && wall_time_of(status.st_mtim) <= occasion->ended &&
+        wall_time_of(status.st_mtim) > occasion->began) {
+        ElfFile *file = elf_file_open(change->name);
+        if (file && file->mapping->facts.volume != VOLUME_UNSTEADY)
+            *writing = (Writing){.key = file->mapping->facts.key, .time = file->mapping->facts.written};
+        elf_file_close(file);
+    }
+    writing->is_known = true;
+    return mapped + coarseness < writing->time && file_keys_may_agree(&writing->key, &change->key);
+}
+
 static Identity describe(const Census *census, const Change *change)
 {
     return (Identity){.path = usual_name(change->name),
                       .id = change->build_id ? *change->build_id : build_id_from(NULL, 0),
-                      .is_generated = is_anonymous(change->name),
+                      .is_generated = is_anonymous(change->name) || (change->is_on_huge_pages && !change->build_id),
                       .origin = {.occasion = census->identities->occasion,
                                  .key = change->key,
                                  .witness = {survivor_of(census, change->pid), change->start},
@@ -143,15 +172,20 @@ static uint32_t count_file(Census *census, const Change *change)
     if (starts_with(path_base(file.path), "jitted-"))
         file.origin = (DsoOrigin){.code_offset = file.origin.code_offset, .code_size = file.origin.code_size};
     uint32_t path = intern(&census->paths, file.path, strlen(file.path));
-    if (path == census->first_at_path.count)
+    if (path == census->first_at_path.count) {
         vec_push(&census->first_at_path, NONE);
+        vec_push(&census->writings, (Writing){0});
+    }
+    if (file.origin.key.inode && ran_before_writing(census, path, change))
+        file.origin.rivalry = RIVALRY_OVERWRITTEN;
     if (*file.path == '/' && !file.is_generated && !file.id.size && !listed_ids(identities, file.path)->count)
         file.origin.offset_within = offset_within(census, path, &file.origin);
     file.origin.code_offset -= file.origin.offset_within;
 
     const FileKey *key = &file.origin.key;
-    uint64_t traits[4 + (BUILD_ID_BYTES + 7) / 8] = {path, key->device, key->inode, file.origin.offset_within};
-    memcpy(&traits[4], file.id.bytes, BUILD_ID_BYTES);
+    uint64_t traits[5 + (BUILD_ID_BYTES + 7) / 8] = {path, key->device, key->inode, file.origin.offset_within,
+                                                     file.origin.rivalry};
+    memcpy(&traits[5], file.id.bytes, BUILD_ID_BYTES);
     uint32_t kind = intern(&census->traits, traits, sizeof traits);
     if (kind == census->latest_with_traits.count)
         vec_push(&census->latest_with_traits, NONE);
@@ -186,7 +220,8 @@ static void settle_path(Census *census, uint32_t first)
         return;
     Rivals files = {0};
     for (uint32_t i = first; i != NONE; i = identities->files.items[i].next_at_path)
-        vec_push(&files, &identities->files.items[i]);
+        if (identities->files.items[i].origin.rivalry != RIVALRY_OVERWRITTEN)
+            vec_push(&files, &identities->files.items[i]);
     rivals_settle(&files, listed_ids(identities, path), census->search);
     vec_foreach (file, &files)
         if (starts_with(path, "/memfd:") && !holds_binary(census, *file))
@@ -217,6 +252,7 @@ Identities identities_find(const Recording *recording, const SearchOptions *sear
     map_free(&census.offsets_within);
     interner_free(&census.paths);
     interner_free(&census.traits);
+    vec_free(&census.writings);
     vec_free(&census.first_at_path);
     vec_free(&census.latest_with_traits);
     return identities;

@@ -31,6 +31,16 @@ Occasion occasion_of(const Recording *recording)
     return occasion;
 }
 
+WallTime occasion_latest_wall_time(const Occasion *occasion, const Recording *recording, uint64_t time)
+{
+    if (!recording->is_timed || !time)
+        return 0;
+    uint64_t last = MAX(recording->last_end_time, vec_last(&recording->changes).time);
+    return occasion->began && last - time < (uint64_t)(occasion->ended - occasion->began)
+               ? occasion->ended - (WallTime)(last - time)
+               : 0;
+}
+
 bool occasion_is_of_this_boot(const Occasion *occasion, const Recording *recording)
 {
     enum { DRIFT = 10000 };

@@ -138,6 +138,17 @@ class ThisMachineTest(IdentityTest):
         self.leaves()
         self.assertIn("overwritten during the recording", self.warnings)
 
+    def test_what_ran_well_before_a_file_was_overwritten_has_no_names(self):
+        self.start_recording()
+        self.run_program(OLD, self.key)
+        time.sleep(0.1)
+        self.path.write_bytes(OTHER.elf.data)
+        self.recording.latest_time += 50_000_000
+        self.run_program(NEW, self.key, OTHER)
+        written = self.path.stat().st_mtime_ns
+        os.utime(self.write("perf.data", self.recording.as_file()), ns=(written, written))
+        self.assertEqual(self.stacks("perf.data"), [[None], ["spin"]])
+
     def test_a_file_that_was_overwritten_after_the_recording(self):
         self.run_program(OLD, self.key)
         self.assertEqual(self.leaves(), ["spin"])

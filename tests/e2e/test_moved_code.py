@@ -18,7 +18,8 @@ class CopiedCodeTest(CommandTest):
         recording.mmap2(PID, start, size, start, path, key=NO_KEY, **options)
 
     def test_a_program_that_copies_its_code(self):
-        for path in ("//anon", "/anon_hugepage (deleted)", "/dev/hugepages/libhugetlbfs.tmp.a1b2c3 (deleted)"):
+        for path in ("//anon", "/anon_hugepage (deleted)", "/dev/hugepages/libhugetlbfs.tmp.a1b2c3 (deleted)",
+                     "/dev/shm/text (deleted)"):
             for is_written_first in (False, True):
                 with self.subTest(path=path, is_written_first=is_written_first):
                     recording = running_program()
