@@ -179,8 +179,10 @@ void kernel_load_module_symbols(DsoFiles *module)
     DsoFiles *kernel = module->kernel;
     dso_load_symbols(kernel);
     pthread_mutex_lock(&kernel->lock);
-    if (kernel->file && !kernel->has_module_list) /* vmlinux knows nothing of modules */
+    if (kernel->file && !kernel->has_module_list) { /* vmlinux knows nothing of modules */
         load_best_kallsyms(kernel, &kernel->module_list);
+        symbol_table_finish(&kernel->module_list);
+    }
     const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
     if (!kernel->has_module_list)
         index_modules(list, &kernel->module_symbols);
@@ -193,4 +195,11 @@ void kernel_load_module_symbols(DsoFiles *module)
          at < index->count && index->items[at].hash == hash; at++)
         if (text_equal(list->symbols.items[index->items[at].symbol].origin, name))
             vec_push(&module->symbols.symbols, list->symbols.items[index->items[at].symbol]);
+}
+
+bool kernel_lists_any(const DsoFiles *kernel, Range range)
+{
+    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
+    size_t before_end = vec_count_up_to(&list->symbols, start, range.end - 1);
+    return before_end && list->symbols.items[before_end - 1].start >= range.start;
 }

@@ -4,7 +4,7 @@
 #include "symbols/elf_entries.h"
 #include "symbols/kernel.h"
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, MOST_STUBS = 256 << 10 };
 
 /* A function of the module's file. Its start is an offset in its section. */
 typedef struct {
@@ -14,13 +14,24 @@ typedef struct {
 
 typedef VEC(Function) Functions;
 
+/* On s390x the kernel puts a module's stubs before its code, and perf records the address of .text instead, if it may
+ * read that: only root may. */
+static bool may_start_with_stubs(const DsoFiles *module)
+{
+    return module->target->elf_machines[0] == EM_S390 && module->anchor_address % SMALLEST_PAGE == 0;
+}
+
 /* A module's code starts where it was recorded to, but for a few bytes that have no name. A module that was loaded
  * again, or in another boot, lies whole pages away. */
-static bool starts_as_recorded(const DsoFiles *module)
+static bool has_moved(const DsoFiles *module)
 {
-    vec_foreach (symbol, &module->symbols.symbols)
+    vec_foreach (symbol, &module->symbols.symbols) {
+        uint64_t gap = symbol->start - module->anchor_address;
         if (symbol->end > symbol->start)
-            return !module->anchor_address || symbol->start - module->anchor_address < SMALLEST_PAGE;
+            return module->anchor_address && gap >= SMALLEST_PAGE &&
+                   !(may_start_with_stubs(module) && gap % SMALLEST_PAGE && gap < MOST_STUBS &&
+                     !kernel_lists_any(module->kernel, (Range){module->anchor_address, symbol->start}));
+    }
     return false;
 }
 
@@ -102,7 +113,7 @@ static bool place_by_names(ElfFile *file, const Functions *functions, const Symb
 }
 
 /* The kernel puts code sections one after another, and those for start-up elsewhere. It sizes its own stubs while
- * loading, so what follows those cannot be placed. On s390x perf records the address of .text itself. */
+ * loading, so what follows those cannot be placed. */
 static bool place_in_order(ElfFile *file, uint64_t address)
 {
     bool is_placed = false, has_started = file->header.e_machine != EM_S390;
@@ -117,6 +128,18 @@ static bool place_in_order(ElfFile *file, uint64_t address)
         is_placed |= section->header.sh_size != 0;
     }
     return is_placed;
+}
+
+/* It has stubs if it uses anything of the kernel's. */
+static bool start_is_known(const DsoFiles *module)
+{
+    const ElfFile *file = module->debug_file;
+    Cursor symbols = elf_file_bytes(file, elf_file_section(file, ".symtab"));
+    GElf_Sym symbol;
+    for (size_t i = 1; may_start_with_stubs(module) && elf_symbol_at(file, symbols, i, &symbol); i++)
+        if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+            return false;
+    return module->anchor_address;
 }
 
 static void add_placed(DsoFiles *module, const Functions *functions)
@@ -140,7 +163,7 @@ static void use_file(DsoFiles *module)
     Functions functions = {0};
     if (list_functions(module, &functions) &&
         (is_listed ? place_by_names(file, &functions, &module->symbols)
-                   : module->anchor_address && place_in_order(file, module->anchor_address))) {
+                   : start_is_known(module) && place_in_order(file, module->anchor_address))) {
         add_placed(module, &functions);
         if (!is_listed && !module->recorded_id.size && module->symbols.symbols.count)
             dso_set_problem(module, DSO_UNVERIFIED,
@@ -155,15 +178,15 @@ static void use_file(DsoFiles *module)
 void kernel_module_load(DsoFiles *module)
 {
     kernel_load_module_symbols(module);
-    bool has_moved = module->symbols.symbols.count && !starts_as_recorded(module);
-    if (has_moved)
+    bool is_moved = has_moved(module);
+    if (is_moved)
         module->symbols.symbols.count = 0;
     if (module->debug_file)
         use_file(module);
     if (module->symbols.symbols.count)
         return;
     module->fix = "give the recorded boot's /proc/kallsyms with --kallsyms, or the module's file with --symfs";
-    dso_set_problem(module, has_moved ? DSO_MISMATCHED : DSO_MISSING,
-                    xstrdup(has_moved ? "kallsyms has it at another address than the recording: it was loaded again"
-                                      : "not in a kallsyms file of the recorded boot"));
+    dso_set_problem(module, is_moved ? DSO_MISMATCHED : DSO_MISSING,
+                    xstrdup(is_moved ? "kallsyms has it at another address than the recording: it was loaded again"
+                                     : "not in a kallsyms file of the recorded boot"));
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "symbols/dies.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 
 static LineTable open_table(Unit *unit, const DwarfImage *image, Dwarf_Die *die)
@@ -116,6 +117,21 @@ static bool has_overloading(Unit *unit, Dwarf_Die *function)
            language != C17;
 }
 
+/* One constructor or destructor is compiled to several functions, whose mangled names differ in a digit. */
+static const char *identity_of(Unit *unit, const char *linkage, const char *plain)
+{
+    size_t length = strlen(linkage);
+    const char *kind = plain && *plain == '~' && length > 4 ? linkage + length - strlen("D2Ev") : NULL;
+    for (const char *at = linkage; plain && *plain && !kind && (at = strstr(at, plain)); at++)
+        if (at > linkage && isdigit((unsigned char)at[-1]) && starts_with(at + strlen(plain), "C1"))
+            kind = at + strlen(plain);
+    if (!kind || !starts_with(linkage, "_ZN") || !strchr("CD", *kind) || !isdigit((unsigned char)kind[1]))
+        return intern_string(unit->strings, linkage);
+    AUTO_FREE char *common = xstrdup(linkage);
+    common[kind + 1 - linkage] = '2';
+    return intern_string(unit->strings, common);
+}
+
 Scope unit_name_function(Unit *unit, Dwarf_Die *function)
 {
     const char *plain = inherited_string(unit, function, DW_AT_name),
@@ -123,7 +139,7 @@ Scope unit_name_function(Unit *unit, Dwarf_Die *function)
     linkage = linkage ? linkage : inherited_string(unit, function, DW_AT_MIPS_linkage_name);
     bool is_mangled = linkage && (starts_with(linkage, "_Z") || starts_with(linkage, "_R"));
     Scope scope = {.name = intern_string(unit->strings, is_mangled || !plain ? linkage : plain)};
-    scope.identity = linkage ? intern_string(unit->strings, linkage) : scope.name;
+    scope.identity = linkage ? identity_of(unit, linkage, plain) : scope.name;
     bool is_local = !die_inherit(function, DW_AT_external, &(Dwarf_Attribute){0});
     /* gcc gives no linkage name to lambdas and static overloads: only their place tells them apart. A static function
      * of C is known in the same way, since its header may serve both languages. */

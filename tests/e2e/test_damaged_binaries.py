@@ -7,7 +7,10 @@ import random
 import shutil
 
 from elf_file import ElfFile
-from support import ARCHITECTURES, CommandTest, binary, tool
+from generated import add_stack
+from perf_writer import KERNEL_PID, Recording
+from support import ARCHITECTURES, binary, tool
+from unusual_builds import BUILDS, UnusualBuildTest
 
 FIRST_SEED = int(os.environ.get("CGBROWSE_DAMAGE_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("CGBROWSE_DAMAGE_ROUNDS", 8)))
@@ -31,12 +34,16 @@ def damaged(elf, seed):
     return data
 
 
-class DamagedBinariesTest(CommandTest):
+class DamagedBinariesTest(UnusualBuildTest):
     def copy_build(self, build, arch="x86_64"):
         return shutil.copytree(binary(build, arch), self.scratch / arch / "root/opt/fixture" / build)
 
     def assert_survives(self, victim, recording="perf.data", arch="x86_64"):
-        arguments = ["script", self.recorded(recording, arch), "--symfs", self.scratch / arch / "root", "--json"]
+        arguments = [self.recorded(recording, arch), "--symfs", self.scratch / arch / "root"]
+        self.assert_survives_with(arguments, victim, recording, arch)
+
+    def assert_survives_with(self, source, victim, recording="generated", arch="x86_64"):
+        arguments = ["script", *source, "--json"]
         count, elf = self.succeed(*arguments).count("\n"), ElfFile(victim)
         for seed in SEEDS:
             with self.subTest(file=victim.name, recording=recording, arch=arch, seed=seed):
@@ -68,3 +75,23 @@ class DamagedBinariesTest(CommandTest):
                  debug_file)
             tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", binary("pie/scenes"), program)
             self.assert_survives(debug_file)
+
+    def test_packages_and_supplementary_files(self):
+        for name, companion in (("gcc/dwarf4", "dwarf4.dwp"), ("clang/dwarf5", "dwarf5.dwp"), ("sup/program", "shared"),
+                                ("zstd/program", "first.dwo")):
+            program = self.copy(f"split/{name}")
+            for victim in (program, program.with_name(companion)):
+                self.assert_survives_with(self.sampled(program), victim)
+
+    def test_a_stripped_go_program(self):
+        program = self.copy("go/1.17-x86_64")
+        text = ElfFile(program).section(".text")
+        self.assert_survives_with(self.sampled(program, range(text.address, text.address + text.size, 499)), program)
+
+    def test_a_kernel_module(self):
+        text, recording = 0xffff_ffff_c010_0000, Recording()
+        recording.mmap(KERNEL_PID, text, 0x1000, 0, "/disk.ko", time=0)
+        for offset in range(0x100):
+            add_stack(recording, kernel=[text + offset])
+        self.assert_survives_with(self.generated(recording, "root"),
+                                  self.install("root/disk.ko", BUILDS / "modules/x86_64.ko"))

@@ -42,6 +42,11 @@ class LinkedCodeTest(UnusualBuildTest):
         rows = [row.symbol.split()[0] for row in self.report(*arguments)]
         self.assertCountEqual(rows, ["scale", "helper", "helper", "left", "start"])
 
+    def test_the_forms_of_a_constructor_or_destructor_are_one_row(self):
+        rows = [row.symbol for row in self.report(*self.sampled(self.copy("lto/structors")))]
+        self.assertEqual([sum(name.startswith(start) for name in rows) for start in ("Part::Part(", "Part::~Part(")],
+                         [2, 1])
+
 
 class SplitTest(UnusualBuildTest):
     def assert_like_plain(self, name, plain, arch="x86_64"):

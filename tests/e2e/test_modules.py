@@ -25,7 +25,7 @@ class ModuleTest(UnusualBuildTest):
         """By default it has a sample at each byte of `second`, which is in .text."""
         elf, recording = ElfFile(BUILDS / f"modules/{arch}.ko"), new_recording(arch)
         map_kernel(recording)
-        recording.mmap(KERNEL_PID, TEXT, 0x4000, 0, path, time=0)
+        recording.mmap(KERNEL_PID, TEXT, 0x10000, 0, path, time=0)
         if build_id != b"":
             recording.build_id(path, build_id or elf.build_id, kernel=True)
         second = elf.function("second")
@@ -99,6 +99,13 @@ class ModuleTest(UnusualBuildTest):
             with self.subTest(distance):
                 listed = self.listed(**{f"moved_{i}": TEXT + distance + i * 0x1000 for i in range(3)})
                 self.assert_unnamed(*self.recording(places=[TEXT + 0x1040]), *listed)
+
+    def test_on_s390x_stubs_may_lie_before_the_code(self):
+        arguments = self.recording("s390x", places=[TEXT + 0x70e0])
+        self.assertEqual(self.chains(*arguments, *self.listed(first=TEXT + 0x70d8)), ["first:0"])
+        with self.listed(first=TEXT + 0x70d8)[1].open("a") as symbols:
+            symbols.write(f"{TEXT + 0x18:x} t stranger\t[tape]\n")
+        self.assert_unnamed(*arguments, "--kallsyms", "kallsyms")
 
     def test_its_file_still_names_a_module_that_was_loaded_elsewhere(self):
         self.install(f"root{PATH}", X86_64)
