@@ -7,7 +7,7 @@ static StackEnd why_no_rule(const RawLocation *location)
     const DsoFiles *files = location->dso->files;
     if (files->kind == DSO_UNKNOWN)
         return END_NO_MAPPING;
-    return files->file || files->kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
+    return binary_of(location->dso) || files->kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
 }
 
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;

@@ -21,7 +21,7 @@ static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
     uint64_t within;
     *dso = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
                           &within);
-    const ElfFile *file = (*dso)->files->file;
+    const ElfFile *file = binary_of(*dso);
     return file ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
 }
 

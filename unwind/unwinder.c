@@ -88,8 +88,20 @@ static void put_sampled_address_first(const Walk *walk, uint64_t address, size_t
     unwinder->depth = kept + 1;
 }
 
+static void push_guest_frame(Unwinder *unwinder, ChainEntry sampled)
+{
+    Space space = machine_guest_space(unwinder->machine, sampled.is_kernel);
+    unwinder_push(unwinder, unwinder_site(unwinder, space, sampled.is_kernel, sampled.address), sampled.address, 0);
+}
+
 void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
 {
+    unwinder->depth = 0;
+    unwinder->end = END_RECORDED;
+    if (input->is_guest) {
+        push_guest_frame(unwinder, input->sampled);
+        return;
+    }
     const Arch *arch = unwinder->machine->arch;
     Walk walk;
     walk.unwinder = unwinder;
@@ -105,8 +117,6 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     bool unwinds = has_pc && input->has_dump && register_known(&walk.registers, walk.arch->sp) &&
                    (input->dump_size || !has_user_chain);
 
-    unwinder->depth = 0;
-    unwinder->end = END_RECORDED;
     walk_chain(&walk, input, unwinds);
     bool is_sampled_in_user = !input->sampled.is_kernel && input->sampled.address;
     if (!unwinds) {

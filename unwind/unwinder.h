@@ -13,6 +13,7 @@ typedef struct {
 } ChainEntry;
 
 typedef struct {
+    bool is_guest; /* of a KVM guest: all but the sampled address is the host's */
     Space space, kernel_space;
     ChainEntry sampled;
     const ChainEntry *chain;

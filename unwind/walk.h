@@ -30,15 +30,22 @@ static inline RawLocation *unwinder_site(Unwinder *unwinder, Space space, bool i
     return raw_locations_find(&unwinder->machine->locations, range->dso, address - range->bias);
 }
 
-/* NULL if the location has no file. */
+/* A separate debug file may stand in for the binary, but it has neither code nor .eh_frame. */
+static inline const ElfFile *binary_of(const MappedDso *dso)
+{
+    const ElfFile *file = dso->files->file;
+    return file && !file->lacks_code ? file : NULL;
+}
+
+/* NULL if the location has no binary. */
 static inline const Rule *unwinder_rule(Unwinder *unwinder, const Arch *arch, RawLocation *location)
 {
     const Rule *rule = atomic_load_explicit(&location->rule, memory_order_acquire);
     if (rule)
         return rule;
-    DsoFiles *files = location->dso->files;
-    if (files->file && files->file->header.e_machine == arch->elf_machine)
-        location->rule = rule = rule_compile(arch, files, location->address, &unwinder->rules);
+    const ElfFile *binary = binary_of(location->dso);
+    if (binary && binary->header.e_machine == arch->elf_machine)
+        location->rule = rule = rule_compile(arch, location->dso->files, location->address, &unwinder->rules);
     return rule;
 }
 

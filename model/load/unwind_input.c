@@ -76,7 +76,8 @@ static void replace_user_part_by_branches(Entries *chain, const RawSample *sampl
 UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
                             UnwindInputStorage *storage)
 {
-    bool is_kernel = sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR;
+    bool is_kernel =
+        sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR || sample->mode == MISC_GUEST_KERNEL;
     bool is_guest = sample->mode == MISC_GUEST_KERNEL || sample->mode == MISC_GUEST_USER;
     Entries chain = {storage->chain, 0};
     uint64_t cookie = is_guest ? 0 : add_words(&chain, sample, sample->chain, is_kernel);
@@ -88,7 +89,8 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
     for (size_t i = 0; i < sample->registers.count; i++)
         storage->registers[i] = sample_word(sample, sample->registers, i);
     return (UnwindInput){
-        .space = is_guest ? EMPTY_SPACE : space,
+        .is_guest = is_guest,
+        .space = space,
         .kernel_space = kernel_space,
         .sampled = !sample->ip && chain.count ? chain.entries[0] : (ChainEntry){sample->ip, is_kernel, true},
         .chain = chain.entries,
@@ -96,7 +98,7 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
         .chain_is_from_branches = sample->call_stack.count,
         .has_dump = sample->attr->sample_type & SAMPLE_STACK_USER,
         .is_32_bit = sample->register_abi == REGS_ABI_32,
-        .registers = sample->registers.count && !is_guest ? storage->registers : NULL,
+        .registers = sample->registers.count ? storage->registers : NULL,
         .register_mask = sample->attr->register_mask,
         .dump = sample->dump.bytes,
         .dump_size = sample->dump.count,

@@ -1,6 +1,8 @@
 """Chains that the kernel or the hardware supplied."""
-from generated import PID, PROGRAM, Image, add_stack, in_kernel, kallsyms, map_kernel, running_program
-from perf_writer import BIG_ENDIAN, CHAIN_FIELDS, Branch, Context, Event, Field, Recording
+from generated import (KERNEL_TEXT, PID, PROGRAM, Image, add_stack, in_kernel, kallsyms, locate, map_kernel,
+                       return_into_start, running_program)
+from perf_writer import (BASIC_FIELDS, BIG_ENDIAN, CHAIN_FIELDS, LITTLE_ENDIAN, Branch, Context, Event, Field, Kind,
+                         Recording)
 from scenes import PLAY, stack_of
 from support import CommandTest, addresses, names, physical_frames
 
@@ -74,6 +76,22 @@ class RecordedChainTest(CommandTest):
                          [["spin", "ping", "main"], ["read_file", "spin", "ping", "main"], ["spin"]])
         self.assertEqual(addresses(samples[0])[1:], [PROGRAM.at("ping"), PROGRAM.at("main")])
 
+    def test_a_precise_lbr_sample_ignores_where_the_interrupt_came(self):
+        event = Event(fields=CHAIN_FIELDS | Field.BRANCH_STACK, branch_type=Branch.USER | Branch.CALL_STACK)
+        recording = running_program(event)
+        recording.sample(PID, PROGRAM.at("ping"), branches=[(PROGRAM.at("main"), PROGRAM.at("ping", 0))],
+                         chain=[Context.KERNEL, *in_kernel("read_file"), Context.USER, PROGRAM.at("spin")])
+        self.assertEqual([names(sample) for sample in self.load(recording)], [["ping", "main"]])
+
+    def test_a_precise_sample_leaves_out_what_was_called_before_the_interrupt_came(self):
+        recording = running_program()
+        for later in (["main"], ["spin", "main"], ["spin"]):  # the last is a leaf that hides its caller
+            user = [*map(PROGRAM.at, later), return_into_start()]
+            recording.sample(PID, PROGRAM.at("main", 0),
+                             chain=[Context.KERNEL, *in_kernel("read_file"), Context.USER, *user])
+        self.assertEqual([addresses(sample) for sample in self.load(recording)],
+                         3 * [[PROGRAM.at("main", 0), return_into_start() - 1]])
+
     def test_other_branch_stacks_are_history_not_callers(self):
         recording = running_program(Event(fields=CHAIN_FIELDS | Field.BRANCH_STACK, branch_type=Branch.ANY))
         add_stack(recording, "spin", "main", branches=[(PROGRAM.at("ping"), PROGRAM.at("pong"))])
@@ -88,3 +106,87 @@ class RecordedChainTest(CommandTest):
                 recording.deferred_chain(PID, cookie, [PROGRAM.at("spin"), PROGRAM.at("main")])
         self.assertEqual([names(sample) for sample in self.load(recording)],
                          [["read_file", "spin", "main"], ["copy_bytes", "spin", "main"], ["enter_kernel"]])
+
+    def test_real_deferred_chains(self):
+        samples = self.samples(*self.fixture("deferred.data"))
+        entered = [sample for sample in samples if sample["frames"][0]["dso"] == "[kernel.kallsyms]"]
+        for sample in entered:
+            sample["frames"] = [frame for frame in sample["frames"] if frame["dso"] != "[kernel.kallsyms]"]
+        self.assertIn(f"{PLAY} system_call", set(map(stack_of, entered)))
+        self.assertIn(f"{RECURSION} spin", set(map(stack_of, samples)))
+        self.assertGreater(sum(stack_of(sample).startswith(PLAY) for sample in samples), 0.95 * len(samples))
+
+    def test_a_guests_sample_borrows_nothing_from_the_host(self):
+        guest_kernel, guest_user = 4, 5
+        recording = running_program(Event(fields=Field.IP | Field.TID))
+        for mode, address in ((guest_kernel, *in_kernel("read_file")), (guest_user, PROGRAM.at("spin"))):
+            recording.add(Kind.SAMPLE, recording.pack("Qii", address, PID, PID), mode)
+        self.assertEqual([[(frame["dso"], frame["symbol"]) for frame in sample["frames"]]
+                          for sample in self.load(recording)], [[("[guest.kernel]", None)], [("[guest.user]", None)]])
+
+
+class OffCpuTest(CommandTest):
+    THREAD, SUMMARY_TIME = PID + 1, 0xffff_ffff_0000_0000
+
+    def assert_in_thread(self, recording, count):
+        samples = self.samples(*self.generated(recording))
+        self.assertEqual([(sample["pid"], sample["tid"], names(sample)) for sample in samples],
+                         count * [(PID, self.THREAD, ["spin"])])
+
+    def test_single_waits_and_summaries_have_their_ids_in_opposite_orders(self):
+        for order in (LITTLE_ENDIAN, BIG_ENDIAN):
+            with self.subTest(order):
+                recording = running_program(Event("offcpu-time", BASIC_FIELDS | Field.RAW), order=order)
+                for time, task in ((None, PID << 32 | self.THREAD), (self.SUMMARY_TIME, self.THREAD << 32 | PID)):
+                    raw = recording.words(task, 1000, 2, Context.USER, locate(recording, "spin"), 0)
+                    recording.sample(0, 0, time=time, raw=raw)
+                self.assert_in_thread(recording, 2)
+
+    def test_older_summaries_have_their_ids_swapped_on_big_endian_machines(self):
+        for order, (first, second) in ((LITTLE_ENDIAN, (PID, self.THREAD)), (BIG_ENDIAN, (self.THREAD, PID))):
+            with self.subTest(order):
+                recording = running_program(Event("offcpu-time"), order=order)
+                add_stack(recording, "spin", pid=first, tid=second, time=self.SUMMARY_TIME)
+                self.assert_in_thread(recording, 1)
+
+
+class InterruptTest(CommandTest):
+    def callers(self, arch, *entry_code):
+        """The names under an interrupt's handler, whose chain goes through the entry code to a function's start."""
+        functions = ["_text", "neighbour", "interrupted", "handler", *entry_code, "_etext"]
+        start = {name: KERNEL_TEXT + 0x100 * index for index, name in enumerate(functions)}
+        recording = Recording(arch=arch, order=BIG_ENDIAN if arch == "s390x" else LITTLE_ENDIAN)
+        map_kernel(recording, size=start["_etext"])
+        # The call in common_interrupt returns to a label.
+        returns = [start[name] + (0 if name == "ret_from_intr" else 0x20) for name in entry_code[-1:]]
+        add_stack(recording, kernel=[start["handler"] + 4, *returns, start["interrupted"], start["interrupted"]])
+        symbols = self.write("kallsyms", "".join(f"{address:x} T {name}\n" for name, address in start.items()))
+        sample, = self.samples(*self.generated(recording, "."), "--kallsyms", symbols)
+        return names(sample)[2:]
+
+    def test_the_entry_after_the_entry_code_is_no_return_address(self):
+        for arch, *entry_code in (("s390x", "ext_int_handler"), ("s390x", "io_int_handler"),
+                                  ("s390x", "pgm_check_handler"), ("aarch64", "el1h_64_irq"), ("aarch64", "el1_irq"),
+                                  ("aarch64", "el1_da"), ("x86_64", "asm_sysvec_apic_timer_interrupt"),
+                                  ("x86_64", "asm_exc_page_fault"), ("x86_64", "apic_timer_interrupt"),
+                                  ("x86_64", "common_interrupt", "ret_from_intr")):
+            with self.subTest(entry_code):
+                self.assertEqual(self.callers(arch, *entry_code), ["interrupted", "neighbour"])
+
+    def test_after_other_code_it_is_that_of_a_call_that_never_returns(self):
+        for arch, function in (("s390x", "do_ext_irq"), ("aarch64", "el1h_64_irq_handler"),
+                               ("x86_64", "common_interrupt"), ("x86_64", "asm_call_irq_on_stack")):
+            with self.subTest(function):
+                self.assertEqual(self.callers(arch, function), ["neighbour", "neighbour"])
+
+    def test_ppc64le_drops_the_false_entry_after_each_marker(self):
+        program = Image("pie/scenes", 0x1_0000_0000, "ppc64le")
+        recording = Recording(arch="ppc64le")
+        program.map_into(recording)
+        # A signal came in the middle of a function that has saved its return address.
+        function = program.elf.function("scene_recursion")
+        inside = program.at("scene_recursion", function.size // 2 & ~3)
+        recording.sample(PID, program.at("spin", 0), chain=[Context.USER, program.at("spin", 0), Context.USER, inside,
+                                                            inside - 4, program.at("main", 16)])
+        sample, = self.samples(*self.generated(recording), "--no-inline")
+        self.assertEqual(names(sample), ["spin", "scene_recursion", "main"])

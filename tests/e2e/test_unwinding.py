@@ -1,10 +1,10 @@
 """Unwinding stack dumps on every architecture, and how stacks end."""
-from generated import (PID, PROGRAM, UNMAPPED, add_dump, dump_event, in_kernel, kallsyms, map_kernel,
-                       return_into_start, running_program)
-from perf_writer import Context, Recording
+from generated import (PID, PROGRAM, S390X_PC, S390X_REGISTERS, S390X_RETURN_ADDRESS, S390X_SP, UNMAPPED, Image,
+                       add_dump, dump_event, in_kernel, kallsyms, map_kernel, return_into_start, running_program)
+from perf_writer import BIG_ENDIAN, Context, Recording
 from scenes import (ASSEMBLY, FAULT, LAST_SCENE, NO_TAIL_CALL, ORDINARY, PARKED, PLT_STUB, SIGNAL, TAIL_CALL,
                     ScenesTest, stack_of, without_inlines)
-from support import CommandTest, addresses, names, physical_frames, source_line
+from support import CommandTest, addresses, binary, build_id_path, names, physical_frames, source_line, tool
 
 
 class ArchitectureCases:
@@ -78,6 +78,29 @@ class S390xTest(ArchitectureCases, ScenesTest):
                 self.assertTrue(found)
                 self.assertEqual([part for part in found if not stack.endswith(part)], [])
 
+    def load_without_thunks(self, name):
+        return [sample for sample in self.load(name) if not names(sample)[0].startswith("__s390_indirect_jump")]
+
+    def test_calls_through_expoline_thunks(self):
+        self.assert_scenes(self.load_without_thunks("expoline.data"))
+
+    def test_without_cfi_a_call_through_a_thunk_counts_as_a_call(self):
+        samples = self.load_without_thunks("expoline-no-cfi.data")
+        self.assert_no_false_frames(samples, without_inlines)
+        self.assertIn(ORDINARY[1], set(map(stack_of, samples)))
+
+    def test_a_call_thunk_leads_through_its_target_to_the_caller(self):
+        program = Image("expoline/scenes", 0x2aa_0000_0000, "s390x")
+        start = program.elf.function("_start")
+        recording = Recording(dump_event(register_mask=S390X_REGISTERS), order=BIG_ENDIAN, arch="s390x")
+        program.map_into(recording)
+        thunk = program.base + program.elf.data.index(bytes.fromhex("c60000000005 a7f40000 07f3"))
+        registers = {S390X_PC: thunk, 3: program.at("main", 0), S390X_SP: 0x3ff_0000_0000,
+                     S390X_RETURN_ADDRESS: program.at("_start", start.size - 6)}
+        recording.sample(PID, registers[S390X_PC], registers=registers, stack=bytes(64))
+        sample, = self.samples(*self.generated(recording), "--no-inline")
+        self.assertEqual((names(sample), sample["end"]), (["__s390_indirect_jump_r3", "main", "_start"], "complete"))
+
 
 class Aarch64Test(ArchitectureCases, ScenesTest):
     arch = "aarch64"
@@ -136,6 +159,14 @@ class StackEndTest(CommandTest):
 
     def test_code_without_cfi_or_a_frame(self):
         self.assert_ends(self.unwind(PROGRAM.at("spin_without_cfi", 4), [1, 2, 3]), ["spin_without_cfi"], "no-cfi")
+
+    def test_a_debug_file_alone_names_the_sampled_frame_and_no_more(self):
+        place = self.write(f"root/usr/lib/debug/{build_id_path(PROGRAM.elf.build_id, '.debug')}", b"")
+        tool("objcopy", "--only-keep-debug", binary("pie/scenes"), place)
+        recording = Recording(dump_event())
+        PROGRAM.map_into(recording, build_id=PROGRAM.elf.build_id)
+        add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()])
+        self.assert_ends(*self.samples(*self.generated(recording, "root")), ["spin"], "no-binary")
 
     def test_a_kernel_thread_has_no_user_state(self):
         recording = running_program(dump_event())
