@@ -39,7 +39,7 @@ static const char *skip_worded_operator(Slice text)
         if (!slice_length(text) || !is_word_byte(*text.start))
             return text.start;
     }
-    while (slice_length(text) && !slice_starts_with(text, "[abi:") &&
+    while (slice_length(text) && !slice_starts_with(text, "[abi:") && !slice_starts_with(text, "(..)") &&
            (!slice_starts_with(text, "()") || slice_starts_with(text, "()()")))
         text.start = skip_token(text);
     return text.start;
@@ -98,7 +98,7 @@ static void add_part(NameParts *name, NamePart part)
     if (is_in_lambda && slice_is(part.word, "operator()"))
         outer->arguments = part.arguments;
     else
-        name_parts_add(name, part);
+        vec_push(&name->parts, part);
 }
 
 static const char *find_outside_groups(Slice text, const char *wanted)
@@ -153,7 +153,7 @@ static void add_impl(Slice group, NameParts *name)
 {
     enum { DEEPEST = 4 };
     Slice paths[DEEPEST] = {read_impl(group, name)};
-    for (size_t depth = 1; depth;) {
+    for (size_t depth = 1; depth && name->parts.count < MOST_PARTS;) {
         Slice *path = &paths[depth - 1];
         if (is_impl(*path)) {
             Slice inner = take_group(path);
@@ -165,7 +165,7 @@ static void add_impl(Slice group, NameParts *name)
         NamePart part = take_part(path);
         part.parameters = (Slice){0};
         if (slice_length(part.word))
-            name_parts_add(name, part);
+            vec_push(&name->parts, part);
         depth -= !slice_take(path, "::");
     }
 }
@@ -192,7 +192,7 @@ static void skip_return_type(Slice *text)
 /* DWARF may have a bare ~Class, which would pass for an inlined constructor. */
 static void add_class_of_destructor(NameParts *name)
 {
-    name_parts_add(name, name->parts.items[0]);
+    vec_push(&name->parts, name->parts.items[0]);
     NamePart *owner = name->parts.items;
     *owner = (NamePart){.separator = "", .word = {owner->word.start + 1, owner->word.end}};
 }
@@ -203,7 +203,7 @@ bool read_colon_name(Slice text, NameParts *name)
     name->role = take_role(&text);
     name->body = text;
     size_t skipped = 0;
-    while (skipped < MOST_RETURN_TYPE_WORDS) {
+    while (skipped < MOST_RETURN_TYPE_WORDS && name->parts.count < MOST_PARTS) {
         NamePart part = {0};
         if (slice_starts_with(text, "decltype (")) {
             text.start += strlen("decltype ");

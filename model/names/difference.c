@@ -27,15 +27,17 @@ static const char *back_to(const char *stops, const char *start, const char *at)
     return NULL;
 }
 
-static Slice item_around(Slice name, const char *at)
+/* Go spells out structs, whose fields are items too. Rust's [u8; 16] is one item, with its brackets. */
+static Slice item_around(Slice name, const char *at, bool is_go)
 {
-    const char *start = back_to("<([,;", name.start, at);
+    const char *start = back_to(is_go ? "([{,;" : "<(,", name.start, at);
     if (!start)
         return (Slice){0};
     Slice item = {start, start + MIN((size_t)(name.end - start), (size_t)LONGEST_BRIEF_INPUT + 1)};
     slice_take(&item, " ");
     item.end = skip_item(item);
-    item.end = MIN(item.end, slice_find_any((Slice){MIN(at, item.end), item.end}, ";"));
+    if (is_go)
+        item.end = slice_find_any((Slice){MIN(MAX(at, item.start), item.end), item.end}, ";");
     return item;
 }
 
@@ -45,13 +47,16 @@ static bool is_constant(Slice item)
            (is_digit(*item.start) || *item.start == '-' || slice_is(item, "true") || slice_is(item, "false"));
 }
 
-Difference difference_at(Slice name, size_t offset)
+Difference difference_at(const NameParts *parts, size_t offset, Brevity brevity)
 {
+    Slice name = parts->body;
+    bool is_go = parts->grammar == GRAMMAR_DOTS;
     const char *at = name.start + offset;
     if (at >= name.end)
         return (Difference){0};
-    Slice item = item_around(name, at + (*at == ','));
+    Slice item = item_around(name, at + (*at == ','), is_go);
     const char *list = is_constant(item) ? back_to("<([", name.start, item.start) : NULL;
-    Slice owner = list ? item_around(name, list - 1) : (Slice){0};
-    return slice_length(owner) ? (Difference){owner, {.depth = 1}} : (Difference){.type = item};
+    Slice owner = list ? item_around(name, list - 1, is_go) : (Slice){0};
+    brevity.depth = slice_length(owner) ? 1 : brevity.depth;
+    return (Difference){slice_length(owner) ? owner : item, brevity};
 }

@@ -37,7 +37,9 @@ static bool is_plain(Slice text)
     if (*text.start == '.' || slice_starts_with(text, "__x86.") || slice_find_any(head, "@") < head.end ||
         slice_find(head, "+0x") < head.end)
         return true;
-    for (const char *dot = head.start; (dot = slice_find_any((Slice){dot, head.end}, ".")) < head.end; dot++)
+    const char *dot = head.start;
+    for (size_t count = 0; count < MOST_PARTS && (dot = slice_find_any((Slice){dot, head.end}, ".")) < head.end;
+         count++, dot++)
         for (size_t i = 0; i < ARRAY_LENGTH(clones); i++) {
             Slice rest = {dot, head.end};
             if (slice_take(&rest, clones[i]) && slice_length(rest) && is_digit(*rest.start))
@@ -56,13 +58,13 @@ static const char *take_import_path(Slice *text, NameParts *name)
     const char *separator = "";
     for (const char *slash; (slash = slice_find_any(head, "/")) < head.end; separator = "/") {
         Slice directory = {head.start, slash}, rest = {slash + 1, head.end};
-        if (slice_starts_with(rest, "0x"))
+        if (slice_starts_with(rest, "0x") || name->parts.count == MOST_PARTS)
             break;
         /* The package of rand/v2 is rand. */
         bool has_version = is_numbered((Slice){rest.start, slice_find_any(rest, "./")}, "v");
         if (has_version && slice_find_any(rest, "/") == rest.end)
             break;
-        name_parts_add(name, (NamePart){.separator = separator, .word = directory, .kind = PART_NOISE});
+        vec_push(&name->parts, (NamePart){.separator = separator, .word = directory, .kind = PART_NOISE});
         text->start = head.start = rest.start;
     }
     return separator;
@@ -112,9 +114,9 @@ bool read_dotted_name(Slice text, NameParts *name)
     for (bool is_first = true;; is_first = false) {
         NamePart part = take_part(&text, is_first);
         part.separator = separator;
-        name_parts_add(name, part);
+        vec_push(&name->parts, part);
         separator = slice_take(&text, ".") ? "." : slice_take(&text, "::") ? "::" : NULL;
-        if (!separator)
+        if (!separator || name->parts.count >= MOST_PARTS)
             break;
     }
     name->suffix = text; /* Go's -fm and -range1 after type arguments */

@@ -51,40 +51,38 @@ static void add_initial(Slice text, int width, Buffer *out)
     buffer_repeat(out, '.', (size_t)MIN(width, DOTS_WIDTH));
 }
 
-/* Keeps as much of the start as leaves room for the dots, and for closing the brackets that are then open. */
+/* Keeps as much of the start as leaves room for the dots. A group in brackets stays or goes as a whole, unless it
+ * comes first. */
 static void add_cut(Slice text, int width, Buffer *out)
 {
-    AUTO_BUFFER closers = {0};
-    Slice rest = text;
-    for (int used = 0; slice_length(rest);) {
+    bool is_enclosed = is_opening(*text.start);
+    Slice rest = {text.start + is_enclosed, text.end};
+    for (int room = width - DOTS_WIDTH - 2 * is_enclosed; slice_length(rest);) {
         Slice next = rest;
-        const char *after_operator = skip_operator(rest);
-        bool has_sign = after_operator > rest.start && used + (after_operator - rest.start) + DOTS_WIDTH <= width;
-        bool opens = is_opening(*rest.start), closes = closers.count && *rest.start == vec_last(&closers);
-        if (opens && slice_ends_with((Slice){text.start, rest.start}, "operator"))
+        const char *end = MAX(is_opening(*rest.start) ? skip_group(rest) : skip_operator(rest), rest.start + 1);
+        int left = room;
+        while (next.start < end && left >= 0)
+            left -= take_character(&next);
+        if (left < 0 && skip_operator(rest) > rest.start) { /* its letters, but no part of its sign */
+            rest.start += CLAMP(room, 0, (int)strlen("operator"));
             break;
-        next.start = has_sign ? after_operator : next.start;
-        used += has_sign ? (int)(after_operator - rest.start) : take_character(&next);
-        /* An opening bracket needs something to show. */
-        if (used + DOTS_WIDTH + (int)closers.count + 2 * opens - closes > width)
+        }
+        if (left < 0 || (is_enclosed && *rest.start == closing_of(*text.start)))
             break;
-        if (opens)
-            vec_push(&closers, closing_of(*rest.start));
-        closers.count -= closes;
+        room = left;
         rest = next;
     }
     Slice kept = {text.start, rest.start};
-    if (!slice_length(kept)) {
+    while (slice_length(kept) && strchr(".: ", kept.end[-1]))
+        kept.end--;
+    if (slice_length(kept) <= is_enclosed) {
         add_initial(text, width, out);
         return;
     }
-    while (slice_length(kept) > 1 && (slice_ends_with(kept, ".") || slice_ends_with(kept, " ") ||
-                                      (slice_ends_with(kept, ":") && *kept.start != ':')))
-        kept.end--;
     buffer_add_slice(out, kept);
     buffer_add(out, dots);
-    while (closers.count)
-        vec_push(out, closers.items[--closers.count]);
+    if (is_enclosed)
+        vec_push(out, closing_of(*text.start));
 }
 
 /* In dso+0xstart, the address is what tells one from another. */
@@ -111,35 +109,45 @@ static Slice spelt(const NameParts *name, NameStyle style, bool is_marked, Buffe
     return (Slice){start, start + draft->count};
 }
 
+/* Of "<anonymous> (app.js:12)", the note is what matters. */
+static void add_place(Slice note, int width, Buffer *out)
+{
+    Slice place = {note.start + 1, note.end - 1};
+    if (!add_if_it_fits(note, width, out) && !add_if_it_fits(place, width, out))
+        add_cut(place, width, out);
+}
+
+static void add_with_less_detail(NameParts *name, bool is_marked, int width, Buffer *out)
+{
+    static const NameStyle styles[] = {{ALL_PARTS, LIST_NESTED, LIST_NESTED, 0},
+                                       {ALL_PARTS, LIST_BRIEF, LIST_BRIEF, 0},
+                                       {ALL_PARTS, LIST_NONE, LIST_BRIEF, 0},
+                                       {ALL_PARTS, LIST_NONE, LIST_NONE, 0}};
+    AUTO_BUFFER draft = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(styles); i++) {
+        Slice text = spelt(name, styles[i], is_marked, &draft);
+        if (text.start && add_if_it_fits(text, width, out))
+            return;
+    }
+    Slice suffix = name->suffix;
+    /* A clone's suffix only tells namesakes apart. */
+    name->suffix = slice_starts_with(suffix, "@") ? suffix : (Slice){0};
+    for (size_t count = name->parts.count; count; count--)
+        if (add_if_it_fits(spelt(name, (NameStyle){.named_parts = (uint8_t)count}, is_marked, &draft), width, out))
+            return;
+    Slice own = spelt(name, (NameStyle){.named_parts = 1}, is_marked, &draft);
+    if (!add_address(own, width, out))
+        add_cut(own, width, out);
+}
+
 static void add_shortened(Slice label, bool is_marked, int width, Buffer *out)
 {
     Slice bare = {label.start, note_start(label)};
     NameParts name = name_parts(bare);
-    AUTO_BUFFER draft = {0};
-    bool is_done = false;
-    if (bare.end < label.end && name_is_nameless(&name)) {
-        Slice place = {bare.end + 1, label.end};
-        if (!add_if_it_fits(place, width, out) && !add_if_it_fits((Slice){place.start + 1, place.end - 1}, width, out))
-            add_cut((Slice){place.start + 1, place.end - 1}, width, out);
-        is_done = true;
-    }
-    is_done = is_done || add_if_it_fits(bare, width, out) || add_if_it_fits(name.body, width, out);
-    const NameStyle with_lists[] = {{ALL_PARTS, LIST_NESTED, LIST_NESTED},
-                                    {ALL_PARTS, LIST_BRIEF, LIST_BRIEF},
-                                    {ALL_PARTS, LIST_NONE, LIST_BRIEF},
-                                    {ALL_PARTS, LIST_NONE, LIST_NONE}};
-    for (size_t i = 0; i < ARRAY_LENGTH(with_lists) && !is_done; i++) {
-        Slice text = spelt(&name, with_lists[i], is_marked, &draft);
-        is_done = text.start && add_if_it_fits(text, width, out);
-    }
-    for (size_t count = name.parts.count; count && !is_done; count--)
-        is_done =
-            add_if_it_fits(spelt(&name, (NameStyle){.named_parts = (uint8_t)count}, is_marked, &draft), width, out);
-    if (!is_done) {
-        Slice own = spelt(&name, (NameStyle){.named_parts = 1}, is_marked, &draft);
-        if (!add_address(own, width, out))
-            add_cut(own, width, out);
-    }
+    if (bare.end < label.end && name_is_nameless(&name))
+        add_place((Slice){bare.end + 1, label.end}, width, out);
+    else if (!add_if_it_fits(bare, width, out))
+        add_with_less_detail(&name, is_marked, width, out);
     vec_free(&name.parts);
 }
 

@@ -90,6 +90,9 @@ bool java_method_name(Slice recorded, Buffer *text)
     Slice head = {recorded.start, slice_find_any(recorded, "(")}, parameters = {head.end, recorded.end};
     if (slice_starts_with(head, "L") && slice_find_any(head, ";") < head.end)
         return read_agent_form(recorded, text);
+    Slice owner = {head.start, slice_find(head, "::")}; /* perf-map-agent's, with the option dottedclass */
+    if (owner.end < recorded.end && head.end == recorded.end)
+        return slice_find_any(owner, ".") < owner.end && add_method(owner, (Slice){owner.end + 2, head.end}, text);
     /* HotSpot starts with the return type, and spells types as the source does. */
     const char *space = slice_find_any(head, " ");
     bool has_result = space < head.end;

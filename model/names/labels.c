@@ -1,49 +1,63 @@
 #include "model/names/labels.h"
 
 #include "base/sort.h"
-#include "model/names/brief_type.h"
-#include "model/names/difference.h"
-#include "model/names/name_style.h"
+#include "model/names/label_detail.h"
 
-/* What may be added to a label, from the easiest to read. Each is added only where it tells some namesakes apart. */
 typedef enum {
     BY_ROLE,
-    BY_ONE_SCOPE,
-    BY_TWO_SCOPES,
-    BY_ALL_SCOPES,
+    BY_SCOPES,
     BY_TRAIT,
-    BY_FIRST_ARGUMENT,
     BY_ARGUMENTS,
-    BY_NESTED_ARGUMENTS,
     BY_IMPL,
     BY_PARAMETERS,
-    BY_NESTED_PARAMETERS,
+    BY_TYPE_SCOPES,
     BY_DIFFERENCE,
-    BY_SECOND_DIFFERENCE,
-    BY_SCOPED_DIFFERENCE,
-    BY_THIRD_DIFFERENCE,
     BY_BINARY,
     BY_PLACE,
     BY_DIRECTORY,
     BY_COLUMN,
-    BY_PROCESS,
-    STEP_COUNT
+    BY_PROCESS
+} Means;
+
+typedef struct {
+    Means means;
+    uint8_t level;
 } Step;
 
-enum { LONGEST_HELPFUL_ADDITION = 48, LONGEST_DSO_NAME = 24, MOST_DIFFERENCES = 4 };
+/* What may be added to a label, from the easiest to read. Each is added only where it tells some namesakes apart. */
+static const Step steps[] = {
+    {BY_ROLE, 0},
+    {BY_SCOPES, USUAL_NAMED_PARTS + 1},
+    {BY_SCOPES, USUAL_NAMED_PARTS + 2},
+    {BY_SCOPES, ALL_PARTS},
+    {BY_TRAIT, 0},
+    {BY_ARGUMENTS, LIST_FIRST},
+    {BY_ARGUMENTS, LIST_BRIEF},
+    {BY_ARGUMENTS, LIST_NESTED},
+    {BY_IMPL, 0},
+    {BY_PARAMETERS, LIST_BRIEF},
+    {BY_PARAMETERS, LIST_NESTED},
+    {BY_TYPE_SCOPES, 1},
+    {BY_TYPE_SCOPES, 2},
+    {BY_DIFFERENCE, 0},
+    {BY_BINARY, 0},
+    {BY_PLACE, 0},
+    {BY_DIRECTORY, 0},
+    {BY_COLUMN, 0},
+    {BY_PROCESS, 0},
+};
 
-/* What a label says. */
-typedef struct {
-    NameStyle style;
-    bool has_role, has_trait, has_impl, has_dso, has_place, has_directory, has_column;
-    uint8_t difference_count;
-    Difference differences[MOST_DIFFERENCES];
-} Detail;
+/* The ways to spell the type in which names differ, as the levels of BY_DIFFERENCE. */
+static const Brevity difference_levels[] = {{0}, {.scopes = 1}, {.depth = 1}, {.scopes = 3}};
+
+enum { LONGEST_EASY_ADDITION = 48, LONGEST_ADDITION = 112, MOST_DIFFERENCE_ROUNDS = 12 };
 
 typedef struct {
     const LabelRequest *function;
     NameParts name;
-    Detail detail, trial;
+    LabelDetail detail, trial;
+    size_t shared; /* how many bytes of its name's body all that it is tied with start with */
+    bool has_no_difference;
 } Namesake;
 
 /* An index to sort by a key. */
@@ -69,115 +83,45 @@ static NameParts parts_of(const LabelRequest *function)
     if (function->is_named)
         return name_parts(name);
     NameParts parts = {.body = name};
-    name_parts_add(&parts, (NamePart){.separator = "", .word = name});
+    vec_push(&parts.parts, (NamePart){.separator = "", .word = name});
     return parts;
 }
 
-static Detail plain_detail(const NameParts *name)
+static LabelDetail plain_detail(const NameParts *name)
 {
-    return (Detail){.style.named_parts = USUAL_NAMED_PARTS, .has_place = name_is_nameless(name)};
+    return (LabelDetail){.style.named_parts = USUAL_NAMED_PARTS, .has_place = name_is_nameless(name)};
 }
 
-static const char *after_last_slash(Slice path)
+static LabelDetail detail_after(const Namesake *namesake, Step step)
 {
-    const char *slash = memrchr(path.start, '/', slice_length(path));
-    return slash ? slash + 1 : path.start;
-}
-
-static void add_place(const char *place, const Detail *detail, Buffer *text)
-{
-    Slice file = slice_of(place), shown = file;
-    uint32_t number;
-    if (slice_take_last_number(&file, ':', &number)) {
-        const char *line_end = file.end;
-        if (slice_take_last_number(&file, ':', &number) && !detail->has_column)
-            shown.end = line_end;
-    }
-    shown.start = after_last_slash(file);
-    bool is_common = slice_starts_with(shown, "__init__.py") || slice_starts_with(shown, "index.js");
-    for (int more = detail->has_directory + is_common; more && shown.start > file.start; more--)
-        shown.start = after_last_slash((Slice){file.start, shown.start - 1});
-    buffer_add_slice(text, shown);
-}
-
-static void start_note(Buffer *text, size_t name_length, const char *words)
-{
-    buffer_add(text, text->count == name_length ? " (" : ", ");
-    buffer_add(text, words);
-}
-
-/* False if the label is too long to help. */
-static bool spell(Labeller *labeller, const LabelRequest *function, const NameParts *name, const Detail *detail)
-{
-    Buffer *text = &labeller->text;
-    text->count = 0;
-    bool is_brief = name_spell(name, detail->style, text);
-    size_t name_length = text->count;
-    if (detail->has_role && name->role)
-        start_note(text, name_length, name->role->note);
-    if (detail->has_impl && slice_length(name->impl)) {
-        start_note(text, name_length, "");
-        is_brief &= brief_type(name->impl, (Brevity){.depth = 1}, text);
-    } else if (detail->has_trait && slice_length(name->trait)) {
-        start_note(text, name_length, "as ");
-        is_brief &= brief_type(name->trait, (Brevity){0}, text);
-    }
-    for (size_t i = 0; i < detail->difference_count; i++) {
-        start_note(text, name_length, i ? "" : "with ");
-        is_brief &= brief_type(detail->differences[i].type, detail->differences[i].brevity, text);
-    }
-    is_brief &= text->count <= labeller->plain_length + LONGEST_HELPFUL_ADDITION;
-    if (detail->has_dso) {
-        Slice dso = slice_of(function->dso);
-        if (slice_length(dso) > LONGEST_DSO_NAME) /* without the platform tag of a Python module */
-            dso.end = slice_find_any(dso, ".");
-        start_note(text, name_length, "");
-        buffer_add_slice(text, dso);
-    }
-    if (detail->has_place && function->static_in) {
-        start_note(text, name_length, "");
-        add_place(function->static_in, detail, text);
-    }
-    buffer_add(text, text->count > name_length ? ")" : "");
-    return is_brief;
-}
-
-/* `shared` is how many bytes all the tied names start with. */
-static Detail detail_after(const Namesake *namesake, Step step, size_t shared)
-{
-    Detail detail = namesake->detail;
-    bool is_generated = namesake->function->is_generated;
-    if (step == BY_ONE_SCOPE || step == BY_TWO_SCOPES || step == BY_ALL_SCOPES)
-        detail.style.named_parts =
-            step == BY_ALL_SCOPES ? ALL_PARTS : USUAL_NAMED_PARTS + (step == BY_ONE_SCOPE ? 1 : 2);
-    if (step >= BY_FIRST_ARGUMENT && step <= BY_NESTED_ARGUMENTS)
-        detail.style.arguments = step == BY_FIRST_ARGUMENT ? LIST_FIRST
-                                 : step == BY_ARGUMENTS    ? LIST_BRIEF
-                                                           : LIST_NESTED;
-    if (step == BY_PARAMETERS || step == BY_NESTED_PARAMETERS)
-        detail.style.parameters = step == BY_PARAMETERS ? LIST_BRIEF : LIST_NESTED;
-    if (step >= BY_DIFFERENCE && step <= BY_THIRD_DIFFERENCE) {
-        Difference difference = difference_at(namesake->name.body, shared);
-        difference.brevity.scopes = step == BY_SCOPED_DIFFERENCE;
+    LabelDetail detail = namesake->detail;
+    detail.style.named_parts = step.means == BY_SCOPES ? step.level : detail.style.named_parts;
+    detail.style.arguments = step.means == BY_ARGUMENTS ? step.level : detail.style.arguments;
+    detail.style.parameters = step.means == BY_PARAMETERS ? step.level : detail.style.parameters;
+    detail.style.type_scopes = step.means == BY_TYPE_SCOPES ? step.level : detail.style.type_scopes;
+    if (step.means == BY_TYPE_SCOPES && !detail.style.arguments)
+        detail.style.arguments = LIST_BRIEF;
+    detail.has_role |= step.means == BY_ROLE;
+    detail.has_trait |= step.means == BY_TRAIT;
+    detail.has_impl |= step.means == BY_IMPL;
+    detail.has_dso |= step.means == (namesake->function->is_generated ? BY_PROCESS : BY_BINARY);
+    detail.has_place |= step.means == BY_PLACE || step.means == BY_DIRECTORY || step.means == BY_COLUMN;
+    detail.has_directory |= step.means == BY_DIRECTORY;
+    detail.has_column |= step.means == BY_COLUMN;
+    if (step.means == BY_DIFFERENCE && detail.difference_count < MOST_DIFFERENCES) {
+        Difference difference = difference_at(&namesake->name, namesake->shared, difference_levels[step.level]);
         if (slice_length(difference.type))
             detail.differences[detail.difference_count++] = difference;
     }
-    detail.has_role |= step == BY_ROLE;
-    detail.has_trait |= step == BY_TRAIT;
-    detail.has_impl |= step == BY_IMPL;
-    detail.has_dso |= step == (is_generated ? BY_PROCESS : BY_BINARY);
-    detail.has_place |= step >= BY_PLACE && step <= BY_COLUMN;
-    detail.has_directory |= step == BY_DIRECTORY;
-    detail.has_column |= step == BY_COLUMN;
     return detail;
 }
 
-static size_t run_length(const Entries *entries, size_t first)
+static size_t run_length(const Entry *entries, size_t count)
 {
-    size_t end = first + 1;
-    while (end < entries->count && entries->items[end].key == entries->items[first].key)
-        end++;
-    return end - first;
+    size_t length = 1;
+    while (length < count && entries[length].key == entries->key)
+        length++;
+    return length;
 }
 
 static uint32_t keep_draft(Labeller *labeller)
@@ -185,41 +129,100 @@ static uint32_t keep_draft(Labeller *labeller)
     return intern(&labeller->drafts, buffer_string(&labeller->text), labeller->text.count);
 }
 
-static size_t shared_length(Labeller *labeller, const Entry *tied, size_t count)
+static Namesake *namesake_of(const Labeller *labeller, const Entry *tie)
 {
-    Slice shared = labeller->namesakes.items[tied->index].name.body;
-    for (size_t i = 1; i < count && !is_cancelled(labeller->cancel); i++)
-        shared = shared_start(shared, labeller->namesakes.items[tied[i].index].name.body);
-    return slice_length(shared);
+    return &labeller->namesakes.items[tie->index];
 }
 
-static void try_step(Labeller *labeller, Entry *tied, size_t count, Step step)
+/* The key of over half of the sorted entries, if they are several. Otherwise one that none has. */
+static uint64_t majority_key(const Entry *entries, size_t count)
 {
-    size_t shared = step >= BY_DIFFERENCE && step <= BY_THIRD_DIFFERENCE ? shared_length(labeller, tied, count) : 0;
+    size_t holders = 0;
+    for (size_t i = 0; i < count; i++)
+        holders += entries[i].key == entries[count / 2].key;
+    return holders > count / 2 ? entries[count / 2].key : UINT64_MAX;
+}
+
+/* Returns whether the step tells any of them apart, and so has been taken. */
+static bool try_step(Labeller *labeller, Entry *tied, size_t count, Step step)
+{
+    size_t longest = labeller->plain_length + (step.means < BY_PARAMETERS ? LONGEST_EASY_ADDITION : LONGEST_ADDITION);
     uint64_t old_key = tied->key;
     bool is_telling = false;
     for (size_t i = 0; i < count; i++) {
         if (is_cancelled(labeller->cancel))
-            return;
-        Namesake *namesake = &labeller->namesakes.items[tied[i].index];
-        namesake->trial = detail_after(namesake, step, shared);
-        if (spell(labeller, namesake->function, &namesake->name, &namesake->trial))
+            return false;
+        Namesake *namesake = namesake_of(labeller, &tied[i]);
+        namesake->trial = detail_after(namesake, step);
+        if (label_spell(namesake->function, &namesake->name, &namesake->trial, longest, &labeller->text))
             tied[i].key = keep_draft(labeller);
         else
             namesake->trial = namesake->detail;
         is_telling |= tied[i].key != tied->key;
     }
-    for (size_t i = 0; i < count; i++) {
-        Namesake *namesake = &labeller->namesakes.items[tied[i].index];
-        if (is_telling)
-            namesake->detail = namesake->trial;
-        else
-            tied[i].key = old_key;
-    }
     sort_by_leading_key(tied, count, sizeof *tied);
+    /* A note that most would share, and that would leave them tied, is only for the others. */
+    bool is_for_few = step.means == BY_DIFFERENCE || step.means == BY_IMPL || step.means == BY_TYPE_SCOPES;
+    bool has_kept_key = false;
+    for (size_t i = 0; i < count; i++)
+        has_kept_key |= tied[i].key == old_key;
+    uint64_t spared = !is_telling || (is_for_few && !has_kept_key) ? majority_key(tied, count) : UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        Namesake *namesake = namesake_of(labeller, &tied[i]);
+        if (tied[i].key == spared)
+            tied[i].key = old_key;
+        else
+            namesake->detail = namesake->trial;
+    }
+    return is_telling;
 }
 
-/* Sets each function's key to its draft. All of them have had the same one. */
+static void try_difference(Labeller *labeller, Entry *tied, size_t count)
+{
+    const Namesake *first = namesake_of(labeller, tied);
+    if (first->has_no_difference)
+        return;
+    size_t known = first->shared;
+    for (size_t i = 1; i < count; i++)
+        known = MIN(known, namesake_of(labeller, &tied[i])->shared);
+    Slice shared = {first->name.body.start + known, first->name.body.end};
+    for (size_t i = 1; i < count && !is_cancelled(labeller->cancel); i++) {
+        Slice body = namesake_of(labeller, &tied[i])->name.body;
+        shared = shared_start(shared, (Slice){body.start + known, body.end});
+    }
+    for (size_t i = 0; i < count; i++)
+        namesake_of(labeller, &tied[i])->shared = known + slice_length(shared);
+    for (size_t level = 0; level < ARRAY_LENGTH(difference_levels); level++)
+        if (try_step(labeller, tied, count, (Step){BY_DIFFERENCE, (uint8_t)level}))
+            return;
+    for (size_t i = 0; i < count; i++)
+        namesake_of(labeller, &tied[i])->has_no_difference = true;
+}
+
+/* Only to save work, so it is enough that interned names are seen to be equal. */
+static bool have_one_name(const Labeller *labeller, const Entry *tied, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (namesake_of(labeller, &tied[i])->function->name != namesake_of(labeller, tied)->function->name)
+            return false;
+    return true;
+}
+
+static void take_step(Labeller *labeller, Step step)
+{
+    Entries *ties = &labeller->ties;
+    for (size_t first = 0, size; first < ties->count && !is_cancelled(labeller->cancel); first += size) {
+        size = run_length(&ties->items[first], ties->count - first);
+        if (size == 1 || (step.means < BY_BINARY && have_one_name(labeller, &ties->items[first], size)))
+            continue;
+        if (step.means == BY_DIFFERENCE)
+            try_difference(labeller, &ties->items[first], size);
+        else
+            try_step(labeller, &ties->items[first], size, step);
+    }
+}
+
+/* The group's keys are the number of one draft. Each becomes that of the function's own. */
 static void tell_apart(Labeller *labeller, const LabelRequest *functions, Entry *group, size_t count)
 {
     labeller->plain_length = labeller->drafts.entries.items[group->key].size;
@@ -229,10 +232,9 @@ static void tell_apart(Labeller *labeller, const LabelRequest *functions, Entry 
         vec_push(&labeller->namesakes, namesake);
         vec_push(&labeller->ties, (Entry){group->key, i});
     }
-    for (Step step = 0; step < STEP_COUNT; step++)
-        for (size_t first = 0, size; first < labeller->ties.count && !is_cancelled(labeller->cancel); first += size)
-            if ((size = run_length(&labeller->ties, first)) > 1)
-                try_step(labeller, &labeller->ties.items[first], size, step);
+    for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
+        for (int round = steps[i].means == BY_DIFFERENCE ? MOST_DIFFERENCE_ROUNDS : 1; round; round--)
+            take_step(labeller, steps[i]);
     vec_foreach (tie, &labeller->ties)
         group[tie->index].key = tie->key;
     vec_foreach (namesake, &labeller->namesakes)
@@ -269,7 +271,7 @@ static void for_each_tie(Labeller *labeller, const LabelRequest *functions, Entr
     if (entries->count && !is_cancelled(labeller->cancel))
         sort_by_leading_key(entries->items, entries->count, sizeof(Entry));
     for (size_t first = 0, size; first < entries->count && !is_cancelled(labeller->cancel); first += size)
-        if ((size = run_length(entries, first)) > 1)
+        if ((size = run_length(&entries->items[first], entries->count - first)) > 1)
             settle(labeller, functions, &entries->items[first], size);
 }
 
@@ -281,8 +283,8 @@ void labels_make(const LabelRequest *functions, size_t count, Interner *strings,
         if (!functions[i].name)
             continue;
         NameParts name = parts_of(&functions[i]);
-        Detail detail = plain_detail(&name);
-        spell(&labeller, &functions[i], &name, &detail);
+        LabelDetail detail = plain_detail(&name);
+        label_spell(&functions[i], &name, &detail, SIZE_MAX, &labeller.text);
         vec_push(&entries, (Entry){keep_draft(&labeller), i});
         vec_free(&name.parts);
     }

@@ -1,16 +1,5 @@
 #include "model/names/name_parts.h"
 
-enum { MOST_PARTS = 32 };
-
-void name_parts_add(NameParts *name, NamePart part)
-{
-    if (name->parts.count == MOST_PARTS) {
-        name->parts.count /= 2;
-        memcpy(name->parts.items, name->parts.items + name->parts.count, name->parts.count * sizeof part);
-    }
-    vec_push(&name->parts, part);
-}
-
 size_t name_parts_first(const NameParts *name, size_t count)
 {
     size_t first = name->parts.count;
@@ -38,8 +27,8 @@ static bool read_tagged_name(Slice text, NameParts *name)
         const char *slash = memrchr(rest.start, '/', (size_t)(slice_find_any(rest, "[{") - rest.start));
         rest.start = slash ? slash + 1 : rest.start;
     }
-    name_parts_add(name, (NamePart){.separator = "", .word = tag});
-    name_parts_add(name, (NamePart){.separator = separator, .word = rest});
+    vec_push(&name->parts, (NamePart){.separator = "", .word = tag});
+    vec_push(&name->parts, (NamePart){.separator = separator, .word = rest});
     return slice_length(rest) > 0;
 }
 
@@ -66,14 +55,14 @@ NameParts name_parts(Slice text)
     name.grammar = grammar_of(text);
     bool is_read = name.grammar == GRAMMAR_COLONS ? read_colon_name(text, &name)
                                                   : name.grammar == GRAMMAR_DOTS && read_dotted_name(text, &name);
-    if (is_read && name.parts.count && slice_length(vec_last(&name.parts).word)) {
+    if (is_read && name.parts.count && name.parts.count < MOST_PARTS && slice_length(vec_last(&name.parts).word)) {
         if (vec_last(&name.parts).kind == PART_NOISE)
             vec_last(&name.parts).kind = PART_NAMED;
         return name;
     }
     vec_free(&name.parts);
     name = (NameParts){.body = text};
-    name_parts_add(&name, (NamePart){.separator = "", .word = text});
+    vec_push(&name.parts, (NamePart){.separator = "", .word = text});
     return name;
 }
 

@@ -31,10 +31,13 @@ typedef struct {
     const char *note;
 } Role;
 
+/* No real name has so many, and one that does is not read any further. */
+enum { MOST_PARTS = 64 };
+
 /* Its slices point into the name. vec_free on `parts` releases it. */
 typedef struct {
     Grammar grammar;
-    VEC(NamePart) parts; /* at least one; of very many, the innermost */
+    VEC(NamePart) parts; /* at least one */
     Slice body;          /* the name without its role and return type */
     const Role *role;    /* or NULL */
     Slice impl;          /* Rust's "Type as Trait" or "Trait for Type" */
@@ -53,7 +56,6 @@ bool name_is_nameless(const NameParts *name);
 /* Where a label's note starts, such as " (libc.so.6)", or else its end. */
 const char *note_start(Slice label);
 
-/* For the readers of each grammar. They return false if the name is not theirs after all. */
-void name_parts_add(NameParts *name, NamePart part);
+/* The readers of each grammar. They return false if the name is not theirs after all. */
 bool read_colon_name(Slice text, NameParts *name);
 bool read_dotted_name(Slice text, NameParts *name);

@@ -2,7 +2,7 @@
 
 #include "model/names/brief_type.h"
 
-static bool add_list(Slice list, ListDetail detail, Buffer *text)
+static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer *text)
 {
     if (detail == LIST_NONE || !slice_length(list))
         return true;
@@ -12,7 +12,7 @@ static bool add_list(Slice list, ListDetail detail, Buffer *text)
     }
     if (slice_length(list) > LONGEST_BRIEF_INPUT)
         return false;
-    Brevity brevity = {.depth = detail == LIST_DEEP ? 3 : detail == LIST_NESTED};
+    Brevity brevity = {detail == LIST_NESTED, type_scopes};
     vec_push(text, *list.start);
     Slice rest = {list.start + 1, list.end};
     for (bool is_first = true;; is_first = false) {
@@ -53,10 +53,10 @@ static bool add_part(const NamePart *part, NameStyle style, Buffer *text)
         add_word(part->word, text);
     if (style.arguments && slice_length(part->arguments) && slice_ends_with(part->word, "<"))
         buffer_add(text, " ");
-    if (!add_list(part->arguments, style.arguments, text))
+    if (!add_list(part->arguments, style.arguments, style.type_scopes, text))
         return false;
     buffer_add(text, part->is_pointer ? ")" : "");
-    return add_list(part->parameters, style.parameters, text);
+    return add_list(part->parameters, style.parameters, style.type_scopes, text);
 }
 
 /* " [clone .cold]" is ".cold". The number that LLVM adds to a name that it exports says nothing. */
@@ -72,7 +72,12 @@ static void add_suffix(Slice suffix, Buffer *text)
 bool name_spell(const NameParts *name, NameStyle style, Buffer *text)
 {
     bool is_first = true;
-    for (size_t i = name_parts_first(name, style.named_parts); i < name->parts.count; i++) {
+    size_t count = style.named_parts;
+    /* Java's constructor is a method like any other, with its class as the one scope. */
+    if (count > 1 && count < ALL_PARTS &&
+        (slice_is(vec_last(&name->parts).word, "<init>") || slice_is(vec_last(&name->parts).word, "<clinit>")))
+        count--;
+    for (size_t i = name_parts_first(name, count); i < name->parts.count; i++) {
         const NamePart *part = &name->parts.items[i];
         if (part->kind == PART_NOISE && style.named_parts != ALL_PARTS)
             continue;

@@ -5,10 +5,9 @@
 void short_name(const char *name, unsigned flags, Buffer *text)
 {
     NameParts parts = name_parts(slice_of(name));
-    name_spell(&parts,
-               (NameStyle){flags & KEEP_SCOPES ? ALL_PARTS : USUAL_NAMED_PARTS,
-                           flags & KEEP_TEMPLATES ? LIST_WHOLE : LIST_NONE,
-                           flags & KEEP_PARAMETERS ? LIST_WHOLE : LIST_NONE},
-               text);
+    NameStyle style = {.named_parts = flags & KEEP_SCOPES ? ALL_PARTS : USUAL_NAMED_PARTS,
+                       .arguments = flags & KEEP_TEMPLATES ? LIST_WHOLE : LIST_NONE,
+                       .parameters = flags & KEEP_PARAMETERS ? LIST_WHOLE : LIST_NONE};
+    name_spell(&parts, style, text);
     vec_free(&parts.parts);
 }

@@ -116,7 +116,7 @@ const char *skip_group(Slice slice)
 
 const char *skip_token(Slice slice)
 {
-    if (slice_take(&slice, "->") || slice_take(&slice, "<-") || !slice_length(slice))
+    if (slice_take(&slice, "->") || slice_take(&slice, "<-chan") || slice_take(&slice, "<- ") || !slice_length(slice))
         return slice.start;
     if (*slice.start == '"' || *slice.start == '\'')
         return skip_quoted(slice);

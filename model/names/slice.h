@@ -37,9 +37,10 @@ static inline bool slice_is(Slice slice, const char *text)
 /* Steps over the prefix, if it is there. */
 static inline bool slice_take(Slice *slice, const char *prefix)
 {
-    bool is_there = slice_starts_with(*slice, prefix);
-    slice->start += is_there ? strlen(prefix) : 0;
-    return is_there;
+    if (!slice_starts_with(*slice, prefix))
+        return false;
+    slice->start += strlen(prefix);
+    return true;
 }
 
 /* These give the slice's end if there is none. */

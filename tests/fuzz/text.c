@@ -1,6 +1,10 @@
 /* The parsers of text. The input's first byte picks one, and the rest is its text. */
 #include "base/text.h"
 #include "base/file.h"
+#include "model/names/fit.h"
+#include "model/names/generic_name.h"
+#include "model/names/jit_name.h"
+#include "model/names/labels.h"
 #include "model/names/short_name.h"
 #include "model/query/ranges.h"
 #include "tests/fuzz/support.h"
@@ -49,9 +53,40 @@ static void read_name(char *text, size_t size)
         short_name(text, flags, &label);
         REQUIRE(!label.count == !*text && strlen(buffer_string(&label)) == label.count);
     }
+    for (int width = 0; width < 100; width += 1 + width / 4) {
+        AUTO_BUFFER fitted = {0};
+        name_fit(text, width, &fitted); /* in the C locale, where each byte takes a column */
+        REQUIRE(fitted.count <= (size_t)width && !fitted.count == (!*text || !width));
+        REQUIRE(strlen(text) > (size_t)width || text_equal(buffer_string(&fitted), text));
+    }
+    AUTO_BUFFER generic = {0};
+    generic_name(text, &generic);
+    REQUIRE(!generic.count == !*text && strlen(buffer_string(&generic)) == generic.count);
     buffer_add_safe(&safe, text);
     require_safe_text(buffer_string(&safe), safe.count);
     REQUIRE(strlen(path_normalize(text)) <= size);
+}
+
+/* Each line is a name, which is labelled as it stands and as a JIT's. */
+static void read_names(char *text, size_t size)
+{
+    (void)size;
+    Interner strings = {0};
+    VEC(LabelRequest) requests = {0};
+    for (char *line; (line = text_next_line(&text));) {
+        JitName name = jit_name_parse(line, &strings);
+        REQUIRE(!*name.function == !*line && (!name.file || *name.file));
+        vec_push(&requests, (LabelRequest){.name = line, .dso = "program", .is_named = true});
+        vec_push(&requests, (LabelRequest){name.function, "[JIT]", name.file, true, true});
+    }
+    AUTO_FREE const char **labels = xcalloc(requests.count + 1, sizeof *labels);
+    labels_make(requests.items, requests.count, &strings, labels, NULL);
+    Map seen = {0};
+    for (uint32_t i = 0; i < requests.count; i++)
+        REQUIRE(map_intern(&seen, (uintptr_t)labels[i], 0, i) == i);
+    map_free(&seen);
+    vec_free(&requests);
+    interner_free(&strings);
 }
 
 static void read_time(char *text, size_t size)
@@ -111,8 +146,9 @@ static void read_configuration(char *text, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[UINT8_MAX + 1])(char *, size_t) = {
-        ['a'] = read_command_line, ['c'] = read_configuration, ['g'] = read_call_graph, ['j'] = read_jit_map,
-        ['k'] = read_kallsyms,     ['n'] = read_name,          ['s'] = read_source,     ['t'] = read_time,
+        ['a'] = read_command_line, ['c'] = read_configuration, ['g'] = read_call_graph,
+        ['j'] = read_jit_map,      ['k'] = read_kallsyms,      ['l'] = read_names,
+        ['n'] = read_name,         ['s'] = read_source,        ['t'] = read_time,
     };
     if (!size || !parsers[*data])
         return 0;
