@@ -132,12 +132,22 @@ static bool is_surely_it(const DsoFiles *dso, const ElfFile *file)
                                      : elf_file_likeness(file, &dso->origin.key) == LIKENESS_SAME);
 }
 
-/* What the process has mapped outweighs an id that perf read by path. */
-static bool take_from_process(DsoFiles *dso)
+static bool are_one_file(const ElfFile *a, const ElfFile *b)
+{
+    const FileKey *first = &a->mapping->facts.key, *second = &b->mapping->facts.key;
+    return first->device == second->device && first->inode == second->inode;
+}
+
+/* What the process has mapped outweighs an id that perf read by path. A path through /proc ends with the process, so
+ * the file at the plain path is preferred if it is the same. */
+static bool take_from_process(DsoFiles *dso, const ElfFile *at_path)
 {
     ElfFile *file = dso->target->search->symfs ? NULL : live_open_binary(&dso->origin, dso->path);
-    if (!file)
+    if (!file ||
+        (at_path && are_one_file(file, at_path) && likeness_is_enough(elf_file_likeness(at_path, &dso->origin.key)))) {
+        elf_file_close(file);
         return false;
+    }
     if (dso->origin.id_is_by_path && dso->origin.key.inode && !was_written_after(dso->origin.occasion, file))
         dso->recorded_id = file->build_id;
     accept_binary(dso, file);
@@ -150,7 +160,7 @@ static void take_from_path(DsoFiles *dso)
 {
     AUTO_FREE char *name = dso_path_when_mapped(dso), *path = search_rooted(dso->target->search, name);
     ElfFile *file = open_candidate(dso, path, dso->origin.offset_within);
-    if (!is_surely_it(dso, file) && take_from_process(dso)) {
+    if (!is_surely_it(dso, file) && take_from_process(dso, file)) {
         elf_file_close(file);
     } else if (file) {
         accept_binary(dso, file);

@@ -47,7 +47,8 @@ static MappedDso *dso_for(Machine *machine, DsoFiles description)
 static Space space_of_guest(Machine *machine, DsoKind kind, const char *path)
 {
     uint32_t mapping = vec_next_index(&machine->mappings);
-    vec_push(&machine->mappings, (Mapping){.dso = dso_for(machine, (DsoFiles){.kind = kind, .path = path})});
+    MappedDso *dso = dso_for(machine, (DsoFiles){.kind = kind, .path = path});
+    vec_push(&machine->mappings, (Mapping){.dso = dso});
     return space_assign(&machine->spaces, EMPTY_SPACE, 0, UINT64_MAX, mapping);
 }
 
@@ -136,29 +137,41 @@ static MappedDso *generated_code_of(Machine *machine, int32_t pid, const MapEven
     return dso;
 }
 
+static MappedDso *vdso_of(Machine *machine, int32_t pid, const MapEvent *map)
+{
+    DsoFiles files = {.kind = DSO_VDSO, .path = map->path, .recorded_id = map->build_id, .origin = map->origin};
+    files.origin.is_32_bit = map->start <= UINT32_MAX;
+    files.origin.code_offset = 0;
+    Landmarks *landmarks = landmarks_of(machine, pid);
+    landmarks->vdso_address = map->start;
+    if (landmarks->generated_code) /* in a snapshot it comes first */
+        landmarks->generated_code->files->origin.witness.address = map->start;
+    return dso_for(machine, files);
+}
+
+static MappedDso *file_of(Machine *machine, int32_t pid, const MapEvent *map)
+{
+    MappedDso *dso = map->memo ? *map->memo : NULL;
+    if (!dso)
+        dso = dso_for(
+            machine,
+            (DsoFiles){.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id, .origin = map->origin});
+    if (map->memo)
+        *map->memo = dso;
+    Landmarks *landmarks = landmarks_of(machine, pid);
+    if (!landmarks->program && !map->is_data && *map->path == '/')
+        landmarks->program = dso;
+    return dso;
+}
+
 static Mapping mapping_of(Machine *machine, int32_t pid, const MapEvent *map)
 {
-    Mapping mapping = {.start = map->start, .file_offset = map->file_offset};
-    if (!map->path)
-        return mapping;
-    if (text_equal(map->path, ANONYMOUS_PATH)) {
-        mapping.dso = generated_code_of(machine, pid, map);
-        return mapping;
-    }
-    DsoFiles files = {.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id, .origin = map->origin};
-    Landmarks *landmarks = landmarks_of(machine, pid);
-    if (starts_with(map->path, "[vdso")) {
-        files.kind = DSO_VDSO;
-        files.origin.is_32_bit = map->start <= UINT32_MAX;
-        files.origin.code_offset = mapping.file_offset = 0;
-        landmarks->vdso_address = map->start;
-        if (landmarks->generated_code) /* in a snapshot it comes first */
-            landmarks->generated_code->files->origin.witness.address = map->start;
-    }
-    mapping.dso = dso_for(machine, files);
-    if (!landmarks->program && !map->is_data && *map->path == '/')
-        landmarks->program = mapping.dso;
-    return mapping;
+    if (map->path && *map->path == '[' && starts_with(map->path, "[vdso"))
+        return (Mapping){.dso = vdso_of(machine, pid, map), .start = map->start};
+    MappedDso *dso = !map->path                              ? NULL
+                     : text_equal(map->path, ANONYMOUS_PATH) ? generated_code_of(machine, pid, map)
+                                                             : file_of(machine, pid, map);
+    return (Mapping){.dso = dso, .start = map->start, .file_offset = map->file_offset};
 }
 
 /* Anonymous memory, or a temporary file. */

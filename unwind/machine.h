@@ -70,6 +70,7 @@ typedef struct {
     BuildId build_id;
     uint64_t start, size, file_offset;
     DsoOrigin origin;
+    MappedDso **memo; /* if set, a place that all events of this same file share, and that starts as NULL */
     bool is_data;     /* it holds no code even though it has a path */
     bool is_snapshot; /* of a process that was running: its mappings come in the order of their addresses */
 } MapEvent;

@@ -39,7 +39,7 @@ static bool is_anonymous(const char *path)
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
                                            "[stack", "[anon",     "/SYSV"};
     for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (starts_with(path, prefixes[i]))
+        if (*path && path[1] == prefixes[i][1] && starts_with(path, prefixes[i]))
             return true;
     return !*path || starts_with(path_base(path), "libhugetlbfs.tmp.");
 }

@@ -45,7 +45,8 @@ static void replay_kernel_map(Machine *machine, const Change *change, const Iden
         machine_map_kernel(machine, &map);
 }
 
-static void replay_map(Machine *machine, const Change *change, const Identities *identities, uint32_t index)
+static void replay_map(Machine *machine, const Change *change, const Identities *identities, uint32_t index,
+                       MappedDso **memos)
 {
     MapEvent map = {.start = change->start,
                     .size = change->size,
@@ -57,6 +58,7 @@ static void replay_map(Machine *machine, const Change *change, const Identities 
         map.path = file->is_generated ? ANONYMOUS_PATH : file->path;
         map.build_id = file->id;
         map.origin = file->origin;
+        map.memo = &memos[index];
         map.file_offset -= file->origin.offset_within;
     }
     if (!map.build_id.size && text_equal(map.path, "[vdso]") && change->start <= UINT32_MAX)
@@ -83,6 +85,7 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
         machine_new(find_arch(recording, search), (Target){.search = search, .big_endian = recording->big_endian});
     machine->files->target.kernel_release = intern_name(&machine->files->strings, recording->origin.kernel_release);
     Identities identities = identities_find(recording, search, &machine->files->strings.arena);
+    AUTO_FREE MappedDso **memos = xcalloc(identities.files.count, sizeof(MappedDso *));
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     kernel->recorded_id = identities_listed_id(&identities, kernel->path);
     vec_foreach (change, &recording->changes) {
@@ -96,7 +99,8 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
         else if (change->is_kernel)
             replay_kernel_map(machine, change, &identities);
         else
-            replay_map(machine, change, &identities, identities.file_of_change[change - recording->changes.items]);
+            replay_map(machine, change, &identities, identities.file_of_change[change - recording->changes.items],
+                       memos);
     }
     identities_free(&identities);
     return machine;
