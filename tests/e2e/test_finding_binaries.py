@@ -138,10 +138,11 @@ class MissingBinaryTest(BinaryTest):
                 samples = self.load(recording=recording)
                 self.assertIn("only its debug file", self.warnings)
                 self.assertIn("spin", [names(sample)[0] for sample in samples])
+                self.assertIn(["library_spin", "library_work", "scene_library"], [names(each)[:3] for each in samples])
+                self.assertEqual({sample["end"] for sample in samples}, {"no-binary"})
                 for sample, expected in zip(samples, whole):
                     if not any("@plt" in (name or "") for name in names(expected)):
                         self.assertEqual(places(sample), places(expected)[:len(sample["frames"])])
-                        self.assertTrue(sample["end"] != "complete" or places(sample) == places(expected))
 
     def test_a_binary_that_is_no_elf_file(self):
         self.copy_build().write_text("#!/bin/sh\n")
