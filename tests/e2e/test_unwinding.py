@@ -84,7 +84,7 @@ class S390xTest(ArchitectureCases, ScenesTest):
     def test_calls_through_expoline_thunks(self):
         self.assert_scenes(self.load_without_thunks("expoline.data"))
 
-    def test_without_cfi_a_call_through_a_thunk_counts_as_a_call(self):
+    def test_thunks_without_cfi_give_no_false_frame(self):
         samples = self.load_without_thunks("expoline-no-cfi.data")
         self.assert_no_false_frames(samples, without_inlines)
         self.assertIn(ORDINARY[1], set(map(stack_of, samples)))

@@ -99,6 +99,25 @@ TEST(an_expression_says_why_it_has_no_value)
     assert_int_equal(run(&(Dwarf_Op){.atom = DW_OP_skip, .number = (Dwarf_Word)-3}, 1, 0, &value), VALUE_LOST);
 }
 
-RUN(CASE(a_run_of_a_file_is_loaded_in_one_piece_even_where_segments_overlap),
+TEST(a_call_of_an_expoline_thunk_is_an_indirect_call)
+{
+    enum { BRASL_R14 = 0xc0e5, EXRL = 0xc600, BRASL_LENGTH = 6 };
+    ElfFile *file = elf_file_open(PROJECT_ROOT "/tests/fixtures/s390x/symfs/opt/fixture/expoline/scenes");
+    const GElf_Shdr *text = &elf_file_section(file, ".text")->header;
+    size_t indirect = 0;
+    for (uint64_t at = text->sh_addr; at + BRASL_LENGTH <= text->sh_addr + text->sh_size; at += 2) {
+        if (arch_word_at(file, at) >> 16 != BRASL_R14)
+            continue;
+        uint64_t target = at + (uint64_t)(2 * sign_extend(arch_word_at(file, at + 2), 32));
+        bool is_thunk = arch_word_at(file, target) >> 16 == EXRL;
+        assert_int_equal(arch_s390x.call_before(file, at + BRASL_LENGTH).kind, is_thunk ? CALL_INDIRECT : CALL_DIRECT);
+        indirect += is_thunk;
+    }
+    assert_true(indirect > 0);
+    elf_file_close(file);
+}
+
+RUN(CASE(a_call_of_an_expoline_thunk_is_an_indirect_call),
+    CASE(a_run_of_a_file_is_loaded_in_one_piece_even_where_segments_overlap),
     CASE(every_version_of_a_space_agrees_with_an_array), CASE(the_plt_expression_depends_on_the_place_in_the_stub),
     CASE(an_expression_says_why_it_has_no_value))
