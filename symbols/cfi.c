@@ -5,6 +5,10 @@
 #include "base/sort.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
+
+/* Places in a table of the instruction that says the return address is now signed, or no longer. */
+typedef VEC(const uint8_t *) Signings;
 
 static uint64_t take_encoded(Cursor *bytes, uint32_t encoding, bool is_64_bit)
 {
@@ -69,10 +73,12 @@ static const char *operands_of(uint8_t instruction)
     return operands[instruction];
 }
 
-static bool rules_are_modest(Cursor rules, uint32_t encoding, bool is_64_bit)
+static bool rules_are_modest(Cursor rules, uint32_t encoding, bool is_64_bit, Signings *signings)
 {
     for (size_t states = 0; cursor_left(&rules);) {
         uint8_t instruction = cursor_u8(&rules);
+        if (signings && instruction == DW_CFA_GNU_window_save)
+            vec_push(signings, rules.at - 1);
         states +=
             (size_t)(instruction == DW_CFA_remember_state) - (size_t)(instruction == DW_CFA_restore_state && states);
         if (states > LIMIT_CFI_STATES)
@@ -92,7 +98,7 @@ static bool rules_are_modest(Cursor rules, uint32_t encoding, bool is_64_bit)
 
 /* For every address, libdw makes room for all registers up to the highest that a rule names: gigabytes, if the rule is
  * damaged. It cannot be told a limit, so the table is checked first. */
-static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame)
+static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame, Signings *signings)
 {
     const unsigned char *ident = file->header.e_ident;
     Elf_Data data = {.d_buf = (void *)table.at, .d_size = cursor_left(&table)};
@@ -114,7 +120,7 @@ static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame)
             encoding = address_encoding(&common.cie, file);
             Cursor initial = {common.cie.initial_instructions, common.cie.initial_instructions_end, file->big_endian,
                               false};
-            if (initial.at < initial.end && !rules_are_modest(initial, encoding, file->is_64_bit))
+            if (initial.at < initial.end && !rules_are_modest(initial, encoding, file->is_64_bit, signings))
                 return false;
         }
         Cursor rules = {entry.fde.start, entry.fde.end, file->big_endian, false};
@@ -124,10 +130,54 @@ static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame)
         take_encoded(&rules, encoding, file->is_64_bit);
         cursor_take(&rules,
                     *common.cie.augmentation == 'z' ? cursor_varint(&rules) : common.cie.fde_augmentation_data_size);
-        if (!rules_are_modest(rules, encoding, file->is_64_bit))
+        if (!rules_are_modest(rules, encoding, file->is_64_bit, signings))
             return false;
     }
     return true;
+}
+
+/* libdw reads a table for as long as its file is open, which is nearly always until the program ends. */
+static uint8_t *keep_copy(Cursor table)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static VEC(uint8_t *) copies;
+    uint8_t *copy = xmemdup(table.at, cursor_left(&table));
+    pthread_mutex_lock(&lock);
+    vec_push(&copies, copy);
+    pthread_mutex_unlock(&lock);
+    return copy;
+}
+
+/* False if libdw must not see the table. Before 0.181 it takes aarch64's mark of a signed return address for SPARC's
+ * instruction of the same number, which overwrites most rules. It then gets a copy without the marks, which we do not
+ * need. */
+static bool prepare_table(const ElfFile *file, Cursor *table, bool is_eh_frame)
+{
+    Signings signings = {0};
+    bool is_misread = !_ELFUTILS_PREREQ(0, 181) && file->header.e_machine == EM_AARCH64;
+    bool is_modest = table_is_modest(file, *table, is_eh_frame, is_misread ? &signings : NULL);
+    if (is_modest && signings.count) {
+        uint8_t *copy = keep_copy(*table);
+        vec_foreach (place, &signings)
+            copy[*place - table->at] = DW_CFA_nop;
+        *table = cursor_over(copy, cursor_left(table), file->big_endian);
+    }
+    vec_free(&signings);
+    return is_modest;
+}
+
+static Dwarf_CFI *open_eh_frame(const ElfFile *file)
+{
+    const ElfSection *section = elf_file_section(file, ".eh_frame");
+    Cursor original = elf_file_bytes(file, section), table = original;
+    if (!prepare_table(file, &table, true))
+        return NULL;
+    Elf_Data *data = table.at == original.at
+                         ? NULL
+                         : elf_rawdata(elf_getscn(file->elf, (size_t)(section - file->sections.items)), NULL);
+    if (data)
+        data->d_buf = (void *)table.at;
+    return dwarf_getcfi_elf(file->elf);
 }
 
 static void open_debug_frames(DsoFiles *dso)
@@ -141,7 +191,7 @@ static void open_debug_frames(DsoFiles *dso)
         for (size_t j = 0; image && j < image->inflations.count; j++)
             inflation_run(&image->inflations.items[j]);
         dso->debug_frames[i].image = image;
-        if (image && table_is_modest(files[i], image->frames, false))
+        if (image && prepare_table(files[i], &image->sections[DEBUG_FRAME], false))
             dso->debug_frames[i].handle = dwarf_handle_open(image);
     }
 }
@@ -150,9 +200,8 @@ Dwarf_Frame *cfi_find(DsoFiles *dso, uint64_t address)
 {
     if (!dso_open(dso))
         return NULL;
-    const ElfFile *file = dso->file;
-    if (!dso->opened_eh_frame && table_is_modest(file, elf_file_bytes(file, elf_file_section(file, ".eh_frame")), true))
-        dso->eh_frame = dwarf_getcfi_elf(file->elf);
+    if (!dso->opened_eh_frame)
+        dso->eh_frame = open_eh_frame(dso->file);
     dso->opened_eh_frame = true;
     Dwarf_Frame *frame;
     if (dwarf_cfi_addrframe(dso->eh_frame, address, &frame) == 0)

@@ -131,8 +131,8 @@ static bool byte_before_differs(const Chain *chain, ChainEntry entry)
 static bool ends_back_chain(const Chain *chain, const ChainEntry *entries, size_t index)
 {
     const Unwinder *unwinder = chain->walk->unwinder;
-    const RawLocation *last = unwinder->frames[unwinder->depth - 1].location;
-    return go_has_table(last->dso->files) && go_frame_size(last->dso->files, last->address, &(uint32_t){0}) &&
+    const RawLocation *last = unwinder->depth ? unwinder->frames[unwinder->depth - 1].location : NULL;
+    return last && go_has_table(last->dso->files) && go_frame_size(last->dso->files, last->address, &(uint32_t){0}) &&
            (index || link_state(chain, entries[0]) != LINK_LIVE);
 }
 

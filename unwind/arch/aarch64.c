@@ -95,32 +95,9 @@ static bool read_signal_context(const Dump *dump, int32_t place, Registers *regi
     return dump_read(dump, context + 8ULL * (SP + 1), &registers->pc);
 }
 
-/* Old libdw takes the mark of a signed return address for SPARC's instruction of the same number, which puts registers
- * 8 to 15 in 24 to 31, and 16 to 31 in the words from the CFA up. Later rules override some of that. */
-static bool is_of_register_window(const Recipe *recipe, unsigned slot)
-{
-    return slot < 16 ? recipe->kind == RECIPE_REGISTER && recipe->operand == slot + 16
-                     : recipe->kind == RECIPE_SAVED && recipe->offset == 8 * ((int32_t)slot - 16);
-}
-
-static void undo_register_window(Rule *rule)
-{
-    const Recipe *sp = rule_recipe(rule, SP);
-    if (!sp || !is_of_register_window(sp, SP))
-        return;
-    uint8_t kept = 0;
-    for (size_t i = 0; i < rule->recipe_count; i++)
-        if (!is_of_register_window(&rule->recipes[i], rule->recipes[i].slot))
-            rule->recipes[kept++] = rule->recipes[i];
-    rule->recipe_count = kept;
-    if (is_of_register_window(&rule->return_address, LINK))
-        rule->return_address = (Recipe){.kind = RECIPE_REGISTER, .operand = LINK};
-}
-
 /* glibc's lazy binder has its return address above its CFA, in 16 bytes that the PLT pushed and its CFI forgets. */
 static void correct_rule(Rule *rule)
 {
-    undo_register_window(rule);
     if (!rule->is_signal_frame && rule->return_address.kind == RECIPE_SAVED && rule->return_address.offset == 8)
         rule->sp_from_cfa = 16;
 }
