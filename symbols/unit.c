@@ -38,6 +38,9 @@ void unit_close(Unit *unit)
 const Ranges *unit_ranges(Unit *unit, Dwarf_Die *die)
 {
     unit->ranges.count = 0;
+    /* Most functions are only declared, which their abbreviation tells quickly. */
+    if (!dwarf_hasattr(die, DW_AT_high_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+        return &unit->ranges;
     Dwarf_Addr base, start, end;
     ptrdiff_t next = 0;
     if (!unit->split.handle.dwarf || die->cu == unit->die.cu) {
