@@ -2,6 +2,8 @@
 
 #include "model/names/brief_type.h"
 
+enum { LONGEST_BRIEF_LIST = 160 };
+
 static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer *text)
 {
     if (detail == LIST_NONE || !slice_length(list))
@@ -13,6 +15,7 @@ static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer 
     if (slice_length(list) > LONGEST_BRIEF_INPUT)
         return false;
     Brevity brevity = {detail == LIST_NESTED, type_scopes};
+    size_t limit = text->count + LONGEST_BRIEF_LIST;
     vec_push(text, *list.start);
     Slice rest = {list.start + 1, list.end};
     for (bool is_first = true;; is_first = false) {
@@ -22,7 +25,7 @@ static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer 
         } else if (detail == LIST_FIRST && !is_first) {
             buffer_printf(text, " ..%c", closing_of(*list.start));
             return true;
-        } else if (!brief_type(item, brevity, text)) {
+        } else if (!brief_type(item, brevity, text) || text->count > limit) {
             return false;
         }
         rest.start = item.end;
