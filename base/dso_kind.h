@@ -13,6 +13,7 @@ typedef enum {
     DSO_BPF,          /* code that the kernel generated and announced */
     DSO_GUEST_KERNEL, /* these two stand for all code of KVM guests */
     DSO_GUEST_USER,
+    DSO_UNKNOWN_KERNEL, /* kernel addresses in no mapping */
     DSO_KINDS,
 } DsoKind;
 
@@ -26,5 +27,15 @@ typedef enum {
 
 static inline bool dso_kind_is_kernel(DsoKind kind)
 {
-    return kind >= DSO_KERNEL && kind <= DSO_GUEST_KERNEL;
+    return kind >= DSO_KERNEL && kind != DSO_GUEST_USER;
+}
+
+static inline bool dso_kind_is_unmapped(DsoKind kind)
+{
+    return kind == DSO_UNKNOWN || kind == DSO_UNKNOWN_KERNEL;
+}
+
+static inline bool dso_kind_is_guest(DsoKind kind)
+{
+    return kind == DSO_GUEST_KERNEL || kind == DSO_GUEST_USER;
 }

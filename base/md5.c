@@ -26,15 +26,18 @@ static void digest_block(uint32_t state[4], const uint32_t sines[BLOCK], const u
     state[3] += d;
 }
 
-Md5 md5_of(const void *data, size_t size)
+Md5 md5_of(const void *data, size_t size, Cancel *cancel)
 {
     uint32_t state[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476}, sines[BLOCK];
     for (int i = 0; i < BLOCK; i++)
         sines[i] = (uint32_t)(fabs(sin(i + 1)) * 0x1p32);
     const uint8_t *bytes = data;
     size_t left = size;
-    for (; left >= BLOCK; left -= BLOCK, bytes += BLOCK)
+    for (; left >= BLOCK; left -= BLOCK, bytes += BLOCK) {
+        if (is_cancelled(cancel))
+            return (Md5){{0}};
         digest_block(state, sines, bytes);
+    }
 
     uint8_t tail[2 * BLOCK] = {0};
     uint64_t bits = htole64((uint64_t)size * 8);

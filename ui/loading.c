@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -17,7 +18,7 @@ static const double quiet_seconds = 0.35;
 /* Static, because signal handlers need them. */
 static Progress progress;
 static bool can_browse_partial;
-static int keyboard = -1;
+static atomic_int keyboard = -1;
 static struct termios keyboard_mode;
 
 void progress_line(const char *stage, uint64_t done, uint64_t total, double seconds, size_t width, Buffer *line)
@@ -42,28 +43,40 @@ void progress_line(const char *stage, uint64_t done, uint64_t total, double seco
     line->count = MIN(line->count, start + width);
 }
 
-static void release_keyboard(void)
+static bool is_in_foreground(int fd)
 {
-    if (keyboard >= 0) {
-        tcsetattr(keyboard, TCSANOW, &keyboard_mode);
-        close(keyboard);
-    }
-    keyboard = -1;
+    return fd >= 0 && tcgetpgrp(fd) == getpgrp();
 }
 
+static void restore_keyboard(void)
+{
+    if (is_in_foreground(keyboard))
+        tcsetattr(keyboard, TCSANOW, &keyboard_mode);
+}
+
+/* The shell sets the mode back while we are stopped, so this is done again and again. */
 static void take_keyboard(void)
 {
-    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return;
-    if (tcgetpgrp(fd) != getpgrp() || tcgetattr(fd, &keyboard_mode) != 0) {
+    int fd = keyboard >= 0 ? keyboard : open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct termios mode;
+    bool is_ours = is_in_foreground(fd) && tcgetattr(fd, &mode) == 0;
+    if (keyboard < 0 && is_ours) {
+        keyboard_mode = mode;
+        keyboard = fd;
+    } else if (keyboard < 0 && fd >= 0) {
         close(fd);
-        return;
     }
-    struct termios single_keys = keyboard_mode;
-    single_keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-    keyboard = fd;
-    tcsetattr(keyboard, TCSANOW, &single_keys);
+    if (is_ours && (mode.c_lflag & (ICANON | ECHO))) {
+        mode.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+        tcsetattr(fd, TCSANOW, &mode);
+    }
+}
+
+static void on_stop(int number)
+{
+    (void)number;
+    restore_keyboard();
+    raise(SIGSTOP);
 }
 
 static bool is_receiving(void)
@@ -79,7 +92,7 @@ static void on_signal(int number)
         cancel_request(&progress.cancel);
         return;
     }
-    release_keyboard();
+    restore_keyboard();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -112,7 +125,7 @@ static void show_progress(Watcher *watcher)
     if (now - watcher->started < quiet_seconds || !stage)
         return;
     /* The program at the other end of a pipe may be reading the keyboard itself. */
-    if (can_browse_partial && keyboard < 0 && !is_receiving())
+    if (can_browse_partial && !is_receiving())
         take_keyboard();
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
@@ -121,7 +134,7 @@ static void show_progress(Watcher *watcher)
     buffer_add(&line, "\r");
     progress_line(stage, downloaded ? downloaded - 1 : progress.done, downloaded ? 0 : progress.total,
                   now - watcher->stage_started, width, &line);
-    const char *hint = downloaded ? "  (Ctrl-C skips)" : keyboard >= 0 ? "  (Esc stops)" : "";
+    const char *hint = downloaded ? "  (Ctrl-C skips)" : keyboard >= 0 ? "  (Esc cancels)" : "";
     buffer_add(&line, line.count + strlen(hint) <= width ? hint : "");
     draw(watcher, &line);
 }
@@ -130,7 +143,8 @@ static void *watch(void *argument)
 {
     Watcher *watcher = argument;
     for (;;) {
-        struct pollfd waits[] = {{watcher->finished, POLLIN, 0}, {keyboard, POLLIN, 0}};
+        struct pollfd waits[] = {{watcher->finished, POLLIN, 0},
+                                 {is_in_foreground(keyboard) ? keyboard : -1, POLLIN, 0}};
         poll(waits, ARRAY_LENGTH(waits), TICK_MILLISECONDS);
         if (waits[0].revents)
             break;
@@ -144,28 +158,32 @@ static void *watch(void *argument)
     buffer_add(&blank, "\r");
     if (watcher->drawn)
         draw(watcher, &blank);
-    release_keyboard();
+    restore_keyboard();
+    if (keyboard >= 0)
+        close(atomic_exchange(&keyboard, -1));
     return NULL;
 }
 
-Profile *load_with_progress(const char *path, LoadOptions *options, bool is_interactive, Error *error)
+const Profile *load_with_progress(const char *path, LoadOptions *options, bool is_interactive, Binaries *binaries,
+                                  Error *error)
 {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGSEGV, SIGABRT};
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGSEGV, SIGABRT, SIGTSTP};
     struct sigaction before[ARRAY_LENGTH(signals)];
     can_browse_partial = is_interactive;
     options->search.progress = &progress;
-    on_out_of_memory(release_keyboard);
+    on_out_of_memory(restore_keyboard);
     /* Only an interactive load changes the terminal's mode, and so has to see every end coming. */
     size_t handled = is_interactive ? ARRAY_LENGTH(signals) : 1;
     for (size_t i = 0; i < handled; i++)
-        sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal}, &before[i]);
+        sigaction(signals[i], &(struct sigaction){.sa_handler = signals[i] == SIGTSTP ? on_stop : on_signal},
+                  &before[i]);
 
     int ends[2];
     pthread_t thread;
     bool has_pipe = isatty(STDERR_FILENO) && pipe2(ends, O_CLOEXEC) == 0;
     Watcher watcher = {.finished = has_pipe ? ends[0] : -1, .started = monotonic_seconds()};
     bool is_watched = has_pipe && pthread_create(&thread, NULL, watch, &watcher) == 0;
-    Profile *profile = profile_load(path, options, error);
+    const Profile *profile = profile_load(path, options, binaries, error);
     if (has_pipe)
         close(ends[1]);
     if (is_watched)

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "model/load/diff.h"
 #include "model/profile/archive.h"
+#include "ui/command_line.h"
+#include "ui/completions.h"
 #include "ui/export/export.h"
 #include "ui/loading.h"
 #include "ui/text/doctor.h"
@@ -17,14 +19,15 @@
 
 enum { MOST_WARNINGS = 12 };
 
-/* All that a run owns, so that one place frees it. */
+/* All that the program owns, so that one place frees it. */
 typedef struct {
     Options options;
     Config config;
     char *demo_recording, *demo_symfs;
-    Profile *profile;
+    const Profile *profile;
+    Binaries binaries;
     Error error;
-} Run;
+} Program;
 
 static bool wants_browser(const Options *options)
 {
@@ -35,19 +38,19 @@ static bool wants_browser(const Options *options)
 }
 
 /* The data lies at the same place from the program whatever the prefix, and the build links to it from there too. */
-static bool find_demo(Run *run)
+static bool find_demo(Program *program)
 {
     static const char *const places[] = {"share/cgbrowse/demo", CGBROWSE_DATA_FROM_BIN "/demo"};
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL), *directory = path_directory(program ? program : ".");
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL), *directory = path_directory(self ? self : ".");
     for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
         AUTO_FREE char *demo = path_normalize(path_join(directory, places[i]));
         if (is_directory(demo)) {
-            run->options.inputs.items[0] = run->demo_recording = path_join(demo, "perf.data");
-            run->options.load.search.symfs = run->demo_symfs = path_join(demo, "symfs");
+            program->options.inputs.items[0] = program->demo_recording = path_join(demo, "perf.data");
+            program->options.load.search.symfs = program->demo_symfs = path_join(demo, "symfs");
             return true;
         }
     }
-    return fail(&run->error, "the demo is not installed in %s/%s", directory, places[1]);
+    return fail(&program->error, "the demo is not installed in %s/%s", directory, places[1]);
 }
 
 static void warn_of_wrong_paths(const SearchOptions *search)
@@ -64,23 +67,25 @@ static void warn_of_wrong_paths(const SearchOptions *search)
     }
 }
 
-static int load(Run *run, bool is_interactive)
+static int load(Program *program, bool is_interactive)
 {
-    Options *options = &run->options;
-    if (options->wants_demo && !find_demo(run))
+    Options *options = &program->options;
+    if (options->wants_demo && !find_demo(program))
         return EXIT_UNUSABLE;
     warn_of_wrong_paths(&options->load.search);
-    run->profile = load_with_progress(vec_last(&options->inputs), &options->load, is_interactive, &run->error);
-    if (!run->profile)
+    program->profile = load_with_progress(vec_last(&options->inputs), &options->load, is_interactive,
+                                          is_interactive ? &program->binaries : NULL, &program->error);
+    if (!program->profile)
         return EXIT_UNUSABLE;
     if (options->command == COMMAND_DIFF) {
-        Profile *old = load_with_progress(options->inputs.items[0], &options->load, is_interactive, &run->error);
-        bool good = old && profile_add_baseline(run->profile, old, options->query.event, &run->error);
-        profile_free(old);
-        if (!good)
+        const Profile *old =
+            load_with_progress(options->inputs.items[0], &options->load, is_interactive, NULL, &program->error);
+        if (old)
+            program->profile = profile_compare(old, program->profile, options->query.event, &program->error);
+        if (!old || !program->profile)
             return EXIT_UNUSABLE;
     }
-    const Warnings *warnings = &run->profile->warnings;
+    const Warnings *warnings = &program->profile->warnings;
     for (size_t i = 0; i < MIN(warnings->count, MOST_WARNINGS) && options->command != COMMAND_DOCTOR; i++)
         tell_user("warning: ", warnings->items[i]);
     if (warnings->count > MOST_WARNINGS && options->command != COMMAND_DOCTOR) {
@@ -90,15 +95,16 @@ static int load(Run *run, bool is_interactive)
     return EXIT_SUCCESS;
 }
 
-static int print_query(Run *run, Output *output)
+static int print_query(Program *program, Analysis *analysis, Output *output)
 {
-    const Options *options = &run->options;
+    const Options *options = &program->options;
     const Exporter *exporter = options->command == COMMAND_EXPORT ? exporter_find(options->format) : NULL;
     Query query = options->query;
     query.all_events = options->command == COMMAND_SCRIPT;
     query.keeps_repeats = options->command == COMMAND_SCRIPT || (exporter && exporter->follows_script);
     query.fold_recursion &= options->command != COMMAND_SCRIPT;
-    Result *result = result_new(run->profile, &query, &run->error);
+    query.group_by = options->command == COMMAND_SCRIPT ? GROUP_FUNCTION : query.group_by;
+    Result *result = result_new(analysis, &query, &program->error);
     if (!result)
         return EXIT_USAGE;
     if (!result->paths.count) {
@@ -118,66 +124,96 @@ static int print_query(Run *run, Output *output)
     return EXIT_SUCCESS;
 }
 
-static bool prints_lines(const Options *options)
+/* What a text command will read. */
+static Needs needs_of(const Options *options)
 {
-    bool is_rich_export = options->command == COMMAND_EXPORT && !exporter_find(options->format)->follows_script;
-    return options->command == COMMAND_ARCHIVE || is_rich_export || options->srcline || options->json ||
-           options->as_tree || options->query.group_by == GROUP_LINE;
+    Command command = options->command;
+    bool is_rich_export = command == COMMAND_EXPORT && !exporter_find(options->format)->follows_script;
+    bool prints_lines =
+        command == COMMAND_ARCHIVE || is_rich_export || options->srcline || options->json || options->as_tree;
+    bool only_weighs_stacks = command == COMMAND_REPORT || command == COMMAND_BROWSE;
+    return query_needs(&options->query) | (prints_lines ? NEEDS_LINES : 0) |
+           (only_weighs_stacks ? 0 : NEEDS_SINGLE_SAMPLES);
 }
 
-static int produce(Run *run, Output *output)
+static void describe_us(const Options *options, Buffer *text)
 {
-    const Options *options = &run->options;
-    if (options->wants_help || options->wants_version) {
-        if (options->wants_help)
-            options_help(&output->text);
-        else
-            buffer_add(&output->text, "cgbrowse " CGBROWSE_VERSION "\n");
+    if (options->wants_help)
+        options_help(text);
+    else if (options->wants_version)
+        buffer_add(text, "cgbrowse " CGBROWSE_VERSION "\n");
+    else
+        completion_script(options->completion, text);
+}
+
+static void warn_of_likely_format(const Options *options)
+{
+    const Exporter *likely = options->command == COMMAND_EXPORT && options->output && !options->format
+                                 ? exporter_for_file(options->output)
+                                 : NULL;
+    AUTO_FREE char *text =
+        likely ? xprintf("%s gets folded stacks, the default; did you mean --format %s?", options->output, likely->name)
+               : NULL;
+    if (text)
+        tell_user("warning: ", text);
+}
+
+static int produce(Program *program, Output *output)
+{
+    const Options *options = &program->options;
+    if (options_ask_about_us(options)) {
+        describe_us(options, &output->text);
         return EXIT_SUCCESS;
     }
     bool is_binary = options->command == COMMAND_ARCHIVE ||
                      (options->command == COMMAND_EXPORT && exporter_find(options->format)->is_binary);
     if (is_binary && isatty(output->fd)) {
-        error_set(&run->error, "will not write binary data to a terminal; give -o FILE");
+        error_set(&program->error, "will not write binary data to a terminal; give -o FILE");
         return EXIT_USAGE;
     }
-    run->options.load.search.skips_lines = !prints_lines(options);
-    bool is_report = options->command == COMMAND_REPORT || options->command == COMMAND_BROWSE;
-    run->options.load.may_merge_samples = is_report && !query_filters_samples(&options->query);
-    int status = load(run, false);
+    warn_of_likely_format(options);
+    program->options.load.needs = needs_of(options);
+    int status = load(program, false);
     if (status != EXIT_SUCCESS)
         return status;
-    if (options->command != COMMAND_ARCHIVE)
-        return print_query(run, output);
-    archive_write(run->profile, !options->no_source, &output->text);
-    return EXIT_SUCCESS;
+    Analysis *analysis = analysis_new(program->profile, &options->load.search);
+    if (options->command == COMMAND_ARCHIVE)
+        archive_write(program->profile, options->no_source ? NULL : source_read_for_archive, &analysis->sources,
+                      &output->text);
+    else
+        status = print_query(program, analysis, output);
+    analysis_free(analysis);
+    return status;
 }
 
-static int print(Run *run)
+static int print(Program *program)
 {
     Output output;
-    bool asks_about_us = run->options.wants_help || run->options.wants_version;
-    if (!output_open(&output, asks_about_us ? NULL : run->options.output, &run->options.inputs, &run->error))
+    if (!output_open(&output, options_ask_about_us(&program->options) ? NULL : program->options.output,
+                     &program->options.inputs, &program->error))
         return EXIT_UNUSABLE;
-    int status = produce(run, &output);
+    int status = produce(program, &output);
     if (status == EXIT_SUCCESS)
-        return output_finish(&output, &run->error) ? EXIT_SUCCESS : EXIT_UNUSABLE;
+        return output_finish(&output, &program->error) ? EXIT_SUCCESS : EXIT_UNUSABLE;
     output_abandon(&output);
     return status;
 }
 
 /* The configuration's defaults are for the browser only, so that a script prints the same for everyone. */
-static int browse(Run *run, int argc, char **argv)
+static int browse(Program *program, int argc, char **argv)
 {
-    options_free(&run->options);
-    run->options = options_default();
-    config_load(&run->config, &run->options);
-    vec_foreach (mistake, &run->config.mistakes)
+    options_free(&program->options);
+    program->options = options_default();
+    config_load(&program->config, &program->options);
+    vec_foreach (mistake, &program->config.mistakes)
         tell_user("warning: ", *mistake);
-    if (!options_parse(&run->options, argc, argv, &run->error))
+    if (!options_parse(&program->options, argc, argv, &program->error))
         return EXIT_USAGE;
-    int status = load(run, true);
-    return status == EXIT_SUCCESS ? browser_run(run->profile, &run->options, &run->config, &run->error) : status;
+    program->options.load.needs = NEEDS_ALL;
+    int status = load(program, true);
+    return status == EXIT_SUCCESS
+               ? browser_run(program->profile, &program->binaries, &program->options, &program->config, &program->error)
+               : status;
 }
 
 int main(int argc, char **argv)
@@ -187,21 +223,22 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     file_tolerate_shrinking();
 
-    Run run = {.options = options_default()};
+    Program program = {.options = options_default()};
     int status = EXIT_USAGE;
-    if (!options_parse(&run.options, argc, argv, &run.error))
-        error_set(&run.error, "%s (see --help)", run.error.text);
-    else if (wants_browser(&run.options) && !run.options.wants_help && !run.options.wants_version)
-        status = browse(&run, argc, argv);
+    if (!options_parse(&program.options, argc, argv, &program.error))
+        error_set(&program.error, "%s (see --help)", program.error.text);
+    else if (wants_browser(&program.options) && !options_ask_about_us(&program.options))
+        status = browse(&program, argc, argv);
     else
-        status = print(&run);
+        status = print(&program);
     if (status != EXIT_SUCCESS)
-        tell_user("", run.error.text);
+        tell_user("", program.error.text);
 
-    profile_free(run.profile);
-    config_free(&run.config);
-    options_free(&run.options);
-    free(run.demo_recording);
-    free(run.demo_symfs);
+    binaries_free(&program.binaries);
+    profile_free(program.profile);
+    config_free(&program.config);
+    options_free(&program.options);
+    free(program.demo_recording);
+    free(program.demo_symfs);
     return status;
 }

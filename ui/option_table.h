@@ -1,10 +1,15 @@
-/* Every option, as data. */
+/* Every command and option, as data. Parsing, --help and the completions read nothing else. */
 #pragma once
 
 #include "ui/options.h"
 
-typedef struct Option Option;
+typedef struct {
+    const char *name, *operands, *help;
+} CommandInfo;
 
+extern const CommandInfo command_table[COMMANDS];
+
+typedef struct Option Option;
 /* `value` is NULL for a switch. */
 typedef bool OptionSetter(Options *options, const Option *option, const char *value, Error *error);
 
@@ -17,7 +22,10 @@ struct Option {
     OptionSetter *set;
     size_t field; /* in Options */
     const char *const *choices;
+    bool may_repeat;
 };
 
-extern const Option option_table[];
-extern const size_t option_count;
+typedef VEC(Option) OptionTable;
+
+/* Section by section: its heading, the query's fields, and the other options. */
+const OptionTable *option_table(void);

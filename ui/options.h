@@ -1,8 +1,8 @@
-/* The command line. One table describes every option, for parsing and for --help. */
+/* What the command line and the configuration file ask for. */
 #pragma once
 
 #include "model/load/load.h"
-#include "model/query/query.h"
+#include "model/query/fields.h"
 
 typedef enum {
     COMMAND_BROWSE,
@@ -11,7 +11,8 @@ typedef enum {
     COMMAND_EXPORT,
     COMMAND_DIFF,
     COMMAND_DOCTOR,
-    COMMAND_ARCHIVE
+    COMMAND_ARCHIVE,
+    COMMANDS
 } Command;
 
 typedef enum { CHAINS_GRAPH, CHAINS_FRACTAL, CHAINS_FLAT, CHAINS_FOLDED, CHAINS_NONE } ChainStyle;
@@ -19,14 +20,20 @@ typedef enum { VALUE_PERCENT, VALUE_PERIOD, VALUE_COUNT } ChainValue;
 typedef enum { ADDRESS_RUNTIME, ADDRESS_ELF, ADDRESS_OFFSET } AddressKind;
 typedef enum { WEIGHT_PERIOD, WEIGHT_SAMPLES } WeightKind;
 
+typedef enum { SHELL_NONE, SHELL_BASH, SHELL_ZSH } Shell;
+
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2 };
 
 typedef struct {
     Command command;
     StringVec inputs;
     bool wants_help, wants_version, wants_demo, wants_stdio;
+    Shell completion;
     Query query;
     LoadOptions load;
+
+    const char *view, *select; /* how the browser opens */
+    bool full_names, percent_of_parent;
 
     bool as_tree, shows_counts;
     ChainStyle chain_style;
@@ -37,25 +44,12 @@ typedef struct {
     bool srcline, json;
     AddressKind address;
 
-    const char *format, *output;
+    const char *format, *output; /* the format is NULL unless it was given */
     WeightKind weight;
     bool no_source;
 } Options;
 
-Options options_default(void);
-
-/* The strings stay in argv. */
-bool options_parse(Options *options, int argc, char **argv, Error *error);
-
-/* Sets one long option, as the configuration file does. `value` is NULL for a switch, and must outlive the options. */
-bool options_set_default(Options *options, const char *name, const char *value, Error *error);
-void options_free(Options *options);
-
-void options_help(Buffer *text);
-
-/* Appends the options that ask for this query and these files, quoted for a shell. */
-void options_spell(const Query *query, const LoadOptions *load, Buffer *text);
-void add_shell_word(Buffer *text, const char *word);
-
-/* The words that an option takes, for showing its value. */
-extern const char *const order_names[], *const group_names[], *const dso_mode_names[], *const sort_names[];
+static inline bool options_ask_about_us(const Options *options)
+{
+    return options->wants_help || options->wants_version || options->completion;
+}

@@ -1,16 +1,33 @@
-/* The instructions of the symbol around a location, each with its source line and inline chain. */
+/* The instructions of a function, each with its source line and inline chain. */
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/code/binaries.h"
+#include "model/code/sources.h"
 
 typedef struct {
-    uint64_t address, target; /* the target is 0 if it names none */
+    uint64_t address, target;          /* the target is 0 if it names none */
+    uint64_t target_start, target_end; /* of the other function that it lies in, or 0 */
     const char *text;
     const char *inlined; /* the inlined functions that it belongs to, outermost first; or NULL */
-    uint32_t source, line;
+    SourceLine line;
 } Instruction;
 
-typedef VEC(Instruction) Instructions;
+typedef struct {
+    uint32_t dso;
+    uint64_t start, end;
+    const char *name; /* NULL if it has none */
+    VEC(Instruction) instructions;
+} Listing;
 
-/* The strings belong to the profile. */
-bool assembly_of(Profile *profile, const Location *location, Instructions *instructions, Error *error);
+/* Keeps every listing that it has made. Set the first three fields and zero the rest. */
+typedef struct {
+    Sources *sources;
+    const Binaries *binaries;
+    size_t workers;
+    VEC(Listing *) listings;
+    Interner strings;
+} Disassembler;
+
+/* The function from `start` to `end` of a DSO. NULL with the reason, or if cancelled. */
+const Listing *disassemble(Disassembler *disassembler, uint32_t dso, uint64_t start, uint64_t end, Error *error);
+void disassembler_free(Disassembler *disassembler);

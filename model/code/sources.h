@@ -1,21 +1,38 @@
-/* The text of a profile's source files, read when first asked for. */
+/* The text of a profile's source files, each read when it is first asked for. */
 #pragma once
 
+#include "base/search_options.h"
+#include "model/code/source_text.h"
 #include "model/profile/profile.h"
 
-/* Never NULL. If the file was not found it has no lines, and says where it was sought. */
-const SourceText *source_get(Profile *profile, uint32_t source);
+typedef enum { SOURCE_UNREAD, SOURCE_FOUND, SOURCE_MISSING, SOURCE_TOO_BIG, SOURCE_UNREADABLE } SourceStatus;
 
-/* The same for a file that no frame names. */
-uint32_t source_add(Profile *profile, const char *path, uint32_t dso);
+typedef struct {
+    Source source;
+    SourceStatus status; /* it stays unread if reading is cancelled */
+    const char *path;    /* where it is on this machine; NULL if it is not, or if an archive has it */
+    const char *tried;   /* the paths that were searched, parted by commas */
+    const char *doubt;   /* why the text may not be what was compiled, or NULL */
+    int problem;         /* the errno, if it is unreadable */
+    SourceText text;
+} SourceEntry;
 
-/* The text of a frame's line, or NULL. */
-const char *frame_line_text(Profile *profile, uint32_t frame);
+/* Set the first three fields and zero the rest. */
+typedef struct {
+    const Profile *profile;
+    const SearchOptions *search;
+    Cancel *cancel;
+    VEC(SourceEntry *) entries; /* the profile's, and then those that only machine code names */
+    Map by_path;
+    Arena memory;
+    Buffer bytes; /* of the file that was read last */
+} Sources;
 
-/* Why the text may not be what was compiled, or NULL. */
-const char *source_doubt(Profile *profile, uint32_t source);
-
-static inline bool source_is_found(const SourceText *text)
-{
-    return text->bytes.items;
-}
+const SourceEntry *source_get(Sources *sources, uint32_t source);
+const char *source_path(Sources *sources, uint32_t source);
+uint32_t source_add(Sources *sources, const char *path, uint32_t dso);
+/* NULL if the line is not to be had. */
+const char *source_line_text(Sources *sources, SourceLine line);
+/* A SourceReader for archives, whose context is the Sources. */
+void source_read_for_archive(void *sources, uint32_t index, Source *source);
+void sources_free(Sources *sources);

@@ -79,7 +79,7 @@ static inline void keep(const Collector *collector, ChunkSamples *collected, Sam
 
 static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
 {
-    const Machine *machine = collector->profile->machine;
+    const Machine *machine = collector->loader->machine;
     Moment moment = sample_moment(collector->recording, raw);
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
     return (TaskState){raw->pid,
@@ -280,53 +280,54 @@ static void retire_workers(Collector *collector)
     collector->workers = NULL;
 }
 
-static void share_out_table(const Collector *collector, Profile *profile)
+static void share_out_table(const Collector *collector, Samples *table)
 {
-    vec_reserve(&profile->samples, (size_t)collector->recording->sample_count);
-    Sample *next = profile->samples.items;
+    vec_reserve(table, (size_t)collector->recording->sample_count);
+    Sample *next = table->items;
     for (size_t i = 0; i < collector->recording->chunks.count; i++) {
         collector->chunks[i].samples.items = next;
         next += collector->chunks[i].samples.capacity = collector->recording->chunks.items[i].sample_count;
     }
 }
 
-static void warn_of_losses(const ChunkLosses *losses, Profile *profile)
+static void warn_of_losses(const ChunkLosses *losses, Warnings *warnings)
 {
     if (losses->undecodable)
-        warnings_add(&profile->warnings,
+        warnings_add(warnings,
                      "%" PRIu64
                      " damaged samples fit no event's layout and are left out, the first near offset %" PRIu64,
                      losses->undecodable, losses->first_offset);
     if (losses->vanished)
-        warnings_add(&profile->warnings, "the file changed while it was read: %" PRIu64 " samples are lost",
-                     losses->vanished);
+        warnings_add(warnings, "the file changed while it was read: %" PRIu64 " samples are lost", losses->vanished);
 }
 
-Collector *collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile)
+Collector *collect_samples(Loader *loader, double deadline)
 {
+    const Recording *recording = loader->recording;
+    const LoadOptions *options = loader->options;
     size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
     Collector *collector = xmalloc(sizeof *collector);
     *collector = (Collector){.recording = recording,
-                             .profile = profile,
+                             .loader = loader,
                              .stitch = options->stitch,
                              .workers = xcalloc(workers, sizeof(Worker)),
                              .worker_count = workers,
                              .chunks = xcalloc(recording->chunks.count, sizeof(ChunkSamples))};
     vec_foreach (attr, &recording->events.attrs)
         collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
-    collector->merges = options->may_merge_samples && !collector->has_counters && !collector->stitch;
+    collector->merges = !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector->has_counters && !collector->stitch;
     if (collector_shares_table(collector))
-        share_out_table(collector, profile);
+        share_out_table(collector, &loader->tables.samples);
     for (size_t i = 0; i < workers; i++)
-        collector->workers[i].unwinder = unwinder_new(profile->machine);
+        collector->workers[i].unwinder = unwinder_new(loader->machine);
 
     ChunkLosses losses =
         recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, collector);
-    profile->is_partial |= losses.stopped;
-    warn_of_losses(&losses, profile);
+    if (losses.stopped)
+        builder_mark_partial(loader->builder);
+    warn_of_losses(&losses, builder_warnings(loader->builder));
     if (options->stitch)
         stitch(collector);
-    profile->is_stitched = options->stitch;
     retire_workers(collector);
     return collector;
 }

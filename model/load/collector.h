@@ -27,14 +27,14 @@ typedef struct {
 typedef struct {
     char apart[CACHE_LINE];
     size_t worker;
-    VEC(Sample) samples;
+    Samples samples;
     WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
     IndexVec traces;  /* only when stitching */
 } ChunkSamples;
 
 struct Collector {
     const Recording *recording;
-    Profile *profile;
+    Loader *loader;
     bool stitch, has_counters, merges;
     size_t worker_count;
     struct Worker *workers; /* only while unwinding */
@@ -42,8 +42,11 @@ struct Collector {
     ChunkSamples *chunks;   /* one for each chunk */
 };
 
-/* Where each record gives one sample, chunks are collected straight into their places in the profile's table. */
+/* Where each record gives one sample, chunks are collected straight into their places in the final table. */
 static inline bool collector_shares_table(const Collector *collector)
 {
     return !collector->has_counters && !collector->merges;
 }
+
+/* Turns the total that each sample read from its counter into what the counter gained since its previous reading. */
+void subtract_counters(const Collector *collector);

@@ -1,11 +1,16 @@
 #include "model/load/frames.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/names/demangle.h"
+#include "model/names/jit_name.h"
+#include "symbols/mangled_name.h"
+#include "unwind/machine.h"
 
 #include <inttypes.h>
 
-/* Either the start of a symbol, or the identity of a source function and the file that it is static in. */
+/* Either the start of a symbol, or the identity of a source function and the file that it is static in. A JIT's
+ * function has no DSO, as it is the same in every process. */
 typedef struct {
     uint64_t dso, start, identity, static_in;
 } FunctionKey;
@@ -13,72 +18,77 @@ typedef struct {
 /* What a function's name was taken from so far. A better kind replaces it. */
 typedef enum { NAMED_BY_NOTHING, NAMED_BY_DWARF, NAMED_BY_CLONE, NAMED_BY_SYMBOL } NameRank;
 
+_Static_assert(ADDRESS_IN_PADDING == IN_PADDING, "locations keep the unwinder's addresses");
+
 typedef struct {
-    Profile *profile;
+    ProfileBuilder *builder;
+    const Profile *profile;
     uint32_t dso;
-    Map adopted; /* from the address of a place's string to an index into `copies` */
+    Map adopted; /* from the address of a resolved string to an index into `copies` */
     StringVec copies;
     Map sources;
     Interner function_keys;
     VEC(uint8_t) ranks;
-} Builder;
+    Map jit_names; /* from a name as recorded to an index into `jit_frames` */
+    VEC(Frame) jit_frames;
+} Namer;
 
-static const char *adopt(Builder *builder, const char *text)
+static const char *adopt(Namer *namer, const char *text)
 {
     if (!text)
         return NULL;
-    uint32_t index = map_intern(&builder->adopted, (uintptr_t)text, 0, vec_next_index(&builder->copies));
-    if (index == builder->copies.count)
-        vec_push(&builder->copies, intern_name(&builder->profile->strings, text));
-    return builder->copies.items[index];
+    uint32_t index = map_intern(&namer->adopted, (uintptr_t)text, 0, vec_next_index(&namer->copies));
+    if (index == namer->copies.count)
+        vec_push(&namer->copies, intern_name(builder_strings(namer->builder), text));
+    return namer->copies.items[index];
 }
 
-static uint32_t source_of(Builder *builder, const Scope *scope)
+static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
 {
-    if (!scope || !scope->file)
-        return NONE;
-    Profile *profile = builder->profile;
-    const char *path = adopt(builder, scope->file->path);
-    const Md5 *checksum = scope->file->checksum;
-    uint32_t index = map_intern(&builder->sources, (uintptr_t)path, 0, vec_next_index(&profile->sources));
-    if (index == profile->sources.count)
-        vec_push(&profile->sources,
-                 (Source){path, builder->dso, checksum != NULL, checksum ? *checksum : (Md5){{0}}, NULL});
+    uint32_t index = map_intern(&namer->sources, (uintptr_t)path, 0, vec_next_index(&namer->profile->sources));
+    if (index == namer->profile->sources.count)
+        builder_add_source(namer->builder,
+                           (Source){path, namer->dso, checksum != NULL, .checksum = checksum ? *checksum : (Md5){{0}}});
     return index;
 }
 
-static uint32_t function_for(Builder *builder, FunctionKey key, const char *static_in)
+static SourceLine line_of(Namer *namer, const Scope *scope)
 {
-    key.dso = builder->dso;
-    uint32_t index = intern(&builder->function_keys, &key, sizeof key);
-    if (index == builder->profile->functions.count) {
-        vec_push(&builder->profile->functions, (Function){.dso = builder->dso, .static_in = static_in});
-        vec_push(&builder->ranks, NAMED_BY_NOTHING);
+    if (!scope || !scope->file)
+        return (SourceLine){NONE, scope ? scope->line : 0};
+    return (SourceLine){source_for(namer, adopt(namer, scope->file->path), scope->file->checksum), scope->line};
+}
+
+static uint32_t function_for(Namer *namer, FunctionKey key, const char *static_in)
+{
+    uint32_t index = intern(&namer->function_keys, &key, sizeof key);
+    if (index == namer->profile->functions.count) {
+        builder_add_function(namer->builder, (Function){.dso = namer->dso, .static_in = static_in});
+        vec_push(&namer->ranks, NAMED_BY_NOTHING);
     }
     return index;
 }
 
-static void offer_name(Builder *builder, uint32_t index, const char *name, NameRank rank)
+static void offer_name(Namer *namer, uint32_t index, const char *name, NameRank rank)
 {
-    Function *function = &builder->profile->functions.items[index];
-    uint8_t *held = &builder->ranks.items[index];
-    if (name && (rank > *held || (rank == *held && text_compare(name, function->name) < 0))) {
-        function->name = name;
-        function->is_named = true;
+    uint8_t *held = &namer->ranks.items[index];
+    if (name &&
+        (rank > *held || (rank == *held && text_compare(name, namer->profile->functions.items[index].name) < 0))) {
+        builder_rename_function(namer->builder, index, name, true);
         *held = (uint8_t)rank;
     }
 }
 
-static uint32_t symbol_function(Builder *builder, const ResolvedLocation *resolved, const Location *location)
+static uint32_t symbol_function(Namer *namer, const ResolvedLocation *resolved, const Location *location)
 {
-    Profile *profile = builder->profile;
+    const Profile *profile = namer->profile;
     uint32_t index =
-        function_for(builder, (FunctionKey){.start = resolved->start}, adopt(builder, resolved->symbol_origin));
-    offer_name(builder, index, adopt(builder, resolved->symbol), NAMED_BY_SYMBOL);
+        function_for(namer, (FunctionKey){namer->dso, .start = resolved->start}, adopt(namer, resolved->symbol_origin));
+    offer_name(namer, index, location->symbol, NAMED_BY_SYMBOL);
     if (!profile->functions.items[index].name) {
-        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[builder->dso].name,
+        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[namer->dso].name,
                                        location_is_in_padding(location) ? location->file_offset : resolved->start);
-        profile->functions.items[index].name = intern_string(&profile->strings, name);
+        builder_rename_function(namer->builder, index, name, false);
     }
     return index;
 }
@@ -95,83 +105,106 @@ static size_t length_without_clone_suffix(const char *symbol)
     return strlen(symbol);
 }
 
-static uint32_t source_function(Builder *builder, const Scope *scope, const char *symbol)
+static uint32_t source_function(Namer *namer, const Scope *scope, const char *symbol)
 {
-    const char *static_in = adopt(builder, scope->static_in);
-    uint32_t index = function_for(
-        builder,
-        (FunctionKey){.identity = (uintptr_t)adopt(builder, scope->identity), .static_in = (uintptr_t)static_in},
-        static_in);
-    offer_name(builder, index, adopt(builder, scope->name), NAMED_BY_DWARF);
-    if (symbol && symbol != builder->profile->functions.items[index].name) {
-        Interner *strings = &builder->profile->strings;
+    const char *static_in = adopt(namer, scope->static_in);
+    uint32_t index = function_for(namer,
+                                  (FunctionKey){namer->dso, .identity = (uintptr_t)adopt(namer, scope->identity),
+                                                .static_in = (uintptr_t)static_in},
+                                  static_in);
+    offer_name(namer, index, adopt(namer, scope->name), NAMED_BY_DWARF);
+    if (symbol && symbol != namer->profile->functions.items[index].name) {
+        Interner *strings = builder_strings(namer->builder);
         size_t length = length_without_clone_suffix(symbol);
-        offer_name(builder, index, interned(strings, intern(strings, symbol, length)),
+        offer_name(namer, index, interned(strings, intern(strings, symbol, length)),
                    symbol[length] ? NAMED_BY_CLONE : NAMED_BY_SYMBOL);
     }
     return index;
 }
 
-static void add_place(Builder *builder, const ResolvedLocation *resolved, const DsoFiles *binary)
+/* The function that a JIT's name means, at the line where the name says that it starts. */
+static Frame parse_jit_name(Namer *namer, const char *recorded)
 {
-    Profile *profile = builder->profile;
-    Location location = {.dso = builder->dso,
-                         .first_frame = vec_next_index(&profile->frames),
+    JitName name = jit_name_parse(recorded, builder_strings(namer->builder));
+    AUTO_BUFFER text = {0};
+    if (name.file)
+        buffer_printf(&text, name.column ? "%s:%u:%u" : name.line ? "%s:%u" : "%s", name.file, name.line, name.column);
+    const char *place = name.file ? intern_name(builder_strings(namer->builder), buffer_string(&text)) : NULL;
+    uint32_t function = function_for(namer, (FunctionKey){NONE, 0, (uintptr_t)name.function, (uintptr_t)place}, place);
+    offer_name(namer, function, name.function, NAMED_BY_SYMBOL);
+    SourceLine line = {name.file ? source_for(namer, name.file, NULL) : NONE, name.line};
+    return (Frame){.function = function, .name = recorded, .line = line, .line_is_from_name = name.file};
+}
+
+static Frame jit_frame(Namer *namer, const char *recorded, const Scope *scope)
+{
+    uint32_t index = map_intern(&namer->jit_names, (uintptr_t)recorded, 0, vec_next_index(&namer->jit_frames));
+    if (index == namer->jit_frames.count)
+        vec_push(&namer->jit_frames, parse_jit_name(namer, recorded));
+    Frame frame = namer->jit_frames.items[index];
+    return scope && scope->file ? (Frame){.function = frame.function, .name = recorded, .line = line_of(namer, scope)}
+                                : frame;
+}
+
+static void add_location(Namer *namer, const ResolvedLocation *resolved, const DsoFiles *files)
+{
+    Location location = {.dso = namer->dso,
                          .address = resolved->address,
                          .file_offset = resolved->address,
                          .start = resolved->start,
                          .end = resolved->end,
-                         .symbol = adopt(builder, resolved->symbol)};
-    if (binary->file && !elf_file_offset(binary->file, resolved->address, &location.file_offset) &&
-        binary->kind != DSO_KERNEL)
+                         .symbol = adopt(namer, resolved->symbol)};
+    if (files->file && !elf_file_offset(files->file, resolved->address, &location.file_offset) &&
+        files->kind != DSO_KERNEL)
         location.file_offset &= ~IN_PADDING;
     const Scope *host = resolved->scope_count ? &resolved->scopes[resolved->scope_count - 1] : NULL;
-    Frame plain = {.location = vec_next_index(&profile->locations),
-                   .function = symbol_function(builder, resolved, &location),
-                   .name = location.symbol,
-                   .source = source_of(builder, host),
-                   .line = host ? host->line : 0};
+    bool is_jit = location.symbol && dso_holds_generated_code(&namer->profile->dsos.items[namer->dso]);
+    Frame frames[LIMIT_INLINE_DEPTH + 1], plain = {.name = location.symbol};
+    if (is_jit) {
+        plain = jit_frame(namer, location.symbol, host);
+    } else {
+        plain.function = symbol_function(namer, resolved, &location);
+        plain.line = line_of(namer, host);
+    }
+    CHECK(resolved->scope_count <= LIMIT_INLINE_DEPTH);
     for (uint32_t i = 0; i < MAX(resolved->scope_count, 1); i++) {
         const Scope *scope = host ? &resolved->scopes[i] : NULL;
-        Frame frame = plain;
         if (scope != host && !scope->name)
             continue;
-        if (scope != host)
-            frame = (Frame){plain.location, NONE, adopt(builder, scope->name), source_of(builder, scope), scope->line,
-                            true,           false};
-        if (scope && scope->name)
-            frame.function = source_function(builder, scope, scope == host ? location.symbol : NULL);
-        frame.repeats = location.frame_count && vec_last(&profile->frames).function == frame.function;
-        vec_push(&profile->frames, frame);
-        location.frame_count++;
+        Frame *frame = &frames[location.frame_count++];
+        *frame = scope == host ? plain
+                 : is_jit      ? jit_frame(namer, adopt(namer, scope->name), scope)
+                               : (Frame){.name = adopt(namer, scope->name), .line = line_of(namer, scope)};
+        if (scope && scope->name && !is_jit)
+            frame->function = source_function(namer, scope, scope == host ? location.symbol : NULL);
     }
-    vec_push(&profile->frames, plain);
-    vec_push(&profile->locations, location);
+    frames[location.frame_count] = plain;
+    builder_add_location(namer->builder, location, frames);
 }
 
-static void exchange_all(Demangling *job, Profile *profile)
+static const char *exchange_name(void *job, const char *name)
 {
-    vec_foreach (frame, &profile->frames)
-        frame->name = demangling_exchange(job, frame->name);
-    vec_foreach (location, &profile->locations)
-        location->symbol = demangling_exchange(job, location->symbol);
-    vec_foreach (function, &profile->functions)
-        function->name = demangling_exchange(job, function->name);
+    return demangling_exchange(job, name);
 }
 
-static void demangle_all(Profile *profile)
+static void demangle_all(ProfileBuilder *builder)
 {
-    Demangling job = {.strings = &profile->strings};
-    exchange_all(&job, profile);
+    Demangling job = {.strings = builder_strings(builder)};
+    builder_rename_all(builder, exchange_name, &job);
+    const char *lack = NULL;
+    for (size_t i = 0; i < job.names.count && !lack; i++)
+        lack = name_demangling_warning(job.names.items[i]);
+    if (lack)
+        warnings_add(builder_warnings(builder), "%s", lack);
     size_t failures = demangling_run(&job);
     if (failures)
-        warnings_add(&profile->warnings, "demangling takes more work than the limit allows: %zu names stay mangled",
-                     failures);
-    exchange_all(&job, profile);
+        warnings_add(builder_warnings(builder),
+                     "demangling takes more work than the limit allows: %zu names stay mangled", failures);
+    builder_rename_all(builder, exchange_name, &job);
     demangling_free(&job);
 }
 
-static void make_room(const ResolveRequest *requests, size_t count, Profile *profile)
+static void make_room(const ResolveRequest *requests, size_t count, ProfileBuilder *builder)
 {
     size_t locations = 0, frames = 0;
     for (const ResolveRequest *request = requests; request < requests + count; request++) {
@@ -179,21 +212,22 @@ static void make_room(const ResolveRequest *requests, size_t count, Profile *pro
         for (size_t i = 0; i < request->count; i++)
             frames += MAX(request->locations[i].scope_count, 1) + 1;
     }
-    vec_reserve(&profile->locations, locations);
-    vec_reserve(&profile->frames, frames);
+    builder_reserve_locations(builder, locations, frames);
 }
 
-void build_frames(const ResolveRequest *requests, size_t count, Profile *profile)
+void build_frames(const ResolveRequest *requests, size_t count, ProfileBuilder *builder)
 {
-    make_room(requests, count, profile);
-    Builder builder = {.profile = profile};
-    for (; builder.dso < count; builder.dso++)
-        for (size_t i = 0; i < requests[builder.dso].count; i++)
-            add_place(&builder, &requests[builder.dso].locations[i], requests[builder.dso].dso);
-    map_free(&builder.adopted);
-    vec_free(&builder.copies);
-    map_free(&builder.sources);
-    interner_free(&builder.function_keys);
-    vec_free(&builder.ranks);
-    demangle_all(profile);
+    make_room(requests, count, builder);
+    Namer namer = {.builder = builder, .profile = builder_draft(builder)};
+    for (; namer.dso < count; namer.dso++)
+        for (size_t i = 0; i < requests[namer.dso].count; i++)
+            add_location(&namer, &requests[namer.dso].locations[i], requests[namer.dso].dso);
+    map_free(&namer.adopted);
+    vec_free(&namer.copies);
+    map_free(&namer.sources);
+    interner_free(&namer.function_keys);
+    vec_free(&namer.ranks);
+    map_free(&namer.jit_names);
+    vec_free(&namer.jit_frames);
+    demangle_all(builder);
 }

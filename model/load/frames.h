@@ -1,8 +1,8 @@
-/* Fills the profile's locations, frames, functions and sources from resolved places. */
+/* Adds resolved locations to a profile, and decides which of their frames are one function. */
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/profile/builder.h"
 #include "symbols/resolve.h"
 
 /* ResolveRequest i belongs to DSO i. */
-void build_frames(const ResolveRequest *requests, size_t count, Profile *profile);
+void build_frames(const ResolveRequest *requests, size_t count, ProfileBuilder *builder);

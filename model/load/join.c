@@ -11,8 +11,6 @@ typedef struct {
     const Collector *collector;
     Tables tables;
     Renumbering *renumberings;
-    Map total_of_counter;
-    WordVec totals;
 } Joiner;
 
 static inline uint32_t final_id(Interner *final, const Interner *own, uint32_t *memo, uint32_t id)
@@ -22,49 +20,34 @@ static inline uint32_t final_id(Interner *final, const Interner *own, uint32_t *
     return memo[id];
 }
 
-/* Turns a counter's total into what it gained. An inherited counter keeps a total for each thread. */
-static uint64_t take_gain(Joiner *joiner, uint64_t counter, const Sample *sample)
-{
-    const EventAttr *attr = &joiner->collector->recording->events.attrs.items[sample->event];
-    const ThreadKey *thread = interned(&joiner->tables.threads, sample->thread);
-    WordVec *totals = &joiner->totals;
-    uint32_t index = map_intern(&joiner->total_of_counter, counter, attr->inherit ? (uint32_t)thread->tid : 0,
-                                vec_next_index(totals));
-    if (index == totals->count)
-        vec_push(totals, 0);
-    uint64_t total = sample->period, before = totals->items[index];
-    totals->items[index] = total;
-    return total - MIN(total, before);
-}
-
-static void add_merged(const Merger *merger, Sample *sample, Profile *profile)
+static void add_merged(const Merger *merger, Sample *sample, SampleTables *joined)
 {
     bool stands_for_others = merger->event == sample->event;
     sample->period = stands_for_others ? merger->periods : sample->period;
-    vec_push(&profile->merged_counts, stands_for_others ? merger->count : 1);
+    vec_push(&joined->merged_counts, stands_for_others ? merger->count : 1);
 }
 
-/* The samples may lie in the profile's table already, at or past their final place. */
-static void join_chunk(Joiner *joiner, ChunkSamples *collected, Profile *profile)
+/* The samples may lie in the final table already, at or past their final place. */
+static void join_chunk(Joiner *joiner, ChunkSamples *collected, SampleTables *joined)
 {
     const Tables *own = &joiner->collector->tables[collected->worker];
     const Renumbering numbers = joiner->renumberings[collected->worker];
 
-    Sample *out = profile->samples.items + profile->samples.count;
+    Sample *out = joined->samples.items + joined->samples.count;
     const uint64_t *counters = collected->counters.items;
     for (size_t i = 0, count = collected->samples.count; i < count; i++) {
         if (out != &collected->samples.items[i])
             *out = collected->samples.items[i];
         out->thread = final_id(&joiner->tables.threads, &own->threads, numbers.threads, out->thread);
-        if (counters && counters[i] && !(out->period = take_gain(joiner, counters[i], out)))
+        if (counters && counters[i] && !out->period)
             continue;
         if (own->mergers.count)
-            add_merged(&own->mergers.items[out->stack], out, profile);
+            add_merged(&own->mergers.items[out->stack], out, joined);
         out->stack = final_id(&joiner->tables.stacks, &own->stacks, numbers.stacks, out->stack);
         out->layout = final_id(&joiner->tables.layouts, &own->layouts, numbers.layouts, out->layout);
         out++;
     }
-    profile->samples.count = (size_t)(out - profile->samples.items);
+    joined->samples.count = (size_t)(out - joined->samples.items);
     if (!collector_shares_table(joiner->collector))
         vec_free(&collected->samples);
     vec_free(&collected->counters);
@@ -79,22 +62,22 @@ static void tables_free(Tables *tables)
     vec_free(&tables->mergers);
 }
 
-static void hand_over_tables(Tables *tables, Profile *profile)
+static void hand_over_tables(Tables *tables, Loader *loader)
 {
-    vec_reserve(&profile->stacks, tables->stacks.entries.count);
+    vec_reserve(&loader->tables.stacks, tables->stacks.entries.count);
     vec_foreach (entry, &tables->stacks.entries) {
         const uint32_t *words = entry->data;
-        vec_push(&profile->stacks, (Stack){words + STACK_HEAD, (uint32_t)(entry->size / sizeof *words - STACK_HEAD),
-                                           words[WORD_INFERRED_FROM], (uint8_t)words[WORD_END]});
+        vec_push(&loader->tables.stacks,
+                 (Stack){words + STACK_HEAD, (uint32_t)(entry->size / sizeof *words - STACK_HEAD),
+                         words[WORD_INFERRED_FROM], (uint8_t)words[WORD_END]});
     }
     vec_foreach (entry, &tables->threads.entries) {
         const ThreadKey *key = entry->data;
-        const char *comm = key->comm == NONE ? NULL : interned(&profile->machine->names, key->comm);
-        vec_push(&profile->threads,
-                 (Thread){.pid = key->pid, .tid = key->tid, .comm = intern_name(&profile->strings, comm)});
+        const char *comm = key->comm == NONE ? NULL : interned(&loader->machine->names, key->comm);
+        vec_push(&loader->threads, (Thread){.pid = key->pid, .tid = key->tid, .comm = comm});
     }
-    profile->stack_memory = tables->stacks.arena;
-    profile->layouts = tables->layouts;
+    loader->tables.stack_memory = tables->stacks.arena;
+    loader->tables.layouts = tables->layouts;
     tables->stacks.arena = (Arena){0};
     tables->layouts = (Interner){0};
     tables_free(tables);
@@ -102,7 +85,8 @@ static void hand_over_tables(Tables *tables, Profile *profile)
 
 static void join_samples(Collector *collector)
 {
-    Profile *profile = collector->profile;
+    Loader *loader = collector->loader;
+    SampleTables *joined = &loader->tables;
     AUTO_FREE Renumbering *renumberings = xcalloc(collector->worker_count, sizeof *renumberings);
     for (size_t i = 0; i < collector->worker_count; i++) {
         const Tables *own = &collector->tables[i];
@@ -112,25 +96,22 @@ static void join_samples(Collector *collector)
     size_t total = 0;
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
         total += collector->chunks[chunk].samples.count;
-    vec_reserve(&profile->samples, total);
+    vec_reserve(&joined->samples, total);
     Joiner joiner = {.collector = collector, .renumberings = renumberings};
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++)
-        join_chunk(&joiner, &collector->chunks[chunk], profile);
+        join_chunk(&joiner, &collector->chunks[chunk], joined);
     for (size_t i = 0; i < collector->worker_count; i++) {
         tables_free(&collector->tables[i]);
         free(renumberings[i].stacks);
         free(renumberings[i].layouts);
         free(renumberings[i].threads);
     }
-    map_free(&joiner.total_of_counter);
-    vec_free(&joiner.totals);
     free(collector->tables);
     free(collector->chunks);
     free(collector);
-    hand_over_tables(&joiner.tables, profile);
-    if (!profile->merged_counts.count)
-        sort_by_leading_key(profile->samples.items, profile->samples.count, sizeof(Sample));
-    profile_summarize(profile);
+    hand_over_tables(&joiner.tables, loader);
+    if (!joined->merged_counts.count)
+        sort_by_leading_key(joined->samples.items, joined->samples.count, sizeof(Sample));
 }
 
 static void run_join(void *collector, size_t index, size_t worker)
@@ -147,11 +128,12 @@ static void mark_locations(const uint32_t *locations, size_t count, bool *is_use
 
 void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used)
 {
-    /* Only joining tells which samples gained nothing, and so which stacks are left out. */
+    /* Only subtracting tells which samples gained nothing, and so which stacks are left out. */
     if (collector->has_counters) {
-        const Profile *profile = collector->profile;
+        const SampleTables *joined = &collector->loader->tables;
+        subtract_counters(collector);
         join_samples(collector);
-        vec_foreach (stack, &profile->stacks)
+        vec_foreach (stack, &joined->stacks)
             mark_locations(stack->locations, stack->depth, location_is_used);
         return;
     }

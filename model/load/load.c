@@ -2,173 +2,124 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/load/load_warnings.h"
 #include "model/load/replay.h"
 #include "model/profile/archive.h"
-#include "model/query/health.h"
 
-#include <inttypes.h>
+_Static_assert(FIRST_MADE_UP_TIME == TIME_MADE_UP, "samples keep the recording's times");
 
 /* How long unwinding may take once the user has stopped the reading. */
 static const double seconds_after_cancel = 0.5;
 
-static void describe_recording(const Recording *recording, Profile *profile)
+static Unit unit_of(const EventAttr *attr)
 {
-    Interner *strings = &profile->strings;
+    enum { CPU_CLOCK, TASK_CLOCK };
+    bool is_clock = attr->type == EVENT_SOFTWARE && (attr->config == CPU_CLOCK || attr->config == TASK_CLOCK);
+    return is_clock || attr->is_off_cpu ? UNIT_NANOSECONDS : UNIT_COUNT;
+}
+
+static void describe_recording(const Loader *loader)
+{
+    const Recording *recording = loader->recording;
     const Origin *origin = &recording->origin;
-    profile->origin = (Origin){intern_name(strings, origin->host),         intern_name(strings, origin->kernel_release),
-                               intern_name(strings, origin->perf_version), intern_name(strings, origin->arch),
-                               intern_name(strings, origin->cpu),          intern_name(strings, origin->command)};
-    profile->lost_records = recording->lost_records;
-    profile->lost_samples = recording->lost_samples;
-    profile->aux_kind = recording->aux_kind;
+    const Arch *arch = loader->machine->arch;
+    builder_describe_first_run(loader->builder, (Run){.host = origin->host,
+                                                      .kernel_release = origin->kernel_release,
+                                                      .perf_version = origin->perf_version,
+                                                      .arch = origin->arch || !arch ? origin->arch : arch->name,
+                                                      .cpu = origin->cpu,
+                                                      .command = origin->command,
+                                                      .aux_kind = recording->aux_kind,
+                                                      .can_unwind = arch,
+                                                      .lost_records = recording->lost_records,
+                                                      .lost_samples = recording->lost_samples});
     vec_foreach (attr, &recording->events.attrs) {
-        CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DUMP
-                         : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_BRANCHES
-                         : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_CHAIN
+        CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DWARF
+                         : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_LBR
+                         : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_FP
                                                                                   : CALL_GRAPH_NONE;
-        vec_push(&profile->events, (Event){intern_name(strings, attr->name), attr->period, attr->is_frequency,
-                                           (uint8_t)kind, attr->max_stack, attr->dump_size, 0, false});
+        builder_add_event(loader->builder, (Event){attr->name, attr->period, attr->is_frequency, (uint8_t)kind,
+                                                   (uint8_t)unit_of(attr), attr->max_stack, attr->dump_size, 0});
     }
+    if (loader->options->stitch)
+        builder_mark_stitched(loader->builder);
 }
 
-static void warn_of_recording(Profile *profile)
+static void load_scanned(Loader *loader, Binaries *binaries)
 {
-    Warnings *warnings = &profile->warnings;
-    if (profile->is_partial)
-        warnings_add(warnings, "loading was cancelled: the profile is partial");
-    /* Newer perf repeats the records that the buffer lost as lost samples, so the two are not added. */
-    if (profile->lost_records)
-        warnings_add(warnings, "%" PRIu64 " records were lost while recording; lower -F or raise -m",
-                     profile->lost_records);
-    else if (profile->lost_samples)
-        warnings_add(warnings, "%" PRIu64 " samples were lost while recording", profile->lost_samples);
-    if (profile->aux_kind)
-        warnings_add(warnings,
-                     "the recording holds undecoded AUX trace data (%s); `perf inject --itrace` turns it into samples",
-                     profile->aux_kind);
-    bool has_dumps = false;
-    vec_foreach (event, &profile->events)
-        has_dumps |= event->call_graph == CALL_GRAPH_DUMP && event->sample_count;
-    if (has_dumps && !profile->can_unwind)
-        warnings_add(warnings, "cannot unwind stack dumps of %s: only the kernel's own chains are shown",
-                     profile->origin.arch ? profile->origin.arch : "an unknown architecture");
-}
-
-static void warn_of_dso(Profile *profile, const Dso *dso)
-{
-    static const char *const remedies[DSO_KINDS] = {
-        [DSO_FILE] = "showing addresses (try --symfs or --buildid-dir)",
-        [DSO_VDSO] = "showing addresses (try --buildid-dir)",
-        [DSO_JIT] = "showing addresses",
-        [DSO_KERNEL] = "showing addresses (try --kallsyms or --vmlinux)",
-        [DSO_MODULE] = "showing addresses (try --kallsyms)",
-    };
-    const char *name = dso->kind == DSO_JIT ? dso->name : dso->path;
-    if (dso->status == DSO_UNVERIFIED)
-        warnings_add(&profile->warnings, "%s: %s", name, dso->problem);
-    else if (dso->problem)
-        warnings_add(&profile->warnings, "%s: %s; %s", name, dso->problem, remedies[dso->kind]);
-    if (dso->flaw)
-        warnings_add(&profile->warnings, "%s: %s", name, dso->flaw);
-}
-
-static void load_scanned(const Recording *recording, const LoadOptions *options, Profile *profile)
-{
+    const LoadOptions *options = loader->options;
     Progress *progress = options->search.progress;
-    profile->is_partial = progress_take_cancel(progress);
-    describe_recording(recording, profile);
-    profile->machine = replay_changes(recording, profile->search, &profile->warnings);
-    profile->can_unwind = profile->machine->arch;
-    if (profile->can_unwind && !profile->origin.arch)
-        profile->origin.arch = intern_string(&profile->strings, profile->machine->arch->name);
-    Collector *collector = collect_samples(
-        recording, options, profile->is_partial ? monotonic_seconds() + seconds_after_cancel : 0, profile);
+    bool was_cancelled = progress_take_cancel(progress);
+    loader->machine = replay_changes(loader->recording, &options->search, builder_warnings(loader->builder));
+    describe_recording(loader);
+    Collector *collector = collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
+
     TaskQueue queue = task_queue_new(options->workers);
-    AUTO_FREE bool *location_is_used = xcalloc(profile->machine->locations.count, sizeof(bool));
+    AUTO_FREE bool *location_is_used = xcalloc(loader->machine->locations.count, sizeof(bool));
     join_samples_soon(collector, &queue, location_is_used);
-    symbolize(location_is_used, &queue, profile);
-    profile->is_partial |= progress_take_cancel(progress);
-}
+    symbolize(loader, location_is_used, &queue, binaries);
+    add_threads(loader);
+    if (progress_take_cancel(progress) || was_cancelled)
+        builder_mark_partial(loader->builder);
 
-static bool load_recording(Input *input, const LoadOptions *options, Profile *profile, Error *error)
-{
-    Recording recording;
-    bool good = recording_open(&recording, input, &profile->warnings, error) &&
-                recording_scan(&recording, options->search.progress, error);
-    if (good)
-        load_scanned(&recording, options, profile);
-    recording_free(&recording);
-    if (!good)
-        return false;
-    warn_of_recording(profile);
-    vec_foreach (dso, &profile->dsos)
-        warn_of_dso(profile, dso);
-    return true;
-}
-
-/* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
-static void distrust_huge_periods(Profile *profile)
-{
-    bool overflows = false;
-    vec_foreach (event, &profile->events) {
-        overflows |= event->periods_overflow;
-        if (event->periods_overflow)
-            warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
-                         event->name);
-    }
-    if (!overflows)
-        return;
-    vec_foreach (sample, &profile->samples)
-        sample->period = profile->events.items[sample->event].periods_overflow ? sample_multiplicity(profile, sample)
-                                                                               : sample->period;
-    profile_summarize(profile);
-}
-
-static void warn_of_futile_stitching(Profile *profile)
-{
-    bool has_cut = false, has_stitched = false;
-    vec_foreach (stack, &profile->stacks) {
-        has_cut |= stack->end == END_DUMP_EXHAUSTED;
-        has_stitched |= stack->end == END_STITCHED;
-    }
-    if (has_cut && !has_stitched && !(profile->is_archive && profile->is_stitched))
-        warnings_add(&profile->warnings, "--stitch repaired nothing: %s",
-                     profile->is_archive          ? "it needs the recording, so give it to `cgbrowse archive`"
-                     : health_can_stitch(profile) ? "the cut stacks match no whole one, or conflicting ones"
-                                                  : "the threads with cut stacks have no whole stack to borrow from");
+    binaries->set = loader->machine->files;
+    loader->machine->files = NULL;
+    machine_free(loader->machine);
+    vec_free(&loader->threads);
 }
 
 /* `perf record --kcore` keeps the kernel's symbols beside the data. */
-static const SearchOptions *search_for(const Input *input, const SearchOptions *given, Profile *profile)
+static const LoadOptions *options_for(const Input *input, const LoadOptions *given, Interner *strings)
 {
+    LoadOptions *own = arena_copy(&strings->arena, given, sizeof *given);
     AUTO_FREE char *kallsyms = input->directory ? path_join(input->directory, "kcore_dir/kallsyms") : NULL;
-    if (given->kallsyms || !kallsyms || !is_regular_file(kallsyms))
-        return given;
-    SearchOptions *own = arena_copy(&profile->strings.arena, given, sizeof *given);
-    own->kallsyms = intern_string(&profile->strings, kallsyms);
+    if (!given->search.kallsyms && kallsyms && is_regular_file(kallsyms))
+        own->search.kallsyms = intern_string(strings, kallsyms);
+    own->search.skips_lines = !(given->needs & NEEDS_LINES);
     return own;
 }
 
-Profile *profile_load(const char *path, const LoadOptions *options, Error *error)
+static bool load_recording(Input *input, const LoadOptions *options, ProfileBuilder *builder, Binaries *binaries,
+                           Error *error)
 {
-    Profile *profile = xcalloc(1, sizeof *profile);
-    profile->path = intern_string(&profile->strings, path);
+    Recording recording;
+    bool good = recording_open(&recording, input, builder_warnings(builder), error) &&
+                recording_scan(&recording, options->search.progress, error);
+    if (good) {
+        Loader loader = {&recording, options_for(input, options, builder_strings(builder)), .builder = builder};
+        load_scanned(&loader, binaries);
+        warn_of_recording(builder);
+    }
+    recording_free(&recording);
+    return good;
+}
+
+const Profile *profile_load(const char *path, const LoadOptions *given, Binaries *binaries, Error *error)
+{
+    LoadOptions options = *given;
+    options.needs |= options.stitch ? NEEDS_SINGLE_SAMPLES : 0;
+    Warnings early = {0};
     Input input;
-    bool good = input_open(&input, path, options->search.progress, &profile->warnings, error);
-    if (good) {
-        profile->search = search_for(&input, &options->search, profile);
-        good = archive_is_in(&input) ? archive_read(&input, profile, error)
-                                     : load_recording(&input, options, profile, error);
+    bool good = input_open(&input, path, options.search.progress, &early, error),
+         is_archive = good && archive_is_in(input.fd);
+    ProfileBuilder *builder = builder_new(path, is_archive ? NEEDS_ALL : options.needs);
+    Binaries unwanted = {0};
+    if (!is_archive) {
+        *builder_warnings(builder) = early;
+        early = (Warnings){0};
     }
+    good = good && (is_archive ? archive_read(input.fd, input.size, builder, error)
+                               : load_recording(&input, &options, builder, binaries ? binaries : &unwanted, error));
     input_close(&input);
-    if (good) {
-        distrust_huge_periods(profile);
-        if (options->stitch)
-            warn_of_futile_stitching(profile);
-        return profile;
+    binaries_free(&unwanted);
+    warnings_free(&early);
+    if (!good) {
+        error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);
+        builder_abandon(builder);
+        return NULL;
     }
-    error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);
-    profile_free(profile);
-    return NULL;
+    if (options.stitch)
+        warn_of_futile_stitching(builder);
+    return builder_finish(builder);
 }

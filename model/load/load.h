@@ -1,14 +1,17 @@
 /* Loads a recording or an archive. */
 #pragma once
 
+#include "base/search_options.h"
+#include "model/code/binaries.h"
 #include "model/profile/profile.h"
 
 typedef struct {
-    SearchOptions search; /* must outlive the profile */
+    SearchOptions search; /* must outlive the binaries */
     size_t workers;
     bool stitch;
-    bool may_merge_samples; /* only each stack's cost will be asked for, so samples need not be told apart */
+    Needs needs;
 } LoadOptions;
 
-/* NULL if the input cannot be used. Cancelling through the progress gives a partial profile. */
-Profile *profile_load(const char *path, const LoadOptions *options, Error *error);
+/* NULL if the input cannot be used. Cancelling through the progress gives a partial profile. `binaries` is zeroed, or
+ * NULL if no machine code will be read. */
+const Profile *profile_load(const char *path, const LoadOptions *options, Binaries *binaries, Error *error);

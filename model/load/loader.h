@@ -3,15 +3,30 @@
 
 #include "base/task_queue.h"
 #include "model/load/load.h"
+#include "model/profile/builder.h"
+#include "perfdata/recording.h"
+#include "unwind/unwinder.h"
+
+typedef struct {
+    const Recording *recording;
+    const LoadOptions *options;
+    ProfileBuilder *builder;
+    Machine *machine;
+    SampleTables tables; /* until they are symbolized, the stacks hold the ids of raw locations */
+    Threads threads;
+} Loader;
 
 typedef struct Collector Collector;
 
 /* Unwinds every sample. */
-Collector *collect_samples(const Recording *recording, const LoadOptions *options, double deadline, Profile *profile);
+Collector *collect_samples(Loader *loader, double deadline);
 
-/* Marks the locations that stacks use. By the time the queue has run, the collector is freed and the profile has its
- * samples, threads, layouts and stacks, which hold the ids of locations so far. */
+/* Marks the raw locations that stacks use. By the time the queue has run, the collector is freed and the loader has its
+ * tables and threads. */
 void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used);
 
-/* Runs the queue, turns the locations that stacks use into locations, and fills dsos, frames, functions and sources. */
-void symbolize(const bool *location_is_used, TaskQueue *queue, Profile *profile);
+/* Runs the queue, and adds the DSOs, locations, frames, functions and sources that stacks use. */
+void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, Binaries *binaries);
+
+/* Adds the threads, each with its start and its parent. */
+void add_threads(const Loader *loader);

@@ -10,43 +10,44 @@ typedef struct {
     uint64_t address, raw;
 } UsedLocation;
 
-static char *dso_name(const DsoFiles *binary)
+static char *dso_name(const DsoFiles *files)
 {
-    if (binary->kind == DSO_JIT)
-        return xprintf("[JIT] pid %d", binary->origin.pid);
-    return binary->kind == DSO_MODULE ? kernel_module_name(binary->path) : xstrdup(path_base(binary->path));
+    if (files->kind == DSO_JIT)
+        return xprintf("[JIT] pid %d", files->origin.pid);
+    return files->kind == DSO_MODULE ? kernel_module_name(files->path) : xstrdup(path_base(files->path));
 }
 
-static Dso describe_dso(const ResolveRequest *request, Interner *strings)
+static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
 {
-    DsoFiles *binary = request->dso;
-    const ElfFile *file = binary->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(binary) : NULL;
-    AUTO_FREE char *name = dso_name(binary);
+    DsoFiles *files = request->dso;
+    const ElfFile *file = files->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(files) : NULL;
+    AUTO_FREE char *name = dso_name(files);
     AUTO_BUFFER tried = {0};
-    vec_foreach (path, &binary->tried)
+    vec_foreach (path, &files->tried)
         buffer_printf(&tried, "%s\n", *path);
     /* Pages such as [vsyscall] never have a file. */
-    bool is_special = binary->kind == DSO_FILE && *binary->path == '[';
-    return (Dso){
-        .path = intern_name(strings, binary->path),
-        .name = intern_name(strings, name),
-        .kind = (uint8_t)binary->kind,
-        .status = (uint8_t)binary->status,
-        .has_file = file,
-        .has_dwarf = dwarf_file,
-        .build_id = file ? file->build_id : binary->recorded_id,
-        .modified = file ? (uint64_t)file->modified : 0,
-        .problem = is_special ? NULL : intern_string(strings, binary->problem),
-        .flaw = intern_string(strings, request->flaw),
-        .tried = intern_string(strings, buffer_string(&tried)),
-        .debug_path = dwarf_file ? intern_string(strings, dwarf_file->path) : NULL,
-        .binary = binary,
-    };
+    bool is_special = files->kind == DSO_FILE && *files->path == '[' && files->status == DSO_MISSING;
+    builder_add_dso(builder, (Dso){
+                                 .path = files->path,
+                                 .name = name,
+                                 .kind = (uint8_t)files->kind,
+                                 .status = (uint8_t)files->status,
+                                 .has_file = file,
+                                 .has_dwarf = dwarf_file,
+                                 .build_id = file ? file->build_id : files->recorded_id,
+                                 .modified = file ? (uint64_t)file->modified : 0,
+                                 .problem = is_special ? NULL : files->problem,
+                                 .problem_fix = files->problem ? files->fix : NULL,
+                                 .flaw = request->flaw,
+                                 .flaw_fix = request->flaw ? request->fix : NULL,
+                                 .tried = buffer_string(&tried),
+                                 .debug_path = dwarf_file ? dwarf_file->path : NULL,
+                             });
 }
 
 /* Numbers the locations that stacks use by DSO and address, and makes a request for each DSO that has any. */
-static size_t list_places(const Machine *machine, const bool *location_is_used, uint32_t *final_of_raw,
-                          ResolvedLocation *resolved, ResolveRequest *requests)
+static size_t list_locations(const Machine *machine, const bool *location_is_used, uint32_t *final_of_raw,
+                             ResolvedLocation *resolved, ResolveRequest *requests)
 {
     VEC(UsedLocation) used = {0};
     size_t request_count = 0;
@@ -70,20 +71,23 @@ static size_t list_places(const Machine *machine, const bool *location_is_used, 
     return request_count;
 }
 
-void symbolize(const bool *location_is_used, TaskQueue *queue, Profile *profile)
+void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, Binaries *binaries)
 {
-    const Machine *machine = profile->machine;
+    const Machine *machine = loader->machine;
     AUTO_FREE uint32_t *final_of_raw = indices_new(machine->locations.count);
     AUTO_FREE ResolvedLocation *resolved = xcalloc(machine->locations.count, sizeof *resolved);
     AUTO_FREE ResolveRequest *requests = xcalloc(machine->dsos.count, sizeof *requests);
-    size_t count = list_places(machine, location_is_used, final_of_raw, resolved, requests);
+    size_t count = list_locations(machine, location_is_used, final_of_raw, resolved, requests);
     ResolvedStrings store = {0};
-    resolve_locations(requests, count, queue, profile->search->progress, &store);
-    vec_foreach (stack, &profile->stacks)
+    resolve_locations(requests, count, queue, loader->options->search.progress, &store);
+    vec_foreach (stack, &loader->tables.stacks)
         for (uint32_t i = 0, *entries = (uint32_t *)stack->locations; i < stack->depth; i++)
             entries[i] = final_of_raw[entries[i]];
-    for (size_t i = 0; i < count; i++)
-        vec_push(&profile->dsos, describe_dso(&requests[i], &profile->strings));
-    build_frames(requests, count, profile);
+    builder_adopt_samples(loader->builder, &loader->tables);
+    for (size_t i = 0; i < count; i++) {
+        add_dso(&requests[i], loader->builder);
+        vec_push(&binaries->of_dso, requests[i].dso);
+    }
+    build_frames(requests, count, loader->builder);
     resolved_strings_free(&store);
 }

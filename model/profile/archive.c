@@ -3,25 +3,28 @@
 
 #include "base/compress.h"
 #include "base/file.h"
-#include "model/code/sources.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
 static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
-enum { VERSION = 1 };
-
-_Static_assert(END_STITCHED == 8 && END_STACK_SWITCH == 9 && DSO_BPF == 6 && DSO_REFUSED == 4 &&
-                   CALL_GRAPH_BRANCHES == 3,
+_Static_assert(END_KINDS == 10 && DSO_KINDS == 10 && DSO_REFUSED == 4 && CALL_GRAPH_LBR == 3,
                "these numbers are part of the format in docs/formats.md: a change needs a new version");
 
 typedef struct {
-    Profile *profile;
-    Buffer *output; /* NULL when reading */
-    Cursor input;
-    bool with_sources;
+    const Profile *profile; /* when reading, as far as it is built */
+    uint32_t version;
     StringVec strings; /* in the order of their first use */
+
+    Buffer *output; /* NULL when reading */
     Map string_numbers;
+    SourceReader *read_source;
+    void *context;
+
+    Cursor input;
+    ProfileBuilder *builder;
 } Coder;
 
 static uint64_t code_number(Coder *coder, uint64_t value)
@@ -74,7 +77,7 @@ static void code_string(Coder *coder, const char **text)
     if (number == fresh) {
         Cursor bytes = code_bytes(coder, *text, coder->output && *text ? strlen(*text) : 0);
         AUTO_FREE char *copy = xstrndup((const char *)bytes.at, MIN(cursor_left(&bytes), LIMIT_NAME_READ));
-        vec_push(&coder->strings, coder->output ? *text : intern_name(&coder->profile->strings, copy));
+        vec_push(&coder->strings, coder->output ? *text : intern_name(builder_strings(coder->builder), copy));
     }
     *text = number ? coder->strings.items[number - 1] : NULL;
 }
@@ -91,183 +94,222 @@ static bool has_row(const Coder *coder, size_t index, uint64_t count)
     return index < count && (coder->output || !coder->input.overrun);
 }
 
+/* Whether a row has just been read, and is sound. */
+static bool is_read(const Coder *coder)
+{
+    return !coder->output && !coder->input.overrun;
+}
+
+/* Each row is coded as a copy. */
 #define TABLE(table, code_row)                                                                                         \
     do {                                                                                                               \
         uint64_t count = code_below(coder, (table)->count, NONE);                                                      \
-        for (size_t row = 0; has_row(coder, row, count); row++) {                                                      \
-            if (!coder->output)                                                                                        \
-                vec_push(table, {0});                                                                                  \
-            code_row(coder, &(table)->items[row], row);                                                                \
-        }                                                                                                              \
+        for (size_t index = 0; has_row(coder, index, count); index++)                                                  \
+            code_row(coder, coder->output ? (table)->items[index] : (__typeof__((table)->items[0])){0}, index);        \
     } while (0)
 
-static void code_summary(Coder *coder, Profile *profile)
+static void code_summary(Coder *coder)
 {
-    Origin *origin = &profile->origin;
-    const char **const texts[] = {&origin->host, &origin->kernel_release, &origin->perf_version, &origin->arch,
-                                  &origin->cpu,  &origin->command,        &profile->aux_kind};
+    Run run = *profile_run(coder->profile);
+    const char **const texts[] = {&run.host, &run.kernel_release, &run.perf_version, &run.arch,
+                                  &run.cpu,  &run.command,        &run.aux_kind};
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
         code_string(coder, texts[i]);
-    NUMBER(profile->can_unwind);
-    NUMBER(profile->is_partial);
-    NUMBER(profile->is_stitched);
-    NUMBER(profile->lost_records);
-    NUMBER(profile->lost_samples);
+    NUMBER(run.can_unwind);
+    if (code_number(coder, coder->profile->is_partial) && is_read(coder))
+        builder_mark_partial(coder->builder);
+    if (code_number(coder, coder->profile->is_stitched) && is_read(coder))
+        builder_mark_stitched(coder->builder);
+    NUMBER(run.lost_records);
+    NUMBER(run.lost_samples);
+    run.is_archive = true;
+    if (is_read(coder))
+        builder_describe_first_run(coder->builder, run);
 }
 
-static void code_warning(Coder *coder, char **warning, size_t row)
+static void code_warning(Coder *coder, const char *warning, size_t index)
 {
-    (void)row;
-    Cursor text = code_bytes(coder, *warning, *warning ? strlen(*warning) : 0);
-    if (!*warning)
-        *warning = xstrndup((const char *)text.at, cursor_left(&text));
+    (void)index;
+    Cursor text = code_bytes(coder, warning, warning ? strlen(warning) : 0);
+    AUTO_FREE char *copy = xstrndup((const char *)text.at, cursor_left(&text));
+    if (is_read(coder))
+        vec_push(builder_warnings(coder->builder), xstrdup(copy));
 }
 
-static void code_event(Coder *coder, Event *event, size_t row)
+/* Version 1 has only the name to go by. */
+static Unit unit_by_name(const char *name)
 {
-    require(coder, row < LIMIT_EVENTS);
-    code_name(coder, &event->name);
-    NUMBER(event->period);
-    NUMBER(event->is_frequency);
-    BELOW(event->call_graph, CALL_GRAPH_BRANCHES + 1);
-    NUMBER(event->max_stack);
-    NUMBER(event->dump_size);
+    name += starts_with(name, "software/") ? strlen("software/") : 0;
+    return starts_with(name, "cpu-clock") || starts_with(name, "task-clock") || starts_with(name, "offcpu-time")
+               ? UNIT_NANOSECONDS
+               : UNIT_COUNT;
 }
 
-static void code_dso(Coder *coder, Dso *dso, size_t row)
+static void code_event(Coder *coder, Event event, size_t index)
 {
-    (void)row;
-    code_name(coder, &dso->path);
-    code_name(coder, &dso->name);
-    BELOW(dso->kind, DSO_KINDS);
-    BELOW(dso->status, DSO_REFUSED + 1);
-    NUMBER(dso->has_file);
-    NUMBER(dso->has_dwarf);
-    Cursor id = code_bytes(coder, dso->build_id.bytes, dso->build_id.size);
-    dso->build_id = build_id_from(id.at, cursor_left(&id));
-    NUMBER(dso->modified);
-    code_string(coder, &dso->problem);
-    code_string(coder, &dso->flaw);
-    code_name(coder, &dso->tried);
-    code_string(coder, &dso->debug_path);
+    require(coder, index < LIMIT_EVENTS);
+    code_name(coder, &event.name);
+    NUMBER(event.period);
+    NUMBER(event.is_frequency);
+    BELOW(event.call_graph, CALL_GRAPH_LBR + 1);
+    NUMBER(event.max_stack);
+    NUMBER(event.dump_size);
+    if (coder->version >= 2)
+        BELOW(event.unit, UNIT_NANOSECONDS + 1);
+    else if (event.name)
+        event.unit = (uint8_t)unit_by_name(event.name);
+    if (is_read(coder))
+        builder_add_event(coder->builder, event);
 }
 
-static void code_function(Coder *coder, Function *function, size_t row)
+static void code_dso(Coder *coder, Dso dso, size_t index)
 {
-    (void)row;
-    BELOW(function->dso, coder->profile->dsos.count);
-    code_name(coder, &function->name);
-    code_string(coder, &function->static_in);
-    NUMBER(function->is_named);
-}
-
-static void code_source(Coder *coder, Source *source, size_t row)
-{
-    code_name(coder, &source->path);
-    BELOW(source->dso, coder->profile->dsos.count);
-    Cursor checksum = code_bytes(coder, &source->checksum, source->has_checksum ? sizeof(Md5) : 0);
-    source->has_checksum = cursor_left(&checksum) == sizeof(Md5);
-    memmove(&source->checksum, checksum.at, source->has_checksum ? sizeof(Md5) : 0);
-
-    const SourceText *text = coder->with_sources ? source_get(coder->profile, (uint32_t)row) : &(SourceText){0};
-    if (!code_number(coder, source_is_found(text)))
-        return;
-    uint64_t modified = code_number(coder, (uint64_t)text->modified);
-    Cursor bytes = code_bytes(coder, text->bytes.items, text->bytes.count);
-    require(coder, cursor_left(&bytes) <= LIMIT_SOURCE_SIZE);
-    if (!coder->output && !coder->input.overrun) {
-        source->text = xcalloc(1, sizeof(SourceText));
-        source->text->modified = (time_t)modified;
-        source_text_set(source->text, bytes.at, cursor_left(&bytes));
+    (void)index;
+    code_name(coder, &dso.path);
+    code_name(coder, &dso.name);
+    BELOW(dso.kind, DSO_KINDS);
+    BELOW(dso.status, DSO_REFUSED + 1);
+    NUMBER(dso.has_file);
+    NUMBER(dso.has_dwarf);
+    Cursor id = code_bytes(coder, dso.build_id.bytes, dso.build_id.size);
+    dso.build_id = build_id_from(id.at, cursor_left(&id));
+    NUMBER(dso.modified);
+    code_string(coder, &dso.problem);
+    code_string(coder, &dso.flaw);
+    code_name(coder, &dso.tried);
+    code_string(coder, &dso.debug_path);
+    if (coder->version >= 2) {
+        code_string(coder, &dso.problem_fix);
+        code_string(coder, &dso.flaw_fix);
     }
+    if (is_read(coder))
+        builder_add_dso(coder->builder, dso);
+}
+
+static void code_function(Coder *coder, Function function, size_t index)
+{
+    (void)index;
+    BELOW(function.dso, coder->profile->dsos.count);
+    code_name(coder, &function.name);
+    code_string(coder, &function.static_in);
+    NUMBER(function.is_named);
+    if (is_read(coder))
+        builder_add_function(coder->builder, function);
+}
+
+static void code_source(Coder *coder, Source source, size_t index)
+{
+    code_name(coder, &source.path);
+    BELOW(source.dso, coder->profile->dsos.count);
+    Cursor checksum = code_bytes(coder, &source.checksum, source.has_checksum ? sizeof(Md5) : 0);
+    source.has_checksum = cursor_left(&checksum) == sizeof(Md5);
+    memmove(&source.checksum, checksum.at, source.has_checksum ? sizeof(Md5) : 0);
+    source.text = NULL;
+    if (coder->read_source)
+        coder->read_source(coder->context, (uint32_t)index, &source);
+    if (code_number(coder, source.text != NULL)) {
+        NUMBER(source.modified);
+        Cursor bytes = code_bytes(coder, source.text, source.size);
+        require(coder, cursor_left(&bytes) <= LIMIT_SOURCE_SIZE);
+        source.text = (const char *)bytes.at;
+        source.size = cursor_left(&bytes);
+    }
+    if (is_read(coder))
+        builder_add_source(coder->builder, source);
 }
 
 static void code_frame(Coder *coder, Frame *frame)
 {
     BELOW(frame->function, coder->profile->functions.count);
     code_string(coder, &frame->name);
-    frame->source = (uint32_t)code_below(coder, frame->source + 1U, coder->profile->sources.count + 1) - 1;
-    NUMBER(frame->line);
+    frame->line.source = (uint32_t)code_below(coder, frame->line.source + 1U, coder->profile->sources.count + 1) - 1;
+    NUMBER(frame->line.number);
+    if (coder->version >= 2)
+        frame->line_is_from_name = code_below(coder, frame->line_is_from_name, 2);
 }
 
-static void code_location(Coder *coder, Location *location, size_t row)
+static void code_location(Coder *coder, Location location, size_t index)
 {
-    Profile *profile = coder->profile;
-    BELOW(location->dso, profile->dsos.count);
-    location->address = code_near(coder, location->address, row ? location[-1].address : 0);
-    location->file_offset = code_near(coder, location->file_offset, location->address);
-    location->start = code_near(coder, location->start, location->address);
-    location->end = code_near(coder, location->end, location->address);
-    code_string(coder, &location->symbol);
-    require(coder, BELOW(location->frame_count, LIMIT_INLINE_DEPTH + 1) > 0);
-    if (!coder->output)
-        location->first_frame = vec_next_index(&profile->frames);
-    for (uint32_t i = 0; has_row(coder, i, location->frame_count + 1); i++) {
-        if (!coder->output)
-            vec_push(&profile->frames, (Frame){.location = (uint32_t)row, .is_inlined = i + 1 < location->frame_count});
-        Frame *frame = &profile->frames.items[location->first_frame + i];
-        code_frame(coder, frame);
-        frame->repeats = i && i < location->frame_count && frame[-1].function == frame->function;
+    const Profile *profile = coder->profile;
+    BELOW(location.dso, profile->dsos.count);
+    location.address = code_near(coder, location.address, index ? profile->locations.items[index - 1].address : 0);
+    location.file_offset = code_near(coder, location.file_offset, location.address);
+    location.start = code_near(coder, location.start, location.address);
+    location.end = code_near(coder, location.end, location.address);
+    code_string(coder, &location.symbol);
+    require(coder, BELOW(location.frame_count, LIMIT_INLINE_DEPTH + 1) > 0);
+    Frame frames[LIMIT_INLINE_DEPTH + 1];
+    for (uint32_t i = 0; has_row(coder, i, location.frame_count + 1); i++) {
+        frames[i] = coder->output ? *frame_at(profile, location.first_frame + i) : (Frame){0};
+        code_frame(coder, &frames[i]);
     }
+    if (is_read(coder))
+        builder_add_location(coder->builder, location, frames);
 }
 
-static void code_stack(Coder *coder, Stack *stack, size_t row)
+static void code_stack(Coder *coder, Stack stack, size_t index)
 {
-    (void)row;
-    BELOW(stack->end, END_KINDS);
-    require(coder, BELOW(stack->depth, LIMIT_STACK_DEPTH + 1) > 0);
-    BELOW(stack->inferred_from, stack->depth + 1ULL);
-    if (!coder->output)
-        stack->locations = arena_alloc(&coder->profile->stack_memory, stack->depth * sizeof(uint32_t));
-    for (uint32_t i = 0, *locations = (uint32_t *)stack->locations; i < stack->depth; i++)
-        BELOW(locations[i], coder->profile->locations.count);
+    (void)index;
+    BELOW(stack.end, END_KINDS);
+    require(coder, BELOW(stack.depth, LIMIT_STACK_DEPTH + 1) > 0);
+    BELOW(stack.inferred_from, stack.depth + 1ULL);
+    uint32_t locations[LIMIT_STACK_DEPTH];
+    for (uint32_t i = 0; i < stack.depth; i++)
+        locations[i] =
+            (uint32_t)code_below(coder, coder->output ? stack.locations[i] : 0, coder->profile->locations.count);
+    stack.locations = locations;
+    if (is_read(coder))
+        builder_add_stack(coder->builder, stack);
 }
 
-static void code_layouts(Coder *coder, Interner *layouts)
+static void code_layout(Coder *coder, Interned layout, size_t index)
 {
     VEC(Placement) placements = {0};
-    uint64_t count = code_below(coder, layouts->entries.count, NONE);
-    for (size_t row = 0; has_row(coder, row, count); row++) {
-        placements.count = 0;
-        if (coder->output)
-            vec_append(&placements, layouts->entries.items[row].data,
-                       layouts->entries.items[row].size / sizeof(Placement));
-        uint64_t length = code_below(coder, placements.count, LIMIT_STACK_DEPTH + 1);
-        for (size_t i = 0; has_row(coder, i, length); i++) {
-            if (!coder->output)
-                vec_push(&placements, (Placement){0});
-            NUMBER(placements.items[i].depth);
-            NUMBER(placements.items[i].bias);
-        }
-        require(coder, intern(layouts, placements.items, placements.count * sizeof(Placement)) == row);
+    uint64_t length = code_below(coder, layout.size / sizeof(Placement), LIMIT_STACK_DEPTH + 1);
+    for (size_t i = 0; has_row(coder, i, length); i++) {
+        vec_push(&placements, coder->output ? ((const Placement *)layout.data)[i] : (Placement){0});
+        NUMBER(placements.items[i].depth);
+        NUMBER(placements.items[i].bias);
     }
+    if (is_read(coder))
+        require(coder, builder_add_layout(coder->builder, placements.items, placements.count) == index);
     vec_free(&placements);
 }
 
-static void code_thread(Coder *coder, Thread *thread, size_t row)
+static void code_thread(Coder *coder, Thread thread, size_t index)
 {
-    (void)row;
-    SIGNED(thread->pid);
-    SIGNED(thread->tid);
-    code_string(coder, &thread->comm);
+    (void)index;
+    SIGNED(thread.pid);
+    SIGNED(thread.tid);
+    code_string(coder, &thread.comm);
+    if (coder->version >= 2) {
+        SIGNED(thread.parent_pid);
+        NUMBER(thread.start_time);
+    }
+    if (is_read(coder))
+        builder_add_thread(coder->builder, thread);
 }
 
-static void code_sample(Coder *coder, Sample *sample, size_t row)
+static void code_sample(Coder *coder, Sample sample, size_t index)
 {
     const Profile *profile = coder->profile;
-    sample->time = code_near(coder, sample->time, row ? sample[-1].time : 0);
-    sample->period = code_near(coder, sample->period, row ? sample[-1].period : 0);
-    BELOW(sample->stack, profile->stacks.count);
-    BELOW(sample->thread, profile->threads.count);
-    BELOW(sample->layout, profile->layouts.entries.count);
-    NUMBER(sample->cpu);
-    BELOW(sample->event, profile->events.count);
+    const Sample *previous = index ? &profile_samples(profile)->items[index - 1] : &(Sample){0};
+    sample.time = code_near(coder, sample.time, previous->time);
+    sample.period = code_near(coder, sample.period, previous->period);
+    BELOW(sample.stack, profile->stacks.count);
+    BELOW(sample.thread, profile->threads.count);
+    BELOW(sample.layout, profile->layouts.entries.count);
+    NUMBER(sample.cpu);
+    BELOW(sample.event, profile->events.count);
+    if (is_read(coder))
+        builder_add_sample(coder->builder, sample);
 }
 
 static void code_profile(Coder *coder)
 {
-    Profile *profile = coder->profile;
-    code_summary(coder, profile);
+    const Profile *profile = coder->profile;
+    CHECK(profile->has == NEEDS_ALL && profile->runs.count == 1);
+    code_summary(coder);
     TABLE(&profile->warnings, code_warning);
     TABLE(&profile->events, code_event);
     TABLE(&profile->dsos, code_dso);
@@ -275,32 +317,32 @@ static void code_profile(Coder *coder)
     TABLE(&profile->sources, code_source);
     TABLE(&profile->locations, code_location);
     TABLE(&profile->stacks, code_stack);
-    code_layouts(coder, &profile->layouts);
+    TABLE(&profile->layouts.entries, code_layout);
     TABLE(&profile->threads, code_thread);
-    TABLE(&profile->samples, code_sample);
+    TABLE(profile_samples(profile), code_sample);
     vec_free(&coder->strings);
     map_free(&coder->string_numbers);
 }
 
-bool archive_decode(Cursor payload, Profile *profile)
+bool archive_decode(Cursor payload, uint32_t version, ProfileBuilder *builder)
 {
-    Coder coder = {.profile = profile, .input = payload};
+    Coder coder = {.profile = builder_draft(builder), .version = version, .input = payload, .builder = builder};
     code_profile(&coder);
-    if (coder.input.overrun || cursor_left(&coder.input) || !profile->events.count)
-        return false;
-    profile->is_archive = true;
-    profile_summarize(profile);
-    return true;
+    return !coder.input.overrun && !cursor_left(&coder.input) && coder.profile->events.count;
 }
 
-void archive_write(Profile *profile, bool with_sources, Buffer *file)
+void archive_write(const Profile *profile, SourceReader *read_source, void *context, Buffer *file)
 {
     AUTO_BUFFER payload = {0};
     AUTO_BUFFER packed = {0};
-    code_profile(&(Coder){
-        .profile = profile, .output = &payload, .input = cursor_over(NULL, 0, false), .with_sources = with_sources});
+    code_profile(&(Coder){.profile = profile,
+                          .version = ARCHIVE_VERSION,
+                          .output = &payload,
+                          .read_source = read_source,
+                          .context = context,
+                          .input = cursor_over(NULL, 0, false)});
     compress_zstd(payload.items, payload.count, &packed);
-    const uint32_t words[] = {htole32(VERSION), htole32(checksum_crc32(packed.items, packed.count))};
+    const uint32_t words[] = {htole32(ARCHIVE_VERSION), htole32(checksum_crc32(packed.items, packed.count))};
     const uint64_t size = htole64(payload.count);
     vec_append(file, magic, sizeof magic);
     vec_append(file, words, sizeof words);
@@ -308,34 +350,34 @@ void archive_write(Profile *profile, bool with_sources, Buffer *file)
     vec_append(file, packed.items, packed.count);
 }
 
-bool archive_is_in(const Input *input)
+bool archive_is_in(int fd)
 {
     char start[sizeof magic];
-    return file_read_at(input->fd, start, sizeof start, 0) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+    return file_read_at(fd, start, sizeof start, 0) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
 }
 
-bool archive_read(const Input *input, Profile *profile, Error *error)
+bool archive_read(int fd, uint64_t file_size, ProfileBuilder *builder, Error *error)
 {
-    if (input->size > LIMIT_INFLATED_SIZE)
+    if (file_size > LIMIT_INFLATED_SIZE)
         return fail(error, "the archive is bigger than the limit of %llu bytes", LIMIT_INFLATED_SIZE);
-    AUTO_FREE uint8_t *bytes = xmalloc((size_t)input->size);
-    ssize_t count = file_read_at(input->fd, bytes, (size_t)input->size, 0);
+    AUTO_FREE uint8_t *bytes = xmalloc((size_t)file_size);
+    ssize_t count = file_read_at(fd, bytes, (size_t)file_size, 0);
     Cursor file = cursor_over(bytes, (size_t)MAX(count, 0), false);
     cursor_take(&file, sizeof magic);
     uint32_t version = cursor_u32(&file), checksum = cursor_u32(&file);
     uint64_t size = cursor_u64(&file);
-    if (version > VERSION)
+    if (version > ARCHIVE_VERSION)
         return fail(error,
                     "the archive has format version %u, and this cgbrowse reads up to version %d: use a newer one",
-                    version, VERSION);
+                    version, ARCHIVE_VERSION);
     if (file.overrun || !version || checksum != checksum_crc32(file.at, cursor_left(&file)))
         return fail(error, "the archive is damaged or cut off: its checksum does not match");
-    uint64_t limit = CLAMP(LIMIT_ARCHIVE_RATIO * input->size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);
+    uint64_t limit = CLAMP(LIMIT_ARCHIVE_RATIO * file_size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);
     if (size > limit)
         return fail(error, "the archive claims to unpack to more than its limit of %" PRIu64 " bytes", limit);
     AUTO_BUFFER payload = {0};
     if (!decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) || payload.count != size ||
-        !archive_decode(cursor_over(payload.items, payload.count, false), profile))
+        !archive_decode(cursor_over(payload.items, payload.count, false), version, builder))
         return fail(error, "the archive is damaged: its contents make no sense");
     return true;
 }

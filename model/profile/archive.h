@@ -1,13 +1,19 @@
 /* A whole profile in one portable file. docs/formats.md describes the format. */
 #pragma once
 
-#include "model/profile/profile.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "model/profile/builder.h"
 
-bool archive_is_in(const Input *input);
+enum { ARCHIVE_VERSION = 2 };
 
-/* Fills an empty profile. Nothing in the file is trusted. */
-bool archive_read(const Input *input, Profile *profile, Error *error);
-void archive_write(Profile *profile, bool with_sources, Buffer *file);
-
+bool archive_is_in(int fd);
+/* Fills a new builder. Nothing in the file is trusted. */
+bool archive_read(int fd, uint64_t file_size, ProfileBuilder *builder, Error *error);
 /* The same without the header and the compression around it. */
-bool archive_decode(Cursor payload, Profile *profile);
+bool archive_decode(Cursor payload, uint32_t version, ProfileBuilder *builder);
+
+/* Sets the text, size and time of a source that is to be stored. They must last until the next call. */
+typedef void SourceReader(void *context, uint32_t index, Source *source);
+/* Without a reader, no source text is stored. */
+void archive_write(const Profile *profile, SourceReader *read_source, void *context, Buffer *file);

@@ -1,25 +1,42 @@
-/* A loaded profile: samples over interned stacks, with every address's names and lines resolved. It never changes
- * after loading, and is the same whether it came from a recording or from an archive. Tables refer to each other by
- * index, and all strings are interned, so equal ones are equal pointers. */
+/* Samples over distinct stacks, with every address's names and lines resolved. Only its builder writes to a profile,
+ * so any thread may read a finished one. Tables refer to each other by index, and all strings are interned, so equal
+ * ones are equal pointers. */
 #pragma once
 
+#include "base/build_id.h"
+#include "base/check.h"
+#include "base/dso_kind.h"
+#include "base/error.h"
 #include "base/intern.h"
-#include "model/query/cost.h"
-#include "model/query/interruption.h"
-#include "perfdata/recording.h"
-#include "symbols/source_text.h"
-#include "unwind/unwinder.h"
+#include "base/md5.h"
+#include "base/stack_end.h"
 
-typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_CHAIN, CALL_GRAPH_DUMP, CALL_GRAPH_BRANCHES } CallGraph;
+/* What a command will read, of the things that take time to load. */
+typedef enum { NEEDS_LINES = 1, NEEDS_SINGLE_SAMPLES = 2, NEEDS_ALL = 3 } Needs;
+
+/* One recording. Any string but the path may be NULL. */
+typedef struct {
+    const char *path;
+    const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
+    const char *aux_kind; /* of trace data that is not decoded */
+    bool can_unwind;      /* the architecture is one that we know */
+    bool is_archive;
+    bool is_baseline; /* it is the old side of a diff */
+    uint64_t lost_records, lost_samples;
+    uint64_t duration;
+} Run;
+
+typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR } CallGraph;
+typedef enum { UNIT_COUNT, UNIT_NANOSECONDS } Unit;
 
 typedef struct {
     const char *name;
     uint64_t period; /* or the frequency */
     bool is_frequency;
-    uint8_t call_graph;
+    uint8_t call_graph; /* a CallGraph */
+    uint8_t unit;       /* a Unit: what its periods count */
     uint32_t max_stack, dump_size;
     uint64_t sample_count;
-    bool periods_overflow; /* they add up to 2^63 or more */
 } Event;
 
 typedef struct {
@@ -28,22 +45,26 @@ typedef struct {
     uint8_t kind;   /* a DsoKind */
     uint8_t status; /* a DsoStatus */
     bool has_file, has_dwarf;
+    bool is_made_up; /* it holds the frames that a query adds */
+    uint32_t family; /* the first of the DSOs that stand for each other across runs; filters treat them as one */
     BuildId build_id;
     uint64_t modified;
-    const char *problem; /* why the status is not DSO_FOUND */
-    const char *flaw;    /* what is wrong with its debug information */
-    const char *tried;   /* the paths where it was sought, a line each */
+    const char *problem, *problem_fix; /* why the status is not DSO_FOUND; the fix is NULL if it is the usual one */
+    const char *flaw, *flaw_fix;       /* the same for its debug information */
+    const char *tried;                 /* the paths that were searched, a line each */
     const char *debug_path;
-    DsoFiles *binary; /* NULL in an archive */
 } Dso;
 
 /* With inlines on, frames of one source function share a Function; with inlines off, frames of one symbol do. */
 typedef struct {
-    uint32_t dso;
+    uint32_t dso;          /* a JIT's function may lie in others too */
     const char *name;      /* dso+0xstart if it has none */
-    const char *static_in; /* the file that declares it, if others may share its name */
+    const char *static_in; /* the file that declares it, if others may share its name; a JIT's may add :line:column */
     bool is_named;
 } Function;
+
+/* Added to the file offset of an address that lies outside every segment, and so has no ELF address. */
+#define ADDRESS_IN_PADDING (1ULL << 62)
 
 /* One distinct address of one DSO. */
 typedef struct {
@@ -56,10 +77,15 @@ typedef struct {
 } Location;
 
 typedef struct {
+    uint32_t source; /* NONE if unknown */
+    uint32_t number;
+} SourceLine;
+
+typedef struct {
     uint32_t location, function;
-    const char *name; /* as `script` prints it; NULL if unknown */
-    uint32_t source;  /* NONE if unknown */
-    uint32_t line;
+    const char *name;       /* as `script` prints it; NULL if unknown */
+    SourceLine line;        /* read it through frame_line() */
+    bool line_is_from_name; /* so it is where a JIT's function starts, not where the address is */
     bool is_inlined;
     bool repeats; /* the frame before it is a part of the same function, inlined into it */
 } Frame;
@@ -69,7 +95,9 @@ typedef struct {
     uint32_t dso; /* one that was built from it */
     bool has_checksum;
     Md5 checksum;
-    SourceText *text; /* see sources.h */
+    const char *text; /* only an archive has it */
+    size_t size;
+    int64_t modified;
 } Source;
 
 typedef struct {
@@ -87,10 +115,15 @@ typedef struct {
 typedef struct {
     int32_t pid, tid;
     const char *comm; /* a renamed thread has an entry for each name; NULL if unknown */
-    bool is_baseline; /* it belongs to the old run of a diff */
+    uint32_t run;
+    int32_t parent_pid;  /* of the nearest ancestor process that has samples, or 0 */
+    uint64_t start_time; /* 0 unless the recording saw it start */
 } Thread;
 
 enum { NO_CPU = UINT16_MAX };
+
+/* perf gives its off-CPU summaries times from here up. */
+#define FIRST_MADE_UP_TIME 0xffffffff00000000U
 
 typedef struct {
     uint64_t time, period;
@@ -99,53 +132,95 @@ typedef struct {
     uint16_t cpu, event;
 } Sample;
 
+typedef VEC(Stack) Stacks;
+typedef VEC(Thread) Threads;
+typedef VEC(Sample) Samples;
+
 typedef struct {
-    const char *path;
-    const char *baseline_path; /* set in a diff */
-    Origin origin;
-    bool can_unwind; /* the architecture is one that we know */
-    bool is_partial, is_stitched, is_archive;
-    uint64_t lost_records, lost_samples;
-    uint64_t start_time, end_time;
-    const char *aux_kind; /* of trace data that is not decoded */
+    Needs has;
+    bool is_partial, is_stitched;
+    uint64_t start_time, end_time; /* all runs start together */
+    uint32_t thread_count;         /* of the first run, whatever their names */
+    size_t longest_name;           /* of a function, in bytes */
+    bool has_qualified_names;      /* with scopes or parameters, and so worth shortening */
     Warnings warnings;
 
+    VEC(Run) runs;
     VEC(Event) events;
     VEC(Dso) dsos;
     VEC(Function) functions;
     VEC(Location) locations;
     VEC(Frame) frames;
     VEC(Source) sources;
-    VEC(Stack) stacks;
-    VEC(Thread) threads;
-    VEC(Sample) samples;    /* in time order; in a diff, the old run's follow the new run's */
-    IndexVec merged_counts; /* empty, unless samples were merged: then how many each stands for, in no order of time */
+    Stacks stacks;
+    Threads threads;
+    Samples sample_rows;    /* read them through profile_samples() */
+    IndexVec merged_counts; /* without single samples, how many each row stands for */
     Interner layouts;
-    IndexVec dso_families; /* only in a diff: see dso_family() */
 
-    const SearchOptions *search;
     Interner strings;
-    Arena stack_memory;
-    Machine *machine; /* owns the binaries */
-    Interruption interruption;
-    Cost *stack_costs;      /* see profile_stack_costs() */
-    uint64_t weighed_event; /* no event, if weighing was interrupted */
-    const char **labels[2]; /* see labels.h */
+    Arena memory; /* of the stacks and the sources */
 } Profile;
 
-void profile_free(Profile *profile);
+void profile_free(const Profile *profile);
 
 const char *stack_end_name(StackEnd end);
+
+/* Run by run, each in time order. */
+static inline const Samples *profile_samples(const Profile *profile)
+{
+    CHECK(profile->has & NEEDS_SINGLE_SAMPLES);
+    return &profile->sample_rows;
+}
+
+static inline uint32_t profile_row_count(const Profile *profile, size_t row)
+{
+    return profile->merged_counts.count ? profile->merged_counts.items[row] : 1;
+}
+
+static inline bool time_is_real(uint64_t time)
+{
+    return time && time < FIRST_MADE_UP_TIME;
+}
+
+/* The run that is browsed; in a diff, the new one. */
+static inline const Run *profile_run(const Profile *profile)
+{
+    return profile->runs.items;
+}
+
+/* NULL outside a diff. */
+static inline const Run *profile_baseline(const Profile *profile)
+{
+    return vec_last(&profile->runs).is_baseline ? &vec_last(&profile->runs) : NULL;
+}
+
+static inline bool thread_is_baseline(const Profile *profile, const Thread *thread)
+{
+    return profile->runs.items[thread->run].is_baseline;
+}
 
 static inline bool dso_is_kernel(const Dso *dso)
 {
     return dso_kind_is_kernel(dso->kind);
 }
 
-/* In a diff, the first of the DSOs that stand for each other. Filters and lists treat them as one. */
-static inline uint32_t dso_family(const Profile *profile, uint32_t dso)
+static inline bool dso_is_unmapped(const Dso *dso)
 {
-    return profile->dso_families.count ? profile->dso_families.items[dso] : dso;
+    return dso_kind_is_unmapped(dso->kind);
+}
+
+/* Also true of the files that `perf inject --jit` writes, one for each function. */
+bool dso_holds_generated_code(const Dso *dso);
+
+static inline const Location *stack_location(const Profile *profile, const Stack *stack, uint32_t depth)
+{
+    return &profile->locations.items[stack->locations[depth]];
+}
+
+static inline const Dso *stack_dso(const Profile *profile, const Stack *stack, uint32_t depth)
+{
+    return &profile->dsos.items[stack_location(profile, stack, depth)->dso];
 }
 
 static inline const Frame *frame_at(const Profile *profile, uint32_t frame)
@@ -168,16 +243,28 @@ static inline const Function *frame_function(const Profile *profile, uint32_t fr
     return &profile->functions.items[frame_at(profile, frame)->function];
 }
 
+static inline SourceLine frame_line(const Profile *profile, uint32_t frame)
+{
+    CHECK(profile->has & NEEDS_LINES);
+    return frame_at(profile, frame)->line;
+}
+
+static inline bool source_line_equal(SourceLine a, SourceLine b)
+{
+    return a.source == b.source && a.number == b.number;
+}
+
 /* NULL if unknown. */
 static inline const char *frame_file(const Profile *profile, uint32_t frame)
 {
-    uint32_t source = frame_at(profile, frame)->source;
+    uint32_t source = frame_line(profile, frame).source;
     return source == NONE ? NULL : profile->sources.items[source].path;
 }
 
 static inline bool location_is_in_padding(const Location *location)
 {
-    return location->address == (location->file_offset | IN_PADDING) && location->address != location->file_offset;
+    return location->address == (location->file_offset | ADDRESS_IN_PADDING) &&
+           location->address != location->file_offset;
 }
 
 /* The frame that stands for the location with inlines off. */
@@ -192,34 +279,20 @@ static inline uint32_t location_host_frame(const Location *location)
     return location_plain_frame(location) - 1;
 }
 
+static inline bool frame_is_plain(const Profile *profile, uint32_t frame)
+{
+    return frame == location_plain_frame(frame_location(profile, frame));
+}
+
 /* Whether the frame's function is another than the one whose machine code holds it. */
-static inline bool frame_is_guest(const Profile *profile, uint32_t frame)
+static inline bool frame_shows_as_inlined(const Profile *profile, uint32_t frame)
 {
     return frame_at(profile, frame)->is_inlined &&
            frame_at(profile, frame)->function !=
                frame_at(profile, location_host_frame(frame_location(profile, frame)))->function;
 }
 
-/* Like vec_foreach over the samples, but it can be interrupted. */
-#define profile_foreach_sample(sample, profile)                                                                        \
-    for (const Sample *(sample) = (profile)->samples.items, *first_ = (sample);                                        \
-         (sample) && (sample) < first_ + (profile)->samples.count &&                                                   \
-         !is_interrupted(&(profile)->interruption, (size_t)((sample)-first_));                                         \
-         (sample)++)
-
-static inline uint32_t sample_multiplicity(const Profile *profile, const Sample *sample)
-{
-    return profile->merged_counts.count ? profile->merged_counts.items[sample - profile->samples.items] : 1;
-}
-
 uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, uint32_t depth);
 
-/* Counts each event's samples and finds the span of time. For whoever fills the tables. */
-void profile_summarize(Profile *profile);
-
-/* The first that has samples, else 0. */
-uint32_t profile_first_event(const Profile *profile);
-
-/* What the event's samples cost in each stack; NONE takes all events. Valid until another event is asked for. Most
- * queries start from this, and so never look at the samples. */
-const Cost *profile_stack_costs(Profile *profile, uint32_t event);
+/* Whether any thread has both a stack that its dump truncated and a whole one. */
+bool profile_can_stitch(const Profile *profile);

@@ -5,11 +5,14 @@
 
 typedef struct {
     uint32_t dso;
-    Cost self, total;
+    Cost *self, *total;
     bool has_named_code, has_unnamed_code;
 } DsoCost;
 
-/* Those on some path, heaviest Self first. */
-typedef VEC(DsoCost) DsoCosts;
+typedef struct {
+    VEC(DsoCost) dsos; /* those on some path, heaviest Self first; none if cancelled */
+    Cost *costs;
+} DsoCosts;
 
 void dso_costs(const Result *result, DsoCosts *costs);
+void dso_costs_free(DsoCosts *costs);

@@ -1,101 +1,12 @@
 #include "model/query/filter.h"
 
-#include "base/file.h"
 #include "base/text.h"
-#include "model/query/labels.h"
+#include "model/profile/events.h"
+#include "model/query/matching.h"
+#include "model/query/own_code.h"
 
 /* Bits of a mark. Each focus pattern has a bit of its own. */
-enum { MARK_SYMBOL = 1, MARK_DROP = 2, MARK_FIRST_FOCUS = 4 };
-
-static bool is_called(const Dso *dso, const char *text)
-{
-    return text_equal(dso->path, text) || text_equal(dso->name, text) || text_equal(path_base(dso->path), text);
-}
-
-static bool finish_matching(Pattern *pattern, PatternError *error)
-{
-    bool gave_up = pattern_gave_up(pattern);
-    pattern_free(pattern);
-    error->offset = 0;
-    return !gave_up || fail(&error->message, "the pattern takes more work than the limit allows");
-}
-
-/* A filter that took one run's DSO and not the other's would show all of its cost as a change. */
-static void match_whole_families(const Profile *profile, bool *matches)
-{
-    for (uint32_t i = 0; i < profile->dsos.count; i++)
-        matches[dso_family(profile, i)] |= matches[i];
-    for (uint32_t i = 0; i < profile->dsos.count; i++)
-        matches[i] = matches[dso_family(profile, i)];
-}
-
-bool filter_match_dsos(const Profile *profile, const char *text, bool *matches, PatternError *error)
-{
-    size_t skipped = *text == '!';
-    text += skipped;
-    bool is_literal = text[0] == '[' && strchr(text, ']') == text + strlen(text) - 1;
-    for (size_t i = 0; i < profile->dsos.count; i++)
-        is_literal |= matches[i] = is_called(&profile->dsos.items[i], text);
-    match_whole_families(profile, matches);
-    if (is_literal)
-        return true;
-    Pattern *pattern = pattern_compile(text, false, error);
-    if (!pattern) {
-        error->offset += skipped;
-        return false;
-    }
-    for (size_t i = 0; i < profile->dsos.count; i++) {
-        const Dso *dso = &profile->dsos.items[i];
-        matches[i] = dso->kind != DSO_UNKNOWN &&
-                     (pattern_matches(pattern, dso->path) || pattern_matches(pattern, path_base(dso->path)) ||
-                      pattern_matches(pattern, dso->name));
-    }
-    match_whole_families(profile, matches);
-    return finish_matching(pattern, error);
-}
-
-bool filter_match_functions(Profile *profile, const char *text, bool *matches, PatternError *error)
-{
-    bool is_literal = false;
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        is_literal |= matches[i] = text_equal(profile->functions.items[i].name, text) ||
-                                   text_equal(function_label(profile, i, true), text) ||
-                                   text_equal(function_label(profile, i, false), text);
-    if (is_literal)
-        return true;
-    Pattern *pattern = pattern_compile(text, false, error);
-    if (!pattern)
-        return false;
-    for (size_t i = 0; i < profile->functions.count; i++)
-        matches[i] = pattern_matches(pattern, profile->functions.items[i].name);
-    return finish_matching(pattern, error);
-}
-
-static bool fail_pattern(Error *error, const char *option, const char *text, const PatternError *problem)
-{
-    return fail(error, "%s '%s': %s (at offset %zu)", option, text, problem->message.text, problem->offset);
-}
-
-uint32_t filter_find_event(const Profile *profile, const char *name, Error *error)
-{
-    if (!name)
-        return profile_first_event(profile);
-    uint32_t loose = NONE;
-    AUTO_BUFFER names = {0};
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        const Event *event = &profile->events.items[i];
-        if (text_equal(event->name, name))
-            return i;
-        /* "cycles" also finds "cycles:u". */
-        if (loose == NONE && starts_with(event->name, name) && event->name[strlen(name)] &&
-            strchr(":/", event->name[strlen(name)]))
-            loose = i;
-        buffer_printf(&names, "%s%s", i ? ", " : "", event->name);
-    }
-    if (loose == NONE)
-        error_set(error, "no event is called '%s'; the recording has: %s", name, buffer_string(&names));
-    return loose;
-}
+enum { MARK_DROP = 1, MARK_FIRST_FOCUS = 2 };
 
 static bool init_threads(Filter *filter, const Profile *profile, const Query *query, Error *error)
 {
@@ -104,9 +15,11 @@ static bool init_threads(Filter *filter, const Profile *profile, const Query *qu
                 (!query->tid || ranges_parse_numbers(query->tid, &tids, error));
     for (size_t i = 0; i < profile->threads.count; i++) {
         const Thread *thread = &profile->threads.items[i];
-        filter->thread_passes[i] = (!query->pid || ranges_hold(&pids, (uint32_t)thread->pid)) &&
-                                   (!query->tid || ranges_hold(&tids, (uint32_t)thread->tid)) &&
-                                   (!query->comm || (thread->comm && list_contains(query->comm, thread->comm)));
+        filter->thread_passes[i] =
+            (!query->pid || ranges_hold(&pids, (uint32_t)thread->pid)) &&
+            (!query->tid || ranges_hold(&tids, (uint32_t)thread->tid)) &&
+            (!query->comm ||
+             (thread->comm && (text_equal(query->comm, thread->comm) || list_contains(query->comm, thread->comm))));
     }
     vec_free(&pids);
     vec_free(&tids);
@@ -120,127 +33,156 @@ static bool init_dsos(Filter *filter, const Profile *profile, const Query *query
     filter->is_negated = query->dso && *query->dso == '!' && !query->dsos;
     filter->keeps_unmapped =
         text_equal(query->dso, "[unknown]") || (query->dsos && list_contains(query->dsos, "[unknown]"));
-    if (query->dso && !filter_match_dsos(profile, query->dso, filter->dso_matches, &problem))
+    if (query->dso && !match_dsos(profile, query->dso, filter->dso_matches, &problem))
         return fail_pattern(error, "--dso", query->dso, &problem);
     AUTO_FREE bool *is_listed = xcalloc(profile->dsos.count, sizeof *is_listed);
-    for (size_t i = 0; i < profile->dsos.count && query->dsos; i++) {
-        const Dso *dso = &profile->dsos.items[i];
-        is_listed[i] = list_contains(query->dsos, dso->path) || list_contains(query->dsos, dso->name) ||
-                       list_contains(query->dsos, path_base(dso->path));
-    }
-    match_whole_families(profile, is_listed);
-    for (size_t i = 0; i < profile->dsos.count; i++) {
-        const Dso *dso = &profile->dsos.items[i];
-        bool *matches = &filter->dso_matches[i];
-        if (query->dsos)
-            *matches = (!query->dso || *matches != (*query->dso == '!')) && is_listed[i];
-        filter->dso_is_hidden[i] =
-            (filter->has_dso_filter && query->dso_mode == DSO_MODE_FRAMES && *matches == filter->is_negated) ||
-            (query->no_kernel && dso_is_kernel(dso));
+    if (query->dsos)
+        match_dso_list(profile, query->dsos, is_listed);
+    for (size_t i = 0; query->dsos && i < profile->dsos.count; i++)
+        filter->dso_matches[i] = (!query->dso || filter->dso_matches[i] != (*query->dso == '!')) && is_listed[i];
+    for (size_t i = 0; (query->no_kernel || query_hides_dsos(query)) && i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.items[i];
+        if ((query_hides_dsos(query) && filter->dso_matches[location->dso] == filter->is_negated) ||
+            (query->no_kernel && dso_is_kernel(&profile->dsos.items[location->dso])))
+            memset(filter->frame_flags + location->first_frame, FRAME_IN_HIDDEN_DSO, location->frame_count + 1);
     }
     return true;
 }
 
-static bool add_marks(Filter *filter, Profile *profile, const char *option, const char *text, uint64_t mark,
-                      Error *error)
+typedef struct {
+    const char *option;
+    const char *const *patterns;
+    size_t count;
+    uint8_t flag;
+    uint32_t mark;
+} Marking;
+
+/* The host frame and the plain one are one function under two names, so what matches either matches both. */
+static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marking, size_t index, Error *error)
 {
+    const Profile *profile = analysis->profile;
     PatternError problem;
     AUTO_FREE bool *matches = xcalloc(profile->functions.count, sizeof *matches);
-    if (!filter_match_functions(profile, text, matches, &problem))
-        return fail_pattern(error, option, text, &problem);
-    vec_foreach (frame, &profile->frames)
-        filter->marks[frame->location] |= matches[frame->function] ? mark : 0;
-    filter->has_stack_filter = true;
+    if (!match_functions(&analysis->labels, marking->patterns[index], matches, &problem))
+        return fail_pattern(error, marking->option, marking->patterns[index], &problem);
+    for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(analysis->cancel); frame++) {
+        if (!matches[frame_at(profile, frame)->function])
+            continue;
+        const Location *location = frame_location(profile, frame);
+        filter->frame_flags[MIN(frame, location_host_frame(location))] |= marking->flag;
+        filter->frame_flags[location_plain_frame(location)] |=
+            frame >= location_host_frame(location) ? marking->flag : 0;
+        filter->marks[frame_at(profile, frame)->location] |= marking->mark
+                                                             << (marking->mark == MARK_FIRST_FOCUS ? index : 0);
+    }
     return true;
 }
 
-bool filter_init(Filter *filter, Profile *profile, const Query *query, Error *error)
+static bool init_functions(Filter *filter, Analysis *analysis, const Query *query, Error *error)
 {
+    const Marking markings[] = {
+        {"--symbol", &query->symbol, query->symbol != NULL, FRAME_IS_SYMBOL, 0},
+        {"--focus", query->focus.items, query->focus.count, 0, MARK_FIRST_FOCUS},
+        {"--drop", query->drop.items, query->drop.count, 0, MARK_DROP},
+        {"--root", &query->root, query->root != NULL, FRAME_IS_ROOT, 0},
+        {"--prune", query->prune.items, query->prune.count, FRAME_PRUNES, 0},
+        {"--hide", query->hide.items, query->hide.count, FRAME_HIDDEN, 0},
+    };
+    for (const Marking *marking = markings; marking < markings + ARRAY_LENGTH(markings); marking++)
+        for (size_t i = 0; i < marking->count; i++)
+            if (!mark_frames(filter, analysis, marking, i, error))
+                return false;
+    return true;
+}
+
+static bool init_own_code(Filter *filter, Analysis *analysis, const Query *query, Error *error)
+{
+    if (!query->my_code)
+        return own_code_check(&query->my_code_paths, error);
+    AUTO_FREE bool *chosen = query->my_code_paths.count
+                                 ? own_frames_find(analysis->profile, &query->my_code_paths, analysis->cancel, error)
+                                 : NULL;
+    const bool *is_own = query->my_code_paths.count ? chosen : analysis_usual_own_frames(analysis);
+    for (size_t frame = 0; is_own && frame < analysis->profile->frames.count; frame++)
+        filter->frame_flags[frame] |= is_own[frame] ? 0 : FRAME_NOT_OWN | FRAME_HIDDEN;
+    return is_own;
+}
+
+bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *error)
+{
+    const Profile *profile = analysis->profile;
     *filter = (Filter){
         .event = NONE,
         .thread_passes = xcalloc(profile->threads.count, sizeof(bool)),
         .dso_matches = xcalloc(profile->dsos.count, sizeof(bool)),
-        .dso_is_hidden = xcalloc(profile->dsos.count, sizeof(bool)),
-        .marks = xcalloc(profile->locations.count, sizeof(uint64_t)),
+        .frame_flags = xcalloc(profile->frames.count, 1),
+        .marks = xcalloc(profile->locations.count, sizeof(uint32_t)),
     };
     if (query->event || !query->all_events) {
-        filter->event = filter_find_event(profile, query->event, error);
+        filter->event = profile_find_event(profile, query->event, error);
         if (filter->event == NONE)
             return false;
     }
-    bool good = init_threads(filter, profile, query, error) && init_dsos(filter, profile, query, error) &&
-                (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
-                (!query->time || ranges_parse_time(query->time, (Range){profile->start_time, profile->end_time},
-                                                   &filter->times, error)) &&
-                (!query->symbol || add_marks(filter, profile, "--symbol", query->symbol, MARK_SYMBOL, error));
-    for (size_t i = 0; good && i < query->focus.count; i++)
-        good = add_marks(filter, profile, "--focus", query->focus.items[i], (uint64_t)MARK_FIRST_FOCUS << i, error);
-    for (size_t i = 0; good && i < query->drop.count; i++)
-        good = add_marks(filter, profile, "--drop", query->drop.items[i], MARK_DROP, error);
-    return good;
+    return init_threads(filter, profile, query, error) && init_dsos(filter, profile, query, error) &&
+           (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
+           (!query->time ||
+            ranges_parse_time(query->time, (Range){profile->start_time, profile->end_time}, &filter->times, error)) &&
+           init_functions(filter, analysis, query, error) && init_own_code(filter, analysis, query, error) &&
+           !is_cancelled(analysis->cancel);
 }
 
 void filter_free(Filter *filter)
 {
     free(filter->thread_passes);
     free(filter->dso_matches);
-    free(filter->dso_is_hidden);
+    free(filter->frame_flags);
     free(filter->marks);
     vec_free(&filter->cpus);
     vec_free(&filter->times);
 }
 
-static bool passes_dso_filter(const Filter *filter, const Profile *profile, DsoMode mode, const Stack *stack)
+static bool passes_dso_filter(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)
 {
-    uint32_t leaf = profile->locations.items[stack->locations[0]].dso;
-    if (profile->dsos.items[leaf].kind == DSO_UNKNOWN && !filter->keeps_unmapped)
+    uint32_t leaf = 0;
+    while (query->no_kernel && leaf + 1 < stack->depth && dso_is_kernel(stack_dso(profile, stack, leaf)))
+        leaf++;
+    if (dso_is_unmapped(stack_dso(profile, stack, leaf)) && !filter->keeps_unmapped)
         return false;
     /* In frames mode a sample passes if some frame is kept; in stack mode, `!` asks that no frame matches. */
-    bool sought = !(mode == DSO_MODE_FRAMES && filter->is_negated), found = false;
-    for (uint32_t i = 0; i < (mode == DSO_MODE_LEAF ? 1 : stack->depth) && !found; i++)
-        found = filter->dso_matches[profile->locations.items[stack->locations[i]].dso] == sought;
-    return mode == DSO_MODE_FRAMES ? found : found != filter->is_negated;
+    bool wanted = !(query->dso_mode == DSO_MODE_FRAMES && filter->is_negated), found = false;
+    for (uint32_t i = 0; i < stack->depth && !found; i++)
+        found = filter->dso_matches[stack_location(profile, stack, i)->dso] == wanted;
+    return query->dso_mode == DSO_MODE_FRAMES ? found : found != filter->is_negated;
 }
 
-Verdict filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)
+Stage filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)
 {
-    if (filter->has_dso_filter && !passes_dso_filter(filter, profile, query->dso_mode, stack))
-        return FAILS_DSO;
-    if (!filter->has_stack_filter)
-        return PASSES;
-    if (query->symbol && !(filter->marks[stack->locations[0]] & MARK_SYMBOL))
-        return FAILS_SYMBOL;
-    uint64_t marks = 0, focused = ((uint64_t)MARK_FIRST_FOCUS << query->focus.count) - MARK_FIRST_FOCUS;
+    if (filter->has_dso_filter && query->dso_mode != DSO_MODE_LEAF && !passes_dso_filter(filter, profile, query, stack))
+        return STAGE_DSO;
+    if (!query->focus.count && !query->drop.count)
+        return STAGE_NONE;
+    uint32_t marks = 0, focused = ((uint32_t)MARK_FIRST_FOCUS << query->focus.count) - MARK_FIRST_FOCUS;
     for (uint32_t i = 0; i < stack->depth; i++)
         marks |= filter->marks[stack->locations[i]];
-    return (marks & focused) != focused ? FAILS_FOCUS : marks & MARK_DROP ? FAILS_DROP : PASSES;
+    return (marks & focused) != focused ? STAGE_FOCUS : marks & MARK_DROP ? STAGE_DROP : STAGE_NONE;
 }
 
-static void describe_option(Buffer *text, const char *option, const char *value)
+static bool leaf_is_in_dsos(const Filter *filter, const Profile *profile, uint32_t frame)
 {
-    if (value)
-        buffer_printf(text, "%s%s '%s'", text->count && vec_last(text) != ' ' ? " " : "", option, value);
+    if (frame == NONE)
+        return filter->is_negated;
+    return (filter->keeps_unmapped || !dso_is_unmapped(frame_dso(profile, frame))) &&
+           filter->dso_matches[frame_location(profile, frame)->dso] != filter->is_negated;
 }
 
-void filter_describe(const Query *query, Verdict verdict, Buffer *text)
+Stage filter_judge_leaf(const Filter *filter, const Profile *profile, const Query *query, uint32_t frame)
 {
-    const struct {
-        Verdict verdict;
-        const char *option, *value;
-    } options[] = {
-        {FAILS_EVENT, "--event", query->event},    {FAILS_THREAD, "--comm", query->comm},
-        {FAILS_THREAD, "--pid", query->pid},       {FAILS_THREAD, "--tid", query->tid},
-        {FAILS_CPU, "--cpu", query->cpu},          {FAILS_TIME, "--time", query->time},
-        {FAILS_DSO, "--dso", query->dso},          {FAILS_DSO, "--dsos", query->dsos},
-        {FAILS_SYMBOL, "--symbol", query->symbol},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
-        if (options[i].verdict == verdict)
-            describe_option(text, options[i].option, options[i].value);
-    for (size_t i = 0; verdict == FAILS_FOCUS && i < query->focus.count; i++)
-        describe_option(text, "--focus", query->focus.items[i]);
-    for (size_t i = 0; verdict == FAILS_DROP && i < query->drop.count; i++)
-        describe_option(text, "--drop", query->drop.items[i]);
-    if (verdict == FAILS_KERNEL)
-        buffer_add(text, "--no-kernel");
+    if (filter->has_dso_filter && query->dso_mode == DSO_MODE_LEAF && !leaf_is_in_dsos(filter, profile, frame))
+        return STAGE_DSO;
+    if (!query->symbol)
+        return STAGE_NONE;
+    for (uint32_t at = frame; frame != NONE && at < location_plain_frame(frame_location(profile, frame)); at++)
+        if ((filter->frame_flags[at] & (FRAME_IS_SYMBOL | FRAME_HIDDEN)) == FRAME_IS_SYMBOL)
+            return STAGE_NONE;
+    return STAGE_SYMBOL;
 }

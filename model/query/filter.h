@@ -1,60 +1,49 @@
-/* A query's filters, worked out for one profile. */
+/* A query's filters and patterns, worked out for one profile. */
 #pragma once
 
-#include "model/profile/profile.h"
-#include "model/query/pattern.h"
-#include "model/query/query.h"
+#include "model/query/analysis.h"
+#include "model/query/fields.h"
 #include "model/query/ranges.h"
 
-/* In the order that they apply. */
-typedef enum {
-    PASSES,
-    FAILS_EVENT,
-    FAILS_THREAD,
-    FAILS_CPU,
-    FAILS_TIME,
-    FAILS_DSO,
-    FAILS_SYMBOL,
-    FAILS_FOCUS,
-    FAILS_DROP,
-    FAILS_KERNEL
-} Verdict;
+/* What the query says of one frame. */
+enum {
+    FRAME_IN_HIDDEN_DSO = 1,
+    FRAME_HIDDEN = 2, /* by itself */
+    FRAME_PRUNES = 4,
+    FRAME_IS_ROOT = 8,
+    FRAME_IS_SYMBOL = 16,
+    FRAME_NOT_OWN = 32, /* and so hidden */
+};
 
 typedef struct {
     uint32_t event; /* NONE for all */
     bool *thread_passes;
     Ranges cpus, times;
-    bool has_dso_filter, keeps_unmapped, has_stack_filter;
+
+    bool has_dso_filter, keeps_unmapped, is_negated;
     bool *dso_matches; /* the pattern, before any `!` */
-    bool *dso_is_hidden;
-    bool is_negated;
-    uint64_t *marks; /* for each location, a bit for each symbol pattern that one of its frames matches */
+    uint8_t *frame_flags;
+    uint32_t *marks; /* for each location, a bit for each of --focus and --drop that one of its frames matches */
 } Filter;
 
-bool filter_init(Filter *filter, Profile *profile, const Query *query, Error *error);
+/* False if the query makes no sense, or if cancelled. It is to be freed either way. */
+bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *error);
 void filter_free(Filter *filter);
 
-static inline Verdict filter_judge_sample(const Filter *filter, const Sample *sample)
+/* The judges return the stage that leaves the sample out, or STAGE_NONE. */
+static inline Stage filter_judge_sample(const Filter *filter, const Sample *sample)
 {
     if (filter->event != NONE && sample->event != filter->event)
-        return FAILS_EVENT;
+        return STAGE_EVENT;
     if (!filter->thread_passes[sample->thread])
-        return FAILS_THREAD;
+        return STAGE_THREAD;
     if (filter->cpus.count && !ranges_hold(&filter->cpus, sample->cpu))
-        return FAILS_CPU;
-    return filter->times.count && !ranges_hold(&filter->times, sample->time) ? FAILS_TIME : PASSES;
+        return STAGE_CPU;
+    return filter->times.count && !ranges_hold(&filter->times, sample->time) ? STAGE_TIME : STAGE_NONE;
 }
 
-Verdict filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack);
-
-/* Sets a flag for each DSO that the pattern matches. A leading `!` is not part of the pattern. */
-bool filter_match_dsos(const Profile *profile, const char *pattern, bool *matches, PatternError *error);
-
-/* The same for each function. A function's whole name or label is taken literally. */
-bool filter_match_functions(Profile *profile, const char *pattern, bool *matches, PatternError *error);
-
-/* The event that a name picks, the first with samples for NULL; NONE with the list of events if there is none. */
-uint32_t filter_find_event(const Profile *profile, const char *name, Error *error);
-
-/* Appends the options that a verdict stands for, such as "--dso 'libc'". */
-void filter_describe(const Query *query, Verdict verdict, Buffer *text);
+/* The filters that see a stack whole. */
+Stage filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack);
+/* Those that see the leaf that is left once frames are hidden: `frame` and the rest of its location's, or NONE if the
+ * stack has no frame left. */
+Stage filter_judge_leaf(const Filter *filter, const Profile *profile, const Query *query, uint32_t frame);

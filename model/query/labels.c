@@ -1,25 +1,128 @@
 #include "model/query/labels.h"
 
+#include "base/buffer.h"
+#include "model/names/generic_name.h"
 #include "model/names/labels.h"
 
-static const char **make_labels(Profile *profile, bool no_inline)
+const uint32_t *labels_first_instances(Labels *labels)
 {
-    const char **labels = xcalloc(profile->functions.count, sizeof(char *));
-    AUTO_FREE LabelRequest *requests = xcalloc(profile->functions.count, sizeof *requests);
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
-        const Function *function = frame_function(profile, frame);
+    const Profile *profile = labels->profile;
+    if (labels->first_instances)
+        return labels->first_instances;
+    uint32_t *firsts = indices_new(profile->functions.count);
+    const char **names = xcalloc(profile->functions.count, sizeof *names);
+    AUTO_BUFFER generic = {0};
+    Map by_name = {0};
+    for (uint32_t i = 0; i < profile->functions.count && !is_cancelled(labels->cancel); i++) {
+        const Function *function = &profile->functions.items[i];
         const Dso *dso = &profile->dsos.items[function->dso];
-        if (no_inline == (frame == location_plain_frame(frame_location(profile, frame))))
-            requests[frame_at(profile, frame)->function] = (LabelRequest){
-                function->name, dso->name, function->static_in, function->is_named, dso->kind == DSO_JIT};
+        generic.count = 0;
+        generic_name(function->name, &generic);
+        bool is_instance = function->is_named && !dso_holds_generated_code(dso) &&
+                           strcmp(buffer_string(&generic), function->name) != 0;
+        names[i] = is_instance ? intern_string(&labels->strings, generic.items) : function->name;
+        firsts[i] = is_instance ? map_intern(&by_name, (uintptr_t)names[i], dso->family, i) : i;
     }
-    labels_make(requests, profile->functions.count, &profile->strings, labels, NULL);
-    return labels;
+    map_free(&by_name);
+    if (is_cancelled(labels->cancel)) {
+        free(firsts);
+        free((void *)names);
+        return NULL;
+    }
+    labels->generic_names = names;
+    return labels->first_instances = firsts;
 }
 
-const char *function_label(Profile *profile, uint32_t function, bool no_inline)
+const char *function_generic_name(Labels *labels, uint32_t function)
 {
-    if (!profile->labels[no_inline])
-        profile->labels[no_inline] = make_labels(profile, no_inline);
-    return profile->labels[no_inline][function];
+    return labels_first_instances(labels) ? labels->generic_names[function]
+                                          : labels->profile->functions.items[function].name;
+}
+
+static const char **label_functions(Labels *labels, bool no_inline, bool joins_instances)
+{
+    const Profile *profile = labels->profile;
+    const uint32_t *firsts = joins_instances ? labels_first_instances(labels) : NULL;
+    if (is_cancelled(labels->cancel))
+        return NULL;
+    AUTO_FREE LabelRequest *requests = xcalloc(profile->functions.count, sizeof *requests);
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        uint32_t index = firsts ? firsts[frame_at(profile, frame)->function] : frame_at(profile, frame)->function;
+        const Function *function = &profile->functions.items[index];
+        const Dso *dso = &profile->dsos.items[function->dso];
+        if (no_inline == frame_is_plain(profile, frame))
+            requests[index] = (LabelRequest){firsts ? labels->generic_names[index] : function->name, dso->name,
+                                             function->static_in, function->is_named, dso_holds_generated_code(dso)};
+    }
+    const char **made = xcalloc(profile->functions.count, sizeof *made);
+    labels_make(requests, profile->functions.count, &labels->strings, made, labels->cancel);
+    for (size_t i = 0; firsts && i < profile->functions.count; i++)
+        made[i] = made[firsts[i]];
+    if (!is_cancelled(labels->cancel))
+        return made;
+    free((void *)made);
+    return NULL;
+}
+
+const char *function_label(Labels *labels, uint32_t function, bool no_inline, bool joins_instances)
+{
+    const char ***table = &labels->of_function[no_inline][joins_instances];
+    if (!*table)
+        *table = label_functions(labels, no_inline, joins_instances);
+    return *table ? (*table)[function] : labels->profile->functions.items[function].name;
+}
+
+static const char *one_more_component(const char *path, const char *tail)
+{
+    for (tail -= tail > path; tail > path && tail[-1] != '/';)
+        tail--;
+    return tail;
+}
+
+static const char **label_sources(const Profile *profile)
+{
+    const char **tails = xcalloc(profile->sources.count, sizeof *tails);
+    IndexVec unsettled = {0};
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        tails[i] = strchr(profile->sources.items[i].path, '\0');
+        vec_push(&unsettled, i);
+    }
+    while (unsettled.count) {
+        Interner seen = {0};
+        IndexVec uses = {0};
+        vec_foreach (source, &unsettled) {
+            tails[*source] = one_more_component(profile->sources.items[*source].path, tails[*source]);
+            uint32_t id = intern(&seen, tails[*source], strlen(tails[*source]));
+            if (id == uses.count)
+                vec_push(&uses, 0);
+            uses.items[id]++;
+        }
+        size_t kept = 0;
+        vec_foreach (source, &unsettled)
+            if (tails[*source] > profile->sources.items[*source].path &&
+                uses.items[intern_find(&seen, tails[*source], strlen(tails[*source]))] > 1)
+                unsettled.items[kept++] = *source;
+        unsettled.count = kept;
+        interner_free(&seen);
+        vec_free(&uses);
+    }
+    vec_free(&unsettled);
+    return tails;
+}
+
+const char *source_label(Labels *labels, uint32_t source)
+{
+    if (!labels->of_source)
+        labels->of_source = label_sources(labels->profile);
+    return labels->of_source[source];
+}
+
+void labels_free(Labels *labels)
+{
+    for (size_t i = 0; i < 4; i++)
+        free((void *)labels->of_function[i / 2][i % 2]);
+    free((void *)labels->of_source);
+    free((void *)labels->generic_names);
+    free(labels->first_instances);
+    interner_free(&labels->strings);
 }

@@ -1,7 +1,29 @@
-/* Short names for functions. Among those that can be on screen together, no two are the same. */
+/* What a profile's functions and files are called on screen. Each table is made when it is first asked for. */
 #pragma once
 
+#include "base/cancel.h"
 #include "model/profile/profile.h"
 
-/* NULL if the function has no frame with that setting. All labels are made on the first call. */
-const char *function_label(Profile *profile, uint32_t function, bool no_inline);
+/* Set the first two fields and zero the rest. */
+typedef struct {
+    const Profile *profile;
+    Cancel *cancel;
+    Interner strings;
+    const char **of_function[2][2]; /* by whether inlines are off, and instances joined */
+    const char **of_source;
+    const char **generic_names;
+    uint32_t *first_instances;
+} Labels;
+
+/* Among the functions that can be on screen together, no two have the same label. NULL if the function has no frame
+ * with that setting. If cancelled, the full name stands in. */
+const char *function_label(Labels *labels, uint32_t function, bool no_inline, bool joins_instances);
+/* As many of the path's last components as tell it from all others. */
+const char *source_label(Labels *labels, uint32_t source);
+
+/* For each function, the first instance of its template in its DSO, or itself. NULL if cancelled. */
+const uint32_t *labels_first_instances(Labels *labels);
+/* The name that those instances share. */
+const char *function_generic_name(Labels *labels, uint32_t function);
+
+void labels_free(Labels *labels);

@@ -1,27 +1,36 @@
-/* Cost per source line and per instruction. */
+/* Cost per source line and per instruction. Each list is left empty if cancelled. */
 #pragma once
 
 #include "model/query/result.h"
 
 typedef struct {
     uint32_t frame; /* one of those on the line, or at the address */
-    Cost self, total;
-    bool has_inlined_code;
+    Cost *self, *total;
+    uint32_t first_inlined, inlined_count; /* in a file's list, the lines of the code that is inlined at this one */
 } LineCost;
 
-/* Sorted by file and line, or by address. */
-typedef VEC(LineCost) LineCosts;
+typedef struct {
+    VEC(LineCost) lines;  /* each level sorted by file and line, or by address */
+    uint32_t outer_count; /* the lines of the first level, which come first */
+    Arena costs;
+} LineCosts;
 
-/* The lines of the steps' inline chains. Total is what passes through each. */
-void lines_of_occurrences(const Result *result, Occurrences steps, LineCosts *lines);
+/* The lines of the steps' inline chains. Total is what passes through each. With `unfolds`, the steps' own repeats that
+ * were folded away count too. */
+void lines_of_occurrences(const Result *result, Occurrences steps, bool unfolds, LineCosts *costs);
+/* A file's lines over all paths, and below each the lines of what is inlined there, to any depth. */
+void lines_of_source(const Result *result, uint32_t source, LineCosts *costs);
+/* The addresses from `start` to `end` of a DSO, over all paths. */
+void lines_of_code(const Result *result, uint32_t dso, uint64_t start, uint64_t end, LineCosts *costs);
+void line_costs_free(LineCosts *costs);
 
-/* The lines, or addresses, of some frames of inline chains, over all paths. */
-void lines_of_frames(const Result *result, const IndexVec *frames, bool by_address, LineCosts *lines);
+/* Among the first level. NULL if the line has no cost. */
+const LineCost *lines_find(const Profile *profile, const LineCosts *costs, SourceLine line);
 
-/* These append the frames that lie in a file; that are inlined at one line of `frames`; that host a symbol's code. */
-void frames_in_source(const Profile *profile, uint32_t source, IndexVec *frames);
-void frames_inlined_at(const Profile *profile, const IndexVec *frames, uint32_t source, uint32_t line, IndexVec *inner);
-void frames_in_symbol(const Profile *profile, const Location *location, IndexVec *frames);
-
-/* NULL if the line has no cost. */
-const LineCost *lines_find(const Profile *profile, const LineCosts *lines, uint32_t source, uint32_t line);
+/* The heaviest path through the steps' heaviest line. The path is NONE if there is no step, or if cancelled. */
+Occurrence heaviest_line(const Result *result, Occurrences steps);
+/* The same among the lines of the function's own file, by their Total. */
+Occurrence heaviest_own_line(const Result *result, Occurrences steps);
+/* The location that most samples had just inside one of the addresses from `start` to `end` of a DSO. NONE if there is
+ * none, or if cancelled. */
+uint32_t heaviest_callee(const Result *result, uint32_t dso, uint64_t start, uint64_t end);

@@ -1,13 +1,15 @@
-/* What the user asks of a profile. It is plain data, so it can be copied for undo and written as a command line.
- * A query does not own its strings, and any of them may be NULL. */
+/* What the user asks of a profile. It is plain data, so it can be copied for undo. A query does not own its strings,
+ * and any of them may be NULL. A zeroed query has every default. Each member has a row in fields.c. */
 #pragma once
 
 #include "base/memory.h"
 
 typedef enum { ORDER_CALLEE, ORDER_CALLER } Order;
-typedef enum { GROUP_FUNCTION, GROUP_LINE, GROUP_ADDRESS } GroupBy;
-typedef enum { DSO_MODE_LEAF, DSO_MODE_STACK, DSO_MODE_FRAMES } DsoMode;
+typedef enum { GROUP_FUNCTION, GROUP_LINE, GROUP_ADDRESS, GROUP_FILE, GROUP_DSO, GROUP_KINDS } GroupBy;
+typedef enum { SPLIT_NONE, SPLIT_COMM, SPLIT_PROCESS, SPLIT_THREAD, SPLIT_CPU, SPLIT_RUN, SPLIT_KINDS } SplitBy;
+typedef enum { DSO_MODE_LEAF, DSO_MODE_STACK, DSO_MODE_FRAMES, DSO_MODES } DsoMode;
 typedef enum { SORT_SELF, SORT_TOTAL, SORT_NAME, SORT_CHANGE } SortBy;
+typedef enum { PERCENT_ABSOLUTE, PERCENT_RELATIVE } Percentage;
 
 enum { MOST_PATTERNS = 16 };
 
@@ -27,26 +29,38 @@ typedef struct {
     PatternList focus, drop;
 
     /* Which frames. */
+    const char *root;
+    PatternList prune, hide;
     bool no_kernel;
+    bool my_code;
+    PatternList my_code_paths;
     uint32_t max_stack;
     bool no_inline;
     bool keeps_repeats; /* a part inlined into its own function stays a frame, as `script` has it */
     GroupBy group_by;
+    bool joins_instances;
+    SplitBy split_by;
     bool fold_recursion;
 
     /* How they are shown. */
     Order order;
+    bool order_is_chosen; /* otherwise a view may have its own default */
     SortBy sort;
     bool children; /* functions are weighed by their Total, whatever they are sorted by */
-    bool is_relative;
+    Percentage percentage;
     double percent_limit;
     uint32_t depth;
 } Query;
 
+static inline bool query_hides_dsos(const Query *query)
+{
+    return query->dso_mode == DSO_MODE_FRAMES && (query->dso || query->dsos);
+}
+
 /* Self then includes the cost of hidden callees. */
 static inline bool query_hides_frames(const Query *query)
 {
-    return query->no_kernel || (query->dso_mode == DSO_MODE_FRAMES && (query->dso || query->dsos));
+    return query->no_kernel || query->my_code || query->hide.count || query->prune.count || query_hides_dsos(query);
 }
 
 static inline bool query_ranks_by_total(const Query *query)
@@ -54,8 +68,8 @@ static inline bool query_ranks_by_total(const Query *query)
     return query->children || query->sort == SORT_TOTAL;
 }
 
-/* Whether it judges samples by more than their event and stack. */
-static inline bool query_filters_samples(const Query *query)
+/* Otherwise a row stands for many functions. */
+static inline bool query_rows_are_functions(const Query *query)
 {
-    return query->comm || query->pid || query->tid || query->cpu || query->time;
+    return query->group_by < GROUP_FILE;
 }

@@ -1,10 +1,39 @@
 #include "model/query/ranges.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>
 
 static const uint64_t billion = 1000000000;
+
+static void sort_and_join(Ranges *ranges)
+{
+    sort_by_leading_key(ranges->items, ranges->count, sizeof(Range));
+    size_t kept = 0;
+    vec_foreach (range, ranges) {
+        if (kept && range->start <= ranges->items[kept - 1].end)
+            ranges->items[kept - 1].end = MAX(ranges->items[kept - 1].end, range->end);
+        else
+            ranges->items[kept++] = *range;
+    }
+    ranges->count = kept;
+}
+
+void ranges_spell_numbers(WordVec *numbers, Buffer *text)
+{
+    sort_by_leading_key(numbers->items, numbers->count, sizeof(uint64_t));
+    for (size_t first = 0, last; first < numbers->count; first = last + 1) {
+        for (last = first; last + 1 < numbers->count && numbers->items[last + 1] <= numbers->items[last] + 1;)
+            last++;
+        buffer_add(text, first ? "," : "");
+        buffer_add_decimal(text, numbers->items[first], 0);
+        if (numbers->items[last] > numbers->items[first]) {
+            buffer_add(text, "-");
+            buffer_add_decimal(text, numbers->items[last], 0);
+        }
+    }
+}
 
 bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error)
 {
@@ -17,6 +46,7 @@ bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error)
             return fail(error, "'%s' is not a list of numbers, such as 0,2-5", text);
         vec_push(ranges, (Range){low, high + 1});
     }
+    sort_and_join(ranges);
     return true;
 }
 
@@ -87,6 +117,7 @@ bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *erro
         if (good)
             vec_push(ranges, range);
     }
+    sort_and_join(ranges);
     return (good && ranges->count) ||
            fail(error,
                 "'%s' is not a time range: give 2-3 (seconds from the start), 81.5,82 (absolute), 0%%-10%% or 10%%/2",

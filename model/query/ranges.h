@@ -1,6 +1,7 @@
 /* The lists that --time, --cpu, --pid and --tid take. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/range.h"
 
@@ -11,10 +12,12 @@ bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error);
  * recording. `span` runs from the first sample to the last. */
 bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *error);
 
+/* Parsing leaves the ranges sorted and apart. */
 static inline bool ranges_hold(const Ranges *ranges, uint64_t value)
 {
-    vec_foreach (range, ranges)
-        if (value >= range->start && value < range->end)
-            return true;
-    return false;
+    size_t after = vec_count_up_to(ranges, start, value);
+    return after && value < ranges->items[after - 1].end;
 }
+
+/* Appends numbers in the form that ranges_parse_numbers reads, with runs as spans. It sorts them. */
+void ranges_spell_numbers(WordVec *numbers, Buffer *text);

@@ -1,230 +1,232 @@
 #include "model/query/result.h"
 
-#include "base/text.h"
-
-static void assign_keys(Result *result)
+static Key grouped_key(Result *result, Map *keys, uint32_t frame, uint32_t function)
 {
     const Profile *profile = result->profile;
+    GroupBy group = frame_is_made_up(result, frame) ? GROUP_ADDRESS : result->query.group_by;
+    SourceLine line = group == GROUP_LINE || group == GROUP_FILE ? frame_line(profile, frame) : (SourceLine){NONE, 0};
+    Key key = group == GROUP_LINE
+                  ? map_intern(keys, (uint64_t)line.source << 32 | line.number, function, result->key_count)
+              : group == GROUP_ADDRESS
+                  ? map_intern(keys, frame_location(profile, frame)->address, function, result->key_count)
+              : line.source != NONE ? map_intern(keys, line.source, NONE - 1, result->key_count)
+                                    : map_intern(keys, frame_dso(profile, frame)->family, NONE, result->key_count);
+    result->key_count += key == result->key_count;
+    return key;
+}
+
+static bool assign_keys(Result *result)
+{
+    const Profile *profile = result->profile;
+    const uint32_t *firsts = result->query.joins_instances ? labels_first_instances(&result->analysis->labels) : NULL;
+    bool by_function = result->query.group_by == GROUP_FUNCTION;
     Map keys = {0};
-    result->key_of_frame = xcalloc(profile->frames.count, sizeof(Key));
-    result->key_count = result->query.group_by == GROUP_FUNCTION ? vec_next_index(&profile->functions) : 0;
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        const Frame *frame = frame_at(profile, i);
-        Key key = frame->function;
-        if (result->query.group_by != GROUP_FUNCTION) {
-            uint64_t place = result->query.group_by == GROUP_LINE ? (uint64_t)frame->source << 32 | frame->line
-                                                                  : frame_location(profile, i)->address;
-            key = map_intern(&keys, place, frame->function, result->key_count);
-            result->key_count += key == result->key_count;
-        }
-        result->key_of_frame[i] = key;
+    result->key_of_frame = xreallocarray(NULL, profile->frames.count, sizeof(Key));
+    result->key_count = by_function ? vec_next_index(&profile->functions) : 0;
+    for (uint32_t frame = 0; frame < profile->frames.count && !result_is_cancelled(result); frame++) {
+        uint32_t function = frame_at(profile, frame)->function;
+        function = firsts && !frame_is_made_up(result, frame) ? firsts[function] : function;
+        result->key_of_frame[frame] = by_function ? function : grouped_key(result, &keys, frame, function);
     }
     map_free(&keys);
+    return !result_is_cancelled(result);
 }
 
-static Cost *weigh_passing_samples(Result *result)
+/* The samples that would make one path. */
+typedef struct {
+    uint32_t stack, root;
+} Group;
+
+typedef struct {
+    size_t count;
+    const Cost *costs;
+    VEC(Group) splits; /* empty if there is a group for each stack */
+    VEC(Cost) own_costs;
+} Groups;
+
+static uint32_t split_group(Result *result, Groups *groups, const Sample *sample)
 {
-    Profile *profile = result->profile;
-    Cost *costs = xcalloc(profile->stacks.count, sizeof *costs);
-    Verdict latest = PASSES;
-    profile_foreach_sample (sample, profile) {
-        Verdict verdict = filter_judge_sample(&result->filter, sample);
-        if (verdict == PASSES)
-            cost_add_sample(&costs[sample->stack], sample->period,
-                            profile->baseline_path && profile->threads.items[sample->thread].is_baseline);
-        latest = MAX(latest, verdict);
+    uint32_t root = made_up_root(result->made_up, sample);
+    uint32_t group = map_intern(&result->split_paths, sample->stack, root, vec_next_index(&groups->splits));
+    if (group == groups->splits.count) {
+        vec_push(&groups->splits, (Group){sample->stack, root});
+        for (uint32_t i = 0; i < result->series.count; i++)
+            vec_push(&groups->own_costs, (Cost){0});
+    }
+    return group;
+}
+
+static void weigh_single_samples(Result *result, Groups *groups)
+{
+    const Profile *profile = result->profile;
+    const Samples *samples = profile_samples(profile);
+    bool is_split = result->query.split_by;
+    if (!is_split)
+        groups->own_costs.items = costs_new(&result->series, profile->stacks.count);
+    Stage latest = STAGE_NONE;
+    for (const Sample *sample = samples->items, *end = sample + samples->count;
+         sample < end && !result_is_cancelled(result); sample++) {
+        Stage stage = filter_judge_sample(&result->filter, sample);
+        latest = MAX(latest, stage);
+        if (stage)
+            continue;
+        uint32_t group = is_split ? split_group(result, groups, sample) : sample->stack;
+        cost_add_sample(&result->series, cost_row(&result->series, groups->own_costs.items, group), profile, sample, 1);
     }
     result->emptied_by = latest;
-    return costs;
+    groups->count = is_split ? groups->splits.count : profile->stacks.count;
+    groups->costs = groups->own_costs.items;
 }
 
-/* What a location adds to a path, worked out once because there are far more steps than locations. */
-typedef struct {
-    uint32_t first, count; /* a run of `frames`; empty if the location is hidden */
-} Expansion;
-
-typedef struct {
-    Expansion *expansions;
-    IndexVec frames;
-    uint32_t longest;
-    uint32_t *step_of_key; /* while folding */
-} Shaper;
-
-static Shaper shaper_new(const Result *result)
+static void add_path(Result *result, const Path *path, const Cost *cost)
 {
+    const SeriesList *series = &result->series;
+    StackEnd end = result->profile->stacks.items[path->stack].end;
+    cost_add(series, cost_row(series, result->path_costs, result->paths.count), cost);
+    cost_add(series, result->passed, cost);
+    if (stack_end_is_truncated(end) || end == END_STITCHED)
+        cost_add(series, end == END_STITCHED ? result->stitched : result->truncated, cost);
+    result->path_of_stack[path->stack] = vec_next_index(&result->paths);
+    vec_push(&result->paths, *path);
+}
+
+static void build_paths(Result *result, const Groups *groups)
+{
+    enum { USUAL_EXPANSION = 2 };
     const Profile *profile = result->profile;
-    Shaper shaper = {.expansions = xcalloc(profile->locations.count, sizeof(Expansion)),
-                     .step_of_key = indices_new(result->key_count)};
-    for (size_t i = 0; i < profile->locations.count; i++) {
-        const Location *location = &profile->locations.items[i];
-        uint32_t first = vec_next_index(&shaper.frames), plain = location_plain_frame(location);
-        if (result->filter.dso_is_hidden[location->dso])
-            continue;
-        if (result->query.no_inline)
-            vec_push(&shaper.frames, plain);
-        for (uint32_t frame = location->first_frame; frame < plain && !result->query.no_inline; frame++)
-            if (!frame_at(profile, frame)->repeats || result->query.keeps_repeats)
-                vec_push(&shaper.frames, frame);
-        shaper.expansions[i] = (Expansion){first, vec_next_index(&shaper.frames) - first};
-        shaper.longest = MAX(shaper.longest, shaper.expansions[i].count);
-    }
-    return shaper;
-}
-
-/* Only the innermost occurrence of each key stays, so Self and every Total are as they were. */
-static void fold_recursion(Result *result, Shaper *shaper, Path *path)
-{
-    uint32_t *steps = result->steps.items + path->first, kept = 0, inferred_from = 0;
-    for (uint32_t i = 0; i < path->length; i++) {
-        uint32_t *seen_at = &shaper->step_of_key[result->key_of_frame[steps[i]]];
-        if (*seen_at >= kept || result->key_of_frame[steps[*seen_at]] != result->key_of_frame[steps[i]]) {
-            *seen_at = kept;
-            steps[kept++] = steps[i];
-        }
-        inferred_from = i < path->inferred_from ? kept : inferred_from;
-    }
-    path->length = kept;
-    path->inferred_from = inferred_from;
-}
-
-static Path shape_path(Result *result, Shaper *shaper, uint32_t index)
-{
-    const Stack *stack = &result->profile->stacks.items[index];
-    Path path = {.first = vec_next_index(&result->steps), .stack = index, .end = stack->end};
-    if (result->steps.count + (size_t)stack->depth * shaper->longest >= NONE)
-        out_of_memory();
-    vec_reserve(&result->steps, (size_t)stack->depth * shaper->longest);
-    uint32_t *steps = result->steps.items + path.first,
-             room = result->query.max_stack ? result->query.max_stack : UINT32_MAX;
-    for (uint32_t depth = 0; depth < stack->depth; depth++) {
-        Expansion expansion = shaper->expansions[stack->locations[depth]];
-        if (expansion.count && !room--) {
-            path.end = END_MAX_STACK;
-            break;
-        }
-        for (uint32_t i = 0; i < expansion.count; i++)
-            steps[path.length++] = shaper->frames.items[expansion.first + i];
-        path.inferred_from = depth < stack->inferred_from ? path.length : path.inferred_from;
-    }
-    if (result->query.fold_recursion)
-        fold_recursion(result, shaper, &path);
-    result->steps.count += path.length;
-    return path;
-}
-
-static void build_paths(Result *result, const Cost *costs)
-{
-    enum { USUAL_EXPANSION = 3 };
-    const Profile *profile = result->profile;
-    Shaper shaper = shaper_new(result);
+    const SeriesList *series = &result->series;
+    const Group *splits = groups->splits.items;
+    Shaper *shaper =
+        shaper_new(profile, result->made_up, &result->query, &result->filter, result->key_of_frame, result->key_count);
     result->path_of_stack = indices_new(profile->stacks.count);
-    vec_reserve(&result->paths, profile->stacks.count);
+    result->path_costs = costs_new(series, groups->count);
+    vec_reserve(&result->paths, groups->count);
     size_t depths = 0;
-    for (uint32_t i = 0; i < profile->stacks.count; i++)
-        depths += cost_is_empty(&costs[i]) ? 0 : profile->stacks.items[i].depth;
-    vec_reserve(&result->steps, depths * MIN(shaper.longest, USUAL_EXPANSION));
-    for (uint32_t i = 0; i < profile->stacks.count && !is_interrupted(&result->profile->interruption, i); i++) {
-        if (cost_is_empty(&costs[i]))
+    for (uint32_t i = 0; i < groups->count; i++)
+        depths += cost_is_empty(series, cost_row(series, groups->costs, i))
+                      ? 0
+                      : profile->stacks.items[splits ? splits[i].stack : i].depth + 1;
+    vec_reserve(&result->steps, depths * (profile->frames.count > 2 * profile->locations.count ? USUAL_EXPANSION : 1));
+    for (uint32_t i = 0; i < groups->count && !result_is_cancelled(result); i++) {
+        const Cost *cost = cost_row(series, groups->costs, i);
+        if (cost_is_empty(series, cost))
             continue;
-        Verdict verdict = filter_judge_stack(&result->filter, profile, &result->query, &profile->stacks.items[i]);
-        Path path = verdict == PASSES ? shape_path(result, &shaper, i) : (Path){0};
-        if (!path.length) {
-            result->emptied_by = MAX(result->emptied_by, verdict == PASSES ? FAILS_KERNEL : verdict);
-            continue;
-        }
-        path.cost = costs[i];
-        cost_add(&result->passed, &path.cost);
-        if (stack_end_is_truncated(profile->stacks.items[i].end))
-            cost_add(&result->cut, &path.cost);
-        if (profile->stacks.items[i].end == END_STITCHED)
-            cost_add(&result->stitched, &path.cost);
-        result->path_of_stack[i] = vec_next_index(&result->paths);
-        vec_push(&result->paths, path);
+        Group group = splits ? splits[i] : (Group){i, NONE};
+        Path path;
+        Stage stage = shape_path(shaper, group.stack, group.root, &result->steps, &path);
+        result->emptied_by = MAX(result->emptied_by, stage);
+        if (!stage && splits && i != result->paths.count)
+            map_set(&result->split_paths, group.stack, group.root, vec_next_index(&result->paths));
+        if (!stage)
+            add_path(result, &path, cost);
     }
-    free(shaper.expansions);
-    free(shaper.step_of_key);
-    vec_free(&shaper.frames);
+    shaper_free(shaper);
 }
 
-static void drop_paths_from(Result *result, uint32_t first)
+static void describe_entries(Result *result, const bool *is_sampled)
 {
-    while (result->paths.count > first)
-        result->path_of_stack[result->paths.items[--result->paths.count].stack] = NONE;
+    for (Key key = 0; key < result->key_count; key++)
+        result->entries[key] = (Entry){NONE, query_rows_are_functions(&result->query), true};
+    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
+        Entry *entry = &result->entries[result->key_of_frame[frame]];
+        if (!result->frame_uses[frame])
+            continue;
+        entry->frame = MIN(entry->frame, frame);
+        entry->is_always_inlined &= frame_shows_as_inlined(result->profile, frame);
+        entry->is_always_inferred &= is_sampled && !is_sampled[frame] && !frame_is_made_up(result, frame);
+    }
+}
+
+/* With a constant for `count`, this hottest of loops has none inside it. */
+static inline __attribute__((always_inline)) void sum_paths(Result *result, uint32_t count, bool *is_sampled)
+{
+    const SeriesList series = {.count = count};
+    AUTO_FREE uint32_t *last_path = indices_new(result->key_count);
+    const Key *key_of_frame = result->key_of_frame;
+    uint32_t *uses = result->frame_uses;
+    Cost *totals = result->total_costs;
+    for (uint32_t i = 0; i < result->paths.count && !result_is_cancelled(result); i++) {
+        const Path path = result->paths.items[i];
+        const Cost *cost = cost_row(&series, result->path_costs, i);
+        const uint32_t *steps = result->steps.items + path.first;
+        cost_add(&series, cost_row(&series, result->self_costs, key_of_frame[steps[0]]), cost);
+        for (uint32_t step = 0; step < path.length; step++) {
+            Key key = key_of_frame[steps[step]];
+            uses[steps[step]]++;
+            if (last_path[key] != i)
+                cost_add(&series, cost_row(&series, totals, key), cost);
+            last_path[key] = i;
+        }
+        for (uint32_t step = 0; is_sampled && step < path.inferred_from; step++)
+            is_sampled[steps[step]] = true;
+    }
 }
 
 static void sum_entries(Result *result)
 {
-    enum { UNUSED, INFERRED, SAMPLED };
-    const Profile *profile = result->profile;
-    AUTO_FREE uint32_t *last_path = indices_new(result->key_count);
-    AUTO_FREE uint8_t *use = xcalloc(profile->frames.count, 1);
-    Entry *entries = result->entries = xcalloc(result->key_count, sizeof(Entry));
-    for (uint32_t i = 0; i < result->paths.count; i++) {
-        if (is_interrupted(&result->profile->interruption, i)) {
-            drop_paths_from(result, i);
-            break;
-        }
-        const Path path = result->paths.items[i];
-        const uint32_t *steps = result->steps.items + path.first;
-        cost_add(&entries[result->key_of_frame[steps[0]]].self, &path.cost);
-        for (uint32_t step = 0; step < path.length; step++) {
-            Key key = result->key_of_frame[steps[step]];
-            use[steps[step]] |= step < path.inferred_from ? SAMPLED : INFERRED;
-            if (last_path[key] != i)
-                cost_add(&entries[key].total, &path.cost);
-            last_path[key] = i;
-        }
-    }
-    for (Key key = 0; key < result->key_count; key++)
-        entries[key] = (Entry){entries[key].self, entries[key].total, NONE, true, true};
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
-        Entry *entry = &entries[result->key_of_frame[frame]];
-        if (use[frame] == UNUSED)
-            continue;
-        entry->frame = MIN(entry->frame, frame);
-        entry->is_always_inlined &= frame_is_guest(profile, frame);
-        entry->is_always_inferred &= use[frame] == INFERRED;
-    }
+    size_t frames = result->profile->frames.count;
+    AUTO_FREE bool *is_sampled =
+        cost_is_empty(&result->series, result->stitched) ? NULL : xcalloc(frames, sizeof(bool));
+    result->entries = xcalloc(result->key_count, sizeof(Entry));
+    result->self_costs = costs_new(&result->series, result->key_count);
+    result->total_costs = costs_new(&result->series, result->key_count);
+    result->frame_uses = xcalloc(frames, sizeof(uint32_t));
+    if (result->series.count == 1)
+        sum_paths(result, 1, is_sampled);
+    else
+        sum_paths(result, result->series.count, is_sampled);
+    describe_entries(result, is_sampled);
 }
 
-Result *result_new(Profile *profile, const Query *query, Error *error)
+static bool answer(Result *result, Error *error)
+{
+    Analysis *analysis = result->analysis;
+    const Query *query = &result->query;
+    if (!filter_init(&result->filter, analysis, query, error))
+        return false;
+    if (query->split_by || query->my_code || query->hide.count) {
+        result->made_up = analysis_made_up_frames(analysis, query->split_by);
+        if (!result->made_up)
+            return false;
+        result->profile = &result->made_up->profile;
+    }
+    uint32_t event = analysis->profile->events.count == 1 ? 0 : result->filter.event;
+    result->series = series_of_event(analysis->profile, event);
+    Groups groups = {analysis->profile->stacks.count, .costs = analysis_stack_costs(analysis, event)};
+    if (!groups.costs || !assign_keys(result))
+        return false;
+    for (size_t i = 0; i < groups.count; i++)
+        cost_add(&result->series, result->all, cost_row(&result->series, groups.costs, i));
+    if (query_needs(query) & NEEDS_SINGLE_SAMPLES)
+        weigh_single_samples(result, &groups);
+    if (!result_is_cancelled(result))
+        build_paths(result, &groups);
+    vec_free(&groups.splits);
+    vec_free(&groups.own_costs);
+    if (!result_is_cancelled(result))
+        sum_entries(result);
+    return !result_is_cancelled(result);
+}
+
+Result *result_new(Analysis *analysis, const Query *query, Error *error)
 {
     Result *result = xcalloc(1, sizeof *result);
-    result->profile = profile;
+    result->analysis = analysis;
+    result->profile = analysis->profile;
     result->query = *query;
-    if (!filter_init(&result->filter, profile, query, error)) {
-        result_free(result);
-        return NULL;
-    }
-    const Cost *costs = profile_stack_costs(profile, profile->events.count == 1 ? 0 : result->filter.event);
-    for (size_t i = 0; i < profile->stacks.count; i++)
-        cost_add(&result->all, &costs[i]);
-    AUTO_FREE Cost *passing = query_filters_samples(query) ? weigh_passing_samples(result) : NULL;
-    assign_keys(result);
-    build_paths(result, passing ? passing : costs);
-    sum_entries(result);
-    return result;
+    if (answer(result, error))
+        return result;
+    if (is_cancelled(analysis->cancel))
+        error_set(error, "cancelled");
+    result_free(result);
+    return NULL;
 }
 
-static bool same_patterns(const PatternList *a, const PatternList *b)
+static void index_free(OccurrenceIndex *index)
 {
-    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof(char *)) == 0;
-}
-
-bool result_restyle(Result *result, const Query *query)
-{
-    const Query *old = &result->query;
-    bool same_samples = old->event == query->event && old->all_events == query->all_events &&
-                        old->comm == query->comm && old->pid == query->pid && old->tid == query->tid &&
-                        old->cpu == query->cpu && old->time == query->time && old->dso == query->dso &&
-                        old->dsos == query->dsos && old->dso_mode == query->dso_mode && old->symbol == query->symbol &&
-                        same_patterns(&old->focus, &query->focus) && same_patterns(&old->drop, &query->drop);
-    bool same_frames = old->no_kernel == query->no_kernel && old->max_stack == query->max_stack &&
-                       old->no_inline == query->no_inline && old->keeps_repeats == query->keeps_repeats &&
-                       old->group_by == query->group_by && old->fold_recursion == query->fold_recursion;
-    if (same_samples && same_frames)
-        result->query = *query;
-    return same_samples && same_frames;
+    free(index->starts);
+    free(index->items);
+    *index = (OccurrenceIndex){0};
 }
 
 void result_free(Result *result)
@@ -234,79 +236,69 @@ void result_free(Result *result)
     filter_free(&result->filter);
     vec_free(&result->paths);
     vec_free(&result->steps);
+    map_free(&result->split_paths);
+    free(result->path_costs);
     free(result->path_of_stack);
     free(result->key_of_frame);
     free(result->entries);
+    free(result->self_costs);
+    free(result->total_costs);
+    free(result->frame_uses);
     vec_free(&result->timeline);
-    free(result->leaves.starts);
-    free(result->leaves.items);
-    free(result->everywhere.starts);
-    free(result->everywhere.items);
+    index_free(&result->leaves);
+    index_free(&result->everywhere);
     free(result);
 }
 
-/* A counting sort of the first `most_steps` steps of every path, by key. */
-static void build_index(const Result *result, uint32_t most_steps, OccurrenceIndex *index)
+/* A counting sort of every path's leaf, or of all its steps, by key. */
+static void build_index(const Result *result, bool only_leaves, OccurrenceIndex *index)
 {
     uint32_t *starts = index->starts = xcalloc(result->key_count + 2, sizeof *starts);
-    vec_foreach (path, &result->paths)
-        for (uint32_t step = 0; step < MIN(path->length, most_steps); step++)
-            starts[path_key(result, path, step) + 2]++;
+    for (size_t i = 0; only_leaves && i < result->paths.count && !result_is_cancelled(result); i++)
+        starts[path_key(result, &result->paths.items[i], 0) + 2]++;
+    for (size_t frame = 0; !only_leaves && frame < result->profile->frames.count; frame++)
+        starts[result->key_of_frame[frame] + 2] += result->frame_uses[frame];
     for (Key key = 0; key < result->key_count; key++)
         starts[key + 2] += starts[key + 1];
     index->items = xreallocarray(NULL, starts[result->key_count + 1], sizeof(Occurrence));
-    for (uint32_t i = 0; i < result->paths.count; i++) {
+    for (uint32_t i = 0; i < result->paths.count && !result_is_cancelled(result); i++) {
         const Path *path = &result->paths.items[i];
-        for (uint32_t step = 0; step < MIN(path->length, most_steps); step++)
+        for (uint32_t step = 0, end = only_leaves ? 1 : path->length; step < end; step++)
             index->items[starts[path_key(result, path, step) + 1]++] = (Occurrence){i, step};
     }
+    if (result_is_cancelled(result))
+        index_free(index);
 }
 
-static Occurrences look_up(const Result *result, OccurrenceIndex *index, uint32_t most_steps, Key key)
+static Occurrences look_up(const Result *result, OccurrenceIndex *index, bool only_leaves, Key key)
 {
-    if (key >= result->key_count)
+    if (key < result->key_count && !index->starts && !result_is_cancelled(result))
+        build_index(result, only_leaves, index);
+    if (key >= result->key_count || !index->starts)
         return (Occurrences){0};
-    if (!index->starts)
-        build_index(result, most_steps, index);
     return (Occurrences){index->items + index->starts[key], index->starts[key + 1] - index->starts[key]};
 }
 
 Occurrences result_leaves(Result *result, Key key)
 {
-    return look_up(result, &result->leaves, 1, key);
+    return look_up(result, &result->leaves, true, key);
 }
 
 Occurrences result_occurrences(Result *result, Key key)
 {
-    return look_up(result, &result->everywhere, UINT32_MAX, key);
-}
-
-int result_compare_keys(const Result *result, Key a, Key b)
-{
-    if (a == b || key_is_marker(a) || key_is_marker(b))
-        return COMPARE(a, b);
-    const Profile *profile = result->profile;
-    uint32_t left = result->entries[a].frame, right = result->entries[b].frame;
-    int order = text_compare(frame_function(profile, left)->name, frame_function(profile, right)->name);
-    if (!order)
-        order = text_compare(frame_dso(profile, left)->path, frame_dso(profile, right)->path);
-    if (!order)
-        order = text_compare(frame_function(profile, left)->static_in, frame_function(profile, right)->static_in);
-    if (!order && result->query.group_by == GROUP_LINE)
-        order = COMPARE(frame_at(profile, left)->line, frame_at(profile, right)->line);
-    return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
+    return look_up(result, &result->everywhere, false, key);
 }
 
 void result_explain_emptiness(const Result *result, Buffer *text)
 {
     const Profile *profile = result->profile;
-    if (result->emptied_by > FAILS_EVENT) {
-        buffer_add(text, "no sample passes ");
-        filter_describe(&result->query, result->emptied_by, text);
-    } else if (profile->samples.count) {
-        buffer_printf(text, "the event %s has no samples", profile->events.items[result->filter.event].name);
-    } else if (profile->aux_kind) {
-        buffer_printf(text, "the recording holds only undecoded AUX trace data (%s)", profile->aux_kind);
+    if (result->emptied_by > STAGE_EVENT) {
+        buffer_add(text, "no sample passes");
+        query_spell(&result->query, result->emptied_by, text);
+    } else if (profile->sample_rows.count) {
+        buffer_printf(text, "the event %s has no samples", result_event(result)->name);
+    } else if (profile_run(profile)->aux_kind) {
+        buffer_printf(text, "the recording holds only undecoded AUX trace data (%s)", profile_run(profile)->aux_kind);
     } else {
         buffer_add(text, "the recording has no samples");
     }

@@ -2,28 +2,16 @@
  * browser, the reports and the exports all start from here, so they cannot disagree. */
 #pragma once
 
-#include "model/query/cost.h"
-#include "model/query/filter.h"
-
-/* Frames with the same key share a row. Keys are functions, lines or addresses, as the query groups them. */
-typedef uint32_t Key;
+#include "model/query/shape.h"
 
 /* The roots under which a top-down tree gathers stacks that do not start at the beginning. */
-#define KEY_CUT (NONE - 1)
+#define KEY_TRUNCATED (NONE - 1)
 #define KEY_MAX_STACK (NONE - 2)
 
 static inline bool key_is_marker(Key key)
 {
     return key >= KEY_MAX_STACK;
 }
-
-typedef struct {
-    uint32_t first, length; /* in `steps`, leaf first; never empty */
-    uint32_t stack;
-    uint32_t inferred_from; /* the first step that was stitched on, else `length` */
-    uint8_t end;            /* a StackEnd: the stack's own, or END_MAX_STACK */
-    Cost cost;
-} Path;
 
 /* One step of one path. */
 typedef struct {
@@ -36,7 +24,6 @@ typedef struct {
 } Occurrences;
 
 typedef struct {
-    Cost self, total;
     uint32_t frame; /* one of its frames; NONE if the key is on no path */
     bool is_always_inlined, is_always_inferred;
 } Entry;
@@ -46,50 +33,98 @@ typedef struct {
     Occurrence *items;
 } OccurrenceIndex;
 
-/* What the passing samples of one stack weigh in one slice of time. */
+/* What the samples of one path weigh in one slice of time. */
 typedef struct {
-    uint32_t stack, slice;
+    uint32_t path, slice;
     uint64_t weight;
 } Burst;
 
 typedef struct {
-    Profile *profile;
+    Analysis *analysis;
+    const Profile *profile;      /* the analysis's, or its longer view if there are made-up frames */
+    const MadeUpFrames *made_up; /* or NULL */
     Query query;
     Filter filter;
+    SeriesList series;
+
     VEC(Path) paths;
-    IndexVec steps; /* frames */
-    uint32_t *path_of_stack;
+    Cost *path_costs;
+    IndexVec steps;          /* frames */
+    uint32_t *path_of_stack; /* if stacks are split, any one of its paths */
+    Map split_paths;         /* by stack and root */
     Key *key_of_frame;
     uint32_t key_count;
-    Entry *entries; /* for each key */
+    Entry *entries; /* for each key, like the next two */
+    Cost *self_costs, *total_costs;
+    uint32_t *frame_uses; /* how many steps each frame is */
 
-    Cost all;           /* the event's samples */
-    Cost passed, cut;   /* of those, the ones that pass; of those, the ones that could not be unwound to their start */
-    Cost stitched;      /* of those that pass, the ones with inferred frames */
-    Verdict emptied_by; /* if nothing passes, the filter that took the last samples */
+    Cost all[MOST_SERIES];       /* the event's samples */
+    Cost passed[MOST_SERIES];    /* of those, the ones that pass */
+    Cost truncated[MOST_SERIES]; /* of those, the ones that could not be unwound to their start */
+    Cost stitched[MOST_SERIES];  /* and the ones with inferred frames */
+    Stage emptied_by;            /* if nothing passes, what took the last samples */
+
+    /* Made when first asked for. */
     OccurrenceIndex leaves, everywhere;
-    VEC(Burst) timeline; /* see activity_of_steps() */
+    VEC(Burst) timeline;
     size_t timeline_slices;
 } Result;
 
-/* NULL if a filter makes no sense. The query's strings must outlive the result. */
-Result *result_new(Profile *profile, const Query *query, Error *error);
+/* NULL if a filter makes no sense, or if cancelled. The query's strings must outlive the result. */
+Result *result_new(Analysis *analysis, const Query *query, Error *error);
 void result_free(Result *result);
 
-/* Adopts a query that differs only in how things are shown. False, changing nothing, if it needs a new result. */
-bool result_restyle(Result *result, const Query *query);
+static inline bool result_is_cancelled(const Result *result)
+{
+    return is_cancelled(result->analysis->cancel);
+}
+
+/* Like vec_foreach over occurrences. */
+#define foreach_until_cancelled(item, vec, result)                                                                     \
+    for (const Occurrence *(item) = (vec)->items;                                                                      \
+         (item) && (item) < (vec)->items + (vec)->count && !result_is_cancelled(result); (item)++)
 
 /* What percentages are of. */
 static inline const Cost *result_whole(const Result *result)
 {
-    return result->query.is_relative ? &result->passed : &result->all;
+    return result->query.percentage == PERCENT_RELATIVE ? result->passed : result->all;
 }
 
-/* NULL if the sample does not pass. */
-static inline const Path *result_path_of(const Result *result, const Sample *sample)
+static inline const Event *result_event(const Result *result)
+{
+    return &result->profile->events.items[result->filter.event];
+}
+
+/* The sample's path, or NONE if it does not pass. */
+static inline uint32_t result_path_of(const Result *result, const Sample *sample)
 {
     uint32_t path = result->path_of_stack[sample->stack];
-    return path != NONE && filter_judge_sample(&result->filter, sample) == PASSES ? &result->paths.items[path] : NULL;
+    if (path == NONE || filter_judge_sample(&result->filter, sample))
+        return NONE;
+    return result->query.split_by ? map_get(&result->split_paths, sample->stack, made_up_root(result->made_up, sample))
+                                  : path;
+}
+
+/* Sets `sample` and its `path` to each that passes, until cancelled. */
+#define foreach_passing_sample(sample, path, result)                                                                   \
+    for (const Sample *(sample) = profile_samples((result)->profile)->items,                                           \
+                      *end_ = (sample) ? (sample) + (result)->profile->sample_rows.count : NULL;                       \
+         (sample) != end_ && !result_is_cancelled(result); (sample)++)                                                 \
+        for (uint32_t(path) = result_path_of(result, sample); (path) != NONE; (path) = NONE)
+
+static inline const Cost *path_cost(const Result *result, uint32_t path)
+{
+    return cost_row(&result->series, result->path_costs, path);
+}
+
+static inline const Cost *key_self(const Result *result, Key key)
+{
+    return cost_row(&result->series, result->self_costs, key);
+}
+
+static inline const Cost *key_total(const Result *result, Key key)
+{
+    return cost_row(&result->series, result->total_costs, key);
 }
 
 static inline uint32_t path_frame(const Result *result, const Path *path, uint32_t step)
@@ -107,18 +142,36 @@ static inline uint32_t occurrence_frame(const Result *result, Occurrence occurre
     return path_frame(result, &result->paths.items[occurrence.path], occurrence.step);
 }
 
+static inline bool frame_is_made_up(const Result *result, uint32_t frame)
+{
+    return frame >= result->analysis->profile->frames.count;
+}
+
+static inline bool step_is_inferred(const Result *result, const Path *path, uint32_t step)
+{
+    return step >= path->inferred_from && !frame_is_made_up(result, path_frame(result, path, step));
+}
+
+/* Whether callers are missing beyond this step. */
+static inline bool step_is_truncated(const Result *result, const Path *path, uint32_t step)
+{
+    return step + 1 + (result->query.split_by != SPLIT_NONE) == path->length && stack_end_is_truncated(path->end) &&
+           !result->query.root;
+}
+
 /* The marker that a path hangs under top-down, or NONE. */
 static inline Key path_marker(const Path *path)
 {
-    return path->end == END_MAX_STACK ? KEY_MAX_STACK : stack_end_is_truncated(path->end) ? KEY_CUT : NONE;
+    return path->starts_at_its_root            ? NONE
+           : path->end == END_MAX_STACK        ? KEY_MAX_STACK
+           : stack_end_is_truncated(path->end) ? KEY_TRUNCATED
+                                               : NONE;
 }
 
-/* Where a key is the leaf, and everywhere that it is. Both are ordered by path, and then leaf first. */
+/* Where a key is the leaf, and everywhere that it is. Both are ordered by path, and then leaf first. Both are empty if
+ * cancelled. */
 Occurrences result_leaves(Result *result, Key key);
 Occurrences result_occurrences(Result *result, Key key);
-
-/* An order that depends on names alone. */
-int result_compare_keys(const Result *result, Key a, Key b);
 
 /* Appends why nothing is left to show. */
 void result_explain_emptiness(const Result *result, Buffer *text);

@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t frame; /* NONE if nothing is selected */
     uint32_t stack;
+    uint32_t root;      /* the made-up location that the stack was split under, or NONE */
     uint32_t repeat;    /* how many times the stack has the same address nearer its leaf */
     uint32_t top_frame; /* under a list of functions, the one whose callers led here; else NONE */
     Direction direction;
@@ -14,6 +15,7 @@ typedef struct {
 
 #define NO_SELECTION ((Selection){.frame = NONE})
 
+/* Nothing, if the step was not found because of a cancel. */
 Selection selection_of_step(const Result *result, Occurrence step);
 Selection selection_of_node(Tree *tree, NodeId node);
 
@@ -25,3 +27,6 @@ bool selection_find(const Selection *selection, Result *result, Occurrence *step
 
 /* Opens the way to the selected function and returns its node, or NONE. */
 NodeId selection_reveal(const Selection *selection, Tree *tree);
+
+/* If the selected function is hidden now, its nearest caller that is not. */
+Selection selection_nearest(const Selection *selection, Result *result);

@@ -1,6 +1,7 @@
 #include "model/query/tree.h"
 
-#include "base/text.h"
+#include "model/query/keys.h"
+#include "model/query/lines.h"
 
 typedef VEC(Occurrence) OccurrenceVec;
 
@@ -24,69 +25,81 @@ static bool has_next(const Tree *tree, Occurrence occurrence)
 static int compare_nodes(const void *left, const void *right, void *context)
 {
     const Tree *tree = context;
+    const SeriesList *series = &tree->result->series;
     const Node *a = left, *b = right;
+    if (result_is_cancelled(tree->result))
+        return 0;
     SortBy sort = tree->result->query.sort;
     bool by_self = tree->lists_functions && a->depth == 1 && (!tree->by_total || sort == SORT_SELF);
-    const Cost *first = by_self ? &a->self : &a->total, *second = by_self ? &b->self : &b->total;
-    int order = sort == SORT_CHANGE ? COMPARE(cost_change(second), cost_change(first)) : 0;
+    const Cost *first = by_self ? a->self : a->total, *second = by_self ? b->self : b->total;
+    int order = sort == SORT_CHANGE && series->is_diff ? COMPARE(cost_change(second), cost_change(first)) : 0;
     if (!order && sort != SORT_NAME)
-        order = COMPARE(cost_size(second), cost_size(first));
+        order = COMPARE(cost_size(series, second), cost_size(series, first));
     if (!order && sort != SORT_NAME)
-        order = COMPARE(cost_size(&b->total), cost_size(&a->total));
-    return order ? order : result_compare_keys(tree->result, a->key, b->key);
+        order = COMPARE(cost_size(series, b->total), cost_size(series, a->total));
+    return order ? order : keys_compare(tree->result, a->key, b->key);
 }
 
-static Node new_node(const Tree *tree, NodeId parent, Key key)
+static Node new_node(Tree *tree, NodeId parent, Key key)
 {
     const Node *above = tree_node(tree, parent);
     bool is_frame = !key_is_marker(key);
     return (Node){.key = key,
                   .parent = parent,
                   .depth = above->depth + 1,
+                  .self = cost_alloc(&tree->result->series, &tree->costs),
+                  .total = cost_alloc(&tree->result->series, &tree->costs),
                   .divides_self = above->divides_self,
-                  .is_inlined = is_frame,
+                  .is_inlined = is_frame && query_rows_are_functions(&tree->result->query),
                   .is_inferred = is_frame,
                   .witness.path = NONE};
 }
 
 static void count_in(const Tree *tree, Node *node, Occurrence occurrence)
 {
+    const Result *result = tree->result;
     const Path *path = path_of(tree, occurrence);
     /* Until the occurrences are placed, first_occurrence is one more than the path that was counted last. */
     if (node->first_occurrence != occurrence.path + 1)
-        cost_add(&node->total, &path->cost);
+        cost_add(&result->series, node->total, path_cost(result, occurrence.path));
     node->first_occurrence = occurrence.path + 1;
     if (!occurrence.step)
-        cost_add(&node->self, &path->cost);
+        cost_add(&result->series, node->self, path_cost(result, occurrence.path));
     node->occurrence_count++;
     node->has_children |= has_next(tree, occurrence);
     node->is_inlined =
-        node->is_inlined && frame_is_guest(tree->result->profile, path_frame(tree->result, path, occurrence.step));
-    node->is_inferred &= occurrence.step >= path->inferred_from;
-    node->ends_cut |=
-        tree->direction == TOWARDS_CALLERS && occurrence.step + 1 == path->length && stack_end_is_truncated(path->end);
+        node->is_inlined && frame_shows_as_inlined(result->profile, path_frame(result, path, occurrence.step));
+    node->is_inferred = node->is_inferred && step_is_inferred(result, path, occurrence.step);
+    node->ends_truncated |= tree->direction == TOWARDS_CALLERS && step_is_truncated(result, path, occurrence.step);
 }
 
 static uint32_t *child_slot(const Tree *tree, Key key)
 {
-    return &tree->child_of_key[key_is_marker(key) ? tree->result->key_count + (key == KEY_CUT) : key];
+    return &tree->child_of_key[key_is_marker(key) ? tree->result->key_count + (key == KEY_TRUNCATED) : key];
 }
 
+/* Makes the nodes from `first` on the children of `parent`, or drops them if cancelled. */
 static void adopt_children(Tree *tree, NodeId parent, NodeId first)
 {
+    if (!result_is_cancelled(tree->result))
+        qsort_r(tree->nodes.items + first, tree->nodes.count - first, sizeof(Node), compare_nodes, tree);
+    if (result_is_cancelled(tree->result)) {
+        tree->nodes.count = first;
+        return;
+    }
     Node *above = &tree->nodes.items[parent];
     above->first_child = first;
     above->child_count = vec_next_index(&tree->nodes) - first;
     above->is_built = true;
     above->has_children = above->child_count;
-    qsort_r(tree->nodes.items + first, above->child_count, sizeof(Node), compare_nodes, tree);
 }
 
 /* Groups the steps by key into the children of `parent`, and frees them. */
 static void add_level(Tree *tree, NodeId parent, OccurrenceVec *steps)
 {
     NodeId first = vec_next_index(&tree->nodes);
-    vec_foreach (step, steps) {
+    size_t placed = tree->occurrences.count;
+    foreach_until_cancelled (step, steps, tree->result) {
         Key key = key_at(tree, *step);
         uint32_t *child = child_slot(tree, key);
         if (*child == NONE) {
@@ -95,27 +108,42 @@ static void add_level(Tree *tree, NodeId parent, OccurrenceVec *steps)
         }
         count_in(tree, &tree->nodes.items[*child], *step);
     }
+    if (placed + steps->count >= NONE)
+        out_of_memory();
     vec_reserve(&tree->occurrences, steps->count);
     for (Node *node = tree->nodes.items + first; node < tree->nodes.items + tree->nodes.count; node++) {
         node->first_occurrence = vec_next_index(&tree->occurrences);
         tree->occurrences.count += node->occurrence_count;
         node->occurrence_count = 0;
     }
-    vec_foreach (step, steps) {
+    foreach_until_cancelled (step, steps, tree->result) {
         Node *node = &tree->nodes.items[*child_slot(tree, key_at(tree, *step))];
         tree->occurrences.items[node->first_occurrence + node->occurrence_count++] = *step;
     }
     for (NodeId node = first; node < tree->nodes.count; node++)
         *child_slot(tree, tree_node(tree, node)->key) = NONE;
     adopt_children(tree, parent, first);
+    tree->occurrences.count = tree_node(tree, parent)->is_built ? tree->occurrences.count : placed;
     vec_free(steps);
 }
 
-static Tree *bare_tree(Result *result, Direction direction)
+static Tree *bare_tree(Result *result, Direction direction, const Cost *total)
 {
     Tree tree = {.result = result, .direction = direction, .child_of_key = indices_new(result->key_count + 2)};
-    vec_push(&tree.nodes, (Node){.key = NONE, .parent = NONE, .total = result->passed});
+    vec_push(&tree.nodes, (Node){.key = NONE,
+                                 .parent = NONE,
+                                 .self = cost_alloc(&result->series, &tree.costs),
+                                 .total = cost_alloc(&result->series, &tree.costs)});
+    cost_add(&result->series, tree.nodes.items->total, total);
     return xmemdup(&tree, sizeof tree);
+}
+
+static Tree *unless_cancelled(Tree *tree)
+{
+    if (tree_node(tree, TREE_ROOT)->is_built)
+        return tree;
+    tree_free(tree);
+    return NULL;
 }
 
 static Occurrence path_start(const Tree *tree, uint32_t index)
@@ -126,24 +154,23 @@ static Occurrence path_start(const Tree *tree, uint32_t index)
 
 Tree *tree_of_paths(Result *result, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction);
+    Tree *tree = bare_tree(result, direction, result->passed);
     OccurrenceVec steps = {0};
-    for (uint32_t path = 0; path < result->paths.count; path++)
+    for (uint32_t path = 0; path < result->paths.count && !result_is_cancelled(result); path++)
         vec_push(&steps, path_start(tree, path));
     add_level(tree, TREE_ROOT, &steps);
-    return tree;
+    return unless_cancelled(tree);
 }
 
 Tree *tree_of_leaf(Result *result, Key key, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction);
-    tree->nodes.items[TREE_ROOT].total = result->entries[key].self;
+    Tree *tree = bare_tree(result, direction, key_self(result, key));
     Occurrences leaves = result_leaves(result, key);
     OccurrenceVec steps = {0};
-    vec_foreach (leaf, &leaves)
+    foreach_until_cancelled (leaf, &leaves, result)
         vec_push(&steps, path_start(tree, leaf->path));
     add_level(tree, TREE_ROOT, &steps);
-    return tree;
+    return unless_cancelled(tree);
 }
 
 /* Of a path's occurrences, the one from which the direction passes all the others. */
@@ -155,22 +182,21 @@ static bool is_far_end(const Tree *tree, Occurrences all, size_t index)
 
 Tree *tree_of_key(Result *result, Key key, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction);
-    tree->nodes.items[TREE_ROOT].total = result->entries[key].total;
+    Tree *tree = bare_tree(result, direction, key_total(result, key));
     Occurrences all = result_occurrences(result, key);
     OccurrenceVec steps = {0};
-    for (size_t i = 0; i < all.count; i++)
+    for (size_t i = 0; i < all.count && !result_is_cancelled(result); i++)
         if (is_far_end(tree, all, i))
             vec_push(&steps, all.items[i]);
     add_level(tree, TREE_ROOT, &steps);
-    return tree;
+    return unless_cancelled(tree);
 }
 
 static void add_next_level(Tree *tree, NodeId parent, Occurrences from, bool once_a_path)
 {
     OccurrenceVec steps = {0};
     vec_reserve(&steps, from.count);
-    for (size_t i = 0; i < from.count; i++) {
+    for (size_t i = 0; i < from.count && !result_is_cancelled(tree->result); i++) {
         Occurrence step = from.items[i];
         if (has_next(tree, step) && (!once_a_path || is_far_end(tree, from, i)))
             vec_push(&steps,
@@ -181,49 +207,61 @@ static void add_next_level(Tree *tree, NodeId parent, Occurrences from, bool onc
 
 Tree *tree_of_neighbours(Result *result, Key key, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction);
-    tree->nodes.items[TREE_ROOT].total = result->entries[key].total;
+    Tree *tree = bare_tree(result, direction, key_total(result, key));
     add_next_level(tree, TREE_ROOT, result_occurrences(result, key), false);
-    return tree;
+    return unless_cancelled(tree);
 }
 
-Tree *tree_of_functions(Result *result, bool by_total)
+/* What a list of functions knows of a key's callers without building them. */
+typedef struct {
+    bool leaf_is_called, is_truncated;
+    uint64_t samples_as_root;
+} Callers;
+
+static Callers *survey_callers(const Result *result)
 {
-    Tree *tree = bare_tree(result, TOWARDS_CALLERS);
-    tree->lists_functions = true;
-    tree->by_total = by_total;
-    AUTO_FREE bool *leaf_is_called = xcalloc(result->key_count, sizeof(bool)),
-                   *is_cut = xcalloc(result->key_count, sizeof(bool));
-    AUTO_FREE uint32_t *as_root = xcalloc(result->key_count, sizeof *as_root);
-    vec_foreach (path, &result->paths) {
+    Callers *callers = xcalloc(result->key_count, sizeof *callers);
+    for (uint32_t i = 0; i < result->paths.count && !result_is_cancelled(result); i++) {
+        const Path *path = &result->paths.items[i];
         Key leaf = path_key(result, path, 0), root = path_key(result, path, path->length - 1);
         uint32_t first = 0;
         while (path_key(result, path, first) != root)
             first++;
-        leaf_is_called[leaf] |= path->length > 1;
-        is_cut[leaf] |= path->length == 1 && stack_end_is_truncated(path->end);
-        as_root[root] += first + 1 == path->length ? path->cost.count + path->cost.baseline_count : 0;
+        callers[leaf].leaf_is_called |= path->length > 1;
+        callers[leaf].is_truncated |= step_is_truncated(result, path, 0);
+        callers[root].samples_as_root +=
+            first + 1 == path->length ? cost_samples(&result->series, path_cost(result, i)) : 0;
     }
+    return callers;
+}
+
+Tree *tree_of_functions(Result *result, bool by_total)
+{
+    const SeriesList *series = &result->series;
+    Tree *tree = bare_tree(result, TOWARDS_CALLERS, result->passed);
+    tree->lists_functions = true;
+    tree->by_total = by_total;
+    AUTO_FREE Callers *callers = survey_callers(result);
     for (Key key = 0; key < result->key_count; key++) {
         const Entry *entry = &result->entries[key];
         if (entry->frame == NONE)
             continue;
-        bool divides_self = !by_total && !cost_is_empty(&entry->self);
-        vec_push(&tree->nodes,
-                 (Node){.key = key,
-                        .depth = 1,
-                        .self = entry->self,
-                        .total = entry->total,
-                        .divides_self = divides_self,
-                        .has_children = divides_self ? leaf_is_called[key]
-                                                     : as_root[key] < entry->total.count + entry->total.baseline_count,
-                        .is_inlined = entry->is_always_inlined,
-                        .is_inferred = entry->is_always_inferred,
-                        .ends_cut = is_cut[key],
-                        .witness.path = NONE});
+        bool divides_self = !by_total && !cost_is_empty(series, key_self(result, key));
+        vec_push(&tree->nodes, (Node){.key = key,
+                                      .depth = 1,
+                                      .self = cost_row(series, result->self_costs, key),
+                                      .total = cost_row(series, result->total_costs, key),
+                                      .divides_self = divides_self,
+                                      .has_children = divides_self ? callers[key].leaf_is_called
+                                                                   : callers[key].samples_as_root <
+                                                                         cost_samples(series, key_total(result, key)),
+                                      .is_inlined = entry->is_always_inlined,
+                                      .is_inferred = entry->is_always_inferred,
+                                      .ends_truncated = callers[key].is_truncated,
+                                      .witness.path = NONE});
     }
     adopt_children(tree, TREE_ROOT, 1);
-    return tree;
+    return unless_cancelled(tree);
 }
 
 Tree *tree_new(Result *result)
@@ -239,6 +277,7 @@ void tree_free(Tree *tree)
     vec_free(&tree->nodes);
     vec_free(&tree->occurrences);
     free(tree->child_of_key);
+    arena_free(&tree->costs);
     free(tree);
 }
 
@@ -262,8 +301,8 @@ NodeId tree_heaviest_child(Tree *tree, NodeId id)
     const Node *node = tree_open(tree, id);
     NodeId best = NONE;
     for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
-        if (best == NONE ||
-            cost_size(node_cost(tree, tree_node(tree, child))) > cost_size(node_cost(tree, tree_node(tree, best))))
+        if (best == NONE || cost_size(&tree->result->series, node_cost(tree, tree_node(tree, child))) >
+                                cost_size(&tree->result->series, node_cost(tree, tree_node(tree, best))))
             best = child;
     return best;
 }
@@ -277,44 +316,17 @@ NodeId tree_find_child(Tree *tree, NodeId id, Key key)
     return NONE;
 }
 
-typedef struct {
-    uint64_t weight;
-    Occurrence heaviest;
-} LineTally;
-
-static bool is_heavier(const Tree *tree, const LineTally *a, const LineTally *b)
+Occurrences tree_line_occurrences(Tree *tree, NodeId id)
 {
-    if (a->weight != b->weight)
-        return a->weight > b->weight;
-    return occurrence_frame(tree->result, a->heaviest) < occurrence_frame(tree->result, b->heaviest);
+    const Node *node = tree_node(tree, id);
+    return tree->lists_functions && node->depth == 1 ? result_occurrences(tree->result, node->key)
+                                                     : tree_occurrences(tree, id);
 }
 
 Occurrence tree_witness(Tree *tree, NodeId id)
 {
-    if (tree_node(tree, id)->witness.path != NONE)
-        return tree_node(tree, id)->witness;
-    Occurrences all = tree_occurrences(tree, id);
-    bool is_marker = key_is_marker(tree_node(tree, id)->key);
-    VEC(LineTally) tallies = {0};
-    Map by_line = {0};
-    vec_foreach (step, &all) {
-        const Frame *frame =
-            is_marker ? &(Frame){0} : frame_at(tree->result->profile, occurrence_frame(tree->result, *step));
-        uint32_t index = map_intern(&by_line, frame->source, frame->line, vec_next_index(&tallies));
-        if (index == tallies.count)
-            vec_push(&tallies, (LineTally){0, *step});
-        LineTally *tally = &tallies.items[index];
-        uint64_t weight = cost_size(&path_of(tree, *step)->cost);
-        tally->weight += weight;
-        if (weight > cost_size(&path_of(tree, tally->heaviest)->cost))
-            tally->heaviest = *step;
-    }
-    const LineTally *best = NULL;
-    vec_foreach (tally, &tallies)
-        best = !best || is_heavier(tree, tally, best) ? tally : best;
-    if (best)
-        tree->nodes.items[id].witness = best->heaviest;
-    vec_free(&tallies);
-    map_free(&by_line);
-    return tree_node(tree, id)->witness;
+    Node *node = &tree->nodes.items[id];
+    if (node->witness.path == NONE)
+        node->witness = heaviest_own_line(tree->result, tree_line_occurrences(tree, id));
+    return node->witness;
 }

@@ -14,12 +14,12 @@ typedef struct {
     Key key;
     NodeId parent, first_child;
     uint32_t child_count, depth;
-    Cost self;  /* of the paths through it, those whose leaf it is */
-    Cost total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
+    Cost *self;  /* of the paths through it, those whose leaf it is */
+    Cost *total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
     bool divides_self;
     bool is_built, has_children;
     bool is_inlined, is_inferred; /* every occurrence is */
-    bool ends_cut;                /* a cut stack ends here */
+    bool ends_truncated;          /* a truncated stack ends here */
 
     uint32_t first_occurrence, occurrence_count; /* see tree_occurrences */
     Occurrence witness;
@@ -33,7 +33,10 @@ typedef struct {
     VEC(Node) nodes;      /* opening a node moves them */
     VEC(Occurrence) occurrences;
     uint32_t *child_of_key;
+    Arena costs;
 } Tree;
+
+/* These return NULL if cancelled. */
 
 /* The tree that the query's order asks for: every function over its callers, or the roots over their callees. */
 Tree *tree_new(Result *result);
@@ -57,7 +60,8 @@ static inline const Node *tree_node(const Tree *tree, NodeId node)
     return &tree->nodes.items[node];
 }
 
-/* Builds the node's children, which are consecutive and in the query's order, and returns the node. */
+/* Builds the node's children, which are consecutive and in the query's order, and returns the node. If
+ * cancelled, it stays unbuilt and has none. */
 const Node *tree_open(Tree *tree, NodeId node);
 
 /* These open the node, and return NONE if it has no such child. */
@@ -67,11 +71,14 @@ NodeId tree_find_child(Tree *tree, NodeId node, Key key);
 /* The steps that the node stands for. They are valid until a node is next opened. */
 Occurrences tree_occurrences(Tree *tree, NodeId node);
 
-/* The heaviest path through the node's heaviest line. For a marker, the step is one past the path's last. */
+/* Those whose lines it shows: for a function in a list, all, even if it divides its Self. */
+Occurrences tree_line_occurrences(Tree *tree, NodeId node);
+/* The heaviest path through the node's heaviest own line. For a marker, the step is one past the path's last. The path
+ * is NONE if cancelled. */
 Occurrence tree_witness(Tree *tree, NodeId node);
 
 /* The cost that the node's children divide. */
 static inline const Cost *node_cost(const Tree *tree, const Node *node)
 {
-    return tree->lists_functions && node->depth == 1 && node->divides_self ? &node->self : &node->total;
+    return tree->lists_functions && node->depth == 1 && node->divides_self ? node->self : node->total;
 }

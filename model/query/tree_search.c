@@ -1,18 +1,27 @@
 #include "model/query/tree_search.h"
 
-#include "model/query/labels.h"
+#include "model/query/keys.h"
 
 bool *keys_matching(const Result *result, Pattern *pattern)
 {
-    Profile *profile = result->profile;
-    AUTO_FREE bool *functions = xcalloc(profile->functions.count, sizeof(bool));
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        functions[i] = pattern_matches(pattern, profile->functions.items[i].name) ||
-                       pattern_matches(pattern, function_label(profile, i, result->query.no_inline));
+    const Profile *profile = result->profile;
     bool *keys = xcalloc(result->key_count, sizeof(bool));
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+    if (!query_rows_are_functions(&result->query)) {
+        for (Key key = 0; key < result->key_count && !result_is_cancelled(result); key++)
+            keys[key] = result->entries[key].frame != NONE && pattern_matches(pattern, key_name(result, key, true));
+        return keys;
+    }
+    enum { UNTRIED, MISSES, MATCHES };
+    AUTO_FREE uint8_t *functions = xcalloc(profile->functions.count, 1);
+    for (uint32_t frame = 0; frame < profile->frames.count && !result_is_cancelled(result); frame++) {
+        uint8_t *function = &functions[frame_at(profile, frame)->function];
+        if (*function == UNTRIED)
+            *function = pattern_matches(pattern, frame_function(profile, frame)->name) ||
+                                pattern_matches(pattern, frame_name(result, frame, false))
+                            ? MATCHES
+                            : MISSES;
         uint32_t shown = result->query.no_inline ? location_plain_frame(frame_location(profile, frame)) : frame;
-        keys[result->key_of_frame[shown]] |= functions[frame_at(profile, frame)->function];
+        keys[result->key_of_frame[shown]] |= *function == MATCHES;
     }
     return keys;
 }
@@ -28,7 +37,7 @@ static bool leads_to_match(const Search *search, NodeId id)
     if (id == TREE_ROOT || tree->lists_functions)
         return id == TREE_ROOT;
     Occurrences steps = tree_occurrences(tree, id);
-    vec_foreach (step, &steps) {
+    foreach_until_cancelled (step, &steps, tree->result) {
         uint32_t match = search->furthest[step->path];
         if (match != NONE && (tree->direction == TOWARDS_CALLEES ? match < step->step : match > step->step))
             return true;
@@ -56,19 +65,18 @@ static NodeId previous_node(const Search *search, NodeId id)
     NodeId parent = tree_node(search->tree, id)->parent;
     if (id != TREE_ROOT && id == tree_node(search->tree, parent)->first_child)
         return parent;
-    for (id -= id != TREE_ROOT; leads_to_match(search, id);)
+    for (id -= id != TREE_ROOT; leads_to_match(search, id) && tree_open(search->tree, id)->child_count;)
         id = last_child(tree_open(search->tree, id));
     return id;
 }
 
-NodeId tree_search(Tree *tree, NodeId start, const bool *matches, bool forward)
+NodeId tree_search(Tree *tree, NodeId start, const bool *matches, NodeTest *test, void *context, bool forward)
 {
     const Result *result = tree->result;
     if (!result->paths.count)
         return NONE;
-    Interruption *interruption = &result->profile->interruption;
     AUTO_FREE uint32_t *furthest = indices_new(result->paths.count);
-    for (size_t i = 0; i < result->paths.count && !tree->lists_functions && !is_interrupted(interruption, i); i++)
+    for (size_t i = 0; i < result->paths.count && !tree->lists_functions && !result_is_cancelled(result); i++)
         for (uint32_t step = 0; step < result->paths.items[i].length; step++)
             if (matches[path_key(result, &result->paths.items[i], step)] &&
                 (furthest[i] == NONE || tree->direction == TOWARDS_CALLERS))
@@ -76,11 +84,12 @@ NodeId tree_search(Tree *tree, NodeId start, const bool *matches, bool forward)
     while (tree->lists_functions && tree_node(tree, start)->depth > 1)
         start = tree_node(tree, start)->parent;
     Search search = {tree, furthest};
-    size_t round = 0;
-    for (NodeId id = start, laps = 0; laps < 2 && !is_interrupted(interruption, round++); laps += id == TREE_ROOT) {
+    for (NodeId id = start, laps = 0; laps < 2; laps += id == TREE_ROOT) {
         id = (forward ? next_node : previous_node)(&search, id);
+        if (result_is_cancelled(result))
+            break;
         Key key = tree_node(tree, id)->key;
-        if (!key_is_marker(key) && matches[key])
+        if (!key_is_marker(key) && matches[key] && (!test || test(context, id)))
             return id;
     }
     return NONE;

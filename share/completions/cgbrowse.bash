@@ -1,49 +1,140 @@
 # shellcheck shell=bash
-# bash completion for cgbrowse.
-
-# The options that a command takes. The browser is "".
-_cgbrowse_options() {
-    echo --stitch --input --symfs --kallsyms --vmlinux --buildid-dir --debug-dir --source-map --no-debuginfod \
-        --force --jobs --help --version
-    [[ $1 == diff ]] || echo --demo
-    [[ -z $1 ]] || echo --output
-    [[ $1 == archive ]] || echo --order --call-graph --max-stack --inline --no-inline --group-by --fold-recursion \
-        --children --no-children --percentage --dso --dsos --dso-mode --symbol --focus --drop --no-kernel --comm \
-        --pid --tid --cpu --time --event
-    case $1 in
-    '' | report | diff) echo --depth --sort --percent-limit --stdio --tree --show-nr-samples --srcline ;;
-    script) echo --srcline --address --json ;;
-    export) echo --format --weight ;;
-    archive) echo --no-source ;;
-    esac
-}
+# Written by `cgbrowse --completion bash`.
 
 _cgbrowse() {
-    local current=$2 previous=$3 commands='report script export diff doctor archive' command='' word offer
+    local current=$2 previous=$3 command='' word offer options=() commands='report script export diff doctor archive'
     # bash parts --order=caller into three words.
     [[ $current == = ]] && current=''
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         [[ -z $command && " $commands " == *" $word "* ]] && command=$word
     done
-
+    case $command in '' | report | script | export | diff | doctor | archive) options+=(
+        --stitch
+        --input
+        --symfs
+        --kallsyms
+        --vmlinux
+        --buildid-dir
+        --debug-dir
+        --source-map
+        --no-debuginfod
+        --force
+        --jobs
+        --completion
+        --help
+        --version
+    ) ;; esac
+    case $command in report | script | export | diff | doctor | archive) options+=(
+        --output
+    ) ;; esac
+    case $command in '' | report | script | export | doctor | archive) options+=(
+        --demo
+    ) ;; esac
+    case $command in archive) options+=(
+        --no-source
+    ) ;; esac
+    case $command in '' | report | script | export | diff | doctor) options+=(
+        --order
+        --max-stack
+        --no-inline
+        --inline
+        --my-code
+        --my-code-path
+        --hide
+        --prune
+        --root
+        --group-by
+        --join-instances
+        --split-by
+        --fold-recursion
+        --call-graph
+        --children
+        --no-children
+        --percentage
+        --dso
+        --dsos
+        --dso-mode
+        --no-kernel
+        --symbol
+        --focus
+        --drop
+        --comm
+        --pid
+        --tid
+        --cpu
+        --time
+        --event
+    ) ;; esac
+    case $command in '' | report | script | diff) options+=(
+        --srcline
+    ) ;; esac
+    case $command in '' | report | diff) options+=(
+        --depth
+        --sort
+        --percent-limit
+        --stdio
+        --tree
+        --show-nr-samples
+    ) ;; esac
+    case $command in '' | diff) options+=(
+        --view
+        --select
+        --full-names
+        --percent-of-parent
+    ) ;; esac
+    case $command in export) options+=(
+        --format
+        --weight
+    ) ;; esac
+    case $command in script) options+=(
+        --address
+        --json
+    ) ;; esac
     case $previous in
     --order) offer=(-W 'callee caller') ;;
+    --max-stack) offer=(-W '') ;;
+    --my-code-path) offer=(-W '') ;;
+    --hide) offer=(-W '') ;;
+    --prune) offer=(-W '') ;;
+    --root) offer=(-W '') ;;
+    --group-by) offer=(-W 'function line address file dso') ;;
+    --split-by) offer=(-W 'none comm process thread cpu run') ;;
+    --depth) offer=(-W '') ;;
     -g | --call-graph) offer=(-W 'graph fractal flat folded none callee caller') ;;
-    --group-by) offer=(-W 'function line address') ;;
     --sort) offer=(-W 'self total name change') ;;
+    --percent-limit) offer=(-W '') ;;
     --percentage) offer=(-W 'absolute relative') ;;
+    --dso) offer=(-W '') ;;
+    --dsos) offer=(-W '') ;;
     --dso-mode) offer=(-W 'leaf stack frames') ;;
+    --symbol) offer=(-W '') ;;
+    --focus) offer=(-W '') ;;
+    --drop) offer=(-W '') ;;
+    --comm) offer=(-W '') ;;
+    --pid) offer=(-W '') ;;
+    --tid) offer=(-W '') ;;
+    --cpu) offer=(-W '') ;;
+    --time) offer=(-W '') ;;
+    --event) offer=(-W '') ;;
+    -i | --input) offer=(-f) ;;
+    --symfs) offer=(-d) ;;
+    --kallsyms) offer=(-f) ;;
+    --vmlinux) offer=(-f) ;;
+    --buildid-dir) offer=(-d) ;;
+    --debug-dir) offer=(-d) ;;
+    --source-map) offer=(-W '') ;;
+    -j | --jobs) offer=(-W '') ;;
+    --view) offer=(-W 'tree neighbours flame threads dsos samples source assembly info help') ;;
+    --select) offer=(-W '') ;;
     --address) offer=(-W 'runtime elf offset') ;;
     --format) offer=(-W 'folded pprof speedscope svg') ;;
     --weight) offer=(-W 'period samples') ;;
-    --symfs | --buildid-dir | --debug-dir) offer=(-d) ;;
-    -i | --input | -o | --output | --kallsyms | --vmlinux) offer=(-f) ;;
-    --max-stack | --depth | --percent-limit | --dso | --dsos | --symbol | --focus | --drop | --comm | --pid | --tid | \
-        --cpu | --time | --event | --source-map | -j | --jobs) offer=(-W '') ;;
+    -o | --output) offer=(-f) ;;
+    --completion) offer=(-W 'bash zsh') ;;
     *)
         if [[ $current == -* ]]; then
-            offer=(-W "$(_cgbrowse_options "$command")")
+            offer=(-W "${options[*]}")
         elif [[ $command ]]; then
             offer=(-f)
         else

@@ -42,6 +42,16 @@ async function checkSvg(page) {
   await rects.first().click();
   (await widths()).forEach((width, i) => assert(Math.abs(width - before[i]) < 0.1));
   console.log('ok: a click zooms in, and one on the root zooms out');
+
+  const name = await page.locator('g').nth(chosen).getAttribute('data-name');
+  page.once('dialog', dialog => dialog.accept(name));
+  await page.keyboard.press('/');
+  assert.equal(await page.locator('g').nth(chosen).getAttribute('class'), 'found');
+  const share = parseFloat((await page.locator('#search').textContent()).slice(name.length + 1));
+  assert(share >= 100 * before[chosen] / whole - 0.2 && share <= 100, `${name} has ${share}%`);
+  await page.keyboard.press('Escape');
+  assert.equal(await page.locator('.found').count(), 0);
+  console.log('ok: / searches and gives the share, and Esc clears');
 }
 
 (async () => {

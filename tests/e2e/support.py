@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -23,6 +24,8 @@ COMMAND = [os.path.abspath(word) if "/" in word and os.path.exists(word) else wo
 Result = collections.namedtuple("Result", "status stdout stderr")
 Row = collections.namedtuple("Row", "percentages dso mode symbol chain")
 ROW = re.compile(r"\s*((?:[\d.]+%\s+)+)(\S+)\s+\[([.k])\]\s+(.*?)\s*$")
+BINUTILS_LACK = re.compile("Unable to recognise the format|unrecognized --compress-debug-sections type `zstd'|"
+                           "(?i:unhandled FORM value|found dwarf version '5'|can't find .debug_ranges)")
 CHAIN_LINE = re.compile(r"[\s|]*(?:---|--([\d.]+)%--)?(.*?)\s*$")
 
 
@@ -46,7 +49,14 @@ def build_id_path(build_id, suffix=""):
 
 
 def tool(*words):
-    return subprocess.run(list(map(str, words)), check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+    """Skips the test if the tool says that it is too old for the fixtures, or built for other architectures."""
+    run = subprocess.run(list(map(str, words)), capture_output=True, encoding="utf-8", errors="replace",
+                         env={**os.environ, "LC_ALL": "C"})
+    if lack := BINUTILS_LACK.search(run.stderr):
+        raise unittest.SkipTest(f"{words[0]}: {lack[0]}")
+    sys.stderr.write(run.stderr)
+    run.check_returncode()
+    return run.stdout
 
 
 def addr2line(path, addresses):

@@ -75,8 +75,8 @@ class ArchiveTest(CommandTest):
 
     def test_a_newer_version_is_refused_by_name(self):
         data = bytearray(self.archive(*self.fixture()).read_bytes())
-        data[8] = 2
-        self.assert_refused(data, "format version 2.*up to version 1")
+        data[8] = 3
+        self.assert_refused(data, "format version 3.*up to version 2")
 
     def test_the_checksum_catches_a_changed_bit_and_a_lost_end(self):
         data = bytearray(self.archive(*self.fixture()).read_bytes())
@@ -84,8 +84,14 @@ class ArchiveTest(CommandTest):
         data[len(data) // 2] ^= 1
         self.assert_refused(data, "checksum")
 
-    def test_version_1_stays_readable(self):
-        folder = FIXTURES / "archives"
-        report = self.succeed("report", "--children", "--srcline", folder / "version-1.cgb", "--symfs", ".")
-        self.assertEqual([line for line in report.splitlines() if not line.startswith("#")],
-                         (folder / "version-1.txt").read_text().splitlines())
+    def test_every_version_stays_readable(self):
+        for version in (1, 2):
+            stored = FIXTURES / "archives" / f"version-{version}.cgb"
+            self.assertEqual(stored.read_bytes()[8], version)
+            report = self.succeed("report", "--children", "--srcline", stored, "--symfs", ".")
+            self.assertEqual([line for line in report.splitlines() if not line.startswith("#")],
+                             stored.with_suffix(".txt").read_text().splitlines())
+
+    def test_an_old_version_loses_nothing_when_archived_again(self):
+        stored = FIXTURES / "archives/version-1.cgb"
+        self.assert_same([stored, "--symfs", "."])

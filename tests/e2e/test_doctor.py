@@ -40,7 +40,7 @@ class DoctorTest(CommandTest):
     def test_the_recording_is_described(self):
         text = self.succeed("doctor", *self.fixture(arch="s390x"))
         for fact in ("host", "architecture +s390x", r"kernel +6\.1", r"perf version +6\.1", "command .*record",
-                     r"event +cpu-clock:u: \d+ samples.*stack dumps of \d+ bytes", "lost +nothing"):
+                     r"event +cpu-clock:u: \d+ samples.*DWARF call graph from dumps of \d+ bytes", "lost +nothing"):
             self.assertRegex(text, f"\n  {fact}")
 
     def test_a_healthy_recording_gets_one_line(self):
@@ -90,7 +90,8 @@ class DoctorTest(CommandTest):
         add_dump(recording, PROGRAM.at("spin", 0), [], period=1)
         add_dump(recording, PROGRAM.at("spin", 0), [return_into_start()], period=10**6)
         text = self.doctor(recording)
-        self.assert_finding(text, "<0.1%", "the stack dump is too small")
+        self.assertIn("<0.1%  dump-exhausted", text)
+        self.assertTrue(text.endswith("\n     <1%  each: the stack dump is too small\n"), text)
         self.assertIn("Nearly all clear", text)
 
     def test_a_missing_binary(self):
@@ -98,7 +99,7 @@ class DoctorTest(CommandTest):
         recording.build_id(PROGRAM.path, PROGRAM.elf.build_id)
         text = self.doctor(recording, root=".")
         self.assert_finding(text, "100.0%", f"{PROGRAM.path} is missing", f"tried .{PROGRAM.path}",
-                            PROGRAM.elf.build_id.hex(), "100.0% of stacks are cut here", "--symfs")
+                            PROGRAM.elf.build_id.hex(), "100.0% of stacks are truncated here", "--symfs")
         self.assertNotIn("Warnings", text)
 
     def test_a_rebuilt_binary(self):

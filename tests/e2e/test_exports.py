@@ -74,7 +74,8 @@ class ExportTest(CommandTest):
         document, costs = json.loads(self.export("speedscope", *arguments)), collections.Counter()
         for profile in document["profiles"]:
             self.assertEqual(profile["endValue"], sum(profile["weights"]))
-            for stack, weight in zip(profile["samples"], profile["weights"], strict=True):
+            self.assertEqual(len(profile["samples"]), len(profile["weights"]))
+            for stack, weight in zip(profile["samples"], profile["weights"]):
                 costs[tuple(document["shared"]["frames"][index]["name"] for index in stack)] += weight
         return costs
 

@@ -61,7 +61,7 @@ class MistakesTest(CommandTest):
                               ("--drop", "."), ("--comm", "none"), ("--pid", "1"), ("--tid", "1"), ("--cpu", "999"),
                               ("--time", "900-")):
             with self.subTest(option):
-                self.assert_says(0, f"no sample passes {option} '{value}'", "export", option, value, *self.fixture())
+                self.assert_says(0, f"no sample passes {option} '?{value}", "export", option, value, *self.fixture())
 
 
 class SymbolListTest(CommandTest):

@@ -50,10 +50,16 @@ class OptionTest(CommandTest):
         for command in [[]] + [[name] for name in self.commands]:
             yield command, [option for option in self.options if self.takes(command, option)]
 
-    def test_help_lists_the_whole_option_table(self):
-        names = re.findall(r'^    \{"([\w-]+)", ', (PROJECT / "ui/option_table.c").read_text(), re.MULTILINE)
-        self.assertEqual([option.name for option in self.options], [f"--{name}" for name in names])
+    def test_help_lists_both_tables_of_options(self):
+        tables = "".join((PROJECT / path).read_text() for path in ("ui/option_table.c", "model/query/fields.c"))
+        names = re.findall(r'(?:^    \{|\.opposite = )"([\w-]+)",', tables, re.MULTILINE)
+        self.assertCountEqual([option.name for option in self.options], [f"--{name}" for name in names])
         self.assertTrue(names)
+
+    def test_the_completions_are_what_the_program_prints(self):
+        for shell, name in ("bash", "cgbrowse.bash"), ("zsh", "_cgbrowse"):
+            self.assertEqual((PROJECT / "share/completions" / name).read_text(), self.succeed("--completion", shell),
+                             f"run cgbrowse --completion {shell}")
 
     def test_the_docs_have_a_row_for_each_option_and_command(self):
         self.assertEqual([row[0] for row in table_rows("options.md", "Options")],
@@ -126,8 +132,8 @@ class ManPageTest(CommandTest):
 
     @unittest.skipUnless(shutil.which("groff"), "groff is not installed")
     def test_it_formats_without_a_warning_and_shows_every_option(self):
-        run = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", MAN_PAGE], capture_output=True,
-                             encoding="utf-8")
+        run = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=90n", MAN_PAGE],
+                             capture_output=True, encoding="utf-8")
         self.assertEqual((run.returncode, run.stderr), (0, ""))
         for usage, *_ in HELP_LINE.findall(self.succeed("--help")):
             self.assertRegex(run.stdout, rf"(?m)^ +{re.escape(usage)}\s")

@@ -10,7 +10,7 @@
 
 static bool has_sample(const Profile *profile, const Sample *sample)
 {
-    vec_foreach (other, &profile->samples)
+    vec_foreach (other, &profile->sample_rows)
         if (other->time == sample->time && other->period == sample->period)
             return true;
     return false;
@@ -18,22 +18,22 @@ static bool has_sample(const Profile *profile, const Sample *sample)
 
 static void cut_everywhere(const Buffer *recording)
 {
-    const LoadOptions options = {.search = *fixture_search("none"), .workers = 1};
+    const LoadOptions options = {.search = *fixture_search("none"), .workers = 1, .needs = NEEDS_ALL};
     int fd = memory_file(recording->items, recording->count);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     Error error;
-    Profile *whole = profile_load(path, &options, &error);
-    REQUIRE(whole && whole->samples.count);
-    size_t kept = whole->samples.count;
+    const Profile *whole = profile_load(path, &options, NULL, &error);
+    REQUIRE(whole && whole->sample_rows.count);
+    size_t kept = whole->sample_rows.count;
     for (size_t length = recording->count; length--;) {
         REQUIRE(ftruncate(fd, (off_t)length) == 0);
-        Profile *cut = profile_load(path, &options, &error);
-        REQUIRE(cut ? cut->samples.count <= kept : !kept);
+        const Profile *cut = profile_load(path, &options, NULL, &error);
+        REQUIRE(cut ? cut->sample_rows.count <= kept : !kept);
         if (!cut)
             continue;
-        kept = cut->samples.count;
-        REQUIRE(kept == whole->samples.count || strstr(cut->warnings.items[0], "cut off at offset"));
-        vec_foreach (sample, &cut->samples)
+        kept = cut->sample_rows.count;
+        REQUIRE(kept == whole->sample_rows.count || strstr(cut->warnings.items[0], "cut off at offset"));
+        vec_foreach (sample, &cut->sample_rows)
             REQUIRE(has_sample(whole, sample));
         profile_free(cut);
     }

@@ -15,26 +15,28 @@ static const char *arch_named_in(const uint8_t *data, size_t size)
 }
 
 /* Whatever can be loaded can be archived and opened again. */
-static void require_round_trip(Profile *profile)
+static void require_round_trip(const Profile *profile)
 {
     AUTO_BUFFER archive = {0};
-    archive_write(profile, false, &archive);
-    Input input = {.fd = memory_file(archive.items, archive.count), .size = archive.count};
-    Profile *copy = xcalloc(1, sizeof *copy);
+    archive_write(profile, NULL, NULL, &archive);
+    int fd = memory_file(archive.items, archive.count);
+    ProfileBuilder *copy = builder_new("archive", NEEDS_ALL);
     Error error;
-    REQUIRE(archive_read(&input, copy, &error) && copy->samples.count == profile->samples.count);
-    profile_free(copy);
-    input_close(&input);
+    REQUIRE(archive_read(fd, archive.count, copy, &error));
+    REQUIRE(builder_draft(copy)->sample_rows.count == profile->sample_rows.count);
+    builder_abandon(copy);
+    close(fd);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uint64_t choices = hash_bytes(data, size);
-    LoadOptions options = {.search = *fixture_search(arch_named_in(data, size)), .workers = 1, .stitch = choices & 1};
+    LoadOptions options = {
+        .search = *fixture_search(arch_named_in(data, size)), .workers = 1, .stitch = choices & 1, .needs = NEEDS_ALL};
     int fd = memory_file(data, size);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     Error error;
-    Profile *profile = profile_load(path, &options, &error);
+    const Profile *profile = profile_load(path, &options, NULL, &error);
     close(fd);
     if (profile) {
         exercise_profile(profile, choices);

@@ -3,9 +3,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/code/assembly.h"
-#include "model/query/activity.h"
+#include "model/profile/builder.h"
 #include "model/query/lines.h"
+#include "model/query/tasks.h"
+#include "model/query/timeline.h"
 #include "model/query/tree.h"
+#include "ui/command_line.h"
 #include "ui/export/export.h"
 #include "ui/text/doctor.h"
 #include "ui/text/report.h"
@@ -62,7 +65,13 @@ static Options choose_options(uint64_t *choices)
     Options options = options_default();
     Query *query = &options.query;
     query->order = choose(choices, 2);
-    query->group_by = choose(choices, 3);
+    query->group_by = choose(choices, GROUP_KINDS);
+    query->split_by = choose(choices, 3) ? SPLIT_NONE : choose(choices, SPLIT_KINDS);
+    query->my_code = !choose(choices, 4);
+    query->joins_instances = !choose(choices, 4);
+    query->root = rarely(choices, "a");
+    query->hide = (PatternList){{"e"}, !choose(choices, 8)};
+    query->prune = (PatternList){{"o"}, !choose(choices, 8)};
     query->sort = choose(choices, 3);
     query->dso_mode = choose(choices, 3);
     query->children = choose(choices, 2);
@@ -86,8 +95,8 @@ static Options choose_options(uint64_t *choices)
 static void exercise_views(Result *result)
 {
     enum { SLICES = 7, MOST_NODES = 24 };
-    TaskRows tasks = {0};
-    activity_of_tasks(result, SLICES, &tasks);
+    Tasks tasks = {0};
+    REQUIRE(tasks_find(result, TASKS_BY_START, &tasks) && tasks_cut_slices(result, SLICES, &tasks));
     tasks_free(&tasks);
     Tree *tree = tree_new(result);
     for (NodeId id = 1; id < MIN(tree->nodes.count, MOST_NODES); id++) {
@@ -96,10 +105,10 @@ static void exercise_views(Result *result)
             continue;
         LineCosts lines = {0};
         uint64_t slices[SLICES] = {0};
-        lines_of_occurrences(result, tree_occurrences(tree, id), &lines);
-        activity_of_steps(result, tree_occurrences(tree, id), SLICES, slices);
+        lines_of_occurrences(result, tree_occurrences(tree, id), true, &lines);
+        timeline_of_steps(result, tree_occurrences(tree, id), SLICES, slices);
         tree_free(tree_of_neighbours(result, tree_node(tree, id)->key, id % 2));
-        vec_free(&lines);
+        line_costs_free(&lines);
     }
     tree_free(tree);
 }
@@ -123,35 +132,44 @@ static void print_one(Result *result, const Options *options, size_t command)
     vec_free(&output.text);
 }
 
-void exercise_profile(Profile *profile, uint64_t choices)
+void exercise_profile(const Profile *profile, uint64_t choices)
 {
     enum { SCRIPT = 5, COMMANDS = 7 };
     Options options = choose_options(&choices);
+    Analysis *analysis = analysis_new(profile, fixture_search("x86_64"));
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        source_line_text(&analysis->sources, frame_line(profile, frame));
     for (size_t command = 0; command < COMMANDS; command++) {
         Query query = options.query;
         query.all_events = query.keeps_repeats = command == SCRIPT;
         query.fold_recursion &= command != SCRIPT;
+        if (command == SCRIPT)
+            query.group_by = GROUP_FUNCTION;
         Error error;
-        Result *result = result_new(profile, &query, &error);
+        Result *result = result_new(analysis, &query, &error);
         REQUIRE(result);
-        REQUIRE(result->passed.count <= result->all.count);
+        REQUIRE(result->passed->count <= result->all->count);
         print_one(result, &options, command);
         if (!command)
             exercise_views(result);
         result_free(result);
     }
+    analysis_free(analysis);
     options_free(&options);
 }
 
 void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
 {
     enum { MOST_BYTES = 64 };
-    Profile *profile = xcalloc(1, sizeof *profile);
-    vec_push(&profile->dsos, (Dso){.name = "program", .has_file = true, .binary = dso});
-    Location location = {.start = place->start, .end = MIN(place->end, place->start + MOST_BYTES)};
-    Instructions instructions = {0};
+    ProfileBuilder *builder = builder_new("program", NEEDS_ALL);
+    builder_add_dso(builder, (Dso){.path = "program", .name = "program", .has_file = true});
+    const Profile *profile = builder_finish(builder);
+    Binaries binaries = {.of_dso = {.items = &dso, .count = 1}};
+    Sources sources = {.profile = profile, .search = fixture_search("none")};
+    Disassembler disassembler = {.sources = &sources, .binaries = &binaries, .workers = 1};
     Error error;
-    assembly_of(profile, &location, &instructions, &error);
-    vec_free(&instructions);
+    disassemble(&disassembler, 0, place->start, MIN(place->end, place->start + MOST_BYTES), &error);
+    disassembler_free(&disassembler);
+    sources_free(&sources);
     profile_free(profile);
 }

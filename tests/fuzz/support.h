@@ -19,7 +19,7 @@ int memory_file(const void *data, size_t size);
 void require_safe_text(const char *text, size_t size);
 
 /* Runs every text command and export under a query that `choices` picks, and checks what they print. */
-void exercise_profile(Profile *profile, uint64_t choices);
+void exercise_profile(const Profile *profile, uint64_t choices);
 
 /* Disassembles the start of the function around a location. */
 void exercise_assembly(DsoFiles *dso, const ResolvedLocation *location);

@@ -1,6 +1,7 @@
 /* The parsers of text. The input's first byte picks one, and the rest is its text. */
 #include "base/text.h"
 #include "base/file.h"
+#include "model/code/source_text.h"
 #include "model/names/fit.h"
 #include "model/names/generic_name.h"
 #include "model/names/jit_name.h"
@@ -8,6 +9,7 @@
 #include "model/names/short_name.h"
 #include "model/query/ranges.h"
 #include "tests/fuzz/support.h"
+#include "ui/command_line.h"
 #include "ui/tui/config.h"
 
 static void read_symbols(const char *text, size_t size, void (*parse)(SymbolTable *))
@@ -38,7 +40,7 @@ static void read_jit_map(char *text, size_t size)
 static void read_source(char *text, size_t size)
 {
     SourceText source = {0};
-    source_text_set(&source, text, size);
+    source_text_set(&source, text, size, NULL);
     for (uint32_t number = 1; number <= source.starts.count; number++)
         for (const char *at = source_text_line(&source, number); *at;)
             REQUIRE(utf8_next(&at) > 0);
@@ -114,7 +116,7 @@ static void read_command_line(char *text, size_t size)
     AUTO_BUFFER spelt = {0};
     Error error;
     if (options_parse(&options, (int)words.count - 1, words.items, &error))
-        options_spell(&options.query, &options.load, &spelt);
+        query_spell(&options.query, STAGE_NONE, &spelt);
     options_free(&options);
     vec_free(&words);
 }
@@ -138,7 +140,7 @@ static void read_configuration(char *text, size_t size)
     config_parse(&config, &options, "config", text);
     vec_foreach (binding, &config.bindings)
         config_add_keys(&config, config_action(&config, binding->press), 2, &keys);
-    options_spell(&options.query, &options.load, &keys);
+    query_spell(&options.query, STAGE_NONE, &keys);
     config_free(&config);
     options_free(&options);
 }

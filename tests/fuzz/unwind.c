@@ -4,6 +4,8 @@
  * its 16-bit length: the CIE's instructions, the FDE's, the code, the registers and the stack dump. */
 #include "base/file.h"
 #include "tests/fuzz/support.h"
+#include "unwind/machine.h"
+#include "unwind/unwinder.h"
 
 #include <dwarf.h>
 

@@ -97,7 +97,7 @@ TEST(lines_end_in_any_of_the_three_ways)
 TEST(md5_gives_the_published_digests)
 {
     static const char long_text[] = "12345678901234567890123456789012345678901234567890123456789012345678901234567890";
-    Md5 empty = md5_of("", 0), two_blocks = md5_of(long_text, strlen(long_text));
+    Md5 empty = md5_of("", 0, NULL), two_blocks = md5_of(long_text, strlen(long_text), NULL);
     assert_memory_equal(empty.bytes, "\xd4\x1d\x8c\xd9\x8f\x00\xb2\x04\xe9\x80\x09\x98\xec\xf8\x42\x7e", 16);
     assert_memory_equal(two_blocks.bytes, "\x57\xed\xf4\xa2\x2b\xe3\xc9\x55\xac\x49\xda\x2e\x21\x07\xb6\x7a", 16);
 }

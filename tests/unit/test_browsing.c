@@ -1,7 +1,7 @@
 /* What keys do, seen in parts of the screen. */
 #include "base/text.h"
 #include "model/code/sources.h"
-#include "ui/text/words.h"
+#include "model/query/keys.h"
 
 #include "tests/unit/support/session.h"
 
@@ -9,15 +9,15 @@
 
 static void assert_selected(Session *session, const char *name)
 {
-    assert_string_equal(frame_name(session->app->result, session->app->pointed.frame, false), name);
+    assert_string_equal(frame_name(session->app->result, session->app->view->pointed.frame, false), name);
 }
 
 TEST(every_change_of_query_and_view_keeps_the_selected_function)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "/ ^count_word Enter");
-    static const char *const changes[] = {"o", "I", "I", "r", "b", "b", "b", "s",   "F", "K", "M 3 Enter", "}",
-                                          "d", "f", "t", "o", "2", "3", "6", "4 q", "u", "U", "a q",       "? q"};
+    static const char *const changes[] = {"o", "I", "I", "r", "b", "b", "u", "u", "c",   "s", "F", "K",   "M 3 Enter",
+                                          "}", "d", "f", "t", "o", "2", "3", "6", "4 q", "u", "U", "a q", "? q"};
     for (size_t i = 0; i < ARRAY_LENGTH(changes); i++) {
         session_type(session, changes[i]);
         assert_selected(session, "count_word");
@@ -27,7 +27,7 @@ TEST(every_change_of_query_and_view_keeps_the_selected_function)
 
 TEST(an_inline_frame_is_selected_again_when_inlines_return)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "I");
     assert_screen_has(session, "inline off");
     assert_selected(session, "count_word");
@@ -38,12 +38,12 @@ TEST(an_inline_frame_is_selected_again_when_inlines_return)
 
 TEST(undo_walks_back_to_the_very_same_screens)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "Enter j");
     AUTO_FREE char *before = xstrdup(session_screen(session));
     session_type(session, "X o T 0.2-0.4 Enter & merge Enter");
     assert_screen_has(session, "drop same_word");
-    assert_screen_has(session, "no sample passes --symbol 'merge'");
+    assert_screen_has(session, "no sample passes --drop same_word");
     session_type(session, "u u u u");
     assert_string_equal(session_screen(session), before);
     session_free(session);
@@ -51,7 +51,7 @@ TEST(undo_walks_back_to_the_very_same_screens)
 
 TEST(the_dso_prompt_counts_matches_edits_and_cancels)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "D .");
     assert_screen_has(session, "2 of 2 DSOs match");
     session_type(session, "Ctrl-A mil End Backspace l");
@@ -65,7 +65,7 @@ TEST(the_dso_prompt_counts_matches_edits_and_cancels)
 
 TEST(find_reaches_closed_frames_and_inline_frames_that_are_off)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "o C / CRC Enter");
     assert_screen_has(session, "no match for 'CRC'");
     session_type(session, "/ crc_of Enter");
@@ -77,7 +77,7 @@ TEST(find_reaches_closed_frames_and_inline_frames_that_are_off)
 
 TEST(callers_and_callees_are_walked_and_walked_back)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "2 k Enter k Enter");
     assert_screen_has(session, "* ~search_chain");
     session_type(session, "Backspace");
@@ -89,7 +89,7 @@ TEST(callers_and_callees_are_walked_and_walked_back)
 
 TEST(the_path_pane_starts_at_the_selection_even_before_a_draw)
 {
-    Session *session = session_new(load_demo(), 140, 30);
+    Session *session = session_of(DEMO, 140, 30);
     session_type(session, "owk");
     assert_selected(session, "same_word");
     session_type(session, "w w");
@@ -99,7 +99,7 @@ TEST(the_path_pane_starts_at_the_selection_even_before_a_draw)
 
 TEST(display_depth_folds_rows_and_changes_no_number)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "Enter [ [ [ [ [ [ [");
     assert_screen_has(session, "depth 2");
     assert_screen_has(session, "48.7         + ~same_word");
@@ -111,7 +111,7 @@ TEST(display_depth_folds_rows_and_changes_no_number)
 
 TEST(hot_lines_come_hottest_first)
 {
-    Session *session = session_new(load_demo(), 80, 24);
+    Session *session = session_of(DEMO, 80, 24);
     session_type(session, "a g .");
     assert_screen_has(session, "> 43.6  43.6    35");
     session_type(session, ".");
@@ -121,36 +121,40 @@ TEST(hot_lines_come_hottest_first)
     session_free(session);
 }
 
-TEST(a_missing_source_says_where_it_was_sought_and_what_to_give)
+TEST(a_missing_source_says_where_it_was_searched_for_and_what_to_give)
 {
-    Profile *profile = load_demo();
-    profile->search = &(SearchOptions){.symfs = "/elsewhere", .no_debuginfod = true};
-    Session *session = session_new(profile, 80, 24);
+    Session *session = session_new(load_fixture(DEMO, NULL), 80, 24);
     assert_screen_has(session, "--source-map");
-    assert_screen_has(session, "/elsewhere/src/demo/table.h");
     session_type(session, "a");
+    assert_screen_has(session, "/src/demo/table.h");
     assert_screen_has(session, "43.6    35   in same_letters");
     session_free(session);
 }
 
+static size_t count_doubts(const Profile *profile, const char *recording, const char *doubt)
+{
+    SearchOptions search = fixture_search(recording);
+    Sources sources = {.profile = profile, .search = &search};
+    size_t count = 0;
+    for (uint32_t i = 0; i < profile->sources.count; i++)
+        count += source_get(&sources, i)->doubt && strstr(source_get(&sources, i)->doubt, doubt);
+    sources_free(&sources);
+    return count;
+}
+
 TEST(a_source_that_changed_since_the_build_is_flagged)
 {
-    Profile *profile = load_demo();
+    const Profile *profile = load_fixture(DEMO, NULL);
     profile->dsos.items[profile->sources.items[0].dso].modified = 1;
-    assert_non_null(strstr(source_doubt(profile, 0), "newer"));
+    assert_true(count_doubts(profile, DEMO, "newer"));
     profile_free(profile);
 
-    profile = load_fixture("tests/fixtures/x86_64/clang.data.xz");
-    size_t checked = 0;
-    for (uint32_t i = 0; i < profile->sources.count; i++) {
-        if (!profile->sources.items[i].has_checksum || !source_is_found(source_get(profile, i)))
-            continue;
-        assert_null(source_doubt(profile, i));
-        profile->sources.items[i].text->checksum.bytes[0] ^= 1;
-        assert_non_null(strstr(source_doubt(profile, i), "checksum"));
-        checked++;
-    }
-    assert_true(checked > 0);
+    const char *with_checksums = "tests/fixtures/x86_64/clang.data.xz";
+    profile = load_fixture(with_checksums, NULL);
+    assert_false(count_doubts(profile, with_checksums, ""));
+    vec_foreach (source, &profile->sources)
+        source->checksum.bytes[0] ^= 1;
+    assert_true(count_doubts(profile, with_checksums, "checksum"));
     profile_free(profile);
 }
 
@@ -159,7 +163,7 @@ TEST(source_text_is_shown_whatever_its_line_ends_and_encoding)
     static const char bytes[] = "\xef\xbb\xbf"
                                 "a\tb\r\ncaf\xe9\r\n\r\nlast é";
     SourceText text = {0};
-    source_text_set(&text, bytes, sizeof bytes - 1);
+    source_text_set(&text, bytes, sizeof bytes - 1, NULL);
     assert_string_equal(source_text_line(&text, 1), "a       b");
     assert_string_equal(source_text_line(&text, 2), "café");
     assert_string_equal(source_text_line(&text, 4), "last é");
@@ -197,6 +201,6 @@ RUN(CASE(every_change_of_query_and_view_keeps_the_selected_function),
     CASE(callers_and_callees_are_walked_and_walked_back),
     CASE(the_path_pane_starts_at_the_selection_even_before_a_draw),
     CASE(display_depth_folds_rows_and_changes_no_number), CASE(hot_lines_come_hottest_first),
-    CASE(a_missing_source_says_where_it_was_sought_and_what_to_give),
+    CASE(a_missing_source_says_where_it_was_searched_for_and_what_to_give),
     CASE(a_source_that_changed_since_the_build_is_flagged),
     CASE(source_text_is_shown_whatever_its_line_ends_and_encoding), CASE(wide_combining_and_harmful_characters_line_up))

@@ -1,7 +1,9 @@
 /* What the user types: keys, the configuration and ranges. */
 #include "model/query/ranges.h"
+#include "ui/command_line.h"
 #include "ui/loading.h"
 #include "ui/tui/config.h"
+#include "ui/tui/key_decoder.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -16,10 +18,34 @@ TEST(sequences_of_common_terminals_become_keys)
     static const Press expected[] = {PRESS_UP,     PRESS_DOWN, PRESS_RIGHT, PRESS_PAGE_DOWN, PRESS_HOME, PRESS_END,
                                      PRESS_F1 + 4, 0xe9,       PRESS_ENTER, PRESS_BACKSPACE, 'q',        PRESS_NONE};
     KeyDecoder decoder = {0};
-    buffer_add(&decoder.bytes, "\033[A\033OB\033[1;5C\033[6~\033[1~\033[F\033[15~é\n\b\033[200~q");
+    buffer_add(&decoder.bytes, "\033[A\033OB\033[1;5C\033[6~\033[1~\033[F\033[15~é\n\b\033[299~q");
     for (size_t i = 0; i < ARRAY_LENGTH(expected); i++)
         assert_int_equal(key_decode(&decoder, 1), expected[i]);
-    vec_free(&decoder.bytes);
+    key_decoder_free(&decoder);
+}
+
+TEST(what_the_terminal_says_of_its_keys_comes_first)
+{
+    KeyDecoder decoder = {0};
+    key_decoder_learn(&decoder, "\033[[A", PRESS_F1);
+    key_decoder_learn(&decoder, "\033[[E", PRESS_F1 + 4);
+    key_decoder_learn(&decoder, "\033[C", PRESS_LEFT);
+    assert_int_equal(feed(&decoder, "\033[[A\033[[", 1), PRESS_F1);
+    assert_int_equal(feed(&decoder, "", 1), PRESS_NONE);
+    assert_int_equal(feed(&decoder, "E\033[C", 1.01), PRESS_F1 + 4);
+    assert_int_equal(feed(&decoder, "", 1.01), PRESS_LEFT);
+    key_decoder_free(&decoder);
+}
+
+TEST(a_paste_is_one_press_however_it_arrives)
+{
+    KeyDecoder decoder = {0};
+    assert_int_equal(feed(&decoder, "\033[200~one\rP", 1), PRESS_NONE);
+    assert_int_equal(feed(&decoder, "\033[Aq\033[20", 1.1), PRESS_NONE);
+    assert_int_equal(feed(&decoder, "1~j", 1.2), PRESS_PASTE);
+    assert_string_equal(buffer_string(&decoder.pasted), "one\rP\033[Aq");
+    assert_int_equal(feed(&decoder, "", 1.2), 'j');
+    key_decoder_free(&decoder);
 }
 
 TEST(esc_answers_at_once_and_a_late_tail_is_still_an_arrow)
@@ -30,7 +56,7 @@ TEST(esc_answers_at_once_and_a_late_tail_is_still_an_arrow)
     assert_int_equal(feed(&decoder, "[", 1.3), PRESS_NONE);
     assert_int_equal(feed(&decoder, "B", 1.4), PRESS_DOWN);
     assert_int_equal(feed(&decoder, "[", 1.45), '[');
-    vec_free(&decoder.bytes);
+    key_decoder_free(&decoder);
 }
 
 TEST(a_bracket_after_esc_is_itself_once_no_tail_can_come)
@@ -40,7 +66,7 @@ TEST(a_bracket_after_esc_is_itself_once_no_tail_can_come)
     assert_int_equal(feed(&decoder, "", 1.03), PRESS_ESCAPE);
     assert_int_equal(feed(&decoder, "[", 1.1), PRESS_NONE);
     assert_int_equal(feed(&decoder, "", 1.6), '[');
-    vec_free(&decoder.bytes);
+    key_decoder_free(&decoder);
 }
 
 TEST(the_defaults_have_no_mistake_and_a_key_for_every_action)
@@ -94,6 +120,7 @@ TEST(time_has_a_relative_an_absolute_and_two_percent_forms)
     Ranges ranges = {0};
     Error error;
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        ranges.count = 0;
         assert_true(ranges_parse_time(cases[i].text, span, &ranges, &error));
         assert_memory_equal(&vec_last(&ranges), &cases[i].last, sizeof(Range));
     }
@@ -110,7 +137,8 @@ TEST(the_progress_line_has_a_bar_a_rate_and_the_time_left)
     assert_string_equal(buffer_string(&line), "Unwinding [#####...............]  25%  250 MB/s  6s left");
 }
 
-RUN(CASE(sequences_of_common_terminals_become_keys), CASE(esc_answers_at_once_and_a_late_tail_is_still_an_arrow),
+RUN(CASE(what_the_terminal_says_of_its_keys_comes_first), CASE(a_paste_is_one_press_however_it_arrives),
+    CASE(sequences_of_common_terminals_become_keys), CASE(esc_answers_at_once_and_a_late_tail_is_still_an_arrow),
     CASE(a_bracket_after_esc_is_itself_once_no_tail_can_come),
     CASE(the_defaults_have_no_mistake_and_a_key_for_every_action),
     CASE(the_configuration_forgives_form_and_names_each_mistake),

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "model/load/chain_memo.h"
 #include "model/profile/archive.h"
+#include "model/query/analysis.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -25,12 +26,12 @@ static int write_long_recording(void)
     return fd;
 }
 
-static Profile *load(int fd, LoadOptions *options)
+static const Profile *load(int fd, LoadOptions *options)
 {
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     options->search.symfs = PROJECT_ROOT "/tests/fixtures/x86_64/symfs";
     options->search.no_debuginfod = true;
-    Profile *profile = profile_load(path, options, &(Error){0});
+    const Profile *profile = profile_load(path, options, NULL, &(Error){0});
     assert_non_null(profile);
     return profile;
 }
@@ -40,10 +41,10 @@ TEST(the_profile_is_the_same_for_any_number_of_workers)
     int fd = write_long_recording();
     AUTO_BUFFER first = {0};
     for (size_t workers = 1; workers <= 5; workers += 2) {
-        LoadOptions options = {.workers = workers, .stitch = true};
-        Profile *profile = load(fd, &options);
+        LoadOptions options = {.workers = workers, .stitch = true, .needs = NEEDS_ALL};
+        const Profile *profile = load(fd, &options);
         AUTO_BUFFER archive = {0};
-        archive_write(profile, false, workers == 1 ? &first : &archive);
+        archive_write(profile, NULL, NULL, workers == 1 ? &first : &archive);
         assert_true(workers == 1 ||
                     (archive.count == first.count && memcmp(archive.items, first.items, first.count) == 0));
         profile_free(profile);
@@ -55,11 +56,12 @@ TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
 {
     int fd = write_long_recording();
     Progress progress = {.cancel.requests = 1};
-    LoadOptions whole_options = {.workers = 2}, cancelled_options = {.workers = 2, .search.progress = &progress};
-    Profile *whole = load(fd, &whole_options), *partial = load(fd, &cancelled_options);
+    LoadOptions whole_options = {.workers = 2, .needs = NEEDS_ALL};
+    LoadOptions cancelled_options = {.workers = 2, .needs = NEEDS_ALL, .search.progress = &progress};
+    const Profile *whole = load(fd, &whole_options), *partial = load(fd, &cancelled_options);
     assert_false(whole->is_partial);
     assert_true(partial->is_partial);
-    assert_in_range(partial->samples.count, 1, whole->samples.count / 2);
+    assert_in_range(partial->sample_rows.count, 1, whole->sample_rows.count / 2);
     assert_int_equal(partial->functions.count, whole->functions.count);
     profile_free(whole);
     profile_free(partial);
@@ -69,15 +71,19 @@ TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
 TEST(merged_samples_give_each_stack_the_same_cost)
 {
     int fd = write_long_recording();
-    LoadOptions plain_options = {.workers = 1}, merging_options = {.workers = 3, .may_merge_samples = true};
-    Profile *plain = load(fd, &plain_options), *merged = load(fd, &merging_options);
-    assert_true(merged->samples.count < plain->samples.count / 4);
-    assert_int_equal(merged->events.items[0].sample_count, plain->samples.count);
+    LoadOptions plain_options = {.workers = 1, .needs = NEEDS_ALL}, merging_options = {.workers = 3};
+    const Profile *plain = load(fd, &plain_options), *merged = load(fd, &merging_options);
+    assert_true(merged->sample_rows.count < plain->sample_rows.count / 4);
+    assert_int_equal(merged->events.items[0].sample_count, plain->sample_rows.count);
     assert_int_equal(merged->stacks.count, plain->stacks.count);
+    Analysis *of_plain = analysis_new(plain, &plain_options.search),
+             *of_merged = analysis_new(merged, &merging_options.search);
     for (size_t i = 0; i < plain->stacks.count; i++) {
-        assert_int_equal(profile_stack_costs(merged, 0)[i].weight, profile_stack_costs(plain, 0)[i].weight);
-        assert_int_equal(profile_stack_costs(merged, 0)[i].count, profile_stack_costs(plain, 0)[i].count);
+        assert_int_equal(analysis_stack_costs(of_merged, 0)[i].weight, analysis_stack_costs(of_plain, 0)[i].weight);
+        assert_int_equal(analysis_stack_costs(of_merged, 0)[i].count, analysis_stack_costs(of_plain, 0)[i].count);
     }
+    analysis_free(of_plain);
+    analysis_free(of_merged);
     profile_free(plain);
     profile_free(merged);
     close(fd);

@@ -7,23 +7,39 @@
 
 #include <unistd.h>
 
-/* P would leave files behind. */
-static void walk_randomly(Profile *profile, uint64_t seed, int steps)
+static char folder[] = "/tmp/cgbrowse-test-XXXXXX";
+
+static void enter_empty_folder(void)
 {
-    static const char *const answers[] = {"", "1", "0.1-0.5", "!lib", "(", "twin|word", "[unknown]", "日本", "50%/2"};
-    Session *session = session_new(profile, 80, 24);
+    memcpy(strchr(folder, '-'), "-test-XXXXXX", sizeof "-test-XXXXXX");
+    assert_int_equal(chdir(mkdtemp(folder)), 0);
+}
+
+static void leave_folder(void)
+{
+    assert_int_equal(chdir("/") | rmdir(folder), 0);
+}
+
+static void walk_randomly(Session *session, uint64_t seed, int steps)
+{
+    static const char *const answers[] = {
+        "",     "1",     "0.1-0.5",   "!lib",         "(",        "twin|word", "[unknown]",
+        "日本", "50%/2", "hide twin", "split-by cpu", "--root=f", "no-inline"};
+    enter_empty_folder();
     while (steps--) {
         const Binding *binding = &session->config.bindings.items[random_below(&seed, session->config.bindings.count)];
         if (!random_below(&seed, 40)) {
             session->width = (int)random_below(&seed, 170);
             session->height = (int)random_below(&seed, 50);
-        } else if (session->app->prompt.question && random_below(&seed, 2)) {
+        } else if (session->browser->prompt.question && random_below(&seed, 2)) {
             session_type(session, answers[random_below(&seed, ARRAY_LENGTH(answers))]);
-            app_press(session->app, random_below(&seed, 4) ? PRESS_ENTER : PRESS_ESCAPE);
+            browser_press(session->browser, random_below(&seed, 4) ? PRESS_ENTER : PRESS_ESCAPE);
         } else if (!session->app->result->paths.count && !random_below(&seed, 4)) {
             session_type(session, "Esc U");
-        } else if (binding->action != ACTION_SAVE) {
-            app_press(session->app, binding->press);
+        } else {
+            browser_press(session->browser, binding->press);
+            if (binding->action == ACTION_SAVE)
+                unlink("cgbrowse.0.txt");
         }
         /* Keys that come fast are handled without drawing in between. */
         for (const char *at = random_below(&seed, 3) ? session_screen(session) : ""; *at;) {
@@ -32,32 +48,31 @@ static void walk_randomly(Profile *profile, uint64_t seed, int steps)
         }
     }
     session_free(session);
+    leave_folder();
 }
 
 TEST(a_random_walk_of_keys_and_sizes_runs_clean)
 {
-    walk_randomly(load_demo(), 1, 20000);
-    walk_randomly(random_profile(2, 200), 2, 20000);
+    walk_randomly(session_of(DEMO, 80, 24), 1, 20000);
+    walk_randomly(session_new(random_profile(2, 200), 80, 24), 2, 20000);
 }
 
 TEST(so_does_one_on_an_empty_profile)
 {
-    walk_randomly(random_profile(3, 0), 3, 20000);
+    walk_randomly(session_new(random_profile(3, 0), 80, 24), 3, 20000);
 }
 
 TEST(so_does_one_on_a_diff)
 {
-    Profile *profile = random_profile(4, 200), *old = random_profile(5, 100);
-    assert_true(profile_add_baseline(profile, old, NULL, &(Error){0}));
-    profile_free(old);
-    walk_randomly(profile, 4, 5000);
+    const Profile *both = profile_compare(random_profile(5, 100), random_profile(4, 200), NULL, &(Error){0});
+    walk_randomly(session_new(both, 80, 24), 4, 5000);
 }
 
-static uint64_t temper;
+static uint64_t looks, looks_allowed;
 
-static bool gives_up_at_times(void)
+static bool patience_is_over(void)
 {
-    return !random_below(&temper, 6);
+    return ++looks > looks_allowed;
 }
 
 /* All but the bottom line, where messages go. */
@@ -79,56 +94,94 @@ static void assert_same_memory(const App *a, const App *b)
         assert_ptr_equal(a->history.items[i].type, b->history.items[i].type);
 }
 
-TEST(a_press_that_is_given_up_changes_nothing)
+/* Cancels at a random one of the looks that the work takes at its token. Returns whether it got that far. */
+static bool press_impatiently(Session *session, Press press, uint64_t *seed)
 {
-    static const char *const keys[] = {"o", "I", "K",     "b",   "r",         "t", "d", "f", "U", "U", "u",
-                                       "{", "}", "n",     "Tab", "Backspace", "1", "2", "3", "4", "5", "6",
-                                       "j", "j", "Enter", "m",   "Right",     "4", "a", "q", "?"};
-    Session *impatient = session_new(random_profile(6, 300), 140, 40),
-            *patient = session_new(random_profile(6, 300), 140, 40);
+    looks = 0;
+    looks_allowed = random_below(seed, 1U << random_below(seed, 17));
+    session->progress.cancel.probe = patience_is_over;
+    browser_press(session->browser, press);
+    bool was_cancelled = looks > looks_allowed;
+    assert_int_equal(starts_with(buffer_string(&session->app->message), "cancelled; nothing has"), was_cancelled);
+    looks = 0;
+    session_screen(session);
+    session->progress.cancel.probe = NULL;
+    cancel_reset(&session->progress.cancel);
+    return was_cancelled;
+}
+
+static void compare_with_patient_user(size_t samples, uint64_t seed, int steps)
+{
+    static const char *const keys[] = {
+        "o", "I", "K", "b", "r", "t", "d", "f", "U",     "U", "u",     "{", "}", "n",    "Tab",      "Backspace",
+        "1", "2", "3", "4", "5", "6", "j", "j", "Enter", "m", "Right", "4", "a", "q",    "?",        "E",
+        "C", "x", "s", "J", "H", "z", "R", "B", "c",     "*", "G",     "i", "N", "Left", "PageDown", "."};
+    Session *impatient = session_new(random_profile(seed, samples), 140, 40),
+            *patient = session_new(random_profile(seed, samples), 140, 40);
     session_type(impatient, "/ twin Enter");
     session_type(patient, "/ twin Enter");
-    impatient->app->user_gives_up = gives_up_at_times;
-    uint64_t seed = temper = 6;
-    size_t given_up = 0;
-    for (int step = 0; step < 8000; step++) {
+    int cancelled = 0, in_mid_loop = 0;
+    for (int step = 0; step < steps; step++) {
         const char *key = keys[random_below(&seed, ARRAY_LENGTH(keys))];
-        session_type(impatient, key);
-        if (strstr(session_screen(impatient), "interrupted; nothing has changed"))
-            given_up++;
-        else
+        if (press_impatiently(impatient, press_by_name(key), &seed)) {
+            cancelled++;
+            in_mid_loop += looks_allowed > 50;
+        } else {
             session_type(patient, key);
+        }
         AUTO_FREE char *shown = screen_above_message(impatient), *expected = screen_above_message(patient);
-        assert_string_equal(shown, expected);
+        if (!text_equal(shown, expected))
+            fail_msg("after %s at step %d:\n%s\ninstead of\n%s", key, step, shown, expected);
         assert_same_memory(impatient->app, patient->app);
     }
-    assert_in_range(given_up, 500, 4000);
+    assert_in_range(cancelled, steps / 10, steps * 3 / 4);
+    assert_true(in_mid_loop > steps / 40);
     session_free(impatient);
     session_free(patient);
 }
 
-static bool always_gives_up(void)
+TEST(a_press_that_is_cancelled_anywhere_in_its_work_changes_nothing)
 {
-    return true;
+    compare_with_patient_user(300, 6, 8000);
+    compare_with_patient_user(8000, 8, 600);
 }
 
-TEST(saving_a_view_is_never_cut_short)
+TEST(a_view_is_saved_whole_or_not_at_all)
 {
-    char folder[] = "/tmp/cgbrowse-test-XXXXXX";
-    assert_int_equal(chdir(mkdtemp(folder)), 0);
+    enter_empty_folder();
     Session *session = session_new(random_profile(7, 300), 80, 24);
-    session_type(session, "4 P");
-    session->app->user_gives_up = always_gives_up;
-    session_type(session, "P");
+    session_type(session, "E P");
+    AUTO_BUFFER whole = {0};
+    assert_true(file_read_whole("cgbrowse.0.txt", UINT32_MAX, &whole) && unlink("cgbrowse.0.txt") == 0);
+    int cancelled = 0;
+    for (uint64_t seed = 7, round = 0; round < 60; round++) {
+        bool was_cancelled = press_impatiently(session, 'P', &seed);
+        AUTO_BUFFER saved = {0};
+        assert_int_equal(file_read_whole("cgbrowse.0.txt", UINT32_MAX, &saved), !was_cancelled);
+        assert_string_equal(buffer_string(&saved), was_cancelled ? "" : buffer_string(&whole));
+        cancelled += was_cancelled;
+        unlink("cgbrowse.0.txt");
+    }
+    assert_in_range(cancelled, 5, 55);
     session_free(session);
-    AUTO_BUFFER first = {0};
-    AUTO_BUFFER second = {0};
-    assert_true(file_read_whole("cgbrowse.0.txt", UINT32_MAX, &first) &&
-                file_read_whole("cgbrowse.1.txt", UINT32_MAX, &second));
-    assert_int_equal(unlink("cgbrowse.0.txt") | unlink("cgbrowse.1.txt") | rmdir(folder) | chdir("/"), 0);
-    assert_string_equal(buffer_string(&second), buffer_string(&first));
+    leave_folder();
 }
 
-RUN(CASE(saving_a_view_is_never_cut_short), CASE(a_press_that_is_given_up_changes_nothing),
+TEST(a_view_with_nothing_in_it_can_be_saved)
+{
+    enter_empty_folder();
+    for (const char *view = "123456aA"; *view; view++) {
+        Session *session = session_of(DEMO, 80, 24);
+        browser_press(session->browser, *view);
+        session_type(session, "& zzz Enter P");
+        assert_screen_has(session, "saved as cgbrowse.0.txt");
+        assert_int_equal(unlink("cgbrowse.0.txt"), 0);
+        session_free(session);
+    }
+    leave_folder();
+}
+
+RUN(CASE(a_view_is_saved_whole_or_not_at_all), CASE(a_view_with_nothing_in_it_can_be_saved),
+    CASE(a_press_that_is_cancelled_anywhere_in_its_work_changes_nothing),
     CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_on_an_empty_profile),
     CASE(so_does_one_on_a_diff))

@@ -20,36 +20,35 @@ static const char *const demo_screens[][2] = {
     {"dsos", "5 j Enter"},
     {"samples", "6 j"},
     {"source", "I a Enter"},
-    {"assembly", "A"},
+    {"tree-by-file", "b b b"},
+    {"tree-split-by-thread", "B B B o"},
+    {"tree-hidden-pruned-rooted", "H z o j j j j R"},
+    {"tree-my-code", "J Home x"},
+    {"option-prompt", ": gr"},
     {"help", "? Space"},
 };
 
 static void check_demo_screens(int width, int height)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(demo_screens); i++) {
-        Session *session = session_new(load_demo(), width, height);
+        Session *session = session_of(DEMO, width, height);
         session_type(session, demo_screens[i][1]);
-        /* A libopcodes that was built for another host alone says so instead. */
-        if (!strstr(session_screen(session), "cannot disassemble"))
-            assert_screen(session, demo_screens[i][0]);
+        assert_screen(session, demo_screens[i][0]);
         session_free(session);
     }
 }
 
 static void check_other_screens(int width, int height)
 {
-    Profile *profile = load_fixture("tests/fixtures/s390x/perf.data"),
-            *old = load_fixture("tests/fixtures/x86_64/perf.data");
-    profile->path = "s390x.data";
-    Session *session = session_new(profile, width, height);
+    const char *recording = "tests/fixtures/s390x/perf.data";
+    Session *session = session_of(recording, width, height);
+    session->profile->runs.items[0].path = "s390x.data";
     session_type(session, "i");
     assert_screen(session, "info");
     session_free(session);
 
-    profile = load_fixture("tests/fixtures/s390x/perf.data");
-    assert_true(profile_add_baseline(profile, old, NULL, &(Error){0}));
-    profile_free(old);
-    session = session_new(profile, width, height);
+    const Profile *old = load_fixture("tests/fixtures/x86_64/perf.data", NULL);
+    session = session_new(profile_compare(old, load_fixture(recording, NULL), NULL, &(Error){0}), width, height);
     session_type(session, "s s s g");
     assert_screen(session, "diff");
     session_type(session, "2");
@@ -71,10 +70,27 @@ TEST(at_140x30)
 
 TEST(at_40x10)
 {
-    Session *session = session_new(load_demo(), 40, 10);
+    Session *session = session_of(DEMO, 40, 10);
     session_type(session, "Enter");
     assert_screen(session, "tree");
     session_free(session);
 }
 
-RUN(CASE(at_80x24), CASE(at_140x30), CASE(at_40x10))
+TEST(the_assembly_view)
+{
+    for (int is_wide = 0; is_wide <= 1; is_wide++) {
+        Session *session = session_of(DEMO, is_wide ? 140 : 80, is_wide ? 30 : 24);
+        session_type(session, "A");
+#ifndef __x86_64__
+        /* A libopcodes may have been built for its own host alone. */
+        if (strstr(session_screen(session), "cannot disassemble")) {
+            session_free(session);
+            skip();
+        }
+#endif
+        assert_screen(session, "assembly");
+        session_free(session);
+    }
+}
+
+RUN(CASE(the_assembly_view), CASE(at_80x24), CASE(at_140x30), CASE(at_40x10))

@@ -1,6 +1,8 @@
-/* Giving up long work, on a pseudo-terminal whose other end the test holds. */
+/* Cancelling long work, on a pseudo-terminal whose other end the test holds. */
 #include "base/file.h"
+#include "ui/command_line.h"
 #include "ui/tui/terminal.h"
+#include "ui/tui/watcher.h"
 
 #include "tests/unit/support/unit.h"
 
@@ -15,6 +17,9 @@ typedef struct {
     Options options;
     Buffer shown;
 } Desk;
+
+static Cancel cancel;
+static Watcher watcher;
 
 static void type(const Desk *desk, const char *keys)
 {
@@ -32,8 +37,8 @@ static Desk start_work(const char *typed_ahead)
 {
     Desk desk = {.user = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK),
                  .real_input = dup(STDIN_FILENO),
-                 .real_output = dup(STDOUT_FILENO),
-                 .options = options_default()};
+                 .real_output = dup(STDOUT_FILENO)};
+    desk.options = options_default();
     int program = unlockpt(desk.user) == 0 ? open(ptsname(desk.user), O_RDWR | O_NOCTTY) : -1;
     assert_true(program >= 0);
     config_load_defaults(&desk.config, &desk.options);
@@ -42,13 +47,12 @@ static Desk start_work(const char *typed_ahead)
     dup2(program, STDOUT_FILENO);
     close(program);
     assert_true(terminal_start(&desk.config, &(Error){0}, &(Error){0}));
-    type(&desk, "I");
+    AUTO_FREE char *keys = xprintf("I%s", typed_ahead);
+    type(&desk, keys);
     assert_int_equal(next_press(true), 'I');
-    type(&desk, typed_ahead);
-    while (*typed_ahead && !terminal_has_input()) {
-    }
-    for (double end = monotonic_seconds() + hang_seconds; !strstr(buffer_string(&desk.shown), "Esc gives up");) {
-        assert_false(terminal_user_gives_up());
+    watcher = (Watcher){.cancel = &cancel};
+    watcher_start(&watcher);
+    for (double end = monotonic_seconds() + hang_seconds; !strstr(buffer_string(&desk.shown), "Esc cancels");) {
         assert_true(monotonic_seconds() < end);
         char bytes[256];
         ssize_t count = read(desk.user, bytes, sizeof bytes);
@@ -57,10 +61,10 @@ static Desk start_work(const char *typed_ahead)
     return desk;
 }
 
-static bool gives_up_within(double seconds)
+static bool cancels_within(double seconds)
 {
     for (double end = monotonic_seconds() + seconds; monotonic_seconds() < end;)
-        if (terminal_user_gives_up())
+        if (is_cancelled(&cancel))
             return true;
     return false;
 }
@@ -76,28 +80,30 @@ static void leave(Desk *desk)
     vec_free(&desk->shown);
 }
 
-TEST(esc_gives_up_and_drops_the_keys_before_it)
+TEST(esc_cancels_and_drops_the_keys_before_it)
 {
     Desk desk = start_work("j");
     type(&desk, "k\033");
-    bool gave_up = gives_up_within(hang_seconds);
+    bool cancelled = cancels_within(hang_seconds);
+    watcher_stop(&watcher);
     Press left = next_press(false);
     leave(&desk);
-    assert_true(gave_up);
+    assert_true(cancelled);
     assert_int_equal(left, PRESS_NONE);
 }
 
 TEST(an_esc_typed_ahead_and_an_arrow_wait_for_their_turn)
 {
     Desk desk = start_work("\033");
-    bool gave_up = gives_up_within(0.1);
+    bool cancelled = cancels_within(0.1);
     type(&desk, "\033[A");
-    gave_up |= gives_up_within(0.1);
+    cancelled |= cancels_within(0.1);
+    watcher_stop(&watcher);
     Press first = next_press(true), second = next_press(true);
     leave(&desk);
-    assert_false(gave_up);
+    assert_false(cancelled);
     assert_int_equal(first, PRESS_ESCAPE);
     assert_int_equal(second, PRESS_UP);
 }
 
-RUN(CASE(esc_gives_up_and_drops_the_keys_before_it), CASE(an_esc_typed_ahead_and_an_arrow_wait_for_their_turn))
+RUN(CASE(esc_cancels_and_drops_the_keys_before_it), CASE(an_esc_typed_ahead_and_an_arrow_wait_for_their_turn))

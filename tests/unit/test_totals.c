@@ -1,90 +1,48 @@
 /* For random profiles and queries, everything that shows a number agrees with a slow, plain count of the samples. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/query/activity.h"
+#include "model/load/diff.h"
 #include "model/query/dso_costs.h"
+#include "model/query/fields.h"
 #include "model/query/lines.h"
 #include "model/query/selection.h"
+#include "model/query/tasks.h"
+#include "model/query/timeline.h"
 #include "model/query/tree_search.h"
 #include "ui/export/export.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
 
+#include "tests/unit/support/oracle.h"
 #include "tests/unit/support/unit.h"
 
-enum { ROUNDS = 300, SAMPLES = 150, MOST_FUNCTIONS = 64 };
+#include <inttypes.h>
 
-static Query random_query(uint64_t *seed)
+enum { ROUNDS = 900, SAMPLES = 150 };
+
+static const SearchOptions search = {.no_debuginfod = true};
+
+static void assert_cost(const Result *result, const Cost *cost, const uint64_t *expected)
 {
-    static const char *const patterns[] = {
-        NULL, NULL, "program", "!program", "libc++.so.1", "[kernel.kallsyms]", "![kernel.kallsyms]"};
-    return (Query){
-        .event = random_below(seed, 4) ? NULL : "faults",
-        .tid = random_below(seed, 4) ? NULL : "11-13",
-        .dso = patterns[random_below(seed, ARRAY_LENGTH(patterns))],
-        .dso_mode = random_below(seed, 3),
-        .no_kernel = !random_below(seed, 4),
-        .max_stack = random_below(seed, 2) * random_below(seed, 6),
-        .no_inline = random_below(seed, 2),
-        .fold_recursion = !random_below(seed, 3),
-        .sort = random_below(seed, 3),
-    };
-}
-
-typedef struct {
-    uint64_t passed, self[MOST_FUNCTIONS], total[MOST_FUNCTIONS];
-} Count;
-
-static bool is_in_pattern(const Profile *profile, const Query *query, uint32_t location)
-{
-    return text_equal(profile->dsos.items[profile->locations.items[location].dso].name,
-                      query->dso + (*query->dso == '!'));
-}
-
-static bool passes(const Profile *profile, const Query *query, const Sample *sample)
-{
-    const Stack *stack = &profile->stacks.items[sample->stack];
-    int32_t tid = profile->threads.items[sample->thread].tid;
-    if (sample->event != (query->event != NULL) || (query->tid && (tid < 11 || tid > 13)))
-        return false;
-    if (!query->dso)
-        return true;
-    bool any = false;
-    for (uint32_t i = 0; i < (query->dso_mode == DSO_MODE_LEAF ? 1 : stack->depth); i++)
-        any |= is_in_pattern(profile, query, stack->locations[i]);
-    return profile->locations.items[stack->locations[0]].dso != 0 &&
-           (query->dso_mode == DSO_MODE_FRAMES || any != (*query->dso == '!'));
-}
-
-static void count_sample(const Profile *profile, const Query *query, const Sample *sample, Count *count)
-{
-    const Stack *stack = &profile->stacks.items[sample->stack];
-    bool seen[MOST_FUNCTIONS] = {0}, has_leaf = false;
-    for (uint32_t i = 0, kept = 0; i < stack->depth && (!query->max_stack || kept < query->max_stack); i++) {
-        const Location *location = &profile->locations.items[stack->locations[i]];
-        if ((query->no_kernel && location->dso == 1) ||
-            (query->dso && query->dso_mode == DSO_MODE_FRAMES &&
-             is_in_pattern(profile, query, stack->locations[i]) == (*query->dso == '!')))
-            continue;
-        kept++;
-        for (uint32_t frame = query->no_inline ? location_host_frame(location) : location->first_frame;
-             frame < location_plain_frame(location); frame++) {
-            uint32_t function = frame_at(profile, frame)->function;
-            count->self[function] += has_leaf ? 0 : sample->period;
-            count->total[function] += seen[function] ? 0 : sample->period;
-            has_leaf = seen[function] = true;
+    for (uint32_t i = 0; i < result->series.count; i++) {
+        AUTO_BUFFER options = {0};
+        if (cost[i].weight != expected[i]) {
+            query_spell(&result->query, STAGE_NONE, &options);
+            fail_msg("%" PRIu64 " for %" PRIu64 " with%s", cost[i].weight, expected[i], buffer_string(&options));
         }
     }
-    count->passed += has_leaf ? sample->period : 0;
 }
 
 static void check_entries(Result *result, const Count *count)
 {
-    assert_int_equal(result->passed.weight, count->passed);
+    assert_cost(result, result->passed, count->passed);
     for (Key key = 0; key < result->key_count; key++) {
-        assert_int_equal(result->entries[key].self.weight, count->self[key]);
-        assert_int_equal(result->entries[key].total.weight, count->total[key]);
+        assert_cost(result, key_self(result, key), count->self[key]);
+        assert_cost(result, key_total(result, key), count->total[key]);
     }
+    vec_foreach (path, &result->paths)
+        for (uint32_t step = 1; step < path->length; step++)
+            assert_true(count->calls[path_key(result, path, step)][path_key(result, path, step - 1)]);
 }
 
 static bool repeats_an_ancestor(const Tree *tree, const Node *node)
@@ -99,23 +57,29 @@ static bool repeats_an_ancestor(const Tree *tree, const Node *node)
 static void check_tree_of_paths(Result *result, Direction direction, const Count *count)
 {
     Tree *tree = tree_of_paths(result, direction);
-    Count found = {0};
+    struct {
+        uint64_t passed[1], self[MOST_KEYS][1], total[MOST_KEYS][1];
+    } found = {0};
     for (NodeId id = 1; id < tree->nodes.count; id++) {
         bool had_children = tree_node(tree, id)->has_children;
         const Node *node = tree_open(tree, id);
         uint64_t below = 0;
         for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
-            below += tree_node(tree, child)->total.weight;
+            below += tree_node(tree, child)->total->weight;
         assert_int_equal(had_children, node->child_count > 0);
-        assert_true(direction == TOWARDS_CALLEES ? below + node->self.weight == node->total.weight
-                                                 : below <= node->total.weight);
-        found.passed += node->depth == 1 ? node->total.weight : 0;
+        assert_true(direction == TOWARDS_CALLEES ? below + node->self->weight == node->total->weight
+                                                 : below <= node->total->weight);
+        found.passed[0] += node->depth == 1 ? node->total->weight : 0;
         if (key_is_marker(node->key))
             continue;
-        found.self[node->key] += node->self.weight;
-        found.total[node->key] += repeats_an_ancestor(tree, node) ? 0 : node->total.weight;
+        found.self[node->key][0] += node->self->weight;
+        found.total[node->key][0] += repeats_an_ancestor(tree, node) ? 0 : node->total->weight;
     }
-    assert_memory_equal(&found, count, sizeof found);
+    assert_int_equal(*found.passed, *count->passed);
+    for (Key key = 0; key < result->key_count; key++) {
+        assert_int_equal(*found.self[key], *count->self[key]);
+        assert_int_equal(*found.total[key], *count->total[key]);
+    }
     tree_free(tree);
 }
 
@@ -124,16 +88,16 @@ static void check_functions_and_neighbours(Result *result, const Count *count)
     Tree *tree = tree_new(result);
     for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
         Node node = *tree_node(tree, id);
-        assert_int_equal(node.self.weight, count->self[node.key]);
-        assert_int_equal(node.total.weight, count->total[node.key]);
+        assert_int_equal(node.self->weight, count->self[node.key][0]);
+        assert_int_equal(node.total->weight, count->total[node.key][0]);
         assert_int_equal(node.has_children, tree_open(tree, id)->child_count > 0);
         for (Direction direction = TOWARDS_CALLERS; direction <= TOWARDS_CALLEES; direction++) {
             Tree *own = tree_of_key(result, node.key, direction),
                  *neighbours = tree_of_neighbours(result, node.key, direction);
-            assert_int_equal(tree_node(own, 1)->total.weight, count->total[node.key]);
+            assert_int_equal(tree_node(own, 1)->total->weight, count->total[node.key][0]);
             for (NodeId other = 1; other < neighbours->nodes.count; other++)
-                assert_true(tree_node(neighbours, other)->total.weight <=
-                            MIN(node.total.weight, count->total[tree_node(neighbours, other)->key]));
+                assert_true(tree_node(neighbours, other)->total->weight <=
+                            MIN(node.total->weight, count->total[tree_node(neighbours, other)->key][0]));
             tree_free(own);
             tree_free(neighbours);
         }
@@ -141,55 +105,71 @@ static void check_functions_and_neighbours(Result *result, const Count *count)
     tree_free(tree);
 }
 
-static void check_other_views(const Result *result, const Count *count)
+static void check_dsos_and_lines(const Result *result, const Count *count)
 {
     DsoCosts dsos = {0};
-    TaskRows tasks = {0};
-    LineCosts lines = {0};
-    IndexVec frames = {0};
-    uint64_t by_dso = 0, by_slice = 0, by_line = 0;
+    uint64_t by_dso = 0, by_line = 0, with_lines = 0;
     dso_costs(result, &dsos);
-    vec_foreach (dso, &dsos)
-        by_dso += dso->self.weight;
-    activity_of_tasks(result, 7, &tasks);
-    vec_foreach (task, &tasks)
-        for (size_t i = 0; i < 7 && task->tid != WHOLE_PROCESS; i++)
-            by_slice += task->slices[i];
-    for (uint32_t source = NONE; source != result->profile->sources.count; source++)
-        frames_in_source(result->profile, source, &frames);
-    lines_of_frames(result, &frames, false, &lines);
-    vec_foreach (line, &lines)
-        by_line += line->self.weight;
-    assert_int_equal(by_dso, count->passed);
-    assert_int_equal(by_slice, count->passed);
-    assert_int_equal(by_line, count->passed);
-    vec_free(&dsos);
-    tasks_free(&tasks);
-    vec_free(&lines);
-    vec_free(&frames);
+    vec_foreach (dso, &dsos.dsos)
+        by_dso += dso->self->weight;
+    for (uint32_t source = 0; source < result->profile->sources.count; source++) {
+        LineCosts lines = {0};
+        lines_of_source(result, source, &lines);
+        for (uint32_t i = 0; i < lines.outer_count; i++)
+            by_line += lines.lines.items[i].self->weight;
+        line_costs_free(&lines);
+    }
+    for (uint32_t path = 0; path < result->paths.count; path++)
+        if (frame_file(result->profile, occurrence_frame(result, (Occurrence){path, 0})))
+            with_lines += path_cost(result, path)->weight;
+    assert_int_equal(by_dso, *count->passed);
+    assert_int_equal(by_line, with_lines);
+    dso_costs_free(&dsos);
 }
 
-/* The strip of each function, at two widths, against the slices that the threads view has for the same samples. */
-static void check_strips(Result *result, const Count *count)
+/* The timeline of each function, at two widths, against those that the threads view has for the same samples. */
+static void check_timelines(Result *result, const Count *count)
 {
     for (size_t width = 5; width <= 7; width += 2) {
-        uint64_t of_leaves[7] = {0}, of_tasks[7] = {0};
+        uint64_t of_leaves[7] = {0}, of_all[7] = {0}, of_threads[7] = {0};
         for (Key key = 0; key < result->key_count; key++) {
             uint64_t slices[7] = {0}, sum = 0;
-            activity_of_steps(result, result_occurrences(result, key), width, slices);
-            activity_of_steps(result, result_leaves(result, key), width, of_leaves);
+            timeline_of_steps(result, result_occurrences(result, key), width, slices);
+            timeline_of_steps(result, result_leaves(result, key), width, of_leaves);
             for (size_t i = 0; i < width; i++)
                 sum += slices[i];
-            assert_int_equal(sum, count->total[key]);
+            assert_int_equal(sum, *count->total[key]);
         }
-        TaskRows tasks = {0};
-        activity_of_tasks(result, width, &tasks);
-        vec_foreach (task, &tasks)
-            for (size_t i = 0; i < width && task->tid != WHOLE_PROCESS; i++)
-                of_tasks[i] += task->slices[i];
-        assert_memory_equal(of_leaves, of_tasks, sizeof of_tasks);
+        Tasks tasks = {0};
+        assert_true(tasks_find(result, width == 5, &tasks) && tasks_cut_slices(result, width, &tasks));
+        for (uint32_t row = 0; row < tasks.rows.count; row++)
+            if (!row || tasks.rows.items[row].kind == TASK_THREAD)
+                tasks_add_slices(&tasks, row, row ? of_threads : of_all);
+        assert_memory_equal(of_leaves, of_all, sizeof of_all);
+        assert_memory_equal(of_leaves, of_threads, sizeof of_threads);
         tasks_free(&tasks);
     }
+}
+
+/* Of the function's own lines, in the source pane. */
+static void check_folding_keeps_lines(Result *folded)
+{
+    Query query = folded->query;
+    query.fold_recursion = false;
+    Result *whole = result_new(folded->analysis, &query, &(Error){0});
+    for (Key key = 0; key < whole->key_count; key++) {
+        LineCosts before = {0}, after = {0};
+        lines_of_occurrences(whole, result_occurrences(whole, key), true, &before);
+        lines_of_occurrences(folded, result_occurrences(folded, key), true, &after);
+        assert_int_equal(after.lines.count, before.lines.count);
+        for (size_t i = 0; i < before.lines.count; i++) {
+            assert_int_equal(after.lines.items[i].self->weight, before.lines.items[i].self->weight);
+            assert_int_equal(after.lines.items[i].total->weight, before.lines.items[i].total->weight);
+        }
+        line_costs_free(&before);
+        line_costs_free(&after);
+    }
+    result_free(whole);
 }
 
 /* Adds up the numbers that follow `mark`, or that end a line. Empties the text. */
@@ -207,62 +187,71 @@ static void check_text(Result *result, const Count *count)
 {
     Output output = {.fd = -1};
     export_folded(result, WEIGHT_PERIOD, &output);
-    assert_int_equal(sum_in(&output.text, NULL), count->passed);
+    assert_int_equal(sum_in(&output.text, NULL), count->passed[0]);
     report_print(result, &(Options){.chain_style = CHAINS_NONE}, &output);
     double expected = 0;
     for (Key key = 0; key < result->key_count; key++)
         expected +=
-            percent_of((result->query.sort == SORT_TOTAL ? count->total : count->self)[key], result->all.weight);
+            percent_of((result->query.sort == SORT_TOTAL ? count->total : count->self)[key][0], result->all->weight);
     assert_true(fabs(sum_in(&output.text, "") - expected) <= 0.005 * result->key_count);
     vec_free(&output.text);
 }
 
-static void check_script(Profile *profile, Query query, const Count *count)
+static void check_script(Analysis *analysis, Query query, const Count *count)
 {
     query.keeps_repeats = true;
     query.fold_recursion = false;
-
-    Result *result = result_new(profile, &query, &(Error){0});
+    query.group_by = GROUP_FUNCTION;
+    Result *result = result_new(analysis, &query, &(Error){0});
     Output output = {.fd = file_open_temporary()};
     script_print(result, &(Options){.json = true, .load.workers = 2}, &output);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", output.fd);
     assert_true(file_read_whole(path, UINT32_MAX, &output.text));
-    assert_int_equal(sum_in(&output.text, "\"period\":"), count->passed);
+    assert_int_equal(sum_in(&output.text, "\"period\":"), count->passed[0]);
     output_abandon(&output);
     result_free(result);
 }
 
 TEST(all_orders_views_and_commands_agree_on_every_total)
 {
+    size_t with_samples = 0;
     for (uint64_t round = 0, seed = 4; round < ROUNDS; round++) {
-        Profile *profile = random_profile(round, SAMPLES);
         Query query = random_query(&seed);
-        Count count = {0};
-        vec_foreach (sample, &profile->samples)
-            if (passes(profile, &query, sample))
-                count_sample(profile, &query, sample, &count);
-        Result *result = result_new(profile, &query, &(Error){0});
-        check_entries(result, &count);
-        check_tree_of_paths(result, TOWARDS_CALLERS, &count);
-        check_tree_of_paths(result, TOWARDS_CALLEES, &count);
-        check_functions_and_neighbours(result, &count);
-        check_other_views(result, &count);
-        check_strips(result, &count);
-        check_text(result, &count);
-        check_script(profile, query, &count);
+        const Profile *profile = random_profile(round, SAMPLES);
+        if (round % 4 == 0) /* every other diff is of one program with itself */
+            profile = profile_compare(random_profile(round / 8 * 8, SAMPLES / 2), profile, query.event, &(Error){0});
+        Analysis *analysis = analysis_new(profile, &search);
+        Result *result = result_new(analysis, &query, &(Error){0});
+        AUTO_FREE Count *count = oracle_count(result);
+        check_entries(result, count);
+        check_tree_of_paths(result, TOWARDS_CALLERS, count);
+        check_tree_of_paths(result, TOWARDS_CALLEES, count);
+        check_functions_and_neighbours(result, count);
+        check_dsos_and_lines(result, count);
+        if (query.fold_recursion)
+            check_folding_keeps_lines(result);
+        if (!result->series.is_diff) {
+            check_timelines(result, count);
+            check_text(result, count);
+            check_script(analysis, query, count);
+        }
+        with_samples += *count->passed > 0;
         result_free(result);
+        analysis_free(analysis);
         profile_free(profile);
     }
+    assert_true(with_samples > ROUNDS / 2);
 }
 
 TEST(a_selection_stays_on_its_function_in_any_other_query)
 {
     for (uint64_t round = 0, seed = 5; round < ROUNDS; round++) {
-        Profile *profile = random_profile(round, SAMPLES);
+        const Profile *profile = random_profile(round, SAMPLES);
         Query first = {.order = random_below(&seed, 2), .no_inline = random_below(&seed, 2)},
               second = random_query(&seed);
         second.order = random_below(&seed, 2);
-        Result *before = result_new(profile, &first, &(Error){0}), *after = result_new(profile, &second, &(Error){0});
+        Analysis *analysis = analysis_new(profile, &search);
+        Result *before = result_new(analysis, &first, &(Error){0}), *after = result_new(analysis, &second, &(Error){0});
         Tree *old = tree_new(before), *new = tree_new(after);
         for (NodeId id = 1; id < MIN(old->nodes.count, 60); id++) {
             Key key = tree_open(old, id)->key;
@@ -275,22 +264,24 @@ TEST(a_selection_stays_on_its_function_in_any_other_query)
         tree_free(new);
         result_free(before);
         result_free(after);
+        analysis_free(analysis);
         profile_free(profile);
     }
 }
 
 TEST(searching_visits_every_match_once_and_backwards_too)
 {
-    Profile *profile = random_profile(6, SAMPLES);
-    Result *result = result_new(profile, &(Query){.order = ORDER_CALLER}, &(Error){0});
+    const Profile *profile = random_profile(6, SAMPLES);
+    Analysis *analysis = analysis_new(profile, &search);
+    Result *result = result_new(analysis, &(Query){.order = ORDER_CALLER}, &(Error){0});
     Pattern *pattern = pattern_compile("twin", false, &(PatternError){0});
     AUTO_FREE bool *matches = keys_matching(result, pattern);
     Tree *tree = tree_new(result);
     size_t visited = 0, existing = 0;
-    NodeId first = tree_search(tree, TREE_ROOT, matches, true), id = first;
+    NodeId first = tree_search(tree, TREE_ROOT, matches, NULL, NULL, true), id = first;
     do {
-        NodeId next = tree_search(tree, id, matches, true);
-        assert_int_equal(tree_search(tree, next, matches, false), id);
+        NodeId next = tree_search(tree, id, matches, NULL, NULL, true);
+        assert_int_equal(tree_search(tree, next, matches, NULL, NULL, false), id);
         id = next;
         visited++;
     } while (id != first);
@@ -301,6 +292,7 @@ TEST(searching_visits_every_match_once_and_backwards_too)
     tree_free(tree);
     pattern_free(pattern);
     result_free(result);
+    analysis_free(analysis);
     profile_free(profile);
 }
 

@@ -1,12 +1,15 @@
 #include "ui/export/export.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
+#include <ctype.h>
+
 static const Exporter exporters[] = {
-    {"folded", export_folded, .follows_script = true},
-    {"pprof", export_pprof, .is_binary = true},
-    {"speedscope", export_speedscope, .is_binary = false},
-    {"svg", export_svg, .is_binary = false},
+    {"folded", "", export_folded, .follows_script = true},
+    {"pprof", ".pprof,.pb,.pb.gz,.prof", export_pprof, .is_binary = true},
+    {"speedscope", ".json,.speedscope", export_speedscope, .is_binary = false},
+    {"svg", ".svg", export_svg, .is_binary = false},
 };
 
 const Exporter *exporter_find(const char *name)
@@ -14,26 +17,30 @@ const Exporter *exporter_find(const char *name)
     for (size_t i = 0; i < ARRAY_LENGTH(exporters); i++)
         if (text_equal(exporters[i].name, name))
             return &exporters[i];
+    return exporters;
+}
+
+const Exporter *exporter_for_file(const char *path)
+{
+    AUTO_FREE char *name = xstrdup(path_base(path));
+    for (char *at = name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    for (const char *suffix = name; (suffix = strchr(suffix, '.')); suffix++)
+        for (size_t i = 0; i < ARRAY_LENGTH(exporters); i++)
+            if (list_contains(exporters[i].suffixes, suffix))
+                return &exporters[i];
     return NULL;
 }
 
-void export_tally(const Result *result, Tallies *tallies)
+void export_by_thread(const Result *result, ThreadPaths *list)
 {
     Map index = {0};
-    vec_foreach (sample, &result->profile->samples) {
-        const Path *path = result_path_of(result, sample);
-        if (!path)
-            continue;
-        uint32_t found = map_intern(&index, sample->stack, sample->thread, vec_next_index(tallies));
-        if (found == tallies->count)
-            vec_push(tallies, (Tally){.thread = sample->thread, .path = path});
-        cost_add_sample(&tallies->items[found].cost, sample->period, false);
+    foreach_passing_sample (sample, path, result) {
+        uint32_t found = map_intern(&index, path, sample->thread, vec_next_index(list));
+        if (found == list->count)
+            vec_push(list, (ThreadPath){.thread = sample->thread, .path = &result->paths.items[path]});
+        list->items[found].cost.weight += sample->period;
+        list->items[found].cost.count++;
     }
     map_free(&index);
-}
-
-bool export_counts_time(const Result *result)
-{
-    const char *name = result->profile->events.items[result->filter.event].name;
-    return starts_with(name, "cpu-clock") || starts_with(name, "task-clock") || starts_with(name, "offcpu-time");
 }

@@ -9,13 +9,16 @@ typedef void ExportWriter(Result *result, WeightKind weight, Output *output);
 
 typedef struct {
     const char *name;
+    const char *suffixes; /* that its files usually have, parted by commas */
     ExportWriter *write;
     bool is_binary;
     bool follows_script; /* it has the frames that `script` prints, not the merged ones of the trees */
 } Exporter;
 
-/* NULL if there is no such format. */
+/* The default for NULL. */
 const Exporter *exporter_find(const char *name);
+/* The format that a file's name suggests, or NULL. */
+const Exporter *exporter_for_file(const char *path);
 
 ExportWriter export_folded, export_pprof, export_speedscope, export_svg;
 
@@ -24,17 +27,19 @@ typedef struct {
     uint32_t thread;
     const Path *path;
     Cost cost;
-} Tally;
+} ThreadPath;
 
-typedef VEC(Tally) Tallies;
+typedef VEC(ThreadPath) ThreadPaths;
 
 /* In the order of their first samples. */
-void export_tally(const Result *result, Tallies *tallies);
+void export_by_thread(const Result *result, ThreadPaths *list);
 
 static inline uint64_t export_value(const Cost *cost, WeightKind weight)
 {
     return weight == WEIGHT_SAMPLES ? cost->count : cost->weight;
 }
 
-/* Whether the event's periods are nanoseconds. */
-bool export_counts_time(const Result *result);
+static inline bool export_counts_time(const Result *result)
+{
+    return result->series.items[0].unit == UNIT_NANOSECONDS;
+}

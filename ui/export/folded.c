@@ -1,4 +1,4 @@
-/* One line a stack: comm;root;...;leaf VALUE. */
+/* One line a stack: comm;root;...;leaf VALUE. The root that --split-by adds takes the comm's place. */
 #include "ui/export/export.h"
 
 #include "base/text.h"
@@ -19,19 +19,20 @@ static void add_field(Buffer *line, const char *text)
         *separator = ':';
 }
 
-static void add_stack(const Result *result, const Tally *tally, Buffer *line)
+static void add_stack(const Result *result, const ThreadPath *spent, Buffer *line)
 {
     AUTO_BUFFER field = {0};
-    add_thread_name(&result->profile->threads.items[tally->thread], &field);
+    if (!result->query.split_by)
+        add_thread_name(&result->profile->threads.items[spent->thread], &field);
     add_field(line, buffer_string(&field));
-    for (uint32_t step = tally->path->length; step--;) {
+    for (uint32_t step = spent->path->length; step--;) {
         field.count = 0;
-        if (result->query.group_by == GROUP_FUNCTION)
-            buffer_add(&field, script_frame_name(result->profile, path_frame(result, tally->path, step)));
+        if (result->query.group_by == GROUP_FUNCTION && !result->query.joins_instances)
+            buffer_add(&field, script_frame_name(result->profile, path_frame(result, spent->path, step)));
         else
-            add_key_title(result, path_key(result, tally->path, step), true, &field);
-        buffer_add(&field, step < tally->path->inferred_from ? "" : " (inferred)");
-        buffer_add(line, ";");
+            add_key_title(result, path_key(result, spent->path, step), true, &field);
+        buffer_add(&field, !step_is_inferred(result, spent->path, step) ? "" : " (inferred)");
+        buffer_add(line, line->count ? ";" : "");
         add_field(line, buffer_string(&field));
     }
 }
@@ -43,18 +44,18 @@ static int compare_lines(const void *a, const void *b)
 
 void export_folded(Result *result, WeightKind weight, Output *output)
 {
-    Tallies tallies = {0};
+    ThreadPaths list = {0};
     Interner texts = {0};
     VEC(Folded) lines = {0};
     AUTO_BUFFER line = {0};
-    export_tally(result, &tallies);
-    vec_foreach (tally, &tallies) {
+    export_by_thread(result, &list);
+    vec_foreach (spent, &list) {
         line.count = 0;
-        add_stack(result, tally, &line);
+        add_stack(result, spent, &line);
         uint32_t id = intern(&texts, line.items, line.count);
         if (id == lines.count)
             vec_push(&lines, (Folded){interned(&texts, id), 0});
-        lines.items[id].value += export_value(&tally->cost, weight);
+        lines.items[id].value += export_value(&spent->cost, weight);
     }
     vec_sort(&lines, compare_lines);
     for (size_t i = 0; i < lines.count && output_drain(output); i++) {
@@ -64,6 +65,6 @@ void export_folded(Result *result, WeightKind weight, Output *output)
         buffer_add(&output->text, "\n");
     }
     vec_free(&lines);
-    vec_free(&tallies);
+    vec_free(&list);
     interner_free(&texts);
 }

@@ -4,6 +4,7 @@
 #include "base/compress.h"
 #include "base/text.h"
 #include "model/query/dso_costs.h"
+#include "model/query/keys.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -90,11 +91,15 @@ static uint32_t function_id(Encoder *encoder, uint32_t frame, bool is_inferred)
 {
     const Profile *profile = encoder->result->profile;
     uint32_t fresh = (uint32_t)encoder->functions.count + 1;
-    uint32_t id = map_intern(&encoder->functions, 2ULL * frame_at(profile, frame)->function + is_inferred,
-                             frame_at(profile, frame)->source, fresh);
+    const Query *query = &encoder->result->query;
+    bool goes_by_row = query->joins_instances || !query_rows_are_functions(query);
+    Key key = goes_by_row ? encoder->result->key_of_frame[frame] : frame_at(profile, frame)->function;
+    uint32_t id = map_intern(&encoder->functions, 2ULL * key + is_inferred, frame_line(profile, frame).source, fresh);
     if (id == fresh) {
         AUTO_BUFFER function = {0};
-        AUTO_FREE char *name = xprintf("%s%s", frame_function(profile, frame)->name, is_inferred ? " (inferred)" : "");
+        AUTO_FREE char *name =
+            xprintf("%s%s", goes_by_row ? key_name(encoder->result, key, true) : frame_function(profile, frame)->name,
+                    is_inferred ? " (inferred)" : "");
         put_number(&function, FUNCTION_ID, id);
         put_string(encoder, &function, FUNCTION_NAME, name);
         put_string(encoder, &function, FUNCTION_FILE, frame_file(profile, frame));
@@ -122,7 +127,7 @@ static uint32_t location_id(Encoder *encoder, const IndexVec *run)
     put_number(&location, LOCATION_ADDRESS, place->address);
     for (size_t i = 1; i < run->count; i++) {
         put_number(&line, LINE_FUNCTION, function_id(encoder, run->items[i], run->items[0]));
-        put_number(&line, LINE_NUMBER, frame_at(profile, run->items[i])->line);
+        put_number(&line, LINE_NUMBER, frame_line(profile, run->items[i]).number);
         put_part(&location, LOCATION_LINE, &line);
     }
     put_part(&encoder->message, PROFILE_LOCATION, &location);
@@ -137,7 +142,7 @@ static void add_location_ids(Encoder *encoder, const Path *path, Buffer *ids)
         uint32_t frame = path_frame(result, path, step),
                  next = step + 1 < path->length ? path_frame(result, path, step + 1) : 0;
         if (!run.count)
-            vec_push(&run, step >= path->inferred_from);
+            vec_push(&run, step_is_inferred(result, path, step));
         vec_push(&run, frame);
         if (next <= frame || frame_at(result->profile, next)->location != frame_at(result->profile, frame)->location) {
             buffer_add_varint(ids, location_id(encoder, &run));
@@ -147,17 +152,17 @@ static void add_location_ids(Encoder *encoder, const Path *path, Buffer *ids)
     vec_free(&run);
 }
 
-static void put_sample(Encoder *encoder, const Tally *tally)
+static void put_sample(Encoder *encoder, const ThreadPath *spent)
 {
-    const Thread *thread = &encoder->result->profile->threads.items[tally->thread];
+    const Thread *thread = &encoder->result->profile->threads.items[spent->thread];
     AUTO_BUFFER sample = {0};
     AUTO_BUFFER part = {0};
-    add_location_ids(encoder, tally->path, &part);
+    add_location_ids(encoder, spent->path, &part);
     put_part(&sample, SAMPLE_LOCATIONS, &part);
-    buffer_add_varint(&part, tally->cost.count);
-    buffer_add_varint(&part, tally->cost.weight);
+    buffer_add_varint(&part, spent->cost.count);
+    buffer_add_varint(&part, spent->cost.weight);
     put_part(&sample, SAMPLE_VALUES, &part);
-    const char *const labels[][2] = {{"comm", thread->comm}, {"end", stack_end_name(tally->path->end)}};
+    const char *const labels[][2] = {{"comm", thread->comm}, {"end", stack_end_name(spent->path->end)}};
     for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
         put_string(encoder, &part, LABEL_KEY, labels[i][0]);
         put_string(encoder, &part, LABEL_TEXT, labels[i][1]);
@@ -176,6 +181,8 @@ static void put_mapping(Encoder *encoder, uint32_t index)
 {
     const Dso *dso = &encoder->result->profile->dsos.items[index];
     const Location *first = encoder->extents[index].first, *last = encoder->extents[index].last;
+    if (!first) /* all its frames were folded away */
+        return;
     uint64_t into_page = MIN(first->file_offset % 4096, first->address);
     AUTO_BUFFER mapping = {0};
     put_number(&mapping, MAPPING_ID, index + 1);
@@ -196,25 +203,24 @@ static void put_mappings(Encoder *encoder)
     DsoCosts costs = {0};
     dso_costs(encoder->result, &costs);
     const DsoCost *program = NULL;
-    vec_foreach (cost, &costs) {
+    vec_foreach (cost, &costs.dsos) {
         const Dso *dso = &profile->dsos.items[cost->dso];
         if (dso->kind == DSO_FILE && !strstr(dso->name, ".so") &&
-            (!program || cost->total.weight > program->total.weight))
+            (!program || cost->total->weight > program->total->weight))
             program = cost;
     }
     if (program)
         put_mapping(encoder, program->dso);
-    vec_foreach (cost, &costs)
+    vec_foreach (cost, &costs.dsos)
         if (cost != program)
             put_mapping(encoder, cost->dso);
-    vec_free(&costs);
+    dso_costs_free(&costs);
 }
 
 void export_pprof(Result *result, WeightKind weight, Output *output)
 {
     const Profile *profile = result->profile;
-    const char *event = profile->events.items[result->filter.event].name,
-               *unit = export_counts_time(result) ? "nanoseconds" : "count";
+    const char *event = result_event(result)->name, *unit = export_counts_time(result) ? "nanoseconds" : "count";
     AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
     Encoder encoder = {.result = result, .extents = extents};
     intern_string(&encoder.strings, "");
@@ -223,16 +229,16 @@ void export_pprof(Result *result, WeightKind weight, Output *output)
     put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
     put_string(&encoder, &encoder.message, PROFILE_DEFAULT_TYPE, weight == WEIGHT_SAMPLES ? "samples" : event);
     put_number(&encoder.message, PROFILE_DURATION, profile->end_time - profile->start_time);
-    put_number(&encoder.message, PROFILE_PERIOD, result->passed.weight / MAX(result->passed.count, 1));
-    Tallies tallies = {0};
-    export_tally(result, &tallies);
-    vec_foreach (tally, &tallies)
-        put_sample(&encoder, tally);
+    put_number(&encoder.message, PROFILE_PERIOD, result->passed->weight / MAX(result->passed->count, 1));
+    ThreadPaths list = {0};
+    export_by_thread(result, &list);
+    vec_foreach (spent, &list)
+        put_sample(&encoder, spent);
     put_mappings(&encoder);
     vec_foreach (string, &encoder.strings.entries)
         put_bytes(&encoder.message, PROFILE_STRING, string->data, string->size);
     compress_gzip(encoder.message.items, encoder.message.count, &output->text);
-    vec_free(&tallies);
+    vec_free(&list);
     vec_free(&encoder.message);
     interner_free(&encoder.strings);
     interner_free(&encoder.locations);

@@ -24,7 +24,7 @@ static uint32_t frame_number(Writer *writer, const Path *path, uint32_t step)
 {
     const Result *result = writer->result;
     Key key = path_key(result, path, step);
-    bool is_inferred = step >= path->inferred_from;
+    bool is_inferred = step_is_inferred(result, path, step);
     uint32_t fresh = (uint32_t)writer->frame_numbers.count,
              number = map_intern(&writer->frame_numbers, key, is_inferred, fresh);
     if (number != fresh)
@@ -35,12 +35,12 @@ static uint32_t frame_number(Writer *writer, const Path *path, uint32_t step)
     buffer_add(&writer->frames, number ? ",\n{\"name\":" : "{\"name\":");
     json_add_string(&writer->frames, buffer_string(&name));
     uint32_t frame = result->entries[key].frame;
-    const char *file = frame_file(result->profile, frame);
+    const char *file = result->query.group_by == GROUP_DSO ? NULL : frame_file(result->profile, frame);
     buffer_add(&writer->frames, ",\"file\":");
     json_add_string(&writer->frames, file ? file : frame_dso(result->profile, frame)->path);
-    bool has_one_line = file && result->query.group_by != GROUP_FUNCTION;
+    bool has_one_line = file && (result->query.group_by == GROUP_LINE || result->query.group_by == GROUP_ADDRESS);
     buffer_printf(&writer->frames, has_one_line ? ",\"line\":%" PRIu32 "}" : "}",
-                  frame_at(result->profile, frame)->line);
+                  frame_line(result->profile, frame).number);
     return number;
 }
 
@@ -61,8 +61,8 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
     const Path *previous = NULL;
     uint64_t total = 0;
     for (size_t i = 0; i < count && output_drain(writer->output); i++) {
-        const Sample *sample = &profile->samples.items[members[i].sample];
-        const Path *path = result_path_of(writer->result, sample);
+        const Sample *sample = &profile_samples(profile)->items[members[i].sample];
+        const Path *path = &writer->result->paths.items[result_path_of(writer->result, sample)];
         for (uint32_t step = path == previous ? 0 : path->length; step--;) {
             buffer_add(text, step + 1 < path->length ? "," : previous ? ",[" : "[");
             buffer_add_decimal(text, frame_number(writer, path, step), 0);
@@ -86,9 +86,8 @@ void export_speedscope(Result *result, WeightKind weight, Output *output)
 {
     const Profile *profile = result->profile;
     VEC(Member) members = {0};
-    for (size_t i = 0; i < profile->samples.count; i++)
-        if (result_path_of(result, &profile->samples.items[i]))
-            vec_push(&members, (Member){profile->samples.items[i].thread, i});
+    foreach_passing_sample (sample, path, result)
+        vec_push(&members, (Member){sample->thread, (uint64_t)(sample - profile_samples(profile)->items)});
     sort_by_leading_key(members.items, members.count, sizeof(Member));
 
     Writer writer = {.result = result, .weight = weight, .output = output};
@@ -96,7 +95,7 @@ void export_speedscope(Result *result, WeightKind weight, Output *output)
     buffer_add(
         text,
         "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"cgbrowse\",\"name\":");
-    json_add_string(text, profile->events.items[result->filter.event].name);
+    json_add_string(text, result_event(result)->name);
     buffer_add(text, ",\"profiles\":[\n");
     for (size_t first = 0, end; first < members.count; first = end) {
         end = vec_count_up_to(&members, thread, members.items[first].thread);

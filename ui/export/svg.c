@@ -1,4 +1,5 @@
-/* A flame graph that needs nothing but a web browser. A click zooms; without scripts it is still a picture. */
+/* A flame graph that needs nothing but a web browser. A click zooms and / searches; without scripts it is still a
+ * picture. */
 #include "ui/export/export.h"
 
 #include "base/text.h"
@@ -8,9 +9,10 @@
 
 enum { WIDTH = 1200, ROW = 17, HEADER = 46, CHARACTER = 7, ELLIPSIS = 0x2026 };
 
-static const double thinnest_box = 0.1;
+enum { MOST_BOXES = 20000 };
+static const double thinnest_box = 0.1, widest_left_out = 10;
 
-static const char zoom_script[] =
+static const char script[] =
     "<script>//<![CDATA[\n"
     "const boxes = [...document.querySelectorAll('g')], width = +document.documentElement.getAttribute('width');\n"
     "for (const chosen of boxes) chosen.onclick = () => {\n"
@@ -24,6 +26,27 @@ static const char zoom_script[] =
     "                                                          : box.dataset.name;\n"
     "  }\n"
     "};\n"
+    "const link = document.getElementById('search'), prompted = link.textContent;\n"
+    "function search(text) {\n"
+    "  let pattern = null, covered = 0, end = 0;\n"
+    "  try { pattern = RegExp(text, text == text.toLowerCase() ? 'i' : ''); } catch (notAPattern) {}\n"
+    "  const has = name => name.includes(text) || pattern && pattern.test(name);\n"
+    "  const found = boxes.filter((box, index) => box.classList.toggle('found', Boolean(index && text &&\n"
+    "    (has(box.dataset.name) || has(box.firstChild.textContent.replace(/ \\([^(]*$/, ''))))));\n"
+    "  for (const {dataset: {x, w}} of found.sort((a, b) => a.dataset.x - b.dataset.x)) {\n"
+    "    covered += Math.max(+x + +w - Math.max(x, end), 0);\n"
+    "    end = Math.max(end, +x + +w);\n"
+    "  }\n"
+    "  link.textContent = text ? `${text}: ${(100 * covered / width).toFixed(1)}% of the width` : prompted;\n"
+    "}\n"
+    "link.onclick = () => search(prompt('Search for a name or a regular expression') || '');\n"
+    "addEventListener('keydown', event => {\n"
+    "  if (event.key == 'Escape') search('');\n"
+    "  if (event.key == '/' || event.key == 'f' && (event.ctrlKey || event.metaKey)) {\n"
+    "    event.preventDefault();\n"
+    "    link.onclick();\n"
+    "  }\n"
+    "});\n"
     "addEventListener('load', () => boxes[0].scrollIntoView(false));\n"
     "//]]></script>\n";
 
@@ -68,8 +91,8 @@ static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_
 {
     const Result *result = tree->result;
     const Node *node = tree_node(tree, box->node);
-    uint64_t value = export_value(&node->total, weight);
-    double scale = WIDTH / (double)MAX(export_value(&result->passed, weight), 1), x = (double)box->start * scale,
+    uint64_t value = export_value(node->total, weight);
+    double scale = WIDTH / (double)MAX(export_value(result->passed, weight), 1), x = (double)box->start * scale,
            width = (double)value * scale;
     uint32_t y = HEADER + (rows - 1 - node->depth) * ROW;
     AUTO_BUFFER label = {0};
@@ -100,46 +123,80 @@ static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_
     buffer_add(text, "</text></g>\n");
 }
 
-void export_svg(Result *result, WeightKind weight, Output *output)
+typedef VEC(Box) Boxes;
+
+/* Lists the boxes of at least that width, level by level. False, having listed some, if they are too many. */
+static bool list_boxes(Tree *tree, WeightKind weight, double thinnest, Boxes *boxes)
 {
-    Tree *tree = tree_of_paths(result, TOWARDS_CALLEES);
-    VEC(Box) boxes = {0};
-    vec_push(&boxes, (Box){TREE_ROOT, 0});
-    for (size_t i = 0; i < boxes.count; i++) {
-        const Node *node = tree_open(tree, boxes.items[i].node);
-        uint64_t start = boxes.items[i].start;
+    boxes->count = 0;
+    vec_push(boxes, (Box){TREE_ROOT, 0});
+    for (size_t i = 0; i < boxes->count; i++) {
+        const Node *node = tree_open(tree, boxes->items[i].node);
+        uint64_t start = boxes->items[i].start;
         for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++) {
-            uint64_t value = export_value(&tree_node(tree, child)->total, weight);
-            if (percent_of(value, export_value(&result->passed, weight)) * WIDTH / 100 >= thinnest_box)
-                vec_push(&boxes, (Box){child, start});
+            uint64_t value = export_value(tree_node(tree, child)->total, weight);
+            if (boxes->count == MOST_BOXES)
+                return false;
+            if (percent_of(value, export_value(tree->result->passed, weight)) * WIDTH / 100 >= thinnest)
+                vec_push(boxes, (Box){child, start});
             start += value;
         }
     }
-    uint32_t rows = tree_node(tree, vec_last(&boxes).node)->depth + 1;
+    return true;
+}
+
+/* Says what it has left out, if that is more than is too thin to see. */
+static void choose_boxes(Tree *tree, WeightKind weight, Boxes *boxes, Buffer *note)
+{
+    double thinnest = thinnest_box;
+    bool is_whole;
+    while (!(is_whole = list_boxes(tree, weight, thinnest, boxes)) && thinnest < widest_left_out)
+        thinnest *= 2;
+    if (thinnest > thinnest_box)
+        buffer_printf(note, "To stay within %d boxes, those under %.2g%% of the width are left out", MOST_BOXES,
+                      100 * thinnest / WIDTH);
+    if (!is_whole)
+        buffer_printf(note, ", and so are those deeper than %" PRIu32 " frames",
+                      tree_node(tree, vec_last(boxes).node)->depth - 1);
+    buffer_add(note, note->count ? ". Their cost is still in their callers. Try --fold-recursion or --focus." : "");
+}
+
+void export_svg(Result *result, WeightKind weight, Output *output)
+{
+    Tree *tree = tree_of_paths(result, TOWARDS_CALLEES);
+    Boxes boxes = {0};
+    AUTO_BUFFER note = {0};
+    choose_boxes(tree, weight, &boxes, &note);
+    uint32_t rows = tree_node(tree, vec_last(&boxes).node)->depth + 1 + (note.count > 0);
     Buffer *text = &output->text;
     AUTO_BUFFER heading = {0};
-    buffer_printf(&heading, "%s, %" PRIu32 " of %" PRIu32 " samples | ",
-                  result->profile->events.items[result->filter.event].name, result->passed.count, result->all.count);
+    buffer_printf(&heading, "%s, %" PRIu32 " of %" PRIu32 " samples | ", result_event(result)->name,
+                  result->passed->count, result->all->count);
     Query drawn = result->query;
     drawn.order = ORDER_CALLER;
     drawn.depth = 0;
     drawn.percent_limit = 0;
-    add_settings(&drawn, false, &heading);
-    buffer_printf(text,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
-                  "height=\"%" PRIu32 "\">\n"
-                  "<style>svg{background:white}text{font:11.5px "
-                  "monospace;pointer-events:none}rect{stroke:white;stroke-width:.5}g{cursor:pointer}</style>\n"
-                  "<text x=\"2\" y=\"18\">",
-                  WIDTH, HEADER + rows * ROW);
+    query_describe(&drawn, false, &heading);
+    buffer_printf(
+        text,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
+        "height=\"%" PRIu32 "\">\n"
+        "<style>svg{background:white}text{font:11.5px "
+        "monospace;pointer-events:none}rect{stroke:white;stroke-width:.5}g{cursor:pointer}"
+        ".found rect{fill:#e650e6}#search{pointer-events:all;cursor:pointer;text-anchor:end;fill:#00c}</style>\n"
+        "<text x=\"2\" y=\"18\">",
+        WIDTH, HEADER + rows * ROW);
     add_xml(text, buffer_string(&heading), SIZE_MAX);
     buffer_printf(text,
                   "</text>\n<text x=\"2\" y=\"35\">Click a box to zoom, and the bottom one to zoom out. ~ marks an "
                   "inline frame%s.</text>\n",
                   result->profile->is_stitched ? ", and ? one that --stitch inferred" : "");
+    buffer_printf(text, "<text id=\"search\" x=\"%d\" y=\"35\">Search (/)</text>\n", WIDTH - 2);
+    if (note.count)
+        buffer_printf(text, "<text x=\"2\" y=\"%d\">%s</text>\n", HEADER + ROW - 5, buffer_string(&note));
     for (size_t i = 0; i < boxes.count && output_drain(output); i++)
         add_box(tree, &boxes.items[i], weight, rows, text);
-    buffer_printf(text, "%s</svg>\n", zoom_script);
+    buffer_printf(text, "%s</svg>\n", script);
     vec_free(&boxes);
     tree_free(tree);
 }

@@ -1,6 +1,7 @@
 #include "ui/text/chains.h"
 
 #include "base/text.h"
+#include "ui/text/columns.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -13,8 +14,8 @@ void add_chain_name(Tree *tree, NodeId id, const Options *options, Buffer *text)
     AUTO_BUFFER name = {0};
     add_key_title(tree->result, node->key, true, &name);
     if (options->srcline && tree->result->query.group_by == GROUP_FUNCTION && !key_is_marker(node->key)) {
-        buffer_add(&name, " ");
-        add_node_where(tree, id, &name);
+        buffer_add(&name, frame_is_made_up(tree->result, tree->result->entries[node->key].frame) ? "" : " ");
+        add_node_srcline(tree, id, &name);
     }
     buffer_add_safe(text, buffer_string(&name));
     buffer_add(text, node->is_inlined ? " (inlined)" : "");
@@ -23,11 +24,8 @@ void add_chain_name(Tree *tree, NodeId id, const Options *options, Buffer *text)
 
 static void add_value(const Tree *tree, const Options *options, const Cost *cost, const Cost *whole, Buffer *text)
 {
-    if (tree->result->profile->baseline_path)
-        buffer_printf(text, "%.2f%%>%.2f%%", percent_of(cost->baseline, whole->baseline),
-                      percent_of(cost->weight, whole->weight));
-    else if (options->chain_value == VALUE_PERCENT)
-        buffer_printf(text, "%.2f%%", percent_of(cost->weight, whole->weight));
+    if (tree->result->series.is_diff || options->chain_value == VALUE_PERCENT)
+        add_shares(tree->result, cost, whole, 2, text);
     else
         buffer_add_decimal(text, options->chain_value == VALUE_COUNT ? cost->count : cost->weight, 0);
 }
@@ -35,7 +33,7 @@ static void add_value(const Tree *tree, const Options *options, const Cost *cost
 /* What a branch's percentage is of. */
 static const Cost *whole_for(const Tree *tree, const Options *options, const Node *node)
 {
-    return options->chain_style == CHAINS_FRACTAL ? &tree_node(tree, node->parent)->total : result_whole(tree->result);
+    return options->chain_style == CHAINS_FRACTAL ? tree_node(tree, node->parent)->total : result_whole(tree->result);
 }
 
 typedef struct {
@@ -56,8 +54,9 @@ static void push_children(Tree *tree, const Options *options, NodeId parent, siz
     for (NodeId id = node->first_child + count; id-- > node->first_child && (!depth || node->depth < depth);) {
         const Node *child = tree_node(tree, id);
         bool takes_all =
-            child->total.count == node->total.count && child->total.baseline_count == node->total.baseline_count;
-        if (takes_all || cost_percent(&child->total, whole_for(tree, options, child)) >= options->chain_threshold)
+            cost_samples(&tree->result->series, child->total) == cost_samples(&tree->result->series, node->total);
+        if (takes_all || cost_percent(&tree->result->series, child->total, whole_for(tree, options, child)) >=
+                             options->chain_threshold)
             vec_push(pending, (Pending){id, margin, !takes_all, pending->count == before});
     }
 }
@@ -78,7 +77,7 @@ static void print_graph(Tree *tree, const Options *options, Output *output)
         buffer_add(text, buffer_string(&margin));
         if (next.is_branch) {
             buffer_add(text, next.is_last ? " --" : "|--");
-            add_value(tree, options, &node->total, whole_for(tree, options, node), text);
+            add_value(tree, options, node->total, whole_for(tree, options, node), text);
             buffer_add(text, "--");
             buffer_printf(&margin, "%-*s", BRANCH_WIDTH, next.is_last ? "" : "|");
         } else if (node->depth == 1) {
@@ -95,14 +94,15 @@ static void print_graph(Tree *tree, const Options *options, Output *output)
 
 typedef struct {
     NodeId node;
-    Cost cost; /* of the chains that end there */
+    Cost *cost; /* of the chains that end there */
 } Ending;
 
-static int heaviest_ending_first(const void *left, const void *right)
+static int heaviest_ending_first(const void *left, const void *right, void *series)
 {
     const Ending *a = left, *b = right;
-    return cost_size(&a->cost) != cost_size(&b->cost) ? COMPARE(cost_size(&b->cost), cost_size(&a->cost))
-                                                      : COMPARE(a->node, b->node);
+    return cost_size(series, a->cost) != cost_size(series, b->cost)
+               ? COMPARE(cost_size(series, b->cost), cost_size(series, a->cost))
+               : COMPARE(a->node, b->node);
 }
 
 static void print_whole_chain(Tree *tree, const Options *options, const Ending *ending, Buffer *text)
@@ -112,7 +112,7 @@ static void print_whole_chain(Tree *tree, const Options *options, const Ending *
     for (NodeId id = ending->node; id != TREE_ROOT; id = tree_node(tree, id)->parent)
         vec_push(&nodes, id);
     buffer_repeat(text, ' ', is_folded ? 0 : MARGIN);
-    add_value(tree, options, &ending->cost, result_whole(tree->result), text);
+    add_value(tree, options, ending->cost, result_whole(tree->result), text);
     for (size_t i = nodes.count; i--;) {
         buffer_add(text, !is_folded ? "\n                " : i + 1 == nodes.count ? " " : ";");
         add_chain_name(tree, nodes.items[i], options, text);
@@ -125,22 +125,25 @@ static void print_whole_chain(Tree *tree, const Options *options, const Ending *
 static void print_list(Tree *tree, const Options *options, Output *output)
 {
     const Cost *whole = result_whole(tree->result);
+    const SeriesList *series = &tree->result->series;
     VEC(Ending) endings = {0};
+    Arena costs = {0};
     for (NodeId id = 1; id < tree->nodes.count; id++) {
-        Ending ending = {id, tree_node(tree, id)->total};
-        if (cost_percent(&ending.cost, whole) < options->chain_threshold)
+        if (cost_percent(series, tree_node(tree, id)->total, whole) < options->chain_threshold)
             continue;
+        Ending ending = {id, arena_copy(&costs, tree_node(tree, id)->total, series->count * sizeof(Cost))};
         const Node *node = tree_node(tree, id)->depth == tree->result->query.depth ? &(Node){0} : tree_open(tree, id);
         for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
-            cost_subtract(&ending.cost, &tree_node(tree, child)->total);
-        if (!cost_is_empty(&ending.cost) && cost_percent(&ending.cost, whole) >= options->chain_threshold)
+            cost_subtract(series, ending.cost, tree_node(tree, child)->total);
+        if (!cost_is_empty(series, ending.cost) && cost_percent(series, ending.cost, whole) >= options->chain_threshold)
             vec_push(&endings, ending);
     }
-    vec_sort(&endings, heaviest_ending_first);
+    vec_sort_with(&endings, heaviest_ending_first, (void *)series);
     for (size_t i = 0;
          i < endings.count && (!options->most_branches || i < options->most_branches) && output_drain(output); i++)
         print_whole_chain(tree, options, &endings.items[i], &output->text);
     vec_free(&endings);
+    arena_free(&costs);
 }
 
 void chains_print(Tree *tree, const Options *options, Output *output)

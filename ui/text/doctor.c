@@ -1,7 +1,8 @@
 #include "ui/text/doctor.h"
 
 #include "base/text.h"
-#include "model/query/health.h"
+#include "model/health/health.h"
+#include "ui/text/own_code.h"
 
 #include <inttypes.h>
 
@@ -16,13 +17,13 @@ static void add_fact(Buffer *text, const char *label, const char *value)
 
 static void add_event(const Event *event, Buffer *text)
 {
-    static const char *const graphs[] = {"no call graph", "chains from the kernel", "stack dumps",
-                                         "branch call stacks"};
+    static const char *const graphs[] = {"no call graph", "frame-pointer call graph", "DWARF call graph",
+                                         "LBR call graph"};
     AUTO_BUFFER line = {0};
     buffer_printf(&line, "%s: %" PRIu64 " samples, %s %" PRIu64 ", %s", event->name, event->sample_count,
                   event->is_frequency ? "frequency" : "period", event->period, graphs[event->call_graph]);
-    if (event->call_graph == CALL_GRAPH_DUMP)
-        buffer_printf(&line, " of %" PRIu32 " bytes", event->dump_size);
+    if (event->call_graph == CALL_GRAPH_DWARF)
+        buffer_printf(&line, " from dumps of %" PRIu32 " bytes", event->dump_size);
     if (event->max_stack)
         buffer_printf(&line, ", recorded max-stack %" PRIu32, event->max_stack);
     add_fact(text, "event", buffer_string(&line));
@@ -30,49 +31,71 @@ static void add_event(const Event *event, Buffer *text)
 
 static void add_recording(const Profile *profile, Buffer *text)
 {
-    const Origin *origin = &profile->origin;
-    buffer_add(text, profile->is_archive ? "Recording (from an archive)\n" : "Recording\n");
-    add_fact(text, "file", profile->path);
-    add_fact(text, "baseline", profile->baseline_path);
-    add_fact(text, "host", origin->host);
-    add_fact(text, "architecture", origin->arch);
-    add_fact(text, "cpu", origin->cpu);
-    add_fact(text, "kernel", origin->kernel_release);
-    add_fact(text, "perf version", origin->perf_version);
-    add_fact(text, "command", origin->command);
-    buffer_printf(text, "  %-13s %.3f s\n", "duration", (double)(profile->end_time - profile->start_time) / 1e9);
+    const Run *run = profile_run(profile), *baseline = profile_baseline(profile);
+    buffer_add(text, run->is_archive ? "Recording (from an archive)\n" : "Recording\n");
+    add_fact(text, "file", run->path);
+    add_fact(text, "baseline", baseline ? baseline->path : NULL);
+    add_fact(text, "host", run->host);
+    add_fact(text, "architecture", run->arch);
+    add_fact(text, "cpu", run->cpu);
+    add_fact(text, "kernel", run->kernel_release);
+    add_fact(text, "perf version", run->perf_version);
+    add_fact(text, "command", run->command);
+    buffer_printf(text, "  %-13s %.3f s\n", "duration", (double)run->duration / 1e9);
     vec_foreach (event, &profile->events)
         add_event(event, text);
-    AUTO_FREE char *lost =
-        xprintf("%" PRIu64 " records, %" PRIu64 " samples", profile->lost_records, profile->lost_samples);
-    add_fact(text, "lost", profile->lost_records || profile->lost_samples ? lost : "nothing");
+    AUTO_FREE char *lost = xprintf("%" PRIu64 " records, %" PRIu64 " samples", run->lost_records, run->lost_samples);
+    add_fact(text, "lost", run->lost_records || run->lost_samples ? lost : "nothing");
 }
 
 static void add_ends(const Result *result, Buffer *text)
 {
     const Profile *profile = result->profile;
     Cost ends[END_KINDS] = {0};
-    vec_foreach (path, &result->paths)
-        cost_add(&ends[profile->stacks.items[path->stack].end], &path->cost);
-    buffer_printf(text, "\nHow the %sstacks of ", profile->baseline_path ? "new run's " : "");
-    buffer_add_safe(text, profile->events.items[result->filter.event].name);
-    buffer_add(text, result->passed.count == result->all.count ? " end\n" : " that pass the filters end\n");
+    for (uint32_t path = 0; path < result->paths.count; path++)
+        cost_add(&(SeriesList){.count = 1}, &ends[profile->stacks.items[result->paths.items[path].stack].end],
+                 path_cost(result, path));
+    buffer_printf(text, "\nHow the %sstacks of ", profile_baseline(profile) ? "new run's " : "");
+    buffer_add_safe(text, result_event(result)->name);
+    buffer_add(text, result->passed->count == result->all->count ? " end\n" : " that pass the filters end\n");
     for (StackEnd end = 0; end < END_KINDS; end++)
         if (ends[end].count)
             buffer_printf(text, "  %6s  %-15s %" PRIu32 " sample%s\n",
-                          share_text(ends[end].weight, result->passed.weight).text, stack_end_name(end),
+                          share_text(ends[end].weight, result->passed->weight).text, stack_end_name(end),
                           ends[end].count, ends[end].count == 1 ? "" : "s");
 }
 
 static void add_finding(const Result *result, Finding *finding, Buffer *text)
 {
-    buffer_printf(text, "  %6s  ", share_text(finding->weight, result->passed.weight).text);
+    buffer_printf(text, "  %6s  ", share_text(finding->weight, result->passed->weight).text);
     buffer_add_safe(text, finding->title);
     for (char *rest = finding->evidence, *line; (line = text_next_line(&rest));) {
         buffer_add(text, "\n          ");
         buffer_add_safe(text, line);
     }
     buffer_printf(text, "%s%s\n", *finding->fix ? "\n          fix: " : "", finding->fix);
+}
+
+/* Those of under 1% share a line, as far as they stay small together too. */
+static void add_faults(const Result *result, Finding *faults, size_t count, Buffer *text)
+{
+    enum { MOST_TITLES = 4, MOST_FOLDED_PERCENT = 10 };
+    buffer_add(text, count ? "\nProblems, with the share of the cost that each affects\n" : "");
+    size_t big = count;
+    for (uint64_t folded = 0; big && percent_of(faults[big - 1].weight, result->passed->weight) < 1; big--) {
+        folded += faults[big - 1].weight;
+        if (percent_of(folded, result->passed->weight) > MOST_FOLDED_PERCENT)
+            break;
+    }
+    for (size_t i = 0; i < big; i++)
+        add_finding(result, &faults[i], text);
+    for (size_t i = big; i < MIN(count, big + MOST_TITLES); i++) {
+        buffer_add(text, i == big ? "     <1%  each: " : "; ");
+        buffer_add_safe(text, faults[i].title);
+    }
+    if (count > big + MOST_TITLES)
+        buffer_printf(text, "; and %zu more", count - big - MOST_TITLES);
+    buffer_add(text, count > big ? "\n" : "");
 }
 
 static Interner subjects_of(const Findings *findings)
@@ -115,14 +138,13 @@ static void add_verdict(const Result *result, const Findings *findings, Buffer *
     bool has_faults = findings->count && findings->items->is_fault;
     vec_foreach (finding, findings)
         affected += finding->is_fault ? finding->weight : 0;
-    if (has_faults && percent_of(affected, result->passed.weight) < 1)
+    if (has_faults && percent_of(affected, result->passed->weight) < 1)
         buffer_add(text, "\nNearly all clear: the problems below affect less than 1% of the cost.\n");
     else if (!has_faults)
         buffer_printf(text, "\nAll clear: %s, and every binary was found.\n",
-                      result->profile->events.items[result->filter.event].call_graph != CALL_GRAPH_DUMP
-                          ? "the recorded chains look sound"
-                      : result->cut.count ? "every stack that exists is whole"
-                                          : "no stack is cut short");
+                      result_event(result)->call_graph != CALL_GRAPH_DWARF ? "the recorded chains look sound"
+                      : result->truncated->count                           ? "every stack that exists is whole"
+                                                                           : "no stack is truncated");
 }
 
 void doctor_describe(const Result *result, Buffer *text)
@@ -130,7 +152,7 @@ void doctor_describe(const Result *result, Buffer *text)
     Findings findings = {0};
     health_examine(result, &findings);
     add_recording(result->profile, text);
-    if (result->passed.count) {
+    if (result->passed->count) {
         add_ends(result, text);
     } else {
         AUTO_BUFFER reason = {0};
@@ -139,13 +161,17 @@ void doctor_describe(const Result *result, Buffer *text)
         buffer_add_safe(text, result->paths.count ? "only the old run has any" : buffer_string(&reason));
         buffer_add(text, "\n");
     }
-    if (!add_warnings(result->profile, &findings, text) && result->passed.count)
+    if (!add_warnings(result->profile, &findings, text) && result->passed->count)
         add_verdict(result, &findings, text);
-    vec_foreach (finding, &findings) {
-        if (finding == findings.items || finding->is_fault != finding[-1].is_fault)
-            buffer_add(text,
-                       finding->is_fault ? "\nProblems, with the share of the cost that each affects\n" : "\nNotes\n");
-        add_finding(result, finding, text);
+    size_t faults = 0;
+    while (faults < findings.count && findings.items[faults].is_fault)
+        faults++;
+    add_faults(result, findings.items, faults, text);
+    for (size_t i = faults; i < findings.count; i++) {
+        buffer_add(text, i == faults ? "\nNotes\n" : "");
+        add_finding(result, &findings.items[i], text);
     }
+    if (result->query.my_code)
+        own_code_describe(result, text);
     findings_free(&findings);
 }

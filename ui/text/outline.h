@@ -1,4 +1,4 @@
-/* A tree flattened into rows, and the columns of numbers beside them. The browser and `report --tree` share it. */
+/* A tree read as rows. Nothing is built beyond the rows that are visited. The browser and `report --tree` share it. */
 #pragma once
 
 #include "model/query/tree.h"
@@ -9,28 +9,24 @@ typedef struct {
     char fold;       /* '+' closed, '-' open, ' ' nothing to open, or the only way on */
 } OutlineRow;
 
-typedef VEC(OutlineRow) Outline;
+typedef bool IsOpen(void *context, NodeId node);
 
-typedef bool IsOpen(const void *context, NodeId node);
-
-/* Rows below the first level need `inner_limit` percent, as well as the query's own limit. */
-void outline_build(Tree *tree, double inner_limit, IsOpen *is_open, const void *context, Outline *rows);
-bool node_is_shown(const Tree *tree, const Node *node, double inner_limit);
-
+/* Set the first four fields and zero the rest. */
 typedef struct {
-    bool of_parent;
-    bool is_narrow; /* only the column that matters most */
-    int decimals;
-} ColumnStyle;
+    Tree *tree;
+    double inner_limit; /* the percent that rows below the first level need, as well as the query's own limit */
+    IsOpen *is_open;    /* NULL if all are */
+    void *context;
+    VEC(OutlineRow) laid_out; /* by node; the fold is 0 until it is known */
+} Outline;
 
-/* Both are equally wide, and end in a space. */
-void add_column_headings(const Tree *tree, ColumnStyle style, Buffer *text);
-void add_columns(const Tree *tree, NodeId node, ColumnStyle style, Buffer *text);
+/* The row after or before a shown node. TREE_ROOT lies before the first and after the last. NONE if cancelled. */
+NodeId outline_next(Outline *outline, NodeId node);
+NodeId outline_previous(Outline *outline, NodeId node);
+OutlineRow outline_row(Outline *outline, NodeId node);
+void outline_free(Outline *outline);
 
-/* Before, after and change, as shares and then, unless narrow, as sums of periods. A change that may be noise gets "~".
- */
-void add_diff_headings(ColumnStyle style, Buffer *text);
-void add_diff_columns(const Cost *cost, const Cost *whole, ColumnStyle style, Buffer *text);
+bool node_is_shown(const Tree *tree, const Node *node, double inner_limit);
 
 /* The heading of the names: what the levels mean. */
 const char *outline_title(const Tree *tree);

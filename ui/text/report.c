@@ -1,7 +1,9 @@
 #include "ui/text/report.h"
 
 #include "base/text.h"
+#include "model/health/fp_chains.h"
 #include "ui/text/chains.h"
+#include "ui/text/columns.h"
 #include "ui/text/outline.h"
 #include "ui/text/words.h"
 
@@ -14,87 +16,91 @@ static void add_comment(Buffer *text, const char *lead, const char *value)
     buffer_add(text, "\n");
 }
 
-static void add_preamble(const Result *result, Buffer *text)
+static void add_caveats(const Result *result, Buffer *text)
 {
-    const Profile *profile = result->profile;
-    const Cost *whole = result_whole(result);
-    AUTO_BUFFER line = {0};
-    buffer_printf(text, "# Total Lost Samples: %" PRIu64 "\n#\n", MAX(profile->lost_samples, profile->lost_records));
-    buffer_printf(&line, "%" PRIu32 "  of event '%s'", whole->count, profile->events.items[result->filter.event].name);
-    add_comment(text, "Samples: ", buffer_string(&line));
-    buffer_printf(text, "# Event count (approx.): %" PRIu64 "\n", whole->weight);
-    if (profile->baseline_path) {
-        buffer_printf(text, "# Baseline: %" PRIu32 " samples, event count %" PRIu64 ", change %+.0f%s\n",
-                      whole->baseline_count, whole->baseline, cost_change(whole),
-                      cost_change_is_noise(whole) ? " (noise)" : "");
-        add_comment(text, "Old: ", profile->baseline_path);
-        add_comment(text, "New: ", profile->path);
-    }
-    line.count = 0;
-    add_settings(&result->query, false, &line);
-    add_comment(text, "Query: ", buffer_string(&line));
-    if (result->passed.count != result->all.count)
-        buffer_printf(text, "# Passing the filters: %" PRIu32 " of %" PRIu32 " samples\n", result->passed.count,
-                      result->all.count);
-    if (result->cut.count)
-        buffer_printf(text, "# Cut short: %.1f percent of stacks, so Totals are lower bounds (see cgbrowse doctor)\n",
-                      percent_of(result->cut.weight, result->passed.weight));
-    if (result->stitched.count)
+    const Cost *passed = result->passed;
+    uint64_t early = chains_stopping_early(result);
+    if (passed->count != result->all->count)
+        buffer_printf(text, "# Passing the filters: %" PRIu32 " of %" PRIu32 " samples\n", passed->count,
+                      result->all->count);
+    if (result->truncated->count)
+        buffer_printf(text, "# Truncated: %.1f percent of stacks, so Totals are lower bounds (see cgbrowse doctor)\n",
+                      cost_share(result->truncated, passed, 0));
+    if (early)
+        buffer_printf(text,
+                      "# Truncated, it seems: %.1f percent of frame-pointer chains stop early, so Totals are lower "
+                      "bounds (see cgbrowse doctor)\n",
+                      percent_of(early, passed->weight));
+    if (result->stitched->count)
         buffer_printf(text, "# Stitched: %.1f percent of stacks, whose inferred frames count in Totals\n",
-                      percent_of(result->stitched.weight, result->passed.weight));
-    buffer_add(text, "#\n");
+                      cost_share(result->stitched, passed, 0));
 }
 
-static bool always_open(const void *context, NodeId node)
+static void add_preamble(const Result *result, Buffer *text)
 {
-    (void)context;
-    (void)node;
-    return true;
+    const Run *run = profile_run(result->profile), *baseline = profile_baseline(result->profile);
+    const Cost *whole = result_whole(result);
+    AUTO_BUFFER line = {0};
+    buffer_printf(text, "# Total Lost Samples: %" PRIu64 "\n#\n", MAX(run->lost_samples, run->lost_records));
+    buffer_printf(&line, "%" PRIu32 "  of event '%s'", whole->count, result_event(result)->name);
+    add_comment(text, "Samples: ", buffer_string(&line));
+    buffer_printf(text, "# Event count (approx.): %" PRIu64 "\n", whole->weight);
+    line.count = 0;
+    add_other_events(result, &line);
+    if (line.count)
+        add_comment(text, "Other events have samples too (see --event): ", buffer_string(&line));
+    if (baseline) {
+        buffer_printf(text, "# Baseline: %" PRIu32 " samples, event count %" PRIu64 ", change %+.0f%s\n",
+                      whole[SERIES_OLD].count, whole[SERIES_OLD].weight, cost_change(whole),
+                      cost_change_is_noise(whole) ? " (noise)" : "");
+        add_comment(text, "Old: ", baseline->path);
+        add_comment(text, "New: ", run->path);
+    }
+    line.count = 0;
+    query_describe(&result->query, false, &line);
+    add_comment(text, "Query: ", buffer_string(&line));
+    add_caveats(result, text);
+    buffer_add(text, "#\n");
 }
 
 static void print_tree(Result *result, const Options *options, Output *output)
 {
     enum { NAME_WIDTH = 48 };
-    const ColumnStyle style = {.decimals = 2};
+    const Columns columns = columns_of_tree(result, false, 2);
     Tree *tree = tree_new(result);
-    Outline rows = {0};
-    outline_build(tree, options->chain_threshold, always_open, NULL, &rows);
+    Outline outline = {tree, .inner_limit = options->chain_threshold};
     Buffer *text = &output->text;
     AUTO_BUFFER name = {0};
     buffer_add(text, "#");
-    add_column_headings(tree, style, text);
+    add_column_headings(&columns, text);
     buffer_printf(text, "%-*s Where\n", NAME_WIDTH, outline_title(tree));
-    for (size_t i = 0; i < rows.count && output_drain(output); i++) {
-        const OutlineRow *row = &rows.items[i];
-        const Node *node = tree_node(tree, row->node);
+    for (NodeId id = TREE_ROOT; (id = outline_next(&outline, id)) != TREE_ROOT && output_drain(output);) {
+        OutlineRow row = outline_row(&outline, id);
+        const Node *node = tree_node(tree, id);
         name.count = 0;
-        buffer_repeat(&name, ' ', 2 * (size_t)row->indent);
-        buffer_printf(&name, "%c ", row->fold);
+        buffer_repeat(&name, ' ', 2 * (size_t)row.indent);
+        buffer_printf(&name, "%c ", row.fold);
         add_frame_marks(node->is_inlined, node->is_inferred, &name);
-        buffer_printf(&name, "%s%s", key_label(result, node->key, false), node->ends_cut ? " !" : "");
-        if (!key_is_marker(node->key))
+        buffer_printf(&name, "%s%s", key_name(result, node->key, false), node->ends_truncated ? " !" : "");
+        if (!key_is_marker(node->key) && !frame_is_made_up(result, result->entries[node->key].frame))
             buffer_repeat(&name, ' ', NAME_WIDTH + 1 - MIN(name.count, NAME_WIDTH));
-        add_node_where(tree, row->node, &name);
+        add_node_srcline(tree, id, &name);
+        RowCosts costs = row_costs_of_node(tree, id, false);
         buffer_add(text, " ");
-        add_columns(tree, row->node, style, text);
+        add_cells(&columns, &costs, text);
         buffer_add_safe(text, buffer_string(&name));
         buffer_add(text, "\n");
     }
-    vec_free(&rows);
+    outline_free(&outline);
     tree_free(tree);
 }
-
-typedef struct {
-    const char *heading;
-    int width;
-} Column;
 
 typedef struct {
     Result *result;
     const Options *options;
     Tree *functions;
     bool by_total;
-    VEC(Column) numbers;
+    Columns columns;
     int dso_width;
 } Listing;
 
@@ -105,55 +111,36 @@ static const Dso *dso_of(const Listing *listing, const Node *node)
 
 static bool is_listed(const Listing *listing, const Node *node)
 {
-    const Cost *cost = listing->by_total ? &node->total : &node->self;
-    return !cost_is_empty(cost) &&
-           cost_percent(cost, result_whole(listing->result)) >= listing->result->query.percent_limit;
+    const Result *result = listing->result;
+    const Cost *cost = listing->by_total ? node->total : node->self;
+    return !cost_is_empty(&result->series, cost) &&
+           cost_percent(&result->series, cost, result_whole(result)) >= result->query.percent_limit;
 }
 
-static void add_headings(Listing *listing, Buffer *text)
+static void add_headings(const Listing *listing, Buffer *text)
 {
-    static const Column diff_columns[] = {{"Before", 8},         {"After", 8},         {"Change", 8},
-                                          {"Period before", 14}, {"Period after", 14}, {"Period change", 14},
-                                          {"Noise", 5}};
     const Query *query = &listing->result->query;
-    if (listing->result->profile->baseline_path) {
-        vec_append(&listing->numbers, diff_columns, ARRAY_LENGTH(diff_columns));
+    const Columns *columns = &listing->columns;
+    if (listing->result->series.is_diff)
         buffer_printf(text, "# Comparing %s\n",
                       listing->by_total ? total_heading(query, "Total") : self_heading(query, "Self"));
-    } else {
-        if (listing->by_total)
-            vec_push(&listing->numbers, (Column){total_heading(query, "Children"), 8});
-        vec_push(&listing->numbers, (Column){self_heading(query, listing->by_total ? "Self" : "Overhead"), 8});
-    }
-    if (listing->options->shows_counts)
-        vec_push(&listing->numbers, (Column){"Samples", 12});
     buffer_add(text, "#");
-    vec_foreach (column, &listing->numbers)
-        buffer_printf(text, " %*s ", column->width, column->heading);
+    add_column_headings(columns, text);
     buffer_printf(text, " %-*s  Symbol\n#", listing->dso_width, "Shared Object");
-    vec_push(&listing->numbers, (Column){"", listing->dso_width});
-    vec_foreach (column, &listing->numbers) {
+    for (size_t i = 0; i <= columns->count; i++) {
         buffer_add(text, " ");
-        buffer_repeat(text, '.', (size_t)column->width);
+        buffer_repeat(text, '.', (size_t)(i < columns->count ? columns->items[i].width : listing->dso_width));
         buffer_add(text, " ");
     }
     buffer_add(text, " ......\n#\n");
 }
 
-static void add_numbers(const Listing *listing, const Node *node, Buffer *text)
+/* As perf marks them. */
+static int mode_letter(const Dso *dso)
 {
-    const Cost *whole = result_whole(listing->result), *cost = listing->by_total ? &node->total : &node->self;
-    double after = percent_of(cost->weight, whole->weight), before = percent_of(cost->baseline, whole->baseline);
-    if (listing->result->profile->baseline_path)
-        buffer_printf(text, "  %7.2f%%  %7.2f%%  %+7.2f%%  %14" PRIu64 "  %14" PRIu64 "  %+14.0f  %5s", before, after,
-                      after - before, cost->baseline, cost->weight, cost_change(cost),
-                      cost_change_is_noise(cost) ? "noise" : "-");
-    else if (listing->by_total)
-        buffer_printf(text, "  %7.2f%%  %7.2f%%", after, percent_of(node->self.weight, whole->weight));
-    else
-        buffer_printf(text, "  %7.2f%%", after);
-    if (listing->options->shows_counts)
-        buffer_printf(text, "  %12" PRIu32, node->self.count);
+    if (dso_kind_is_guest(dso->kind))
+        return dso_is_kernel(dso) ? 'g' : 'u';
+    return dso_is_kernel(dso) ? 'k' : '.';
 }
 
 static void print_function(const Listing *listing, NodeId id, Output *output)
@@ -162,19 +149,20 @@ static void print_function(const Listing *listing, NodeId id, Output *output)
     const Node *node = tree_node(listing->functions, id);
     const Dso *dso = dso_of(listing, node);
     Buffer *text = &output->text;
-    add_numbers(listing, node, text);
+    const RowCosts costs = {{node->self, node->total, listing->by_total ? node->total : node->self},
+                            result_whole(result)};
+    add_cells(&listing->columns, &costs, text);
     buffer_add(text, "  ");
     size_t start = text->count;
     buffer_add_safe(text, dso->name);
     buffer_repeat(text, ' ', (size_t)listing->dso_width - MIN(text->count - start, (size_t)listing->dso_width));
-    buffer_printf(text, "  [%c] ", dso_is_kernel(dso) ? 'k' : '.');
+    buffer_printf(text, "  [%c] ", mode_letter(dso));
     add_chain_name(listing->functions, id, listing->options, text);
     buffer_add(text, "\n");
 
-    const Cost *cost = listing->by_total ? &node->total : &node->self;
     if (listing->options->chain_style == CHAINS_NONE ||
-        result->profile->events.items[result->filter.event].call_graph == CALL_GRAPH_NONE ||
-        cost_percent(cost, result_whole(result)) < listing->options->chain_threshold)
+        (result_event(result)->call_graph == CALL_GRAPH_NONE && !result->query.split_by) ||
+        cost_percent(&result->series, costs.parts[OF_MAIN], costs.whole) < listing->options->chain_threshold)
         return;
     Direction direction = result->query.order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES;
     Tree *chains = (listing->by_total ? tree_of_key : tree_of_leaf)(result, node->key, direction);
@@ -187,6 +175,7 @@ static void print_functions(Result *result, const Options *options, Output *outp
     Listing listing = {.result = result,
                        .options = options,
                        .by_total = query_ranks_by_total(&result->query),
+                       .columns = columns_of_listing(result, options->shows_counts),
                        .dso_width = (int)strlen("Shared Object")};
     listing.functions = tree_of_functions(result, listing.by_total);
     NodeId end = tree_node(listing.functions, TREE_ROOT)->child_count + 1;
@@ -198,7 +187,6 @@ static void print_functions(Result *result, const Options *options, Output *outp
     for (NodeId id = 1; id < end && output_drain(output); id++)
         if (is_listed(&listing, tree_node(listing.functions, id)))
             print_function(&listing, id, output);
-    vec_free(&listing.numbers);
     tree_free(listing.functions);
 }
 

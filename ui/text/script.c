@@ -22,11 +22,16 @@ typedef struct {
     WordVec addresses; /* of the current path's steps */
 } Printer;
 
+static const char *file_of_address(const Profile *profile, uint32_t frame)
+{
+    return frame_at(profile, frame)->line_is_from_name ? NULL : frame_file(profile, frame);
+}
+
 const char *script_frame_name(const Profile *profile, uint32_t frame)
 {
     if (frame_at(profile, frame)->name)
         return frame_at(profile, frame)->name;
-    if (frame_dso(profile, frame)->kind == DSO_UNKNOWN)
+    if (dso_is_unmapped(frame_dso(profile, frame)))
         return "[unknown]";
     return frame_function(profile, location_plain_frame(frame_location(profile, frame)))->name;
 }
@@ -47,7 +52,7 @@ static void make_text_piece(const Printer *printer, uint32_t index, Buffer *text
     const Dso *dso = frame_dso(profile, index);
     buffer_add(text, " ");
     buffer_add_safe(text, script_frame_name(profile, index));
-    if (dso->kind != DSO_UNKNOWN)
+    if (!dso_is_unmapped(dso))
         buffer_printf(text, "+0x%" PRIx64, location->address - location->start);
     buffer_add(text, " (");
     buffer_add_safe(text, frame->is_inlined ? "inlined" : dso->path);
@@ -64,14 +69,15 @@ static void make_json_piece(const Printer *printer, uint32_t index, Buffer *text
                   dso->has_file && !location_is_in_padding(location) ? "\",\"elf_address\":\"0x%" PRIx64 "\",\"dso\":"
                                                                      : "\",\"elf_address\":null,\"dso\":",
                   location->address);
-    json_add_string(text, dso->kind == DSO_UNKNOWN ? NULL : dso->path);
+    json_add_string(text, dso_is_unmapped(dso) ? NULL : dso->path);
     buffer_add(text, ",\"symbol\":");
     json_add_string(text, frame->name);
     buffer_printf(text, location->symbol ? ",\"offset\":%" PRIu64 : ",\"offset\":null",
                   location->address - location->start);
     buffer_printf(text, ",\"inlined\":%s,\"file\":", frame->is_inlined ? "true" : "false");
-    json_add_string(text, frame_file(profile, index));
-    buffer_printf(text, frame->source != NONE ? ",\"line\":%" PRIu32 : ",\"line\":null", frame->line);
+    const char *file = file_of_address(profile, index);
+    json_add_string(text, file);
+    buffer_printf(text, file ? ",\"line\":%" PRIu32 : ",\"line\":null", frame_line(profile, index).number);
 }
 
 static void add_piece(Printer *printer, uint32_t frame, Buffer *text)
@@ -91,21 +97,20 @@ static void find_addresses(Printer *printer, const Sample *sample, const Path *p
     const Stack *stack = &profile->stacks.items[sample->stack];
     AddressKind kind = printer->options->json ? ADDRESS_RUNTIME : printer->options->address;
     printer->addresses.count = 0;
-    for (uint32_t step = 0, depth = 0; step < path->length; step++) {
-        const Frame *frame = frame_at(profile, path_frame(printer->result, path, step));
-        if (step && frame_at(profile, path_frame(printer->result, path, step - 1))->is_inlined) {
-            vec_push(&printer->addresses, vec_last(&printer->addresses));
-            depth += !frame->is_inlined;
+    for (uint32_t step = 0, depth = path->leaf_depth, previous = NONE; step < path->length; step++) {
+        uint32_t frame = path_frame(printer->result, path, step), location = frame_at(profile, frame)->location;
+        if (frame_is_made_up(printer->result, frame)) {
+            vec_push(&printer->addresses, 0);
             continue;
         }
-        while (stack->locations[depth] != frame->location) /* past hidden frames */
+        depth += previous != NONE && (frame <= previous || frame_at(profile, previous)->location != location);
+        while (stack->locations[depth] != location) /* past hidden frames */
             depth++;
-        const Location *location = &profile->locations.items[frame->location];
+        previous = frame;
+        const Location *found = &profile->locations.items[location];
         vec_push(&printer->addresses, kind == ADDRESS_RUNTIME ? sample_runtime_address(profile, sample, depth)
-                                      : kind == ADDRESS_ELF && !location_is_in_padding(location)
-                                          ? location->address
-                                          : location->file_offset);
-        depth += !frame->is_inlined;
+                                      : kind == ADDRESS_ELF && !location_is_in_padding(found) ? found->address
+                                                                                              : found->file_offset);
     }
 }
 
@@ -124,7 +129,7 @@ static void add_json_sample(Printer *printer, const Sample *sample, const Path *
         buffer_add(text, step ? ",{\"address\":\"0x" : "{\"address\":\"0x");
         buffer_add_hex(text, printer->addresses.items[step], 0);
         add_piece(printer, path_frame(printer->result, path, step), text);
-        buffer_add(text, step < path->inferred_from ? "}" : ",\"inferred\":true}");
+        buffer_add(text, !step_is_inferred(printer->result, path, step) ? "}" : ",\"inferred\":true}");
     }
     buffer_add(text, "]}\n");
 }
@@ -163,22 +168,23 @@ static void add_text_frame(Printer *printer, const Path *path, uint32_t step, Bu
     uint32_t frame = path_frame(printer->result, path, step);
     buffer_add_hex(text, printer->addresses.items[step], 16);
     add_piece(printer, frame, text);
-    buffer_add(text, step < path->inferred_from ? "\n" : " (inferred)\n");
+    buffer_add(text, !step_is_inferred(printer->result, path, step) ? "\n" : " (inferred)\n");
     if (!printer->options->srcline)
         return;
-    const char *file = frame_file(printer->profile, frame);
+    const char *file = file_of_address(printer->profile, frame);
     buffer_add(text, "  ");
     buffer_add_safe(text, file ? file : "??");
     buffer_add(text, ":");
-    buffer_add_decimal(text, frame_at(printer->profile, frame)->line, 0);
+    buffer_add_decimal(
+        text, frame_at(printer->profile, frame)->line_is_from_name ? 0 : frame_line(printer->profile, frame).number, 0);
     buffer_add(text, "\n");
 }
 
 /* As in perf, a sample with no call graph takes one line, and so has no room for inline frames. */
 static void add_text_sample(Printer *printer, const Sample *sample, const Path *path, Buffer *text)
 {
-    bool is_one_line =
-        printer->profile->events.items[sample->event].call_graph == CALL_GRAPH_NONE && !printer->options->srcline;
+    bool is_one_line = printer->profile->events.items[sample->event].call_graph == CALL_GRAPH_NONE &&
+                       !printer->options->srcline && !printer->result->query.split_by;
     add_text_heading(printer, sample, is_one_line, text);
     if (is_one_line) {
         buffer_add(text, " ");
@@ -198,12 +204,13 @@ static void print_part(void *context, OutputPart *part, size_t worker)
 {
     Printer *printer = (Printer *)context + worker;
     const Profile *profile = printer->profile;
-    size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, profile->samples.count);
+    size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, profile_samples(profile)->count);
     for (size_t i = first; i < end && output_part_drain(part); i++) {
-        const Sample *sample = &profile->samples.items[i];
-        const Path *path = result_path_of(printer->result, sample);
-        if (!path)
+        const Sample *sample = &profile_samples(profile)->items[i];
+        uint32_t index = result_path_of(printer->result, sample);
+        if (index == NONE)
             continue;
+        const Path *path = &printer->result->paths.items[index];
         find_addresses(printer, sample, path);
         (printer->options->json ? add_json_sample : add_text_sample)(printer, sample, path, &part->text);
     }
@@ -221,7 +228,8 @@ void script_print(const Result *result, const Options *options, Output *output)
                                 .options = options,
                                 .pieces = xcalloc(profile->frames.count, sizeof(Piece)),
                                 .thread_pieces = xcalloc(2 * profile->threads.count, sizeof(Piece))};
-    output_in_parts(output, count, (profile->samples.count + PART_SAMPLES - 1) / PART_SAMPLES, print_part, printers);
+    output_in_parts(output, count, (profile_samples(profile)->count + PART_SAMPLES - 1) / PART_SAMPLES, print_part,
+                    printers);
     for (size_t i = 0; i < count; i++) {
         free(printers[i].pieces);
         free(printers[i].thread_pieces);

@@ -44,12 +44,18 @@
     ACTION(DEPTH_DOWN, "depth-down", "display depth down; changes no number") \
     ACTION(DEPTH_UP, "depth-up", "display depth up") \
     ACTION(INLINES, "inlines", "inline frames on or off") \
-    ACTION(EXPAND_INLINES, "expand-inlines", "this frame's inline chain, beside its source text") \
-    ACTION(GROUP_BY, "group-by", "rows by function, line or address") \
+    ACTION(EXPAND_INLINES, "expand-inlines", "this frame's inline chain, or the hidden calls in its Self") \
+    ACTION(MY_CODE, "my-code", "only my code, or all again") \
+    ACTION(HIDE, "hide", "hide this function; its caller gets the cost") \
+    ACTION(PRUNE, "prune", "count all that this function calls as its Self") \
+    ACTION(ROOT, "root", "start stacks at this function, or at their roots again") \
+    ACTION(GROUP_BY, "group-by", "rows by function, line, address, file or DSO") \
+    ACTION(JOIN_INSTANCES, "join-instances", "one row for all instances of a template or generic") \
+    ACTION(SPLIT_BY, "split-by", "split stacks by command, process, thread or CPU") \
     ACTION(FOLD_RECURSION, "fold-recursion", "fold recursion") \
     ACTION(FULL_NAMES, "full-names", "full or short names") \
     GROUP("Numbers") \
-    ACTION(SORT, "sort", "sort by Self, Total or name; in a diff also by change") \
+    ACTION(SORT, "sort", "sort by Self, Total or name; by change in a diff, by start for threads") \
     ACTION(PERCENT_OF_PARENT, "percent-of-parent", "percent of all, or of the parent row") \
     ACTION(RELATIVE, "relative", "percent of all samples, or of those that pass") \
     ACTION(PERCENT_LIMIT, "percent-limit", "ask for the percent below which rows are hidden") \
@@ -58,20 +64,22 @@
     ACTION(THIS_DSO, "this-dso", "only this DSO, or all again") \
     ACTION(KERNEL, "kernel", "hide or show kernel frames") \
     ACTION(THIS_THREAD, "this-thread", "only this row's busiest thread, or all again") \
+    ACTION(THIS_COMM, "this-comm", "only this row's busiest command, or all again") \
     ACTION(TIME, "time", "ask for a time range, such as 2-3") \
     ACTION(MARK_TIME, "mark-time", "in threads and time, start or end a range") \
     ACTION(FOCUS, "focus", "only samples with this function on the stack") \
     ACTION(DROP, "drop", "drop samples with this function on the stack") \
     ACTION(SYMBOL_PATTERN, "symbol-pattern", "ask for a pattern of sampled functions") \
+    ACTION(OPTION, "option", "ask for any query option; Tab completes") \
     ACTION(UNDO, "undo", "undo the last change of settings") \
     ACTION(CLEAR_FILTERS, "clear-filters", "clear all filters") \
-    GROUP("Find and take away") \
-    ACTION(FIND, "find", "find, also in closed and inline frames") \
+    GROUP("Search and export") \
+    ACTION(FIND, "find", "search names and Where, also in closed and inline frames") \
     ACTION(FIND_NEXT, "find-next", "the next match") \
     ACTION(FIND_PREVIOUS, "find-previous", "the previous match") \
     ACTION(NEXT_HOT, "next-hot", "in source or assembly, the next hottest line") \
     ACTION(PREVIOUS_HOT, "previous-hot", "back to the hotter line") \
-    ACTION(COPY, "copy", "copy the name and place to the clipboard (OSC 52)") \
+    ACTION(COPY, "copy", "copy the name and line to the clipboard (OSC 52)") \
     ACTION(SAVE, "save", "save the view, with the command that reproduces it") \
     ACTION(EDIT, "edit", "open $VISUAL or $EDITOR at this line") \
     GROUP("Other") \
@@ -79,7 +87,7 @@
     ACTION(REDRAW, "redraw", "redraw the screen") \
     ACTION(SUSPEND, "suspend", "suspend") \
     ACTION(BACK, "back", "back to the previous place") \
-    ACTION(CANCEL, "cancel", "cancel a prompt; close the help or the info") \
+    ACTION(CANCEL, "cancel", "cancel long work or a prompt; close the help or the info") \
     ACTION(QUIT, "quit", "leave the view, or quit from the tree")
 // clang-format on
 

@@ -1,16 +1,47 @@
 #include "ui/tui/app.h"
 
-#include "ui/tui/commands.h"
-#include "ui/tui/panes.h"
+#include "model/health/fp_chains.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 enum { LONGEST_MEMORY = 1000 };
 
+void app_init(App *app, const Profile *profile, const Binaries *binaries, const Options *options, const Config *config)
+{
+    *app = (App){.options = options,
+                 .config = config,
+                 .analysis = analysis_new(profile, &options->load.search),
+                 .shows_full_names = options->full_names,
+                 .shows_percent_of_parent = options->percent_of_parent,
+                 .shows_source_pane = config->source_pane};
+    app->disassembler = (Disassembler){&app->analysis->sources, binaries, .workers = options->load.workers};
+}
+
+static void free_view(View *view)
+{
+    if (view)
+        view->type->close(view);
+    free(view);
+}
+
+void app_free(App *app)
+{
+    free_view(app->view);
+    result_free(app->result);
+    disassembler_free(&app->disassembler);
+    analysis_free(app->analysis);
+    interner_free(&app->strings);
+    vec_free(&app->undo);
+    vec_free(&app->history);
+    folds_free(&app->folds);
+    line_costs_free(&app->panes.line_costs);
+    vec_free(&app->message);
+}
+
 const char *app_keep(App *app, const char *text)
 {
-    return text && *text ? intern_string(&app->profile->strings, text) : NULL;
+    return text && *text ? intern_string(&app->strings, text) : NULL;
 }
 
 void app_say(App *app, const char *format, ...)
@@ -24,242 +55,146 @@ void app_say(App *app, const char *format, ...)
     buffer_add(&app->message, message.text);
 }
 
-void app_point_at_frame(App *app, uint32_t frame)
-{
-    app->pointed = (Pointed){NONE, NONE, 0, NONE, NONE};
-    if (frame != NONE)
-        app->pointed = (Pointed){frame, frame_at(app->profile, frame)->source, frame_at(app->profile, frame)->line,
-                                 frame_location(app->profile, frame)->dso, NONE};
-    app->source_scroll = 0;
-}
-
-void app_select(App *app, Selection selection)
-{
-    app->spot.selection = selection;
-    app_point_at_frame(app, selection.frame);
-}
-
-void app_cursor_moved(App *app)
-{
-    View *view = app->view;
-    if (view->type->moved && view->list.count)
-        view->type->moved(view);
-}
-
-static void free_view(View *view)
-{
-    view->type->close(view);
-    free(view);
-}
-
-static void close_view(App *app)
-{
-    if (app->view != app->before.view)
-        free_view(app->view);
-    app->view = NULL;
-}
-
-/* The cursor stays on the same line of the screen. */
-static void open_view(App *app, List before)
-{
-    const ViewType *type = app->spot.type;
-    View *view = app->view = xcalloc(1, type->size);
-    *view = (View){type, app, {.height = before.height, .shift = before.shift}};
-    app->pane = PANE_VIEW;
-    app->main_type = type->is_aside ? app->main_type : type;
-    type->open(view);
-    if (before.count)
-        view->list.top = view->list.cursor - MIN(view->list.cursor, before.cursor - MIN(before.top, before.cursor));
-    if (view->list.cursor < (size_t)MAX(before.height, 0) && !before.top)
-        view->list.top = 0;
-    /* While inlines are off, an inline frame is shown as its host. It stays selected, for when they are on again. */
-    Selection kept = app->spot.selection;
-    app_cursor_moved(app);
-    if (kept.frame != NONE &&
-        (result_key_for(app->result, kept.frame) == result_key_for(app->result, app->spot.selection.frame)) &&
-        kept.direction == app->spot.selection.direction && app_query(app)->no_inline)
-        app->spot.selection = kept;
-}
-
-void app_reopen_view(App *app)
-{
-    List before = app->view->list;
-    close_view(app);
-    open_view(app, before);
-}
-
-void app_remember_spot(App *app)
+void app_remember(App *app, Bookmark bookmark)
 {
     if (app->history.count == LONGEST_MEMORY)
         vec_remove(&app->history, 0);
-    vec_push(&app->history, app->spot);
+    vec_push(&app->history, bookmark);
 }
 
-static void enter_spot(App *app, Spot spot)
+/* The cursor stays on the same line of the screen. */
+static void keep_screen_line(View *view, const List *before)
 {
-    close_view(app);
-    if (!spot.type->is_aside || spot.selection.frame != app->spot.selection.frame)
-        app_point_at_frame(app, spot.selection.frame);
-    app->spot = spot;
-    open_view(app, (List){.height = app->height * 2 / 3});
+    List *list = &view->list;
+    size_t line = MAX(before->cursor - MIN(before->top, before->cursor), view->context_rows);
+    if (before->count || view->context_rows)
+        list->top = list->cursor - MIN(list->cursor, line);
+    if (list->cursor < (size_t)MAX(before->height, 0) && !before->top)
+        list->top = 0;
 }
 
-void app_go(App *app, Spot spot)
+/* A row may stand for more than the selected frame: its host while inlines are off, or its whole file. The frame then
+ * stays selected, for when it has a row again. */
+static void settle_cursor(View *view)
 {
-    app_remember_spot(app);
-    enter_spot(app, spot);
+    Selection kept = view->selection;
+    const Query *query = &view->result->query;
+    view_cursor_moved(view);
+    if (kept.frame != NONE &&
+        result_key_for(view->result, kept.frame) == result_key_for(view->result, view->selection.frame) &&
+        kept.direction == view->selection.direction && (query->no_inline || !query_rows_are_functions(query)))
+        view->selection = kept;
 }
 
-void app_go_back(App *app)
+static View *open_view(App *app, Result *result, const Bookmark *bookmark, bool stays)
 {
-    if (app->history.count)
-        enter_spot(app, app->history.items[--app->history.count]);
-    else
-        app_say(app, "there is no previous place");
+    const ViewType *type = bookmark->type;
+    const View *old = app->view;
+    List before = stays ? old->list : (List){.height = app->height * 2 / 3};
+    View *view = xcalloc(1, type->size);
+    *view = (View){type,
+                   app,
+                   result,
+                   result->profile,
+                   bookmark->selection,
+                   pointed_at_frame(result->profile, bookmark->selection.frame),
+                   .list = {.height = before.height, .shift = before.shift}};
+    memcpy((char *)view + type->state_offset, bookmark->state, type->state_size);
+    if (view->pointed.frame == NONE)
+        view->selection = NO_SELECTION;
+    bool is_old_one_valid = old && (old->pointed.frame == NONE || old->pointed.frame < result->profile->frames.count);
+    if (is_old_one_valid && (type->is_aside || stays) && old->selection.frame == bookmark->selection.frame)
+        view->pointed = old->pointed;
+    type->open(view);
+    if (!app_is_cancelled(app)) {
+        keep_screen_line(view, &before);
+        settle_cursor(view);
+    }
+    return view;
 }
 
-static bool apply_query(App *app, const Query *query)
+static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
 {
     Error error;
-    List before = app->view->list;
-    if (result_restyle(app->result, query)) {
-        app_reopen_view(app);
-        return true;
-    }
-    Result *result = result_new(app->profile, query, &error);
+    bool is_new = !app->result || !query_same_result(app_query(app), &query);
+    Result *result = is_new ? result_new(app->analysis, &query, &error) : app->result;
     if (!result) {
         app_say(app, "%s", error.text);
         return false;
     }
-    if (app->profile->interruption.has_happened) {
-        result_free(result);
+    Query shown = result->query;
+    result->query = query;
+    uint64_t early_stops = is_new ? chains_stopping_early(result) : app->early_stops;
+    View *view = open_view(app, result, bookmark, stays);
+    if (app_is_cancelled(app)) {
+        free_view(view);
+        result->query = shown;
+        result_free(is_new ? result : NULL);
         return false;
     }
-    close_view(app);
-    if (app->result != app->before.result)
-        result_free(app->result);
+    free_view(app->view);
+    result_free(is_new ? app->result : NULL);
+    app->view = view;
     app->result = result;
-    open_view(app, before);
+    app->early_stops = early_stops;
+    app->main_type = view->type->is_aside ? app->main_type : view->type;
+    app->panes.focus = PANE_VIEW;
+    return true;
+}
+
+bool app_show(App *app, const Query *query, Bookmark bookmark)
+{
+    return swap_in(app, *query, &bookmark, app->view && app->view->type == bookmark.type);
+}
+
+bool app_set_query_at(App *app, const Query *query, Bookmark bookmark)
+{
+    Setting before = {*app_query(app), app->view->selection};
+    if (!app_show(app, query, bookmark))
+        return false;
+    if (app->undo.count == LONGEST_MEMORY)
+        vec_remove(&app->undo, 0);
+    vec_push(&app->undo, before);
     return true;
 }
 
 bool app_set_query(App *app, const Query *query)
 {
-    Setting before = {*app_query(app), app->spot.selection};
-    if (!apply_query(app, query))
-        return false;
-
-    vec_push(&app->undo, before);
-    return true;
+    return app_set_query_at(app, query, bookmark_of(app->view));
 }
 
-void app_undo(App *app)
+bool app_undo(App *app)
 {
     if (!app->undo.count) {
         app_say(app, "there is nothing to undo");
-        return;
+        return false;
     }
-    Setting before = app->undo.items[--app->undo.count];
-    app_select(app, before.selection);
-    apply_query(app, &before.query);
+    Bookmark bookmark = bookmark_of(app->view);
+    bookmark.selection = vec_last(&app->undo).selection;
+    bool is_done = app_show(app, &vec_last(&app->undo).query, bookmark);
+    app->undo.count -= is_done;
+    return is_done;
 }
 
-App *app_new(Profile *profile, const Options *options, const Config *config, Error *error)
+bool app_go(App *app, Bookmark bookmark)
 {
-    Result *result = result_new(profile, &options->query, error);
-    if (!result)
-        return NULL;
-    App *app = xcalloc(1, sizeof *app);
-    *app = (App){.profile = profile,
-                 .options = options,
-                 .config = config,
-                 .result = result,
-                 .spot = {&tree_view, NO_SELECTION, NONE},
-                 .shows_source_pane = config->source_pane,
-                 .time_cursor = NONE,
-                 .time_mark = NONE};
-    app_point_at_frame(app, NONE);
-    open_view(app, (List){0});
-    if (config->mistakes.count || profile->warnings.count)
-        app_say(app, "%s", (config->mistakes.count ? config->mistakes : profile->warnings).items[0]);
-    return app;
+    Bookmark left = bookmark_of(app->view);
+    bool is_done = swap_in(app, *app_query(app), &bookmark, false);
+    if (is_done)
+        app_remember(app, left);
+    return is_done;
 }
 
-void app_free(App *app)
+bool app_go_back_to(App *app, size_t entry)
 {
-    close_view(app);
-    result_free(app->result);
-    vec_free(&app->undo);
-    vec_free(&app->history);
-    map_free(&app->folds);
-    prompt_free(&app->prompt);
-    pattern_free(app->search);
-    vec_free(&app->message);
-    free(app);
+    bool is_done = swap_in(app, *app_query(app), &app->history.items[entry], false);
+    app->history.count = is_done ? entry : app->history.count;
+    return is_done;
 }
 
-static void obey(App *app, Press press)
+bool app_go_back(App *app)
 {
-    if (app->prompt.question) {
-        prompt_press(app, press);
-        return;
-    }
-    Action action = config_action(app->config, press);
-    View *view = app->view;
-    if (panes_act(app, action) || (view->type->act && view->type->act(view, action)))
-        return;
-    if (list_move(&view->list, action)) {
-        list_fit(&view->list, view->list.height);
-        app_cursor_moved(app);
-    } else {
-        command_run(app, action);
-    }
-}
-
-static Standing standing_of(const App *app)
-{
-    return (Standing){app->view, app->result,        *app_query(app),  app->spot,      app->main_type,  app->pointed,
-                      app->pane, app->source_scroll, app->time_cursor, app->time_mark, app->undo.count, app->history};
-}
-
-static void exchange_standing(App *app)
-{
-    Standing now = standing_of(app), before = app->before;
-    app->view = before.view;
-    app->result = before.result;
-    app->result->query = before.query;
-    app->spot = before.spot;
-    app->main_type = before.main_type;
-    app->pointed = before.pointed;
-    app->pane = before.pane;
-    app->source_scroll = before.source_scroll;
-    app->time_cursor = before.time_cursor;
-    app->time_mark = before.time_mark;
-    app->undo.count = before.undo_count;
-    app->history = before.history;
-    app->before = now;
-}
-
-void app_press(App *app, Press press)
-{
-    Interruption *interruption = &app->profile->interruption;
-    *interruption = (Interruption){.ask = app->user_gives_up};
-    app->before = standing_of(app);
-    app->history = (Spots){0};
-    vec_append(&app->history, app->before.history.items, app->before.history.count);
-    app->message.count = 0;
-    obey(app, press);
-    if (interruption->has_happened) {
-        exchange_standing(app);
-        app_say(app, "interrupted; nothing has changed");
-    }
-    if (app->before.view != app->view)
-        free_view(app->before.view);
-    if (app->before.result != app->result)
-        result_free(app->before.result);
-    vec_free(&app->before.history);
-    app->before = (Standing){0};
-    if (app->undo.count > LONGEST_MEMORY)
-        vec_remove(&app->undo, 0);
-    *interruption = (Interruption){0};
+    if (!app->history.count)
+        app_say(app, "there is no previous place");
+    return app->history.count && app_go_back_to(app, app->history.count - 1);
 }

@@ -1,106 +1,77 @@
-/* The browser's state: one query, its result, one selection, and the view that shows them. It knows no terminal:
- * presses go in and a canvas comes out. */
+/* The browser's state: one query with its result, the view that shows it, and the ways back. Every change builds the
+ * new result and view beside the old ones, and swaps them in unless it was cancelled. */
 #pragma once
 
+#include "model/code/assembly.h"
+#include "model/query/lines.h"
 #include "ui/tui/config.h"
-#include "ui/tui/prompt.h"
+#include "ui/tui/folds.h"
 #include "ui/tui/view.h"
 
-/* What Backspace returns to. */
-typedef struct {
-    const ViewType *type;
-    Selection selection;
-    uint32_t anchor; /* whatever else the view needs to open as it was; NONE at first */
-} Spot;
-
-typedef VEC(Spot) Spots;
-
+/* What undo returns to. */
 typedef struct {
     Query query;
     Selection selection;
 } Setting;
 
-/* What the cursor is on, where that is more exact than the selection. Any may be NONE. */
-typedef struct {
-    uint32_t frame, source, line, dso;
-    int64_t tid;
-} Pointed;
-
 typedef enum { PANE_VIEW, PANE_SOURCE, PANE_PATH } PaneKind;
 
-/* How things stood before the current press. It keeps its view and result alive, in case the press is given up. */
 typedef struct {
-    View *view;
-    Result *result;
-    Query query;
-    Spot spot;
-    const ViewType *main_type;
-    Pointed pointed;
-    PaneKind pane;
-    int source_scroll;
-    uint32_t time_cursor, time_mark;
-    size_t undo_count;
-    Spots history;
-} Standing;
-
-struct App {
-    Profile *profile;
-    const Options *options;
-    const Config *config;
-    Result *result; /* holds the query */
-    VEC(Setting) undo;
-
-    Spot spot;
-    Spots history;
-    const ViewType *main_type; /* the latest view that is no aside */
-    View *view;
-    Pointed pointed;
-
-    bool shows_full_names, shows_percent_of_parent, shows_source_pane;
-    Map folds; /* see views/tree_rows.h */
-    uint32_t time_cursor, time_mark;
-
-    int width, height; /* as last drawn */
-    PaneKind pane;
+    PaneKind focus;
     int source_scroll;
     List path_list;
+    LineCosts line_costs; /* of the cursor's row, kept until the next key */
+    bool has_line_costs;
+} Panes;
 
-    Prompt prompt;
-    Pattern *search;
-    Buffer message; /* shown until the next press */
-    bool is_done;
+typedef struct App {
+    const Options *options;
+    const Config *config;
+    Analysis *analysis;
+    Disassembler disassembler;
+    Interner strings; /* of the queries */
 
-    bool (*user_gives_up)(void); /* asked during long work; may be NULL */
-    Standing before;
-};
+    Result *result;
+    uint64_t early_stops; /* of the result: see chains_stopping_early() */
+    View *view;
+    const ViewType *main_type; /* the latest view that is no aside */
+    VEC(Setting) undo;
+    VEC(Bookmark) history;
+    Folds folds;
+    Panes panes;
 
-/* NULL if the options' query makes no sense for this profile. */
-App *app_new(Profile *profile, const Options *options, const Config *config, Error *error);
+    bool shows_full_names, shows_percent_of_parent, shows_source_pane;
+    int width, height; /* as last drawn */
+    Buffer message;    /* shown until the next key */
+} App;
+
+/* It has no result and no view until the first app_show. */
+void app_init(App *app, const Profile *profile, const Binaries *binaries, const Options *options, const Config *config);
 void app_free(App *app);
-void app_press(App *app, Press press);
-
-/* For the views and the commands. */
 
 static inline const Query *app_query(const App *app)
 {
     return &app->result->query;
 }
 
-/* Makes it the query, in a way that can be undone. If it makes no sense, says why and returns false. */
-bool app_set_query(App *app, const Query *query);
-void app_undo(App *app);
+static inline bool app_is_cancelled(const App *app)
+{
+    return is_cancelled(app->analysis->cancel);
+}
 
-/* A copy that lives as long as any query. */
+/* A copy that lives as long as any query; NULL for an empty text. */
 const char *app_keep(App *app, const char *text);
 void app_say(App *app, const char *format, ...) PRINTF_LIKE(2);
+/* For a place that is left without opening another view. */
+void app_remember(App *app, Bookmark bookmark);
 
-void app_select(App *app, Selection selection);
-void app_point_at_frame(App *app, uint32_t frame);
-
-/* These open a view anew, so the caller's own state is gone when they return. */
-void app_go(App *app, Spot spot);
-void app_go_back(App *app);
-void app_reopen_view(App *app);
-
-void app_remember_spot(App *app);
-void app_cursor_moved(App *app);
+/* Each of these replaces the view, whose own struct is gone when they return true. They return false, and change
+ * nothing, if cancelled or if the query makes no sense, which they then say. */
+bool app_show(App *app, const Query *query, Bookmark bookmark);
+bool app_set_query(App *app, const Query *query);
+bool app_set_query_at(App *app, const Query *query, Bookmark bookmark);
+bool app_undo(App *app);
+bool app_go(App *app, Bookmark bookmark);
+/* Returns to that entry of the history, and forgets it and the later ones. */
+bool app_go_back_to(App *app, size_t entry);
+bool app_go_back(App *app);

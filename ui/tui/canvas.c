@@ -1,6 +1,7 @@
 #include "ui/tui/canvas.h"
 
 #include "base/text.h"
+#include "model/names/fit.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -126,6 +127,15 @@ void pen_field(Pen *pen, Style style, const char *text, int width)
     pen_text(&field, style, text);
     pen->x = MAX(field.end, pen->x);
     pen->skip = 0;
+}
+
+void pen_label(Pen *pen, Style style, const char *label, int width)
+{
+    AUTO_BUFFER fitted = {0};
+    width = CLAMP(width, 0, pen_room(pen));
+    if (width && !pen->skip)
+        name_fit(label, width, &fitted);
+    pen_field(pen, style, pen->skip ? label : buffer_string(&fitted), width);
 }
 
 int wrapped_rows(const char *text, int width)

@@ -22,6 +22,7 @@
     STYLE(FLAME, "flame") \
     STYLE(FLAME_INLINE, "flame-inline") \
     STYLE(FLAME_KERNEL, "flame-kernel") \
+    STYLE(FLAME_NEUTRAL, "flame-neutral") \
     STYLE(FLAME_WORSE, "flame-worse") \
     STYLE(FLAME_BETTER, "flame-better")
 // clang-format on
@@ -45,6 +46,14 @@ typedef struct {
 typedef struct {
     int x, y, width, height;
 } Area;
+
+/* Cuts at most so many rows off the bottom of an area. */
+static inline Area area_take_bottom(Area *area, int rows)
+{
+    rows = CLAMP(rows, 0, area->height);
+    area->height -= rows;
+    return (Area){area->x, area->y + area->height, area->width, rows};
+}
 
 /* Writes along one row, and drops what does not fit. */
 typedef struct {
@@ -73,9 +82,11 @@ void pen_text(Pen *pen, Style style, const char *text);
 void pen_printf(Pen *pen, Style style, const char *format, ...) PRINTF_LIKE(3);
 void pen_repeat(Pen *pen, Style style, const char *text, int count);
 
-/* Takes exactly `width` columns. Text that is too long loses its middle, as both ends of a name matter. */
+/* Takes exactly `width` columns. Text that is too long loses its middle. */
 void pen_field(Pen *pen, Style style, const char *text, int width);
 
+/* The same for a function's label, which loses what matters least. */
+void pen_label(Pen *pen, Style style, const char *label, int width);
 /* A bar of `width` columns, filled to `share` of 1. */
 void pen_bar(Pen *pen, double share, int width);
 

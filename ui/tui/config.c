@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/command_line.h"
 
 #include <ctype.h>
 #include <errno.h>

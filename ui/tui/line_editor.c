@@ -48,6 +48,18 @@ static void recall(LineEditor *editor, size_t back)
     replace(editor, 0, editor->text.count, back ? editor->history->items[editor->history->count - back] : "");
 }
 
+bool line_editor_insert(LineEditor *editor, const char *text)
+{
+    AUTO_BUFFER typed = {0};
+    while (*text && editor->text.count + typed.count < LONGEST_LINE) {
+        int32_t character = utf8_next(&text);
+        if (character == '\t' || !is_control(character))
+            buffer_add_utf8(&typed, character == '\t' ? ' ' : (uint32_t)character);
+    }
+    replace(editor, editor->cursor, editor->cursor, buffer_string(&typed));
+    return !*text;
+}
+
 void line_editor_press(LineEditor *editor, Press press)
 {
     if (press == PRESS_LEFT || press == PRESS_CONTROL('B') || press == PRESS_RIGHT || press == PRESS_CONTROL('F')) {

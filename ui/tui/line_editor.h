@@ -11,4 +11,6 @@ typedef struct {
 } LineEditor;
 
 void line_editor_start(LineEditor *editor, const StringVec *history);
+/* At the cursor, without its control characters. False if some of it does not fit. */
+bool line_editor_insert(LineEditor *editor, const char *text);
 void line_editor_press(LineEditor *editor, Press press);

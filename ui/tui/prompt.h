@@ -1,27 +1,23 @@
-/* The questions that are asked on the bottom line. Each is checked as it is typed. */
+/* The questions that are asked on the bottom line. Each answer is checked before it is drawn. */
 #pragma once
 
-#include "model/query/query.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/canvas.h"
 #include "ui/tui/line_editor.h"
-
-typedef struct App App;
+#include "ui/tui/questions.h"
 
 typedef struct {
-    const struct Question *question; /* NULL when none is being asked */
+    const Question *question; /* NULL when none is being asked */
     LineEditor editor;
     StringVec histories[ACTION_COUNT];
-    DsoMode dso_mode;
-    Buffer feedback;
-    bool is_wrong;
-    size_t wrong_at; /* in bytes; SIZE_MAX if the mistake has no one place */
+    Answer answer;
+    bool is_checked, is_wrong;
 } Prompt;
 
 /* False if the action asks nothing. */
-bool prompt_open(App *app, Action action);
-void prompt_press(App *app, Press press);
-
+bool prompt_open(Prompt *prompt, App *app, Action action);
+/* Returns the question that the press has answered, or NULL. The prompt's answer then outlives it. */
+const Question *prompt_press(Prompt *prompt, App *app, Press press);
+/* Takes the first line. */
+void prompt_paste(Prompt *prompt, const char *text);
 /* Takes two rows: what the answer would do, and the answer. */
-void prompt_draw(const Prompt *prompt, Canvas *canvas, Area area);
+void prompt_draw(Prompt *prompt, App *app, Canvas *canvas, Area area);
 void prompt_free(Prompt *prompt);

@@ -8,30 +8,22 @@
 
 enum { MOST_WRAPPED_ROWS = 3 };
 
-static size_t count_threads(const Profile *profile)
-{
-    Map tids = {0};
-    vec_foreach (thread, &profile->threads)
-        if (!thread->is_baseline)
-            map_set(&tids, (uint32_t)thread->tid, 0, 0);
-    size_t count = tids.count;
-    map_free(&tids);
-    return count;
-}
-
 /* The gravest thing that the numbers do not show. */
 static void add_alert(const App *app, Buffer *text)
 {
-    const Profile *profile = app->profile;
-    double cut = percent_of(app->result->cut.weight, app->result->passed.weight);
-    double stitched = percent_of(app->result->stitched.weight, app->result->passed.weight);
-    uint64_t lost = MAX(profile->lost_records, profile->lost_samples);
+    const Result *result = app->result;
+    const Profile *profile = result->profile;
+    double truncated = cost_share(result->truncated, result->passed, 0),
+           stitched = cost_share(result->stitched, result->passed, 0);
+    uint64_t lost = MAX(profile_run(profile)->lost_records, profile_run(profile)->lost_samples);
     if (profile->is_partial)
         buffer_add(text, "! partial");
-    else if (app->result->stitched.count)
-        buffer_printf(text, "! %.0f%% cut, %.0f%% stitched", ceil(cut), ceil(stitched));
-    else if (app->result->cut.count)
-        buffer_printf(text, cut < 1 ? "! <1%% of stacks cut" : "! %.0f%% of stacks cut", cut);
+    else if (result->stitched->count)
+        buffer_printf(text, "! %.0f%% truncated, %.0f%% stitched", ceil(truncated), ceil(stitched));
+    else if (app->early_stops)
+        buffer_printf(text, "! %.0f%% seem truncated", percent_of(app->early_stops, result->passed->weight));
+    else if (result->truncated->count)
+        buffer_printf(text, truncated < 1 ? "! <1%% truncated" : "! %.0f%% truncated", truncated);
     else if (lost)
         buffer_printf(text, "! %" PRIu64 " lost", lost);
     else if (profile->warnings.count)
@@ -50,10 +42,36 @@ static void draw_fact(Pen *pen, const char *fact)
         pen_printf(pen, STYLE_HEADER, "  %s", fact);
 }
 
+/* That other events have samples is never left out. */
+static void draw_file_and_event(const Result *result, Pen *pen)
+{
+    enum { SHORTEST_NAME = 12 };
+    const Run *run = profile_run(result->profile), *baseline = profile_baseline(result->profile);
+    size_t others = 0;
+    vec_foreach (event, &result->profile->events)
+        others += event->sample_count && event != result_event(result);
+    AUTO_FREE char *name =
+        baseline ? xprintf("%s -> %s", path_base(baseline->path), path_base(run->path)) : xstrdup(path_base(run->path));
+    AUTO_FREE char *more = others ? xprintf(" +%zu event%s", others, others == 1 ? "" : "s") : xstrdup("");
+    const char *event = result_event(result)->name;
+    pen_text(pen, STYLE_HEADER, " ");
+    int room = pen_room(pen) - (int)strlen(more);
+    pen_field(pen, STYLE_HEADER, name, MIN(MIN(text_width(name), room), MAX(room / (others ? 3 : 2), SHORTEST_NAME)));
+    if (!others) {
+        draw_fact(pen, event);
+        return;
+    }
+    room = pen_room(pen) - (int)strlen(more) - 2;
+    pen_text(pen, STYLE_HEADER, room > 0 ? "  " : "");
+    pen_field(pen, STYLE_HEADER, event, MIN(text_width(event), room));
+    pen_text(pen, STYLE_WARNING, more);
+}
+
 static void draw_summary(const App *app, Pen pen)
 {
-    const Profile *profile = app->profile;
     const Result *result = app->result;
+    const Profile *profile = result->profile;
+    const Run *baseline = profile_baseline(profile);
     AUTO_BUFFER alert = {0};
     add_alert(app, &alert);
     Pen right = pen;
@@ -61,28 +79,32 @@ static void draw_summary(const App *app, Pen pen)
     pen_text(&right, STYLE_WARNING, buffer_string(&alert));
     pen.end -= alert.count ? (int)alert.count + 2 : 0;
 
-    size_t threads = count_threads(profile);
-    AUTO_FREE char *name = profile->baseline_path
-                               ? xprintf("%s -> %s", path_base(profile->baseline_path), path_base(profile->path))
-                               : xstrdup(path_base(profile->path));
-    AUTO_FREE char *samples =
-        result->passed.count == result->all.count
-            ? xprintf("%" PRIu32 " sample%s", result->all.count, result->all.count == 1 ? "" : "s")
-            : xprintf("%" PRIu32 " of %" PRIu32 " samples", result->passed.count, result->all.count);
-    AUTO_FREE char *seconds = xprintf("%.1fs", (double)(profile->end_time - profile->start_time) / 1e9),
-                   *tasks = xprintf("%zu thread%s", threads, threads == 1 ? "" : "s");
-    pen_text(&pen, STYLE_HEADER, " ");
-    pen_field(&pen, STYLE_HEADER, name, MIN(text_width(name), MAX(pen_room(&pen) / 2, 12)));
-    draw_fact(&pen, profile->events.items[result->filter.event].name);
-    draw_fact(&pen, samples);
-    draw_fact(&pen, seconds);
-    draw_fact(&pen, tasks);
+    AUTO_BUFFER samples = {0};
+    AUTO_BUFFER seconds = {0};
+    if (baseline) {
+        buffer_printf(&samples, "%" PRIu32 " -> ", result->passed[SERIES_OLD].count);
+        buffer_printf(&seconds, "%.1fs -> ", (double)baseline->duration / 1e9);
+    } else if (result->passed->count != result->all->count) {
+        buffer_printf(&samples, "%" PRIu32 " of ", result->passed->count);
+    }
+    uint32_t count = baseline ? result->passed->count : result->all->count;
+    buffer_printf(&samples, "%" PRIu32 " sample%s", count, count == 1 ? "" : "s");
+    buffer_printf(&seconds, "%.1fs", (double)profile_run(profile)->duration / 1e9);
+    AUTO_FREE char *threads =
+        xprintf("%" PRIu32 " thread%s", profile->thread_count, profile->thread_count == 1 ? "" : "s");
+    draw_file_and_event(result, &pen);
+    draw_fact(&pen, buffer_string(&samples));
+    draw_fact(&pen, buffer_string(&seconds));
+    if (!baseline)
+        draw_fact(&pen, threads);
 }
 
 static void add_all_settings(const App *app, bool is_brief, Buffer *text)
 {
     text->count = 0;
-    add_settings(app_query(app), is_brief, text);
+    Query drawn = *app_query(app);
+    drawn.order = view_order(app->view);
+    query_describe(&drawn, is_brief, text);
     if (app->shows_percent_of_parent) {
         char *last = strstr(buffer_string(text), " | % of all");
         text->count = last ? (size_t)(last - text->items) : text->count;
@@ -94,10 +116,12 @@ static void add_all_settings(const App *app, bool is_brief, Buffer *text)
 /* No filter may go unseen, so the settings shed their defaults, and then take more rows. Returns how many. */
 static int draw_settings(const App *app, Canvas *canvas, Area area)
 {
+    enum { LONGEST = 4096 };
     AUTO_BUFFER text = {0};
     add_all_settings(app, false, &text);
     if (wrapped_rows(buffer_string(&text), area.width) > 1)
         add_all_settings(app, true, &text);
+    text.count = MIN(text.count, LONGEST);
     area.height = CLAMP(area.height / 4, 1, MOST_WRAPPED_ROWS);
     return canvas_wrap(canvas, area, 0, STYLE_TEXT, buffer_string(&text));
 }
@@ -114,9 +138,11 @@ static void draw_hints(const App *app, Pen pen)
 {
     AUTO_BUFFER text = {0};
     AUTO_BUFFER leave = {0};
-    add_hint(app, (Hint){ACTION_QUIT, app->spot.type == &tree_view ? "quit" : "leave"}, &leave);
+    add_hint(app, (Hint){ACTION_QUIT, app->view->type->key == ACTION_VIEW_TREE ? "quit" : "leave"}, &leave);
     add_hint(app, (Hint){ACTION_HELP, "help"}, &text);
-    for (const Hint *hint = app->spot.type->hints; hint < app->spot.type->hints + MOST_HINTS && hint->text; hint++) {
+    if (app->view->first_hint.text)
+        add_hint(app, app->view->first_hint, &text);
+    for (const Hint *hint = app->view->type->hints; hint < app->view->type->hints + MOST_HINTS && hint->text; hint++) {
         size_t before = text.count;
         add_hint(app, *hint, &text);
         text.count = (int)(text.count + leave.count) - 1 > pen_room(&pen) ? before : text.count;
@@ -128,39 +154,45 @@ static void draw_emptiness(const App *app, Canvas *canvas, Area area)
 {
     AUTO_BUFFER text = {0};
     Pen pen = pen_at(canvas, area, area.height > 3);
-    if (app->result->paths.count)
-        buffer_printf(&text, "no row reaches --percent-limit %g", app_query(app)->percent_limit);
-    else
-        result_explain_emptiness(app->result, &text);
-    pen_printf(&pen, STYLE_WARNING, " Nothing to show: %s", buffer_string(&text));
+    add_emptiness(app->result, &text);
+    pen_printf(&pen, STYLE_WARNING, " %s", buffer_string(&text));
     text.count = 0;
     add_hint(app, (Hint){ACTION_UNDO, "undoes the last change"}, &text);
     add_hint(app, (Hint){ACTION_CLEAR_FILTERS, "clears all filters"}, &text);
     pen = pen_at(canvas, area, (area.height > 3) + 1);
-    pen_printf(&pen, STYLE_TEXT, " %s", app->profile->samples.count ? buffer_string(&text) : "");
+    pen_printf(&pen, STYLE_TEXT, " %s", app->view->profile->sample_rows.count ? buffer_string(&text) : "");
 }
 
-void screen_draw(App *app, Canvas *canvas)
+static void draw_footer(Browser *browser, Canvas *canvas, Area screen)
 {
+    App *app = &browser->app;
+    bool is_asking = browser->prompt.question;
+    Area footer = area_take_bottom(
+        &screen, is_asking ? 2 : CLAMP(wrapped_rows(buffer_string(&app->message), screen.width), 1, MOST_WRAPPED_ROWS));
+    canvas_blank(canvas, footer);
+    if (is_asking)
+        prompt_draw(&browser->prompt, app, canvas, footer);
+    else if (app->message.count)
+        canvas_wrap(canvas, footer, 0, STYLE_HEADER, app->message.items);
+    else
+        draw_hints(app, pen_at(canvas, footer, 0));
+}
+
+void screen_draw(Browser *browser, Canvas *canvas)
+{
+    App *app = &browser->app;
     Area screen = {0, 0, canvas->width, canvas->height};
     app->width = screen.width;
     app->height = screen.height;
     draw_summary(app, pen_at(canvas, screen, 0));
     int top = 1 + draw_settings(app, canvas, (Area){0, 1, screen.width, screen.height - 1});
-    int bottom = app->prompt.question
-                     ? 2
-                     : CLAMP(wrapped_rows(buffer_string(&app->message), screen.width), 1, MOST_WRAPPED_ROWS);
-    Area body = {0, top, screen.width, MAX(screen.height - top - 1, 0)},
-         footer = {0, screen.height - bottom, screen.width, bottom};
-    if (app->spot.type->outlasts_filters || app->view->list.count)
-        panes_draw(app, canvas, body);
-    else
+    Area body = {0, top, screen.width, MAX(screen.height - top - 1, 0)};
+    if (view_is_empty(app->view))
         draw_emptiness(app, canvas, body);
-    canvas_blank(canvas, footer);
-    if (app->prompt.question)
-        prompt_draw(&app->prompt, canvas, footer);
-    else if (app->message.count)
-        canvas_wrap(canvas, footer, 0, STYLE_HEADER, app->message.items);
     else
-        draw_hints(app, pen_at(canvas, footer, 0));
+        panes_draw(app, canvas, body);
+    if (app->analysis->cancel->was_seen)
+        app_say(app, "cancelled; the next key draws what is left out");
+    draw_footer(browser, canvas, screen);
+    cancel_reset(app->analysis->cancel);
 }

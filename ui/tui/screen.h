@@ -1,7 +1,7 @@
 /* The whole screen: the header, the view with its panes, and the bottom line. */
 #pragma once
 
-#include "ui/tui/app.h"
+#include "ui/tui/dispatch.h"
 
-/* The canvas is blank, and has the screen's size. */
-void screen_draw(App *app, Canvas *canvas);
+/* The canvas is blank, and has the screen's size. What a cancel keeps from being worked out is left blank. */
+void screen_draw(Browser *browser, Canvas *canvas);

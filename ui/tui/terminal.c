@@ -1,7 +1,9 @@
 #include "ui/tui/terminal.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/text.h"
+#include "ui/tui/key_decoder.h"
 
 #include <curses.h>
 #include <errno.h>
@@ -14,11 +16,12 @@
 #include <termios.h>
 #include <unistd.h>
 
+extern NCURSES_CONST char *const strnames[]; /* term.h has it, but also a macro for every capability */
 extern const char builtin_terminfo_xterm[], builtin_terminfo_vt100[];
 
 enum { DECODER_POLL_NANOSECONDS = 10000000, HANDLER_STACK = 1 << 16 };
 
-static const double patience_seconds = 0.1, look_seconds = 0.02;
+static const char paste_marks_on[] = "\033[?2004h", paste_marks_off[] = "\033[?2004l";
 
 /* Static, because signal handlers need it. */
 static struct {
@@ -29,9 +32,6 @@ static struct {
     volatile sig_atomic_t is_ours, was_resized, wants_to_stop, is_lent;
     sigset_t usual_signals;
     KeyDecoder decoder;
-    double next_look; /* at the keyboard, during long work */
-    bool shows_busy;
-    size_t bytes_before_busy;
     attr_t attributes[STYLE_COUNT];
     short pairs[STYLE_COUNT];
 } terminal;
@@ -49,9 +49,11 @@ static void on_fatal_signal(int number)
 {
     if (terminal.is_lent && (number == SIGINT || number == SIGQUIT))
         return;
+    int saved = errno;
     give_back();
     signal(number, SIG_DFL);
     raise(number);
+    errno = saved;
 }
 
 static void on_mild_signal(int number)
@@ -89,7 +91,34 @@ static void prepare_farewell(void)
         if (sequence) /* up to any delay that it asks for */
             vec_append(&text, sequence, strcspn(sequence, "$"));
     }
-    snprintf(terminal.farewell, sizeof terminal.farewell, "%s\r\n", buffer_string(&text));
+    snprintf(terminal.farewell, sizeof terminal.farewell, "%s%s\r\n", paste_marks_off, buffer_string(&text));
+}
+
+static void learn_key(const char *capability, Press press)
+{
+    const char *sequence = tigetstr(capability);
+    if (sequence && (intptr_t)sequence != -1)
+        key_decoder_learn(&terminal.decoder, sequence, press);
+}
+
+/* The keys that we have no name for are learnt too, so that their bytes are not taken for other keys. */
+static void learn_keys(void)
+{
+    static const char *const named[] = {"kcuu1", "kcud1", "kcuf1", "kcub1", "khome", "kich1", "kdch1", "kend",
+                                        "kpp",   "knp",   "kf1",   "kf2",   "kf3",   "kf4",   "kf5",   "kf6",
+                                        "kf7",   "kf8",   "kf9",   "kf10",  "kf11",  "kf12"};
+    _Static_assert(ARRAY_LENGTH(named) == PRESS_F12 + 1 - PRESS_UP, "they are in the order of the presses");
+    for (size_t i = 0; i < ARRAY_LENGTH(named); i++)
+        learn_key(named[i], PRESS_UP + (Press)i);
+    learn_key("kent", PRESS_ENTER);
+    for (const char *const *name = strnames; *name; name++)
+        if (starts_with(*name, "kf") || text_equal(*name, "kcbt"))
+            learn_key(*name, PRESS_NONE);
+}
+
+static void mark_pastes(bool is_on)
+{
+    file_write_all(STDOUT_FILENO, is_on ? paste_marks_on : paste_marks_off, strlen(paste_marks_on));
 }
 
 static void prepare_styles(const Config *config)
@@ -165,11 +194,15 @@ bool terminal_start(const Config *config, Error *note, Error *error)
     typeahead(-1);
     idlok(stdscr, true);
     prepare_styles(config);
+    learn_keys();
+    mark_pastes(true);
     return true;
 }
 
 void terminal_stop(void)
 {
+    if (terminal.is_ours)
+        mark_pastes(false);
     if (terminal.screen) {
         endwin();
         delscreen(terminal.screen);
@@ -177,7 +210,7 @@ void terminal_stop(void)
     terminal.is_ours = false;
     terminal.screen = NULL;
     fclose(terminal.keyboard);
-    vec_free(&terminal.decoder.bytes);
+    key_decoder_free(&terminal.decoder);
 }
 
 void terminal_size(int *width, int *height)
@@ -207,6 +240,7 @@ void terminal_show(const Canvas *canvas)
 
 static void step_aside(void)
 {
+    mark_pastes(false);
     endwin();
     terminal.is_ours = false;
 }
@@ -214,6 +248,7 @@ static void step_aside(void)
 static void come_back(void)
 {
     terminal.is_ours = true;
+    mark_pastes(true);
     refresh();
     terminal.was_resized = true;
 }
@@ -233,8 +268,6 @@ static void hold_signals(const sigset_t *held)
 
 void terminal_suspend(void)
 {
-    if (!terminal.screen)
-        return;
     sigset_t held;
     step_aside();
     let_signals_in(&held);
@@ -253,16 +286,13 @@ InputKind terminal_read(bool waits, Press *press)
             adopt_size();
             return INPUT_RESIZED;
         }
-        double now = monotonic_seconds();
-        terminal.next_look = now + patience_seconds;
-        terminal.shows_busy = false;
-        *press = key_decode(&terminal.decoder, now);
+        *press = key_decode(&terminal.decoder, monotonic_seconds());
         if (*press != PRESS_NONE)
             return INPUT_PRESS;
         struct pollfd keyboard = {fileno(terminal.keyboard), POLLIN, 0};
         struct timespec patience = {0, waits ? DECODER_POLL_NANOSECONDS : 0};
-        int ready =
-            ppoll(&keyboard, 1, waits && !terminal.decoder.bytes.count ? NULL : &patience, &terminal.usual_signals);
+        int ready = ppoll(&keyboard, 1, waits && !key_decoder_is_waiting(&terminal.decoder) ? NULL : &patience,
+                          &terminal.usual_signals);
         if (!ready && !waits)
             return INPUT_NONE;
         char bytes[1024];
@@ -273,40 +303,38 @@ InputKind terminal_read(bool waits, Press *press)
     }
 }
 
-bool terminal_has_input(void)
+const char *terminal_pasted_text(void)
 {
-    return terminal.screen && poll(&(struct pollfd){fileno(terminal.keyboard), POLLIN, 0}, 1, 0) > 0;
+    return buffer_string(&terminal.decoder.pasted);
 }
 
-static void show_busy(void)
+void terminal_show_notice(const char *text)
 {
     attr_set(terminal.attributes[STYLE_WARNING], terminal.pairs[STYLE_WARNING], NULL);
-    mvaddnstr(LINES - 1, 0, " Working... Esc gives up", COLS - 1);
+    mvaddnstr(LINES - 1, 0, text, COLS - 1);
     attr_set(A_NORMAL, 0, NULL);
     clrtoeol();
     refresh();
-    terminal.shows_busy = true;
 }
 
-bool terminal_user_gives_up(void)
+/* An Esc that was read before the work began is meant for what comes after it. */
+bool terminal_await_escape(int done)
 {
-    double now = monotonic_seconds();
-    if (now < terminal.next_look)
-        return false;
-    terminal.next_look = now + look_seconds;
-    Buffer *typed = &terminal.decoder.bytes;
-    char bytes[1024];
-    ssize_t count = terminal_has_input() ? read(fileno(terminal.keyboard), bytes, sizeof bytes) : 0;
-    vec_append(typed, bytes, (size_t)MAX(count, 0));
-    if (!terminal.shows_busy) {
-        terminal.bytes_before_busy = typed->count;
-        show_busy();
+    enum { QUIET_MILLISECONDS = 20 };
+    KeyDecoder *decoder = &terminal.decoder;
+    struct pollfd waits[] = {{done, POLLIN, 0}, {fileno(terminal.keyboard), POLLIN, 0}};
+    for (size_t first = decoder->bytes.count;;) {
+        int ready = poll(waits, ARRAY_LENGTH(waits), QUIET_MILLISECONDS);
+        if (ready > 0 && waits[0].revents)
+            return false;
+        char bytes[1024];
+        ssize_t count = ready > 0 ? read(waits[1].fd, bytes, sizeof bytes) : 0;
+        if (ready > 0 && !count)
+            waits[1].fd = -1;
+        vec_append(&decoder->bytes, bytes, (size_t)MAX(count, 0));
+        if (key_decoder_take_escape(decoder, first, count <= 0, monotonic_seconds()))
+            return true;
     }
-    /* An Esc that nothing has followed for a whole look is no part of an arrow key. */
-    if (count > 0 || typed->count == terminal.bytes_before_busy || vec_last(typed) != PRESS_ESCAPE)
-        return false;
-    key_decoder_skip_to_escape(&terminal.decoder, now);
-    return true;
 }
 
 void terminal_repaint(void)
@@ -327,8 +355,7 @@ void terminal_copy(const char *text)
             vec_push(&request, (char)(at + i <= length ? digits[group >> (18 - 6 * i) & 63] : '='));
     }
     buffer_add(&request, "\a");
-    if (terminal.screen)
-        file_write_all(STDOUT_FILENO, request.items, request.count);
+    file_write_all(STDOUT_FILENO, request.items, request.count);
 }
 
 static int spawn(char *const *arguments, pid_t *child)
@@ -353,8 +380,6 @@ static int spawn(char *const *arguments, pid_t *child)
 
 bool terminal_run(char *const *arguments, Error *error)
 {
-    if (!terminal.screen)
-        return fail(error, "there is no terminal for %s", arguments[0]);
     step_aside();
     terminal.is_lent = true;
     pid_t child;

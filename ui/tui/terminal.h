@@ -9,21 +9,20 @@ void terminal_stop(void);
 
 void terminal_size(int *width, int *height);
 void terminal_show(const Canvas *canvas);
+/* Writes over the bottom line, until the next canvas is shown. */
+void terminal_show_notice(const char *text);
 
 typedef enum { INPUT_PRESS, INPUT_NONE, INPUT_RESIZED, INPUT_CLOSED } InputKind;
 
 /* INPUT_NONE only if `waits` is false. */
 InputKind terminal_read(bool waits, Press *press);
+/* Of the latest PRESS_PASTE. */
+const char *terminal_pasted_text(void);
+/* Waits for a press of Esc, and drops the keys typed ahead of it. False once `done` can be read. */
+bool terminal_await_escape(int done);
 
-/* For work that the latest press has started. Once that takes long, this says so on the screen. It is then true if the
- * user presses Esc, and drops the keys typed ahead, which were meant for the outcome. */
-bool terminal_user_gives_up(void);
-
-/* These do nothing unless the terminal is started. */
-bool terminal_has_input(void);
 void terminal_repaint(void);
 void terminal_suspend(void);
 void terminal_copy(const char *text);
-
 /* Lends the terminal to a program, which is started without a shell. */
 bool terminal_run(char *const *arguments, Error *error);

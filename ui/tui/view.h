@@ -1,76 +1,99 @@
-/* A view is a table of operations over a list of rows. Scrolling, finding and the panes are shared.
- * It is opened anew after every change of query, and finds its place again from the App. */
+/* A view is a table of operations over a list of rows. Scrolling, searching and the panes are shared.
+ *
+ * It is opened anew after every change of query, from the selection and its own small state, and it replaces the old
+ * one only if that was not cancelled. Its other operations work first and change it last. */
 #pragma once
 
+#include "model/query/pattern.h"
 #include "model/query/selection.h"
 #include "ui/tui/canvas.h"
 #include "ui/tui/list.h"
 
-typedef struct App App;
 typedef struct ViewType ViewType;
 
-/* The first member of each view's own state. */
+/* What the cursor is on, where that is more exact than the selection. Any may be NONE. */
 typedef struct {
-    const ViewType *type;
-    App *app;
-    List list;
-} View;
+    uint32_t frame, dso, thread;
+    SourceLine line;
+} Pointed;
 
 typedef struct {
     Action action;
     const char *text;
 } Hint;
 
-enum { MOST_HINTS = 10, HOT_PERCENT = 5 };
+/* The first member of each view's own struct. */
+typedef struct {
+    const ViewType *type;
+    struct App *app;
+    Result *result;
+    const Profile *profile; /* the result's */
+    Selection selection;
+    Pointed pointed;
+    List list;
+    size_t context_rows; /* that should be in sight above the cursor when it opens */
+    Hint first_hint;     /* comes before those of its type */
+} View;
 
-typedef enum { PANES_NONE, PANES_SOURCE, PANES_STACK } PaneChoice;
+enum { MOST_HINTS = 10, MOST_STATE = 40 };
+
+typedef enum { PANES_NONE, PANES_SOURCE, PANES_SOURCE_AND_PATH, PANES_STACK } PaneChoice;
+
+typedef struct {
+    Pattern *pattern;
+    bool forward;
+    bool is_first; /* the pattern has just been typed */
+} Search;
 
 struct ViewType {
-    Action key;  /* that shows it */
-    size_t size; /* of its state */
+    const char *name; /* for --view */
+    Action key;       /* that shows it */
+    size_t size, state_offset, state_size;
     PaneChoice panes;
     bool is_aside;          /* leaving it returns to the view before, not to the tree */
+    bool is_page;           /* an aside that is only read, and that Esc leaves too */
     bool outlasts_filters;  /* it has rows even when no sample passes */
+    bool starts_at_roots;   /* it is in caller order unless the user has chosen one */
     Hint hints[MOST_HINTS]; /* for the bottom line, the most useful first */
 
     void (*open)(View *view);
     void (*close)(View *view);
-
     /* Either draws the whole area, or is NULL and leaves it to the next two. */
     void (*draw)(View *view, Canvas *canvas, Area area);
     void (*draw_heading)(View *view, Pen *pen);
     void (*draw_row)(View *view, size_t row, Pen *pen);
-
     /* The rest may be NULL. */
-    bool (*act)(View *view, Action action);                   /* false leaves the action to the App */
-    void (*moved)(View *view);                                /* tells the App what the cursor is on */
-    Occurrences (*steps)(View *view);                         /* what the cursor's row stands for */
-    bool (*find)(View *view, Pattern *pattern, bool forward); /* if NULL, the text of the rows is searched */
+    void (*fit)(View *view, int width, int height); /* makes the rows for an area of that size */
+    bool (*act)(View *view, Action action);         /* false leaves the action to others */
+    void (*moved)(View *view);                      /* sets what the cursor is on */
+    Occurrences (*steps)(View *view);               /* what the cursor's row stands for */
+    Occurrences (*line_steps)(View *view);          /* those whose lines it shows, if they are more */
+    uint32_t (*subject)(const View *view);          /* a frame of the one function that it is about */
+    bool (*find)(View *view, const Search *search); /* if NULL, the text of the rows is searched */
 };
 
-extern const ViewType tree_view, neighbours_view, flame_view, threads_view, dsos_view, samples_view, source_view,
-    assembly_view, info_view, help_view;
+/* For a view's struct with a member `state`: what it needs to open again as it was. It is zeroed at first. */
+#define VIEW_WITH_STATE(Type)                                                                                          \
+    .size = sizeof(Type), .state_offset = offsetof(Type, state), .state_size = sizeof(((Type *)0)->state)
 
-/* NULL if the action shows no view. */
-const ViewType *view_type_for(Action action);
+/* What Backspace returns to. */
+typedef struct {
+    const ViewType *type;
+    Selection selection;
+    uint8_t state[MOST_STATE];
+} Bookmark;
 
-void view_draw(View *view, Canvas *canvas, Area area);
-bool view_find(View *view, Pattern *pattern, bool forward);
-
-/* The style for the part of a row that shows where the cursor is. */
-Style view_row_style(const View *view, size_t row, Style usual);
-Style frame_style(const Profile *profile, uint32_t frame, bool is_inlined);
-
-/* Shares of the whole, six columns each; blank for an empty cost. In a diff, before and after. */
-void draw_share(Pen *pen, const Cost *cost, const Cost *whole);
-void draw_self_and_total(Pen *pen, const Result *result, const Cost *self, const Cost *total);
-void draw_self_and_total_headings(Pen *pen, const Result *result);
-
-/* Of the column that says where a row is, in a row of that width. */
-static inline int where_column_width(int width)
+static inline bool view_is_empty(const View *view)
 {
-    return width < 56 ? 0 : MIN(width / 3 - 1, 30);
+    return !view->list.count && !view->type->outlasts_filters;
 }
 
-/* Ends a heading row with its text, underlined to the edge. */
-void draw_title(Pen *pen, const char *text);
+Bookmark bookmark_of(const View *view);
+void bookmark_set_state(Bookmark *bookmark, const void *state);
+
+Pointed pointed_at_frame(const Profile *profile, uint32_t frame);
+/* A selection that was lost to a cancel changes nothing. */
+void view_select(View *view, Selection selection);
+void view_cursor_moved(View *view);
+/* The order that it is drawn in. */
+Order view_order(const View *view);

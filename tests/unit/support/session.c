@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/command_line.h"
 #include "ui/tui/screen.h"
 
 #include "tests/unit/support/session.h"
@@ -7,23 +8,39 @@
 #include <locale.h>
 #include <stdio.h>
 
-Session *session_new(Profile *profile, int width, int height)
+static Session *open_session(const Profile *profile, Binaries binaries, SearchOptions search, int width, int height)
 {
     assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
     Session *session = xcalloc(1, sizeof *session);
-    *session = (Session){.options = options_default(), .width = width, .height = height};
+    *session = (Session){.profile = profile, .binaries = binaries, .width = width, .height = height};
+    session->options = options_default();
+    session->options.load.search = search;
+    session->options.load.search.progress = &session->progress;
     config_load_defaults(&session->config, &session->options);
-    session->app = app_new(profile, &session->options, &session->config, &(Error){0});
-    assert_non_null(session->app);
+    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, &(Error){0});
+    assert_non_null(session->browser);
+    session->app = &session->browser->app;
     session_screen(session);
     return session;
 }
 
+Session *session_new(const Profile *profile, int width, int height)
+{
+    return open_session(profile, (Binaries){0}, (SearchOptions){.no_debuginfod = true}, width, height);
+}
+
+Session *session_of(const char *recording, int width, int height)
+{
+    Binaries binaries = {0};
+    const Profile *profile = load_fixture(recording, &binaries);
+    return open_session(profile, binaries, fixture_search(recording), width, height);
+}
+
 void session_free(Session *session)
 {
-    Profile *profile = session->app->profile;
-    app_free(session->app);
-    profile_free(profile);
+    browser_free(session->browser);
+    profile_free(session->profile);
+    binaries_free(&session->binaries);
     config_free(&session->config);
     options_free(&session->options);
     canvas_free(&session->canvas);
@@ -34,7 +51,7 @@ void session_free(Session *session)
 const char *session_screen(Session *session)
 {
     canvas_resize(&session->canvas, session->width, session->height);
-    screen_draw(session->app, &session->canvas);
+    screen_draw(session->browser, &session->canvas);
     session->text.count = 0;
     canvas_to_text(&session->canvas, &session->text);
     return buffer_string(&session->text);
@@ -45,10 +62,10 @@ void session_type(Session *session, const char *keys)
     AUTO_FREE char *copy = xstrdup(keys);
     for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
         if (press_by_name(word) != PRESS_NONE)
-            app_press(session->app, press_by_name(word));
+            browser_press(session->browser, press_by_name(word));
         else
             for (const char *at = word; *at;)
-                app_press(session->app, utf8_next(&at));
+                browser_press(session->browser, utf8_next(&at));
         session_screen(session);
     }
 }
@@ -57,7 +74,9 @@ void assert_screen(Session *session, const char *name)
 {
     AUTO_FREE char *path =
         xprintf("%s/tests/unit/screens/%s-%dx%d.txt", PROJECT_ROOT, name, session->width, session->height);
-    const char *screen = session_screen(session);
+    AUTO_FREE char *screen = xstrdup(session_screen(session));
+    for (char *old = screen; (old = strstr(old, " retq\n"));) /* as an old libopcodes spells it */
+        memmove(old + 4, old + 5, strlen(old + 5) + 1);
     FILE *file = getenv("UPDATE_SCREENS") ? fopen(path, "w") : NULL;
     if (file) {
         fputs(screen, file);

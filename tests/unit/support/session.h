@@ -1,13 +1,17 @@
 /* The browser without a terminal: keys in by name, screens out as text. */
 #pragma once
 
-#include "ui/tui/app.h"
+#include "ui/tui/dispatch.h"
 
 #include "tests/unit/support/unit.h"
 
 typedef struct {
     Options options;
     Config config;
+    Progress progress;
+    const Profile *profile;
+    Binaries binaries;
+    Browser *browser;
     App *app;
     int width, height;
     Canvas canvas;
@@ -15,7 +19,9 @@ typedef struct {
 } Session;
 
 /* Takes the profile over. */
-Session *session_new(Profile *profile, int width, int height);
+Session *session_new(const Profile *profile, int width, int height);
+/* The recording is named as for load_fixture. */
+Session *session_of(const char *recording, int width, int height);
 void session_free(Session *session);
 
 /* Words are parted by spaces. A word that names no key is typed letter by letter. The screen is drawn after each. */

@@ -1,8 +1,7 @@
 #include "tests/unit/support/unit.h"
 
 #include "base/file.h"
-
-#include <stdio.h>
+#include "model/profile/builder.h"
 
 uint32_t random_below(uint64_t *seed, size_t limit)
 {
@@ -10,17 +9,23 @@ uint32_t random_below(uint64_t *seed, size_t limit)
     return (uint32_t)(hash_mix(*seed) % limit);
 }
 
-Profile *load_fixture(const char *path)
+SearchOptions fixture_search(const char *path)
 {
-    static LoadOptions options[64];
-    static char symfs[ARRAY_LENGTH(options)][1024];
-    static size_t used;
-    size_t slot = used++ % ARRAY_LENGTH(options);
+    static Interner kept;
     AUTO_FREE char *full = path_join(PROJECT_ROOT, path), *directory = path_directory(full);
-    snprintf(symfs[slot], sizeof symfs[slot], "%s/symfs", directory);
-    options[slot] = (LoadOptions){.search = {.symfs = symfs[slot], .no_debuginfod = true}, .workers = 2};
+    AUTO_FREE char *symfs = path_join(directory, "symfs");
+    return (SearchOptions){.symfs = intern_string(&kept, symfs), .no_debuginfod = true};
+}
+
+const Profile *load_fixture(const char *path, Binaries *binaries)
+{
+    static LoadOptions kept[64];
+    static size_t used;
+    LoadOptions *options = &kept[used++ % ARRAY_LENGTH(kept)];
+    *options = (LoadOptions){.search = fixture_search(path), .workers = 2, .needs = NEEDS_ALL};
+    AUTO_FREE char *full = path_join(PROJECT_ROOT, path);
     Error error;
-    Profile *profile = profile_load(full, &options[slot], &error);
+    const Profile *profile = profile_load(full, options, binaries, &error);
     if (!profile)
         fail_msg("%s", error.text);
     /* A checkout gives its files times in any order. */
@@ -29,79 +34,73 @@ Profile *load_fixture(const char *path)
     return profile;
 }
 
-Profile *load_demo(void)
-{
-    return load_fixture("share/demo/perf.data");
-}
+enum { DSOS = 4, FUNCTIONS = 24, LOCATIONS = 60, FEWEST_STACKS = 80, THREADS = 5, SOURCES = 3, DEEPEST = 12 };
 
-enum { DSOS = 4, FUNCTIONS = 24, LOCATIONS = 60, STACKS = 80, THREADS = 5, SOURCES = 3, DEEPEST = 12 };
-
-static void add_random_code(Profile *profile, uint64_t *seed)
+static void add_random_code(ProfileBuilder *builder, uint64_t *seed)
 {
-    static const char *const paths[DSOS] = {"[unknown]", "[kernel.kallsyms]", "/bin/program", "/lib/libc++.so.1"};
+    static const char *const paths[DSOS] = {"[unknown]", "[kernel.kallsyms]", "/opt/program", "/lib/libc++.so.1"};
     static const DsoKind kinds[DSOS] = {DSO_UNKNOWN, DSO_KERNEL, DSO_FILE, DSO_FILE};
     static const char *const names[] = {
         "twin", "twin", "a::b<int>::c(int)", "a::b<long>::c(int)", "日本語e\xcc\x81", "\033[2J\xff", "f", "g"};
-    Interner *strings = &profile->strings;
+    static const char *const files[SOURCES] = {"/nowhere/file0.c", "/nowhere/file1.c", "/usr/include/file2.h"};
+    static const char text[] = "one\n\ttwo\n\033three\n";
     for (size_t i = 0; i < DSOS; i++)
-        vec_push(&profile->dsos, (Dso){.path = intern_string(strings, paths[i]),
-                                       .name = intern_string(strings, path_base(paths[i])),
-                                       .kind = (uint8_t)kinds[i],
-                                       .tried = intern_string(strings, "")});
-    for (size_t i = 0; i < SOURCES; i++) {
-        AUTO_FREE char *path = xprintf("/nowhere/file%zu.c", i);
-        vec_push(&profile->sources, (Source){.path = intern_string(strings, path),
-                                             .dso = 2,
-                                             .text = i ? xcalloc(1, sizeof(SourceText)) : NULL});
-        if (i)
-            source_text_set(vec_last(&profile->sources).text, "one\n\ttwo\n\033three\n", 16);
-    }
+        builder_add_dso(builder, (Dso){.path = paths[i], .name = path_base(paths[i]), .kind = (uint8_t)kinds[i]});
+    for (size_t i = 0; i < SOURCES; i++)
+        builder_add_source(builder, (Source){files[i], .dso = 2, .text = i ? text : NULL, .size = sizeof text - 1});
     for (uint32_t i = 0; i < FUNCTIONS; i++)
-        vec_push(
-            &profile->functions,
-            (Function){i % DSOS, intern_string(strings, names[random_below(seed, ARRAY_LENGTH(names))]), NULL, true});
+        builder_add_function(builder, (Function){i % DSOS, names[random_below(seed, ARRAY_LENGTH(names))], NULL, true});
     for (uint32_t i = 0; i < LOCATIONS; i++) {
         uint32_t dso = i * DSOS / LOCATIONS, count = dso < 2 ? 1 : 1 + random_below(seed, 3);
-        vec_push(&profile->locations, (Location){dso, vec_next_index(&profile->frames), count, 16ULL * i, 16ULL * i,
-                                                 64ULL * (i / 4), 64ULL * (i / 4 + 1), NULL});
+        Frame frames[4];
         for (uint32_t depth = 0; depth <= count; depth++) {
-            uint32_t function = depth == count ? vec_last(&profile->frames).function
-                                               : random_below(seed, FUNCTIONS / DSOS) * DSOS + dso;
-            bool repeats = depth && depth < count && vec_last(&profile->frames).function == function;
-            vec_push(&profile->frames, (Frame){i, function, profile->functions.items[function].name,
-                                               dso < 2 ? NONE : random_below(seed, SOURCES), random_below(seed, 5),
-                                               depth + 1 < count, repeats});
+            uint32_t function =
+                depth == count ? frames[depth - 1].function : random_below(seed, FUNCTIONS / DSOS) * DSOS + dso;
+            SourceLine line = {dso < 2 ? NONE : random_below(seed, SOURCES), 0};
+            line.number = dso < 2 ? 0 : random_below(seed, 5);
+            frames[depth] = (Frame){.function = function, .line = depth == count ? frames[depth - 1].line : line};
+            frames[depth].name = builder_draft(builder)->functions.items[function].name;
         }
+        Location location = {dso, 0, count, 16ULL * i, 16ULL * i, 64ULL * (i / 4), 64ULL * (i / 4 + 1), NULL};
+        builder_add_location(builder, location, frames);
     }
 }
 
-Profile *random_profile(uint64_t seed, size_t sample_count)
+static void add_random_stack(ProfileBuilder *builder, uint64_t *seed)
 {
-    static const SearchOptions search = {.no_debuginfod = true};
-    Profile *profile = xcalloc(1, sizeof *profile);
-    *profile = (Profile){.path = "random.data", .search = &search, .can_unwind = true};
-    vec_push(&profile->events, (Event){.name = "cycles", .call_graph = CALL_GRAPH_DUMP});
-    vec_push(&profile->events, (Event){.name = "faults", .call_graph = CALL_GRAPH_CHAIN});
-    intern(&profile->layouts, NULL, 0);
+    uint32_t depth = 1 + random_below(seed, DEEPEST), locations[DEEPEST];
+    for (uint32_t at = 0; at < depth; at++)
+        locations[at] =
+            at && !random_below(seed, 4) ? locations[random_below(seed, at)] : random_below(seed, LOCATIONS);
+    uint8_t end = (uint8_t)(random_below(seed, 2) ? END_COMPLETE : random_below(seed, END_KINDS));
+    builder_add_stack(builder, (Stack){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
+}
+
+const Profile *random_profile(uint64_t seed, size_t sample_count)
+{
+    ProfileBuilder *builder = builder_new("random.data", NEEDS_ALL);
+    size_t stack_count = sample_count ? MAX(sample_count / 4, FEWEST_STACKS) : 0;
+    builder_describe_first_run(builder, (Run){.can_unwind = true});
+    builder_add_event(builder, (Event){.name = "cycles", .call_graph = CALL_GRAPH_DWARF});
+    builder_add_event(builder, (Event){.name = "faults", .call_graph = CALL_GRAPH_FP});
+    builder_add_layout(builder, NULL, 0);
     if (sample_count)
-        add_random_code(profile, &seed);
+        add_random_code(builder, &seed);
     for (int32_t i = 0; sample_count && i < THREADS; i++)
-        vec_push(&profile->threads,
-                 (Thread){10 + i / 3 * 3, 10 + i,
-                          i ? intern_string(&profile->strings, i % 2 ? "worker" : "main") : NULL, false});
-    for (size_t i = 0; sample_count && i < STACKS; i++) {
-        uint32_t depth = 1 + random_below(&seed, DEEPEST),
-                 *locations = arena_alloc(&profile->stack_memory, depth * sizeof(uint32_t));
-        for (uint32_t at = 0; at < depth; at++)
-            locations[at] =
-                at && !random_below(&seed, 4) ? locations[random_below(&seed, at)] : random_below(&seed, LOCATIONS);
-        uint8_t end = (uint8_t)(random_below(&seed, 2) ? END_COMPLETE : random_below(&seed, END_KINDS));
-        vec_push(&profile->stacks, (Stack){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
+        builder_add_thread(builder, (Thread){10 + i / 3 * 3, 10 + i,
+                                             !i      ? NULL
+                                             : i % 2 ? "worker"
+                                                     : "main",
+                                             .parent_pid = i / 3 * 10});
+    for (size_t i = 0; i < stack_count; i++)
+        add_random_stack(builder, &seed);
+    for (uint64_t i = 0; i < sample_count; i++) {
+        Sample sample = {.time = 1000000000 + i * 5000000, .period = 1 + random_below(&seed, 1000)};
+        sample.stack = random_below(&seed, stack_count);
+        sample.thread = random_below(&seed, THREADS);
+        sample.cpu = (uint16_t)random_below(&seed, 2);
+        sample.event = !random_below(&seed, 5);
+        builder_add_sample(builder, sample);
     }
-    for (uint64_t i = 0; i < sample_count; i++)
-        vec_push(&profile->samples,
-                 (Sample){1000000000 + i * 5000000, 1 + random_below(&seed, 1000), random_below(&seed, STACKS),
-                          random_below(&seed, THREADS), 0, (uint16_t)random_below(&seed, 2), !random_below(&seed, 5)});
-    profile_summarize(profile);
-    return profile;
+    return builder_finish(builder);
 }

@@ -23,9 +23,12 @@
 uint32_t random_below(uint64_t *seed, size_t limit);
 
 /* A recording below the project's root, with the symfs beside it. A name that ends in .xz opens as it is. */
-Profile *load_fixture(const char *path);
-Profile *load_demo(void);
+const Profile *load_fixture(const char *path, Binaries *binaries);
+/* Where that recording's files are. */
+SearchOptions fixture_search(const char *path);
+#define DEMO "share/demo/perf.data"
 
-/* Recursion, inline chains, several DSOs, threads and events, cut and inferred stacks, and names that are hard to show.
+/* Recursion, inline chains, several DSOs, threads and events, truncated and inferred stacks, and names that are hard to
+ * show.
  */
-Profile *random_profile(uint64_t seed, size_t sample_count);
+const Profile *random_profile(uint64_t seed, size_t sample_count);

@@ -1,36 +1,48 @@
-/* The DSOs with their cost and the state of their symbols, for choosing among them. The spot's anchor is a DSO. */
+/* The DSOs with their cost and the state of their symbols, for choosing among them. */
 #include "model/query/dso_costs.h"
-#include "ui/tui/app.h"
+#include "ui/tui/rows.h"
 
 enum { STATE_WIDTH = 14, NARROW = 50, ROOM_FOR_PATHS = 70 };
 
 typedef struct {
     View view;
-    Result *unchosen; /* without the filter that this view sets */
-    DsoCosts rows;
+    struct {
+        bool has_dso;
+        uint32_t dso; /* under the cursor */
+    } state;
+    Result *unchosen; /* without the filter that this view sets; it may be the view's own */
+    DsoCosts costs;
     int name_width;
 } Dsos;
 
 static void open_dsos(View *view)
 {
     Dsos *self = (Dsos *)view;
-    App *app = view->app;
-    Query query = *app_query(app);
+    Query query = view->result->query;
     query.dso = query.dsos = NULL;
-    self->unchosen = result_new(app->profile, &query, &(Error){0});
-    dso_costs(self->unchosen, &self->rows);
-    view->list.count = self->rows.count;
-    for (size_t i = 0; i < self->rows.count; i++) {
-        self->name_width = MAX(self->name_width, text_width(app->profile->dsos.items[self->rows.items[i].dso].name));
-        if (self->rows.items[i].dso == (app->spot.anchor == NONE ? app->pointed.dso : app->spot.anchor))
+    self->unchosen = query_same_result(&query, &view->result->query)
+                         ? view->result
+                         : result_new(view->result->analysis, &query, &(Error){0});
+    if (!self->unchosen)
+        return;
+    dso_costs(self->unchosen, &self->costs);
+    for (size_t i = self->costs.dsos.count; i--;)
+        if (self->unchosen->profile->dsos.items[self->costs.dsos.items[i].dso].is_made_up)
+            vec_remove(&self->costs.dsos, i);
+    view->list.count = self->costs.dsos.count;
+    for (size_t i = 0; i < view->list.count; i++) {
+        uint32_t dso = self->costs.dsos.items[i].dso;
+        self->name_width = MAX(self->name_width, text_width(view->profile->dsos.items[dso].name));
+        if (dso == (self->state.has_dso ? self->state.dso : view->pointed.dso))
             list_jump(&view->list, i);
     }
 }
 
 static void close_dsos(View *view)
 {
-    result_free(((Dsos *)view)->unchosen);
-    vec_free(&((Dsos *)view)->rows);
+    Dsos *self = (Dsos *)view;
+    result_free(self->unchosen == view->result ? NULL : self->unchosen);
+    dso_costs_free(&self->costs);
 }
 
 static int name_width(const Dsos *self, const Pen *pen)
@@ -52,7 +64,7 @@ static const char *state_of(const Dso *dso, const DsoCost *cost)
                                            [DSO_MISMATCHED] = "! other build",
                                            [DSO_REFUSED] = "! unusable",
                                            [DSO_UNVERIFIED] = "! unverified"};
-    if (dso->kind == DSO_UNKNOWN)
+    if (dso_is_unmapped(dso))
         return "no mapping";
     if (dso->status != DSO_FOUND)
         return failures[dso->status];
@@ -63,20 +75,20 @@ static const char *state_of(const Dso *dso, const DsoCost *cost)
                                      : "stripped";
 }
 
-static bool is_chosen(const App *app, uint32_t dso)
+static bool is_chosen(const View *view, uint32_t dso)
 {
-    const Filter *filter = &app->result->filter;
+    const Filter *filter = &view->result->filter;
     return filter->has_dso_filter && filter->dso_matches[dso] != filter->is_negated;
 }
 
 static void draw_row(View *view, size_t row, Pen *pen)
 {
     Dsos *self = (Dsos *)view;
-    const DsoCost *cost = &self->rows.items[row];
-    const Dso *dso = &view->app->profile->dsos.items[cost->dso];
+    const DsoCost *cost = &self->costs.dsos.items[row];
+    const Dso *dso = &view->profile->dsos.items[cost->dso];
     const char *state = state_of(dso, cost);
-    draw_self_and_total(pen, self->unchosen, &cost->self, &cost->total);
-    pen_text(pen, STYLE_TEXT, is_chosen(view->app, cost->dso) ? "* " : "  ");
+    draw_self_and_total(pen, self->unchosen, cost->self, cost->total);
+    pen_text(pen, STYLE_TEXT, is_chosen(view, cost->dso) ? "* " : "  ");
     pen_field(pen, view_row_style(view, row, dso_is_kernel(dso) ? STYLE_KERNEL : STYLE_TEXT), dso->name,
               name_width(self, pen) - 1);
     pen_text(pen, STYLE_TEXT, " ");
@@ -87,20 +99,33 @@ static void draw_row(View *view, size_t row, Pen *pen)
 
 static void moved(View *view)
 {
-    App *app = view->app;
-    app_point_at_frame(app, NONE);
-    app->pointed.dso = app->spot.anchor = ((Dsos *)view)->rows.items[view->list.cursor].dso;
+    Dsos *self = (Dsos *)view;
+    view->pointed = pointed_at_frame(view->profile, NONE);
+    view->pointed.dso = self->state.dso = self->costs.dsos.items[view->list.cursor].dso;
+    self->state.has_dso = true;
 }
 
 /* A pattern can hold any name, where a list could not hold one with a comma. */
-static void add_alternative(Buffer *pattern, const Profile *profile, const Dso *dso)
+static void add_alternative(Buffer *pattern, const Map *paths_of_names, const Dso *dso)
 {
-    const char *name = dso->name;
-    vec_foreach (other, &profile->dsos)
-        name = other->name == dso->name && other->path != dso->path ? dso->path : name;
+    const char *name = map_get(paths_of_names, (uintptr_t)dso->name, 0) > 1 ? dso->path : dso->name;
     buffer_add(pattern, pattern->count ? "|" : "^(");
     for (; *name; name++)
         buffer_printf(pattern, strchr("\\^$.|?*+()[]{}", *name) ? "\\%c" : "%c", *name);
+}
+
+/* For each name, how many paths have it. */
+static Map count_paths_of_names(const Profile *profile)
+{
+    Map counts = {0}, seen = {0};
+    vec_foreach (dso, &profile->dsos) {
+        uint32_t fresh = (uint32_t)seen.count;
+        if (map_intern(&seen, (uintptr_t)dso->path, 0, fresh) == fresh ||
+            map_get(&counts, (uintptr_t)dso->name, 0) == NONE)
+            map_set(&counts, (uintptr_t)dso->name, 0, map_intern(&counts, (uintptr_t)dso->name, 0, 0) + 1);
+    }
+    map_free(&seen);
+    return counts;
 }
 
 static bool act(View *view, Action action)
@@ -111,25 +136,29 @@ static bool act(View *view, Action action)
     AUTO_BUFFER pattern = {0};
     const Dso *only = NULL;
     size_t count = 0;
-    for (uint32_t i = 0; i < app->profile->dsos.count; i++) {
-        const Dso *dso = &app->profile->dsos.items[i], *toggled = &app->profile->dsos.items[app->spot.anchor];
-        if (dso->name == toggled->name && dso->path == toggled->path ? !is_chosen(app, app->spot.anchor)
-                                                                     : is_chosen(app, i)) {
-            add_alternative(&pattern, app->profile, only = dso);
+    Map paths_of_names = count_paths_of_names(app->analysis->profile);
+    for (uint32_t i = 0; i < app->analysis->profile->dsos.count; i++) {
+        const Dso *dso = &view->profile->dsos.items[i],
+                  *toggled = &view->profile->dsos.items[((Dsos *)view)->state.dso];
+        if (dso->name == toggled->name && dso->path == toggled->path ? !is_chosen(view, ((Dsos *)view)->state.dso)
+                                                                     : is_chosen(view, i)) {
+            add_alternative(&pattern, &paths_of_names, only = dso);
             count++;
         }
     }
+    map_free(&paths_of_names);
     buffer_add(&pattern, count ? ")$" : "");
-    Query query = *app_query(app);
-    query.dso = count == 1 && only->kind == DSO_UNKNOWN ? only->name : app_keep(app, buffer_string(&pattern));
+    Query query = view->result->query;
+    query.dso = count == 1 && dso_is_unmapped(only) ? only->name : app_keep(app, buffer_string(&pattern));
     query.dsos = NULL;
     app_set_query(app, &query);
     return true;
 }
 
 const ViewType dsos_view = {
+    .name = "dsos",
     .key = ACTION_VIEW_DSOS,
-    .size = sizeof(Dsos),
+    VIEW_WITH_STATE(Dsos),
     .outlasts_filters = true,
     .hints = {{ACTION_ENTER, "choose"},
               {ACTION_THIS_DSO, "only this"},

@@ -1,9 +1,9 @@
-/* A flame graph that hangs from the top: from the roots in caller order, from the leaves in callee order. The spot's
- * anchor is the depth of the box that fills the width. */
-#include "model/query/tree_search.h"
+/* A flame graph that hangs from the top: from the roots in caller order, from the leaves in callee order. */
+#include "model/names/fit.h"
 #include "ui/text/outline.h"
 #include "ui/text/words.h"
-#include "ui/tui/app.h"
+#include "ui/tui/rows.h"
+#include "ui/tui/views/node_search.h"
 
 typedef struct {
     NodeId node;
@@ -12,17 +12,21 @@ typedef struct {
 
 typedef struct {
     View view;
+    struct {
+        uint32_t zoom_depth; /* of the box that fills the width */
+    } state;
     Tree *tree;
     NodeId cursor, zoom; /* the zoom is the cursor or one of its ancestors */
     int width;
-    VEC(Box) boxes; /* those of a column or more, level by level */
+    uint32_t last_level; /* that the screen has room for */
+    VEC(Box) boxes;      /* those of a column or more, level by level */
 } Flame;
 
 /* In a diff both runs count, so that what has vanished still has a box. */
 static double size_of(const Flame *self, NodeId node)
 {
-    const Cost *cost = &tree_node(self->tree, node)->total;
-    return (double)cost->weight + (double)cost->baseline;
+    const Cost *cost = tree_node(self->tree, node)->total;
+    return (double)cost->weight + (self->view.result->series.is_diff ? (double)cost[SERIES_OLD].weight : 0);
 }
 
 static NodeId ancestor_at(const Flame *self, NodeId node, uint32_t depth)
@@ -42,17 +46,18 @@ static void set_cursor(Flame *self, NodeId node, uint32_t zoom_depth)
         if (size_of(self, node) * self->width < THINNEST_CURSOR * size_of(self, above))
             break;
     }
-    self->view.app->spot.anchor = MIN(zoom_depth, tree_node(self->tree, node)->depth);
+    self->state.zoom_depth = MIN(zoom_depth, tree_node(self->tree, node)->depth);
 }
 
 static void lay_out(Flame *self)
 {
     self->boxes.count = 0;
-    for (uint32_t depth = 1; depth < tree_node(self->tree, self->zoom)->depth; depth++)
-        vec_push(&self->boxes, (Box){ancestor_at(self, self->zoom, depth), 0, self->width});
+    for (NodeId above = self->zoom; above != TREE_ROOT && (above = tree_node(self->tree, above)->parent) != TREE_ROOT;)
+        vec_push(&self->boxes, (Box){above, 0, self->width});
     vec_push(&self->boxes, (Box){self->zoom, 0, self->width});
     double scale = self->width / fmax(size_of(self, self->zoom), 1);
-    for (size_t i = self->boxes.count - 1; i < self->boxes.count; i++) {
+    for (size_t i = self->boxes.count - 1;
+         i < self->boxes.count && tree_node(self->tree, self->boxes.items[i].node)->depth < self->last_level; i++) {
         double start = self->boxes.items[i].start;
         const Node *node = tree_open(self->tree, self->boxes.items[i].node);
         for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++) {
@@ -65,19 +70,35 @@ static void lay_out(Flame *self)
     }
 }
 
+static int first_level(const Flame *self, int height)
+{
+    return MAX((int)tree_node(self->tree, self->cursor)->depth - height * 3 / 4, 1);
+}
+
+static void fit(View *view, int width, int height)
+{
+    Flame *self = (Flame *)view;
+    self->width = MAX(width, 1);
+    self->last_level = (uint32_t)(first_level(self, height - 1) + MAX(height - 2, 0));
+    set_cursor(self, self->cursor, self->state.zoom_depth);
+    lay_out(self);
+}
+
 static void open_flame(View *view)
 {
     Flame *self = (Flame *)view;
-    App *app = view->app;
-    self->tree = tree_of_paths(app->result, app_query(app)->order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES);
-    self->width = MAX(app->width, 1);
-    NodeId node = selection_reveal(&app->spot.selection, self->tree);
+    uint32_t depth = view->result->query.depth;
+    self->tree = tree_of_paths(view->result, view_order(view) == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES);
+    if (!self->tree)
+        return;
+    Selection wanted = selection_nearest(&view->selection, view->result);
+    NodeId node = selection_reveal(&wanted, self->tree);
     node = node == NONE ? tree_heaviest_child(self->tree, TREE_ROOT) : node;
     view->list.count = node != NONE;
     if (node == NONE)
         return;
-    set_cursor(self, app_query(app)->depth ? ancestor_at(self, node, app_query(app)->depth) : node,
-               app->spot.anchor == NONE ? 0 : app->spot.anchor);
+    self->cursor = depth ? ancestor_at(self, node, depth) : node;
+    fit(view, view->app->width, view->app->height * 2 / 3);
 }
 
 static void close_flame(View *view)
@@ -88,35 +109,48 @@ static void close_flame(View *view)
 
 static Style box_style(const Flame *self, const Node *node)
 {
-    const Result *result = self->tree->result;
-    if (result->profile->baseline_path)
-        return cost_change_is_noise(&node->total) ? STYLE_FLAME_KERNEL
-               : cost_change(&node->total) > 0    ? STYLE_FLAME_WORSE
-                                                  : STYLE_FLAME_BETTER;
-    if (key_is_marker(node->key) || dso_is_kernel(frame_dso(result->profile, result->entries[node->key].frame)))
-        return STYLE_FLAME_KERNEL;
-    return node->is_inlined ? STYLE_FLAME_INLINE : STYLE_FLAME;
+    static const Style trends[] = {
+        [TREND_NOISE] = STYLE_FLAME_NEUTRAL, [TREND_WORSE] = STYLE_FLAME_WORSE, [TREND_BETTER] = STYLE_FLAME_BETTER};
+    const Result *result = self->view.result;
+    if (cost_trend(result, node->total))
+        return trends[cost_trend(result, node->total)];
+    if (key_is_marker(node->key) || frame_is_made_up(result, result->entries[node->key].frame))
+        return STYLE_FLAME_NEUTRAL;
+    return dso_is_kernel(frame_dso(result->profile, result->entries[node->key].frame)) ? STYLE_FLAME_KERNEL
+           : node->is_inlined                                                          ? STYLE_FLAME_INLINE
+                                                                                       : STYLE_FLAME;
 }
 
 /* A box starts with [ and ends with ], so it shows without colour too. */
 static void draw_box(const Flame *self, const Box *box, Pen pen)
 {
-    const App *app = self->view.app;
+    const Result *result = self->view.result;
     const Node *node = tree_node(self->tree, box->node);
-    const Cost *whole = result_whole(app->result);
+    bool is_full = self->view.app->shows_full_names;
+    Trend trend = cost_trend(result, node->total);
     pen.end = MIN(pen.end, pen.x + (int)lround(box->end));
     pen.x += (int)lround(box->start);
-    AUTO_BUFFER label = {0};
-    if (app->profile->baseline_path && !cost_change_is_noise(&node->total))
-        buffer_add(&label, cost_change(&node->total) > 0 ? "+" : "-");
-    add_frame_marks(node->is_inlined, node->is_inferred, &label);
-    add_key_title(app->result, node->key, app->shows_full_names, &label);
-    if (text_width(buffer_string(&label)) + 8 <= pen_room(&pen))
-        buffer_printf(&label, " %.0f%%", percent_of(node->total.weight, whole->weight));
+    if (!pen_room(&pen))
+        return;
     Style style = box->node == self->cursor ? STYLE_SELECTED : box_style(self, node);
     pen_text(&pen, style, box->node == self->cursor ? ">" : pen_room(&pen) == 1 ? "|" : "[");
     Pen inside = pen;
     inside.end--;
+    pen_text(&inside, style, trend == TREND_WORSE ? "+" : trend == TREND_BETTER ? "-" : "");
+
+    AUTO_BUFFER name = {0};
+    AUTO_BUFFER label = {0};
+    add_frame_marks(node->is_inlined, node->is_inferred, &name);
+    add_key_title(result, node->key, is_full, &name);
+    if (text_width(buffer_string(&name)) > pen_room(&inside)) {
+        name.count = 0;
+        add_frame_marks(node->is_inlined, node->is_inferred, &name);
+        buffer_add(&name, key_name(result, node->key, is_full));
+    }
+    if (pen_room(&inside))
+        name_fit(buffer_string(&name), pen_room(&inside), &label);
+    if (text_width(buffer_string(&name)) + 6 <= pen_room(&inside))
+        buffer_printf(&label, " %.0f%%", cost_share(node->total, result_whole(result), 0));
     pen_text(&inside, style, buffer_string(&label));
     pen_repeat(&inside, style, " ", pen_room(&inside));
     pen.x = MAX(pen.x, inside.end);
@@ -125,40 +159,53 @@ static void draw_box(const Flame *self, const Box *box, Pen pen)
 
 static void draw_details(Flame *self, Pen pen)
 {
-    const App *app = self->view.app;
+    const View *view = &self->view;
     const Node *node = tree_node(self->tree, self->cursor);
     const Cost *whole =
-        app->shows_percent_of_parent ? &tree_node(self->tree, node->parent)->total : result_whole(app->result);
+        view->app->shows_percent_of_parent ? tree_node(self->tree, node->parent)->total : result_whole(view->result);
     AUTO_BUFFER text = {0};
-    if (app->profile->baseline_path)
-        buffer_printf(&text, " %.1f%% ->", percent_of(node->total.baseline, whole->baseline));
-    buffer_printf(&text, " %.1f%%%s  ", percent_of(node->total.weight, whole->weight),
-                  app->profile->baseline_path && cost_change_is_noise(&node->total) ? " (noise)" : "");
-    add_frame_marks(node->is_inlined, node->is_inferred, &text);
-    buffer_printf(&text, "%s  ", key_label(app->result, node->key, app->shows_full_names));
-    add_node_where(self->tree, self->cursor, &text);
-    buffer_printf(&text, "  (%s on top%s)", self->tree->direction == TOWARDS_CALLEES ? "roots" : "leaves",
+    AUTO_BUFFER name = {0};
+    AUTO_BUFFER rest = {0};
+    buffer_add(&text, " ");
+    add_shares(view->result, node->total, whole, 1, &text);
+    buffer_add(&text, cost_trend(view->result, node->total) == TREND_NOISE ? " (noise)  " : "  ");
+    add_frame_marks(node->is_inlined, node->is_inferred, &name);
+    buffer_add(&name, key_name(view->result, node->key, view->app->shows_full_names));
+    buffer_add(&rest, "  ");
+    add_node_where(self->tree, self->cursor, &rest);
+    buffer_printf(&rest, "  (%s on top%s)", self->tree->direction == TOWARDS_CALLEES ? "roots" : "leaves",
                   self->zoom == TREE_ROOT ? "" : ", zoomed");
+    name_fit(buffer_string(&name),
+             MAX(pen_room(&pen) - (int)text.count - text_width(buffer_string(&rest)), pen_room(&pen) / 3 + 1), &text);
+    buffer_add(&text, buffer_string(&rest));
     draw_title(&pen, buffer_string(&text));
 }
 
 static void draw(View *view, Canvas *canvas, Area area)
 {
     Flame *self = (Flame *)view;
-    self->width = MAX(area.width, 1);
-    set_cursor(self, self->cursor, view->app->spot.anchor);
-    lay_out(self);
     draw_details(self, pen_at(canvas, area, 0));
     Area levels = {area.x, area.y + 1, area.width, area.height - 1};
-    int first = MAX((int)tree_node(self->tree, self->cursor)->depth - levels.height * 3 / 4, 1);
     vec_foreach (box, &self->boxes)
         if (box->node != TREE_ROOT)
-            draw_box(self, box, pen_at(canvas, levels, (int)tree_node(self->tree, box->node)->depth - first));
+            draw_box(self, box,
+                     pen_at(canvas, levels,
+                            (int)tree_node(self->tree, box->node)->depth - first_level(self, levels.height)));
+}
+
+static bool go_to(Flame *self, NodeId node, uint32_t zoom_depth)
+{
+    Selection selection = selection_of_node(self->tree, node);
+    if (result_is_cancelled(self->view.result))
+        return false;
+    set_cursor(self, node, zoom_depth);
+    view_select(&self->view, selection);
+    return true;
 }
 
 static void moved(View *view)
 {
-    app_select(view->app, selection_of_node(((Flame *)view)->tree, ((Flame *)view)->cursor));
+    view_select(view, selection_of_node(((Flame *)view)->tree, ((Flame *)view)->cursor));
 }
 
 static Occurrences steps(View *view)
@@ -176,6 +223,7 @@ static NodeId beside(Flame *self, bool rightwards)
     uint32_t depth = node->depth;
     bool has_sibling = sibling - parent->first_child < parent->child_count &&
                        node_is_shown(self->tree, tree_node(self->tree, sibling), 0);
+    self->last_level = depth;
     lay_out(self);
     size_t at = 0;
     while (at < self->boxes.count && self->boxes.items[at].node != self->cursor)
@@ -201,7 +249,7 @@ static bool act(View *view, Action action)
     if (!view->list.count)
         return false;
     NodeId node = self->cursor;
-    uint32_t depth = tree_node(self->tree, node)->depth, zoom = view->app->spot.anchor;
+    uint32_t depth = tree_node(self->tree, node)->depth, zoom = self->state.zoom_depth;
     if (action == ACTION_UP || action == ACTION_PAGE_UP || action == ACTION_FIRST)
         node = ancestor_at(self, node,
                            depth - MIN(depth - 1, action == ACTION_UP        ? 1
@@ -215,26 +263,30 @@ static bool act(View *view, Action action)
         zoom = action == ACTION_CLOSE_ALL || zoom == depth ? 0 : depth;
     else
         return false;
-    if (zoom != view->app->spot.anchor)
-        app_remember_spot(view->app);
-    set_cursor(self, node, zoom);
-    moved(view);
+    Bookmark left = bookmark_of(view);
+    bool zooms = zoom != self->state.zoom_depth;
+    if (go_to(self, node, zoom) && zooms)
+        app_remember(view->app, left);
     return true;
 }
 
-static bool find(View *view, Pattern *pattern, bool forward)
+static bool find(View *view, const Search *search)
 {
     Flame *self = (Flame *)view;
-    AUTO_FREE bool *matches = keys_matching(view->app->result, pattern);
-    NodeId node = tree_search(self->tree, self->cursor, matches, forward);
-    if (node != NONE)
-        set_cursor(self, node, 0);
-    return node != NONE;
+    NodeId node = view->list.count ? node_search(self->tree, self->cursor, search) : NONE;
+    return node != NONE && go_to(self, node, 0);
+}
+
+static uint32_t subject(const View *view)
+{
+    return view->selection.frame;
 }
 
 const ViewType flame_view = {
+    .name = "flame",
     .key = ACTION_VIEW_FLAME,
-    .size = sizeof(Flame),
+    VIEW_WITH_STATE(Flame),
+    .starts_at_roots = true,
     .panes = PANES_SOURCE,
     .hints = {{ACTION_ENTER, "zoom"},
               {ACTION_CLOSE_ALL, "zoom out"},
@@ -245,6 +297,8 @@ const ViewType flame_view = {
     .open = open_flame,
     .close = close_flame,
     .draw = draw,
+    .fit = fit,
+    .subject = subject,
     .act = act,
     .moved = moved,
     .steps = steps,

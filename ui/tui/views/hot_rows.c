@@ -1,7 +1,5 @@
 #include "ui/tui/views/hot_rows.h"
 
-#include "ui/tui/app.h"
-
 static bool ranks_before(const View *view, RowHeat *heat, size_t a, size_t b)
 {
     return heat(view, a) != heat(view, b) ? heat(view, a) > heat(view, b) : a < b;
@@ -13,7 +11,7 @@ bool hot_rows_act(View *view, Action action, RowHeat *heat)
         return false;
     bool forward = action == ACTION_NEXT_HOT;
     size_t next = SIZE_MAX, end = SIZE_MAX, cursor = view->list.cursor;
-    for (size_t row = 0; row < view->list.count; row++) {
+    for (size_t row = 0; row < view->list.count && !result_is_cancelled(view->result); row++) {
         if (!heat(view, row))
             continue;
         if (end == SIZE_MAX || ranks_before(view, heat, row, end) == forward)
@@ -24,6 +22,6 @@ bool hot_rows_act(View *view, Action action, RowHeat *heat)
     }
     if (end != SIZE_MAX)
         list_jump(&view->list, next == SIZE_MAX ? end : next);
-    app_cursor_moved(view->app);
+    view_cursor_moved(view);
     return true;
 }

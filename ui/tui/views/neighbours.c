@@ -1,11 +1,9 @@
-/* One function between its direct callers and callees. The spot's anchor is a frame of the one in the middle. */
+/* One function between its direct callers and callees. */
 #include "ui/text/outline.h"
 #include "ui/text/words.h"
-#include "ui/tui/app.h"
+#include "ui/tui/rows.h"
 
 enum { CALLERS, MIDDLE, CALLEES, PARTS };
-
-static const ColumnStyle diff_columns = {.is_narrow = true, .decimals = 1};
 
 typedef struct {
     int part;
@@ -14,6 +12,10 @@ typedef struct {
 
 typedef struct {
     View view;
+    struct {
+        bool has_middle;
+        uint32_t middle; /* a frame of the function in the middle */
+    } state;
     Key key;
     Tree *trees[PARTS];
     VEC(Row) rows;
@@ -24,7 +26,8 @@ static Key heaviest_key(const Result *result)
     Key best = NONE;
     for (Key key = 0; key < result->key_count; key++)
         if (result->entries[key].frame != NONE &&
-            (best == NONE || cost_size(&result->entries[key].self) > cost_size(&result->entries[best].self)))
+            (best == NONE ||
+             cost_size(&result->series, key_self(result, key)) > cost_size(&result->series, key_self(result, best))))
             best = key;
     return best;
 }
@@ -47,18 +50,21 @@ static void add_part(Neighbours *self, int part, Key selected)
 static void open_neighbours(View *view)
 {
     Neighbours *self = (Neighbours *)view;
-    App *app = view->app;
-    Key selected = result_key_for(app->result, app->spot.selection.frame);
-    self->key = result_key_for(app->result, app->spot.anchor);
-    if (self->key == NONE)
-        self->key = selected = selected != NONE ? selected : heaviest_key(app->result);
-    if (self->key == NONE)
+    Selection wanted = selection_nearest(&view->selection, view->result);
+    Key selected = result_key_for(view->result, wanted.frame);
+    self->key = self->state.has_middle ? result_key_for(view->result, self->state.middle) : NONE;
+    if (self->key == NONE) {
+        self->key = selected = selected != NONE ? selected : heaviest_key(view->result);
+        if (self->key == NONE)
+            return;
+        self->state.has_middle = true;
+        self->state.middle = view->result->entries[self->key].frame;
+    }
+    self->trees[CALLERS] = tree_of_neighbours(view->result, self->key, TOWARDS_CALLERS);
+    self->trees[MIDDLE] = tree_of_key(view->result, self->key, TOWARDS_CALLERS);
+    self->trees[CALLEES] = tree_of_neighbours(view->result, self->key, TOWARDS_CALLEES);
+    if (!self->trees[CALLERS] || !self->trees[MIDDLE] || !self->trees[CALLEES])
         return;
-    if (result_key_for(app->result, app->spot.anchor) == NONE)
-        app->spot.anchor = app->result->entries[self->key].frame;
-    self->trees[CALLERS] = tree_of_neighbours(app->result, self->key, TOWARDS_CALLERS);
-    self->trees[MIDDLE] = tree_of_key(app->result, self->key, TOWARDS_CALLERS);
-    self->trees[CALLEES] = tree_of_neighbours(app->result, self->key, TOWARDS_CALLEES);
     for (int part = CALLERS; part < PARTS; part++)
         add_part(self, part, selected);
     view->list.count = self->rows.count;
@@ -73,16 +79,17 @@ static void close_neighbours(View *view)
     vec_free(&self->rows);
 }
 
+static Columns columns_of(const View *view)
+{
+    return columns_of_tree(view->result, view->result->series.is_diff, 1);
+}
+
 static void draw_heading(View *view, Pen *pen)
 {
     Pen names = *pen;
     names.end -= where_column_width(pen->end - 1);
-    AUTO_BUFFER headings = {0};
-    if (view->app->profile->baseline_path)
-        add_diff_headings(diff_columns, &headings);
-    else
-        draw_self_and_total_headings(&names, view->app->result);
-    pen_text(&names, STYLE_HEADING, buffer_string(&headings));
+    Columns columns = columns_of(view);
+    draw_column_headings(&names, &columns);
     draw_title(&names, "Callers and callees");
     pen->x = names.end;
     draw_title(pen, "Where");
@@ -96,30 +103,28 @@ static void draw_row(View *view, size_t index, Pen *pen)
     Row row = self->rows.items[index];
     Tree *tree = self->trees[row.part];
     const Node *node = tree_node(tree, row.node);
-    const Entry *middle = &app->result->entries[self->key];
-    if (app->profile->baseline_path) {
-        AUTO_BUFFER numbers = {0};
-        add_diff_columns(&node->total, app->shows_percent_of_parent ? &middle->total : result_whole(app->result),
-                         diff_columns, &numbers);
+    const Columns columns = columns_of(view);
+    const RowCosts costs = {{row.part == CALLERS ? NULL : node->self, node->total, node->total},
+                            app->shows_percent_of_parent ? key_total(view->result, self->key)
+                                                         : result_whole(view->result)};
+    AUTO_BUFFER numbers = {0};
+    add_cells(&columns, &costs, &numbers);
+    if (view->result->series.is_diff)
         pen_text(pen, STYLE_TEXT, buffer_string(&numbers));
-    } else if (app->shows_percent_of_parent) {
-        draw_share(pen, row.part == CALLERS ? NULL : &node->self, &middle->total);
-        draw_share(pen, &node->total, &middle->total);
-    } else {
-        draw_self_and_total(pen, app->result, row.part == CALLERS ? NULL : &node->self, &node->total);
-    }
+    else
+        draw_cells(pen, &columns, &costs);
     AUTO_BUFFER name = {0};
     AUTO_BUFFER where = {0};
     add_frame_marks(node->is_inlined, node->is_inferred, &name);
-    buffer_add(&name, key_label(app->result, node->key, app->shows_full_names));
+    buffer_add(&name, key_name(view->result, node->key, app->shows_full_names));
     Style style = row.part == MIDDLE
                       ? STYLE_HEADER
-                      : frame_style(app->profile, app->result->entries[node->key].frame, node->is_inlined);
+                      : frame_style(view->profile, view->result->entries[node->key].frame, node->is_inlined);
     add_node_where(tree, row.node, &where);
     int width = app->shows_full_names ? 0 : where_column_width(pen->end - 1);
     pen_text(pen, STYLE_TEXT, roles[row.part]);
     pen->skip = view->list.shift;
-    pen_field(pen, view_row_style(view, index, style), buffer_string(&name), pen_room(pen) - width - 1);
+    draw_name(view, pen, view_row_style(view, index, style), buffer_string(&name), false, pen_room(pen) - width - 1);
     pen_text(pen, STYLE_TEXT, " ");
     pen_field(pen, STYLE_WHERE, buffer_string(&where), width);
 }
@@ -128,12 +133,11 @@ static void moved(View *view)
 {
     Neighbours *self = (Neighbours *)view;
     Row row = self->rows.items[view->list.cursor];
-    App *app = view->app;
-    Selection before = app->spot.selection;
-    app_select(app, selection_of_step(app->result, tree_witness(self->trees[row.part], row.node)));
+    Selection before = view->selection;
+    view_select(view, selection_of_step(view->result, tree_witness(self->trees[row.part], row.node)));
     /* Just looking keeps the place in the tree. */
-    if (result_key_for(app->result, before.frame) == tree_node(self->trees[row.part], row.node)->key)
-        app->spot.selection = before;
+    if (result_key_for(view->result, before.frame) == tree_node(self->trees[row.part], row.node)->key)
+        view->selection = before;
 }
 
 static Occurrences steps(View *view)
@@ -148,16 +152,22 @@ static bool act(View *view, Action action)
     App *app = view->app;
     bool walks = action == ACTION_ENTER || action == ACTION_RIGHT;
     if (walks && view->list.count && ((Neighbours *)view)->rows.items[view->list.cursor].part != MIDDLE)
-        app_go(app, (Spot){view->type, app->spot.selection, NONE});
+        app_go(app, (Bookmark){view->type, .selection = view->selection});
     else if (action == ACTION_LEFT && app->history.count && vec_last(&app->history).type == view->type)
         app_go_back(app);
     return walks || action == ACTION_LEFT;
 }
 
+static uint32_t subject(const View *view)
+{
+    return view->list.count ? ((const Neighbours *)view)->state.middle : NONE;
+}
+
 const ViewType neighbours_view = {
+    .name = "neighbours",
     .key = ACTION_VIEW_NEIGHBOURS,
-    .size = sizeof(Neighbours),
-    .panes = PANES_SOURCE,
+    VIEW_WITH_STATE(Neighbours),
+    .panes = PANES_SOURCE_AND_PATH,
     .hints = {{ACTION_ENTER, "go there"},
               {ACTION_BACK, "back"},
               {ACTION_VIEW_SOURCE, "source"},
@@ -170,4 +180,5 @@ const ViewType neighbours_view = {
     .act = act,
     .moved = moved,
     .steps = steps,
+    .subject = subject,
 };

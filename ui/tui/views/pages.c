@@ -1,7 +1,7 @@
 /* Two pages of text that scroll: the help, and the recording with its health. */
 #include "base/text.h"
 #include "ui/text/doctor.h"
-#include "ui/tui/app.h"
+#include "ui/tui/rows.h"
 
 typedef struct {
     View view;
@@ -61,7 +61,7 @@ static void open_help(View *view)
     }
     buffer_add(&self->text, "\nMarks\n"
                             "  ~            an inline frame; after a change in a diff, it may be noise\n"
-                            "  !            a stack that could not be unwound further\n"
+                            "  !            a truncated stack: its callers are missing\n"
                             "  ?            a frame that --stitch inferred\n"
                             "  Self*        includes the cost of hidden frames\n"
                             "  Tot>=        counts only the frames that max-stack keeps\n");
@@ -71,7 +71,7 @@ static void open_help(View *view)
 static void open_info(View *view)
 {
     Page *self = (Page *)view;
-    doctor_describe(view->app->result, &self->text);
+    doctor_describe(view->result, &self->text);
     vec_foreach (mistake, &view->app->config->mistakes)
         buffer_printf(&self->text, "%s  %s\n", mistake == view->app->config->mistakes.items ? "\nConfiguration\n" : "",
                       *mistake);
@@ -90,7 +90,7 @@ static void draw_heading(View *view, Pen *pen)
     wrap((Page *)view, pen_room(pen));
     list_fit(list, list->height);
     AUTO_FREE char *title =
-        xprintf("%s, lines %zu-%zu of %zu", view->type == &help_view ? "Keys" : "Recording and stack health",
+        xprintf("%s, lines %zu-%zu of %zu", view->type->key == ACTION_HELP ? "Keys" : "Recording and stack health",
                 list->top + 1, MIN(list->top + (size_t)MAX(list->height, 0), list->count), list->count);
     draw_title(pen, title);
 }
@@ -111,9 +111,11 @@ static bool act(View *view, Action action)
 }
 
 const ViewType help_view = {
+    .name = "help",
     .key = ACTION_HELP,
     .size = sizeof(Page),
     .is_aside = true,
+    .is_page = true,
     .outlasts_filters = true,
     .hints = {{ACTION_PAGE_DOWN, "more"}, {ACTION_FIND, "find"}},
     .open = open_help,
@@ -124,9 +126,11 @@ const ViewType help_view = {
 };
 
 const ViewType info_view = {
+    .name = "info",
     .key = ACTION_VIEW_INFO,
     .size = sizeof(Page),
     .is_aside = true,
+    .is_page = true,
     .outlasts_filters = true,
     .hints = {{ACTION_PAGE_DOWN, "more"}, {ACTION_FIND, "find"}, {ACTION_SAVE, "save"}},
     .open = open_info,

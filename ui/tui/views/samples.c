@@ -1,8 +1,8 @@
-/* Every sample that passes, over its whole stack. The spot's anchor is a sample. */
+/* Every sample that passes, over its whole stack. */
 #include "model/query/tree_search.h"
 #include "ui/text/script.h"
 #include "ui/text/words.h"
-#include "ui/tui/app.h"
+#include "ui/tui/rows.h"
 
 #include <inttypes.h>
 
@@ -10,27 +10,28 @@ enum { THREAD_WIDTH = 22, NARROW = 60 };
 
 typedef struct {
     View view;
+    struct {
+        bool has_sample;
+        uint32_t sample; /* under the cursor */
+    } state;
     IndexVec samples;
-} Samples;
+} SamplesView;
 
-static const Sample *sample_at(const Samples *self, size_t row)
+static const Sample *sample_at(const SamplesView *self, size_t row)
 {
-    return &self->view.app->profile->samples.items[self->samples.items[row]];
+    return &profile_samples(self->view.profile)->items[self->samples.items[row]];
 }
 
 static void open_samples(View *view)
 {
-    Samples *self = (Samples *)view;
-    const App *app = view->app;
+    SamplesView *self = (SamplesView *)view;
     size_t start = SIZE_MAX;
-    for (uint32_t i = 0; i < app->profile->samples.count && !is_interrupted(&app->profile->interruption, i); i++) {
-        const Sample *sample = &app->profile->samples.items[i];
-        if (!result_path_of(app->result, sample))
-            continue;
+    foreach_passing_sample (sample, path, view->result) {
+        uint32_t index = (uint32_t)(sample - profile_samples(view->profile)->items);
         if (start == SIZE_MAX &&
-            (app->spot.anchor == NONE ? sample->stack == app->spot.selection.stack : i >= app->spot.anchor))
+            (self->state.has_sample ? index >= self->state.sample : sample->stack == view->selection.stack))
             start = self->samples.count;
-        vec_push(&self->samples, i);
+        vec_push(&self->samples, index);
     }
     view->list.count = self->samples.count;
     list_jump(&view->list, start == SIZE_MAX ? 0 : start);
@@ -38,7 +39,7 @@ static void open_samples(View *view)
 
 static void close_samples(View *view)
 {
-    vec_free(&((Samples *)view)->samples);
+    vec_free(&((SamplesView *)view)->samples);
 }
 
 static void draw_heading(View *view, Pen *pen)
@@ -53,69 +54,72 @@ static void draw_heading(View *view, Pen *pen)
 static void draw_row(View *view, size_t row, Pen *pen)
 {
     const App *app = view->app;
-    const Sample *sample = sample_at((Samples *)view, row);
-    const Thread *thread = &app->profile->threads.items[sample->thread];
-    const Path *path = result_path_of(app->result, sample);
-    uint32_t leaf = path_frame(app->result, path, 0);
+    const Sample *sample = sample_at((SamplesView *)view, row);
+    const Thread *thread = &view->profile->threads.items[sample->thread];
+    const Path *path = &view->result->paths.items[result_path_of(view->result, sample)];
+    uint32_t leaf = path_frame(view->result, path, 0);
     AUTO_BUFFER text = {0};
     pen_printf(
         pen, STYLE_TEXT, "%10.6f ",
-        (double)(CLAMP(sample->time, app->profile->start_time, app->profile->end_time) - app->profile->start_time) /
+        (double)(CLAMP(sample->time, view->profile->start_time, view->profile->end_time) - view->profile->start_time) /
             1e9);
     if (pen->end >= NARROW) {
         pen_printf(pen, STYLE_TEXT, sample->cpu == NO_CPU ? "    " : "%3d ", sample->cpu);
         pen_printf(pen, STYLE_TEXT, "%9" PRIu64 " ", sample->period);
         add_thread_name(thread, &text);
-        buffer_printf(&text, " %" PRId32 "%s", thread->tid, thread->is_baseline ? " old" : "");
+        buffer_printf(&text, " %" PRId32 "%s", thread->tid, thread_is_baseline(view->profile, thread) ? " old" : "");
         pen_field(pen, STYLE_TEXT, buffer_string(&text), THREAD_WIDTH);
         pen_text(pen, STYLE_TEXT, " ");
     }
     text.count = 0;
-    add_frame_marks(frame_is_guest(app->profile, leaf), false, &text);
-    buffer_printf(&text, "%s%s", frame_name(app->result, leaf, app->shows_full_names),
-                  stack_end_is_truncated(path->end) ? " !" : "");
+    add_frame_marks(frame_shows_as_inlined(view->profile, leaf), false, &text);
+    buffer_add(&text, frame_name(view->result, leaf, app->shows_full_names));
     pen->skip = view->list.shift;
-    pen_field(pen, view_row_style(view, row, frame_style(app->profile, leaf, frame_is_guest(app->profile, leaf))),
-              buffer_string(&text), pen_room(pen));
+    draw_name(view, pen,
+              view_row_style(view, row, frame_style(view->profile, leaf, frame_shows_as_inlined(view->profile, leaf))),
+              buffer_string(&text), stack_end_is_truncated(path->end), pen_room(pen));
 }
 
 static void moved(View *view)
 {
-    Samples *self = (Samples *)view;
-    App *app = view->app;
+    SamplesView *self = (SamplesView *)view;
     const Sample *sample = sample_at(self, view->list.cursor);
     bool is_selected =
-        sample->stack == app->spot.selection.stack && result_key_for(app->result, app->spot.selection.frame) != NONE;
-    app_select(app, is_selected
-                        ? app->spot.selection
-                        : selection_of_step(app->result, (Occurrence){app->result->path_of_stack[sample->stack], 0}));
-    app->spot.anchor = self->samples.items[view->list.cursor];
-    app->pointed.tid = app->profile->threads.items[sample->thread].tid;
+        sample->stack == view->selection.stack && result_key_for(view->result, view->selection.frame) != NONE;
+    Selection leaf = selection_of_step(view->result, (Occurrence){result_path_of(view->result, sample), 0});
+    view->selection.root = leaf.root;
+    view_select(view, is_selected ? view->selection : leaf);
+    self->state.has_sample = true;
+    self->state.sample = self->samples.items[view->list.cursor];
+    view->pointed.thread = sample->thread;
 }
 
-static bool find(View *view, Pattern *pattern, bool forward)
+static bool find(View *view, const Search *search)
 {
-    const Result *result = view->app->result;
-    AUTO_FREE bool *matches = keys_matching(result, pattern);
+    const Result *result = view->result;
+    AUTO_FREE bool *matches = keys_matching(result, search->pattern);
+    AUTO_FREE bool *was_searched = xcalloc(result->paths.count, sizeof(bool));
     List *list = &view->list;
-    for (size_t tried = 1; tried <= list->count; tried++) {
-        size_t row = (list->cursor + (forward ? tried : list->count - tried)) % list->count;
-        const Path *path = result_path_of(result, sample_at((Samples *)view, row));
-        for (uint32_t step = 0; step < path->length; step++) {
-            if (matches[path_key(result, path, step)]) {
+    for (size_t tried = 1; tried <= list->count && !result_is_cancelled(result); tried++) {
+        size_t row = (list->cursor + (search->forward ? tried : list->count - tried)) % list->count;
+        uint32_t path = result_path_of(result, sample_at((SamplesView *)view, row));
+        for (uint32_t step = 0; !was_searched[path] && step < result->paths.items[path].length; step++) {
+            if (matches[path_key(result, &result->paths.items[path], step)]) {
                 list_jump(list, row);
-                app_select(view->app,
-                           selection_of_step(result, (Occurrence){(uint32_t)(path - result->paths.items), step}));
+                view_select(view, selection_of_step(result, (Occurrence){path, step}));
+                moved(view);
                 return true;
             }
         }
+        was_searched[path] = true;
     }
     return false;
 }
 
 const ViewType samples_view = {
+    .name = "samples",
     .key = ACTION_VIEW_SAMPLES,
-    .size = sizeof(Samples),
+    VIEW_WITH_STATE(SamplesView),
     .panes = PANES_STACK,
     .hints = {{ACTION_NEXT_PANE, "into the stack"},
               {ACTION_FIND, "find"},

@@ -1,114 +1,153 @@
 /* A source file with cost per line. A line that calls inlined code opens to that code's own lines, which open in turn.
  */
 #include "base/file.h"
-#include "model/code/sources.h"
-#include "model/query/lines.h"
 #include "ui/text/words.h"
-#include "ui/tui/panes.h"
+#include "ui/tui/rows.h"
+#include "ui/tui/source_pane.h"
 #include "ui/tui/views/hot_rows.h"
 
 #include <inttypes.h>
 
 typedef struct {
-    uint32_t source, line;
-    uint32_t depth; /* 0 for the file's own lines */
-    uint32_t group; /* the frames that its cost comes from */
-    LineCost cost;  /* its frame is NONE if it has no cost */
-    bool is_open;
+    uint32_t number; /* of the file's line that it is, or lies below */
+    uint32_t cost;   /* among the costs' lines; NONE if it has none */
+    uint32_t depth;  /* 0 for the file's own lines */
 } Row;
 
 typedef struct {
     View view;
-    uint32_t source, function;
+    struct {
+        bool has_line;
+        SourceLine line; /* of the file, at or above the cursor */
+        uint32_t frame;  /* that it was opened at, or NONE */
+    } state;
+    LineCosts costs;
+    bool *is_open; /* for each of the costs' lines */
     VEC(Row) rows;
-    VEC(IndexVec) groups;
 } SourceView;
 
-/* Without the text, the lines that have cost are still worth listing. */
-static void add_file(SourceView *self, const LineCosts *costs)
+static const LineCost *cost_of(const SourceView *self, const Row *row)
 {
-    Profile *profile = self->view.app->profile;
-    uint32_t line = 1, last = (uint32_t)source_get(profile, self->source)->starts.count;
-    for (size_t i = 0; i <= costs->count; i++) {
-        uint32_t costly = i < costs->count ? frame_at(profile, costs->items[i].frame)->line : UINT32_MAX;
+    return row->cost == NONE ? NULL : &self->costs.lines.items[row->cost];
+}
+
+static SourceLine line_of(const SourceView *self, const Row *row)
+{
+    return row->depth ? frame_line(self->view.profile, cost_of(self, row)->frame)
+                      : (SourceLine){self->state.line.source, row->number};
+}
+
+static const SourceEntry *entry_of(const SourceView *self)
+{
+    return source_get(&self->view.result->analysis->sources, self->state.line.source);
+}
+
+static void add_costly_row(SourceView *self, Row row)
+{
+    VEC(Row) pending = {0};
+    vec_push(&pending, row);
+    while (pending.count) {
+        row = pending.items[--pending.count];
+        vec_push(&self->rows, row);
+        for (uint32_t i = self->is_open[row.cost] ? cost_of(self, &row)->inlined_count : 0; i--;)
+            vec_push(&pending, (Row){row.number, cost_of(self, &row)->first_inlined + i, row.depth + 1});
+    }
+    vec_free(&pending);
+}
+
+/* Without the text, the lines that have cost are still worth listing. */
+static void list_rows(SourceView *self)
+{
+    uint32_t line = 1, last = (uint32_t)entry_of(self)->text.starts.count, count = self->costs.outer_count;
+    self->rows.count = 0;
+    for (uint32_t i = 0; i <= count; i++) {
+        uint32_t costly =
+            i < count ? frame_line(self->view.profile, self->costs.lines.items[i].frame).number : UINT32_MAX;
         for (; line < costly && line <= last; line++)
-            vec_push(&self->rows, (Row){self->source, line, .cost.frame = NONE});
-        if (i < costs->count)
-            vec_push(&self->rows, (Row){self->source, costly, .cost = costs->items[i]});
+            vec_push(&self->rows, (Row){line, NONE, 0});
+        if (i < count)
+            add_costly_row(self, (Row){costly, i, 0});
         line += line == costly;
     }
+    self->view.list.count = self->rows.count;
+}
+
+/* The row of that line of the file, or of the nearest before it. */
+static size_t row_of_line(const SourceView *self, uint32_t number)
+{
+    size_t row = MAX(vec_count_up_to(&self->rows, number, number), 1) - 1;
+    while (row && self->rows.items[row].depth)
+        row--;
+    return row;
 }
 
 static void open_source(View *view)
 {
     SourceView *self = (SourceView *)view;
-    const App *app = view->app;
-    self->source = app->pointed.source;
-    if (self->source == NONE)
+    if (!self->state.has_line) {
+        self->state.has_line = true;
+        self->state.line = view->pointed.line;
+        self->state.frame = view->pointed.frame == NONE || frame_is_made_up(view->result, view->pointed.frame)
+                                ? NONE
+                                : view->pointed.frame;
+    }
+    if (self->state.line.source == NONE)
         return;
-    const Location *location = app->pointed.frame == NONE ? NULL : frame_location(app->profile, app->pointed.frame);
-    self->function =
-        location ? frame_at(app->profile, MIN(app->pointed.frame, location_host_frame(location)))->function : NONE;
-    LineCosts costs = {0};
-    vec_push(&self->groups, {0});
-    frames_in_source(app->profile, self->source, self->groups.items);
-    lines_of_frames(app->result, self->groups.items, false, &costs);
-    add_file(self, &costs);
-    vec_free(&costs);
-    view->list.count = self->rows.count;
-    list_jump(&view->list, MAX(vec_count_up_to(&self->rows, line, app->pointed.line), 1) - 1);
+    lines_of_source(view->result, self->state.line.source, &self->costs);
+    self->is_open = xcalloc(self->costs.lines.count, sizeof(bool));
+    list_rows(self);
+    list_jump(&view->list, row_of_line(self, self->state.line.number));
 }
 
 static void close_source(View *view)
 {
     SourceView *self = (SourceView *)view;
-    vec_foreach (group, &self->groups)
-        vec_free(group);
-    vec_free(&self->groups);
+    line_costs_free(&self->costs);
+    free(self->is_open);
     vec_free(&self->rows);
 }
 
 static void draw_heading(View *view, Pen *pen)
 {
     const SourceView *self = (SourceView *)view;
-    App *app = view->app;
-    if (self->source == NONE) {
-        draw_title(pen, app->pointed.frame == NONE
+    if (self->state.line.source == NONE) {
+        draw_title(pen, self->state.frame == NONE
                             ? "No function is selected."
                             : "No source line is known for this code: it has no debug information.");
         return;
     }
-    const SourceText *text = source_get(app->profile, self->source);
-    const char *doubt = source_doubt(app->profile, self->source),
-               *path = app->profile->sources.items[self->source].path;
-    AUTO_FREE char *title = !source_is_found(text) ? xprintf("! %s not found; see --source-map",
-                                                             text->tried.count ? text->tried.items[0] : path)
-                            : doubt                ? xprintf("! %s: %s", path_base(path), doubt)
-                                                   : xstrdup(path);
-    draw_self_and_total_headings(pen, app->result);
+    const SourceEntry *entry = entry_of(self);
+    AUTO_BUFFER warning = {0};
+    buffer_add(&warning, "! ");
+    if (entry->status != SOURCE_FOUND)
+        add_missing_source(entry, &warning);
+    else if (entry->doubt)
+        buffer_printf(&warning, "%s: %s", path_base(entry->source.path), entry->doubt);
+    draw_self_and_total_headings(pen, view->result);
     pen_text(pen, STYLE_HEADING, " Line   ");
-    if (*title == '!')
-        pen_field(pen, STYLE_WARNING, title, pen_room(pen));
+    if (entry->status != SOURCE_FOUND || entry->doubt)
+        pen_field(pen, STYLE_WARNING, buffer_string(&warning), pen_room(pen));
     else
-        draw_title(pen, title);
+        draw_title(pen, entry->source.path);
 }
 
 static void draw_row(View *view, size_t index, Pen *pen)
 {
-    const Row *row = &((SourceView *)view)->rows.items[index];
-    App *app = view->app;
-    const char *text = row->source == NONE ? NULL : source_text_line(source_get(app->profile, row->source), row->line);
-    draw_self_and_total(pen, app->result, &row->cost.self, &row->cost.total);
+    const SourceView *self = (SourceView *)view;
+    const Row *row = &self->rows.items[index];
+    const LineCost *cost = cost_of(self, row);
+    const char *text = source_line_text(&view->result->analysis->sources, line_of(self, row));
+    draw_self_and_total(pen, view->result, cost ? cost->self : NULL, cost ? cost->total : NULL);
     if (!row->depth)
-        pen_printf(pen, view_row_style(view, index, STYLE_TEXT), "%5" PRIu32, row->line);
+        pen_printf(pen, view_row_style(view, index, STYLE_TEXT), "%5" PRIu32, row->number);
     pen_repeat(pen, STYLE_TEXT, " ", row->depth ? 6 + 2 * (int)row->depth : 1);
-    pen_text(pen, STYLE_TEXT, !row->cost.has_inlined_code ? "  " : row->is_open ? "- " : "+ ");
+    pen_text(pen, STYLE_TEXT, !cost || !cost->inlined_count ? "  " : self->is_open[row->cost] ? "- " : "+ ");
     pen->skip = view->list.shift;
-    if (row->depth || (!text && row->cost.frame != NONE)) {
+    if (cost && (row->depth || !text)) {
         pen_printf(pen, row->depth ? view_row_style(view, index, STYLE_INLINE) : STYLE_TEXT, "%s%s",
-                   row->depth ? "~" : "in ", frame_name(app->result, row->cost.frame, app->shows_full_names));
+                   row->depth ? "~" : "in ", frame_name(view->result, cost->frame, view->app->shows_full_names));
         AUTO_BUFFER where = {0};
-        add_where(app->profile, row->cost.frame, &where);
+        add_where(view->profile, cost->frame, &where);
         pen_printf(pen, STYLE_WHERE, " %s  ", row->depth ? buffer_string(&where) : "");
         text = text ? text + strspn(text, " ") : NULL;
     }
@@ -117,54 +156,33 @@ static void draw_row(View *view, size_t index, Pen *pen)
 
 static void moved(View *view)
 {
-    const Row *row = &((SourceView *)view)->rows.items[view->list.cursor];
-    App *app = view->app;
-    const Frame *pointed = app->pointed.frame == NONE ? NULL : frame_at(app->profile, app->pointed.frame);
-    if (row->cost.frame != NONE && (!pointed || pointed->source != row->source || pointed->line != row->line))
-        app_point_at_frame(app, row->cost.frame);
-    app->pointed.source = row->source;
-    app->pointed.line = row->line;
+    SourceView *self = (SourceView *)view;
+    const Row *row = &self->rows.items[view->list.cursor];
+    SourceLine line = line_of(self, row);
+    if (row->cost != NONE &&
+        (view->pointed.frame == NONE || !source_line_equal(frame_line(view->profile, view->pointed.frame), line)))
+        view->pointed = pointed_at_frame(view->profile, cost_of(self, row)->frame);
+    view->pointed.line = line;
+    self->state.line.number = row->number;
 }
 
-static void close_row(SourceView *self, size_t index)
+static void set_all_below(SourceView *self, uint32_t top, bool is_open)
 {
-    Row *rows = self->rows.items;
-    size_t end = index + 1;
-    while (end < self->rows.count && rows[end].depth > rows[index].depth)
-        end++;
-    memmove(rows + index + 1, rows + end, (self->rows.count - end) * sizeof *rows);
-    self->rows.count -= end - index - 1;
-    rows[index].is_open = false;
-}
-
-static void open_row(SourceView *self, size_t index)
-{
-    const App *app = self->view.app;
-    Row row = self->rows.items[index];
-    if (row.is_open || !row.cost.has_inlined_code)
-        return;
-    IndexVec inner = {0};
-    LineCosts costs = {0};
-    frames_inlined_at(app->profile, &self->groups.items[row.group], row.source, row.line, &inner);
-    lines_of_frames(app->result, &inner, false, &costs);
-    vec_reserve(&self->rows, costs.count);
-    Row *gap = self->rows.items + index + 1;
-    memmove(gap + costs.count, gap, (self->rows.count - index - 1) * sizeof *gap);
-    for (size_t i = 0; i < costs.count; i++) {
-        const Frame *frame = frame_at(app->profile, costs.items[i].frame);
-        gap[i] = (Row){frame->source, frame->line, row.depth + 1, vec_next_index(&self->groups), costs.items[i], false};
+    IndexVec pending = {0};
+    vec_push(&pending, top);
+    while (pending.count) {
+        uint32_t line = pending.items[--pending.count];
+        self->is_open[line] = is_open;
+        for (uint32_t i = 0; i < self->costs.lines.items[line].inlined_count; i++)
+            vec_push(&pending, self->costs.lines.items[line].first_inlined + i);
     }
-    self->rows.count += costs.count;
-    self->rows.items[index].is_open = true;
-    vec_push(&self->groups, inner);
-    vec_free(&costs);
+    vec_free(&pending);
 }
 
-/* Opens the rows from `first` up to `end`, and those that this brings in. */
-static void open_rows(SourceView *self, size_t first, size_t end)
+static uint32_t function_of(const Profile *profile, uint32_t frame)
 {
-    for (size_t after = self->rows.count - end; first < self->rows.count - after; first++)
-        open_row(self, first);
+    return frame == NONE ? NONE
+                         : frame_at(profile, MIN(frame, location_host_frame(frame_location(profile, frame))))->function;
 }
 
 /* In the function at hand a call counts with all that it calls. Elsewhere in the file that would only find wrappers. */
@@ -172,9 +190,13 @@ static uint64_t heat(const View *view, size_t index)
 {
     const SourceView *self = (const SourceView *)view;
     const Row *row = &self->rows.items[index];
-    bool is_at_hand = row->depth || (row->cost.frame != NONE &&
-                                     frame_at(view->app->profile, row->cost.frame)->function == self->function);
-    return cost_size(is_at_hand && !row->is_open ? &row->cost.total : &row->cost.self);
+    const LineCost *cost = cost_of(self, row);
+    if (!cost)
+        return 0;
+    bool is_at_hand =
+        row->depth || function_of(view->profile, cost->frame) == function_of(view->profile, self->state.frame);
+    return cost_size(&view->result->series,
+                     is_at_hand && !(cost->inlined_count && self->is_open[row->cost]) ? cost->total : cost->self);
 }
 
 static bool act(View *view, Action action)
@@ -182,38 +204,41 @@ static bool act(View *view, Action action)
     SourceView *self = (SourceView *)view;
     if (!view->list.count || hot_rows_act(view, action, heat))
         return view->list.count;
-    size_t *cursor = &view->list.cursor;
-    Row row = self->rows.items[*cursor];
-    bool toggles = action == ACTION_ENTER || action == ACTION_OPEN_LEVEL || action == ACTION_EXPAND_INLINES ||
-                   action == ACTION_OPEN_ENTRY;
-    if (row.is_open && (toggles || action == ACTION_LEFT)) {
-        close_row(self, *cursor);
-    } else if (action == ACTION_OPEN_ENTRY || action == ACTION_ENTER) {
-        open_rows(self, *cursor, *cursor + 1);
-    } else if (toggles || action == ACTION_RIGHT) {
-        open_row(self, *cursor);
-    } else if (action == ACTION_LEFT) {
-        while (row.depth && self->rows.items[*cursor].depth >= row.depth)
-            --*cursor;
-    } else if (action == ACTION_OPEN_ALL || action == ACTION_CLOSE_ALL) {
-        while (self->rows.items[*cursor].depth)
-            --*cursor;
-        row = self->rows.items[*cursor];
-        for (size_t i = 0; i < self->rows.count; i++) {
-            *cursor = !self->rows.items[i].depth && self->rows.items[i].line == row.line ? i : *cursor;
-            (action == ACTION_OPEN_ALL ? open_row : close_row)(self, i);
-        }
-    } else {
+    List *list = &view->list;
+    const Row row = self->rows.items[list->cursor];
+    bool can_open = row.cost != NONE && cost_of(self, &row)->inlined_count,
+         is_open = can_open && self->is_open[row.cost];
+    bool opens_all = action == ACTION_ENTER || action == ACTION_OPEN_ENTRY;
+    bool toggles = opens_all || action == ACTION_OPEN_LEVEL || action == ACTION_EXPAND_INLINES;
+    size_t line = list->cursor - MIN(list->top, list->cursor);
+    if (action == ACTION_OPEN_ALL || action == ACTION_CLOSE_ALL) {
+        memset(self->is_open, action == ACTION_OPEN_ALL, self->costs.lines.count);
+        list_rows(self);
+        list->cursor = row_of_line(self, row.number);
+        list->top = list->cursor - MIN(list->cursor, line);
+    } else if (action == ACTION_LEFT && !is_open) {
+        while (row.depth && self->rows.items[list->cursor].depth >= row.depth)
+            list->cursor--;
+    } else if (!toggles && action != ACTION_LEFT && action != ACTION_RIGHT) {
         return false;
+    } else if (can_open && !(is_open && action == ACTION_RIGHT)) {
+        set_all_below(self, row.cost, opens_all && !is_open);
+        self->is_open[row.cost] = !is_open;
+        list_rows(self);
     }
-    view->list.count = self->rows.count;
     moved(view);
     return true;
 }
 
+static uint32_t subject(const View *view)
+{
+    return ((const SourceView *)view)->state.frame;
+}
+
 const ViewType source_view = {
+    .name = "source",
     .key = ACTION_VIEW_SOURCE,
-    .size = sizeof(SourceView),
+    VIEW_WITH_STATE(SourceView),
     .is_aside = true,
     .outlasts_filters = true,
     .hints = {{ACTION_ENTER, "inlined code"},
@@ -227,4 +252,5 @@ const ViewType source_view = {
     .draw_row = draw_row,
     .act = act,
     .moved = moved,
+    .subject = subject,
 };

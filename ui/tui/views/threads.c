@@ -1,185 +1,286 @@
-/* Processes and threads with their activity over time, for choosing both. The spot's anchor is the cursor's row. */
+/* Processes and threads with their activity over time, for choosing both. */
 #include "base/text.h"
-#include "model/query/activity.h"
-#include "ui/tui/app.h"
+#include "model/query/tasks.h"
+#include "model/query/timeline.h"
+#include "ui/tui/rows.h"
 
 #include <inttypes.h>
 
-/* The App's time cursor and mark are in these parts of the recording, so that they outlast a resize. */
-enum { TIME_STEPS = 1 << 16, LABEL_WIDTH = 33, NARROW_LABEL_WIDTH = 22, NARROW = 60 };
+/* The cursor and mark in time count these parts of the recording from 1, so that they outlast a resize. */
+enum { TIME_STEPS = 1 << 16, LABEL_WIDTH = 36, NARROW_LABEL_WIDTH = 24, NARROW = 60, DEEPEST_INDENT = 8 };
+
+typedef struct {
+    uint64_t task;                   /* under the cursor; 0 at first */
+    uint32_t time_cursor, time_mark; /* 0 if there is none */
+    TaskOrder order;
+} ThreadsState;
 
 typedef struct {
     View view;
-    Result *unchosen; /* without the filters that this view sets */
-    TaskRows tasks;
+    ThreadsState state;
+    Result *unchosen; /* without the filters that this view sets; it may be the view's own */
+    Tasks tasks;
+    bool *is_chosen; /* for each task: a thread that the filters name, or a row with one below it */
+    IndexVec rows;   /* the tasks that are in sight */
     size_t slice_count;
     int label_width;
-    uint64_t peak;
-} Threads;
+} ThreadsView;
 
-static void slice_for_width(Threads *self, int width)
+static const TaskRow *task_at(const ThreadsView *self, size_t row)
 {
-    self->label_width = width < NARROW ? NARROW_LABEL_WIDTH : LABEL_WIDTH;
-    size_t count = (size_t)MAX(width - self->label_width, 1);
-    if (count == self->slice_count)
-        return;
-    tasks_free(&self->tasks);
-    activity_of_tasks(self->unchosen, count, &self->tasks);
-    self->slice_count = count;
-    self->view.list.count = self->tasks.count;
-    self->peak = 1;
-    vec_foreach (task, &self->tasks)
-        for (size_t i = 0; i < count && task->tid != WHOLE_PROCESS; i++)
-            self->peak = MAX(self->peak, task->slices[i]);
+    return &self->tasks.rows.items[self->rows.items[row]];
+}
+
+static uint64_t identity(const ThreadsView *self, const TaskRow *task)
+{
+    uint64_t who = task->kind == TASK_POOL
+                       ? hash_bytes(task->name, strlen(task->name)) + (uint32_t)self->tasks.rows.items[task->parent].pid
+                       : (uint64_t)(uint32_t)task->pid << 32 | (uint32_t)task->tid;
+    return hash_mix(hash_mix(who) + task->kind + 4ULL * task->run) | 1;
+}
+
+/* Pools start closed, and processes open. */
+static bool is_open(const ThreadsView *self, const TaskRow *task)
+{
+    const Folds *folds = &self->view.app->folds;
+    uint32_t mark =
+        MAX(folds_latest(folds, identity(self, task), FOLD_CHILDREN), folds_latest(folds, 0, FOLD_ALL_THREADS));
+    return task->kind == TASK_ALL || (mark ? folds->marks.items[mark - 1].is_open : task->kind != TASK_POOL);
+}
+
+/* The cursor goes to its task, or to the row that holds it. At first it is on the row after all threads. */
+static void list_rows(ThreadsView *self)
+{
+    List *list = &self->view.list;
+    const TaskRow *tasks = self->tasks.rows.items;
+    uint32_t wanted = 1;
+    for (uint32_t task = 0; task < self->tasks.rows.count; task++)
+        wanted = identity(self, &tasks[task]) == self->state.task ? task : wanted;
+    self->rows.count = 0;
+    for (uint32_t task = 0; task < self->tasks.rows.count;
+         task = tasks[task].kind == TASK_THREAD || is_open(self, &tasks[task]) ? task + 1 : tasks[task].end) {
+        list->cursor = task <= wanted ? self->rows.count : list->cursor;
+        vec_push(&self->rows, task);
+    }
+    list->count = self->rows.count;
+}
+
+static void fit(View *view, int width, int height)
+{
+    (void)height;
+    ThreadsView *self = (ThreadsView *)view;
+    self->label_width = width - 1 < NARROW ? NARROW_LABEL_WIDTH : LABEL_WIDTH;
+    self->slice_count = (size_t)MAX(width - 1 - self->label_width, 1);
+    if (self->slice_count != self->tasks.slice_count)
+        tasks_cut_slices(self->unchosen, self->slice_count, &self->tasks);
+}
+
+static void find_chosen(ThreadsView *self)
+{
+    const Result *result = self->view.result;
+    const Query *query = &result->query;
+    self->is_chosen = xcalloc(self->tasks.rows.count, sizeof(bool));
+    for (size_t i = 0; (query->tid || query->pid || query->comm) && i < result->profile->threads.count; i++)
+        if (self->tasks.row_of_thread[i] != NONE && result->filter.thread_passes[i])
+            self->is_chosen[self->tasks.row_of_thread[i]] = true;
+    for (size_t task = self->tasks.rows.count; task-- > 1;)
+        self->is_chosen[self->tasks.rows.items[task].parent] |= self->is_chosen[task];
 }
 
 static void open_threads(View *view)
 {
-    Threads *self = (Threads *)view;
-    App *app = view->app;
-    Query query = *app_query(app);
+    ThreadsView *self = (ThreadsView *)view;
+    Query query = view->result->query;
     query.comm = query.pid = query.tid = query.time = NULL;
-    self->unchosen = result_new(app->profile, &query, &(Error){0});
-    slice_for_width(self, app->width - 1);
-    view->list.cursor = app->spot.anchor < view->list.count ? app->spot.anchor : 0;
+    self->unchosen = query_same_result(&query, &view->result->query)
+                         ? view->result
+                         : result_new(view->result->analysis, &query, &(Error){0});
+    if (!self->unchosen || !tasks_find(self->unchosen, self->state.order, &self->tasks))
+        return;
+    find_chosen(self);
+    list_rows(self);
+    fit(view, view->app->width, 0);
 }
 
 static void close_threads(View *view)
 {
-    tasks_free(&((Threads *)view)->tasks);
-    result_free(((Threads *)view)->unchosen);
+    ThreadsView *self = (ThreadsView *)view;
+    tasks_free(&self->tasks);
+    result_free(self->unchosen == view->result ? NULL : self->unchosen);
+    free(self->is_chosen);
+    vec_free(&self->rows);
 }
 
-static size_t slice_at(const Threads *self, uint32_t step)
+static size_t slice_at(const ThreadsView *self, uint32_t step)
 {
-    return step == NONE ? SIZE_MAX : step * self->slice_count / TIME_STEPS;
+    return step ? (step - 1) * self->slice_count / TIME_STEPS : SIZE_MAX;
 }
 
-static bool is_slice_chosen(const Threads *self, size_t slice)
+static bool is_slice_chosen(const ThreadsView *self, size_t slice)
 {
-    const App *app = self->view.app;
-    size_t cursor = slice_at(self, app->time_cursor), mark = slice_at(self, app->time_mark);
-    if (app->time_mark != NONE)
+    const View *view = &self->view;
+    size_t cursor = slice_at(self, self->state.time_cursor), mark = slice_at(self, self->state.time_mark);
+    if (self->state.time_mark)
         return slice >= MIN(cursor, mark) && slice <= MAX(cursor, mark);
-    double middle = slice_start(app->profile, 2 * slice + 1, 2 * self->slice_count);
-    return ranges_hold(&app->result->filter.times, app->profile->start_time + (uint64_t)(middle * 1e9));
+    double middle = slice_start(view->profile, 2 * slice + 1, 2 * self->slice_count);
+    return ranges_hold(&view->result->filter.times, view->profile->start_time + (uint64_t)(middle * 1e9));
 }
 
 /* The axis shows the chosen range as = and the cursor as v. */
 static void draw_heading(View *view, Pen *pen)
 {
-    Threads *self = (Threads *)view;
-    const App *app = view->app;
-    slice_for_width(self, pen_room(pen));
-    size_t cursor = slice_at(self, app->time_cursor);
+    ThreadsView *self = (ThreadsView *)view;
+    size_t cursor = slice_at(self, self->state.time_cursor);
     AUTO_FREE char *title = cursor == SIZE_MAX
-                                ? xstrdup(" Tot%   Thread")
-                                : xprintf(" Tot%%   At %.3fs", slice_start(app->profile, cursor, self->slice_count));
+                                ? xprintf(" Tot%%   Thread%s", self->state.order == TASKS_BY_START ? ", by start" : "")
+                                : xprintf(" Tot%%   At %.3fs", slice_start(view->profile, cursor, self->slice_count));
     Pen label = *pen;
     label.end = MIN(pen->x + self->label_width, pen->end);
     draw_title(&label, title);
     pen->x = label.end;
     AUTO_BUFFER axis = {0};
-    buffer_printf(&axis, "0s%*.2fs", MAX((int)self->slice_count - 3, 0), slice_start(app->profile, 1, 1));
+    buffer_printf(&axis, "0s%*.2fs", MAX((int)self->slice_count - 3, 0), slice_start(view->profile, 1, 1));
     for (size_t i = 0; i < self->slice_count; i++)
         pen_printf(pen, STYLE_HEADING, "%c", i == cursor ? 'v' : is_slice_chosen(self, i) ? '=' : axis.items[i]);
 }
 
-static bool is_chosen(const App *app, const TaskRow *task)
+static char *describe_id(const ThreadsView *self, uint32_t index)
 {
-    const Query *query = app_query(app);
-    bool passes = false;
-    for (size_t i = 0; i < app->profile->threads.count && (query->tid || query->pid || query->comm); i++) {
-        const Thread *thread = &app->profile->threads.items[i];
-        passes |= thread->pid == task->pid && (thread->tid == task->tid || task->tid == WHOLE_PROCESS) &&
-                  app->result->filter.thread_passes[i];
-    }
-    return passes;
+    const TaskRow *task = &self->tasks.rows.items[index];
+    const char *old = self->view.profile->runs.items[task->run].is_baseline ? "old " : "";
+    if (task->kind == TASK_ALL)
+        return xstrdup(" ");
+    return task->kind == TASK_POOL
+               ? xprintf(" %sx%" PRIu32 " ", old, task->end - index - 1)
+               : xprintf(" %s%s%" PRId32 " ", old, task->kind == TASK_PROCESS ? "pid " : "", task->tid);
+}
+
+static void draw_slices(const ThreadsView *self, uint32_t task, Pen *pen)
+{
+    AUTO_FREE uint64_t *slices = xcalloc(self->slice_count, sizeof *slices);
+    if (self->tasks.slice_count == self->slice_count)
+        tasks_add_slices(&self->tasks, task, slices);
+    uint64_t peak = MAX(self->tasks.peak, 1);
+    for (size_t i = 0; i < self->slice_count; i++)
+        peak = MAX(peak, slices[i]);
+    for (size_t i = 0; i < self->slice_count; i++)
+        pen_level(pen, is_slice_chosen(self, i) ? STYLE_BAR : STYLE_TEXT, (double)slices[i] / (double)peak);
 }
 
 static void draw_row(View *view, size_t row, Pen *pen)
 {
-    Threads *self = (Threads *)view;
-    const App *app = view->app;
-    const TaskRow *task = &self->tasks.items[row];
-    const Cost *whole = &self->unchosen->all;
-    bool is_process = task->tid == WHOLE_PROCESS, is_member = !is_process && row && task[-1].pid == task->pid;
+    const ThreadsView *self = (ThreadsView *)view;
+    uint32_t index = self->rows.items[row];
+    const TaskRow *task = task_at(self, row);
+    const Columns columns =
+        columns_of_share(OF_TOTAL, view->profile->runs.items[task->run].is_baseline ? SERIES_OLD : SERIES_NEW, "");
     int end = pen->x + self->label_width;
-    draw_share(pen, &(Cost){.weight = cost_size(&task->cost), .count = 1},
-               &(Cost){.weight = task->is_baseline ? whole->baseline : whole->weight});
-    pen_printf(pen, STYLE_TEXT, "%c %s", is_chosen(app, task) ? '*' : ' ', is_member ? " " : "");
-    AUTO_FREE char *id = xprintf(" %s%s%" PRId32 " ", task->is_baseline ? "old " : "", is_process ? "pid " : "",
-                                 is_process ? task->pid : task->tid);
-    pen_field(pen, view_row_style(view, row, is_process ? STYLE_HEADER : STYLE_TEXT), task->comm ? task->comm : "?",
-              end - pen->x - (int)strlen(id));
+    draw_cells(pen, &columns, &(RowCosts){{NULL, task->cost}, self->unchosen->all});
+    pen_printf(pen, STYLE_TEXT, "%c%*s%c", self->is_chosen[index] && index ? '*' : ' ',
+               (int)CLAMP(task->depth, 1, DEEPEST_INDENT) - 1, "",
+               task->kind == TASK_THREAD || is_open(self, task) ? ' ' : '+');
+    AUTO_FREE char *id = describe_id(self, index);
+    pen_field(pen, view_row_style(view, row, task->kind <= TASK_PROCESS ? STYLE_HEADER : STYLE_TEXT),
+              task->name ? task->name : "?", end - pen->x - (int)strlen(id));
     pen_text(pen, STYLE_TEXT, id);
-    uint64_t peak = self->peak;
-    for (size_t i = 0; i < self->slice_count; i++)
-        peak = MAX(peak, task->slices[i]);
-    for (size_t i = 0; i < self->slice_count; i++)
-        pen_level(pen, is_slice_chosen(self, i) ? STYLE_BAR : STYLE_TEXT, (double)task->slices[i] / (double)peak);
+    draw_slices(self, index, pen);
 }
 
 static void moved(View *view)
 {
-    const TaskRow *task = &((Threads *)view)->tasks.items[view->list.cursor];
-    view->app->spot.anchor = (uint32_t)view->list.cursor;
-    view->app->pointed.tid = task->tid == WHOLE_PROCESS ? task->pid : task->tid;
+    ThreadsView *self = (ThreadsView *)view;
+    uint32_t task = self->rows.items[view->list.cursor];
+    self->state.task = identity(self, task_at(self, view->list.cursor));
+    while (self->tasks.rows.items[task].kind != TASK_THREAD)
+        task++;
+    for (uint32_t thread = 0; thread < view->profile->threads.count; thread++)
+        view->pointed.thread = self->tasks.row_of_thread[thread] == task ? thread : view->pointed.thread;
 }
 
-/* Threads are chosen by id, so those that share a name stay apart. */
-static void toggle_threads(Threads *self, bool alone)
+/* Threads are chosen by id, so those that share a name stay apart. The row of all threads takes the choice away. */
+static void toggle_threads(ThreadsView *self, bool alone)
 {
     App *app = self->view.app;
-    const TaskRow *target = &self->tasks.items[self->view.list.cursor];
-    bool adds = alone || !is_chosen(app, target);
-    AUTO_BUFFER tids = {0};
-    vec_foreach (task, &self->tasks) {
-        bool is_target = task->pid == target->pid && (task->tid == target->tid || target->tid == WHOLE_PROCESS);
-        if (task->tid >= 0 && (is_target ? adds : !alone && is_chosen(app, task)))
-            buffer_printf(&tids, "%s%" PRId32, tids.count ? "," : "", task->tid);
+    uint32_t first = self->rows.items[self->view.list.cursor], end = self->tasks.rows.items[first].end;
+    bool adds = alone || !self->is_chosen[first];
+    WordVec tids = {0};
+    for (uint32_t i = 1; first && i < self->tasks.rows.count; i++) {
+        const TaskRow *task = &self->tasks.rows.items[i];
+        if (task->kind == TASK_THREAD && task->tid >= 0 &&
+            (i >= first && i < end ? adds : !alone && self->is_chosen[i]))
+            vec_push(&tids, (uint64_t)task->tid);
     }
-    Query query = *app_query(app);
+    AUTO_BUFFER list = {0};
+    ranges_spell_numbers(&tids, &list);
+    vec_free(&tids);
+    Query query = self->view.result->query;
     query.comm = query.pid = NULL;
-    query.tid = alone && text_equal(query.tid, buffer_string(&tids)) ? NULL : app_keep(app, buffer_string(&tids));
+    query.tid = alone && text_equal(query.tid, buffer_string(&list)) ? NULL : app_keep(app, buffer_string(&list));
     app_set_query(app, &query);
 }
 
-static void move_in_time(Threads *self, int slices)
+static void move_in_time(ThreadsView *self, int slices)
 {
-    App *app = self->view.app;
-    int64_t slice = app->time_cursor == NONE
-                        ? 0
-                        : CLAMP((int64_t)slice_at(self, app->time_cursor) + slices, 0, (int64_t)self->slice_count - 1);
-    app->time_cursor = (uint32_t)((2 * (size_t)slice + 1) * TIME_STEPS / (2 * self->slice_count));
+    uint32_t *cursor = &self->state.time_cursor;
+    int64_t slice = *cursor ? CLAMP((int64_t)slice_at(self, *cursor) + slices, 0, (int64_t)self->slice_count - 1) : 0;
+    *cursor = (uint32_t)((2 * (size_t)slice + 1) * TIME_STEPS / (2 * self->slice_count)) + 1;
 }
 
-static void mark_time(Threads *self)
+static Bookmark bookmark_with(const ThreadsView *self, ThreadsState state)
 {
-    App *app = self->view.app;
-    move_in_time(self, 0);
-    if (app->time_mark == NONE) {
-        app->time_mark = app->time_cursor;
-        app_say(app, "move to the other end of the range, and mark that too");
+    Bookmark bookmark = bookmark_of(&self->view);
+    bookmark_set_state(&bookmark, &state);
+    return bookmark;
+}
+
+static void mark_time(ThreadsView *self)
+{
+    View *view = &self->view;
+    ThreadsState *state = &self->state;
+    if (!state->time_mark) {
+        move_in_time(self, 0);
+        state->time_mark = state->time_cursor;
+        app_say(view->app, "move to the other end of the range, and mark that too");
         return;
     }
-    size_t first = slice_at(self, MIN(app->time_mark, app->time_cursor)),
-           last = slice_at(self, MAX(app->time_mark, app->time_cursor));
-    int decimals = slice_start(app->profile, 1, self->slice_count) < 0.01 ? 6 : 3;
+    size_t first = slice_at(self, MIN(state->time_mark, state->time_cursor)),
+           last = slice_at(self, MAX(state->time_mark, state->time_cursor));
+    int decimals = slice_start(view->profile, 1, self->slice_count) < 0.01 ? 6 : 3;
     double rounding = decimals == 6 ? 0.5e-6 : 0.5e-3;
     AUTO_FREE char *range = xprintf(
-        "%.*f-%.*f", decimals, slice_start(app->profile, first, self->slice_count), decimals,
-        slice_start(app->profile, last + 1, self->slice_count) + (last + 1 == self->slice_count ? rounding : 0));
-    Query query = *app_query(app);
-    query.time = app_keep(app, range);
-    app->time_mark = NONE;
-    app_set_query(app, &query);
+        "%.*f-%.*f", decimals, slice_start(view->profile, first, self->slice_count), decimals,
+        slice_start(view->profile, last + 1, self->slice_count) + (last + 1 == self->slice_count ? rounding : 0));
+    Query query = view->result->query;
+    query.time = app_keep(view->app, range);
+    app_set_query_at(view->app, &query,
+                     bookmark_with(self, (ThreadsState){state->task, state->time_cursor, 0, state->order}));
+}
+
+static void toggle_order(ThreadsView *self)
+{
+    ThreadsState state = self->state;
+    state.order = state.order == TASKS_BY_COST ? TASKS_BY_START : TASKS_BY_COST;
+    app_show(self->view.app, &self->view.result->query, bookmark_with(self, state));
+}
+
+static void fold(ThreadsView *self, Action action)
+{
+    const TaskRow *task = task_at(self, self->view.list.cursor);
+    if (action == ACTION_OPEN_ALL || action == ACTION_CLOSE_ALL) {
+        folds_mark(&self->view.app->folds, 0, FOLD_ALL_THREADS, action == ACTION_OPEN_ALL);
+    } else {
+        task = task->kind == TASK_THREAD ? &self->tasks.rows.items[task->parent] : task;
+        folds_mark(&self->view.app->folds, identity(self, task), FOLD_CHILDREN, !is_open(self, task));
+    }
+    list_rows(self);
+    moved(&self->view);
 }
 
 static bool act(View *view, Action action)
 {
     enum { STRIDE = 8 };
-    Threads *self = (Threads *)view;
+    ThreadsView *self = (ThreadsView *)view;
+    bool has_rows = view->list.count;
     if (action == ACTION_LEFT || action == ACTION_RIGHT)
         move_in_time(self, action == ACTION_LEFT ? -1 : 1);
     else if (action == ACTION_SCROLL_LEFT || action == ACTION_SCROLL_RIGHT)
@@ -187,28 +288,36 @@ static bool act(View *view, Action action)
     else if (action == ACTION_MARK_TIME)
         mark_time(self);
     else if (action == ACTION_CANCEL)
-        view->app->time_mark = NONE;
-    else if ((action == ACTION_ENTER || action == ACTION_THIS_THREAD) && view->list.count)
+        self->state.time_mark = 0;
+    else if (action == ACTION_SORT)
+        toggle_order(self);
+    else if (has_rows && (action == ACTION_ENTER || action == ACTION_THIS_THREAD))
         toggle_threads(self, action == ACTION_THIS_THREAD);
+    else if (has_rows && action >= ACTION_OPEN_LEVEL && action <= ACTION_CLOSE_ALL)
+        fold(self, action);
     else
         return false;
     return true;
 }
 
 const ViewType threads_view = {
+    .name = "threads",
     .key = ACTION_VIEW_THREADS,
-    .size = sizeof(Threads),
+    VIEW_WITH_STATE(ThreadsView),
     .outlasts_filters = true,
     .hints = {{ACTION_ENTER, "choose"},
-              {ACTION_THIS_THREAD, "only this"},
+              {ACTION_OPEN_LEVEL, "open"},
+              {ACTION_SORT, "sort"},
               {ACTION_RIGHT, "later"},
               {ACTION_MARK_TIME, "mark time"},
+              {ACTION_THIS_THREAD, "only this"},
               {ACTION_TIME, "range"},
               {ACTION_CLEAR_FILTERS, "clear"}},
     .open = open_threads,
     .close = close_threads,
     .draw_heading = draw_heading,
     .draw_row = draw_row,
+    .fit = fit,
     .act = act,
     .moved = moved,
 };

@@ -1,42 +1,123 @@
 /* The main view: every function over its callers, or the roots over their callees. */
-#include "model/query/tree_search.h"
 #include "ui/text/words.h"
-#include "ui/tui/panes.h"
-#include "ui/tui/views/tree_rows.h"
+#include "ui/tui/views/node_search.h"
+#include "ui/tui/views/tree_drawing.h"
 
-enum { INDENT = 2, BAR_WIDTH = 8, NARROW = 46, ROOM_FOR_BARS = 86, ROOM_FOR_SUMS = 70, DIFF_COLUMNS = 44 };
-
-typedef struct {
-    View view;
-    TreeRows rows;
-
-    /* Settled with the heading, for the rows on screen. */
-    ColumnStyle columns;
-    bool has_bars;
-    int where_width, chain_name_width, chain_where_width;
-    uint32_t hidden_indent;
-} TreeView;
-
-static const TreeRow *cursor_row(const TreeView *self)
+static Tree *tree_of(const TreeView *self)
 {
-    return &self->rows.rows.items[self->view.list.cursor];
+    return self->rows.outline.tree;
 }
 
-static void show_node(TreeView *self, NodeId node)
+/* Enough to turn a page either way. */
+static size_t margin_for(int height)
 {
-    tree_rows_rebuild(&self->rows);
-    self->view.list.count = self->rows.rows.count;
-    list_jump(&self->view.list, tree_rows_find(&self->rows, node));
+    enum { USUAL_HEIGHT = 24 };
+    return (size_t)MAX(height, USUAL_HEIGHT) * (height > UINT8_MAX ? 1 : 2) + 2;
+}
+
+/* Lists the rows around a node, and puts the cursor on it or one of its details, on the same line of the screen. */
+static bool list_rows(TreeView *self, NodeId node, uint32_t detail, int height)
+{
+    List *list = &self->view.list;
+    size_t line = list->cursor - MIN(list->top, list->cursor),
+           place = tree_rows_list_around(&self->rows, node, margin_for(height));
+    if (place == SIZE_MAX)
+        return false;
+    self->margin = margin_for(height);
+    list->count = self->rows.rows.count;
+    list->cursor =
+        place + (place + detail < list->count && self->rows.rows.items[place + detail].detail == detail ? detail : 0);
+    list->top = list->cursor - MIN(list->cursor, line);
+    return true;
+}
+
+/* The list is changed last, as that cannot be taken back. */
+static bool go_to(TreeView *self, NodeId node, uint32_t detail)
+{
+    View *view = &self->view;
+    Selection selection = selection_of_node(tree_of(self), node);
+    if (selection.frame == NONE || !list_rows(self, node, detail, view->list.height))
+        return false;
+    view_select(view, selection);
+    if (cursor_row(self)->detail)
+        view->pointed = pointed_at_frame(view->profile, cursor_row(self)->self ? cursor_row(self)->line_frame
+                                                                               : cursor_row(self)->frame);
+    return true;
+}
+
+/* A row that is in sight stays where it is. Another comes a third of the way down, or lower to show its ancestors. */
+static bool jump_to(TreeView *self, NodeId wanted)
+{
+    List *list = &self->view.list;
+    NodeId node = tree_rows_nearest(&self->rows, wanted);
+    if (node == NONE || node == TREE_ROOT)
+        return false;
+    size_t height = (size_t)MAX(list->height, 1),
+           line = CLAMP(tree_node(tree_of(self), node)->depth - 1, height / 3, height * 2 / 3);
+    for (size_t row = list->top; row < MIN(list->top + height, list->count); row++)
+        line = self->rows.rows.items[row].outline.node == node && !self->rows.rows.items[row].detail ? row - list->top
+                                                                                                     : line;
+    if (!go_to(self, node, 0))
+        return false;
+    list->top = list->cursor - MIN(list->cursor, line);
+    return true;
+}
+
+/* Only where it would show something else than an empty screen, or the same one. */
+static void offer_my_code(TreeView *self)
+{
+    enum { FIRST_SCREEN = 16 };
+    View *view = &self->view;
+    const Result *result = view->result;
+    const bool *is_own = result->query.my_code || !query_rows_are_functions(&result->query)
+                             ? NULL
+                             : analysis_usual_own_frames(result->analysis);
+    bool has_own = false;
+    for (size_t frame = 0; is_own && !has_own && frame < result->analysis->profile->frames.count; frame++)
+        has_own = is_own[frame] && result->frame_uses[frame];
+    size_t rows = MIN(view->list.count, FIRST_SCREEN), foreign = 0;
+    for (size_t row = 0; has_own && row < rows; row++) {
+        Key key = tree_node(tree_of(self), self->rows.rows.items[row].outline.node)->key;
+        foreign += !key_is_marker(key) && !frame_is_made_up(result, result->entries[key].frame) &&
+                   !is_own[result->entries[key].frame];
+    }
+    if (2 * foreign > rows)
+        view->first_hint = (Hint){ACTION_MY_CODE, "my code"};
+}
+
+static void explain_scattering(TreeView *self, NodeId id)
+{
+    enum { SCATTERED = 4 };
+    const Result *result = self->view.result;
+    const Node *node = tree_node(tree_of(self), id);
+    if (!key_is_marker(node->key) &&
+        cost_size(&result->series, node->total) < cost_size(&result->series, key_self(result, node->key)) / SCATTERED)
+        app_say(self->view.app, "its %.1f%% of Self lies on many paths; this is the heaviest",
+                cost_percent(&result->series, key_self(result, node->key), result_whole(result)));
 }
 
 static void open_tree(View *view)
 {
     TreeView *self = (TreeView *)view;
-    self->rows = (TreeRows){.tree = tree_new(view->app->result), .folds = &view->app->folds};
-    NodeId node = selection_reveal(&view->app->spot.selection, self->rows.tree);
+    Tree *tree = tree_new(view->result);
+    self->rows = (TreeRows){.outline.tree = tree, .folds = &view->app->folds};
+    if (!tree)
+        return;
+    Selection wanted = tree->lists_functions && view->selection.top_frame == NONE
+                           ? view->selection
+                           : selection_nearest(&view->selection, view->result);
+    NodeId node = selection_reveal(&wanted, tree);
     if (node != NONE)
         tree_rows_open_ancestors(&self->rows, node);
-    show_node(self, node);
+    NodeId shown = tree_rows_nearest(&self->rows, node);
+    if (shown == NONE || shown == TREE_ROOT || !list_rows(self, shown, 0, view->list.height))
+        return;
+    size_t height = (size_t)MAX(view->list.height, 1);
+    view->list.top = view->list.cursor < height ? 0 : view->list.cursor - height / 3;
+    view->context_rows = MIN(tree_node(tree, shown)->depth - 1, height * 2 / 3);
+    if (shown == node && !tree->lists_functions && wanted.direction != tree->direction)
+        explain_scattering(self, node);
+    offer_my_code(self);
 }
 
 static void close_tree(View *view)
@@ -44,167 +125,68 @@ static void close_tree(View *view)
     tree_rows_free(&((TreeView *)view)->rows);
 }
 
-static uint32_t row_frame(TreeView *self, const TreeRow *row)
+static void fit(View *view, int width, int height)
 {
-    Tree *tree = self->rows.tree;
-    if (row->chain_frame != NONE || key_is_marker(tree_node(tree, row->outline.node)->key))
-        return row->chain_frame;
-    return occurrence_frame(tree->result, tree_witness(tree, row->outline.node));
-}
-
-static void add_name(TreeView *self, const TreeRow *row, Buffer *text)
-{
-    const App *app = self->view.app;
-    const Node *node = tree_node(self->rows.tree, row->outline.node);
-    if (row->chain_frame != NONE) {
-        add_frame_marks(frame_at(app->profile, row->chain_frame)->is_inlined, false, text);
-        buffer_add(text, frame_name(app->result, row->chain_frame, app->shows_full_names));
-    } else {
-        add_frame_marks(node->is_inlined, node->is_inferred, text);
-        buffer_printf(text, "%s%s", key_label(app->result, node->key, app->shows_full_names),
-                      node->ends_cut ? " !" : "");
-    }
-}
-
-/* As the window narrows, the bars go first, then the place, then a column of numbers. The name goes last. */
-static void lay_out(TreeView *self, int width)
-{
-    const List *list = &self->view.list;
-    bool is_diff = self->view.app->profile->baseline_path;
-    self->columns =
-        (ColumnStyle){self->view.app->shows_percent_of_parent, width < (is_diff ? ROOM_FOR_SUMS : NARROW), 1};
-    self->has_bars = width >= ROOM_FOR_BARS && !is_diff;
-    self->where_width = where_column_width(is_diff ? width - DIFF_COLUMNS : width);
-    uint32_t deepest = (uint32_t)MAX(width / 4 / INDENT, 1), indent = cursor_row(self)->outline.indent;
-    if (indent < self->hidden_indent || indent > self->hidden_indent + deepest)
-        self->hidden_indent = indent - MIN(indent, deepest / 2);
-    self->hidden_indent = indent <= deepest ? 0 : self->hidden_indent;
-    self->chain_name_width = self->chain_where_width = 0;
-    for (size_t i = list->top; i < MIN(list->top + (size_t)MAX(list->height, 0), list->count); i++) {
-        const TreeRow *row = &self->rows.rows.items[i];
-        AUTO_BUFFER name = {0};
-        AUTO_BUFFER where = {0};
-        if (!row->shows_text)
-            continue;
-        add_name(self, row, &name);
-        add_where(self->view.app->profile, row_frame(self, row), &where);
-        int end = INDENT * (int)(row->outline.indent - MIN(row->outline.indent, self->hidden_indent)) +
-                  MIN(text_width(buffer_string(&name)), width / 4);
-        self->chain_name_width = MAX(self->chain_name_width, end);
-        self->chain_where_width = MAX(self->chain_where_width, MIN(text_width(buffer_string(&where)), width / 4));
-    }
-}
-
-static void draw_heading(View *view, Pen *pen)
-{
+    (void)width;
     TreeView *self = (TreeView *)view;
-    lay_out(self, pen_room(pen));
-    AUTO_BUFFER text = {0};
-    add_column_headings(self->rows.tree, self->columns, &text);
-    buffer_repeat(&text, ' ', self->has_bars ? BAR_WIDTH + 1 : 0);
-    buffer_add(&text, outline_title(self->rows.tree));
-    Pen names = *pen;
-    names.end -= self->where_width;
-    draw_title(&names, buffer_string(&text));
-    pen->x = names.end;
-    draw_title(pen, "Where");
-}
-
-static void draw_numbers(TreeView *self, const TreeRow *row, Pen *pen)
-{
-    const Tree *tree = self->rows.tree;
-    const Cost *cost = node_cost(tree, tree_node(tree, row->outline.node));
-    if (tree->lists_functions && !tree->by_total && tree_node(tree, row->outline.node)->depth == 1)
-        cost = &tree_node(tree, row->outline.node)->self;
-    double percent = cost_percent(cost, result_whole(tree->result));
-    AUTO_BUFFER text = {0};
-    add_columns(tree, row->outline.node, self->columns, &text);
-    if (row->chain_frame != NONE) {
-        pen_repeat(pen, STYLE_TEXT, " ", (int)text.count + (self->has_bars ? BAR_WIDTH + 1 : 0));
-        return;
-    }
-    Style style = percent >= HOT_PERCENT ? STYLE_HOT : STYLE_TEXT;
-    if (tree->result->profile->baseline_path)
-        style = cost_change_is_noise(cost) || cost_is_empty(cost) ? STYLE_TEXT
-                : cost_change(cost) > 0                           ? STYLE_HOT
-                                                                  : STYLE_BETTER;
-    pen_text(pen, style, buffer_string(&text));
-    if (self->has_bars) {
-        pen_bar(pen, percent / 100, BAR_WIDTH);
-        pen_text(pen, STYLE_TEXT, " ");
-    }
-}
-
-static void draw_row(View *view, size_t index, Pen *pen)
-{
-    TreeView *self = (TreeView *)view;
-    const TreeRow *row = &self->rows.rows.items[index];
-    const Profile *profile = view->app->profile;
-    uint32_t frame = row_frame(self, row);
-    draw_numbers(self, row, pen);
-    int start = pen->x, indent = INDENT * (int)(row->outline.indent - MIN(row->outline.indent, self->hidden_indent));
-    pen->skip = view->list.shift;
-    pen_repeat(pen, STYLE_TEXT, " ", MIN(indent, pen_room(pen) / 2 + pen->skip));
-    pen_printf(pen, STYLE_TEXT, "%c ", row->outline.indent < self->hidden_indent ? '<' : row->outline.fold);
-
-    AUTO_BUFFER name = {0};
-    AUTO_BUFFER where = {0};
-    add_name(self, row, &name);
-    bool is_inlined = row->chain_frame != NONE ? frame_at(profile, frame)->is_inlined
-                                               : tree_node(self->rows.tree, row->outline.node)->is_inlined;
-    /* Colouring every other name would add a tenth to the bytes of a page, so small screens do without. */
-    bool is_coloured = frame != NONE && (view->app->width >= ROOM_FOR_BARS || row->shows_text);
-    Style style = view_row_style(view, index,
-                                 is_coloured     ? frame_style(profile, frame, is_inlined)
-                                 : frame == NONE ? STYLE_WARNING
-                                                 : STYLE_TEXT);
-    if (row->shows_text) {
-        pen_field(pen, style, buffer_string(&name), start + 2 + self->chain_name_width - pen->x);
-        pen_text(pen, STYLE_TEXT, "  ");
-        draw_place_and_text(view->app, frame, self->chain_where_width + 1, pen);
-    } else if (view->app->shows_full_names || !self->where_width) {
-        pen_field(pen, style, buffer_string(&name), pen_room(pen));
-    } else {
-        add_node_where(self->rows.tree, row->outline.node, &where);
-        pen_field(pen, style, buffer_string(&name), pen_room(pen) - self->where_width - 1);
-        pen_text(pen, STYLE_TEXT, " ");
-        pen_field(pen, STYLE_WHERE, buffer_string(&where), pen_room(pen));
-    }
+    if (margin_for(height) > self->margin)
+        list_rows(self, cursor_row(self)->outline.node, cursor_row(self)->detail, height);
 }
 
 static void moved(View *view)
 {
     TreeView *self = (TreeView *)view;
-    app_select(view->app, selection_of_node(self->rows.tree, cursor_row(self)->outline.node));
-    if (cursor_row(self)->chain_frame != NONE)
-        app_point_at_frame(view->app, cursor_row(self)->chain_frame);
+    go_to(self, cursor_row(self)->outline.node, cursor_row(self)->detail);
 }
 
 static Occurrences steps(View *view)
 {
     TreeView *self = (TreeView *)view;
-    Tree *tree = self->rows.tree;
     NodeId node = cursor_row(self)->outline.node;
-    return key_is_marker(tree_node(tree, node)->key) ? (Occurrences){0} : tree_occurrences(tree, node);
+    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Occurrences){0}
+                                                              : tree_occurrences(tree_of(self), node);
+}
+
+static Occurrences line_steps(View *view)
+{
+    TreeView *self = (TreeView *)view;
+    NodeId node = cursor_row(self)->outline.node;
+    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Occurrences){0}
+                                                              : tree_line_occurrences(tree_of(self), node);
 }
 
 static bool is_open(TreeView *self, NodeId node)
 {
-    return tree_node(self->rows.tree, node)->has_children && tree_rows_is_open(&self->rows, node, FOLD_CHILDREN);
+    return tree_node(tree_of(self), node)->has_children && tree_rows_is_open(&self->rows, node, FOLD_CHILDREN);
 }
 
-static void open_hottest_path(TreeView *self, NodeId node)
+/* Opens the path as far as it matters, which is while it keeps a twentieth of the row's cost and shows as more than
+ * 0.0. Returns whether that opened anything. */
+static bool open_hottest_path(TreeView *self, NodeId top)
 {
-    for (; node != NONE; node = tree_heaviest_child(self->rows.tree, node))
+    enum { LEAST_PART = 20 };
+    const double least_percent = 0.05;
+    Tree *tree = tree_of(self);
+    const Result *result = tree->result;
+    uint64_t least = cost_size(&result->series, node_cost(tree, tree_node(tree, top))) / LEAST_PART;
+    bool opened = false;
+    for (NodeId node = top, child; (child = tree_heaviest_child(tree, node)) != NONE; node = child) {
+        const Cost *cost = node_cost(tree, tree_node(tree, child));
+        if (node != top && (cost_size(&result->series, cost) < least ||
+                            cost_percent(&result->series, cost, result_whole(result)) < least_percent))
+            break;
+        opened = opened || !is_open(self, node);
         tree_rows_set_open(&self->rows, node, FOLD_CHILDREN, true);
+    }
+    return opened;
 }
 
 /* A row in the middle of an unbranched run closes together with the whole run. */
 static NodeId go_left(TreeView *self, const TreeRow *row)
 {
-    const Tree *tree = self->rows.tree;
+    const Tree *tree = tree_of(self);
     NodeId node = row->outline.node;
-    if (row->chain_frame != NONE)
+    if (row->detail)
         tree_rows_set_open(&self->rows, node, FOLD_INLINES, false);
     else if (row->outline.fold == '-')
         tree_rows_set_open(&self->rows, node, FOLD_CHILDREN, false);
@@ -215,33 +197,44 @@ static NodeId go_left(TreeView *self, const TreeRow *row)
     return node;
 }
 
-static void toggle_inlines(TreeView *self, const TreeRow *row)
+static void toggle_details(TreeView *self, const TreeRow *row)
 {
-    uint32_t frame = row_frame(self, row);
+    uint32_t frame = row_line_frame(self, row);
     bool was_open = tree_rows_is_open(&self->rows, row->outline.node, FOLD_INLINES);
+    const HiddenCalls *hidden = frame == NONE ? NULL : tree_rows_hidden_calls(&self->rows, row->outline.node);
     tree_rows_set_open(&self->rows, row->outline.node, FOLD_INLINES, !was_open);
-    if (!was_open && (frame == NONE || frame_location(self->view.app->profile, frame)->frame_count == 1))
+    if (!was_open && (!hidden || (!hidden->calls.count && frame_location(self->view.profile, frame)->frame_count == 1)))
         app_say(self->view.app, "nothing is inlined at this row's hottest line");
 }
 
 /* From no limit, the first step down should fold something that is on screen. */
 static bool lower_depth_from_screen(TreeView *self)
 {
-    Query query = *app_query(self->view.app);
+    Query query = self->view.result->query;
     if (query.depth)
         return false;
     query.depth = 1;
     vec_foreach (row, &self->rows.rows)
-        query.depth = MAX(query.depth, tree_node(self->rows.tree, row->outline.node)->depth - 1);
+        query.depth = MAX(query.depth, tree_node(tree_of(self), row->outline.node)->depth - 1);
     app_set_query(self->view.app, &query);
     return true;
 }
 
+static size_t count_rows_below(const TreeView *self)
+{
+    const Tree *tree = tree_of(self);
+    const TreeRow *own = cursor_row(self), *row = own + 1, *end = self->rows.rows.items + self->rows.rows.count;
+    while (row < end && (row->outline.node == own->outline.node ||
+                         tree_node(tree, row->outline.node)->depth > tree_node(tree, own->outline.node)->depth))
+        row++;
+    return (size_t)(row - own - 1);
+}
+
 /* Scrolls so that what has just opened below the cursor is in sight, as far as the cursor can stay so too. */
-static void show_what_opened(TreeView *self, size_t added)
+static void show_what_opened(TreeView *self)
 {
     List *list = &self->view.list;
-    size_t height = (size_t)MAX(list->height, 1), end = list->cursor + added + 1;
+    size_t height = (size_t)MAX(list->height, 1), end = list->cursor + count_rows_below(self) + 1;
     if (end > list->top + height)
         list->top = MIN(end - height, list->cursor);
 }
@@ -254,63 +247,58 @@ static bool act(View *view, Action action)
     TreeRow row = *cursor_row(self);
     NodeId node = row.outline.node;
     bool was_open = is_open(self, node);
+    size_t below = count_rows_below(self);
     if (action == ACTION_DEPTH_DOWN)
         return lower_depth_from_screen(self);
-    if (action == ACTION_LEFT) {
+    if (action == ACTION_FIRST || action == ACTION_LAST) {
+        node = (action == ACTION_FIRST ? outline_next : outline_previous)(&self->rows.outline, TREE_ROOT);
+    } else if (action == ACTION_LEFT) {
         node = go_left(self, &row);
     } else if (action == ACTION_RIGHT && was_open) {
-        node = tree_open(self->rows.tree, node)->first_child;
+        node = tree_open(tree_of(self), node)->first_child;
     } else if (action == ACTION_RIGHT || action == ACTION_OPEN_LEVEL) {
         tree_rows_set_open(&self->rows, node, FOLD_CHILDREN, !was_open);
     } else if (action == ACTION_ENTER) {
-        NodeId child = tree_heaviest_child(self->rows.tree, node);
-        if (was_open && (is_open(self, child) || !tree_node(self->rows.tree, child)->has_children))
-            tree_rows_set_all_below(&self->rows, node, false);
-        else
-            open_hottest_path(self, node);
+        if (!open_hottest_path(self, node))
+            tree_rows_set_open(&self->rows, node, FOLD_ALL_BELOW, false);
     } else if (action == ACTION_OPEN_ENTRY || action == ACTION_OPEN_ALL) {
-        if (!tree_rows_set_all_below(&self->rows, action == ACTION_OPEN_ALL ? TREE_ROOT : node,
-                                     action == ACTION_OPEN_ALL || !was_open))
-            app_say(view->app, "opening was interrupted");
+        tree_rows_set_open(&self->rows, action == ACTION_OPEN_ALL ? TREE_ROOT : node, FOLD_ALL_BELOW,
+                           action == ACTION_OPEN_ALL || !was_open);
     } else if (action == ACTION_CLOSE_ALL) {
-        map_free(self->rows.folds);
+        folds_close_everything(self->rows.folds);
     } else if (action == ACTION_EXPAND_INLINES) {
-        toggle_inlines(self, &row);
+        toggle_details(self, &row);
     } else {
         return false;
     }
-    size_t before = view->list.count;
-    show_node(self, node);
-    if (view->list.count > before && action != ACTION_OPEN_ALL)
-        show_what_opened(self, view->list.count - before);
-    moved(view);
+    if (jump_to(self, node) && node == row.outline.node && action != ACTION_OPEN_ALL && count_rows_below(self) > below)
+        show_what_opened(self);
     return true;
 }
 
 /* With inlines off, a match that is inlined shows in the chain of its host. */
-static bool find(View *view, Pattern *pattern, bool forward)
+static bool find(View *view, const Search *search)
 {
     TreeView *self = (TreeView *)view;
-    Tree *tree = self->rows.tree;
-    AUTO_FREE bool *matches = keys_matching(tree->result, pattern);
-    NodeId node = tree_search(tree, view->list.count ? cursor_row(self)->outline.node : TREE_ROOT, matches, forward);
+    Tree *tree = tree_of(self);
+    NodeId node = node_search(tree, view->list.count ? cursor_row(self)->outline.node : TREE_ROOT, search);
     if (node == NONE)
         return false;
+    Key key = tree_node(tree, node)->key;
     if (!node_is_shown(tree, tree_node(tree, node), 0))
-        app_say(view->app, "%s is hidden by the percent limit or the depth",
-                key_label(tree->result, tree_node(tree, node)->key, false));
-    else if (tree->result->query.no_inline &&
-             !pattern_matches(pattern, key_label(tree->result, tree_node(tree, node)->key, true)))
+        app_say(view->app, "%s is hidden by the percent limit or the depth", key_name(view->result, key, false));
+    else if (view->result->query.no_inline && !pattern_matches(search->pattern, key_name(view->result, key, true)))
         tree_rows_set_open(&self->rows, node, FOLD_INLINES, true);
     tree_rows_open_ancestors(&self->rows, node);
-    show_node(self, node);
+    jump_to(self, node);
     return true;
 }
 
 const ViewType tree_view = {
+    .name = "tree",
     .key = ACTION_VIEW_TREE,
     .size = sizeof(TreeView),
-    .panes = PANES_SOURCE,
+    .panes = PANES_SOURCE_AND_PATH,
     .hints = {{ACTION_ORDER, "order"},
               {ACTION_MAX_STACK, "max-stack"},
               {ACTION_DSO_PATTERN, "dso"},
@@ -323,10 +311,12 @@ const ViewType tree_view = {
               {ACTION_VIEW_FLAME, "flame"}},
     .open = open_tree,
     .close = close_tree,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
+    .draw_heading = tree_draw_heading,
+    .draw_row = tree_draw_row,
+    .fit = fit,
     .act = act,
     .moved = moved,
     .steps = steps,
+    .line_steps = line_steps,
     .find = find,
 };

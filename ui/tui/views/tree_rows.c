@@ -1,17 +1,14 @@
 #include "ui/tui/views/tree_rows.h"
 
-#include "ui/tui/terminal.h"
-
-static const double patience_seconds = 0.3;
-
 /* A parent always has a lower number than its children. */
 static uint64_t identity(TreeRows *rows, NodeId id)
 {
-    const Tree *tree = rows->tree;
+    const Tree *tree = rows->outline.tree;
+    const Query *query = &tree->result->query;
     while (rows->identities.count <= id) {
         const Node *node = tree_node(tree, vec_next_index(&rows->identities));
-        uint64_t above = node->parent == NONE ? tree->direction + 2ULL * tree->result->query.group_by
-                                              : rows->identities.items[node->parent];
+        uint64_t above =
+            node->parent == NONE ? tree->direction + 2ULL * query->group_by : rows->identities.items[node->parent];
         vec_push(&rows->identities, hash_mix(above * 3 + node->key + 1));
     }
     return rows->identities.items[id];
@@ -19,86 +16,126 @@ static uint64_t identity(TreeRows *rows, NodeId id)
 
 bool tree_rows_is_open(TreeRows *rows, NodeId node, FoldKind kind)
 {
-    return map_get(rows->folds, identity(rows, node), kind) == true;
+    uint32_t mark = folds_latest(rows->folds, identity(rows, node), kind);
+    for (NodeId above = node; kind == FOLD_CHILDREN && above != NONE;
+         above = tree_node(rows->outline.tree, above)->parent)
+        mark = MAX(mark, folds_latest(rows->folds, identity(rows, above), FOLD_ALL_BELOW));
+    return folds_mark_opens(rows->folds, mark);
 }
 
 void tree_rows_set_open(TreeRows *rows, NodeId node, FoldKind kind, bool is_open)
 {
-    if (is_open != tree_rows_is_open(rows, node, kind))
-        map_set(rows->folds, identity(rows, node), kind, is_open);
+    folds_mark(rows->folds, identity(rows, node), kind, is_open);
 }
 
 void tree_rows_open_ancestors(TreeRows *rows, NodeId node)
 {
-    while ((node = tree_node(rows->tree, node)->parent) != NONE)
-        tree_rows_set_open(rows, node, FOLD_CHILDREN, true);
+    const Tree *tree = rows->outline.tree;
+    while ((node = tree_node(tree, node)->parent) != NONE && !result_is_cancelled(tree->result))
+        if (node != TREE_ROOT && !tree_rows_is_open(rows, node, FOLD_CHILDREN))
+            tree_rows_set_open(rows, node, FOLD_CHILDREN, true);
 }
 
-bool tree_rows_set_all_below(TreeRows *rows, NodeId top, bool is_open)
+const HiddenCalls *tree_rows_hidden_calls(TreeRows *rows, NodeId node)
 {
-    enum { NODES_BETWEEN_LOOKS = 1024 };
-    IndexVec queue = {0};
-    vec_push(&queue, top);
-    double started = monotonic_seconds();
-    bool is_whole = true;
-    for (size_t i = 0; i < queue.count && is_whole; i++) {
-        NodeId id = queue.items[i];
-        const Node *node = is_open ? tree_open(rows->tree, id) : tree_node(rows->tree, id);
-        tree_rows_set_open(rows, id, FOLD_CHILDREN, is_open);
-        for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
-            if (tree_node(rows->tree, child)->has_children &&
-                node_is_shown(rows->tree, tree_node(rows->tree, child), 0))
-                vec_push(&queue, child);
-        is_whole = i % NODES_BETWEEN_LOOKS || monotonic_seconds() - started < patience_seconds || !terminal_has_input();
+    Tree *tree = rows->outline.tree;
+    uint32_t index = map_get(&rows->hidden_calls_by_node, node, 0);
+    if (index != NONE)
+        return &rows->hidden_calls.items[index];
+    HiddenCalls found = {0};
+    if (query_hides_frames(&tree->result->query))
+        hidden_calls_find(tree->result, tree_occurrences(tree, node), &found);
+    if (result_is_cancelled(tree->result)) {
+        hidden_calls_free(&found);
+        return NULL;
     }
-    vec_free(&queue);
-    return is_whole;
-}
-
-static bool has_open_children(const void *rows, NodeId node)
-{
-    return tree_rows_is_open((TreeRows *)rows, node, FOLD_CHILDREN);
+    map_set(&rows->hidden_calls_by_node, node, 0, vec_next_index(&rows->hidden_calls));
+    vec_push(&rows->hidden_calls, found);
+    return &vec_last(&rows->hidden_calls);
 }
 
 /* The chain runs from the physical function inwards. A row that is that function heads it itself. */
-static void add_chain(TreeRows *rows, OutlineRow row)
+static void add_chain(TreeRows *rows, OutlineRow row, TreeRowVec *list)
 {
-    const Profile *profile = rows->tree->result->profile;
-    uint32_t own = occurrence_frame(rows->tree->result, tree_witness(rows->tree, row.node));
-    const Location *location = frame_location(profile, own);
+    const Result *result = rows->outline.tree->result;
+    Occurrence witness = tree_witness(rows->outline.tree, row.node);
+    if (witness.path == NONE)
+        return;
+    uint32_t own = occurrence_frame(result, witness), detail = 0;
+    const Location *location = frame_location(result->profile, own);
     bool heads_chain = own >= location_host_frame(location);
-    vec_last(&rows->rows).shows_text = heads_chain;
+    vec_last(list).shows_text = heads_chain;
     for (uint32_t frame = location_plain_frame(location) - heads_chain; frame-- > location->first_frame;)
-        vec_push(&rows->rows, (TreeRow){{row.node, row.indent + 1, ' '}, frame, true});
+        vec_push(list, (TreeRow){{row.node, row.indent + 1, ' '}, ++detail, frame, frame, NULL, true});
 }
 
-void tree_rows_rebuild(TreeRows *rows)
+static void add_rows(TreeRows *rows, NodeId node, TreeRowVec *list)
 {
-    Outline outline = {0};
-    outline_build(rows->tree, 0, has_open_children, rows, &outline);
-    rows->rows.count = 0;
-    vec_foreach (row, &outline) {
-        vec_push(&rows->rows, (TreeRow){*row, NONE, false});
-        if (!key_is_marker(tree_node(rows->tree, row->node)->key) && tree_rows_is_open(rows, row->node, FOLD_INLINES))
-            add_chain(rows, *row);
+    enum { MOST_HIDDEN_CALLS = 12 };
+    OutlineRow row = outline_row(&rows->outline, node);
+    vec_push(list, (TreeRow){.outline = row});
+    if (key_is_marker(tree_node(rows->outline.tree, node)->key) || !tree_rows_is_open(rows, node, FOLD_INLINES))
+        return;
+    const HiddenCalls *hidden = tree_rows_hidden_calls(rows, node);
+    if (hidden && !hidden->calls.count)
+        add_chain(rows, row, list);
+    for (uint32_t i = 0; hidden && i < MIN(hidden->calls.count, MOST_HIDDEN_CALLS); i++) {
+        const HiddenCall *call = &hidden->calls.items[i];
+        vec_push(list, (TreeRow){{node, row.indent + 1, ' '}, i + 1, call->callee, call->caller, call->cost, true});
     }
-    vec_free(&outline);
 }
 
-size_t tree_rows_find(const TreeRows *rows, NodeId node)
+static bool has_open_children(void *rows, NodeId node)
 {
-    AUTO_FREE bool *is_ancestor = xcalloc(rows->tree->nodes.count, sizeof(bool));
-    for (; node != NONE; node = tree_node(rows->tree, node)->parent)
-        is_ancestor[node] = true;
-    size_t found = 0;
-    for (size_t i = 0; i < rows->rows.count; i++)
-        found = is_ancestor[rows->rows.items[i].outline.node] && rows->rows.items[i].chain_frame == NONE ? i : found;
-    return found;
+    return tree_rows_is_open(rows, node, FOLD_CHILDREN);
+}
+
+NodeId tree_rows_nearest(TreeRows *rows, NodeId node)
+{
+    const Tree *tree = rows->outline.tree;
+    rows->outline.is_open = has_open_children;
+    rows->outline.context = rows;
+    NodeId nearest = node == NONE ? TREE_ROOT : node;
+    for (NodeId at = nearest; at != TREE_ROOT && !result_is_cancelled(tree->result); at = tree_node(tree, at)->parent) {
+        NodeId parent = tree_node(tree, at)->parent;
+        if (!node_is_shown(tree, tree_node(tree, at), 0) || (parent != TREE_ROOT && !has_open_children(rows, parent)))
+            nearest = parent;
+    }
+    return result_is_cancelled(tree->result) ? NONE
+           : nearest == TREE_ROOT            ? outline_next(&rows->outline, TREE_ROOT)
+                                             : nearest;
+}
+
+size_t tree_rows_list_around(TreeRows *rows, NodeId node, size_t margin)
+{
+    NodeId at = node;
+    for (NodeId before = node, left = (NodeId)margin;
+         left && (before = outline_previous(&rows->outline, before)) != NONE && before != TREE_ROOT; left--)
+        at = before;
+    TreeRowVec list = {0};
+    size_t place = SIZE_MAX;
+    for (size_t after = 0; at != NONE && at != TREE_ROOT && after <= margin; at = outline_next(&rows->outline, at)) {
+        place = at == node ? list.count : place;
+        after += place != SIZE_MAX;
+        add_rows(rows, at, &list);
+    }
+    if (result_is_cancelled(rows->outline.tree->result)) {
+        vec_free(&list);
+        return SIZE_MAX;
+    }
+    vec_free(&rows->rows);
+    rows->rows = list;
+    return place;
 }
 
 void tree_rows_free(TreeRows *rows)
 {
-    tree_free(rows->tree);
+    tree_free(rows->outline.tree);
+    outline_free(&rows->outline);
     vec_free(&rows->identities);
+    vec_foreach (calls, &rows->hidden_calls)
+        hidden_calls_free(calls);
+    vec_free(&rows->hidden_calls);
+    map_free(&rows->hidden_calls_by_node);
     vec_free(&rows->rows);
 }

@@ -1,0 +1,73 @@
+#include "model/health/survey.h"
+
+#include "base/text.h"
+#include "model/health/fp_chains.h"
+
+/* During exec the user registers are still those of the old program, whose mappings are gone. */
+static bool is_in_exec(const Profile *profile, const Stack *stack, uint32_t first_user)
+{
+    for (uint32_t depth = 0; depth < first_user; depth++)
+        if (stack_location(profile, stack, depth)->symbol &&
+            strstr(stack_location(profile, stack, depth)->symbol, "execve"))
+            return true;
+    return false;
+}
+
+static void survey_chain(Survey *survey, const Stack *stack, uint32_t first_user, uint64_t weight)
+{
+    uint32_t stop = chain_early_stop(survey->profile, survey->event, stack);
+    survey->with_user_callers += stack->depth > first_user + 1 ? weight : 0;
+    survey->full_chains += stack->depth >= chain_limit(survey->event) ? weight : 0;
+    if (stop != NONE)
+        survey->dsos[stack_location(survey->profile, stack, stop)->dso].early_stops += weight;
+}
+
+static void survey_path(Survey *survey, uint32_t index)
+{
+    const Profile *profile = survey->profile;
+    const Stack *stack = &profile->stacks.items[survey->result->paths.items[index].stack];
+    uint64_t weight = path_cost(survey->result, index)->weight;
+    uint32_t first_user = first_user_depth(profile, stack);
+    bool is_unmapped = false, lacks_lines = false;
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const Location *location = stack_location(profile, stack, depth);
+        DsoWeights *dso = &survey->dsos[location->dso];
+        dso->anywhere += dso->last_path == index + 1 ? 0 : weight;
+        dso->last_path = index + 1;
+        dso->unnamed += location->symbol ? 0 : weight;
+        lacks_lines |= dso_lacks_debug_info(stack_dso(profile, stack, depth));
+        /* The kernel follows a frame pointer wherever it leads, so its chains often end in rubbish. */
+        is_unmapped |= dso_is_unmapped(stack_dso(profile, stack, depth)) &&
+                       (stack->end != END_RECORDED || !depth || depth == first_user);
+    }
+    *(is_unmapped && is_in_exec(profile, stack, first_user) ? &survey->in_exec : &survey->unmapped) +=
+        is_unmapped ? weight : 0;
+    survey->in_guests += dso_kind_is_guest(stack_dso(profile, stack, 0)->kind) ? weight : 0;
+    survey->without_debug_info += lacks_lines ? weight : 0;
+    survey->with_user_frames += first_user < stack->depth ? weight : 0;
+
+    const Location *last = stack_location(profile, stack, stack->depth - 1);
+    DsoWeights *stopper = &survey->dsos[last->dso];
+    survey->ends[stack->end] += weight;
+    stopper->ends[stack->end] += weight;
+    if (weight >= stopper->last_weights[stack->end]) {
+        stopper->last_weights[stack->end] = weight;
+        stopper->last_functions[stack->end] = frame_function(profile, location_plain_frame(last))->name;
+    }
+    if (survey->event->call_graph == CALL_GRAPH_FP)
+        survey_chain(survey, stack, first_user, weight);
+}
+
+Survey survey_stacks(const Result *result)
+{
+    const Profile *profile = result->profile;
+    Survey survey = {result, profile, result_event(result), text_equal(profile_run(profile)->arch, "s390x"),
+                     .dsos = xcalloc(profile->dsos.count, sizeof(DsoWeights))};
+    vec_foreach (location, &profile->locations)
+        survey.runs_python |= location->symbol && starts_with(location->symbol, "py::");
+    vec_foreach (dso, &profile->dsos)
+        survey.runs_openj9 |= starts_with(dso->name, "libj9");
+    for (uint32_t path = 0; path < result->paths.count && !result_is_cancelled(result); path++)
+        survey_path(&survey, path);
+    return survey;
+}

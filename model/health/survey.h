@@ -1,0 +1,29 @@
+/* What the passing samples weigh, by how their stacks end and by DSO: all that findings are made from. */
+#pragma once
+
+#include "model/query/result.h"
+
+typedef struct {
+    uint64_t anywhere, unnamed, early_stops;
+    uint64_t ends[END_KINDS];
+    const char *last_functions[END_KINDS]; /* where its heaviest stack with that end stops */
+    uint64_t last_weights[END_KINDS];
+    uint32_t last_path;
+} DsoWeights;
+
+typedef struct {
+    const Result *result;
+    const Profile *profile;
+    const Event *event;
+    bool is_s390x, runs_python, runs_openj9;
+    DsoWeights *dsos; /* for the caller to free */
+    uint64_t ends[END_KINDS];
+    uint64_t with_user_frames, with_user_callers, full_chains, unmapped, in_exec, in_guests, without_debug_info;
+} Survey;
+
+Survey survey_stacks(const Result *result);
+
+static inline bool dso_lacks_debug_info(const Dso *dso)
+{
+    return dso->kind == DSO_FILE && dso->has_file && !dso->has_dwarf && !dso->flaw;
+}

@@ -1,0 +1,281 @@
+#include "model/profile/builder.h"
+
+/* The profile comes first, so that finishing and reopening copy nothing. */
+struct ProfileBuilder {
+    Profile profile;
+};
+
+ProfileBuilder *builder_new(const char *path, Needs has)
+{
+    ProfileBuilder *builder = xcalloc(1, sizeof *builder);
+    builder->profile.has = has;
+    builder_add_run(builder, (Run){.path = path});
+    return builder;
+}
+
+ProfileBuilder *builder_reopen(const Profile *profile)
+{
+    return (ProfileBuilder *)profile;
+}
+
+void builder_abandon(ProfileBuilder *builder)
+{
+    profile_free(&builder->profile);
+}
+
+const Profile *builder_draft(const ProfileBuilder *builder)
+{
+    return &builder->profile;
+}
+
+Interner *builder_strings(ProfileBuilder *builder)
+{
+    return &builder->profile.strings;
+}
+
+Warnings *builder_warnings(ProfileBuilder *builder)
+{
+    return &builder->profile.warnings;
+}
+
+void builder_mark_partial(ProfileBuilder *builder)
+{
+    builder->profile.is_partial = true;
+}
+
+void builder_mark_stitched(ProfileBuilder *builder)
+{
+    builder->profile.is_stitched = true;
+}
+
+static void keep_names(ProfileBuilder *builder, const char **const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *names[i] = intern_name(&builder->profile.strings, *names[i]);
+}
+
+#define KEEP_NAMES(...)                                                                                                \
+    keep_names(builder, (const char **const[]){__VA_ARGS__}, ARRAY_LENGTH(((const char **const[]){__VA_ARGS__})))
+
+#define ADD_ROW(table, row)                                                                                            \
+    ({                                                                                                                 \
+        vec_push(&builder->profile.table, row);                                                                        \
+        vec_next_index(&builder->profile.table) - 1;                                                                   \
+    })
+
+uint32_t builder_add_run(ProfileBuilder *builder, Run run)
+{
+    KEEP_NAMES(&run.path, &run.host, &run.kernel_release, &run.perf_version, &run.arch, &run.cpu, &run.command,
+               &run.aux_kind);
+    return ADD_ROW(runs, run);
+}
+
+void builder_describe_first_run(ProfileBuilder *builder, Run run)
+{
+    CHECK(builder->profile.runs.count == 1);
+    run.path = builder->profile.runs.items[--builder->profile.runs.count].path;
+    builder_add_run(builder, run);
+}
+
+uint32_t builder_add_event(ProfileBuilder *builder, Event event)
+{
+    KEEP_NAMES(&event.name);
+    return ADD_ROW(events, event);
+}
+
+uint32_t builder_add_dso(ProfileBuilder *builder, Dso dso)
+{
+    KEEP_NAMES(&dso.path, &dso.name, &dso.problem, &dso.problem_fix, &dso.flaw, &dso.flaw_fix, &dso.debug_path);
+    dso.tried = intern_string(&builder->profile.strings, dso.tried ? dso.tried : "");
+    dso.family = vec_next_index(&builder->profile.dsos);
+    return ADD_ROW(dsos, dso);
+}
+
+uint32_t builder_add_function(ProfileBuilder *builder, Function function)
+{
+    CHECK(function.dso < builder->profile.dsos.count);
+    KEEP_NAMES(&function.name, &function.static_in);
+    return ADD_ROW(functions, function);
+}
+
+uint32_t builder_add_source(ProfileBuilder *builder, Source source)
+{
+    CHECK(source.dso < builder->profile.dsos.count);
+    KEEP_NAMES(&source.path);
+    if (source.text)
+        source.text = source.size ? arena_copy(&builder->profile.memory, source.text, source.size) : "";
+    return ADD_ROW(sources, source);
+}
+
+uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread)
+{
+    CHECK(thread.run < builder->profile.runs.count);
+    KEEP_NAMES(&thread.comm);
+    return ADD_ROW(threads, thread);
+}
+
+uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count)
+{
+    return intern(&builder->profile.layouts, placements, count * sizeof *placements);
+}
+
+uint32_t builder_add_stack(ProfileBuilder *builder, Stack stack)
+{
+    CHECK(stack.depth && stack.inferred_from <= stack.depth);
+    stack.locations = arena_copy(&builder->profile.memory, stack.locations, stack.depth * sizeof(uint32_t));
+    return ADD_ROW(stacks, stack);
+}
+
+void builder_add_sample(ProfileBuilder *builder, Sample sample)
+{
+    Profile *profile = &builder->profile;
+    CHECK(sample.stack < profile->stacks.count && sample.thread < profile->threads.count &&
+          !profile->merged_counts.count);
+    vec_push(&profile->sample_rows, sample);
+}
+
+void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames)
+{
+    vec_reserve(&builder->profile.locations, locations);
+    vec_reserve(&builder->profile.frames, frames);
+}
+
+uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames)
+{
+    Profile *profile = &builder->profile;
+    CHECK(location.dso < profile->dsos.count && location.frame_count);
+    location.first_frame = vec_next_index(&profile->frames);
+    for (uint32_t i = 0; i <= location.frame_count; i++) {
+        CHECK(frames[i].function < profile->functions.count);
+        vec_push(&profile->frames,
+                 (Frame){.location = vec_next_index(&profile->locations),
+                         .function = frames[i].function,
+                         .name = frames[i].name,
+                         .line = frames[i].line,
+                         .line_is_from_name = frames[i].line_is_from_name,
+                         .is_inlined = i + 1 < location.frame_count,
+                         .repeats = i && i < location.frame_count && frames[i - 1].function == frames[i].function});
+    }
+    return ADD_ROW(locations, location);
+}
+
+void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables)
+{
+    Profile *profile = &builder->profile;
+    CHECK(!profile->stacks.count && !profile->layouts.entries.count && !profile->memory.newest);
+    profile->stacks = tables->stacks;
+    profile->memory = tables->stack_memory;
+    profile->layouts = tables->layouts;
+    profile->sample_rows = tables->samples;
+    profile->merged_counts = tables->merged_counts;
+    CHECK(!profile->merged_counts.count || !(profile->has & NEEDS_SINGLE_SAMPLES));
+    *tables = (SampleTables){0};
+}
+
+void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named)
+{
+    builder->profile.functions.items[function].is_named = is_named;
+    builder->profile.functions.items[function].name = intern_name(&builder->profile.strings, name);
+}
+
+void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context)
+{
+    vec_foreach (frame, &builder->profile.frames)
+        frame->name = rename(context, frame->name);
+    vec_foreach (location, &builder->profile.locations)
+        location->symbol = rename(context, location->symbol);
+    vec_foreach (function, &builder->profile.functions)
+        function->name = rename(context, function->name);
+}
+
+void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function)
+{
+    builder->profile.frames.items[frame].function = function;
+}
+
+void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family)
+{
+    builder->profile.dsos.items[dso].family = family;
+}
+
+void builder_keep_only_event(ProfileBuilder *builder, uint32_t event)
+{
+    Samples *samples = &builder->profile.sample_rows;
+    CHECK(!builder->profile.merged_counts.count);
+    size_t kept = 0;
+    vec_foreach (sample, samples)
+        if (sample->event == event)
+            samples->items[kept++] = *sample;
+    samples->count = kept;
+}
+
+typedef struct {
+    uint64_t count, periods, bits;
+} EventSum;
+
+static void sum_events(Profile *profile, EventSum *sums)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+    const Sample *samples = profile->sample_rows.items;
+    for (size_t row = 0, count = profile->sample_rows.count; row < count;) {
+        uint16_t event = samples[row].event;
+        EventSum sum = sums[event];
+        for (; row < count && samples[row].event == event; row++) {
+            sum.count += profile_row_count(profile, row);
+            sum.periods += samples[row].period;
+            sum.bits |= sum.periods | samples[row].period;
+            if (time_is_real(samples[row].time)) {
+                start = MIN(start, samples[row].time);
+                end = MAX(end, samples[row].time);
+            }
+        }
+        sums[event] = sum;
+    }
+    profile->start_time = MIN(start, end);
+    profile->end_time = end;
+}
+
+/* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
+static void distrust_huge_periods(Profile *profile, const EventSum *sums)
+{
+    bool overflows = false;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        overflows |= sums[i].bits > INT64_MAX;
+        if (sums[i].bits > INT64_MAX)
+            warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
+                         profile->events.items[i].name);
+    }
+    for (size_t row = 0; overflows && row < profile->sample_rows.count; row++)
+        if (sums[profile->sample_rows.items[row].event].bits > INT64_MAX)
+            profile->sample_rows.items[row].period = profile_row_count(profile, row);
+}
+
+static uint32_t count_threads(const Profile *profile)
+{
+    Map tids = {0};
+    vec_foreach (thread, &profile->threads)
+        if (!thread->run)
+            map_set(&tids, (uint32_t)thread->tid, 0, 0);
+    uint32_t count = (uint32_t)tids.count;
+    map_free(&tids);
+    return count;
+}
+
+const Profile *builder_finish(ProfileBuilder *builder)
+{
+    Profile *profile = &builder->profile;
+    AUTO_FREE EventSum *sums = xcalloc(profile->events.count, sizeof *sums);
+    sum_events(profile, sums);
+    for (size_t i = 0; i < profile->events.count; i++)
+        profile->events.items[i].sample_count = sums[i].count;
+    distrust_huge_periods(profile, sums);
+    if (profile->runs.count == 1)
+        profile->runs.items->duration = profile->end_time - profile->start_time;
+    profile->thread_count = count_threads(profile);
+    vec_foreach (function, &profile->functions) {
+        profile->longest_name = MAX(profile->longest_name, strlen(function->name));
+        profile->has_qualified_names =
+            profile->has_qualified_names || (function->is_named && strpbrk(function->name, ":(/"));
+    }
+    return profile;
+}

@@ -1,0 +1,57 @@
+/* The only way to make a profile. It interns every string that it is given, fills in what follows from the rest, and
+ * hands out ids that never change. */
+#pragma once
+
+#include "model/profile/profile.h"
+
+typedef struct ProfileBuilder ProfileBuilder;
+
+/* Starts with one run, read from `path`. */
+ProfileBuilder *builder_new(const char *path, Needs has);
+/* Takes a finished profile over, to add more runs to it. */
+ProfileBuilder *builder_reopen(const Profile *profile);
+/* These free the builder. */
+const Profile *builder_finish(ProfileBuilder *builder);
+void builder_abandon(ProfileBuilder *builder);
+
+/* What has been added so far. Its counts of samples and its times are set only at the finish. */
+const Profile *builder_draft(const ProfileBuilder *builder);
+/* Whatever is interned here lives as long as the profile. */
+Interner *builder_strings(ProfileBuilder *builder);
+Warnings *builder_warnings(ProfileBuilder *builder);
+void builder_mark_partial(ProfileBuilder *builder);
+void builder_mark_stitched(ProfileBuilder *builder);
+
+/* The first run keeps its path. */
+void builder_describe_first_run(ProfileBuilder *builder, Run run);
+uint32_t builder_add_run(ProfileBuilder *builder, Run run);
+uint32_t builder_add_event(ProfileBuilder *builder, Event event);
+uint32_t builder_add_dso(ProfileBuilder *builder, Dso dso);
+uint32_t builder_add_function(ProfileBuilder *builder, Function function);
+uint32_t builder_add_source(ProfileBuilder *builder, Source source);
+uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread);
+uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count);
+uint32_t builder_add_stack(ProfileBuilder *builder, Stack stack);
+void builder_add_sample(ProfileBuilder *builder, Sample sample);
+
+/* `frames` is the inline chain of location.frame_count frames and then the plain one, each with only its function,
+ * name and line set. There are many, so their names and the symbol must come from builder_strings. */
+uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames);
+void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames);
+
+/* A recording's biggest tables, handed over without a copy to a builder that has none of them yet. */
+typedef struct {
+    Stacks stacks;
+    Arena stack_memory;
+    Interner layouts;
+    Samples samples;
+    IndexVec merged_counts;
+} SampleTables;
+void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables);
+
+/* Corrections, which change no id. */
+void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
+void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context);
+void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
+void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);
+void builder_keep_only_event(ProfileBuilder *builder, uint32_t event);

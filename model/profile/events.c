@@ -1,0 +1,85 @@
+#include "model/profile/events.h"
+
+#include "base/text.h"
+
+uint32_t profile_first_event(const Profile *profile)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].sample_count)
+            return i;
+    return 0;
+}
+
+/* "cycles" also finds "cycles:u" and "cycles/period=9/". */
+static bool starts_with_word(const char *event, const char *name)
+{
+    return starts_with(event, name) && event[strlen(name)] && strchr(":/", event[strlen(name)]);
+}
+
+/* What follows the PMU in "cpu_core/cycles/P", or NULL. */
+static const char *after_pmu(const char *event)
+{
+    const char *slash = strchr(event, '/');
+    return slash && slash[1] && slash[1 + strcspn(slash + 1, "=/,")] != '=' ? slash + 1 : NULL;
+}
+
+uint32_t profile_find_event(const Profile *profile, const char *name, Error *error)
+{
+    if (!name)
+        return profile_first_event(profile);
+    uint32_t loose = NONE, in_pmu = NONE;
+    AUTO_BUFFER names = {0};
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const Event *event = &profile->events.items[i];
+        if (text_equal(event->name, name))
+            return i;
+        if (loose == NONE && starts_with_word(event->name, name))
+            loose = i;
+        if (after_pmu(event->name) && starts_with_word(after_pmu(event->name), name) &&
+            (in_pmu == NONE || event->sample_count > profile->events.items[in_pmu].sample_count))
+            in_pmu = i;
+        buffer_printf(&names, "%s%s", i ? ", " : "", event->name);
+    }
+    if (loose == NONE && in_pmu == NONE)
+        error_set(error, "no event is called '%s'; the recording has: %s", name, buffer_string(&names));
+    return loose == NONE ? in_pmu : loose;
+}
+
+uint32_t profile_main_event(const Profile *profile)
+{
+    enum { FEW_SAMPLES = 10 };
+    uint32_t first = profile_first_event(profile), best = first;
+    const Event *events = profile->events.items;
+    for (uint32_t i = first + 1; i < profile->events.count; i++) {
+        bool is_twin =
+            after_pmu(events[first].name) && text_equal(after_pmu(events[first].name), after_pmu(events[i].name));
+        bool dwarfs_first = events[first].sample_count < FEW_SAMPLES &&
+                            events[i].sample_count >= FEW_SAMPLES * events[first].sample_count;
+        if ((is_twin || dwarfs_first) && events[i].sample_count > events[best].sample_count)
+            best = i;
+    }
+    return best;
+}
+
+/* An event's name without how precisely, how often and with what call graph it was sampled. cycles and cycles:u count
+ * different things. */
+static char *what_is_counted(const char *event)
+{
+    const char *mark = strrchr(event, strchr(event, '/') ? '/' : ':');
+    const char *modifiers = mark && !mark[1 + strspn(mark + 1, ":ukhpPGHSDWe")] ? mark : "";
+    AUTO_FREE char *parts = xstrndup(event, strlen(event) - strlen(modifiers));
+    AUTO_BUFFER counted = {0};
+    for (char *rest = parts, *part; (part = strsep(&rest, "/,"));) {
+        AUTO_FREE char *term = xstrndup(part, strcspn(part, "="));
+        if (*part && !list_contains("software,freq,period,call-graph,stack-size,max-stack,cpu", term))
+            buffer_printf(&counted, "%s,", text_equal(part, "cpu-cycles") ? "cycles" : part);
+    }
+    bool user = strchr(modifiers, 'u'), kernel = strchr(modifiers, 'k');
+    return xprintf("%s%s", buffer_string(&counted), user == kernel ? "" : user ? ":u" : ":k");
+}
+
+bool events_count_the_same(const Event *a, const Event *b)
+{
+    AUTO_FREE char *first = what_is_counted(a->name), *second = what_is_counted(b->name);
+    return text_equal(first, second);
+}

@@ -1,0 +1,32 @@
+/* One asker's view of a profile: the caches that its queries share, and the token that cancels them. A profile can
+ * have any number of these, each used by one thread at a time. */
+#pragma once
+
+#include "model/code/sources.h"
+#include "model/query/cost.h"
+#include "model/query/labels.h"
+#include "model/query/made_up_frames.h"
+
+typedef struct {
+    const Profile *profile;
+    Cancel *cancel; /* may be NULL */
+    Sources sources;
+    Labels labels;
+    MadeUpFrames *made_up_frames[SPLIT_KINDS];
+    bool *usual_own_frames;
+    Cost *stack_costs;
+    uint32_t weighed_event;
+} Analysis;
+
+/* The options' progress holds the token. Both arguments must outlive the analysis. */
+Analysis *analysis_new(const Profile *profile, const SearchOptions *search);
+void analysis_free(Analysis *analysis);
+
+/* These return NULL if cancelled. */
+
+/* A row for each stack: what the event's samples cost in it; NONE takes all events. Most queries start from this, and
+ * so never look at the samples. Valid until another event is asked for. */
+const Cost *analysis_stack_costs(Analysis *analysis, uint32_t event);
+const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, SplitBy split);
+/* For each frame, whether it is the user's own when no pattern says. */
+const bool *analysis_usual_own_frames(Analysis *analysis);

@@ -1,0 +1,44 @@
+#include "model/query/keys.h"
+
+#include "base/text.h"
+
+const char *frame_name(const Result *result, uint32_t frame, bool is_full)
+{
+    Labels *labels = &result->analysis->labels;
+    uint32_t function = frame_at(result->profile, frame)->function;
+    if (frame_is_made_up(result, frame) || (is_full && !result->query.joins_instances))
+        return frame_function(result->profile, frame)->name;
+    return is_full ? function_generic_name(labels, function)
+                   : function_label(labels, function, frame_is_plain(result->profile, frame),
+                                    result->query.joins_instances);
+}
+
+const char *key_name(const Result *result, Key key, bool is_full)
+{
+    if (key_is_marker(key))
+        return key == KEY_TRUNCATED ? "[cut]" : "[max-stack]";
+    const Profile *profile = result->profile;
+    uint32_t frame = result->entries[key].frame;
+    if (query_rows_are_functions(&result->query) || frame_is_made_up(result, frame))
+        return frame_name(result, frame, is_full);
+    if (result->query.group_by == GROUP_DSO || !frame_file(profile, frame))
+        return frame_dso(profile, frame)->name;
+    return is_full ? frame_file(profile, frame)
+                   : source_label(&result->analysis->labels, frame_line(profile, frame).source);
+}
+
+int keys_compare(const Result *result, Key a, Key b)
+{
+    if (a == b || key_is_marker(a) || key_is_marker(b))
+        return COMPARE(a, b);
+    const Profile *profile = result->profile;
+    uint32_t left = result->entries[a].frame, right = result->entries[b].frame;
+    int order = text_compare(key_name(result, a, true), key_name(result, b, true));
+    if (!order)
+        order = text_compare(frame_dso(profile, left)->path, frame_dso(profile, right)->path);
+    if (!order)
+        order = text_compare(frame_function(profile, left)->static_in, frame_function(profile, right)->static_in);
+    if (!order && result->query.group_by == GROUP_LINE)
+        order = COMPARE(frame_line(profile, left).number, frame_line(profile, right).number);
+    return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
+}

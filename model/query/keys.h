@@ -1,0 +1,11 @@
+/* What the rows of a result stand for, and what they are called. */
+#pragma once
+
+#include "model/query/result.h"
+
+/* A frame's function, by its full name or its label. */
+const char *frame_name(const Result *result, uint32_t frame, bool is_full);
+/* The same for a row, which may be a marker, a file or a DSO. */
+const char *key_name(const Result *result, Key key, bool is_full);
+/* An order that depends on names alone. */
+int keys_compare(const Result *result, Key a, Key b);

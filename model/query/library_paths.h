@@ -1,0 +1,12 @@
+/* Where systems, toolchains and package managers keep code that is not the user's. */
+#pragma once
+
+#include "model/profile/profile.h"
+
+bool source_is_library(const char *path);
+/* `go_root` is where Go's own sources were; empty if the build trimmed its paths, NULL if unknown. */
+bool go_source_is_library(const char *path, const char *go_root);
+/* An interpreter or a virtual machine is a toolchain only to the generated code that it runs. */
+bool dso_is_library(const Dso *dso, bool has_generated_code);
+/* For a generated function without a source path, by its package. */
+bool generated_function_is_own(const char *name);

@@ -1,0 +1,129 @@
+#include "model/query/made_up_frames.h"
+
+#include "model/query/pools.h"
+
+#include <inttypes.h>
+
+#define COPY_TABLE(copy, table)                                                                                        \
+    do {                                                                                                               \
+        memset(&(copy)->table, 0, sizeof(copy)->table);                                                                \
+        vec_append(&(copy)->table, profile->table.items, profile->table.count);                                        \
+    } while (0)
+
+/* Returns its location. Equal names share one, so the two runs of a diff match. */
+static uint32_t add_frame(MadeUpFrames *frames, const char *text)
+{
+    Profile *profile = &frames->profile;
+    size_t known = frames->strings.entries.count;
+    uint32_t id = intern(&frames->strings, text, strlen(text));
+    if (id < known)
+        return vec_next_index(&profile->locations) - (uint32_t)known + id;
+    const char *name = interned(&frames->strings, id);
+    uint32_t dso = vec_next_index(&profile->dsos) - 1;
+    Frame frame = {vec_next_index(&profile->locations), vec_next_index(&profile->functions), name, .line.source = NONE};
+    vec_push(&profile->functions, (Function){dso, name, NULL, true});
+    vec_push(&profile->locations, (Location){dso, vec_next_index(&profile->frames), .frame_count = 1});
+    vec_push(&profile->frames, frame);
+    vec_push(&profile->frames, frame);
+    return frame.location;
+}
+
+static const char *comm_of(const Thread *thread)
+{
+    return thread->comm && *thread->comm ? thread->comm : "[unnamed]";
+}
+
+static void add_pools(MadeUpFrames *frames, Cancel *cancel)
+{
+    const Threads *threads = &frames->profile.threads;
+    Interner keys = {0};
+    VEC(Buffer) names = {0};
+    AUTO_BUFFER key = {0};
+    for (size_t i = 0; i < threads->count && !is_cancelled(cancel); i++) {
+        key.count = 0;
+        pool_key(comm_of(&threads->items[i]), &key);
+        vec_push(&frames->roots, intern(&keys, key.items, key.count));
+        if (vec_last(&frames->roots) == names.count)
+            vec_push(&names, {0});
+        pool_name_add(&names.items[vec_last(&frames->roots)], comm_of(&threads->items[i]));
+    }
+    vec_foreach (root, &frames->roots)
+        *root = add_frame(frames, buffer_string(&names.items[*root]));
+    vec_foreach (name, &names)
+        vec_free(name);
+    vec_free(&names);
+    interner_free(&keys);
+}
+
+/* A task goes by its latest name, and a process by that of its main thread. */
+static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
+{
+    const Profile *profile = &frames->profile;
+    const Thread *threads = profile->threads.items;
+    bool by_process = frames->split == SPLIT_PROCESS;
+    Map namers = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        uint32_t id = (uint32_t)(by_process ? threads[i].pid : threads[i].tid);
+        if (map_intern(&namers, id, threads[i].run, i) != i && (uint32_t)threads[i].tid == id)
+            map_set(&namers, id, threads[i].run, i);
+    }
+    for (uint32_t i = 0; i < profile->threads.count && !is_cancelled(cancel); i++) {
+        int32_t id = by_process ? threads[i].pid : threads[i].tid;
+        AUTO_FREE char *name =
+            xprintf("%s %" PRId32, comm_of(&threads[map_get(&namers, (uint32_t)id, threads[i].run)]), id);
+        vec_push(&frames->roots, add_frame(frames, name));
+    }
+    map_free(&namers);
+}
+
+static void add_cpus(MadeUpFrames *frames, Cancel *cancel)
+{
+    const Samples *samples = profile_samples(&frames->profile);
+    frames->roots = (IndexVec){indices_new(NO_CPU + 1), NO_CPU + 1, NO_CPU + 1};
+    for (size_t i = 0; i < samples->count && !is_cancelled(cancel); i++) {
+        uint16_t cpu = samples->items[i].cpu;
+        if (frames->roots.items[cpu] != NONE)
+            continue;
+        AUTO_FREE char *name = cpu == NO_CPU ? xstrdup("[cpu not recorded]") : xprintf("cpu %d", cpu);
+        frames->roots.items[cpu] = add_frame(frames, name);
+    }
+}
+
+MadeUpFrames *made_up_frames_new(const Profile *profile, SplitBy split, Cancel *cancel)
+{
+    MadeUpFrames *frames = xmemdup(&(MadeUpFrames){.profile = *profile, .split = split}, sizeof *frames);
+    Profile *longer = &frames->profile;
+    COPY_TABLE(longer, dsos);
+    COPY_TABLE(longer, functions);
+    COPY_TABLE(longer, locations);
+    COPY_TABLE(longer, frames);
+    vec_push(&longer->dsos,
+             (Dso){"[none]", "[none]", .is_made_up = true, .family = vec_next_index(&longer->dsos), .tried = ""});
+    frames->not_my_code = add_frame(frames, "[not my code]");
+    frames->hidden = add_frame(frames, "[hidden]");
+    if (split == SPLIT_COMM)
+        add_pools(frames, cancel);
+    if (split == SPLIT_PROCESS || split == SPLIT_THREAD)
+        add_tasks(frames, cancel);
+    if (split == SPLIT_CPU)
+        add_cpus(frames, cancel);
+    for (size_t i = 0; split == SPLIT_RUN && i < profile->threads.count; i++)
+        vec_push(&frames->roots, add_frame(frames, profile->runs.items[profile->threads.items[i].run].path));
+    if (!is_cancelled(cancel))
+        return frames;
+    made_up_frames_free(frames);
+    return NULL;
+}
+
+void made_up_frames_free(MadeUpFrames *frames)
+{
+    if (!frames)
+        return;
+    vec_free(&frames->profile.dsos);
+    vec_free(&frames->profile.functions);
+    vec_free(&frames->profile.locations);
+    vec_free(&frames->profile.frames);
+    vec_free(&frames->roots);
+    interner_free(&frames->strings);
+    free(frames);
+}

@@ -1,0 +1,15 @@
+/* Which DSOs and functions a pattern means. Text that is exactly the name of one is taken literally. */
+#pragma once
+
+#include "model/query/labels.h"
+#include "model/query/pattern.h"
+
+/* Sets a flag for each DSO that the pattern matches. A leading `!` is not part of the pattern. */
+bool match_dsos(const Profile *profile, const char *pattern, bool *matches, PatternError *error);
+/* The same for a list of names. */
+void match_dso_list(const Profile *profile, const char *list, bool *matches);
+/* The same for each function, whose labels are names too. The flags are of no use after a cancel. */
+bool match_functions(Labels *labels, const char *pattern, bool *matches, PatternError *error);
+
+/* Words the error for an option, and returns false. */
+bool fail_pattern(Error *error, const char *option, const char *pattern, const PatternError *problem);

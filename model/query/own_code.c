@@ -1,0 +1,128 @@
+#include "model/query/own_code.h"
+
+#include "base/text.h"
+#include "model/query/library_paths.h"
+#include "model/query/matching.h"
+
+/* What the patterns say of a path: the later the pattern, the greater the size, and below 0 for a `!`. */
+typedef int8_t Ruling;
+
+typedef struct {
+    const Profile *profile;
+    bool has_positive_pattern;
+    Ruling *source_rulings, *dso_rulings;
+    bool *source_is_library, *dso_is_library;
+    uint32_t *home_sources; /* for each function */
+} Judge;
+
+static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *error)
+{
+    const Profile *profile = judge->profile;
+    PatternError problem;
+    bool is_negated = *text == '!';
+    Pattern *pattern = pattern_compile(text + is_negated, false, &problem);
+    if (!pattern)
+        return fail_pattern(error, "--my-code-path", text, &problem);
+    judge->has_positive_pattern |= !is_negated;
+    Ruling ruling = (Ruling)(is_negated ? -rank : rank);
+    for (size_t i = 0; i < profile->sources.count; i++)
+        if (pattern_matches(pattern, profile->sources.items[i].path))
+            judge->source_rulings[i] = ruling;
+    for (size_t i = 0; i < profile->dsos.count; i++)
+        if (pattern_matches(pattern, profile->dsos.items[i].path) ||
+            text_equal(profile->dsos.items[i].name, text + is_negated))
+            judge->dso_rulings[i] = ruling;
+    bool gave_up = pattern_gave_up(pattern);
+    pattern_free(pattern);
+    return !gave_up || fail(error, "--my-code-path '%s': the pattern takes more work than the limit allows", text);
+}
+
+bool own_code_check(const PatternList *patterns, Error *error)
+{
+    Judge judge = {.profile = &(Profile){0}};
+    for (size_t i = 0; i < patterns->count; i++)
+        if (!apply_pattern(&judge, patterns->items[i], 1, error))
+            return false;
+    return true;
+}
+
+/* In new memory, or NULL. Every stack of a Go program has a frame of its runtime. */
+static char *find_go_root(const Profile *profile)
+{
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        const char *file =
+            starts_with(frame_function(profile, frame)->name, "runtime.") ? frame_file(profile, frame) : NULL;
+        const char *inside = file ? strstr(file, "/src/runtime/") : NULL;
+        if (inside)
+            return xstrndup(file, (size_t)(inside - file) + strlen("/src/"));
+    }
+    return NULL;
+}
+
+static void judge_paths(Judge *judge)
+{
+    const Profile *profile = judge->profile;
+    bool has_generated_code = false, has_go = false;
+    vec_foreach (function, &profile->functions)
+        has_generated_code |= function->is_named && dso_holds_generated_code(&profile->dsos.items[function->dso]);
+    vec_foreach (source, &profile->sources)
+        has_go |= ends_with(source->path, ".go");
+    AUTO_FREE char *go_root = has_go ? find_go_root(profile) : NULL;
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const char *path = profile->sources.items[i].path;
+        bool is_go = has_go && (ends_with(path, ".go") || ends_with(path, ".s"));
+        judge->source_is_library[i] = source_is_library(path) || (is_go && go_source_is_library(path, go_root));
+    }
+    for (size_t i = 0; i < profile->dsos.count; i++)
+        judge->dso_is_library[i] = dso_is_library(&profile->dsos.items[i], has_generated_code);
+}
+
+/* Code without a line of its own is put on line 0 of whatever file came before it, which says nothing. */
+static uint32_t source_of(const Judge *judge, uint32_t frame)
+{
+    SourceLine line = frame_line(judge->profile, frame);
+    uint32_t home = judge->home_sources[frame_at(judge->profile, frame)->function];
+    return line.number || home == NONE ? line.source : home;
+}
+
+static bool is_own(const Judge *judge, uint32_t frame)
+{
+    const Profile *profile = judge->profile;
+    uint32_t source = source_of(judge, frame), dso = frame_location(profile, frame)->dso;
+    Ruling of_source = (Ruling)(source == NONE ? 0 : judge->source_rulings[source]), of_dso = judge->dso_rulings[dso];
+    if (of_source || of_dso || judge->has_positive_pattern)
+        return (abs(of_source) >= abs(of_dso) ? of_source : of_dso) > 0;
+    if (judge->dso_is_library[dso] || (source != NONE && judge->source_is_library[source]))
+        return false;
+    /* Java's lines name only the file, without its package's folders. */
+    bool goes_by_package = dso_holds_generated_code(&profile->dsos.items[dso]) &&
+                           (source == NONE || ends_with(profile->sources.items[source].path, ".java"));
+    return goes_by_package ? frame_function(profile, frame)->is_named &&
+                                 generated_function_is_own(frame_function(profile, frame)->name)
+                           : source != NONE;
+}
+
+bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cancel *cancel, Error *error)
+{
+    AUTO_FREE Ruling *source_rulings = xcalloc(profile->sources.count, 1),
+                     *dso_rulings = xcalloc(profile->dsos.count, 1);
+    AUTO_FREE bool *sources = xcalloc(profile->sources.count, sizeof(bool)),
+                   *dsos = xcalloc(profile->dsos.count, sizeof(bool));
+    AUTO_FREE uint32_t *homes = indices_new(profile->functions.count);
+    Judge judge = {profile, false, source_rulings, dso_rulings, sources, dsos, homes};
+    for (size_t i = 0; i < patterns->count; i++)
+        if (!apply_pattern(&judge, patterns->items[i], (Ruling)(i + 1), error))
+            return NULL;
+    judge_paths(&judge);
+    for (uint32_t frame = vec_next_index(&profile->frames); frame--;)
+        if (frame_line(profile, frame).number)
+            homes[frame_at(profile, frame)->function] = frame_line(profile, frame).source;
+    bool *own = xcalloc(profile->frames.count, sizeof(bool));
+    for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(cancel); frame++)
+        own[frame] = frame_is_plain(profile, frame) || frame_at(profile, frame)->repeats ? own[frame - 1]
+                                                                                         : is_own(&judge, frame);
+    if (!is_cancelled(cancel))
+        return own;
+    free(own);
+    return NULL;
+}

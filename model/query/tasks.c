@@ -1,0 +1,269 @@
+#include "model/query/tasks.h"
+
+#include "model/query/pools.h"
+#include "model/query/timeline.h"
+
+enum { SMALLEST_POOL = 4, MOST_ANCESTORS = 64 };
+
+/* A row before it has its place. */
+typedef struct {
+    TaskRow row;
+    int32_t parent_pid;
+    uint32_t children, first_child, place;
+    bool is_dropped;
+} Draft;
+
+typedef struct {
+    const Result *result;
+    TaskOrder order;
+    Tasks *tasks;
+    VEC(Draft) drafts; /* the first is for all threads */
+    Map threads, processes;
+} Gatherer;
+
+static uint32_t add_draft(Gatherer *gatherer, TaskRow row, int32_t parent_pid)
+{
+    row.cost = cost_alloc(&gatherer->result->series, &gatherer->tasks->memory);
+    vec_push(&gatherer->drafts, (Draft){row, .parent_pid = parent_pid});
+    return vec_next_index(&gatherer->drafts) - 1;
+}
+
+static void add_threads(Gatherer *gatherer)
+{
+    const Result *result = gatherer->result;
+    uint32_t *of_thread = gatherer->tasks->row_of_thread;
+    foreach_passing_sample (sample, path, result) {
+        const Thread *thread = &result->profile->threads.items[sample->thread];
+        if (of_thread[sample->thread] == NONE) {
+            uint32_t fresh = vec_next_index(&gatherer->drafts);
+            of_thread[sample->thread] = map_intern(
+                &gatherer->threads, (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid, thread->run, fresh);
+            if (of_thread[sample->thread] == fresh)
+                add_draft(gatherer,
+                          (TaskRow){TASK_THREAD, thread->pid, thread->tid, thread->run,
+                                    .start_time = thread->start_time ? thread->start_time : sample->time},
+                          thread->parent_pid);
+        }
+        TaskRow *row = &gatherer->drafts.items[of_thread[sample->thread]].row;
+        row->name = thread->comm;
+        cost_add_sample(&result->series, row->cost, result->profile, sample, 1);
+    }
+}
+
+static void add_processes(Gatherer *gatherer)
+{
+    for (size_t i = 1, count = gatherer->drafts.count; i < count; i++) {
+        Draft thread = gatherer->drafts.items[i];
+        uint32_t fresh = vec_next_index(&gatherer->drafts),
+                 process = map_intern(&gatherer->processes, (uint32_t)thread.row.pid, thread.row.run, fresh);
+        if (process == fresh)
+            add_draft(gatherer,
+                      (TaskRow){TASK_PROCESS, thread.row.pid, thread.row.pid, thread.row.run, thread.row.name,
+                                .start_time = UINT64_MAX},
+                      thread.parent_pid);
+        if (thread.row.tid == thread.row.pid)
+            gatherer->drafts.items[process].row.name = thread.row.name;
+        gatherer->drafts.items[i].row.parent = process;
+        gatherer->drafts.items[process].children++;
+    }
+}
+
+/* Ids that were used again can make a process seem its own ancestor. */
+static void link_processes(Gatherer *gatherer)
+{
+    Draft *drafts = gatherer->drafts.items;
+    for (uint32_t i = 1; i < gatherer->drafts.count; i++) {
+        uint32_t parent = drafts[i].row.kind == TASK_PROCESS && drafts[i].parent_pid
+                              ? map_get(&gatherer->processes, (uint32_t)drafts[i].parent_pid, drafts[i].row.run)
+                              : NONE;
+        uint32_t top = parent;
+        for (int left = MOST_ANCESTORS; left && top && top != NONE && top != i; left--)
+            top = drafts[top].row.parent;
+        if (!top) {
+            drafts[i].row.parent = parent;
+            drafts[parent].children++;
+        }
+    }
+    /* A process of one thread needs no row of its own. */
+    for (uint32_t i = 1; i < gatherer->drafts.count; i++) {
+        Draft *process = &drafts[drafts[i].row.parent];
+        if (drafts[i].row.kind == TASK_THREAD && process->children == 1) {
+            process->is_dropped = true;
+            drafts[i].row.parent = process->row.parent;
+        }
+    }
+}
+
+typedef struct {
+    uint32_t size, draft;
+    Buffer name;
+} Pool;
+
+static void add_pools(Gatherer *gatherer, size_t thread_end)
+{
+    AUTO_FREE uint32_t *pool_of = indices_new(thread_end);
+    AUTO_BUFFER key = {0};
+    Interner keys = {0};
+    VEC(Pool) pools = {0};
+    for (size_t i = 1; i < thread_end && !result_is_cancelled(gatherer->result); i++) {
+        const TaskRow *row = &gatherer->drafts.items[i].row;
+        const uint32_t place[] = {row->parent, row->run};
+        key.count = 0;
+        vec_append(&key, place, sizeof place);
+        pool_key(row->name ? row->name : "?", &key);
+        pool_of[i] = intern(&keys, key.items, key.count);
+        if (pool_of[i] == pools.count)
+            vec_push(&pools, (Pool){0});
+        pools.items[pool_of[i]].size++;
+        pool_name_add(&pools.items[pool_of[i]].name, row->name ? row->name : "?");
+    }
+    for (size_t i = 1; i < thread_end && pool_of[i] != NONE; i++) {
+        Pool *pool = &pools.items[pool_of[i]];
+        TaskRow row = gatherer->drafts.items[i].row;
+        row.kind = TASK_POOL;
+        if (pool->size >= SMALLEST_POOL && !pool->draft) {
+            row.name = arena_strdup(&gatherer->tasks->memory, buffer_string(&pool->name));
+            pool->draft = add_draft(gatherer, row, 0);
+        }
+        gatherer->drafts.items[i].row.parent = pool->draft ? pool->draft : row.parent;
+    }
+    vec_foreach (pool, &pools)
+        vec_free(&pool->name);
+    vec_free(&pools);
+    interner_free(&keys);
+}
+
+static void sum_upwards(Gatherer *gatherer, size_t thread_end)
+{
+    for (size_t i = 1; i < thread_end && !result_is_cancelled(gatherer->result); i++) {
+        const TaskRow *thread = &gatherer->drafts.items[i].row;
+        for (TaskRow *above = (TaskRow *)thread; above->kind != TASK_ALL;) {
+            above = &gatherer->drafts.items[above->parent].row;
+            cost_add(&gatherer->result->series, above->cost, thread->cost);
+            above->start_time = MIN(above->start_time, thread->start_time);
+        }
+    }
+}
+
+static int compare_drafts(const void *left, const void *right, void *context)
+{
+    const Gatherer *gatherer = context;
+    const SeriesList *series = &gatherer->result->series;
+    const TaskRow *a = &gatherer->drafts.items[*(const uint32_t *)left].row,
+                  *b = &gatherer->drafts.items[*(const uint32_t *)right].row;
+    const int orders[] = {
+        COMPARE(a->parent, b->parent),
+        COMPARE(a->run, b->run),
+        gatherer->order == TASKS_BY_START ? COMPARE(a->start_time, b->start_time)
+                                          : COMPARE(cost_size(series, b->cost), cost_size(series, a->cost)),
+        COMPARE(a->pid, b->pid),
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return COMPARE(a->tid, b->tid);
+}
+
+static void place_rows(Gatherer *gatherer)
+{
+    Draft *drafts = gatherer->drafts.items;
+    Tasks *tasks = gatherer->tasks;
+    IndexVec sorted = {0}, pending = {0};
+    for (uint32_t i = 0; i < gatherer->drafts.count; i++) {
+        drafts[i].children = 0;
+        if (i && !drafts[i].is_dropped)
+            vec_push(&sorted, i);
+    }
+    vec_sort_with(&sorted, compare_drafts, gatherer);
+    for (uint32_t i = 0; i < sorted.count; i++) {
+        Draft *parent = &drafts[drafts[sorted.items[i]].row.parent];
+        parent->first_child = parent->children++ ? parent->first_child : i;
+    }
+    vec_push(&pending, 0);
+    while (pending.count) {
+        Draft *draft = &drafts[pending.items[--pending.count]];
+        draft->place = vec_next_index(&tasks->rows);
+        draft->row.depth = draft == drafts ? 0 : drafts[draft->row.parent].row.depth + 1;
+        vec_push(&tasks->rows, draft->row);
+        vec_last(&tasks->rows).parent = drafts[draft->row.parent].place;
+        for (uint32_t i = draft->children; i-- && sorted.items;)
+            vec_push(&pending, sorted.items[draft->first_child + i]);
+    }
+    for (uint32_t i = vec_next_index(&tasks->rows); i--;) {
+        TaskRow *row = &tasks->rows.items[i];
+        row->end = MAX(row->end, i + 1);
+        tasks->rows.items[row->parent].end = MAX(tasks->rows.items[row->parent].end, row->end);
+    }
+    for (size_t i = 0; i < gatherer->result->profile->threads.count; i++)
+        tasks->row_of_thread[i] = tasks->row_of_thread[i] == NONE ? NONE : drafts[tasks->row_of_thread[i]].place;
+    vec_free(&sorted);
+    vec_free(&pending);
+}
+
+bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks)
+{
+    Gatherer gatherer = {result, order, .tasks = tasks};
+    tasks->row_of_thread = indices_new(result->profile->threads.count);
+    add_draft(&gatherer, (TaskRow){TASK_ALL, .name = "all threads"}, 0);
+    add_threads(&gatherer);
+    size_t thread_end = gatherer.drafts.count;
+    if (!result_is_cancelled(result)) {
+        add_processes(&gatherer);
+        link_processes(&gatherer);
+        add_pools(&gatherer, thread_end);
+        sum_upwards(&gatherer, thread_end);
+    }
+    if (thread_end > 1 && !result_is_cancelled(result))
+        place_rows(&gatherer);
+    vec_free(&gatherer.drafts);
+    map_free(&gatherer.threads);
+    map_free(&gatherer.processes);
+    return !result_is_cancelled(result);
+}
+
+/* A burst's `path` is a row here. They are sorted by it, so that all below a row lie together. */
+bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
+{
+    AUTO_FREE uint32_t *latest_of_row = indices_new(tasks->rows.count);
+    uint32_t *firsts = xcalloc(tasks->rows.count + 2, sizeof *firsts);
+    VEC(Burst) bursts = {0};
+    foreach_passing_sample (sample, path, result) {
+        uint32_t row = tasks->row_of_thread[sample->thread], slice = slice_of(result->profile, sample, slice_count);
+        if (latest_of_row[row] == NONE || bursts.items[latest_of_row[row]].slice != slice) {
+            latest_of_row[row] = vec_next_index(&bursts);
+            vec_push(&bursts, (Burst){row, slice, 0});
+            firsts[row + 2]++;
+        }
+        bursts.items[latest_of_row[row]].weight += sample->period;
+    }
+    free(tasks->first_bursts);
+    free(tasks->bursts);
+    tasks->first_bursts = firsts;
+    tasks->bursts = xcalloc(bursts.count, sizeof(Burst));
+    tasks->slice_count = result_is_cancelled(result) ? 0 : slice_count;
+    tasks->peak = 1;
+    for (size_t row = 0; row < tasks->rows.count; row++)
+        firsts[row + 2] += firsts[row + 1];
+    vec_foreach (burst, &bursts) {
+        tasks->bursts[firsts[burst->path + 1]++] = *burst;
+        tasks->peak = MAX(tasks->peak, burst->weight);
+    }
+    vec_free(&bursts);
+    return tasks->slice_count;
+}
+
+void tasks_add_slices(const Tasks *tasks, uint32_t row, uint64_t *slices)
+{
+    for (uint32_t i = tasks->first_bursts[row]; i < tasks->first_bursts[tasks->rows.items[row].end]; i++)
+        slices[tasks->bursts[i].slice] += tasks->bursts[i].weight;
+}
+
+void tasks_free(Tasks *tasks)
+{
+    vec_free(&tasks->rows);
+    free(tasks->row_of_thread);
+    arena_free(&tasks->memory);
+    free(tasks->first_bursts);
+    free(tasks->bursts);
+    *tasks = (Tasks){0};
+}

@@ -1,0 +1,37 @@
+/* The threads that have samples, under their pools and processes, and those under the processes that started them. */
+#pragma once
+
+#include "model/query/result.h"
+
+typedef enum { TASK_ALL, TASK_PROCESS, TASK_POOL, TASK_THREAD } TaskKind;
+typedef enum { TASKS_BY_COST, TASKS_BY_START } TaskOrder;
+
+typedef struct {
+    TaskKind kind;
+    int32_t pid, tid; /* of a pool, those of its first member */
+    uint32_t run;
+    const char *name; /* the latest; NULL if unknown */
+    uint32_t depth, parent;
+    uint32_t end; /* all up to this index lie below it */
+    uint64_t start_time;
+    Cost *cost; /* with all below it */
+} TaskRow;
+
+typedef struct {
+    VEC(TaskRow) rows; /* depth first, from the one for all threads; none if no sample passes */
+    uint32_t *row_of_thread;
+    Arena memory;
+
+    size_t slice_count;     /* 0 until they are cut */
+    uint32_t *first_bursts; /* for each row, and one more */
+    Burst *bursts;
+    uint64_t peak; /* of any one thread in one slice */
+} Tasks;
+
+/* These return false if cancelled. The result's thread and time filters should be off, so that what they leave out can
+ * be chosen again. */
+bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks);
+bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks);
+/* Adds to each slice what the row and all below it weigh. */
+void tasks_add_slices(const Tasks *tasks, uint32_t row, uint64_t *slices);
+void tasks_free(Tasks *tasks);

@@ -1,0 +1,97 @@
+#include "ui/text/own_code.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/health/finding.h"
+
+/* A folder of sources, or a DSO for code that has none. */
+typedef struct {
+    const char *name;
+    bool is_own;
+    uint64_t weight;
+    uint32_t last_path;
+} Origin;
+
+typedef struct {
+    const Result *result;
+    VEC(Origin) origins;
+    Interner names;
+    Map by_name, by_source;
+} Census;
+
+static uint32_t origin_of(Census *census, uint32_t frame)
+{
+    const Profile *profile = census->result->profile;
+    bool is_own = !(census->result->filter.frame_flags[frame] & FRAME_NOT_OWN);
+    uint64_t place = (uint64_t)frame_line(profile, frame).source << 32 | frame_location(profile, frame)->dso;
+    uint32_t index = map_get(&census->by_source, place, is_own);
+    if (index != NONE)
+        return index;
+    const char *file = frame_file(profile, frame);
+    AUTO_FREE char *folder = file && strchr(file, '/') ? path_directory(file) : NULL;
+    const char *name = intern_string(&census->names, folder           ? folder
+                                                     : file && is_own ? file
+                                                                      : frame_dso(profile, frame)->name);
+    index = map_intern(&census->by_name, (uintptr_t)name, is_own, vec_next_index(&census->origins));
+    if (index == census->origins.count)
+        vec_push(&census->origins, (Origin){name, is_own, 0, NONE});
+    map_set(&census->by_source, place, is_own, index);
+    return index;
+}
+
+static void weigh_origins(Census *census)
+{
+    const Result *result = census->result;
+    const Profile *profile = result->profile;
+    AUTO_FREE uint32_t *of_frame = indices_new(profile->frames.count);
+    for (uint32_t path = 0; path < result->paths.count && !result_is_cancelled(result); path++) {
+        const Stack *stack = &profile->stacks.items[result->paths.items[path].stack];
+        for (uint32_t depth = 0; depth < stack->depth; depth++) {
+            const Location *location = stack_location(profile, stack, depth);
+            for (uint32_t frame = location->first_frame; frame < location_plain_frame(location); frame++) {
+                of_frame[frame] = of_frame[frame] == NONE ? origin_of(census, frame) : of_frame[frame];
+                Origin *origin = &census->origins.items[of_frame[frame]];
+                origin->weight += origin->last_path == path ? 0 : path_cost(result, path)->weight;
+                origin->last_path = path;
+            }
+        }
+    }
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const Origin *a = left, *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->name, b->name);
+}
+
+static void add_origins(const Census *census, bool is_own, Buffer *text)
+{
+    enum { MOST = 10 };
+    size_t count = 0;
+    buffer_add(text, is_own ? "\nTaken as your own code, with its Total\n"
+                            : "\nNot taken as your own; --my-code-path changes that\n");
+    vec_foreach (origin, &census->origins) {
+        if (origin->is_own != is_own || count++ >= MOST)
+            continue;
+        buffer_printf(text, "  %6s  ", share_text(origin->weight, census->result->passed->weight).text);
+        buffer_add_safe(text, origin->name);
+        buffer_add(text, "\n");
+    }
+    if (count > MOST)
+        buffer_printf(text, "          and %zu more\n", count - MOST);
+    if (!count)
+        buffer_add(text, is_own ? "  nothing: code needs source lines to count, so build with -g\n" : "  nothing\n");
+}
+
+void own_code_describe(const Result *result, Buffer *text)
+{
+    Census census = {.result = result};
+    weigh_origins(&census);
+    vec_sort(&census.origins, heaviest_first);
+    add_origins(&census, true, text);
+    add_origins(&census, false, text);
+    vec_free(&census.origins);
+    interner_free(&census.names);
+    map_free(&census.by_name);
+    map_free(&census.by_source);
+}

@@ -1,0 +1,234 @@
+#include "ui/tui/dispatch.h"
+
+#include "base/text.h"
+#include "model/profile/events.h"
+#include "model/query/keys.h"
+#include "model/query/matching.h"
+#include "ui/tui/panes.h"
+#include "ui/tui/query_keys.h"
+#include "ui/tui/rows.h"
+#include "ui/tui/saving.h"
+#include "ui/tui/views/views.h"
+
+#include <inttypes.h>
+
+/* The heaviest row of a matching function. */
+static bool select_function(App *app, const char *pattern, Selection *selection, Error *error)
+{
+    Result *result = app->result;
+    PatternError problem;
+    AUTO_FREE bool *matches = xcalloc(result->profile->functions.count, sizeof(bool));
+    if (!match_functions(&app->analysis->labels, pattern, matches, &problem))
+        return fail_pattern(error, "--select", pattern, &problem);
+    Key best = NONE;
+    for (Key key = 0; key < result->key_count; key++)
+        if (result->entries[key].frame != NONE &&
+            matches[frame_at(result->profile, result->entries[key].frame)->function] &&
+            (best == NONE ||
+             cost_size(&result->series, key_total(result, key)) > cost_size(&result->series, key_total(result, best))))
+            best = key;
+    if (best == NONE)
+        return fail(error, "--select '%s': no function matches", pattern);
+    *selection = selection_of_step(result, heaviest_own_line(result, result_occurrences(result, best)));
+    return true;
+}
+
+static bool open_first_view(App *app, Error *error)
+{
+    const Options *options = app->options;
+    const Profile *profile = app->analysis->profile;
+    Query query = options->query;
+    if (!query.event && profile_main_event(profile) != profile_first_event(profile))
+        query.event = profile->events.items[profile_main_event(profile)].name;
+    Bookmark bookmark = {&tree_view, .selection = NO_SELECTION};
+    if (!app_show(app, &query, bookmark))
+        return fail(error, "%s", buffer_string(&app->message));
+    bookmark = (Bookmark){view_type_named(options->view), .selection = app->view->selection};
+    if (options->select && !select_function(app, options->select, &bookmark.selection, error))
+        return false;
+    return (bookmark.type == &tree_view && !options->select) || app_go(app, bookmark);
+}
+
+Browser *browser_new(const Profile *profile, const Binaries *binaries, const Options *options, const Config *config,
+                     Error *error)
+{
+    Browser *browser = xcalloc(1, sizeof *browser);
+    app_init(&browser->app, profile, binaries, options, config);
+    if (!open_first_view(&browser->app, error)) {
+        browser_free(browser);
+        return NULL;
+    }
+    if (config->mistakes.count || profile->warnings.count)
+        app_say(&browser->app, "%s", (config->mistakes.count ? config->mistakes : profile->warnings).items[0]);
+    return browser;
+}
+
+void browser_free(Browser *browser)
+{
+    app_free(&browser->app);
+    prompt_free(&browser->prompt);
+    pattern_free(browser->search);
+    vec_free(&browser->request.text);
+    free(browser);
+}
+
+static void find(Browser *browser, bool forward, bool is_first)
+{
+    App *app = &browser->app;
+    if (!browser->search) {
+        prompt_open(&browser->prompt, app, ACTION_FIND);
+        return;
+    }
+    Bookmark left = bookmark_of(app->view);
+    bool found = view_find(app->view, &(Search){browser->search, forward, is_first});
+    if (found && !app->analysis->cancel->was_seen)
+        app_remember(app, left);
+    else
+        app_say(app,
+                pattern_gave_up(browser->search) ? "the pattern takes more work than the limit allows"
+                                                 : "no match for '%s'",
+                vec_last(&browser->prompt.histories[ACTION_FIND]));
+}
+
+static void answer_prompt(Browser *browser, Press press)
+{
+    const Question *question = prompt_press(&browser->prompt, &browser->app, press);
+    const char *text = buffer_string(&browser->prompt.editor.text);
+    if (question && question->action == ACTION_FIND) {
+        if (*text) {
+            pattern_free(browser->search);
+            browser->search = search_compile(text, &(PatternError){0});
+        }
+        find(browser, true, *text);
+    } else if (question) {
+        app_set_query(&browser->app, &browser->prompt.answer.query);
+    }
+}
+
+/* An aside returns to where it was opened from, with that view's zoom or centre. */
+static void leave_view(Browser *browser)
+{
+    App *app = &browser->app;
+    const ViewType *type = app->view->type;
+    size_t entries = app->history.count;
+    while (entries && app->history.items[entries - 1].type == type)
+        entries--;
+    if (type == &tree_view)
+        browser->request.kind = REQUEST_QUIT;
+    else if (type->is_aside && entries && (type->is_page || !app->history.items[entries - 1].type->is_aside))
+        app_go_back_to(app, entries - 1);
+    else
+        app_go(app, (Bookmark){type->is_aside ? app->main_type : &tree_view, .selection = app->view->selection});
+}
+
+static void ask_to_copy(App *app, Request *request)
+{
+    const Pointed *pointed = &app->view->pointed;
+    AUTO_BUFFER raw = {0};
+    if (pointed->frame != NONE)
+        buffer_printf(&raw, "%s ", frame_name(app->result, pointed->frame, true));
+    if (pointed->line.source != NONE)
+        buffer_printf(&raw, "%s:%" PRIu32, source_path(&app->analysis->sources, pointed->line.source),
+                      pointed->line.number);
+    else if (pointed->dso != NONE)
+        buffer_add(&raw, app->view->profile->dsos.items[pointed->dso].path);
+    buffer_add_safe(&request->text, buffer_string(&raw));
+    request->kind = raw.count ? REQUEST_COPY : REQUEST_NONE;
+    app_say(app, raw.count ? "copied: %s" : "nothing is selected", buffer_string(&request->text));
+}
+
+static void ask_to_edit(App *app, Request *request)
+{
+    SourceLine line = app->view->pointed.line;
+    const SourceEntry *entry = line.source == NONE ? NULL : source_get(&app->analysis->sources, line.source);
+    if (!entry || !entry->path) {
+        app_say(app,
+                entry ? "the source file is not on this machine; see --source-map" : "no source line is known here");
+        return;
+    }
+    request->kind = REQUEST_EDIT;
+    request->line = MAX(line.number, 1);
+    buffer_add(&request->text, entry->path);
+}
+
+static void act_anywhere(Browser *browser, Action action)
+{
+    App *app = &browser->app;
+    const ViewType *type = view_type_for(action);
+    if (action == ACTION_QUIT || (type == app->view->type && type->is_aside) ||
+        (action == ACTION_CANCEL && app->view->type->is_page))
+        leave_view(browser);
+    else if (type)
+        app_go(app, (Bookmark){type, .selection = app->view->selection});
+    else if (action == ACTION_FULL_NAMES)
+        app->shows_full_names = !app->shows_full_names;
+    else if (action == ACTION_PERCENT_OF_PARENT)
+        app->shows_percent_of_parent = !app->shows_percent_of_parent;
+    else if (action == ACTION_UNDO)
+        app_undo(app);
+    else if (action == ACTION_BACK)
+        app_go_back(app);
+    else if (action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS)
+        find(browser, action == ACTION_FIND_NEXT, false);
+    else if (action == ACTION_COPY)
+        ask_to_copy(app, &browser->request);
+    else if (action == ACTION_EDIT)
+        ask_to_edit(app, &browser->request);
+    else if (action == ACTION_SAVE)
+        save_view(app);
+    else if (action == ACTION_REDRAW || action == ACTION_SUSPEND)
+        browser->request.kind = action == ACTION_REDRAW ? REQUEST_REDRAW : REQUEST_SUSPEND;
+    else if (!query_key_act(app, action))
+        prompt_open(&browser->prompt, app, action);
+}
+
+static void act(Browser *browser, Action action)
+{
+    App *app = &browser->app;
+    View *view = app->view;
+    if (panes_act(app, action) || (view->type->act && view->type->act(view, action)))
+        return;
+    if (list_move(&view->list, action)) {
+        list_fit(&view->list, view->list.height);
+        view_cursor_moved(view);
+    } else {
+        act_anywhere(browser, action);
+    }
+}
+
+static void start_key(Browser *browser)
+{
+    browser->request.kind = REQUEST_NONE;
+    browser->request.text.count = browser->app.message.count = 0;
+    browser->app.panes.has_line_costs = false;
+}
+
+void browser_press(Browser *browser, Press press)
+{
+    App *app = &browser->app;
+    Action action = browser->prompt.question ? ACTION_NONE : config_action(app->config, press);
+    /* The cursor moves before its row is looked into, and rows open before they are laid out. */
+    const View before = *app->view;
+    size_t folds = app->folds.marks.count;
+    start_key(browser);
+    if (browser->prompt.question)
+        answer_prompt(browser, press);
+    else
+        act(browser, action);
+    if (app->analysis->cancel->was_seen) {
+        *app->view = action == ACTION_SAVE ? *app->view : before;
+        folds_rewind(&app->folds, folds);
+        start_key(browser);
+        app_say(app, "cancelled; nothing has changed");
+    }
+    cancel_reset(app->analysis->cancel);
+}
+
+void browser_paste(Browser *browser, const char *text)
+{
+    start_key(browser);
+    if (browser->prompt.question)
+        prompt_paste(&browser->prompt, text);
+    else
+        app_say(&browser->app, "pasted text is taken only at a prompt");
+}

@@ -1,0 +1,224 @@
+#include "ui/tui/query_keys.h"
+
+#include "base/text.h"
+#include "model/query/keys.h"
+#include "model/query/timeline.h"
+
+#include <inttypes.h>
+
+static uint32_t deepest_stack(const App *app)
+{
+    uint32_t deepest = 1;
+    vec_foreach (path, &app->result->paths)
+        deepest = MAX(deepest, app->view->profile->stacks.items[path->stack].depth);
+    return deepest;
+}
+
+static uint32_t longest_path(const App *app)
+{
+    uint32_t longest = 1;
+    vec_foreach (path, &app->result->paths)
+        longest = MAX(longest, path->length + (path_marker(path) != NONE));
+    return longest;
+}
+
+/* 0 stands for no limit, which lies just above `most` - 1. */
+static bool step_limit(App *app, uint32_t *limit, uint32_t most, bool up)
+{
+    if (up ? !*limit : *limit == 1) {
+        app_say(app, up ? "there is no limit already" : "1 is the least");
+        return false;
+    }
+    *limit = up ? (*limit + 1 >= most ? 0 : *limit + 1) : MAX(MIN(*limit ? *limit : most, most), 2) - 1;
+    return true;
+}
+
+static bool next_event(App *app, Query *query)
+{
+    const Profile *profile = app->view->profile;
+    for (size_t step = 1; step < profile->events.count; step++) {
+        const Event *event = &profile->events.items[(app->result->filter.event + step) % profile->events.count];
+        if (event->sample_count) {
+            query->event = event->name;
+            return true;
+        }
+    }
+    app_say(app, "no other event has samples");
+    return false;
+}
+
+static bool toggle_this_dso(App *app, Query *query)
+{
+    const Profile *profile = app->analysis->profile;
+    const Dso *dso = app->view->pointed.dso == NONE ? NULL : &profile->dsos.items[app->view->pointed.dso];
+    size_t namesakes = 0;
+    vec_foreach (other, &profile->dsos)
+        namesakes += dso && other->name == dso->name && other->path != dso->path;
+    const char *name = !dso ? NULL : namesakes || *dso->name == '!' ? dso->path : dso->name;
+    query->dso = text_equal(query->dso, name) ? NULL : name;
+    query->dsos = NULL;
+    return true;
+}
+
+/* The thread that the cursor is on, or else its row's busiest. NULL if there is none. */
+static const Thread *this_thread(App *app)
+{
+    View *view = app->view;
+    uint32_t thread = view->pointed.thread;
+    if (thread == NONE)
+        thread = busiest_thread(
+            app->result, view->type->steps && view->list.count
+                             ? view->type->steps(view)
+                             : result_occurrences(app->result, result_key_for(app->result, view->pointed.frame)));
+    return thread == NONE ? NULL : &view->profile->threads.items[thread];
+}
+
+static bool toggle_this_thread(App *app, Query *query)
+{
+    const Thread *thread = this_thread(app);
+    AUTO_FREE char *text = !thread || thread->tid < 0 ? NULL : xprintf("%" PRId32, thread->tid);
+    query->tid = text_equal(query->tid, text) ? NULL : app_keep(app, text);
+    return true;
+}
+
+static bool toggle_this_comm(App *app, Query *query)
+{
+    const Thread *thread = query->comm ? NULL : this_thread(app);
+    if (!query->comm && (!thread || !thread->comm || !*thread->comm)) {
+        app_say(app, "no command is known here");
+        return false;
+    }
+    query->comm = thread ? thread->comm : NULL;
+    return true;
+}
+
+/* A pattern for just the cursor's function, or NULL. */
+static const char *this_function(App *app)
+{
+    uint32_t frame = app->view->pointed.frame;
+    if (frame == NONE || frame_is_made_up(app->result, frame))
+        app_say(app, "no function is selected");
+    else if (!query_rows_are_functions(app_query(app)) && !app->view->type->is_aside)
+        app_say(app, "this row is no function: change the kind of rows first");
+    else
+        return frame_name(app->result, frame, false);
+    return NULL;
+}
+
+/* A function that is in the list already leaves it. */
+static bool toggle_in_list(App *app, PatternList *list)
+{
+    const char *label = this_function(app);
+    if (!label)
+        return false;
+    for (size_t i = 0; i < list->count; i++) {
+        if (text_equal(list->items[i], label)) {
+            memmove((void *)&list->items[i], (const void *)&list->items[i + 1], (--list->count - i) * sizeof(char *));
+            return true;
+        }
+    }
+    if (list->count == MOST_PATTERNS) {
+        app_say(app, "there can be at most %d such filters", MOST_PATTERNS);
+        return false;
+    }
+    list->items[list->count++] = label;
+    return true;
+}
+
+static bool toggle_root(App *app, Query *query)
+{
+    const char *label = query->root && app->view->pointed.frame == NONE ? query->root : this_function(app);
+    query->root = text_equal(query->root, label) ? NULL : label;
+    return label;
+}
+
+static bool next_split(const App *app, Query *query)
+{
+    const Profile *profile = app->analysis->profile;
+    bool has_cpus = profile->sample_rows.count && profile->sample_rows.items->cpu != NO_CPU;
+    do
+        query->split_by = (query->split_by + 1) % SPLIT_KINDS;
+    while ((query->split_by == SPLIT_CPU && !has_cpus) || (query->split_by == SPLIT_RUN && profile->runs.count == 1));
+    return true;
+}
+
+static bool flip(bool *setting)
+{
+    *setting = !*setting;
+    return true;
+}
+
+/* False if the action is no change of the query, or one that cannot be made. */
+static bool change_query(App *app, Action action, Query *query)
+{
+    switch (action) {
+    case ACTION_ORDER:
+        query->order = view_order(app->view) == ORDER_CALLEE ? ORDER_CALLER : ORDER_CALLEE;
+        query->order_is_chosen = true;
+        return true;
+    case ACTION_MAX_STACK_DOWN:
+    case ACTION_MAX_STACK_UP:
+        return step_limit(app, &query->max_stack, deepest_stack(app), action == ACTION_MAX_STACK_UP);
+    case ACTION_DEPTH_DOWN:
+    case ACTION_DEPTH_UP:
+        return step_limit(app, &query->depth, longest_path(app), action == ACTION_DEPTH_UP);
+    case ACTION_GROUP_BY:
+        query->group_by = (query->group_by + 1) % GROUP_KINDS;
+        return true;
+    case ACTION_SORT:
+        query->sort = (query->sort + 1) % (app->result->series.is_diff ? SORT_CHANGE + 1U : SORT_CHANGE);
+        query->children &= query->sort != SORT_SELF;
+        return true;
+    case ACTION_INLINES:
+        return flip(&query->no_inline);
+    case ACTION_FOLD_RECURSION:
+        return flip(&query->fold_recursion);
+    case ACTION_RELATIVE:
+        query->percentage = query->percentage == PERCENT_ABSOLUTE ? PERCENT_RELATIVE : PERCENT_ABSOLUTE;
+        return true;
+    case ACTION_KERNEL:
+        return flip(&query->no_kernel);
+    case ACTION_NEXT_EVENT:
+        return next_event(app, query);
+    case ACTION_THIS_DSO:
+        return toggle_this_dso(app, query);
+    case ACTION_THIS_THREAD:
+        return toggle_this_thread(app, query);
+    case ACTION_THIS_COMM:
+        return toggle_this_comm(app, query);
+    case ACTION_MY_CODE:
+        return flip(&query->my_code);
+    case ACTION_JOIN_INSTANCES:
+        return flip(&query->joins_instances);
+    case ACTION_SPLIT_BY:
+        return next_split(app, query);
+    case ACTION_ROOT:
+        return toggle_root(app, query);
+    case ACTION_HIDE:
+    case ACTION_PRUNE:
+        return toggle_in_list(app, action == ACTION_HIDE ? &query->hide : &query->prune);
+    case ACTION_FOCUS:
+    case ACTION_DROP:
+        return toggle_in_list(app, action == ACTION_FOCUS ? &query->focus : &query->drop);
+    case ACTION_CLEAR_FILTERS:
+        query_clear_filters(query);
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool query_key_act(App *app, Action action)
+{
+    Query query = *app_query(app);
+    Bookmark bookmark = bookmark_of(app->view);
+    if (!change_query(app, action, &query))
+        return app->message.count;
+    /* Whoever has not left the hottest row wants the hottest of their own. */
+    if (action == ACTION_MY_CODE && query.my_code && !app->view->list.cursor && query.order == ORDER_CALLEE &&
+        !app->view->type->is_aside)
+        bookmark.selection = NO_SELECTION;
+    if (!app_is_cancelled(app))
+        app_set_query_at(app, &query, bookmark);
+    return true;
+}

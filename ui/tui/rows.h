@@ -1,0 +1,38 @@
+/* Drawing and searching the rows of any view, and the parts that rows are made of. */
+#pragma once
+
+#include "ui/text/columns.h"
+#include "ui/tui/app.h"
+
+enum { HOT_PERCENT = 5 };
+
+void view_draw(View *view, Canvas *canvas, Area area);
+/* Moves to the match. */
+bool view_find(View *view, const Search *search);
+
+/* The style for the part of a row that shows where the cursor is. */
+Style view_row_style(const View *view, size_t row, Style usual);
+Style frame_style(const Profile *profile, uint32_t frame, bool is_inlined);
+
+/* A cell is blank if its series has no sample. */
+void draw_cells(Pen *pen, const Columns *columns, const RowCosts *costs);
+void draw_column_headings(Pen *pen, const Columns *columns);
+/* The same with columns_of_lines. Either cost may be NULL. */
+void draw_self_and_total(Pen *pen, const Result *result, const Cost *self, const Cost *total);
+void draw_self_and_total_headings(Pen *pen, const Result *result);
+
+/* A function's name in exactly `width` columns, with the mark of a truncated stack if it has one. */
+void draw_name(const View *view, Pen *pen, Style style, const char *name, bool is_truncated, int width);
+/* A frame's file:line in `where_width` columns, and then the text of that line. */
+void draw_line_and_text(const View *view, uint32_t frame, int where_width, Pen *pen);
+
+/* Of the column that says where a row is, in a row of that width. */
+static inline int where_column_width(int width)
+{
+    return width < 56 ? 0 : MIN(width / 3 - 1, 30);
+}
+
+/* Ends a heading row with its text, underlined to the edge. */
+void draw_title(Pen *pen, const char *text);
+/* A pane's first row. */
+void draw_rule(Pen *pen, bool is_focused, const char *title);

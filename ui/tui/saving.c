@@ -1,0 +1,87 @@
+#include "ui/tui/saving.h"
+
+#include "base/text.h"
+#include "model/query/keys.h"
+#include "ui/command_line.h"
+#include "ui/output.h"
+#include "ui/text/words.h"
+#include "ui/tui/rows.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { NARROWEST_SAVED = 120, MOST_SAVED_ROWS = 20000, FLAME_ROWS = 200 };
+
+static void add_command(const App *app, Buffer *text)
+{
+    const View *view = app->view;
+    AUTO_BUFFER command = {0};
+    buffer_add(&command, app->result->series.is_diff ? "cgbrowse diff" : "cgbrowse");
+    query_spell(app_query(app), STAGE_NONE, &command);
+    if (view->type->key != ACTION_VIEW_TREE)
+        buffer_printf(&command, " --view %s", view->type->name);
+    uint32_t subject = view->type->subject ? view->type->subject(view) : NONE;
+    if (subject != NONE && !frame_is_made_up(app->result, subject)) {
+        buffer_add(&command, " --select");
+        add_shell_word(&command, frame_name(app->result, subject, false));
+    }
+    buffer_printf(&command, "%s%s", app->shows_percent_of_parent ? " --percent-of-parent" : "",
+                  app->shows_full_names ? " --full-names" : "");
+    load_options_spell(&app->options->load, &command);
+    if (app->options->wants_demo)
+        buffer_add(&command, " --demo");
+    for (size_t i = 0; !app->options->wants_demo && i < app->options->inputs.count; i++)
+        add_shell_word(&command, app->options->inputs.items[i]);
+    buffer_add_safe(text, buffer_string(&command));
+    buffer_add(text, "\n\n");
+}
+
+/* All rows, not just those on the screen. */
+static void add_view(App *app, Buffer *text)
+{
+    View *view = app->view;
+    List *list = &view->list;
+    const List on_screen = *list;
+    int width = MAX(app->width, NARROWEST_SAVED);
+    if (view->type->fit && !view->type->draw)
+        view->type->fit(view, width, MOST_SAVED_ROWS + 1);
+    Canvas canvas = {0};
+    canvas_resize(&canvas, width, view->type->draw ? FLAME_ROWS : (int)MIN(list->count, MOST_SAVED_ROWS) + 1);
+    list->top = 0;
+    list->shift = 0;
+    view_draw(view, &canvas, (Area){0, 0, canvas.width, canvas.height});
+    if (!app_is_cancelled(app))
+        canvas_to_text(&canvas, text);
+    canvas_free(&canvas);
+    if (list->count > MOST_SAVED_ROWS)
+        buffer_printf(text, "(only %d rows are saved)\n", MOST_SAVED_ROWS);
+    *list = (List){list->count, list->cursor, list->cursor - MIN(list->cursor, on_screen.cursor - on_screen.top),
+                   on_screen.height, on_screen.shift};
+}
+
+void save_view(App *app)
+{
+    AUTO_BUFFER text = {0};
+    add_command(app, &text);
+    if (view_is_empty(app->view)) {
+        add_emptiness(app->result, &text);
+        buffer_add(&text, "\n");
+    } else {
+        add_view(app, &text);
+    }
+    if (app_is_cancelled(app))
+        return;
+    char path[32];
+    unsigned number = 0;
+    do
+        snprintf(path, sizeof path, "cgbrowse.%u.txt", number++);
+    while (access(path, F_OK) == 0);
+    Output output;
+    Error error;
+    bool good = output_open(&output, path, &app->options->inputs, &error);
+    if (good) {
+        output_write(&output, &text);
+        good = output_finish(&output, &error);
+    }
+    app_say(app, good ? "saved as %s" : "%s", good ? path : error.text);
+}

@@ -1,0 +1,150 @@
+#include "ui/tui/source_pane.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "ui/text/words.h"
+#include "ui/tui/rows.h"
+
+#include <inttypes.h>
+
+void add_missing_source(const SourceEntry *entry, Buffer *text)
+{
+    if (entry->status == SOURCE_TOO_BIG)
+        buffer_printf(text, "%s is bigger than the limit of %llu MB", entry->path, LIMIT_SOURCE_SIZE >> 20);
+    else if (entry->status == SOURCE_UNREADABLE)
+        buffer_printf(text, "%s: %s", entry->path, strerror(entry->problem));
+    else if (entry->status == SOURCE_MISSING)
+        buffer_printf(text, "not found (see --source-map): %s", entry->tried);
+    else
+        buffer_printf(text, "%s was not read", entry->source.path);
+}
+
+static bool has_text(App *app, SourceLine line)
+{
+    return line.source != NONE && source_get(&app->analysis->sources, line.source)->status == SOURCE_FOUND;
+}
+
+/* NONE if there is none nearby. */
+static uint32_t caller_with_source(App *app)
+{
+    enum { FURTHEST = 64 };
+    View *view = app->view;
+    Occurrence step;
+    if (!selection_find(&view->selection, app->result, &step))
+        return NONE;
+    const Path *path = &app->result->paths.items[step.path];
+    for (uint32_t at = step.step + 1; at < MIN(path->length, step.step + FURTHEST); at++) {
+        SourceLine line = frame_line(view->profile, path_frame(app->result, path, at));
+        if (line.number && has_text(app, line))
+            return path_frame(app->result, path, at);
+    }
+    return NONE;
+}
+
+static const LineCosts *cursor_line_costs(App *app)
+{
+    View *view = app->view;
+    Panes *panes = &app->panes;
+    if (!panes->has_line_costs && view->list.count) {
+        Occurrences steps = (view->type->line_steps ? view->type->line_steps : view->type->steps)(view);
+        line_costs_free(&panes->line_costs);
+        lines_of_occurrences(app->result, steps, true, &panes->line_costs);
+        panes->has_line_costs = !app_is_cancelled(app);
+    }
+    return &panes->line_costs;
+}
+
+static void draw_lines(App *app, SourceLine pointed, const LineCosts *costs, Canvas *canvas, Area area)
+{
+    const SourceText *text = &source_get(&app->analysis->sources, pointed.source)->text;
+    int *scroll = &app->panes.source_scroll;
+    int64_t last = (int64_t)text->starts.count, centred = (int64_t)pointed.number - area.height / 2;
+    int64_t first = CLAMP(centred + *scroll, 1, MAX(last + 1 - area.height, 1));
+    *scroll = *scroll ? (int)(first - centred) : 0;
+    if (pointed.number > last) {
+        canvas_wrap(canvas, area, 0, STYLE_WARNING, "The file has no such line: it is not the one that was compiled.");
+        return;
+    }
+    /* Indentation that all lines share would only push their text off a narrow screen. */
+    size_t indent = SIZE_MAX;
+    for (int64_t line = first; line < first + area.height && line <= last; line++) {
+        const char *start = source_text_line(text, (uint32_t)line);
+        indent = start[strspn(start, " ")] ? MIN(indent, strspn(start, " ")) : indent;
+    }
+    const Columns columns = columns_of_share(OF_TOTAL, 0, "");
+    for (int row = 0; row < area.height && first + row <= last; row++) {
+        uint32_t line = (uint32_t)(first + row);
+        const LineCost *cost = lines_find(app->view->profile, costs, (SourceLine){pointed.source, line});
+        Pen pen = pen_at(canvas, area, row);
+        pen_text(&pen, STYLE_TEXT, line == pointed.number ? ">" : " ");
+        draw_cells(&pen, &columns, &(RowCosts){{NULL, cost ? cost->total : NULL}, result_whole(app->result)});
+        pen_printf(&pen, STYLE_TEXT, "%*" PRIu32 "  ", last > 9999 ? 6 : 4, line);
+        pen.skip = indent == SIZE_MAX ? 0 : (int)indent;
+        pen_text(&pen, STYLE_TEXT, source_text_line(text, line));
+    }
+}
+
+static void add_lack_of_source(App *app, Buffer *title)
+{
+    const Pointed *pointed = &app->view->pointed;
+    const Dso *dso = frame_dso(app->view->profile, pointed->frame);
+    if (pointed->line.source != NONE)
+        add_missing_source(source_get(&app->analysis->sources, pointed->line.source), title);
+    else if (dso->is_made_up || dso_is_unmapped(dso))
+        buffer_add(title, "no source");
+    else
+        buffer_printf(title, "no source: %s %s", dso->name,
+                      dso->problem                                      ? "is not usable (i says why)"
+                      : dso->has_dwarf || dso_holds_generated_code(dso) ? "has no line for this code"
+                                                                        : "has no debug information");
+}
+
+static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool names_function, Buffer *title)
+{
+    const Profile *profile = app->view->profile;
+    SourceLine line = frame_line(profile, frame);
+    const LineCost *own = lines_find(profile, costs, line);
+    const char *doubt = line.source == NONE ? NULL : source_get(&app->analysis->sources, line.source)->doubt;
+    bool is_caller = frame != app->view->pointed.frame;
+    buffer_add(title, is_caller ? "no source; called from " : "");
+    add_where(profile, frame, title);
+    if (names_function || is_caller)
+        buffer_printf(title, "  %s", frame_name(app->result, frame, false));
+    if (doubt)
+        buffer_printf(title, "  ! %s", doubt);
+    else if (own)
+        buffer_printf(title, "  %" PRIu32 " sample%s on this path", own->total->count,
+                      own->total->count == 1 ? "" : "s");
+}
+
+void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names_function)
+{
+    const Pointed *pointed = &app->view->pointed;
+    if (pointed->frame == NONE)
+        return;
+    uint32_t frame = app->shows_full_names || has_text(app, pointed->line) ? pointed->frame : caller_with_source(app);
+    Area pane = area_take_bottom(area, frame == NONE ? 1 : rows),
+         body = {pane.x, pane.y + 1, pane.width, pane.height - 1};
+    Pen rule = pen_at(canvas, pane, 0);
+    const LineCosts *costs = frame == pointed->frame ? cursor_line_costs(app) : &(LineCosts){0};
+    AUTO_BUFFER title = {0};
+    if (frame == NONE)
+        add_lack_of_source(app, &title);
+    else
+        add_title(app, frame, costs, names_function, &title);
+    draw_rule(&rule, app->panes.focus == PANE_SOURCE, buffer_string(&title));
+    if (app->shows_full_names)
+        canvas_wrap(canvas, body, 0, STYLE_TEXT, frame_name(app->result, frame, true));
+    else if (frame != NONE)
+        draw_lines(app, frame_line(app->view->profile, frame), costs, canvas, body);
+}
+
+bool source_pane_move(App *app, Action action)
+{
+    enum { FAR = 1 << 24 };
+    List lines = {
+        .count = 2 * (size_t)FAR, .cursor = (size_t)(FAR + app->panes.source_scroll), .height = app->height / 2 - 2};
+    bool is_movement = list_move(&lines, action);
+    app->panes.source_scroll = (int)lines.cursor - FAR;
+    return is_movement;
+}

@@ -1,0 +1,12 @@
+/* The source around the cursor's line, with its cost on this path. */
+#pragma once
+
+#include "ui/tui/app.h"
+
+/* Cuts its rows off the bottom of the area, and draws them. Without any source to show it takes only one. */
+void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names_function);
+/* False if the action is no movement. */
+bool source_pane_move(App *app, Action action);
+
+/* Appends why a file has no text, and what to do about it. */
+void add_missing_source(const SourceEntry *entry, Buffer *text);

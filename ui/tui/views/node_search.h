@@ -1,0 +1,7 @@
+/* Searches a tree for what its rows show: names, and Where. */
+#pragma once
+
+#include "ui/tui/view.h"
+
+/* NONE if there is no match, or if cancelled. A pattern that has just been typed goes to a name if any matches. */
+NodeId node_search(Tree *tree, NodeId start, const Search *search);

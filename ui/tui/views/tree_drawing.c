@@ -1,0 +1,183 @@
+#include "ui/tui/views/tree_drawing.h"
+
+#include "model/names/fit.h"
+#include "ui/text/words.h"
+
+enum { INDENT = 2, BAR_WIDTH = 8, NARROW = 46, ROOM_FOR_BARS = 86, ROOM_FOR_SUMS = 70, DIFF_COLUMNS = 44 };
+
+static const Node *node_of(const TreeView *self, const TreeRow *row)
+{
+    return tree_node(self->rows.outline.tree, row->outline.node);
+}
+
+uint32_t row_line_frame(TreeView *self, const TreeRow *row)
+{
+    if (row->detail || key_is_marker(node_of(self, row)->key))
+        return row->detail ? row->line_frame : NONE;
+    Occurrence witness = tree_witness(self->rows.outline.tree, row->outline.node);
+    return witness.path == NONE ? NONE : occurrence_frame(self->view.result, witness);
+}
+
+static bool is_inlined(const TreeView *self, const TreeRow *row)
+{
+    return row->detail ? frame_at(self->view.profile, row->frame)->is_inlined : node_of(self, row)->is_inlined;
+}
+
+static void add_name(const TreeView *self, const TreeRow *row, Buffer *text)
+{
+    const View *view = &self->view;
+    bool is_full = view->app->shows_full_names;
+    add_frame_marks(is_inlined(self, row), !row->detail && node_of(self, row)->is_inferred, text);
+    buffer_add(text, row->detail ? frame_name(view->result, row->frame, is_full)
+                                 : key_name(view->result, node_of(self, row)->key, is_full));
+}
+
+static int indent_of(const TreeView *self, const TreeRow *row)
+{
+    return INDENT * (int)(row->outline.indent - MIN(row->outline.indent, self->hidden_indent));
+}
+
+static void lay_out_details(TreeView *self, int width)
+{
+    const List *list = &self->view.list;
+    self->detail_name_width = self->detail_where_width = 0;
+    for (size_t i = list->top; i < MIN(list->top + (size_t)MAX(list->height, 0), list->count); i++) {
+        const TreeRow *row = &self->rows.rows.items[i];
+        AUTO_BUFFER name = {0};
+        AUTO_BUFFER where = {0};
+        if (!row->shows_text || row_line_frame(self, row) == NONE)
+            continue;
+        add_name(self, row, &name);
+        add_where(self->view.profile, row_line_frame(self, row), &where);
+        self->detail_name_width =
+            MAX(self->detail_name_width,
+                indent_of(self, row) + MIN(text_width(buffer_string(&name)), width / (row->self ? 3 : 4)));
+        self->detail_where_width = MAX(self->detail_where_width, MIN(text_width(buffer_string(&where)), width / 4));
+    }
+}
+
+/* As the window narrows, the bars go first, then Where, then a column of numbers. The name goes last. */
+static void lay_out(TreeView *self, int width)
+{
+    bool is_diff = self->view.result->series.is_diff;
+    self->columns = columns_of_tree(self->view.result, width < (is_diff ? ROOM_FOR_SUMS : NARROW), 1);
+    self->has_bars = width >= ROOM_FOR_BARS && !is_diff;
+    self->where_width = where_column_width(is_diff ? width - DIFF_COLUMNS : width);
+
+    uint32_t deepest = (uint32_t)MAX(width / 4 / INDENT, 1), indent = cursor_row(self)->outline.indent;
+    if (indent < self->hidden_indent || indent > self->hidden_indent + deepest)
+        self->hidden_indent = indent - MIN(indent, deepest / 2);
+    self->hidden_indent = indent <= deepest ? 0 : self->hidden_indent;
+    lay_out_details(self, width);
+}
+
+/* The cursor's nearest ancestor that has scrolled out of sight, or TREE_ROOT. */
+static NodeId ancestor_above_screen(const TreeView *self)
+{
+    const Tree *tree = self->rows.outline.tree;
+    const List *list = &self->view.list;
+    NodeId node = cursor_row(self)->outline.node;
+    for (size_t row = list->cursor + 1; row-- > list->top;)
+        if (self->rows.rows.items[row].outline.node == node && !self->rows.rows.items[row].detail)
+            node = tree_node(tree, node)->parent;
+    return node;
+}
+
+/* In the heading's place: the first of those ancestors, and the nearest. */
+static void add_context(const TreeView *self, NodeId nearest, int width, Buffer *text)
+{
+    const Tree *tree = self->rows.outline.tree;
+    const char *arrow = tree->direction == TOWARDS_CALLEES ? " > " : " < ";
+    NodeId first = nearest;
+    while (tree_node(tree, first)->depth > 1)
+        first = tree_node(tree, first)->parent;
+    size_t start = text->count;
+    if (first != nearest) {
+        name_fit(key_name(tree->result, tree_node(tree, first)->key, false), MAX(width / 3, 1), text);
+        buffer_printf(text, "%s%s", tree_node(tree, nearest)->depth > 2 ? " .." : "", arrow);
+    }
+    name_fit(key_name(tree->result, tree_node(tree, nearest)->key, false),
+             MAX(width - text_width(buffer_string(text) + start) - 3, 1), text);
+    buffer_add(text, arrow);
+}
+
+void tree_draw_heading(View *view, Pen *pen)
+{
+    TreeView *self = (TreeView *)view;
+    lay_out(self, pen_room(pen));
+    AUTO_BUFFER text = {0};
+    add_column_headings(&self->columns, &text);
+    buffer_repeat(&text, ' ', self->has_bars ? BAR_WIDTH + 1 : 0);
+    Pen names = *pen;
+    names.end -= self->where_width;
+    NodeId above = ancestor_above_screen(self);
+    if (above == TREE_ROOT)
+        buffer_add(&text, outline_title(self->rows.outline.tree));
+    else
+        add_context(self, above, pen_room(&names) - (int)text.count, &text);
+    draw_title(&names, buffer_string(&text));
+    pen->x = names.end;
+    draw_title(pen, "Where");
+}
+
+static void draw_numbers(TreeView *self, const TreeRow *row, Pen *pen)
+{
+    const Result *result = self->view.result;
+    RowCosts costs =
+        row_costs_of_node(self->rows.outline.tree, row->outline.node, self->view.app->shows_percent_of_parent);
+    if (row->detail)
+        costs = (RowCosts){{row->self, NULL, row->self}, costs.whole};
+    const Cost *cost = costs.parts[OF_MAIN];
+    double percent = cost ? cost_percent(&result->series, cost, result_whole(result)) : 0;
+    Trend trend = cost ? cost_trend(result, cost) : TREND_NONE;
+    AUTO_BUFFER text = {0};
+    add_cells(&self->columns, &costs, &text);
+    pen_text(pen,
+             trend == TREND_WORSE || (trend == TREND_NONE && percent >= HOT_PERCENT) ? STYLE_HOT
+             : trend == TREND_BETTER                                                 ? STYLE_BETTER
+                                                                                     : STYLE_TEXT,
+             buffer_string(&text));
+    if (self->has_bars) {
+        pen_bar(pen, percent / 100, BAR_WIDTH);
+        pen_text(pen, STYLE_TEXT, " ");
+    }
+}
+
+void tree_draw_row(View *view, size_t index, Pen *pen)
+{
+    TreeView *self = (TreeView *)view;
+    const TreeRow *row = &self->rows.rows.items[index];
+    const Node *node = node_of(self, row);
+    uint32_t frame = row->detail                ? row->frame
+                     : key_is_marker(node->key) ? NONE
+                                                : view->result->entries[node->key].frame;
+    draw_numbers(self, row, pen);
+    int start = pen->x;
+    pen->skip = view->list.shift;
+    pen_repeat(pen, STYLE_TEXT, " ", MIN(indent_of(self, row), pen_room(pen) / 2 + pen->skip));
+    pen_printf(pen, STYLE_TEXT, "%c ", row->outline.indent < self->hidden_indent ? '<' : row->outline.fold);
+
+    AUTO_BUFFER name = {0};
+    AUTO_BUFFER where = {0};
+    add_name(self, row, &name);
+    /* Colouring every other name would add a tenth to the bytes of a page, so small screens do without. */
+    bool is_coloured = view->app->width >= ROOM_FOR_BARS || row->shows_text,
+         is_truncated = !row->detail && node->ends_truncated;
+    Style style = view_row_style(view, index,
+                                 frame == NONE ? STYLE_WARNING
+                                 : is_coloured ? frame_style(view->profile, frame, is_inlined(self, row))
+                                               : STYLE_TEXT);
+    if (row->shows_text && row_line_frame(self, row) != NONE) {
+        draw_name(view, pen, style, buffer_string(&name), is_truncated,
+                  start + 2 + self->detail_name_width + 2 * is_truncated - pen->x);
+        pen_text(pen, STYLE_TEXT, "  ");
+        draw_line_and_text(view, row_line_frame(self, row), self->detail_where_width + 1, pen);
+    } else if (view->app->shows_full_names || !self->where_width) {
+        draw_name(view, pen, style, buffer_string(&name), is_truncated, pen_room(pen));
+    } else {
+        add_node_where(self->rows.outline.tree, row->outline.node, &where);
+        draw_name(view, pen, style, buffer_string(&name), is_truncated, pen_room(pen) - self->where_width - 1);
+        pen_text(pen, STYLE_TEXT, " ");
+        pen_field(pen, STYLE_WHERE, buffer_string(&where), pen_room(pen));
+    }
+}
