@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "model/load/frames.h"
+#include "model/load/python_lines.h"
 #include "symbols/kernel.h"
 
 typedef struct {
@@ -89,5 +90,6 @@ void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, B
         vec_push(&binaries->of_dso, requests[i].dso);
     }
     build_frames(requests, count, loader->builder);
+    add_python_lines(loader->builder, &loader->options->search);
     resolved_strings_free(&store);
 }

@@ -193,6 +193,11 @@ void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_
     builder->profile.frames.items[frame].function = function;
 }
 
+void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, uint32_t number)
+{
+    builder->profile.frames.items[frame].line.number = number;
+}
+
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family)
 {
     builder->profile.dsos.items[dso].family = family;

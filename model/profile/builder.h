@@ -53,5 +53,6 @@ void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables);
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
 void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context);
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
+void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, uint32_t number);
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);
 void builder_keep_only_event(ProfileBuilder *builder, uint32_t event);

@@ -96,6 +96,18 @@ static void explain_scattering(TreeView *self, NodeId id)
                 cost_percent(&result->series, key_self(result, node->key), result_whole(result)));
 }
 
+/* With nothing selected, the row of what is not the user's is the last that they want. */
+static NodeId first_row_to_select(TreeView *self)
+{
+    const Result *result = self->view.result;
+    NodeId first = tree_rows_nearest(&self->rows, NONE);
+    if (first == NONE || first == TREE_ROOT || !result->query.my_code || !tree_of(self)->lists_functions ||
+        !frame_is_made_up(result, result->entries[tree_node(tree_of(self), first)->key].frame))
+        return first;
+    NodeId next = first + 1;
+    return next <= tree_node(tree_of(self), TREE_ROOT)->child_count ? tree_rows_nearest(&self->rows, next) : first;
+}
+
 static void open_tree(View *view)
 {
     TreeView *self = (TreeView *)view;
@@ -109,7 +121,7 @@ static void open_tree(View *view)
     NodeId node = selection_reveal(&wanted, tree);
     if (node != NONE)
         tree_rows_open_ancestors(&self->rows, node);
-    NodeId shown = tree_rows_nearest(&self->rows, node);
+    NodeId shown = node == NONE ? first_row_to_select(self) : tree_rows_nearest(&self->rows, node);
     if (shown == NONE || shown == TREE_ROOT || !list_rows(self, shown, 0, view->list.height))
         return;
     size_t height = (size_t)MAX(view->list.height, 1);
