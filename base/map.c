@@ -26,10 +26,10 @@ static MapSlot *slot_for(const Map *map, uint64_t key, uint32_t subkey)
     }
 }
 
-static void grow(Map *map)
+static void grow(Map *map, size_t capacity)
 {
     Map old = *map;
-    map->capacity = MAX(old.capacity * 2, 16);
+    map->capacity = capacity;
     map->slots = xreallocarray(NULL, map->capacity, sizeof(MapSlot));
     memset(map->slots, 0xff, map->capacity * sizeof(MapSlot));
     for (size_t i = 0; i < old.capacity; i++)
@@ -41,13 +41,22 @@ static void grow(Map *map)
 static MapSlot *claim(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
 {
     if (map->count * 3 >= map->capacity * 2)
-        grow(map);
+        grow(map, MAX(map->capacity * 2, 16));
     MapSlot *slot = slot_for(map, key, subkey);
     if (slot->value == NONE) {
         *slot = (MapSlot){key, subkey, fresh};
         map->count++;
     }
     return slot;
+}
+
+void map_reserve(Map *map, size_t count)
+{
+    size_t capacity = MAX(map->capacity, 16);
+    while (count * 3 >= capacity * 2)
+        capacity *= 2;
+    if (capacity > map->capacity)
+        grow(map, capacity);
 }
 
 uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey)

@@ -23,6 +23,9 @@ static inline uint64_t hash_mix(uint64_t value)
 
 uint64_t hash_bytes(const void *data, size_t size);
 
+/* Growing a big map takes long, and cannot be cancelled. */
+void map_reserve(Map *map, size_t count);
+
 /* The value, or NONE. */
 uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey);
 void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value);

@@ -61,7 +61,9 @@ static void weigh_single_samples(Result *result, Groups *groups)
     const Profile *profile = result->profile;
     const Samples *samples = profile_samples(profile);
     bool is_split = result->query.split_by;
-    if (!is_split)
+    if (is_split)
+        map_reserve(&result->split_paths, profile->stacks.count);
+    else
         groups->own_costs.items = costs_new(&result->series, profile->stacks.count);
     Stage latest = STAGE_NONE;
     for (const Sample *sample = samples->items, *end = sample + samples->count;
@@ -261,6 +263,10 @@ static void build_index(const Result *result, bool only_leaves, OccurrenceIndex 
     for (Key key = 0; key < result->key_count; key++)
         starts[key + 2] += starts[key + 1];
     index->items = xreallocarray(NULL, starts[result->key_count + 1], sizeof(Occurrence));
+    /* Otherwise the first few paths would fault in all its pages, with no look at the token between. */
+    enum { PER_PAGE = 4096 / sizeof(Occurrence) };
+    for (size_t i = 0; i < starts[result->key_count + 1] && !result_is_cancelled(result); i += PER_PAGE)
+        index->items[i] = (Occurrence){0};
     for (uint32_t i = 0; i < result->paths.count && !result_is_cancelled(result); i++) {
         const Path *path = &result->paths.items[i];
         for (uint32_t step = 0, end = only_leaves ? 1 : path->length; step < end; step++)

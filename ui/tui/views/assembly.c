@@ -142,6 +142,15 @@ static void draw_heading(View *view, Pen *pen)
     draw_title(pen, title);
 }
 
+/* The innermost functions are the ones to keep. */
+static void draw_chain(Pen *pen, Style style, const char *chain)
+{
+    const char *shown = chain;
+    for (const char *next; !pen->skip && text_width(shown) + 2 > pen_room(pen) && (next = strstr(shown + 1, " > ~"));)
+        shown = next;
+    pen_printf(pen, style, "%s%s", shown == chain ? "" : "..", shown);
+}
+
 static void draw_row(View *view, size_t index, Pen *pen)
 {
     const AssemblyView *self = (AssemblyView *)view;
@@ -158,8 +167,8 @@ static void draw_row(View *view, size_t index, Pen *pen)
     if (row->kind == ROW_INSTRUCTION) {
         pen_printf(pen, STYLE_TEXT, "  %s", instruction->text);
     } else if (row->kind == ROW_INLINED) {
-        pen_text(pen, view_row_style(view, index, STYLE_INLINE),
-                 instruction->inlined ? instruction->inlined : self->name.items);
+        draw_chain(pen, view_row_style(view, index, STYLE_INLINE),
+                   instruction->inlined ? instruction->inlined : self->name.items);
     } else {
         const char *text = source_line_text(sources, instruction->line);
         pen_printf(pen, view_row_style(view, index, STYLE_HEADER), "%s:%" PRIu32,
