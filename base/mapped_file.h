@@ -5,10 +5,7 @@
 
 #include "base/file_key.h"
 
-#include <stdatomic.h>
 #include <sys/stat.h>
-
-enum { MOST_SPARE_MAPPINGS = 2 };
 
 typedef struct {
     uint8_t *bytes; /* private and writable */
@@ -16,18 +13,11 @@ typedef struct {
     uint64_t offset;    /* of the bytes in the file */
     struct stat status; /* when it was mapped */
     FileFacts facts;
-    _Atomic(void *) spares[MOST_SPARE_MAPPINGS];
 } MappedFile;
 
 /* Maps all from `offset`, a multiple of the page size, to the end. NULL with errno set; ENODATA if that is nothing. */
 MappedFile *mapped_file_new(int fd, uint64_t offset);
 void mapped_file_free(MappedFile *file);
-
-/* Provides for one more mapped_file_map_again without a copy, while the descriptor is still at hand. */
-void mapped_file_add_spare(MappedFile *file, int fd);
-
-/* Puts a private, writable view of the bytes over `place`, which is page-aligned and writable memory. */
-bool mapped_file_map_again(MappedFile *file, void *place);
 
 typedef enum {
     FILE_UNTOUCHED,

@@ -38,7 +38,7 @@ static void find_lines(void *context, size_t task, Buffer *answer)
     AUTO_FREE uint64_t *addresses = xcalloc(job->request->count, sizeof *addresses);
     for (size_t i = 0; i < job->request->count; i++)
         addresses[i] = job->request->locations[i].address;
-    libbfd_find_lines_in(job->file, addresses, job->request->count, note_line, answer);
+    libbfd_find_lines(job->file, addresses, job->request->count, note_line, answer);
 }
 
 static void adopt_lines(void *context, size_t task, Cursor answer)

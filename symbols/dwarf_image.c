@@ -151,7 +151,6 @@ DwarfImage *dwarf_image_new(const ElfFile *file, DwarfPurpose purpose)
     }
     if (image->flaws)
         vec_free(&image->inflations);
-    image->frames = image->sections[DEBUG_FRAME];
     return image;
 }
 

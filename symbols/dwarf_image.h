@@ -43,7 +43,6 @@ typedef struct {
 typedef struct {
     const ElfFile *file;
     Cursor sections[DEBUG_SECTIONS];
-    Cursor frames; /* .debug_frame */
     VEC(Inflation) inflations;
     uint8_t *room;
     size_t room_size;

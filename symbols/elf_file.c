@@ -2,11 +2,11 @@
 
 #include "base/compress.h"
 #include "base/file.h"
-#include "base/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -81,18 +81,6 @@ static ElfFile *parse(ElfFile image)
     return file;
 }
 
-/* Debug information is read through images of its own: one for sources, and one for frames. */
-static void provide_for_images(const ElfFile *file, int fd)
-{
-    bool has_dwarf = false;
-    vec_foreach (section, &file->sections)
-        has_dwarf |= starts_with(section->name, ".debug_") || starts_with(section->name, ".zdebug_");
-    if (has_dwarf)
-        mapped_file_add_spare(file->mapping, fd);
-    if (elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame"))
-        mapped_file_add_spare(file->mapping, fd);
-}
-
 ElfFile *elf_file_open(const char *path)
 {
     return elf_file_open_within(path, 0);
@@ -112,8 +100,6 @@ ElfFile *elf_file_open_within(const char *path, uint64_t offset)
                                                .size = mapping->size,
                                                .modified = mapping->status.st_mtime});
     int problem = errno == ENODATA ? ENOEXEC : errno;
-    if (file)
-        provide_for_images(file, fd);
     close(fd);
     errno = problem;
     return file;
@@ -151,13 +137,6 @@ bool elf_file_is_unchanged(const ElfFile *file)
 Likeness elf_file_likeness(const ElfFile *file, const FileKey *key)
 {
     return file->mapping ? file_likeness(&file->mapping->facts, file->bytes, key) : LIKENESS_UNKNOWN;
-}
-
-bool elf_file_map_again(const ElfFile *file, void *place)
-{
-    if (!file->mapping)
-        return memcpy(place, file->bytes, file->size);
-    return elf_file_is_unchanged(file) && mapped_file_map_again(file->mapping, place);
 }
 
 const ElfSection *elf_file_section(const ElfFile *file, const char *name)

@@ -46,10 +46,6 @@ bool elf_file_is_unchanged(const ElfFile *file);
 
 Likeness elf_file_likeness(const ElfFile *file, const FileKey *key);
 
-/* Puts a private, writable view of the same bytes over `place`: page-aligned, writable memory of the file's size.
- * False if the file has changed, or for lack of memory. */
-bool elf_file_map_again(const ElfFile *file, void *place);
-
 /* Only sections whose bytes are in the file are found. */
 const ElfSection *elf_file_section(const ElfFile *file, const char *name);
 

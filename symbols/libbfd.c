@@ -122,8 +122,7 @@ void libbfd_list_stubs(const ElfFile *elf, StubVisitor *visit, void *context)
     end_file(file);
 }
 
-void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit,
-                          void *context)
+void libbfd_find_lines(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context)
 {
     bfd *file = begin_file(elf);
     for (asection *section = file ? file->sections : NULL; section; section = section->next) {

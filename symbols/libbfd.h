@@ -9,8 +9,7 @@ void libbfd_list_stubs(const ElfFile *elf, StubVisitor *visit, void *context);
 
 /* Calls `visit` for each of the addresses that has a line. */
 typedef void LineVisitor(void *context, size_t index, const char *file, uint32_t line);
-void libbfd_find_lines_in(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit,
-                          void *context);
+void libbfd_find_lines(const ElfFile *elf, const uint64_t *addresses, size_t count, LineVisitor *visit, void *context);
 
 /* `target` is the address that the instruction names, or 0. */
 typedef void InstructionVisitor(void *context, uint64_t address, const char *text, uint64_t target);

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define FIXTURE(build) PROJECT_ROOT "/tests/fixtures/x86_64/symfs/opt/fixture/" build "/scenes"
@@ -39,20 +38,6 @@ static void discard(ElfFile *file)
     elf_file_close(file);
 }
 
-static bool maps_again_as(const ElfFile *file, const char *original)
-{
-    AUTO_BUFFER bytes = {0};
-    assert_true(file_read_whole(original, UINT32_MAX, &bytes));
-    uint8_t *place = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool is_mapped = elf_file_map_again(file, place);
-    if (is_mapped) {
-        assert_memory_equal(place, bytes.items, bytes.count);
-        memset(place, 0, file->size);
-    }
-    munmap(place, file->size);
-    return is_mapped;
-}
-
 static void ignore_instruction(void *context, uint64_t address, const char *text, uint64_t target)
 {
     (void)context, (void)address, (void)text, (void)target;
@@ -67,18 +52,20 @@ TEST(a_file_that_was_overwritten_is_refused)
     assert_false(
         libbfd_disassemble(file, file->header.e_entry, file->header.e_entry + 8, ignore_instruction, NULL, &error));
     assert_non_null(strstr(error.text, "has changed"));
-    assert_false(maps_again_as(file, FIXTURE("pie")));
+    assert_false(elf_file_is_unchanged(file));
     unlink(file->path);
     assert_false(elf_file_is_unchanged(file));
     discard(file);
 }
 
-TEST(a_file_that_was_replaced_keeps_its_bytes_for_any_number_of_images)
+TEST(a_file_that_was_replaced_keeps_its_bytes)
 {
     ElfFile *file = open_copy(FIXTURE("pie")), *successor = open_copy(FIXTURE("dwarf4"));
     assert_int_equal(rename(successor->path, file->path), 0);
-    for (int i = 0; i < MOST_SPARE_MAPPINGS + 2; i++)
-        assert_true(maps_again_as(file, FIXTURE("pie")));
+    AUTO_BUFFER bytes = {0};
+    assert_true(file_read_whole(FIXTURE("pie"), UINT32_MAX, &bytes));
+    assert_int_equal(file->size, bytes.count);
+    assert_memory_equal(file->bytes, bytes.items, bytes.count);
     assert_true(elf_file_is_unchanged(file));
     discard(successor);
     discard(file);
@@ -110,6 +97,5 @@ TEST(stubs_are_named_by_their_slots_and_not_by_the_order_of_relocations)
     assert_int_equal(dl_iterate_phdr(compare_stubs, NULL), 1);
 }
 
-RUN(CASE(a_file_that_was_overwritten_is_refused),
-    CASE(a_file_that_was_replaced_keeps_its_bytes_for_any_number_of_images),
+RUN(CASE(a_file_that_was_overwritten_is_refused), CASE(a_file_that_was_replaced_keeps_its_bytes),
     CASE(stubs_are_named_by_their_slots_and_not_by_the_order_of_relocations))
