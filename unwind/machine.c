@@ -67,6 +67,7 @@ Machine *machine_new(const Arch *arch, Target target)
     machine->kernel_range = (Range){0, UINT64_MAX};
     dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN, .path = "[unknown]"});
     dso_for(machine, (DsoFiles){.kind = DSO_KERNEL, .path = kernel_name});
+    dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN_KERNEL, .path = "[unknown]"});
     machine->guest_kernel_space = space_of_guest(machine, DSO_GUEST_KERNEL, "[guest.kernel]");
     machine->guest_user_space = space_of_guest(machine, DSO_GUEST_USER, "[guest.user]");
     machine_name_task(machine, 0, "swapper");
@@ -316,6 +317,8 @@ static void place_in_kernel(const Machine *machine, uint64_t address, MappedRang
     if (is_inside || dso_symbol(kernel, address - slide)) {
         range->dso = machine->dsos.items[KERNEL_DSO];
         range->bias = slide;
+    } else {
+        range->dso = machine->dsos.items[UNKNOWN_KERNEL_DSO];
     }
 }
 

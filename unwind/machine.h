@@ -49,7 +49,7 @@ typedef struct {
     DsoFileSet *files; /* freed with the machine, unless it is taken and set to NULL */
     Moment now;        /* set before each change */
 
-    VEC(MappedDso *) dsos; /* the first stands for no mapping, the second is the kernel */
+    VEC(MappedDso *) dsos; /* the first three are named below */
     Interner dso_keys, names;
     VEC(Mapping) mappings;
     Spaces spaces;
@@ -62,7 +62,7 @@ typedef struct {
     RawLocations locations;
 } Machine;
 
-enum { UNKNOWN_DSO, KERNEL_DSO };
+enum { UNKNOWN_DSO, KERNEL_DSO, UNKNOWN_KERNEL_DSO };
 
 /* A new mapping. Without a path it holds no code, and only hides what was there. */
 typedef struct {

@@ -95,6 +95,18 @@ static bool load_recording(Input *input, const LoadOptions *options, ProfileBuil
     return good;
 }
 
+/* The kernel's addresses in no mapping and the user's are one row and one filter's choice. */
+static void join_unmapped(ProfileBuilder *builder)
+{
+    const Profile *profile = builder_draft(builder);
+    for (uint32_t dso = 0, first = NONE; dso < profile->dsos.count; dso++) {
+        if (dso_is_unmapped(&profile->dsos.items[dso])) {
+            first = MIN(first, dso);
+            builder_set_dso_family(builder, dso, first);
+        }
+    }
+}
+
 const Profile *profile_load(const char *path, const LoadOptions *given, Binaries *binaries, Error *error)
 {
     LoadOptions options = *given;
@@ -119,6 +131,7 @@ const Profile *profile_load(const char *path, const LoadOptions *given, Binaries
         builder_abandon(builder);
         return NULL;
     }
+    join_unmapped(builder);
     if (options.stitch)
         warn_of_futile_stitching(builder);
     return builder_finish(builder);

@@ -1,5 +1,5 @@
 """Filters on DSOs, symbols, threads and time."""
-from generated import LIBRARY, PID, UNMAPPED, add_stack, in_kernel, kallsyms, map_kernel, running_program
+from generated import KERNEL_TEXT, LIBRARY, PID, UNMAPPED, add_stack, in_kernel, kallsyms, map_kernel, running_program
 from support import CommandTest
 
 OWN = ["spin", "main"]
@@ -89,6 +89,33 @@ class DsoFilterTest(CommandTest):
         result = self.attempt("report", *self.arguments, "--dso", "libabsent")
         self.assertEqual(result.status, 0)
         self.assertIn("libabsent", result.stdout + result.stderr)
+
+    def test_after_no_kernel_a_filter_keeps_the_self_of_the_row_that_entered_the_kernel(self):
+        for options in (["--dso", "scenes"], ["--symbol", "ping"]):
+            self.assertEqual(self.self_costs(*self.arguments, "--no-kernel", *options).get("ping"), 10, options)
+
+    def with_stray_kernel_code(self):
+        recording = running_program()
+        map_kernel(recording)
+        add_stack(recording, "ping", "main", kernel=[KERNEL_TEXT + 0x4000_0000, *in_kernel("read_file")], period=300)
+        add_stack(recording, UNMAPPED, "main", period=100)
+        return [*self.generated(recording), "--kallsyms", "kallsyms"]
+
+    def test_no_kernel_hides_kernel_addresses_in_no_mapping(self):
+        arguments = self.with_stray_kernel_code()
+        self.succeed("archive", "-o", "run.cgb", *arguments)
+        for source in (arguments, ["run.cgb"]):
+            self.assertEqual(self.stacks(*source, "--no-kernel"), [["ping", "main"], NOWHERE])
+
+    def test_otherwise_they_are_like_any_address_in_no_mapping(self):
+        arguments = self.with_stray_kernel_code()
+        self.succeed("archive", "-o", "run.cgb", *arguments)
+        for source in (arguments, ["run.cgb"]):
+            self.assertEqual([sample["frames"][0]["dso"] for sample in self.samples(*source, "--dso", "[unknown]")],
+                             [None, None])
+            self.assertEqual([row[:3] for row in self.report(*source, "--group-by", "dso")],
+                             [([100], "[unknown]", ".")])
+            self.assertEqual(self.stacks(*source, "--dso", "!scenes"), [])
 
     def test_no_kernel_leaves_no_kernel_frame(self):
         stacks = self.stacks(*self.arguments, "--no-kernel")

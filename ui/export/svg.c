@@ -73,6 +73,11 @@ static void add_xml(Buffer *text, const char *raw, size_t most_characters)
     }
 }
 
+static bool is_kernel_code(const Dso *dso)
+{
+    return dso_is_kernel(dso) && !dso_is_unmapped(dso);
+}
+
 /* Orange for the kernel, teal for inlined frames, grey for markers, else red to yellow by name. */
 static void add_colour(const Result *result, const Node *node, const char *name, Buffer *text)
 {
@@ -81,7 +86,7 @@ static void add_colour(const Result *result, const Node *node, const char *name,
         buffer_add(text, "#c8c8c8");
     else if (node->is_inlined)
         buffer_printf(text, "#%02xd0%02x", 110 + shade, 190 + shade);
-    else if (dso_is_kernel(frame_dso(result->profile, result->entries[node->key].frame)))
+    else if (is_kernel_code(frame_dso(result->profile, result->entries[node->key].frame)))
         buffer_printf(text, "#f0%02x40", 140 + shade);
     else
         buffer_printf(text, "#f8%02x%02x", 130 + 2 * shade, 110 + shade / 2);

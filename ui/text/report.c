@@ -140,7 +140,7 @@ static int mode_letter(const Dso *dso)
 {
     if (dso_kind_is_guest(dso->kind))
         return dso_is_kernel(dso) ? 'g' : 'u';
-    return dso_is_kernel(dso) ? 'k' : '.';
+    return dso_is_kernel(dso) && !dso_is_unmapped(dso) ? 'k' : '.';
 }
 
 static void print_function(const Listing *listing, NodeId id, Output *output)

@@ -143,7 +143,7 @@ static bool act(View *view, Action action)
         if (dso->name == toggled->name && dso->path == toggled->path ? !is_chosen(view, ((Dsos *)view)->state.dso)
                                                                      : is_chosen(view, i)) {
             add_alternative(&pattern, &paths_of_names, only = dso);
-            count++;
+            count += !dso_is_unmapped(dso) || dso->family == i;
         }
     }
     map_free(&paths_of_names);
