@@ -165,7 +165,8 @@ bool input_refuse(const Input *input, Error *error)
     ssize_t count = file_read_at(input->fd, start, PEEK, 0);
     const char *kind = "it does not start like one";
     if (starts_with(start, "\177ELF"))
-        kind = "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM`";
+        kind = "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM` "
+               "(on s390x, add `-e cpu-clock`)";
     else if (starts_with(start + TAR_MAGIC_OFFSET, "ustar") || starts_with(start, "BZh") ||
              starts_with(start, "PK\3\4"))
         kind = "it is a tar, bzip2 or zip archive; unpack it first";

@@ -132,7 +132,8 @@ static Needs needs_of(const Options *options)
     bool prints_lines =
         command == COMMAND_ARCHIVE || is_rich_export || options->srcline || options->json || options->as_tree;
     bool only_weighs_stacks = command == COMMAND_REPORT || command == COMMAND_BROWSE;
-    return query_needs(&options->query) | (prints_lines ? NEEDS_LINES : 0) |
+    bool checks_lines = command == COMMAND_DOCTOR;
+    return query_needs(&options->query) | (prints_lines || checks_lines ? NEEDS_LINES : 0) |
            (only_weighs_stacks ? 0 : NEEDS_SINGLE_SAMPLES);
 }
 

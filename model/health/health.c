@@ -194,7 +194,7 @@ static void examine_missing_file(Exam *exam, const Dso *dso, const DsoWeights *w
     static const char *const fixes[DSO_KINDS] = {
         [DSO_FILE] = "give the recorded build with --symfs or --buildid-dir, or run `cgbrowse archive` where it is",
         [DSO_VDSO] = "give the recorded machine's ~/.debug with --buildid-dir",
-        [DSO_JIT] = "have the runtime write /tmp/perf-PID.map, or record with -k 1 and run `perf inject --jit`",
+        [DSO_JIT] = "have the runtime write /tmp/perf-PID.map, or have it write jit-PID.dump and record with -k 1",
         [DSO_KERNEL] = ("give --vmlinux, or --kallsyms with the recorded boot's /proc/kallsyms, copied as root "
                         "(kernel.kptr_restrict hides it from others)"),
         [DSO_MODULE] = "give the recorded boot's /proc/kallsyms with --kallsyms",
@@ -241,11 +241,12 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
         buffer_add(&evidence, openj9_evidence);
         fix = openj9_fix;
     } else if (end == END_STACK_SWITCH) {
-        bool is_go = starts_with(weights->last_functions[end], "runtime.");
+        const char *arch = profile_run(exam->survey.profile)->arch;
+        bool go_keeps_frame_pointers = text_equal(arch, "x86_64") || text_equal(arch, "aarch64");
         title = xprintf("a switch of stacks in %s", dso->name);
         buffer_printf(&evidence, "its callers are on %s, and perf dumps only the one in use",
-                      is_go ? "a goroutine's stack" : "another stack");
-        fix = is_go && !exam->survey.is_s390x
+                      weights->is_go ? "a goroutine's stack" : "another stack");
+        fix = weights->is_go && go_keeps_frame_pointers
                   ? "record with --call-graph fp, which follows Go's frame pointers across the switch"
                   : "none is known; Self is not affected";
     } else if (end == END_NO_CFI) {
@@ -263,6 +264,15 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
                                     : "check its CFI with readelf --debug-dump=frames-interp";
     }
     findings_add(exam->findings, weights->ends[end], title, buffer_string(&evidence), fix);
+}
+
+/* A fix that is worded for every architecture would fail in an LPAR as it stands. */
+static void add_event_advice(Finding *finding)
+{
+    if (!strstr(finding->fix, "record ") || strstr(finding->fix, "-e cpu-clock"))
+        return;
+    AUTO_FREE char *general = finding->fix;
+    finding->fix = xprintf("%s; on s390x, call graphs need -e cpu-clock", general);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -289,6 +299,8 @@ void health_examine(const Result *result, Findings *findings)
             if (dsos[i].ends[stops[stop]])
                 examine_stops(&exam, &result->profile->dsos.items[i], &dsos[i], stops[stop]);
     }
+    for (size_t i = 0; exam.survey.is_s390x && i < findings->count; i++)
+        add_event_advice(&findings->items[i]);
     vec_sort(findings, compare_findings);
     if (result_is_cancelled(result))
         findings_free(findings);

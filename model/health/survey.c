@@ -63,8 +63,12 @@ Survey survey_stacks(const Result *result)
     const Profile *profile = result->profile;
     Survey survey = {result, profile, result_event(result), text_equal(profile_run(profile)->arch, "s390x"),
                      .dsos = xcalloc(profile->dsos.count, sizeof(DsoWeights))};
-    vec_foreach (location, &profile->locations)
-        survey.runs_python |= location->symbol && starts_with(location->symbol, "py::");
+    vec_foreach (location, &profile->locations) {
+        const char *symbol = location->symbol ? location->symbol : "";
+        survey.runs_python |= starts_with(symbol, "py::");
+        survey.dsos[location->dso].is_go |=
+            starts_with(symbol, "runtime.") || text_equal(symbol, "gogo") || starts_with(symbol, "time.now");
+    }
     vec_foreach (dso, &profile->dsos)
         survey.runs_openj9 |= starts_with(dso->name, "libj9");
     for (uint32_t path = 0; path < result->paths.count && !result_is_cancelled(result); path++)

@@ -9,6 +9,7 @@ typedef struct {
     const char *last_functions[END_KINDS]; /* where its heaviest stack with that end stops */
     uint64_t last_weights[END_KINDS];
     uint32_t last_path;
+    bool is_go;
 } DsoWeights;
 
 typedef struct {

@@ -27,7 +27,7 @@ static void warn_of_dso(const Dso *dso, Warnings *warnings)
     else if (dso->problem && dso->problem_fix)
         warnings_add(warnings, "%s: %s; %s", name, dso->problem, dso->problem_fix);
     else if (dso->problem)
-        warnings_add(warnings, "%s: %s; showing addresses%s", name, dso->problem,
+        warnings_add(warnings, "%s: %s%s%s", name, dso->problem, dso->has_file ? "" : "; showing addresses",
                      remedies[dso->kind] ? remedies[dso->kind] : "");
     if (dso->flaw)
         warnings_add(warnings, "%s: %s", name, dso->flaw);

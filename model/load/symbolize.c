@@ -18,10 +18,20 @@ static char *dso_name(const DsoFiles *files)
     return files->kind == DSO_MODULE ? kernel_module_name(files->path) : xstrdup(path_base(files->path));
 }
 
+/* Its pages are read as they are needed, so some may have been the old file's and some the new one's. */
+static void warn_if_changed(const ElfFile *file, ProfileBuilder *builder)
+{
+    if (file && !elf_file_is_unchanged(file))
+        warnings_add(builder_warnings(builder),
+                     "%s changed while it was read, so its names, lines and callers may be wrong", file->path);
+}
+
 static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
 {
     DsoFiles *files = request->dso;
     const ElfFile *file = files->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(files) : NULL;
+    warn_if_changed(file, builder);
+    warn_if_changed(dwarf_file == file ? NULL : dwarf_file, builder);
     AUTO_FREE char *name = dso_name(files);
     AUTO_BUFFER tried = {0};
     vec_foreach (path, &files->tried)

@@ -122,6 +122,11 @@ class DamagedInputTest(CommandTest):
                 self.assertIn(result.status, (0, 1))
                 self.assertIn("AUX", result.stdout + result.stderr)
                 self.assertNotRegex(result.stdout + result.stderr, "(?i)no samples")
+                self.assertEqual(("--itrace" in result.stderr, "-e cpu-clock" in result.stderr),
+                                 (trace_type == intel_pt, trace_type == s390_sampling))
+
+    def test_the_advice_to_record_a_program_also_serves_s390x(self):
+        self.assertRegex(self.attempt("report", binary("pie/scenes")).stderr, "--call-graph dwarf.*s390x.*-e cpu-clock")
 
     def test_lost_records_are_counted_and_shown(self):
         recording = three_samples()

@@ -135,6 +135,9 @@ class FlawTest(UnusualBuildTest):
                 self.change(program, *damage)
                 self.assertNotEqual(self.chains(*arguments), whole)
                 self.assertIn("damaged", self.warnings)
+                text = self.succeed("doctor", *arguments)
+                self.assertRegex(text, "100.0%  inline frames or lines are missing")
+                self.assertNotIn("All clear", text)
 
     def test_a_debug_file_that_is_cut_short(self):
         program = self.copy("split/gcc/plain")

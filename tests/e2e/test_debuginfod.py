@@ -35,6 +35,7 @@ class Server(http.server.ThreadingHTTPServer):
 
     def __init__(self, files):
         self.files, self.requests, self.closing = files, [], threading.Event()
+        self.on_request = lambda: None
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.02]).start()
@@ -48,6 +49,7 @@ class Server(http.server.ThreadingHTTPServer):
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.on_request()
         if not self.server.files:
             self.server.closing.wait()
             return
@@ -86,6 +88,21 @@ class StalledServerTest(ScenesTest):
         self.assertEqual(self.load(stalled), [None, "spin", None])
         self.assertEqual(len(stalled.requests), 1)
         self.assertEqual(self.warnings.count(stalled.url), 1)
+
+    def test_a_binary_that_is_overwritten_while_the_load_waits(self):
+        program, server = self.install(PROGRAM.path[1:], PROGRAM.elf.path), self.serve(LIBRARY)
+        tool("objcopy", "--strip-debug", program)
+        self.assertEqual(self.load(server), [None, "spin", "library_spin"])
+        self.assertNotIn("changed", self.warnings)
+
+        def overwrite():
+            if server.requests[-1].endswith(f"{PROGRAM.elf.build_id.hex()}/debuginfo"):
+                program.write_bytes(binary("dwarf4/scenes").read_bytes())
+
+        shutil.rmtree(self.scratch / "downloads")
+        server.on_request = overwrite
+        self.load(server)
+        self.assertIn(f"{PROGRAM.path} changed while it was read", self.warnings)
 
     def test_the_other_servers_are_still_asked(self):
         stalled, sound = self.serve(), self.serve(PROGRAM, LIBRARY)

@@ -3,7 +3,7 @@ import re
 
 from generated import (PID, PROGRAM, UNMAPPED, add_dump, add_stack, dump_event, in_kernel, kallsyms, map_kernel,
                        return_into_start, running_program)
-from perf_writer import BIG_ENDIAN, Event
+from perf_writer import BASIC_FIELDS, BIG_ENDIAN, Event
 from support import ARCHITECTURES, CommandTest, binary, tool
 
 PROGRAM_PATH = "root/opt/fixture/pie/scenes"
@@ -59,6 +59,61 @@ class DoctorTest(CommandTest):
                                        ["spin", "play", "main"]))
         self.assert_finding(text, "75.0%", "no frame pointers (a guess)", "50.0%  /opt/fixture/pie/libscenes.so",
                             "-fno-omit-frame-pointer")
+
+    def test_the_report_flags_chains_that_stop_early(self):
+        whole = ["spin", "play", "main"]
+        self.assertIn("75.0 percent of frame-pointer chains stop early",
+                      self.succeed("report", *self.generated(with_chains(["spin"], ["spin"], ["ping"], whole))))
+        self.assertNotIn("Truncated", self.succeed("report", *self.generated(with_chains(["spin"], *[whole] * 9))))
+
+    def test_every_recording_that_is_advised_for_s390x_has_the_software_clock(self):
+        strays = with_chains([UNMAPPED], [2 * UNMAPPED], ["spin"], order=BIG_ENDIAN)
+        strays.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon", time=1)
+        strays.lost(7)
+        flat = with_chains(["spin"], event=Event(fields=BASIC_FIELDS), order=BIG_ENDIAN)
+        texts = [self.doctor(strays), self.doctor(flat), self.succeed("doctor", *self.fixture(arch="s390x")),
+                 self.doctor(self.with_jit("py::f:/a.py", Event(), order=BIG_ENDIAN), root="root")]
+        for text in texts:
+            fixes = re.findall("fix: .*record .*", text)
+            self.assertTrue(fixes, text)
+            self.assertEqual([fix for fix in fixes if "-e cpu-clock" not in fix], [])
+        self.assertNotIn("-e cpu-clock", self.doctor(with_chains(["spin"], [UNMAPPED])))
+
+    def with_jit(self, symbol, event, **options):
+        """One sample, whose stack stops in generated code."""
+        self.write(f"root/tmp/perf-{PID}.map", f"{UNMAPPED:x} 100 {symbol}\n")
+        recording = running_program(event, **options)
+        recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+        if event.dump_size:
+            add_dump(recording, UNMAPPED, [1, 2, 3])
+        else:
+            add_stack(recording, UNMAPPED)
+        return recording
+
+    def test_cpython_is_not_sent_from_one_call_graph_to_the_other_and_back(self):
+        for event, title in ((dump_event(), "no CFI"), (Event(), "no frame pointers")):
+            text = self.doctor(self.with_jit("py::work:/app/main.py", event), root="root")
+            self.assert_finding(text, "100.0%", title, "-X perf_jit", "3.12")
+            self.assertNotIn("perf inject", text)
+
+    def test_openj9_keeps_java_frames_elsewhere(self):
+        for event in (dump_event(), Event()):
+            recording = self.with_jit("Main.work()V_hot", event)
+            recording.mmap2(PID, 2 * UNMAPPED, 0x1000, 0, "/jdk/lib/default/libj9vm29.so")
+            add_stack(recording, 2 * UNMAPPED, period=0)
+            text = self.doctor(recording, root="root")
+            self.assert_finding(text, "100.0%", "Java stacks have no callers", "a stack of its own")
+            self.assertNotIn("--call-graph", text)
+
+    def test_causes_of_under_one_percent_share_a_line(self):
+        recording = with_whole_stacks(200)
+        add_dump(recording, PROGRAM.at("spin_without_cfi", 4), [1, 2, 3], period=1500)
+        add_dump(recording, PROGRAM.at("spin", 0), [PROGRAM.at("ping", 4)], period=500)
+        add_dump(recording, PROGRAM.at("spin", 0), [], period=48000)
+        text = self.doctor(recording)
+        self.assert_finding(text, "19.2%", "the stack dump is too small", "fix:")
+        self.assertTrue(text.endswith("\n     <1%  each: no CFI (unwind tables) in scenes; "
+                                      "frames that cannot be trusted in scenes\n"), text)
 
     def test_the_s390x_kernel_is_blamed_only_if_no_chain_has_a_caller(self):
         self.assert_finding(self.succeed("doctor", *self.fixture("frame-pointer.data", "s390x")), "100.0%",
@@ -130,7 +185,8 @@ class DoctorTest(CommandTest):
         recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
         add_dump(recording, UNMAPPED, [1, 2, 3])
         text = self.doctor(recording)
-        self.assert_finding(text, "50.0%", "generated code has no names", f"perf-{PID}.map")
+        self.assert_finding(text, "50.0%", "generated code has no names", f"perf-{PID}.map", "jit-PID.dump")
+        self.assertNotIn("perf inject", text)
         self.assert_finding(text, "50.0%", "no CFI", "--call-graph fp")
 
     def test_a_frame_that_cannot_be_trusted(self):

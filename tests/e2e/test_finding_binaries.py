@@ -137,6 +137,7 @@ class MissingBinaryTest(BinaryTest):
                 program.unlink()
                 samples = self.load(recording=recording)
                 self.assertIn("only its debug file", self.warnings)
+                self.assertNotIn("showing addresses", self.warnings)
                 self.assertIn("spin", [names(sample)[0] for sample in samples])
                 self.assertIn(["library_spin", "library_work", "scene_library"], [names(each)[:3] for each in samples])
                 self.assertEqual({sample["end"] for sample in samples}, {"no-binary"})

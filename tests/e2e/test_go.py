@@ -43,7 +43,7 @@ class GoCases:
         self.assertEqual(self.stacks_in(self.load("dumps.data"), "main.spin"),
                          {(SPIN, "complete"), (FAULT, "complete")})
 
-    def test_a_stack_is_complete_at_a_start_and_cut_at_a_switch(self):
+    def test_a_stack_is_complete_at_a_start_and_truncated_at_a_switch(self):
         # The fixtures have no vdso, and the dumps are too small for a signal frame.
         samples = [sample for sample in self.load("dumps.data") if "runtime.sigtramp" not in words_of(sample)
                    and all(frame["dso"] != "[vdso]" for frame in sample["frames"])]
@@ -54,6 +54,13 @@ class GoCases:
         self.assertGreater(sum(sample["end"] in ("complete", "stack-switch") for sample in samples),
                            0.95 * len(samples))
         self.assertEqual({frame["dso"] for sample in samples for frame in sample["frames"]}, {PATH})
+
+    def test_doctor_explains_a_switch_and_offers_frame_pointers_only_where_go_keeps_them(self):
+        self.unpack("scenes", f"symfs{PATH}")
+        text = self.succeed("doctor", self.unpack("dumps.data", "dumps.data"), "--symfs", "symfs")
+        self.assertNotRegex(text, "(?i)all clear")
+        fix = re.search(r"a switch of stacks in scenes\n.*\n.*a goroutine's stack.*\n +fix: (.*)", text)[1]
+        self.assertEqual("--call-graph fp" in fix, self.arch in ("x86_64", "aarch64"))
 
     def test_a_preempted_leaf_keeps_its_callers(self):
         found = self.stacks_in(self.load("preempt.data"), "runtime.asyncPreempt2")

@@ -123,6 +123,8 @@ class RecordedChainTest(CommandTest):
             recording.add(Kind.SAMPLE, recording.pack("Qii", address, PID, PID), mode)
         self.assertEqual([[(frame["dso"], frame["symbol"]) for frame in sample["frames"]]
                           for sample in self.load(recording)], [[("[guest.kernel]", None)], [("[guest.user]", None)]])
+        self.assertRegex(self.succeed("script", *self.generated(recording)),
+                         rf" \[guest.user\]\+{PROGRAM.at('spin'):#x} \(\[guest.user\]\)\n")
 
 
 class OffCpuTest(CommandTest):

@@ -52,7 +52,7 @@ static void make_text_piece(const Printer *printer, uint32_t index, Buffer *text
     const Dso *dso = frame_dso(profile, index);
     buffer_add(text, " ");
     buffer_add_safe(text, script_frame_name(profile, index));
-    if (!dso_is_unmapped(dso))
+    if (!dso_is_unmapped(dso) && !dso_kind_is_guest(dso->kind)) /* a guest's frame is named by its address */
         buffer_printf(text, "+0x%" PRIx64, location->address - location->start);
     buffer_add(text, " (");
     buffer_add_safe(text, frame->is_inlined ? "inlined" : dso->path);
