@@ -37,6 +37,21 @@ class CostTest(CommandTest):
         self.assertEqual(self.folded(*self.generated(recording), "--fold-recursion"),
                          {"scenes;main;count_down;spin": 2000})
 
+    def test_folding_invents_no_call_and_changes_no_cost(self):
+        def calls(stack):
+            return set(zip(stack, stack[1:]))
+
+        for stack in ("main ping pong ping spin", "main ping pong ping pong spin", "main ping pong play ping pong",
+                      "main ping pong ping play ping spin"):
+            with self.subTest(stack):
+                recording = running_program()
+                add_stack(recording, *reversed(stack.split()))
+                arguments = self.generated(recording)
+                folded, = self.folded(*arguments, "--fold-recursion")
+                self.assertLessEqual(calls(folded.split(";")[1:]), calls(stack.split()))
+                for costs in (self.self_costs, self.total_costs):
+                    self.assertEqual(costs(*arguments, "--fold-recursion"), costs(*arguments))
+
     def test_self_goes_to_the_innermost_inline_frame(self):
         recording = running_program()
         add_stack(recording, PROGRAM.in_inlined("inline_host", "blend_inner"), "main")

@@ -65,6 +65,19 @@ class DiffTest(CommandTest):
         self.assertEqual(re.findall(r"(\S+) +[-+ ] +(\w+) +\S+$", tree, re.MULTILINE)[-4:],
                          [("-3.00k", "main"), ("+3.00k", "pong"), ("+1.00k", "ping"), ("-7.00k", "spin")])
 
+    def test_the_header_keeps_the_counts_of_each_run_apart(self):
+        text = self.succeed("diff", *self.inputs(run_of(spin=40), run_of(spin=3)))
+        for line in ("Samples: 3  of event 'cpu-clock'", "Event count (approx.): 3000",
+                     "Baseline: 40 samples, event count 40000, change -37000"):
+            self.assertIn(f"\n# {line}\n", text)
+
+    def test_injected_files_match_though_their_names_hold_the_pid(self):
+        function = "script:hot loop"
+        original, = binary("jit").glob("jitted-*-1.so")
+        runs = [self.run_in(f"jit/{original.name}", f"/tmp/jitted-{name}.so", [function] * count)
+                for name, count in (("100-1", 2), ("2345-17", 3))]
+        self.assertEqual(self.sums(*self.inputs(*runs, "root")), [(function, 2000, 3000)])
+
     def test_filters_apply_to_both_runs(self):
         inputs = self.inputs(run_of(spin=1, library_spin=2), run_of(spin=3, library_spin=4))
         for options in (["--dso", "libscenes.so"], ["--drop", "^spin$"], ["--focus", "library_"]):

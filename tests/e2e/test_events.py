@@ -65,6 +65,35 @@ class EventTest(ScenesTest):
             ("leader", 100, ["spin"]), ("member", 7, ["spin"]), ("leader", 150, ["ping"]),
             ("leader", 50, ["pong"]), ("member", 2, ["pong"])])
 
+    def test_an_overwritten_buffer_has_its_counters_newest_first(self):
+        leader = Event("leader", fields=CHAIN_FIELDS | Field.READ, read_format=Read.GROUP | Read.ID)
+        for lost in (0, 10**6):
+            recording = running_program(leader)
+            for time, function, total in ((4, "play", 450), (3, "pong", 300), (2, "ping", 200), (1, "spin", 100)):
+                add_stack(recording, function, counts={leader: lost + total}, time=2 * 10**9 + time)
+            self.assertEqual(self.summary(recording), [("leader", 100, ["spin"]), ("leader", 100, ["ping"]),
+                                                       ("leader", 100, ["pong"]), ("leader", 150, ["play"])])
+
+    def test_the_report_says_that_other_events_have_samples(self):
+        atom, core = (Event(f"cpu_{name}/cycles/", source=Source.HARDWARE, config=pmu << 32)
+                      for name, pmu in (("atom", 8), ("core", 4)))
+        recording = running_program(atom, core, Event("dummy:HG", config=9))
+        add_stack(recording, "ping", event=atom)
+        self.assertNotIn("Other events", self.succeed("report", *self.generated(recording)))
+        for _ in range(99):
+            add_stack(recording, "spin", event=core)
+        for options, other in (([], "cpu_core/cycles/ (99)"), (["--tree"], "cpu_core/cycles/ (99)"),
+                               (["--event", core.name], "cpu_atom/cycles/ (1)")):
+            self.assertIn(f"# Other events have samples too (see --event): {other}\n",
+                          self.succeed("report", *self.generated(recording), *options))
+
+    def test_the_unit_goes_by_type_and_config_and_not_by_name(self):
+        for event, unit in ((Event("software/task-clock/P", config=1), "ns"), (Event("named"), "ns"),
+                            (Event("cpu-clock", source=Source.HARDWARE), "events")):
+            recording = running_program(event)
+            add_stack(recording, "spin")
+            self.assertIn(f"all (1000 {unit},", self.succeed("export", "--format", "svg", *self.generated(recording)))
+
     def test_the_two_halves_of_a_hybrid_cpu_stay_apart(self):
         core, atom = (Event(f"cpu_{name}/cycles/", source=Source.HARDWARE, config=pmu << 32)
                       for name, pmu in (("core", 4), ("atom", 8)))

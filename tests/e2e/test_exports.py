@@ -120,6 +120,25 @@ class FormatsTest(ExportTest):
         profile = self.pprof(*arguments)
         self.assertEqual(profile.strings[profile.top[14][0]], "samples")
 
+    def test_a_files_suffix_does_not_choose_the_format_but_is_warned_of(self):
+        folded = self.succeed("export", *self.fixture())
+        self.succeed("export", "-o", "x.svg", *self.fixture())
+        self.assertIn("--format svg", self.warnings)
+        self.assertEqual((self.scratch / "x.svg").read_text(), folded)
+        for options in (["-o", "x.svg", "--format", "folded"], ["-o", "x.txt"]):
+            self.succeed("export", *options, *self.fixture())
+            self.assertEqual(self.warnings, "")
+
+    def test_an_svg_of_deep_recursion_is_bounded_and_says_what_it_left_out(self):
+        recording = running_program()
+        for index in range(64):
+            add_stack(recording, *["descend"] * 1000, *(("ping", "pong")[index >> bit & 1] for bit in range(6)), "main")
+        svg = self.export("svg", *self.generated(recording)).decode()
+        self.assertLessEqual(len(list(ElementTree.fromstring(svg).iter(f"{SVG}rect"))), 20000)
+        self.assertRegex(svg, r"left out, and so are those deeper than \d+ frames.*--fold-recursion")
+        self.assertIn("main (64000 ns, 100.00%)", svg)
+        self.assertNotIn(b"left out", self.export("svg", *self.generated(recording), "--fold-recursion"))
+
     def test_nothing_passing_is_still_a_valid_file(self):
         arguments = [*self.fixture(), "--comm", "nobody"]
         self.assertEqual((self.pprof(*arguments).stacks(), self.speedscope_stacks(*arguments)), ({}, {}))

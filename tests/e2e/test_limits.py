@@ -19,6 +19,7 @@ STACK_DEPTH, INLINE_DEPTH, NAME_LENGTH, EVENTS, MAPPINGS, SOURCE_SIZE = 8192, 25
 MEMORY, CPU_SECONDS, SMALL_STACK = 1 << 30, 30, 512 << 10
 CODE = 0x7e00_0000_0000
 ARCHIVE_MAGIC = b"\x89CGB\r\n\x1a\n"
+ARCHIVE_HEADER_SIZE = 24
 needs_compiler = unittest.skipUnless(platform.machine() == "x86_64" and shutil.which("gcc"), "needs gcc for x86-64")
 
 
@@ -162,8 +163,15 @@ class LimitsTest(ConfinedTest):
 
     def test_a_huge_source_file_is_left_out_of_an_archive(self):
         self.install("root/opt/fixture/pie/scenes", binary("pie/scenes"))
-        os.truncate(self.write("root/src/fixture/scenes.c", "text"), 100 * SOURCE_SIZE)
+        os.truncate(self.write("root/src/fixture/scenes.c", "a huge source"), 100 * SOURCE_SIZE)
+        self.write("root/src/fixture/library.c", "a small source")
+        self.install("root/opt/fixture/pie/libscenes.so", binary("pie/libscenes.so"))
         self.succeed("archive", "-o", "out", self.recorded(), "--symfs", "root")
+        tool("zstd", "-qd", self.write("payload.zst", (self.scratch / "out").read_bytes()[ARCHIVE_HEADER_SIZE:]))
+        payload = (self.scratch / "payload").read_bytes()
+        self.assertIn(b"a small source", payload)
+        self.assertNotIn(b"a huge source", payload)
+        self.assertEqual(self.samples("out"), self.samples(self.recorded(), "--symfs", "root"))
 
     def test_pattern_work(self):
         result = self.attempt("report", "--symbol", r"^(a+)+\d", *self.with_generated_code(["a" * 60 + "-1"]))

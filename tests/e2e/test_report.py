@@ -65,6 +65,24 @@ class ReportTest(CommandTest):
         self.assertEqual([name for _, name in row.chain][-4:],
                          ["blend_middle (inlined)", "blend_outer (inlined)", "inline_host", "main"])
 
+    def test_each_option_loads_what_it_needs(self):
+        """A report skips lines and single samples where it can, and an archive has them all."""
+        arguments = self.fixture()
+        self.succeed("archive", "-o", "run.cgb", *arguments)
+        sample = self.samples(*arguments)[0]
+        for options in ("", "-n", "--children", "--srcline", "--tree", "--my-code", "--my-code-path left.c",
+                        "--my-code --my-code-path left.c", "--join-instances", "--fold-recursion", "--no-inline",
+                        "-g graph,srcline", "-g flat,address", "-g folded,count", "--time 0%-40%", "--cpu 0-999",
+                        f"--pid {sample['pid']}", f"--tid {sample['tid']}", f"--comm {sample['comm']}", "--comm none",
+                        "--hide play", "--prune play", "--root play", "--symbol twin", "--sort name", "--no-kernel",
+                        *(f"--group-by {kind}" for kind in ("line", "address", "file", "dso")),
+                        *(f"--split-by {kind}" for kind in ("comm", "process", "thread", "cpu"))):
+            with self.subTest(options):
+                self.assertEqual(self.succeed("report", *options.split(), *arguments),
+                                 self.succeed("report", *options.split(), "run.cgb"))
+        for options in (["--stitch"], ["--split-by", "run"]):
+            self.assertTrue(self.report(*options, *arguments))
+
     def test_a_very_deep_stack(self):
         recording = running_program()
         add_stack(recording, "spin", *["ping", "pong"] * 3000, "main")
