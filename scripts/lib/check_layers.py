@@ -1,4 +1,10 @@
-"""Checks that each source folder includes only what its add_folder line in CMakeLists.txt links."""
+"""Checks the layers that docs/architecture.md describes.
+
+A folder includes only what its add_folder line in CMakeLists.txt links, sees nothing that is hidden from it through
+any chain of headers, and its modules form no cycle.
+"""
+import functools
+import graphlib
 import os
 import re
 import sys
@@ -14,6 +20,15 @@ LIBRARY_HEADERS = {
     "needs::pcre2": r"pcre2\.h",
     "needs::ncursesw": r"(ncursesw/)?(n?curses|term|panel)\.h",
 }
+LOW_LAYERS = ("perfdata/", "symbols/", "unwind/")
+HIDDEN = {
+    "ui": LOW_LAYERS,
+    "model/profile": (*LOW_LAYERS, "model/load/", "model/query/", "model/code/", "model/health/"),
+    "model/query": (*LOW_LAYERS, "model/load/", "model/health/"),
+    "model/health": (*LOW_LAYERS, "model/load/"),
+    "model/load": ("model/query/", "model/health/"),
+}
+WITHOUT_CYCLES = ("ui", "model/profile", "model/query", "model/code", "model/health")
 
 
 def allowed_uses() -> dict[str, set[str]]:
@@ -35,9 +50,43 @@ def faults(folder: str, uses: dict[str, set[str]]) -> Iterator[str]:
                 yield f"{path.relative_to(PROJECT)}:{number}: {folder}/ may not include {header}"
 
 
+def files_in(folder: str) -> list[str]:
+    return [str(path.relative_to(PROJECT)) for path in sorted((PROJECT / folder).rglob("*.[ch]"))]
+
+
+@functools.lru_cache(maxsize=None)
+def includes(file: str) -> list[str]:
+    headers = re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', (PROJECT / file).read_text(), re.MULTILINE)
+    return [os.path.normpath(header) for header in headers if (PROJECT / header).is_file()]
+
+
+def leaks(file: str, hidden: tuple[str, ...]) -> Iterator[str]:
+    seen, chains = {file}, [[file]]
+    for chain in chains:
+        if chain[-1].startswith(hidden):
+            yield f"{file} may not see {' -> '.join(chain[1:])}"
+            return
+        fresh = [header for header in includes(chain[-1]) if header not in seen]
+        seen.update(fresh)
+        chains.extend([*chain, header] for header in fresh)
+
+
+def cycles(folder: str) -> Iterator[str]:
+    """A module is a source with its header."""
+    modules: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for file in files_in(folder):
+        modules.add(file[:-2], *(header[:-2] for header in includes(file) if header[:-2] != file[:-2]))
+    try:
+        modules.prepare()
+    except graphlib.CycleError as cycle:
+        yield f"these modules form a cycle: {' <- '.join(cycle.args[1])}"
+
+
 def main() -> int:
     uses = allowed_uses()
     found = [fault for folder in uses for fault in faults(folder, uses)]
+    found += [leak for folder, hidden in HIDDEN.items() for file in files_in(folder) for leak in leaks(file, hidden)]
+    found += [cycle for folder in WITHOUT_CYCLES for cycle in cycles(folder)]
     for fault in found:
         print(fault)
     return 1 if found or not uses else 0

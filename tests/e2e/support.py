@@ -23,7 +23,7 @@ COMMAND = [os.path.abspath(word) if "/" in word and os.path.exists(word) else wo
 
 Result = collections.namedtuple("Result", "status stdout stderr")
 Row = collections.namedtuple("Row", "percentages dso mode symbol chain")
-ROW = re.compile(r"\s*((?:[\d.]+%\s+)+)(\S+)\s+\[([.k])\]\s+(.*?)\s*$")
+ROW = re.compile(r"\s*((?:[\d.]+%\s+)+)(\[JIT\] pid \d+|\S+)\s+\[([.k])\]\s+(.*?)\s*$")
 BINUTILS_LACK = re.compile("Unable to recognise the format|unrecognized --compress-debug-sections type `zstd'|"
                            "(?i:unhandled FORM value|found dwarf version '5'|can't find .debug_ranges)")
 CHAIN_LINE = re.compile(r"[\s|]*(?:---|--([\d.]+)%--)?(.*?)\s*$")

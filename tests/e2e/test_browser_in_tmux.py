@@ -1,5 +1,8 @@
 """The browser on a real terminal."""
 import shlex
+import shutil
+import socket
+import unittest
 
 from support import COMMAND
 from terminal import TmuxTest, wait_until
@@ -78,6 +81,53 @@ class BrowserInTmuxTest(TmuxTest):
         self.assertIn("count_word", rows[1])
         first = self.report(*shlex.split(command)[1:])[0]
         self.assertEqual((first.symbol, f"{first.percentages[0]:.1f}"), ("count_word", rows[1].split()[1]))
+
+    def test_the_saved_command_opens_the_same_view_with_the_same_switches(self):
+        self.browse("--demo")
+        self.press("j", "H", "V", "%", "2", "P")
+        self.expect("saved as")
+        before = self.screen().splitlines()[:8]
+        self.press("q", "q")
+        self.expect("status 0")
+        _, *arguments = shlex.split((self.scratch / "cgbrowse.0.txt").read_text().splitlines()[0])
+        self.run_line(shlex.join([*COMMAND, *arguments]))
+        self.expect("Callers and callees")
+        self.assertEqual(self.screen().splitlines()[:8], before)
+
+    def test_function_keys_are_those_of_the_terminal(self):
+        self.write(".config/cgbrowse/config", "bind F1 order\n")
+        self.browse("--demo", before="TERM=linux")
+        self.tmux("send-keys", "-l", "\033[[E\033[[A")
+        self.expect("caller order")
+        self.assertIn("+ run_ranker", self.screen())
+
+    def paste(self, text):
+        self.tmux("load-buffer", self.write("pasted", text), ";", "paste-buffer", "-p")
+
+    def test_a_paste_never_runs_as_keys(self):
+        self.browse("--demo")
+        self.paste("Pq")
+        self.expect("pasted text is taken only at a prompt")
+        self.press("&")
+        self.paste("merge\nP" + "q" * 20000)
+        self.press("Enter")
+        self.expect("symbol merge |")
+        self.assertFalse(list(self.scratch.glob("cgbrowse.*")))
+
+    @unittest.skipUnless(shutil.which("debuginfod"), "debuginfod is not installed")
+    def test_esc_stops_a_load_that_was_suspended(self):
+        silent_server = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(silent_server.close)
+        self.environment.update(DEBUGINFOD_URLS=f"http://127.0.0.1:{silent_server.getsockname()[1]}", no_proxy="*")
+        self.start_shell()
+        self.run_line(shlex.join([*COMMAND, str(self.recorded()), "--symfs", "."]))
+        self.expect("Downloading")
+        self.press("C-z")
+        self.expect("Stopped")
+        self.run_line("clear; fg")
+        wait_until(lambda: "Stopped" not in self.screen() and "Downloading" in self.screen(), self.screen)
+        self.press("Escape")
+        self.expect("callee order")
 
     def test_the_editor_gets_its_words_without_a_shell(self):
         self.write("editor", '#!/bin/sh\nprintf "%s\\n" "$@" > words.new && mv words.new words\n').chmod(0o755)

@@ -109,6 +109,94 @@ TEST(display_depth_folds_rows_and_changes_no_number)
     session_free(session);
 }
 
+TEST(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone)
+{
+    static const char *const changes[][2] = {
+        {"J", "my code"},           {"H", "hide same_letters"}, {"z", "prune same_letters"},
+        {"R", "root same_letters"}, {"B", "split by comm"},     {"c", "comm indexer"},
+        {"*", "instances joined"},  {"b b b", "by file"},       {": hid Tab ^merge Enter", "hide ^merge"}};
+    for (const char *view = "123456aA"; *view; view++) {
+        Session *session = session_of(DEMO, 120, 30);
+        browser_press(session->browser, *view);
+        for (size_t i = 0; i < ARRAY_LENGTH(changes); i++) {
+            bool needs_function = strchr("HzRc", *changes[i][0]);
+            if (needs_function && strchr("456", *view))
+                continue;
+            session_type(session, changes[i][0]);
+            assert_screen_has(session, changes[i][1]);
+            while (session->app->undo.count)
+                session_type(session, "u");
+            assert_screen_lacks(session, changes[i][1]);
+        }
+        session_free(session);
+    }
+}
+
+TEST(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        Session *session = session_new(random_profile(seed, 300), 80, 24);
+        session_type(session, "K / ^[fg]$ Enter");
+        uint32_t frame = session->app->view->pointed.frame;
+        uint64_t self = key_self(session->app->result, result_key_for(session->app->result, frame))->weight;
+        session_type(session, "d");
+        assert_screen_has(session, "| dso ");
+        assert_int_equal(key_self(session->app->result, result_key_for(session->app->result, frame))->weight, self);
+        session_free(session);
+    }
+}
+
+TEST(where_goes_by_total_and_can_be_searched)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session_type(session, "/ index.c:34 Enter");
+    assert_selected(session, "index_volume");
+    session_type(session, "a");
+    assert_screen_has(session, ">       53.6    34");
+    session_free(session);
+}
+
+TEST(where_is_never_line_0_if_there_is_another)
+{
+    for (uint64_t seed = 0; seed < 50; seed++) {
+        Session *session = session_new(random_profile(seed, 100), 80, 24);
+        Result *result = session->app->result;
+        Tree *tree = tree_new(result);
+        for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
+            Occurrences steps = result_occurrences(result, tree_node(tree, id)->key);
+            bool has_line = false;
+            vec_foreach (step, &steps)
+                has_line |= frame_line(result->profile, occurrence_frame(result, *step)).number > 0;
+            assert_int_equal(frame_line(result->profile, occurrence_frame(result, tree_witness(tree, id))).number > 0,
+                             has_line);
+        }
+        tree_free(tree);
+        session_free(session);
+    }
+}
+
+TEST(opening_everything_builds_only_what_is_near_the_screen)
+{
+    Session *session = session_new(random_profile(1, 40000), 80, 24);
+    session_type(session, "o E");
+    assert_in_range(session->app->view->list.count, 20, 200);
+    session_type(session, "G s b u");
+    assert_in_range(session->app->view->list.count, 20, 200);
+    session_free(session);
+}
+
+TEST(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session_type(session, "3");
+    assert_screen_has(session, "roots on top");
+    session_type(session, "1");
+    assert_screen_has(session, "callee order");
+    session_type(session, "o o 3");
+    assert_screen_has(session, "leaves on top");
+    session_free(session);
+}
+
 TEST(hot_lines_come_hottest_first)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -194,7 +282,11 @@ TEST(wide_combining_and_harmful_characters_line_up)
     assert_field("日é", 3, "?? |");
 }
 
-RUN(CASE(every_change_of_query_and_view_keeps_the_selected_function),
+RUN(CASE(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone),
+    CASE(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self), CASE(where_goes_by_total_and_can_be_searched),
+    CASE(where_is_never_line_0_if_there_is_another), CASE(opening_everything_builds_only_what_is_near_the_screen),
+    CASE(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen),
+    CASE(every_change_of_query_and_view_keeps_the_selected_function),
     CASE(an_inline_frame_is_selected_again_when_inlines_return), CASE(undo_walks_back_to_the_very_same_screens),
     CASE(the_dso_prompt_counts_matches_edits_and_cancels),
     CASE(find_reaches_closed_frames_and_inline_frames_that_are_off),
