@@ -111,7 +111,7 @@ def main() -> None:
     parser.add_argument("command", nargs="*", help="after --, a program to measure instead; it runs in an empty folder")
     options = parser.parse_args()
     total: Counter[str] = Counter()
-    print("| Program | Dump | Samples | Cut | Repaired, of the cut | Wrong, of the repaired |\n" + "|---" * 6 + "|")
+    print("| Program | Dump | Samples | Truncated | Repaired, of those | Wrong, of the repaired |\n" + "|---" * 6 + "|")
     subjects = {Path(options.command[0]).name: options.command} if options.command else programs(options.python)
     for name, command in subjects.items():
         with tempfile.TemporaryDirectory(prefix="cgbrowse-stitch-") as scratch:

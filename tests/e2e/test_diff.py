@@ -74,7 +74,8 @@ class DiffTest(CommandTest):
     def test_injected_files_match_though_their_names_hold_the_pid(self):
         function = "script:hot loop"
         original, = binary("jit").glob("jitted-*-1.so")
-        runs = [self.run_in(f"jit/{original.name}", f"/tmp/jitted-{name}.so", [function] * count)
+        runs = [self.run_in(f"jit/{original.name}", f"/tmp/jitted-{name}.so", [function] * count,
+                            "--remove-section", ".note.gnu.build-id")
                 for name, count in (("100-1", 2), ("2345-17", 3))]
         self.assertEqual(self.sums(*self.inputs(*runs, "root")), [(function, 2000, 3000)])
 
