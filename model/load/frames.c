@@ -46,9 +46,9 @@ static const char *adopt(Namer *namer, const char *text)
 static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
 {
     uint32_t index = map_intern(&namer->sources, (uintptr_t)path, 0, vec_next_index(&namer->profile->sources));
+    Md5 sum = checksum ? *checksum : (Md5){{0}};
     if (index == namer->profile->sources.count)
-        builder_add_source(namer->builder,
-                           (Source){path, namer->dso, checksum != NULL, .checksum = checksum ? *checksum : (Md5){{0}}});
+        builder_add_source(namer->builder, (Source){path, namer->dso, checksum != NULL, .checksum = sum});
     return index;
 }
 

@@ -70,8 +70,8 @@ static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marki
             continue;
         const Location *location = frame_location(profile, frame);
         filter->frame_flags[MIN(frame, location_host_frame(location))] |= marking->flag;
-        filter->frame_flags[location_plain_frame(location)] |=
-            frame >= location_host_frame(location) ? marking->flag : 0;
+        if (frame >= location_host_frame(location))
+            filter->frame_flags[location_plain_frame(location)] |= marking->flag;
         filter->marks[frame_at(profile, frame)->location] |= marking->mark
                                                              << (marking->mark == MARK_FIRST_FOCUS ? index : 0);
     }
@@ -104,7 +104,8 @@ static bool init_own_code(Filter *filter, Analysis *analysis, const Query *query
                                  : NULL;
     const bool *is_own = query->my_code_paths.count ? chosen : analysis_usual_own_frames(analysis);
     for (size_t frame = 0; is_own && frame < analysis->profile->frames.count; frame++)
-        filter->frame_flags[frame] |= is_own[frame] ? 0 : FRAME_NOT_OWN | FRAME_HIDDEN;
+        if (!is_own[frame])
+            filter->frame_flags[frame] |= FRAME_NOT_OWN | FRAME_HIDDEN;
     return is_own;
 }
 

@@ -39,7 +39,8 @@ static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *er
 
 bool own_code_check(const PatternList *patterns, Error *error)
 {
-    Judge judge = {.profile = &(Profile){0}};
+    const Profile empty = {0};
+    Judge judge = {.profile = &empty};
     for (size_t i = 0; i < patterns->count; i++)
         if (!apply_pattern(&judge, patterns->items[i], 1, error))
             return false;

@@ -40,7 +40,8 @@ static bool open_first_view(App *app, Error *error)
     Query query = options->query;
     if (!query.event && profile_main_event(profile) != profile_first_event(profile))
         query.event = profile->events.items[profile_main_event(profile)].name;
-    Bookmark bookmark = {&tree_view, .selection = NO_SELECTION};
+    const Selection none = NO_SELECTION;
+    Bookmark bookmark = {&tree_view, .selection = none};
     if (!app_show(app, &query, bookmark))
         return fail(error, "%s", buffer_string(&app->message));
     bookmark = (Bookmark){view_type_named(options->view), .selection = app->view->selection};
