@@ -36,9 +36,9 @@ static void survey_path(Survey *survey, uint32_t index)
         dso->last_path = index + 1;
         dso->unnamed += location->symbol ? 0 : weight;
         lacks_lines |= dso_lacks_debug_info(stack_dso(profile, stack, depth));
-        /* The kernel follows a frame pointer wherever it leads, so its chains often end in rubbish. */
-        is_unmapped |= dso_is_unmapped(stack_dso(profile, stack, depth)) &&
-                       (stack->end != END_RECORDED || !depth || depth == first_user);
+        /* The kernel follows a frame pointer wherever it leads, so user chains often end in rubbish. */
+        is_unmapped |=
+            dso_is_unmapped(stack_dso(profile, stack, depth)) && (stack->end != END_RECORDED || depth <= first_user);
     }
     *(is_unmapped && is_in_exec(profile, stack, first_user) ? &survey->in_exec : &survey->unmapped) +=
         is_unmapped ? weight : 0;

@@ -1,8 +1,8 @@
 """`doctor` names each cause with its share, its evidence and its fix."""
 import re
 
-from generated import (PID, PROGRAM, UNMAPPED, add_dump, add_stack, dump_event, in_kernel, kallsyms, map_kernel,
-                       return_into_start, running_program)
+from generated import (KERNEL_TEXT, PID, PROGRAM, UNMAPPED, add_dump, add_stack, dump_event, in_kernel, kallsyms,
+                       map_kernel, return_into_start, running_program)
 from perf_writer import BASIC_FIELDS, BIG_ENDIAN, Event
 from support import ARCHITECTURES, CommandTest, binary, tool
 
@@ -209,6 +209,12 @@ class DoctorTest(CommandTest):
         text = self.doctor(recording)
         self.assert_finding(text, "50.0%", "addresses in no mapping", "7 lost records", "(-m)")
         self.assertRegex(text, "lost +7 records")
+
+    def test_a_kernel_caller_in_no_mapping_is_no_rubbish(self):
+        recording = with_chains(["spin", "play", "main"])
+        map_kernel(recording)
+        add_stack(recording, "spin", "play", "main", kernel=[*in_kernel("read_file"), KERNEL_TEXT + 0x4000_0000])
+        self.assert_finding(self.doctor(recording), "50.0%", "addresses in no mapping")
 
     def test_a_sample_inside_exec_is_no_problem(self):
         recording = with_whole_stacks()

@@ -5,7 +5,8 @@ import json
 import re
 from xml.etree import ElementTree
 
-from generated import LIBRARY, PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
+from generated import (KERNEL_TEXT, LIBRARY, PID, PROGRAM, UNMAPPED, add_stack, in_kernel, kallsyms, map_kernel,
+                       running_program)
 from support import CommandTest, source_line
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -165,6 +166,13 @@ class FormatsTest(ExportTest):
             self.assertIn(location[3][0], range(mapping[2][0], mapping[3][0]))
         profile = self.pprof(*arguments, "--dso", "libscenes.so", "--dso-mode", "frames")
         self.assertEqual([profile.strings[mapping[5][0]] for mapping in profile.mappings.values()], [LIBRARY.path])
+
+    def test_pprof_has_one_mapping_for_all_addresses_in_none(self):
+        recording = running_program()
+        map_kernel(recording)
+        add_stack(recording, UNMAPPED, kernel=[KERNEL_TEXT + 0x4000_0000])
+        profile = self.pprof(*self.generated(recording))
+        self.assertEqual([location[2] for location in profile.locations.values()], [list(profile.mappings)] * 2)
 
     def test_pprof_has_a_period_and_labels_cut_stacks(self):
         profile = self.pprof(*self.fixture())

@@ -119,11 +119,12 @@ static uint32_t location_id(Encoder *encoder, const IndexVec *run)
     AUTO_BUFFER location = {0};
     AUTO_BUFFER line = {0};
     const Location *place = frame_location(profile, run->items[1]);
-    Extent *extent = &encoder->extents[place->dso];
+    uint32_t mapping = encoder->result->profile->dsos.items[place->dso].family;
+    Extent *extent = &encoder->extents[mapping];
     extent->first = extent->first && extent->first->address <= place->address ? extent->first : place;
     extent->last = extent->last && extent->last->address >= place->address ? extent->last : place;
     put_number(&location, LOCATION_ID, id + 1);
-    put_number(&location, LOCATION_MAPPING, place->dso + 1);
+    put_number(&location, LOCATION_MAPPING, mapping + 1);
     put_number(&location, LOCATION_ADDRESS, place->address);
     for (size_t i = 1; i < run->count; i++) {
         put_number(&line, LINE_FUNCTION, function_id(encoder, run->items[i], run->items[0]));
