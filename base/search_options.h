@@ -1,4 +1,4 @@
-/* What the user has said of where to seek binaries, debug files, kernel symbols and sources. */
+/* What the user has said of where to look for binaries, debug files, kernel symbols and sources. */
 #pragma once
 
 #include "base/progress.h"

@@ -1,4 +1,4 @@
-/* Where binaries, debug files, kernel symbols and sources are sought. */
+/* Where to look for binaries, debug files, kernel symbols and sources. */
 #pragma once
 
 #include "base/build_id.h"

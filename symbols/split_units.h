@@ -1,6 +1,6 @@
 /* The other half of a skeleton unit, from its .dwo file or from a .dwp package.
  *
- * libdw would seek the file itself, only where it was built, and cannot read packages or zstd. So it is given the
+ * libdw would look for the file itself, only where it was built, and cannot read packages or zstd. So it is given the
  * unit's sections as if they were a whole file, and the lists of ranges, which need both halves, are read here. */
 #pragma once
 

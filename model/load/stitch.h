@@ -1,8 +1,8 @@
 /* Completes stacks whose dump ran out from other stacks of the same thread.
  *
- * A cut stack borrows the rest of one that passes its last frame: the same return address at the same stack address.
- * If that one is cut too, it borrows in turn, until one is whole. If any two stacks of the thread go on differently
- * from one of these joints, nothing is borrowed. */
+ * A truncated stack borrows the rest of one that passes its last frame: the same return address at the same stack
+ * address. If that one is truncated too, it borrows in turn, until one is whole. If any two stacks of the thread go on
+ * differently from one of these joints, nothing is borrowed. */
 #pragma once
 
 #include "base/intern.h"
@@ -15,12 +15,12 @@ typedef struct Trace {
     uint64_t task;
     bool is_whole;
 
-    /* A cut one may go on with the frames of a lender, from this depth of it. */
+    /* A truncated one may go on with the frames of a lender, from this depth of it. */
     const struct Trace *lender;
     size_t lent_from;
 } Trace;
 
-/* Finds each cut trace's lender. */
+/* Finds each truncated trace's lender. */
 void stitch_traces(Trace *traces, size_t count);
 
 /* Writes the trace's own frames and then the borrowed ones. Returns their count, or 0 if it cannot be completed. */

@@ -15,7 +15,9 @@ from terminal import Pty  # noqa: E402
 
 # Each is pressed several times. What comes before the bar only sets the scene.
 CHANGES = {"order": "|o", "inlines": "|I", "max-stack": "M0\rM9|\r", "DSO filter": "UDlibc|\r", "kernel filter": "U|K",
-           "clearing filters": "d|U", "cursor move": "|j", "move, top-down": "Uo\rgj|j"}
+           "clearing filters": "d|U", "my code": "U|J", "hide": "U|H", "prune": "U|z", "root": "U|R", "command": "U|c",
+           "split": ":split-by none\r|B", "join instances": ":split-by none\r|*", "cursor move": "U|j",
+           "move, top-down": "Uo\rgj|j"}
 CHANGES_OF_QUERY, MOVES = 4, 30
 
 
