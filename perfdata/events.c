@@ -9,6 +9,7 @@
 
 enum { SMALLEST_ATTR = 64 };
 enum { FLAG_INHERIT = 1, FLAG_EXCLUDE_USER = 4, FLAG_EXCLUDE_KERNEL = 5, FLAG_FREQUENCY = 10, FLAG_TRAILER = 18 };
+enum { FLAG_OWN_CLOCK = 25, LINUX_CLOCK_MONOTONIC = 1 };
 
 /* The flags are C bit fields, which a big-endian compiler fills from the top. */
 static bool has_flag(uint64_t flags, int flag, bool big_endian)
@@ -64,7 +65,10 @@ static EventAttr decode_attr(Cursor bytes)
     attr.branch_sample_type = cursor_u64(&bytes);
     attr.register_mask = cursor_u64(&bytes);
     attr.dump_size = cursor_u32(&bytes);
-    cursor_take(&bytes, 16); /* clock, interrupt registers, AUX watermark */
+    bool is_monotonic = cursor_u32(&bytes) == LINUX_CLOCK_MONOTONIC;
+    if (has_flag(flags, FLAG_OWN_CLOCK, bytes.big_endian))
+        attr.clock = is_monotonic ? EVENT_CLOCK_MONOTONIC : EVENT_CLOCK_OTHER;
+    cursor_take(&bytes, 12); /* interrupt registers, AUX watermark */
     attr.max_stack = cursor_u16(&bytes);
     attr.places = place_fields(attr.sample_type);
     attr.register_count = (uint8_t)__builtin_popcountll(attr.register_mask);

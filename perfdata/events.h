@@ -13,6 +13,8 @@ typedef struct {
 
 enum { NO_FIELD = UINT8_MAX };
 
+typedef enum { EVENT_CLOCK_PERF, EVENT_CLOCK_MONOTONIC, EVENT_CLOCK_OTHER } EventClock;
+
 typedef struct {
     char *name;
     uint32_t type;
@@ -20,6 +22,7 @@ typedef struct {
     uint64_t period; /* or the frequency */
     uint64_t sample_type, read_format, branch_sample_type, register_mask;
     uint32_t dump_size;
+    EventClock clock;
     uint16_t max_stack;
     FieldPlaces places;
     uint8_t register_count;

@@ -132,6 +132,9 @@ bool input_open(Input *input, const char *path, Progress *progress, Warnings *wa
     if (fstat(input->fd, &status) != 0)
         return fail(error, "%s", strerror(errno));
     input->size = (uint64_t)status.st_size;
+    input->owner = status.st_uid;
+    if (!text_equal(path, "-"))
+        input->folder = input->directory ? path_join(path, "..") : path_directory(path);
     if (!S_ISREG(status.st_mode) && !spool_stream(input, progress, error))
         return false;
     char magic[8];
@@ -147,6 +150,7 @@ void input_close(Input *input)
     if (input->fd >= 0)
         close(input->fd);
     free(input->directory);
+    free(input->folder);
     *input = (Input){.fd = -1};
 }
 

@@ -4,10 +4,14 @@
 #include "base/error.h"
 #include "base/progress.h"
 
+#include <sys/types.h>
+
 typedef struct {
     int fd;
     uint64_t size;
     char *directory; /* set when the recording is a directory, whose `data` file is open */
+    char *folder;    /* that the recording lies in, or NULL for standard input */
+    uid_t owner;
 } Input;
 
 /* `path` may be "-", a pipe, a directory or a compressed file. Streams are copied to a nameless temporary file. */

@@ -11,7 +11,14 @@
 #include "perfdata/input.h"
 #include "perfdata/sample.h"
 
-typedef enum { CHANGE_MAP, CHANGE_COMM, CHANGE_EXEC, CHANGE_FORK, CHANGE_KERNEL_SYMBOL } ChangeKind;
+typedef enum {
+    CHANGE_MAP,
+    CHANGE_COMM,
+    CHANGE_EXEC,
+    CHANGE_FORK,
+    CHANGE_KERNEL_SYMBOL,
+    CHANGE_JIT_CODE, /* from a jitdump: it only marks the time, and is added when the others are replayed */
+} ChangeKind;
 
 /* Something that happened to a task or an address space. */
 typedef struct {
@@ -55,6 +62,17 @@ typedef struct {
     const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
 } Origin;
 
+/* Leads from the processor's counter to perf's own clock. */
+typedef struct {
+    uint64_t shift, multiplier, zero; /* the multiplier is 0 if the recording does not tell */
+} CycleClock;
+
+static inline uint64_t cycle_clock_time(const CycleClock *clock, uint64_t cycles)
+{
+    uint64_t high = cycles >> clock->shift, low = cycles - (high << clock->shift);
+    return clock->zero + high * clock->multiplier + (low * clock->multiplier >> clock->shift);
+}
+
 typedef struct {
     Input *input;
     Warnings *warnings;
@@ -67,6 +85,7 @@ typedef struct {
     bool is_directory_member; /* the header says that the samples are in files beside this one */
 
     bool is_timed; /* otherwise the order of the file is the order of events */
+    CycleClock cycle_clock;
     VEC(Change) changes;
     Map ended_processes;    /* by pid */
     uint64_t last_end_time; /* of a process */

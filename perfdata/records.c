@@ -186,6 +186,11 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
         recording->aux_bytes += cursor_u64(&body);
         recording->aux_kind = recording->aux_kind ? recording->aux_kind : aux_kind(0);
         break;
+    case RECORD_TIME_CONVERSION:
+        recording->cycle_clock.shift = cursor_u64(&body) % 64;
+        recording->cycle_clock.multiplier = cursor_u64(&body);
+        recording->cycle_clock.zero = cursor_u64(&body);
+        break;
     case RECORD_STAT:
         recording->has_counts = true;
         break;

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "symbols/jit_cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/version.h>
@@ -198,6 +199,8 @@ static void open_debug_frames(DsoFiles *dso)
 
 Dwarf_Frame *cfi_find(DsoFiles *dso, uint64_t address)
 {
+    if (dso->jit_code)
+        return jit_cfi_find(dso, address);
     if (!dso_open(dso))
         return NULL;
     if (!dso->opened_eh_frame)

@@ -6,6 +6,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/go_module.h"
 #include "symbols/go_table.h"
+#include "symbols/jit_code.h"
 #include "symbols/jit_map.h"
 #include "symbols/kernel.h"
 #include "symbols/kernel_module.h"
@@ -39,6 +40,7 @@ void dso_files_free(DsoFiles *dso)
     vec_free(&dso->module_symbols);
     vec_free(&dso->cfi_ranges);
     go_module_free(dso->go_module);
+    jit_code_free(dso->jit_code);
     elf_file_close(dso->mini_debug_file);
     elf_file_close(dso->debug_file);
     elf_file_close(dso->file);
@@ -91,7 +93,7 @@ const ElfFile *dso_open(DsoFiles *dso)
 
 void dso_seek_debug_file(DsoFiles *dso)
 {
-    if (dso->sought_debug_file)
+    if (dso->sought_debug_file || dso->jit_code)
         return;
     dso->sought_debug_file = true;
     if (dso->kind == DSO_MODULE)
@@ -166,9 +168,12 @@ void dso_load_symbols(DsoFiles *dso)
 
 const Symbol *dso_symbol(DsoFiles *dso, uint64_t address)
 {
+    const Symbol *symbol;
+    if (dso->jit_code && jit_code_symbol(dso->jit_code, address, &symbol))
+        return symbol;
     dso_load_symbols(dso);
-    const Symbol *symbol = symbol_table_find(&dso->symbols, address);
-    if (symbol || !dso->file || !plt_may_hold(dso->file, address))
+    symbol = symbol_table_find(&dso->symbols, address);
+    if (symbol || !dso->file || dso->jit_code || !plt_may_hold(dso->file, address))
         return symbol;
     pthread_mutex_lock(&dso->lock);
     if (!dso->has_stubs)

@@ -58,6 +58,7 @@ typedef struct DsoFiles {
     SymbolTable symbols, aliases, stubs, module_list;
     ModuleSymbols module_symbols;
     struct GoModule *go_module;
+    struct JitCode *jit_code;
     Dwarf_CFI *eh_frame;
     struct {
         DwarfImage *image;

@@ -204,15 +204,21 @@ ElfRun elf_file_run(const ElfFile *file, uint64_t offset)
     return (ElfRun){0};
 }
 
+static const GElf_Phdr *segment_at(const ElfFile *file, uint64_t address)
+{
+    size_t end = file->is_generated ? vec_count_up_to(&file->segments, p_vaddr, address) : file->segments.count;
+    for (size_t i = file->is_generated && end ? end - 1 : 0; i < end; i++)
+        if (address - file->segments.items[i].p_vaddr < file->segments.items[i].p_filesz)
+            return &file->segments.items[i];
+    return NULL;
+}
+
 bool elf_file_offset(const ElfFile *file, uint64_t address, uint64_t *offset)
 {
-    vec_foreach (segment, &file->segments) {
-        if (address - segment->p_vaddr < segment->p_filesz) {
-            *offset = address - segment->p_vaddr + segment->p_offset;
-            return true;
-        }
-    }
-    return false;
+    const GElf_Phdr *segment = segment_at(file, address);
+    if (segment)
+        *offset = address - segment->p_vaddr + segment->p_offset;
+    return segment;
 }
 
 bool elf_file_has_code_at(const ElfFile *file, uint64_t offset, uint64_t size)
@@ -244,10 +250,12 @@ void elf_file_restore_offsets(ElfFile *file)
 
 const uint8_t *elf_file_read(const ElfFile *file, uint64_t address, uint64_t size)
 {
-    uint64_t offset;
-    return !file->lacks_code && elf_file_offset(file, address, &offset) && is_inside(file, offset, size)
-               ? file->bytes + offset
-               : NULL;
+    const GElf_Phdr *segment = file->lacks_code ? NULL : segment_at(file, address);
+    if (!segment)
+        return NULL;
+    uint64_t into = address - segment->p_vaddr, offset = segment->p_offset + into;
+    bool leaves_function = file->is_generated && size > segment->p_filesz - into;
+    return is_inside(file, offset, size) && !leaves_function ? file->bytes + offset : NULL;
 }
 
 void elf_file_release_pages(const ElfFile *file)

@@ -25,7 +25,8 @@ typedef struct {
     Elf *elf;
     GElf_Ehdr header;
     bool big_endian, is_64_bit;
-    bool lacks_code; /* a separate debug file */
+    bool lacks_code;   /* a separate debug file */
+    bool is_generated; /* a jitdump in truth: no `elf` and no sections, but a segment for each function, sorted */
     BuildId build_id;
     Cursor build_id_note;     /* the bytes of the id */
     uint32_t fingerprint;     /* of those and the ELF header */

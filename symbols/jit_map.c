@@ -12,7 +12,7 @@
 
 /* Anyone can write to /tmp, and so put names of their choice, or a link to a secret, on another user's profile. The
  * sticky bit keeps them from replacing a file once it has passed. */
-static bool is_trusted(const DsoFiles *dso, const struct stat *status)
+bool jit_file_is_trusted(const DsoFiles *dso, const struct stat *status)
 {
     return dso->target->search->force || !status->st_uid || status->st_uid == geteuid();
 }
@@ -23,7 +23,7 @@ static bool read_map(DsoFiles *dso, const char *path, bool is_shared_folder)
     paths_add(&dso->tried, xstrdup(path));
     struct stat status;
     bool exists = lstat(path, &status) == 0;
-    if (exists && is_shared_folder && !is_trusted(dso, &status)) {
+    if (exists && is_shared_folder && !jit_file_is_trusted(dso, &status)) {
         dso_set_problem(dso, DSO_REFUSED, xprintf("%s belongs to another user; --force trusts it", path));
     } else if (!exists || !file_read_whole(path, LIMIT_SYMBOL_LIST_SIZE, &dso->symbols.text)) {
         dso_set_problem(dso, DSO_MISSING, xprintf("%s: %s", path, file_problem(errno)));
@@ -65,9 +65,8 @@ static void warn_of_overlap(void *context)
     if (!dso->problem) {
         dso_set_problem(dso, DSO_UNVERIFIED,
                         xstrdup("entries of its map overlap in sampled code, and a map has no times, so names may be "
-                                "wrong; a jitdump and `perf inject --jit` tell them apart"));
-        dso->fix = "record with `-k 1` and let the runtime write a jitdump (e.g. node --perf-prof), then run `perf "
-                   "inject --jit`";
+                                "wrong"));
+        dso->fix = "record with `-k 1` and let the runtime write a jitdump (e.g. node --perf-prof)";
     }
     pthread_mutex_unlock(&dso->lock);
 }
@@ -76,10 +75,18 @@ void jit_map_load(DsoFiles *dso)
 {
     dso->symbols.on_contest = warn_of_overlap;
     dso->symbols.context = dso;
+    DsoStatus dump_status = dso->status;
+    AUTO_FREE char *dump_problem = dso->problem;
+    dso->problem = NULL;
     int32_t pid = dso->origin.pid, own_pid = live_is_generator(&dso->origin) ? process_own_pid(pid) : 0;
     bool exists = dso->target->search->symfs ? read_rooted_map(dso, pid) || (own_pid && read_rooted_map(dso, own_pid))
                                              : (own_pid && read_live_map(dso, own_pid)) || read_rooted_map(dso, pid);
-    if (!exists && dso->origin.is_memfd)
+    /* A process with a jitdump needs no map, and one whose jitdump is missing should hear of that. */
+    if (dso->jit_code ? dump_problem || !exists : dump_problem && !exists)
+        dso_set_problem(dso, dump_status, dump_problem ? xstrdup(dump_problem) : NULL);
+    else if (exists)
+        dso->fix = NULL;
+    else if (dso->origin.is_memfd)
         dso->fix = "for a binary in a memfd, record with --buildid-mmap or load while it runs; a JIT must write "
                    "/tmp/perf-PID.map";
 }

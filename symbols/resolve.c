@@ -7,6 +7,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/folded_code.h"
 #include "symbols/go_table.h"
+#include "symbols/jit_lines.h"
 #include "symbols/scopes.h"
 #include "symbols/unit_list.h"
 
@@ -100,6 +101,7 @@ static void finish_part(Job *job, size_t worker)
     Interner *strings = &job->store->items[worker];
     if (job->list.units.count && !is_given_up(job))
         name_folded_code(request, dwarf_for(job, worker), &job->list.suspects, strings);
+    jit_find_scopes(request->dso, request->locations, request->count, strings);
     if (go_has_table(request->dso) && !elf_file_is_unchanged(request->dso->file))
         job->flaws |= FLAW_CHANGED;
     else if (!go_find_scopes(request->dso, request->locations, request->count, strings))

@@ -95,6 +95,7 @@ typedef struct Arch {
     uint8_t result;            /* the slot of a system call's result */
     uint8_t go_kept_sp;        /* where Go keeps its stack pointer while it calls the vdso */
     uint8_t go_injected_frame; /* the bytes that an injected call pushes to keep the link register */
+    uint8_t v8_fp;             /* V8's frame pointer where the ABI has none, else 0 */
     bool saves_below_sp;
     bool chains_hold_link; /* the kernel's chains have both the link register and the slot it is saved to */
 

@@ -4,6 +4,7 @@
 
 #include "symbols/cfi.h"
 #include "symbols/plt.h"
+#include "unwind/v8.h"
 
 enum { LONGEST_SCAN = 8 << 10, LONGEST_STUB = 64, LONGEST_FRAME_IN_WORDS = 512 };
 
@@ -15,6 +16,12 @@ static bool is_stub(DsoFiles *files, uint64_t address)
     return symbol && (strstr(symbol->name, ".plt_") || strstr(symbol->name, ".long_branch"));
 }
 
+/* A JIT patches its calls, and builds frames in ways that no prologue shows, so its bytes are no evidence. */
+static const ElfFile *readable_code_of(const MappedDso *dso)
+{
+    return dso->files->kind == DSO_JIT ? NULL : dso->files->file;
+}
+
 /* The call before a return address, and the DSO that holds it. */
 static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
 {
@@ -22,7 +29,7 @@ static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
     *dso = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
                           &within);
     const ElfFile *file = binary_of(*dso);
-    return file ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
+    return file && readable_code_of(*dso) ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
 }
 
 CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const RawLocation *location)
@@ -213,12 +220,15 @@ static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_f
     const Arch *arch = walk->arch;
     Link link;
     uint64_t return_address = 0, sp = walk->registers.values[arch->sp];
-    bool is_linked = arch->follow_link(&walk->dump, &walk->registers, &link) && link.return_slot > sp &&
-                     (!link.caller_sp || link.caller_sp > sp) &&
+    bool is_v8 = v8_has_own_links(arch, location->dso->files, location->address);
+    bool is_linked = (is_v8 ? v8_follow_link(arch, &walk->dump, &walk->registers, &link)
+                            : arch->follow_link(&walk->dump, &walk->registers, &link)) &&
+                     link.return_slot > sp && (!link.caller_sp || link.caller_sp > sp) &&
                      dump_read(&walk->dump, link.return_slot, &return_address);
     if (is_frameless_leaf(walk, location, return_address)) {
         uint64_t caller = walk->registers.values[arch->link];
-        bool is_credible = !location->dso->files->file && judge_caller(walk, caller, location) == CALLER_POSSIBLE;
+        bool is_credible =
+            (is_v8 || !readable_code_of(location->dso)) && judge_caller(walk, caller, location) == CALLER_POSSIBLE;
         return is_credible ? go_to_caller(walk, caller, sp, arch->preserved, CALLER_POSSIBLE) : GUESS_FAILED;
     }
     CallerEvidence evidence = is_linked ? judge_caller(walk, return_address, location) : CALLER_IMPOSSIBLE;
@@ -228,18 +238,20 @@ static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_f
         return GUESS_FAILED;
     walk->registers.values[arch->sp] = link.return_slot; /* a lower bound, if the link gives no better */
     Guess guess = go_to_caller(walk, return_address, link.caller_sp, 0, evidence);
-    if (arch->fp != NO_SLOT)
-        register_set(&walk->registers, arch->fp, link.caller_fp);
+    if (is_v8 || arch->fp != NO_SLOT)
+        register_set(&walk->registers, is_v8 ? arch->v8_fp : arch->fp, link.caller_fp);
     return guess;
 }
 
 Guess step_by_guess(Walk *walk, const RawLocation *location)
 {
-    const ElfFile *file = location->dso->files->file;
+    const ElfFile *file = readable_code_of(location->dso);
     if (file && file->header.e_machine != walk->arch->elf_machine)
         return GUESS_FAILED;
     if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, location->address))
         return guess_from_pushing_stub(walk, location);
+    if (v8_has_own_links(walk->arch, location->dso->files, location->address))
+        return guess_from_link(walk, location, false);
     bool has_frame_pointer = false;
     Guess guess = file ? guess_from_code(walk, location, &has_frame_pointer) : GUESS_FAILED;
     return guess == GUESS_FAILED ? guess_from_link(walk, location, has_frame_pointer) : guess;

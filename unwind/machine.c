@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "unwind/jit_layers.h"
 #include "unwind/moved_code.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
@@ -86,6 +87,7 @@ void machine_free(Machine *machine)
     interner_free(&machine->dso_keys);
     interner_free(&machine->names);
     vec_free(&machine->mappings);
+    vec_free(&machine->jit_layers);
     vec_free(&machine->spaces);
     vec_free(&machine->landmarks);
     map_free(&machine->landmarks_by_pid);
@@ -126,9 +128,22 @@ static Landmarks *landmarks_of(Machine *machine, int32_t pid)
     return &machine->landmarks.items[index];
 }
 
+MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t variant)
+{
+    return dso_for(machine,
+                   (DsoFiles){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin = {.pid = pid, .variant = variant}});
+}
+
+void machine_place_code(Machine *machine, MappedDso *dso, uint32_t placed)
+{
+    int32_t pid = dso->files->origin.pid;
+    history_set(&machine->processes, pid, machine->now,
+                jit_layers_set(machine, machine_space(machine, pid, machine->now), dso, placed));
+}
+
 static MappedDso *generated_code_of(Machine *machine, int32_t pid, const MapEvent *map)
 {
-    MappedDso *dso = dso_for(machine, (DsoFiles){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin.pid = pid});
+    MappedDso *dso = machine_generated_code(machine, pid, 0);
     DsoOrigin *origin = &dso->files->origin;
     origin->occasion = map->origin.occasion;
     origin->is_memfd |= map->origin.is_memfd;
@@ -344,6 +359,8 @@ MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, u
         place_in_kernel(machine, address, &range);
     else if (mapping && mapping->dso->files->kind != DSO_JIT)
         place_in_file(mapping, address, &range);
+    if (machine->jit_layers.count && !is_kernel)
+        jit_layers_apply(machine, space, address, &range);
     return range;
 }
 

@@ -17,8 +17,16 @@ typedef uint32_t Moment;
 typedef struct {
     MappedDso *dso;
     uint64_t start, file_offset;
-    bool is_hidden; /* data took its place, which may yet turn out to be a copy of the code */
+    bool is_hidden;     /* data took its place, which may yet turn out to be a copy of the code */
+    uint32_t jit_layer; /* counted from 1; see jit_layers.c */
 } Mapping;
+
+/* A jitdump, as far as it has got. */
+typedef struct {
+    MappedDso *dso;
+    uint32_t placed;
+    uint32_t below; /* counted from 1 */
+} JitLayer;
 
 typedef struct {
     Moment since;
@@ -52,6 +60,7 @@ typedef struct {
     VEC(MappedDso *) dsos; /* the first three are named below */
     Interner dso_keys, names;
     VEC(Mapping) mappings;
+    VEC(JitLayer) jit_layers;
     Spaces spaces;
     History comms, processes, kernel_spaces;
     Map landmarks_by_pid;
@@ -86,6 +95,12 @@ void machine_add_kernel_symbol(Machine *machine, const MapEvent *map);
 void machine_fork_process(Machine *machine, int32_t parent, int32_t child);
 void machine_exec(Machine *machine, int32_t pid);
 void machine_name_task(Machine *machine, int32_t tid, const char *comm);
+
+/* The DSO of a process's generated code. Each jitdump after its first has another variant. */
+MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t variant);
+
+/* The first `placed` placements of the DSO's jitdump have now happened. */
+void machine_place_code(Machine *machine, MappedDso *dso, uint32_t placed);
 
 /* An index into `names`, or NONE. */
 uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment);

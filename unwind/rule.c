@@ -6,6 +6,7 @@
 #include "unwind/arch.h"
 #include "unwind/go.h"
 #include "unwind/roots.h"
+#include "unwind/v8.h"
 
 #include <dwarf.h>
 
@@ -182,6 +183,7 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
         *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = (int16_t)context};
     else if (!go_find_rule(arch, files, address, rule) && !find_rule(arch, files, address, &rules->arena, rule))
         *rule = (Rule){.kind = is_entry(files, address) ? RULE_ENTRY : RULE_NO_CFI};
+    v8_correct_rule(arch, files, rule);
     rule->follows_call |= arch->call_before(files->file, address + 1).kind != CALL_NONE;
     rule->thread_edge = (uint8_t)find_thread_edge(arch, files, address, rule);
     note_saved_words(arch, rule);

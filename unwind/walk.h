@@ -37,16 +37,14 @@ static inline const ElfFile *binary_of(const MappedDso *dso)
     return file && !file->lacks_code ? file : NULL;
 }
 
-/* NULL if the location has no binary. */
+/* NULL if the location has no binary, or is generated code without CFI. */
 static inline const Rule *unwinder_rule(Unwinder *unwinder, const Arch *arch, RawLocation *location)
 {
     const Rule *rule = atomic_load_explicit(&location->rule, memory_order_acquire);
-    if (rule)
-        return rule;
-    const ElfFile *binary = binary_of(location->dso);
+    const ElfFile *binary = rule ? NULL : binary_of(location->dso);
     if (binary && binary->header.e_machine == arch->elf_machine)
         location->rule = rule = rule_compile(arch, location->dso->files, location->address, &unwinder->rules);
-    return rule;
+    return rule && rule->kind == RULE_NO_CFI && location->dso->files->kind == DSO_JIT ? NULL : rule;
 }
 
 static inline bool unwinder_push(Unwinder *unwinder, RawLocation *location, uint64_t address, uint64_t sp)

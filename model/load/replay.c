@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/load/identities.h"
+#include "model/load/jit_dumps.h"
 
 static const Arch *arch_of_first_binary(const Recording *recording, const SearchOptions *search)
 {
@@ -78,9 +79,36 @@ static void replay_fork(Machine *machine, const Change *change)
     machine_name_task(machine, change->tid, comm == NONE ? NULL : interned(&machine->names, comm));
 }
 
+static void replay_jit_steps(Machine *machine, const JitDumps *dumps, size_t *next, uint64_t until)
+{
+    for (; *next < dumps->later_steps.count && dumps->later_steps.items[*next].time <= until; ++*next) {
+        machine->now++;
+        machine_place_code(machine, dumps->later_steps.items[*next].dso, dumps->later_steps.items[*next].placed);
+    }
+}
+
+/* A sample finds its moment by counting changes. Among those of one time the steps come first, as they were played. */
+static void add_jit_changes(Recording *recording, const JitDumps *dumps)
+{
+    size_t own = recording->changes.count, steps = dumps->later_steps.count;
+    if (!steps)
+        return;
+    vec_reserve(&recording->changes, steps);
+    recording->changes.count += steps;
+    for (Change *changes = recording->changes.items; steps;) {
+        uint64_t time = dumps->later_steps.items[steps - 1].time;
+        Change *last = &changes[own + steps - 1];
+        if (own && changes[own - 1].time >= time) {
+            *last = changes[--own];
+        } else {
+            *last = (Change){.kind = CHANGE_JIT_CODE, .time = time, .name = ""};
+            steps--;
+        }
+    }
+}
+
 Machine *replay_changes(const Recording *recording, const SearchOptions *search, Warnings *warnings)
 {
-    (void)warnings;
     Machine *machine =
         machine_new(find_arch(recording, search), (Target){.search = search, .big_endian = recording->big_endian});
     machine->files->target.kernel_release = intern_name(&machine->files->strings, recording->origin.kernel_release);
@@ -88,7 +116,11 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
     AUTO_FREE MappedDso **memos = xcalloc(identities.files.count, sizeof(MappedDso *));
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     kernel->recorded_id = identities_listed_id(&identities, kernel->path);
-    vec_foreach (change, &recording->changes) {
+    JitDumps dumps = jit_dumps_read(recording, &identities, machine, warnings);
+    size_t next_step = 0;
+    for (size_t i = 0; i < recording->changes.count; i++) {
+        const Change *change = &recording->changes.items[i];
+        replay_jit_steps(machine, &dumps, &next_step, change->time);
         machine->now++;
         if (change->kind == CHANGE_EXEC)
             machine_exec(machine, change->pid);
@@ -99,9 +131,14 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
         else if (change->is_kernel)
             replay_kernel_map(machine, change, &identities);
         else
-            replay_map(machine, change, &identities, identities.file_of_change[change - recording->changes.items],
-                       memos);
+            replay_map(machine, change, &identities, identities.file_of_change[i], memos);
+        uint32_t dump = map_get(&dumps.by_announcement, i, 0);
+        if (dump != NONE)
+            machine_place_code(machine, dumps.first_steps.items[dump].dso, dumps.first_steps.items[dump].placed);
     }
+    replay_jit_steps(machine, &dumps, &next_step, UINT64_MAX);
+    add_jit_changes((Recording *)recording, &dumps);
+    jit_dumps_free(&dumps);
     identities_free(&identities);
     return machine;
 }

@@ -61,6 +61,7 @@ class Kind(enum.IntEnum):
     FINISHED_ROUND = 68
     AUXTRACE_INFO = 70
     AUXTRACE = 71
+    TIME_CONV = 79
     FEATURE = 80
     COMPRESSED = 81
     COMPRESSED2 = 83
@@ -104,6 +105,7 @@ class Event:
     dump_size: int = 0
     max_stack: int = 0
     sample_id_all: bool = True
+    clock: int = None  # as for `perf record -k`
 
 
 def padded(data, alignment=8):
@@ -126,7 +128,7 @@ class Recording:
     FILE_HEADER_SIZE = 104
     PIPE_HEADER_SIZE = 16
     MAGIC = int.from_bytes(b"PERFILE2", "little")
-    SAMPLE_ID_ALL_BIT = 18
+    SAMPLE_ID_ALL_BIT, USE_CLOCK_BIT = 18, 25
     COMPRESSED_PIECE_SIZE = 101
     FILLER = 0x5a5a5a5a5a5a5a5a  # for the fields that a reader must step over
 
@@ -324,11 +326,12 @@ class Recording:
     # Headers
 
     def attr(self, event):
-        flag_bit = self.SAMPLE_ID_ALL_BIT if self.order == LITTLE_ENDIAN else 63 - self.SAMPLE_ID_ALL_BIT
+        bits = {self.SAMPLE_ID_ALL_BIT: event.sample_id_all, self.USE_CLOCK_BIT: event.clock is not None}
+        flags = sum(value << (bit if self.order == LITTLE_ENDIAN else 63 - bit) for bit, value in bits.items())
         interrupt_mask = event.register_mask if event.fields & Field.REGS_INTR else 0
-        data = self.pack("IIQQQQQ24xQQI4xQ4xH2x", event.source, self.attr_size, event.config, event.period,
-                         event.fields, event.read_format, event.sample_id_all << flag_bit, event.branch_type,
-                         event.register_mask, event.dump_size, interrupt_mask, event.max_stack)
+        data = self.pack("IIQQQQQ24xQQIiQ4xH2x", event.source, self.attr_size, event.config, event.period,
+                         event.fields, event.read_format, flags, event.branch_type,
+                         event.register_mask, event.dump_size, event.clock or 0, interrupt_mask, event.max_stack)
         return data.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def feature_sections(self, compression):

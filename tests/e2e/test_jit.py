@@ -1,9 +1,9 @@
-"""Generated code, named by a perf map or by the files of `perf inject --jit`."""
+"""Generated code, named by a perf map, a real jitdump or the files of `perf inject --jit`."""
 import shutil
 
 from generated import PID, PROGRAM, X86_IP, X86_SP, add_stack, dump_event, return_into_start, running_program
 from scenes import PLAY, stack_of
-from support import CommandTest, binary, names
+from support import CommandTest, binary, names, symfs
 
 CODE = 0x7e00_0000_0000
 GENERATED_STACKS = {f"{PLAY} scene_generated_loop script:hot loop", f"{PLAY} scene_generated_call script:call out spin"}
@@ -11,7 +11,10 @@ GENERATED_STACKS = {f"{PLAY} scene_generated_loop script:hot loop", f"{PLAY} sce
 
 class JitTest(CommandTest):
     def test_a_perf_map_names_the_code_and_frame_pointers_lead_through_it(self):
-        self.assertLessEqual(GENERATED_STACKS, set(map(stack_of, self.samples(*self.fixture("jit-map.data")))))
+        for folder in "opt/fixture/jit", "tmp":
+            shutil.copytree(symfs() / folder, self.scratch / "root" / folder, ignore=shutil.ignore_patterns("*.dump"))
+        samples = self.samples(self.recorded("jit-map.data"), "--symfs", "root")
+        self.assertLessEqual(GENERATED_STACKS, set(map(stack_of, samples)))
 
     def test_injected_files_name_the_code(self):
         samples = self.samples(*self.fixture("jit-inject.data"))
@@ -19,8 +22,13 @@ class JitTest(CommandTest):
         leaf = next(sample["frames"][0] for sample in samples if names(sample)[0] == "script:hot loop")
         self.assertRegex(leaf["dso"], r"/jitted-\d+-1\.so$")
 
-    def test_without_a_map_the_code_has_no_name_but_keeps_its_callers(self):
+    def test_a_jitdump_names_the_code_without_perf_inject(self):
         shutil.copytree(binary("jit"), self.scratch / "root/opt/fixture/jit")
+        samples = self.samples(self.recorded("jit-map.data"), "--symfs", "root")
+        self.assertLessEqual(GENERATED_STACKS, set(map(stack_of, samples)))
+
+    def test_without_a_map_the_code_has_no_name_but_keeps_its_callers(self):
+        shutil.copytree(binary("jit"), self.scratch / "root/opt/fixture/jit", ignore=shutil.ignore_patterns("*.dump"))
         samples = self.samples(self.recorded("jit-map.data"), "--symfs", "root")
         self.assertIn(f"{PLAY} scene_generated_call ? spin", set(map(stack_of, samples)))
 
@@ -53,7 +61,7 @@ class JitTest(CommandTest):
         lines = "".join(f"{CODE + start:x} {size:x} {name}\n" for start, size, name in entries)
         arguments = self.mapped(lines, 0x14, 0x20, 0x4f, 0x50, 0x54, 0x120, 0x160)
         self.assertEqual(sum(self.stacks(*arguments), []), ["new", None, "big", "small", "big", "over all", "over all"])
-        self.assertRegex(self.warnings, r"\A.*overlap.*perf inject --jit.*\n\Z")
+        self.assertRegex(self.warnings, r"\A.*overlap.*-k 1.*jitdump.*\n\Z")
 
     def test_overlap_elsewhere_or_under_one_name_is_no_matter(self):
         lines = f"{CODE:x} 10 twice\n{CODE:x} 20 twice\n{CODE + 0x40:x} 10 old\n{CODE + 0x48:x} 10 new\n"

@@ -14,6 +14,7 @@ sys.path.insert(0, str(HERE.parent / "e2e"))
 
 from elf_file import ElfFile  # noqa: E402
 from generated import PID, add_stack, in_kernel, locate, map_kernel, running_program  # noqa: E402
+from jit_dump import JitDump  # noqa: E402
 from perf_writer import (BIG_ENDIAN, CHAIN_FIELDS, KERNEL_PID, LITTLE_ENDIAN, Branch, Context, Event,  # noqa: E402
                          Field, Kind, Read)
 from support import ARCHITECTURES, FIXTURES, PROJECT, binary, symfs, tool  # noqa: E402
@@ -137,6 +138,18 @@ def binary_seeds():
             yield Path(copy.name).read_bytes()
 
 
+def jitdump_seeds():
+    for order, column, initial in (LITTLE_ENDIAN, 16, "0c0708 9001"), (BIG_ENDIAN, 14, "0c0b00 080e"):
+        for is_v8 in False, True:
+            dump = JitDump(PID, order, is_v8)
+            table = dump.eh_frame(0x40, column, bytes.fromhex(initial), bytes.fromhex("440e10 460e08"))
+            lines = [(0x40 + 8 * line, line, 2, b"/a.js") for line in range(1, 6)]
+            dump.load(1, 0x1000, "JS:^get x file:///a%20b.js:1:2", lines=lines[:2])
+            dump.load(2, 0x1020, "JS:^g /a.js:3:2", lines=lines[2:])
+            dump.move(4, dump.load(3, 0x2000, "JS:*g /a.js:3:2", lines=lines, eh_frame=table), 0x2000, 0x3000)
+            yield bytes(dump.data)
+
+
 def text_seeds():
     yield b"k" + (HERE / "kallsyms").read_bytes()
     yield from (b"j" + path.read_bytes() for path in symfs().glob("tmp/*.map"))
@@ -150,7 +163,7 @@ def text_seeds():
 
 def main(command, folder):
     corpora = {"recording": recording_seeds(), "archive": archive_seeds(command), "unwind": unwind_seeds(),
-               "binary": binary_seeds(), "text": text_seeds()}
+               "binary": binary_seeds(), "jitdump": jitdump_seeds(), "text": text_seeds()}
     for name, seeds in corpora.items():
         corpus = Path(folder) / name
         corpus.mkdir(parents=True, exist_ok=True)

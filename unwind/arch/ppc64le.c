@@ -83,6 +83,7 @@ const Arch arch_ppc64le = {
     .preserved = SLOTS(14, 31),
     .code_mask = UINT64_MAX,
     .result = 3,
+    .v8_fp = 31,
     .go_kept_sp = 15,
     .go_injected_frame = 32,
     .saves_below_sp = true,

@@ -152,6 +152,7 @@ const Arch arch_s390x = {
     .lazy_slots = SLOTS(FIRST_FPR, 31),
     .code_mask = UINT64_MAX,
     .result = 2,
+    .v8_fp = 11,
     .go_kept_sp = 7,
     .go_injected_frame = 8,
     .interrupt_entries = "ext_int_handler,io_int_handler,mcck_int_handler,pgm_check_handler",

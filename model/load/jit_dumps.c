@@ -1,0 +1,181 @@
+#include "model/load/jit_dumps.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "symbols/jit_code.h"
+#include "symbols/jit_dump_search.h"
+
+#include <inttypes.h>
+
+/* A process's mapping of a dump. */
+typedef struct {
+    const Change *change;
+    uint32_t path, life;
+    bool is_overwritten;
+} Claim;
+
+typedef struct {
+    const Recording *recording;
+    const Identities *identities;
+    VEC(Claim) claims;
+    Interner paths;
+    Map latest_claims;   /* by inode and path */
+    Map shared_paths;    /* those of several files */
+    Map first_at_path;   /* a claim */
+    Map lives, injected; /* by pid; a life starts with a fork or an exec */
+} Census;
+
+static void add_claim(Census *census, const Change *change)
+{
+    Claim claim = {change, intern(&census->paths, change->name, strlen(change->name)),
+                   map_get(&census->lives, (uint32_t)change->pid, 0), false};
+    uint32_t index = vec_next_index(&census->claims),
+             known = map_get(&census->latest_claims, change->key.inode, claim.path);
+    if (known != NONE) {
+        Claim *earlier = &census->claims.items[known];
+        bool is_inherited =
+            census->recording->is_timed && !change->time && (uint32_t)change->pid != jit_dump_pid_of(change->name);
+        if (is_inherited || (earlier->change->pid == change->pid && earlier->life == claim.life))
+            return;
+        earlier->is_overwritten = true;
+    }
+    map_set(&census->latest_claims, change->key.inode, claim.path, index);
+    vec_push(&census->claims, claim);
+    if (census->claims.items[map_intern(&census->first_at_path, claim.path, 0, index)].change->key.inode !=
+        change->key.inode)
+        map_set(&census->shared_paths, claim.path, 0, true);
+}
+
+static void find_claims(Census *census)
+{
+    vec_foreach (change, &census->recording->changes) {
+        bool is_new_life =
+            change->kind == CHANGE_EXEC ||
+            (change->kind == CHANGE_FORK && change->pid != change->parent_pid && !change->is_synthesized);
+        if (is_new_life && census->claims.count)
+            map_set(&census->lives, (uint32_t)change->pid, 0, (uint32_t)(change - census->recording->changes.items));
+        if (change->kind != CHANGE_MAP || change->is_kernel || change->is_data || !strstr(change->name, "/jit"))
+            continue;
+        if (jit_dump_pid_of(change->name))
+            add_claim(census, change);
+        else if (starts_with(path_base(change->name), "jitted-"))
+            map_set(&census->injected, (uint32_t)change->pid, 0, true);
+    }
+}
+
+/* Gives the placements the recording's times. Returns why that cannot be done, or NULL. */
+static const char *match_clocks(const Recording *recording, JitDump *dump)
+{
+    const CycleClock *cycles = &recording->cycle_clock;
+    EventClock needed = dump->has_cycle_times ? EVENT_CLOCK_PERF : EVENT_CLOCK_MONOTONIC;
+    if (!recording->is_timed)
+        return "the recording has no times";
+    vec_foreach (attr, &recording->events.attrs)
+        if (attr->clock != needed || (dump->has_cycle_times && !cycles->multiplier))
+            return dump->has_cycle_times ? "the jitdump counts cycles (unset JITDUMP_USE_ARCH_TIMESTAMP)"
+                                         : "the recording has another clock than the jitdump";
+    if (dump->has_cycle_times) {
+        vec_foreach (placement, &dump->placements)
+            placement->time = cycle_clock_time(cycles, placement->time);
+        sort_by_leading_key(dump->placements.items, dump->placements.count, sizeof(JitPlacement));
+    }
+    return NULL;
+}
+
+/* A process writes its dump between mapping it and ending. A time namespace, or a dump of another run, breaks that. */
+static bool times_are_credible(const Recording *recording, const Change *announcement, const JitDump *dump)
+{
+    if (!dump->placements.count)
+        return true;
+    uint64_t first = dump->placements.items->time, mapped = announcement->time;
+    bool has_ended = map_get(&recording->ended_processes, (uint32_t)announcement->pid, 0) != NONE;
+    return (first >= mapped || mapped - first < (uint64_t)SECOND) &&
+           !(has_ended && first > MAX(recording->last_end_time, vec_last(&recording->changes).time));
+}
+
+static void add_steps(JitDumps *dumps, const Recording *recording, const Change *announcement, MappedDso *dso)
+{
+    const JitCode *code = dso->files->jit_code;
+    size_t count = code->dump.placements.count,
+           before = code->why_untimed ? count : vec_count_up_to(&code->dump.placements, time, announcement->time);
+    map_set(&dumps->by_announcement, (uint64_t)(announcement - recording->changes.items), 0,
+            vec_next_index(&dumps->first_steps));
+    vec_push(&dumps->first_steps, (JitStep){announcement->time, dso, (uint32_t)before});
+    for (size_t i = before; i < count; i++)
+        vec_push(&dumps->later_steps, (JitStep){code->dump.placements.items[i].time, dso, (uint32_t)i + 1});
+}
+
+static JitAnnouncement announcement_of(const Census *census, const Claim *claim)
+{
+    const Recording *recording = census->recording;
+    uint32_t file = census->identities->file_of_change[claim->change - recording->changes.items];
+    return (JitAnnouncement){.path = claim->change->name,
+                             .origin = census->identities->files.items[file].origin,
+                             .has_namesake = map_get(&census->shared_paths, claim->path, 0) != NONE,
+                             .recording_folder = recording->input->folder,
+                             .recording_owner = recording->input->owner};
+}
+
+static void read_claimed(JitDumps *dumps, const Census *census, const Claim *claim, MappedDso *dso, Warnings *warnings)
+{
+    const Recording *recording = census->recording;
+    JitAnnouncement announcement = announcement_of(census, claim);
+    JitDump dump = {0};
+    const char *path = jit_dump_search(dso->files, &announcement, &dump);
+    if (!path)
+        return;
+    if (dumps->later_steps.count + dump.placements.count > LIMIT_MAPPINGS) {
+        dso_set_problem(dso->files, DSO_REFUSED,
+                        xprintf("with %s, jitdumps have more than the limit of %d loads", path, LIMIT_MAPPINGS));
+        jit_dump_free(&dump);
+        return;
+    }
+    if (dump.damage)
+        warnings_add(warnings, "%s %s at offset %" PRIu64 ": later code has no name, or that of the code it replaced",
+                     path, dump.damage, dump.damage_offset);
+    const char *why_untimed = match_clocks(recording, &dump);
+    if (!why_untimed && !times_are_credible(recording, claim->change, &dump)) {
+        why_untimed = "the jitdump's times do not fit the recording";
+        dso_set_problem(dso->files, DSO_UNVERIFIED,
+                        xprintf("the times in %s do not fit the recording, so it may be of another run; addresses that "
+                                "several functions used have no name",
+                                path));
+        dso->files->fix = "use the jitdump of this very run, and record in the time namespace of its process";
+    }
+    jit_code_attach(dso->files, path, dump, why_untimed);
+    add_steps(dumps, recording, claim->change, dso);
+}
+
+JitDumps jit_dumps_read(const Recording *recording, const Identities *identities, Machine *machine, Warnings *warnings)
+{
+    JitDumps dumps = {0};
+    Census census = {.recording = recording, .identities = identities};
+    find_claims(&census);
+    Map counts = {0}; /* by pid */
+    vec_foreach (claim, &census.claims) {
+        uint32_t pid = (uint32_t)claim->change->pid;
+        if (claim->is_overwritten || map_get(&census.injected, pid, 0) != NONE)
+            continue;
+        uint32_t variant = map_intern(&counts, pid, 0, 0);
+        MappedDso *dso = machine_generated_code(machine, claim->change->pid, variant);
+        read_claimed(&dumps, &census, claim, dso, warnings);
+        map_set(&counts, pid, 0, variant + (dso->files->jit_code != NULL));
+    }
+    sort_by_leading_key(dumps.later_steps.items, dumps.later_steps.count, sizeof(JitStep));
+    Map *maps[] = {&counts,       &census.latest_claims, &census.shared_paths, &census.first_at_path,
+                   &census.lives, &census.injected};
+    for (size_t i = 0; i < ARRAY_LENGTH(maps); i++)
+        map_free(maps[i]);
+    interner_free(&census.paths);
+    vec_free(&census.claims);
+    return dumps;
+}
+
+void jit_dumps_free(JitDumps *dumps)
+{
+    map_free(&dumps->by_announcement);
+    vec_free(&dumps->first_steps);
+    vec_free(&dumps->later_steps);
+}

@@ -1,0 +1,133 @@
+#include "symbols/jit_code.h"
+
+#include "base/sort.h"
+#include "symbols/v8_lines.h"
+
+enum { WINDOW_BITS = 36 };
+
+/* Its last eight digits are those of the runtime address. */
+static uint64_t window_address(size_t window, uint64_t runtime_address)
+{
+    return JIT_ADDRESS_LIMIT + ((uint64_t)window << WINDOW_BITS) + (1ULL << (WINDOW_BITS - 1)) +
+           (uint32_t)runtime_address;
+}
+
+static void assign_addresses(JitCode *code)
+{
+    size_t windows = 0;
+    vec_foreach (function, &code->dump.functions) {
+        Symbol *symbol = &function->symbol;
+        Coverage coverage = jit_timeline_find(&code->timeline, symbol->start, 0);
+        if (coverage.count > 1 || coverage.last != symbol->end - 1) {
+            symbol->start = window_address(windows++, function->loaded_at);
+            symbol->end += symbol->start - function->loaded_at;
+        }
+        vec_push(&code->by_address, (JitEntry){symbol->start, function});
+    }
+    sort_by_leading_key(code->by_address.items, code->by_address.count, sizeof(JitEntry));
+}
+
+static ElfFile *make_image(JitCode *code, const char *path)
+{
+    JitDump *dump = &code->dump;
+    ElfFile image = {.path = xstrdup(path),
+                     .bytes = (uint8_t *)dump->bytes.items,
+                     .size = dump->bytes.count,
+                     .header.e_machine = (GElf_Half)dump->elf_machine,
+                     .big_endian = dump->big_endian,
+                     .is_64_bit = dump->elf_machine != EM_386 && dump->elf_machine != EM_ARM,
+                     .is_generated = true};
+    dump->bytes = (Buffer){0};
+    vec_foreach (entry, &code->by_address) {
+        const JitFunction *function = entry->function;
+        if (function->bytes)
+            vec_push(&image.segments, (GElf_Phdr){.p_offset = (uint64_t)(function->bytes - image.bytes),
+                                                  .p_vaddr = entry->start,
+                                                  .p_filesz = function->symbol.end - entry->start});
+    }
+    return xmemdup(&image, sizeof image);
+}
+
+void jit_code_attach(DsoFiles *dso, const char *path, JitDump dump, const char *why_untimed)
+{
+    JitCode *code = xmemdup(&(JitCode){.dump = dump, .why_untimed = why_untimed}, sizeof *code);
+    code->timeline = jit_timeline_new(&code->dump);
+    assign_addresses(code);
+    dso->jit_code = code;
+    dso->file = make_image(code, path);
+    dso->is_open = true;
+}
+
+void jit_code_free(JitCode *code)
+{
+    if (!code)
+        return;
+    vec_foreach (files, &code->eh_frame_files)
+        dso_files_free(*files);
+    vec_free(&code->eh_frame_files);
+    interner_free(&code->eh_frames);
+    v8_positions_free(code->positions);
+    vec_free(&code->by_address);
+    jit_timeline_free(&code->timeline);
+    jit_dump_free(&code->dump);
+    free(code);
+}
+
+static uint32_t choose_placement(const JitCode *code, const Coverage *coverage)
+{
+    if (code->why_untimed)
+        return coverage->count == 1 ? coverage->earliest : NONE;
+    /* A JVM tells its agent of code from another thread, when that code may have run for a while. */
+    return coverage->latest == NONE && code->dump.writer == JIT_JVM ? coverage->earliest : coverage->latest;
+}
+
+JitRange jit_code_range(const JitCode *code, uint64_t address, uint32_t placed)
+{
+    Coverage coverage = jit_timeline_find(&code->timeline, address, placed);
+    JitRange range = {JIT_ABSENT, coverage.first, coverage.last, 0};
+    uint32_t chosen = choose_placement(code, &coverage);
+    const JitPlacement *placement = chosen == NONE ? NULL : &code->dump.placements.items[chosen];
+    if (placement && placement->function != NONE) {
+        range.presence = JIT_PRESENT;
+        range.bias = placement->symbol.start - code->dump.functions.items[placement->function].symbol.start;
+    } else if (coverage.count && code->why_untimed) {
+        range.presence = JIT_PRESENT;
+    } else if (coverage.count && jit_code_function(code, address)) {
+        range.presence = JIT_YET_TO_COME;
+    }
+    return range;
+}
+
+const JitFunction *jit_code_function(const JitCode *code, uint64_t address)
+{
+    size_t after = code ? vec_count_up_to(&code->by_address, start, address) : 0;
+    const JitFunction *function = after ? code->by_address.items[after - 1].function : NULL;
+    return function && address < function->symbol.end ? function : NULL;
+}
+
+bool jit_code_symbol(const JitCode *code, uint64_t address, const Symbol **symbol)
+{
+    const JitFunction *function = jit_code_function(code, address);
+    Coverage coverage = function ? (Coverage){0} : jit_timeline_find(&code->timeline, address, 0);
+    *symbol = function ? &function->symbol : NULL;
+    if (coverage.count && code->why_untimed && !coverage.has_several_names)
+        *symbol = &code->dump.placements.items[coverage.earliest].symbol;
+    if (*symbol && !*(*symbol)->name)
+        *symbol = NULL;
+    return function || coverage.count;
+}
+
+void jit_code_warn_of_reuse(DsoFiles *dso, uint64_t address)
+{
+    const JitCode *code = dso->jit_code;
+    if (!code->why_untimed || !jit_timeline_find(&code->timeline, address, 0).has_several_names)
+        return;
+    pthread_mutex_lock(&dso->lock);
+    if (!dso->problem) {
+        dso_set_problem(
+            dso, DSO_UNVERIFIED,
+            xprintf("sampled addresses that several functions used have no name, because %s", code->why_untimed));
+        dso->fix = "record with `-k 1`, which is the clock of a jitdump";
+    }
+    pthread_mutex_unlock(&dso->lock);
+}

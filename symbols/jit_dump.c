@@ -1,0 +1,194 @@
+#include "symbols/jit_dump.h"
+
+#include "base/limits.h"
+#include "base/sort.h"
+
+enum { MAGIC = 0x4a695444, HEADER_SIZE = 40, RECORD_HEAD = 16, FLAG_CYCLE_TIMES = 1 };
+enum { CODE_LOAD, CODE_MOVE, DEBUG_INFO, CODE_CLOSE, UNWINDING_INFO };
+
+typedef struct {
+    JitDump *dump;
+    Map lines_by_address; /* those that wait for their load */
+    VEC(Cursor) lines;
+    Cursor eh_frame; /* for the next load */
+    Map by_code_index, by_time;
+} Reader;
+
+static bool is_sound_range(uint64_t start, uint64_t size)
+{
+    return size && size <= LIMIT_JIT_FUNCTION_SIZE && start < JIT_ADDRESS_LIMIT - size;
+}
+
+static void place(JitDump *dump, uint64_t time, uint64_t start, uint32_t function, bool leaves)
+{
+    Symbol symbol = dump->functions.items[function].symbol;
+    symbol.end += start - symbol.start;
+    symbol.start = start;
+    vec_push(&dump->placements, (JitPlacement){time, symbol, leaves ? NONE : function});
+}
+
+/* perf's agent names a method by its class's signature, its own name and its descriptor. */
+static bool is_java_method(const char *name)
+{
+    const char *class_end = *name == 'L' ? strchr(name, ';') : NULL;
+    return class_end && strchr(class_end, '(');
+}
+
+static Cursor take_waiting_lines(Reader *reader, uint64_t address)
+{
+    uint32_t index = map_get(&reader->lines_by_address, address, 0);
+    Cursor none = cursor_over(NULL, 0, false), lines = index == NONE ? none : reader->lines.items[index];
+    if (index != NONE)
+        reader->lines.items[index] = none;
+    return lines;
+}
+
+static bool read_load(Reader *reader, uint64_t time, Cursor body)
+{
+    JitDump *dump = reader->dump;
+    cursor_take(&body, 16); /* pid, tid, and an address that writers leave 0 or make equal to the next */
+    uint64_t start = cursor_u64(&body), size = cursor_u64(&body), code_index = cursor_u64(&body);
+    const uint8_t *name_end = memchr(body.at, 0, cursor_left(&body));
+    if (!name_end)
+        return false;
+    size_t length = (size_t)(name_end - body.at);
+    const char *name = interned(&dump->names, intern(&dump->names, body.at, MIN(length, LIMIT_NAME_READ)));
+    cursor_take(&body, length + 1);
+    JitFunction function = {{start, start + size, name, NULL, STB_GLOBAL, true},
+                            start,
+                            cursor_take(&body, size),
+                            take_waiting_lines(reader, start),
+                            reader->eh_frame};
+    reader->eh_frame = cursor_over(NULL, 0, false);
+    if (!is_sound_range(start, size))
+        return true;
+    /* A forked child may write its copy of the parent's buffer to the same file. */
+    uint32_t index = vec_next_index(&dump->functions),
+             twin = map_intern(&reader->by_time, time, (uint32_t)start, index);
+    if (twin != index && dump->functions.items[twin].symbol.name == name &&
+        dump->functions.items[twin].loaded_at == start)
+        return true;
+    if (dump->writer == JIT_OTHER && is_java_method(name))
+        dump->writer = JIT_JVM;
+    map_set(&reader->by_code_index, code_index, 0, index);
+    vec_push(&dump->functions, function);
+    place(dump, time, start, index, false);
+    return true;
+}
+
+static bool read_move(Reader *reader, uint64_t time, Cursor body)
+{
+    cursor_take(&body, 16);
+    uint64_t from = cursor_u64(&body), to = cursor_u64(&body);
+    cursor_u64(&body); /* the size, which cannot change */
+    uint32_t index = map_get(&reader->by_code_index, cursor_u64(&body), 0);
+    if (body.overrun || index == NONE)
+        return !body.overrun;
+    const Symbol *symbol = &reader->dump->functions.items[index].symbol;
+    if (is_sound_range(from, symbol->end - symbol->start) && is_sound_range(to, symbol->end - symbol->start)) {
+        place(reader->dump, time, from, index, true);
+        place(reader->dump, time, to, index, false);
+    }
+    return true;
+}
+
+static bool read_debug_info(Reader *reader, Cursor body)
+{
+    map_set(&reader->lines_by_address, cursor_u64(&body), 0, vec_next_index(&reader->lines));
+    vec_push(&reader->lines, body);
+    return !body.overrun;
+}
+
+/* The table comes first and its index last, whatever perf's specification says. */
+static bool read_unwinding_info(Reader *reader, Cursor body)
+{
+    uint64_t size = cursor_u64(&body), index_size = cursor_u64(&body);
+    cursor_u64(&body);
+    Cursor data = cursor_slice(&body, size);
+    reader->eh_frame = cursor_slice(&data, size - MIN(size, index_size));
+    return !body.overrun;
+}
+
+/* CODE_CLOSE unloads nothing, so it is skipped like a record of an unknown kind. */
+static bool read_record(Reader *reader, uint32_t kind, uint64_t time, Cursor body)
+{
+    switch (kind) {
+    case CODE_LOAD:
+        return read_load(reader, time, body);
+    case CODE_MOVE:
+        return read_move(reader, time, body);
+    case DEBUG_INFO:
+        return read_debug_info(reader, body);
+    case UNWINDING_INFO:
+        return read_unwinding_info(reader, body);
+    default:
+        return true;
+    }
+}
+
+/* A writer that maps its file makes it longer than it needs to be. */
+static bool is_all_zeros(Cursor bytes)
+{
+    while (cursor_left(&bytes))
+        if (cursor_u8(&bytes))
+            return false;
+    return true;
+}
+
+static const char *read_records(Reader *reader, Cursor bytes)
+{
+    JitDump *dump = reader->dump;
+    while (!is_all_zeros(bytes)) {
+        dump->damage_offset = dump->bytes.count - cursor_left(&bytes);
+        uint32_t kind = cursor_u32(&bytes), size = cursor_u32(&bytes);
+        uint64_t time = cursor_u64(&bytes);
+        size = kind == MAGIC ? HEADER_SIZE : size; /* again from a forked child */
+        if (size < RECORD_HEAD && !bytes.overrun)
+            return "is damaged";
+        Cursor body = cursor_slice(&bytes, size - RECORD_HEAD);
+        if (bytes.overrun)
+            return "is cut off";
+        if (dump->placements.count >= LIMIT_MAPPINGS)
+            return "has more loads than the limit";
+        if (!read_record(reader, kind, time, body))
+            return "is damaged";
+    }
+    return NULL;
+}
+
+const char *jit_dump_parse(JitDump *dump)
+{
+    const uint32_t padding_of_v8 = 0xdeadbeef;
+    if (dump->bytes.count < HEADER_SIZE)
+        return "is empty or cut off in its header; runtimes write it in big pieces, and the rest when they exit";
+    dump->big_endian = load_u32((const uint8_t *)dump->bytes.items, true) == MAGIC;
+    Cursor bytes = cursor_over(dump->bytes.items, dump->bytes.count, dump->big_endian);
+    if (cursor_u32(&bytes) != MAGIC)
+        return "is no jitdump";
+    uint32_t version = cursor_u32(&bytes), size = cursor_u32(&bytes);
+    dump->elf_machine = cursor_u32(&bytes);
+    dump->writer = cursor_u32(&bytes) == padding_of_v8 ? JIT_V8 : JIT_OTHER;
+    dump->pid = cursor_u32(&bytes);
+    dump->created = cursor_u64(&bytes);
+    dump->has_cycle_times = cursor_u64(&bytes) & FLAG_CYCLE_TIMES;
+    if (version > 2)
+        return "has a format newer than this version knows";
+    if (size < HEADER_SIZE || !cursor_take(&bytes, size - HEADER_SIZE))
+        return "has a damaged header";
+    Reader reader = {.dump = dump, .eh_frame = cursor_over(NULL, 0, false)};
+    dump->damage = read_records(&reader, bytes);
+    sort_by_leading_key(dump->placements.items, dump->placements.count, sizeof(JitPlacement));
+    map_free(&reader.lines_by_address);
+    map_free(&reader.by_code_index);
+    map_free(&reader.by_time);
+    vec_free(&reader.lines);
+    return NULL;
+}
+
+void jit_dump_free(JitDump *dump)
+{
+    vec_free(&dump->bytes);
+    interner_free(&dump->names);
+    vec_free(&dump->functions);
+    vec_free(&dump->placements);
+}

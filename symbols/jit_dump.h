@@ -1,0 +1,44 @@
+/* The records of a jit-PID.dump: what code a runtime generated, and where it lay from when on. */
+#pragma once
+
+#include "base/intern.h"
+#include "symbols/symbol_table.h"
+
+/* Code is taken only from runtime addresses below this. */
+#define JIT_ADDRESS_LIMIT (1ULL << 60)
+
+/* Those whose dumps must be read in their own way. */
+typedef enum { JIT_OTHER, JIT_V8, JIT_JVM } JitWriter;
+
+typedef struct {
+    Symbol symbol; /* at the runtime addresses of its load, until jit_code_attach gives it those within its DSO */
+    uint64_t loaded_at;
+    const uint8_t *bytes; /* NULL if the dump lacks them */
+    Cursor lines;         /* the count and entries of its DEBUG_INFO record */
+    Cursor eh_frame;
+} JitFunction;
+
+/* A function comes to a range of runtime addresses, or leaves it. */
+typedef struct {
+    uint64_t time;
+    Symbol symbol;     /* equal names are equal pointers */
+    uint32_t function; /* NONE if it leaves */
+} JitPlacement;
+
+typedef struct {
+    Buffer bytes;
+    bool big_endian;
+    bool has_cycle_times; /* from the processor's counter, not CLOCK_MONOTONIC */
+    JitWriter writer;
+    uint32_t elf_machine, pid;
+    uint64_t created; /* by any clock, in any unit */
+    Interner names;
+    VEC(JitFunction) functions;
+    VEC(JitPlacement) placements; /* in time order */
+    const char *damage;           /* why the reading stopped early, or NULL */
+    uint64_t damage_offset;
+} JitDump;
+
+/* Parses dump->bytes. Returns why they are no dump, or NULL. */
+const char *jit_dump_parse(JitDump *dump);
+void jit_dump_free(JitDump *dump);
