@@ -12,6 +12,8 @@ typedef struct {
     VEC(Cursor) lines;
     Cursor eh_frame; /* for the next load */
     Map by_code_index, by_time;
+    uint64_t time; /* of the latest load */
+    bool has_no_more_loads;
 } Reader;
 
 static bool is_sound_range(uint64_t start, uint64_t size)
@@ -135,32 +137,112 @@ static bool is_all_zeros(Cursor bytes)
     return true;
 }
 
-static const char *read_records(Reader *reader, Cursor bytes)
+typedef struct {
+    uint32_t kind;
+    uint64_t time;
+    Cursor body;
+} Record;
+
+static bool take_record(Cursor *bytes, Record *record)
+{
+    record->kind = cursor_u32(bytes);
+    uint32_t size = cursor_u32(bytes);
+    record->time = cursor_u64(bytes);
+    size = record->kind == MAGIC ? HEADER_SIZE : size; /* again from a forked child */
+    if (size >= RECORD_HEAD)
+        record->body = cursor_slice(bytes, size - RECORD_HEAD);
+    return size >= RECORD_HEAD && !bytes->overrun;
+}
+
+/* Whether its name and code fill it, but for padding. */
+static bool is_whole_load(Cursor body)
+{
+    enum { PADDING = 8 };
+    cursor_take(&body, 24);
+    uint64_t size = cursor_u64(&body);
+    cursor_u64(&body);
+    cursor_take(&body, strnlen((const char *)body.at, cursor_left(&body)) + 1);
+    return size && cursor_take(&body, size) && !body.overrun && cursor_left(&body) < PADDING;
+}
+
+/* Whether a load of this process starts here, or the records that go before one. */
+static bool leads_to_load(const JitDump *dump, Cursor bytes)
+{
+    Record record;
+    for (int left = 3; left && take_record(&bytes, &record); left--) {
+        if (record.kind == CODE_LOAD)
+            return cursor_u32(&(Cursor){record.body.at, record.body.end, bytes.big_endian, false}) == dump->pid &&
+                   is_whole_load(record.body);
+        if (record.kind != DEBUG_INFO && record.kind != UNWINDING_INFO)
+            break;
+    }
+    return false;
+}
+
+static bool is_credible(const Reader *reader, Cursor bytes)
+{
+    const uint64_t hours = 1ULL << 44;
+    Record record;
+    if (!take_record(&bytes, &record) || record.kind == MAGIC)
+        return record.kind == MAGIC;
+    bool is_in_time = !reader->time || record.time - reader->time + hours < 2 * hours;
+    return record.kind <= UINT8_MAX && is_in_time && (record.kind != CODE_LOAD || is_whole_load(record.body));
+}
+
+static void note_damage(JitDump *dump, const uint8_t *at, const char *damage)
+{
+    if (dump->damage)
+        return;
+    dump->damage = damage;
+    dump->damage_offset = (uint64_t)(at - (const uint8_t *)dump->bytes.items);
+}
+
+/* When CPython forks, both processes write what stdio held, and that starts in the middle of a record. */
+static void skip_to_next_load(Reader *reader, Cursor *bytes)
+{
+    enum { STDIO_BUFFER = 8192 };
+    JitDump *dump = reader->dump;
+    Cursor next = *bytes;
+    while (cursor_left(&next) && !leads_to_load(dump, next))
+        next.at++;
+    reader->has_no_more_loads = !cursor_left(&next);
+    if (reader->has_no_more_loads || next.at == bytes->at)
+        return;
+    size_t behind = MIN((size_t)(bytes->at - (const uint8_t *)dump->bytes.items), STDIO_BUFFER);
+    if (dump->damage || !memmem(bytes->at - behind, behind, bytes->at, (size_t)(next.at - bytes->at))) {
+        note_damage(dump, bytes->at, "is damaged");
+        reader->eh_frame = cursor_over(NULL, 0, false);
+    }
+    *bytes = next;
+}
+
+static void read_records(Reader *reader, Cursor bytes)
 {
     JitDump *dump = reader->dump;
     while (!is_all_zeros(bytes)) {
-        dump->damage_offset = dump->bytes.count - cursor_left(&bytes);
-        uint32_t kind = cursor_u32(&bytes), size = cursor_u32(&bytes);
-        uint64_t time = cursor_u64(&bytes);
-        size = kind == MAGIC ? HEADER_SIZE : size; /* again from a forked child */
-        if (size < RECORD_HEAD && !bytes.overrun)
-            return "is damaged";
-        Cursor body = cursor_slice(&bytes, size - RECORD_HEAD);
-        if (bytes.overrun)
-            return "is cut off";
-        if (dump->placements.count >= LIMIT_MAPPINGS)
-            return "has more loads than the limit";
-        if (!read_record(reader, kind, time, body))
-            return "is damaged";
+        if (!reader->has_no_more_loads && !is_credible(reader, bytes))
+            skip_to_next_load(reader, &bytes);
+        const uint8_t *start = bytes.at;
+        Record record;
+        bool is_full = dump->placements.count + 2 > LIMIT_MAPPINGS;
+        if (is_full || !take_record(&bytes, &record)) {
+            note_damage(dump, start,
+                        is_full         ? "has more loads than the limit"
+                        : bytes.overrun ? "is cut off"
+                                        : "is damaged");
+            return;
+        }
+        if (!read_record(reader, record.kind, record.time, record.body))
+            note_damage(dump, start, "is damaged");
+        reader->time = record.kind == CODE_LOAD ? record.time : reader->time;
     }
-    return NULL;
 }
 
 const char *jit_dump_parse(JitDump *dump)
 {
     const uint32_t padding_of_v8 = 0xdeadbeef;
     if (dump->bytes.count < HEADER_SIZE)
-        return "is empty or cut off in its header; runtimes write it in big pieces, and the rest when they exit";
+        return "is empty or cut off in its header; a runtime may write it only when it exits";
     dump->big_endian = load_u32((const uint8_t *)dump->bytes.items, true) == MAGIC;
     Cursor bytes = cursor_over(dump->bytes.items, dump->bytes.count, dump->big_endian);
     if (cursor_u32(&bytes) != MAGIC)
@@ -176,7 +258,7 @@ const char *jit_dump_parse(JitDump *dump)
     if (size < HEADER_SIZE || !cursor_take(&bytes, size - HEADER_SIZE))
         return "has a damaged header";
     Reader reader = {.dump = dump, .eh_frame = cursor_over(NULL, 0, false)};
-    dump->damage = read_records(&reader, bytes);
+    read_records(&reader, bytes);
     sort_by_leading_key(dump->placements.items, dump->placements.count, sizeof(JitPlacement));
     map_free(&reader.lines_by_address);
     map_free(&reader.by_code_index);

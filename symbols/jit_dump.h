@@ -35,7 +35,7 @@ typedef struct {
     Interner names;
     VEC(JitFunction) functions;
     VEC(JitPlacement) placements; /* in time order */
-    const char *damage;           /* why the reading stopped early, or NULL */
+    const char *damage;           /* the first reason why records are lost, or NULL */
     uint64_t damage_offset;
 } JitDump;
 

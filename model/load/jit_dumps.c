@@ -133,7 +133,9 @@ static void read_claimed(JitDumps *dumps, const Census *census, const Claim *cla
         return;
     }
     if (dump.damage)
-        warnings_add(warnings, "%s %s at offset %" PRIu64 ": later code has no name, or that of the code it replaced",
+        warnings_add(warnings,
+                     "%s %s at offset %" PRIu64
+                     ": code that is lost there has no name, or that of the code it replaced",
                      path, dump.damage, dump.damage_offset);
     const char *why_untimed = match_clocks(recording, &dump);
     if (!why_untimed && !times_are_credible(recording, claim->change, &dump)) {

@@ -98,13 +98,15 @@ class NamesTest(DumpTest):
         self.assertEqual(self.leaves(recording, reusing_dump(), (6, 0x24), (6, 0x200)),
                          ["old", "of the child", None, "new", "twice"])
 
-    def test_a_childs_copy_of_the_first_records_is_skipped(self):
-        dump = JitDump(PID)
-        dump.load(2 * SECOND, CODE, "early")
-        dump.data *= 2
-        dump.load(3 * SECOND, CODE + 0x100, "late")
-        self.assertEqual((self.leaves(jit_recording(), dump, (4, 0), (4, 0x100)), self.warnings),
-                         (["early", "late"], ""))
+    def test_a_childs_copy_of_the_parents_buffer_is_skipped(self):
+        for start in 0, *range(40, 290, 7):
+            dump = JitDump(PID)
+            dump.load(2 * SECOND, CODE, "first", b"\x90" * 0x40)
+            dump.load(2 * SECOND, CODE + 0x100, "second", b"\x90" * 0x40)
+            dump.data += dump.data[start:]
+            dump.load(3 * SECOND, CODE + 0x200, "late")
+            self.assertEqual((self.leaves(jit_recording(Event()), dump, (4, 0), (4, 0x100), (4, 0x200)), self.warnings),
+                             (["first", "second", "late"], ""), start)
 
     def test_a_map_names_only_what_the_dump_leaves_out(self):
         self.write(f"root/tmp/perf-{PID}.map", f"{CODE:x} 40 of the map\n{CODE + 0x400:x} 40 only of the map\n")
@@ -213,6 +215,13 @@ class FindingTest(DumpTest):
             dump.data += tail
             self.assertEqual(self.leaves(jit_recording(), dump, (3, 0)), ["good"])
             self.assertRegex(self.warnings, warning)
+
+    def test_loads_after_damage_are_found_again(self):
+        dump = JitDump(PID)
+        dump.data += b"\xff" * 13
+        dump.load(2 * SECOND, CODE, "good")
+        self.assertEqual(self.leaves(jit_recording(), dump, (3, 0)), ["good"])
+        self.assertIn("is damaged at offset 40", self.warnings)
 
 
 class LinesTest(DumpTest):
