@@ -1,6 +1,7 @@
 /* libdw reads only ELF files, so each distinct table that is asked about becomes a tiny one. */
 #include "symbols/jit_cfi.h"
 
+#include "base/text.h"
 #include "symbols/cfi.h"
 #include "symbols/jit_code.h"
 
@@ -93,12 +94,23 @@ static DsoFiles *files_of_table(DsoFiles *dso, Cursor table)
     return code->eh_frame_files.items[index];
 }
 
+bool jit_cfi_yields_to_code(const DsoFiles *dso, uint64_t address)
+{
+    enum { CODE_ALIGNMENT_AT = 12 };
+    const JitFunction *function = jit_code_function(dso->jit_code, address);
+    if (!function || dso->file->header.e_machine != EM_AARCH64 || !starts_with(function->symbol.name, "py::"))
+        return false;
+    Cursor table = function->eh_frame;
+    cursor_take(&table, CODE_ALIGNMENT_AT);
+    return cursor_u8(&table) != sizeof(uint32_t);
+}
+
 /* By the format the table follows the code, aligned to 8 bytes. Writers get that distance wrong, as it cannot matter to
  * them, so an only entry is taken to start with its function. */
 Dwarf_Frame *jit_cfi_find(DsoFiles *dso, uint64_t address)
 {
     const JitFunction *function = jit_code_function(dso->jit_code, address);
-    if (!function || !cursor_left(&function->eh_frame))
+    if (!function || !cursor_left(&function->eh_frame) || jit_cfi_yields_to_code(dso, address))
         return NULL;
     DsoFiles *files = files_of_table(dso, function->eh_frame);
     uint64_t size = function->symbol.end - function->symbol.start, start = TABLE_ADDRESS - (size + 7) / 8 * 8;

@@ -3,6 +3,7 @@
 #include "unwind/walk.h"
 
 #include "symbols/cfi.h"
+#include "symbols/jit_cfi.h"
 #include "symbols/plt.h"
 #include "unwind/v8.h"
 
@@ -245,7 +246,9 @@ static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_f
 
 Guess step_by_guess(Walk *walk, const RawLocation *location)
 {
-    const ElfFile *file = readable_code_of(location->dso);
+    const DsoFiles *files = location->dso->files;
+    const ElfFile *file =
+        jit_cfi_yields_to_code(files, location->address) ? files->file : readable_code_of(location->dso);
     if (file && file->header.e_machine != walk->arch->elf_machine)
         return GUESS_FAILED;
     if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, location->address))

@@ -6,7 +6,7 @@ import unittest
 from generated import (PID, PROGRAM, S390X_PC, S390X_REGISTERS, S390X_RETURN_ADDRESS, S390X_SP, add_dump, add_stack,
                        dump_event, return_into_start, running_program)
 from jit_dump import CLOSE, JitDump
-from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, FileKey, Kind
+from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, FileKey, Kind, Recording
 from support import CommandTest, names
 
 CODE, MARKER = 0x7e00_0000_0000, 0x7d00_0000_0000
@@ -286,3 +286,16 @@ class UnwindingTest(DumpTest):
             recording.sample(PID, CODE + 8, time=3 * SECOND, registers=registers,
                              stack=recording.words(0, sp + 32, CODE + 0x108, 0, 0, CODE + 0x208))
             self.assertEqual(self.stacks(*self.opened(recording, dump)), [["leaf", "middle", "root"]])
+
+    def test_cpythons_wrong_tables_for_aarch64_yield_to_its_code(self):
+        # stp x29, x30, [sp, #-16]!; mov x29, sp; blr x3; ldp x29, x30, [sp], #16; ret
+        code = bytes.fromhex("fd7bbfa9 fd030091 60003fd6 fd7bc1a8 c0035fd6")
+        recording = Recording(dump_event(clock=MONOTONIC, register_mask=2**33 - 1), arch="aarch64")
+        announce(recording)
+        dump, sp = JitDump(PID, machine=183), 0xffff_f000_0000
+        table = dump.eh_frame(len(code), 30, bytes.fromhex("0c1f08 9e01"), bytes.fromhex("410e10 9d02 9e01 43ddde0e00"))
+        for index, name in enumerate("fgh"):
+            dump.load(2 * SECOND, CODE + 0x100 * index, f"py::{name}:/a.py", code, eh_frame=table)
+        recording.sample(PID, CODE + 8, time=3 * SECOND, registers={29: sp, 30: CODE + 0x10c, 31: sp, 32: CODE + 8},
+                         stack=recording.words(sp + 16, CODE + 0x10c, 0, CODE + 0x20c))
+        self.assertEqual(self.stacks(*self.opened(recording, dump)), [[f"py::{name}:/a.py" for name in "fgh"]])
