@@ -4,6 +4,7 @@
 #include "model/profile/events.h"
 #include "model/query/matching.h"
 #include "model/query/own_code.h"
+#include "model/query/pools.h"
 
 /* Bits of a mark. Each focus pattern has a bit of its own. */
 enum { MARK_DROP = 1, MARK_FIRST_FOCUS = 2 };
@@ -19,7 +20,7 @@ static bool init_threads(Filter *filter, const Profile *profile, const Query *qu
             (!query->pid || ranges_hold(&pids, (uint32_t)thread->pid)) &&
             (!query->tid || ranges_hold(&tids, (uint32_t)thread->tid)) &&
             (!query->comm ||
-             (thread->comm && (text_equal(query->comm, thread->comm) || list_contains(query->comm, thread->comm))));
+             (thread->comm && (text_equal(query->comm, thread->comm) || pools_contain(query->comm, thread->comm))));
     }
     vec_free(&pids);
     vec_free(&tids);
@@ -62,11 +63,11 @@ static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marki
 {
     const Profile *profile = analysis->profile;
     PatternError problem;
-    AUTO_FREE bool *matches = xcalloc(profile->functions.count, sizeof *matches);
-    if (!match_functions(&analysis->labels, marking->patterns[index], matches, &problem))
+    AUTO_FREE bool *matches = xcalloc(profile->frames.count, sizeof *matches);
+    if (!match_frames(&analysis->labels, marking->patterns[index], matches, &problem))
         return fail_pattern(error, marking->option, marking->patterns[index], &problem);
     for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(analysis->cancel); frame++) {
-        if (!matches[frame_at(profile, frame)->function])
+        if (!matches[frame])
             continue;
         const Location *location = frame_location(profile, frame);
         filter->frame_flags[MIN(frame, location_host_frame(location))] |= marking->flag;

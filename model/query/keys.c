@@ -6,11 +6,11 @@ const char *frame_name(const Result *result, uint32_t frame, bool is_full)
 {
     Labels *labels = &result->analysis->labels;
     uint32_t function = frame_at(result->profile, frame)->function;
-    if (frame_is_made_up(result, frame) || (is_full && !result->query.joins_instances))
+    if (frame_is_made_up(result, frame))
         return frame_function(result->profile, frame)->name;
-    return is_full ? function_generic_name(labels, function)
-                   : function_label(labels, function, frame_is_plain(result->profile, frame),
-                                    result->query.joins_instances);
+    if (is_full)
+        return (result->query.joins_instances ? function_generic_name : function_full_name)(labels, function);
+    return function_label(labels, function, frame_is_plain(result->profile, frame), result->query.joins_instances);
 }
 
 const char *key_name(const Result *result, Key key, bool is_full)
@@ -21,10 +21,10 @@ const char *key_name(const Result *result, Key key, bool is_full)
     uint32_t frame = result->entries[key].frame;
     if (query_rows_are_functions(&result->query) || frame_is_made_up(result, frame))
         return frame_name(result, frame, is_full);
-    if (result->query.group_by == GROUP_DSO || !frame_file(profile, frame))
+    uint32_t source = result->source_of_key ? result->source_of_key[key] : NONE;
+    if (source == NONE)
         return frame_dso(profile, frame)->name;
-    return is_full ? frame_file(profile, frame)
-                   : source_label(&result->analysis->labels, frame_line(profile, frame).source);
+    return is_full ? profile->sources.items[source].path : source_label(&result->analysis->labels, source);
 }
 
 int keys_compare(const Result *result, Key a, Key b)

@@ -4,6 +4,33 @@
 #include "model/names/generic_name.h"
 #include "model/names/labels.h"
 
+static const char **name_in_full(Labels *labels)
+{
+    const Profile *profile = labels->profile;
+    const char **names = xcalloc(profile->functions.count, sizeof *names);
+    Map firsts = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        names[i] = function->name;
+        if (!function->static_in || !dso_holds_generated_code(&profile->dsos.items[function->dso]))
+            continue;
+        const uint32_t namesakes[] = {map_intern(&firsts, (uintptr_t)function->name, 0, i), i};
+        for (size_t at = 0; at < 2 && profile->functions.items[*namesakes].static_in != function->static_in; at++) {
+            AUTO_FREE char *name = xprintf("%s %s", function->name, profile->functions.items[namesakes[at]].static_in);
+            names[namesakes[at]] = intern_string(&labels->strings, name);
+        }
+    }
+    map_free(&firsts);
+    return names;
+}
+
+const char *function_full_name(Labels *labels, uint32_t function)
+{
+    if (!labels->full_names)
+        labels->full_names = name_in_full(labels);
+    return labels->full_names[function];
+}
+
 const uint32_t *labels_first_instances(Labels *labels)
 {
     const Profile *profile = labels->profile;
@@ -18,10 +45,12 @@ const uint32_t *labels_first_instances(Labels *labels)
         const Dso *dso = &profile->dsos.items[function->dso];
         generic.count = 0;
         generic_name(function->name, &generic);
+        /* Rust's older mangling leaves a generic's arguments out, so its instances have one name. */
         bool is_instance = function->is_named && !dso_holds_generated_code(dso) &&
-                           strcmp(buffer_string(&generic), function->name) != 0;
-        names[i] = is_instance ? intern_string(&labels->strings, generic.items) : function->name;
-        firsts[i] = is_instance ? map_intern(&by_name, (uintptr_t)names[i], dso->family, i) : i;
+                           (strcmp(buffer_string(&generic), function->name) != 0 || strstr(function->name, "::"));
+        names[i] = is_instance ? intern_string(&labels->strings, generic.items) : function_full_name(labels, i);
+        const char *const identity[] = {names[i], function->static_in};
+        firsts[i] = is_instance ? map_intern(&by_name, hash_bytes(identity, sizeof identity), dso->family, i) : i;
     }
     map_free(&by_name);
     if (is_cancelled(labels->cancel)) {
@@ -51,8 +80,9 @@ static const char **label_functions(Labels *labels, bool no_inline, bool joins_i
         const Function *function = &profile->functions.items[index];
         const Dso *dso = &profile->dsos.items[function->dso];
         if (no_inline == frame_is_plain(profile, frame))
-            requests[index] = (LabelRequest){firsts ? labels->generic_names[index] : function->name, dso->name,
-                                             function->static_in, function->is_named, dso_holds_generated_code(dso)};
+            requests[index] =
+                (LabelRequest){firsts && !dso_holds_generated_code(dso) ? labels->generic_names[index] : function->name,
+                               dso->name, function->static_in, function->is_named, dso_holds_generated_code(dso)};
     }
     const char **made = xcalloc(profile->functions.count, sizeof *made);
     labels_make(requests, profile->functions.count, &labels->strings, made, labels->cancel);
@@ -122,6 +152,7 @@ void labels_free(Labels *labels)
     for (size_t i = 0; i < 4; i++)
         free((void *)labels->of_function[i / 2][i % 2]);
     free((void *)labels->of_source);
+    free((void *)labels->full_names);
     free((void *)labels->generic_names);
     free(labels->first_instances);
     interner_free(&labels->strings);

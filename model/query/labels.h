@@ -11,13 +11,15 @@ typedef struct {
     Interner strings;
     const char **of_function[2][2]; /* by whether inlines are off, and instances joined */
     const char **of_source;
-    const char **generic_names;
+    const char **full_names, **generic_names;
     uint32_t *first_instances;
 } Labels;
 
 /* Among the functions that can be on screen together, no two have the same label. NULL if the function has no frame
  * with that setting. If cancelled, the full name stands in. */
 const char *function_label(Labels *labels, uint32_t function, bool no_inline, bool joins_instances);
+/* Its name, followed by its place if a JIT has several of that name. */
+const char *function_full_name(Labels *labels, uint32_t function);
 /* As many of the path's last components as tell it from all others. */
 const char *source_label(Labels *labels, uint32_t source);
 

@@ -73,13 +73,29 @@ bool dso_is_library(const Dso *dso, bool has_generated_code)
            (has_generated_code && is_runtime(dso->name));
 }
 
-bool generated_function_is_own(const char *name)
+bool rust_function_is_standard(const char *name)
+{
+    return HAS_ANY(name, "^core::", "^alloc::", "^std::");
+}
+
+char *generated_function_package(const char *name)
 {
     const char *end = strchr(name, '('), *start = end;
     while (start && start > name && start[-1] != ' ')
         start--;
     start = start ? start : name;
-    bool has_class = strcspn(start, ".(") < strcspn(start, "(") && strcspn(start, " ") >= strcspn(start, "(");
-    return has_class && !HAS_ANY(start, "^java.", "^javax.", "^jdk.", "^sun.", "^com.sun.", "^com.ibm.jit.",
-                                 "^com.ibm.oti.", "^openj9.", "^kotlin.", "^scala.", "^System.", "^Microsoft.");
+    size_t length = strcspn(start, "(");
+    if (strcspn(start, ".") >= length || strcspn(start, " ") < length)
+        return NULL;
+    /* In Java a dot also parts the class from its method. */
+    const char *dot = memrchr(start, '.', length),
+               *before = memchr(start, ':', length) ? NULL : memrchr(start, '.', (size_t)(dot - start));
+    return xstrndup(start, (size_t)((before ? before : dot) - start) + 1);
+}
+
+bool generated_function_is_own(const char *name)
+{
+    AUTO_FREE char *package = generated_function_package(name);
+    return package && !HAS_ANY(package, "^java.", "^javax.", "^jdk.", "^sun.", "^com.sun.", "^com.ibm.jit.",
+                               "^com.ibm.oti.", "^openj9.", "^kotlin.", "^scala.", "^System.", "^Microsoft.");
 }

@@ -10,3 +10,7 @@ bool go_source_is_library(const char *path, const char *go_root);
 bool dso_is_library(const Dso *dso, bool has_generated_code);
 /* For a generated function without a source path, by its package. */
 bool generated_function_is_own(const char *name);
+bool rust_function_is_standard(const char *name);
+/* The package of a JIT's method with a dot after it, or its class if it has none, in new memory. NULL if it is no
+ * method. */
+char *generated_function_package(const char *name);

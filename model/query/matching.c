@@ -65,48 +65,57 @@ static bool match_literally(Labels *labels, const char *text, bool joins_instanc
     bool found = false;
     for (uint32_t i = 0; i < labels->profile->functions.count && !is_cancelled(labels->cancel); i++)
         found |= matches[i] =
-            text_equal(joins_instances ? function_generic_name(labels, i) : labels->profile->functions.items[i].name,
-                       text) ||
+            text_equal(joins_instances ? function_generic_name(labels, i) : function_full_name(labels, i), text) ||
+            text_equal(labels->profile->functions.items[i].name, text) ||
             text_equal(function_label(labels, i, true, joins_instances), text) ||
             text_equal(function_label(labels, i, false, joins_instances), text);
     return found;
 }
 
-/* A JIT's function also goes by the names that it was recorded under. `pattern` is NULL to take the text literally. */
+/* A JIT's code also goes by the name that it was recorded under, which tells its tiers apart. `pattern` is NULL to take
+ * the text literally. */
 static bool match_recorded_names(const Labels *labels, const char *text, Pattern *pattern, bool *matches)
 {
     const Profile *profile = labels->profile;
-    bool found = false, is_generated = false;
-    uint32_t dso = NONE;
+    bool found = false, is_generated = false, is_match = false;
+    const Dso *dso = NULL;
     const char *tried = NULL;
-    for (uint32_t i = 0; i < profile->locations.count && !is_cancelled(labels->cancel); i++) {
-        const Location *location = &profile->locations.items[i];
-        is_generated =
-            location->dso == dso ? is_generated : dso_holds_generated_code(&profile->dsos.items[location->dso]);
-        dso = location->dso;
-        if (!is_generated || !location->symbol || location->symbol == tried)
+    for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(labels->cancel); frame++) {
+        const char *name = frame_at(profile, frame)->name;
+        if (frame_dso(profile, frame) != dso) {
+            dso = frame_dso(profile, frame);
+            is_generated = dso_holds_generated_code(dso);
+        }
+        if (!is_generated || !name)
             continue;
-        tried = location->symbol;
-        if (pattern ? pattern_matches(pattern, tried) : text_equal(tried, text))
-            found = matches[frame_at(profile, location_plain_frame(location))->function] = true;
+        if (name != tried)
+            is_match = pattern ? pattern_matches(pattern, name) : text_equal(name, text);
+        tried = name;
+        matches[frame] |= is_match;
+        found |= is_match;
     }
     return found;
 }
 
-bool match_functions(Labels *labels, const char *text, bool *matches, PatternError *error)
+bool match_frames(Labels *labels, const char *text, bool *matches, PatternError *error)
 {
     const Profile *profile = labels->profile;
-    if (match_literally(labels, text, false, matches) || match_recorded_names(labels, text, NULL, matches))
-        return true;
-    /* The name of joined instances adds to what it means as a pattern, and so takes nothing from that. */
-    bool names_instances = match_literally(labels, text, true, matches);
-    Pattern *pattern = pattern_compile(text, false, error);
-    if (!pattern)
-        return names_instances;
-    for (size_t i = 0; i < profile->functions.count && !is_cancelled(labels->cancel); i++)
-        matches[i] |= pattern_matches(pattern, profile->functions.items[i].name);
-    match_recorded_names(labels, text, pattern, matches);
-    return finish_matching(pattern, error);
+    AUTO_FREE bool *functions = xcalloc(profile->functions.count, sizeof *functions);
+    bool is_good = match_literally(labels, text, false, functions) || match_recorded_names(labels, text, NULL, matches);
+    if (!is_good) {
+        /* The name of joined instances adds to what it means as a pattern, and so takes nothing from that. */
+        is_good = match_literally(labels, text, true, functions);
+        Pattern *pattern = pattern_compile(text, false, error);
+        for (size_t i = 0; pattern && i < profile->functions.count && !is_cancelled(labels->cancel); i++)
+            functions[i] |= pattern_matches(pattern, profile->functions.items[i].name);
+        if (pattern) {
+            match_recorded_names(labels, text, pattern, matches);
+            is_good = finish_matching(pattern, error);
+        }
+    }
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        matches[frame] |= functions[frame_at(profile, frame)->function];
+    return is_good;
 }
 
 bool fail_pattern(Error *error, const char *option, const char *text, const PatternError *problem)

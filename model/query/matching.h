@@ -8,8 +8,9 @@
 bool match_dsos(const Profile *profile, const char *pattern, bool *matches, PatternError *error);
 /* The same for a list of names. */
 void match_dso_list(const Profile *profile, const char *list, bool *matches);
-/* The same for each function, whose labels are names too. The flags are of no use after a cancel. */
-bool match_functions(Labels *labels, const char *pattern, bool *matches, PatternError *error);
+/* The same for each frame, whose function's labels are names too. The flags start clear, and are of no use after a
+ * cancel. */
+bool match_frames(Labels *labels, const char *pattern, bool *matches, PatternError *error);
 
 /* Words the error for an option, and returns false. */
 bool fail_pattern(Error *error, const char *option, const char *pattern, const PatternError *problem);

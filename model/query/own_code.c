@@ -1,6 +1,7 @@
 #include "model/query/own_code.h"
 
 #include "base/text.h"
+#include "model/query/home_sources.h"
 #include "model/query/library_paths.h"
 #include "model/query/matching.h"
 
@@ -10,10 +11,21 @@ typedef int8_t Ruling;
 typedef struct {
     const Profile *profile;
     bool has_positive_pattern;
-    Ruling *source_rulings, *dso_rulings;
+    Ruling *source_rulings, *dso_rulings, *package_rulings; /* the last for each function */
     bool *source_is_library, *dso_is_library;
-    uint32_t *home_sources; /* for each function */
+    uint32_t *home_sources; /* for each frame */
 } Judge;
+
+/* A package may be written with dots, or as its folders. */
+static bool matches_package(Pattern *pattern, const Function *function)
+{
+    AUTO_FREE char *package = generated_function_package(function->name);
+    if (!package || pattern_matches(pattern, function->name))
+        return package;
+    for (char *dot = package; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return pattern_matches(pattern, package);
+}
 
 static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *error)
 {
@@ -32,6 +44,12 @@ static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *er
         if (pattern_matches(pattern, profile->dsos.items[i].path) ||
             text_equal(profile->dsos.items[i].name, text + is_negated))
             judge->dso_rulings[i] = ruling;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        if (function->is_named && !function->static_in &&
+            dso_holds_generated_code(&profile->dsos.items[function->dso]) && matches_package(pattern, function))
+            judge->package_rulings[i] = ruling;
+    }
     bool gave_up = pattern_gave_up(pattern);
     pattern_free(pattern);
     return !gave_up || fail(error, "--my-code-path '%s': the pattern takes more work than the limit allows", text);
@@ -78,22 +96,26 @@ static void judge_paths(Judge *judge)
         judge->dso_is_library[i] = dso_is_library(&profile->dsos.items[i], has_generated_code);
 }
 
-/* Code without a line of its own is put on line 0 of whatever file came before it, which says nothing. */
-static uint32_t source_of(const Judge *judge, uint32_t frame)
+/* Optimised code may have its caller's line, so an inline frame's own declaration and name count too. */
+static bool is_inlined_library(const Profile *profile, uint32_t frame, uint32_t source)
 {
-    SourceLine line = frame_line(judge->profile, frame);
-    uint32_t home = judge->home_sources[frame_at(judge->profile, frame)->function];
-    return line.number || home == NONE ? line.source : home;
+    const Function *function = frame_function(profile, frame);
+    return frame_at(profile, frame)->is_inlined && source != NONE &&
+           ((function->static_in && source_is_library(function->static_in)) ||
+            (ends_with(profile->sources.items[source].path, ".rs") && rust_function_is_standard(function->name)));
 }
 
 static bool is_own(const Judge *judge, uint32_t frame)
 {
     const Profile *profile = judge->profile;
-    uint32_t source = source_of(judge, frame), dso = frame_location(profile, frame)->dso;
-    Ruling of_source = (Ruling)(source == NONE ? 0 : judge->source_rulings[source]), of_dso = judge->dso_rulings[dso];
+    uint32_t source = judge->home_sources[frame], dso = frame_location(profile, frame)->dso;
+    Ruling of_source = (Ruling)(source == NONE ? 0 : judge->source_rulings[source]), of_dso = judge->dso_rulings[dso],
+           of_package = judge->package_rulings[frame_at(profile, frame)->function];
+    of_source = (Ruling)(abs(of_package) > abs(of_source) ? of_package : of_source);
     if (of_source || of_dso || judge->has_positive_pattern)
         return (abs(of_source) >= abs(of_dso) ? of_source : of_dso) > 0;
-    if (judge->dso_is_library[dso] || (source != NONE && judge->source_is_library[source]))
+    if (judge->dso_is_library[dso] || (source != NONE && judge->source_is_library[source]) ||
+        is_inlined_library(profile, frame, source))
         return false;
     /* Java's lines name only the file, without its package's folders. */
     bool goes_by_package = dso_holds_generated_code(&profile->dsos.items[dso]) &&
@@ -106,18 +128,16 @@ static bool is_own(const Judge *judge, uint32_t frame)
 bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cancel *cancel, Error *error)
 {
     AUTO_FREE Ruling *source_rulings = xcalloc(profile->sources.count, 1),
-                     *dso_rulings = xcalloc(profile->dsos.count, 1);
+                     *dso_rulings = xcalloc(profile->dsos.count, 1),
+                     *package_rulings = xcalloc(profile->functions.count, 1);
     AUTO_FREE bool *sources = xcalloc(profile->sources.count, sizeof(bool)),
                    *dsos = xcalloc(profile->dsos.count, sizeof(bool));
-    AUTO_FREE uint32_t *homes = indices_new(profile->functions.count);
-    Judge judge = {profile, false, source_rulings, dso_rulings, sources, dsos, homes};
+    AUTO_FREE uint32_t *homes = home_sources(profile);
+    Judge judge = {profile, false, source_rulings, dso_rulings, package_rulings, sources, dsos, homes};
     for (size_t i = 0; i < patterns->count; i++)
         if (!apply_pattern(&judge, patterns->items[i], (Ruling)(i + 1), error))
             return NULL;
     judge_paths(&judge);
-    for (uint32_t frame = vec_next_index(&profile->frames); frame--;)
-        if (frame_line(profile, frame).number)
-            homes[frame_at(profile, frame)->function] = frame_line(profile, frame).source;
     bool *own = xcalloc(profile->frames.count, sizeof(bool));
     for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(cancel); frame++)
         own[frame] = frame_is_plain(profile, frame) || frame_at(profile, frame)->repeats ? own[frame - 1]

@@ -10,6 +10,21 @@ void pool_key(const char *comm, Buffer *key)
     }
 }
 
+bool pools_contain(const char *list, const char *comm)
+{
+    for (const char *at = comm;; at = comm, list++) {
+        for (size_t number; *at && *list != ',' && (*list == *at || (*list == '*' && strspn(at, digits))); list++) {
+            number = *list == '*' ? strspn(at, digits) : 0;
+            at += MAX(number, 1);
+        }
+        if (!*at && (!*list || *list == ','))
+            return true;
+        list = strchr(list, ',');
+        if (!list)
+            return false;
+    }
+}
+
 void pool_name_add(Buffer *name, const char *comm)
 {
     if (!name->count) {

@@ -1,10 +1,12 @@
 #include "model/query/result.h"
 
-static Key grouped_key(Result *result, Map *keys, uint32_t frame, uint32_t function)
+#include "model/query/home_sources.h"
+
+static Key grouped_key(Result *result, Map *keys, uint32_t frame, uint32_t function, const uint32_t *homes)
 {
     const Profile *profile = result->profile;
     GroupBy group = frame_is_made_up(result, frame) ? GROUP_ADDRESS : result->query.group_by;
-    SourceLine line = group == GROUP_LINE || group == GROUP_FILE ? frame_line(profile, frame) : (SourceLine){NONE, 0};
+    SourceLine line = group == GROUP_LINE ? frame_line(profile, frame) : (SourceLine){homes ? homes[frame] : NONE, 0};
     Key key = group == GROUP_LINE
                   ? map_intern(keys, (uint64_t)line.source << 32 | line.number, function, result->key_count)
               : group == GROUP_ADDRESS
@@ -20,15 +22,19 @@ static bool assign_keys(Result *result)
     const Profile *profile = result->profile;
     const uint32_t *firsts = result->query.joins_instances ? labels_first_instances(&result->analysis->labels) : NULL;
     bool by_function = result->query.group_by == GROUP_FUNCTION;
+    AUTO_FREE uint32_t *homes = result->query.group_by == GROUP_FILE ? home_sources(profile) : NULL;
     Map keys = {0};
     result->key_of_frame = xreallocarray(NULL, profile->frames.count, sizeof(Key));
     result->key_count = by_function ? vec_next_index(&profile->functions) : 0;
     for (uint32_t frame = 0; frame < profile->frames.count && !result_is_cancelled(result); frame++) {
         uint32_t function = frame_at(profile, frame)->function;
         function = firsts && !frame_is_made_up(result, frame) ? firsts[function] : function;
-        result->key_of_frame[frame] = by_function ? function : grouped_key(result, &keys, frame, function);
+        result->key_of_frame[frame] = by_function ? function : grouped_key(result, &keys, frame, function, homes);
     }
     map_free(&keys);
+    result->source_of_key = homes ? indices_new(result->key_count) : NULL;
+    for (uint32_t frame = 0; homes && frame < profile->frames.count && !result_is_cancelled(result); frame++)
+        result->source_of_key[result->key_of_frame[frame]] = homes[frame];
     return !result_is_cancelled(result);
 }
 
@@ -242,6 +248,7 @@ void result_free(Result *result)
     free(result->path_costs);
     free(result->path_of_stack);
     free(result->key_of_frame);
+    free(result->source_of_key);
     free(result->entries);
     free(result->self_costs);
     free(result->total_costs);

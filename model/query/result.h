@@ -53,6 +53,7 @@ typedef struct {
     uint32_t *path_of_stack; /* if stacks are split, any one of its paths */
     Map split_paths;         /* by stack and root */
     Key *key_of_frame;
+    uint32_t *source_of_key; /* if rows are files; NONE for code without one */
     uint32_t key_count;
     Entry *entries; /* for each key, like the next two */
     Cost *self_costs, *total_costs;

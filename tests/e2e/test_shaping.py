@@ -68,6 +68,8 @@ class ShapingTest(NamedStacksTest):
         arguments = self.recording(("f", 1, "worker-1"), ("f", 2, "worker-22"), ("g", 2, ""), ("f", 3, "boss"))
         self.assertEqual(self.succeed("export", "--weight", "samples", "--split-by", "comm", *arguments),
                          "boss;f 1\nworker-*;f 2\nworker-*;g 1\n")
+        for comm, count in ("worker-*", 3), ("boss,worker-1", 2), ("worker-2", 0), ("b*", 0), ("x,worker-*,y", 3):
+            self.assertEqual(len(self.samples("--comm", comm, *arguments)), count, comm)
         rows = self.rows("--split-by", "process", *arguments)
         self.assertEqual(sorted(total for name, (total, _) in rows.items() if name not in "fg"), [25, 25, 50])
 
@@ -115,6 +117,14 @@ class MyCodeTest(NamedStacksTest):
         self.assertNotIn("blend_inner (inlined)", after)
         self.assertIn("blend_inner (inlined)", before)
 
+    def test_java_goes_by_package(self):
+        shop, json_ = "int com.shop.Cart.add(int)", "void org.json.Parser.parse()"
+        arguments = self.recording(f"{shop};{json_};void java.util.List.sort()")
+        for pattern in "com.shop", "com/shop/", "!json":
+            self.assertEqual(self.kept("--my-code-path", pattern, *arguments), [shop])
+        self.assertRegex(self.succeed("doctor", "--my-code", *arguments),
+                         r"own code.*\n.*com.shop.\n.*org.json.\n\nNot taken.*\n.*java.util.\n")
+
     def test_patterns_replace_the_rules_or_add_to_them(self):
         app, generated, package = "py::a:/app/a.py", "py::b:/app/gen/b.py", "py::c:/site-packages/c.py"
         arguments = self.recording(f"{app};{generated};{package}")
@@ -140,12 +150,13 @@ class JitRowsTest(NamedStacksTest):
 
     def test_namesakes_stay_apart(self):
         arguments = self.recording("JS:*visit /app/a.js:4:13", "JS:*visit /app/a.js:9:13", "JS:*visit /app/b.js:4:13")
-        self.assertEqual(len(self.report(*arguments)), 3)
+        self.assertCountEqual(self.rows(*arguments),
+                              ["visit /app/a.js:4:13", "visit /app/a.js:9:13", "visit /app/b.js:4:13"])
 
     def test_a_pattern_may_be_written_against_the_recorded_name(self):
-        arguments = self.recording(self.TIERS[2], "JS:*other /app/b.js:9:1")
-        for pattern in self.TIERS[2], r"a\.js", "^visit$":
-            self.assertEqual(self.rows("--focus", pattern, *arguments), {"visit": (50, 50)})
+        arguments = self.recording(self.TIERS[0], self.TIERS[2], *["JS:*other /app/b.js:9:1"] * 2)
+        for pattern, share in (self.TIERS[2], 25), (r"JS:\*v", 25), (r"a\.js", 50), ("^visit$", 50):
+            self.assertEqual(self.rows("--focus", pattern, *arguments), {"visit": (share, share)})
 
     def test_a_function_that_moved_is_matched_in_a_diff(self):
         old, *_ = self.recording(("JS:*visit /app/a.js:4:13", 1, "app"), name="old.data")

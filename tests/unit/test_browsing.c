@@ -197,6 +197,16 @@ TEST(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen)
     session_free(session);
 }
 
+TEST(a_flame_graph_that_nobody_has_aimed_opens_whole)
+{
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        Session *session = session_new(random_profile(seed, 4000), 80, 24);
+        session_type(session, "3");
+        assert_screen_lacks(session, "zoomed");
+        session_free(session);
+    }
+}
+
 TEST(hot_lines_come_hottest_first)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -282,7 +292,8 @@ TEST(wide_combining_and_harmful_characters_line_up)
     assert_field("日é", 3, "?? |");
 }
 
-RUN(CASE(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone),
+RUN(CASE(a_flame_graph_that_nobody_has_aimed_opens_whole),
+    CASE(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone),
     CASE(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self), CASE(where_goes_by_total_and_can_be_searched),
     CASE(where_is_never_line_0_if_there_is_another), CASE(opening_everything_builds_only_what_is_near_the_screen),
     CASE(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen),

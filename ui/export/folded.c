@@ -27,7 +27,9 @@ static void add_stack(const Result *result, const ThreadPath *spent, Buffer *lin
     add_field(line, buffer_string(&field));
     for (uint32_t step = spent->path->length; step--;) {
         field.count = 0;
-        if (result->query.group_by == GROUP_FUNCTION && !result->query.joins_instances)
+        if (result->query.group_by == GROUP_FUNCTION &&
+            (!result->query.joins_instances ||
+             dso_is_unmapped(frame_dso(result->profile, path_frame(result, spent->path, step)))))
             buffer_add(&field, script_frame_name(result->profile, path_frame(result, spent->path, step)));
         else
             add_key_title(result, path_key(result, spent->path, step), true, &field);

@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/health/finding.h"
+#include "model/query/home_sources.h"
+#include "model/query/library_paths.h"
 
-/* A folder of sources, or a DSO for code that has none. */
+/* A folder of sources, a JIT's package, or a DSO for code that has neither. */
 typedef struct {
     const char *name;
     bool is_own;
@@ -14,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const Result *result;
+    uint32_t *sources; /* for each frame */
     VEC(Origin) origins;
     Interner names;
     Map by_name, by_source;
@@ -23,13 +26,19 @@ static uint32_t origin_of(Census *census, uint32_t frame)
 {
     const Profile *profile = census->result->profile;
     bool is_own = !(census->result->filter.frame_flags[frame] & FRAME_NOT_OWN);
-    uint64_t place = (uint64_t)frame_line(profile, frame).source << 32 | frame_location(profile, frame)->dso;
+    uint32_t source = census->sources[frame];
+    uint64_t place = (uint64_t)source << 32 | frame_at(profile, frame)->function;
     uint32_t index = map_get(&census->by_source, place, is_own);
     if (index != NONE)
         return index;
-    const char *file = frame_file(profile, frame);
-    AUTO_FREE char *folder = file && strchr(file, '/') ? path_directory(file) : NULL;
-    const char *name = intern_string(&census->names, folder           ? folder
+    const Function *function = frame_function(profile, frame);
+    const char *file = source == NONE ? NULL : profile->sources.items[source].path;
+    bool may_have_package =
+        function->is_named && !function->static_in && dso_holds_generated_code(frame_dso(profile, frame));
+    AUTO_FREE char *group = may_have_package            ? generated_function_package(function->name)
+                            : file && strchr(file, '/') ? path_directory(file)
+                                                        : NULL;
+    const char *name = intern_string(&census->names, group            ? group
                                                      : file && is_own ? file
                                                                       : frame_dso(profile, frame)->name);
     index = map_intern(&census->by_name, (uintptr_t)name, is_own, vec_next_index(&census->origins));
@@ -85,11 +94,12 @@ static void add_origins(const Census *census, bool is_own, Buffer *text)
 
 void own_code_describe(const Result *result, Buffer *text)
 {
-    Census census = {.result = result};
+    Census census = {result, .sources = home_sources(result->profile)};
     weigh_origins(&census);
     vec_sort(&census.origins, heaviest_first);
     add_origins(&census, true, text);
     add_origins(&census, false, text);
+    free(census.sources);
     vec_free(&census.origins);
     interner_free(&census.names);
     map_free(&census.by_name);

@@ -10,10 +10,8 @@ void add_where(const Profile *profile, uint32_t frame, Buffer *text)
 {
     const char *file = frame_file(profile, frame);
     if (file)
-        buffer_printf(text,
-                      frame_at(profile, frame)->line_is_from_name && !frame_line(profile, frame).number ? "%s"
-                                                                                                        : "%s:%" PRIu32,
-                      path_base(file), frame_line(profile, frame).number);
+        buffer_printf(text, frame_line(profile, frame).number ? "%s:%" PRIu32 : "%s", path_base(file),
+                      frame_line(profile, frame).number);
     else if (!frame_dso(profile, frame)->is_made_up)
         buffer_add(text, frame_dso(profile, frame)->name);
 }
@@ -27,8 +25,8 @@ void add_key_title(const Result *result, Key key, bool is_full, Buffer *text)
     if (result->query.group_by == GROUP_ADDRESS) {
         buffer_printf(text, " 0x%" PRIx64, frame_location(result->profile, frame)->address);
     } else if (result->query.group_by == GROUP_LINE && frame_file(result->profile, frame)) {
-        buffer_add(text, " ");
-        add_where(result->profile, frame, text);
+        buffer_printf(text, " %s:%" PRIu32, path_base(frame_file(result->profile, frame)),
+                      frame_line(result->profile, frame).number);
     }
 }
 
@@ -46,8 +44,13 @@ void add_node_where(Tree *tree, NodeId id, Buffer *text)
 
 void add_node_srcline(Tree *tree, NodeId id, Buffer *text)
 {
-    if (!key_is_marker(tree_node(tree, id)->key))
-        add_step_where(tree->result, heaviest_line(tree->result, tree_occurrences(tree, id)), text);
+    const Result *result = tree->result;
+    if (key_is_marker(tree_node(tree, id)->key))
+        return;
+    Occurrence step = heaviest_line(result, tree_occurrences(tree, id));
+    uint32_t frame = step.path == NONE ? NONE : occurrence_frame(result, step);
+    bool is_line_0 = frame != NONE && frame_file(result->profile, frame) && !frame_line(result->profile, frame).number;
+    add_step_where(result, is_line_0 ? tree_witness(tree, id) : step, text);
 }
 
 void add_frame_where(const Result *result, uint32_t frame, Buffer *text)

@@ -17,16 +17,17 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
 {
     Result *result = app->result;
     PatternError problem;
-    AUTO_FREE bool *matches = xcalloc(result->profile->functions.count, sizeof(bool));
-    if (!match_functions(&app->analysis->labels, pattern, matches, &problem))
+    AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool));
+    if (!match_frames(&app->analysis->labels, pattern, matches, &problem))
         return fail_pattern(error, "--select", pattern, &problem);
     Key best = NONE;
-    for (Key key = 0; key < result->key_count; key++)
-        if (result->entries[key].frame != NONE &&
-            matches[frame_at(result->profile, result->entries[key].frame)->function] &&
+    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
+        Key key = result->key_of_frame[frame];
+        if (result->frame_uses[frame] && matches[frame] &&
             (best == NONE ||
              cost_size(&result->series, key_total(result, key)) > cost_size(&result->series, key_total(result, best))))
             best = key;
+    }
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
     *selection = selection_of_step(result, heaviest_own_line(result, result_occurrences(result, best)));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/query/keys.h"
+#include "model/query/pools.h"
 #include "model/query/timeline.h"
 
 #include <inttypes.h>
@@ -81,6 +82,21 @@ static bool toggle_this_thread(App *app, Query *query)
     return true;
 }
 
+static const char *pool_of(App *app, const char *comm)
+{
+    AUTO_BUFFER key = {0};
+    AUTO_BUFFER other = {0};
+    AUTO_BUFFER name = {0};
+    pool_key(comm, &key);
+    vec_foreach (thread, &app->view->profile->threads) {
+        other.count = 0;
+        pool_key(thread->comm ? thread->comm : "", &other);
+        if (text_equal(buffer_string(&other), buffer_string(&key)))
+            pool_name_add(&name, thread->comm);
+    }
+    return app_keep(app, buffer_string(&name));
+}
+
 static bool toggle_this_comm(App *app, Query *query)
 {
     const Thread *thread = query->comm ? NULL : this_thread(app);
@@ -88,7 +104,8 @@ static bool toggle_this_comm(App *app, Query *query)
         app_say(app, "no command is known here");
         return false;
     }
-    query->comm = thread ? thread->comm : NULL;
+    bool is_pool = app->view->pointed.is_pool || query->split_by == SPLIT_COMM;
+    query->comm = !thread ? NULL : is_pool ? pool_of(app, thread->comm) : thread->comm;
     return true;
 }
 

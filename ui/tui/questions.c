@@ -64,12 +64,12 @@ static bool check_symbol(App *app, const char *text, Answer *answer)
 {
     const Result *result = app->result;
     size_t count = result->profile->functions.count;
-    AUTO_FREE bool *matches = xcalloc(count, sizeof(bool)), *shown = xcalloc(count, sizeof(bool));
-    if (!match_functions(&app->analysis->labels, text, matches, &answer->problem))
+    AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool)),
+                   *shown = xcalloc(count, sizeof(bool));
+    if (!match_frames(&app->analysis->labels, text, matches, &answer->problem))
         return false;
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
-        if (result->frame_uses[frame])
-            shown[frame_at(result->profile, frame)->function] = matches[frame_at(result->profile, frame)->function];
+        shown[frame_at(result->profile, frame)->function] |= result->frame_uses[frame] && matches[frame];
     answer->query.symbol = text;
     buffer_printf(&answer->feedback, "%zu of the functions now shown match", count_true(shown, count));
     return true;

@@ -95,11 +95,11 @@ void draw_self_and_total_headings(Pen *pen, const Result *result)
     draw_column_headings(pen, &columns);
 }
 
-void draw_name(const View *view, Pen *pen, Style style, const char *name, bool is_truncated, int width)
+void draw_name(Pen *pen, Style style, const char *name, bool is_truncated, int width)
 {
     AUTO_BUFFER text = {0};
     int room = MIN(width, pen_room(pen)) - 2 * is_truncated;
-    if (view->app->shows_full_names || pen->skip || room < 1)
+    if (pen->skip || room < 1)
         buffer_add(&text, name);
     else
         name_fit(name, room, &text);

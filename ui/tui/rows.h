@@ -22,7 +22,7 @@ void draw_self_and_total(Pen *pen, const Result *result, const Cost *self, const
 void draw_self_and_total_headings(Pen *pen, const Result *result);
 
 /* A function's name in exactly `width` columns, with the mark of a truncated stack if it has one. */
-void draw_name(const View *view, Pen *pen, Style style, const char *name, bool is_truncated, int width);
+void draw_name(Pen *pen, Style style, const char *name, bool is_truncated, int width);
 /* A frame's file:line in `where_width` columns, and then the text of that line. */
 void draw_line_and_text(const View *view, uint32_t frame, int where_width, Pen *pen);
 

@@ -21,7 +21,7 @@ static void add_command(const App *app, Buffer *text)
     if (view->type->key != ACTION_VIEW_TREE)
         buffer_printf(&command, " --view %s", view->type->name);
     uint32_t subject = view->type->subject ? view->type->subject(view) : NONE;
-    if (subject != NONE && !frame_is_made_up(app->result, subject)) {
+    if (subject != NONE && !frame_is_made_up(app->result, subject) && result_key_for(app->result, subject) != NONE) {
         buffer_add(&command, " --select");
         add_shell_word(&command, frame_name(app->result, subject, false));
     }

@@ -24,17 +24,15 @@ static bool has_text(App *app, SourceLine line)
     return line.source != NONE && source_get(&app->analysis->sources, line.source)->status == SOURCE_FOUND;
 }
 
-/* NONE if there is none nearby. */
-static uint32_t caller_with_source(App *app)
+uint32_t caller_with_source(App *app, const Selection *selection)
 {
     enum { FURTHEST = 64 };
-    View *view = app->view;
     Occurrence step;
-    if (!selection_find(&view->selection, app->result, &step))
+    if (!selection_find(selection, app->result, &step))
         return NONE;
     const Path *path = &app->result->paths.items[step.path];
     for (uint32_t at = step.step + 1; at < MIN(path->length, step.step + FURTHEST); at++) {
-        SourceLine line = frame_line(view->profile, path_frame(app->result, path, at));
+        SourceLine line = frame_line(app->result->profile, path_frame(app->result, path, at));
         if (line.number && has_text(app, line))
             return path_frame(app->result, path, at);
     }
@@ -88,7 +86,9 @@ static void add_lack_of_source(App *app, Buffer *title)
 {
     const Pointed *pointed = &app->view->pointed;
     const Dso *dso = frame_dso(app->view->profile, pointed->frame);
-    if (pointed->line.source != NONE)
+    if (has_text(app, pointed->line))
+        buffer_add(title, "no line is known for this code");
+    else if (pointed->line.source != NONE)
         add_missing_source(source_get(&app->analysis->sources, pointed->line.source), title);
     else if (dso->is_made_up || dso_is_unmapped(dso))
         buffer_add(title, "no source");
@@ -106,7 +106,9 @@ static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool nam
     const LineCost *own = lines_find(profile, costs, line);
     const char *doubt = line.source == NONE ? NULL : source_get(&app->analysis->sources, line.source)->doubt;
     bool is_caller = frame != app->view->pointed.frame;
-    buffer_add(title, is_caller ? "no source; called from " : "");
+    buffer_add(title, !is_caller                               ? ""
+                      : has_text(app, app->view->pointed.line) ? "no line; called from "
+                                                               : "no source; called from ");
     add_where(profile, frame, title);
     if (names_function || is_caller)
         buffer_printf(title, "  %s", frame_name(app->result, frame, false));
@@ -122,7 +124,9 @@ void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names
     const Pointed *pointed = &app->view->pointed;
     if (pointed->frame == NONE)
         return;
-    uint32_t frame = app->shows_full_names || has_text(app, pointed->line) ? pointed->frame : caller_with_source(app);
+    uint32_t frame = app->shows_full_names || (pointed->line.number && has_text(app, pointed->line))
+                         ? pointed->frame
+                         : caller_with_source(app, &app->view->selection);
     Area pane = area_take_bottom(area, frame == NONE ? 1 : rows),
          body = {pane.x, pane.y + 1, pane.width, pane.height - 1};
     Pen rule = pen_at(canvas, pane, 0);

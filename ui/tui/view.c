@@ -16,9 +16,9 @@ void bookmark_set_state(Bookmark *bookmark, const void *state)
 Pointed pointed_at_frame(const Profile *profile, uint32_t frame)
 {
     if (frame >= profile->frames.count)
-        return (Pointed){NONE, NONE, NONE, {NONE, 0}};
+        return (Pointed){NONE, NONE, NONE, {NONE, 0}, false};
     return (Pointed){frame, frame_dso(profile, frame)->is_made_up ? NONE : frame_location(profile, frame)->dso, NONE,
-                     frame_line(profile, frame)};
+                     frame_line(profile, frame), false};
 }
 
 void view_select(View *view, Selection selection)

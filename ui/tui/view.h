@@ -15,6 +15,7 @@ typedef struct ViewType ViewType;
 typedef struct {
     uint32_t frame, dso, thread;
     SourceLine line;
+    bool is_pool; /* the thread stands for all whose names differ from its own only in a number */
 } Pointed;
 
 typedef struct {

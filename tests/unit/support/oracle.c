@@ -67,8 +67,6 @@ static bool is_in_hidden_dso(const Profile *profile, const Query *query, uint32_
 static const char *file_of(const Profile *profile, uint32_t frame)
 {
     frame = MIN(frame, location_host_frame(frame_location(profile, frame)));
-    while (frame_at(profile, frame)->repeats)
-        frame--;
     for (uint32_t other = 0; !frame_line(profile, frame).number && other < profile->frames.count; other++)
         if (frame_at(profile, other)->function == frame_at(profile, frame)->function &&
             frame_line(profile, other).number)
@@ -78,9 +76,12 @@ static const char *file_of(const Profile *profile, uint32_t frame)
 
 static bool is_hidden(const Profile *profile, const Query *query, uint32_t frame)
 {
+    uint32_t first = MIN(frame, location_host_frame(frame_location(profile, frame)));
+    while (frame_at(profile, first)->repeats)
+        first--;
     return is_named(profile, frame, query->hide.items[0]) ||
            (query->my_code &&
-            (frame_dso(profile, frame)->family != PROGRAM || starts_with(file_of(profile, frame), "/usr/")));
+            (frame_dso(profile, frame)->family != PROGRAM || starts_with(file_of(profile, first), "/usr/")));
 }
 
 static bool sample_passes(const Profile *profile, const Query *query, const Sample *sample)
@@ -186,9 +187,8 @@ static bool share_a_row(const Profile *profile, GroupBy group, uint32_t a, uint3
            : group == GROUP_LINE   ? same_function && source_line_equal(frame_line(profile, a), frame_line(profile, b))
            : group == GROUP_ADDRESS
                ? same_function && frame_location(profile, a)->address == frame_location(profile, b)->address
-           : group == GROUP_FILE
-               ? frame_file(profile, a) == frame_file(profile, b) && (frame_file(profile, a) || same_dso)
-               : same_dso;
+           : group == GROUP_FILE ? file_of(profile, a) == file_of(profile, b) && (file_of(profile, a) || same_dso)
+                                 : same_dso;
 }
 
 static void count_sample(const Result *result, const Sample *sample, Count *count)

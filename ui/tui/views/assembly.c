@@ -197,6 +197,7 @@ static uint64_t heat(const View *view, size_t row)
 static void follow_call(AssemblyView *self, const Instruction *call)
 {
     View *view = &self->view;
+    App *app = view->app;
     uint32_t callee = heaviest_callee(view->result, self->state.dso, call->address + 1, end_of(self->listing, call));
     Code code = {true, self->state.dso, NONE, call->target_start, call->target_end, call->target};
     if (callee != NONE)
@@ -207,8 +208,9 @@ static void follow_call(AssemblyView *self, const Instruction *call)
     bookmark_set_state(&bookmark, &code);
     if (!code.end)
         app_say(view->app, "this instruction leads nowhere that is known");
-    else if (!result_is_cancelled(view->result))
-        app_go(view->app, bookmark);
+    else if (!result_is_cancelled(view->result) && app_go(app, bookmark) && callee != NONE &&
+             query_hides_frames(app_query(app)) && !((AssemblyView *)app->view)->costs.lines.count)
+        app_say(app, "this code's frames are hidden, so its cost is in the call");
 }
 
 static bool act(View *view, Action action)

@@ -84,6 +84,24 @@ static void fit(View *view, int width, int height)
     lay_out(self);
 }
 
+/* The first row of the first screen is selected without the user's doing. */
+static bool is_untouched(const View *view)
+{
+    return view->type->key == ACTION_VIEW_TREE && !view->list.cursor && !view->app->history.count &&
+           !view->app->options->select;
+}
+
+/* Moves the cursor towards the root until it can be seen without zooming or scrolling. */
+static void show_whole_graph(Flame *self, int height)
+{
+    while (tree_node(self->tree, self->cursor)->depth > 1 &&
+           (self->zoom != TREE_ROOT || first_level(self, height - 1) > 1)) {
+        self->cursor = tree_node(self->tree, self->cursor)->parent;
+        set_cursor(self, self->cursor, 0);
+    }
+    fit(&self->view, self->width, height);
+}
+
 static void open_flame(View *view)
 {
     Flame *self = (Flame *)view;
@@ -98,7 +116,10 @@ static void open_flame(View *view)
     if (node == NONE)
         return;
     self->cursor = depth ? ancestor_at(self, node, depth) : node;
-    fit(view, view->app->width, view->app->height * 2 / 3);
+    int height = view->app->height * 2 / 3;
+    fit(view, view->app->width, height);
+    if (view->app->view->type != view->type && is_untouched(view->app->view))
+        show_whole_graph(self, height);
 }
 
 static void close_flame(View *view)

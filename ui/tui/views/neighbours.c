@@ -124,7 +124,7 @@ static void draw_row(View *view, size_t index, Pen *pen)
     int width = app->shows_full_names ? 0 : where_column_width(pen->end - 1);
     pen_text(pen, STYLE_TEXT, roles[row.part]);
     pen->skip = view->list.shift;
-    draw_name(view, pen, view_row_style(view, index, style), buffer_string(&name), false, pen_room(pen) - width - 1);
+    draw_name(pen, view_row_style(view, index, style), buffer_string(&name), false, pen_room(pen) - width - 1);
     pen_text(pen, STYLE_TEXT, " ");
     pen_field(pen, STYLE_WHERE, buffer_string(&where), width);
 }

@@ -75,7 +75,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
     add_frame_marks(frame_shows_as_inlined(view->profile, leaf), false, &text);
     buffer_add(&text, frame_name(view->result, leaf, app->shows_full_names));
     pen->skip = view->list.shift;
-    draw_name(view, pen,
+    draw_name(pen,
               view_row_style(view, row, frame_style(view->profile, leaf, frame_shows_as_inlined(view->profile, leaf))),
               buffer_string(&text), stack_end_is_truncated(path->end), pen_room(pen));
 }

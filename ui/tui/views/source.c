@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+enum { ROOM_FOR_TABS = 120 };
+
 typedef struct {
     uint32_t number; /* of the file's line that it is, or lies below */
     uint32_t cost;   /* among the costs' lines; NONE if it has none */
@@ -24,6 +26,7 @@ typedef struct {
     LineCosts costs;
     bool *is_open; /* for each of the costs' lines */
     VEC(Row) rows;
+    bool has_wide_indents;
 } SourceView;
 
 static const LineCost *cost_of(const SourceView *self, const Row *row)
@@ -81,11 +84,28 @@ static size_t row_of_line(const SourceView *self, uint32_t number)
     return row;
 }
 
+/* As tabs make them. */
+static bool has_wide_indents(const SourceText *text)
+{
+    enum { TAB = 8, LINES_LOOKED_AT = 2000 };
+    size_t indented = 0, wide = 0;
+    for (uint32_t line = 1; line <= MIN(text->starts.count, LINES_LOOKED_AT); line++) {
+        size_t indent = strspn(source_text_line(text, line), " ");
+        indented += indent > 1;
+        wide += indent >= TAB;
+    }
+    return wide && wide * 10 >= indented * 9;
+}
+
 static void open_source(View *view)
 {
     SourceView *self = (SourceView *)view;
     if (!self->state.has_line) {
         self->state.has_line = true;
+        bool is_line_0 =
+            view->pointed.line.source != NONE && !view->pointed.line.number && view->result == view->app->result;
+        uint32_t caller = is_line_0 ? caller_with_source(view->app, &view->selection) : NONE;
+        view->pointed = caller == NONE ? view->pointed : pointed_at_frame(view->profile, caller);
         self->state.line = view->pointed.line;
         self->state.frame = view->pointed.frame == NONE || frame_is_made_up(view->result, view->pointed.frame)
                                 ? NONE
@@ -95,6 +115,7 @@ static void open_source(View *view)
         return;
     lines_of_source(view->result, self->state.line.source, &self->costs);
     self->is_open = xcalloc(self->costs.lines.count, sizeof(bool));
+    self->has_wide_indents = has_wide_indents(&entry_of(self)->text);
     list_rows(self);
     list_jump(&view->list, row_of_line(self, self->state.line.number));
 }
@@ -150,6 +171,8 @@ static void draw_row(View *view, size_t index, Pen *pen)
         add_where(view->profile, cost->frame, &where);
         pen_printf(pen, STYLE_WHERE, " %s  ", row->depth ? buffer_string(&where) : "");
         text = text ? text + strspn(text, " ") : NULL;
+    } else if (text && self->has_wide_indents && view->app->width < ROOM_FOR_TABS) {
+        text += strspn(text, " ") * 3 / 4;
     }
     pen_text(pen, STYLE_TEXT, text ? text : "");
 }

@@ -191,6 +191,7 @@ static void moved(View *view)
     ThreadsView *self = (ThreadsView *)view;
     uint32_t task = self->rows.items[view->list.cursor];
     self->state.task = identity(self, task_at(self, view->list.cursor));
+    view->pointed.is_pool = self->tasks.rows.items[task].kind == TASK_POOL;
     while (self->tasks.rows.items[task].kind != TASK_THREAD)
         task++;
     for (uint32_t thread = 0; thread < view->profile->threads.count; thread++)

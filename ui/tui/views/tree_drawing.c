@@ -168,15 +168,15 @@ void tree_draw_row(View *view, size_t index, Pen *pen)
                                  : is_coloured ? frame_style(view->profile, frame, is_inlined(self, row))
                                                : STYLE_TEXT);
     if (row->shows_text && row_line_frame(self, row) != NONE) {
-        draw_name(view, pen, style, buffer_string(&name), is_truncated,
+        draw_name(pen, style, buffer_string(&name), is_truncated,
                   start + 2 + self->detail_name_width + 2 * is_truncated - pen->x);
         pen_text(pen, STYLE_TEXT, "  ");
         draw_line_and_text(view, row_line_frame(self, row), self->detail_where_width + 1, pen);
     } else if (view->app->shows_full_names || !self->where_width) {
-        draw_name(view, pen, style, buffer_string(&name), is_truncated, pen_room(pen));
+        draw_name(pen, style, buffer_string(&name), is_truncated, pen_room(pen));
     } else {
         add_node_where(self->rows.outline.tree, row->outline.node, &where);
-        draw_name(view, pen, style, buffer_string(&name), is_truncated, pen_room(pen) - self->where_width - 1);
+        draw_name(pen, style, buffer_string(&name), is_truncated, pen_room(pen) - self->where_width - 1);
         pen_text(pen, STYLE_TEXT, " ");
         pen_field(pen, STYLE_WHERE, buffer_string(&where), pen_room(pen));
     }
