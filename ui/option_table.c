@@ -146,7 +146,7 @@ static const Option other_options[] = {
     {"debug-dir", 0, "DIR", "another place like /usr/lib/debug", ALL, add_text, AT(load.search.debug_dirs), .may_repeat = true},
     {"source-map", 0, "OLD=NEW", "sources that were under OLD are under NEW", ALL, add_text, AT(load.search.source_maps), .may_repeat = true},
     {"no-debuginfod", 0, NULL, "ignore $DEBUGINFOD_URLS", ALL, set_switch, AT(load.search.no_debuginfod), .choices = NULL},
-    {"force", 'f', NULL, "trust JIT maps that belong to other users", ALL, set_switch, AT(load.search.force), .choices = NULL},
+    {"force", 'f', NULL, "trust other users' JIT maps and jitdumps", ALL, set_switch, AT(load.search.force), .choices = NULL},
     {"jobs", 'j', "N", "use at most N threads (default: all cores)", ALL, set_jobs, AT(load.workers), .choices = NULL},
     {.help = "Browser"},
     {"view", 0, "tree|neighbours|flame|threads|dsos|samples|source|assembly|info|help", "the view to open", BROWSERS, set_word, AT(view), .choices = view_names},

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/names/demangle.h"
+#include "model/names/jit_name.h"
 #include "model/names/short_name.h"
 #include "symbols/libbfd.h"
 #include "symbols/resolve.h"
@@ -22,7 +23,9 @@ static const char *keep(Job *job, Buffer *text)
 
 static void add_name(Job *job, Buffer *text, const char *name)
 {
-    short_name(demangling_exchange(&job->names, name), 0, text);
+    name = demangling_exchange(&job->names, name);
+    bool is_jit = dso_holds_generated_code(&job->disassembler->sources->profile->dsos.items[job->listing->dso]);
+    short_name(is_jit ? jit_name_parse(name, &job->disassembler->strings).function : name, 0, text);
 }
 
 static void add_instruction(void *context, uint64_t address, const char *mnemonic, uint64_t target)

@@ -179,7 +179,7 @@ static char *title_of_missing_file(const Dso *dso)
     if (dso->kind == DSO_MODULE)
         return xprintf("no symbols for the kernel module %s", dso->name);
     if (dso->kind == DSO_JIT)
-        return xprintf(dso->status == DSO_UNVERIFIED ? "generated code may have wrong names: %s"
+        return xprintf(dso->status == DSO_UNVERIFIED ? "generated code may have wrong names, or none: %s"
                                                      : "generated code has no names: %s",
                        dso->name);
     return xprintf("%s %s", dso->path,

@@ -142,8 +142,9 @@ static Frame jit_frame(Namer *namer, const char *recorded, const Scope *scope)
     if (index == namer->jit_frames.count)
         vec_push(&namer->jit_frames, parse_jit_name(namer, recorded));
     Frame frame = namer->jit_frames.items[index];
-    return scope && scope->file ? (Frame){.function = frame.function, .name = recorded, .line = line_of(namer, scope)}
-                                : frame;
+    return scope && scope->file && scope->line
+               ? (Frame){.function = frame.function, .name = recorded, .line = line_of(namer, scope)}
+               : frame;
 }
 
 static void add_location(Namer *namer, const ResolvedLocation *resolved, const DsoFiles *files)

@@ -20,7 +20,7 @@ static Unit unit_of(const EventAttr *attr)
 
 static void describe_recording(const Loader *loader)
 {
-    const Recording *recording = loader->recording;
+    Recording *recording = loader->recording;
     const Origin *origin = &recording->origin;
     const Arch *arch = loader->machine->arch;
     builder_describe_first_run(loader->builder, (Run){.host = origin->host,

@@ -8,7 +8,7 @@
 #include "unwind/unwinder.h"
 
 typedef struct {
-    const Recording *recording;
+    Recording *recording;
     const LoadOptions *options;
     ProfileBuilder *builder;
     Machine *machine;

@@ -107,7 +107,7 @@ static void add_jit_changes(Recording *recording, const JitDumps *dumps)
     }
 }
 
-Machine *replay_changes(const Recording *recording, const SearchOptions *search, Warnings *warnings)
+Machine *replay_changes(Recording *recording, const SearchOptions *search, Warnings *warnings)
 {
     Machine *machine =
         machine_new(find_arch(recording, search), (Target){.search = search, .big_endian = recording->big_endian});
@@ -137,7 +137,7 @@ Machine *replay_changes(const Recording *recording, const SearchOptions *search,
             machine_place_code(machine, dumps.first_steps.items[dump].dso, dumps.first_steps.items[dump].placed);
     }
     replay_jit_steps(machine, &dumps, &next_step, UINT64_MAX);
-    add_jit_changes((Recording *)recording, &dumps);
+    add_jit_changes(recording, &dumps);
     jit_dumps_free(&dumps);
     identities_free(&identities);
     return machine;

@@ -5,4 +5,4 @@
 #include "unwind/machine.h"
 
 /* The options must outlive the machine's files. The loads of jitdumps join the recording's changes. */
-Machine *replay_changes(const Recording *recording, const SearchOptions *search, Warnings *warnings);
+Machine *replay_changes(Recording *recording, const SearchOptions *search, Warnings *warnings);

@@ -1,5 +1,6 @@
 """The options that shape stacks, in the text commands."""
 import json
+from collections import Counter
 
 from generated import PID, add_stack
 from perf_writer import Recording
@@ -37,9 +38,7 @@ class ShapingTest(NamedStacksTest):
         """Folded stacks, script, speedscope and the report must tell the same."""
         arguments = [*options, *self.recording(*stacks)]
         self.assertEqual([";".join(reversed(stack)) for stack in self.stacks(*arguments)], expected)
-        folded = [line.rsplit(" ", 1) for line in self.succeed("export", "--weight", "samples", *arguments).splitlines()]
-        self.assertCountEqual([stack for stack, count in folded for _ in range(int(count))],
-                              [f"app;{stack}" for stack in expected])
+        self.assertEqual(self.folded("--weight", "samples", *arguments), Counter(f"app;{stack}" for stack in expected))
         frames = json.loads(self.succeed("export", "--format", "speedscope", *arguments))["shared"]["frames"]
         functions = {function for stack in expected for function in stack.split(";")}
         self.assertEqual({frame["name"] for frame in frames}, functions)
@@ -98,7 +97,7 @@ class MyCodeTest(NamedStacksTest):
 
     def test_packages_and_runtimes_are_not_mine(self):
         for mine, others in (
-                ("JS:*run /app/a.js:1:2", ["JS:~get /app/node_modules/x/i.js:3:4", "JS:^read node:fs:5:6", "Builtin:Add"]),
+                ("JS:*run /app/a.js:1:2", ["JS:~get /app/node_modules/x/i.js:3:4", "JS:^f node:fs:5:6", "Builtin:Add"]),
                 ("py::run:/app/a.py", ["py::get:/env/lib/python3.12/site-packages/x.py", "py::f:<frozen os>"]),
                 ("int com.shop.Cart.add(int)", ["int java.util.HashMap.hash(int)", "Interpreter"])):
             with self.subTest(mine):
@@ -109,7 +108,8 @@ class MyCodeTest(NamedStacksTest):
         expected = [next(frame["symbol"] for frame in sample["frames"] if not (frame["file"] or "").endswith("blend.h"))
                     for sample in self.samples(*self.fixture()) if sample["frames"][0]["inlined"]
                     and sample["frames"][0]["file"].endswith("blend.h")]
-        before, after = self.rows(*self.fixture()), self.rows("--my-code", "--my-code-path", "!blend.h", *self.fixture())
+        before = self.rows(*self.fixture())
+        after = self.rows("--my-code", "--my-code-path", "!blend.h", *self.fixture())
         self.assertTrue(expected)
         for host in set(expected):
             self.assertGreater(after[host][1], before[host][1])
@@ -130,7 +130,8 @@ class MyCodeTest(NamedStacksTest):
         arguments = self.recording(f"{app};{generated};{package}")
         self.assertEqual(self.kept("--my-code-path", "!/gen/", *arguments), [app])
         self.assertEqual(self.kept("--my-code-path", "site-packages", *arguments), [package])
-        self.assertEqual(self.kept("--my-code-path", "py$", "--my-code-path", "!/gen/", *arguments), [f"{app};{package}"])
+        self.assertEqual(self.kept("--my-code-path", "py$", "--my-code-path", "!/gen/", *arguments),
+                         [f"{app};{package}"])
         self.assertRegex(self.succeed("doctor", "--my-code", *arguments),
                          r"own code.*\n(.*/app.*\n){2}\nNot taken.*\n.*site-packages")
 
@@ -139,7 +140,8 @@ class JitRowsTest(NamedStacksTest):
     TIERS = ["JS:~visit /app/a.js:4:13", "JS:^visit /app/a.js:4:13", "JS:*visit /app/a.js:4:13"]
 
     def test_tiers_and_processes_are_one_row_and_script_keeps_the_names(self):
-        stacks = [f"{self.TIERS[0]};{self.TIERS[2]}", self.TIERS[1], (self.TIERS[2], 2, "app"), "JS:*other /app/a.js:9:1"]
+        stacks = [f"{self.TIERS[0]};{self.TIERS[2]}", self.TIERS[1], (self.TIERS[2], 2, "app"),
+                  "JS:*other /app/a.js:9:1"]
         arguments = self.recording(*stacks)
         self.assertEqual(self.rows(*arguments), {"visit": (75, 75), "other": (25, 25)})
         self.assertEqual(self.rows("--no-inline", "--srcline", *arguments),

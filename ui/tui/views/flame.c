@@ -91,17 +91,6 @@ static bool is_untouched(const View *view)
            !view->app->options->select;
 }
 
-/* Moves the cursor towards the root until it can be seen without zooming or scrolling. */
-static void show_whole_graph(Flame *self, int height)
-{
-    while (tree_node(self->tree, self->cursor)->depth > 1 &&
-           (self->zoom != TREE_ROOT || first_level(self, height - 1) > 1)) {
-        self->cursor = tree_node(self->tree, self->cursor)->parent;
-        set_cursor(self, self->cursor, 0);
-    }
-    fit(&self->view, self->width, height);
-}
-
 static void open_flame(View *view)
 {
     Flame *self = (Flame *)view;
@@ -116,10 +105,12 @@ static void open_flame(View *view)
     if (node == NONE)
         return;
     self->cursor = depth ? ancestor_at(self, node, depth) : node;
-    int height = view->app->height * 2 / 3;
-    fit(view, view->app->width, height);
-    if (view->app->view->type != view->type && is_untouched(view->app->view))
-        show_whole_graph(self, height);
+    fit(view, view->app->width, view->app->height * 2 / 3);
+    bool hides_the_whole = self->zoom != TREE_ROOT || first_level(self, view->app->height / 2) > 1;
+    if (hides_the_whole && is_untouched(view->app->view)) {
+        self->cursor = tree_heaviest_child(self->tree, TREE_ROOT);
+        fit(view, view->app->width, view->app->height * 2 / 3);
+    }
 }
 
 static void close_flame(View *view)
