@@ -38,6 +38,23 @@ uint32_t chain_early_stop(const Profile *profile, const Event *event, const Stac
     return end - 1;
 }
 
+typedef enum { CHAIN_UNSEEN, CHAIN_IN_KERNEL, CHAIN_SOUND, CHAIN_SHORT } Verdict;
+
+/* It is the same for every event, as long as the chain is below the event's limit. */
+static Verdict judge_chain(Analysis *analysis, uint32_t index)
+{
+    const Profile *profile = analysis->profile;
+    const Stack *stack = &profile->stacks.items[index];
+    if (!analysis->chain_verdicts)
+        analysis->chain_verdicts = xcalloc(profile->stacks.count, 1);
+    if (analysis->chain_verdicts[index] == CHAIN_UNSEEN)
+        analysis->chain_verdicts[index] =
+            (uint8_t)(first_user_depth(profile, stack) == stack->depth                              ? CHAIN_IN_KERNEL
+                      : chain_early_stop(profile, &(Event){.max_stack = UINT32_MAX}, stack) == NONE ? CHAIN_SOUND
+                                                                                                    : CHAIN_SHORT);
+    return analysis->chain_verdicts[index];
+}
+
 /* Sound programs have a few short chains too, in the C library and the dynamic loader. */
 uint64_t chains_stopping_early(const Result *result)
 {
@@ -46,9 +63,11 @@ uint64_t chains_stopping_early(const Result *result)
     uint64_t with_user_frames = 0, early = 0;
     for (uint32_t i = 0; i < result->paths.count && event->call_graph == CALL_GRAPH_FP && !result_is_cancelled(result);
          i++) {
-        const Stack *stack = &result->profile->stacks.items[result->paths.items[i].stack];
-        with_user_frames += first_user_depth(result->profile, stack) < stack->depth ? path_cost(result, i)->weight : 0;
-        early += chain_early_stop(result->profile, event, stack) != NONE ? path_cost(result, i)->weight : 0;
+        uint32_t stack = result->paths.items[i].stack;
+        Verdict verdict = judge_chain(result->analysis, stack);
+        with_user_frames += verdict != CHAIN_IN_KERNEL ? path_cost(result, i)->weight : 0;
+        if (verdict == CHAIN_SHORT && result->profile->stacks.items[stack].depth < chain_limit(event))
+            early += path_cost(result, i)->weight;
     }
     return early > with_user_frames / TOLERATED_ONE_IN && !result_is_cancelled(result) ? early : 0;
 }

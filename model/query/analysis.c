@@ -22,6 +22,7 @@ void analysis_free(Analysis *analysis)
         made_up_frames_free(analysis->made_up_frames[split]);
     free(analysis->usual_own_frames);
     free(analysis->stack_costs);
+    free(analysis->chain_verdicts);
     free(analysis);
 }
 

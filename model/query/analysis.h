@@ -16,6 +16,7 @@ typedef struct {
     bool *usual_own_frames;
     Cost *stack_costs;
     uint32_t weighed_event;
+    uint8_t *chain_verdicts; /* for each stack; see fp_chains.c */
 } Analysis;
 
 /* The options' progress holds the token. Both arguments must outlive the analysis. */

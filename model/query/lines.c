@@ -190,85 +190,90 @@ const LineCost *lines_find(const Profile *profile, const LineCosts *costs, Sourc
 }
 
 typedef struct {
+    SourceLine line;
     uint64_t weight, heaviest_weight;
     Occurrence heaviest;
     uint32_t last_path;
-    bool is_known; /* it is not line 0, nor in another file than the one asked for */
 } LineWeight;
 
-static bool is_heavier(const Result *result, const LineWeight *a, const LineWeight *b)
+typedef VEC(LineWeight) LineWeights;
+
+static void weigh_lines(const Result *result, Occurrences steps, bool counts_recursion, LineWeights *lines)
 {
-    if (a->is_known != b->is_known)
-        return a->is_known;
+    Map by_line = {0};
+    uint32_t index = NONE;
+    foreach_until_cancelled (step, &steps, result) {
+        bool is_marker = step->step == result->paths.items[step->path].length;
+        SourceLine line =
+            is_marker ? (SourceLine){NONE, 0} : frame_line(result->profile, occurrence_frame(result, *step));
+        if (index == NONE || !source_line_equal(lines->items[index].line, line))
+            index = map_intern(&by_line, line.source, line.number, vec_next_index(lines));
+        if (index == lines->count)
+            vec_push(lines, (LineWeight){line, 0, 0, *step, NONE});
+        LineWeight *sum = &lines->items[index];
+        uint64_t weight = cost_size(&result->series, path_cost(result, step->path));
+        sum->weight += counts_recursion || sum->last_path != step->path ? weight : 0;
+        sum->heaviest = weight > sum->heaviest_weight ? *step : sum->heaviest;
+        sum->heaviest_weight = MAX(sum->heaviest_weight, weight);
+        sum->last_path = step->path;
+    }
+    map_free(&by_line);
+}
+
+/* Line 0 comes last, and so do the lines outside `home`, unless that is NONE. */
+static bool is_heavier(const Result *result, uint32_t home, const LineWeight *a, const LineWeight *b)
+{
+    bool a_counts = a->line.number && (home == NONE || a->line.source == home),
+         b_counts = b->line.number && (home == NONE || b->line.source == home);
+    if (a_counts != b_counts)
+        return a_counts;
     if (a->weight != b->weight)
         return a->weight > b->weight;
     return occurrence_frame(result, a->heaviest) < occurrence_frame(result, b->heaviest);
 }
 
-/* With a `home`, that file's lines come first, and recursion counts once. */
-static Occurrence find_heaviest(const Result *result, Occurrences steps, const uint32_t *home)
+/* The file that declares the function, if that is known and has any of the lines. Else the one with most of them. */
+static uint32_t home_source(const Result *result, const LineWeights *lines)
 {
-    VEC(LineWeight) lines = {0};
-    Map by_line = {0};
-    foreach_until_cancelled (step, &steps, result) {
-        bool is_marker = step->step == result->paths.items[step->path].length;
-        SourceLine line = is_marker ? (SourceLine){0} : frame_line(result->profile, occurrence_frame(result, *step));
-        uint32_t index = map_intern(&by_line, line.source, line.number, vec_next_index(&lines));
-        if (index == lines.count)
-            vec_push(&lines, (LineWeight){0, 0, *step, NONE, line.number && (!home || line.source == *home)});
-        LineWeight *sum = &lines.items[index];
-        uint64_t weight = cost_size(&result->series, path_cost(result, step->path));
-        sum->weight += home && sum->last_path == step->path ? 0 : weight;
-        sum->heaviest = weight > sum->heaviest_weight ? *step : sum->heaviest;
-        sum->heaviest_weight = MAX(sum->heaviest_weight, weight);
-        sum->last_path = step->path;
+    Map counts = {0};
+    uint32_t home = NONE, most = 0;
+    vec_foreach (line, lines) {
+        if (line->line.source == NONE || !line->line.number)
+            continue;
+        uint32_t frame = occurrence_frame(result, line->heaviest);
+        const char *declared = frame_function(result->profile, frame)->static_in,
+                   *file = frame_file(result->profile, frame);
+        bool declares = declared && starts_with(declared, file) && strchr(":", declared[strlen(file)]);
+        uint32_t count = map_intern(&counts, line->line.source, 0, 0) + 1;
+        map_set(&counts, line->line.source, 0, count);
+        home = declares || count > most ? line->line.source : home;
+        most = declares ? NONE : MAX(most, count);
     }
+    map_free(&counts);
+    return home;
+}
+
+static Occurrence find_heaviest(const Result *result, Occurrences steps, bool is_own)
+{
+    LineWeights lines = {0};
+    weigh_lines(result, steps, !is_own, &lines);
+    uint32_t home = is_own ? home_source(result, &lines) : NONE;
     const LineWeight *best = NULL;
     vec_foreach (line, &lines)
-        best = !best || is_heavier(result, line, best) ? line : best;
+        best = !best || is_heavier(result, home, line, best) ? line : best;
     Occurrence found = best && !result_is_cancelled(result) ? best->heaviest : (Occurrence){NONE, 0};
     vec_free(&lines);
-    map_free(&by_line);
     return found;
 }
 
 Occurrence heaviest_line(const Result *result, Occurrences steps)
 {
-    return find_heaviest(result, steps, NULL);
-}
-
-/* The file that declares the function, if that is known and has any of the lines. Else the one with most of them. */
-static uint32_t home_source(const Result *result, Occurrences steps)
-{
-    const Profile *profile = result->profile;
-    Map seen = {0}, counts = {0};
-    uint32_t home = NONE, most = 0;
-    foreach_until_cancelled (step, &steps, result) {
-        if (step->step == result->paths.items[step->path].length)
-            break;
-        uint32_t frame = occurrence_frame(result, *step), known = (uint32_t)seen.count;
-        SourceLine line = frame_line(profile, frame);
-        if (line.source == NONE || !line.number || map_intern(&seen, line.source, line.number, known) != known)
-            continue;
-        const char *declared = frame_function(profile, frame)->static_in, *file = frame_file(profile, frame);
-        if (declared && starts_with(declared, file) && strchr(":", declared[strlen(file)])) {
-            home = line.source;
-            break;
-        }
-        uint32_t count = map_intern(&counts, line.source, 0, 0) + 1;
-        map_set(&counts, line.source, 0, count);
-        home = count > most ? line.source : home;
-        most = MAX(most, count);
-    }
-    map_free(&seen);
-    map_free(&counts);
-    return home;
+    return find_heaviest(result, steps, false);
 }
 
 Occurrence heaviest_own_line(const Result *result, Occurrences steps)
 {
-    uint32_t home = home_source(result, steps);
-    return find_heaviest(result, steps, &home);
+    return find_heaviest(result, steps, true);
 }
 
 uint32_t heaviest_callee(const Result *result, uint32_t dso, uint64_t start, uint64_t end)

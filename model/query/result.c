@@ -50,10 +50,13 @@ typedef struct {
     VEC(Cost) own_costs;
 } Groups;
 
-static uint32_t split_group(Result *result, Groups *groups, const Sample *sample)
+/* `latest` is the group of the same stack's sample before, which spares most samples the map. */
+static uint32_t split_group(Result *result, Groups *groups, const Sample *sample, uint32_t *latest)
 {
     uint32_t root = made_up_root(result->made_up, sample);
-    uint32_t group = map_intern(&result->split_paths, sample->stack, root, vec_next_index(&groups->splits));
+    if (*latest != NONE && groups->splits.items[*latest].root == root)
+        return *latest;
+    uint32_t group = *latest = map_intern(&result->split_paths, sample->stack, root, vec_next_index(&groups->splits));
     if (group == groups->splits.count) {
         vec_push(&groups->splits, (Group){sample->stack, root});
         for (uint32_t i = 0; i < result->series.count; i++)
@@ -67,6 +70,7 @@ static void weigh_single_samples(Result *result, Groups *groups)
     const Profile *profile = result->profile;
     const Samples *samples = profile_samples(profile);
     bool is_split = result->query.split_by;
+    AUTO_FREE uint32_t *latest_splits = is_split ? indices_new(profile->stacks.count) : NULL;
     if (is_split)
         map_reserve(&result->split_paths, profile->stacks.count);
     else
@@ -78,7 +82,7 @@ static void weigh_single_samples(Result *result, Groups *groups)
         latest = MAX(latest, stage);
         if (stage)
             continue;
-        uint32_t group = is_split ? split_group(result, groups, sample) : sample->stack;
+        uint32_t group = is_split ? split_group(result, groups, sample, &latest_splits[sample->stack]) : sample->stack;
         cost_add_sample(&result->series, cost_row(&result->series, groups->own_costs.items, group), profile, sample, 1);
     }
     result->emptied_by = latest;

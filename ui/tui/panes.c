@@ -37,13 +37,14 @@ static Area take_side(Canvas *canvas, Area *area)
     return (Area){side.x + 2, side.y, side.width - 2, side.height};
 }
 
-/* As many as the profile's longest name takes, so that the rows above stay where they are. C names need none. */
+/* As many as the profile's longest name takes, so that the rows above stay where they are. C names need none.
+ * Whoever hides the source pane wants few bytes for a move, which a long name would double. */
 static int count_name_rows(const App *app)
 {
     enum { ALWAYS_FITS = 36, BESIDE_A_TITLE = 8 };
     const Profile *profile = app->analysis->profile;
     int most = app->height >= TALL ? 3 : 2;
-    if (app->view->type->panes == PANES_NONE || app->height < LOWEST_WITH_PANE ||
+    if (app->view->type->panes == PANES_NONE || app->height < LOWEST_WITH_PANE || !app->shows_source_pane ||
         (app->shows_full_names && has_source_pane(app)))
         return 0;
     if (!profile->has_qualified_names &&
