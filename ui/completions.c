@@ -107,7 +107,7 @@ static void add_zsh_spec(const Option *option, Buffer *text)
         buffer_printf(text, "'%s--%s%s[", option->may_repeat ? "*" : "", option->name, option->argument ? "=" : "");
     add_zsh_help(option->help, text);
     buffer_add(text, "]");
-    if (option->choices) {
+    if (option->choices && option->argument) {
         bool is_list = !strchr(option->argument, '|');
         buffer_printf(text, ":%s:%s", option->name, is_list ? "_sequence compadd - " : "(");
         add_choices(option, text);

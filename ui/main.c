@@ -107,6 +107,8 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     Result *result = result_new(analysis, &query, &program->error);
     if (!result)
         return EXIT_USAGE;
+    if (*result->filter.note.text)
+        tell_user("warning: ", result->filter.note.text);
     if (!result->paths.count) {
         AUTO_BUFFER reason = {0};
         result_explain_emptiness(result, &reason);

@@ -344,7 +344,7 @@ static void place_in_file(const Mapping *mapping, uint64_t address, MappedRange 
     if (file) {
         ElfRun run = elf_file_run(file, offset);
         narrow(range, address, run.below, run.above);
-        within = run.is_loaded ? run.address : offset | IN_PADDING;
+        within = run.is_loaded ? run.address : offset | ADDRESS_IN_PADDING;
     }
     range->bias = address - within;
 }

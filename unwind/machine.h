@@ -3,16 +3,13 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/padding.h"
 #include "unwind/arch.h"
 #include "unwind/raw_locations.h"
 #include "unwind/spaces.h"
 
 /* How many changes had happened. */
 typedef uint32_t Moment;
-
-/* Added to the file offset of an address that is mapped with a segment but lies outside it, and so has no ELF address.
- */
-#define IN_PADDING (1ULL << 62)
 
 typedef struct {
     MappedDso *dso;

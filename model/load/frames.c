@@ -18,8 +18,6 @@ typedef struct {
 /* What a function's name was taken from so far. A better kind replaces it. */
 typedef enum { NAMED_BY_NOTHING, NAMED_BY_DWARF, NAMED_BY_CLONE, NAMED_BY_SYMBOL } NameRank;
 
-_Static_assert(ADDRESS_IN_PADDING == IN_PADDING, "locations keep the unwinder's addresses");
-
 typedef struct {
     ProfileBuilder *builder;
     const Profile *profile;
@@ -157,7 +155,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
                          .symbol = adopt(namer, resolved->symbol)};
     if (files->file && !elf_file_offset(files->file, resolved->address, &location.file_offset) &&
         files->kind != DSO_KERNEL)
-        location.file_offset &= ~IN_PADDING;
+        location.file_offset &= ~ADDRESS_IN_PADDING;
     const Scope *host = resolved->scope_count ? &resolved->scopes[resolved->scope_count - 1] : NULL;
     bool is_jit = location.symbol && dso_holds_generated_code(&namer->profile->dsos.items[namer->dso]);
     Frame frames[LIMIT_INLINE_DEPTH + 1], plain = {.name = location.symbol};

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/md5.h"
+#include "base/padding.h"
 #include "base/stack_end.h"
 
 /* What a command will read, of the things that take time to load. */
@@ -62,9 +63,6 @@ typedef struct {
     const char *static_in; /* the file that declares it, if others may share its name; a JIT's may add :line:column */
     bool is_named;
 } Function;
-
-/* Added to the file offset of an address that lies outside every segment, and so has no ELF address. */
-#define ADDRESS_IN_PADDING (1ULL << 62)
 
 /* One distinct address of one DSO. */
 typedef struct {

@@ -66,6 +66,8 @@ static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marki
     AUTO_FREE bool *matches = xcalloc(profile->frames.count, sizeof *matches);
     if (!match_frames(&analysis->labels, marking->patterns[index], matches, &problem))
         return fail_pattern(error, marking->option, marking->patterns[index], &problem);
+    if ((marking->flag & (FRAME_HIDDEN | FRAME_PRUNES)) && !memchr(matches, true, profile->frames.count))
+        error_set(&filter->note, "%s '%s' matches no function", marking->option, marking->patterns[index]);
     for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(analysis->cancel); frame++) {
         if (!matches[frame])
             continue;
@@ -104,6 +106,9 @@ static bool init_own_code(Filter *filter, Analysis *analysis, const Query *query
                                  ? own_frames_find(analysis->profile, &query->my_code_paths, analysis->cancel, error)
                                  : NULL;
     const bool *is_own = query->my_code_paths.count ? chosen : analysis_usual_own_frames(analysis);
+    if (is_own && !memchr(is_own, true, analysis->profile->frames.count))
+        error_set(&filter->note, "no code is taken for yours: %s",
+                  chosen ? "--my-code-path matches none" : "build with -g, or say which with --my-code-path");
     for (size_t frame = 0; is_own && frame < analysis->profile->frames.count; frame++)
         if (!is_own[frame])
             filter->frame_flags[frame] |= FRAME_NOT_OWN | FRAME_HIDDEN;

@@ -24,6 +24,7 @@ typedef struct {
     bool *dso_matches; /* the pattern, before any `!` */
     uint8_t *frame_flags;
     uint32_t *marks; /* for each location, a bit for each of --focus and --drop that one of its frames matches */
+    Error note;      /* of an option that is likely a mistake, or empty */
 } Filter;
 
 /* False if the query makes no sense, or if cancelled. It is to be freed either way. */

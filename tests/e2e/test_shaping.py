@@ -63,6 +63,15 @@ class ShapingTest(NamedStacksTest):
     def test_focus_sees_hidden_frames(self):
         self.assert_shaped(["--hide", "lock", "--focus", "lock"], ["main;lock;spin", "main;spin"], ["main;spin"])
 
+    def test_an_option_that_does_nothing_is_warned_of(self):
+        arguments = self.recording("main;spin")
+        for options, warning in ((["--hide", "lock"], "--hide 'lock' matches no"), (["--prune", "x"], "--prune 'x'"),
+                                 (["--my-code"], "no code is taken for yours")):
+            self.succeed("report", *options, *arguments)
+            self.assertIn(warning, self.warnings)
+        self.succeed("report", "--hide", "spin", *arguments)
+        self.assertEqual(self.warnings, "")
+
     def test_a_pool_is_one_command_and_several_processes(self):
         arguments = self.recording(("f", 1, "worker-1"), ("f", 2, "worker-22"), ("g", 2, ""), ("f", 3, "boss"))
         self.assertEqual(self.succeed("export", "--weight", "samples", "--split-by", "comm", *arguments),

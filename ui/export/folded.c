@@ -14,7 +14,7 @@ static void add_field(Buffer *line, const char *text)
 {
     size_t start = line->count;
     buffer_add_safe(line, text);
-    for (char *separator = line->items + start;
+    for (char *separator = buffer_string(line) + start;
          (separator = memchr(separator, ';', (size_t)(line->items + line->count - separator)));)
         *separator = ':';
 }

@@ -132,6 +132,9 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
         result_free(is_new ? result : NULL);
         return false;
     }
+    const char *note = result->filter.note.text;
+    if (*note && (!app->result || strcmp(note, app->result->filter.note.text) != 0))
+        app_say(app, "%s", note);
     free_view(app->view);
     result_free(is_new ? app->result : NULL);
     app->view = view;
