@@ -4,6 +4,7 @@ import shutil
 import socket
 import unittest
 
+from generated import PID, add_stack, running_program
 from support import COMMAND
 from terminal import TmuxTest, wait_until
 
@@ -93,6 +94,33 @@ class BrowserInTmuxTest(TmuxTest):
         self.run_line(shlex.join([*COMMAND, *arguments]))
         self.expect("Callers and callees")
         self.assertEqual(self.screen().splitlines()[:8], before)
+
+    def browse_family(self):
+        """The program has a pool of five threads, and starts `early` and then the busier `late`."""
+        recording = running_program()
+        for number in range(1, 6):
+            recording.comm(PID, f"worker-{number}", tid=PID + number)
+            add_stack(recording, "spin", tid=PID + number)
+        for pid, name, samples in (800, "early", 1), (801, "late", 4):
+            recording.fork(pid, PID)
+            recording.comm(pid, name)
+            for _ in range(samples):
+                add_stack(recording, "spin", pid=pid)
+        self.browse(*self.generated(recording))
+        self.press("4")
+        self.expect("all threads")
+
+    def test_threads_hang_under_their_processes_by_cost_or_by_start(self):
+        self.browse_family()
+        self.assertRegex(self.screen(), r"all threads.*\n.100.0 .*pid 700.*\n  50.0 .*worker-\* +x5.*\n  40.0 +late")
+        self.press("s")
+        wait_until(lambda: 0 < self.screen().find("early") < self.screen().find("late "), self.screen)
+
+    def test_a_pool_is_one_command(self):
+        self.browse_family()
+        self.press("j", "c")
+        self.expect("5 of 10 samples")
+        self.expect("comm worker-*")
 
     def test_function_keys_are_those_of_the_terminal(self):
         self.write(".config/cgbrowse/config", "bind F1 order\n")

@@ -207,6 +207,24 @@ TEST(a_flame_graph_that_nobody_has_aimed_opens_whole)
     }
 }
 
+TEST(enter_follows_a_call_in_assembly_and_backspace_returns)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session_type(session, "/ ^index_volume Enter A");
+#ifndef __x86_64__
+    if (strstr(session_screen(session), "cannot disassemble")) {
+        session_free(session);
+        skip();
+    }
+#endif
+    assert_screen_has(session, "<count_word>");
+    session_type(session, "Enter");
+    assert_screen_has(session, "count_word in wordmill");
+    session_type(session, "Backspace");
+    assert_screen_has(session, "index_volume in wordmill");
+    session_free(session);
+}
+
 TEST(hot_lines_come_hottest_first)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -292,7 +310,7 @@ TEST(wide_combining_and_harmful_characters_line_up)
     assert_field("日é", 3, "?? |");
 }
 
-RUN(CASE(a_flame_graph_that_nobody_has_aimed_opens_whole),
+RUN(CASE(enter_follows_a_call_in_assembly_and_backspace_returns), CASE(a_flame_graph_that_nobody_has_aimed_opens_whole),
     CASE(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone),
     CASE(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self), CASE(where_goes_by_total_and_can_be_searched),
     CASE(where_is_never_line_0_if_there_is_another), CASE(opening_everything_builds_only_what_is_near_the_screen),

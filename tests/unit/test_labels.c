@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "model/profile/builder.h"
 #include "model/query/labels.h"
 
 #include "tests/unit/support/unit.h"
@@ -24,4 +25,20 @@ TEST(two_functions_never_share_a_label)
         assert_labels_differ(random_profile(seed, 1));
 }
 
-RUN(CASE(two_functions_never_share_a_label))
+TEST(instances_of_one_name_are_joined_but_static_namesakes_are_not)
+{
+    static const char *const functions[][2] = {
+        {"core::ptr::write", NULL}, {"core::ptr::write", NULL}, {"init", NULL},       {"init", NULL},
+        {"a::f<int>", "a.cc"},      {"a::f<long>", "a.cc"},     {"a::f<int>", "b.cc"}};
+    static const uint32_t expected[] = {0, 0, 2, 3, 4, 4, 6};
+    ProfileBuilder *builder = builder_new("names", NEEDS_ALL);
+    builder_add_dso(builder, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
+    for (size_t i = 0; i < ARRAY_LENGTH(functions); i++)
+        builder_add_function(builder, (Function){0, functions[i][0], functions[i][1], true});
+    Labels labels = {.profile = builder_finish(builder)};
+    assert_memory_equal(labels_first_instances(&labels), expected, sizeof expected);
+    labels_free(&labels);
+    profile_free(labels.profile);
+}
+
+RUN(CASE(instances_of_one_name_are_joined_but_static_namesakes_are_not), CASE(two_functions_never_share_a_label))

@@ -132,8 +132,9 @@ static void draw_heading(View *view, Pen *pen)
 {
     const SourceView *self = (SourceView *)view;
     if (self->state.line.source == NONE) {
-        draw_title(pen, self->state.frame == NONE
-                            ? "No function is selected."
+        draw_title(pen, self->state.frame == NONE ? "No function is selected."
+                        : dso_holds_generated_code(frame_dso(view->profile, self->state.frame))
+                            ? "No source line is known for this code: its runtime recorded none."
                             : "No source line is known for this code: it has no debug information.");
         return;
     }
