@@ -40,19 +40,17 @@ static bool starts_with_script(Slice text)
            slice_starts_with(after_scheme, "://");
 }
 
-/* Both the function's name and its script's may have spaces, or be empty. */
+/* Both the function's name and its script's may have spaces, or be empty. If nothing tells where the script starts,
+ * the function keeps all the words that may be its own. */
 static const char *space_before_script(Slice text)
 {
-    static const char *const accessors[] = {"get ", "set "};
     if (slice_starts_with(text, " "))
         return text.start;
     for (const char *at = text.start; at < text.end; at++)
         if (*at == ' ' && (at + 1 == text.end || starts_with_script((Slice){at + 1, text.end})))
             return at;
-    Slice rest = text;
-    take_any(&rest, accessors, ARRAY_LENGTH(accessors));
-    const char *space = slice_find_any(rest, " ");
-    return space < text.end ? space : slice_find_any(text, " ");
+    const char *last = memrchr(text.start, ' ', slice_length(text));
+    return last ? last : text.end;
 }
 
 /* Its name is followed by its index and tier. */

@@ -36,6 +36,7 @@ TEST(v8_names_lose_their_tier_and_give_their_place)
         {"JS:* /a dir/t.js:2:7", "<anonymous>|/a dir/t.js|2|7"},
         {"Eval:~ node:internal/url:1:1", "<anonymous>|node:internal/url|1|1"},
         {"Script:~ evalmachine.<anonymous>:1:1", "<anonymous>|evalmachine.<anonymous>|1|1"},
+        {"JS:*call back app.js:7:3", "call back|app.js|7|3"},
         {"JS:~made :1:13", "made|-|1|13"},
         {"JS:wasm-function[7]-7-liftoff", "wasm-function[7]|-|0|0"},
         {"Function:fib-3-turbofan", "fib|-|0|0"},
