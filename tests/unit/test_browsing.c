@@ -1,4 +1,6 @@
 /* What keys do, seen in parts of the screen. */
+#include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/code/sources.h"
 #include "model/query/keys.h"
@@ -6,6 +8,7 @@
 #include "tests/unit/support/session.h"
 
 #include <locale.h>
+#include <unistd.h>
 
 static void assert_selected(Session *session, const char *name)
 {
@@ -274,6 +277,21 @@ TEST(a_source_that_changed_since_the_build_is_flagged)
     profile_free(profile);
 }
 
+TEST(a_source_over_the_limit_is_not_called_missing)
+{
+    int fd = file_open_temporary();
+    assert_int_equal(ftruncate(fd, (off_t)LIMIT_SOURCE_SIZE + 1), 0);
+    AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
+    const Profile *profile = random_profile(1, 100);
+    vec_foreach (source, &profile->sources)
+        *source = (Source){.path = path, .dso = source->dso};
+    Session *session = session_new(profile, 120, 24);
+    session_type(session, "D program Enter g a");
+    assert_screen_has(session, "is bigger than the limit");
+    session_free(session);
+    close(fd);
+}
+
 TEST(source_text_is_shown_whatever_its_line_ends_and_encoding)
 {
     static const char bytes[] = "\xef\xbb\xbf"
@@ -310,7 +328,8 @@ TEST(wide_combining_and_harmful_characters_line_up)
     assert_field("日é", 3, "?? |");
 }
 
-RUN(CASE(enter_follows_a_call_in_assembly_and_backspace_returns), CASE(a_flame_graph_that_nobody_has_aimed_opens_whole),
+RUN(CASE(a_source_over_the_limit_is_not_called_missing), CASE(enter_follows_a_call_in_assembly_and_backspace_returns),
+    CASE(a_flame_graph_that_nobody_has_aimed_opens_whole),
     CASE(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone),
     CASE(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self), CASE(where_goes_by_total_and_can_be_searched),
     CASE(where_is_never_line_0_if_there_is_another), CASE(opening_everything_builds_only_what_is_near_the_screen),
