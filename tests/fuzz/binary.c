@@ -1,8 +1,8 @@
 /* An ELF file: its tables, symbols, stubs, call frame information, inline frames, lines and instructions. */
+#include "base/limits.h"
 #include "base/map.h"
 #include "symbols/resolve.h"
 #include "tests/fuzz/support.h"
-#include "unwind/unwinder.h"
 
 #include <unistd.h>
 
@@ -26,20 +26,10 @@ static size_t choose_places(const ElfFile *file, uint64_t choice, ResolvedLocati
 static void examine(DsoFiles *binary, uint64_t choice)
 {
     ResolvedLocation places[MOST_PLACES] = {0};
-    ResolveRequest request = {.dso = binary, .locations = places, .count = choose_places(binary->file, choice, places)};
-    const Arch *arch = arch_by_elf_machine(binary->file->header.e_machine);
-    Interner rules = {0};
-    for (size_t i = 0; i < request.count && arch; i++)
-        rule_compile(arch, binary, places[i].address, &rules);
-    interner_free(&rules);
-    ResolvedStrings store = {0};
-    TaskQueue queue = task_queue_new(1);
-    resolve_locations(&request, 1, &queue, NULL, &store);
-    for (const ResolvedLocation *place = places; place < places + request.count; place++)
+    size_t count = choose_places(binary->file, choice, places);
+    exercise_locations(binary, places, count, choice);
+    for (const ResolvedLocation *place = places; place < places + count; place++)
         REQUIRE(place->scope_count <= LIMIT_INLINE_DEPTH && (!place->symbol || place->start <= place->address));
-    if (request.count)
-        exercise_assembly(binary, &places[choice % request.count]);
-    resolved_strings_free(&store);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -39,20 +39,10 @@ static size_t choose_places(const JitCode *code, uint64_t choice, ResolvedLocati
 static void examine(DsoFiles *dso, uint64_t choice)
 {
     ResolvedLocation places[MOST_PLACES] = {0};
-    ResolveRequest request = {.dso = dso, .locations = places, .count = choose_places(dso->jit_code, choice, places)};
-    const Arch *arch = arch_by_elf_machine(dso->file->header.e_machine);
-    Interner rules = {0};
-    for (size_t i = 0; i < request.count && arch; i++)
-        rule_compile(arch, dso, places[i].address, &rules);
-    interner_free(&rules);
-    ResolvedStrings store = {0};
-    TaskQueue queue = task_queue_new(1);
-    resolve_locations(&request, 1, &queue, NULL, &store);
-    for (const ResolvedLocation *place = places; place < places + request.count; place++)
+    size_t count = choose_places(dso->jit_code, choice, places);
+    exercise_locations(dso, places, count, choice);
+    for (const ResolvedLocation *place = places; place < places + count; place++)
         REQUIRE(place->start <= place->address && place->address < place->end);
-    if (request.count)
-        exercise_assembly(dso, &places[choice % request.count]);
-    resolved_strings_free(&store);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

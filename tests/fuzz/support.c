@@ -13,6 +13,7 @@
 #include "ui/text/doctor.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
+#include "unwind/unwinder.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -158,7 +159,7 @@ void exercise_profile(const Profile *profile, uint64_t choices)
     options_free(&options);
 }
 
-void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
+static void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
 {
     enum { MOST_BYTES = 64 };
     ProfileBuilder *builder = builder_new("program", NEEDS_ALL);
@@ -172,4 +173,19 @@ void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
     disassembler_free(&disassembler);
     sources_free(&sources);
     profile_free(profile);
+}
+
+void exercise_locations(DsoFiles *dso, ResolvedLocation *locations, size_t count, uint64_t choice)
+{
+    const Arch *arch = arch_by_elf_machine(dso->file->header.e_machine);
+    Interner rules = {0};
+    for (size_t i = 0; i < count && arch; i++)
+        rule_compile(arch, dso, locations[i].address, &rules);
+    interner_free(&rules);
+    ResolvedStrings store = {0};
+    TaskQueue queue = task_queue_new(1);
+    resolve_locations(&(ResolveRequest){.dso = dso, .locations = locations, .count = count}, 1, &queue, NULL, &store);
+    if (count)
+        exercise_assembly(dso, &locations[choice % count]);
+    resolved_strings_free(&store);
 }

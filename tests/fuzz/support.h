@@ -21,5 +21,6 @@ void require_safe_text(const char *text, size_t size);
 /* Runs every text command and export under a query that `choices` picks, and checks what they print. */
 void exercise_profile(const Profile *profile, uint64_t choices);
 
-/* Disassembles the start of the function around a location. */
-void exercise_assembly(DsoFiles *dso, const ResolvedLocation *location);
+/* Compiles the unwind rule of each location and resolves it, and disassembles the start of one's function. Their
+ * strings and scopes are gone afterwards. */
+void exercise_locations(DsoFiles *dso, ResolvedLocation *locations, size_t count, uint64_t choice);
