@@ -24,12 +24,12 @@ static bool starts_thread(const char *symbol)
                           symbol));
 }
 
-uint32_t chain_early_stop(const Profile *profile, const Event *event, const Stack *stack)
+uint32_t chain_early_stop(const Profile *profile, uint32_t limit, const Stack *stack)
 {
     uint32_t first = first_user_depth(profile, stack), end = first;
     while (end < stack->depth && end - first <= SHORT_CHAIN && !dso_is_unmapped(stack_dso(profile, stack, end)))
         end++;
-    if (stack->depth >= chain_limit(event) || end == first || end - first > SHORT_CHAIN ||
+    if (stack->depth >= limit || end == first || end - first > SHORT_CHAIN ||
         dso_kind_is_guest(stack_dso(profile, stack, first)->kind))
         return NONE;
     for (uint32_t depth = first; depth < end; depth++)
@@ -49,9 +49,9 @@ static Verdict judge_chain(Analysis *analysis, uint32_t index)
         analysis->chain_verdicts = xcalloc(profile->stacks.count, 1);
     if (analysis->chain_verdicts[index] == CHAIN_UNSEEN)
         analysis->chain_verdicts[index] =
-            (uint8_t)(first_user_depth(profile, stack) == stack->depth                              ? CHAIN_IN_KERNEL
-                      : chain_early_stop(profile, &(Event){.max_stack = UINT32_MAX}, stack) == NONE ? CHAIN_SOUND
-                                                                                                    : CHAIN_SHORT);
+            (uint8_t)(first_user_depth(profile, stack) == stack->depth       ? CHAIN_IN_KERNEL
+                      : chain_early_stop(profile, UINT32_MAX, stack) == NONE ? CHAIN_SOUND
+                                                                             : CHAIN_SHORT);
     return analysis->chain_verdicts[index];
 }
 

@@ -15,7 +15,7 @@ static bool is_in_exec(const Profile *profile, const Stack *stack, uint32_t firs
 
 static void survey_chain(Survey *survey, const Stack *stack, uint32_t first_user, uint64_t weight)
 {
-    uint32_t stop = chain_early_stop(survey->profile, survey->event, stack);
+    uint32_t stop = chain_early_stop(survey->profile, chain_limit(survey->event), stack);
     survey->with_user_callers += stack->depth > first_user + 1 ? weight : 0;
     survey->full_chains += stack->depth >= chain_limit(survey->event) ? weight : 0;
     if (stop != NONE)

@@ -14,15 +14,11 @@ static bool has_path_pane(const App *app)
     return panes == PANES_STACK || (panes == PANES_SOURCE_AND_PATH && app->width >= WIDE);
 }
 
-static bool follows_source(const App *app)
-{
-    PaneChoice panes = app->view->type->panes;
-    return (panes == PANES_SOURCE || panes == PANES_SOURCE_AND_PATH) && app->height >= LOWEST_WITH_PANE;
-}
-
 static bool has_source_pane(const App *app)
 {
-    return follows_source(app) && app->shows_source_pane;
+    PaneChoice panes = app->view->type->panes;
+    return (panes == PANES_SOURCE || panes == PANES_SOURCE_AND_PATH) && app->height >= LOWEST_WITH_PANE &&
+           app->shows_source_pane;
 }
 
 static Area take_side(Canvas *canvas, Area *area)
