@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static void (*before_exit)(void);
@@ -34,19 +33,21 @@ static void *checked(void *memory)
     return memory;
 }
 
-void prefer_huge_pages(void *memory, size_t size)
+static void advise_huge_pages(void *memory, size_t size, int advice)
 {
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (size >= skipped + HUGE_PAGE)
-        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, advice);
 }
 
-/* From the end, as two threads that fault on one page both clear it. */
-void prefault(uintptr_t start, size_t size)
+void prefer_huge_pages(void *memory, size_t size)
 {
-    enum { POPULATE_WRITE = 23 }; /* older headers lack it, and older kernels refuse it */
-    for (uintptr_t end = (start + size) / HUGE_PAGE * HUGE_PAGE; end >= start + HUGE_PAGE; end -= HUGE_PAGE)
-        syscall(SYS_madvise, end - HUGE_PAGE, (size_t)HUGE_PAGE, POPULATE_WRITE);
+    advise_huge_pages(memory, size, MADV_HUGEPAGE);
+}
+
+void release_pages(void *memory, size_t size)
+{
+    advise_huge_pages(memory, size, MADV_DONTNEED);
 }
 
 /* Faulting a table in page by page would cost more than filling it. Those up to LARGE are placed on whole huge pages.

@@ -43,8 +43,9 @@ static inline void prefetch(const void *base, size_t offset, size_t size)
 
 /* For memory that is about to be filled. */
 void prefer_huge_pages(void *memory, size_t size);
-/* Takes its page faults for the thread that fills it. No byte changes, and the range need not be valid any more. */
-void prefault(uintptr_t start, size_t size);
+/* For a part of a table that is never read again. The next table to grow gets its pages, and in a guest those cost a
+ * tenth of what new ones do. */
+void release_pages(void *memory, size_t size);
 
 /* An array of `count` indices, all NONE. */
 uint32_t *indices_new(size_t count);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/workers.h"
-#include "perfdata/stream.h"
+#include "perfdata/switch_lister.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -19,8 +19,9 @@ typedef struct {
     Buffer unpacked;
     ChunkLosses losses;
     size_t chunk, worker;
-    uint64_t position; /* of the next record */
-    uint32_t unseen;   /* of the samples that the first pass counted */
+    uint64_t position;                        /* of the next record */
+    uint32_t unseen_samples, unseen_switches; /* of those that the first pass counted */
+    SwitchLister lister;
     size_t waiting;
     RawSample batch[SAMPLE_BATCH];
 } Reader;
@@ -34,6 +35,7 @@ typedef struct {
     void *context;
     SharedPart *parts;
     Reader *readers;
+    SwitchLister *listers; /* one for each chunk */
 } Pass;
 
 static void start_part(const Recording *recording, const Part *part, uint64_t start, uint64_t end, Stream *stream)
@@ -65,13 +67,24 @@ static void hand_over(const Pass *pass, Reader *reader)
     reader->waiting = 0;
 }
 
+static inline bool has_unseen(const Reader *reader)
+{
+    return reader->unseen_samples || reader->unseen_switches;
+}
+
 static inline __attribute__((always_inline)) void add_record(const Pass *pass, Reader *reader, const Record *record,
                                                              uint64_t offset)
 {
     uint64_t position = reader->position++;
-    if (record->type != RECORD_SAMPLE)
+    if (record->type != RECORD_SAMPLE && reader->unseen_switches && record_tells_of_switches(record)) {
+        reader->unseen_switches--;
+        if (!record_is_switch(record) || !switch_lister_add_like_last(&reader->lister, record))
+            switch_lister_add(&reader->lister, &pass->recording->events,
+                              &(Record){record->type, record->misc, record->body});
+    }
+    if (record->type != RECORD_SAMPLE || !reader->unseen_samples)
         return;
-    reader->unseen--;
+    reader->unseen_samples--;
     RawSample *sample = &reader->batch[reader->waiting];
     if (!sample_decode(&pass->recording->events, record, sample)) {
         add_undecodable(&reader->losses, 1, offset);
@@ -89,9 +102,9 @@ static void read_plain(const Pass *pass, Reader *reader)
     Stream *stream = &reader->stream;
     start_part(pass->recording, part, chunk->start, chunk->end, stream);
     Record record;
-    for (uint64_t offset = chunk->start; reader->unseen && stream_next(stream, &record); offset = stream->offset) {
+    for (uint64_t offset = chunk->start; has_unseen(reader) && stream_next(stream, &record); offset = stream->offset) {
         add_record(pass, reader, &record, offset);
-        for (Cursor bytes = stream_at_hand(stream); reader->unseen && record_take_frequent(&bytes, &record);) {
+        for (Cursor bytes = stream_at_hand(stream); has_unseen(reader) && record_take_frequent(&bytes, &record);) {
             add_record(pass, reader, &record, stream->offset);
             stream->offset += RECORD_HEADER_SIZE + cursor_left(&record.body);
         }
@@ -121,7 +134,7 @@ static size_t unpack_next_chunk(const Recording *recording, uint32_t part_index,
 static void read_unpacked(const Pass *pass, Reader *reader)
 {
     Cursor bytes = cursor_over(reader->unpacked.items, reader->unpacked.count, pass->recording->big_endian);
-    for (Record record; reader->unseen && record_take(&bytes, &record);)
+    for (Record record; has_unseen(reader) && record_take(&bytes, &record);)
         add_record(pass, reader, &record, pass->recording->chunks.items[reader->chunk].start);
     hand_over(pass, reader);
 }
@@ -144,18 +157,36 @@ static void read_chunk(void *context, size_t index, size_t worker)
     reader->chunk = index;
     reader->worker = worker;
     reader->position = chunk->position;
-    reader->unseen = chunk->sample_count;
+    reader->unseen_samples = chunk->sample_count;
+    reader->unseen_switches = recording->switch_log.is_wanted ? chunk->switch_count : 0;
+    reader->lister = pass->listers[index]; /* its neighbours share its cache lines */
     (is_compressed ? read_unpacked : read_plain)(pass, reader);
-    reader->losses.vanished += reader->unseen;
+    pass->listers[index] = reader->lister;
+    reader->losses.vanished += reader->unseen_samples;
     progress_advance(pass->progress, chunk->end - chunk->start);
 }
 
-ChunkLosses recording_read_samples(const Recording *recording, size_t workers, Progress *progress, double deadline,
+static SwitchLister *share_out_log(Recording *recording)
+{
+    SwitchLister *listers = xcalloc(recording->chunks.count, sizeof *listers);
+    if (!recording->switch_log.is_wanted)
+        return listers;
+    Switches *switches = &recording->switch_log.switches;
+    Switch *next = (Switch *)vec_reserve(switches, (size_t)recording->switch_count) + switches->count;
+    for (size_t i = 0; i < recording->chunks.count; i++) {
+        listers[i].start = listers[i].next = next;
+        next += recording->chunks.items[i].switch_count;
+    }
+    return listers;
+}
+
+ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progress *progress, double deadline,
                                    SampleVisitor *visit, void *context)
 {
     AUTO_FREE SharedPart *parts = xcalloc(recording->parts.count, sizeof *parts);
     AUTO_FREE Reader *readers = xcalloc(workers, sizeof *readers);
-    Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers};
+    AUTO_FREE SwitchLister *listers = share_out_log(recording);
+    Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers, listers};
     for (size_t i = 0; i < recording->parts.count; i++)
         parts[i] = (SharedPart){.lock = PTHREAD_MUTEX_INITIALIZER, .stream.fd = -1};
     uint64_t bytes = 0;
@@ -167,6 +198,8 @@ ChunkLosses recording_read_samples(const Recording *recording, size_t workers, P
     }
     progress_begin(progress, "Unwinding", bytes);
     workers_run(workers, recording->chunks.count, read_chunk, &pass);
+    for (size_t i = 0; recording->switch_log.is_wanted && i < recording->chunks.count; i++)
+        switch_lister_finish(&listers[i], &recording->switch_log);
 
     ChunkLosses total = {0};
     for (Reader *reader = readers; reader < readers + workers; reader++) {

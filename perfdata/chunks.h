@@ -1,4 +1,4 @@
-/* The second pass over a recording: the samples of each chunk, on any number of threads. */
+/* The second pass over a recording: the samples and switches of each chunk, on any number of threads. */
 #pragma once
 
 #include "perfdata/recording.h"
@@ -15,6 +15,7 @@ typedef struct {
 } ChunkLosses;
 
 /* Visits a chunk's samples in file order, and chunks in any order. Reads no more chunks once cancelled, nor after
- * `deadline` (in monotonic seconds, 0 for none), but always reads the first that has samples. */
-ChunkLosses recording_read_samples(const Recording *recording, size_t workers, Progress *progress, double deadline,
+ * `deadline` (in monotonic seconds, 0 for none), but always reads the first that has samples. Fills the
+ * switch log if that is wanted. */
+ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progress *progress, double deadline,
                                    SampleVisitor *visit, void *context);

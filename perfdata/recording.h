@@ -54,7 +54,8 @@ typedef struct {
 typedef struct {
     uint32_t part;
     uint32_t sample_count;
-    uint64_t start, end; /* file offsets; in a compressed part they only measure progress */
+    uint32_t switch_count; /* of the records that tell of switches */
+    uint64_t start, end;   /* file offsets; in a compressed part they only measure progress */
     uint64_t position, record_count;
 } Chunk;
 
@@ -95,7 +96,8 @@ typedef struct {
     VEC(Chunk) chunks;
     VEC(Span) deferred_chains;
     Map deferred_by_cookie;
-    uint64_t sample_count, lost_records, lost_samples, aux_bytes;
+    uint64_t sample_count, switch_count; /* the sums over the chunks */
+    uint64_t lost_records, lost_samples, aux_bytes;
     uint64_t damaged_changes, first_damaged_offset;
     const char *aux_kind;
     bool has_counts; /* it comes from `perf stat record` */

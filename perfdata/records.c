@@ -135,13 +135,7 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
 {
     enum { UPDATE_NAME = 2 };
     Cursor body = record->body;
-    if (record->type == RECORD_FORK || record->type == RECORD_EXIT || record->type == RECORD_LOST)
-        switch_log_add(&recording->switch_log, &recording->events, record);
     switch (record->type) {
-    case RECORD_SWITCH:
-    case RECORD_SWITCH_CPU_WIDE:
-        switch_log_add(&recording->switch_log, &recording->events, record);
-        break;
     case RECORD_MMAP:
     case RECORD_MMAP2:
     case RECORD_COMM:

@@ -28,7 +28,7 @@ static void forget_batch(Rounds *rounds)
 {
     Recording *recording = &rounds->recording;
     recording->parts.count = recording->changes.count = recording->chunks.count = recording->deferred_chains.count = 0;
-    recording->sample_count = recording->damaged_changes = 0;
+    recording->sample_count = recording->switch_count = recording->damaged_changes = 0;
     map_free(&recording->deferred_by_cookie);
     map_free(&recording->ended_processes);
     arena_free(&recording->arena);

@@ -26,6 +26,18 @@ static bool starts_records(Cursor bytes)
     return true;
 }
 
+SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit)
+{
+    Cursor rest = *bytes;
+    uint64_t room = limit - MIN(limit, offset);
+    uint32_t samples = 0, records = 0;
+    const uint8_t *first = rest.at;
+    for (Record record; (uint64_t)(rest.at - first) < room && record_take_frequent(&rest, &record); records++)
+        samples += record.type == RECORD_SAMPLE;
+    *bytes = rest;
+    return (SampleRun){offset, offset + (uint64_t)(rest.at - first), samples, records - samples};
+}
+
 /* `bytes` start at `offset`. No record is taken that starts at `limit` or later. */
 static void find_runs(Cursor bytes, uint64_t offset, uint64_t limit, Found *found)
 {
@@ -33,18 +45,13 @@ static void find_runs(Cursor bytes, uint64_t offset, uint64_t limit, Found *foun
     const uint8_t *first = bytes.at;
     while (bytes.at - first < LONGEST_RECORD && cursor_left(&bytes) && !starts_records(bytes))
         cursor_take(&bytes, ALIGNMENT);
-    Record record;
-    for (bool has_more = true; has_more;) {
-        uint64_t start = offset + (uint64_t)(bytes.at - first), chunk_end = start - start % CHUNK_BYTES + CHUNK_BYTES;
-        SampleRun run = {start, start, 0};
-        for (has_more = start < limit; has_more && run.end < chunk_end; run.count++) {
-            has_more = record_take_frequent(&bytes, &record) || record_take(&bytes, &record);
-            if (!has_more || record.type != RECORD_SAMPLE)
-                break;
-            run.end += RECORD_HEADER_SIZE + cursor_left(&record.body);
-        }
-        if (run.count >= FEWEST_WORTH_KEEPING)
+    for (uint64_t start; (start = offset + (uint64_t)(bytes.at - first)) < limit;) {
+        SampleRun run = sample_run_take(&bytes, start, start - start % CHUNK_BYTES + CHUNK_BYTES);
+        Record other;
+        if (run.sample_count + run.switch_count >= FEWEST_WORTH_KEEPING)
             vec_push(found, run);
+        if (run.end == start && !record_take(&bytes, &other))
+            break;
     }
 }
 

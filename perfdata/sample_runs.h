@@ -1,7 +1,9 @@
 /* Lets all workers help the first pass. Each record's place depends on the one before, so a worker guesses where one
- * starts, and counts the samples that follow. A guess counts only if the pass itself arrives at that very offset. */
+ * starts, and counts the samples and switches that follow. A guess counts only if the pass itself arrives at that very
+ * offset. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/progress.h"
 #include "base/vec.h"
 
@@ -11,8 +13,11 @@ enum { CHUNK_BYTES = HUGE_PAGE };
 
 typedef struct {
     uint64_t start, end;
-    uint32_t count;
+    uint32_t sample_count, switch_count;
 } SampleRun;
+
+/* Takes samples and switches off `bytes`, which start at `offset`, but none that starts at `limit` or later. */
+SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit);
 
 typedef struct {
     int fd;

@@ -25,43 +25,40 @@ static void end_chunk(Recording *recording, Chunk *chunk, uint64_t offset, Progr
     chunk->end = offset;
     vec_push(&recording->chunks, *chunk);
     recording->sample_count += chunk->sample_count;
+    recording->switch_count += chunk->switch_count;
     progress_advance(progress, chunk->end - chunk->start);
     *chunk = (Chunk){.part = chunk->part, .start = offset, .position = chunk->position + chunk->record_count};
 }
 
-/* Steps over samples, and the switches among them. None starts at `limit` or later. */
-static void skip_frequent_records(Stream *stream, uint64_t limit, SwitchLog *log, Chunk *chunk)
+/* Samples and the switches among them. None starts at `limit` or later. */
+static SampleRun run_at_hand(const Stream *stream, uint64_t limit)
 {
     Cursor bytes = stream_at_hand(stream);
-    const uint8_t *start = bytes.at, *next = start;
-    uint64_t room = limit - MIN(limit, stream->offset);
-    uint32_t samples = 0, records = 0;
-    for (Record record; (uint64_t)(next - start) < room && record_take_frequent(&bytes, &record); next = bytes.at) {
-        if (record.type != RECORD_SAMPLE && !switch_log_add_like_last(log, &record))
-            break;
-        samples += record.type == RECORD_SAMPLE;
-        records++;
-    }
-    stream->offset += (uint64_t)(next - start);
-    chunk->sample_count += samples;
-    chunk->record_count += records;
+    return sample_run_take(&bytes, stream->offset, limit);
 }
 
-/* Only the first chunk tells whether a part is compressed, or has so many switches that its runs are short. */
+/* Only the first chunk tells whether a part is compressed. */
 static const SampleRun *counted_run(const Recording *recording, const Stream *stream, SampleRuns *runs)
 {
-    enum { SAMPLES_PER_SWITCH = 16 };
-    bool has_runs = !stream->decoder && !stream->window.is_borrowed &&
-                    recording->switch_log.record_count < recording->sample_count / SAMPLES_PER_SWITCH;
+    bool has_runs = !stream->decoder && !stream->window.is_borrowed && recording->sample_count;
     return has_runs ? sample_run_at(runs, stream->offset) : NULL;
 }
 
-/* Growing a big table copies it. */
-static void expect_switches(Switches *switches, uint64_t bytes_read, uint64_t bytes_left)
+static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleRun run)
 {
-    enum { MANY = 1000 };
-    if (switches->count >= MANY)
-        vec_reserve(switches, (size_t)MIN(2 * switches->count * (bytes_left / (bytes_read + 1)), LIMIT_SAMPLES / 8));
+    stream->offset = run.end;
+    chunk->sample_count += run.sample_count;
+    chunk->switch_count += run.switch_count;
+    chunk->record_count += run.sample_count + run.switch_count;
+    recording->switch_log.record_count += run.switch_count;
+}
+
+static void count_record(Recording *recording, Chunk *chunk, const Record *record)
+{
+    chunk->sample_count += record->type == RECORD_SAMPLE;
+    chunk->switch_count += record_tells_of_switches(record);
+    chunk->record_count++;
+    recording->switch_log.record_count += record_is_switch(record);
 }
 
 static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
@@ -85,17 +82,14 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
         const SampleRun *run = counted_run(recording, &stream, &runs);
         Record record;
         if (run) {
-            stream.offset = run->end;
-            chunk.sample_count += run->count;
-            chunk.record_count += run->count;
+            skip_run(recording, &stream, &chunk, *run);
         } else if (stream_next(&stream, &record)) {
             if (record.type != RECORD_SAMPLE)
                 good = record_apply(recording, &record, chunk.position + chunk.record_count, error);
-            chunk.sample_count += record.type == RECORD_SAMPLE;
-            chunk.record_count++;
+            count_record(recording, &chunk, &record);
             unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
             if (!counted_run(recording, &stream, &runs))
-                skip_frequent_records(&stream, limit, &recording->switch_log, &chunk);
+                skip_run(recording, &stream, &chunk, run_at_hand(&stream, limit));
         } else {
             break;
         }
@@ -104,12 +98,11 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
         if (unpacked < CHUNK_BYTES && stream.offset < limit)
             continue;
         unpacked = 0;
-        if (!recording->chunks.count)
-            expect_switches(&recording->switch_log.switches, stream.offset - part->start, part->end - stream.offset);
         end_chunk(recording, &chunk, stream.offset, progress);
         if (recording->sample_count > LIMIT_SAMPLES)
             good = fail(error, "more than the limit of %d samples", LIMIT_SAMPLES);
-        if (recording->switch_log.switches.count > LIMIT_SAMPLES)
+        if (recording->switch_log.is_wanted &&
+            recording->switch_log.switches.count + recording->switch_count > LIMIT_SAMPLES)
             good = fail(error, "more than the limit of %d switches", LIMIT_SAMPLES);
         if (progress_cancelled(progress))
             break;

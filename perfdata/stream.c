@@ -160,7 +160,8 @@ bool stream_next(Stream *stream, Record *record)
 static void insert_unpacked(Stream *stream, const Record *record)
 {
     Buffer *unpacked = &stream->unpacked;
-    size_t body = record->type == RECORD_SAMPLE ? cursor_left(&record->body) : 0, size = RECORD_HEADER_SIZE + body;
+    bool keeps_body = record->type == RECORD_SAMPLE || record_tells_of_switches(record);
+    size_t body = keeps_body ? cursor_left(&record->body) : 0, size = RECORD_HEADER_SIZE + body;
     vec_reserve(unpacked, size);
     uint8_t *place = (uint8_t *)unpacked->items + stream->unpacked_used;
     memmove(place + size, place, unpacked->count - stream->unpacked_used);

@@ -38,7 +38,8 @@ void stream_continue_in(Stream *stream, const void *bytes, uint64_t offset, uint
 /* False at the end of the range, or at damage, which `state` then names. */
 bool stream_next(Stream *stream, Record *record);
 
-/* Fills `records` with the next so many, unpacked in place. Of the others than samples, only headers may be left. */
+/* Fills `records` with the next so many, unpacked in place. Those that only the first pass reads may lose their bodies.
+ */
 void stream_take(Stream *stream, uint64_t count, Buffer *records);
 void stream_free(Stream *stream);
 
@@ -69,8 +70,14 @@ static inline bool record_is_switch(const Record *record)
     return record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
 }
 
-/* The same if it is a sample or a switch, which come by the million. Each record's place depends on the one before, so
- * memory is asked for ahead of time, on the guess that the next few are as long. */
+static inline bool record_tells_of_switches(const Record *record)
+{
+    return record_is_switch(record) || record->type == RECORD_FORK || record->type == RECORD_EXIT ||
+           record->type == RECORD_LOST;
+}
+
+/* Like record_take if it is a sample or a switch, which come by the million. Each record's place depends on the one
+ * before, so memory is asked for ahead of time, on the guess that the next few are as long. */
 static inline bool record_take_frequent(Cursor *bytes, Record *record)
 {
     enum { RECORDS_AHEAD = 4, BYTES_AHEAD = 2048 };

@@ -2,67 +2,25 @@
 
 #include "base/text.h"
 
-static void remember_buffer(SwitchLog *log)
+uint64_t *buffer_time(BufferTimes *times, uint64_t buffer)
 {
-    uint32_t index = map_intern(&log->buffers, log->buffer, 0, vec_next_index(&log->buffer_times));
-    if (index == log->buffer_times.count)
-        vec_push(&log->buffer_times, 0);
-    log->buffer_times.items[index] = log->buffer_time;
+    uint32_t index = map_intern(&times->index, buffer, 0, vec_next_index(&times->list));
+    if (index == times->list.count)
+        vec_push(&times->list, (BufferTime){buffer, 0});
+    return &times->list.items[index].time;
 }
 
-/* All events of one CPU write to one buffer, and their ids are listed in the same order. */
-static void take_layout(SwitchLog *log, const Events *events, Cursor body)
+void buffer_times_free(BufferTimes *times)
 {
-    remember_buffer(log);
-    log->places = events_trailer_places(events, body);
-    log->size = cursor_left(&body);
-    log->source = trailer_source(body, log->places);
-    log->buffer = 1ULL + (log->places.id ? events_place_of_id(events, log->source)
-                                         : (uint32_t)sample_half(log->source, body.big_endian));
-    uint32_t index = map_get(&log->buffers, log->buffer, 0);
-    log->buffer_time = index == NONE ? 0 : log->buffer_times.items[index];
-}
-
-/* The kernel tells of a loss when it has room again. It began after the last that we have from the same buffer. */
-static void add_loss(SwitchLog *log, uint64_t time)
-{
-    uint64_t end = time ? time : log->buffer_time + 1;
-    vec_push(&log->losses, (Range){log->buffer_time && log->buffer_time < end ? log->buffer_time : end - 1, end});
-}
-
-static void add_task_change(SwitchLog *log, const Record *record)
-{
-    Cursor body = record->body;
-    cursor_u64(&body);
-    int32_t tid = (int32_t)cursor_u32(&body);
-    cursor_u32(&body);
-    uint64_t time = cursor_u64(&body);
-    bool is_fork = record->type == RECORD_FORK;
-    if (!body.overrun && time && !(is_fork && (record->misc & MISC_FORK_SYNTHESIZED)))
-        vec_push(&log->switches, (Switch){time, tid, UINT16_MAX, is_fork ? SWITCH_FORK : SWITCH_EXIT});
-}
-
-void switch_log_add(SwitchLog *log, const Events *events, const Record *record)
-{
-    if ((record_is_switch(record) && switch_log_add_like_last(log, record)) || !log->is_wanted)
-        return;
-    if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
-        add_task_change(log, record);
-        return;
-    }
-    take_layout(log, events, record->body);
-    if (record->type == RECORD_LOST)
-        add_loss(log, events_trailer_time(events, record->body));
-    else
-        log->damaged += !switch_log_add_like_last(log, record);
+    map_free(&times->index);
+    vec_free(&times->list);
 }
 
 void switch_log_free(SwitchLog *log)
 {
     vec_free(&log->switches);
     vec_free(&log->losses);
-    map_free(&log->buffers);
-    vec_free(&log->buffer_times);
+    buffer_times_free(&log->latest);
 }
 
 static bool is_tracepoint(const EventAttr *attr, const char *name)

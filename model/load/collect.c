@@ -402,8 +402,8 @@ Collector *collect_samples(Loader *loader, double deadline)
         worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
     }
 
-    ChunkLosses losses =
-        recording_read_samples(recording, workers, options->search.progress, deadline, collect_batch, collector);
+    ChunkLosses losses = recording_read_samples(loader->recording, workers, options->search.progress, deadline,
+                                                collect_batch, collector);
     if (losses.stopped)
         builder_mark_partial(loader->builder);
     warn_of_losses(&losses, builder_warnings(loader->builder));

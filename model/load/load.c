@@ -54,7 +54,7 @@ void describe_recording(const Loader *loader)
                                                                                   : CALL_GRAPH_NONE;
         builder_add_event(loader->builder,
                           (Event){name_of(loader, attr), attr->period, attr->is_frequency, (uint8_t)kind,
-                                  (uint8_t)unit_of(attr), attr->max_stack, attr->dump_size, 0, RECORDED});
+                                  (uint8_t)unit_of(attr), attr->max_stack, attr->dump_size, .derivation = RECORDED});
     }
     if (loader->options->stitch)
         builder_mark_stitched(loader->builder);

@@ -400,6 +400,8 @@ void builder_keep_only_needs(ProfileBuilder *builder, Needs needs)
 typedef struct {
     uint64_t count, periods, bits;
     uint64_t inverse_start, end; /* so that 0 stands for no time in both */
+    Range rows;
+    bool has_waits;
 } EventSum;
 
 static void sum_events(Profile *profile, EventSum *sums)
@@ -408,16 +410,19 @@ static void sum_events(Profile *profile, EventSum *sums)
     for (size_t row = 0, count = profile->sample_rows.count; row < count;) {
         uint16_t event = samples[row].event;
         EventSum sum = sums[event];
+        sum.rows.start = sum.rows.end ? sum.rows.start : row;
         for (; row < count && samples[row].event == event; row++) {
             const Sample *sample = &samples[row];
             sum.count += profile_row_count(profile, row);
             sum.periods += sample->period;
             sum.bits |= sum.periods | sample->period;
+            sum.has_waits |= sample->state != STATE_RUNNING;
             if (time_is_real(sample->time)) {
                 sum.inverse_start = MAX(sum.inverse_start, ~sample->time);
                 sum.end = MAX(sum.end, sample_end(sample));
             }
         }
+        sum.rows.end = row;
         sums[event] = sum;
     }
 }
@@ -438,12 +443,20 @@ static void describe_events(Profile *profile, const EventSum *sums)
     recorded = recorded.end ? recorded : profile->derived_span;
     profile->start_time = recorded.start;
     profile->end_time = recorded.end;
-    uint64_t waits = 0;
-    for (size_t i = 0; i < profile->events.count; i++)
-        waits += profile->events.items[i].derivation == DERIVED_OFF_CPU ? sums[i].count : 0;
-    for (size_t i = 0; i < profile->events.count; i++)
-        profile->events.items[i].sample_count =
-            sums[i].count + (profile->events.items[i].derivation == DERIVED_WALL_TIME ? waits : 0);
+    EventSum off_cpu = {0};
+    profile->wait_rows = (Range){0};
+    for (size_t i = 0; i < profile->events.count; i++) {
+        if (sums[i].has_waits)
+            profile->wait_rows = range_around(profile->wait_rows, sums[i].rows);
+        if (profile->events.items[i].derivation == DERIVED_OFF_CPU)
+            off_cpu = (EventSum){off_cpu.count + sums[i].count, .rows = range_around(off_cpu.rows, sums[i].rows)};
+    }
+    for (size_t i = 0; i < profile->events.count; i++) {
+        Event *event = &profile->events.items[i];
+        bool shares_waits = event->derivation == DERIVED_WALL_TIME;
+        event->sample_count = sums[i].count + (shares_waits ? off_cpu.count : 0);
+        event->rows = shares_waits ? range_around(sums[i].rows, off_cpu.rows) : sums[i].rows;
+    }
 }
 
 /* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */

@@ -73,6 +73,7 @@ typedef struct {
     uint32_t max_stack, dump_size;
     uint64_t sample_count;
     uint8_t derivation; /* a Derivation */
+    Range rows;         /* of the samples, outside which it has none */
 } Event;
 
 typedef struct {
@@ -198,6 +199,7 @@ typedef struct {
     bool has_several_sessions;     /* on one side */
     uint64_t start_time, end_time; /* all sessions start together */
     Range derived_span;            /* the same for derived events, whose waits may lie past any sample */
+    Range wait_rows;               /* of the samples, outside which none is a wait */
     uint32_t thread_count;         /* whatever their names; in a diff, of the new side */
     size_t longest_name;           /* of a function, in bytes */
     bool has_qualified_names;      /* with scopes or parameters, and so worth shortening */

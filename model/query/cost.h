@@ -51,12 +51,21 @@ static inline uint32_t series_event_count(const SeriesList *series)
     return series->is_diff ? 1 : series_whole_count(series);
 }
 
+/* By its event and its state alone. */
+static inline bool series_holds_kind(const Series *series, const Profile *profile, const Sample *sample)
+{
+    return sample_is_of(profile, sample, series->event) && (!series->only_waits || sample->state == series->only_waits);
+}
+
+static inline bool series_holds_thread(const Series *series, const Profile *profile, uint32_t thread)
+{
+    return series->run_count == profile->runs.count ||
+           profile->threads.items[thread].run - series->first_run < series->run_count;
+}
+
 static inline bool series_holds(const Series *series, const Profile *profile, const Sample *sample)
 {
-    return sample_is_of(profile, sample, series->event) &&
-           (!series->only_waits || sample->state == series->only_waits) &&
-           (series->run_count == profile->runs.count ||
-            profile->threads.items[sample->thread].run - series->first_run < series->run_count);
+    return series_holds_kind(series, profile, sample) && series_holds_thread(series, profile, sample->thread);
 }
 
 /* Whether the sample is of one of their events. */
@@ -81,13 +90,17 @@ static inline Cost *cost_alloc(const SeriesList *series, Arena *arena)
     return arena_alloc(arena, series->count * sizeof(Cost));
 }
 
+static inline void cost_add_one(Cost *sum, const Cost *part)
+{
+    sum->weight += part->weight;
+    sum->squares += part->squares;
+    sum->count += part->count;
+}
+
 static inline void cost_add(const SeriesList *series, Cost *sum, const Cost *part)
 {
-    for (uint32_t i = 0, count = series->count; i < count; i++) {
-        sum[i].weight += part[i].weight;
-        sum[i].squares += part[i].squares;
-        sum[i].count += part[i].count;
-    }
+    for (uint32_t i = 0, count = series->count; i < count; i++)
+        cost_add_one(&sum[i], &part[i]);
 }
 
 static inline void cost_subtract(const SeriesList *series, Cost *sum, const Cost *part)

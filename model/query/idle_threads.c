@@ -119,7 +119,7 @@ bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel,
                      .place_of_stack = place_of_stack};
     list_tasks(&survey);
     const Samples *samples = profile_samples(profile);
-    for (size_t i = 0; i < samples->count && !is_cancelled(cancel); i++)
+    for (size_t i = profile->wait_rows.start; i < profile->wait_rows.end && !is_cancelled(cancel); i++)
         if (samples->items[i].state && profile->events.items[samples->items[i].event].derivation != DERIVED_WOKEN_BY)
             add_wait(&survey, &samples->items[i]);
     Map quiet_in_place = {0};

@@ -142,14 +142,16 @@ Bound *wait_places_find(const Profile *profile, Cancel *cancel)
     Bound *places = xcalloc(profile->stacks.count + 1, sizeof *places);
     AUTO_FREE bool *is_done = xcalloc(profile->stacks.count, sizeof(bool));
     AUTO_FREE uint32_t *program_frames = xcalloc(profile->locations.count, sizeof(uint32_t));
-    vec_foreach (sample, &profile->sample_rows) {
+    const Sample *rows = profile->sample_rows.items, *end = rows + profile->wait_rows.end;
+    for (const Sample *sample = rows + profile->wait_rows.start; sample < end; sample++) {
+        if (!sample->state || is_done[sample->stack])
+            continue;
         if (is_cancelled(cancel)) {
             free(places);
             return NULL;
         }
-        if (sample->state && !is_done[sample->stack])
-            places[sample->stack] = find_place(profile, &profile->stacks.items[sample->stack], program_frames);
-        is_done[sample->stack] |= sample->state != STATE_RUNNING;
+        places[sample->stack] = find_place(profile, &profile->stacks.items[sample->stack], program_frames);
+        is_done[sample->stack] = true;
     }
     return places;
 }

@@ -20,13 +20,14 @@ def at(milliseconds):
 
 
 class Scheduler:
-    """`form` is "counted" for context-switches, or else has the tracepoints: "traced", "cpu-wide" or "alone", which has
-    no switch records. The tracepoints' ids are greater by `namespace`."""
+    """`form` is "counted" for context-switches, "mixed" for that and sched_waking, or else has both tracepoints:
+    "traced", "cpu-wide" or "alone", which has no switch records. The tracepoints' ids are greater by `namespace`."""
 
     def __init__(self, form="traced", order=LITTLE_ENDIAN, cpu_event=None, namespace=0):
         self.form, self.namespace = form, namespace
         self.clock = cpu_event or Event(period=MS)
-        self.switch = Event("context-switches", config=3, period=1) if form == "counted" else SCHED_SWITCH.event(316)
+        counts = form in ("counted", "mixed")
+        self.switch = Event("context-switches", config=3, period=1) if counts else SCHED_SWITCH.event(316)
         self.waking = SCHED_WAKING.event(318)
         self.recording = running_program(self.clock, self.switch, *[self.waking] * (form != "counted"), order=order)
         self.named = {0, PID}

@@ -201,7 +201,7 @@ static void load_batch(Feeder *feeder)
     renew_growing_code(feeder);
     feeder->for_growing_code.spent += thread_cpu_seconds() - before;
     replay_batch(feeder);
-    if (feeder->rounds.recording.sample_count)
+    if (feeder->rounds.recording.sample_count || feeder->rounds.recording.switch_count)
         collect_batch(feeder);
     before = thread_cpu_seconds();
     name_generated_code(feeder);

@@ -1,5 +1,5 @@
 /* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/follower.h"
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
 
@@ -11,48 +11,13 @@ enum { LONGEST_WAY_IN = MILLISECOND };
 enum { LONGEST_EXIT = 1000 * MILLISECOND };
 /* Longer than this without a sample, sampling was paused. */
 enum { LONGEST_STEAL = 1000 * MILLISECOND };
-/* Running for so many periods without a sample is no chance. */
-enum { MOST_PERIODS_UNSAMPLED = 8 };
-
-typedef enum { UNSEEN, RUNNING, WAITING, ENDED } Phase;
-
-typedef struct {
-    int32_t tid;
-    Phase phase;
-    uint32_t thread;
-    uint64_t since; /* up to here its time is accounted for */
-    bool is_recorded;
-
-    uint32_t switch_row;  /* the sample of the switch-out that is under way, or NONE */
-    uint8_t traced_state; /* what that says; STATE_RUNNING if nothing */
-    uint32_t wait_row;    /* of off-cpu; that of woken-by follows it */
-    uint64_t wait_start;  /* of the sample, which comes before the record */
-    uint64_t resumed;     /* when it was first sampled during its wait, or 0 */
-    Waking waking;
-
-    uint64_t running, unsampled; /* the first is to be shared among its samples; the second is since the last of them */
-    uint64_t periods, periods_shared, running_shared;
-} Task;
-
-enum { RECENT_TASKS = 1024 };
-
-typedef struct {
-    Deriver *deriver;
-    VEC(Task) tasks;
-    Map by_tid, aliases;
-    uint32_t recent[RECENT_TASKS];
-    uint32_t *task_of_thread;
-    size_t next_row;
-    uint32_t running_count;
-    IndexVec cpu_rows; /* those made from samples of the CPU */
-    uint32_t first_empty_row;
-} Follower;
 
 static Task *task_of(Follower *follower, int32_t tid)
 {
+    Task *recent = recent_task(follower, tid);
+    if (recent)
+        return recent;
     uint32_t *index = &follower->recent[(uint32_t)tid % RECENT_TASKS];
-    if (*index < follower->tasks.count && follower->tasks.items[*index].tid == tid)
-        return &follower->tasks.items[*index];
     *index = map_intern(&follower->by_tid, (uint32_t)tid, 0, vec_next_index(&follower->tasks));
     if (*index == follower->tasks.count)
         vec_push(&follower->tasks, (Task){tid, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
@@ -123,14 +88,6 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
     }
     if (derives(deriver, DERIVED_WOKEN_BY))
         add_row(deriver, task, DERIVED_WOKEN_BY, state, time, cpu);
-}
-
-/* The start of the first loss that reaches into this time, or UINT64_MAX. */
-static uint64_t first_loss(const Deriver *deriver, uint64_t start, uint64_t end)
-{
-    const Ranges *losses = &deriver->log->losses;
-    size_t over = vec_count_up_to(losses, end, start);
-    return over < losses->count && losses->items[over].start < end ? losses->items[over].start : UINT64_MAX;
 }
 
 static Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
@@ -453,15 +410,35 @@ static void meet_threads(Follower *follower)
     }
 }
 
+static void take_switches(Follower *follower, size_t end)
+{
+    const Deriver *deriver = follower->deriver;
+    bool may_be_plain = derives(deriver, DERIVED_OFF_CPU) && !derives(deriver, DERIVED_WOKEN_BY);
+    while (follower->next_switch < end) {
+        const Switch *at = &deriver->log->switches.items[follower->next_switch];
+        if (follower->next_row < deriver->recorded_count &&
+            deriver->rows->items[follower->next_row].time < end_of_samples_before(at)) {
+            take_sample(follower);
+        } else {
+            take_switch(follower, at);
+            follower->next_switch++;
+        }
+        if (may_be_plain)
+            follow_plain_switches(follower, end);
+    }
+}
+
 void follow_threads(Deriver *deriver)
 {
+    enum { STEP = HUGE_PAGE / sizeof(Switch) };
     Follower follower = {.deriver = deriver, .first_empty_row = NONE};
     meet_threads(&follower);
-    vec_foreach (at, &deriver->log->switches) {
-        uint64_t before = at->time + (at->kind != SWITCH_IN);
-        while (follower.next_row < deriver->recorded_count && deriver->rows->items[follower.next_row].time < before)
-            take_sample(&follower);
-        take_switch(&follower, at);
+    const Switches *switches = &deriver->log->switches;
+    size_t waits = derives(deriver, DERIVED_OFF_CPU) ? switches->count / 2 : 0;
+    vec_reserve(deriver->rows, derives(deriver, DERIVED_WOKEN_BY) ? 2 * waits : waits);
+    while (follower.next_switch < switches->count) {
+        take_switches(&follower, MIN(follower.next_switch + STEP, switches->count));
+        release_pages(switches->items, follower.next_switch * sizeof(Switch));
     }
     while (follower.next_row < deriver->recorded_count)
         take_sample(&follower);

@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "model/profile/events.h"
 
 #include <inttypes.h>
@@ -17,13 +16,26 @@ static uint32_t first_with_role(const Deriver *deriver, EventRole role)
     return found ? (uint32_t)(found - deriver->roles) : NONE;
 }
 
+/* Sets the roles of the events that could have one to whether they have samples. */
+static void find_sampled(Deriver *deriver, const Recording *recording)
+{
+    const EventAttr *attrs = recording->events.attrs.items;
+    size_t unseen = 0;
+    for (size_t i = 0; i < deriver->profile->events.count; i++)
+        unseen += event_role(&attrs[i]) != ROLE_NONE;
+    for (size_t row = 0; unseen && row < deriver->recorded_count; row++) {
+        uint16_t event = deriver->rows->items[row].event;
+        unseen -= !deriver->roles[event] && event_role(&attrs[event]) != ROLE_NONE;
+        deriver->roles[event] = true;
+    }
+}
+
 /* Only events with samples have a role. Of those that sample the CPU one is enough, or one for each kind of core. */
 static void cast_events(Deriver *deriver, const Recording *recording)
 {
     const Profile *profile = deriver->profile;
     deriver->roles = xcalloc(profile->events.count + DERIVATIONS, 1);
-    vec_foreach (sample, deriver->rows)
-        deriver->roles[sample->event] = true;
+    find_sampled(deriver, recording);
     uint32_t best = NONE;
     int best_rank = 0;
     for (uint32_t i = 0; i < profile->events.count; i++) {
@@ -139,7 +151,7 @@ static void adopt_off_cpu_samples(Deriver *deriver)
             row.event = (uint16_t)deriver->events[DERIVED_OFF_CPU];
             row.state = STATE_BLOCKED;
             vec_push(deriver->rows, row);
-        } else if ((role == ROLE_CLOCK || role == ROLE_CYCLES) && deriver->events[DERIVED_WALL_TIME] != NONE &&
+        } else if ((role == ROLE_CLOCK || role == ROLE_CYCLES) && derives(deriver, DERIVED_WALL_TIME) &&
                    deriver->profile->threads.items[row.thread].tid) {
             row.period = role == ROLE_CLOCK ? row.period : deriver->sampling_period;
             row.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
@@ -171,33 +183,8 @@ static void warn_of_doubts(const Deriver *deriver, const Recording *recording)
     if (deriver->log->damaged)
         warnings_add(warnings, "%" PRIu64 " damaged records of switches or wake-ups are left out",
                      deriver->log->damaged);
-    if (deriver->events[DERIVED_OFF_CPU] != NONE && has_option(recording->origin.command, "-C", "--cpu"))
+    if (derives(deriver, DERIVED_OFF_CPU) && has_option(recording->origin.command, "-C", "--cpu"))
         warnings_add(warnings, "only some CPUs were recorded, so time on the others counts as off-cpu");
-}
-
-typedef struct {
-    Deriver *deriver;
-    uintptr_t room;
-    size_t room_size;
-} Following;
-
-static void follow_or_prefault(void *context, size_t task, size_t worker)
-{
-    (void)worker;
-    const Following *following = context;
-    if (task)
-        prefault(following->room, following->room_size);
-    else
-        follow_threads(following->deriver);
-}
-
-/* Following takes one core, and nearly half of its time would go to the new pages of its rows. */
-static void follow_with_help(Deriver *deriver, const Recording *recording)
-{
-    size_t waits = derives(deriver, DERIVED_OFF_CPU) ? deriver->log->switches.count / 2 : 0,
-           rows = derives(deriver, DERIVED_WOKEN_BY) ? 2 * waits : waits;
-    Following following = {deriver, (uintptr_t)vec_reserve(deriver->rows, rows), rows * sizeof(Sample)};
-    workers_run(2, recording->workers > 1 && following.room_size > HUGE_PAGE ? 2 : 1, follow_or_prefault, &following);
 }
 
 static void choose_and_derive(Deriver *deriver, const Recording *recording)
@@ -216,7 +203,7 @@ static void choose_and_derive(Deriver *deriver, const Recording *recording)
     if (follows && cpu != NONE)
         add_event(deriver, DERIVED_LATENCY, cpu);
     if (follows && (has_waits || cpu != NONE))
-        follow_with_help(deriver, recording);
+        follow_threads(deriver);
     if (has_waits || summed == NONE)
         return;
     if (cpu != NONE && (deriver->roles[cpu] == ROLE_CLOCK || deriver->profile->events.items[cpu].is_frequency))

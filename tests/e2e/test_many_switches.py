@@ -1,0 +1,83 @@
+"""The short cuts that make a million switches quick change no wait."""
+import random
+
+from generated import PID
+from perf_writer import Kind
+from scheduler import MS, Scheduler, at
+from support import symfs
+from test_waits import OTHER, WaitTest
+
+CHUNK = 2 << 20
+
+
+def lose_records(machine, time):
+    machine.recording.add_with_trailer(Kind.LOST, machine.recording.words(100, 5), 0, time=at(time))
+
+
+def fill_a_chunk(machine):
+    for _ in range(CHUNK // 60000 + 1):
+        machine.recording.add(200, bytes(60000))
+
+
+def erratic_threads(form, seed):
+    """They mostly take turns as they should, but any record may be missing, late or at the time of another."""
+    generator, machine, time, running = random.Random(seed), Scheduler(form), 0, set()
+    machine.compute(PID, 0, 1, "main")
+    for _ in range(1500):
+        tid, chance = generator.choice([PID, PID + 1, PID + 2, PID + 1024]), generator.random()
+        time += generator.choice([0, 0.01, 0.2, 0.3, 0.4]) if generator.random() < 0.97 else generator.choice([2, 15])
+        place = generator.choice(["spin", "play"])
+        if chance < 0.01:
+            lose_records(machine, time)
+        elif chance < 0.015:
+            machine.exit(tid, time)
+            machine.recording.fork(PID, PID, tid, at(time + 0.1))
+        elif chance < 0.05:
+            machine.sample(generator.choice([machine.clock, machine.switch]), tid, time, [place])
+        elif (tid in running) == (chance < 0.97):
+            machine.go_out(tid, time, *[place] * (generator.random() < 0.95), preempted=generator.random() < 0.3)
+            running.discard(tid)
+        else:
+            machine.come_in(tid, time)
+            running.add(tid)
+    return machine
+
+
+class ManySwitchesTest(WaitTest):
+    def test_waits_are_the_same_with_and_without_their_wakers(self):
+        """A single waking rules out the quick way through plain switches."""
+        for seed in range(4):
+            quick, slow = erratic_threads("counted", seed), erratic_threads("mixed", seed)
+            slow.wake(0, PID, 1, 0x1000)
+            self.assertTrue(self.times(slow, "woken-by"))
+            for event in ("wall-time", "latency"):
+                with self.subTest(seed=seed, event=event):
+                    self.assertEqual(self.samples(*self.open(quick), "--event", event),
+                                     self.samples(*self.open(slow), "--event", event))
+
+    def test_a_loss_begins_at_the_last_switch_in_whichever_chunk(self):
+        machine = Scheduler()
+        machine.go_out(PID, 0, "spin", "main")
+        fill_a_chunk(machine)
+        machine.go_out(OTHER, 70, "play", "main")
+        fill_a_chunk(machine)
+        lose_records(machine, 72)
+        fill_a_chunk(machine)
+        lose_records(machine, 75)
+        fill_a_chunk(machine)
+        machine.come_in(PID, 100)
+        for compression in (None, Kind.COMPRESSED):
+            path = self.write("perf.data", machine.recording.as_file(compression))
+            self.assertEqual(self.folded(path, "--symfs", symfs(), "--event", "off-cpu", "--tid", PID, "-j", 3),
+                             {"scenes;main;spin": 70 * MS, "scenes;[lost records]": 30 * MS})
+
+    def test_every_wait_counts_for_any_number_of_threads(self):
+        machine, count = Scheduler("counted"), 70000
+        machine.recording.add_with_trailer(Kind.FORK, bytes(24), PID, time=1)
+        for time in range(count):
+            machine.go_out(PID, time, *["spin"] * (time % 10 == 0))
+            machine.come_in(PID, time + 0.75)
+        arguments = self.open(machine)
+        for jobs in (1, 3):
+            self.assertEqual(self.folded(*arguments, "--event", "off-cpu", "-j", jobs),
+                             {"scenes;spin": count * 0.075 * MS, "scenes;[no stack at the switch]": count * 0.675 * MS})
