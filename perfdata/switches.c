@@ -1,5 +1,6 @@
 #include "perfdata/switches.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 
 uint64_t *buffer_time(BufferTimes *times, uint64_t buffer)
@@ -14,6 +15,11 @@ void buffer_times_free(BufferTimes *times)
 {
     map_free(&times->index);
     vec_free(&times->list);
+}
+
+void switch_log_sort(SwitchLog *log)
+{
+    sort_by_leading_key(log->switches.items, log->switches.count, sizeof(Switch));
 }
 
 void switch_log_free(SwitchLog *log)

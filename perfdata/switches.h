@@ -55,6 +55,7 @@ typedef struct {
     BufferTimes latest;
 } SwitchLog;
 
+void switch_log_sort(SwitchLog *log);
 void switch_log_free(SwitchLog *log);
 
 /* What an event's samples tell of waits. */

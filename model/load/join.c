@@ -94,8 +94,10 @@ static void hand_over_tables(Tables *tables, Loader *loader)
     tables_free(tables);
 }
 
-static void join_samples(Collector *collector)
+void join_samples(Collector *collector)
 {
+    if (collector->has_counters)
+        subtract_counters(collector);
     Loader *loader = collector->loader;
     SampleTables *joined = &loader->tables;
     AUTO_FREE Renumbering *renumberings = xcalloc(collector->worker_count, sizeof *renumberings);
@@ -131,25 +133,13 @@ static void join_samples(Collector *collector)
         sort_by_leading_key(joined->samples.items, joined->samples.count, sizeof(Sample));
 }
 
-static void run_join(void *collector, size_t index, size_t worker)
-{
-    (void)index, (void)worker;
-    join_samples(collector);
-}
-
-void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used)
+bool mark_used_locations(const Collector *collector, bool *location_is_used)
 {
     /* Only subtracting tells which samples gained nothing, and so which stacks are left out. */
-    if (collector->has_counters) {
-        const SampleTables *joined = &collector->loader->tables;
-        subtract_counters(collector);
-        join_samples(collector);
-        vec_foreach (stack, &joined->stacks)
-            stack_mark_locations(stack, location_is_used);
-        return;
-    }
+    if (collector->has_counters)
+        return false;
     for (const Tables *own = collector->tables; own < collector->tables + collector->worker_count; own++)
         for (size_t i = 0; i < own->is_used.count; i++)
             location_is_used[i] |= own->is_used.items[i];
-    task_queue_add(queue, (QueuedTask){UINT64_MAX, run_join, collector, 0});
+    return true;
 }

@@ -6,10 +6,12 @@
 #include "model/load/load_warnings.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
+#include "model/load/stack_set.h"
 #include "model/load/waits/waits.h"
 #include "model/profile/archive.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 _Static_assert(FIRST_MADE_UP_TIME == TIME_MADE_UP, "samples keep the recording's times");
 
@@ -65,6 +67,52 @@ static Thread describe_thread(void *loader, int32_t tid, uint64_t time)
     return unsampled_thread(loader, tid, time);
 }
 
+/* The work on samples that needs no names, and so goes on while they are read. */
+typedef struct {
+    Loader *loader;
+    Collector *collector; /* NULL if it is joined already */
+    atomic_int unfinished;
+    Deriver *deriver;
+} Preparation;
+
+enum { JOIN_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
+
+/* The last to finish goes on with the waits. */
+static void prepare_samples(void *context, size_t task, size_t worker)
+{
+    (void)worker;
+    Preparation *preparation = context;
+    Loader *loader = preparation->loader;
+    SwitchLog *log = &loader->recording->switch_log;
+    if (task == SORT_SWITCHES)
+        switch_log_sort(log);
+    else if (preparation->collector)
+        join_samples(preparation->collector);
+    if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
+        return;
+    add_threads(loader);
+    if (log->is_wanted)
+        preparation->deriver =
+            derive_rows(loader->builder, &loader->tables, loader->recording, log, describe_thread, loader);
+}
+
+static void complete_samples(Loader *loader, Collector *collector, Binaries *binaries)
+{
+    Preparation preparation = {loader, collector, PREPARING_TASKS, NULL};
+    AUTO_FREE bool *location_is_used = xcalloc(loader->machine->locations.count, sizeof(bool));
+    if (!mark_used_locations(collector, location_is_used)) {
+        join_samples(collector);
+        preparation.collector = NULL;
+        vec_foreach (stack, &loader->tables.stacks)
+            stack_mark_locations(stack, location_is_used);
+    }
+    TaskQueue queue = task_queue_new(loader->options->workers);
+    for (size_t task = 0; task < PREPARING_TASKS; task++)
+        task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
+    symbolize(loader, location_is_used, &queue, binaries);
+    finish_derived_rows(preparation.deriver);
+}
+
 /* They may outlive the profile, which holds this load's options. */
 static void hand_over_files(const Loader *loader, Binaries *binaries)
 {
@@ -91,14 +139,7 @@ static void load_scanned(Loader *loader, Binaries *binaries)
         parse_formats(loader->recording, loader->builder);
     Collector *collector = collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
-
-    TaskQueue queue = task_queue_new(options->workers);
-    AUTO_FREE bool *location_is_used = xcalloc(loader->machine->locations.count, sizeof(bool));
-    join_samples_soon(collector, &queue, location_is_used);
-    symbolize(loader, location_is_used, &queue, binaries);
-    add_threads(loader);
-    if (options->needs & NEEDS_DERIVED_EVENTS)
-        derive_events(loader->builder, loader->recording, &loader->recording->switch_log, describe_thread, loader);
+    complete_samples(loader, collector, binaries);
     if (progress_take_cancel(progress) || was_cancelled)
         builder_mark_partial(loader->builder);
 

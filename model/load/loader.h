@@ -49,9 +49,11 @@ bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool 
 /* Unwinds every sample. */
 Collector *collect_samples(Loader *loader, double deadline);
 
-/* Marks the raw locations that stacks use. By the time the queue has run, the collector is freed and the loader has its
- * tables and threads. */
-void join_samples_soon(Collector *collector, TaskQueue *queue, bool *location_is_used);
+/* Marks the raw locations that stacks use. False, marking none, if only the joined stacks can tell. */
+bool mark_used_locations(const Collector *collector, bool *location_is_used);
+
+/* Frees the collector, and gives the loader its tables and threads. */
+void join_samples(Collector *collector);
 
 /* Runs the queue, and adds the DSOs, locations, frames, functions and sources that stacks use. */
 void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, Binaries *binaries);

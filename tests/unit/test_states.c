@@ -1,4 +1,5 @@
 /* The time and the state of rows of off-cpu and wall-time. */
+#include "model/profile/builder.h"
 #include "model/query/tree.h"
 #include "ui/text/report.h"
 
@@ -8,7 +9,7 @@ static const SearchOptions search = {.no_debuginfod = true};
 
 enum { OFF_CPU, WALL_TIME };
 
-/* Makes the first two events off-cpu and wall-time. Each sample then needs a state. */
+/* Makes the first two events off-cpu and wall-time. Each sample then needs a state, and the profile a new finish. */
 static void make_events_derived(const Profile *profile)
 {
     static const Event events[] = {[OFF_CPU] = {.name = "off-cpu", .derivation = DERIVED_OFF_CPU},
@@ -17,7 +18,6 @@ static void make_events_derived(const Profile *profile)
         profile->events.items[i] = events[i];
         profile->events.items[i].unit = UNIT_NANOSECONDS;
         profile->events.items[i].call_graph = CALL_GRAPH_DWARF;
-        profile->events.items[i].sample_count = 1;
     }
 }
 
@@ -64,6 +64,7 @@ TEST(the_states_of_a_row_are_those_of_its_samples_and_count_once)
         make_events_derived(profile);
         vec_foreach (sample, &profile->sample_rows)
             set_state(sample, random_below(&seed, STATES));
+        builder_finish(builder_reopen(profile));
         Analysis *analysis = analysis_new(profile, &search, 2);
         for (const Query *query = queries; query < queries + ARRAY_LENGTH(queries); query++) {
             Result *result = result_new(analysis, query, &(Error){0});
@@ -90,6 +91,7 @@ static Session *session_of_waits(int width, int height, const char *event)
                           : strstr(file, "libc.c") || i % 3 == 0 ? STATE_RUNNING
                                                                  : STATE_BLOCKED);
     }
+    builder_finish(builder_reopen(profile));
     session_type(session, ": event Space wall-time Enter : event Space");
     session_type(session, event);
     session_type(session, "Enter");

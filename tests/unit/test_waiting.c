@@ -116,11 +116,13 @@ static const char *place_among(const char *const names[2], const char *file, boo
         locations[i] = builder_add_location(builder, (Location){.dso = dso, .frame_count = is_inlined && !i ? 2 : 1},
                                             (Frame[]){frames[i], frames[is_inlined || i], frames[1]});
     uint32_t stack = builder_add_stack(builder, (Stack){locations, 2, 2, (uint8_t)end});
+    builder_add_event(builder, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
     vec_push(builder_sample_rows(builder), (Sample){.stack = stack, .state = STATE_BLOCKED});
+    builder_finish(builder);
     AUTO_FREE Bound *places = wait_places_find(profile, &(Cancel){0});
     uint32_t frame = MAX(places->frame, profile->locations.items[locations[places->depth]].first_frame);
     const char *name = names[frame_at(profile, frame)->function == frames[1].function];
-    builder_abandon(builder);
+    profile_free(profile);
     return name;
 }
 

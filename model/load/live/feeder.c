@@ -157,11 +157,7 @@ static void collect_batch(Feeder *feeder)
 {
     Loader loader = {&feeder->rounds.recording, feeder->options, feeder->batch_builder, feeder->machine,
                      .carried = &feeder->carried};
-    Collector *collector = collect_samples(&loader, 0);
-    TaskQueue queue = task_queue_new(1);
-    AUTO_FREE bool *location_is_used = xcalloc(feeder->machine->locations.count, sizeof(bool));
-    join_samples_soon(collector, &queue, location_is_used);
-    task_queue_run(&queue);
+    join_samples(collect_samples(&loader, 0));
     place_new_locations(feeder);
     vec_foreach (sample, &loader.tables.samples)
         loader.recording->events.attrs.items[sample->event].was_sampled = true;
@@ -365,18 +361,16 @@ static Thread describe_thread(void *context, int32_t tid, uint64_t time)
     return thread_of_key(&key, &feeder->machine->names);
 }
 
-/* Deriving changes the log, so it gets a copy. */
-static void add_waits(Feeder *feeder, const Loader *loader)
+/* Deriving uses the log up, so it gets a copy. */
+static SwitchLog copy_log(const Feeder *feeder)
 {
-    const SwitchLog *kept = &loader->recording->switch_log;
+    const SwitchLog *kept = &feeder->rounds.recording.switch_log;
     SwitchLog log = {.record_count = kept->record_count, .damaged = kept->damaged};
     log.now = feeder->has_ended && !feeder->start ? 0 : feeder->now;
     vec_append(&log.switches, kept->switches.items, kept->switches.count);
     vec_append(&log.losses, kept->losses.items, kept->losses.count);
-    derive_events(loader->builder, loader->recording, &log, describe_thread, feeder);
-    feeder->has_waits = builder_draft(loader->builder)->events.count > loader->recording->events.attrs.count;
-    builder_drop_first_samples(loader->builder, window_samples_before(&feeder->window, feeder->start));
-    switch_log_free(&log);
+    switch_log_sort(&log);
+    return log;
 }
 
 Snapshot *feeder_snapshot(Feeder *feeder)
@@ -394,14 +388,19 @@ Snapshot *feeder_snapshot(Feeder *feeder)
 
     AUTO_FREE uint32_t *numbers = indices_new(feeder->places.all.count);
     window_copy(&feeder->window, &loader, numbers);
+    add_threads(&loader);
+    SwitchLog log = copy_log(feeder);
+    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, describe_thread, feeder);
     Lookup *known = places_list(&feeder->places, numbers);
     add_resolved(&loader, numbers, known->requests.items, known->requests.count, &feeder->demangling,
                  &snapshot->binaries);
     vec_foreach (files, &snapshot->binaries.of_dso)
         (*files)->holders++;
     lookup_free(known);
-    add_threads(&loader);
-    add_waits(feeder, &loader);
+    finish_derived_rows(deriver);
+    switch_log_free(&log);
+    feeder->has_waits = builder_draft(builder)->events.count > recording.events.attrs.count;
+    builder_drop_first_samples(builder, window_samples_before(&feeder->window, feeder->start));
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);
 

@@ -1,6 +1,5 @@
 #include "model/load/live/window_start.h"
 
-#include "base/sort.h"
 #include "model/load/collector.h"
 
 /* A system-wide recording follows a thread for a while after its exit. */
@@ -105,7 +104,7 @@ size_t window_samples_before(const Window *window, uint64_t start)
 bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start)
 {
     Switches *switches = &recording->switch_log.switches;
-    sort_by_leading_key(switches->items, switches->count, sizeof(Switch));
+    switch_log_sort(&recording->switch_log);
     size_t old_samples = window_samples_before(window, start),
            old_switches = start ? vec_count_up_to(switches, time, start - 1) : 0;
     Sifter sifter = {window, recording, lives, start, .lost_until = drop_losses(&recording->switch_log.losses, start)};

@@ -23,10 +23,25 @@ typedef enum {
     MARKS
 } Mark;
 
+/* The sample that woke a thread, and how. */
 typedef struct {
+    uint32_t row; /* NONE if there is none */
+    uint8_t kind; /* a SwitchKind */
+    bool is_recorded_thread;
+} Waking;
+
+/* A row of woken-by that only the names on an interrupt's stack can complete. */
+typedef struct {
+    uint32_t row;
+    Waking waking;
+} InterruptedRow;
+
+struct Deriver {
     ProfileBuilder *builder;
     const Profile *profile;
+    const Recording *recording;
     Samples *rows;
+    const Stack *stacks; /* only in the first half */
     size_t recorded_count;
     const SwitchLog *log;
     DescribeThread *describe;
@@ -39,28 +54,28 @@ typedef struct {
     uint64_t ticks_from; /* the first sample, if that event is a clock that ticks in all code; else UINT64_MAX */
     Range span;          /* from the first that is known to the last, which it includes */
 
-    uint32_t marks_dso, mark_stacks[MARKS], mark_threads[MARKS];
-    Map waiters;
-    uint8_t *interrupt_marks; /* for each recorded stack, 1 + a Mark once it is known */
-} Deriver;
+    /* Stacks and waiters get their numbers at once, and are added to the builder at the end. */
+    uint32_t first_mark_stack, mark_count, mark_layout;
+    uint32_t mark_stacks[MARKS], mark_threads[MARKS];
+    VEC(Waiter) waiters;
+    Map waiter_numbers;
+
+    VEC(InterruptedRow) interrupted;
+    uint32_t first_empty_row; /* or NONE */
+};
 
 static inline bool derives(const Deriver *deriver, Derivation derivation)
 {
     return deriver->events[derivation] != NONE;
 }
 
-/* A row on the mark's stack. */
-Sample marked_row(Deriver *deriver, Mark mark, Sample row);
+/* Puts the row on the mark's stack. */
+void mark_row(Deriver *deriver, Mark mark, Sample *row);
+void add_mark_stacks(const Deriver *deriver);
 
-/* The sample that woke a thread, and how. */
-typedef struct {
-    uint32_t row; /* NONE if there is none */
-    uint8_t kind; /* a SwitchKind */
-    bool is_recorded_thread;
-} Waking;
-
-/* The row of woken-by for a wait. `unless_woken` is its mark if it has no waking. */
-Sample waker_row(Deriver *deriver, Sample wait, Waking waking, Mark unless_woken);
+/* Fills in the row of woken-by, which follows that of a wait. `unless_woken` is its mark if it has no waking. */
+void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken);
+void name_interrupts(Deriver *deriver);
 
 /* Follows every thread through the switches and samples, and appends the rows. */
 void follow_threads(Deriver *deriver);

@@ -54,7 +54,7 @@ static void add_unsampled(Deriver *deriver, Task *task, uint64_t amount)
         return;
     Sample *row = add_row(deriver, task, DERIVED_WALL_TIME, STATE_RUNNING, task->since, NO_CPU);
     row->period = amount;
-    *row = marked_row(deriver, MARK_NOT_SAMPLED, *row);
+    mark_row(deriver, MARK_NOT_SAMPLED, row);
 }
 
 static void run_until(Deriver *deriver, Task *task, uint64_t time)
@@ -84,7 +84,7 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
         row->layout = sampled->layout;
         row->cpu = sampled->cpu == NO_CPU ? cpu : sampled->cpu;
     } else {
-        *row = marked_row(deriver, mark, *row);
+        mark_row(deriver, mark, row);
     }
     if (derives(deriver, DERIVED_WOKEN_BY))
         add_row(deriver, task, DERIVED_WOKEN_BY, state, time, cpu);
@@ -107,10 +107,10 @@ static void fill_in_wait(Follower *follower, const Task *task, uint64_t end, Wak
         rows->count = task->wait_row;
         return;
     }
-    follower->first_empty_row = MIN(follower->first_empty_row, is_empty ? task->wait_row : NONE);
+    deriver->first_empty_row = MIN(deriver->first_empty_row, is_empty ? task->wait_row : NONE);
     rows->items[task->wait_row].period = end - task->since;
     if (has_waker)
-        rows->items[task->wait_row + 1] = waker_row(deriver, rows->items[task->wait_row], waking, unless_woken);
+        fill_in_waker(deriver, task->wait_row, waking, unless_woken);
 }
 
 /* Up to a loss the thread is known to have stayed where it was. */
@@ -123,7 +123,7 @@ static void end_wait_in_doubt(Follower *follower, Task *task, uint64_t loss, uin
         fill_in_wait(follower, task, loss, nobody, wait.state == STATE_PREEMPTED ? MARK_PREEMPTED : MARK_WAKER_LOST);
         start_wait(follower, task, loss, wait.cpu, (State)wait.state, MARK_LOST);
     } else {
-        deriver->rows->items[task->wait_row] = marked_row(deriver, MARK_LOST, wait);
+        mark_row(deriver, MARK_LOST, &deriver->rows->items[task->wait_row]);
     }
     fill_in_wait(follower, task, time, nobody, MARK_WAKER_LOST);
 }
@@ -339,7 +339,7 @@ static void take_sample(Follower *follower)
         return;
     if (!is_gone(follower, task, sample->time))
         see_running(follower, task, sample->time);
-    const Stack *stacks = deriver->profile->stacks.items;
+    const Stack *stacks = deriver->stacks;
     if (role != ROLE_SWITCH)
         take_cpu_sample(follower, task, *sample);
     else if (task->switch_row == NONE || rows[task->switch_row].event == sample->event ||
@@ -372,17 +372,8 @@ static void share_out_running_time(Follower *follower)
             row->period = shared - task->running_shared;
             task->running_shared = shared;
         }
-        follower->first_empty_row = MIN(follower->first_empty_row, row->period ? NONE : *index);
+        deriver->first_empty_row = MIN(deriver->first_empty_row, row->period ? NONE : *index);
     }
-}
-
-static void drop_empty_rows(Samples *rows, size_t first)
-{
-    size_t kept = MIN(first, rows->count);
-    for (size_t i = kept; i < rows->count; i++)
-        if (rows->items[i].period)
-            rows->items[kept++] = rows->items[i];
-    rows->count = kept;
 }
 
 static void meet_threads(Follower *follower)
@@ -431,7 +422,7 @@ static void take_switches(Follower *follower, size_t end)
 void follow_threads(Deriver *deriver)
 {
     enum { STEP = HUGE_PAGE / sizeof(Switch) };
-    Follower follower = {.deriver = deriver, .first_empty_row = NONE};
+    Follower follower = {.deriver = deriver};
     meet_threads(&follower);
     const Switches *switches = &deriver->log->switches;
     size_t waits = derives(deriver, DERIVED_OFF_CPU) ? switches->count / 2 : 0;
@@ -445,7 +436,6 @@ void follow_threads(Deriver *deriver)
     vec_foreach (task, &follower.tasks)
         stop_following(&follower, task, deriver->span.end);
     share_out_running_time(&follower);
-    drop_empty_rows(deriver->rows, follower.first_empty_row);
     vec_free(&follower.cpu_rows);
     vec_free(&follower.tasks);
     map_free(&follower.by_tid);

@@ -37,7 +37,6 @@ typedef struct {
     size_t next_row, next_switch;
     uint32_t running_count;
     IndexVec cpu_rows; /* those made from samples of the CPU */
-    uint32_t first_empty_row;
 } Follower;
 
 /* NULL unless the task was met lately. */

@@ -17,32 +17,40 @@ static const char *const mark_names[MARKS] = {
     [MARK_DISK_INTERRUPT] = "[disk interrupt]",
 };
 
-static uint32_t add_stack(Deriver *deriver, Mark mark)
+static void add_stack(ProfileBuilder *builder, uint32_t dso, Mark mark)
 {
-    ProfileBuilder *builder = deriver->builder;
-    if (deriver->marks_dso == NONE)
-        deriver->marks_dso =
-            builder_add_dso(builder, (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
     const char *name = intern_name(builder_strings(builder), mark_names[mark]);
-    Frame frame = {.function = builder_add_function(builder, (Function){deriver->marks_dso, name, NULL, true}),
+    Frame frame = {.function = builder_add_function(builder, (Function){dso, name, NULL, true}),
                    .name = name,
                    .line.source = NONE};
-    uint32_t location = builder_add_location(
-        builder, (Location){.dso = deriver->marks_dso, .frame_count = 1, .symbol = name}, (Frame[]){frame, frame});
-    return builder_add_stack(builder, (Stack){&location, 1, 1, END_COMPLETE});
+    uint32_t location = builder_add_location(builder, (Location){.dso = dso, .frame_count = 1, .symbol = name},
+                                             (Frame[]){frame, frame});
+    builder_add_stack(builder, (Stack){&location, 1, 1, END_COMPLETE});
 }
 
-Sample marked_row(Deriver *deriver, Mark mark, Sample row)
+void add_mark_stacks(const Deriver *deriver)
+{
+    CHECK(deriver->profile->stacks.count == deriver->first_mark_stack);
+    if (!deriver->mark_count)
+        return;
+    uint32_t dso = builder_add_dso(deriver->builder,
+                                   (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
+    for (uint32_t i = 0; i < deriver->mark_count; i++)
+        for (Mark mark = 0; mark < MARKS; mark++)
+            if (deriver->mark_stacks[mark] == deriver->first_mark_stack + i)
+                add_stack(deriver->builder, dso, mark);
+}
+
+void mark_row(Deriver *deriver, Mark mark, Sample *row)
 {
     if (deriver->mark_stacks[mark] == NONE)
-        deriver->mark_stacks[mark] = add_stack(deriver, mark);
-    row.stack = deriver->mark_stacks[mark];
-    row.layout = builder_add_layout(deriver->builder, &(Placement){0}, 0);
-    if (row.thread != NONE)
-        return row;
+        deriver->mark_stacks[mark] = deriver->first_mark_stack + deriver->mark_count++;
+    row->stack = deriver->mark_stacks[mark];
+    row->layout = deriver->mark_layout;
+    if (row->thread != NONE)
+        return;
     if (deriver->mark_threads[mark] == NONE)
         deriver->mark_threads[mark] = builder_add_thread(
             deriver->builder, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_names[mark]});
-    row.thread = deriver->mark_threads[mark];
-    return row;
+    row->thread = deriver->mark_threads[mark];
 }

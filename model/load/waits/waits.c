@@ -17,9 +17,9 @@ static uint32_t first_with_role(const Deriver *deriver, EventRole role)
 }
 
 /* Sets the roles of the events that could have one to whether they have samples. */
-static void find_sampled(Deriver *deriver, const Recording *recording)
+static void find_sampled(Deriver *deriver)
 {
-    const EventAttr *attrs = recording->events.attrs.items;
+    const EventAttr *attrs = deriver->recording->events.attrs.items;
     size_t unseen = 0;
     for (size_t i = 0; i < deriver->profile->events.count; i++)
         unseen += event_role(&attrs[i]) != ROLE_NONE;
@@ -31,11 +31,12 @@ static void find_sampled(Deriver *deriver, const Recording *recording)
 }
 
 /* Only events with samples have a role. Of those that sample the CPU one is enough, or one for each kind of core. */
-static void cast_events(Deriver *deriver, const Recording *recording)
+static void cast_events(Deriver *deriver)
 {
+    const Recording *recording = deriver->recording;
     const Profile *profile = deriver->profile;
     deriver->roles = xcalloc(profile->events.count + DERIVATIONS, 1);
-    find_sampled(deriver, recording);
+    find_sampled(deriver);
     uint32_t best = NONE;
     int best_rank = 0;
     for (uint32_t i = 0; i < profile->events.count; i++) {
@@ -72,8 +73,9 @@ static bool has_option(const char *command, const char *letter, const char *word
 
 /* Then sched_switch shows each thread come in too. The idle task is seen in no other recording, and without a gap in
  * the succession on any CPU nothing is missing. */
-static bool traces_every_switch(const Deriver *deriver, const Recording *recording)
+static bool traces_every_switch(const Deriver *deriver)
 {
+    const Recording *recording = deriver->recording;
     vec_foreach (attr, &recording->events.attrs)
         if (scheduler_event(attr).role == ROLE_SWITCH && (attr->is_frequency || attr->period > 1))
             return false;
@@ -113,7 +115,6 @@ static void find_span(Deriver *deriver, SwitchLog *log)
         first < end ? (Range){rows->items[first].time, rows->items[end - 1].time} : (Range){log->now, log->now};
     uint64_t slack = SLACK_SECONDS * second + MIN(span.end - span.start, UINT64_MAX / 64) * SLACK_FACTOR;
     Switches *switches = &log->switches;
-    sort_by_leading_key(switches->items, switches->count, sizeof(Switch));
     first = vec_count_up_to(switches, time, span.start - MIN(slack, span.start));
     end = vec_count_up_to(switches, time, span.end + MIN(slack, FIRST_MADE_UP_TIME - 1 - span.end));
     log->damaged += switches->count - (end - first);
@@ -160,6 +161,15 @@ static void adopt_off_cpu_samples(Deriver *deriver)
     }
 }
 
+static void drop_empty_rows(Samples *rows, size_t first)
+{
+    size_t kept = MIN(first, rows->count);
+    for (size_t i = kept; i < rows->count; i++)
+        if (rows->items[i].period)
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+}
+
 /* Switch records come even while sampling has not begun. */
 static void drop_delay(Deriver *deriver)
 {
@@ -177,22 +187,23 @@ static void drop_delay(Deriver *deriver)
     deriver->rows->count = kept;
 }
 
-static void warn_of_doubts(const Deriver *deriver, const Recording *recording)
+static void warn_of_doubts(const Deriver *deriver)
 {
     Warnings *warnings = builder_warnings(deriver->builder);
     if (deriver->log->damaged)
         warnings_add(warnings, "%" PRIu64 " damaged records of switches or wake-ups are left out",
                      deriver->log->damaged);
-    if (derives(deriver, DERIVED_OFF_CPU) && has_option(recording->origin.command, "-C", "--cpu"))
+    if (derives(deriver, DERIVED_OFF_CPU) && has_option(deriver->recording->origin.command, "-C", "--cpu"))
         warnings_add(warnings, "only some CPUs were recorded, so time on the others counts as off-cpu");
 }
 
-static void choose_and_derive(Deriver *deriver, const Recording *recording)
+static void choose_and_derive(Deriver *deriver)
 {
+    const Recording *recording = deriver->recording;
     uint32_t cpu = MIN(first_with_role(deriver, ROLE_CLOCK), first_with_role(deriver, ROLE_CYCLES));
     uint32_t switches = first_with_role(deriver, ROLE_SWITCH), summed = first_with_role(deriver, ROLE_OFF_CPU);
     uint32_t wakings = first_with_role(deriver, ROLE_WAKING);
-    bool follows = deriver->has_switch_records || (switches != NONE && traces_every_switch(deriver, recording));
+    bool follows = deriver->has_switch_records || (switches != NONE && traces_every_switch(deriver));
     bool has_waits = follows && switches != NONE;
     if (has_waits && cpu != NONE)
         add_event(deriver, DERIVED_WALL_TIME, deriver->profile->events.items[switches].call_graph ? switches : cpu);
@@ -220,9 +231,9 @@ bool recording_has_waits(const Recording *recording)
     return false;
 }
 
-static bool may_have_waits(const Profile *profile, const Recording *recording, const SwitchLog *log)
+static bool may_have_waits(const Samples *rows, const Recording *recording, const SwitchLog *log)
 {
-    bool has_event = false, has_samples = profile->sample_rows.count;
+    bool has_event = false, has_samples = rows->count;
     vec_foreach (attr, &recording->events.attrs) {
         has_event |= event_role(attr) == ROLE_SWITCH || event_role(attr) == ROLE_OFF_CPU;
         has_samples |= attr->was_sampled;
@@ -231,37 +242,55 @@ static bool may_have_waits(const Profile *profile, const Recording *recording, c
            recording->events.attrs.count + DERIVATIONS <= LIMIT_EVENTS;
 }
 
-void derive_events(ProfileBuilder *builder, const Recording *recording, SwitchLog *log, DescribeThread *describe,
-                   void *context)
+Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Recording *recording, SwitchLog *log,
+                     DescribeThread *describe, void *context)
 {
-    const Profile *profile = builder_draft(builder);
-    if (!may_have_waits(profile, recording, log))
-        return;
-    Deriver deriver = {builder,
-                       profile,
-                       builder_sample_rows(builder),
-                       profile->sample_rows.count,
-                       log,
-                       describe,
-                       context,
-                       .marks_dso = NONE,
-                       .interrupt_marks = xcalloc(profile->stacks.count, 1)};
-    memset(deriver.events, 0xff, sizeof deriver.events);
-    memset(deriver.mark_stacks, 0xff, sizeof deriver.mark_stacks);
-    memset(deriver.mark_threads, 0xff, sizeof deriver.mark_threads);
-    cast_events(&deriver, recording);
-    find_span(&deriver, log);
+    if (!may_have_waits(&tables->samples, recording, log))
+        return NULL;
+    Deriver *deriver = xmalloc(sizeof *deriver);
+    *deriver = (Deriver){builder,
+                         builder_draft(builder),
+                         recording,
+                         &tables->samples,
+                         tables->stacks.items,
+                         tables->samples.count,
+                         log,
+                         describe,
+                         context,
+                         .first_mark_stack = vec_next_index(&tables->stacks),
+                         .mark_layout = intern(&tables->layouts, &(Placement){0}, 0),
+                         .first_empty_row = NONE};
+    memset(deriver->events, 0xff, sizeof deriver->events);
+    memset(deriver->mark_stacks, 0xff, sizeof deriver->mark_stacks);
+    memset(deriver->mark_threads, 0xff, sizeof deriver->mark_threads);
+    cast_events(deriver);
+    find_span(deriver, log);
     join_losses(&log->losses);
-    deriver.has_switch_records = log->now && log->record_count;
-    for (size_t i = 0; i < log->switches.count && !deriver.has_switch_records; i++)
-        deriver.has_switch_records = log->switches.items[i].kind < SWITCH_FORK;
-    choose_and_derive(&deriver, recording);
-    if (has_option(recording->origin.command, "-D", "--delay"))
-        drop_delay(&deriver);
-    sort_by_leading_key(deriver.rows->items + deriver.recorded_count, deriver.rows->count - deriver.recorded_count,
-                        sizeof(Sample));
-    warn_of_doubts(&deriver, recording);
-    free(deriver.roles);
-    free(deriver.interrupt_marks);
-    map_free(&deriver.waiters);
+    deriver->has_switch_records = log->now && log->record_count;
+    for (size_t i = 0; i < log->switches.count && !deriver->has_switch_records; i++)
+        deriver->has_switch_records = log->switches.items[i].kind < SWITCH_FORK;
+    choose_and_derive(deriver);
+    vec_free(&log->switches);
+    return deriver;
+}
+
+void finish_derived_rows(Deriver *deriver)
+{
+    if (!deriver)
+        return;
+    Samples *rows = deriver->rows = builder_sample_rows(deriver->builder);
+    name_interrupts(deriver);
+    add_mark_stacks(deriver);
+    vec_foreach (waiter, &deriver->waiters)
+        builder_add_waiter(deriver->builder, *waiter);
+    drop_empty_rows(rows, deriver->first_empty_row);
+    if (has_option(deriver->recording->origin.command, "-D", "--delay"))
+        drop_delay(deriver);
+    sort_by_leading_key(rows->items + deriver->recorded_count, rows->count - deriver->recorded_count, sizeof(Sample));
+    warn_of_doubts(deriver);
+    free(deriver->roles);
+    vec_free(&deriver->waiters);
+    map_free(&deriver->waiter_numbers);
+    vec_free(&deriver->interrupted);
+    free(deriver);
 }

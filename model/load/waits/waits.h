@@ -9,8 +9,14 @@ bool recording_has_waits(const Recording *recording);
 
 typedef Thread DescribeThread(void *context, int32_t tid, uint64_t time);
 
-/* Adds those events that the recording has the data for, and their rows after the others. The builder holds one run:
- * the recording's events and single samples in time order, with their names resolved. `describe` is asked for threads
- * that have no sample. The log is sorted, and loses its damaged switches. */
-void derive_events(ProfileBuilder *builder, const Recording *recording, SwitchLog *log, DescribeThread *describe,
-                   void *context);
+typedef struct Deriver Deriver;
+
+/* The first half, which needs no names and so can run while they are read. It adds those events that the recording has
+ * the data for, and appends their rows to the tables, which hold single samples in time order. The builder holds one
+ * run, with the recording's events and threads. `describe` is asked for threads that have no sample. The log must be
+ * sorted, and its switches are used up. NULL if there is nothing to derive. */
+Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Recording *recording, SwitchLog *log,
+                     DescribeThread *describe, void *context);
+
+/* The second, once the builder has the tables and their names. Frees the deriver. */
+void finish_derived_rows(Deriver *deriver);

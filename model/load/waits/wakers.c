@@ -35,38 +35,47 @@ static Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
     return is_network ? MARK_NETWORK_INTERRUPT : MARK_INTERRUPT;
 }
 
-/* MARKS if the waking's own stack is to be shown. */
-static Mark mark_of(Deriver *deriver, Waking waking)
+/* `mark` is MARKS if the waking's own stack is to be shown. */
+static void credit(Deriver *deriver, Sample *row, Waking waking, Mark mark)
 {
-    uint32_t stack = deriver->rows->items[waking.row].stack;
-    Mark mark = MARKS;
-    if (waking.kind != TRACED_WAKING) {
-        uint8_t *known = &deriver->interrupt_marks[stack];
-        if (!*known)
-            *known = (uint8_t)(1 + kind_of_interrupt(deriver->profile, &deriver->profile->stacks.items[stack]));
-        mark = (Mark)(*known - 1);
+    if (mark != MARKS || !waking.is_recorded_thread) {
+        mark_row(deriver, mark == MARKS ? MARK_OUTSIDE : mark, row);
+        return;
     }
-    if (mark == MARK_OWN_PACKET && waking.kind == TRACED_WAKING_BY_INTERRUPT)
-        return MARK_INTERRUPT;
-    return mark == MARKS && !waking.is_recorded_thread ? MARK_OUTSIDE : mark;
+    const Sample *waker = &deriver->rows->items[waking.row];
+    row->stack = waker->stack;
+    row->thread = waker->thread;
+    row->layout = waker->layout;
 }
 
-Sample waker_row(Deriver *deriver, Sample wait, Waking waking, Mark unless_woken)
+void name_interrupts(Deriver *deriver)
 {
-    uint32_t waiter = map_intern(&deriver->waiters, (uint64_t)wait.stack << 8 | wait.state, wait.thread,
-                                 vec_next_index(&deriver->profile->waiters));
-    if (waiter == deriver->profile->waiters.count)
-        builder_add_waiter(deriver->builder, (Waiter){wait.stack, wait.thread});
-    Sample row = wait;
-    row.event = (uint16_t)deriver->events[DERIVED_WOKEN_BY];
-    row.detail = waiter + 1;
-    row.thread = NONE;
-    Mark mark = waking.row == NONE ? unless_woken : mark_of(deriver, waking);
-    if (mark != MARKS)
-        return marked_row(deriver, mark, row);
-    const Sample *waker = &deriver->rows->items[waking.row];
-    row.stack = waker->stack;
-    row.thread = waker->thread;
-    row.layout = waker->layout;
-    return row;
+    const Profile *profile = deriver->profile;
+    AUTO_FREE uint32_t *marks = indices_new(deriver->interrupted.count ? profile->stacks.count : 0);
+    vec_foreach (next, &deriver->interrupted) {
+        uint32_t stack = deriver->rows->items[next->waking.row].stack;
+        if (marks[stack] == NONE)
+            marks[stack] = kind_of_interrupt(profile, &profile->stacks.items[stack]);
+        bool is_hard = marks[stack] == MARK_OWN_PACKET && next->waking.kind == TRACED_WAKING_BY_INTERRUPT;
+        credit(deriver, &deriver->rows->items[next->row], next->waking, is_hard ? MARK_INTERRUPT : (Mark)marks[stack]);
+    }
+}
+
+void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken)
+{
+    Sample *wait = &deriver->rows->items[wait_row], *row = wait + 1;
+    uint32_t waiter = map_intern(&deriver->waiter_numbers, (uint64_t)wait->stack << 8 | wait->state, wait->thread,
+                                 vec_next_index(&deriver->waiters));
+    if (waiter == deriver->waiters.count)
+        vec_push(&deriver->waiters, (Waiter){wait->stack, wait->thread});
+    row->period = wait->period;
+    row->cpu = wait->cpu;
+    row->detail = waiter + 1;
+    row->thread = NONE;
+    if (waking.row == NONE)
+        mark_row(deriver, unless_woken, row);
+    else if (waking.kind == TRACED_WAKING)
+        credit(deriver, row, waking, MARKS);
+    else
+        vec_push(&deriver->interrupted, (InterruptedRow){wait_row + 1, waking});
 }
