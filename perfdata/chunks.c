@@ -19,8 +19,8 @@ typedef struct {
     Buffer unpacked;
     ChunkLosses losses;
     size_t chunk, worker;
-    uint64_t position;                        /* of the next record */
-    uint32_t unseen_samples, unseen_switches; /* of those that the first pass counted */
+    uint64_t position;                      /* of the next record */
+    size_t unseen_samples, unseen_switches; /* of those that the first pass counted */
     SwitchLister lister;
     size_t waiting;
     RawSample batch[SAMPLE_BATCH];

@@ -37,12 +37,13 @@ static FieldPlaces place_fields(uint64_t sample_type)
         uint64_t bit;
         uint8_t *place;
     } in_order[] = {{SAMPLE_IDENTIFIER, &unread}, {SAMPLE_IP, &places.ip},   {SAMPLE_TID, &places.task},
-                    {SAMPLE_TIME, &places.time},  {SAMPLE_ADDR, &unread},    {SAMPLE_ID, &unread},
+                    {SAMPLE_TIME, &places.time},  {SAMPLE_ADDR, &unread},    {SAMPLE_ID, &places.id},
                     {SAMPLE_STREAM_ID, &unread},  {SAMPLE_CPU, &places.cpu}, {SAMPLE_PERIOD, &places.period}};
     for (size_t i = 0; i < ARRAY_LENGTH(in_order); i++) {
         *in_order[i].place = sample_type & in_order[i].bit ? places.end : NO_FIELD;
         places.end = (uint8_t)(places.end + field_bytes(sample_type, in_order[i].bit));
     }
+    places.id = sample_type & SAMPLE_IDENTIFIER ? 0 : places.id;
     return places;
 }
 
@@ -144,17 +145,6 @@ uint32_t events_find_id(const Events *events, uint64_t id)
     if (!events->attrs.count)
         return NONE;
     return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
-}
-
-/* Layouts may differ between events, but all have the id in the same place. */
-uint32_t events_of_sample(const Events *events, Cursor body)
-{
-    uint64_t type = events->attrs.count > 1 ? events->attrs.items[0].sample_type : 0;
-    if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
-        return events_find_id(events, 0);
-    if (!(type & SAMPLE_IDENTIFIER))
-        cursor_take(&body, field_bytes(type, SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
-    return events_find_id(events, cursor_u64(&body));
 }
 
 uint32_t events_place_of_id(const Events *events, uint64_t id)

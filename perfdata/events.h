@@ -8,7 +8,7 @@
 
 /* Where a sample has its fields of fixed size, in bytes from its start; NO_FIELD if it lacks one. */
 typedef struct {
-    uint8_t ip, task, time, cpu, period, end;
+    uint8_t id, ip, task, time, cpu, period, end;
 } FieldPlaces;
 
 enum { NO_FIELD = UINT8_MAX };
@@ -52,7 +52,14 @@ void events_finish(Events *events);
 
 /* These return an index into attrs, or NONE. */
 uint32_t events_find_id(const Events *events, uint64_t id);
-uint32_t events_of_sample(const Events *events, Cursor body);
+
+/* Layouts may differ between events, but all have the id in the same place. */
+static inline uint32_t events_of_sample(const Events *events, Cursor body)
+{
+    size_t place = events->attrs.count > 1 ? events->attrs.items[0].places.id : NO_FIELD;
+    bool has_id = place != NO_FIELD && place + sizeof(uint64_t) <= cursor_left(&body);
+    return events_find_id(events, has_id ? load_u64(body.at + place, body.big_endian) : 0);
+}
 
 /* Where the id stands in its event's list, or NONE. */
 uint32_t events_place_of_id(const Events *events, uint64_t id);

@@ -92,16 +92,6 @@ static uint32_t intern_trace(Worker *worker, const RawSample *raw)
     return intern(&worker->traces, worker->trace.items, worker->trace.count);
 }
 
-static inline void keep(const Collector *collector, ChunkSamples *collected, Sample sample, uint64_t counter,
-                        uint32_t trace)
-{
-    vec_push(&collected->samples, sample);
-    if (collector->has_counters)
-        vec_push(&collected->counters, counter);
-    if (collector->stitch)
-        vec_push(&collected->traces, trace);
-}
-
 static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
 {
     const Machine *machine = collector->loader->machine;
@@ -155,18 +145,39 @@ static void number_stack(Worker *worker, Pending *pending)
         chain_memo_add(&worker->memo, &pending->key, pending->known);
 }
 
-static void keep_counters(const Collector *collector, ChunkSamples *collected, const RawSample *raw, Sample sample,
-                          uint32_t trace)
+/* Filled in where it lies: copying a sample that has just been written field by field stalls the CPU. */
+static inline Sample *keep(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
+                           const Pending *pending, uint64_t counter)
 {
-    uint32_t detail = sample.detail;
+    if (collector->has_counters)
+        vec_push(&collected->counters, counter);
+    if (collector->stitch)
+        vec_push(&collected->traces, pending->trace);
+    vec_reserve(&collected->samples, 1);
+    Sample *sample = memset(&collected->samples.items[collected->samples.count++], 0, sizeof *sample);
+    sample->time = raw->time;
+    sample->period = raw->period;
+    sample->stack = pending->known.stack;
+    sample->thread = pending->thread;
+    sample->layout = pending->known.layout;
+    sample->cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU);
+    sample->event = (uint16_t)raw->event;
+    sample->detail = pending->detail;
+    return sample;
+}
+
+static void keep_counters(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
+                          const Pending *pending)
+{
     for (size_t i = 0; i < raw->counters.count; i++) {
         CounterReading reading = sample_counter(raw, i);
         uint32_t event = events_find_id(&collector->recording->events, reading.id);
-        sample.event = (uint16_t)event;
-        sample.period = reading.value;
-        sample.detail = event == raw->event ? detail : 0;
-        if (event != NONE)
-            keep(collector, collected, sample, reading.id + 1, trace);
+        if (event == NONE)
+            continue;
+        Sample *sample = keep(collector, collected, raw, pending, reading.id + 1);
+        sample->event = (uint16_t)event;
+        sample->period = reading.value;
+        sample->detail = event == raw->event ? pending->detail : 0;
     }
 }
 
@@ -192,18 +203,10 @@ static inline void collect_sample(const Collector *collector, Worker *worker, Ch
         number_stack(worker, pending);
     if (collector->merges && merge(&worker->tables, pending->known.stack, raw))
         return;
-    Sample sample = {.time = raw->time,
-                     .period = raw->period,
-                     .stack = pending->known.stack,
-                     .thread = pending->thread,
-                     .layout = pending->known.layout,
-                     .cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU),
-                     .event = (uint16_t)raw->event,
-                     .detail = pending->detail};
     if (raw->counters.count)
-        keep_counters(collector, collected, raw, sample, pending->trace);
+        keep_counters(collector, collected, raw, pending);
     else
-        keep(collector, collected, sample, 0, pending->trace);
+        keep(collector, collected, raw, pending, 0);
 }
 
 /* Memory is slow, so each loop over the batch asks for what the next will read. */
