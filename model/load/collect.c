@@ -296,8 +296,11 @@ static SchedulerEvent *find_scheduler_events(const Recording *recording)
 
 static void hand_over_switches(Collector *collector, SwitchLog *log)
 {
+    bool records_tell_arrivals = log->record_count > log->damaged;
     for (size_t i = 0; i < collector->recording->chunks.count; i++) {
-        vec_append(&log->switches, collector->chunks[i].switches.items, collector->chunks[i].switches.count);
+        vec_foreach (at, &collector->chunks[i].switches)
+            if (at->kind != TRACED_IN || !records_tell_arrivals)
+                vec_push(&log->switches, *at);
         log->damaged += collector->chunks[i].damaged_switches;
         vec_free(&collector->chunks[i].switches);
     }
@@ -360,13 +363,15 @@ static void retire_workers(Collector *collector)
 static void share_out_table(const Collector *collector, Samples *table)
 {
     /* Pages that stay untouched cost nothing, and moving the table to append derived rows would. */
-    const SwitchLog *log = &collector->recording->switch_log;
+    const Recording *recording = collector->recording;
+    const SwitchLog *log = &recording->switch_log;
     bool may_derive = log->is_wanted && (log->record_count || collector->scheduler_events);
-    vec_reserve(table, (size_t)collector->recording->sample_count * (may_derive ? 3 : 1));
+    uint64_t derived = may_derive ? MAX(2 * recording->sample_count, recording->switch_count) : 0;
+    vec_reserve(table, (size_t)(recording->sample_count + derived));
     Sample *next = table->items;
-    for (size_t i = 0; i < collector->recording->chunks.count; i++) {
+    for (size_t i = 0; i < recording->chunks.count; i++) {
         collector->chunks[i].samples.items = next;
-        next += collector->chunks[i].samples.capacity = collector->recording->chunks.items[i].sample_count;
+        next += collector->chunks[i].samples.capacity = recording->chunks.items[i].sample_count;
     }
 }
 
@@ -400,6 +405,9 @@ Collector *collect_samples(Loader *loader, double deadline)
     collector->raw_data = raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers);
     if (collector_shares_table(collector))
         share_out_table(collector, &loader->tables.samples);
+    if (collector->scheduler_events)
+        vec_reserve(&loader->recording->switch_log.switches,
+                    (size_t)(recording->switch_count + 2 * recording->sample_count));
     for (Worker *worker = collector->workers; worker < collector->workers + workers; worker++) {
         worker->unwinder = loader->carried ? loader->carried->unwinder : unwinder_new(loader->machine);
         worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */

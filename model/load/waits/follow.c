@@ -12,16 +12,19 @@ enum { LONGEST_EXIT = 1000 * MILLISECOND };
 /* Longer than this without a sample, sampling was paused. */
 enum { LONGEST_STEAL = 1000 * MILLISECOND };
 
-static Task *task_of(Follower *follower, int32_t tid)
+static Task *meet_task(Follower *follower, int32_t tid)
 {
-    Task *recent = recent_task(follower, tid);
-    if (recent)
-        return recent;
     uint32_t *index = &follower->recent[(uint32_t)tid % RECENT_TASKS];
     *index = map_intern(&follower->by_tid, (uint32_t)tid, 0, vec_next_index(&follower->tasks));
     if (*index == follower->tasks.count)
         vec_push(&follower->tasks, (Task){tid, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
     return &follower->tasks.items[*index];
+}
+
+static inline Task *task_of(Follower *follower, int32_t tid)
+{
+    Task *recent = recent_task(follower, tid);
+    return recent ? recent : meet_task(follower, tid);
 }
 
 static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time)
@@ -425,8 +428,6 @@ void follow_threads(Deriver *deriver)
     Follower follower = {.deriver = deriver};
     meet_threads(&follower);
     const Switches *switches = &deriver->log->switches;
-    size_t waits = derives(deriver, DERIVED_OFF_CPU) ? switches->count / 2 : 0;
-    vec_reserve(deriver->rows, derives(deriver, DERIVED_WOKEN_BY) ? 2 * waits : waits);
     while (follower.next_switch < switches->count) {
         take_switches(&follower, MIN(follower.next_switch + STEP, switches->count));
         release_pages(switches->items, follower.next_switch * sizeof(Switch));
