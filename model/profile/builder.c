@@ -404,26 +404,23 @@ typedef struct {
     bool has_waits;
 } EventSum;
 
-static void sum_events(Profile *profile, EventSum *sums)
+static void sum_events(const Profile *profile, EventSum *restrict sums)
 {
     const Sample *samples = profile->sample_rows.items;
-    for (size_t row = 0, count = profile->sample_rows.count; row < count;) {
-        uint16_t event = samples[row].event;
-        EventSum sum = sums[event];
-        sum.rows.start = sum.rows.end ? sum.rows.start : row;
-        for (; row < count && samples[row].event == event; row++) {
-            const Sample *sample = &samples[row];
-            sum.count += profile_row_count(profile, row);
-            sum.periods += sample->period;
-            sum.bits |= sum.periods | sample->period;
-            sum.has_waits |= sample->state != STATE_RUNNING;
-            if (time_is_real(sample->time)) {
-                sum.inverse_start = MAX(sum.inverse_start, ~sample->time);
-                sum.end = MAX(sum.end, sample_end(sample));
-            }
+    for (size_t row = 0, count = profile->sample_rows.count; row < count; row++) {
+        const Sample *sample = &samples[row];
+        EventSum *sum = &sums[sample->event];
+        if (!sum->rows.end)
+            sum->rows.start = row;
+        sum->rows.end = row + 1;
+        sum->count += profile_row_count(profile, row);
+        sum->periods += sample->period;
+        sum->bits |= sum->periods | sample->period;
+        sum->has_waits |= sample->state != STATE_RUNNING;
+        if (time_is_real(sample->time)) {
+            sum->inverse_start = MAX(sum->inverse_start, ~sample->time);
+            sum->end = MAX(sum->end, sample_end(sample));
         }
-        sum.rows.end = row;
-        sums[event] = sum;
     }
 }
 

@@ -11,27 +11,38 @@ from pathlib import Path
 from peers import PROJECT, FirstScreen, Words, measure, median_costs, record
 
 TIMEHIST_ROW = re.compile(r"\s*[\d.]+\s+\[\d+\]\s+(.*?)\[(\d+)(?:/\d+)?\]\s+([\d.]+)\s")
+COUNTED = ["-e", "context-switches/period=1/"]
+TRACED = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
+DWARF = ["--call-graph", "dwarf,1024"]
 
 
-def record_switches(path: Path, *options: str) -> Path:
+def record_switches(path: Path, *options: str, cpus: int = 1) -> Path:
+    """On each CPU, two threads pass a byte back and forth."""
     if not path.exists():
-        measure(["perf", "record", "-q", "-m", "64M", "-g", "-e", "cpu-clock", "-e", "context-switches/period=1/",
-                 *options, "-o", path, "--", "taskset", "-c", 0, "perf", "bench", "sched", "pipe", "-T", "-l", 500_000])
+        pairs = "".join(f"taskset -c {cpu} perf bench sched pipe -T -l {500_000 // cpus} & " for cpu in range(cpus))
+        measure(["perf", "record", "-q", "-m", "64M", "-e", "cpu-clock", *options, "-o", path, "--",
+                 "sh", "-c", pairs + "wait"])
     return path
 
 
 def compare_speed(cgbrowse: Path, work: Path, runs: int) -> None:
+    def waits(name: str, *options: str, cpus: int = 1) -> list[object]:
+        return [record_switches(work / name, *options, "--switch-events", cpus=cpus), "--event", "off-cpu"]
+
     inputs: dict[str, list[object]] = {
-        "a million samples of a C++ program": [record("frame-pointers", work)],
-        "a million samples of switches, without their records": [record_switches(work / "switch-samples.data")],
-        "a million switches, as off-cpu": [record_switches(work / "switches.data", "--switch-events"),
-                                           "--event", "off-cpu"]}
+        "samples of a C++ program": [record("frame-pointers", work)],
+        "switches": waits("switches.data", "-g", *COUNTED),
+        "switches on two CPUs": waits("switches-2.data", "-g", *COUNTED, cpus=2),
+        "their samples alone": [record_switches(work / "switch-samples.data", "-g", *COUNTED)],
+        "switches with dumps": waits("switches-dwarf.data", *DWARF, *COUNTED),
+        "their samples with dumps alone": [record_switches(work / "switch-samples-dwarf.data", *DWARF, *COUNTED)],
+        "traced switches and their wakings": waits("switches-traced.data", "-g", *TRACED, cpus=2)}
     commands: dict[str, Words] = {}
     for name, words in inputs.items():
         commands[f"{name}: first screen"] = FirstScreen([cgbrowse, *words])
         commands[f"{name}: report"] = [cgbrowse, "report", *words]
     for name, cost in median_costs(commands, runs).items():
-        print(f"{name:70}{cost.seconds:6.3f} s {cost.megabytes:4.0f} MB")
+        print(f"{name:50}{cost.seconds:6.3f} s {cost.megabytes:4.0f} MB")
 
 
 def compare_with_timehist(cgbrowse: Path, path: Path, timehist: str) -> None:

@@ -1,9 +1,10 @@
 """The short cuts that make a million switches quick change no wait."""
+import itertools
 import random
 
 from generated import PID
 from perf_writer import Kind
-from scheduler import MS, Scheduler, at
+from scheduler import HARDIRQ, MS, SLEEPING, Scheduler, at
 from support import symfs
 from test_waits import OTHER, WaitTest
 
@@ -19,13 +20,16 @@ def fill_a_chunk(machine):
         machine.recording.add(200, bytes(60000))
 
 
-def erratic_threads(form, seed):
+def erratic_threads(form, seed, namespace):
     """They mostly take turns as they should, but any record may be missing, late or at the time of another."""
-    generator, machine, time, running = random.Random(seed), Scheduler(form), 0, set()
-    machine.compute(PID, 0, 1, "main")
-    for _ in range(1500):
-        tid, chance = generator.choice([PID, PID + 1, PID + 2, PID + 1024]), generator.random()
-        time += generator.choice([0, 0.01, 0.2, 0.3, 0.4]) if generator.random() < 0.97 else generator.choice([2, 15])
+    generator, machine, time, running = random.Random(seed), Scheduler(form, namespace=namespace), 0, set()
+    steps = [0.001 if form == "alone" else 0, 0.01, 0.2, 0.3, 0.4]  # one CPU traces no two threads at once
+    tids = range(PID, PID + 4)
+    for tid in tids:
+        machine.wake(tid, 0, -1 - tid / MS, "main")
+    for _ in range(1000):
+        tid, chance = generator.choice(tids), generator.random()
+        time += generator.choice(steps if generator.random() < 0.97 else [2, 15])
         place = generator.choice(["spin", "play"])
         if chance < 0.01:
             lose_records(machine, time)
@@ -33,7 +37,11 @@ def erratic_threads(form, seed):
             machine.exit(tid, time)
             machine.recording.fork(PID, PID, tid, at(time + 0.1))
         elif chance < 0.05:
-            machine.sample(generator.choice([machine.clock, machine.switch]), tid, time, [place])
+            machine.sample(machine.clock, tid, time, [place])
+        elif chance < 0.07:
+            machine.sample(machine.switch, tid, time, [place], {"prev_state": SLEEPING}, cpu=tid % 64)
+        elif chance < 0.25:
+            machine.wake(tid, generator.choice(tids), time, place, flags=HARDIRQ * (chance < 0.1), cpu=tid % 64)
         elif (tid in running) == (chance < 0.97):
             machine.go_out(tid, time, *[place] * (generator.random() < 0.95), preempted=generator.random() < 0.3)
             running.discard(tid)
@@ -44,16 +52,18 @@ def erratic_threads(form, seed):
 
 
 class ManySwitchesTest(WaitTest):
-    def test_waits_are_the_same_with_and_without_their_wakers(self):
-        """A single waking rules out the quick way through plain switches."""
-        for seed in range(4):
-            quick, slow = erratic_threads("counted", seed), erratic_threads("mixed", seed)
-            slow.wake(0, PID, 1, 0x1000)
-            self.assertTrue(self.times(slow, "woken-by"))
-            for event in ("wall-time", "latency"):
-                with self.subTest(seed=seed, event=event):
-                    self.assertEqual(self.samples(*self.open(quick), "--event", event),
-                                     self.samples(*self.open(slow), "--event", event))
+    def derived_samples(self, machine):
+        arguments = self.open(machine)
+        return [line for event in ("wall-time", "woken-by", "latency")
+                for line in self.succeed("script", "--json", *arguments, "--event", event).splitlines()]
+
+    def test_waits_are_the_same_inside_a_pid_namespace(self):
+        """There no switch takes the quick way."""
+        for seed, form in enumerate(["mixed", "traced", "alone"] * 2):
+            quick, slow = (self.derived_samples(erratic_threads(form, seed, namespace)) for namespace in (0, 5000))
+            self.assertGreater(len(quick), 500)
+            for one, other in itertools.zip_longest(quick, slow):
+                self.assertEqual(one, other, (form, seed))
 
     def test_a_loss_begins_at_the_last_switch_in_whichever_chunk(self):
         machine = Scheduler()

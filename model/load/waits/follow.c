@@ -1,10 +1,6 @@
 /* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
 #include "model/load/waits/follower.h"
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
-
-/* A thread is woken as soon as it has decided to sleep, which can be just before the switch. It is then back soon. */
-enum { EARLIEST_WAKING = 50 * MICROSECOND, LONGEST_WAIT_WOKEN_EARLY = 20 * MILLISECOND };
 /* A thread can be sampled on its way in, before the record of that. */
 enum { LONGEST_WAY_IN = MILLISECOND };
 /* A system-wide recording follows a thread for a while after its exit. */
@@ -91,14 +87,6 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
     }
     if (derives(deriver, DERIVED_WOKEN_BY))
         add_row(deriver, task, DERIVED_WOKEN_BY, state, time, cpu);
-}
-
-static Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
-{
-    uint64_t time = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
-    bool is_stale = time < task->since &&
-                    (time + EARLIEST_WAKING < task->wait_start || end - task->since > LONGEST_WAIT_WOKEN_EARLY);
-    return is_stale ? (Waking){.row = NONE} : task->waking;
 }
 
 static void fill_in_wait(Follower *follower, const Task *task, uint64_t end, Waking waking, Mark unless_woken)
@@ -286,7 +274,7 @@ static void take_switch(Follower *follower, const Switch *at)
     if (tid <= 0 || (at->kind == TRACED_IN && deriver->has_switch_records))
         return;
     Task *task = task_of(follower, tid);
-    State state = at->kind == SWITCH_PREEMPTED || at->kind == TRACED_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
+    State state = state_after(at);
     if (at->kind == SWITCH_FORK)
         start_thread(follower, task, at->time);
     else if (is_gone(follower, task, at->time))
@@ -407,7 +395,6 @@ static void meet_threads(Follower *follower)
 static void take_switches(Follower *follower, size_t end)
 {
     const Deriver *deriver = follower->deriver;
-    bool may_be_plain = derives(deriver, DERIVED_OFF_CPU) && !derives(deriver, DERIVED_WOKEN_BY);
     while (follower->next_switch < end) {
         const Switch *at = &deriver->log->switches.items[follower->next_switch];
         if (follower->next_row < deriver->recorded_count &&
@@ -417,7 +404,7 @@ static void take_switches(Follower *follower, size_t end)
             take_switch(follower, at);
             follower->next_switch++;
         }
-        if (may_be_plain)
+        if (derives(deriver, DERIVED_OFF_CPU) && !follower->aliases.count)
             follow_plain_switches(follower, end);
     }
 }

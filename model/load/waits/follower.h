@@ -3,6 +3,10 @@
 
 #include "model/load/waits/deriver.h"
 
+enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
+
+/* A thread is woken as soon as it has decided to sleep, which can be just before the switch. It is then back soon. */
+enum { EARLIEST_WAKING = 50 * MICROSECOND, LONGEST_WAIT_WOKEN_EARLY = 20 * MILLISECOND };
 /* Running for so many periods without a sample is no chance. */
 enum { MOST_PERIODS_UNSAMPLED = 8 };
 
@@ -61,6 +65,20 @@ static inline uint64_t first_loss(const Deriver *deriver, uint64_t start, uint64
     return over < losses->count && losses->items[over].start < end ? losses->items[over].start : UINT64_MAX;
 }
 
+static inline Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
+{
+    uint64_t time = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
+    bool is_stale = time < task->since &&
+                    (time + EARLIEST_WAKING < task->wait_start || end - task->since > LONGEST_WAIT_WOKEN_EARLY);
+    return is_stale ? (Waking){.row = NONE} : task->waking;
+}
+
+static inline State state_after(const Switch *at)
+{
+    return at->kind == SWITCH_PREEMPTED || at->kind == TRACED_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
+}
+
 /* Plays switches before `end`, and their samples, for as long as there is nothing special about them. It leaves the
- * same as follow_threads would, which is several times slower. Only if off-cpu is derived and woken-by is not. */
+ * same as follow_threads would, which is several times slower. Only if off-cpu is derived and no thread has an alias.
+ */
 void follow_plain_switches(Follower *follower, size_t end);
