@@ -4,6 +4,7 @@
 #include "model/load/diff.h"
 #include "model/query/dso_costs.h"
 #include "model/query/fields.h"
+#include "model/query/heaviest_line.h"
 #include "model/query/lines.h"
 #include "model/query/selection.h"
 #include "model/query/tasks.h"
@@ -308,6 +309,45 @@ TEST(searching_visits_every_match_once_and_backwards_too)
     profile_free(profile);
 }
 
-RUN(CASE(all_orders_views_and_commands_agree_on_every_total),
+/* It takes a few hundred paths before a reader stops looking for recursion in them. */
+TEST(totals_hold_over_many_paths_without_inlines)
+{
+    for (uint64_t round = 0, seed = 4; round < 20; round++) {
+        const Profile *profile = random_profile(round, 3000);
+        Analysis *analysis = analysis_new(profile, &search, 1);
+        Query query = round ? random_query(&seed) : (Query){0};
+        query.no_inline = true;
+        Result *result = result_new(analysis, &query, &(Error){0});
+        AUTO_FREE Count *count = oracle_count(result);
+        check_entries(result, count);
+        check_dsos_and_lines(result, count);
+        result_free(result);
+        analysis_free(analysis);
+        profile_free(profile);
+    }
+}
+
+/* Where each key has one line, paths that cannot be the heaviest are not read. */
+TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
+{
+    for (uint64_t round = 0, seed = 5; round < 100; round++) {
+        const Profile *profile = random_profile(round, SAMPLES);
+        Analysis *analysis = analysis_new(profile, &search, 1);
+        Query query = random_query(&seed);
+        query.group_by = round % 2 ? GROUP_LINE : GROUP_FUNCTION;
+        Result *result = result_new(analysis, &query, &(Error){0});
+        for (Key key = 0; key < result->key_count; key++) {
+            Occurrence together = heaviest_line_of_key(result, key, OWN_LINE),
+                       alone = heaviest_line(result, result_occurrences(result, key), OWN_LINE);
+            assert_int_equal(together.path, alone.path);
+        }
+        result_free(result);
+        analysis_free(analysis);
+        profile_free(profile);
+    }
+}
+
+RUN(CASE(all_orders_views_and_commands_agree_on_every_total), CASE(totals_hold_over_many_paths_without_inlines),
+    CASE(the_lines_of_all_keys_at_once_are_those_of_each_alone),
     CASE(a_selection_stays_on_its_function_in_any_other_query),
     CASE(searching_visits_every_match_once_and_backwards_too))
