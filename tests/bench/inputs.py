@@ -3,14 +3,13 @@
 
 The recordings are slices of the C++ workload, made only once. Needs perf, g++, GNU time and strace.
 """
-import argparse
 import collections
 import re
 import statistics
 import subprocess
 from pathlib import Path
 
-from peers import DWARF, PROJECT, Words, compile_workload, measure
+from peers import DWARF, Words, benchmark_parser, compile_workload, measure
 
 COUNTS = 1, 10, 100
 
@@ -39,9 +38,7 @@ def most_opens(words: Words, log: Path) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
-    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
+    parser = benchmark_parser(__doc__)
     arguments = parser.parse_args()
     slices = record_slices(arguments.work)
     for title, options in ("report", []), ("every sample and line", ["--time", "0%-100%", "--srcline"]):

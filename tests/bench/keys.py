@@ -1,6 +1,5 @@
 #!/usr/bin/env python3
 """Measures how soon the browser has answered a key, and how many bytes it sends, on the recordings of peers.py."""
-import argparse
 import os
 import re
 import select
@@ -9,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from peers import PROJECT, input_words, record
+from peers import PROJECT, benchmark_parser, input_words, record
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from terminal import Pty  # noqa: E402
@@ -84,10 +83,8 @@ def measure_bytes(cgbrowse: Path, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("kinds", nargs="*", default=["regex", "million"], help="as for peers.py")
-    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
-    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--size", type=int, nargs=2, default=(80, 24), metavar=("COLUMNS", "ROWS"))
     parser.add_argument("--only", default="", help="a pattern of titles")

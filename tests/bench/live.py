@@ -3,7 +3,6 @@
 
 Needs perf, gcc, g++ and Debian's python3.11-dbg. It records only processes that it starts.
 """
-import argparse
 import contextlib
 import os
 import re
@@ -17,7 +16,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from peers import HERE, PROJECT, Words, compile_workload
+from peers import HERE, PROJECT, Words, benchmark_parser, compile_workload
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from terminal import Pty  # noqa: E402
@@ -177,11 +176,9 @@ def measure_screen(cgbrowse: Path, work: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = benchmark_parser(__doc__)
     parser.add_argument("what", choices=("cpu", "memory", "screen"))
-    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
     parser.add_argument("--perf", default="perf", help="whose `perf top` is compared")
-    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
     parser.add_argument("--seconds", type=int, default=30, help="of each run for cpu")
     parser.add_argument("--minutes", type=int, default=10, help="of the run for memory")
     arguments = parser.parse_args()

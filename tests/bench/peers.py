@@ -154,12 +154,17 @@ def commands_for(path: Path, arguments: argparse.Namespace) -> list[dict[str, Wo
                      "perf script --no-inline": [perf, "script", "--no-inline", "-i", path]}]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=["python", "c++", "gcc", "regex"],
-                        help="or frame-pointers, c++-z, or million, which is generated and has no peer")
+def benchmark_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
     parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
+    return parser
+
+
+def main() -> None:
+    parser = benchmark_parser(__doc__)
+    parser.add_argument("kinds", nargs="*", default=["python", "c++", "gcc", "regex"],
+                        help="or frame-pointers, c++-z, or million, which is generated and has no peer")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--perf", default="perf", help="the one to compare with")
     parser.add_argument("--alone", action="store_true", help="run no peer")

@@ -4,7 +4,6 @@ and on a program with much debug information that no sample touches.
 
 Uses the recordings of peers.py, and needs about 6 GB in the work folder while it runs.
 """
-import argparse
 import resource
 import shutil
 import struct
@@ -12,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from peers import DWARF, HERE, PROJECT, measure, median_costs, record
+from peers import DWARF, HERE, PROJECT, benchmark_parser, measure, median_costs, record
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from generated import PROGRAM, Image, add_stack, running_program  # noqa: E402
@@ -89,9 +88,7 @@ def compare(title: str, small: Path, big: Path, command: Callable[[Path], list[o
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
-    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
+    parser = benchmark_parser(__doc__)
     arguments = parser.parse_args()
     scratch = arguments.work / "scale"
     scratch.mkdir(parents=True, exist_ok=True)

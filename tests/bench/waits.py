@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Times a million switches against a million samples, and checks our waits against `perf sched timehist` if given a
 system-wide recording of sched_switch."""
-import argparse
 import collections
 import json
 import re
 import subprocess
 from pathlib import Path
 
-from peers import PROJECT, FirstScreen, Words, measure, median_costs, record
+from peers import FirstScreen, Words, benchmark_parser, measure, median_costs, record
 
 TIMEHIST_ROW = re.compile(r"\s*[\d.]+\s+\[\d+\]\s+(.*?)\[(\d+)(?:/\d+)?\]\s+([\d.]+)\s")
 COUNTED = ["-e", "context-switches/period=1/"]
@@ -66,9 +65,7 @@ def compare_with_timehist(cgbrowse: Path, path: Path, timehist: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cgbrowse", type=Path, default=PROJECT / "build/cgbrowse")
-    parser.add_argument("--work", type=Path, default=PROJECT / "build/bench")
+    parser = benchmark_parser(__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--timehist", type=Path, nargs=2, metavar=("RECORDING", "OUTPUT"),
                         help="a recording, and what `perf sched timehist --no-call-graph` printed for it")
