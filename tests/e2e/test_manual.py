@@ -34,6 +34,8 @@ def zsh_specs(*words):
 
 
 class OptionTest(CommandTest):
+    taken = []
+
     def setUp(self):
         super().setUp()
         text = self.succeed("--help")
@@ -48,8 +50,11 @@ class OptionTest(CommandTest):
         return "does not apply" not in self.attempt(*words).stderr
 
     def options_by_command(self):
-        for command in [[]] + [[name] for name in self.commands]:
-            yield command, [option for option in self.options if self.takes(command, option)]
+        """It takes a thousand runs, so the tests share it."""
+        if not self.taken:
+            self.taken += [(command, [option for option in self.options if self.takes(command, option)])
+                           for command in [[]] + [[name] for name in self.commands]]
+        return self.taken
 
     def test_help_lists_both_tables_of_options(self):
         tables = "".join((PROJECT / path).read_text() for path in ("ui/option_table.c", "model/query/fields.c"))

@@ -10,7 +10,9 @@
 void canvas_resize(Canvas *canvas, int width, int height)
 {
     size_t count = (size_t)MAX(width, 0) * (size_t)MAX(height, 0);
-    *canvas = (Canvas){MAX(width, 0), MAX(height, 0), xreallocarray(canvas->cells, count, sizeof(Cell)), -1, -1};
+    if (!canvas->cells || width != canvas->width || height != canvas->height)
+        canvas->cells = xreallocarray(canvas->cells, count, sizeof(Cell));
+    *canvas = (Canvas){MAX(width, 0), MAX(height, 0), canvas->cells, -1, -1};
     for (size_t i = 0; i < count; i++)
         canvas->cells[i] = (Cell){L" ", STYLE_TEXT};
 }
