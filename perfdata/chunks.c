@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/workers.h"
-#include "perfdata/switch_lister.h"
+#include "perfdata/switch_listing.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -35,7 +35,7 @@ typedef struct {
     void *context;
     SharedPart *parts;
     Reader *readers;
-    SwitchLister *listers; /* one for each chunk */
+    SwitchListing *listing; /* or NULL */
 } Pass;
 
 static void start_part(const Recording *recording, const Part *part, uint64_t start, uint64_t end, Stream *stream)
@@ -79,8 +79,7 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, R
     if (record->type != RECORD_SAMPLE && reader->unseen_switches && record_tells_of_switches(record)) {
         reader->unseen_switches--;
         if (!record_is_switch(record) || !switch_lister_add_like_last(&reader->lister, record))
-            switch_lister_add(&reader->lister, &pass->recording->events,
-                              &(Record){record->type, record->misc, record->body});
+            switch_lister_add(&reader->lister, &(Record){record->type, record->misc, record->body});
     }
     if (record->type != RECORD_SAMPLE || !reader->unseen_samples)
         return;
@@ -91,6 +90,8 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, R
         return;
     }
     sample->position = position;
+    if (reader->lister.scheduler_events)
+        switch_lister_add_sample(&reader->lister, sample);
     if (++reader->waiting == SAMPLE_BATCH)
         hand_over(pass, reader);
 }
@@ -158,26 +159,14 @@ static void read_chunk(void *context, size_t index, size_t worker)
     reader->worker = worker;
     reader->position = chunk->position;
     reader->unseen_samples = chunk->sample_count;
-    reader->unseen_switches = recording->switch_log.is_wanted ? chunk->switch_count : 0;
-    reader->lister = pass->listers[index]; /* its neighbours share its cache lines */
+    reader->unseen_switches = pass->listing ? chunk->switch_count : 0;
+    if (pass->listing)
+        reader->lister = switch_listing_start_chunk(pass->listing, index);
     (is_compressed ? read_unpacked : read_plain)(pass, reader);
-    pass->listers[index] = reader->lister;
+    if (pass->listing)
+        switch_listing_end_chunk(pass->listing, index, &reader->lister);
     reader->losses.vanished += reader->unseen_samples;
     progress_advance(pass->progress, chunk->end - chunk->start);
-}
-
-static SwitchLister *share_out_log(Recording *recording)
-{
-    SwitchLister *listers = xcalloc(recording->chunks.count, sizeof *listers);
-    if (!recording->switch_log.is_wanted)
-        return listers;
-    Switches *switches = &recording->switch_log.switches;
-    Switch *next = (Switch *)vec_reserve(switches, (size_t)recording->switch_count) + switches->count;
-    for (size_t i = 0; i < recording->chunks.count; i++) {
-        listers[i].start = listers[i].next = next;
-        next += recording->chunks.items[i].switch_count;
-    }
-    return listers;
 }
 
 ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progress *progress, double deadline,
@@ -185,8 +174,7 @@ ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progres
 {
     AUTO_FREE SharedPart *parts = xcalloc(recording->parts.count, sizeof *parts);
     AUTO_FREE Reader *readers = xcalloc(workers, sizeof *readers);
-    AUTO_FREE SwitchLister *listers = share_out_log(recording);
-    Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers, listers};
+    Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers, switch_listing_new(recording)};
     for (size_t i = 0; i < recording->parts.count; i++)
         parts[i] = (SharedPart){.lock = PTHREAD_MUTEX_INITIALIZER, .stream.fd = -1};
     uint64_t bytes = 0;
@@ -198,8 +186,7 @@ ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progres
     }
     progress_begin(progress, "Unwinding", bytes);
     workers_run(workers, recording->chunks.count, read_chunk, &pass);
-    for (size_t i = 0; recording->switch_log.is_wanted && i < recording->chunks.count; i++)
-        switch_lister_finish(&listers[i], &recording->switch_log);
+    switch_listing_finish(pass.listing);
 
     ChunkLosses total = {0};
     for (Reader *reader = readers; reader < readers + workers; reader++) {

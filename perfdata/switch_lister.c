@@ -1,8 +1,9 @@
 #include "perfdata/switch_lister.h"
 
 /* Returns the record's buffer. All events of one CPU write to one, and their ids are listed in the same order. */
-static uint64_t take_layout(SwitchLister *lister, const Events *events, Cursor body)
+static uint64_t take_layout(SwitchLister *lister, Cursor body)
 {
+    const Events *events = lister->events;
     lister->places = events_trailer_places(events, body);
     lister->size = cursor_left(&body);
     lister->source = trailer_source(body, lister->places);
@@ -21,43 +22,54 @@ static void add_task_change(SwitchLister *lister, const Record *record)
     uint64_t time = cursor_u64(&body);
     bool is_fork = record->type == RECORD_FORK;
     if (!body.overrun && time && !(is_fork && (record->misc & MISC_FORK_SYNTHESIZED)))
-        *lister->next++ = (Switch){time, tid, UINT16_MAX, is_fork ? SWITCH_FORK : SWITCH_EXIT};
+        list_switch(lister, time, tid, -1, is_fork ? SWITCH_FORK : SWITCH_EXIT);
 }
 
-void switch_lister_add(SwitchLister *lister, const Events *events, const Record *record)
+void switch_lister_add(SwitchLister *lister, const Record *record)
 {
     if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
         add_task_change(lister, record);
         return;
     }
-    uint64_t buffer = take_layout(lister, events, record->body);
+    uint64_t buffer = take_layout(lister, record->body);
     if (record->type == RECORD_LOST)
-        vec_push(&lister->losses, (ChunkLoss){buffer, *lister->buffer_time, events_trailer_time(events, record->body)});
+        vec_push(&lister->losses,
+                 (ChunkLoss){buffer, *lister->buffer_time, events_trailer_time(lister->events, record->body)});
     else
         lister->damaged += !switch_lister_add_like_last(lister, record);
 }
 
-/* The kernel tells of a loss when it has room again. It began after the last that we have from the same buffer. */
-static void add_loss(SwitchLog *log, const ChunkLoss *loss)
+/* The bit that marks a preemption has moved between kernels, but always lay above these. */
+static SwitchKind leaving_kind(int64_t state)
 {
-    uint64_t start = loss->start ? loss->start : *buffer_time(&log->latest, loss->buffer),
-             end = loss->end ? loss->end : start + 1;
-    vec_push(&log->losses, (Range){start && start < end ? start : end - 1, end});
+    enum { ASLEEP = 0xff, DEAD_OR_ZOMBIE = 0x30 };
+    return state & DEAD_OR_ZOMBIE ? TRACED_EXIT : state & ASLEEP ? TRACED_BLOCKED : TRACED_PREEMPTED;
 }
 
-void switch_lister_finish(SwitchLister *lister, SwitchLog *log)
+static SwitchKind waking_kind(int64_t flags)
 {
-    Switch *end = log->switches.items + log->switches.count;
-    size_t count = (size_t)(lister->next - lister->start);
-    if (count && lister->start != end)
-        memmove(end, lister->start, count * sizeof(Switch));
-    log->switches.count += count;
-    log->damaged += lister->damaged;
-    vec_foreach (loss, &lister->losses)
-        add_loss(log, loss);
-    vec_foreach (latest, &lister->latest.list)
-        if (latest->time)
-            *buffer_time(&log->latest, latest->buffer) = latest->time;
-    vec_free(&lister->losses);
-    buffer_times_free(&lister->latest);
+    enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
+    return flags & (HARDIRQ | NMI) ? TRACED_WAKING_BY_INTERRUPT
+           : flags & SOFTIRQ       ? TRACED_WAKING_BY_SOFTIRQ
+                                   : TRACED_WAKING;
+}
+
+void switch_lister_add_sample(SwitchLister *lister, const RawSample *sample)
+{
+    const SchedulerEvent *event = &lister->scheduler_events[sample->event];
+    if (!event->role)
+        return;
+    bool is_switch = event->role == ROLE_SWITCH;
+    int64_t own, other, how;
+    if (!trace_field_read(event->other_tid, sample, &other) ||
+        !trace_field_read(is_switch ? event->state : event->flags, sample, &how)) {
+        lister->damaged++;
+        return;
+    }
+    if (sample->tid > 0 && trace_field_read(event->own_tid, sample, &own) && own > 0 && own != sample->tid)
+        list_switch(lister, sample->time, (int32_t)own, sample->cpu, TRACED_ALIAS);
+    if (is_switch)
+        list_switch(lister, sample->time, sample->tid, sample->cpu, leaving_kind(how));
+    if (!is_switch || lister->traces_arrivals)
+        list_switch(lister, sample->time, (int32_t)other, sample->cpu, is_switch ? TRACED_IN : waking_kind(how));
 }

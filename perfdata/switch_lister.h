@@ -1,4 +1,4 @@
-/* Lists the switches of one chunk, on any thread, in the place that the log keeps free for them. */
+/* Reads the switches of one chunk from its records and samples, into room that was reserved for them. */
 #pragma once
 
 #include "perfdata/stream.h"
@@ -11,7 +11,11 @@ typedef struct {
 } ChunkLoss;
 
 typedef struct {
-    Switch *start, *next;
+    const Events *events;
+    const SchedulerEvent *scheduler_events; /* for each event; NULL if none is one */
+    bool traces_arrivals;                   /* as no switch record tells of them */
+
+    Switches switches;
     uint64_t damaged;
     VEC(ChunkLoss) losses;
     BufferTimes latest;
@@ -23,11 +27,19 @@ typedef struct {
     uint64_t *buffer_time;
 } SwitchLister;
 
-/* Takes any record for which record_tells_of_switches holds, and lists at most one switch. */
-void switch_lister_add(SwitchLister *lister, const Events *events, const Record *record);
+/* For each sample, at most so many are listed, and for any other record one. */
+enum { MOST_SWITCHES_OF_SAMPLE = 3 };
 
-/* Moves what was listed to the log's end, and frees the lister. Chunks must come in file order. */
-void switch_lister_finish(SwitchLister *lister, SwitchLog *log);
+/* Takes any record for which record_tells_of_switches holds. */
+void switch_lister_add(SwitchLister *lister, const Record *record);
+/* Only if there are scheduler events. */
+void switch_lister_add_sample(SwitchLister *lister, const RawSample *sample);
+
+static inline void list_switch(SwitchLister *lister, uint64_t time, int32_t tid, int32_t cpu, SwitchKind kind)
+{
+    lister->switches.items[lister->switches.count++] =
+        (Switch){time, tid, (uint16_t)MIN((uint32_t)cpu, UINT16_MAX), (uint8_t)kind};
+}
 
 static inline uint64_t trailer_source(Cursor body, TrailerPlaces places)
 {
@@ -47,6 +59,6 @@ static inline bool switch_lister_add_like_last(SwitchLister *lister, const Recor
     int32_t tid = sample_half(trailer_field(body, places.task, UINT64_MAX), !body.big_endian),
             cpu = sample_half(trailer_field(body, places.cpu, UINT64_MAX), body.big_endian);
     uint64_t time = *lister->buffer_time = trailer_field(body, places.time, 0);
-    *lister->next++ = (Switch){time, tid, (uint16_t)MIN((uint32_t)cpu, UINT16_MAX), (uint8_t)kind};
+    list_switch(lister, time, tid, cpu, kind);
     return true;
 }

@@ -65,34 +65,10 @@ SchedulerEvent scheduler_event(const EventAttr *attr)
                             tracepoint_field(attr, role == ROLE_SWITCH ? "next_pid" : "pid")};
 }
 
-/* The bit that marks a preemption has moved between kernels, but always lay above these. */
-static SwitchKind leaving_kind(int64_t state)
+bool events_trace_scheduler(const Events *events)
 {
-    enum { ASLEEP = 0xff, DEAD_OR_ZOMBIE = 0x30 };
-    return state & DEAD_OR_ZOMBIE ? TRACED_EXIT : state & ASLEEP ? TRACED_BLOCKED : TRACED_PREEMPTED;
-}
-
-static SwitchKind waking_kind(int64_t flags)
-{
-    enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
-    return flags & (HARDIRQ | NMI) ? TRACED_WAKING_BY_INTERRUPT
-           : flags & SOFTIRQ       ? TRACED_WAKING_BY_SOFTIRQ
-                                   : TRACED_WAKING;
-}
-
-bool scheduler_sample_read(const SchedulerEvent *event, const RawSample *sample, Switches *switches)
-{
-    bool is_switch = event->role == ROLE_SWITCH;
-    int64_t own, other, how;
-    if (!trace_field_read(event->other_tid, sample, &other) ||
-        !trace_field_read(is_switch ? event->state : event->flags, sample, &how))
-        return false;
-    uint16_t cpu = (uint16_t)MIN((uint32_t)sample->cpu, UINT16_MAX);
-    if (sample->tid > 0 && trace_field_read(event->own_tid, sample, &own) && own > 0 && own != sample->tid)
-        vec_push(switches, (Switch){sample->time, (int32_t)own, cpu, TRACED_ALIAS});
-    if (is_switch)
-        vec_push(switches, (Switch){sample->time, sample->tid, cpu, (uint8_t)leaving_kind(how)});
-    vec_push(switches,
-             (Switch){sample->time, (int32_t)other, cpu, (uint8_t)(is_switch ? TRACED_IN : waking_kind(how))});
-    return true;
+    vec_foreach (attr, &events->attrs)
+        if (scheduler_event(attr).role)
+            return true;
+    return false;
 }

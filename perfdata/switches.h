@@ -70,6 +70,4 @@ typedef struct {
 } SchedulerEvent;
 
 SchedulerEvent scheduler_event(const EventAttr *attr);
-
-/* Appends what the sample tells. False if its raw data is damaged. */
-bool scheduler_sample_read(const SchedulerEvent *event, const RawSample *sample, Switches *switches);
+bool events_trace_scheduler(const Events *events);

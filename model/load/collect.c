@@ -275,36 +275,6 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     }
     for (size_t i = 0; i < count; i++)
         collect_sample(collector, worker, collected, &batch[i], &pending[i]);
-    for (size_t i = 0; collector->scheduler_events && i < count; i++) {
-        const SchedulerEvent *event = &collector->scheduler_events[batch[i].event];
-        collected->damaged_switches += event->role && !scheduler_sample_read(event, &batch[i], &collected->switches);
-    }
-}
-
-static SchedulerEvent *find_scheduler_events(const Recording *recording)
-{
-    SchedulerEvent *events = xcalloc(recording->events.attrs.count, sizeof *events);
-    bool has_any = false;
-    for (size_t i = 0; i < recording->events.attrs.count && recording->switch_log.is_wanted; i++) {
-        events[i] = scheduler_event(&recording->events.attrs.items[i]);
-        has_any |= events[i].role != ROLE_NONE;
-    }
-    if (!has_any)
-        free(events);
-    return has_any ? events : NULL;
-}
-
-static void hand_over_switches(Collector *collector, SwitchLog *log)
-{
-    bool records_tell_arrivals = log->record_count > log->damaged;
-    for (size_t i = 0; i < collector->recording->chunks.count; i++) {
-        vec_foreach (at, &collector->chunks[i].switches)
-            if (at->kind != TRACED_IN || !records_tell_arrivals)
-                vec_push(&log->switches, *at);
-        log->damaged += collector->chunks[i].damaged_switches;
-        vec_free(&collector->chunks[i].switches);
-    }
-    free(collector->scheduler_events);
 }
 
 static void stitch(Collector *collector)
@@ -365,7 +335,7 @@ static void share_out_table(const Collector *collector, Samples *table)
     /* Pages that stay untouched cost nothing, and moving the table to append derived rows would. */
     const Recording *recording = collector->recording;
     const SwitchLog *log = &recording->switch_log;
-    bool may_derive = log->is_wanted && (log->record_count || collector->scheduler_events);
+    bool may_derive = log->is_wanted && (log->record_count || events_trace_scheduler(&recording->events));
     uint64_t derived = may_derive ? MAX(2 * recording->sample_count, recording->switch_count) : 0;
     vec_reserve(table, (size_t)(recording->sample_count + derived));
     Sample *next = table->items;
@@ -395,7 +365,6 @@ Collector *collect_samples(Loader *loader, double deadline)
     *collector = (Collector){.recording = recording,
                              .loader = loader,
                              .stitch = options->stitch,
-                             .scheduler_events = find_scheduler_events(recording),
                              .workers = xcalloc(workers, sizeof(Worker)),
                              .worker_count = workers,
                              .chunks = xcalloc(recording->chunks.count, sizeof(ChunkSamples))};
@@ -405,9 +374,6 @@ Collector *collect_samples(Loader *loader, double deadline)
     collector->raw_data = raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers);
     if (collector_shares_table(collector))
         share_out_table(collector, &loader->tables.samples);
-    if (collector->scheduler_events)
-        vec_reserve(&loader->recording->switch_log.switches,
-                    (size_t)(recording->switch_count + 2 * recording->sample_count));
     for (Worker *worker = collector->workers; worker < collector->workers + workers; worker++) {
         worker->unwinder = loader->carried ? loader->carried->unwinder : unwinder_new(loader->machine);
         worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
@@ -423,6 +389,5 @@ Collector *collect_samples(Loader *loader, double deadline)
     if (options->stitch)
         stitch(collector);
     retire_workers(collector);
-    hand_over_switches(collector, &loader->recording->switch_log);
     return collector;
 }

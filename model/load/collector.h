@@ -34,17 +34,14 @@ typedef struct {
     char apart[CACHE_LINE];
     size_t worker;
     Samples samples;
-    WordVec counters;  /* only for events that read counters: whose total each sample's period still is, or 0 */
-    IndexVec traces;   /* only when stitching */
-    Switches switches; /* only for derived events */
-    uint64_t damaged_switches;
+    WordVec counters; /* only for events that read counters: whose total each sample's period still is, or 0 */
+    IndexVec traces;  /* only when stitching */
 } ChunkSamples;
 
 struct Collector {
     const Recording *recording;
     Loader *loader;
     bool stitch, has_counters, merges;
-    SchedulerEvent *scheduler_events; /* for each event; NULL if none is wanted */
     size_t worker_count;
     struct Worker *workers;  /* only while unwinding */
     Tables *tables;          /* one for each worker */
