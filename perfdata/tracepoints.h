@@ -12,7 +12,8 @@ typedef struct {
 TraceField tracepoint_field(const EventAttr *attr, const char *name);
 
 /* False if the field is no integer, or the sample's raw data ends before it. */
-static inline bool trace_field_read(TraceField field, const RawSample *sample, int64_t *value)
+static inline __attribute__((always_inline)) bool trace_field_read(TraceField field, const RawSample *sample,
+                                                                   int64_t *value)
 {
     if ((size_t)field.offset + field.size > sample->raw.count || !is_integer_size(field.size))
         return false;

@@ -11,7 +11,8 @@ from peers import FirstScreen, Words, benchmark_parser, measure, median_costs, r
 
 TIMEHIST_ROW = re.compile(r"\s*[\d.]+\s+\[\d+\]\s+(.*?)\[(\d+)(?:/\d+)?\]\s+([\d.]+)\s")
 COUNTED = ["-e", "context-switches/period=1/"]
-TRACED = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
+TRACED = ["-e", "sched:sched_switch"]
+WAKINGS = ["-e", "sched:sched_waking"]
 DWARF = ["--call-graph", "dwarf,1024"]
 
 
@@ -35,7 +36,8 @@ def compare_speed(cgbrowse: Path, work: Path, runs: int) -> None:
         "their samples alone": [record_switches(work / "switch-samples.data", "-g", *COUNTED)],
         "switches with dumps": waits("switches-dwarf.data", *DWARF, *COUNTED),
         "their samples with dumps alone": [record_switches(work / "switch-samples-dwarf.data", *DWARF, *COUNTED)],
-        "traced switches and their wakings": waits("switches-traced.data", "-g", *TRACED, cpus=2)}
+        "traced switches": waits("switches-traced.data", "-g", *TRACED, cpus=2),
+        "traced switches and their wakings": waits("switches-woken.data", "-g", *TRACED, *WAKINGS, cpus=2)}
     commands: dict[str, Words] = {}
     for name, words in inputs.items():
         commands[f"{name}: first screen"] = FirstScreen([cgbrowse, *words])
