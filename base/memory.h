@@ -43,8 +43,8 @@ static inline void prefetch(const void *base, size_t offset, size_t size)
 
 /* For memory that is about to be filled. */
 void prefer_huge_pages(void *memory, size_t size);
-/* For a part of a table that is never read again. The next table to grow gets its pages, and in a guest those cost a
- * tenth of what new ones do. */
+/* For a part of a table that is never read again. The next table to grow gets its pages, and in a guest new ones can
+ * cost ten times as much. */
 void release_pages(void *memory, size_t size);
 
 /* An array of `count` indices, all NONE. */

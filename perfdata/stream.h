@@ -38,8 +38,7 @@ void stream_continue_in(Stream *stream, const void *bytes, uint64_t offset, uint
 /* False at the end of the range, or at damage, which `state` then names. */
 bool stream_next(Stream *stream, Record *record);
 
-/* Fills `records` with the next so many, unpacked in place. Those that only the first pass reads may lose their bodies.
- */
+/* Fills `records` with the next so many, unpacked in place. Any that the second pass skips may lose their bodies. */
 void stream_take(Stream *stream, uint64_t count, Buffer *records);
 void stream_free(Stream *stream);
 

@@ -6,7 +6,7 @@ from generated import PID
 from perf_writer import Kind
 from scheduler import HARDIRQ, MS, SLEEPING, Scheduler, at
 from support import symfs
-from test_waits import OTHER, WaitTest
+from test_waits import OTHER, WaitTest, two_waits
 
 CHUNK = 2 << 20
 
@@ -80,6 +80,13 @@ class ManySwitchesTest(WaitTest):
             path = self.write("perf.data", machine.recording.as_file(compression))
             self.assertEqual(self.folded(path, "--symfs", symfs(), "--event", "off-cpu", "--tid", PID, "-j", 3),
                              {"scenes;main;spin": 70 * MS, "scenes;[lost records]": 30 * MS})
+
+    def test_switches_that_are_not_compressed_count_among_those_that_are(self):
+        recording = two_waits().recording
+        data = recording.data(recording.records[:-5], Kind.COMPRESSED) + recording.data(recording.records[-5:], None)
+        path = self.write("perf.data", recording.file_with(data, recording.feature_sections(Kind.COMPRESSED)))
+        self.assertEqual(self.folded(path, "--symfs", symfs(), "--event", "off-cpu"),
+                         {"scenes;main;spin": 30 * MS, "scenes;main;play": 50 * MS})
 
     def test_every_wait_counts_for_any_number_of_threads(self):
         machine, count = Scheduler("counted"), 70000

@@ -79,6 +79,5 @@ static inline State state_after(const Switch *at)
 }
 
 /* Plays switches before `end`, and their samples, for as long as there is nothing special about them. It leaves the
- * same as follow_threads would, which is several times slower. Only if off-cpu is derived and no thread has an alias.
- */
+ * same as follow_threads would, which is several times slower. It needs off-cpu, and no aliases. */
 void follow_plain_switches(Follower *follower, size_t end);

@@ -77,7 +77,7 @@ static inline bool take_switch(const Follower *follower, Table *table, const Swi
 {
     Task *task = recent_task(follower, at->tid);
     if (!task)
-        return at->tid <= 0 && at->kind != TRACED_ALIAS;
+        return at->tid <= 0;
     Deriver *deriver = follower->deriver;
     bool is_traced_out = at->kind == TRACED_BLOCKED || at->kind == TRACED_PREEMPTED;
     if (is_traced_out && deriver->has_switch_records && task->phase == RUNNING) {
