@@ -22,7 +22,7 @@ struct SwitchListing {
 SwitchListing *switch_listing_new(Recording *recording)
 {
     SwitchLog *log = &recording->switch_log;
-    bool is_traced = events_trace_scheduler(&recording->events);
+    bool is_traced = log->is_wanted && events_trace_scheduler(&recording->events);
     if (!log->is_wanted || (!recording->switch_count && !is_traced))
         return NULL;
     SwitchListing *listing = xmalloc(sizeof *listing);

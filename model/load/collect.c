@@ -332,11 +332,11 @@ static void retire_workers(Collector *collector)
 
 static void share_out_table(const Collector *collector, Samples *table)
 {
-    /* Pages that stay untouched cost nothing, and moving the table to append derived rows would. */
     const Recording *recording = collector->recording;
     const SwitchLog *log = &recording->switch_log;
     bool may_derive = log->is_wanted && (log->record_count || events_trace_scheduler(&recording->events));
     uint64_t derived = may_derive ? MAX(2 * recording->sample_count, recording->switch_count) : 0;
+    /* Pages that stay untouched cost nothing, and moving the table to append derived rows would. */
     vec_reserve(table, (size_t)(recording->sample_count + derived));
     Sample *next = table->items;
     for (size_t i = 0; i < recording->chunks.count; i++) {

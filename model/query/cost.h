@@ -120,13 +120,11 @@ static inline void cost_add_weight(Cost *sum, const Sample *sample, uint64_t wei
     sum->count += count;
 }
 
-static inline void cost_add_sample(const SeriesList *series, Cost *sum, const Profile *profile, const Sample *sample,
-                                   uint32_t count)
+static inline void cost_add_sample(const SeriesList *series, Cost *sum, const Profile *profile, const Sample *sample)
 {
-    count = MAX(count, sample_count(sample));
     for (uint32_t i = 0; i < series->count; i++)
         if (series_holds(&series->items[i], profile, sample))
-            cost_add_weight(&sum[i], sample, sample->period, count);
+            cost_add_weight(&sum[i], sample, sample->period, sample_count(sample));
 }
 
 /* In all series together. */

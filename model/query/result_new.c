@@ -91,7 +91,7 @@ static void weigh_single_samples(Result *result)
         if (is_by_time)
             cost_add_by_time(cost, &result->filter.times, sample);
         else
-            cost_add_sample(&result->series, cost, profile, &clipped, 1);
+            cost_add_sample(&result->series, cost, profile, &clipped);
     }
     result->emptied_by = latest;
     result->path_end = is_split ? vec_next_index(&result->splits) : result->path_end;

@@ -41,14 +41,14 @@ static void *sum_part(void *context, uint32_t first, uint32_t end)
 {
     const Summing summing = *(const Summing *)context;
     const Sample *samples = summing.profile->sample_rows.items;
-    const uint32_t *counts = summing.profile->merged_counts.count ? summing.profile->merged_counts.items : NULL;
     size_t width = summing.series->count;
     Cost *costs = costs_new(summing.series, summing.profile->stacks.count);
     for (size_t row = summing.rows.start + first; row < summing.rows.start + end && !is_cancelled(summing.cancel);
          row++) {
         const Sample *sample = &samples[row];
         Cost own = {0}, *sums = costs + sample->stack * width;
-        cost_add_weight(&own, sample, sample->period, MAX(counts ? counts[row] : 0, sample_count(sample)));
+        cost_add_weight(&own, sample, sample->period,
+                        MAX(profile_row_count(summing.profile, row), sample_count(sample)));
         for (unsigned set = summing.of_kind[sample->event * STATES + sample->state] & summing.of_thread[sample->thread];
              set; set &= set - 1)
             cost_add_one(&sums[__builtin_ctz(set)], &own);

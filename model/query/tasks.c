@@ -47,7 +47,7 @@ static void add_threads(Gatherer *gatherer)
         TaskRow *row = &gatherer->drafts.items[of_thread[sample->thread]].row;
         row->name = thread->comm;
         const Sample clipped = filter_clip(&result->filter, sample);
-        cost_add_sample(&result->series, row->cost, result->profile, &clipped, 1);
+        cost_add_sample(&result->series, row->cost, result->profile, &clipped);
     }
 }
 
