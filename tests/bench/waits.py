@@ -61,6 +61,8 @@ def compare_with_timehist(cgbrowse: Path, path: Path, timehist: str) -> None:
             names[wait["tid"]] = wait["comm"]
     for tid, waits in sorted(theirs.items(), key=lambda item: -len(item[1]))[:12]:
         count = min(len(waits), len(ours[tid]))
+        if not count:
+            continue
         their_sum, our_sum = sum(waits[:count]), sum(ours[tid][:count])
         print(f"{names.get(tid, '?'):16}{tid:8}{count:7} of {len(waits)} waits: timehist {their_sum:10.1f} ms, "
               f"cgbrowse {our_sum:10.1f} ms, {our_sum / their_sum - 1:+.3%}")
