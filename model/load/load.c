@@ -62,9 +62,10 @@ void describe_recording(const Loader *loader)
         builder_mark_stitched(loader->builder);
 }
 
-static Thread describe_thread(void *loader, int32_t tid, uint64_t time)
+static Thread describe_thread(void *context, int32_t tid, uint64_t when)
 {
-    return unsampled_thread(loader, tid, time);
+    Loader *loader = context;
+    return thread_at(loader, tid, (Moment)vec_count_up_to(&loader->recording->changes, time, when));
 }
 
 /* The work on samples that needs no names, and so goes on while they are read. */
@@ -145,8 +146,7 @@ static void load_scanned(Loader *loader, Binaries *binaries)
 
     hand_over_files(loader, binaries);
     machine_free(loader->machine);
-    vec_free(&loader->threads);
-    map_free(&loader->task_changes);
+    free_threads(loader);
 }
 
 /* `perf record --kcore` keeps the kernel's symbols beside the data. */

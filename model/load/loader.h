@@ -17,6 +17,13 @@ typedef struct {
     WordVec totals;
 } Carried;
 
+/* The first two lead from a tid to an index of the recording's changes. */
+typedef struct {
+    Map forks;
+    Map first_changes; /* made when first needed */
+    Map sampled_pids;
+} Ancestry;
+
 typedef struct {
     Recording *recording;
     const LoadOptions *options;
@@ -25,7 +32,7 @@ typedef struct {
     SampleTables tables; /* until they are symbolized, the stacks hold the ids of raw locations */
     Threads threads;
     Carried *carried; /* NULL unless the recording is a batch, which has one worker */
-    Map task_changes; /* by tid, one of the changes of each thread; made when first needed */
+    Ancestry ancestry;
 } Loader;
 
 typedef struct Collector Collector;
@@ -63,9 +70,10 @@ void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveReq
                   Demangling *memory, Binaries *binaries);
 
 /* Adds the threads, each with its start and its parent. */
-void add_threads(const Loader *loader);
-/* A thread that only switch records tell of, as it was at that time. */
-Thread unsampled_thread(Loader *loader, int32_t tid, uint64_t when);
+void add_threads(Loader *loader);
+/* After that, any thread as it was at that moment. It needs no sample. */
+Thread thread_at(Loader *loader, int32_t tid, Moment moment);
+void free_threads(Loader *loader);
 
 /* The last steps for any input. */
 const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options);

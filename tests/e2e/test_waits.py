@@ -13,7 +13,7 @@ OTHER, THIRD = PID + 1, PID + 2
 COMMAND_LINE = 11
 FORMS = ("counted", "traced", "cpu-wide", "alone")
 KERNEL = ["__schedule", "schedule", "io_schedule", "kthread", "try_to_wake_up", "hrtimer_wakeup", "bio_endio",
-          "process_backlog", "net_rx_action", "__local_bh_enable_ip", "ip_finish_output2", "irq_exit_rcu"]
+          "process_backlog", "net_rx_action", "__local_bh_enable_ip", "ip_finish_output2", "irq_exit_rcu", "kernel_wait4"]
 
 
 def in_kernel(*functions):
@@ -135,6 +135,13 @@ class WallTimeTest(WaitTest):
         machine.compute(PID, 100, 101, "library_spin", "main")
         machine.go_out(PID, 101, "spin", "main")
         self.assertEqual(self.times(machine, "wall-time"), {"[running, not sampled]": 99.5, "library_spin": 1.5})
+
+    def test_a_program_may_run_too_little_for_any_sample(self):
+        machine = Scheduler()
+        machine.go_out(PID, 0, "spin", "main")
+        machine.come_in(PID, 100)
+        machine.go_out(PID, 100.25, "spin", "main")
+        self.assertEqual(self.times(machine, "wall-time"), {"spin": 100, "[running, not sampled]": 0.25})
 
     def test_time_that_the_host_stole_goes_to_where_the_thread_stood(self):
         machine = Scheduler()

@@ -355,10 +355,8 @@ static Recording recording_of_window(const Feeder *feeder)
 static Thread describe_thread(void *context, int32_t tid, uint64_t time)
 {
     (void)time;
-    const Feeder *feeder = context;
-    const Life *life = lives_find(&feeder->lives, tid);
-    ThreadKey key = {life ? life->start.pid : tid, tid, machine_comm(feeder->machine, tid, feeder->machine->now)};
-    return thread_of_key(&key, &feeder->machine->names);
+    Loader *loader = context;
+    return thread_at(loader, tid, loader->machine->now);
 }
 
 /* Deriving uses the log up, so it gets a copy. */
@@ -390,7 +388,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     window_copy(&feeder->window, &loader, numbers);
     add_threads(&loader);
     SwitchLog log = copy_log(feeder);
-    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, describe_thread, feeder);
+    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, describe_thread, &loader);
     Lookup *known = places_list(&feeder->places, numbers);
     add_resolved(&loader, numbers, known->requests.items, known->requests.count, &feeder->demangling,
                  &snapshot->binaries);
@@ -404,7 +402,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);
 
-    vec_free(&loader.threads);
+    free_threads(&loader);
     vec_free(&recording.changes);
     feeder->has_news = false;
     feeder->shown_losses = losses(feeder);

@@ -16,6 +16,8 @@ typedef enum {
     MARK_WAKER_LOST,
     MARK_UNSEEN_WAKER,
     MARK_OUTSIDE,
+    MARK_CHILD_EXIT,
+    MARK_THREAD_EXIT,
     MARK_INTERRUPT,
     MARK_TIMER_INTERRUPT,
     MARK_NETWORK_INTERRUPT,
@@ -35,6 +37,17 @@ typedef struct {
     uint32_t row;
     Waking waking;
 } InterruptedRow;
+
+typedef struct {
+    uint64_t time;
+    uint32_t thread;
+} Exit;
+
+/* A row of woken-by without a waking, in whose time some thread exited. */
+typedef struct {
+    uint32_t row;
+    uint32_t exit_count; /* up to its end */
+} RowWithExits;
 
 struct Deriver {
     ProfileBuilder *builder;
@@ -61,6 +74,8 @@ struct Deriver {
     Map waiter_numbers;
 
     VEC(InterruptedRow) interrupted;
+    VEC(Exit) exits; /* in time order */
+    VEC(RowWithExits) with_exits;
     uint32_t first_empty_row; /* or NONE */
 };
 
@@ -76,6 +91,7 @@ void add_mark_stacks(const Deriver *deriver);
 /* Fills in the row of woken-by, which follows that of a wait. `unless_woken` is its mark if it has no waking. */
 void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken);
 void name_interrupts(Deriver *deriver);
+void credit_exits(Deriver *deriver);
 
 /* Follows every thread through the switches and samples, and appends the rows. */
 void follow_threads(Deriver *deriver);

@@ -1,6 +1,8 @@
 /* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
 #include "model/load/waits/follower.h"
 
+#include "base/text.h"
+
 /* A thread can be sampled on its way in, before the record of that. */
 enum { LONGEST_WAY_IN = MILLISECOND };
 /* A system-wide recording follows a thread for a while after its exit. */
@@ -203,8 +205,19 @@ static void switch_out(Follower *follower, Task *task, const Switch *at, State s
     task->traced_state = STATE_RUNNING;
 }
 
+/* A short command may have no sample under the name that it took with exec. */
+static void note_exit(Deriver *deriver, Task *task, uint64_t time)
+{
+    Thread last = deriver->describe(deriver->context, task->tid, time);
+    if (last.comm && !text_equal(last.comm, deriver->profile->threads.items[task->thread].comm))
+        task->thread = builder_add_thread(deriver->builder, last);
+    vec_push(&deriver->exits, (Exit){time, task->thread});
+}
+
 static void end_thread(Follower *follower, Task *task, uint64_t time)
 {
+    if (task->thread != NONE && derives(follower->deriver, DERIVED_OFF_CPU))
+        note_exit(follower->deriver, task, time);
     if (task->phase != UNSEEN)
         leave_cpu(follower, task, time);
     set_phase(follower, task, ENDED, time);

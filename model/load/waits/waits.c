@@ -30,7 +30,13 @@ static void find_sampled(Deriver *deriver)
     }
 }
 
-/* Only events with samples have a role. Of those that sample the CPU one is enough, or one for each kind of core. */
+static bool samples_cpu(EventRole role)
+{
+    return role == ROLE_CLOCK || role == ROLE_CYCLES;
+}
+
+/* Only events with samples have a role. Of those that sample the CPU one is enough, or one for each kind of core. That
+ * one keeps its role even without samples, as a program that mostly waits may get none. */
 static void cast_events(Deriver *deriver)
 {
     const Recording *recording = deriver->recording;
@@ -41,17 +47,19 @@ static void cast_events(Deriver *deriver)
     int best_rank = 0;
     for (uint32_t i = 0; i < profile->events.count; i++) {
         const EventAttr *attr = &recording->events.attrs.items[i];
-        EventRole role = deriver->roles[i] || attr->was_sampled ? event_role(attr) : ROLE_NONE;
-        int rank = role == ROLE_CLOCK || role == ROLE_CYCLES
-                       ? 1 + (role == ROLE_CLOCK) + 2 * (profile->events.items[i].call_graph != CALL_GRAPH_NONE)
-                       : 0;
-        deriver->roles[i] = (uint8_t)role;
+        EventRole role = event_role(attr);
+        bool is_sampled = deriver->roles[i] || attr->was_sampled,
+             has_chains = profile->events.items[i].call_graph != CALL_GRAPH_NONE;
+        int rank = samples_cpu(role) ? 1 + (role == ROLE_CLOCK) + 2 * has_chains + 4 * is_sampled : 0;
+        deriver->roles[i] = (uint8_t)(is_sampled ? role : ROLE_NONE);
         best = rank > best_rank ? i : best;
         best_rank = MAX(best_rank, rank);
     }
     for (uint32_t i = 0; best != NONE && i < profile->events.count; i++)
-        if ((deriver->roles[i] == ROLE_CLOCK || deriver->roles[i] == ROLE_CYCLES) && i != best &&
-            !events_are_twins(&profile->events.items[i], &profile->events.items[best]))
+        if (i == best)
+            deriver->roles[i] = (uint8_t)event_role(&recording->events.attrs.items[i]);
+        else if (samples_cpu(deriver->roles[i]) &&
+                 !events_are_twins(&profile->events.items[i], &profile->events.items[best]))
             deriver->roles[i] = ROLE_NONE;
     const Event *event = best == NONE ? NULL : &profile->events.items[best];
     const EventAttr *attr = event ? &recording->events.attrs.items[best] : NULL;
@@ -152,7 +160,7 @@ static void adopt_off_cpu_samples(Deriver *deriver)
             row.event = (uint16_t)deriver->events[DERIVED_OFF_CPU];
             row.state = STATE_BLOCKED;
             vec_push(deriver->rows, row);
-        } else if ((role == ROLE_CLOCK || role == ROLE_CYCLES) && derives(deriver, DERIVED_WALL_TIME) &&
+        } else if (samples_cpu(role) && derives(deriver, DERIVED_WALL_TIME) &&
                    deriver->profile->threads.items[row.thread].tid) {
             row.period = role == ROLE_CLOCK ? row.period : deriver->sampling_period;
             row.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
@@ -280,6 +288,7 @@ void finish_derived_rows(Deriver *deriver)
         return;
     Samples *rows = deriver->rows = builder_sample_rows(deriver->builder);
     name_interrupts(deriver);
+    credit_exits(deriver);
     add_mark_stacks(deriver);
     vec_foreach (waiter, &deriver->waiters)
         builder_add_waiter(deriver->builder, *waiter);
@@ -292,5 +301,7 @@ void finish_derived_rows(Deriver *deriver)
     vec_free(&deriver->waiters);
     map_free(&deriver->waiter_numbers);
     vec_free(&deriver->interrupted);
+    vec_free(&deriver->exits);
+    vec_free(&deriver->with_exits);
     free(deriver);
 }

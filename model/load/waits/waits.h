@@ -13,8 +13,8 @@ typedef struct Deriver Deriver;
 
 /* The first half, which needs no names and so can run while they are read. It adds those events that the recording has
  * the data for, and appends their rows to the tables, which hold single samples in time order. The builder holds one
- * run, with the recording's events and threads. `describe` is asked for threads that have no sample. The log must be
- * sorted, and its switches are used up. NULL if there is nothing to derive. */
+ * run, with the recording's events and threads. `describe` is asked for threads that have no sample, and at exits. The
+ * log must be sorted, and its switches are used up. NULL if there is nothing to derive. */
 Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Recording *recording, SwitchLog *log,
                      DescribeThread *describe, void *context);
 

@@ -72,7 +72,10 @@ void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unle
     row->cpu = wait->cpu;
     row->detail = waiter + 1;
     row->thread = NONE;
-    if (waking.row == NONE)
+    bool has_exits = deriver->exits.count && vec_last(&deriver->exits).time > row->time;
+    if (waking.row == NONE && unless_woken == MARK_UNSEEN_WAKER && has_exits)
+        vec_push(&deriver->with_exits, (RowWithExits){wait_row + 1, vec_next_index(&deriver->exits)});
+    else if (waking.row == NONE)
         mark_row(deriver, unless_woken, row);
     else if (waking.kind == TRACED_WAKING)
         credit(deriver, row, waking, MARKS);
