@@ -8,7 +8,7 @@ from test_waits import WaitTest, in_kernel
 
 CHILD, STRANGER = PID + 100, PID + 200
 JOINS = ["__pthread_clockjoin_ex", "std::thread::join()", "<std::sys::thread::unix::Thread>::join"]
-LIBRARY = ["wait4", "nanosleep", "__futex_abstimed_wait_common", *JOINS]
+LIBRARY = ["wait4", "sigsuspend", "nanosleep", "__futex_abstimed_wait_common", *JOINS]
 
 
 class ExitsTest(WaitTest):
@@ -54,7 +54,7 @@ class ExitsTest(WaitTest):
         self.run_command("cc1", CHILD + 1, 3, 8)
         self.run_command("as", CHILD + 2, 4, 8.5, parent=STRANGER)
         self.run_thread(PID + 1, 5, 9)
-        self.wait(10, 40, "wait4")
+        self.wait(10, 40, "sigsuspend")
         self.run_command("ld", CHILD + 3, 11, 39)
         self.assertEqual(self.wakers(), {"cc1;[exit of a child]": 10, "ld;[exit of a child]": 30})
 

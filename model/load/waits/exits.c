@@ -1,5 +1,5 @@
 /* perf stops following a thread before its exit wakes anyone, so that waking has no sample unless all CPUs are
- * recorded. It is inferred only for calls that wait for nothing else: a poll or a sleep may have timed out. */
+ * recorded. It is inferred only for calls that are made to wait for one: a poll or a sleep may have timed out. */
 #include "model/load/waits/deriver.h"
 
 #include "base/text.h"
@@ -14,6 +14,7 @@ static const struct {
 } waiting_calls[] = {{"wait4", MARK_CHILD_EXIT},
                      {"waitid", MARK_CHILD_EXIT},
                      {"waitpid", MARK_CHILD_EXIT},
+                     {"sigsuspend", MARK_CHILD_EXIT}, /* of shells */
                      {"pthread_join", MARK_THREAD_EXIT},
                      {"pthread_clockjoin_ex", MARK_THREAD_EXIT},
                      {"pthread_timedjoin_ex", MARK_THREAD_EXIT},
