@@ -52,6 +52,14 @@ TEST(undo_walks_back_to_the_very_same_screens)
     session_free(session);
 }
 
+TEST(a_long_reason_for_an_empty_view_is_shown_whole)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session_type(session, "D a_library_with_a_name_that_is_longer_than_the_room_on_its_line Enter");
+    assert_screen_has(session, "the_room_on_its_line\n u undoes");
+    session_free(session);
+}
+
 TEST(the_dso_prompt_counts_matches_edits_and_cancels)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -335,7 +343,7 @@ RUN(CASE(a_source_over_the_limit_is_not_called_missing), CASE(enter_follows_a_ca
     CASE(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen),
     CASE(every_change_of_query_and_view_keeps_the_selected_function),
     CASE(an_inline_frame_is_selected_again_when_inlines_return), CASE(undo_walks_back_to_the_very_same_screens),
-    CASE(the_dso_prompt_counts_matches_edits_and_cancels),
+    CASE(a_long_reason_for_an_empty_view_is_shown_whole), CASE(the_dso_prompt_counts_matches_edits_and_cancels),
     CASE(find_reaches_closed_frames_and_inline_frames_that_are_off),
     CASE(callers_and_callees_are_walked_and_walked_back),
     CASE(the_path_pane_starts_at_the_selection_even_before_a_draw),

@@ -254,16 +254,15 @@ static void draw_hints(const App *app, Pen pen)
 static void draw_emptiness(const App *app, Canvas *canvas, Area area)
 {
     AUTO_BUFFER text = {0};
-    Pen pen = pen_at(canvas, area, area.height > 3);
     if (app->stream_status && !app->view->profile->sample_rows.count)
         buffer_add(&text, "Waiting for samples");
     else
         add_emptiness(app->result, &text);
-    pen_printf(&pen, STYLE_WARNING, " %s", buffer_string(&text));
+    int row = canvas_wrap(canvas, area, area.height > 3, STYLE_WARNING, buffer_string(&text));
     text.count = 0;
     add_hint(app, (Hint){ACTION_UNDO, "undoes the last change"}, &text);
     add_hint(app, (Hint){ACTION_CLEAR_FILTERS, "clears all filters"}, &text);
-    pen = pen_at(canvas, area, (area.height > 3) + 1);
+    Pen pen = pen_at(canvas, area, row);
     pen_printf(&pen, STYLE_TEXT, " %s", app->view->profile->sample_rows.count ? buffer_string(&text) : "");
 }
 
