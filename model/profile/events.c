@@ -67,14 +67,27 @@ bool event_counts_wakings(const Event *event)
     return is_called(event, (const char *const[]){"sched:sched_waking", NULL});
 }
 
-static void explain_missing_derivation(Derivation derivation, Buffer *text)
+void profile_explain_no_samples(const Profile *profile, Buffer *text)
+{
+    bool is_of_waits = false;
+    vec_foreach (event, &profile->events)
+        is_of_waits |= event_counts_switches(event);
+    buffer_printf(text, "the recording has no samples%s",
+                  is_of_waits ? "; a thread that sleeps throughout leaves none, but `eu-stack -p PID` shows where"
+                              : "");
+}
+
+static void explain_missing_derivation(const Profile *profile, Derivation derivation, const char *events, Buffer *text)
 {
     static const char *const needs[DERIVATIONS] = {
         [DERIVED_OFF_CPU] = "-e context-switches/period=1/ --switch-events --call-graph dwarf",
         [DERIVED_WOKEN_BY] = "-e sched:sched_switch -e sched:sched_waking --switch-events --call-graph dwarf",
         [DERIVED_LATENCY] = "-e cpu-clock --switch-events --call-graph dwarf"};
-    buffer_printf(text, "%s needs `perf record %s`", derived_event_names[derivation],
-                  needs[derivation] ? needs[derivation] : wait_recording_options);
+    if (profile->sample_rows.count)
+        buffer_printf(text, "%s needs `perf record %s`; the recording has: %s", derived_event_names[derivation],
+                      needs[derivation] ? needs[derivation] : wait_recording_options, events);
+    else
+        profile_explain_no_samples(profile, text);
 }
 
 /* "cycles" also finds "cycles:u" and "cycles/period=9/". */
@@ -107,14 +120,15 @@ uint32_t profile_find_event(const Profile *profile, const char *name, Error *err
             in_pmu = i;
         buffer_printf(&names, "%s%s", i ? ", " : "", event->name);
     }
-    AUTO_BUFFER needs = {0};
+    if (loose != NONE || in_pmu != NONE)
+        return loose == NONE ? in_pmu : loose;
+    AUTO_BUFFER cause = {0};
     if (derivation_named(name))
-        explain_missing_derivation(derivation_named(name), &needs);
-    if (loose == NONE && in_pmu == NONE && needs.count)
-        error_set(error, "%s; the recording has: %s", buffer_string(&needs), buffer_string(&names));
-    else if (loose == NONE && in_pmu == NONE)
-        error_set(error, "no event is called '%s'; the recording has: %s", name, buffer_string(&names));
-    return loose == NONE ? in_pmu : loose;
+        explain_missing_derivation(profile, derivation_named(name), buffer_string(&names), &cause);
+    else
+        buffer_printf(&cause, "no event is called '%s'; the recording has: %s", name, buffer_string(&names));
+    error_set(error, "%s", buffer_string(&cause));
+    return NONE;
 }
 
 bool events_are_twins(const Event *a, const Event *b)

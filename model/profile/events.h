@@ -7,6 +7,8 @@
 uint32_t profile_first_event(const Profile *profile);
 /* The event that a name picks, the first with samples for NULL; NONE with the list of events if there is none. */
 uint32_t profile_find_event(const Profile *profile, const char *name, Error *error);
+/* For a profile without any. */
+void profile_explain_no_samples(const Profile *profile, Buffer *text);
 /* The first with samples, unless it has next to none, the same event on another kind of core has more, or it only
  * counts the switches whose time is known. */
 uint32_t profile_main_event(const Profile *profile);

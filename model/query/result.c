@@ -1,5 +1,7 @@
 #include "model/query/result.h"
 
+#include "model/profile/events.h"
+
 void result_free(Result *result)
 {
     if (!result)
@@ -82,6 +84,6 @@ void result_explain_emptiness(const Result *result, Buffer *text)
     } else if (profile_run(profile)->aux_kind) {
         buffer_printf(text, "the recording holds only undecoded AUX trace data (%s)", profile_run(profile)->aux_kind);
     } else {
-        buffer_add(text, "the recording has no samples");
+        profile_explain_no_samples(profile, text);
     }
 }

@@ -225,7 +225,7 @@ class EventsTest(InputsTest):
             self.succeed("archive", "-o", "sum.cgb", *inputs, *search)
             self.assertNotIn("left out", self.warnings)
             self.assertEqual(self.folded("--event", "off-cpu", "sum.cgb"), alone)
-        self.assertIn("off-cpu needs", self.attempt("report", "--event", "off-cpu", empty, empty).stderr)
+        self.assertIn("has no samples", self.attempt("report", "--event", "off-cpu", empty, empty).stderr)
 
     def test_a_derived_event_that_one_lacks_is_refused_only_if_it_is_named(self):
         inputs = [WAITS, *self.files(run_of(spin=1))]

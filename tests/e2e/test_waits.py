@@ -142,6 +142,7 @@ class WallTimeTest(WaitTest):
         machine.come_in(PID, 100)
         machine.go_out(PID, 100.25, "spin", "main")
         self.assertEqual(self.times(machine, "wall-time"), {"spin": 100, "[running, not sampled]": 0.25})
+        self.assertEqual(self.times(machine, "woken-by"), {"[interrupt or outside]": 100})
 
     def test_time_that_the_host_stole_goes_to_where_the_thread_stood(self):
         machine = Scheduler()
@@ -418,6 +419,11 @@ class DoctorTest(WaitTest):
                 add_stack(recording, "spin", time=at(time))
             recording.exit(PID, time=at(end))
             self.assertEqual(self.COMMAND in self.succeed("doctor", *self.generated(recording)), is_advised)
+
+    def test_a_program_that_slept_throughout(self):
+        asleep = self.open(Scheduler())
+        self.assertIn("sleeps throughout", self.succeed("doctor", *asleep))
+        self.assertIn("sleeps throughout", self.attempt("report", *asleep, "--event", "wall-time").stderr)
 
     def test_switches_that_were_thinned_out(self):
         machine = two_waits("counted")

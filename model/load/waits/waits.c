@@ -35,8 +35,8 @@ static bool samples_cpu(EventRole role)
     return role == ROLE_CLOCK || role == ROLE_CYCLES;
 }
 
-/* Only events with samples have a role. Of those that sample the CPU one is enough, or one for each kind of core. That
- * one keeps its role even without samples, as a program that mostly waits may get none. */
+/* Of the events that sample the CPU one is enough, or one for each kind of core. A program that mostly waits may have
+ * no samples of that, nor of wakings. Any other event needs samples to have a role. */
 static void cast_events(Deriver *deriver)
 {
     const Recording *recording = deriver->recording;
@@ -51,7 +51,7 @@ static void cast_events(Deriver *deriver)
         bool is_sampled = deriver->roles[i] || attr->was_sampled,
              has_chains = profile->events.items[i].call_graph != CALL_GRAPH_NONE;
         int rank = samples_cpu(role) ? 1 + (role == ROLE_CLOCK) + 2 * has_chains + 4 * is_sampled : 0;
-        deriver->roles[i] = (uint8_t)(is_sampled ? role : ROLE_NONE);
+        deriver->roles[i] = (uint8_t)(is_sampled || role == ROLE_WAKING ? role : ROLE_NONE);
         best = rank > best_rank ? i : best;
         best_rank = MAX(best_rank, rank);
     }
