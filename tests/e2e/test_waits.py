@@ -13,7 +13,8 @@ OTHER, THIRD = PID + 1, PID + 2
 COMMAND_LINE = 11
 FORMS = ("counted", "traced", "cpu-wide", "alone")
 KERNEL = ["__schedule", "schedule", "io_schedule", "kthread", "try_to_wake_up", "hrtimer_wakeup", "bio_endio",
-          "process_backlog", "net_rx_action", "__local_bh_enable_ip", "ip_finish_output2", "irq_exit_rcu", "kernel_wait4"]
+          "process_backlog", "net_rx_action", "__local_bh_enable_ip", "ip_finish_output2", "irq_exit_rcu",
+          "kernel_wait4"]
 
 
 def in_kernel(*functions):

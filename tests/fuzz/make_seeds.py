@@ -13,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "e2e"))
 
 from elf_file import ElfFile  # noqa: E402
-from generated import PID, add_stack, in_kernel, locate, map_kernel, running_program  # noqa: E402
+from generated import KERNEL_TEXT, PID, add_stack, in_kernel, locate, map_kernel, running_program  # noqa: E402
 from go_program import MACHINES, MAGICS, go_program  # noqa: E402
 from jit_dump import JitDump  # noqa: E402
 from perf_writer import (BIG_ENDIAN, CHAIN_FIELDS, KERNEL_PID, LITTLE_ENDIAN, Branch, Context, Event,  # noqa: E402
@@ -24,6 +24,7 @@ from tracepoints import EVERY_KIND, EVERY_VALUE, SCHED_SWITCH  # noqa: E402
 
 LARGEST_SEED = 40_000
 ARCHIVE_HEADER_SIZE = 24
+IN_WAIT4 = KERNEL_TEXT + 0x382  # by the kallsyms beside this file
 
 
 def with_few_samples(data):
@@ -92,6 +93,11 @@ def traced_recording(order):
 def waiting_recordings():
     for form, order in zip(("counted", "traced", "cpu-wide", "alone"), (LITTLE_ENDIAN, BIG_ENDIAN) * 2):
         machine = Scheduler(form, order, namespace=100 * (form == "traced"))
+        map_kernel(machine.recording)
+        machine.go_out(PID, -3, "main", kernel=[IN_WAIT4])
+        machine.recording.fork(PID + 2, PID, time=at(-2))
+        machine.recording.exit(PID + 2, time=at(-1))
+        machine.come_in(PID, 0)
         machine.recording.fork(PID, PID, PID + 1, at(0))
         machine.come_in(PID + 1, 1)
         machine.compute(PID + 1, 1, 3, "library_spin", "main")
