@@ -52,6 +52,13 @@ class WaitTest(CommandTest):
         path = self.write("kallsyms", "".join(f"{KERNEL_TEXT + 0x100 * i:016x} T {name}\n" for i, name in symbols))
         return ["--kallsyms", path]
 
+    def name_functions(self, machine, names):
+        """An address in each, which a JIT map under the folder `root` names."""
+        starts = {name: UNMAPPED + 0x10 * i for i, name in enumerate(names)}
+        self.write(f"root/tmp/perf-{PID}.map", "".join(f"{start:x} 10 {name}\n" for name, start in starts.items()))
+        machine.recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+        return {name: start + 2 for name, start in starts.items()}
+
 
 class WallTimeTest(WaitTest):
     def test_every_form_in_each_byte_order(self):
@@ -248,12 +255,10 @@ class RowTest(WaitTest):
 
     def in_runtime(self, *stacks, tids=(PID,)):
         """The options that show each thread wait for 10 ms on each of these stacks of names, leaf first."""
-        machine, names = Scheduler(), sorted({name for stack in stacks for name in stack})
-        addresses = {name: UNMAPPED + 0x10 * i for i, name in enumerate(names)}
-        self.write(f"root/tmp/perf-{PID}.map", "".join(f"{addresses[name]:x} 10 {name}\n" for name in names))
-        machine.recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+        machine = Scheduler()
+        addresses = self.name_functions(machine, sorted({name for stack in stacks for name in stack}))
         for tid, (turn, stack) in itertools.product(tids, enumerate(stacks)):
-            machine.go_out(tid, 10 * turn, *(addresses[name] + 2 for name in stack))
+            machine.go_out(tid, 10 * turn, *(addresses[name] for name in stack))
             machine.wake(tid, tid, 10 * turn + 9, "main")
             machine.come_in(tid, 10 * turn + 10)
         return self.generated(machine.recording, self.scratch / "root")

@@ -1,7 +1,7 @@
 """An exit wakes whoever waits for it only once perf has stopped following the thread, so it leaves no sample."""
 import shutil
 
-from generated import PID, UNMAPPED
+from generated import PID
 from scheduler import MS, Scheduler, at
 from support import symfs
 from test_waits import WaitTest, in_kernel
@@ -15,12 +15,11 @@ class ExitsTest(WaitTest):
     def setUp(self):
         super().setUp()
         self.machine = Scheduler()
-        self.machine.recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
-        self.machine.wake(PID, STRANGER, -1, "main")
+        self.addresses = self.name_functions(self.machine, LIBRARY)
+        shutil.copytree(symfs(), self.scratch / "root", dirs_exist_ok=True)
 
     def wait(self, start, end, *functions, **fields):
-        self.machine.go_out(PID, start, *(UNMAPPED + 0x10 * LIBRARY.index(name) + 2 for name in functions), "main",
-                            **fields)
+        self.machine.go_out(PID, start, *(self.addresses[name] for name in functions), "main", **fields)
         self.machine.come_in(PID, end)
 
     def run_command(self, name, pid, start, end, parent=PID):
@@ -39,9 +38,6 @@ class ExitsTest(WaitTest):
         self.machine.exit(tid, end)
 
     def open(self, machine):
-        names = "".join(f"{UNMAPPED + 0x10 * i:x} 10 {name}\n" for i, name in enumerate(LIBRARY))
-        self.write(f"root/tmp/perf-{PID}.map", names)
-        shutil.copytree(symfs(), self.scratch / "root", dirs_exist_ok=True)
         return self.generated(machine.recording, self.scratch / "root")
 
     def wakers(self, *options):
