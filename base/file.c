@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/files_read.h"
 #include "base/mishaps.h"
 #include "base/text.h"
 
@@ -129,7 +130,10 @@ int file_open_regular(const char *path)
         errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
         return -1;
     }
-    return open_patiently(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = open_patiently(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0)
+        files_read_add(fd, path);
+    return fd;
 }
 
 const char *file_problem(int number)

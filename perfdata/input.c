@@ -2,6 +2,7 @@
 
 #include "base/compress.h"
 #include "base/file.h"
+#include "base/files_read.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "perfdata/stack_text.h"
@@ -130,6 +131,8 @@ static bool open_fd(Input *input, const char *path, const OpenedInput *opened, E
     }
     if (input->fd < 0)
         return fail_to_open(path, error);
+    if (!input->directory)
+        files_read_add(input->fd, text_equal(path, "-") ? "/dev/stdin" : path);
     return !isatty(input->fd) || fail(error, "a terminal, not a recording");
 }
 

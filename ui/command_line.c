@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/workers.h"
+#include "ui/export/export.h"
 #include "ui/option_table.h"
 
 #include <getopt.h>
@@ -79,15 +80,12 @@ static const char *long_word(char **argv, const Option *option)
     return argv[optind - 1 - (option->argument && optarg == argv[optind - 1])];
 }
 
-/* `record` and `top` came after the first release, so a file of that name still opens unless more asks for a
- * recording. True if the command is one of the two. */
-static bool take_recorder(Options *options, const char *first_operand, bool asks_for_more)
+/* True if the command is `record` or `top`. `first_operand` tells their word from the value of an -i. */
+static bool take_recorder(Options *options, const char *first_operand)
 {
-    asks_for_more |= record_options_are_given(&options->record) || options->output;
     for (Command command = COMMAND_RECORD; command <= COMMAND_TOP && options->inputs.count; command++) {
         const char *word = options->inputs.items[0];
-        if (word == first_operand && text_equal(word, command_table[command].name) &&
-            (asks_for_more || access(command_table[command].name, F_OK) != 0)) {
+        if (word == first_operand && text_equal(word, command_table[command].name)) {
             options->command = command;
             vec_remove(&options->inputs, 0);
         }
@@ -112,7 +110,7 @@ static bool read_options(Options *options, int argc, char **argv, bool *given, E
     optind = opterr = 0;
     const char *first_operand = NULL;
     for (int code; (code = getopt_long(argc, argv, buffer_string(&letters), longs, NULL)) != -1;) {
-        if (code == 1 && take_recorder(options, first_operand, false)) {
+        if (code == 1 && take_recorder(options, first_operand)) {
             optind--; /* the user's command starts here, and the options after it are its own */
             break;
         }
@@ -135,19 +133,10 @@ static bool read_options(Options *options, int argc, char **argv, bool *given, E
         if (!apply(options, option, option->argument ? optarg : NULL, error))
             return false;
     }
-    StringVec *rest =
-        take_recorder(options, first_operand, optind < argc) ? &options->record.command : &options->inputs;
+    StringVec *rest = take_recorder(options, first_operand) ? &options->record.command : &options->inputs;
     while (optind < argc)
         vec_push(rest, argv[optind++]);
     return true;
-}
-
-/* A command that came after the first release must not hide a file of its name from a command line that opened it. */
-static bool means_a_file(const Options *options, Command command)
-{
-    return command == COMMAND_ANNOTATE && access(command_table[command].name, F_OK) == 0 &&
-           (!options->query.symbol ||
-            (options->inputs.count == 1 && !options->assembly && !options->output && !options->wants_demo));
 }
 
 static bool take_command(Options *options, Error *error)
@@ -157,8 +146,7 @@ static bool take_command(Options *options, Error *error)
     for (Command command = COMMAND_REPORT; command < COMMANDS; command++) {
         if (command_records(command) && options->inputs.count < 2 && !record_options_are_given(&options->record))
             continue;
-        if (text_equal(word, command_table[command].name) && !command_records(command) &&
-            !means_a_file(options, command)) {
+        if (text_equal(word, command_table[command].name) && !command_records(command)) {
             options->command = command;
             vec_remove(&options->inputs, 0);
             options->old_count -= options->old_count > 0;
@@ -212,7 +200,8 @@ static bool check_recording(Options *options, Error *error)
     if (!record->events.count && !record->waits && query->event)
         vec_push(&record->events, query->event);
     if (options->inputs.count)
-        return fail(error, "a file has the command's name, so write -- before '%s'", options->inputs.items[0]);
+        return fail(error, "%s reads no file, such as '%s'; -o names the one that record writes",
+                    command_table[options->command].name, options->inputs.items[0]);
     if (record->pids && record->all_cpus)
         return fail(error, "give -p or -a, not both");
     return record_attaches(record) || record->command.count ||
@@ -258,6 +247,10 @@ bool options_parse(Options *options, int argc, char **argv, Error *error)
         if (given[i] && !(option_table()->items[i].commands & 1U << options->command))
             return fail(error, "--%s does not apply to %s", option_table()->items[i].name,
                         options->command == COMMAND_BROWSE ? "the browser" : command_table[options->command].name);
+    const Exporter *by_name =
+        options->command == COMMAND_EXPORT && options->output ? exporter_for_file(options->output) : NULL;
+    if (by_name && !options->format)
+        options->format = by_name->name;
     return check_comparison(options, error) && check_operands(options, error);
 }
 

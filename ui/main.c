@@ -172,18 +172,6 @@ static void describe_us(const Options *options, Buffer *text)
         completion_script(options->completion, text);
 }
 
-static void warn_of_likely_format(const Options *options)
-{
-    const Exporter *likely = options->command == COMMAND_EXPORT && options->output && !options->format
-                                 ? exporter_for_file(options->output)
-                                 : NULL;
-    AUTO_FREE char *text =
-        likely ? xprintf("%s gets folded stacks, the default; did you mean --format %s?", options->output, likely->name)
-               : NULL;
-    if (text)
-        tell_user("warning: ", text);
-}
-
 static int produce(Program *program, Output *output)
 {
     const Options *options = &program->options;
@@ -197,7 +185,6 @@ static int produce(Program *program, Output *output)
         error_set(&program->error, "will not write binary data to a terminal; give -o FILE");
         return EXIT_USAGE;
     }
-    warn_of_likely_format(options);
     program->options.load.needs = needs_of(options);
     int status = load(program, false);
     if (status != EXIT_SUCCESS)
@@ -215,11 +202,49 @@ static int produce(Program *program, Output *output)
     return status;
 }
 
+static OutputKind kind_of_output(const Options *options)
+{
+    switch (options->command) {
+    case COMMAND_ARCHIVE:
+        return OUTPUT_ARCHIVE;
+    case COMMAND_ANNOTATE:
+    case COMMAND_SCRIPT:
+    case COMMAND_DOCTOR:
+        return OUTPUT_DETAILS;
+    case COMMAND_EXPORT:
+        return exporter_find(options->format)->has_addresses ? OUTPUT_DETAILS : OUTPUT_SUMMARY;
+    default:
+        return OUTPUT_SUMMARY;
+    }
+}
+
+static void count_as_read(const char *path)
+{
+    int fd = path ? file_open_regular(text_equal(path, "-") ? "/dev/stdin" : path) : -1;
+    if (fd >= 0)
+        close(fd);
+}
+
+/* So a clash with -o shows before a long load, and also where this load would not have needed the file. */
+static void count_named_files_as_read(const Options *options)
+{
+    const char *name = path_base(options->output);
+    vec_foreach (input, &options->inputs) {
+        AUTO_FREE char *part = starts_with(name, "data") ? path_join(*input, name) : NULL;
+        count_as_read(is_directory(*input) ? part : options->wants_demo ? NULL : *input);
+    }
+    count_as_read(options->load.search.kallsyms);
+    count_as_read(options->load.search.vmlinux);
+}
+
 static int print(Program *program)
 {
+    const Options *options = &program->options;
+    const char *path = options_ask_about_us(options) ? NULL : options->output;
+    if (path)
+        count_named_files_as_read(options);
     Output output;
-    if (!output_open(&output, options_ask_about_us(&program->options) ? NULL : program->options.output,
-                     &program->options.inputs, &program->error))
+    if (!output_open(&output, path, kind_of_output(options), &program->error))
         return EXIT_UNUSABLE;
     int status = produce(program, &output);
     if (status == EXIT_SUCCESS || status == EXIT_REGRESSION)

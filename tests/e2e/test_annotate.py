@@ -1,6 +1,5 @@
 """annotate: the source and assembly views as text."""
 import re
-import shutil
 
 from generated import PROGRAM, UNMAPPED, add_stack, running_program
 from support import PROJECT, CommandTest, addr2line, source_line
@@ -90,10 +89,3 @@ class AnnotateTest(CommandTest):
                 result = self.attempt("annotate", *arguments)
                 self.assertEqual((result.status, result.stdout), (status, ""))
                 self.assertIn(message, result.stderr)
-
-    def test_a_file_called_annotate_still_opens(self):
-        recording, *symfs = self.input
-        shutil.copy(recording, self.scratch / "annotate")
-        for arguments in (symfs, [*symfs, "--symbol", "ping"]):
-            self.assertEqual(self.succeed("annotate", *arguments), self.succeed(recording, *arguments))
-        self.assertIn("# ping in scenes", self.succeed("annotate", "annotate", "--symbol", "ping", *symfs))

@@ -121,14 +121,16 @@ class FormatsTest(ExportTest):
         profile = self.pprof(*arguments)
         self.assertEqual(profile.strings[profile.top[14][0]], "samples")
 
-    def test_a_files_suffix_does_not_choose_the_format_but_is_warned_of(self):
-        folded = self.succeed("export", *self.fixture())
-        self.succeed("export", "-o", "x.svg", *self.fixture())
-        self.assertIn("--format svg", self.warnings)
-        self.assertEqual((self.scratch / "x.svg").read_text(), folded)
-        for options in (["-o", "x.svg", "--format", "folded"], ["-o", "x.txt"]):
-            self.succeed("export", *options, *self.fixture())
-            self.assertEqual(self.warnings, "")
+    def test_the_name_picks_the_format_unless_one_is_given(self):
+        def written(name, *options):
+            self.succeed("export", "-o", name, *options, *self.fixture())
+            return (self.scratch / name).read_bytes()
+
+        for name, kind in (("x.svg", "svg"), ("v1.2.SVG", "svg"), ("x.pb.gz", "pprof"), ("x.svg.txt", "folded"),
+                           ("x.speedscope.json", "speedscope")):
+            self.assertEqual(written(name), written("plain", "--format", kind), name)
+        self.assertEqual(written("x.svg", "--format", "folded"), written("plain"))
+        self.assertIn(b"<svg", written("diff.svg", self.recorded(), "--vs"))
 
     def test_an_svg_of_deep_recursion_is_bounded_and_says_what_it_left_out(self):
         recording = running_program()

@@ -1,11 +1,13 @@
-"""-o replaces a file in one step or not at all, and never the input."""
+"""-o replaces a file in one step or not at all, and keeps what is private so."""
+import gzip
+import lzma
 import os
 import resource
 import shutil
 import subprocess
 
 from generated import add_stack, running_program
-from support import COMMAND, FIXTURES, HANG_SECONDS, CommandTest, symfs
+from support import COMMAND, FIXTURES, HANG_SECONDS, CommandTest, binary, symfs
 
 COMMANDS = (["report"], ["script"], ["doctor"], ["archive"],
             *(["export", "--format", kind] for kind in ("folded", "pprof", "speedscope", "svg")))
@@ -25,11 +27,11 @@ class OutputFileTest(CommandTest):
     def assert_untouched(self):
         self.assertEqual((self.old.read_text(), os.listdir(self.old.parent)), ("as before", ["out"]))
 
-    def assert_spared(self, path, *words):
+    def assert_spared(self, path, *words, reason="the input"):
         before = path.read_bytes()
         result = self.attempt(*words)
         self.assertEqual((result.status, path.read_bytes()), (1, before))
-        self.assertIn("will not overwrite the input", result.stderr)
+        self.assertIn(f"will not overwrite {reason}", result.stderr)
 
     def test_the_file_is_replaced_and_not_written_into(self):
         self.old.chmod(0o600)
@@ -91,8 +93,63 @@ class OutputFileTest(CommandTest):
         folder = shutil.copytree(FIXTURES / "x86_64" / "threads", self.scratch / "threads")
         for part in ("data", "data.0"):
             self.assert_spared(folder / part, "report", folder, "--symfs", symfs(), "-o", folder / part)
+            self.assert_spared(folder / part, "report", *self.fixture(), "-o", folder / part, reason="a recording")
+
+    def test_a_recording_that_is_not_read_is_spared_too(self):
+        whole = self.recorded().read_bytes()
+        for data in (whole, whole[:8], gzip.compress(whole), lzma.compress(whole), running_program().as_pipe(),
+                     self.recorded(arch="s390x").read_bytes()):
+            other = self.write("other", data)
+            for command in "report", "archive":
+                self.assert_spared(other, command, *self.fixture(), "-o", other, reason="a recording")
+        stacks = self.write("stacks", "main;work 3\n")
+        self.assert_spared(stacks, "archive", *self.fixture(), "-o", stacks, reason="recorded stacks")
+
+    def test_a_command_can_be_run_again_but_only_an_archive_replaces_one(self):
+        for words in COMMANDS:
+            for _ in range(2):
+                self.succeed(*words, *self.fixture(), "-o", words[-1])
+        self.assert_spared(self.scratch / "archive", "report", *self.fixture(), "-o", "archive", reason="an archive")
 
     def test_a_missing_folder_is_reported_before_loading(self):
         result = self.attempt("archive", "absent.data", "-o", "absent/out")
         self.assertEqual(result.status, 1)
         self.assertIn("cannot write absent/out", result.stderr)
+
+
+class PrivacyTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(os.umask, os.umask(0o022))
+        self.recording = self.install("perf.data", self.recorded())
+        self.program = self.install("root/opt/fixture/pie/scenes", binary("pie/scenes"))
+        self.source = self.install("src/scenes.c", FIXTURES / "src" / "scenes.c")
+
+    def mode_of(self, *words, stdin=b""):
+        (self.scratch / "out").unlink(missing_ok=True)
+        self.succeed(*words, "--symfs", "root", "--source-map", "/src/fixture=src", "-o", "out", stdin=stdin)
+        return (self.scratch / "out").stat().st_mode & 0o777
+
+    def test_an_archive_is_as_readable_as_the_least_readable_of_what_went_into_it(self):
+        self.assertEqual(self.mode_of("archive"), 0o644)
+        for path in self.recording, self.program, self.source, self.source.parent:
+            usual = path.stat().st_mode
+            for kept, mode in (0o700, 0o600), (0o750, 0o640):
+                path.chmod(usual & kept)
+                self.assertEqual(self.mode_of("archive"), mode, path)
+            path.chmod(usual)
+
+    def test_a_pipe_is_private(self):
+        self.assertEqual(self.mode_of("archive", "-", stdin=self.recording.read_bytes()), 0o600)
+
+    def test_an_older_output_passes_on_no_more_rights(self):
+        self.recording.chmod(0o600)
+        self.succeed("archive", "-o", self.write("older", "text"))
+        self.assertEqual((self.scratch / "older").stat().st_mode & 0o777, 0o600)
+
+    def test_addresses_and_source_are_private_but_names_and_numbers_are_not(self):
+        self.recording.chmod(0o600)
+        for words in ["script"], ["doctor"], ["annotate", "--symbol", "ping"], ["export", "--format", "pprof"]:
+            self.assertEqual(self.mode_of(*words), 0o600, words)
+        for words in ["report"], ["export"], ["export", "--format", "svg"]:
+            self.assertEqual(self.mode_of(*words), 0o644, words)

@@ -80,15 +80,15 @@ class ChoiceTest(MockPerfTest):
         self.succeed("record", "-p", os.getpid())
         self.assertIn(f"pgrep -d, -P {os.getpid()}", self.warnings)
 
-    def test_a_file_of_the_commands_name_still_opens(self):
+    def test_a_command_is_one_whatever_files_there_are(self):
         self.assertIn("top: No such file", self.attempt("-i", "top").stderr)
-        for name in "record", "top":
-            self.assertEqual(self.attempt(name).status, 2)
+        for name in "record", "top", "annotate":
             self.write(name, self.recording.as_file())
-            for words in [name], [name, "--stdio", "-g", "caller"], ["--", name], ["report", name]:
+            self.assertEqual(self.attempt(name).status, 2)
+            for words in [f"./{name}"], ["report", name]:
                 self.assertIn("Samples: 3", self.succeed(*words))
         self.assertFalse((self.scratch / "calls.json").exists())
-        self.assertEqual(self.succeed("record", "--", "echo", "ran"), "ran\n")
+        self.assertEqual(self.succeed("record", "echo", "ran"), "ran\n")
         self.assertEqual(self.attempt("tip").status, 1)
 
     def test_wrong_usage(self):

@@ -7,7 +7,7 @@
 
 static const Exporter exporters[] = {
     {"folded", "", export_folded, .follows_script = true},
-    {"pprof", ".pprof,.pb,.pb.gz,.prof", export_pprof, .is_binary = true},
+    {"pprof", ".pprof,.pprof.gz,.pb,.pb.gz,.prof,.prof.gz", export_pprof, .is_binary = true, .has_addresses = true},
     {"speedscope", ".json,.speedscope", export_speedscope, .is_binary = false},
     {"svg", ".svg", export_svg, .is_binary = false},
 };

@@ -11,13 +11,13 @@ typedef struct {
     const char *name;
     const char *suffixes; /* that its files usually have, parted by commas */
     ExportWriter *write;
-    bool is_binary;
+    bool is_binary, has_addresses;
     bool follows_script; /* it has the frames that `script` prints, not the merged ones of the trees */
 } Exporter;
 
 /* The default for NULL. */
 const Exporter *exporter_find(const char *name);
-/* The format that a file's name suggests, or NULL. */
+/* The format that a file's name picks, or NULL. */
 const Exporter *exporter_for_file(const char *path);
 
 ExportWriter export_folded, export_pprof, export_speedscope, export_svg;

@@ -1,5 +1,6 @@
 #include "ui/tui/live_browser.h"
 
+#include "base/files_read.h"
 #include "ui/output.h"
 #include "ui/tui/browser.h"
 #include "ui/tui/terminal.h"
@@ -174,6 +175,7 @@ static int browse_on_terminal(LiveBrowser *self, Error *error)
 int browse_live(const LiveSource *source, const char *status, Options *options, const Config *config, Error *error)
 {
     Progress progress = {.done = 0};
+    files_read_add_private();
     options->load.needs = NEEDS_ALL;
     options->load.search.progress = &progress;
     LiveBrowser self = {

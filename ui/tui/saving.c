@@ -8,9 +8,6 @@
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 enum { NARROWEST_SAVED = 120, MOST_SAVED_ROWS = 20000, FLAME_ROWS = 200 };
 
 static void add_command(const App *app, Buffer *text)
@@ -63,23 +60,13 @@ static void add_view(App *app, Buffer *text)
                    on_screen.height, on_screen.shift};
 }
 
-static void save(App *app, Buffer *bytes, const char *extension)
+static void save(App *app, Buffer *bytes, const char *extension, OutputKind kind)
 {
     if (app_is_cancelled(app))
         return;
-    char path[32];
-    unsigned number = 0;
-    do
-        snprintf(path, sizeof path, "cgbrowse.%u.%s", number++, extension);
-    while (access(path, F_OK) == 0);
-    Output output;
     Error error;
-    bool good = output_open(&output, path, &app->options->inputs, &error);
-    if (good) {
-        output_write(&output, bytes);
-        good = output_finish(&output, &error);
-    }
-    app_say(app, good ? "saved as %s" : "%s", good ? path : error.text);
+    AUTO_FREE char *path = output_save(bytes, extension, kind, &error);
+    app_say(app, path ? "saved as %s" : "%s", path ? path : error.text);
 }
 
 void save_view(App *app)
@@ -92,7 +79,7 @@ void save_view(App *app)
     } else {
         add_view(app, &text);
     }
-    save(app, &text, "txt");
+    save(app, &text, "txt", OUTPUT_DETAILS);
 }
 
 void save_archive(App *app)
@@ -104,5 +91,5 @@ void save_archive(App *app)
     }
     AUTO_BUFFER bytes = {0};
     archive_write(profile, source_read_for_archive, &app->analysis->sources, &bytes);
-    save(app, &bytes, "cgb");
+    save(app, &bytes, "cgb", OUTPUT_ARCHIVE);
 }
