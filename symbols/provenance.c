@@ -3,7 +3,10 @@
 #include "base/file.h"
 #include "base/text.h"
 
-static const Verdict found = {DSO_FOUND, NULL};
+static const Verdict found = {DSO_FOUND, NULL},
+                     unproven = {DSO_UNVERIFIED, "is used, but no build id proves it the same"};
+static const char written_later[] = "was written to after the recording, which has no build id for it",
+                  other_inode[] = "is not the file that ran (it has another inode), and no build id was recorded";
 
 /* Whoever gives --symfs vouches for the files in it. */
 static Verdict refuse(const DsoFiles *dso, const char *reason)
@@ -27,7 +30,7 @@ Verdict provenance_of_inode(const DsoFiles *dso, const ElfFile *file)
     const Occasion *occasion = dso->origin.occasion;
     const FileFacts *facts = &file->mapping->facts;
     if (!dso->recorded_id.size && was_written_after(occasion, file))
-        return refuse(dso, "was written to after the recording, which has no build id for it");
+        return refuse(dso, written_later);
     /* One that was made during the recording was most likely made before it ran. */
     bool is_older = dso->origin.predates_recording || (facts->born && facts->born <= occasion->began);
     if (facts->volume != VOLUME_UNSTEADY && is_older && is_during(occasion, facts->written))
@@ -62,18 +65,24 @@ static Verdict judge_with_id(const DsoFiles *dso, const ElfFile *file, Likeness 
     return found;
 }
 
-static Verdict judge_without_id(const DsoFiles *dso, Likeness likeness)
+static Verdict judge_without_id(const DsoFiles *dso, const ElfFile *file, Likeness likeness)
 {
     const Occasion *occasion = dso->origin.occasion;
     bool is_here = likeness == LIKENESS_OTHER_INODE ? occasion->host != HOST_OTHER
                                                     : occasion->host == HOST_THIS && occasion->is_this_kernel;
     bool is_vouched_for = dso->target->search->symfs;
     if (!is_vouched_for && is_here && likeness != LIKENESS_UNKNOWN)
-        return refuse(dso, "is not the file that ran (it has another inode), and no build id was recorded");
+        return refuse(dso, other_inode);
     bool has_mark = ends_with(dso->path, " (deleted)");
-    if (!has_mark && (is_vouched_for || (!dso->origin.key.inode && occasion->host != HOST_OTHER)))
-        return found;
-    return (Verdict){DSO_UNVERIFIED, "is used, but no build id proves it the same"};
+    if (is_vouched_for)
+        return has_mark ? unproven : found;
+    if (was_written_after(occasion, file))
+        return refuse(dso, written_later);
+    if (occasion->host == HOST_OTHER)
+        return refuse(dso, "is this machine's, but the recording is another's and has no build id for it");
+    if (occasion->host == HOST_UNKNOWN && likeness != LIKENESS_UNKNOWN)
+        return refuse(dso, other_inode);
+    return has_mark || dso->origin.key.inode ? unproven : found;
 }
 
 Verdict provenance_among_rivals(const DsoFiles *dso)
@@ -98,5 +107,5 @@ Verdict provenance_of_path(const DsoFiles *dso, const ElfFile *file)
     Likeness likeness = elf_file_likeness(file, &dso->origin.key);
     if (likeness_is_enough(likeness))
         return provenance_of_inode(dso, file);
-    return dso->recorded_id.size ? judge_with_id(dso, file, likeness) : judge_without_id(dso, likeness);
+    return dso->recorded_id.size ? judge_with_id(dso, file, likeness) : judge_without_id(dso, file, likeness);
 }

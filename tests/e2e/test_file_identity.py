@@ -166,8 +166,15 @@ class OtherMachineTest(IdentityTest):
     def test_only_a_symfs_vouches_for_a_file_without_a_build_id(self):
         self.run_program(OLD, self.other_key)
         self.assertEqual((self.leaves(*self.symfs()), self.warnings), (["spin"], ""))
-        self.assertEqual(self.leaves(), ["spin"])
-        self.assertIn("no build id proves", self.warnings)
+        self.assertEqual(self.leaves("--symfs", "/"), ["spin"])
+        self.assertEqual(self.leaves(), [None])
+        self.assertRegex(self.warnings, "the recording is another's.*--symfs")
+
+    def test_the_recorded_inode_ties_a_file_to_a_container_with_a_name_of_its_own(self):
+        if tool("stat", "-f", "-c", "%T", self.scratch).strip() not in STEADY_VOLUMES:
+            self.skipTest("the inodes of this file system prove nothing")
+        self.run_program(OLD, self.key)
+        self.assertEqual((self.leaves(), self.warnings), (["spin"], ""))
 
     def test_containers_of_one_image_share_a_dso(self):
         for number in range(3):
