@@ -1,6 +1,7 @@
 #include "base/processes.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -89,14 +90,19 @@ WallTime process_start_time(int32_t pid)
     return clock_origin(CLOCK_BOOTTIME) + ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
-/* /proc may hide other users' processes, and shows a leader as a zombie while its threads go on. */
-bool process_has_ended(int32_t pid)
+/* /proc shows a leader as a zombie while its threads go on. */
+static bool is_zombie(char *words)
 {
     enum { THREADS_FROM_STATE = 17 };
+    return *words == 'Z' && strtol(after_words(words, THREADS_FROM_STATE), NULL, 10) <= 1;
+}
+
+/* /proc may hide other users' processes. */
+bool process_has_ended(int32_t pid)
+{
     AUTO_BUFFER text = {0};
     char *words = read_stat(pid, &text);
-    return words ? *words == 'Z' && strtol(after_words(words, THREADS_FROM_STATE), NULL, 10) <= 1
-                 : kill(pid, 0) != 0 && errno == ESRCH;
+    return words ? is_zombie(words) : kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 bool process_has_execed(int32_t pid)
@@ -107,18 +113,61 @@ bool process_has_execed(int32_t pid)
     return words && !(strtoull(after_words(words, FLAGS_FROM_STATE), NULL, 10) & FORKED_WITHOUT_EXEC);
 }
 
-void process_list_children(int32_t parent, IndexVec *pids)
+typedef struct {
+    uint32_t pid, parent;
+} Parentage;
+
+typedef VEC(Parentage) Parentages;
+
+static Parentages list_running(void)
 {
+    Parentages running = {0};
     AUTO_BUFFER text = {0};
     DIR *all = directory_open("/proc");
     for (const struct dirent *entry; all && (entry = readdir(all)); text.count = 0) {
         uint64_t pid;
         char *words = parse_unsigned(entry->d_name, INT32_MAX, &pid) ? read_stat((int32_t)pid, &text) : NULL;
-        if (words && *words != 'Z' && strtol(after_words(words, 1), NULL, 10) == parent)
-            vec_push(pids, (uint32_t)pid);
+        if (words && !is_zombie(words))
+            vec_push(&running, (Parentage){(uint32_t)pid, (uint32_t)strtoul(after_words(words, 1), NULL, 10)});
     }
     if (all)
         closedir(all);
+    return running;
+}
+
+void process_list_children(int32_t parent, IndexVec *pids)
+{
+    Parentages running = list_running();
+    vec_foreach (process, &running)
+        if (process->parent == (uint32_t)parent)
+            vec_push(pids, process->pid);
+    vec_free(&running);
+}
+
+void process_add_descendants(IndexVec *pids)
+{
+    Parentages running = list_running();
+    Map listed = {0};
+    vec_foreach (pid, pids)
+        map_set(&listed, *pid, 0, 0);
+    for (size_t before = 0; before < pids->count;) {
+        before = pids->count;
+        vec_foreach (process, &running) {
+            if (map_get(&listed, process->parent, 0) != NONE && map_get(&listed, process->pid, 0) == NONE) {
+                map_set(&listed, process->pid, 0, 0);
+                vec_push(pids, process->pid);
+            }
+        }
+    }
+    map_free(&listed);
+    vec_free(&running);
+}
+
+bool process_is_anothers(int32_t pid)
+{
+    AUTO_FREE char *path = xprintf("/proc/%d/status", pid);
+    struct stat status;
+    return geteuid() != 0 && (stat(path, &status) != 0 || status.st_uid != geteuid());
 }
 
 int32_t process_own_pid(int32_t pid)

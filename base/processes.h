@@ -26,6 +26,12 @@ bool process_has_execed(int32_t pid);
 /* Appends those that still run. */
 void process_list_children(int32_t parent, IndexVec *pids);
 
+/* Appends all that run below those in the list, each once. */
+void process_add_descendants(IndexVec *pids);
+
+/* Never for root. */
+bool process_is_anothers(int32_t pid);
+
 /* The pid by which a process knows itself, in its own namespace. */
 int32_t process_own_pid(int32_t pid);
 

@@ -62,7 +62,9 @@ static EventAttr decode_attr(Cursor bytes)
     attr.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, bytes.big_endian);
     attr.is_frequency = has_flag(flags, FLAG_FREQUENCY, bytes.big_endian);
     attr.has_trailer = has_flag(flags, FLAG_TRAILER, bytes.big_endian);
-    cursor_take(&bytes, 24); /* wake-up, breakpoint type, two more configs */
+    cursor_take(&bytes, 8); /* wake-up, breakpoint type */
+    attr.config1 = cursor_u64(&bytes);
+    cursor_take(&bytes, 8); /* config2 */
     attr.branch_sample_type = cursor_u64(&bytes);
     attr.register_mask = cursor_u64(&bytes);
     attr.dump_size = cursor_u32(&bytes);

@@ -19,7 +19,7 @@ typedef struct {
     char *name;
     char *tracepoint, *format; /* "system:name" whatever the event is called, and its fields; both or neither */
     uint32_t type;
-    uint64_t config;
+    uint64_t config, config1;
     uint64_t period; /* or the frequency */
     uint64_t sample_type, read_format, branch_sample_type, register_mask;
     uint32_t dump_size;

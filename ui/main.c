@@ -218,23 +218,19 @@ static OutputKind kind_of_output(const Options *options)
     }
 }
 
-static void count_as_read(const char *path)
-{
-    int fd = path ? file_open_regular(text_equal(path, "-") ? "/dev/stdin" : path) : -1;
-    if (fd >= 0)
-        close(fd);
-}
-
 /* So a clash with -o shows before a long load, and also where this load would not have needed the file. */
-static void count_named_files_as_read(const Options *options)
+static void spare_named_files(const Options *options)
 {
     const char *name = path_base(options->output);
     vec_foreach (input, &options->inputs) {
         AUTO_FREE char *part = starts_with(name, "data") ? path_join(*input, name) : NULL;
-        count_as_read(is_directory(*input) ? part : options->wants_demo ? NULL : *input);
+        output_spare(is_directory(*input)      ? part
+                     : options->wants_demo     ? NULL
+                     : text_equal(*input, "-") ? "/dev/stdin"
+                                               : *input);
     }
-    count_as_read(options->load.search.kallsyms);
-    count_as_read(options->load.search.vmlinux);
+    output_spare(options->load.search.kallsyms);
+    output_spare(options->load.search.vmlinux);
 }
 
 static int print(Program *program)
@@ -242,7 +238,7 @@ static int print(Program *program)
     const Options *options = &program->options;
     const char *path = options_ask_about_us(options) ? NULL : options->output;
     if (path)
-        count_named_files_as_read(options);
+        spare_named_files(options);
     Output output;
     if (!output_open(&output, path, kind_of_output(options), &program->error))
         return EXIT_UNUSABLE;

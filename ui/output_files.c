@@ -12,6 +12,13 @@
 
 enum { PRIVATE = S_IRUSR | S_IWUSR, MOST_NUMBERS = 100000 };
 
+void output_spare(const char *path)
+{
+    int fd = path ? file_open_regular(path) : -1;
+    if (fd >= 0)
+        close(fd);
+}
+
 static bool is_reserved(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -25,7 +32,10 @@ static bool is_reserved(const char *path)
 /* An archive may replace an archive, and text may replace text, as a command that is run again does. */
 static const char *what_would_be_lost(const char *path, OutputKind kind)
 {
-    switch (kind == OUTPUT_RECORDING ? KIND_OTHER : file_kind(path)) {
+    FileKind found = file_kind(path);
+    if (kind == OUTPUT_RECORDING) /* which programs and libraries will run is not known yet */
+        return found == KIND_ELF ? "a program or library" : NULL;
+    switch (found) {
     case KIND_RECORDING:
         return "a recording";
     case KIND_UNREADABLE:

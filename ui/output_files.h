@@ -14,6 +14,9 @@ typedef enum {
     OUTPUT_RECORDING, /* of perf, for which an older file is kept under another name */
 } OutputKind;
 
+/* Counts a file as read that will be, or that someone else needs. `path` may be NULL, or name no file. */
+void output_spare(const char *path);
+
 /* Refuses a file that has been read, one that is being recorded to, and a recording that would be lost. */
 bool output_may_replace(const char *path, OutputKind kind, Error *error);
 

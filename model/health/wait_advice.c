@@ -3,9 +3,28 @@
 #include "base/text.h"
 #include "model/profile/events.h"
 
+/* perf adds the modifier itself when it may not sample the kernel. */
+static bool excludes_kernel(const Event *event)
+{
+    const char *mark = event->name + strlen(event->name);
+    while (mark > event->name && strchr("ukhpPGHSDWeI", mark[-1]))
+        mark--;
+    return mark > event->name && strchr(":/", mark[-1]) && strchr(mark, 'u') && !strchr(mark, 'k');
+}
+
+/* Switch records are there, so waits were asked for, and `record` takes all of them that it may. */
+const char *advice_to_record_waits(const Profile *profile)
+{
+    return profile_derived_event(profile, DERIVED_LATENCY) == NONE && profile_wait_event(profile) == NONE
+               ? "see `cgbrowse record --waits`"
+               : "only root may record that, with `sudo cgbrowse record --waits` and tracefs mounted";
+}
+
 static void advise(const Result *result, const char *title, const char *evidence, Findings *findings)
 {
-    AUTO_FREE char *fix = xprintf("cgbrowse record --waits, or\nperf record %s", wait_recording_options);
+    const char *sudo = excludes_kernel(result->profile->events.items) ? "sudo " : "";
+    AUTO_FREE char *fix =
+        xprintf("%scgbrowse record --waits, or\n%sperf record %s", sudo, sudo, wait_recording_options);
     findings_add(findings, result->passed->weight, title, evidence, fix)->is_fault = false;
 }
 
@@ -41,9 +60,13 @@ static void examine_idleness(const Result *result, Findings *findings)
     if (profile->runs.count > 1 || has_idle_task || !run->start_time || running <= 0 || elapsed < shortest ||
         running >= elapsed / 2)
         return;
+    bool is_blind = excludes_kernel(result_event(result));
     AUTO_FREE char *evidence = xprintf("its samples account for %.2f s of %.2f s%s", running / 1e9, elapsed / 1e9,
-                                       ends_with(result_event(result)->name, "u") ? ", without the kernel" : "");
-    advise(result, "the program was mostly off the CPU, and these samples do not say where", evidence, findings);
+                                       is_blind ? "; the kernel was not sampled, so the rest may be either" : "");
+    advise(result,
+           is_blind ? "the program was mostly in the kernel or waiting, and these samples do not say which"
+                    : "the program was mostly off the CPU, and these samples do not say where",
+           evidence, findings);
 }
 
 static void examine_thinned_switches(const Result *result, const Event *event, Findings *findings)

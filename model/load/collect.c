@@ -2,6 +2,7 @@
 #include "model/load/collector.h"
 
 #include "model/load/chain_memo.h"
+#include "model/load/idle_loop.h"
 #include "model/load/stitch.h"
 #include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
@@ -370,7 +371,8 @@ Collector *collect_samples(Loader *loader, double deadline)
                              .chunks = xcalloc(recording->chunks.count, sizeof(ChunkSamples))};
     vec_foreach (attr, &recording->events.attrs)
         collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
-    collector->merges = !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector->has_counters && !collector->stitch;
+    collector->merges = !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector->has_counters && !collector->stitch &&
+                        !recording_hides_idle_loop(recording);
     collector->raw_data = raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers);
     if (collector_shares_table(collector))
         share_out_table(collector, &loader->tables.samples);

@@ -16,6 +16,7 @@ static FileKind kind_of_plain(int fd)
     char magic[sizeof "PERFILE2"] = "";
     file_read_at(fd, magic, sizeof magic - 1, 0);
     return list_contains("PERFILE2,2ELIFREP,PERFFILE", magic) ? KIND_RECORDING
+           : starts_with(magic, "\177ELF")                    ? KIND_ELF
            : archive_is_in(fd)                                ? KIND_ARCHIVE
            : stack_text_kind(fd) >= TEXT_FOLDED               ? KIND_STACK_TEXT
                                                               : KIND_OTHER;

@@ -1,4 +1,4 @@
-/* Whether a file holds samples, judged by its start, without loading it. */
+/* What a file holds, judged by its start, without loading it. */
 #pragma once
 
 typedef enum {
@@ -7,6 +7,7 @@ typedef enum {
     KIND_RECORDING, /* compressed too, or a part of a recording that is a directory */
     KIND_ARCHIVE,
     KIND_STACK_TEXT,
+    KIND_ELF,
 } FileKind;
 
 /* This does not count as reading the file. */

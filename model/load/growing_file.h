@@ -7,6 +7,10 @@
 
 #include "base/buffer.h"
 
+/* In the attribute config1, which the kernel ignores in a software event, this has the idle loop left out on loading.
+ */
+enum { HIDES_IDLE_LOOP = 0x1d1e };
+
 /* Whether the start of a stream goes on beyond its preamble. */
 bool preamble_is_whole(const Buffer *start);
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/load/folded.h"
+#include "model/load/idle_loop.h"
 #include "model/load/load_warnings.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
@@ -141,6 +142,7 @@ static void load_scanned(Loader *loader, Binaries *binaries)
     Collector *collector = collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
     complete_samples(loader, collector, binaries);
+    drop_idle_loop(loader->recording, loader->builder);
     if (progress_take_cancel(progress) || was_cancelled)
         builder_mark_partial(loader->builder);
 
@@ -204,6 +206,8 @@ const Profile *profile_load(const char *path, const LoadOptions *given, Binaries
     options.needs |=
         options.stitch || (options.needs & (NEEDS_FIELDS | NEEDS_DERIVED_EVENTS)) ? NEEDS_SINGLE_SAMPLES : 0;
     Warnings early = {0};
+    for (size_t i = 0; options.notes && i < options.notes->count; i++)
+        warnings_add(&early, "%s", options.notes->items[i]);
     Input input;
     bool good = input_open(&input, path, options.opened, options.search.progress, &early, error),
          is_archive = good && archive_is_in(input.fd);

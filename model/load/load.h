@@ -14,6 +14,7 @@ typedef struct {
     Needs needs;
     const char *event;         /* that will be shown, or NULL; the values of folded text are taken to be of it */
     const OpenedInput *opened; /* if set, it is read, and the path only names it */
+    const Warnings *notes;     /* come first among the warnings; may be NULL */
     SharedBinaries *shared;    /* NULL if no other input is loaded; it must outlive the binaries */
 } LoadOptions;
 

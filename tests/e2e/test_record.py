@@ -75,10 +75,15 @@ class ChoiceTest(MockPerfTest):
         self.assertEqual(self.last_call()["config"], "/dev/null")
         self.assertIn("PERF_CONFIG=/dev/null perf record", self.warnings)
 
-    def test_the_children_that_perf_misses_are_named(self):
-        self.start("sleep", "60")
-        self.succeed("record", "-p", os.getpid())
-        self.assertIn(f"pgrep -d, -P {os.getpid()}", self.warnings)
+    def test_a_process_is_recorded_with_all_its_descendants(self):
+        server = self.start("sh", "-c", "sh -c 'sleep 60 & echo $$ $! >pids; mv pids workers; wait' & wait",
+                            start_new_session=True)
+        self.addCleanup(os.killpg, server.pid, signal.SIGKILL)
+        self.await_file("workers")
+        tree = [str(server.pid), *(self.scratch / "workers").read_text().split()]
+        for given in tree[:1], tree[:2]:
+            self.assertIn(f" -p {','.join(tree)} ", self.chosen("-p", ",".join(given)))
+        self.assertNotIn("warning", self.warnings)
 
     def test_a_command_is_one_whatever_files_there_are(self):
         self.assertIn("top: No such file", self.attempt("-i", "top").stderr)

@@ -64,7 +64,8 @@ TEST(a_refused_counter_gives_way_to_the_clock)
 TEST(a_large_machine_is_sampled_slowly_and_locks_little)
 {
     RecordOptions all = {.all_cpus = true};
-    assert_chooses(all, host_of("s390x", 8), "-e cpu-clock:I -F 999 --call-graph dwarf,32768 -m 16M", NULL);
+    assert_chooses(all, host_of("s390x", 8),
+                   "-e cpu-clock/config1=0x1d1e,name=cpu-clock/ -F 999 --call-graph dwarf,32768 -m 16M", NULL);
     assert_chooses(all, host_of("s390x", 64), "-F 99 --call-graph dwarf,32768 -m 4M", NULL);
     assert_chooses(all, host_of("s390x", 512), "-F 49 --call-graph dwarf,32768 -m 512K", NULL);
 }

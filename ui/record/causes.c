@@ -6,23 +6,33 @@
 #include "ui/options.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The error that execvp would give, or 0. */
-static int why_not_runnable(const char *name)
+char *find_program(const char *name)
 {
-    if (strchr(name, '/'))
-        return access(name, X_OK) != 0 ? errno : is_directory(name) ? EISDIR : 0;
+    if (strchr(name, '/')) {
+        errno = access(name, X_OK) != 0 ? errno : is_directory(name) ? EISDIR : 0;
+        return errno ? NULL : xstrdup(name);
+    }
     AUTO_FREE char *folders = xstrdup(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
     int problem = ENOENT;
-    for (char *rest = folders, *folder; problem && (folder = strsep(&rest, ":"));) {
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
         AUTO_FREE char *path = path_join(*folder ? folder : ".", name);
-        if (is_regular_file(path))
-            problem = access(path, X_OK) == 0 ? 0 : EACCES;
+        if (!is_regular_file(path))
+            continue;
+        if (access(path, X_OK) == 0)
+            return xstrdup(path);
+        problem = EACCES;
     }
-    return problem;
+    errno = problem;
+    return NULL;
+}
+
+static int why_not_runnable(const char *name)
+{
+    AUTO_FREE char *path = find_program(name);
+    return path ? 0 : errno;
 }
 
 typedef bool ProcessTest(int32_t pid);
@@ -35,13 +45,6 @@ static int32_t first_process(const RecordOptions *options, ProcessTest *test)
             return pid;
     }
     return 0;
-}
-
-static bool is_anothers(int32_t pid)
-{
-    AUTO_FREE char *path = xprintf("/proc/%d/status", pid);
-    struct stat status;
-    return geteuid() != 0 && (stat(path, &status) != 0 || status.st_uid != geteuid());
 }
 
 static bool is_running(int32_t pid)
@@ -96,6 +99,16 @@ bool complaint_is_of_stream(const char *complaint)
     return strstr(complaint, "synthesize attrs");
 }
 
+bool complaint_is_of_descriptors(const char *complaint)
+{
+    return strstr(complaint, "Too many events are opened") || strstr(complaint, "Too many open files");
+}
+
+bool complaint_is_of_dropped_event(const char *complaint)
+{
+    return strstr(complaint, "Failure to open event");
+}
+
 static int stated_paranoid(const char *complaint, int otherwise)
 {
     static const char *const leads[] = {"perf_event_paranoid setting is ", "The current value is "};
@@ -107,7 +120,7 @@ static int stated_paranoid(const char *complaint, int otherwise)
 
 static bool fail_for_permission(const RecordOptions *options, int paranoid, Error *error)
 {
-    int32_t foreign = first_process(options, is_anothers);
+    int32_t foreign = first_process(options, process_is_anothers);
     int needed = options->all_cpus ? 0 : 2;
     if (foreign)
         return fail(error, "process %d is not yours to record: use sudo", foreign);
@@ -132,7 +145,7 @@ static void add_gist(const char *complaint, Buffer *gist)
         if (starts_with(line, "Usage:") || starts_with(line, "Run 'perf list'"))
             break;
         line = text_trim(line + (starts_with(line, "Error:") ? strlen("Error:") : strspn(line, "\\_")));
-        if (*line && !starts_with(line, "[ perf record:"))
+        if (*line && !starts_with(line, "[ perf record:") && !complaint_is_of_dropped_event(line))
             buffer_printf(gist, "%s%s", !gist->count ? "" : strchr(".,:", vec_last(gist)) ? " " : "; ", line);
     }
 }
@@ -154,7 +167,7 @@ bool fail_as_perf_did(const RecordOptions *options, const Host *host, const char
         return fail(error, "perf cannot stream so many threads on so many CPUs: use `record`, or -a with --pid");
     if (strstr(complaint, "perf not found for kernel"))
         return fail(error, "perf is not installed for this kernel: `apt install linux-tools-$(uname -r)`");
-    if (strstr(complaint, "Too many events are opened") || strstr(complaint, "Too many open files"))
+    if (complaint_is_of_descriptors(complaint))
         return fail(error, "perf needs a descriptor for each thread and CPU, and has too few: raise `ulimit -n`");
     AUTO_BUFFER gist = {0};
     add_gist(complaint, &gist);

@@ -85,14 +85,15 @@ static int browse_while_recording(Recorder *recorder, Options *options, const Co
     LiveSource source = {.fd = recorder->stream,
                          .name = title,
                          .window = recorder->name ? 0 : window,
-                         .notes = &recorder->notes,
                          .saved_path = recorder->file.path,
                          .context = recorder,
                          .on_end = on_end,
                          .stop = stop};
     options->record.transcript = options->record.command.count ? recorder->transcript : NULL;
+    options->load.notes = &recorder->notes;
     int status = browse_live(&source, recorder->name ? "recording" : "live", options, config, error);
     options->record.transcript = NULL;
+    options->load.notes = NULL;
     return status;
 }
 

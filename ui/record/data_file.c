@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/output_files.h"
 #include "ui/record/causes.h"
+#include "ui/record/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,29 +42,104 @@ bool data_file_check(DataFile *file, const char *name, Error *error)
     AUTO_FREE char *real = lstat(name, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(name, NULL) : NULL;
     file->path = xstrdup(real ? real : name);
     file->old = xprintf("%s.old", file->path);
-    file->displaced = xprintf("%s.old.%d", file->path, getpid());
     AUTO_FREE char *directory = path_directory(file->path);
     return access(directory, W_OK | X_OK) == 0 || fail_to_write(name, errno, error);
 }
 
-static void put_back(const DataFile *file)
-{
-    if ((!file->has_old || rename(file->old, file->path) == 0) && file->has_displaced)
-        (void)!rename(file->displaced, file->old);
-}
-
-bool data_file_make_room(DataFile *file, Error *error)
+static bool exists(const char *path)
 {
     struct stat status;
-    if (!file->path || stat(file->path, &status) != 0 || !status.st_size)
+    return lstat(path, &status) == 0;
+}
+
+static void put_back(const DataFile *file)
+{
+    for (size_t i = file->renamings.count; i--;)
+        output_move_to_free_name(file->renamings.items[i].to, file->renamings.items[i].from);
+}
+
+/* To `name`, or a numbered one if that is taken. */
+static bool move(DataFile *file, const char *from, const char *name, bool is_displaced, Error *error)
+{
+    if (!output_may_replace(from, OUTPUT_RECORDING, error))
+        return false;
+    unsigned number = output_move_to_free_name(from, name);
+    if (!number)
+        return fail(error, "cannot keep %s as %s: %s; give another place with -o", from, name, strerror(errno));
+    vec_push(&file->renamings, (Renaming){xstrdup(from), output_numbered_name(name, number), is_displaced});
+    return true;
+}
+
+/* A file that has the name of a side file, and is none. No later run removes it. */
+static bool move_out_of_the_way(DataFile *file, const char *path, Warnings *notes, Error *error)
+{
+    if (!exists(path))
         return true;
-    file->has_displaced = rename(file->old, file->displaced) == 0;
-    file->has_old = (file->has_displaced || errno == ENOENT) && rename(file->path, file->old) == 0;
-    if (file->has_old)
+    AUTO_FREE char *name = xprintf("%s.old", path);
+    if (!move(file, path, name, false, error))
+        return false;
+    warnings_add(notes, "%s was in the way, and is now %s", path, vec_last(&file->renamings).to);
+    return true;
+}
+
+static bool move_with_side_files(DataFile *file, const char *from, const char *to, bool is_displaced, Warnings *notes,
+                                 Error *error)
+{
+    for (SideFile side = 0; side < SIDE_FILES; side++) {
+        AUTO_FREE char *side_from = side_file_path(from, side), *side_to = side_file_path(to, side);
+        if (side_file_is_tied(from, side) && !((is_displaced || move_out_of_the_way(file, side_to, notes, error)) &&
+                                               move(file, side_from, side_to, is_displaced, error)))
+            return false;
+    }
+    return move(file, from, to, is_displaced, error);
+}
+
+static bool keep_older(DataFile *file, Warnings *notes, Error *error)
+{
+    struct stat status;
+    if (stat(file->path, &status) != 0 || (file->was_empty = !status.st_size))
         return true;
-    error_set(error, "cannot keep %s as %s: %s; give another place with -o", file->path, file->old, strerror(errno));
-    put_back(file);
-    return false;
+    AUTO_FREE char *displaced = xprintf("%s.%d", file->old, getpid());
+    return file->has_old =
+               (!exists(file->old) || move_with_side_files(file, file->old, displaced, true, notes, error)) &&
+               move_with_side_files(file, file->path, file->old, false, notes, error);
+}
+
+/* The recording matters more than a side file. */
+static void free_side_names(DataFile *file, Warnings *notes)
+{
+    for (SideFile side = 0; side < SIDE_FILES; side++) {
+        AUTO_FREE char *path = side_file_path(file->path, side);
+        if (file->wants_side[side] && !(file->wants_side[side] = move_out_of_the_way(file, path, notes, &(Error){0})))
+            warnings_add(notes, "%s is not written: a file of that name is in use, or cannot be moved", path);
+    }
+}
+
+bool data_file_make_room(DataFile *file, Warnings *notes, Error *error)
+{
+    if (!file->path)
+        return true;
+    AUTO_FREE char *folder = path_directory(file->path);
+    int lock = output_lock_folder(folder);
+    bool good = output_may_replace(file->path, OUTPUT_RECORDING, error) && keep_older(file, notes, error) &&
+                ((file->reservation = output_reserve(file->path)) >= 0 || fail_to_write(file->path, errno, error));
+    if (good)
+        free_side_names(file, notes);
+    else
+        put_back(file);
+    close_once(&lock);
+    return good;
+}
+
+int data_file_create_side(DataFile *file, SideFile side)
+{
+    if (!file->path || !file->wants_side[side])
+        return -1;
+    AUTO_FREE char *path = side_file_path(file->path, side);
+    int fd = output_create(path);
+    file->wants_side[side] = false;
+    file->has_side[side] = fd >= 0;
+    return fd;
 }
 
 bool data_file_fills_disk(DataFile *file)
@@ -77,6 +154,46 @@ bool data_file_fills_disk(DataFile *file)
     return room < 3 * file->largest_growth + SOME_ROOM;
 }
 
+static void keep_new(const DataFile *file, FileOutcome *outcome)
+{
+    outcome->fate = FILE_WHOLE;
+    snprintf(outcome->path, PATH_MAX, "%s", file->path);
+    for (SideFile side = 0; side < SIDE_FILES; side++) {
+        AUTO_FREE char *path = side_file_path(file->path, side);
+        snprintf(outcome->side_paths[side], PATH_MAX, "%s", file->has_side[side] ? path : "");
+    }
+    side_files_tie(file->path, file->has_side);
+    vec_foreach (renaming, &file->renamings)
+        if (renaming->is_displaced)
+            output_remove(renaming->to);
+}
+
+static void keep_as(const char *from, const char *name, char kept[PATH_MAX])
+{
+    unsigned number = output_move_to_free_name(from, name);
+    AUTO_FREE char *path = output_numbered_name(number ? name : from, MAX(number, 1));
+    snprintf(kept, PATH_MAX, "%s", path);
+}
+
+static void restore_older(const DataFile *file, FileOutcome *outcome)
+{
+    AUTO_FREE char *partial = xprintf("%s.partial", file->path), *folder = path_directory(file->path);
+    int lock = output_lock_folder(folder);
+    outcome->fate = outcome->tally.samples ? FILE_PARTIAL : FILE_ABSENT;
+    if (outcome->fate == FILE_PARTIAL)
+        keep_as(file->path, partial, outcome->path);
+    else if (outcome->size || !file->was_empty)
+        output_remove(file->path);
+    for (SideFile side = 0; side < SIDE_FILES; side++) {
+        AUTO_FREE char *from = side_file_path(file->path, side),
+                       *name = side_file_path(*outcome->path ? outcome->path : partial, side);
+        if (file->has_side[side])
+            keep_as(from, name, outcome->side_paths[side]);
+    }
+    put_back(file);
+    close_once(&lock);
+}
+
 /* perf's status may be the command's, so the file tells whether perf has failed. */
 FileOutcome data_file_settle(const DataFile *file, int status, bool filled_disk)
 {
@@ -84,29 +201,27 @@ FileOutcome data_file_settle(const DataFile *file, int status, bool filled_disk)
     struct stat about;
     if (!file->path)
         return outcome;
-    if (stat(file->path, &about) != 0) {
-        put_back(file);
-        return (FileOutcome){.fate = FILE_ABSENT};
+    if (stat(file->path, &about) == 0) {
+        outcome.size = (uint64_t)about.st_size;
+        outcome.tally = recording_tally(file->path);
+        outcome.write_problem = filled_disk                 ? ENOSPC
+                                : outcome.tally.is_finished ? 0
+                                                            : try_appending(file->path, SOME_ROOM);
     }
-    outcome.size = (uint64_t)about.st_size;
-    outcome.tally = recording_tally(file->path);
-    outcome.write_problem = filled_disk ? ENOSPC : outcome.tally.is_finished ? 0 : try_appending(file->path, SOME_ROOM);
-    if (!outcome.write_problem && (outcome.tally.is_finished || !status)) {
-        if (file->has_displaced)
-            unlink(file->displaced);
-        return outcome;
-    }
-    AUTO_FREE char *partial = xprintf("%s" PARTIAL_SUFFIX, file->path);
-    outcome.fate = outcome.tally.samples && rename(file->path, partial) == 0 ? FILE_PARTIAL : FILE_ABSENT;
-    if (!outcome.tally.samples)
-        unlink(file->path);
-    put_back(file);
+    if (outcome.size && !outcome.write_problem && (outcome.tally.is_finished || !status))
+        keep_new(file, &outcome);
+    else
+        restore_older(file, &outcome);
     return outcome;
 }
 
 void data_file_free(DataFile *file)
 {
+    vec_foreach (renaming, &file->renamings) {
+        free(renaming->from);
+        free(renaming->to);
+    }
+    vec_free(&file->renamings);
     free(file->path);
     free(file->old);
-    free(file->displaced);
 }

@@ -8,10 +8,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
 /* In seconds. To finish a file, perf may read all of it again. */
@@ -23,6 +22,7 @@ static volatile sig_atomic_t was_signalled;
 typedef struct {
     Charge *charge;
     int line, output, log;
+    PerfFiles files;
     pid_t perf;
     double spawned, started, stopped; /* `started` is only set for a duration */
     Outcome outcome;
@@ -47,47 +47,34 @@ static void catch_signals(void)
     sigprocmask(SIG_BLOCK, &held, NULL);
 }
 
-/* On a terminal a program writes each line at once, so none is lost when it is ended. */
-static bool open_pseudo_terminal(int ends[2])
+static bool spawn_perf(Watch *watch)
 {
-    struct termios mode;
-    struct winsize size;
-    ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    const char *name = ends[0] >= 0 && unlockpt(ends[0]) == 0 ? ptsname(ends[0]) : NULL;
-    ends[1] = name ? open(name, O_WRONLY | O_NOCTTY | O_CLOEXEC) : -1;
-    if (ends[1] < 0 || tcgetattr(ends[1], &mode) != 0) {
-        close_once(&ends[0]);
-        close_once(&ends[1]);
-        return false;
-    }
-    mode.c_oflag &= ~(tcflag_t)OPOST;
-    tcsetattr(ends[1], TCSANOW, &mode);
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
-        ioctl(ends[1], TIOCSWINSZ, &size);
-    return true;
+    const Charge *charge = watch->charge;
+    PerfCommand command = plan_command(charge->plan, charge->output, charge->control[0]);
+    watch->perf = perf_spawn(&command, &watch->files);
+    perf_command_free(&command);
+    return watch->perf > 0;
 }
 
-static bool start_perf(Watch *watch)
+/* The output goes to a pipe, not a terminal, where a program would start a pager or wait for keys that never come. */
+static bool choose_files(Watch *watch)
 {
     Charge *charge = watch->charge;
-    PerfFiles files = {INHERITED, INHERITED, INHERITED, charge->control[0], charge->transcript};
-    int output[2] = {-1, -1};
-    if (charge->transcript) {
-        setsid();
-        if (!(charge->runs_command && open_pseudo_terminal(output)) && pipe2(output, O_CLOEXEC) != 0)
-            return false;
-        fcntl(output[0], F_SETFL, O_NONBLOCK);
-        files.input = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : INHERITED;
-        files.output = charge->stream[1] >= 0 ? charge->stream[1] : charge->keeps_output ? INHERITED : output[1];
-        files.errors = output[1];
-    }
+    PerfFiles *files = &watch->files;
+    *files = (PerfFiles){INHERITED, INHERITED, INHERITED, charge->control[0], charge->transcript};
     close_once(&charge->stream[0]);
-    watch->perf = perf_spawn(charge->command, &files);
+    int output[2];
+    if (!charge->transcript)
+        return true;
+    setsid();
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return false;
     watch->output = output[0];
-    close_once(&output[1]);
-    close_once(&charge->stream[1]);
-    close_once(&charge->control[0]);
-    return watch->perf > 0;
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    files->input = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : INHERITED;
+    files->output = charge->stream[1] >= 0 ? charge->stream[1] : charge->keeps_output ? INHERITED : output[1];
+    files->errors = output[1];
+    return true;
 }
 
 /* False if there is nothing for now. */
@@ -95,14 +82,12 @@ static bool keep_output(Watch *watch)
 {
     char bytes[1 << 14];
     ssize_t count = read(watch->output, bytes, sizeof bytes);
-    if (!count || (count < 0 && errno != EAGAIN))
-        close_once(&watch->output);
     if (count <= 0)
         return false;
     transcript_add(watch->charge->transcript, bytes, (size_t)count);
-    if (watch->charge->log_path && watch->log < 0)
-        watch->log = open(watch->charge->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-    watch->outcome.has_log = watch->log >= 0 && file_write_all(watch->log, bytes, (size_t)count);
+    if (watch->log < 0)
+        watch->outcome.has_log = (watch->log = data_file_create_side(watch->charge->file, SIDE_LOG)) >= 0;
+    watch->outcome.has_log = watch->outcome.has_log && file_write_all(watch->log, bytes, (size_t)count);
     return true;
 }
 
@@ -156,46 +141,82 @@ static void on_tick(Watch *watch, double now)
         insist(watch, now - watch->stopped);
 }
 
-/* It is not reaped yet, so that its number still stands for its group. */
-static bool has_ended(pid_t child)
+/* The command's orphans become our children, and are reaped here too. Returns whether there is any child left. */
+static bool reap(Watch *watch)
 {
-    siginfo_t about = {0};
-    return waitid(P_PID, (id_t)child, &about, WEXITED | WNOHANG | WNOWAIT) != 0 || about.si_pid;
+    int status;
+    pid_t child;
+    while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (child == watch->perf) {
+            watch->outcome.status = status;
+            watch->perf = 0;
+        }
+    }
+    return !child;
+}
+
+/* Until a signal comes at the latest. Returns whether `line` can be read. */
+static bool await_news(Watch *watch, int line, double seconds)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    struct pollfd waits[] = {{line, POLLIN, 0}, {watch->output, POLLIN, 0}};
+    ppoll(waits, ARRAY_LENGTH(waits), &(struct timespec){0, (long)(MAX(seconds, 0) * 1e9)}, &none);
+    if (waits[1].revents)
+        keep_output(watch);
+    return waits[0].revents;
 }
 
 static void watch_over(Watch *watch)
 {
-    sigset_t none;
-    sigemptyset(&none);
     watch->spawned = monotonic_seconds();
-    for (double next_tick = watch->spawned + tick; !has_ended(watch->perf);) {
-        struct pollfd waits[] = {{watch->outcome.stop ? -1 : watch->line, POLLIN, 0}, {watch->output, POLLIN, 0}};
-        double left = next_tick - monotonic_seconds();
-        ppoll(waits, ARRAY_LENGTH(waits), &(struct timespec){0, (long)(MAX(left, 0) * 1e9)}, &none);
-        if (waits[0].revents || was_signalled)
+    for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
+        if (await_news(watch, watch->outcome.stop ? -1 : watch->line, next_tick - monotonic_seconds()) || was_signalled)
             stop(watch, STOP_ASKED);
-        if (waits[1].revents)
-            keep_output(watch);
         double now = monotonic_seconds();
         if (now >= next_tick) {
             on_tick(watch, now);
             next_tick = now + tick;
         }
     }
+    if (!watch->outcome.stop && poll(&(struct pollfd){watch->line, POLLIN, 0}, 1, 0) > 0)
+        watch->outcome.stop = STOP_ASKED;
 }
 
-/* A command that was cut short may have children, and a perf that was killed leaves the command itself. */
-static void reap(Watch *watch)
+/* A child of the process of -p may have ended just before perf looked for it. perf then exits as if out of memory. */
+static bool is_worth_another_start(Watch *watch)
 {
-    enum { MOST_READS = 64 };
-    struct pollfd line = {watch->line, POLLIN, 0};
-    if (poll(&line, 1, 0) > 0)
-        stop(watch, STOP_ASKED);
-    siginfo_t about = {0};
-    waitid(P_PID, (id_t)watch->perf, &about, WEXITED | WNOWAIT);
-    if (watch->charge->transcript && (watch->outcome.stop || about.si_code != CLD_EXITED))
-        kill(-watch->perf, SIGTERM);
-    waitpid(watch->perf, &watch->outcome.status, 0);
+    const Charge *charge = watch->charge;
+    struct stat status;
+    bool has_done_nothing = charge->file->path ? stat(charge->file->path, &status) == 0 && !status.st_size
+                                               : watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
+    return !watch->outcome.stop && has_done_nothing && descendants_drop_ended(&charge->plan->descendants);
+}
+
+static size_t signal_descendants(int number)
+{
+    IndexVec pids = {0};
+    vec_push(&pids, (uint32_t)getpid());
+    process_add_descendants(&pids);
+    size_t count = 0;
+    for (size_t i = 1; i < pids.count; i++) {
+        count += kill((pid_t)pids.items[i], number) == 0;
+        kill((pid_t)pids.items[i], SIGCONT);
+    }
+    vec_free(&pids);
+    return count;
+}
+
+/* Those of another user cannot be ended, and one that hangs in the kernel need not be waited for. */
+static void end_leftovers(Watch *watch)
+{
+    enum { MOST_READS = 64, MOST_KILLS = 20 };
+    watch->outcome.leftovers = reap(watch) ? signal_descendants(SIGTERM) : 0;
+    double deadline = monotonic_seconds() + patience_with_command;
+    while (watch->outcome.leftovers && reap(watch) && monotonic_seconds() < deadline)
+        await_news(watch, -1, tick);
+    for (int i = 0; i < MOST_KILLS && reap(watch) && signal_descendants(SIGKILL); i++)
+        await_news(watch, -1, tick);
     for (int i = 0; i < MOST_READS && watch->output >= 0 && keep_output(watch); i++) {
     }
 }
@@ -206,11 +227,13 @@ static _Noreturn void guard(Charge *charge, int line)
     catch_signals();
     if (charge->control[1] >= 0)
         fcntl(charge->control[1], F_SETFL, O_NONBLOCK);
-    if (start_perf(&watch)) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    for (bool starts = choose_files(&watch); starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
-        reap(&watch);
-    }
+    close_once(&charge->stream[1]);
+    end_leftovers(&watch);
     watch.outcome.file = data_file_settle(charge->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);
+    close_once(&charge->file->reservation);
     file_write_all(line, &watch.outcome, sizeof watch.outcome);
     _exit(EXIT_SUCCESS);
 }

@@ -1,5 +1,5 @@
 /* A small process between us and perf. It wakes perf, keeps the command's output and watches the disk, whatever the
- * browser is doing. However we end, it stops perf and settles the file. */
+ * browser is doing. However we end, it stops perf and all that the command has started, and settles the file. */
 #pragma once
 
 #include "ui/record/data_file.h"
@@ -7,10 +7,10 @@
 #include "ui/record/transcript.h"
 
 typedef struct {
-    const PerfCommand *command;
+    Plan *plan;
+    const char *output; /* for perf's -o */
     DataFile *file;
     Transcript *transcript; /* or NULL, which leaves perf and the command our terminal and files */
-    const char *log_path;   /* gets all that the transcript does; may be NULL */
     int stream[2];          /* the pipe that perf writes its records to, or -1 */
     bool keeps_output;      /* perf writes them to our own standard output */
     int control[2];         /* the pipe that perf reads pings from, or -1 */
@@ -24,7 +24,8 @@ typedef struct {
     int status; /* perf's, as from waitpid */
     StopReason stop;
     FileOutcome file;
-    bool has_log;
+    bool has_log;     /* with all that the transcript got */
+    size_t leftovers; /* processes of the command that outlived perf, and were ended */
 } Outcome;
 
 typedef struct {

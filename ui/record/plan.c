@@ -1,8 +1,10 @@
 #include "ui/record/plan.h"
 
 #include "base/text.h"
+#include "model/load/growing_file.h"
 #include "model/query/fields.h"
 #include "ui/record/causes.h"
+#include "ui/record/event_list.h"
 
 #include <inttypes.h>
 
@@ -59,7 +61,7 @@ static uint64_t safe_frequency(const Plan *plan)
 
 static uint32_t frequency(const Plan *plan)
 {
-    return plan->options->frequency ? plan->options->frequency
+    return plan->options->frequency ? (uint32_t)MIN(plan->options->frequency, plan->host.most_frequency)
                                     : MIN(wanted_frequency(plan), frequency_up_to(safe_frequency(plan)));
 }
 
@@ -134,7 +136,7 @@ static bool concede_kernel_chains(Plan *plan)
 
 bool plan_concede(Plan *plan, const char *complaint)
 {
-    if (concede_extra(plan, complaint))
+    if (concede_extra(plan, complaint) || descendants_concede(&plan->descendants, complaint))
         return true;
     if (complaint_is_of_buffer(complaint))
         return concede_buffer(plan);
@@ -166,6 +168,10 @@ void plan_list_concessions(const Plan *plan, Warnings *notes)
     else if (plan->waits == WAITS_STACKS)
         warnings_add(notes, "who ends a wait is not recorded, as perf cannot open sched:sched_waking: %s",
                      plan->host.is_root ? "it needs tracefs at /sys/kernel/tracing" : "use sudo");
+    descendants_note_left_out(&plan->descendants, notes);
+    if (plan->options->frequency > plan->host.most_frequency)
+        warnings_add(notes, "the rate is lowered to %" PRIu64 ", which is kernel.perf_event_max_sample_rate",
+                     plan->host.most_frequency);
     if (plan->buffer < wanted_buffer(plan) && safe_frequency(plan) < wanted_frequency(plan))
         warnings_add(notes,
                      "only %" PRIu64 " KiB of buffer may be locked for each CPU, so %s: raise `ulimit -l` or "
@@ -190,56 +196,36 @@ static void add_pair(PerfCommand *command, const char *option, char *value)
     vec_push(&command->words, value);
 }
 
-static const char *modifiers_of(const char *event)
+static char *chosen_event(const Plan *plan, uint32_t own_frequency)
 {
-    const char *colon = strrchr(event, ':');
-    return colon && !colon[1 + strspn(colon + 1, "ukhpPGHSDIWeb")] ? colon : event + strlen(event);
-}
-
-static bool has_tracepoint(const char *list)
-{
-    AUTO_FREE char *copy = xstrdup(list);
-    for (char *rest = copy, *event; (event = strsep(&rest, ","));) {
-        const char *colon = strchr(event, ':');
-        if (colon && colon != modifiers_of(event) && !memchr(event, '/', (size_t)(colon - event)))
-            return true;
-    }
-    return false;
+    AUTO_BUFFER terms = {0};
+    if (own_frequency)
+        buffer_printf(&terms, "freq=%" PRIu32 ",", own_frequency);
+    if (plan->options->all_cpus)
+        buffer_printf(&terms, "config1=%#x,", HIDES_IDLE_LOOP);
+    return plan->counts_cycles ? xstrdup("cycles")
+           : terms.count       ? xprintf("cpu-clock/%sname=cpu-clock/", buffer_string(&terms))
+                               : xstrdup("cpu-clock");
 }
 
 /* -F would also thin out the tracepoints, which take no period of their own. Beside them, each other event gets the
  * rate as a term. */
-static void add_event(PerfCommand *command, const char *event, uint32_t own_frequency)
-{
-    const char *modifiers = modifiers_of(event);
-    int length = (int)(modifiers - event);
-    add_pair(command, "-e",
-             !own_frequency || has_tracepoint(event) || strpbrk(event, "/,{")
-                 ? xstrdup(event)
-                 : xprintf("%.*s/freq=%" PRIu32 "/%s", length, event, own_frequency, modifiers + (*modifiers == ':')));
-}
-
 static void add_events(const Plan *plan, PerfCommand *command)
 {
     const RecordOptions *options = plan->options;
     bool spares_tracepoints = plan->waits == WAITS_WAKERS;
-    vec_foreach (event, &options->events)
-        spares_tracepoints |= has_tracepoint(*event) && !options->frequency;
+    vec_foreach (list, &options->events)
+        spares_tracepoints |= event_list_has_tracepoint(*list) && !options->frequency;
     uint32_t own_frequency = spares_tracepoints ? frequency(plan) : 0;
-    vec_foreach (event, &options->events)
-        add_event(command, *event, own_frequency);
-    /* A clock also ticks on an idle CPU, unless `I` tells it not to. */
-    const char *idle = options->all_cpus ? "I" : "";
+    vec_foreach (list, &options->events)
+        add_pair(command, "-e", own_frequency ? event_list_with_frequency(*list, own_frequency) : xstrdup(*list));
     if (!options->events.count)
-        add_pair(command, "-e",
-                 plan->counts_cycles ? xstrdup("cycles")
-                 : own_frequency     ? xprintf("cpu-clock/freq=%" PRIu32 ",name=cpu-clock/%s", own_frequency, idle)
-                                     : xprintf("cpu-clock%s%s", *idle ? ":" : "", idle));
+        add_pair(command, "-e", chosen_event(plan, own_frequency));
     if (plan->waits == WAITS_WAKERS) {
-        add_event(command, "sched:sched_switch", 0);
-        add_event(command, "sched:sched_waking", 0);
+        add_pair(command, "-e", xstrdup("sched:sched_switch"));
+        add_pair(command, "-e", xstrdup("sched:sched_waking"));
     } else if (plan->waits == WAITS_STACKS) {
-        add_event(command, "context-switches/period=1/", 0);
+        add_pair(command, "-e", xstrdup("context-switches/period=1/"));
     }
     if (plan->waits)
         add(command, "--switch-events");
@@ -292,7 +278,7 @@ static PerfCommand command_up_to_output(const Plan *plan, int control)
     if (options->all_cpus)
         add(&command, "-a");
     if (options->pids)
-        add_pair(&command, "-p", xstrdup(options->pids));
+        add_pair(&command, "-p", descendants_spell(&plan->descendants, options->pids));
     return command;
 }
 

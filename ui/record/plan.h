@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "ui/record/descendants.h"
 #include "ui/record/host.h"
 #include "ui/record/record_options.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     WaitDetail waits;
     uint64_t buffer; /* bytes for each CPU */
     bool lacks[EXTRAS];
+    Descendants descendants; /* for the caller to find and to free */
 } Plan;
 
 typedef struct {

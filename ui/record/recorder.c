@@ -1,11 +1,11 @@
 #include "ui/record/recorder.h"
 
 #include "base/file.h"
-#include "base/processes.h"
 #include "base/text.h"
 #include "ui/options.h"
 #include "ui/output.h"
 #include "ui/record/causes.h"
+#include "ui/record/command_files.h"
 #include "ui/record/trial.h"
 
 #include <errno.h>
@@ -18,28 +18,16 @@
 
 enum { EXIT_BY_SIGNAL = 128, PIPE_SIZE = 1 << 20 };
 
-/* Servers fork their workers early, and perf follows only the children that come later. */
-static void note_missed_children(Recorder *recorder)
+/* The browser shows the notes itself, and would hide them here until it is left. */
+static void announce(const Recorder *recorder, const Charge *charge)
 {
-    const char *pids = recorder->options->pids;
-    IndexVec children = {0};
-    if (pids && !strchr(pids, ','))
-        process_list_children((int32_t)strtol(pids, NULL, 10), &children);
-    if (children.count)
-        warnings_add(
-            &recorder->notes,
-            "process %s has %zu %s already, which perf does not follow; for all, give -p %s,$(pgrep -d, -P %s)", pids,
-            children.count, children.count == 1 ? "child" : "children", pids, pids);
-    vec_free(&children);
-}
-
-static void announce(const Recorder *recorder, const PerfCommand *command)
-{
+    PerfCommand command = plan_command(charge->plan, charge->output, charge->control[0]);
     AUTO_BUFFER line = {0};
-    perf_command_spell(command, &line);
+    perf_command_spell(&command, &line);
+    perf_command_free(&command);
     tell_user("", buffer_string(&line));
-    vec_foreach (note, &recorder->notes)
-        tell_user("warning: ", *note);
+    if (!charge->plan->is_watched)
+        tell_warnings(&recorder->notes);
 }
 
 static void *retell(void *argument)
@@ -68,12 +56,15 @@ static bool start_reteller(Recorder *recorder, Error *error)
     return !problem || fail(error, "cannot follow %s: %s", recorder->name, strerror(problem));
 }
 
-static bool launch(Recorder *recorder, const Plan *plan, Error *error)
+static bool launch(Recorder *recorder, Plan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
-    Charge charge = {.file = &recorder->file,
+    Charge charge = {.plan = plan,
+                     .output = recorder->file.path ? recorder->file.path
+                               : recorder->name    ? recorder->name
+                                                   : "-",
+                     .file = &recorder->file,
                      .transcript = recorder->transcript,
-                     .log_path = recorder->log_path,
                      .stream = {-1, -1},
                      .keeps_output = text_equal(recorder->name, "-"),
                      .control = {-1, -1},
@@ -82,16 +73,13 @@ static bool launch(Recorder *recorder, const Plan *plan, Error *error)
     bool good = ((recorder->name || pipe2(charge.stream, O_CLOEXEC) == 0) &&
                  (!plan_needs_pings(plan) || pipe2(charge.control, O_CLOEXEC) == 0)) ||
                 fail(error, "cannot start perf: %s", strerror(errno));
-    if (good && (good = data_file_make_room(&recorder->file, error))) {
-        const char *output = recorder->file.path ? recorder->file.path : recorder->name ? recorder->name : "-";
-        PerfCommand command = plan_command(plan, output, charge.control[0]);
-        charge.command = &command;
-        announce(recorder, &command);
+    if (good && (good = data_file_make_room(&recorder->file, &recorder->notes, error))) {
+        announce(recorder, &charge);
         good = guardian_start(&recorder->guardian, &charge, error);
         if (!good)
             data_file_settle(&recorder->file, EXIT_FAILURE, false);
-        perf_command_free(&command);
     }
+    close_once(&recorder->file.reservation);
     recorder->stream = charge.stream[0];
     close_once(&charge.stream[1]);
     close_once(&charge.control[0]);
@@ -99,9 +87,25 @@ static bool launch(Recorder *recorder, const Plan *plan, Error *error)
     return good;
 }
 
+static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
+{
+    const RecordOptions *options = recorder->options;
+    descendants_find(&plan->descendants, options->pids);
+    if (!plan_try(plan, &recorder->preamble, error))
+        return false;
+    descendants_find(&plan->descendants, options->pids); /* more may have come during the trial */
+    plan_list_concessions(plan, &recorder->notes);
+    if (plan->is_watched || !options->command.count)
+        recorder->transcript = transcript_new();
+    recorder->file.wants_side[SIDE_LOG] = plan->is_watched && options->command.count;
+    command_files_count_as_read(options);
+    return launch(recorder, plan, error);
+}
+
 int recorder_start(Recorder *recorder, const RecordOptions *options, const char *name, bool is_watched, Error *error)
 {
-    *recorder = (Recorder){options, name, host_examine(), .guardian.line = -1, .stream = -1, .retold = -1};
+    *recorder = (Recorder){options,      name,        host_examine(), .file.reservation = -1, .guardian.line = -1,
+                           .stream = -1, .retold = -1};
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no child would leave a status */
     int status = check_before_recording(options, error);
     if (status != EXIT_SUCCESS)
@@ -109,15 +113,9 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const char 
     if (name && !data_file_check(&recorder->file, name, error))
         return EXIT_UNUSABLE;
     Plan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
-    if (!plan_try(&plan, &recorder->preamble, error))
-        return EXIT_UNUSABLE;
-    plan_list_concessions(&plan, &recorder->notes);
-    note_missed_children(recorder);
-    if (is_watched || !options->command.count)
-        recorder->transcript = transcript_new();
-    if (is_watched && options->command.count && recorder->file.path)
-        recorder->log_path = xprintf("%s.log", recorder->file.path);
-    if (!launch(recorder, &plan, error) || (is_watched && name && !start_reteller(recorder, error)))
+    bool good = try_and_launch(recorder, &plan, error);
+    vec_free(&plan.descendants.pids);
+    if (!good || (is_watched && name && !start_reteller(recorder, error)))
         return EXIT_UNUSABLE;
     if (is_watched)
         fcntl(recorder->stream, F_SETPIPE_SZ, PIPE_SIZE);
@@ -136,8 +134,8 @@ static void describe_failure(Recorder *recorder)
     else
         fail_as_perf_did(recorder->options, &recorder->host, buffer_string(&complaint), outcome->status, ending);
     if (outcome->file.fate == FILE_PARTIAL)
-        error_set(ending, "%s. The %" PRIu64 " samples so far are in %s" PARTIAL_SUFFIX, ending->text,
-                  outcome->file.tally.samples, recorder->file.path);
+        error_set(ending, "%s. The %" PRIu64 " samples so far are in %s", ending->text, outcome->file.tally.samples,
+                  outcome->file.path);
 }
 
 /* perf ends as its command did. */
@@ -203,10 +201,10 @@ static void replay_output(const Recorder *recorder)
     AUTO_BUFFER text = {0};
     bool is_cut = transcript_read(recorder->transcript, &text);
     file_write_all(STDERR_FILENO, text.items, text.count);
-    AUTO_FREE char *where = recorder->outcome.has_log
-                                ? xprintf("all of the command's output is in %s", recorder->log_path)
-                            : is_cut ? xstrdup("that is only the end of the command's output")
-                                     : NULL;
+    AUTO_FREE char *where = recorder->outcome.has_log ? xprintf("all of the command's output is in %s",
+                                                                recorder->outcome.file.side_paths[SIDE_LOG])
+                            : is_cut                  ? xstrdup("that is only the end of the command's output")
+                                                      : NULL;
     if (where)
         tell_user("", where);
 }
@@ -216,9 +214,14 @@ void recorder_report(const Recorder *recorder)
     const FileOutcome *file = &recorder->outcome.file;
     if (recorder->transcript && recorder->options->command.count)
         replay_output(recorder);
+    AUTO_BUFFER line = {0};
+    size_t leftovers = recorder->outcome.leftovers;
+    buffer_printf(&line, "ended %zu process%s that the command left running", leftovers, leftovers == 1 ? "" : "es");
+    if (leftovers && recorder->options->command.count && !recorder->outcome.stop)
+        tell_user("", buffer_string(&line));
     if (recorder->has_failed || !recorder->file.path)
         return;
-    AUTO_BUFFER line = {0};
+    line.count = 0;
     buffer_printf(&line, "wrote %" PRIu64 " samples to %s (%.1f MB)", file->tally.samples, recorder->file.path,
                   (double)file->size / 1e6);
     if (recorder->file.has_old)
@@ -243,5 +246,4 @@ void recorder_free(Recorder *recorder)
     data_file_free(&recorder->file);
     warnings_free(&recorder->notes);
     buffer_free(&recorder->preamble);
-    free(recorder->log_path);
 }

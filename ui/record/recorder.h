@@ -12,7 +12,6 @@ typedef struct {
     Warnings notes; /* of what is not recorded */
     Buffer preamble;
     DataFile file;
-    char *log_path;
     Transcript *transcript;
     Guardian guardian;
 

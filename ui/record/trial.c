@@ -67,6 +67,10 @@ static bool run_trial(const Plan *plan, Buffer *preamble, Verdict *verdict, Erro
         /* A file does not mind what only a stream cannot describe. */
         verdict->is_accepted = has_started || verdict->status == 0 ||
                                (plan->keeps_file && complaint_is_of_stream(buffer_string(&verdict->complaint)));
+        if (verdict->is_accepted && complaint_is_of_dropped_event(buffer_string(&verdict->complaint))) {
+            verdict->is_accepted = false;
+            verdict->status = W_EXITCODE(EXIT_FAILURE, 0);
+        }
     }
     close_once(&stream[0]);
     close_once(&errors[0]);

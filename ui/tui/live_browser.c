@@ -32,8 +32,12 @@ static void say_how_it_ended(LiveBrowser *self, const Snapshot *last)
     self->options->load.search.downloads = NULL;
     self->browser->app.stream_status = NULL;
     terminal_catch_interrupt(false);
-    if (*last->note.text || (self->shown && !self->browser->app.message.count))
-        app_say(&self->browser->app, "%s", *last->note.text ? last->note.text : "the stream has ended");
+    App *app = &self->browser->app;
+    /* Until a key is pressed, the message is the first warning, which may not have been on the screen yet. */
+    AUTO_FREE char *warning =
+        !self->is_touched && app->message.count ? xprintf("; %s", buffer_string(&app->message)) : xstrdup("");
+    if (*last->note.text || (self->shown && !app->message.count))
+        app_say(app, "%s%s", *last->note.text ? last->note.text : "the stream has ended", warning);
 }
 
 static void adopt(LiveBrowser *self, Snapshot *snapshot)

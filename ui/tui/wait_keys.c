@@ -1,5 +1,6 @@
 #include "ui/tui/wait_keys.h"
 
+#include "model/health/wait_advice.h"
 #include "model/profile/events.h"
 #include "model/query/keys.h"
 #include "model/query/timeline.h"
@@ -37,9 +38,11 @@ bool next_kernel_frames(App *app, Query *query)
 static bool has_event(App *app, Derivation derivation)
 {
     Error error;
-    if (profile_find_event(app->analysis->profile, derived_event_names[derivation], &error) != NONE)
+    const Profile *profile = app->analysis->profile;
+    if (profile_find_event(profile, derived_event_names[derivation], &error) != NONE)
         return true;
-    app_say(app, "%s needs more in the recording: see `cgbrowse record --waits`", derived_event_names[derivation]);
+    app_say(app, "%s needs more in the recording: %s", derived_event_names[derivation],
+            advice_to_record_waits(profile));
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "base/mishaps.h"
 #include "base/text.h"
 #include "model/load/collector.h"
+#include "model/load/idle_loop.h"
 #include "model/load/live/allowance.h"
 #include "model/load/live/growing_code.h"
 #include "model/load/live/window_start.h"
@@ -378,7 +379,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     Recording recording = recording_of_window(feeder);
     ProfileBuilder *builder = builder_new(feeder->source->name, feeder->options->needs);
     Loader loader = {&recording, feeder->options, builder, .machine = feeder->machine};
-    add_warnings(builder, feeder->source->notes);
+    add_warnings(builder, feeder->options->notes);
     add_warnings(builder, &feeder->warnings);
     describe_recording(&loader);
     vec_foreach (format, &builder_draft(feeder->batch_builder)->formats)
@@ -399,6 +400,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     switch_log_free(&log);
     feeder->has_waits = builder_draft(builder)->events.count > recording.events.attrs.count;
     builder_drop_first_samples(builder, window_samples_before(&feeder->window, feeder->start));
+    drop_idle_loop(&recording, builder);
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);
 

@@ -7,8 +7,7 @@ typedef struct {
     int fd;             /* a recording in pipe form; it is never closed here */
     const Buffer *head; /* what has been read from it already, or NULL */
     const char *name;
-    double window;         /* in seconds; 0 keeps all */
-    const Warnings *notes; /* join those of each profile; may be NULL */
+    double window; /* in seconds; 0 keeps all */
 
     /* Some things show only in hindsight, such as a build id that comes last. So a stream that is kept anyway is loaded
      * once more when it has ended. */
