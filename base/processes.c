@@ -105,6 +105,13 @@ bool process_has_ended(int32_t pid)
     return words ? is_zombie(words) : kill(pid, 0) != 0 && errno == ESRCH;
 }
 
+bool process_is_asleep(int32_t pid)
+{
+    AUTO_BUFFER text = {0};
+    char *words = read_stat(pid, &text);
+    return words && *words == 'S';
+}
+
 bool process_has_execed(int32_t pid)
 {
     enum { FLAGS_FROM_STATE = 6, FORKED_WITHOUT_EXEC = 0x40 };

@@ -22,6 +22,7 @@ WallTime process_start_time(int32_t pid);
 
 bool process_has_ended(int32_t pid);
 bool process_has_execed(int32_t pid);
+bool process_is_asleep(int32_t pid);
 
 /* Appends those that still run. */
 void process_list_children(int32_t parent, IndexVec *pids);

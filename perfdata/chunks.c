@@ -90,7 +90,7 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, R
         return;
     }
     sample->position = position;
-    if (reader->lister.scheduler_events)
+    if (reader->lister.scheduler_events || reader->lister.dates_losses)
         switch_lister_add_sample(&reader->lister, sample);
     if (++reader->waiting == SAMPLE_BATCH)
         hand_over(pass, reader);

@@ -8,8 +8,15 @@
 #include <inttypes.h>
 
 enum { SMALLEST_ATTR = 64 };
-enum { FLAG_INHERIT = 1, FLAG_EXCLUDE_USER = 4, FLAG_EXCLUDE_KERNEL = 5, FLAG_FREQUENCY = 10, FLAG_TRAILER = 18 };
-enum { FLAG_OWN_CLOCK = 25, LINUX_CLOCK_MONOTONIC = 1 };
+enum {
+    FLAG_INHERIT = 1,
+    FLAG_EXCLUDE_USER = 4,
+    FLAG_EXCLUDE_KERNEL = 5,
+    FLAG_FREQUENCY = 10,
+    FLAG_ENABLE_ON_EXEC = 12,
+    FLAG_TRAILER = 18
+};
+enum { FLAG_OWN_CLOCK = 25, FLAG_SWITCHES = 26, LINUX_CLOCK_MONOTONIC = 1 };
 
 /* The flags are C bit fields, which a big-endian compiler fills from the top. */
 static bool has_flag(uint64_t flags, int flag, bool big_endian)
@@ -61,6 +68,8 @@ static EventAttr decode_attr(Cursor bytes)
     attr.excludes_user = has_flag(flags, FLAG_EXCLUDE_USER, bytes.big_endian);
     attr.excludes_kernel = has_flag(flags, FLAG_EXCLUDE_KERNEL, bytes.big_endian);
     attr.is_frequency = has_flag(flags, FLAG_FREQUENCY, bytes.big_endian);
+    attr.starts_at_exec = has_flag(flags, FLAG_ENABLE_ON_EXEC, bytes.big_endian);
+    attr.records_switches = has_flag(flags, FLAG_SWITCHES, bytes.big_endian);
     attr.has_trailer = has_flag(flags, FLAG_TRAILER, bytes.big_endian);
     cursor_take(&bytes, 8); /* wake-up, breakpoint type */
     attr.config1 = cursor_u64(&bytes);
@@ -149,9 +158,21 @@ uint32_t events_find_id(const Events *events, uint64_t id)
     return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
 }
 
-uint32_t events_place_of_id(const Events *events, uint64_t id)
+/* Newer perf opens its dummy event on all CPUs, whichever it was asked for. */
+void events_read_id_index(Events *events, Cursor body)
 {
-    return map_get(&events->places, id, 0);
+    enum { DUMMY = 9 };
+    for (uint64_t left = cursor_u64(&body); left; left--) {
+        uint64_t id = cursor_u64(&body), buffer = cursor_u64(&body), cpu = cursor_u64(&body);
+        cursor_u64(&body);
+        if (body.overrun)
+            return;
+        map_set(&events->buffers, id, 0, (uint32_t)MIN(buffer, INT32_MAX));
+        uint32_t event = map_get(&events->by_id, id, 0);
+        const EventAttr *attr = event == NONE ? NULL : &events->attrs.items[event];
+        if (attr && cpu <= INT32_MAX && (attr->type != EVENT_SOFTWARE || attr->config != DUMMY))
+            map_set(&events->sampled_cpus, cpu, 0, true);
+    }
 }
 
 TrailerPlaces events_trailer_places(const Events *events, Cursor body)
@@ -198,4 +219,6 @@ void events_free(Events *events)
     vec_free(&events->attrs);
     map_free(&events->by_id);
     map_free(&events->places);
+    map_free(&events->buffers);
+    map_free(&events->sampled_cpus);
 }

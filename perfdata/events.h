@@ -29,13 +29,16 @@ typedef struct {
     uint8_t register_count, long_size;
     bool is_frequency, inherit, has_trailer, is_off_cpu;
     bool excludes_user, excludes_kernel;
+    bool starts_at_exec, records_switches;
     bool was_sampled; /* in a stream, if perhaps not within its window */
     bool is_named;    /* by the recording; otherwise its name is derived */
 } EventAttr;
 
 typedef struct {
     VEC(EventAttr) attrs;
-    Map by_id, places;
+    Map by_id, places; /* lead from an id to its event, and to where it stands in that event's list */
+    Map buffers;       /* by id, and empty like the next unless the recording has an index of ids */
+    Map sampled_cpus;
 } Events;
 
 /* `attr` holds one attribute of any size, and `ids` its 64-bit ids. */
@@ -61,8 +64,8 @@ static inline uint32_t events_of_sample(const Events *events, Cursor body)
     return events_find_id(events, has_id ? load_u64(body.at + place, body.big_endian) : 0);
 }
 
-/* Where the id stands in its event's list, or NONE. */
-uint32_t events_place_of_id(const Events *events, uint64_t id);
+/* Takes the body of an ID_INDEX record. */
+void events_read_id_index(Events *events, Cursor body);
 
 /* Where the trailer that ends a record has its fields, in bytes before the end; 0 if it lacks one. */
 typedef struct {

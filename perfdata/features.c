@@ -1,6 +1,7 @@
 #include "perfdata/features.h"
 
 #include "base/limits.h"
+#include "perfdata/perf_options.h"
 #include "perfdata/tracing_data.h"
 
 static Cursor take_string(Cursor *bytes)
@@ -20,7 +21,7 @@ static void read_command(Recording *recording, Cursor bytes)
     AUTO_BUFFER command = {0};
     for (uint32_t left = cursor_u32(&bytes); left && !bytes.overrun && command.count < LIMIT_NAME_READ; left--) {
         Cursor word = take_string(&bytes);
-        buffer_printf(&command, "%s%.*s", command.count ? " " : "", (int)cursor_left(&word), word.at);
+        perf_command_add_word(&command, (const char *)word.at, cursor_left(&word));
     }
     recording->origin.command = keep(recording, cursor_over(command.items, command.count, false));
 }
@@ -77,6 +78,8 @@ void feature_read(Recording *recording, uint64_t feature, Cursor bytes)
         *strings[feature] = keep(recording, take_string(&bytes));
     else if (feature == FEATURE_TRACING_DATA)
         tracing_data_read(&recording->events, bytes, recording->warnings);
+    else if (feature == FEATURE_CPU_COUNTS && cursor_u32(&bytes))
+        recording->switch_log.coverage.online_cpus = cursor_u32(&bytes);
     else if (feature == FEATURE_COMMAND)
         read_command(recording, bytes);
     else if (feature == FEATURE_EVENT_NAMES)

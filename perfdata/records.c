@@ -161,6 +161,15 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
         Cursor attr = cursor_slice(&body, attr_stated_size(body));
         return events_add(&recording->events, attr, body, error);
     }
+    case RECORD_FINISHED_ROUND:
+        coverage_read_span(&recording->switch_log.coverage, body);
+        break;
+    case RECORD_THREAD_MAP:
+        coverage_read_threads(&recording->switch_log.coverage, body);
+        break;
+    case RECORD_ID_INDEX:
+        events_read_id_index(&recording->events, body);
+        break;
     case RECORD_EVENT_TYPE:
         feature_read_event_type(recording, body);
         break;

@@ -93,6 +93,7 @@ static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
             rounds->latest = MAX(rounds->latest, time_of(&rounds->recording.events, &record));
             continue;
         }
+        coverage_read_span(&rounds->recording.switch_log.coverage, record.body);
         rounds->has_rounds = true;
         rounds->round_ended = seconds;
         rounds->latest_of_round_before = rounds->latest_of_round;

@@ -16,6 +16,7 @@ typedef struct {
     uint8_t mode;          /* MISC_KERNEL, MISC_USER... */
     uint8_t register_abi;  /* 0 when there are no registers */
     int32_t pid, tid, cpu; /* -1 when not recorded */
+    uint64_t id;           /* 0 when not recorded */
     uint64_t ip, time, period;
     uint64_t position; /* grows through the recording, and orders records of equal time */
     Span counters;
@@ -72,6 +73,7 @@ static inline __attribute__((always_inline)) bool sample_decode(const Events *ev
     sample->pid = sample_half(task, big);
     sample->tid = sample_half(task, !big);
     sample->cpu = sample_half(sample_field(start, places.cpu, big, UINT64_MAX), big);
+    sample->id = sample_field(start, places.id, big, 0);
     sample->ip = sample_field(start, places.ip, big, 0);
     sample->time = sample_field(start, places.time, big, 0);
     sample->period = sample_field(start, places.period, big, attr->period);

@@ -1,6 +1,7 @@
 #include "perfdata/switch_listing.h"
 
 #include "base/workers.h"
+#include "perfdata/perf_options.h"
 
 typedef struct {
     SwitchLister lister;
@@ -10,7 +11,7 @@ typedef struct {
 struct SwitchListing {
     Recording *recording;
     SchedulerEvent *scheduler_events;
-    bool traces_arrivals;
+    SwitchLister blank; /* what each chunk starts with */
 
     pthread_mutex_t lock;
     ListedChunk *chunks; /* and one more, which is never done */
@@ -19,14 +20,24 @@ struct SwitchListing {
     VEC(Switches) spare_lists;
 };
 
+static SwitchLister blank_lister(const Recording *recording)
+{
+    const SwitchLog *log = &recording->switch_log;
+    bool is_stream = recording->parts.count && recording->parts.items->bytes; /* whose losses are yet to come */
+    bool is_per_thread = perf_was_given(recording->origin.command, 0, "per-thread");
+    return (SwitchLister){&recording->events, .traces_arrivals = !log->record_count,
+                          .dates_losses = recording->lost_records || is_stream, .is_per_thread = is_per_thread,
+                          .ids_per_buffer = is_per_thread ? 1 : (uint32_t)MAX(log->coverage.threads.count, 1)};
+}
+
 SwitchListing *switch_listing_new(Recording *recording)
 {
     SwitchLog *log = &recording->switch_log;
     bool is_traced = log->is_wanted && events_trace_scheduler(&recording->events);
-    if (!log->is_wanted || (!recording->switch_count && !is_traced))
+    if (!log->is_wanted || (!recording->switch_count && !log->record_count && !is_traced))
         return NULL;
     SwitchListing *listing = xmalloc(sizeof *listing);
-    *listing = (SwitchListing){recording, .traces_arrivals = !log->record_count, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *listing = (SwitchListing){recording, .blank = blank_lister(recording), .lock = PTHREAD_MUTEX_INITIALIZER,
                                .chunks = xcalloc(recording->chunks.count + 1, sizeof(ListedChunk))};
     if (is_traced)
         listing->scheduler_events = xcalloc(recording->events.attrs.count, sizeof(SchedulerEvent));
@@ -40,8 +51,8 @@ SwitchListing *switch_listing_new(Recording *recording)
 SwitchLister switch_listing_start_chunk(SwitchListing *listing, size_t index)
 {
     const Chunk *chunk = &listing->recording->chunks.items[index];
-    SwitchLister lister = {&listing->recording->events, listing->scheduler_events,
-                           .traces_arrivals = listing->traces_arrivals};
+    SwitchLister lister = listing->blank;
+    lister.scheduler_events = listing->scheduler_events;
     lock_briefly(&listing->lock);
     if (listing->spare_lists.count)
         lister.switches = listing->spare_lists.items[--listing->spare_lists.count];
@@ -71,6 +82,9 @@ static void append(SwitchLog *log, SwitchLister *lister)
     vec_foreach (latest, &lister->latest.list)
         if (latest->time)
             *buffer_time(&log->latest, latest->buffer) = latest->time;
+    vec_append(&log->tid_pairs, lister->tid_pairs.items, lister->tid_pairs.count);
+    vec_free(&lister->tid_pairs);
+    map_free(&lister->inner_tids);
     vec_free(&lister->losses);
     buffer_times_free(&lister->latest);
 }

@@ -26,6 +26,8 @@ void switch_log_free(SwitchLog *log)
 {
     vec_free(&log->switches);
     vec_free(&log->losses);
+    vec_free(&log->tid_pairs);
+    coverage_free(&log->coverage);
     buffer_times_free(&log->latest);
 }
 
@@ -60,9 +62,12 @@ SchedulerEvent scheduler_event(const EventAttr *attr)
     EventRole role = event_role(attr);
     if (!attr->format || (role != ROLE_SWITCH && role != ROLE_WAKING) || !(attr->sample_type & SAMPLE_RAW))
         return (SchedulerEvent){.role = ROLE_NONE};
-    return (SchedulerEvent){role, tracepoint_field(attr, "common_pid"), tracepoint_field(attr, "common_flags"),
+    return (SchedulerEvent){role,
+                            tracepoint_field(attr, "common_pid"),
+                            tracepoint_field(attr, "common_flags"),
                             tracepoint_field(attr, "prev_state"),
-                            tracepoint_field(attr, role == ROLE_SWITCH ? "next_pid" : "pid")};
+                            tracepoint_field(attr, role == ROLE_SWITCH ? "next_pid" : "pid"),
+                            tracepoint_field(attr, "comm")};
 }
 
 bool events_trace_scheduler(const Events *events)

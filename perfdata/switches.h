@@ -1,7 +1,7 @@
 /* When threads left and got a CPU, and who woke them: from perf's switch records and the scheduler's tracepoints. */
 #pragma once
 
-#include "base/range.h"
+#include "perfdata/coverage.h"
 #include "perfdata/tracepoints.h"
 
 typedef enum {
@@ -10,6 +10,7 @@ typedef enum {
     SWITCH_PREEMPTED,
     SWITCH_FORK,
     SWITCH_EXIT,
+    SWITCH_EXEC, /* it may be by another thread, which takes the id over */
     /* The rest come with a sample, which has their time and CPU. Its thread leaves the CPU: */
     TRACED_BLOCKED,
     TRACED_PREEMPTED,
@@ -19,7 +20,6 @@ typedef enum {
     TRACED_WAKING,
     TRACED_WAKING_BY_INTERRUPT,
     TRACED_WAKING_BY_SOFTIRQ,
-    TRACED_ALIAS, /* the sample's own thread, which has another id in the recording */
 } SwitchKind;
 
 typedef struct {
@@ -27,11 +27,26 @@ typedef struct {
     int32_t tid;
     uint16_t cpu; /* UINT16_MAX if not recorded */
     uint8_t kind; /* a SwitchKind */
+    uint8_t comm; /* of a waking: the comm_digest of the thread that is woken */
 } Switch;
 
 typedef VEC(Switch) Switches;
 
-/* The time of the latest switch record from each of perf's buffers. */
+/* Tells most names apart. Only the empty one has 0. */
+static inline uint8_t comm_digest(const void *comm, size_t length)
+{
+    return length ? (uint8_t)(1 + hash_bytes(comm, length) % UINT8_MAX) : 0;
+}
+
+/* Inside a PID namespace, tracepoints and perf's own records know a thread by different ids. */
+typedef struct {
+    uint64_t time;        /* when that was first seen */
+    int32_t outer, inner; /* the latter is 0 for a thread outside the namespace */
+} TidPair;
+
+typedef VEC(TidPair) TidPairs;
+
+/* The time of the latest record from each of perf's buffers. */
 typedef struct {
     uint64_t buffer, time;
 } BufferTime;
@@ -48,10 +63,12 @@ void buffer_times_free(BufferTimes *times);
 /* The first pass only counts. If the log is wanted, the second fills it. */
 typedef struct {
     bool is_wanted;
-    Switches switches; /* in any order */
-    Ranges losses;     /* times in which records of some CPU are missing */
+    Switches switches;  /* in any order */
+    Ranges losses;      /* times in which records of some CPU are missing */
+    TidPairs tid_pairs; /* in any order, and with repeats */
+    RecordingCoverage coverage;
     uint64_t record_count, damaged;
-    uint64_t now; /* of a stream, up to when its waits have lasted; otherwise 0 */
+    Range window; /* of a stream: from when to when it shows waits; either end is 0 if the records tell */
     BufferTimes latest;
 } SwitchLog;
 
@@ -66,7 +83,7 @@ EventRole event_role(const EventAttr *attr);
 /* The fields of sched_switch or sched_waking. */
 typedef struct {
     EventRole role; /* ROLE_NONE for any other event */
-    TraceField own_tid, flags, state, other_tid;
+    TraceField own_tid, flags, state, other_tid, other_comm;
 } SchedulerEvent;
 
 SchedulerEvent scheduler_event(const EventAttr *attr);

@@ -96,8 +96,8 @@ static uint32_t intern_trace(Worker *worker, const RawSample *raw)
 static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
 {
     const Machine *machine = collector->loader->machine;
-    const Carried *carried = collector->loader->carried;
-    Moment own = sample_moment(collector->recording, raw), moment = own + (carried ? carried->first_moment : 0);
+    const BatchState *batch_state = collector->loader->batch_state;
+    Moment own = sample_moment(collector->recording, raw), moment = own + (batch_state ? batch_state->first_moment : 0);
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
     return (TaskState){raw->pid,
                        raw->tid,
@@ -322,7 +322,7 @@ static void retire_workers(Collector *collector)
         stack_set_close(&worker->tables.stacks);
         collector->tables[i] = worker->tables;
         free(worker->drafted);
-        unwinder_free(collector->loader->carried ? NULL : worker->unwinder);
+        unwinder_free(collector->loader->batch_state ? NULL : worker->unwinder);
         chain_memo_free(&worker->memo);
         interner_free(&worker->traces);
         vec_free(&worker->trace);
@@ -377,7 +377,7 @@ Collector *collect_samples(Loader *loader, double deadline)
     if (collector_shares_table(collector))
         share_out_table(collector, &loader->tables.samples);
     for (Worker *worker = collector->workers; worker < collector->workers + workers; worker++) {
-        worker->unwinder = loader->carried ? loader->carried->unwinder : unwinder_new(loader->machine);
+        worker->unwinder = loader->batch_state ? loader->batch_state->unwinder : unwinder_new(loader->machine);
         worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
     }
 

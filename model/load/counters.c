@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     uint64_t latest_time, total, greatest_gain;
     Sample *first, *second;
-    uint32_t carried;    /* where a stream keeps its total between batches */
+    uint32_t kept_at;    /* where a stream keeps its total between batches */
     bool runs_backwards; /* as in the file of an --overwrite recording */
 } Counter;
 
@@ -37,14 +37,14 @@ static void take_gain(Counter *counter, Sample *sample)
     }
 }
 
-static Counter start_counter(Carried *carried, uint64_t id, uint32_t tid)
+static Counter start_counter(BatchState *batch_state, uint64_t id, uint32_t tid)
 {
-    if (!carried)
+    if (!batch_state)
         return (Counter){0};
-    uint32_t place = map_intern(&carried->counters, id, tid, vec_next_index(&carried->totals));
-    if (place == carried->totals.count)
-        vec_push(&carried->totals, 0);
-    return (Counter){.total = carried->totals.items[place], .carried = place};
+    uint32_t place = map_intern(&batch_state->counters, id, tid, vec_next_index(&batch_state->totals));
+    if (place == batch_state->totals.count)
+        vec_push(&batch_state->totals, 0);
+    return (Counter){.total = batch_state->totals.items[place], .kept_at = place};
 }
 
 /* An inherited counter keeps a total for each thread. */
@@ -53,7 +53,7 @@ void subtract_counters(const Collector *collector)
     VEC(Reading) readings = {0};
     VEC(Counter) counters = {0};
     Map index = {0};
-    Carried *carried = collector->loader->carried;
+    BatchState *batch_state = collector->loader->batch_state;
     for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++) {
         const ChunkSamples *collected = &collector->chunks[chunk];
         for (size_t i = 0; i < collected->counters.count; i++) {
@@ -65,7 +65,7 @@ void subtract_counters(const Collector *collector)
             uint32_t tid = is_inherited ? (uint32_t)thread->tid : 0;
             uint32_t id = map_intern(&index, collected->counters.items[i], tid, vec_next_index(&counters));
             if (id == counters.count)
-                vec_push(&counters, start_counter(carried, collected->counters.items[i], tid));
+                vec_push(&counters, start_counter(batch_state, collected->counters.items[i], tid));
             counters.items[id].runs_backwards |= sample->time < counters.items[id].latest_time;
             counters.items[id].latest_time = sample->time;
             vec_push(&readings, (Reading){sample->time, sample, id});
@@ -76,8 +76,8 @@ void subtract_counters(const Collector *collector)
         take_gain(&counters.items[reading->counter], reading->sample);
     vec_foreach (counter, &counters) {
         limit_first_gain(counter);
-        if (carried)
-            carried->totals.items[counter->carried] = counter->total;
+        if (batch_state)
+            batch_state->totals.items[counter->kept_at] = counter->total;
     }
     vec_free(&readings);
     vec_free(&counters);

@@ -1,13 +1,14 @@
 #include "model/load/line_up_runs.h"
 
 #include "base/text.h"
+#include "perfdata/perf_options.h"
 
 /* perf empties the CPUs' buffers one after another, so neighbouring slices overlap a little. */
 static const uint64_t most_overlap = 500000000;
 
 static bool is_slice(const Run *run)
 {
-    return run->command && strstr(run->command, " --switch-output");
+    return perf_was_given(run->command, 0, "switch-output") || perf_was_given(run->command, 0, "switch-output-event");
 }
 
 static int compare_origins(const Run *a, const Run *b)

@@ -38,18 +38,19 @@ void describe_recording(const Loader *loader)
     Recording *recording = loader->recording;
     const Origin *origin = &recording->origin;
     const Arch *arch = loader->machine ? loader->machine->arch : NULL;
-    builder_describe_first_run(loader->builder, (Run){.host = origin->host,
-                                                      .kernel_release = origin->kernel_release,
-                                                      .perf_version = origin->perf_version,
-                                                      .arch = origin->arch || !arch ? origin->arch : arch->name,
-                                                      .cpu = origin->cpu,
-                                                      .command = origin->command,
-                                                      .aux_kind = recording->aux_kind,
-                                                      .can_unwind = arch,
-                                                      .has_waits = recording_has_waits(recording),
-                                                      .last_exit = recording->last_end_time,
-                                                      .lost_records = recording->lost_records,
-                                                      .lost_samples = recording->lost_samples});
+    builder_describe_first_run(
+        loader->builder, (Run){.host = origin->host,
+                               .kernel_release = origin->kernel_release,
+                               .perf_version = origin->perf_version,
+                               .arch = origin->arch || !arch ? origin->arch : arch->name,
+                               .cpu = origin->cpu,
+                               .command = origin->command,
+                               .aux_kind = recording->aux_kind,
+                               .can_unwind = arch,
+                               .has_waits = recording_has_waits(recording),
+                               .last_exit = MAX(recording->last_end_time, recording->switch_log.coverage.span.end),
+                               .lost_records = recording->lost_records,
+                               .lost_samples = recording->lost_samples});
     vec_foreach (attr, &recording->events.attrs) {
         CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DWARF
                          : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_LBR
@@ -63,17 +64,13 @@ void describe_recording(const Loader *loader)
         builder_mark_stitched(loader->builder);
 }
 
-static Thread describe_thread(void *context, int32_t tid, uint64_t when)
-{
-    Loader *loader = context;
-    return thread_at(loader, tid, (Moment)vec_count_up_to(&loader->recording->changes, time, when));
-}
-
 /* The work on samples that needs no names, and so goes on while they are read. */
 typedef struct {
     Loader *loader;
     Collector *collector; /* NULL if it is joined already */
     atomic_int unfinished;
+    Lives lives;
+    Ancestry ancestry;
     Deriver *deriver;
 } Preparation;
 
@@ -92,15 +89,17 @@ static void prepare_samples(void *context, size_t task, size_t worker)
         join_samples(preparation->collector);
     if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
         return;
-    add_threads(loader);
+    lives_add_changes(&preparation->lives, loader->recording);
+    preparation->ancestry =
+        add_threads(loader->builder, &preparation->lives, &loader->threads, &loader->tables.samples);
     if (log->is_wanted)
         preparation->deriver =
-            derive_rows(loader->builder, &loader->tables, loader->recording, log, describe_thread, loader);
+            derive_rows(loader->builder, &loader->tables, loader->recording, log, &preparation->ancestry);
 }
 
 static void complete_samples(Loader *loader, Collector *collector, Binaries *binaries)
 {
-    Preparation preparation = {loader, collector, PREPARING_TASKS, NULL};
+    Preparation preparation = {loader, collector, .unfinished = PREPARING_TASKS};
     AUTO_FREE bool *location_is_used = xcalloc(loader->machine->locations.count, sizeof(bool));
     if (!mark_used_locations(collector, location_is_used)) {
         join_samples(collector);
@@ -113,6 +112,8 @@ static void complete_samples(Loader *loader, Collector *collector, Binaries *bin
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
     symbolize(loader, location_is_used, &queue, binaries);
     finish_derived_rows(preparation.deriver);
+    ancestry_free(&preparation.ancestry);
+    lives_free(&preparation.lives);
 }
 
 /* They may outlive the profile, which holds this load's options. */
@@ -148,7 +149,7 @@ static void load_scanned(Loader *loader, Binaries *binaries)
 
     hand_over_files(loader, binaries);
     machine_free(loader->machine);
-    free_threads(loader);
+    vec_free(&loader->threads);
 }
 
 /* `perf record --kcore` keeps the kernel's symbols beside the data. */

@@ -15,14 +15,7 @@ typedef struct {
     Moment first_moment; /* the machine's, before the batch's changes */
     Map counters;        /* an index into `totals` */
     WordVec totals;
-} Carried;
-
-/* The first two lead from a tid to an index of the recording's changes. */
-typedef struct {
-    Map forks;
-    Map first_changes; /* made when first needed */
-    Map sampled_pids;
-} Ancestry;
+} BatchState;
 
 typedef struct {
     Recording *recording;
@@ -31,8 +24,7 @@ typedef struct {
     Machine *machine;
     SampleTables tables; /* until they are symbolized, the stacks hold the ids of raw locations */
     Threads threads;
-    Carried *carried; /* NULL unless the recording is a batch, which has one worker */
-    Ancestry ancestry;
+    BatchState *batch_state; /* NULL unless the recording is a batch, which has one worker */
 } Loader;
 
 typedef struct Collector Collector;
@@ -68,12 +60,6 @@ void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, B
 /* The second half of that. A location's final number counts through all the requests. */
 void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
                   Demangling *memory, Binaries *binaries);
-
-/* Adds the threads, each with its start and its parent. */
-void add_threads(Loader *loader);
-/* After that, any thread as it was at that moment. It needs no sample. */
-Thread thread_at(Loader *loader, int32_t tid, Moment moment);
-void free_threads(Loader *loader);
 
 /* The last steps for any input. */
 const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options);

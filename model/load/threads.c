@@ -1,61 +1,94 @@
-#include "model/load/collector.h"
+#include "model/load/threads.h"
 
-/* A chain of ids that were used again may go in a circle. */
+/* Damaged forks may go in a circle. */
 enum { MOST_ANCESTORS = 256 };
 
-static const Change *change_of(const Loader *loader, const Map *changes, int32_t tid)
+static int32_t sampled_ancestor(const Ancestry *ancestry, const Life *process)
 {
-    uint32_t index = map_get(changes, (uint32_t)tid, 0);
-    return index == NONE ? NULL : &loader->recording->changes.items[index];
-}
-
-static int32_t sampled_ancestor(const Loader *loader, int32_t pid)
-{
-    const Ancestry *ancestry = &loader->ancestry;
-    const Change *fork = change_of(loader, &ancestry->forks, pid);
-    for (int left = MOST_ANCESTORS; left && fork && fork->parent_pid != pid && fork->parent_pid > 0; left--) {
-        if (map_get(&ancestry->sampled_pids, (uint32_t)fork->parent_pid, 0) != NONE)
-            return fork->parent_pid;
-        fork = change_of(loader, &ancestry->forks, fork->parent_pid);
+    for (int left = MOST_ANCESTORS; left && process && process->parent_pid != process->pid && process->parent_pid > 0;
+         left--) {
+        int32_t pid = process->parent_pid;
+        process = lives_find(ancestry->lives, pid, process->start);
+        if (map_get(&ancestry->sampled_processes, (uint32_t)pid, life_number(ancestry->lives, process)) != NONE)
+            return pid;
     }
     return 0;
 }
 
-static Thread with_origin(const Loader *loader, Thread thread)
+static uint64_t start_of(const Life *life)
 {
-    const Change *fork = change_of(loader, &loader->ancestry.forks, thread.tid);
-    thread.start_time = fork && !fork->is_synthesized ? fork->time : 0;
-    thread.parent_pid = sampled_ancestor(loader, thread.pid);
+    return life ? life->start : 0;
+}
+
+static Thread with_parent(const Ancestry *ancestry, Thread thread)
+{
+    thread.parent_pid = sampled_ancestor(ancestry, lives_find(ancestry->lives, thread.pid, thread.start_time));
     return thread;
 }
 
-void add_threads(Loader *loader)
+/* The threads stay in the order of their first samples. */
+static void split_by_life(const Lives *lives, const Threads *threads, Samples *samples, Threads *split)
 {
-    const Recording *recording = loader->recording;
-    for (uint32_t i = 0; i < recording->changes.count; i++)
-        if (recording->changes.items[i].kind == CHANGE_FORK)
-            map_intern(&loader->ancestry.forks, (uint32_t)recording->changes.items[i].tid, 0, i);
-    vec_foreach (thread, &loader->threads)
-        map_set(&loader->ancestry.sampled_pids, (uint32_t)thread->pid, 0, 0);
-    vec_foreach (thread, &loader->threads)
-        builder_add_thread(loader->builder, with_origin(loader, *thread));
+    Map numbers = {0};
+    vec_foreach (sample, samples) {
+        Thread thread = threads->items[sample->thread];
+        thread.start_time = start_of(lives_find(lives, thread.tid, sample->time));
+        sample->thread = map_intern(&numbers, thread.start_time, sample->thread, vec_next_index(split));
+        if (sample->thread == split->count)
+            vec_push(split, thread);
+    }
+    map_free(&numbers);
 }
 
-Thread thread_at(Loader *loader, int32_t tid, Moment moment)
+/* A profile tells the processes of one pid apart by the starts of their first threads, so it must have those. */
+static void add_unsampled_leaders(ProfileBuilder *builder, const Ancestry *ancestry, const Threads *threads)
 {
-    const Recording *recording = loader->recording;
-    Map *first_changes = &loader->ancestry.first_changes;
-    for (uint32_t i = first_changes->count ? 0 : vec_next_index(&recording->changes); i--;)
-        map_set(first_changes, (uint32_t)recording->changes.items[i].tid, 0, i);
-    const Change *first = change_of(loader, first_changes, tid);
-    ThreadKey key = {first ? first->pid : tid, tid, machine_comm(loader->machine, tid, moment)};
-    return with_origin(loader, thread_of_key(&key, &loader->machine->names));
+    Map known = {0};
+    vec_foreach (thread, threads)
+        map_set(&known, thread->start_time, (uint32_t)thread->tid, true);
+    vec_foreach (thread, threads) {
+        const Life *leader = lives_find(ancestry->lives, thread->pid, thread->start_time);
+        if (leader && leader->earlier != NONE && map_get(&known, leader->start, (uint32_t)leader->tid) == NONE) {
+            map_set(&known, leader->start, (uint32_t)leader->tid, true);
+            builder_add_thread(builder, thread_at(ancestry, leader->tid, leader->start));
+        }
+    }
+    map_free(&known);
 }
 
-void free_threads(Loader *loader)
+Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads, Samples *samples)
 {
-    vec_free(&loader->threads);
-    map_free(&loader->ancestry.forks);
-    map_free(&loader->ancestry.sampled_pids);
-    map_free(&loader->ancestry.first_changes);
+    Ancestry ancestry = {.lives = lives};
+    Threads own = {0};
+    if (lives->has_reused_ids)
+        split_by_life(lives, threads, samples, &own);
+    for (size_t i = 0; !lives->has_reused_ids && i < threads->count; i++) {
+        vec_push(&own, threads->items[i]);
+        own.items[i].start_time = start_of(lives_find(lives, own.items[i].tid, 0));
+    }
+    vec_foreach (thread, &own)
+        map_set(&ancestry.sampled_processes, (uint32_t)thread->pid,
+                life_number(lives, lives_find(lives, thread->pid, thread->start_time)), true);
+    vec_foreach (thread, &own)
+        builder_add_thread(builder, with_parent(&ancestry, *thread));
+    if (lives->has_reused_ids)
+        add_unsampled_leaders(builder, &ancestry, &own);
+    vec_free(&own);
+    return ancestry;
+}
+
+Thread thread_at(const Ancestry *ancestry, int32_t tid, uint64_t time)
+{
+    const Life *life = lives_find(ancestry->lives, tid, time);
+    return with_parent(ancestry, (Thread){.pid = life ? life->pid : tid,
+                                          .tid = tid,
+                                          .comm = !life                         ? NULL
+                                                  : time == life->start && time ? life->inherited_comm
+                                                                                : life->comm,
+                                          .start_time = start_of(life)});
+}
+
+void ancestry_free(Ancestry *ancestry)
+{
+    map_free(&ancestry->sampled_processes);
 }

@@ -1,4 +1,4 @@
-"""The short cuts that make a million switches quick change no wait."""
+"""Waits do not depend on chunks, workers, compression or the ids that tracepoints use."""
 import itertools
 import random
 
@@ -58,11 +58,10 @@ class ManySwitchesTest(WaitTest):
                 for line in self.succeed("script", "--json", *arguments, "--event", event).splitlines()]
 
     def test_waits_are_the_same_inside_a_pid_namespace(self):
-        """There no switch takes the quick way."""
         for seed, form in enumerate(["mixed", "traced", "alone"] * 2):
-            quick, slow = (self.derived_samples(erratic_threads(form, seed, namespace)) for namespace in (0, 5000))
-            self.assertGreater(len(quick), 500)
-            for one, other in itertools.zip_longest(quick, slow):
+            outside, inside = (self.derived_samples(erratic_threads(form, seed, offset)) for offset in (0, 5000))
+            self.assertGreater(len(outside), 500)
+            for one, other in itertools.zip_longest(outside, inside):
                 self.assertEqual(one, other, (form, seed))
 
     def test_a_loss_begins_at_the_last_switch_in_whichever_chunk(self):

@@ -29,7 +29,7 @@ struct Feeder {
     Warnings warnings;
     Rounds rounds;
     Machine *machine; /* NULL until the first batch */
-    Carried carried;
+    BatchState batch_state;
     GrowingCode growing_code;
     Allowance for_growing_code;
     Lives lives;
@@ -40,10 +40,11 @@ struct Feeder {
     Demangling demangling;
 
     double seconds, idle_seconds, swept_at;
-    uint64_t latest, now, start; /* in the stream's time; the last is the window's */
+    uint64_t first, latest, now, start; /* in the stream's time; the last is the window's */
     size_t swept_nodes;
     uint64_t dropped, shown_losses;
     bool has_news, has_waits, has_ended;
+    bool is_clocked; /* `first` is from our own clock, and no record's */
 };
 
 Feeder *feeder_new(const LiveSource *source, const LoadOptions *options)
@@ -77,9 +78,9 @@ void feeder_free(Feeder *feeder)
     vec_free(&feeder->place_of_raw);
     lives_free(&feeder->lives);
     growing_code_free(&feeder->growing_code);
-    unwinder_free(feeder->carried.unwinder);
-    map_free(&feeder->carried.counters);
-    vec_free(&feeder->carried.totals);
+    unwinder_free(feeder->batch_state.unwinder);
+    map_free(&feeder->batch_state.counters);
+    vec_free(&feeder->batch_state.totals);
     machine_free(feeder->machine);
     rounds_free(&feeder->rounds);
     warnings_free(&feeder->warnings);
@@ -128,9 +129,9 @@ static void replay_batch(Feeder *feeder)
     Warnings unwanted = {0};
     JitDumps dumps = jit_dumps_read(recording, &identities, machine, &unwanted);
     growing_code_list_steps(&feeder->growing_code, &dumps, feeder->rounds.released);
-    feeder->carried.first_moment = machine->now;
+    feeder->batch_state.first_moment = machine->now;
     replay_more(machine, recording, &identities, &dumps);
-    unwinder_forget_ranges(feeder->carried.unwinder);
+    unwinder_forget_ranges(feeder->batch_state.unwinder);
     warnings_free(&unwanted);
     jit_dumps_free(&dumps);
     identities_free(&identities);
@@ -157,7 +158,7 @@ static void place_new_locations(Feeder *feeder)
 static void collect_batch(Feeder *feeder)
 {
     Loader loader = {&feeder->rounds.recording, feeder->options, feeder->batch_builder, feeder->machine,
-                     .carried = &feeder->carried};
+                     .batch_state = &feeder->batch_state};
     join_samples(collect_samples(&loader, 0));
     place_new_locations(feeder);
     vec_foreach (sample, &loader.tables.samples)
@@ -189,11 +190,13 @@ static void load_batch(Feeder *feeder)
     if (!feeder->machine) {
         feeder->machine = replay_start(&feeder->rounds.recording, &feeder->options->search);
         feeder->machine->files->target.is_live = true;
-        feeder->carried.unwinder = unwinder_new(feeder->machine);
+        feeder->batch_state.unwinder = unwinder_new(feeder->machine);
         if (feeder->options->needs & NEEDS_FIELDS)
             learn_formats(feeder);
     }
-    lives_follow(&feeder->lives, &feeder->rounds);
+    lives_add_changes(&feeder->lives, &feeder->rounds.recording);
+    vec_foreach (exit, &feeder->rounds.exits)
+        lives_add_exit(&feeder->lives, exit->tid, exit->time);
     double before = thread_cpu_seconds();
     renew_growing_code(feeder);
     feeder->for_growing_code.spent += thread_cpu_seconds() - before;
@@ -221,15 +224,29 @@ static void keep_new_warnings(Feeder *feeder)
     warnings_free(fresh);
 }
 
+/* A perf that we started uses our clock. If it attaches, it may never have a record with a time. */
+static void find_first_time(Feeder *feeder)
+{
+    const EventAttr *attr = feeder->rounds.recording.events.attrs.items;
+    if (feeder->first || !feeder->lives.all.count)
+        return;
+    feeder->is_clocked =
+        !feeder->rounds.latest && feeder->source->stop && attr->clock == EVENT_CLOCK_MONOTONIC && !attr->starts_at_exec;
+    feeder->first = feeder->is_clocked ? (uint64_t)(monotonic_seconds() * 1e9) : feeder->rounds.released;
+}
+
 /* A target that is idle sends nothing, and its time goes on all the same. Records that are held show that it is the
  * stream that is slow, and nothing is known yet of the time since. */
 static void follow_time(Feeder *feeder, double elapsed, bool is_last)
 {
-    if (feeder->rounds.released != feeder->latest || is_last)
+    find_first_time(feeder);
+    uint64_t latest = MAX(feeder->rounds.released, feeder->first);
+    bool is_ours = feeder->source->stop;
+    if (latest != feeder->latest || (is_last && !is_ours))
         feeder->idle_seconds = 0;
     else if (!feeder->rounds.held.count)
         feeder->idle_seconds += elapsed;
-    feeder->latest = feeder->rounds.released;
+    feeder->latest = latest;
     feeder->now = feeder->latest ? feeder->latest + (uint64_t)(feeder->idle_seconds * 1e9) : 0;
     feeder->has_ended = is_last;
 }
@@ -267,9 +284,9 @@ void feeder_sweep(Feeder *feeder)
     uint64_t oldest = MIN(feeder->start, feeder->latest);
     Map gone = lives_forget(&feeder->lives, oldest - MIN(oldest, time_to_keep_tasks));
     growing_code_forget(&feeder->growing_code, &gone);
-    unwinder_free(feeder->carried.unwinder);
+    unwinder_free(feeder->batch_state.unwinder);
     machine_forget_past(feeder->machine, &gone);
-    feeder->carried.unwinder = unwinder_new(feeder->machine);
+    feeder->batch_state.unwinder = unwinder_new(feeder->machine);
     map_free(&gone);
     vec_free(&feeder->place_of_raw);
     feeder->swept_at = feeder->seconds;
@@ -341,33 +358,30 @@ static void add_warnings(ProfileBuilder *builder, const Warnings *warnings)
         warnings_add(builder_warnings(builder), "%s", warnings->items[i]);
 }
 
-/* The recording as if it had held only the window. Free its changes. */
+/* The recording with the losses of our own. */
 static Recording recording_of_window(const Feeder *feeder)
 {
     Recording recording = feeder->rounds.recording;
     memset(&recording.changes, 0, sizeof recording.changes);
-    vec_foreach (life, &feeder->lives.all)
-        vec_push(&recording.changes, life->start);
     if (feeder->dropped)
         recording.lost_records = MAX(recording.lost_records, recording.lost_samples) + feeder->dropped;
     return recording;
 }
 
-static Thread describe_thread(void *context, int32_t tid, uint64_t time)
-{
-    (void)time;
-    Loader *loader = context;
-    return thread_at(loader, tid, loader->machine->now);
-}
-
-/* Deriving uses the log up, so it gets a copy. */
+/* Deriving uses the log up, so it gets a copy. A stream that is all there is read like a file. */
 static SwitchLog copy_log(const Feeder *feeder)
 {
     const SwitchLog *kept = &feeder->rounds.recording.switch_log;
-    SwitchLog log = {.record_count = kept->record_count, .damaged = kept->damaged};
-    log.now = feeder->has_ended && !feeder->start ? 0 : feeder->now;
+    SwitchLog log = {
+        .record_count = kept->record_count, .damaged = kept->damaged, .coverage.span = kept->coverage.span};
+    bool is_cut = feeder->start > feeder->first;
+    if (is_cut)
+        log.coverage.span.start = 0;
+    if (is_cut || !feeder->has_ended || (feeder->source->stop && !log.coverage.span.end))
+        log.window = (Range){is_cut ? feeder->start : feeder->is_clocked ? feeder->first : 0, feeder->now};
     vec_append(&log.switches, kept->switches.items, kept->switches.count);
     vec_append(&log.losses, kept->losses.items, kept->losses.count);
+    vec_append(&log.tid_pairs, kept->tid_pairs.items, kept->tid_pairs.count);
     switch_log_sort(&log);
     return log;
 }
@@ -387,9 +401,9 @@ Snapshot *feeder_snapshot(Feeder *feeder)
 
     AUTO_FREE uint32_t *numbers = indices_new(feeder->places.all.count);
     window_copy(&feeder->window, &loader, numbers);
-    add_threads(&loader);
+    Ancestry ancestry = add_threads(builder, &feeder->lives, &loader.threads, &loader.tables.samples);
     SwitchLog log = copy_log(feeder);
-    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, describe_thread, &loader);
+    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, &ancestry);
     Lookup *known = places_list(&feeder->places, numbers);
     add_resolved(&loader, numbers, known->requests.items, known->requests.count, &feeder->demangling,
                  &snapshot->binaries);
@@ -404,8 +418,8 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);
 
-    free_threads(&loader);
-    vec_free(&recording.changes);
+    ancestry_free(&ancestry);
+    vec_free(&loader.threads);
     feeder->has_news = false;
     feeder->shown_losses = losses(feeder);
     return snapshot;

@@ -15,48 +15,49 @@ typedef struct {
     Map seen;            /* by tid, and the kind of switch, the event, or one of the next two */
     Map arrivals;        /* by tid, into the next: when it last got a CPU, started or ended */
     WordVec arrival_times;
-    Map sample_times;
-} Sifter;
+} Trimmer;
 
 enum { SEEN_ANY_SWITCH = UINT8_MAX, SEEN_FIRST_EVENT };
 
-static bool is_first_seen(Sifter *sifter, int32_t tid, uint32_t what)
+static bool is_first_seen(Trimmer *trimmer, int32_t tid, uint32_t what)
 {
-    size_t count = sifter->seen.count;
-    map_set(&sifter->seen, (uint32_t)tid, what, true);
-    return sifter->seen.count > count;
+    size_t count = trimmer->seen.count;
+    map_set(&trimmer->seen, (uint32_t)tid, what, true);
+    return trimmer->seen.count > count;
 }
 
-static bool is_about_a_living_thread(const Sifter *sifter, int32_t tid, uint64_t time)
+static bool is_about_a_living_thread(const Trimmer *trimmer, int32_t tid, uint64_t time)
 {
-    const Life *life = lives_find(sifter->lives, tid);
-    uint32_t arrival = map_get(&sifter->arrivals, (uint32_t)tid, 0);
-    return life && (!life->ended || life->ended + longest_exit > sifter->start) && time >= sifter->lost_until &&
-           (arrival == NONE || time > sifter->arrival_times.items[arrival]);
+    const Life *life = lives_find(trimmer->lives, tid, time);
+    uint32_t arrival = map_get(&trimmer->arrivals, (uint32_t)tid, 0);
+    return life && (!life->ended || life->ended + longest_exit > trimmer->start) && time >= trimmer->lost_until &&
+           (arrival == NONE || time > trimmer->arrival_times.items[arrival]);
 }
 
-static bool keeps_switch(Sifter *sifter, const Switch *at)
+static bool keeps_switch(Trimmer *trimmer, const Switch *at)
 {
-    bool has_records = sifter->recording->switch_log.record_count;
+    bool has_records = trimmer->recording->switch_log.record_count;
     if (at->kind > TRACED_IN || (at->kind == TRACED_IN && has_records) ||
-        !is_about_a_living_thread(sifter, at->tid, at->time))
+        !is_about_a_living_thread(trimmer, at->tid, at->time))
         return false;
-    bool is_latest = is_first_seen(sifter, at->tid, SEEN_ANY_SWITCH),
-         is_exit = at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT;
+    bool is_exit = at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT;
+    if (is_exit && !lives_find(trimmer->lives, at->tid, at->time)->ended) /* another thread took its id by exec */
+        return false;
+    bool is_latest = is_first_seen(trimmer, at->tid, SEEN_ANY_SWITCH);
     if (!is_exit && at->kind != SWITCH_IN && at->kind != TRACED_IN && at->kind != SWITCH_FORK)
-        return is_first_seen(sifter, at->tid, at->kind);
-    map_set(&sifter->arrivals, (uint32_t)at->tid, 0, vec_next_index(&sifter->arrival_times));
-    vec_push(&sifter->arrival_times, at->time);
+        return is_first_seen(trimmer, at->tid, at->kind);
+    map_set(&trimmer->arrivals, (uint32_t)at->tid, 0, vec_next_index(&trimmer->arrival_times));
+    vec_push(&trimmer->arrival_times, at->time);
     return is_latest || is_exit;
 }
 
-static bool keeps_sample(Sifter *sifter, const Sample *sample)
+static bool keeps_sample(Trimmer *trimmer, const Sample *sample)
 {
-    if (event_role(&sifter->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
+    if (event_role(&trimmer->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
         return false;
-    int32_t tid = ((const ThreadKey *)interned(&sifter->window->threads, sample->thread))->tid;
-    return is_about_a_living_thread(sifter, tid, sample->time) &&
-           is_first_seen(sifter, tid, (uint32_t)SEEN_FIRST_EVENT + sample->event);
+    int32_t tid = ((const ThreadKey *)interned(&trimmer->window->threads, sample->thread))->tid;
+    return is_about_a_living_thread(trimmer, tid, sample->time) &&
+           is_first_seen(trimmer, tid, (uint32_t)SEEN_FIRST_EVENT + sample->event);
 }
 
 /* Both lists have the newest first. Times that were equal stay so, and the others stay in their order. */
@@ -96,6 +97,20 @@ static uint64_t drop_losses(Ranges *losses, uint64_t start)
     return lost_until;
 }
 
+/* Of the old ones, one stays for each thread that is still known. */
+static void trim_tid_pairs(TidPairs *pairs, const Lives *lives, uint64_t start)
+{
+    Map seen = {0};
+    size_t kept = 0;
+    vec_foreach (pair, pairs)
+        if (pair->time >= start ||
+            (lives_find(lives, pair->inner, pair->time) &&
+             map_intern(&seen, (uint32_t)pair->outer, (uint32_t)pair->inner, (uint32_t)kept + 1) > kept))
+            pairs->items[kept++] = *pair;
+    pairs->count = kept;
+    map_free(&seen);
+}
+
 size_t window_samples_before(const Window *window, uint64_t start)
 {
     return start ? vec_count_up_to(&window->samples, time, start - 1) : 0;
@@ -107,33 +122,29 @@ bool window_start_at(Window *window, Recording *recording, const Lives *lives, u
     switch_log_sort(&recording->switch_log);
     size_t old_samples = window_samples_before(window, start),
            old_switches = start ? vec_count_up_to(switches, time, start - 1) : 0;
-    Sifter sifter = {window, recording, lives, start, .lost_until = drop_losses(&recording->switch_log.losses, start)};
+    Trimmer trimmer = {window, recording, lives, start,
+                       .lost_until = drop_losses(&recording->switch_log.losses, start)};
     AUTO_FREE bool *switch_stays = xcalloc(old_switches, sizeof(bool));
     bool follows_switches = recording->switch_log.record_count;
     for (size_t i = old_switches; i--;) {
-        switch_stays[i] = keeps_switch(&sifter, &switches->items[i]);
+        switch_stays[i] = keeps_switch(&trimmer, &switches->items[i]);
         follows_switches |= switches->items[i].kind >= TRACED_BLOCKED;
     }
     Samples kept_samples = {0};
-    for (size_t i = follows_switches ? old_samples : 0; i--;) {
-        if (keeps_sample(&sifter, &window->samples.items[i])) {
+    for (size_t i = follows_switches ? old_samples : 0; i--;)
+        if (keeps_sample(&trimmer, &window->samples.items[i]))
             vec_push(&kept_samples, window->samples.items[i]);
-            map_set(&sifter.sample_times, vec_last(&kept_samples).time, 0, true);
-        }
-    }
     Switches kept_switches = {0};
-    for (size_t i = follows_switches ? old_switches : 0; i--;) {
-        const Switch *at = &switches->items[i];
-        if (switch_stays[i] || (at->kind == TRACED_ALIAS && map_get(&sifter.sample_times, at->time, 0) != NONE))
-            vec_push(&kept_switches, *at);
-    }
+    for (size_t i = follows_switches ? old_switches : 0; i--;)
+        if (switch_stays[i])
+            vec_push(&kept_switches, switches->items[i]);
+    trim_tid_pairs(&recording->switch_log.tid_pairs, lives, start);
     bool has_lost_samples = kept_samples.count < old_samples;
     move_to_start(&kept_samples, &kept_switches, start);
     REPLACE_FRONT(&window->samples, old_samples, &kept_samples);
     REPLACE_FRONT(switches, old_switches, &kept_switches);
-    map_free(&sifter.seen);
-    map_free(&sifter.arrivals);
-    map_free(&sifter.sample_times);
-    vec_free(&sifter.arrival_times);
+    map_free(&trimmer.seen);
+    map_free(&trimmer.arrivals);
+    vec_free(&trimmer.arrival_times);
     return has_lost_samples;
 }

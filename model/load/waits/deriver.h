@@ -4,6 +4,11 @@
 
 #include "model/load/waits/waits.h"
 
+enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
+
+/* A thread is woken as soon as it has decided to sleep, which can be just before the switch. It is then back soon. */
+enum { EARLIEST_WAKING = 50 * MICROSECOND, LONGEST_WAIT_WOKEN_EARLY = 20 * MILLISECOND };
+
 /* Stacks of one frame, for time that no sampled stack accounts for. */
 typedef enum {
     MARK_NO_STACK,
@@ -57,8 +62,7 @@ struct Deriver {
     const Stack *stacks; /* only in the first half */
     size_t recorded_count;
     const SwitchLog *log;
-    DescribeThread *describe;
-    void *context;
+    const Ancestry *ancestry;
 
     uint8_t *roles;               /* an EventRole for each recorded event; of CPU events only one kind has any */
     uint32_t events[DERIVATIONS]; /* NONE for those that are not derived */
@@ -92,6 +96,12 @@ void add_mark_stacks(const Deriver *deriver);
 void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken);
 void name_interrupts(Deriver *deriver);
 void credit_exits(Deriver *deriver);
+
+/* Sets the span, and leaves the log only the switches that fit it. */
+void find_span(Deriver *deriver, SwitchLog *log);
+
+/* Gives the threads that tracepoints name the ids that they have in the recording, or 0. */
+void translate_tids(const Deriver *deriver, SwitchLog *log);
 
 /* Follows every thread through the switches and samples, and appends the rows. */
 void follow_threads(Deriver *deriver);

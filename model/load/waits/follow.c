@@ -1,7 +1,8 @@
 /* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
-#include "model/load/waits/follower.h"
+#include "model/load/waits/deriver.h"
 
 #include "base/text.h"
+#include "perfdata/perf_options.h"
 
 /* A thread can be sampled on its way in, before the record of that. */
 enum { LONGEST_WAY_IN = MILLISECOND };
@@ -10,19 +11,96 @@ enum { LONGEST_EXIT = 1000 * MILLISECOND };
 /* Longer than this without a sample, sampling was paused. */
 enum { LONGEST_STEAL = 1000 * MILLISECOND };
 
-static Task *meet_task(Follower *follower, int32_t tid)
+/* Running for so many periods without a sample is no chance. */
+enum { MOST_PERIODS_UNSAMPLED = 8 };
+
+typedef enum { UNSEEN, RUNNING, WAITING, ENDED } Phase;
+
+/* Where one life of a thread stands. */
+typedef struct {
+    int32_t tid;
+    uint32_t life; /* its number, or NONE */
+    Phase phase;
+    uint32_t thread;
+    uint64_t since; /* up to here its time is accounted for */
+    bool is_recorded;
+
+    uint32_t switch_row;  /* the sample of the switch-out that is under way, or NONE */
+    uint8_t traced_state; /* what that says; STATE_RUNNING if nothing */
+    uint32_t wait_row;    /* of off-cpu; that of woken-by follows it */
+    uint64_t wait_start;  /* of the sample, which comes before the record */
+    uint64_t resumed;     /* when it was first sampled during its wait, or 0 */
+    Waking waking;
+
+    uint64_t running, unsampled; /* the first is to be shared among its samples; the second is since the last of them */
+    uint64_t periods, periods_shared, running_shared;
+} Task;
+
+enum { RECENT_TASKS = 1024 };
+
+typedef struct {
+    Deriver *deriver;
+    VEC(Task) tasks;
+    Map by_life; /* by tid, and the number of the life */
+    Map by_tid;  /* the task that has the id now */
+    uint32_t recent[RECENT_TASKS];
+    uint32_t *task_of_thread;
+    size_t next_row, next_switch;
+    uint32_t running_count;
+    IndexVec cpu_rows; /* those made from samples of the CPU */
+} Follower;
+
+/* Samples before this time come first. Those of a switch-in's own time are of the thread that it lets in. */
+static inline uint64_t end_of_samples_before(const Switch *at)
 {
-    uint32_t *index = &follower->recent[(uint32_t)tid % RECENT_TASKS];
-    *index = map_intern(&follower->by_tid, (uint32_t)tid, 0, vec_next_index(&follower->tasks));
-    if (*index == follower->tasks.count)
-        vec_push(&follower->tasks, (Task){tid, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
-    return &follower->tasks.items[*index];
+    return at->time + (at->kind != SWITCH_IN);
 }
 
-static inline Task *task_of(Follower *follower, int32_t tid)
+/* The start of the first loss that reaches into this time, or UINT64_MAX. */
+static inline uint64_t first_loss(const Deriver *deriver, uint64_t start, uint64_t end)
 {
-    Task *recent = recent_task(follower, tid);
-    return recent ? recent : meet_task(follower, tid);
+    const Ranges *losses = &deriver->log->losses;
+    size_t over = vec_count_up_to(losses, end, start);
+    return over < losses->count && losses->items[over].start < end ? losses->items[over].start : UINT64_MAX;
+}
+
+static inline Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
+{
+    uint64_t time = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
+    bool is_stale = time < task->since &&
+                    (time + EARLIEST_WAKING < task->wait_start || end - task->since > LONGEST_WAIT_WOKEN_EARLY);
+    return is_stale ? (Waking){.row = NONE} : task->waking;
+}
+
+static inline State state_after(const Switch *at)
+{
+    return at->kind == SWITCH_PREEMPTED || at->kind == TRACED_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
+}
+
+static uint32_t task_number_at(Follower *follower, int32_t tid, uint64_t time)
+{
+    const Lives *lives = follower->deriver->ancestry->lives;
+    uint32_t life = life_number(lives, lives_find(lives, tid, time));
+    uint32_t index = map_intern(&follower->by_life, (uint32_t)tid, life, vec_next_index(&follower->tasks));
+    if (index == follower->tasks.count)
+        vec_push(&follower->tasks, (Task){tid, life, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
+    return index;
+}
+
+/* From now on the id stands for that task. */
+static Task *assign_tid(Follower *follower, int32_t tid, uint32_t index)
+{
+    map_set(&follower->by_tid, (uint32_t)tid, 0, index);
+    return &follower->tasks.items[follower->recent[(uint32_t)tid % RECENT_TASKS] = index];
+}
+
+static inline Task *task_of(Follower *follower, const Switch *at)
+{
+    uint32_t index = follower->recent[(uint32_t)at->tid % RECENT_TASKS];
+    if (index < follower->tasks.count && follower->tasks.items[index].tid == at->tid)
+        return &follower->tasks.items[index];
+    index = map_get(&follower->by_tid, (uint32_t)at->tid, 0);
+    return assign_tid(follower, at->tid, index == NONE ? task_number_at(follower, at->tid, at->time) : index);
 }
 
 static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time)
@@ -32,11 +110,17 @@ static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time
     task->since = time;
 }
 
+/* 0 unless the recording has its fork. */
+static uint64_t start_of(const Deriver *deriver, const Task *task)
+{
+    return task->life == NONE ? 0 : deriver->ancestry->lives->all.items[task->life].start;
+}
+
 /* Filled in where it lies: copying a row that has just been written field by field stalls the CPU. */
 static Sample *add_row(Deriver *deriver, Task *task, Derivation derivation, State state, uint64_t time, uint16_t cpu)
 {
     if (task->thread == NONE)
-        task->thread = builder_add_thread(deriver->builder, deriver->describe(deriver->context, task->tid, time));
+        task->thread = builder_add_thread(deriver->builder, thread_at(deriver->ancestry, task->tid, time));
     vec_reserve(deriver->rows, 1);
     Sample *row = memset(&deriver->rows->items[deriver->rows->count++], 0, sizeof *row);
     row->time = time;
@@ -47,7 +131,7 @@ static Sample *add_row(Deriver *deriver, Task *task, Derivation derivation, Stat
     return row;
 }
 
-static void add_unsampled(Deriver *deriver, Task *task, uint64_t amount)
+static void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark)
 {
     task->running -= amount;
     task->unsampled = 0;
@@ -55,17 +139,21 @@ static void add_unsampled(Deriver *deriver, Task *task, uint64_t amount)
         return;
     Sample *row = add_row(deriver, task, DERIVED_WALL_TIME, STATE_RUNNING, task->since, NO_CPU);
     row->period = amount;
-    mark_row(deriver, MARK_NOT_SAMPLED, row);
+    mark_row(deriver, mark, row);
 }
 
-static void run_until(Deriver *deriver, Task *task, uint64_t time)
+/* Time in which samples may be lost goes to none of those that were kept. */
+static inline void run_until(Deriver *deriver, Task *task, uint64_t time)
 {
-    uint64_t amount = time - MIN(time, task->since);
+    uint64_t amount = time - MIN(time, task->since), period = deriver->sampling_period;
+    bool is_lost = amount > period + period / 2 && first_loss(deriver, task->since, time) != UINT64_MAX;
     task->running += amount;
     task->unsampled += amount;
     task->since += amount;
-    if (task->unsampled / MOST_PERIODS_UNSAMPLED > deriver->sampling_period)
-        add_unsampled(deriver, task, task->unsampled - deriver->sampling_period);
+    if (is_lost)
+        add_unsampled(deriver, task, amount - period, MARK_LOST);
+    else if (task->unsampled / MOST_PERIODS_UNSAMPLED > period)
+        add_unsampled(deriver, task, task->unsampled - period, MARK_NOT_SAMPLED);
 }
 
 /* `mark` is MARKS to take the stack of the switch's sample. */
@@ -147,12 +235,25 @@ static bool is_gone(Follower *follower, Task *task, uint64_t time)
     return task->phase == ENDED;
 }
 
-/* A thread that is first seen on a CPU was there from the start, unless its switch-in is lost. */
-static void see_running(Follower *follower, Task *task, uint64_t time)
+/* A thread without a fork was there from the start, unless that fork is lost. */
+static uint64_t first_possible_time(const Deriver *deriver, const Task *task, uint64_t time)
 {
-    const Deriver *deriver = follower->deriver;
+    const Life *life = task->life == NONE ? NULL : &deriver->ancestry->lives->all.items[task->life];
+    uint64_t start = CLAMP(start_of(deriver, task), deriver->span.start, time), loss = first_loss(deriver, start, time);
+    return loss == UINT64_MAX || (life && (life->was_listed || life->start)) ? start : MAX(loss, start);
+}
+
+static void start_running(Follower *follower, Task *task, uint64_t time)
+{
+    Deriver *deriver = follower->deriver;
+    set_phase(follower, task, RUNNING, first_possible_time(deriver, task, time));
+    run_until(deriver, task, time - MIN(time, deriver->sampling_period));
+}
+
+static inline void see_running(Follower *follower, Task *task, uint64_t time)
+{
     if (task->phase == UNSEEN)
-        set_phase(follower, task, RUNNING, time - MIN(time - deriver->span.start, deriver->sampling_period));
+        start_running(follower, task, time);
     else if (task->phase == WAITING && !task->resumed)
         task->resumed = time;
     else if (task->phase == WAITING && task->resumed + LONGEST_WAY_IN < time)
@@ -162,7 +263,8 @@ static void see_running(Follower *follower, Task *task, uint64_t time)
 static void switch_in(Follower *follower, Task *task, const Switch *at)
 {
     if (task->phase == UNSEEN)
-        start_wait(follower, task, follower->deriver->span.start, at->cpu, STATE_BLOCKED, MARK_BEFORE_START);
+        start_wait(follower, task, first_possible_time(follower->deriver, task, at->time), at->cpu, STATE_BLOCKED,
+                   MARK_BEFORE_START);
     else if (task->phase == RUNNING && at->time - task->since > LONGEST_WAY_IN)
         start_wait(follower, task, task->since, at->cpu, STATE_BLOCKED, MARK_LOST);
     if (task->phase == WAITING)
@@ -197,7 +299,7 @@ static void switch_out(Follower *follower, Task *task, const Switch *at, State s
 {
     uint64_t stolen = take_stolen_time(follower->deriver, task, at->time);
     if (stolen)
-        add_unsampled(follower->deriver, task, stolen);
+        add_unsampled(follower->deriver, task, stolen, MARK_NOT_SAMPLED);
     leave_cpu(follower, task, at->time);
     start_wait(follower, task, at->time, at->cpu, task->traced_state ? task->traced_state : state,
                task->switch_row == NONE ? MARK_NO_STACK : MARKS);
@@ -208,51 +310,81 @@ static void switch_out(Follower *follower, Task *task, const Switch *at, State s
 /* A short command may have no sample under the name that it took with exec. */
 static void note_exit(Deriver *deriver, Task *task, uint64_t time)
 {
-    Thread last = deriver->describe(deriver->context, task->tid, time);
-    if (last.comm && !text_equal(last.comm, deriver->profile->threads.items[task->thread].comm))
+    Thread last = thread_at(deriver->ancestry, task->tid, time);
+    if (last.comm && last.start_time == start_of(deriver, task) &&
+        !text_equal(last.comm, deriver->profile->threads.items[task->thread].comm))
         task->thread = builder_add_thread(deriver->builder, last);
     vec_push(&deriver->exits, (Exit){time, task->thread});
 }
 
 static void end_thread(Follower *follower, Task *task, uint64_t time)
 {
+    leave_cpu(follower, task, time);
     if (task->thread != NONE && derives(follower->deriver, DERIVED_OFF_CPU))
         note_exit(follower->deriver, task, time);
-    if (task->phase != UNSEEN)
-        leave_cpu(follower, task, time);
     set_phase(follower, task, ENDED, time);
 }
 
-/* What is open counts as far as it is known. A thread that went on running would have been sampled. */
-static void stop_following(Follower *follower, Task *task, uint64_t time)
+/* If the id's last thread still lives, its exit is lost. */
+static void start_thread(Follower *follower, Task *last, const Switch *at)
 {
-    Deriver *deriver = follower->deriver;
+    if (last->phase == WAITING || last->phase == RUNNING)
+        leave_cpu(follower, last, at->time);
+    set_phase(follower, last, ENDED, at->time);
+    Task *task = assign_tid(follower, at->tid, task_number_at(follower, at->tid, at->time));
     if (task->phase == WAITING)
-        end_wait(follower, task, time, MARK_STILL_WAITING);
-    if (task->phase == RUNNING)
-        run_until(deriver, task, task->since + MIN(time - MIN(time, task->since), deriver->sampling_period));
+        end_wait(follower, task, at->time, MARK_LOST);
+    task->switch_row = task->waking.row = NONE;
+    start_wait(follower, task, at->time, NO_CPU, STATE_PREEMPTED, MARK_NEW_THREAD);
 }
 
-static void start_thread(Follower *follower, Task *task, uint64_t time)
+/* The thread that has taken the id over is on a CPU. */
+static void take_exec(Follower *follower, Task *task, uint64_t time)
 {
     if (task->phase == WAITING)
         end_wait(follower, task, time, MARK_LOST);
-    if (task->phase != UNSEEN)
-        task->thread = NONE;
-    task->switch_row = task->waking.row = NONE;
-    start_wait(follower, task, MAX(time, follower->deriver->span.start), NO_CPU, STATE_PREEMPTED, MARK_NEW_THREAD);
+    if (task->phase != RUNNING)
+        set_phase(follower, task, RUNNING, time);
 }
 
-/* The sample that a traced switch came with, or NONE. */
-static uint32_t row_of_trace(const Follower *follower, const Switch *at, EventRole role)
+/* What is open counts to the end of the recording. */
+static void stop_following(Follower *follower, Task *task, uint64_t time)
+{
+    if (task->phase == WAITING)
+        end_wait(follower, task, time, MARK_STILL_WAITING);
+    if (task->phase == RUNNING)
+        run_until(follower->deriver, task, time);
+}
+
+/* A recorded thread that left neither a switch nor a sample of the CPU has waited all the time. */
+static void add_sleepers(Follower *follower)
+{
+    const Deriver *deriver = follower->deriver;
+    const Recording *recording = deriver->recording;
+    const RecordingCoverage *coverage = &recording->switch_log.coverage;
+    if (!derives(deriver, DERIVED_WALL_TIME) || !deriver->span.end ||
+        !covers_all_cpus(coverage, &recording->events, recording->origin.command) ||
+        perf_was_given(recording->origin.command, 'G', "cgroup"))
+        return;
+    vec_foreach (life, &deriver->ancestry->lives->all) {
+        if (life->tid <= 0 || life->ended || !life->was_listed || !covers_thread(coverage, life->tid))
+            continue;
+        uint32_t index = task_number_at(follower, life->tid, life->start);
+        if (follower->tasks.items[index].phase == UNSEEN)
+            start_wait(follower, &follower->tasks.items[index], deriver->span.start, NO_CPU, STATE_BLOCKED,
+                       MARK_BEFORE_START);
+    }
+}
+
+/* The sample that a waking came with, or NONE. */
+static uint32_t row_of_waking(const Follower *follower, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
     const Sample *rows = deriver->rows->items;
     enum { MOST_AT_ONCE = 4096 };
     for (size_t row = follower->next_row;
          row-- && rows[row].time == at->time && follower->next_row - row < MOST_AT_ONCE;) {
-        EventRole own = deriver->roles[rows[row].event];
-        if (rows[row].cpu == at->cpu && (role ? own == role : own == ROLE_SWITCH || own == ROLE_WAKING))
+        if (rows[row].cpu == at->cpu && deriver->roles[rows[row].event] == ROLE_WAKING)
             return (uint32_t)row;
     }
     return NONE;
@@ -262,7 +394,7 @@ static uint32_t row_of_trace(const Follower *follower, const Switch *at, EventRo
 static void wake(Follower *follower, Task *task, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
-    uint32_t row = row_of_trace(follower, at, ROLE_WAKING);
+    uint32_t row = row_of_waking(follower, at);
     uint64_t known = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
     if (row == NONE || (task->phase == WAITING && known >= task->since) ||
         (task->phase != WAITING && known + EARLIEST_WAKING > at->time && task->switch_row != NONE))
@@ -274,30 +406,23 @@ static void wake(Follower *follower, Task *task, const Switch *at)
 static void take_switch(Follower *follower, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
-    int32_t tid = at->tid;
-    if (at->kind == TRACED_ALIAS) {
-        uint32_t row = row_of_trace(follower, at, ROLE_NONE);
-        if (row != NONE)
-            map_set(&follower->aliases, (uint32_t)tid, 0,
-                    (uint32_t)deriver->profile->threads.items[deriver->rows->items[row].thread].tid);
+    if (at->tid <= 0 || (at->kind == TRACED_IN && deriver->has_switch_records))
         return;
-    }
-    if (at->kind >= TRACED_IN && follower->aliases.count)
-        tid = (int32_t)map_get(&follower->aliases, (uint32_t)tid, 0);
-    if (tid <= 0 || (at->kind == TRACED_IN && deriver->has_switch_records))
-        return;
-    Task *task = task_of(follower, tid);
+    Task *task = task_of(follower, at);
     State state = state_after(at);
+    bool is_exit = at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT;
     if (at->kind == SWITCH_FORK)
-        start_thread(follower, task, at->time);
-    else if (is_gone(follower, task, at->time))
+        start_thread(follower, task, at);
+    else if (at->kind == SWITCH_EXEC)
+        take_exec(follower, task, at->time);
+    else if (at->kind > TRACED_IN)
+        wake(follower, task, at);
+    else if (is_exit ? task->phase == ENDED : is_gone(follower, task, at->time))
         return;
-    else if (at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT)
+    else if (is_exit)
         end_thread(follower, task, at->time);
     else if (at->kind == SWITCH_IN || at->kind == TRACED_IN)
         switch_in(follower, task, at);
-    else if (at->kind > TRACED_IN)
-        wake(follower, task, at);
     else if (at->kind >= TRACED_BLOCKED && deriver->has_switch_records)
         task->traced_state = (uint8_t)state;
     else
@@ -360,7 +485,7 @@ static void share_out_running_time(Follower *follower)
         running += task->periods ? (double)task->running : 0;
         periods += (double)task->periods;
         if (!task->periods)
-            add_unsampled(deriver, task, task->running);
+            add_unsampled(deriver, task, task->running, MARK_NOT_SAMPLED);
     }
     bool counts_cycles = memchr(deriver->roles, ROLE_CYCLES, deriver->profile->events.count);
     vec_foreach (index, &follower->cpu_rows) {
@@ -380,6 +505,12 @@ static void share_out_running_time(Follower *follower)
     }
 }
 
+static void forget_tids(Follower *follower)
+{
+    map_free(&follower->by_tid);
+    memset(follower->recent, 0xff, sizeof follower->recent);
+}
+
 static void meet_threads(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
@@ -388,16 +519,19 @@ static void meet_threads(Follower *follower)
     for (uint32_t i = vec_next_index(threads); i--;) {
         if (threads->items[i].tid <= 0)
             continue;
-        Task *task = task_of(follower, threads->items[i].tid);
-        task->thread = i;
-        follower->task_of_thread[i] = (uint32_t)(task - follower->tasks.items);
+        follower->task_of_thread[i] = task_number_at(follower, threads->items[i].tid, threads->items[i].start_time);
+        follower->tasks.items[follower->task_of_thread[i]].thread = i;
     }
     if (!derives(deriver, DERIVED_WOKEN_BY))
         return;
     /* The kernel can also hand over the waking of a recorded thread by one that is not. */
-    vec_foreach (at, &deriver->log->switches)
+    vec_foreach (at, &deriver->log->switches) {
+        if (at->tid > 0 && at->kind == SWITCH_FORK)
+            assign_tid(follower, at->tid, task_number_at(follower, at->tid, at->time));
         if (at->tid > 0 && at->kind < TRACED_IN)
-            task_of(follower, at->tid)->is_recorded = true;
+            task_of(follower, at)->is_recorded = true;
+    }
+    forget_tids(follower);
     for (size_t row = 0; row < deriver->recorded_count; row++) {
         const Sample *sample = &deriver->rows->items[row];
         if (deriver->roles[sample->event] != ROLE_WAKING && follower->task_of_thread[sample->thread] != NONE)
@@ -405,7 +539,8 @@ static void meet_threads(Follower *follower)
     }
 }
 
-static void take_switches(Follower *follower, size_t end)
+/* Inlined into one loop, as it runs millions of times. */
+static __attribute__((flatten)) void take_switches(Follower *follower, size_t end)
 {
     const Deriver *deriver = follower->deriver;
     while (follower->next_switch < end) {
@@ -417,8 +552,6 @@ static void take_switches(Follower *follower, size_t end)
             take_switch(follower, at);
             follower->next_switch++;
         }
-        if (derives(deriver, DERIVED_OFF_CPU) && !follower->aliases.count)
-            follow_plain_switches(follower, end);
     }
 }
 
@@ -426,6 +559,7 @@ void follow_threads(Deriver *deriver)
 {
     enum { STEP = HUGE_PAGE / sizeof(Switch) };
     Follower follower = {.deriver = deriver};
+    forget_tids(&follower);
     meet_threads(&follower);
     const Switches *switches = &deriver->log->switches;
     while (follower.next_switch < switches->count) {
@@ -434,12 +568,13 @@ void follow_threads(Deriver *deriver)
     }
     while (follower.next_row < deriver->recorded_count)
         take_sample(&follower);
+    add_sleepers(&follower);
     vec_foreach (task, &follower.tasks)
         stop_following(&follower, task, deriver->span.end);
     share_out_running_time(&follower);
     vec_free(&follower.cpu_rows);
     vec_free(&follower.tasks);
     map_free(&follower.by_tid);
-    map_free(&follower.aliases);
+    map_free(&follower.by_life);
     free(follower.task_of_thread);
 }

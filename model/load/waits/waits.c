@@ -3,8 +3,8 @@
 
 #include "base/limits.h"
 #include "base/sort.h"
-#include "base/text.h"
 #include "model/profile/events.h"
+#include "perfdata/perf_options.h"
 
 #include <inttypes.h>
 
@@ -35,6 +35,20 @@ static bool samples_cpu(EventRole role)
     return role == ROLE_CLOCK || role == ROLE_CYCLES;
 }
 
+static bool asks_for_switch_records(const Recording *recording)
+{
+    vec_foreach (attr, &recording->events.attrs)
+        if (attr->records_switches)
+            return true;
+    return false;
+}
+
+/* Where nothing ever ran, the events are all that tells of what would have been recorded. */
+static bool would_sample_switches(const Recording *recording, const EventAttr *attr)
+{
+    return event_role(attr) == ROLE_SWITCH && !attr->excludes_kernel && asks_for_switch_records(recording);
+}
+
 /* Of the events that sample the CPU one is enough, or one for each kind of core. A program that mostly waits may have
  * no samples of that, nor of wakings. Any other event needs samples to have a role. */
 static void cast_events(Deriver *deriver)
@@ -51,7 +65,8 @@ static void cast_events(Deriver *deriver)
         bool is_sampled = deriver->roles[i] || attr->was_sampled,
              has_chains = profile->events.items[i].call_graph != CALL_GRAPH_NONE;
         int rank = samples_cpu(role) ? 1 + (role == ROLE_CLOCK) + 2 * has_chains + 4 * is_sampled : 0;
-        deriver->roles[i] = (uint8_t)(is_sampled || role == ROLE_WAKING ? role : ROLE_NONE);
+        deriver->roles[i] =
+            (uint8_t)(is_sampled || role == ROLE_WAKING || would_sample_switches(recording, attr) ? role : ROLE_NONE);
         best = rank > best_rank ? i : best;
         best_rank = MAX(best_rank, rank);
     }
@@ -64,19 +79,10 @@ static void cast_events(Deriver *deriver)
     const Event *event = best == NONE ? NULL : &profile->events.items[best];
     const EventAttr *attr = event ? &recording->events.attrs.items[best] : NULL;
     bool ticks = attr && deriver->roles[best] == ROLE_CLOCK && !attr->excludes_kernel && !attr->excludes_user;
-    deriver->ticks_from = ticks ? deriver->rows->items->time : UINT64_MAX;
+    deriver->ticks_from = ticks && deriver->recorded_count ? deriver->rows->items->time : UINT64_MAX;
     deriver->sampling_period = event && event->is_frequency && event->period ? MAX(second / event->period, 1)
                                : event && event->unit == UNIT_NANOSECONDS    ? CLAMP(event->period, 1, second)
                                                                              : second / 100;
-}
-
-static bool has_option(const char *command, const char *letter, const char *word)
-{
-    AUTO_FREE char *copy = xstrdup(command ? command : "");
-    for (char *rest = copy, *argument; (argument = strsep(&rest, " ")) && !text_equal(argument, "--");)
-        if (starts_with(argument, letter) || text_equal(strsep(&argument, "="), word))
-            return true;
-    return false;
 }
 
 /* Then sched_switch shows each thread come in too. The idle task is seen in no other recording, and without a gap in
@@ -103,7 +109,8 @@ static bool traces_every_switch(const Deriver *deriver)
             break;
     }
     map_free(&next_on_cpu);
-    return has_idle || (successions && !gaps) || (has_any && has_option(recording->origin.command, "-a", "--all-cpus"));
+    return has_idle || (successions && !gaps) ||
+           (has_any && covers_all_threads(&recording->switch_log.coverage, recording->origin.command));
 }
 
 static void join_losses(Ranges *losses)
@@ -113,30 +120,21 @@ static void join_losses(Ranges *losses)
         losses->items[i].end = MAX(losses->items[i].end, losses->items[i - 1].end);
 }
 
-/* A switch whose time is far from every sample's would make a wait of years. */
-static void find_span(Deriver *deriver, SwitchLog *log)
+/* A thread other than the first that calls exec ends the first, takes its id, and leaves no exit record. */
+static void add_execs(const Deriver *deriver, SwitchLog *log)
 {
-    enum { SLACK_SECONDS = 3600, SLACK_FACTOR = 10 };
-    const Samples *rows = deriver->rows;
-    size_t first = vec_count_up_to(rows, time, 0), end = vec_count_up_to(rows, time, FIRST_MADE_UP_TIME - 1);
-    Range span =
-        first < end ? (Range){rows->items[first].time, rows->items[end - 1].time} : (Range){log->now, log->now};
-    uint64_t slack = SLACK_SECONDS * second + MIN(span.end - span.start, UINT64_MAX / 64) * SLACK_FACTOR;
-    Switches *switches = &log->switches;
-    first = vec_count_up_to(switches, time, span.start - MIN(slack, span.start));
-    end = vec_count_up_to(switches, time, span.end + MIN(slack, FIRST_MADE_UP_TIME - 1 - span.end));
-    log->damaged += switches->count - (end - first);
-    if (first)
-        memmove(switches->items, switches->items + first, (end - first) * sizeof(Switch));
-    switches->count = end - first;
-    vec_foreach (at, switches) {
-        if (at->kind != SWITCH_FORK && at->kind != SWITCH_EXIT) {
-            span.start = MIN(span.start, at->time);
-            break;
-        }
+    const Lives *lives = deriver->ancestry->lives;
+    size_t count = log->switches.count;
+    vec_foreach (life, &lives->all) {
+        uint64_t time = CLAMP(life->ended, deriver->span.start, deriver->span.end);
+        if (!life->ended_by_exec || lives_find(lives, life->tid, time) != life)
+            continue;
+        vec_push(&log->switches, (Switch){time, life->tid, NO_CPU, .kind = SWITCH_EXIT});
+        if (time == life->ended)
+            vec_push(&log->switches, (Switch){time, life->pid, NO_CPU, .kind = SWITCH_EXEC});
     }
-    span.end = MAX(span.end, log->now);
-    deriver->span = (Range){span.start, switches->count ? MAX(span.end, vec_last(switches).time) : span.end};
+    if (log->switches.count > count)
+        switch_log_sort(log);
 }
 
 static void add_event(Deriver *deriver, Derivation derivation, uint32_t source)
@@ -201,7 +199,9 @@ static void warn_of_doubts(const Deriver *deriver)
     if (deriver->log->damaged)
         warnings_add(warnings, "%" PRIu64 " damaged records of switches or wake-ups are left out",
                      deriver->log->damaged);
-    if (derives(deriver, DERIVED_OFF_CPU) && has_option(deriver->recording->origin.command, "-C", "--cpu"))
+    const Recording *recording = deriver->recording;
+    if (derives(deriver, DERIVED_OFF_CPU) &&
+        !covers_all_cpus(&recording->switch_log.coverage, &recording->events, recording->origin.command))
         warnings_add(warnings, "only some CPUs were recorded, so time on the others counts as off-cpu");
 }
 
@@ -234,7 +234,9 @@ static void choose_and_derive(Deriver *deriver)
 bool recording_has_waits(const Recording *recording)
 {
     vec_foreach (attr, &recording->events.attrs)
-        if (event_role(attr) == ROLE_OFF_CPU || (event_role(attr) == ROLE_SWITCH && recording->switch_log.record_count))
+        if (event_role(attr) == ROLE_OFF_CPU ||
+            (event_role(attr) == ROLE_SWITCH && recording->switch_log.record_count) ||
+            would_sample_switches(recording, attr))
             return true;
     return false;
 }
@@ -244,14 +246,14 @@ static bool may_have_waits(const Samples *rows, const Recording *recording, cons
     bool has_event = false, has_samples = rows->count;
     vec_foreach (attr, &recording->events.attrs) {
         has_event |= event_role(attr) == ROLE_SWITCH || event_role(attr) == ROLE_OFF_CPU;
-        has_samples |= attr->was_sampled;
+        has_samples |= attr->was_sampled || would_sample_switches(recording, attr);
     }
     return has_samples && (has_event || log->record_count) &&
            recording->events.attrs.count + DERIVATIONS <= LIMIT_EVENTS;
 }
 
 Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Recording *recording, SwitchLog *log,
-                     DescribeThread *describe, void *context)
+                     const Ancestry *ancestry)
 {
     if (!may_have_waits(&tables->samples, recording, log))
         return NULL;
@@ -263,8 +265,7 @@ Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Record
                          tables->stacks.items,
                          tables->samples.count,
                          log,
-                         describe,
-                         context,
+                         ancestry,
                          .first_mark_stack = vec_next_index(&tables->stacks),
                          .mark_layout = intern(&tables->layouts, &(Placement){0}, 0),
                          .first_empty_row = NONE};
@@ -274,9 +275,11 @@ Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Record
     cast_events(deriver);
     find_span(deriver, log);
     join_losses(&log->losses);
-    deriver->has_switch_records = log->now && log->record_count;
+    deriver->has_switch_records = (log->window.end && log->record_count) || asks_for_switch_records(recording);
     for (size_t i = 0; i < log->switches.count && !deriver->has_switch_records; i++)
         deriver->has_switch_records = log->switches.items[i].kind < SWITCH_FORK;
+    add_execs(deriver, log);
+    translate_tids(deriver, log);
     choose_and_derive(deriver);
     vec_free(&log->switches);
     return deriver;
@@ -293,7 +296,7 @@ void finish_derived_rows(Deriver *deriver)
     vec_foreach (waiter, &deriver->waiters)
         builder_add_waiter(deriver->builder, *waiter);
     drop_empty_rows(rows, deriver->first_empty_row);
-    if (has_option(deriver->recording->origin.command, "-D", "--delay"))
+    if (deriver->recorded_count && perf_was_given(deriver->recording->origin.command, 'D', "delay"))
         drop_delay(deriver);
     sort_by_leading_key(rows->items + deriver->recorded_count, rows->count - deriver->recorded_count, sizeof(Sample));
     warn_of_doubts(deriver);

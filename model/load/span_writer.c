@@ -1,0 +1,85 @@
+#include "model/load/span_writer.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "perfdata/coverage.h"
+#include "perfdata/format.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    uint64_t offset, size;
+} FileSection;
+
+/* perf has just written it, so it has this machine's byte order. */
+typedef struct {
+    uint64_t magic, size, attr_size;
+    FileSection attrs, data, event_types;
+    uint64_t features[FEATURE_BITS / 64];
+} FileHeader;
+
+static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && file_write_all(fd, bytes, size);
+}
+
+/* The record, and then all that follows the records, with the table of features leading to their new places. */
+static bool make_new_tail(int fd, const FileHeader *header, uint64_t file_size, SpanRecord record, Buffer *tail)
+{
+    uint64_t start = header->data.offset + header->data.size, size = file_size - start;
+    size_t features = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(header->features); i++)
+        features += (size_t)__builtin_popcountll(header->features[i]);
+    if (start > file_size || size > LIMIT_HEADER_SECTION || size < features * sizeof(FileSection))
+        return false;
+    vec_append(tail, &record, sizeof record);
+    vec_reserve(tail, (size_t)size);
+    char *table = tail->items + tail->count;
+    tail->count += (size_t)size;
+    if (file_read_at(fd, table, (size_t)size, start) != (ssize_t)size)
+        return false;
+    for (size_t i = 0; i < features; i++) {
+        FileSection section;
+        memcpy(&section, table + i * sizeof section, sizeof section);
+        section.offset += section.offset >= start ? sizeof record : 0;
+        memcpy(table + i * sizeof section, &section, sizeof section);
+    }
+    return true;
+}
+
+/* The file grows first, so that a full disk shows before anything is overwritten. No record of perf's is touched. */
+static void insert_record(int fd, SpanRecord record)
+{
+    FileHeader header;
+    struct stat status;
+    AUTO_BUFFER tail = {0};
+    if (fstat(fd, &status) != 0 || file_read_at(fd, &header, sizeof header, 0) != sizeof header ||
+        header.size != sizeof header || !header.data.size || header.attrs.offset > header.data.offset ||
+        !make_new_tail(fd, &header, (uint64_t)status.st_size, record, &tail))
+        return;
+    if (!write_at(fd, &record, sizeof record, (uint64_t)status.st_size)) {
+        (void)!ftruncate(fd, status.st_size);
+        return;
+    }
+    uint64_t start = header.data.offset + header.data.size;
+    header.data.size += sizeof record;
+    if (write_at(fd, tail.items, tail.count, start))
+        write_at(fd, &header, sizeof header, 0);
+}
+
+void add_span_to_file(const char *path, Range span)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return;
+    insert_record(fd, span_record_new(span));
+    close(fd);
+}
+
+void add_span_to_stream(int fd, Range span)
+{
+    SpanRecord record = span_record_new(span);
+    file_write_all(fd, &record, sizeof record);
+}

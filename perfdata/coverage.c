@@ -1,0 +1,59 @@
+#include "perfdata/coverage.h"
+
+#include "perfdata/format.h"
+#include "perfdata/perf_options.h"
+
+enum { ALL_THREADS = -1, THREAD_NAME_SIZE = 16 };
+
+static const char span_mark[8] = {'c', 'g', 'b', '.', 's', 'p', 'a', 'n'};
+
+SpanRecord span_record_new(Range span)
+{
+    SpanRecord record = {RECORD_FINISHED_ROUND, .size = sizeof record, .start = span.start, .end = span.end};
+    memcpy(record.mark, span_mark, sizeof span_mark);
+    return record;
+}
+
+void coverage_read_span(RecordingCoverage *coverage, Cursor body)
+{
+    const uint8_t *mark = cursor_take(&body, sizeof span_mark);
+    uint64_t start = cursor_u64(&body), end = cursor_u64(&body);
+    if (!body.overrun && memcmp(mark, span_mark, sizeof span_mark) == 0)
+        coverage->span = (Range){start, end};
+}
+
+void coverage_read_threads(RecordingCoverage *coverage, Cursor body)
+{
+    for (uint64_t left = cursor_u64(&body); left && !body.overrun; left--) {
+        uint32_t tid = (uint32_t)cursor_u64(&body);
+        if (cursor_take(&body, THREAD_NAME_SIZE))
+            map_set(&coverage->threads, tid, 0, true);
+    }
+}
+
+static bool lists(const RecordingCoverage *coverage, int32_t tid)
+{
+    return map_get(&coverage->threads, (uint32_t)tid, 0) != NONE;
+}
+
+bool covers_all_threads(const RecordingCoverage *coverage, const char *command)
+{
+    return coverage->threads.count ? lists(coverage, ALL_THREADS) : perf_was_given(command, 'a', "all-cpus");
+}
+
+bool covers_all_cpus(const RecordingCoverage *coverage, const Events *events, const char *command)
+{
+    if (events->sampled_cpus.count && coverage->online_cpus)
+        return events->sampled_cpus.count >= coverage->online_cpus;
+    return !perf_was_given(command, 'C', "cpu");
+}
+
+bool covers_thread(const RecordingCoverage *coverage, int32_t tid)
+{
+    return !coverage->threads.count || lists(coverage, ALL_THREADS) || lists(coverage, tid);
+}
+
+void coverage_free(RecordingCoverage *coverage)
+{
+    map_free(&coverage->threads);
+}

@@ -1,0 +1,35 @@
+/* What a recording covers: which time, which threads and which CPUs. */
+#pragma once
+
+#include "base/range.h"
+#include "perfdata/events.h"
+
+/* A zeroed one knows nothing. */
+typedef struct {
+    Range span;  /* by CLOCK_MONOTONIC, from the record that `cgbrowse record` adds; either end is 0 if unknown */
+    Map threads; /* that perf opened its events for, by tid; -1 stands for all */
+    uint32_t online_cpus;
+} RecordingCoverage;
+
+/* perf steps over the body of a FINISHED_ROUND, so that is where the span is kept. It is in this machine's byte order.
+ */
+typedef struct {
+    uint32_t type;
+    uint16_t misc, size;
+    char mark[8];
+    uint64_t start, end;
+} SpanRecord;
+
+SpanRecord span_record_new(Range span);
+
+/* These take the body of a FINISHED_ROUND and of a THREAD_MAP. */
+void coverage_read_span(RecordingCoverage *coverage, Cursor body);
+void coverage_read_threads(RecordingCoverage *coverage, Cursor body);
+
+/* These go by the records, and ask perf's command line only for what those do not tell. */
+bool covers_all_threads(const RecordingCoverage *coverage, const char *command);
+bool covers_all_cpus(const RecordingCoverage *coverage, const Events *events, const char *command);
+/* Of a thread that perf listed when it started. */
+bool covers_thread(const RecordingCoverage *coverage, int32_t tid);
+
+void coverage_free(RecordingCoverage *coverage);
