@@ -28,13 +28,17 @@ static void add_word(BpftraceReader *reader, const char *word, bool is_frame)
     vec_append(&reader->text, word, strlen(word) + 1);
 }
 
+/* Only stacks are counted as keys, with the empty ones, since a command's name may have commas. */
 static void add_keys(BpftraceReader *reader, char *keys)
 {
-    for (char *key; (key = strsep(&keys, ",")); reader->key++)
-        add_word(reader, text_trim(key), false);
+    for (char *key; (key = strsep(&keys, ","));) {
+        key = text_trim(key);
+        add_word(reader, key, false);
+        reader->key += !*key && keys;
+    }
 }
 
-/* In the mode `perf`, a frame is a tab, its address, its name and its DSO in parentheses. */
+/* In the mode `perf`, a frame is a tab, its address, its name, and in parentheses its DSO or that it is inlined. */
 static void add_frame(BpftraceReader *reader, char *line)
 {
     char *name = text_trim(line);
@@ -42,53 +46,82 @@ static void add_frame(BpftraceReader *reader, char *line)
     if (*line == '\t' && digits && name[digits] == ' ') {
         name += digits + 1;
         char *dso = strstr(name, " (/");
+        dso = dso ? dso : strstr(name, " ([");
         *(dso ? dso : name + strlen(name)) = '\0';
     }
     add_word(reader, name, true);
 }
 
+/* Where the stacks of system calls, interrupts and the kernel's own threads start. */
 static bool enters_kernel(const char *frame)
 {
-    static const char *const starts[] = {"entry_SYSCALL",        "asm_sysvec_",        "asm_exc_",
-                                         "asm_common_interrupt", "el0t_64_",           "el0_sync",
-                                         "system_call+",         "system_call_common", "system_call_vectored",
-                                         "pgm_check_handler",    "ext_int_handler",    "io_int_handler"};
+    static const char *const starts[] = {"entry_SYSCALL",
+                                         "entry_SYSENTER",
+                                         "asm_sysvec_",
+                                         "asm_exc_",
+                                         "asm_common_interrupt",
+                                         "el0t_64_",
+                                         "el0_sync",
+                                         "system_call+",
+                                         "system_call_common",
+                                         "system_call_vectored",
+                                         "pgm_check_handler",
+                                         "ext_int_handler",
+                                         "io_int_handler",
+                                         "restart_int_handler",
+                                         "ret_from_fork",
+                                         "ret_from_kernel_thread",
+                                         "start_kernel_thread",
+                                         "secondary_startup_64",
+                                         "common_startup_64",
+                                         "__secondary_switched",
+                                         "__primary_switched",
+                                         "start_secondary_"};
     for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)
         if (starts_with(frame, starts[i]))
             return true;
-    return false;
+    return starts_with(frame, "0xffff") && strlen(frame) == strlen("0x") + 16;
 }
 
-/* Words `first` up to `end` are frames, leaf first. */
-static void add_stack(BpftraceReader *reader, size_t first, size_t end)
+static void learn_keys(const BpftraceReader *reader)
 {
-    while (end-- > first)
-        if (reader->words.items[end].is_frame)
-            vec_push(&reader->frames, reader->text.items + reader->words.items[end].start);
-}
-
-/* The other keys become the roots. Nothing marks a stack as the kernel's, so it is taken to be the first, unless the
- * last starts at one of the kernel's entries. */
-static void take_entry(BpftraceReader *reader, uint64_t value)
-{
-    size_t last_stack = 0, count = reader->words.count;
-    const MapWord *last_frame = NULL;
-    reader->frames.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const MapWord *word = &reader->words.items[i];
-        if (!word->is_frame) {
-            vec_push(&reader->frames, reader->text.items + word->start);
+    StackKeys *keys = reader->keys;
+    vec_foreach (word, &reader->words) {
+        if (!word->is_frame || (word != &vec_last(&reader->words) && word[1].key == word->key))
             continue;
-        }
-        last_stack = last_frame && last_frame->key != word->key ? i : last_stack;
-        last_frame = word;
+        keys->first = MIN(keys->first, word->key);
+        keys->last = keys->last == NONE ? word->key : MAX(keys->last, word->key);
+        if (keys->kernel == NONE && enters_kernel(reader->text.items + word->start))
+            keys->kernel = word->key;
     }
-    if (last_stack && enters_kernel(reader->text.items + last_frame->start))
-        reader->has_kernel_stack_last = true;
-    if (reader->has_kernel_stack_last)
-        add_stack(reader, 0, last_stack);
-    add_stack(reader, reader->has_kernel_stack_last ? last_stack : 0, count);
-    reader->take(reader->context, &reader->frames, value);
+}
+
+/* Of two stacks that show no entry to the kernel, it is the first. */
+static bool is_of_kernel(const StackKeys *keys, const MapWord *frame)
+{
+    return frame->key == (keys->kernel == NONE && keys->first != keys->last ? keys->first : keys->kernel);
+}
+
+static void add_frames(BpftraceReader *reader, bool of_kernel)
+{
+    for (size_t i = reader->words.count; i--;) {
+        const MapWord *word = &reader->words.items[i];
+        if (word->is_frame && is_of_kernel(reader->keys, word) == of_kernel)
+            vec_push(&reader->frames, reader->text.items + word->start);
+    }
+}
+
+/* The other keys become the roots. */
+static void take_entry(BpftraceReader *reader, Decimal value)
+{
+    reader->frames.count = 0;
+    vec_foreach (word, &reader->words)
+        if (!word->is_frame)
+            vec_push(&reader->frames, reader->text.items + word->start);
+    add_frames(reader, false);
+    size_t others = reader->frames.count;
+    add_frames(reader, true);
+    reader->take(reader->context, &reader->frames, reader->frames.count - others, value);
 }
 
 /* A line with other keys than frames, and perhaps the entry's end. */
@@ -103,17 +136,20 @@ static bool read_keys(BpftraceReader *reader, char *keys, Error *error)
     add_keys(reader, keys);
     if (!end)
         return true;
-    uint64_t value;
+    Decimal value = {0};
     const char *text = text_trim(end + strlen(entry_end));
-    if (!parse_unsigned(text, INT64_MAX, &value))
+    if (!parse_unsigned(text, INT64_MAX, &value.whole))
         return fail(error, "'%.40s' is no count: fill the map with count() or sum()", text);
-    take_entry(reader, value);
+    if (reader->take)
+        take_entry(reader, value);
+    else
+        learn_keys(reader);
     return true;
 }
 
 static bool start_entry(BpftraceReader *reader, char *line, Error *error)
 {
-    reader->text.count = reader->words.count = 0;
+    reader->text.count = reader->words.count = reader->key = 0;
     return !starts_with(line, reader->name) || read_keys(reader, line + strlen(reader->name), error);
 }
 

@@ -11,15 +11,22 @@ typedef struct {
     bool is_frame;
 } MapWord;
 
+/* Nothing marks a stack as the kernel's, and either may be empty, so the whole map is looked at first. Each of these is
+ * the place of a stack among those of an entry, or NONE. */
 typedef struct {
-    StackTaker *take;
+    uint32_t first, last; /* that hold stacks */
+    uint32_t kernel;      /* whose stack starts at one of the kernel's entries */
+} StackKeys;
+
+typedef struct {
+    StackTaker *take; /* NULL only fills in the keys */
     void *context;
+    StackKeys *keys;
     bool is_in_entry;
     char *name; /* of the map, up to its bracket */
     Buffer text;
     VEC(MapWord) words; /* of the entry so far */
     uint32_t key;
-    bool has_kernel_stack_last;
     StringVec waiting_lines; /* entries without a stack, from before the map was known */
     StringVec frames;
 } BpftraceReader;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "perfdata/bpftrace_maps.h"
+#include "perfdata/command_frames.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,6 +14,7 @@ typedef struct {
     int fd;
     uint64_t offset, limit;
     Progress *progress;
+    bool is_preview; /* which is no progress */
     Buffer bytes;
     size_t whole; /* how many of the bytes are whole lines */
     char *rest;   /* of those */
@@ -38,7 +40,7 @@ static void read_more(Lines *lines)
         }
         lines->offset += (size_t)count;
         bytes->count += (size_t)count;
-        progress_advance(lines->progress, (size_t)count);
+        progress_advance(lines->progress, lines->is_preview ? 0 : (size_t)count);
         if (!count && !old)
             return;
         if (!count)
@@ -78,17 +80,17 @@ static char *start_of_last_word(char *text)
     return word;
 }
 
-/* Cuts the value off, and leaves the stack. Some tools write 12 as 12.0. */
-static bool take_value(char *line, uint64_t *value, Error *error)
+/* Cuts the value off, and leaves the stack. */
+static bool take_value(char *line, Decimal *value, Error *error)
 {
     text_trim(line);
-    char *word = start_of_last_word(line), *fraction = word + strspn(word, digits);
+    char *word = start_of_last_word(line);
     if (word == line || !strpbrk(word, digits) || word[strspn(word, "0123456789+-.,eE")])
         return fail(error, "it does not end in a space and a count, as `main;work 12` does");
-    if (fraction > word && *fraction == '.' && (text_equal(fraction, ".0") || text_equal(fraction, ".00")))
-        *fraction = '\0';
-    if (!parse_unsigned(word, INT64_MAX, value))
-        return fail(error, "'%.40s' is no count: give a whole number from 0 to 2^63-1, in digits alone", word);
+    if (!decimal_parse(word, value))
+        return fail(error,
+                    "'%.40s' is no count: give a number from 0 to 2^63-1, as in 1200, 7.5 or 2e-3, without commas",
+                    word);
     word[-1] = '\0';
     return true;
 }
@@ -129,22 +131,26 @@ TextKind stack_text_kind(int fd)
         if (bpftrace_starts_stack(line))
             kind = TEXT_BPFTRACE;
         else if (!is_comment(line) && (*line != '@' || strchr(line, ';')) && seen++ < FIRST_FEW && !is_folded)
-            is_folded = (fills_all || take_value(line, &(uint64_t){0}, &(Error){0})) &&
-                        ((seen == 1 && !fills_all) || strchr(line, ';'));
+            is_folded = starts_command_frame(line) || ((fills_all || take_value(line, &(Decimal){0}, &(Error){0})) &&
+                                                       ((seen == 1 && !fills_all) || strchr(line, ';')));
     }
     vec_free(&lines.bytes);
     return kind != TEXT_OTHER ? kind : is_folded ? TEXT_FOLDED : lines.problem ? TEXT_NONE : kind;
 }
 
 typedef struct {
+    CommandJoiner commands;
     StringVec frames;
     uint64_t stack_count, with_two_values; /* counting only stacks of several frames */
 } FoldedReader;
 
 static bool read_folded_line(FoldedReader *reader, char *line, StackTaker *take, void *context, Error *error)
 {
-    uint64_t value;
-    if (is_comment(line))
+    Decimal value;
+    if (!reader->commands.is_open && is_comment(line))
+        return true;
+    line = join_command_frames(&reader->commands, line);
+    if (!line)
         return true;
     if (!take_value(line, &value, error))
         return false;
@@ -155,28 +161,56 @@ static bool read_folded_line(FoldedReader *reader, char *line, StackTaker *take,
             vec_push(&reader->frames, frame);
     reader->stack_count += reader->frames.count > 1;
     reader->with_two_values += reader->frames.count > 1 && has_two_values;
-    take(context, &reader->frames, value);
+    take(context, &reader->frames, 0, value);
     return true;
+}
+
+static bool finish_lines(Lines *lines, bool good, Error *error)
+{
+    good = good && (!lines->problem || fail(error, "%s", lines->problem));
+    vec_free(&lines->bytes);
+    return good || fail(error, "line %" PRIu64 ": %s", lines->number, error->text);
+}
+
+static bool read_folded(Lines lines, StackTaker *take, void *context, Error *error)
+{
+    FoldedReader reader = {0};
+    bool good = true;
+    uint64_t start = 0; /* the line where the stack does */
+    for (char *line; good && (line = next_line(&lines));) {
+        start = reader.commands.is_open ? start : lines.number;
+        good = read_folded_line(&reader, line, take, context, error);
+    }
+    if (good && reader.commands.is_open && !lines.problem && !progress_cancelled(lines.progress)) {
+        lines.number = start;
+        good = fail(error, "the command line of its process has no closing quote with a count after it");
+    }
+    vec_free(&reader.frames);
+    vec_free(&reader.commands.text);
+    return finish_lines(&lines, good, error) &&
+           (reader.stack_count < 2 || reader.with_two_values < reader.stack_count ||
+            fail(error, "every stack has two counts, as difffolded.pl writes; give its two inputs to `cgbrowse diff`"));
+}
+
+static bool read_maps(Lines lines, StackKeys *keys, StackTaker *take, void *context, Error *error)
+{
+    BpftraceReader reader = {take, context, keys, .is_in_entry = false};
+    bool good = true;
+    for (char *line; good && (line = next_line(&lines));)
+        good = bpftrace_read_line(&reader, line, error);
+    if (good && reader.is_in_entry && !lines.problem && !progress_cancelled(lines.progress))
+        good = fail(error, "the text ends inside a stack");
+    bpftrace_reader_free(&reader);
+    return finish_lines(&lines, good, error);
 }
 
 bool stack_text_read(int fd, TextKind kind, Progress *progress, StackTaker *take, void *context, Error *error)
 {
-    Lines lines = {fd, .limit = UINT64_MAX, .progress = progress};
-    FoldedReader folded = {0};
-    BpftraceReader maps = {take, context, .is_in_entry = false};
-    bool good = true;
-    for (char *line; good && (line = next_line(&lines));)
-        good = kind == TEXT_BPFTRACE ? bpftrace_read_line(&maps, line, error)
-                                     : read_folded_line(&folded, line, take, context, error);
-    if (good && (lines.problem || (maps.is_in_entry && !progress_cancelled(progress))))
-        good = fail(error, "%s", lines.problem ? lines.problem : "the text ends inside a stack");
-    if (!good)
-        error_set(error, "line %" PRIu64 ": %s", lines.number, error->text);
-    else if (folded.stack_count > 1 && folded.with_two_values == folded.stack_count)
-        good =
-            fail(error, "every stack has two counts, as difffolded.pl writes; give its two inputs to `cgbrowse diff`");
-    vec_free(&lines.bytes);
-    vec_free(&folded.frames);
-    bpftrace_reader_free(&maps);
-    return good;
+    const Lines lines = {fd, .limit = UINT64_MAX, .progress = progress};
+    if (kind != TEXT_BPFTRACE)
+        return read_folded(lines, take, context, error);
+    Lines preview = lines;
+    preview.is_preview = true;
+    StackKeys keys = {NONE, NONE, NONE};
+    return read_maps(preview, &keys, NULL, NULL, error) && read_maps(lines, &keys, take, context, error);
 }

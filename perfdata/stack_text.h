@@ -1,6 +1,7 @@
 /* Stacks as text: folded, one to a line, or in the maps that bpftrace prints. docs/inputs.md describes both. */
 #pragma once
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/vec.h"
@@ -17,8 +18,9 @@ enum { TEXT_KIND_BYTES = 1 << 20 };
 
 TextKind stack_text_kind(int fd);
 
-/* The frames are root first, none is empty, and there may be none. They last until the call returns. */
-typedef void StackTaker(void *context, const StringVec *frames, uint64_t value);
+/* The frames are root first, none is empty, and there may be none. They last until the call returns. The last
+ * `kernel_frames` are the kernel's, though they have no mark. */
+typedef void StackTaker(void *context, const StringVec *frames, size_t kernel_frames, Decimal value);
 
 /* Stops early when cancelled. False at the first bad line, which the error names. */
 bool stack_text_read(int fd, TextKind kind, Progress *progress, StackTaker *take, void *context, Error *error);

@@ -118,7 +118,8 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     bool annotates = options->command == COMMAND_ANNOTATE;
     query.group_by = options->command == COMMAND_SCRIPT || annotates ? GROUP_FUNCTION : query.group_by;
     query.symbol = annotates ? NULL : query.symbol;
-    if (exporter && query.weight == WEIGHT_SAMPLES) /* some formats hold the periods as well */
+    /* Some formats hold the periods as well. */
+    if (exporter && query.weight == WEIGHT_SAMPLES && !profile_folded_run(analysis->profile))
         query.weight = WEIGHT_PERIOD;
     Result *result = result_new(analysis, &query, &program->error);
     if (!result)
@@ -134,7 +135,7 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     if (annotates)
         status = annotate_print(result, &program->binaries, options, output, &program->error);
     else if (exporter)
-        exporter->write(result, options->query.weight, output);
+        exporter->write(result, result->series.values ? WEIGHT_PERIOD : options->query.weight, output);
     else if (options->command == COMMAND_SCRIPT)
         script_print(result, options, output);
     else if (options->command == COMMAND_DOCTOR)

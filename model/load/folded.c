@@ -1,7 +1,6 @@
 #include "model/load/folded.h"
 
 #include "base/limits.h"
-#include "base/sort.h"
 #include "model/load/python_lines.h"
 #include "model/names/folded_name.h"
 #include "model/profile/events.h"
@@ -9,69 +8,79 @@
 /* Whether its code is generated is known only at the end, so the profile is built after all has been read. */
 typedef struct {
     ProfileBuilder *builder;
-    Interner frame_texts;
+    Interner frame_texts;  /* those known to be the kernel's have their zero byte too */
     VEC(FoldedName) names; /* for each of those */
     Interner stacks;       /* of names, root first */
-    WordVec values;        /* for each of those */
-    uint64_t total;        /* stays above INT64_MAX once it is */
+    VEC(Decimal) values;   /* for each of those */
+    Decimal total;
+    bool is_too_big;
     IndexVec ids;
 } Reading;
 
-static uint32_t name_id(Reading *reading, const char *frame)
+static uint32_t name_id(Reading *reading, const char *frame, bool is_kernel)
 {
-    uint32_t id = intern(&reading->frame_texts, frame, strlen(frame));
-    if (id == reading->names.count)
+    uint32_t id = intern(&reading->frame_texts, frame, strlen(frame) + is_kernel);
+    if (id == reading->names.count) {
         vec_push(&reading->names, folded_name_parse(frame, builder_strings(reading->builder)));
+        vec_last(&reading->names).is_kernel |= is_kernel;
+    }
     return id;
 }
 
-static void take_stack(void *context, const StringVec *frames, uint64_t value)
+static void take_stack(void *context, const StringVec *frames, size_t kernel_frames, Decimal value)
 {
     Reading *reading = context;
-    if (!value)
+    if (!value.whole && !value.fraction)
         return;
     reading->ids.count = 0;
-    vec_foreach (frame, frames)
-        vec_push(&reading->ids, name_id(reading, *frame));
+    for (size_t i = 0; i < frames->count; i++)
+        vec_push(&reading->ids, name_id(reading, frames->items[i], i + kernel_frames >= frames->count));
     if (!frames->count)
-        vec_push(&reading->ids, name_id(reading, "[no stack]"));
+        vec_push(&reading->ids, name_id(reading, "[no stack]", false));
     uint32_t stack = intern(&reading->stacks, reading->ids.items, reading->ids.count * sizeof(uint32_t));
     if (stack == reading->values.count)
-        vec_push(&reading->values, 0);
-    reading->values.items[stack] += value;
-    reading->total += reading->total > INT64_MAX ? 0 : value;
+        vec_push(&reading->values, (Decimal){0});
+    reading->is_too_big |= !decimal_add(&reading->total, value) || !decimal_add(&reading->values.items[stack], value);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
+typedef struct {
+    const uint32_t *items;
+    size_t count;
+} NameIds;
+
+static NameIds names_of_stack(const Reading *reading, size_t stack)
 {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
+    const Interned *names = &reading->stacks.entries.items[stack];
+    return (NameIds){names->data, names->size / sizeof(uint32_t)};
+}
+
+/* In async-profiler's profiles of allocations and locks, every stack ends in a class. There _[i] and _[k] say that the
+ * object lay inside or outside its thread's buffer. */
+static void unmark_classes(Reading *reading)
+{
+    FoldedName *all = reading->names.items;
+    bool has_class = false;
+    for (size_t i = 0; i < reading->values.count; i++) {
+        const NameIds names = names_of_stack(reading, i);
+        const FoldedName *leaf = &all[vec_last(&names)];
+        if (!(leaf->is_kernel || leaf->is_inlined) || leaf->file ||
+            (names.count > 1 && all[names.items[names.count - 2]].is_kernel))
+            return;
+        has_class |= folded_name_may_be_class(leaf->function);
     }
-    return a;
+    for (size_t i = 0; has_class && i < reading->values.count; i++) {
+        const NameIds names = names_of_stack(reading, i);
+        FoldedName *leaf = &all[vec_last(&names)];
+        leaf->is_kernel = leaf->is_inlined = false;
+    }
 }
 
-/* What one sample weighs. Most tools count samples, but some add up periods, as our own export does, or bytes. Those
- * would pass for millions of samples, against which no change is noise. */
-static uint64_t find_period(const Reading *reading, bool *is_guess)
+static uint8_t count_decimals(const Reading *reading)
 {
-    enum { FEW_STACKS = 10, MOST_USUAL_COUNT = 50000, MOST_SAMPLES = 100000000 };
-    size_t count = reading->values.count;
-    *is_guess = false;
-    if (!count)
-        return 1;
-    AUTO_FREE uint64_t *sorted = xmemdup(reading->values.items, count * sizeof *sorted);
-    sort_by_leading_key(sorted, count, sizeof *sorted);
-    if (reading->total <= MOST_SAMPLES && (count < FEW_STACKS || sorted[count / 2] <= MOST_USUAL_COUNT))
-        return 1;
-    uint64_t divisor = 0;
-    for (size_t i = 0; i < count; i++)
-        divisor = common_divisor(sorted[i], divisor);
-    /* In a real profile, many stacks have one sample. */
-    uint64_t least = reading->total / MOST_SAMPLES + 1, usual = MAX(sorted[count / 4], least);
-    *is_guess = divisor < least || (divisor < usual / 10 && divisor < MOST_USUAL_COUNT);
-    return *is_guess ? usual : divisor;
+    unsigned most = 0;
+    vec_foreach (value, &reading->values)
+        most = MAX(most, decimal_places(*value));
+    return (uint8_t)decimals_that_fit(reading->total.whole, most);
 }
 
 typedef struct {
@@ -106,9 +115,10 @@ static void add_functions(Building *building)
         if (source == fresh)
             builder_add_source(building->builder, (Source){name->file, .dso = dso});
         fresh = vec_next_index(&profile->functions);
-        uint32_t function = map_intern(&functions, (uintptr_t)name->function, (source + 1) * 2 + dso, fresh);
+        uint32_t home = name->is_static ? source + 1 : 0;
+        uint32_t function = map_intern(&functions, (uintptr_t)name->function, home * 2 + dso, fresh);
         if (function == fresh)
-            builder_add_function(building->builder, (Function){dso, name->function, name->file, true});
+            builder_add_function(building->builder, (Function){dso, name->function, home ? name->file : NULL, true});
         building->frames[i] = (Frame){.function = function,
                                       .name = name->written,
                                       .line = {source, name->line},
@@ -153,28 +163,13 @@ static uint32_t add_stack(Building *building, const uint32_t *names, size_t end)
     return builder_add_stack(building->builder, stack);
 }
 
-static void add_samples(ProfileBuilder *builder, Sample sample, uint64_t value, uint64_t period)
-{
-    for (uint64_t left = MAX((value + period / 2) / period, 1), count; left; left -= count) {
-        count = MIN(left, MOST_REPEATS + 1);
-        sample.period = count == left ? value : count * period;
-        sample.repeats = (count - 1) & MOST_REPEATS;
-        value -= sample.period;
-        builder_add_sample(builder, sample);
-    }
-}
-
 static void build(const Reading *reading, const char *event)
 {
     ProfileBuilder *builder = reading->builder;
-    bool is_guess;
-    uint64_t period = find_period(reading, &is_guess);
-    if (is_guess)
-        warnings_add(builder_warnings(builder), "the values are too big to be numbers of samples, which are "
-                                                "therefore estimates, and so is the noise in a diff");
+    uint8_t decimals = count_decimals(reading);
     builder_describe_first_run(builder, (Run){.is_folded = true});
-    builder_add_event(builder,
-                      (Event){event, period, .call_graph = CALL_GRAPH_FP, .unit = (uint8_t)event_unit_by_name(event)});
+    builder_add_event(builder, (Event){event, 1, .decimals = decimals, .call_graph = CALL_GRAPH_FP,
+                                       .unit = (uint8_t)event_unit_by_name(event)});
     Sample sample = {.thread = builder_add_thread(builder, (Thread){.pid = 0}),
                      .layout = builder_add_layout(builder, &(Placement){0}, 0),
                      .cpu = NO_CPU};
@@ -183,9 +178,10 @@ static void build(const Reading *reading, const char *event)
     add_dsos(&building);
     add_functions(&building);
     for (size_t i = 0; i < reading->values.count; i++) {
-        const Interned *names = &reading->stacks.entries.items[i];
-        sample.stack = add_stack(&building, names->data, names->size / sizeof(uint32_t));
-        add_samples(builder, sample, reading->values.items[i], period);
+        const NameIds names = names_of_stack(reading, i);
+        sample.stack = add_stack(&building, names.items, names.count);
+        sample.period = decimal_to_fixed(reading->values.items[i], decimals);
+        builder_add_sample(builder, sample);
     }
     interner_free(&building.chains);
 }
@@ -197,12 +193,13 @@ bool load_folded(const Input *input, TextKind kind, const LoadOptions *options, 
     bool was_cancelled = progress_take_cancel(progress);
     progress_begin(progress, "Reading stacks", input->size);
     bool good = stack_text_read(input->fd, kind, progress, take_stack, &reading, error) &&
-                (reading.total <= INT64_MAX || fail(error, "its counts add up to more than 2^63-1"));
+                (!reading.is_too_big || fail(error, "its counts add up to more than 2^63-1"));
     if (progress_take_cancel(progress) || was_cancelled) {
         builder_mark_partial(builder);
         warnings_add(builder_warnings(builder), "loading was cancelled: the profile is partial");
     }
     if (good) {
+        unmark_classes(&reading);
         build(&reading, options->event ? options->event : FOLDED_EVENT);
         add_python_lines(builder, &options->search);
     }

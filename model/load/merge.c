@@ -1,5 +1,6 @@
 #include "model/load/merge.h"
 
+#include "base/decimal.h"
 #include "base/limits.h"
 #include "model/load/line_up_runs.h"
 #include "model/load/match_runs.h"
@@ -141,10 +142,34 @@ static void add_samples(Merge *merge, const Profile *part, const uint32_t *event
             continue;
         bool has_waiter = sample.detail && part->events.items[sample.event].derivation == DERIVED_WOKEN_BY;
         sample.detail = has_waiter ? sample.detail + first_waiter : details[sample_raw_data_number(part, &sample)];
+        sample.period = fixed_convert(sample.period, part->events.items[sample.event].decimals,
+                                      merge->sum->events.items[events[sample.event]].decimals);
         sample.event = (uint16_t)events[sample.event];
         sample.stack = stacks[sample.stack];
         sample.thread += first_thread;
         add_row(merge, part, sample, profile_row_count(part, row));
+    }
+}
+
+/* Rounded up, without decimals. */
+static uint64_t total_of(const Profile *profile, uint32_t event)
+{
+    uint64_t total = 0;
+    vec_foreach (sample, &profile->sample_rows)
+        total += sample->event == event ? sample->period : 0;
+    return total / power_of_ten(profile->events.items[event].decimals) + 1;
+}
+
+/* The sum gets the decimals of the finer input. */
+static void share_decimals(const Merge *merge, const Profile *part, const uint32_t *events)
+{
+    for (uint32_t i = 0; i < part->events.count; i++) {
+        unsigned wanted =
+            events[i] == NONE ? 0 : MAX(part->events.items[i].decimals, merge->sum->events.items[events[i]].decimals);
+        if (wanted)
+            builder_convert_event_decimals(
+                merge->builder, events[i],
+                decimals_that_fit(total_of(merge->sum, events[i]) + total_of(part, i), wanted));
     }
 }
 
@@ -156,6 +181,7 @@ void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool i
     uint32_t first_thread = vec_next_index(&merge->sum->threads);
     add_runs_and_threads(merge, part, is_baseline);
     CodeIds ids = code_merge_add(&merge->code, part, is_baseline);
+    share_decimals(merge, part, events);
     add_samples(merge, part, events, ids.stacks, first_thread);
     if (binaries)
         binaries_absorb(merge->binaries, binaries, ids.dsos);

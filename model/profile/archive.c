@@ -209,7 +209,8 @@ static void code_sample(Coder *coder, Sample sample, size_t index)
 static void code_sections(Coder *coder)
 {
     /* In rising order of their numbers. */
-    static const ArchiveSection *const sections[] = {&waits_section, &fields_section, &runs_section};
+    static const ArchiveSection *const sections[] = {&waits_section, &fields_section, &runs_section,
+                                                     &fractions_section};
     for (size_t i = 0; i < ARRAY_LENGTH(sections) && coder->version >= 2; i++) {
         Cursor ahead = coder->input;
         if (coder->output ? sections[i]->is_in(coder->profile) : cursor_varint(&ahead) == sections[i]->number) {

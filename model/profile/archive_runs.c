@@ -1,5 +1,7 @@
-/* The archive's section of several runs, or of folded text. */
+/* The archive's sections of several runs, and of folded text. */
 #include "model/profile/archive_coder.h"
+
+#include "base/decimal.h"
 
 static bool has_runs(const Profile *profile)
 {
@@ -26,20 +28,13 @@ static void code_run(Coder *coder, Run run, size_t index)
         builder_describe_first_run(coder->builder, run);
 }
 
-static void code_repeats(Coder *coder)
+/* Released archives have a guess here at how many more samples a row stands for. */
+static void code_unused_counts(Coder *coder)
 {
     const Profile *profile = coder->profile;
-    uint64_t total = 0;
-    for (size_t row = 0; has_row(coder, row, profile->sample_rows.count); row++) {
-        const Sample *sample = &profile->sample_rows.items[row];
-        if (!profile->runs.items[profile->threads.items[sample->thread].run].is_folded)
-            continue;
-        uint32_t repeats = (uint32_t)code_below(coder, sample->repeats, MOST_REPEATS + 1);
-        total += repeats;
-        require(coder, total <= LIMIT_SAMPLES);
-        if (is_read(coder))
-            builder_set_sample_repeats(coder->builder, row, repeats);
-    }
+    for (size_t row = 0; has_row(coder, row, profile->sample_rows.count); row++)
+        if (profile->runs.items[profile->threads.items[profile->sample_rows.items[row].thread].run].is_folded)
+            code_number(coder, 0);
 }
 
 static void code_runs(Coder *coder)
@@ -57,7 +52,26 @@ static void code_runs(Coder *coder)
         if (is_read(coder))
             builder_set_dso_family(coder->builder, i, family);
     }
-    code_repeats(coder);
+    code_unused_counts(coder);
 }
 
 const ArchiveSection runs_section = {3, has_runs, code_runs};
+
+static bool has_fractions(const Profile *profile)
+{
+    vec_foreach (event, &profile->events)
+        if (event->decimals)
+            return true;
+    return false;
+}
+
+static void code_fractions(Coder *coder)
+{
+    for (uint32_t i = 0; has_row(coder, i, coder->profile->events.count); i++) {
+        unsigned decimals = (unsigned)code_below(coder, coder->profile->events.items[i].decimals, MOST_DECIMALS + 1);
+        if (is_read(coder))
+            builder_set_event_decimals(coder->builder, i, decimals);
+    }
+}
+
+const ArchiveSection fractions_section = {4, has_fractions, code_fractions};

@@ -1,5 +1,6 @@
 #include "model/profile/builder.h"
 
+#include "base/decimal.h"
 #include "model/profile/summary.h"
 
 /* The profile comes first, so that finishing and reopening copy nothing. */
@@ -198,7 +199,7 @@ void builder_add_sample(ProfileBuilder *builder, Sample sample)
 static void count_rows(Profile *profile)
 {
     while (profile->merged_counts.count < profile->sample_rows.count)
-        vec_push(&profile->merged_counts, sample_count(&profile->sample_rows.items[profile->merged_counts.count]));
+        vec_push(&profile->merged_counts, 1);
 }
 
 void builder_add_samples(ProfileBuilder *builder, Sample sample, uint32_t count)
@@ -206,7 +207,7 @@ void builder_add_samples(ProfileBuilder *builder, Sample sample, uint32_t count)
     Profile *profile = &builder->profile;
     CHECK(sample.stack < profile->stacks.count && sample.thread < profile->threads.count);
     vec_push(&profile->sample_rows, sample);
-    if (count != sample_count(&sample) || profile->merged_counts.count) {
+    if (count != 1 || profile->merged_counts.count) {
         CHECK(!(profile->has & NEEDS_SINGLE_SAMPLES));
         count_rows(profile);
         vec_last(&profile->merged_counts) = count;
@@ -321,9 +322,17 @@ void builder_set_sample_detail(ProfileBuilder *builder, size_t row, uint32_t det
     builder->profile.sample_rows.items[row].state = (uint8_t)state;
 }
 
-void builder_set_sample_repeats(ProfileBuilder *builder, size_t row, uint32_t repeats)
+void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
 {
-    builder->profile.sample_rows.items[row].repeats = repeats & MOST_REPEATS;
+    builder->profile.events.items[event].decimals = (uint8_t)decimals;
+}
+
+void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
+{
+    vec_foreach (sample, &builder->profile.sample_rows)
+        if (sample->event == event)
+            sample->period = fixed_convert(sample->period, builder->profile.events.items[event].decimals, decimals);
+    builder_set_event_decimals(builder, event, decimals);
 }
 
 void builder_drop_first_samples(ProfileBuilder *builder, size_t count)

@@ -73,7 +73,9 @@ void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t fami
 void builder_mark_dso_made_up(ProfileBuilder *builder, uint32_t dso);
 void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Derivation derivation);
 void builder_set_sample_detail(ProfileBuilder *builder, size_t row, uint32_t detail, State state);
-void builder_set_sample_repeats(ProfileBuilder *builder, size_t row, uint32_t repeats);
+void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
+/* Also converts the periods, so that they stand for the same values. */
+void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
 void builder_drop_first_samples(ProfileBuilder *builder, size_t count);
 void builder_keep_only_event(ProfileBuilder *builder, uint32_t event);
 void builder_keep_only_needs(ProfileBuilder *builder, Needs needs);

@@ -33,6 +33,8 @@ bool events_count_the_same(const Event *a, const Event *b);
 
 /* That of folded text, unless the user names another. */
 #define FOLDED_EVENT "folded"
+/* The name by which the user says that its values count samples. */
+#define SAMPLES_EVENT "samples"
 extern const char folded_event_advice[];
 
 /* For inputs that have only the name to go by. */

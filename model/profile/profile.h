@@ -73,6 +73,7 @@ typedef struct {
     uint32_t max_stack, dump_size;
     uint64_t sample_count;
     uint8_t derivation; /* a Derivation */
+    uint8_t decimals;   /* of folded text with fractions: its periods count units of the last of these */
     Range rows;         /* of the samples, outside which it has none */
 } Event;
 
@@ -166,7 +167,8 @@ enum { NO_THREAD = -2 };
 
 typedef enum { STATE_RUNNING, STATE_BLOCKED, STATE_PREEMPTED, STATES } State;
 
-/* A wait is a sample whose state is not running. It starts at its time and lasts its period. */
+/* A wait is a sample whose state is not running. It starts at its time and lasts its period. Folded text has one for
+ * each stack, whose period is the stack's value. */
 typedef struct {
     uint64_t time, period;
     uint32_t stack, thread;
@@ -174,15 +176,7 @@ typedef struct {
     uint16_t cpu, event;
     uint32_t detail; /* 0, or 1 + an index: of its raw data if it was recorded, of its waiter if it is of woken-by */
     uint8_t state;   /* a State */
-    uint32_t repeats : 24; /* of folded text: how many more samples share the period */
 } Sample;
-
-enum { MOST_REPEATS = (1 << 24) - 1 };
-
-static inline uint32_t sample_count(const Sample *sample)
-{
-    return 1U + sample->repeats;
-}
 
 /* Who waited, and where. */
 typedef struct {
@@ -239,8 +233,7 @@ static inline const Samples *profile_samples(const Profile *profile)
 
 static inline uint32_t profile_row_count(const Profile *profile, size_t row)
 {
-    return profile->merged_counts.count ? profile->merged_counts.items[row]
-                                        : sample_count(&profile->sample_rows.items[row]);
+    return profile->merged_counts.count ? profile->merged_counts.items[row] : 1;
 }
 
 /* NONE stands for all recorded events. The rows of off-cpu are those of wall-time too, so a wait is kept once. */

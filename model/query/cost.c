@@ -1,5 +1,18 @@
 #include "model/query/cost.h"
 
+#include "base/text.h"
+#include "model/profile/events.h"
+
+FoldedValues folded_values(const Profile *profile)
+{
+    if (!profile_folded_run(profile))
+        return VALUES_NONE;
+    const char *event = profile->events.count ? profile->events.items->name : NULL;
+    return text_equal(event, FOLDED_EVENT)    ? VALUES_UNDECLARED
+           : text_equal(event, SAMPLES_EVENT) ? VALUES_ARE_SAMPLES
+                                              : VALUES_ARE_PERIODS;
+}
+
 static void add_batches(SeriesList *list, uint32_t side)
 {
     Series batch = list->items[side];
@@ -15,16 +28,17 @@ static void add_batches(SeriesList *list, uint32_t side)
 static void add_sides(SeriesList *list, const Profile *profile, uint32_t event)
 {
     Unit unit = event == NONE ? UNIT_COUNT : profile->events.items[event].unit;
+    unsigned decimals = event == NONE ? 0 : profile->events.items[event].decimals;
     for (uint32_t run = 0; run < profile->runs.count; run++) {
         if (!run || profile->runs.items[run].is_baseline != profile->runs.items[run - 1].is_baseline)
-            list->items[list->count++] = (Series){.first_run = run, .event = event, .unit = unit};
+            list->items[list->count++] = (Series){.first_run = run, .event = event, .unit = unit, .decimals = decimals};
         list->items[list->count - 1].run_count++;
     }
 }
 
 SeriesList series_of_events(const Profile *profile, const EventChoice *events)
 {
-    SeriesList list = {.is_diff = profile_baseline(profile), .ratio = events->ratio};
+    SeriesList list = {.is_diff = profile_baseline(profile), .values = folded_values(profile), .ratio = events->ratio};
     for (uint32_t i = 0; i < events->count; i++)
         add_sides(&list, profile, profile->events.count == 1 ? 0 : events->items[i]);
     Derivation first = list.items->event == NONE ? RECORDED : profile->events.items[list.items->event].derivation;

@@ -6,12 +6,23 @@
 
 #include <math.h>
 
+/* Folded text has a value for each stack, and only the user knows what that counts. */
+typedef enum {
+    VALUES_NONE, /* all inputs are recordings */
+    VALUES_UNDECLARED,
+    VALUES_ARE_SAMPLES,
+    VALUES_ARE_PERIODS,
+} FoldedValues;
+
+FoldedValues folded_values(const Profile *profile);
+
 /* The samples of one event in some of the runs. */
 typedef struct {
     uint32_t first_run, run_count;
     uint32_t event; /* NONE for all */
     Unit unit;
-    State only_waits; /* in that state; 0 takes all samples */
+    unsigned decimals; /* weights count units of the last of these */
+    State only_waits;  /* in that state; 0 takes all samples */
 } Series;
 
 /* A diff has two sides. If it has more runs than that, each side's follow again in batches, for their spread. */
@@ -23,7 +34,8 @@ _Static_assert(MOST_SERIES >= MOST_EVENTS + WAIT_STATES, "events side by side mu
 typedef struct {
     uint32_t count;
     bool is_diff;
-    bool has_states; /* the last ones are parts of the first: its blocked and its preempted samples */
+    bool has_states;     /* the last ones are parts of the first: its blocked and its preempted samples */
+    FoldedValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
     Ratio ratio;
     double scales[SIDES]; /* what makes a side's weights comparable: one over its runs, or the ratio of two times */
     Series items[MOST_SERIES];
@@ -124,7 +136,7 @@ static inline void cost_add_sample(const SeriesList *series, Cost *sum, const Pr
 {
     for (uint32_t i = 0; i < series->count; i++)
         if (series_holds(&series->items[i], profile, sample))
-            cost_add_weight(&sum[i], sample, sample->period, sample_count(sample));
+            cost_add_weight(&sum[i], sample, sample->period, 1);
 }
 
 /* In all series together. */

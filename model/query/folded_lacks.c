@@ -1,5 +1,7 @@
 #include "model/query/folded_lacks.h"
 
+#include "model/query/cost.h"
+
 bool require_recorded(const Profile *profile, const char *what, Error *error)
 {
     const Run *run = profile_folded_run(profile);
@@ -18,6 +20,8 @@ bool query_suits_inputs(const Profile *profile, const Query *query, Error *error
         {query->comm || split == SPLIT_COMM, "commands, except as root frames, which --root takes"},
         {query->pid || query->tid || split == SPLIT_PROCESS || split == SPLIT_THREAD, "processes or threads"},
         {query->cpu || split == SPLIT_CPU, "CPUs"},
+        {query->weight == WEIGHT_SAMPLES && folded_values(profile) == VALUES_ARE_PERIODS,
+         "numbers of samples, as --event says that its values are periods"},
         {query->time, "times"},
         {query->dso || query->dsos || group == GROUP_DSO, "DSOs"},
         {group == GROUP_ADDRESS, "addresses"},

@@ -23,8 +23,10 @@ static double both_sides(const Cost *cost)
 }
 
 /* Periods differ, so weights are counted in samples of the period that would be as noisy. */
-static double typical_period(const Cost *cost)
+static double typical_period(const Noise *noise, const Cost *cost)
 {
+    if (noise->folded_period > 0)
+        return noise->folded_period;
     double squares = cost[SERIES_NEW].squares + cost[SERIES_OLD].squares;
     return squares > 0 && both_sides(cost) > 0 ? squares / both_sides(cost) : 1;
 }
@@ -47,9 +49,10 @@ static double deviance(double seen, double expected)
 
 /* How likely sampling alone is to split the samples so unevenly. A likelihood ratio, unlike a standard deviation,
  * also holds for a few samples in a short range. */
-static double chance_by_sampling(const SeriesList *series, const Cost *cost)
+static double chance_by_sampling(const Noise *noise, const Cost *cost)
 {
-    double period = typical_period(cost), all = both_sides(cost) / period;
+    const SeriesList *series = noise->series;
+    double period = typical_period(noise, cost), all = both_sides(cost) / period;
     double expected = all * series->scales[SERIES_OLD] / (series->scales[SERIES_NEW] + series->scales[SERIES_OLD]);
     double excess = (double)cost[SERIES_NEW].weight / period - expected;
     double seen = expected + copysign(fmax(fabs(excess) - 0.5, 0), excess);
@@ -90,7 +93,7 @@ static double spread_beside_rest(const Strays *strays, double freedom)
 static Course follow(const Noise *noise, const Cost *cost, Measure measure)
 {
     const SeriesList *series = noise->series;
-    double period = typical_period(cost), rest_period = typical_period(noise->whole);
+    double period = typical_period(noise, cost), rest_period = typical_period(noise, noise->whole);
     double owns[MOST_SERIES] = {0}, rests[MOST_SERIES] = {0}, freedom = freedom_of_runs(series);
     Course course = {0};
     Strays strays = {0};
@@ -157,7 +160,7 @@ bool change_is_noise(const Noise *noise, const Cost *cost)
         return true;
     double share = fmin(both_sides(cost) / fmax(both_sides(noise->whole), 1), 1);
     double limit = chance_of_a_false_change * (share == 1 ? 1 : share / noise->layers);
-    if (chance_by_sampling(noise->series, cost) >= limit)
+    if (chance_by_sampling(noise, cost) >= limit)
         return true;
     if (sides_are_times(noise->series))
         return false;
@@ -190,7 +193,7 @@ static double take_median(Votes *votes)
 static bool is_witness(const Noise *noise, const Cost *cost)
 {
     return fmin(side_weight(noise->series, cost, SERIES_NEW), side_weight(noise->series, cost, SERIES_OLD)) >=
-           WITNESS_SAMPLES * typical_period(cost);
+           WITNESS_SAMPLES * typical_period(noise, cost);
 }
 
 /* The median of estimates of a variance lies below it, by a factor that Wilson and Hilferty give. */
@@ -230,9 +233,43 @@ static double count_layers(const Noise *noise, const Cost *totals, size_t rows)
     return fmax(sum / fmax(whole, 1), 1);
 }
 
+static bool comes_and_goes(const SeriesList *series, const Cost *cost)
+{
+    for (uint32_t i = 0; i < series->count; i++)
+        if (!cost[i].weight)
+            return true;
+    return false;
+}
+
+/* The size of a value says nothing of what it counts. But where several of the smallest rows are missing from some
+ * runs, the smallest is as much as chance adds at a time. Otherwise the values are as good as exact. A slower new run
+ * can only take such evidence away. */
+static double find_folded_period(const SeriesList *series, const Cost *whole, const Cost *selves, size_t rows)
+{
+    enum { ENOUGH_ROWS = 3, MOST_STEPS = 3, FEWEST_STEPS_OF_WHOLE = 50 };
+    static const double nearly_nothing = 1e-12;
+    if (series->values == VALUES_ARE_SAMPLES)
+        return pow(10, series->items->decimals);
+    uint64_t least = UINT64_MAX;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t weight = cost_row(series, selves, row)[SERIES_OLD].weight;
+        least = weight ? MIN(least, weight) : least;
+    }
+    size_t fleeting = 0;
+    for (size_t row = 0; row < rows; row++) {
+        const Cost *cost = cost_row(series, selves, row);
+        fleeting += cost[SERIES_OLD].weight && (double)cost[SERIES_OLD].weight <= MOST_STEPS * (double)least &&
+                    comes_and_goes(series, cost);
+    }
+    double old = side_weight(series, whole, SERIES_OLD);
+    return fleeting >= ENOUGH_ROWS && (double)least * FEWEST_STEPS_OF_WHOLE <= old ? (double)least
+                                                                                   : nearly_nothing * fmax(old, 1);
+}
+
 Noise noise_measure(const SeriesList *series, const Cost *whole, const Cost *selves, const Cost *totals, size_t rows)
 {
     Noise noise = {.series = series, .whole = whole};
+    noise.folded_period = series->values ? find_folded_period(series, whole, selves, rows) : 0;
     noise.layers = count_layers(&noise, totals, rows);
     IndexVec witnesses = {0};
     Votes changes = {0};

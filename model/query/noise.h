@@ -10,6 +10,7 @@ typedef enum { BY_WEIGHT, BY_RATIO, MEASURES } Measure;
 typedef struct {
     const SeriesList *series;
     const Cost *whole;
+    double folded_period;            /* what one sample of folded text is taken to weigh; 0 for recordings */
     double layers;                   /* how many times over the distinct Totals cover the whole; at least 1 */
     double usual_variance[MEASURES]; /* of a logarithm between runs, beyond what sampling explains */
     double usual_change;             /* of a row's logarithm between the sides */

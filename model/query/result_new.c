@@ -1,6 +1,7 @@
 /* The stages that answer a query. */
 #include "model/query/entries.h"
 #include "model/query/fold.h"
+#include "model/query/folded_lacks.h"
 #include "model/query/home_sources.h"
 #include "model/query/parts.h"
 #include "model/query/stack_costs.h"
@@ -213,7 +214,7 @@ static bool answer(Result *result, Error *error)
             return false;
         result->profile = &result->made_up->profile;
     }
-    if (query->weight && !change_weights(result))
+    if (query->weight && !values_are_the_weights(result->profile, query) && !change_weights(result))
         return false;
     result->series = series_of_events(result->profile, &result->filter.events);
     result->stack_costs = analysis_stack_costs(analysis, result->profile, &result->series);

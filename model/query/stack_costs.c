@@ -47,8 +47,7 @@ static void *sum_part(void *context, uint32_t first, uint32_t end)
          row++) {
         const Sample *sample = &samples[row];
         Cost own = {0}, *sums = costs + sample->stack * width;
-        cost_add_weight(&own, sample, sample->period,
-                        MAX(profile_row_count(summing.profile, row), sample_count(sample)));
+        cost_add_weight(&own, sample, sample->period, profile_row_count(summing.profile, row));
         for (unsigned set = summing.of_kind[sample->event * STATES + sample->state] & summing.of_thread[sample->thread];
              set; set &= set - 1)
             cost_add_one(&sums[__builtin_ctz(set)], &own);

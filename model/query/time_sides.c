@@ -31,7 +31,7 @@ void cost_add_by_time(Cost *sum, const Ranges *times, const Sample *sample)
                       : starts_inside ? sample->period
                                       : 0;
     if (inside || starts_inside)
-        cost_add_weight(&sum[SERIES_NEW], sample, inside, sample_count(sample));
+        cost_add_weight(&sum[SERIES_NEW], sample, inside, 1);
     if (inside < sample->period || (!inside && !starts_inside))
-        cost_add_weight(&sum[SERIES_OLD], sample, sample->period - inside, sample_count(sample));
+        cost_add_weight(&sum[SERIES_OLD], sample, sample->period - inside, 1);
 }

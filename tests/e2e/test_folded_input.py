@@ -82,21 +82,41 @@ class ReadingTest(FoldedTest):
                      PLAIN.replace("render 60", "render 45\nmain;render 15")):
             self.assertEqual(self.folded(self.text(text)), STACKS, text)
 
-    def test_our_own_export_comes_back_with_its_samples(self):
+    def test_our_own_export_comes_back(self):
         for options in [], ["--stitch"]:
             exported = self.succeed("export", *options, *self.fixture())
             self.assertEqual(self.succeed("export", self.text(exported)), exported)
-            self.assertEqual(self.folded("--weight", "samples", "in.folded"),
-                             self.folded("--weight", "samples", *options, *self.fixture()))
 
-    def test_values_that_are_no_counts_keep_their_sum_and_get_a_warning(self):
-        stacks = {f"main;f{i}": 2 ** 40 * i + 1 for i in range(1, 30)}
-        self.assertEqual(self.folded(self.text("".join(f"{s} {n}\n" for s, n in stacks.items()))), stacks)
-        self.assertIn("estimates", self.warnings)
+    def test_values_of_any_size_are_the_weights_and_the_samples(self):
+        for scale in 1, 50000001, 2 ** 50:
+            stacks = {f"main;f{i}": scale * i + 1 for i in range(1, 30)}
+            self.text("".join(f"{stack} {value}\n" for stack, value in stacks.items()))
+            self.assertEqual(self.folded("--weight", "samples", "in.folded"), stacks)
+            self.assertEqual(self.succeed("report", "--json", "--weight", "samples", "in.folded"),
+                             self.succeed("report", "--json", "in.folded"))
+            self.assertIn(f"# Samples: {sum(stacks.values())} ", self.succeed("report", "in.folded"))
+            self.assertEqual(self.warnings, "")
 
-    def test_a_count_beyond_what_one_row_holds(self):
-        self.assertEqual(self.folded("--weight", "samples", self.text("a;b 50000001\na 1\n")),
-                         {"a;b": 50000001, "a": 1})
+    def test_periods_are_no_numbers_of_samples(self):
+        named = "--event", "cpu-clock", self.text(PLAIN)
+        self.assertIsNone(json.loads(self.succeed("report", "--json", *named))["samples"])
+        for command in "report", "export":
+            self.assert_refused(2, "no numbers of samples", command, "--weight", "samples", *named)
+
+    def test_fractions_and_exponents_are_exact(self):
+        self.text("a 7.5\nb 2.000\nc .1\nc 0.2\nd 1.5e-3\ne 2E+3\nf 1e-30\n")
+        self.assertEqual(self.succeed("export", "in.folded"), "a 7.5\nb 2\nc 0.3\nd 0.0015\ne 2000\n")
+        self.assertEqual(self.functions("in.folded")["d"], (0.0015, 0.0015))
+        self.assertIn("# Event count (approx.): 2009.8015\n", self.succeed("report", "in.folded"))
+        profile, = json.loads(self.succeed("export", "--format", "speedscope", "in.folded"))["profiles"]
+        self.assertEqual((profile["weights"], profile["endValue"]), ([7.5, 2, 0.3, 0.0015, 2000], 2009.8015))
+        self.assertIn("a (7.5 events", self.succeed("export", "--format", "svg", "in.folded"))
+        self.succeed("archive", "-o", "out.cgb", "in.folded")
+        self.assertEqual(self.succeed("export", "out.cgb"), self.succeed("export", "in.folded"))
+
+    def test_decimals_give_way_to_a_big_total(self):
+        self.assertEqual(self.succeed("export", self.text("a 0.30000000000000004\nb 123456789012.5\n")),
+                         "a 0.3\nb 123456789012.5\n")
 
     def test_a_stack_beyond_the_limit_keeps_its_leaf(self):
         (stack,) = self.folded(self.text(";".join(f"f{i}" for i in range(9000)) + " 1\n"))
@@ -117,6 +137,23 @@ class FramesTest(FoldedTest):
         self.assertEqual(self.functions("--no-kernel", "in.folded")["write"], (2, 2))
         self.assertEqual(self.functions("--my-code", "in.folded"), {"app/Job.work": (10, 10)})
         self.assertEqual(self.succeed("export", "in.folded").splitlines(), sorted(JAVA.splitlines()))
+
+    def test_the_marks_of_an_allocated_class_say_nothing_of_inlining_or_the_kernel(self):
+        text = "A.main;A.load_[i];byte[]_[k] 5\nA.main;byte[]_[i] 3\nA.main;a.b.c_[k] 2\n"
+        for options in [], ["--no-kernel"]:
+            self.assertEqual(self.functions(*options, self.text(text)),
+                             {"A.main": (0, 10), "A.load": (0, 5), "byte[]": (8, 8), "a.b.c": (2, 2)})
+        self.assertEqual(self.functions("--no-inline", "in.folded")["byte[]"], (8, 8))
+        self.assertEqual(self.functions("--no-kernel", self.text("A.main;sys_read_[k] 5\n")), {"A.main": (5, 5)})
+
+    def test_a_command_line_of_py_spy_is_one_frame_whatever_it_holds(self):
+        for code in 'import a\na.b()', 'x = 1\n\n# y 2\nz = 3', 'a="b";c = 4\nprint("d");e()', 'a; b', "":
+            frame = f'process 2:"python -c {code}"'
+            self.text(f'{frame};f (a.py:1) 7\nprocess 1:"sh";{frame} 2\nprocess 1:"sh";g (a.py:2) 1\n')
+            expected = {frame: (2, 9), "f": (7, 7), "g": (1, 1), 'process 1:"sh"': (0, 3)}
+            self.assertEqual(self.functions("in.folded"), expected)
+            self.assertEqual(self.functions(self.text(self.succeed("export", "in.folded"))), expected)
+        self.assert_refused(1, "line 4: .*closing quote", "report", self.text(PLAIN + 'process 1:"a\nb;c 3\n'))
 
     def test_py_spy_gives_files_and_lines(self):
         self.assertEqual(self.self_costs(self.text(PYTHON)),
@@ -144,11 +181,33 @@ class FramesTest(FoldedTest):
         text = "@us[cat, \n\t7f01 read+18 (/lib/libc.so.6)\n, \n\tffff81 vfs_read+1\n\tffff82 system_call+130\n]: 4\n"
         self.assertEqual(self.folded(self.text(text)), {"cat;read+18;system_call+130;vfs_read+1": 4})
 
+    def test_bpftrace_gives_lines_and_inline_frames(self):
+        self.text("@[\n [inlined] mix@/m@v1/a.h:4\n f@@V2+37@/m@v1/a.c:12\n main+4@a.c:30\n]: 2\n"
+                  "@[\n f@@V2+9@/m@v1/a.c:13\n main+8\n]: 3\n")
+        self.assertEqual(self.functions("in.folded"), {"main": (0, 5), "f@@V2": (3, 5), "mix": (2, 2)})
+        self.assertEqual(self.functions("--no-inline", "in.folded"), {"main": (0, 5), "f@@V2": (5, 5)})
+        self.assertRegex(self.succeed("report", "--group-by", "line", "in.folded"), r"60\.00%.*a\.c:13")
+        self.text("@[\n\t7f01 mix (inlined)\n\t7f01 f+3 (/bin/a)\n\t7f02 main+1 ([unknown])\n]: 1\n")
+        self.assertEqual(self.functions("--no-inline", "in.folded"), {"main": (0, 1), "f": (1, 1)})
+
+    def test_the_kernels_stack_is_known_in_either_place_and_beside_an_empty_one(self):
+        def stack(*frames):
+            return "\n" + "".join(f"    {frame}+1\n" for frame in frames) if frames else ""
+        for entry, order in ("entry_SYSCALL_64", 1), ("entry_SYSCALL_64", -1), ("unheard_of", 1):
+            rows = ((stack("cut_short"), stack("write"), "a,b"), ("", stack("render"), "c"),
+                    (stack("vfs_read", entry), stack("read"), "c"), (stack("kthread"), "", "d"))
+            self.text("".join(f"@[{comm}, {', '.join(stacks[::order])}]: 1\n" for *stacks, comm in rows))
+            self.assertEqual({name for name, (own, _) in self.functions("--no-kernel", "in.folded").items() if own},
+                             {"write", "render", "read", "d"})
+        for root, kernel_rows in ("ret_from_fork", 1), ("main", 0):
+            report = self.succeed("report", "-g", "none", self.text(f"@[{stack('f', root)}]: 1\n"))
+            self.assertEqual(report.count("[k] f"), kernel_rows)
+
 
 class MistakesTest(FoldedTest):
     def test_a_bad_line_is_named(self):
-        for line, cause in (("main;work", "count"), ("main;work -3", "'-3'"), ("main;work 1.5", "'1.5'"),
-                            ("main;work 1,000", "'1,000'"), ("main;work 1.000", "'1.000'"), ("main;\0 1", "zero byte"),
+        for line, cause in (("main;work", "count"), ("main;work -3", "'-3'"), ("main;work 1.5.2", "'1.5.2'"),
+                            ("main;work 1,000", "'1,000'"), ("main;work 1e19", "'1e19'"), ("main;\0 1", "zero byte"),
                             (f"main {2 ** 64}", "no count"), ("12", "count")):
             self.assert_refused(1, f"in.folded: line 5: .*{cause}", "report", self.text(f"{PLAIN}\n{line}\n{PLAIN}"))
         self.assert_refused(1, "line 1: .*count", "report", self.text("stack and count\n" + PLAIN))
@@ -192,9 +251,19 @@ class SeveralTest(FoldedTest):
                          {**STACKS, "main;render": 65, "other": 1})
         self.assertIn("# Samples: 106 ", self.succeed("report", "a", "b"))
 
-    def test_a_diff_takes_the_values_for_samples(self):
+    def test_inputs_of_unlike_precision(self):
+        inputs = self.text("f 2\ng 1\n", "a"), self.text("f 0.125\n", "b"), self.text("f 0.5\n", "c")
+        for order in inputs, inputs[::-1]:
+            self.assertEqual(self.succeed("export", *order), "f 2.625\ng 1\n")
+        for old, new, expected in ("a", "b", (3, 0.125)), ("b", "a", (0.125, 3)):
+            whole = json.loads(self.succeed("diff", "--json", old, new))["whole"]
+            self.assertEqual((whole["old"], whole["new"]), expected)
+        self.assertIn("# 0.12 -> 0.50 (+300%)", self.succeed("diff", "b", "c"))
+
+    def test_a_diff_takes_the_values_for_samples_if_it_is_told_to(self):
         old, new = self.text(PLAIN, "old"), self.text(PLAIN.replace("60", "180").replace("30", "33"), "new")
-        rows = {line.split()[-1]: line for line in self.succeed("diff", "-g", "none", old, new).splitlines() if line}
+        report = self.succeed("diff", "-g", "none", "--event", "samples", old, new)
+        rows = {line.split()[-1]: line for line in report.splitlines() if line}
         self.assertRegex(rows["render"], r"\+120 +- ")
         self.assertRegex(rows["read"], r"\+3 +noise ")
 

@@ -40,7 +40,7 @@ void export_by_thread(const Result *result, ThreadPaths *list)
         if (found == list->count)
             vec_push(list, (ThreadPath){.thread = sample->thread, .path = path});
         list->items[found].cost.weight += filter_weight(&result->filter, sample);
-        list->items[found].cost.count += sample_count(sample);
+        list->items[found].cost.count++;
     }
     map_free(&index);
 }

@@ -2,6 +2,7 @@
 #include "ui/export/export.h"
 
 #include "base/compress.h"
+#include "base/decimal.h"
 #include "base/text.h"
 #include "model/query/dso_costs.h"
 #include "model/query/keys.h"
@@ -153,6 +154,14 @@ static void add_location_ids(Encoder *encoder, uint32_t path, Buffer *ids)
     vec_free(&run);
 }
 
+/* The format has only whole numbers, and none for what is unknown. */
+static uint64_t count_samples(const SeriesList *series, const Cost *cost)
+{
+    return series->values == VALUES_ARE_PERIODS ? 0
+           : series->values                     ? fixed_convert(cost->weight, series->items->decimals, 0)
+                                                : cost->count;
+}
+
 static void put_sample(Encoder *encoder, const ThreadPath *spent)
 {
     const Thread *thread = &encoder->result->profile->threads.items[spent->thread];
@@ -160,7 +169,7 @@ static void put_sample(Encoder *encoder, const ThreadPath *spent)
     AUTO_BUFFER part = {0};
     add_location_ids(encoder, spent->path, &part);
     put_part(&sample, SAMPLE_LOCATIONS, &part);
-    buffer_add_varint(&part, spent->cost.count);
+    buffer_add_varint(&part, count_samples(&encoder->result->series, &spent->cost));
     buffer_add_varint(&part, spent->cost.weight);
     put_part(&sample, SAMPLE_VALUES, &part);
     const Profile *profile = encoder->result->profile;
@@ -224,8 +233,10 @@ static void put_mappings(Encoder *encoder)
 void export_pprof(Result *result, WeightKind weight, Output *output)
 {
     const Profile *profile = result->profile;
-    const char *event = weight == WEIGHT_FIELD ? query_weight_field(&result->query) : result_event(result)->name,
-               *unit = export_counts_time(result) ? "nanoseconds" : "count";
+    const char *event = weight == WEIGHT_FIELD ? query_weight_field(&result->query) : result_event(result)->name;
+    unsigned decimals = result->series.items->decimals;
+    AUTO_FREE char *power = decimals ? xprintf("1e-%u ", decimals) : xstrdup(""),
+                   *unit = xprintf("%s%s", power, export_counts_time(result) ? "nanoseconds" : "count");
     AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
     Encoder encoder = {.result = result, .extents = extents};
     intern_string(&encoder.strings, "");
@@ -234,7 +245,8 @@ void export_pprof(Result *result, WeightKind weight, Output *output)
     put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
     put_string(&encoder, &encoder.message, PROFILE_DEFAULT_TYPE, weight == WEIGHT_SAMPLES ? "samples" : event);
     put_number(&encoder.message, PROFILE_DURATION, result_span(result).end - result_span(result).start);
-    put_number(&encoder.message, PROFILE_PERIOD, result->passed->weight / MAX(result->passed->count, 1));
+    put_number(&encoder.message, PROFILE_PERIOD,
+               result->series.values ? 1 : result->passed->weight / MAX(result->passed->count, 1));
     ThreadPaths list = {0};
     export_by_thread(result, &list);
     vec_foreach (spent, &list)

@@ -1,6 +1,7 @@
 /* speedscope's own format: a sampled profile for each thread, in time order. */
 #include "ui/export/export.h"
 
+#include "base/decimal.h"
 #include "base/sort.h"
 #include "ui/text/json.h"
 #include "ui/text/script.h"
@@ -76,16 +77,20 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
             }
             vec_push(&weights, 0);
         }
-        uint64_t value =
-            writer->weight == WEIGHT_SAMPLES ? sample_count(sample) : filter_weight(&writer->result->filter, sample);
+        uint64_t value = writer->weight == WEIGHT_SAMPLES ? 1 : filter_weight(&writer->result->filter, sample);
         vec_last(&weights) += value;
         total += value;
         previous = path;
     }
     buffer_add(text, "],\"weights\":[");
-    for (size_t i = 0; i < weights.count; i++)
-        buffer_printf(text, "%s%" PRIu64, i ? "," : "", weights.items[i]);
-    buffer_printf(text, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
+    unsigned decimals = writer->result->series.items->decimals;
+    for (size_t i = 0; i < weights.count && output_drain(writer->output); i++) {
+        buffer_add(text, i ? "," : "");
+        buffer_add_fixed(text, weights.items[i], decimals);
+    }
+    buffer_add(text, "],\"startValue\":0,\"endValue\":");
+    buffer_add_fixed(text, total, decimals);
+    buffer_add(text, "}");
     vec_free(&weights);
 }
 

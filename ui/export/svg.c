@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ui/text/diff_columns.h"
 #include "ui/text/diff_words.h"
+#include "ui/text/weights.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -132,7 +133,7 @@ static void add_numbers(const Result *result, const Cost *cost, WeightKind weigh
     if (result->series.is_diff)
         add_change(result, cost, title);
     else
-        buffer_printf(title, "%" PRIu64 " %s, %.2f%%", value,
+        buffer_printf(title, "%s %s, %.2f%%", exact_weight(result->series.items, value).text,
                       weight == WEIGHT_SAMPLES     ? "samples"
                       : weight == WEIGHT_FIELD     ? query_weight_field(&result->query)
                       : export_counts_time(result) ? "ns"
@@ -223,8 +224,9 @@ static void choose_boxes(Tree *tree, WeightKind weight, Boxes *boxes, Buffer *no
 static void add_subject(const Result *result, Buffer *heading)
 {
     if (!result->series.is_diff) {
-        buffer_printf(heading, "%s, %" PRIu32 " of %" PRIu32 " samples | ", result_event(result)->name,
-                      result->passed->count, result->all->count);
+        buffer_printf(heading, "%s, %s of %s samples | ", result_event(result)->name,
+                      samples_text(&result->series, result->passed, 0).text,
+                      samples_text(&result->series, result->all, 0).text);
         return;
     }
     add_change(result, result->passed, heading);

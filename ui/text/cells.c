@@ -1,5 +1,6 @@
 #include "ui/text/cells.h"
 
+#include "base/decimal.h"
 #include "ui/text/weights.h"
 
 #include <stdio.h>
@@ -17,12 +18,12 @@ void write_weight(const CostCell *cell, Buffer *text)
 
 void write_exact_weight(const CostCell *cell, Buffer *text)
 {
-    buffer_add_decimal(text, cell->cost[cell->series].weight, 0);
+    buffer_add_fixed(text, cell->cost[cell->series].weight, cell->columns->result->series.items[cell->series].decimals);
 }
 
 void write_samples(const CostCell *cell, Buffer *text)
 {
-    buffer_add_decimal(text, cell->cost[cell->series].count, 0);
+    buffer_add(text, samples_text(&cell->columns->result->series, cell->cost, cell->series).text);
 }
 
 const char *self_heading(const Query *query, const char *plain)

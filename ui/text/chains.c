@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ui/text/columns.h"
+#include "ui/text/weights.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -28,8 +29,10 @@ static void add_value(const Tree *tree, const Options *options, const Cost *cost
         add_shares(tree->result, cost, whole, 2, text);
     else
         for (uint32_t i = 0; i < series_event_count(&tree->result->series); i++)
-            buffer_printf(text, "%s%" PRIu64, i ? "/" : "",
-                          options->chain_value == VALUE_COUNT ? cost[i].count : cost[i].weight);
+            buffer_printf(text, "%s%s", i ? "/" : "",
+                          options->chain_value == VALUE_COUNT
+                              ? samples_text(&tree->result->series, cost, i).text
+                              : exact_weight(&tree->result->series.items[i], cost[i].weight).text);
 }
 
 /* What a branch's percentage is of. */

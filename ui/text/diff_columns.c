@@ -1,6 +1,7 @@
 #include "ui/text/diff_columns.h"
 
 #include "model/query/change.h"
+#include "ui/text/diff_words.h"
 #include "ui/text/weights.h"
 
 static const SeriesList *series_of(const CostCell *cell)
@@ -27,7 +28,7 @@ static void write_share_change(const CostCell *cell, Buffer *text)
 
 static void write_side(const CostCell *cell, Buffer *text)
 {
-    add_weight(side_weight(series_of(cell), cell->cost, cell->series), cell_unit(cell), text);
+    add_weight(side_value(series_of(cell), cell->cost, cell->series), cell_unit(cell), text);
 }
 
 static void write_exact_side(const CostCell *cell, Buffer *text)
@@ -35,12 +36,13 @@ static void write_exact_side(const CostCell *cell, Buffer *text)
     if (series_of(cell)->scales[cell->series] == 1)
         write_exact_weight(cell, text);
     else
-        buffer_printf(text, "%.0f", side_weight(series_of(cell), cell->cost, cell->series));
+        buffer_printf(text, "%.*f", shown_decimals(series_of(cell)),
+                      side_value(series_of(cell), cell->cost, cell->series));
 }
 
 static void write_change(const CostCell *cell, Buffer *text)
 {
-    add_weight_change(cost_change(series_of(cell), cell->cost), cell_unit(cell), text);
+    add_weight_change(change_value(series_of(cell), cell->cost), cell_unit(cell), text);
 }
 
 static void write_marked_change(const CostCell *cell, Buffer *text)
@@ -51,7 +53,7 @@ static void write_marked_change(const CostCell *cell, Buffer *text)
 
 static void write_exact_change(const CostCell *cell, Buffer *text)
 {
-    buffer_printf(text, "%+.0f", cost_change(series_of(cell), cell->cost));
+    buffer_printf(text, "%+.*f", shown_decimals(series_of(cell)), change_value(series_of(cell), cell->cost));
 }
 
 static void write_noise(const CostCell *cell, Buffer *text)

@@ -1,8 +1,10 @@
 #include "ui/text/diff_json.h"
 
+#include "ui/text/diff_words.h"
 #include "ui/text/json.h"
 #include "ui/text/outline.h"
 #include "ui/text/report_json.h"
+#include "ui/text/weights.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -13,23 +15,23 @@ static const char *truth(bool value)
 }
 
 /* JSON has no infinity. */
-static void add_number(const char *lead, double value, Buffer *text)
+static void add_number(const char *lead, double value, unsigned decimals, Buffer *text)
 {
     buffer_add(text, lead);
     if (!isfinite(value))
         buffer_add(text, "null");
     else
-        buffer_printf(text, "%.*f", value == round(value) ? 0 : 3, value);
+        buffer_printf(text, "%.*f", value == round(value) ? 0 : 3 + (int)decimals, value);
 }
 
 static void add_comparison(const Result *result, const char *name, const Cost *cost, Buffer *text)
 {
     const SeriesList *series = &result->series;
     buffer_printf(text, ",\"%s\":", name);
-    add_number("{\"old\":", side_weight(series, cost, SERIES_OLD), text);
-    add_number(",\"new\":", side_weight(series, cost, SERIES_NEW), text);
-    add_number(",\"change\":", cost_change(series, cost), text);
-    add_number(",\"percent\":", change_percent(series, cost, cost), text);
+    add_number("{\"old\":", side_value(series, cost, SERIES_OLD), series->items->decimals, text);
+    add_number(",\"new\":", side_value(series, cost, SERIES_NEW), series->items->decimals, text);
+    add_number(",\"change\":", change_value(series, cost), series->items->decimals, text);
+    add_number(",\"percent\":", change_percent(series, cost, cost), 0, text);
     buffer_printf(text, ",\"noise\":%s}", truth(change_is_noise(&result->noise, cost)));
 }
 
@@ -41,7 +43,7 @@ static void add_inputs(const Result *result, uint32_t side, Buffer *text)
         buffer_add(text, i ? "," : "");
         json_add_string(text, result->profile->runs.items[series->first_run + i].name);
     }
-    buffer_printf(text, "],\"samples\":%" PRIu32 ",\"scale\":%.9g}", result->passed[side].count,
+    buffer_printf(text, "],\"samples\":%s,\"scale\":%.9g}", samples_json(&result->series, result->passed, side).text,
                   result->series.scales[side]);
 }
 

@@ -10,7 +10,7 @@ void add_change(const Result *result, const Cost *cost, Buffer *text)
 {
     const SeriesList *series = &result->series;
     double percent = change_percent(series, cost, cost);
-    add_weight_pair(side_weight(series, cost, SERIES_OLD), side_weight(series, cost, SERIES_NEW), series->items->unit,
+    add_weight_pair(side_value(series, cost, SERIES_OLD), side_value(series, cost, SERIES_NEW), series->items->unit,
                     text);
     if (fabs(percent) < 0.05) {
         buffer_add(text, " (no change)");
@@ -64,9 +64,10 @@ void add_diff_preamble(const Result *result, Buffer *text)
 {
     const SeriesList *series = &result->series;
     const Cost *whole = result_whole(result);
-    buffer_printf(text, "# Baseline: %" PRIu32 " samples, event count %" PRIu64 ", change %+.0f%s%s\n",
-                  whole[SERIES_OLD].count, whole[SERIES_OLD].weight, cost_change(series, whole),
-                  sides_scaling(series) ? " once scaled" : "",
+    buffer_printf(text, "# Baseline: %s samples, event count %s, change %+.*f%s%s\n",
+                  samples_text(series, whole, SERIES_OLD).text,
+                  exact_weight(series->items, whole[SERIES_OLD].weight).text, shown_decimals(series),
+                  change_value(series, whole), sides_scaling(series) ? " once scaled" : "",
                   change_is_noise(&result->noise, whole) ? " (noise)" : "");
     for (uint32_t side = SIDES; side--;) {
         AUTO_BUFFER name = {0};

@@ -3,6 +3,23 @@
 #pragma once
 
 #include "model/query/result.h"
+#include "ui/text/weights.h"
+
+static inline double side_value(const SeriesList *series, const Cost *cost, uint32_t side)
+{
+    return weight_value(series->items, side_weight(series, cost, side));
+}
+
+static inline double change_value(const SeriesList *series, const Cost *cost)
+{
+    return weight_value(series->items, cost_change(series, cost));
+}
+
+/* Of such values, where they are given in full. Past these, a column would not hold them. */
+static inline int shown_decimals(const SeriesList *series)
+{
+    return (int)MIN(series->items->decimals, 9);
+}
 
 /* "1.58 s -> 0.55 s (-65%)", or "(+2%, noise)". */
 void add_change(const Result *result, const Cost *cost, Buffer *text);

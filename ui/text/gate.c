@@ -26,7 +26,7 @@ static void add_path(const Tree *callers, NodeId end, Buffer *line)
 {
     const Result *result = callers->result;
     const Node *last = tree_node(callers, end);
-    add_weight_change(cost_change(&result->series, last->total), result->series.items->unit, line);
+    add_weight_change(change_value(&result->series, last->total), result->series.items->unit, line);
     Key keys[MOST_CALLERS + 1] = {0};
     for (const Node *node = last; node->depth; node = tree_node(callers, node->parent))
         if (node->depth <= ARRAY_LENGTH(keys))
@@ -62,7 +62,7 @@ void add_gate_report(Result *result, const Regressions *regressions, double limi
     AUTO_BUFFER line = {0};
     buffer_printf(&line, "--fail-above %g %s beyond noise by more than ", limit,
                   regressions_exist(regressions) ? "FAILED: these grew" : "passed: nothing grew");
-    add_weight(limit / 100 * side_weight(&result->series, result->passed, SERIES_OLD), result->series.items->unit,
+    add_weight(limit / 100 * side_value(&result->series, result->passed, SERIES_OLD), result->series.items->unit,
                &line);
     end_line(lead, &line, text);
     vec_foreach (key, &regressions->causes)

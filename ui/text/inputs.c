@@ -20,9 +20,11 @@ static void add_event(const Event *event, bool is_folded, Buffer *text)
     static const char *const graphs[] = {"no call graph", "frame-pointer call graph", "DWARF call graph",
                                          "LBR call graph"};
     AUTO_BUFFER line = {0};
-    buffer_printf(&line, "%s: %" PRIu64 " samples, %s %" PRIu64 ", %s", event->name, event->sample_count,
-                  event->is_frequency ? "frequency" : "period", event->period,
-                  is_folded ? "folded stacks" : graphs[event->call_graph]);
+    if (is_folded)
+        buffer_printf(&line, "%s: the values of %" PRIu64 " folded stacks", event->name, event->sample_count);
+    else
+        buffer_printf(&line, "%s: %" PRIu64 " samples, %s %" PRIu64 ", %s", event->name, event->sample_count,
+                      event->is_frequency ? "frequency" : "period", event->period, graphs[event->call_graph]);
     if (event->call_graph == CALL_GRAPH_DWARF)
         buffer_printf(&line, " from dumps of %" PRIu32 " bytes", event->dump_size);
     if (event->max_stack)
@@ -50,14 +52,18 @@ static void add_runs(const Profile *profile, Buffer *text)
     AUTO_FREE uint64_t *counts = xcalloc(profile->runs.count, sizeof *counts);
     vec_foreach (sample, profile_samples(profile))
         if (profile_baseline(profile) || profile->events.items[sample->event].derivation == RECORDED)
-            counts[profile->threads.items[sample->thread].run] += sample_count(sample);
+            counts[profile->threads.items[sample->thread].run]++;
     buffer_add(
         text,
         "\nRuns, by the numbers that stand before their pids\n  Run   Samples      Lost    Start  Duration  Input\n");
     for (size_t i = 0; i < profile->runs.count; i++) {
         const Run *run = &profile->runs.items[i];
         uint64_t start = run->start_time + run->time_shift;
-        buffer_printf(text, "  %3" PRIu32 "  %8" PRIu64, run->session + 1, counts[i]);
+        buffer_printf(text, "  %3" PRIu32 "  ", run->session + 1);
+        if (run->is_folded)
+            buffer_printf(text, "%8s", "-");
+        else
+            buffer_add_decimal(text, counts[i], 8);
         if (run->start_time)
             buffer_printf(text, "  %8" PRIu64 " %7.3fs %8.3fs  ", MAX(run->lost_records, run->lost_samples),
                           (double)(start - MIN(start, profile->start_time)) / 1e9, (double)run->duration / 1e9);

@@ -26,8 +26,8 @@ static void add_caveats(const Result *result, Buffer *text)
     const Cost *passed = result->passed;
     uint64_t early = chains_stopping_early(result);
     if (passed->count != result->all->count)
-        buffer_printf(text, "# Passing the filters: %" PRIu32 " of %" PRIu32 " samples\n", passed->count,
-                      result->all->count);
+        buffer_printf(text, "# Passing the filters: %s of %s samples\n", samples_text(&result->series, passed, 0).text,
+                      samples_text(&result->series, result->all, 0).text);
     if (result->truncated->count)
         buffer_printf(text, "# Truncated: %.1f percent of stacks, so Totals are lower bounds (see cgbrowse doctor)\n",
                       cost_share(result->truncated, passed, 0));
@@ -72,9 +72,9 @@ static void add_preamble(const Result *result, Buffer *text)
     const Cost *whole = result_whole(result);
     AUTO_BUFFER line = {0};
     buffer_printf(text, "# Total Lost Samples: %" PRIu64 "\n#\n", profile_side(result->profile, false).lost);
-    buffer_printf(&line, "%" PRIu32 "  of event '%s'", whole->count, result_event(result)->name);
+    buffer_printf(&line, "%s  of event '%s'", samples_text(&result->series, whole, 0).text, result_event(result)->name);
     add_comment(text, "Samples: ", buffer_string(&line));
-    buffer_printf(text, "# Event count (approx.): %" PRIu64 "\n", whole->weight);
+    buffer_printf(text, "# Event count (approx.): %s\n", exact_weight(result->series.items, whole->weight).text);
     if (result_event(result)->derivation && !result->series.is_diff)
         add_time(result, text);
     if (result->profile->runs.count > 1 && !profile_baseline(result->profile))

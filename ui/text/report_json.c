@@ -4,6 +4,7 @@
 #include "ui/text/json.h"
 #include "ui/text/outline.h"
 #include "ui/text/states.h"
+#include "ui/text/weights.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -54,11 +55,12 @@ static void add_states_and_ratio(const SeriesList *series, const char *prefix, c
     }
 }
 
-static void add_self_and_total(const Node *node, uint32_t series, Buffer *text)
+static void add_self_and_total(const SeriesList *list, const Node *node, uint32_t series, Buffer *text)
 {
-    buffer_printf(
-        text, "\"self\":%" PRIu64 ",\"total\":%" PRIu64 ",\"self_samples\":%" PRIu32 ",\"total_samples\":%" PRIu32,
-        node->self[series].weight, node->total[series].weight, node->self[series].count, node->total[series].count);
+    buffer_printf(text, "\"self\":%s,\"total\":%s,\"self_samples\":%s,\"total_samples\":%s",
+                  exact_weight(&list->items[series], node->self[series].weight).text,
+                  exact_weight(&list->items[series], node->total[series].weight).text,
+                  samples_json(list, node->self, series).text, samples_json(list, node->total, series).text);
 }
 
 static void add_row(Tree *tree, NodeId id, Buffer *text)
@@ -69,12 +71,12 @@ static void add_row(Tree *tree, NodeId id, Buffer *text)
     buffer_add(text, "{");
     json_add_function(tree, id, text);
     buffer_add(text, ",");
-    add_self_and_total(node, 0, text);
+    add_self_and_total(series, node, 0, text);
     add_states_and_ratio(series, "self_", node->self, text);
     add_states_and_ratio(series, "total_", node->total, text);
     for (uint32_t i = 0; events > 1 && i < events; i++) {
         buffer_add(text, i ? "{" : ",\"events\":[{");
-        add_self_and_total(node, i, text);
+        add_self_and_total(series, node, i, text);
         buffer_add(text, i + 1 < events ? "}," : "}]");
     }
     buffer_add(text, "}");
@@ -82,11 +84,13 @@ static void add_row(Tree *tree, NodeId id, Buffer *text)
 
 static void add_whole(const Result *result, uint32_t series, Buffer *text)
 {
-    const Cost *whole = result_whole(result) + series, *passed = result->passed + series;
+    const SeriesList *list = &result->series;
+    const Cost *whole = result_whole(result), *passed = result->passed;
     json_add_event(result, series, text);
-    buffer_printf(text,
-                  ",\"total\":%" PRIu64 ",\"samples\":%" PRIu32 ",\"passed\":%" PRIu64 ",\"passed_samples\":%" PRIu32,
-                  whole->weight, whole->count, passed->weight, passed->count);
+    buffer_printf(text, ",\"total\":%s,\"samples\":%s,\"passed\":%s,\"passed_samples\":%s",
+                  exact_weight(&list->items[series], whole[series].weight).text, samples_json(list, whole, series).text,
+                  exact_weight(&list->items[series], passed[series].weight).text,
+                  samples_json(list, passed, series).text);
 }
 
 static void add_summary(const Result *result, Buffer *text)
@@ -99,8 +103,9 @@ static void add_summary(const Result *result, Buffer *text)
         add_whole(result, i, text);
         buffer_add(text, i + 1 < events ? "}," : "}]");
     }
-    buffer_printf(text, ",\"truncated\":%" PRIu64 ",\"stitched\":%" PRIu64 ",\"lost_samples\":%" PRIu64,
-                  result->truncated->weight + chains_stopping_early(result), result->stitched->weight,
+    buffer_printf(text, ",\"truncated\":%s,\"stitched\":%s,\"lost_samples\":%" PRIu64,
+                  exact_weight(result->series.items, result->truncated->weight + chains_stopping_early(result)).text,
+                  exact_weight(result->series.items, result->stitched->weight).text,
                   profile_side(result->profile, false).lost);
 }
 

@@ -141,7 +141,8 @@ static void draw_diff(const Result *result, Pen *pen)
         pen_field(pen, STYLE_HEADER, buffer_string(&text), pen_room(pen));
     }
     AUTO_FREE char *samples =
-        xprintf("%" PRIu32 " -> %" PRIu32 " samples", result->passed[SERIES_OLD].count, result->passed->count);
+        xprintf("%s -> %s samples", samples_text(&result->series, result->passed, SERIES_OLD).text,
+                samples_text(&result->series, result->passed, SERIES_NEW).text);
     if (!sides_scaling(&result->series))
         draw_fact(pen, samples);
     else if (!draw_fact(pen, sides_scaling(&result->series)))
@@ -166,9 +167,8 @@ static void draw_summary(const App *app, Pen pen)
     AUTO_BUFFER samples = {0};
     AUTO_BUFFER seconds = {0};
     if (result->passed->count != result->all->count)
-        buffer_printf(&samples, "%" PRIu32 " of ", result->passed->count);
-    uint32_t count = result->all->count;
-    buffer_printf(&samples, "%" PRIu32 " sample%s", count, count == 1 ? "" : "s");
+        buffer_printf(&samples, "%s of ", samples_text(&result->series, result->passed, 0).text);
+    add_sample_count(&result->series, result->all, &samples);
     buffer_printf(&seconds, "%.1fs", (double)profile_side(profile, false).duration / 1e9);
     AUTO_FREE char *threads =
         xprintf("%" PRIu32 " thread%s", profile->thread_count, profile->thread_count == 1 ? "" : "s");

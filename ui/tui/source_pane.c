@@ -110,8 +110,9 @@ static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool nam
         add_weight((double)own->total->weight, UNIT_NANOSECONDS, title);
         buffer_add(title, " on this path");
     } else if (own) {
-        buffer_printf(title, "  %" PRIu32 " sample%s on this path", own->total->count,
-                      own->total->count == 1 ? "" : "s");
+        buffer_add(title, "  ");
+        add_sample_count(&app->result->series, own->total, title);
+        buffer_add(title, " on this path");
     }
 }
 
