@@ -177,7 +177,7 @@ class GateTest(RunsTest):
         for pings, status in (50, 0), (120, 3):
             for side, count in ("old", 50), ("new", pings):
                 recording = Recording()
-                image.map_into(recording)
+                image.map_into(recording, build_id=image.elf.build_id)
                 for function in ["spin"] * 250 + ["ping"] * count:
                     add_stack(recording, function, "main")
                 self.write(f"{side}/program.data", recording.as_file())
