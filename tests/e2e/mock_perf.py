@@ -1,6 +1,7 @@
 """Stands in for `perf record`, as the file mock.json in the working directory says. Each call is added to calls.json.
 
 refuse: pairs of a word and the complaint that it causes. stream, file: what to write for `-o -` and for `-o FILE`.
+warn: the same, but perf goes on. ends: a pid that is killed as a run starts, which then fails if it was given that pid.
 status: how a run ends that is no trial. lingers: such a run first waits for SIGTERM.
 """
 import json
@@ -17,10 +18,18 @@ with open("calls.json", "a") as calls:
 for word, complaint in part.get("refuse", []):
     if any(given.startswith(word) for given in words):
         sys.exit(complaint)
+for word, complaint in part.get("warn", []):
+    if any(given.startswith(word) for given in words):
+        print(complaint, file=sys.stderr, flush=True)
 
 command = words[words.index("--") + 1:] if "--" in words else []
 output = words[words.index("-o") + 1]
 is_trial = output == "-" and command == ["true"]
+if not is_trial and "ends" in part and str(part["ends"]) in words[words.index("-p") + 1].split(","):
+    os.kill(part["ends"], signal.SIGKILL)
+    while "Z (zombie)" not in Path(f"/proc/{part['ends']}/status").read_text():
+        pass
+    sys.exit(244)
 if not is_trial and part.get("lingers"):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 if output == "-" and "stream" in part:

@@ -100,6 +100,7 @@ class Event:
     fields: int = CHAIN_FIELDS
     source: int = Source.SOFTWARE
     config: int = 0
+    config1: int = 0
     period: int = 1000
     read_format: int = 0
     branch_type: int = 0
@@ -342,8 +343,8 @@ class Recording:
                 self.EXCLUDE_KERNEL_BIT: event.excludes_kernel}
         flags = sum(value << (bit if self.order == LITTLE_ENDIAN else 63 - bit) for bit, value in bits.items())
         interrupt_mask = event.register_mask if event.fields & Field.REGS_INTR else 0
-        data = self.pack("IIQQQQQ24xQQIiQ4xH2x", event.source, self.attr_size, event.config, event.period,
-                         event.fields, event.read_format, flags, event.branch_type,
+        data = self.pack("IIQQQQQ8xQ8xQQIiQ4xH2x", event.source, self.attr_size, event.config, event.period,
+                         event.fields, event.read_format, flags, event.config1, event.branch_type,
                          event.register_mask, event.dump_size, event.clock or 0, interrupt_mask, event.max_stack)
         return data.ljust(self.attr_size, b"\0")[:self.attr_size]
 

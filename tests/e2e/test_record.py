@@ -11,6 +11,7 @@ from generated import running_program
 from perf_writer import Event
 from recording_support import MockPerfTest, is_running, skip_unless_perf_records
 from support import COMMAND, HANG_SECONDS, CommandTest, tool
+from terminal import wait_until
 
 PARANOID = ("Error:\nConsider adjusting /proc/sys/kernel/perf_event_paranoid setting\n"
             "perf_event_paranoid setting is 3:\n  -1: all\n  Ignore mlock limit after perf_event_mlock_kb\n")
@@ -40,6 +41,27 @@ class ChoiceTest(MockPerfTest):
         chosen = self.chosen("--waits", "-F", "500", "-e", "cycles:u", "true")
         self.assertIn(" -e cycles/freq=500/u -e sched:sched_switch -e sched:sched_waking --switch-events ", chosen)
         self.assertNotIn(" -F ", chosen + self.chosen("-e", "syscalls:sys_enter_read", "true"))
+
+    def test_the_rate_reaches_every_event_of_a_list(self):
+        for given, passed in (("cpu-clock,faults:u", "cpu-clock/freq=99/,faults/freq=99/u"),
+                              ("cpu_core/cycles/P,cs//", "cpu_core/cycles,freq=99/P,cs/freq=99/"),
+                              ("cpu/event=1,name='a/b'/,r1a8", "cpu/event=1,name='a/b',freq=99/,r1a8/freq=99/"),
+                              ("{cycles,faults}:u,cs", "{cycles/freq=99/,faults/freq=99/}:u,cs/freq=99/"),
+                              ("{cycles,faults}:S,cs", "{cycles/freq=99/,faults}:S,cs/freq=99/"),
+                              ("cs/period=5/,irq:a/call-graph=no/", "cs/period=5/,irq:a/call-graph=no/"),
+                              ("mem:0x10/8:w,cs", "mem:0x10/8:w,cs/freq=99/")):
+            self.assertIn(f" -e {passed} ", self.chosen("--waits", "-F", "99", "-e", given, "true"))
+        self.assertRegex(self.chosen("-e", "cpu-clock,irq:softirq_entry", "true"), r" cpu-clock/freq=\d+/,irq:\w+ ")
+
+    def test_an_event_that_a_new_perf_drops_counts_as_refused(self):
+        dropped = ("Error:\nFailure to open event '{0}' on PMU 'x' which will be removed.\n"
+                   "The {0} event is not supported.")
+        self.mock(warn=[[event, dropped.format(event)] for event in ("sched:sched_switch", "odd")])
+        self.assertIn(" -e context-switches/period=1/ ", self.chosen("--waits", "true"))
+        self.assertIn("who ends a wait is not recorded", self.warnings)
+        result = self.attempt("record", "-e", "cpu-clock", "-e", "odd", "true")
+        self.assertEqual(result.status, 1)
+        self.assertIn("perf failed: The odd event is not supported", result.stderr)
 
     def test_waits_without_tracepoints(self):
         self.mock(refuse=[["sched:", NO_TRACEFS]])
@@ -84,6 +106,12 @@ class ChoiceTest(MockPerfTest):
         for given in tree[:1], tree[:2]:
             self.assertIn(f" -p {','.join(tree)} ", self.chosen("-p", ",".join(given)))
         self.assertNotIn("warning", self.warnings)
+
+    def test_a_child_that_ends_as_perf_starts_is_left_out(self):
+        child = self.start("sleep", "60")
+        self.mock(ends=child.pid)
+        self.assertNotRegex(self.chosen("-p", os.getpid()), rf",{child.pid}\b")
+        self.assertFalse(is_running(child.pid))
 
     def test_a_command_is_one_whatever_files_there_are(self):
         self.assertIn("top: No such file", self.attempt("-i", "top").stderr)
@@ -164,6 +192,35 @@ class EndTest(MockPerfTest):
         self.assert_fails(["true"], "3 samples so far are in perf.data.partial",
                           also={"perf.data.partial": self.recording.as_file(killed=True)})
 
+    def test_an_earlier_partial_file_stays(self):
+        self.write("perf.data.partial", "earlier")
+        self.mock(file="unfinished", status=255)
+        self.assert_fails(["true"], r"so far are in perf\.data\.partial\.2", also={
+            "perf.data.partial": b"earlier", "perf.data.partial.2": self.recording.as_file(killed=True)})
+
+    def test_a_file_that_the_command_needs_is_not_moved(self):
+        self.write("script", "#!/bin/sh\n").chmod(0o755)
+        for words in (["-o", "script", "./script"], ["-o", "script", "sh", "script"], ["cat", "perf.data.old"],
+                      ["true", "--input=perf.data"]):
+            self.assert_fails(words, "will not overwrite the input")
+        self.assertEqual((self.scratch / "script").read_text(), "#!/bin/sh\n")
+
+    def test_a_recording_may_be_named_after_a_word_of_the_command(self):
+        for _ in range(3):
+            self.succeed("record", "-o", "bench", "echo", "bench")
+
+    def test_a_file_that_is_being_recorded_is_left_alone(self):
+        first = self.start_lingering("-p", os.getpid())
+        self.mock()
+        for words in ["record", "true"], ["report", "whole", "-o", "perf.data"]:
+            result = self.attempt(*words)
+            self.assertEqual(result.status, 1)
+            self.assertIn("is being written by another", result.stderr)
+        self.succeed("record", "-o", "other", "true")
+        first.terminate()
+        self.assertEqual(first.wait(HANG_SECONDS), 0)
+        self.assertEqual(self.files(), {"perf.data": self.recording.as_file(), "perf.data.old": b"older"})
+
     def test_however_we_end_perf_does_and_the_process_goes_on(self):
         target = self.start("sleep", "60")
         for number in signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGKILL:
@@ -193,6 +250,24 @@ class RealPerfTest(CommandTest):
         self.succeed("record", "-d", "0.1", "sleep", "1000")
         self.succeed("report")
         self.assertNotIn("not finished", self.warnings)
+
+    def test_all_that_the_command_started_ends_however_the_recording_does(self):
+        self.write("wrapper", """(setsid sh -c 'trap "$0" TERM; echo $$ >pid; while sleep 1; do :; done' "$1" &)
+                                 until [ -s pid ]; do sleep .01; done; echo $PPID >perf; mv perf ready; $2""")
+        for ending, on_term in ("exit", ""), ("we are ended", "-"), ("we are killed", "-"), ("perf is killed", "-"):
+            with self.subTest(ending):
+                for name in "pid", "ready":
+                    (self.scratch / name).unlink(missing_ok=True)
+                words = "sh", "wrapper", on_term, "true" if ending == "exit" else "sleep 1000"
+                with subprocess.Popen([*COMMAND, "record", "-o", ending, *words], cwd=self.scratch,
+                                      env=self.environment, stderr=subprocess.DEVNULL) as recorder:
+                    wait_until((self.scratch / "ready").exists, lambda: "the command does not start")
+                    child, perf = (int((self.scratch / name).read_text()) for name in ("pid", "ready"))
+                    self.addCleanup(lambda pid=child: is_running(pid) and os.kill(pid, signal.SIGKILL))
+                    if ending != "exit":
+                        os.kill(perf if ending == "perf is killed" else recorder.pid,
+                                signal.SIGTERM if ending == "we are ended" else signal.SIGKILL)
+                wait_until(lambda: not is_running(child), lambda: "the child runs on")
 
     def test_perf_is_stopped_while_the_disk_has_room_to_finish_the_file(self):
         trial = "unshare", "-rm", "mount", "-t", "tmpfs", "small", self.scratch

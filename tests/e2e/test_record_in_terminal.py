@@ -46,6 +46,46 @@ class WatchingTest(MockPerfTest):
         self.open("top", "-p", os.getpid()).expect(b"spin")
         self.assertIn("--no-buffering", self.last_call()["words"])
 
+    def record_to_the_end(self, *arguments):
+        session = self.open("record", *arguments)
+        session.expect(b"exited with status 0")
+        session.answer(b"q")
+        self.assertEqual(session.wait(), 0)
+        return session
+
+    def logs(self):
+        return {path.name: path.read_text() for path in self.scratch.glob("*.log*")}
+
+    def test_a_log_moves_with_its_recording_and_a_file_of_that_name_is_kept(self):
+        self.write("perf.data.log", "mine")
+        for word in "first", "second", "third":
+            self.record_to_the_end("echo", word)
+        mine = {"perf.data.log.old": "mine"}
+        self.assertEqual(self.logs(), {"perf.data.log": "third\n", "perf.data.old.log": "second\n", **mine})
+        self.record_to_the_end("true", "prints nothing")
+        self.assertEqual(self.logs(), {"perf.data.old.log": "third\n", **mine})
+        self.succeed("record", "true")
+        self.assertEqual(self.logs(), mine)
+
+    def test_the_command_has_no_terminal_to_start_a_pager_on(self):
+        self.record_to_the_end("sh", "-c", "for fd in 0 1 2; do test -t $fd || echo none; done")
+        self.assertEqual(self.logs(), {"perf.data.log": "none\n" * 3})
+
+    def test_what_is_not_recorded_is_said_on_the_screen_and_not_behind_it(self):
+        self.mock(refuse=[["sched:", "can't access trace events"]])
+        session = self.record_to_the_end("--waits", "echo")
+        self.assertIn(b"who ends a wait is not recorded", session.output)
+        self.assertNotIn(b"warning: ", session.output)
+
+    def test_an_archive_of_a_stream_is_private(self):
+        self.addCleanup(os.umask, os.umask(0o022))
+        self.mock(lingers=True)
+        session = self.open("top", "-p", os.getpid())
+        session.expect(b"spin")
+        session.answer(b"Z")
+        session.expect(b"cgbrowse.0.cgb")
+        self.assertEqual((self.scratch / "cgbrowse.0.cgb").stat().st_mode & 0o777, 0o600)
+
     def test_a_failure_leaves_the_screen_and_the_older_file_alone(self):
         self.write("perf.data", self.recording.as_file())
         self.mock(file="mock.json", status=255)

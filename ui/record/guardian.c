@@ -188,8 +188,9 @@ static bool is_worth_another_start(Watch *watch)
 {
     const Charge *charge = watch->charge;
     struct stat status;
-    bool has_done_nothing = charge->file->path ? stat(charge->file->path, &status) == 0 && !status.st_size
-                                               : watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
+    bool has_done_nothing = charge->file->path
+                                ? stat(charge->file->path, &status) == 0 && !status.st_size
+                                : !charge->runs_command && watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
     return !watch->outcome.stop && has_done_nothing && descendants_drop_ended(&charge->plan->descendants);
 }
 
