@@ -39,7 +39,7 @@ class IdleLoopTest(MockPerfTest):
                       command=["env", "-C", self.scratch, *COMMAND])
         self.addCleanup(session.close)
         session.expect(b"net_rx_action")
-        session.expect(b" 5 samples")
+        session.expect(b"80.0")
 
     def test_interrupts_stay_and_the_idle_loop_goes(self):
         mark = self.mark()

@@ -23,7 +23,7 @@ class AdviceTest(TmuxTest):
         skip_unless_perf_records()
         self.write("spin", "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done; sleep .01")
         tool("env", "-C", self.scratch, "perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u",
-             "--switch-events", "sh", "spin")
+             "--switch-events", "-o", "perf.data", "sh", "spin")
         self.browse("perf.data", size=(160, 24))
         self.press("W")
         self.expect("only root may record that")
