@@ -194,9 +194,11 @@ static bool check_comparison(const Options *options, Error *error)
 static bool check_recording(Options *options, Error *error)
 {
     RecordOptions *record = &options->record;
-    const Query *query = &options->query;
-    if (!record_attaches(record) && !record->command.count && query->pid && is_pid_list(query->pid))
+    Query *query = &options->query;
+    if (!record_attaches(record) && !record->command.count && query->pid && is_pid_list(query->pid)) {
         record->pids = query->pid;
+        query->pid = NULL; /* it would hide the children */
+    }
     if (!record->events.count && !record->waits && query->event)
         vec_push(&record->events, query->event);
     if (options->inputs.count)

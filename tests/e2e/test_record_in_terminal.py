@@ -41,6 +41,10 @@ class WatchingTest(MockPerfTest):
             self.assertTrue(is_running(target.pid))
         self.assertFalse(list(self.scratch.glob("perf.data*")))
 
+    def test_perfs_own_name_for_attaching_hides_no_other_process(self):
+        self.mock(lingers=True)
+        self.open("top", "--pid", os.getpid()).expect(b"spin")
+
     def test_an_old_perf_is_not_pinged_but_told_not_to_buffer(self):
         self.mock(lingers=True, refuse=[["--control", "  Error: unknown option `control=fd:5'"]])
         self.open("top", "-p", os.getpid()).expect(b"spin")
