@@ -14,10 +14,11 @@ typedef enum {
     END_RECORDED,
     END_STITCHED,
     END_STACK_SWITCH, /* the callers are on another stack than the one that was dumped */
+    END_DEFERRED,     /* the kernel was to deliver the user part later, and has not */
     END_KINDS,
 } StackEnd;
 
 static inline bool stack_end_is_truncated(StackEnd end)
 {
-    return (end >= END_DUMP_EXHAUSTED && end <= END_BAD_FRAME) || end == END_STACK_SWITCH;
+    return (end >= END_DUMP_EXHAUSTED && end <= END_BAD_FRAME) || end == END_STACK_SWITCH || end == END_DEFERRED;
 }

@@ -114,7 +114,7 @@ static void add_deferred_chain(Recording *recording, Cursor body)
         return;
     map_set(&recording->deferred_by_cookie, cookie, tid, vec_next_index(&recording->deferred_chains));
     vec_push(&recording->deferred_chains,
-             (Span){arena_copy(&recording->arena, words, 8 * (size_t)count), (size_t)count});
+             (Span){count ? arena_copy(&recording->arena, words, 8 * (size_t)count) : "", (size_t)count});
 }
 
 Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie)

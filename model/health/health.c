@@ -132,6 +132,10 @@ static void examine_call_graph(Exam *exam)
     }
     if (exam->survey.ends[END_DUMP_EXHAUSTED] || exam->survey.ends[END_STITCHED])
         examine_dumps(exam);
+    if (exam->survey.ends[END_DEFERRED])
+        findings_add(exam->findings, exam->survey.ends[END_DEFERRED], "stacks lack their deferred user part",
+                     "the kernel writes it when a thread returns to its own code, and these had not by the end",
+                     "record without `defer` in --call-graph");
     if (exam->survey.ends[END_MAX_STACK]) {
         AUTO_FREE char *evidence = xprintf("only the innermost %d frames are kept", LIMIT_STACK_DEPTH);
         findings_add(exam->findings, exam->survey.ends[END_MAX_STACK], "stacks are deeper than the limit", evidence,

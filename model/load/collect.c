@@ -132,6 +132,13 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
         unwind_input_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
     Unwinder *unwinder = worker->unwinder;
     unwinder_run(unwinder, &input);
+    BatchState *batch_state = collector->loader->batch_state;
+    uint64_t cookie = worker->storage.missing_cookie;
+    if (cookie && unwinder->end == END_RECORDED) {
+        unwinder->end = END_DEFERRED;
+        if (batch_state)
+            vec_push(&batch_state->deferred, (DeferredSample){raw->time, cookie, raw->pid, raw->tid});
+    }
     pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end);
     pending->trace = collector->stitch ? intern_trace(worker, raw) : NONE;
     pending->has_key &= !worker->storage.has_deferred_part && pending->trace == NONE;

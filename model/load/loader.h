@@ -9,12 +9,19 @@
 #include "symbols/resolve.h"
 #include "unwind/unwinder.h"
 
+/* A sample whose user part has not come yet. */
+typedef struct {
+    uint64_t time, cookie;
+    int32_t pid, tid;
+} DeferredSample;
+
 /* What one batch of a stream leaves to the next. */
 typedef struct {
     Unwinder *unwinder;  /* raw locations point to its rules */
     Moment first_moment; /* the machine's, before the batch's changes */
     Map counters;        /* an index into `totals` */
     WordVec totals;
+    VEC(DeferredSample) deferred;
 } BatchState;
 
 typedef struct {

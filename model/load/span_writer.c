@@ -5,6 +5,7 @@
 #include "perfdata/coverage.h"
 #include "perfdata/format.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,6 +24,18 @@ typedef struct {
 static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
 {
     return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && file_write_all(fd, bytes, size);
+}
+
+static bool has_our_clock(int fd, const FileHeader *header)
+{
+    uint8_t attr[128];
+    Events events = {0};
+    ssize_t size = file_read_at(fd, attr, (size_t)MIN(sizeof attr, header->attr_size), header->attrs.offset);
+    bool is_ours = events_add(&events, cursor_over(attr, (size_t)MAX(size, 0), __BYTE_ORDER == __BIG_ENDIAN),
+                              (Cursor){0}, &(Error){""}) &&
+                   events.attrs.items->clock == EVENT_CLOCK_MONOTONIC;
+    events_free(&events);
+    return is_ours;
 }
 
 /* The record, and then all that follows the records, with the table of features leading to their new places. */
@@ -57,7 +70,7 @@ static void insert_record(int fd, SpanRecord record)
     AUTO_BUFFER tail = {0};
     if (fstat(fd, &status) != 0 || file_read_at(fd, &header, sizeof header, 0) != sizeof header ||
         header.size != sizeof header || !header.data.size || header.attrs.offset > header.data.offset ||
-        !make_new_tail(fd, &header, (uint64_t)status.st_size, record, &tail))
+        !has_our_clock(fd, &header) || !make_new_tail(fd, &header, (uint64_t)status.st_size, record, &tail))
         return;
     if (!write_at(fd, &record, sizeof record, (uint64_t)status.st_size)) {
         (void)!ftruncate(fd, status.st_size);

@@ -3,7 +3,7 @@
 
 #include "base/range.h"
 
-/* The span is in nanoseconds of CLOCK_MONOTONIC, and either end is 0 if unknown. A file that perf has not finished, or
- * that has no room to grow, stays as it is. */
+/* The span is in nanoseconds of CLOCK_MONOTONIC, and either end is 0 if unknown. A file that perf has not finished,
+ * that has another clock, or that has no room to grow, stays as it is. */
 void add_span_to_file(const char *path, Range span);
 void add_span_to_stream(int fd, Range span);

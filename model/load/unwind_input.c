@@ -82,8 +82,9 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
     Entries chain = {storage->chain, 0};
     uint64_t cookie = is_guest ? 0 : add_words(&chain, sample, sample->chain, is_kernel);
     storage->has_deferred_part = cookie;
-    if (cookie)
-        add_words(&chain, sample, recording_deferred_chain(recording, sample->tid, cookie), false);
+    Span user_part = cookie ? recording_deferred_chain(recording, sample->tid, cookie) : (Span){0};
+    storage->missing_cookie = user_part.bytes ? 0 : cookie;
+    add_words(&chain, sample, user_part, false);
     if (sample->call_stack.count && !is_guest)
         replace_user_part_by_branches(&chain, sample);
     for (size_t i = 0; i < sample->registers.count; i++)

@@ -8,7 +8,8 @@
 typedef struct {
     ChainEntry chain[LIMIT_STACK_DEPTH + 1];
     uint64_t registers[64];
-    bool has_deferred_part; /* the chain was completed from another record of the same thread */
+    bool has_deferred_part;  /* the chain is completed from another record of the same thread */
+    uint64_t missing_cookie; /* of that record, if the recording lacks it; otherwise 0 */
 } UnwindInputStorage;
 
 /* How many of the recording's changes came before the sample. */

@@ -10,7 +10,7 @@
 
 static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
-_Static_assert(END_KINDS == 10 && DSO_KINDS == 10 && DSO_REFUSED == 4 && CALL_GRAPH_LBR == 3,
+_Static_assert(END_DEFERRED == 10 && END_KINDS == 11 && DSO_KINDS == 10 && DSO_REFUSED == 4 && CALL_GRAPH_LBR == 3,
                "these numbers are part of the format in docs/archive-layout.md: a change needs a new version");
 
 void code_origin(Coder *coder, Run *run)
@@ -148,10 +148,12 @@ static void code_location(Coder *coder, Location location, size_t index)
         builder_add_location(coder->builder, location, frames);
 }
 
+/* END_DEFERRED has no number of its own. It is END_NO_MAPPING after a frame that has a mapping. */
 static void code_stack(Coder *coder, Stack stack, size_t index)
 {
     (void)index;
-    BELOW(stack.end, END_KINDS);
+    stack.end = stack.end == END_DEFERRED ? END_NO_MAPPING : stack.end;
+    BELOW(stack.end, END_DEFERRED);
     require(coder, BELOW(stack.depth, LIMIT_STACK_DEPTH + 1) > 0);
     BELOW(stack.inferred_from, stack.depth + 1ULL);
     uint32_t locations[LIMIT_STACK_DEPTH];
@@ -159,6 +161,9 @@ static void code_stack(Coder *coder, Stack stack, size_t index)
         locations[i] =
             (uint32_t)code_below(coder, coder->output ? stack.locations[i] : 0, coder->profile->locations.count);
     stack.locations = locations;
+    if (is_read(coder) && stack.end == END_NO_MAPPING &&
+        stack_dso(coder->profile, &stack, stack.depth - 1)->kind != DSO_UNKNOWN)
+        stack.end = END_DEFERRED;
     if (is_read(coder))
         builder_add_stack(coder->builder, stack);
 }

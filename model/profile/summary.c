@@ -1,5 +1,7 @@
 #include "model/profile/summary.h"
 
+#include "model/profile/id_uses.h"
+
 typedef struct {
     uint64_t count, periods, bits;
     uint64_t inverse_start, end; /* so that 0 stands for no time in both */
@@ -77,9 +79,11 @@ static void distrust_huge_periods(Profile *profile, const EventSum *sums)
 static uint32_t count_threads(const Profile *profile)
 {
     Map tids = {0};
+    AUTO_FREE IdUses *uses = id_uses_find(profile);
     vec_foreach (thread, &profile->threads)
         if (!thread_is_baseline(profile, thread) && thread->pid != NO_THREAD)
-            map_set(&tids, (uint32_t)thread->tid, thread_session(profile, thread), 0);
+            map_set(&tids, with_use((uint32_t)thread->tid, uses[thread - profile->threads.items].tid),
+                    thread_session(profile, thread), 0);
     uint32_t count = (uint32_t)tids.count;
     map_free(&tids);
     return count;
@@ -92,8 +96,8 @@ void profile_summarize(Profile *profile)
     describe_events(profile, sums);
     distrust_huge_periods(profile, sums);
     if (profile->runs.count == 1) {
-        profile->runs.items->start_time = profile->start_time;
-        profile->runs.items->duration = profile->end_time - profile->start_time;
+        profile->runs.items->start_time = profile->derived_span.start;
+        profile->runs.items->duration = profile->derived_span.end - profile->derived_span.start;
     }
     profile->has_several_sessions =
         profile_side(profile, false).session_count > 1 || profile_side(profile, true).session_count > 1;

@@ -78,6 +78,8 @@ const QueryField query_fields[] = {
      "drop threads that only wait for work", "no idle", WAIT_FILTER},
     {"waiting-in", FIELD_PATTERNS, STAGE_WAITER, AT(waiting_in), SECTION_FILTERS, "PATTERN",
      "of woken-by, keep waits with it on the stack", "waiting in %s", WAIT_FILTER},
+    {"wait-ids", FIELD_TEXT, STAGE_WAITER, AT(chosen_waits), SECTION_FILTERS, "IDS",
+     .help = "of woken-by, keep the waits that P has listed", WAIT_FILTER},
     {"event", FIELD_TEXT, STAGE_EVENT, AT(event), SECTION_FILTERS, "NAME",
      .help = "the event to show"},
     {"group-by", FIELD_CHOICE, STAGE_SHAPE, AT(group_by), SECTION_SHAPE, "function|line|address|file|dso",
@@ -104,7 +106,6 @@ const QueryField query_fields[] = {
     {"percentage", FIELD_CHOICE, STAGE_SHOW, AT(percentage), SECTION_NUMBERS, "absolute|relative",
      "of all samples, or of those that pass", "%% of filtered", "%% of all", .choices = percentage_names},
     {NULL, FIELD_SWITCH, STAGE_SHOW, .offset = AT(order_is_chosen)},
-    {NULL, FIELD_TEXT, STAGE_WAITER, .offset = AT(chosen_waits), WAIT_FILTER},
     {NULL, FIELD_SWITCH, STAGE_EVENT, .offset = AT(all_events)},
     {NULL, FIELD_SWITCH, STAGE_SHAPE, .offset = AT(keeps_repeats)},
 };

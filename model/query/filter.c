@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
+#include "model/profile/id_uses.h"
 #include "model/query/event_fields.h"
 #include "model/query/folded_lacks.h"
 #include "model/query/matching.h"
@@ -12,21 +13,25 @@
 /* Bits of a mark. Each focus pattern has a bit of its own. */
 enum { MARK_DROP = 1, MARK_FIRST_FOCUS = 2 };
 
-static bool holds_task(const Ranges *numbers, uint32_t session, int32_t id)
+/* An id without a session or a use stands for all. */
+static bool holds_task(const Ranges *numbers, uint32_t session, int32_t id, uint16_t use)
 {
-    return ranges_hold(numbers, (uint32_t)id) || ranges_hold(numbers, (session + 1ULL) << 32 | (uint32_t)id);
+    uint64_t bare = (uint32_t)id, in_session = (session + 1ULL) << 32 | bare;
+    return ranges_hold(numbers, bare) || ranges_hold(numbers, in_session) ||
+           ranges_hold(numbers, with_use(bare, use)) || ranges_hold(numbers, with_use(in_session, use));
 }
 
 static bool init_threads(Filter *filter, const Profile *profile, const Query *query, Error *error)
 {
     Ranges pids = {0}, tids = {0};
+    AUTO_FREE IdUses *uses = query->pid || query->tid ? id_uses_find(profile) : NULL;
     bool good = (!query->pid || ranges_parse_numbers(query->pid, &pids, error)) &&
                 (!query->tid || ranges_parse_numbers(query->tid, &tids, error));
     for (size_t i = 0; i < profile->threads.count; i++) {
         const Thread *thread = &profile->threads.items[i];
         filter->thread_passes[i] =
-            (!query->pid || holds_task(&pids, thread_session(profile, thread), thread->pid)) &&
-            (!query->tid || holds_task(&tids, thread_session(profile, thread), thread->tid)) &&
+            (!query->pid || holds_task(&pids, thread_session(profile, thread), thread->pid, uses[i].pid)) &&
+            (!query->tid || holds_task(&tids, thread_session(profile, thread), thread->tid, uses[i].tid)) &&
             (!query->comm ||
              (thread->comm && (text_equal(query->comm, thread->comm) || pools_contain(query->comm, thread->comm))));
     }
@@ -132,6 +137,8 @@ static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, E
     unsigned states = ~0U;
     if (query->states && !has_states)
         return fail(error, "--state applies to off-cpu, wall-time and woken-by: choose one with --event");
+    if (query->chosen_waits && !query->waiting_in.count && !has_wakers)
+        return fail(error, "--wait-ids applies to --event woken-by");
     if (query->waiting_in.count && !has_wakers)
         return fail(error, "--waiting-in applies to --event woken-by; for other events there is --focus");
     if (query->no_idle && profile_find_event(profile, derived_event_names[DERIVED_OFF_CPU], error) == NONE)
@@ -146,7 +153,7 @@ static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, E
     for (size_t i = 0; filter->idle_stacks && i < profile->threads.count; i++)
         filter->thread_passes[i] &= !idle->threads[i];
     if (has_wakers && (query->waiting_in.count || query->chosen_waits || idle))
-        return (filter->waiter_passes = waiters_passing(analysis, query, idle, error));
+        return (filter->waiter_passes = waiters_passing(analysis, query, idle, &filter->note, error));
     return true;
 }
 

@@ -1,6 +1,11 @@
 #include "model/query/idle_threads.h"
 
 #include "base/map.h"
+#include "base/text.h"
+#include "model/profile/id_uses.h"
+#include "model/query/lock_waits.h"
+
+#include <inttypes.h>
 
 static const double least_blocked = 0.98, least_in_one_place = 0.98, long_wait = 0.9, least_of_recording = 0.1;
 
@@ -9,8 +14,10 @@ typedef struct {
     uint64_t start, end;
     uint64_t waited, blocked, unplaced;
     uint64_t longest, second_longest;
-    uint32_t home; /* the stay with the most time */
-    bool is_quiet;
+    uint32_t home;           /* the stay with the most time */
+    uint32_t unplaced_stack; /* one without a place */
+    const char *comm;
+    bool is_quiet, is_idle;
 } Task;
 
 /* All waits of one task in one place. */
@@ -61,6 +68,7 @@ static void add_wait(Survey *survey, const Sample *wait)
     task->longest = MAX(task->longest, wait->period);
     if (stack_dso(survey->profile, &survey->profile->stacks.items[wait->stack], 0)->is_made_up) {
         task->unplaced += wait->period;
+        task->unplaced_stack = wait->stack;
         return;
     }
     uint64_t place = place_of(survey, wait->stack);
@@ -78,14 +86,28 @@ static void list_tasks(Survey *survey)
 {
     const Profile *profile = survey->profile;
     Map index = {0};
+    AUTO_FREE IdUses *uses = id_uses_find(profile);
     for (size_t i = 0; i < profile->threads.count; i++) {
         const Thread *thread = &profile->threads.items[i];
-        survey->task_of_thread[i] =
-            map_intern(&index, (uint32_t)thread->tid, thread_session(profile, thread), vec_next_index(&survey->tasks));
+        survey->task_of_thread[i] = map_intern(&index, with_use((uint32_t)thread->tid, uses[i].tid),
+                                               thread_session(profile, thread), vec_next_index(&survey->tasks));
         if (survey->task_of_thread[i] == survey->tasks.count)
             vec_push(&survey->tasks, (Task){UINT64_MAX, .home = NONE});
+        survey->tasks.items[survey->task_of_thread[i]].comm = thread->comm;
     }
     map_free(&index);
+}
+
+/* Where the stack does not tell, a thread that has come back from there waits for work, as does one of Java's pools. */
+static bool hangs_on_lock(const Survey *survey, const Task *task)
+{
+    if (task->home == NONE)
+        return false;
+    LockWait wait =
+        lock_wait_of(survey->profile, &survey->profile->stacks.items[survey->stays.items[task->home].stack]);
+    bool is_pooled = task->comm && (starts_with(task->comm, "pool-") || starts_with(task->comm, "ForkJoinPool"));
+    return wait == LOCK ||
+           (wait == PERHAPS_LOCK && !is_pooled && (double)task->longest >= long_wait * (double)task->blocked);
 }
 
 /* Counts the quiet tasks of each place. Time in a preempted wait says only that the machine was busy. A thread that
@@ -101,7 +123,8 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
         task->is_quiet = task->blocked && (double)task->blocked >= least_blocked * (double)(task->blocked + running) &&
                          task->blocked >= task->waited / 2 &&
                          (double)task->blocked >= least_of_recording * (double)longest_life &&
-                         (double)(home.time + task->unplaced) >= least_in_one_place * (double)task->blocked;
+                         (double)(home.time + task->unplaced) >= least_in_one_place * (double)task->blocked &&
+                         !hangs_on_lock(survey, task);
         if (task->is_quiet && home.place &&
             wait_place_is_known(survey->profile, &survey->profile->stacks.items[home.stack],
                                 survey->wait_places[home.stack]))
@@ -109,12 +132,65 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
     }
 }
 
+static IdlePlace *place_named_as(const Survey *survey, uint32_t stack, Map *numbers, Idle *idle)
+{
+    Bound place = survey->wait_places[stack];
+    const Location *location = stack_location(survey->profile, &survey->profile->stacks.items[stack], place.depth);
+    const char *name = frame_function(survey->profile, MAX(place.frame, location->first_frame))->name;
+    uint32_t index = map_intern(numbers, (uintptr_t)name, 0, vec_next_index(&idle->places));
+    if (index == idle->places.count)
+        vec_push(&idle->places, (IdlePlace){name, 0});
+    return &idle->places.items[index];
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const IdlePlace *a = left, *b = right;
+    return a->thread_count != b->thread_count ? COMPARE(b->thread_count, a->thread_count) : strcmp(a->name, b->name);
+}
+
+static void list_places(const Survey *survey, Idle *idle)
+{
+    Map numbers = {0};
+    vec_foreach (task, &survey->tasks)
+        if (task->is_idle)
+            place_named_as(survey, task->home == NONE ? task->unplaced_stack : survey->stays.items[task->home].stack,
+                           &numbers, idle)
+                ->thread_count++;
+    for (uint32_t stack = 0; stack < survey->profile->stacks.count; stack++)
+        if (idle->stacks[stack])
+            place_named_as(survey, stack, &numbers, idle);
+    vec_sort(&idle->places, compare_places);
+    map_free(&numbers);
+}
+
+void idle_describe(const Idle *idle, size_t most, Buffer *text)
+{
+    buffer_add(text, idle->places.count ? "" : "nothing");
+    for (size_t i = 0; i < MIN(most, idle->places.count); i++) {
+        const IdlePlace *place = &idle->places.items[i];
+        buffer_add(text, i ? ", " : "");
+        if (place->thread_count)
+            buffer_printf(text, "%" PRIu32 "%s ", place->thread_count,
+                          i                         ? ""
+                          : place->thread_count > 1 ? " threads"
+                                                    : " thread");
+        buffer_printf(text, "%s%s",
+                      !place->thread_count  ? "the sleeps in "
+                      : *place->name == '[' ? ""
+                                            : "in ",
+                      place->name);
+    }
+    if (idle->places.count > most)
+        buffer_printf(text, ", and those in %zu more places", idle->places.count - most);
+}
+
 bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel, Idle *idle)
 {
     AUTO_FREE uint32_t *task_of_thread = indices_new(profile->threads.count);
     AUTO_FREE uint64_t *place_of_stack = xcalloc(profile->stacks.count, sizeof(uint64_t));
     *idle = (Idle){xcalloc(profile->threads.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, sizeof(bool)),
-                   false};
+                   .has_any = false};
     Survey survey = {profile, wait_places, idle->stacks, .task_of_thread = task_of_thread,
                      .place_of_stack = place_of_stack};
     list_tasks(&survey);
@@ -124,13 +200,15 @@ bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel,
             add_wait(&survey, &samples->items[i]);
     Map quiet_in_place = {0};
     find_quiet_tasks(&survey, &quiet_in_place);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        const Task *task = &survey.tasks.items[task_of_thread[i]];
+    vec_foreach (task, &survey.tasks) {
         bool is_in_pool = task->is_quiet && task->home != NONE &&
                           map_intern(&quiet_in_place, survey.stays.items[task->home].place, 0, 0) > 1;
-        idle->threads[i] = task->is_quiet && (is_in_pool || (double)(task->longest + task->second_longest) >=
-                                                                long_wait * (double)task->blocked);
+        task->is_idle = task->is_quiet && (is_in_pool || (double)(task->longest + task->second_longest) >=
+                                                             long_wait * (double)task->blocked);
     }
+    for (size_t i = 0; i < profile->threads.count; i++)
+        idle->threads[i] = survey.tasks.items[task_of_thread[i]].is_idle;
+    list_places(&survey, idle);
     map_free(&quiet_in_place);
     map_free(&survey.stay_index);
     vec_free(&survey.tasks);
@@ -146,5 +224,6 @@ void idle_free(Idle *idle)
 {
     free(idle->threads);
     free(idle->stacks);
+    vec_free(&idle->places);
     *idle = (Idle){0};
 }

@@ -1,5 +1,6 @@
 #include "model/query/made_up_frames.h"
 
+#include "model/profile/id_uses.h"
 #include "model/query/event_fields.h"
 #include "model/query/pools.h"
 #include "model/query/ranges.h"
@@ -57,31 +58,40 @@ static void add_pools(MadeUpFrames *frames, Cancel *cancel)
     interner_free(&keys);
 }
 
-/* A task goes by its latest name, and a process by that of its main thread. */
+/* A task goes by its latest name, and a process by that of its main thread. Which use of an id it is shows only where
+ * the name does not tell. */
 static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
 {
     const Profile *profile = &frames->profile;
     const Thread *threads = profile->threads.items;
+    AUTO_FREE IdUses *uses = id_uses_find(profile);
     bool by_process = frames->split == SPLIT_PROCESS;
-    Map namers = {0};
+    Map namers = {0}, first_uses = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++) {
-        uint32_t id = (uint32_t)(by_process ? threads[i].pid : threads[i].tid);
+        int32_t id = by_process ? threads[i].pid : threads[i].tid;
+        uint64_t task = with_use((uint32_t)id, by_process ? uses[i].pid : uses[i].tid);
         uint32_t session = thread_session(profile, &threads[i]);
-        if (map_intern(&namers, id, session, i) != i && (uint32_t)threads[i].tid == id)
-            map_set(&namers, id, session, i);
+        if (map_intern(&namers, task, session, i) != i && threads[i].tid == id)
+            map_set(&namers, task, session, i);
     }
     for (uint32_t i = 0; i < profile->threads.count && !is_cancelled(cancel); i++) {
         int32_t id = by_process ? threads[i].pid : threads[i].tid;
+        uint16_t use = by_process ? uses[i].pid : uses[i].tid;
         uint32_t session = thread_session(profile, &threads[i]);
+        const char *comm = comm_of(&threads[map_get(&namers, with_use((uint32_t)id, use), session)]);
+        uint64_t number = profile_baseline(profile) ? (uint32_t)id : task_number(profile, session, id);
+        if (use && map_intern(&first_uses, hash_bytes(comm, strlen(comm)) + (uint32_t)id, session, use) != use)
+            number = with_use(number, use);
         AUTO_BUFFER name = {0};
-        buffer_add(&name, comm_of(&threads[map_get(&namers, (uint32_t)id, session)]));
+        buffer_add(&name, comm);
         if (threads[i].pid != NO_THREAD) {
             buffer_add(&name, " ");
-            add_task_number(profile_baseline(profile) ? (uint32_t)id : task_number(profile, session, id), &name);
+            add_task_number(number, &name);
         }
         vec_push(&frames->roots, add_frame(frames, buffer_string(&name)));
     }
     map_free(&namers);
+    map_free(&first_uses);
 }
 
 static void add_cpus(MadeUpFrames *frames, Cancel *cancel)

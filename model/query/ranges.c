@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "model/profile/id_uses.h"
 
 #include <ctype.h>
 
@@ -22,9 +23,12 @@ static void sort_and_join(Ranges *ranges)
 
 void add_task_number(uint64_t number, Buffer *text)
 {
-    if (number >> 32)
-        buffer_printf(text, "%u:", (unsigned)(number >> 32));
+    uint16_t session = (uint16_t)(number >> 32), use = (uint16_t)(number >> USE_SHIFT);
+    if (session)
+        buffer_printf(text, "%u:", session);
     buffer_printf(text, "%d", (int)(int32_t)(uint32_t)number);
+    if (use)
+        buffer_printf(text, "#%u", use);
 }
 
 void ranges_spell_numbers(WordVec *numbers, Buffer *text)
@@ -47,12 +51,16 @@ bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error)
     AUTO_FREE char *copy = xstrdup(text);
     for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
         char *run = strchr(item, ':') ? strsep(&item, ":") : NULL, *first = strsep(&item, "-");
-        uint64_t low, high, above = 0;
-        if ((run && (!parse_unsigned(text_trim(run), INT32_MAX, &above) || !above)) ||
+        char *use_text = first;
+        first = strsep(&use_text, "#");
+        uint64_t low, high, session = 0, use = 0;
+        if ((run && (!parse_unsigned(text_trim(run), UINT16_MAX, &session) || !session)) ||
+            (use_text && (!parse_unsigned(text_trim(use_text), UINT16_MAX, &use) || !use)) ||
             !parse_unsigned(text_trim(first), INT32_MAX, &low) ||
             !parse_unsigned(text_trim(item ? item : first), INT32_MAX, &high) || high < low)
             return fail(error, "'%s' is not a list of numbers, such as 0,2-5", text);
-        vec_push(ranges, (Range){above << 32 | low, (above << 32 | high) + 1});
+        uint64_t above = with_use(session << 32, (uint16_t)use);
+        vec_push(ranges, (Range){above | low, (above | high) + 1});
     }
     sort_and_join(ranges);
     return true;

@@ -31,7 +31,7 @@ extern const char *const state_names[];
 /* Sets a bit for each State that the list names. */
 bool states_parse(const char *text, unsigned *states, Error *error);
 
-/* Appends 700, or 3:700. Its lower half is signed. */
+/* Appends 700, or with its session and its use 3:700#2. Its lower half is signed. */
 void add_task_number(uint64_t number, Buffer *text);
 
 /* Appends numbers in the form that ranges_parse_numbers reads, with runs as spans. It sorts them. */

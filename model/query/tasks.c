@@ -31,16 +31,19 @@ static uint32_t add_draft(Gatherer *gatherer, TaskRow row, int32_t parent_pid)
 static void add_threads(Gatherer *gatherer)
 {
     const Result *result = gatherer->result;
+    AUTO_FREE IdUses *uses = id_uses_find(result->profile);
     uint32_t *of_thread = gatherer->tasks->row_of_thread;
     foreach_passing_sample (sample, path, result) {
         const Thread *thread = &result->profile->threads.items[sample->thread];
         if (of_thread[sample->thread] == NONE) {
             uint32_t fresh = vec_next_index(&gatherer->drafts), session = thread_session(result->profile, thread);
-            of_thread[sample->thread] = map_intern(
-                &gatherer->threads, (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid, session, fresh);
+            IdUses own = uses[sample->thread];
+            of_thread[sample->thread] =
+                map_intern(&gatherer->threads, (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid,
+                           session << 16 | own.tid, fresh);
             if (of_thread[sample->thread] == fresh)
                 add_draft(gatherer,
-                          (TaskRow){TASK_THREAD, thread->pid, thread->tid, session,
+                          (TaskRow){TASK_THREAD, thread->pid, thread->tid, session, own,
                                     .start_time = thread->start_time ? thread->start_time : sample->time},
                           thread->parent_pid);
         }
@@ -56,10 +59,16 @@ static void add_processes(Gatherer *gatherer)
     for (size_t i = 1, count = gatherer->drafts.count; i < count; i++) {
         Draft thread = gatherer->drafts.items[i];
         uint32_t fresh = vec_next_index(&gatherer->drafts),
-                 process = map_intern(&gatherer->processes, (uint32_t)thread.row.pid, thread.row.session, fresh);
+                 process = map_intern(&gatherer->processes, with_use((uint32_t)thread.row.pid, thread.row.uses.pid),
+                                      thread.row.session, fresh);
         if (process == fresh)
             add_draft(gatherer,
-                      (TaskRow){TASK_PROCESS, thread.row.pid, thread.row.pid, thread.row.session, thread.row.name,
+                      (TaskRow){TASK_PROCESS,
+                                thread.row.pid,
+                                thread.row.pid,
+                                thread.row.session,
+                                {thread.row.uses.pid, thread.row.uses.pid, thread.row.uses.parent_pid},
+                                thread.row.name,
                                 .start_time = UINT64_MAX},
                       thread.parent_pid);
         if (thread.row.tid == thread.row.pid)
@@ -69,14 +78,16 @@ static void add_processes(Gatherer *gatherer)
     }
 }
 
-/* Ids that were used again can make a process seem its own ancestor. */
+/* Damaged forks can make a process seem its own ancestor. */
 static void link_processes(Gatherer *gatherer)
 {
     Draft *drafts = gatherer->drafts.items;
     for (uint32_t i = 1; i < gatherer->drafts.count; i++) {
-        uint32_t parent = drafts[i].row.kind == TASK_PROCESS && drafts[i].parent_pid
-                              ? map_get(&gatherer->processes, (uint32_t)drafts[i].parent_pid, drafts[i].row.session)
-                              : NONE;
+        uint32_t parent =
+            drafts[i].row.kind == TASK_PROCESS && drafts[i].parent_pid
+                ? map_get(&gatherer->processes, with_use((uint32_t)drafts[i].parent_pid, drafts[i].row.uses.parent_pid),
+                          drafts[i].row.session)
+                : NONE;
         uint32_t top = parent;
         for (int left = MOST_ANCESTORS; left && top && top != NONE && top != i; left--)
             top = drafts[top].row.parent;
@@ -162,11 +173,12 @@ static int compare_drafts(const void *left, const void *right, void *context)
         gatherer->order == TASKS_BY_START ? COMPARE(a->start_time, b->start_time)
                                           : COMPARE(cost_size(series, b->cost), cost_size(series, a->cost)),
         COMPARE(a->pid, b->pid),
+        COMPARE(a->tid, b->tid),
     };
     for (size_t i = 0; i < ARRAY_LENGTH(orders); i++)
         if (orders[i])
             return orders[i];
-    return COMPARE(a->tid, b->tid);
+    return COMPARE(a->uses.tid, b->uses.tid);
 }
 
 static void place_rows(Gatherer *gatherer)
@@ -226,46 +238,46 @@ bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks)
     return !result_is_cancelled(result);
 }
 
-/* A burst's `path` is a row here, and its `slice` holds the state too. They are sorted by it, so that all below a row
- * lie together. */
+/* They are sorted by row, so that all below a row lie together. */
 bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
 {
     AUTO_FREE uint32_t *latest_of_row = indices_new(tasks->rows.count * STATES);
     uint32_t *firsts = xcalloc(tasks->rows.count + 2, sizeof *firsts);
-    VEC(Burst) bursts = {0};
+    VEC(TaskSlice) found = {0};
     foreach_passing_sample (sample, path, result) {
         uint32_t row = tasks->row_of_thread[sample->thread], state = result->series.has_states ? sample->state : 0;
         uint32_t *latest = &latest_of_row[(size_t)row * STATES + state];
         foreach_slice_part (part, result, sample, slice_count) {
             uint32_t slice = part.slice * STATES + state;
-            if (*latest == NONE || bursts.items[*latest].slice != slice) {
-                *latest = vec_next_index(&bursts);
-                vec_push(&bursts, (Burst){row, slice, 0});
+            if (*latest == NONE || found.items[*latest].slice_and_state != slice) {
+                *latest = vec_next_index(&found);
+                vec_push(&found, (TaskSlice){row, slice, 0});
                 firsts[row + 2]++;
             }
-            bursts.items[*latest].weight += part.weight;
+            found.items[*latest].weight += part.weight;
         }
     }
-    free(tasks->first_bursts);
-    free(tasks->bursts);
-    tasks->first_bursts = firsts;
-    tasks->bursts = xcalloc(bursts.count, sizeof(Burst));
+    free(tasks->first_slices);
+    free(tasks->slices);
+    tasks->first_slices = firsts;
+    tasks->slices = xcalloc(found.count, sizeof(TaskSlice));
     tasks->slice_count = result_is_cancelled(result) ? 0 : slice_count;
     tasks->peak = 1;
     for (size_t row = 0; row < tasks->rows.count; row++)
         firsts[row + 2] += firsts[row + 1];
-    vec_foreach (burst, &bursts) {
-        tasks->bursts[firsts[burst->path + 1]++] = *burst;
-        tasks->peak = MAX(tasks->peak, burst->weight);
+    vec_foreach (next, &found) {
+        tasks->slices[firsts[next->row + 1]++] = *next;
+        tasks->peak = MAX(tasks->peak, next->weight);
     }
-    vec_free(&bursts);
+    vec_free(&found);
     return tasks->slice_count;
 }
 
 void tasks_add_slices(const Tasks *tasks, uint32_t row, StateWeights *slices)
 {
-    for (uint32_t i = tasks->first_bursts[row]; i < tasks->first_bursts[tasks->rows.items[row].end]; i++)
-        slices[tasks->bursts[i].slice / STATES].in[tasks->bursts[i].slice % STATES] += tasks->bursts[i].weight;
+    for (uint32_t i = tasks->first_slices[row]; i < tasks->first_slices[tasks->rows.items[row].end]; i++)
+        slices[tasks->slices[i].slice_and_state / STATES].in[tasks->slices[i].slice_and_state % STATES] +=
+            tasks->slices[i].weight;
 }
 
 void tasks_free(Tasks *tasks)
@@ -273,7 +285,7 @@ void tasks_free(Tasks *tasks)
     vec_free(&tasks->rows);
     free(tasks->row_of_thread);
     arena_free(&tasks->memory);
-    free(tasks->first_bursts);
-    free(tasks->bursts);
+    free(tasks->first_slices);
+    free(tasks->slices);
     *tasks = (Tasks){0};
 }

@@ -1,6 +1,7 @@
 /* The threads that have samples, under their pools and processes, and those under the processes that started them. */
 #pragma once
 
+#include "model/profile/id_uses.h"
 #include "model/query/result.h"
 
 typedef enum { TASK_ALL, TASK_PROCESS, TASK_POOL, TASK_THREAD } TaskKind;
@@ -10,6 +11,7 @@ typedef struct {
     TaskKind kind;
     int32_t pid, tid; /* of a pool, those of its first member */
     uint32_t session;
+    IdUses uses;
     const char *name; /* the latest; NULL if unknown */
     uint32_t depth, parent;
     uint32_t end; /* all up to this index lie below it */
@@ -17,14 +19,20 @@ typedef struct {
     Cost *cost; /* with all below it */
 } TaskRow;
 
+/* What a row weighs in one slice of time and one state. */
+typedef struct {
+    uint32_t row, slice_and_state;
+    uint64_t weight;
+} TaskSlice;
+
 typedef struct {
     VEC(TaskRow) rows; /* depth first, from the one for all threads; none if no sample passes */
     uint32_t *row_of_thread;
     Arena memory;
 
     size_t slice_count;     /* 0 until they are cut */
-    uint32_t *first_bursts; /* for each row, and one more */
-    Burst *bursts;
+    uint32_t *first_slices; /* for each row, and one more */
+    TaskSlice *slices;
     uint64_t peak; /* of any one thread in one slice */
 } Tasks;
 

@@ -9,7 +9,10 @@
 /* Each refresh of a stream numbers its waiters anew. */
 static char *stamp_of(const Profile *profile)
 {
-    return xprintf("%zu/%" PRIu64 ":", profile->sample_rows.count, profile->derived_span.end);
+    uint64_t hash = profile->waiters.count;
+    vec_foreach (waiter, &profile->waiters)
+        hash = hash_mix(hash + ((uint64_t)waiter->stack << 32 | waiter->thread));
+    return xprintf("%08" PRIx32 "/", (uint32_t)hash_mix(hash + profile->derived_span.end));
 }
 
 void waiters_spell(const Profile *profile, WordVec *waiters, Buffer *text)
@@ -52,7 +55,7 @@ static bool keep_matching(Analysis *analysis, const char *pattern, bool *passes,
     return true;
 }
 
-bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, Error *error)
+bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, Error *note, Error *error)
 {
     const Profile *profile = analysis->profile;
     bool *passes = xcalloc(profile->waiters.count + 1, sizeof(bool)), good = true;
@@ -60,9 +63,22 @@ bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, 
         passes[i] = !idle ||
                     !(idle->threads[profile->waiters.items[i].thread] || idle->stacks[profile->waiters.items[i].stack]);
     bool is_chosen = keep_chosen(profile, query->chosen_waits, passes);
+    if (query->chosen_waits && !is_chosen)
+        error_set(note, "the waits were chosen among other samples, so %s",
+                  query->waiting_in.count ? "those in that function count" : "all count");
     for (size_t i = 0; good && !is_chosen && i < query->waiting_in.count; i++)
         good = keep_matching(analysis, query->waiting_in.items[i], passes, error);
     if (!good)
         free(passes);
     return good ? passes : NULL;
+}
+
+bool waiters_need_no_ids(Analysis *analysis, const Query *query)
+{
+    Query plain = *query;
+    plain.chosen_waits = NULL;
+    Error unread;
+    AUTO_FREE bool *chosen = waiters_passing(analysis, query, NULL, &unread, &unread),
+                   *matching = waiters_passing(analysis, &plain, NULL, &unread, &unread);
+    return chosen && matching && memcmp(chosen, matching, analysis->profile->waiters.count) == 0;
 }

@@ -3,8 +3,12 @@
 
 #include "model/query/analysis.h"
 
-/* For each waiter, in new memory. `idle` is NULL, or is left out. NULL if a pattern is wrong, or if cancelled. */
-bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, Error *error);
+/* For each waiter, in new memory. `idle` is NULL, or is left out. NULL if a pattern is wrong, or if cancelled.
+ * Sets the note if the query's chosen waits are another profile's. */
+bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, Error *note, Error *error);
+
+/* Whether the query keeps the same waits without its `chosen_waits`. */
+bool waiters_need_no_ids(Analysis *analysis, const Query *query);
 
 /* Appends a value for a query's `chosen_waits`. It empties the list. */
 void waiters_spell(const Profile *profile, WordVec *waiters, Buffer *text);

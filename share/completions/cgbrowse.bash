@@ -58,6 +58,7 @@ _cgbrowse() {
         --state
         --no-idle
         --waiting-in
+        --wait-ids
         --event
     ) ;; esac
     case $command in '' | report | annotate | export | diff | record | top) options+=(
@@ -158,6 +159,7 @@ _cgbrowse() {
     --time) offer=(-W '') ;;
     --state) offer=(-W 'running blocked preempted') ;;
     --waiting-in) offer=(-W '') ;;
+    --wait-ids) offer=(-W '') ;;
     --event) offer=(-W '') ;;
     -i | --input) offer=(-f) ;;
     --symfs) offer=(-d) ;;

@@ -61,6 +61,7 @@ class Kind(enum.IntEnum):
     FINISHED_ROUND = 68
     AUXTRACE_INFO = 70
     AUXTRACE = 71
+    THREAD_MAP = 73
     TIME_CONV = 79
     FEATURE = 80
     COMPRESSED = 81
@@ -109,6 +110,7 @@ class Event:
     max_stack: int = 0
     sample_id_all: bool = True
     excludes_kernel: bool = False
+    records_switches: bool = False
     clock: int = None  # as for `perf record -k`
     tracepoint: object = None  # see tracepoints.py
 
@@ -133,7 +135,7 @@ class Recording:
     FILE_HEADER_SIZE = 104
     PIPE_HEADER_SIZE = 16
     MAGIC = int.from_bytes(b"PERFILE2", "little")
-    EXCLUDE_KERNEL_BIT, SAMPLE_ID_ALL_BIT, USE_CLOCK_BIT = 5, 18, 25
+    EXCLUDE_KERNEL_BIT, SAMPLE_ID_ALL_BIT, USE_CLOCK_BIT, SWITCHES_BIT = 5, 18, 25, 26
     COMPRESSED_PIECE_SIZE = 101
     FILLER = 0x5a5a5a5a5a5a5a5a  # for the fields that a reader must step over
 
@@ -245,6 +247,13 @@ class Recording:
     def finished_round(self):
         self.add(Kind.FINISHED_ROUND)
 
+    def span(self, start, end):
+        """What `cgbrowse record` adds."""
+        self.add(Kind.FINISHED_ROUND, b"cgb.span" + self.words(start, end))
+
+    def thread_map(self, *tids):
+        self.add(Kind.THREAD_MAP, self.words(len(tids)) + b"".join(self.pack("q16x", tid) for tid in tids))
+
     def auxtrace_info(self, trace_type):
         self.add(Kind.AUXTRACE_INFO, self.pack("II", trace_type, 0))
 
@@ -339,7 +348,8 @@ class Recording:
     # Headers
 
     def attr(self, event):
-        bits = {self.SAMPLE_ID_ALL_BIT: event.sample_id_all, self.USE_CLOCK_BIT: event.clock is not None,
+        bits = {self.SWITCHES_BIT: event.records_switches,
+                self.SAMPLE_ID_ALL_BIT: event.sample_id_all, self.USE_CLOCK_BIT: event.clock is not None,
                 self.EXCLUDE_KERNEL_BIT: event.excludes_kernel}
         flags = sum(value << (bit if self.order == LITTLE_ENDIAN else 63 - bit) for bit, value in bits.items())
         interrupt_mask = event.register_mask if event.fields & Field.REGS_INTR else 0

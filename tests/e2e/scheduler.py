@@ -5,10 +5,11 @@
     machine.go_out(PID, 10, "spin", "main")
 """
 from generated import PID, add_stack, running_program
-from perf_writer import LITTLE_ENDIAN, Event, Misc
+from perf_writer import LITTLE_ENDIAN, Event, Kind, Misc
 from tracepoints import SCHED_SWITCH, SCHED_WAKING
 
 MS = 10**6
+MONOTONIC = 1
 START = 100 * 10**9
 SWITCH, SWITCH_CPU_WIDE, OUT, PREEMPTED = 14, 15, 1 << 13, 1 << 14
 HARDIRQ, SOFTIRQ = 0x08, 0x10
@@ -25,12 +26,34 @@ class Scheduler:
 
     def __init__(self, form="traced", order=LITTLE_ENDIAN, cpu_event=None, namespace=0):
         self.form, self.namespace = form, namespace
-        self.clock = cpu_event or Event(period=MS)
+        self.clock = cpu_event or Event(period=MS, clock=MONOTONIC)
         counts = form in ("counted", "mixed")
         self.switch = Event("context-switches", config=3, period=1) if counts else SCHED_SWITCH.event(316)
         self.waking = SCHED_WAKING.event(318)
         self.recording = running_program(self.clock, self.switch, *[self.waking] * (form != "counted"), order=order)
         self.named = {0, PID}
+        self.pids = {0: 0}  # of the threads that are not PID's
+
+    def pid_of(self, tid):
+        return self.pids.get(tid, PID)
+
+    def attach(self, tids, start, end):
+        """As `cgbrowse record -p` does."""
+        self.clock.records_switches = self.form != "alone"
+        self.recording.thread_map(*tids)
+        for tid in tids:
+            self.named.add(tid)
+            self.recording.comm(PID, f"thread{tid}", tid=tid, time=0)
+        self.recording.span(at(start), at(end))
+
+    def fork(self, tid, time, name, pid=PID, parent=PID):
+        self.named.add(tid)
+        self.pids[tid] = pid
+        self.recording.fork(pid, parent, tid, at(time))
+        self.recording.comm(pid, name, tid=tid, time=at(time))
+
+    def lose_records(self, time):
+        self.recording.add_with_trailer(Kind.LOST, self.recording.words(100, 5), 0, time=at(time))
 
     def meet(self, tid):
         if tid not in self.named:
@@ -40,14 +63,14 @@ class Scheduler:
     def record(self, tid, time, misc):
         self.meet(tid)
         if self.form == "cpu-wide":
-            self.recording.add_with_trailer(SWITCH_CPU_WIDE, bytes(8), PID, tid, at(time), misc)
+            self.recording.add_with_trailer(SWITCH_CPU_WIDE, bytes(8), self.pid_of(tid), tid, at(time), misc)
         elif self.form != "alone":
-            self.recording.add_with_trailer(SWITCH, b"", PID, tid, at(time), misc)
+            self.recording.add_with_trailer(SWITCH, b"", self.pid_of(tid), tid, at(time), misc)
 
     def sample(self, event, tid, time, places, raw=None, **fields):
         self.meet(tid)
         raw = {"common_pid": tid and tid + self.namespace, **raw} if event.tracepoint else b""
-        add_stack(self.recording, *places, pid=PID if tid else 0, tid=tid, time=at(time), event=event, raw=raw,
+        add_stack(self.recording, *places, pid=self.pid_of(tid), tid=tid, time=at(time), event=event, raw=raw,
                   **fields)
 
     def come_in(self, tid, time):
@@ -70,4 +93,4 @@ class Scheduler:
         self.sample(self.waking, waker, time, places, {"pid": tid + self.namespace, "common_flags": flags}, **fields)
 
     def exit(self, tid, time):
-        self.recording.exit(PID, tid, at(time))
+        self.recording.exit(self.pid_of(tid), tid, at(time))

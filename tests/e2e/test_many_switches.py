@@ -11,10 +11,6 @@ from test_waits import OTHER, WaitTest, two_waits
 CHUNK = 2 << 20
 
 
-def lose_records(machine, time):
-    machine.recording.add_with_trailer(Kind.LOST, machine.recording.words(100, 5), 0, time=at(time))
-
-
 def fill_a_chunk(machine):
     for _ in range(CHUNK // 60000 + 1):
         machine.recording.add(200, bytes(60000))
@@ -32,7 +28,7 @@ def erratic_threads(form, seed, namespace):
         time += generator.choice(steps if generator.random() < 0.97 else [2, 15])
         place = generator.choice(["spin", "play"])
         if chance < 0.01:
-            lose_records(machine, time)
+            machine.lose_records(time)
         elif chance < 0.015:
             machine.exit(tid, time)
             machine.recording.fork(PID, PID, tid, at(time + 0.1))
@@ -70,9 +66,9 @@ class ManySwitchesTest(WaitTest):
         fill_a_chunk(machine)
         machine.go_out(OTHER, 70, "play", "main")
         fill_a_chunk(machine)
-        lose_records(machine, 72)
+        machine.lose_records(72)
         fill_a_chunk(machine)
-        lose_records(machine, 75)
+        machine.lose_records(75)
         fill_a_chunk(machine)
         machine.come_in(PID, 100)
         for compression in (None, Kind.COMPRESSED):

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/progress.h"
+#include "ui/record/recorded_time.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,8 @@ typedef struct {
     int line, output, log;
     PerfFiles files;
     pid_t perf;
-    double spawned, started, stopped; /* `started` is only set for a duration */
+    double spawned;
+    RecordedTime time;
     Outcome outcome;
 } Watch;
 
@@ -96,7 +98,7 @@ static void stop(Watch *watch, StopReason reason)
     if (watch->outcome.stop)
         return;
     watch->outcome.stop = reason;
-    watch->stopped = monotonic_seconds();
+    watch->time.stopped = monotonic_seconds();
     kill(watch->perf, SIGTERM);
     kill(watch->perf, SIGCONT);
 }
@@ -114,16 +116,6 @@ static void insist(const Watch *watch, double waited)
         kill(watch->perf, SIGKILL);
 }
 
-/* perf forks the command early, and lets it go once all is ready. */
-static bool command_has_started(pid_t perf)
-{
-    IndexVec children = {0};
-    process_list_children(perf, &children);
-    bool has_started = children.count && process_has_execed((int32_t)children.items[0]);
-    vec_free(&children);
-    return has_started;
-}
-
 static void on_tick(Watch *watch, double now)
 {
     const Charge *charge = watch->charge;
@@ -132,13 +124,11 @@ static void on_tick(Watch *watch, double now)
         file_write_all(charge->control[1], ping, strlen(ping));
     if (data_file_fills_disk(charge->file))
         stop(watch, STOP_FOR_DISK);
-    if (charge->duration > 0 && watch->started <= 0 &&
-        (command_has_started(watch->perf) || now > watch->spawned + patience_with_start))
-        watch->started = now - tick / 2;
-    if (watch->started > 0 && now - watch->started >= charge->duration)
+    double started = watch->time.began > 0 ? watch->time.began : watch->spawned + patience_with_start;
+    if (charge->duration > 0 && now - started >= charge->duration)
         stop(watch, STOP_IN_TIME);
     if (watch->outcome.stop)
-        insist(watch, now - watch->stopped);
+        insist(watch, now - watch->time.stopped);
 }
 
 /* The command's orphans become our children, and are reaped here too. Returns whether there is any child left. */
@@ -171,7 +161,10 @@ static void watch_over(Watch *watch)
 {
     watch->spawned = monotonic_seconds();
     for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
-        if (await_news(watch, watch->outcome.stop ? -1 : watch->line, next_tick - monotonic_seconds()) || was_signalled)
+        double pause =
+            recorded_time_watch(&watch->time, watch->charge->plan->options, watch->perf, watch->charge->file->path);
+        if (await_news(watch, watch->outcome.stop ? -1 : watch->line, MIN(pause, next_tick - monotonic_seconds())) ||
+            was_signalled)
             stop(watch, STOP_ASKED);
         double now = monotonic_seconds();
         if (now >= next_tick) {
@@ -231,6 +224,8 @@ static _Noreturn void guard(Charge *charge, int line)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (bool starts = choose_files(&watch); starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
+    if (charge->file->path || charge->keeps_output)
+        recorded_time_save(&watch.time, charge->plan->options, watch.outcome.status, charge->file->path);
     close_once(&charge->stream[1]);
     end_leftovers(&watch);
     watch.outcome.file = data_file_settle(charge->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);

@@ -28,6 +28,12 @@ static void add_caveats(const Result *result, Buffer *text)
     if (passed->count != result->all->count)
         buffer_printf(text, "# Passing the filters: %s of %s samples\n", samples_text(&result->series, passed, 0).text,
                       samples_text(&result->series, result->all, 0).text);
+    const Idle *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
+    if (idle) {
+        AUTO_BUFFER hidden = {0};
+        idle_describe(idle, SIZE_MAX, &hidden);
+        add_comment(text, "Hidden as idle: ", buffer_string(&hidden));
+    }
     if (result->truncated->count)
         buffer_printf(text, "# Truncated: %.1f percent of stacks, so Totals are lower bounds (see cgbrowse doctor)\n",
                       cost_share(result->truncated, passed, 0));

@@ -109,12 +109,27 @@ static void add_summary(const Result *result, Buffer *text)
                   profile_side(result->profile, false).lost);
 }
 
+static void add_idle(const Result *result, Buffer *text)
+{
+    const Idle *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
+    if (!idle)
+        return;
+    buffer_add(text, ",\"hidden_as_idle\":[");
+    vec_foreach (place, &idle->places) {
+        buffer_add(text, place == idle->places.items ? "{\"name\":" : ",{\"name\":");
+        json_add_string(text, place->name);
+        buffer_printf(text, ",\"threads\":%" PRIu32 "}", place->thread_count);
+    }
+    buffer_add(text, "]");
+}
+
 void report_print_json(Result *result, Output *output)
 {
     Buffer *text = &output->text;
     Tree *tree = tree_of_functions(result, query_ranks_by_total(&result->query));
     buffer_add(text, "{");
     add_summary(result, text);
+    add_idle(result, text);
     buffer_add(text, ",\"functions\":[");
     for (NodeId id = 1, listed = 0; id <= tree_node(tree, TREE_ROOT)->child_count && output_drain(output); id++) {
         if (node_is_shown(tree, tree_node(tree, id), 0)) {

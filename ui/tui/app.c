@@ -124,6 +124,17 @@ static View *open_view(App *app, Result *result, const Bookmark *bookmark, bool 
     return view;
 }
 
+static void say_what_is_idle(App *app)
+{
+    enum { MOST_PLACES = 3 };
+    const Idle *idle = analysis_idle(app->analysis);
+    AUTO_BUFFER text = {0};
+    if (!idle)
+        return;
+    idle_describe(idle, MOST_PLACES, &text);
+    app_say(app, "hidden as idle: %s", buffer_string(&text));
+}
+
 static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
 {
     Error error;
@@ -152,6 +163,8 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
         result_free(is_new ? result : NULL);
         return false;
     }
+    if (query.no_idle && (!app->result || !app_query(app)->no_idle))
+        say_what_is_idle(app);
     const char *note = result->filter.note.text;
     if (*note && (!app->result || strcmp(note, app->result->filter.note.text) != 0))
         app_say(app, "%s", note);

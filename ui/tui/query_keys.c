@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
+#include "model/profile/id_uses.h"
 #include "model/query/event_fields.h"
 #include "model/query/folded_lacks.h"
 #include "model/query/keys.h"
@@ -112,8 +113,11 @@ static bool toggle_this_thread(App *app, Query *query)
     const Thread *thread = this_thread(app);
     const Profile *profile = app->analysis->profile;
     AUTO_BUFFER text = {0};
+    AUTO_FREE IdUses *uses = id_uses_find(profile);
     if (thread && thread->tid >= 0)
-        add_task_number(task_number(profile, thread_session(profile, thread), thread->tid), &text);
+        add_task_number(with_use(task_number(profile, thread_session(profile, thread), thread->tid),
+                                 uses[thread - profile->threads.items].tid),
+                        &text);
     query->tid = text_equal(query->tid, buffer_string(&text)) ? NULL : app_keep(app, buffer_string(&text));
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/profile/archive.h"
 #include "model/query/keys.h"
+#include "model/query/waiters.h"
 #include "ui/command_line.h"
 #include "ui/output.h"
 #include "ui/text/words.h"
@@ -15,7 +16,10 @@ static void add_command(const App *app, Buffer *text)
     const View *view = app->view;
     AUTO_BUFFER command = {0};
     buffer_add(&command, app->options->old_count ? "cgbrowse diff" : "cgbrowse");
-    query_spell(app_query(app), STAGE_NONE, &command);
+    Query query = *app_query(app);
+    if (query.chosen_waits && waiters_need_no_ids(app->analysis, &query))
+        query.chosen_waits = NULL;
+    query_spell(&query, STAGE_NONE, &command);
     if (view->type->key != ACTION_VIEW_TREE)
         buffer_printf(&command, " --view %s", view->type->name);
     uint32_t subject = view->type->subject ? view->type->subject(view) : NONE;

@@ -5,6 +5,7 @@
 #include "model/load/collector.h"
 #include "model/load/idle_loop.h"
 #include "model/load/live/allowance.h"
+#include "model/load/live/deferred_chains.h"
 #include "model/load/live/growing_code.h"
 #include "model/load/live/window_start.h"
 #include "model/load/load_warnings.h"
@@ -81,6 +82,7 @@ void feeder_free(Feeder *feeder)
     unwinder_free(feeder->batch_state.unwinder);
     map_free(&feeder->batch_state.counters);
     vec_free(&feeder->batch_state.totals);
+    vec_free(&feeder->batch_state.deferred);
     machine_free(feeder->machine);
     rounds_free(&feeder->rounds);
     warnings_free(&feeder->warnings);
@@ -155,6 +157,14 @@ static void place_new_locations(Feeder *feeder)
     }
 }
 
+static void join_user_parts(Feeder *feeder)
+{
+    UserParts parts = user_parts_take(&feeder->batch_state, &feeder->rounds.recording);
+    place_new_locations(feeder);
+    feeder->has_news |= parts.count != 0;
+    user_parts_join(&parts, &feeder->window, feeder->place_of_raw.items, &feeder->places);
+}
+
 static void collect_batch(Feeder *feeder)
 {
     Loader loader = {&feeder->rounds.recording, feeder->options, feeder->batch_builder, feeder->machine,
@@ -201,6 +211,7 @@ static void load_batch(Feeder *feeder)
     renew_growing_code(feeder);
     feeder->for_growing_code.spent += thread_cpu_seconds() - before;
     replay_batch(feeder);
+    join_user_parts(feeder);
     if (feeder->rounds.recording.sample_count || feeder->rounds.recording.switch_count)
         collect_batch(feeder);
     before = thread_cpu_seconds();
@@ -284,6 +295,7 @@ void feeder_sweep(Feeder *feeder)
     uint64_t oldest = MIN(feeder->start, feeder->latest);
     Map gone = lives_forget(&feeder->lives, oldest - MIN(oldest, time_to_keep_tasks));
     growing_code_forget(&feeder->growing_code, &gone);
+    user_parts_forget(&feeder->batch_state, &gone);
     unwinder_free(feeder->batch_state.unwinder);
     machine_forget_past(feeder->machine, &gone);
     feeder->batch_state.unwinder = unwinder_new(feeder->machine);

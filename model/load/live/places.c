@@ -43,6 +43,11 @@ void places_renew(Places *places, DsoFiles *files)
             place->state = PLACE_NEW;
 }
 
+bool places_is_in_kernel(const Places *places, uint32_t place)
+{
+    return dso_kind_is_kernel(places->dsos.items[places->all.items[place].dso].dso->kind);
+}
+
 bool places_know_flaw(const Places *places, const DsoFiles *files)
 {
     vec_foreach (known, &places->dsos)

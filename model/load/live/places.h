@@ -38,6 +38,7 @@ uint32_t places_dso(Places *places, DsoFiles *files);
 void places_renew(Places *places, DsoFiles *files);
 bool places_know_flaw(const Places *places, const DsoFiles *files);
 uint32_t places_find(Places *places, uint32_t dso, uint64_t address, double seconds);
+bool places_is_in_kernel(const Places *places, uint32_t place);
 
 /* Those that have not been asked for yet, of generated code or of all else. NULL if there are none. */
 Lookup *places_ask(Places *places, bool is_generated);

@@ -3,14 +3,21 @@
 #include "base/sort.h"
 #include "model/load/collector.h"
 
+uint32_t window_add_stack(Window *window, Stack stack)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < stack.depth; i++)
+        hash = stack_hash_step(hash, stack.locations[i]);
+    return stack_set_add(&window->stacks, &stack, stack_hash_end(hash));
+}
+
 static uint32_t add_stack(Window *window, Stack stack, const uint32_t *numbers)
 {
     uint32_t places[LIMIT_STACK_DEPTH];
-    uint64_t hash = 0;
     for (uint32_t i = 0; i < stack.depth; i++)
-        hash = stack_hash_step(hash, places[i] = numbers[stack.locations[i]]);
+        places[i] = numbers[stack.locations[i]];
     stack.locations = places;
-    return stack_set_add(&window->stacks, &stack, stack_hash_end(hash));
+    return window_add_stack(window, stack);
 }
 
 static uint32_t add_thread(Window *window, const Thread *thread)

@@ -15,6 +15,9 @@ typedef struct {
 /* Takes the loader's tables and threads, whose locations it renumbers. */
 void window_add(Window *window, Loader *loader, const uint32_t *numbers);
 
+/* Returns its number. Its locations are places. */
+uint32_t window_add_stack(Window *window, Stack stack);
+
 /* Fills the loader's tables and threads with copies, and sets the number of each place that they use to 0. The names of
  * the threads stay the window's. */
 void window_copy(const Window *window, Loader *loader, uint32_t *numbers);

@@ -88,6 +88,12 @@ static inline bool derives(const Deriver *deriver, Derivation derivation)
     return deriver->events[derivation] != NONE;
 }
 
+/* What came before the span tells nothing of the threads in it, unless a window has cut that off. */
+static inline bool has_ended(const Deriver *deriver, const Life *life)
+{
+    return life->ended && (life->ended >= deriver->span.start || deriver->log->window.start);
+}
+
 /* Puts the row on the mark's stack. */
 void mark_row(Deriver *deriver, Mark mark, Sample *row);
 void add_mark_stacks(const Deriver *deriver);

@@ -239,7 +239,8 @@ static bool is_gone(Follower *follower, Task *task, uint64_t time)
 static uint64_t first_possible_time(const Deriver *deriver, const Task *task, uint64_t time)
 {
     const Life *life = task->life == NONE ? NULL : &deriver->ancestry->lives->all.items[task->life];
-    uint64_t start = CLAMP(start_of(deriver, task), deriver->span.start, time), loss = first_loss(deriver, start, time);
+    uint64_t start = MIN(MAX(start_of(deriver, task), MAX(deriver->span.start, deriver->log->window.start)), time),
+             loss = first_loss(deriver, start, time);
     return loss == UINT64_MAX || (life && (life->was_listed || life->start)) ? start : MAX(loss, start);
 }
 
@@ -367,7 +368,7 @@ static void add_sleepers(Follower *follower)
         perf_was_given(recording->origin.command, 'G', "cgroup"))
         return;
     vec_foreach (life, &deriver->ancestry->lives->all) {
-        if (life->tid <= 0 || life->ended || !life->was_listed || !covers_thread(coverage, life->tid))
+        if (life->tid <= 0 || has_ended(deriver, life) || !life->was_listed || !covers_thread(coverage, life->tid))
             continue;
         uint32_t index = task_number_at(follower, life->tid, life->start);
         if (follower->tasks.items[index].phase == UNSEEN)

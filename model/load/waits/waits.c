@@ -127,7 +127,7 @@ static void add_execs(const Deriver *deriver, SwitchLog *log)
     size_t count = log->switches.count;
     vec_foreach (life, &lives->all) {
         uint64_t time = CLAMP(life->ended, deriver->span.start, deriver->span.end);
-        if (!life->ended_by_exec || lives_find(lives, life->tid, time) != life)
+        if (!life->ended_by_exec || !has_ended(deriver, life) || lives_find(lives, life->tid, time) != life)
             continue;
         vec_push(&log->switches, (Switch){time, life->tid, NO_CPU, .kind = SWITCH_EXIT});
         if (time == life->ended)

@@ -37,7 +37,9 @@ static uint64_t identity(const ThreadsView *self, const TaskRow *task)
     uint64_t who = task->kind == TASK_POOL
                        ? hash_bytes(task->name, strlen(task->name)) + (uint32_t)self->tasks.rows.items[task->parent].pid
                        : (uint64_t)(uint32_t)task->pid << 32 | (uint32_t)task->tid;
-    return hash_mix(hash_mix(who) + task->kind + 4ULL * task->session) | 1;
+    return hash_mix(hash_mix(who) +
+                    with_use(task->kind + 4ULL * task->session, task->kind == TASK_POOL ? 0 : task->uses.tid)) |
+           1;
 }
 
 /* Pools start closed, and processes open. */
@@ -165,7 +167,7 @@ static char *describe_id(const ThreadsView *self, uint32_t index)
     if (task->kind == TASK_ALL || task->pid == NO_THREAD)
         return xstrdup(" ");
     AUTO_BUFFER number = {0};
-    add_task_number(task_number(self->view.profile, task->session, task->tid), &number);
+    add_task_number(with_use(task_number(self->view.profile, task->session, task->tid), task->uses.tid), &number);
     return task->kind == TASK_POOL
                ? xprintf(" %sx%" PRIu32 " ", old, task->end - index - 1)
                : xprintf(" %s%s%s ", old, task->kind == TASK_PROCESS ? "pid " : "", buffer_string(&number));
@@ -244,7 +246,7 @@ static void toggle_threads(ThreadsView *self, bool alone)
         const TaskRow *task = &self->tasks.rows.items[i];
         if (task->kind == TASK_THREAD && task->tid >= 0 &&
             (i >= first && i < end ? adds : !alone && self->is_chosen[i]))
-            vec_push(&tids, task_number(self->view.profile, task->session, task->tid));
+            vec_push(&tids, with_use(task_number(self->view.profile, task->session, task->tid), task->uses.tid));
     }
     AUTO_BUFFER list = {0};
     ranges_spell_numbers(&tids, &list);
