@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/debuginfod.h"
+#include "symbols/kept_binaries.h"
 #include "symbols/live.h"
 #include "symbols/provenance.h"
 #include "symbols/vdso.h"
@@ -169,6 +170,17 @@ static void take_from_path(DsoFiles *dso)
     }
 }
 
+/* It outweighs an id that perf read from whatever had the path at the end. */
+static bool take_kept_copy(DsoFiles *dso)
+{
+    ElfFile *file = kept_binary_by_key(dso->target->search, &dso->origin, dso->path);
+    if (file && !has_sure_id(dso))
+        dso->recorded_id = file->build_id;
+    if (file)
+        accept_binary(dso, file);
+    return dso->file;
+}
+
 static bool fetch(DsoFiles *dso, FetchKind kind)
 {
     Paths paths = {0};
@@ -184,6 +196,9 @@ static bool find_binary_by_id(DsoFiles *dso)
         search_add_cached(&paths, search, &dso->recorded_id, "vdso");
     search_add_cached(&paths, search, &dso->recorded_id, "elf");
     search_add_by_build_id(&paths, search, &dso->recorded_id, "");
+    AUTO_FREE char *kept = kept_binary_path(search, &dso->recorded_id, &dso->origin.key, dso->path);
+    if (dso->recorded_id.size && is_regular_file(kept))
+        paths_add(&paths, xstrdup(kept));
     if (try_paths(dso, &paths, false) || (dso->kind == DSO_VDSO && vdso_find_elsewhere(dso)))
         return true;
     search_add_by_longer_build_id(&paths, search, &dso->recorded_id);
@@ -207,7 +222,7 @@ void locate_binary(DsoFiles *dso)
         apply_verdict(dso, provenance_among_rivals(dso));
         return;
     }
-    if (*dso->path == '/')
+    if (*dso->path == '/' && !take_kept_copy(dso))
         take_from_path(dso);
     if (!dso->file && !find_binary_by_id(dso))
         find_debug_file_by_id(dso);
@@ -279,6 +294,7 @@ ElfFile *locate_by_key(const SearchOptions *search, const DsoOrigin *origin, con
 {
     AUTO_FREE char *name = path_without_deleted_mark(path), *rooted = search_rooted(search, name);
     ElfFile *file = search->symfs ? NULL : live_open_binary(origin, path);
+    file = file ? file : kept_binary_by_key(search, origin, path);
     if (file)
         return file;
     file = elf_file_open_within(rooted, origin->offset_within);

@@ -146,28 +146,48 @@ static size_t size_of_whole_records(const Buffer *block)
     return size;
 }
 
-static void tell_records(Teller *teller)
+static void follow_records(Teller *teller, RecordsTaker *take, void *context)
 {
     AUTO_BUFFER block = {0};
-    for (uint64_t offset = teller->data_offset;;) {
+    for (uint64_t offset = teller->data_offset;; offset += block.count) {
         block.count = 0;
         append_from_file(teller, offset, STEP, &block);
-        size_t size = size_of_whole_records(&block);
-        if (size ? !file_write_all(teller->stream, block.items, size) : !await_growth(teller))
+        block.count = size_of_whole_records(&block);
+        if (block.count ? !take(context, teller->file, &block) : !await_growth(teller))
             return;
-        offset += size;
     }
+}
+
+/* Whether the file came, and is still being written. */
+static bool await_header(Teller *teller, const char *path)
+{
+    bool has_header;
+    do
+        teller->file = teller->file < 0 ? file_open_regular(path) : teller->file;
+    while (!(has_header = read_header(teller)) && await_growth(teller));
+    return has_header && !teller->data_size;
+}
+
+static bool tell_records(void *teller, int file, const Buffer *records)
+{
+    (void)file;
+    return file_write_all(((Teller *)teller)->stream, records->items, records->count);
 }
 
 void growing_file_retell(const char *path, const Buffer *start, int stream, int writer_ended)
 {
     Teller teller = {.file = -1, .stream = stream, .writer_ended = writer_ended};
-    bool has_header;
-    do
-        teller.file = teller.file < 0 ? file_open_regular(path) : teller.file;
-    while (!(has_header = read_header(&teller)) && await_growth(&teller));
-    if (has_header && !teller.data_size && tell_preamble(&teller, start))
-        tell_records(&teller);
+    if (await_header(&teller, path) && tell_preamble(&teller, start))
+        follow_records(&teller, tell_records, &teller);
+    if (teller.file >= 0)
+        close(teller.file);
+}
+
+void growing_file_follow(const char *path, int writer_ended, RecordsTaker *take, void *context)
+{
+    Teller teller = {.file = -1, .stream = -1, .writer_ended = writer_ended};
+    if (await_header(&teller, path))
+        follow_records(&teller, take, context);
     if (teller.file >= 0)
         close(teller.file);
 }

@@ -21,6 +21,11 @@ bool preamble_misses_switches(const Buffer *start);
  * file that is finished when first seen is not told: it may be an older one. */
 void growing_file_retell(const char *path, const Buffer *start, int stream, int writer_ended);
 
+/* Takes some whole records of the open file, and returns whether it wants more. */
+typedef bool RecordsTaker(void *context, int file, const Buffer *records);
+/* The same for a function in place of a stream. */
+void growing_file_follow(const char *path, int writer_ended, RecordsTaker *take, void *context);
+
 typedef struct {
     bool is_finished;
     uint64_t samples, lost;

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import unittest
 
 from generated import running_program
 from perf_writer import Event
@@ -245,6 +246,30 @@ class RealPerfTest(CommandTest):
         self.assertEqual(path.read_bytes()[8:16], (104).to_bytes(8, sys.byteorder))
         self.assertIn("libc", tool("perf", "buildid-list", "-i", path))
         self.assertGreater(max(map(len, self.stacks())), 3)
+
+    @unittest.skipUnless(shutil.which("cc"), "needs a C compiler")
+    def test_a_library_that_was_unloaded_and_deleted_keeps_its_names(self):
+        source = self.write("plugin.c", """#include <time.h>
+volatile int v;
+void WORK(void) { for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) for (v = 0; v < 99999;) v++; }""")
+        host = self.write("host.py", """import _ctypes, ctypes, os, time
+time.sleep(2)
+for name in "first", "second":
+    os.rename(name, "plugin.so")
+    plugin = ctypes.CDLL("./plugin.so")
+    plugin[name]()
+    _ctypes.dlclose(plugin._handle)
+    os.remove("plugin.so")""")
+        for attaches in False, True:
+            for name in "first", "second":
+                tool("cc", "-shared", "-fPIC", f"-DWORK={name}", "-o", self.scratch / name, source)
+            if attaches:
+                shutil.rmtree(self.scratch / ".debug")
+                with subprocess.Popen([sys.executable, host], cwd=self.scratch) as process:
+                    self.succeed("record", "-F", "99", "-p", process.pid)
+            else:
+                self.succeed("record", "-F", "99", "--", sys.executable, host)
+            self.assertLessEqual({"first", "second"}, set(self.self_costs()), self.warnings)
 
     def test_a_duration_ends_the_command(self):
         self.succeed("record", "-d", "0.1", "sleep", "1000")

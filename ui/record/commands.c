@@ -100,7 +100,7 @@ static int browse_while_recording(Recorder *recorder, Options *options, const Co
 int record_and_browse(Options *options, const Config *config, Error *error)
 {
     Recorder recorder;
-    int status = recorder_start(&recorder, &options->record, file_name(options), true, error);
+    int status = recorder_start(&recorder, &options->record, &options->load.search, file_name(options), true, error);
     if (status == EXIT_SUCCESS) {
         Error of_browser = {""};
         int browsers_status = browse_while_recording(&recorder, options, config, &of_browser);
@@ -122,7 +122,7 @@ int record_unwatched(const Options *options, Error *error)
         return EXIT_USAGE;
     }
     Recorder recorder;
-    int status = recorder_start(&recorder, &options->record, file_name(options), false, error);
+    int status = recorder_start(&recorder, &options->record, &options->load.search, file_name(options), false, error);
     if (status == EXIT_SUCCESS)
         status = conclude(&recorder, error);
     recorder_free(&recorder);

@@ -181,7 +181,7 @@ void plan_list_concessions(const Plan *plan, Warnings *notes)
 
 bool plan_needs_pings(const Plan *plan)
 {
-    return plan->is_watched && !plan->lacks[EXTRA_CONTROL];
+    return (plan->is_watched || plan->keeps_file) && !plan->lacks[EXTRA_CONTROL];
 }
 
 static void add(PerfCommand *command, const char *word)
@@ -273,7 +273,9 @@ static PerfCommand command_up_to_output(const Plan *plan, int control)
     }
     if (record_attaches(options))
         add_extra(plan, &command, EXTRA_MAP_TIMEOUT, xstrdup("5000"));
-    if (plan->is_watched && !add_extra(plan, &command, EXTRA_CONTROL, xprintf("fd:%d", control)))
+    if (plan_needs_pings(plan))
+        add_extra(plan, &command, EXTRA_CONTROL, xprintf("fd:%d", control));
+    else if (plan->is_watched)
         add(&command, "--no-buffering");
     if (options->all_cpus)
         add(&command, "-a");

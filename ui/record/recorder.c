@@ -102,7 +102,8 @@ static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
     return launch(recorder, plan, error);
 }
 
-int recorder_start(Recorder *recorder, const RecordOptions *options, const char *name, bool is_watched, Error *error)
+int recorder_start(Recorder *recorder, const RecordOptions *options, const SearchOptions *search, const char *name,
+                   bool is_watched, Error *error)
 {
     *recorder = (Recorder){options,      name,        host_examine(), .file.reservation = -1, .guardian.line = -1,
                            .stream = -1, .retold = -1};
@@ -117,6 +118,8 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const char 
     vec_free(&plan.descendants.pids);
     if (!good || (is_watched && name && !start_reteller(recorder, error)))
         return EXIT_UNUSABLE;
+    if (recorder->file.path)
+        recorder->keeper = binary_keeper_start(recorder->file.path, recorder->guardian.line, search);
     if (is_watched)
         fcntl(recorder->stream, F_SETPIPE_SZ, PIPE_SIZE);
     return EXIT_SUCCESS;
@@ -182,6 +185,7 @@ void recorder_await(Recorder *recorder)
         return;
     recorder->has_ended = true;
     bool is_known = guardian_await(&recorder->guardian, &recorder->outcome);
+    binary_keeper_finish(recorder->keeper, &recorder->lost_binaries);
     recorder->has_failed = !is_known || has_failed(recorder);
     recorder->status = recorder->has_failed ? EXIT_UNUSABLE : EXIT_SUCCESS;
     if (!is_known)
@@ -232,6 +236,7 @@ void recorder_report(const Recorder *recorder)
                   file->tally.lost);
     if (file->tally.lost)
         tell_user("warning: ", buffer_string(&line));
+    tell_warnings(&recorder->lost_binaries);
 }
 
 void recorder_free(Recorder *recorder)
@@ -245,5 +250,6 @@ void recorder_free(Recorder *recorder)
     transcript_free(recorder->transcript);
     data_file_free(&recorder->file);
     warnings_free(&recorder->notes);
+    warnings_free(&recorder->lost_binaries);
     buffer_free(&recorder->preamble);
 }

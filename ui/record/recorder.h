@@ -1,6 +1,7 @@
 /* One run of perf, from choosing its command line to saying how it ended. */
 #pragma once
 
+#include "model/load/binary_keeper.h"
 #include "ui/record/guardian.h"
 
 #include <pthread.h>
@@ -14,6 +15,8 @@ typedef struct {
     DataFile file;
     Transcript *transcript;
     Guardian guardian;
+    BinaryKeeper *keeper;
+    Warnings lost_binaries;
 
     int stream; /* where the browser reads the records */
     int retold; /* the other end, if we write them there */
@@ -26,7 +29,8 @@ typedef struct {
 } Recorder;
 
 /* Prints perf's command line, and starts it. Returns an exit status. Call recorder_free even if this fails. */
-int recorder_start(Recorder *recorder, const RecordOptions *options, const char *name, bool is_watched, Error *error);
+int recorder_start(Recorder *recorder, const RecordOptions *options, const SearchOptions *search, const char *name,
+                   bool is_watched, Error *error);
 
 /* Asks perf to finish, and closes the stream. */
 void recorder_stop_watching(Recorder *recorder);
