@@ -172,6 +172,12 @@ bool decompress_into(Codec codec, const void *data, size_t size, void *output, s
     return codec == CODEC_ZLIB && inflate_into(data, size, output, output_size);
 }
 
+size_t zstd_frame_size(const void *data, size_t size)
+{
+    size_t length = ZSTD_findFrameCompressedSize(data, size);
+    return ZSTD_isError(length) ? size : length;
+}
+
 void compress_gzip(const void *data, size_t size, Buffer *output)
 {
     enum { STEP = 1 << 16 };

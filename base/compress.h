@@ -27,6 +27,9 @@ bool decompress(Codec codec, const void *data, size_t size, uint64_t limit, Buff
 /* A zlib or zstd stream that must fill the output exactly. */
 bool decompress_into(Codec codec, const void *data, size_t size, void *output, size_t output_size);
 
+/* The length of the zstd frame that the bytes start with; `size` if that is damaged. */
+size_t zstd_frame_size(const void *data, size_t size);
+
 void compress_gzip(const void *data, size_t size, Buffer *output);
 void compress_zstd(const void *data, size_t size, Buffer *output);
 uint32_t checksum_crc32(const void *data, size_t size);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "perfdata/features.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum { OLD_HEADER = 72, EVENT_TYPE_SIZE = 72 };
@@ -21,18 +22,30 @@ static Section take_section(Cursor *bytes)
     return (Section){offset, cursor_u64(bytes)};
 }
 
-static bool is_in_file(const Recording *recording, Section section)
+/* Offsets in the header count from its own start. */
+static uint64_t size_from_header(const Recording *recording)
 {
-    return section.offset <= recording->input->size && section.size <= recording->input->size - section.offset;
+    return recording->input->size - recording->input->start;
+}
+
+/* False if it is not all there. Otherwise the recording ends no sooner than the section. */
+static bool include_section(Recording *recording, Section section)
+{
+    if (section.offset > size_from_header(recording) || section.size > size_from_header(recording) - section.offset)
+        return false;
+    if (section.size)
+        recording->end = MAX(recording->end, recording->input->start + section.offset + section.size);
+    return true;
 }
 
 /* A section that is not all there gives an empty cursor that has overrun. */
-static Cursor read_section(const Recording *recording, Section section, Buffer *storage)
+static Cursor read_section(Recording *recording, Section section, Buffer *storage)
 {
-    bool fits = is_in_file(recording, section) && section.size <= LIMIT_HEADER_SECTION;
+    bool fits = include_section(recording, section) && section.size <= LIMIT_HEADER_SECTION;
     size_t size = fits ? (size_t)section.size : 0;
     vec_reserve(storage, size);
-    fits = fits && file_read_at(recording->input->fd, storage->items, size, section.offset) == (ssize_t)size;
+    fits = fits && file_read_at(recording->input->fd, storage->items, size, recording->input->start + section.offset) ==
+                       (ssize_t)size;
     Cursor bytes = cursor_over(storage->items, fits ? size : 0, recording->big_endian);
     bytes.overrun = !fits;
     return bytes;
@@ -72,7 +85,8 @@ static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t 
             continue;
         Cursor entry = read_section(recording, (Section){table, SECTION_SIZE}, &storage);
         Section section = take_section(&entry);
-        if (entry.overrun || !is_in_file(recording, section)) {
+        if (entry.overrun || !include_section(recording, section)) {
+            recording->end = recording->input->size;
             warnings_add(recording->warnings,
                          "the description after the records, from offset %" PRIu64
                          ", is damaged or cut off: build ids and event names may be missing",
@@ -85,19 +99,45 @@ static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t 
     }
 }
 
+static int compare_parts(const void *left, const void *right)
+{
+    return strverscmp(((const Part *)left)->path, ((const Part *)right)->path);
+}
+
+/* perf numbers them from 0, so a gap is a part that was lost. */
 static void add_directory_parts(Recording *recording)
 {
-    for (unsigned number = 0;; number++) {
-        AUTO_FREE char *path = xprintf("%s/data.%u", recording->input->directory, number);
-        if (!is_regular_file(path))
-            return;
-        vec_push(&recording->parts, (Part){.path = arena_strdup(&recording->arena, path)});
+    const char *directory = recording->input->directory;
+    DIR *listing = directory_open(directory);
+    if (!listing) {
+        warnings_add(recording->warnings, "the directory cannot be listed, so only its `data` file is read: %s",
+                     strerror(errno));
+        return;
     }
+    uint64_t number, expected = 0, found = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (!starts_with(entry->d_name, "data.") ||
+            !parse_unsigned(entry->d_name + strlen("data."), UINT32_MAX, &number))
+            continue;
+        AUTO_FREE char *path = path_join(directory, entry->d_name);
+        expected = MAX(expected, number + 1);
+        found += is_regular_file(path);
+        if (is_regular_file(path))
+            vec_push(&recording->parts, (Part){.path = arena_strdup(&recording->arena, path)});
+    }
+    closedir(listing);
+    qsort(recording->parts.items + 1, found, sizeof(Part), compare_parts);
+    if (found < expected)
+        warnings_add(recording->warnings,
+                     "the directory lacks %" PRIu64 " of the files data.0 to data.%" PRIu64 ", so samples are missing",
+                     expected - found, expected - 1);
+    else if (!found && recording->is_directory_member)
+        warnings_add(recording->warnings, "the directory lacks data.0 and the other files that hold its samples");
 }
 
 static bool read_file_header(Recording *recording, Cursor header, uint64_t header_size, Error *error)
 {
-    uint64_t entry_size = cursor_u64(&header), file_size = recording->input->size;
+    uint64_t entry_size = cursor_u64(&header), file_size = size_from_header(recording), base = recording->input->start;
     Section attrs = take_section(&header), data = take_section(&header), types = take_section(&header);
     const uint8_t *bitmap = header_size >= FULL_HEADER ? cursor_take(&header, FEATURE_BITS / 8) : NULL;
     if (header.overrun)
@@ -108,7 +148,9 @@ static bool read_file_header(Recording *recording, Cursor header, uint64_t heade
         return fail(error, "the records should start at offset %" PRIu64 ", but the file is damaged or cut off",
                     data.offset);
     bool is_whole = data.size && data.size <= file_size - data.offset;
-    vec_push(&recording->parts, (Part){.start = data.offset, .end = is_whole ? data.offset + data.size : file_size});
+    uint64_t end = base + (is_whole ? data.offset + data.size : file_size);
+    vec_push(&recording->parts, (Part){.start = base + data.offset, .end = end});
+    recording->end = MAX(recording->end, end);
     if (!data.size)
         warnings_add(recording->warnings, "the recording was not finished (perf was killed, or is still running): all "
                                           "whole records are used, but build ids cannot be checked");
@@ -134,7 +176,7 @@ bool recording_open(Recording *recording, Input *input, Warnings *warnings, Erro
 {
     *recording = (Recording){.input = input, .warnings = warnings};
     uint8_t start[FULL_HEADER] = {0};
-    ssize_t count = file_read_at(input->fd, start, sizeof start, 0);
+    ssize_t count = file_read_at(input->fd, start, sizeof start, input->start);
     /* The first magic number reads the same in both byte orders, so there the header's size decides. */
     if (memcmp(start, "PERFFILE", 8) == 0)
         recording->big_endian = load_u64(start + 8, true) <= FULL_HEADER;
@@ -145,8 +187,9 @@ bool recording_open(Recording *recording, Input *input, Warnings *warnings, Erro
     Cursor header = cursor_over(start + 8, (size_t)MAX(count, 8) - 8, recording->big_endian);
     uint64_t header_size = cursor_u64(&header);
     recording->is_pipe = header_size == PIPE_HEADER;
+    recording->end = recording->is_pipe ? input->size : input->start;
     if (recording->is_pipe)
-        vec_push(&recording->parts, (Part){.start = PIPE_HEADER, .end = input->size});
+        vec_push(&recording->parts, (Part){.start = input->start + PIPE_HEADER, .end = input->size});
     else if (!read_file_header(recording, header, header_size, error))
         return false;
     if (input->directory)

@@ -85,6 +85,7 @@ typedef struct {
     Origin origin;
     VEC(RecordedBuildId) build_ids;
     VEC(Part) parts;
+    uint64_t end; /* in the input, of all that is known to belong to it; the scan may find that it ends sooner */
     bool is_directory_member; /* the header says that the samples are in files beside this one */
 
     bool is_timed; /* otherwise the order of the file is the order of events */

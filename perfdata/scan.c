@@ -109,7 +109,9 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
     }
     end_chunk(recording, &chunk, stream.offset, progress);
     part->is_compressed = stream.decoder;
-    if (stream.state != STREAM_GOOD)
+    if (stream.state == STREAM_NEXT_RECORDING && !part->path && part->end == recording->input->size)
+        recording->end = part->end = stream.offset;
+    else if (stream.state != STREAM_GOOD)
         warn_of_damage(recording, part, &stream);
     stream_free(&stream);
     sample_runs_free(&runs);

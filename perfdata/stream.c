@@ -23,6 +23,7 @@ const char *stream_damage(const Stream *stream)
         [STREAM_BAD_SIZE] = "a record has an impossible size",
         [STREAM_BAD_COMPRESSION] = "compressed records are damaged",
         [STREAM_READ_ERROR] = "reading failed",
+        [STREAM_NEXT_RECORDING] = "another recording starts",
     };
     return causes[stream->state];
 }
@@ -90,6 +91,8 @@ static bool next_in_file(Stream *stream, Record *record)
     const uint8_t *header = stream->offset < stream->end ? peek(stream, RECORD_HEADER_SIZE) : NULL;
     if (!header)
         return false;
+    if (is_recording_magic(header) || memcmp(header, "\211CGB", 4) == 0) /* or an archive's */
+        return stop(stream, STREAM_NEXT_RECORDING);
     uint16_t size = load_u16(header + 6, stream->big_endian);
     if (size < RECORD_HEADER_SIZE)
         return stop(stream, STREAM_BAD_SIZE);

@@ -12,7 +12,14 @@ typedef struct {
     Cursor body; /* valid until the next record is read; of RECORD_TRACING_DATA, the data that follows it */
 } Record;
 
-typedef enum { STREAM_GOOD, STREAM_CUT_OFF, STREAM_BAD_SIZE, STREAM_BAD_COMPRESSION, STREAM_READ_ERROR } StreamState;
+typedef enum {
+    STREAM_GOOD,
+    STREAM_CUT_OFF,
+    STREAM_BAD_SIZE,
+    STREAM_BAD_COMPRESSION,
+    STREAM_READ_ERROR,
+    STREAM_NEXT_RECORDING
+} StreamState;
 
 typedef struct {
     int fd;
@@ -28,6 +35,12 @@ typedef struct {
     size_t unpacked_used;
     bool drained, keeps_unpacked;
 } Stream;
+
+/* Whether these 8 bytes are the start of a recording. */
+static inline bool is_recording_magic(const void *bytes)
+{
+    return memcmp(bytes, "PERFILE2", 8) == 0 || memcmp(bytes, "2ELIFREP", 8) == 0 || memcmp(bytes, "PERFFILE", 8) == 0;
+}
 
 /* `stream` is zeroed, or was used before. */
 void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool big_endian);

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t start, limit; /* the next function starts at the limit */
     const char *name;
     uint32_t frame_sizes, files, lines, inline_indices; /* offsets of tables of values; 0 for none */
-    uint32_t first_file;
+    uint32_t first_file, start_line;
     uint8_t flags;
     uint64_t inline_tree; /* its address, or 0 */
 } Function;
@@ -85,7 +85,8 @@ static bool read_function(const GoModule *module, uint64_t index, Function *func
     function->lines = cursor_u32(&bytes);
     uint32_t table_count = cursor_u32(&bytes);
     function->first_file = cursor_u32(&bytes);
-    cursor_take(&bytes, module->format >= GO_1_20 ? 5 : 1); /* its first line, and its kind */
+    function->start_line = module->format >= GO_1_20 ? cursor_u32(&bytes) : 0;
+    cursor_u8(&bytes); /* its kind */
     function->flags = cursor_u8(&bytes);
     cursor_u8(&bytes);
     uint8_t data_count = cursor_u8(&bytes);
@@ -232,16 +233,16 @@ static const SourceFile *file_at(Lookup *lookup, uint64_t address)
     return lookup->sources.items[index];
 }
 
-static Scope scope_at(Lookup *lookup, const char *name, uint64_t address)
+static Scope scope_at(Lookup *lookup, const char *name, uint32_t start_line, uint64_t address)
 {
     int32_t line = value_at(&lookup->lines, address);
     lookup->is_damaged |= line < 0 && lookup->function.lines;
     name = intern_string(lookup->strings, name);
-    return (Scope){.name = name, .identity = name, .file = file_at(lookup, address), .line = (uint32_t)MAX(line, 0)};
+    return (Scope){name, name, NULL, file_at(lookup, address), (uint32_t)MAX(line, 0), start_line};
 }
 
 /* Returns the name of an inlined function, and moves the address to an instruction that stands for its call. */
-static const char *step_out_of_call(const Lookup *lookup, uint32_t index, uint64_t *address)
+static const char *step_out_of_call(const Lookup *lookup, uint32_t index, uint64_t *address, uint32_t *start_line)
 {
     const GoModule *module = lookup->module;
     size_t size = module->format >= GO_1_20 ? 16 : 20, name_at = module->format >= GO_1_20 ? 4 : 12;
@@ -251,6 +252,7 @@ static const char *step_out_of_call(const Lookup *lookup, uint32_t index, uint64
     Cursor fields = cursor_from(cursor_over(call, size, module->file->big_endian), name_at);
     const char *name = string_at(module->names, cursor_u32(&fields));
     *address = lookup->function.start + cursor_u32(&fields);
+    *start_line = module->format >= GO_1_20 ? cursor_u32(&fields) : 0;
     return *address < lookup->end ? name : NULL;
 }
 
@@ -262,23 +264,25 @@ static void set_scopes(Lookup *lookup, ResolvedLocation *location)
     /* A call is listed after the one that it lies in, so a sound chain cannot loop. */
     for (int32_t index, inner = INT32_MAX; (index = value_at(&lookup->inline_indices, address)) >= 0; inner = index) {
         uint64_t inside = address;
-        const char *name = index < inner ? step_out_of_call(lookup, (uint32_t)index, &address) : NULL;
+        uint32_t start_line = 0;
+        const char *name = index < inner ? step_out_of_call(lookup, (uint32_t)index, &address, &start_line) : NULL;
         if (!name) {
             lookup->is_damaged = true;
             return;
         }
         if (count < LIMIT_INLINE_DEPTH - 1)
-            scopes[count++] = scope_at(lookup, name, inside);
+            scopes[count++] = scope_at(lookup, name, start_line, inside);
         else
             location->is_cut = true;
     }
-    scopes[count++] = scope_at(lookup, lookup->function.name, address);
+    scopes[count++] = scope_at(lookup, lookup->function.name, lookup->function.start_line, address);
     /* The names stay those of the DWARF, in which the other addresses of the function were found. */
     if (location->scope_count && location->scope_count != count)
         return;
     for (uint32_t i = 0; i < location->scope_count; i++) {
         Scope named = location->scopes[i];
-        scopes[i] = (Scope){named.name, named.identity, named.static_in, scopes[i].file, scopes[i].line};
+        scopes[i] = (Scope){named.name,     named.identity, named.static_in,
+                            scopes[i].file, scopes[i].line, named.start_line ? named.start_line : scopes[i].start_line};
     }
     location->scopes = arena_copy(&lookup->strings->arena, scopes, count * sizeof *scopes);
     location->scope_count = count;

@@ -15,6 +15,7 @@ typedef struct {
     const char *static_in;  /* the declaring file, if the name alone is not unique */
     const SourceFile *file; /* where in the function the address, or the call of the next inner one, is */
     uint32_t line;
+    uint32_t start_line; /* of the function; 0 if unknown */
 } Scope;
 
 typedef struct {

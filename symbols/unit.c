@@ -142,6 +142,7 @@ Scope unit_name_function(Unit *unit, Dwarf_Die *function)
     linkage = linkage ? linkage : inherited_string(unit, function, DW_AT_MIPS_linkage_name);
     bool is_mangled = linkage && (starts_with(linkage, "_Z") || starts_with(linkage, "_R"));
     Scope scope = {.name = intern_string(unit->strings, is_mangled || !plain ? linkage : plain)};
+    scope.start_line = declaring_line(function);
     scope.identity = linkage ? identity_of(unit, linkage, plain) : scope.name;
     bool is_local = !die_inherit(function, DW_AT_external, &(Dwarf_Attribute){0});
     /* gcc gives no linkage name to lambdas and static overloads: only their place tells them apart. A static function
@@ -151,7 +152,7 @@ Scope unit_name_function(Unit *unit, Dwarf_Die *function)
     const SourceFile *file = (is_local || needs_place) && !is_unique ? unit_declaring_file(unit, function) : NULL;
     scope.static_in = file ? file->path : NULL;
     if (needs_place) {
-        AUTO_FREE char *placed = xprintf("%s:%u", plain, declaring_line(function));
+        AUTO_FREE char *placed = xprintf("%s:%u", plain, scope.start_line);
         scope.identity = intern_string(unit->strings, placed);
     }
     return scope;

@@ -13,6 +13,7 @@
 #include "ui/text/annotate.h"
 #include "ui/text/diff_report.h"
 #include "ui/text/doctor.h"
+#include "ui/text/packed_sources.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
 #include "ui/tui/browser.h"
@@ -96,7 +97,8 @@ static int load(Program *program, bool is_interactive)
         options->load.event = options->query.event;
         const Profile *old = load_with_progress(&old_side, &options->load, is_interactive, NULL, &program->error);
         if (old)
-            program->profile = profile_compare(old, program->profile, options->query.event, &program->error);
+            program->profile =
+                profile_compare(old, program->profile, options->query.event, &options->load.search, &program->error);
         if (!old || !program->profile)
             return EXIT_UNUSABLE;
     }
@@ -199,6 +201,7 @@ static int produce(Program *program, Output *output)
                       &output->text);
     else
         status = print_query(program, analysis, output);
+    tell_of_packed_sources(&analysis->sources.packed);
     analysis_free(analysis);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "model/code/sources.h"
 
 #include "base/file.h"
+#include "base/file_key.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/debuginfod.h"
@@ -51,6 +52,7 @@ static bool try_path(Sources *sources, SourceEntry *entry, const char *path)
     }
     entry->path = arena_strdup(&sources->memory, path);
     entry->source.modified = status.st_mtime;
+    entry->modified_exactly = wall_time_of(status.st_mtim);
     return true;
 }
 
@@ -59,14 +61,15 @@ static void find_bytes(Sources *sources, SourceEntry *entry)
 {
     const Source *source = &entry->source;
     const Dso *dso = &sources->profile->dsos.items[source->dso];
-    entry->status = SOURCE_MISSING;
-    bool found = source->text;
+    entry->status = source->is_outdated ? SOURCE_OUTDATED : SOURCE_MISSING;
+    bool found = source->text && !source->is_outdated;
     sources->bytes.count = 0;
     if (found)
         vec_append(&sources->bytes, source->text, source->size);
     Paths paths = {0};
     AUTO_BUFFER tried = {0};
-    list_candidates(&paths, sources->search, source->path, dso->path);
+    if (!source->is_outdated)
+        list_candidates(&paths, sources->search, source->path, dso->path);
     vec_foreach (path, &paths) {
         buffer_printf(&tried, "%s%s", tried.count ? ", " : "", *path);
         found = found || try_path(sources, entry, *path);
@@ -76,7 +79,8 @@ static void find_bytes(Sources *sources, SourceEntry *entry)
     if (!found && *source->path == '/') {
         AUTO_FREE char *fetched = debuginfod_fetch(sources->search, FETCH_SOURCE, &dso->build_id, source->path);
         found = try_path(sources, entry, fetched);
-        entry->source.modified = 0; /* a download is new, yet belongs to its build */
+        entry->is_download = found;
+        entry->source.modified = entry->modified_exactly = 0; /* a download is new, yet belongs to its build */
     }
     entry->status = found ? SOURCE_FOUND : entry->status;
 }
@@ -103,8 +107,55 @@ static void list_sources(Sources *sources)
         const Source *source = &sources->profile->sources.items[i];
         vec_push(&sources->entries,
                  arena_copy(&sources->memory, &(SourceEntry){.source = *source}, sizeof(SourceEntry)));
-        map_intern(&sources->by_path, hash_bytes(source->path, strlen(source->path)), 0, i);
+        uint64_t hash = hash_bytes(source->path, strlen(source->path));
+        map_intern(&sources->by_path, hash, source->dso, i);
+        if (map_intern(&sources->by_path, hash, NONE, i) != i && source->family == i)
+            map_set(&sources->by_path, hash, NONE, i);
     }
+}
+
+SourceEntry source_read(Sources *sources, uint32_t source)
+{
+    list_sources(sources);
+    SourceEntry entry = {.source = source < sources->profile->sources.count ? sources->profile->sources.items[source]
+                                                                            : sources->entries.items[source]->source};
+    find_bytes(sources, &entry);
+    entry.doubt = entry.status == SOURCE_FOUND ? find_doubt(sources, &entry.source) : NULL;
+    return entry;
+}
+
+static Sharing sharing_of(Sources *sources, uint32_t source, const char *real_path, Buffer *bytes)
+{
+    sources->private_files.profile = sources->profile;
+    sources->private_files.search = sources->search;
+    return judge_sharing(&sources->private_files, source < sources->profile->sources.count ? source : NONE, real_path,
+                         bytes);
+}
+
+static bool has_tied_neighbour(Sources *sources, const SourceEntry *entry, const char *real_path)
+{
+    AUTO_FREE char *recorded = path_directory(entry->source.path), *folder = path_directory(real_path);
+    Sources others = {.profile = sources->profile, .search = sources->search};
+    bool is_tied = false;
+    for (uint32_t i = 0; i < sources->profile->sources.count && !is_tied; i++) {
+        AUTO_FREE char *also_recorded = path_directory(sources->profile->sources.items[i].path);
+        const char *path = text_equal(recorded, also_recorded) ? source_read(&others, i).path : NULL;
+        AUTO_FREE char *real = path ? realpath(path, NULL) : NULL, *also_folder = real ? path_directory(real) : NULL;
+        is_tied = text_equal(folder, also_folder) && sharing_of(sources, i, real, &others.bytes) == SHARING_TIED;
+    }
+    sources_free(&others);
+    return is_tied;
+}
+
+/* Of an entry that has just been read. What an archive or a server holds has been passed on already. */
+static bool is_private(Sources *sources, uint32_t source, const SourceEntry *entry)
+{
+    if (entry->status != SOURCE_FOUND || !entry->path || entry->is_download)
+        return false;
+    AUTO_FREE char *real_path = realpath(entry->path, NULL);
+    Sharing sharing = sharing_of(sources, source, real_path, &sources->bytes);
+    return sharing == SHARING_REFUSED ||
+           (sharing == SHARING_WITH_NEIGHBOUR && !has_tied_neighbour(sources, entry, real_path));
 }
 
 const SourceEntry *source_get(Sources *sources, uint32_t source)
@@ -113,11 +164,11 @@ const SourceEntry *source_get(Sources *sources, uint32_t source)
     SourceEntry *entry = sources->entries.items[source];
     if (entry->status != SOURCE_UNREAD || is_cancelled(sources->cancel))
         return entry;
-    SourceEntry read = *entry;
-    find_bytes(sources, &read);
+    SourceEntry read = source_read(sources, source);
+    if (sources->hides_private_files && is_private(sources, source, &read))
+        read.status = SOURCE_PRIVATE;
     if (read.status == SOURCE_FOUND) {
         const char *bytes = buffer_string(&sources->bytes);
-        read.doubt = find_doubt(sources, &read.source);
         if (is_cancelled(sources->cancel) || !source_text_set(&read.text, bytes, sources->bytes.count, sources->cancel))
             return entry;
     }
@@ -140,11 +191,15 @@ uint32_t source_dso(Sources *sources, uint32_t source)
 uint32_t source_add(Sources *sources, const char *path, uint32_t dso)
 {
     list_sources(sources);
-    uint32_t index =
-        map_intern(&sources->by_path, hash_bytes(path, strlen(path)), 0, vec_next_index(&sources->entries));
+    uint64_t hash = hash_bytes(path, strlen(path));
+    uint32_t index = map_get(&sources->by_path, hash, dso);
+    if (index == NONE)
+        index = map_intern(&sources->by_path, hash, NONE, vec_next_index(&sources->entries));
     if (index < sources->entries.count && text_equal(source_path(sources, index), path))
         return index;
     SourceEntry entry = {.source = {.path = arena_strdup(&sources->memory, path), .dso = dso}};
+    entry.source.shown_path = entry.source.path;
+    entry.source.family = vec_next_index(&sources->entries);
     vec_push(&sources->entries, arena_copy(&sources->memory, &entry, sizeof entry));
     return vec_next_index(&sources->entries) - 1;
 }
@@ -157,15 +212,35 @@ const char *source_line_text(Sources *sources, SourceLine line)
 void source_read_for_archive(void *context, uint32_t index, Source *source)
 {
     Sources *sources = context;
-    SourceEntry entry = {.source = sources->profile->sources.items[index]};
-    find_bytes(sources, &entry);
+    PackedSources *packed = &sources->packed;
+    SourceEntry entry = source_read(sources, index);
+    if (is_private(sources, index, &entry)) {
+        entry.status = SOURCE_PRIVATE;
+        intern_string(&packed->private_paths, entry.path);
+    } else if (entry.status != SOURCE_FOUND) {
+        packed->missing_count++;
+    } else if (entry.path) {
+        AUTO_FREE char *real_path = realpath(entry.path, NULL),
+                       *folder = path_directory(real_path ? real_path : entry.path);
+        intern_string(&packed->folders, entry.is_download ? "debuginfod" : folder);
+        packed->count++;
+    }
     source->text = entry.status == SOURCE_FOUND ? buffer_string(&sources->bytes) : NULL;
     source->size = sources->bytes.count;
     source->modified = entry.source.modified;
 }
 
+void packed_sources_free(PackedSources *packed)
+{
+    interner_free(&packed->folders);
+    interner_free(&packed->private_paths);
+    *packed = (PackedSources){0};
+}
+
 void sources_free(Sources *sources)
 {
+    private_files_free(&sources->private_files);
+    packed_sources_free(&sources->packed);
     vec_foreach (entry, &sources->entries)
         source_text_free(&(*entry)->text);
     vec_free(&sources->entries);

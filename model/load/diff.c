@@ -51,7 +51,8 @@ static bool find_event(const Profile *profile, const char *name, uint32_t *event
     return *event != NONE || fail(error, "%s: %s", profile_run(profile)->path, error->text);
 }
 
-const Profile *profile_compare(const Profile *old, const Profile *new, const char *event_name, Error *error)
+const Profile *profile_compare(const Profile *old, const Profile *new, const char *event_name,
+                               const SearchOptions *search, Error *error)
 {
     uint32_t event, old_event;
     if (!find_event(new, event_name, &event, error) || !find_event(old, event_name, &old_event, error) ||
@@ -75,5 +76,5 @@ const Profile *profile_compare(const Profile *old, const Profile *new, const cha
             events[i] = off_cpu == NONE ? event : off_cpu;
     merge_add(merge, old, events, true, NULL);
     profile_free(old);
-    return merge_finish(merge);
+    return merge_finish(merge, search);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/profile/archive.h"
 #include "perfdata/stack_text.h"
+#include "perfdata/stream.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -15,11 +16,11 @@ static FileKind kind_of_plain(int fd)
 {
     char magic[sizeof "PERFILE2"] = "";
     file_read_at(fd, magic, sizeof magic - 1, 0);
-    return list_contains("PERFILE2,2ELIFREP,PERFFILE", magic) ? KIND_RECORDING
-           : starts_with(magic, "\177ELF")                    ? KIND_ELF
-           : archive_is_in(fd)                                ? KIND_ARCHIVE
-           : stack_text_kind(fd) >= TEXT_FOLDED               ? KIND_STACK_TEXT
-                                                              : KIND_OTHER;
+    return is_recording_magic(magic)            ? KIND_RECORDING
+           : starts_with(magic, "\177ELF")      ? KIND_ELF
+           : archive_is_in(fd, 0)               ? KIND_ARCHIVE
+           : stack_text_kind(fd) >= TEXT_FOLDED ? KIND_STACK_TEXT
+                                                : KIND_OTHER;
 }
 
 /* A new descriptor of the unpacked start, or -1. */

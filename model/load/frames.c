@@ -24,7 +24,7 @@ typedef struct {
     uint32_t dso;
     Map adopted; /* from the address of a resolved string to an index into `copies` */
     StringVec copies;
-    Map sources;
+    Map sources; /* by path and DSO; the first of a path is under NONE too */
     Interner function_keys;
     VEC(uint8_t) ranks;
     Map jit_names; /* from a name as recorded to an index into `jit_frames` */
@@ -41,12 +41,32 @@ static const char *adopt(Namer *namer, const char *text)
     return namer->copies.items[index];
 }
 
+/* Whether this DSO may have been built from another text than those that have the source so far. */
+static bool is_other_version(const Namer *namer, const Source *known, const Md5 *checksum)
+{
+    const Dso *theirs = &namer->profile->dsos.items[known->dso], *ours = &namer->profile->dsos.items[namer->dso];
+    if (checksum && known->has_checksum)
+        return memcmp(checksum, &known->checksum, sizeof *checksum) != 0;
+    return theirs->name == ours->name && !dso_holds_generated_code(ours);
+}
+
 static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
 {
-    uint32_t index = map_intern(&namer->sources, (uintptr_t)path, 0, vec_next_index(&namer->profile->sources));
-    Md5 sum = checksum ? *checksum : (Md5){{0}};
-    if (index == namer->profile->sources.count)
-        builder_add_source(namer->builder, (Source){path, namer->dso, checksum != NULL, .checksum = sum});
+    const Profile *profile = namer->profile;
+    uint32_t index = map_get(&namer->sources, (uintptr_t)path, namer->dso);
+    if (index != NONE)
+        return index;
+    index = map_get(&namer->sources, (uintptr_t)path, NONE);
+    if (index == NONE || is_other_version(namer, &profile->sources.items[index], checksum)) {
+        Source source = {path, namer->dso, checksum != NULL, .checksum = checksum ? *checksum : (Md5){{0}}};
+        index = builder_add_source(namer->builder, source);
+    }
+    Source source = profile->sources.items[index];
+    source.family = map_intern(&namer->sources, (uintptr_t)path, NONE, index);
+    if (profile->dsos.items[namer->dso].modified > profile->dsos.items[source.dso].modified)
+        source.dso = namer->dso;
+    builder_set_source_version(namer->builder, index, &source);
+    map_set(&namer->sources, (uintptr_t)path, namer->dso, index);
     return index;
 }
 
@@ -140,9 +160,11 @@ static Frame jit_frame(Namer *namer, const char *recorded, const Scope *scope)
     if (index == namer->jit_frames.count)
         vec_push(&namer->jit_frames, parse_jit_name(namer, recorded));
     Frame frame = namer->jit_frames.items[index];
-    return scope && scope->file && scope->line
-               ? (Frame){.function = frame.function, .name = recorded, .line = line_of(namer, scope)}
-               : frame;
+    return scope && scope->file && scope->line ? (Frame){.function = frame.function,
+                                                         .name = recorded,
+                                                         .line = line_of(namer, scope),
+                                                         .start_line = frame.line.number}
+                                               : frame;
 }
 
 static void add_location(Namer *namer, const ResolvedLocation *resolved, const DsoFiles *files)
@@ -164,6 +186,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
     } else {
         plain.function = symbol_function(namer, resolved, &location);
         plain.line = line_of(namer, host);
+        plain.start_line = host ? host->start_line : 0;
     }
     CHECK(resolved->scope_count <= LIMIT_INLINE_DEPTH);
     for (uint32_t i = 0; i < MAX(resolved->scope_count, 1); i++) {
@@ -173,7 +196,9 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
         Frame *frame = &frames[location.frame_count++];
         *frame = scope == host ? plain
                  : is_jit      ? jit_frame(namer, adopt(namer, scope->name), scope)
-                               : (Frame){.name = adopt(namer, scope->name), .line = line_of(namer, scope)};
+                               : (Frame){.name = adopt(namer, scope->name),
+                                         .line = line_of(namer, scope),
+                                         .start_line = scope->start_line};
         if (scope && scope->name && !is_jit)
             frame->function = source_function(namer, scope, scope == host ? location.symbol : NULL);
     }

@@ -1,15 +1,57 @@
 #include "model/load/inputs.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "model/load/common_events.h"
+#include "model/load/loader.h"
 #include "model/load/merge.h"
 
+/* Goes through the files, and through the recordings that were joined in each. */
 typedef struct {
+    const Inputs *inputs;
     const LoadOptions *options;
+    size_t opened; /* how many of the files */
+    Input input;   /* the last of those */
+} Reading;
+
+typedef struct {
+    Reading *reading;
     Merge *merge;
     CommonEvents events;
     bool keeps_binaries, is_cancelled;
 } Adding;
+
+static bool is_inside_file(const Reading *reading)
+{
+    return reading->input.start < reading->input.size;
+}
+
+static bool has_more(const Reading *reading)
+{
+    return is_inside_file(reading) || reading->opened < reading->inputs->count;
+}
+
+static const Profile *read_next(Reading *reading, Binaries *binaries, Error *error)
+{
+    const LoadOptions *options = reading->options;
+    Warnings warnings = {0};
+    for (size_t i = 0; options->notes && i < options->notes->count; i++)
+        warnings_add(&warnings, "%s", options->notes->items[i]);
+    bool good = is_inside_file(reading);
+    if (!good) {
+        progress_begin_input(options->search.progress, reading->opened, reading->inputs->count);
+        good = input_open(&reading->input, reading->inputs->paths[reading->opened++], options->opened,
+                          options->search.progress, &warnings, error);
+    }
+    const char *path = reading->inputs->paths[reading->opened - 1];
+    const Profile *profile = good ? load_next(&reading->input, path, &warnings, options, binaries, error) : NULL;
+    warnings_free(&warnings);
+    if (!profile || !is_inside_file(reading))
+        input_close(&reading->input);
+    if (!profile)
+        error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);
+    return profile;
+}
 
 /* An archive may have been partial all along, and reading one leaves a request to cancel where it is. */
 static bool was_cancelled(const Profile *part, const LoadOptions *options)
@@ -17,17 +59,17 @@ static bool was_cancelled(const Profile *part, const LoadOptions *options)
     return progress_take_cancel(options->search.progress) || (part->is_partial && !profile_run(part)->is_archive);
 }
 
-static bool add_input(Adding *adding, const char *path, Error *error)
+static bool add_input(Adding *adding, Error *error)
 {
     Binaries own = {0}, *binaries = adding->keeps_binaries ? &own : NULL;
-    const Profile *part = profile_load(path, adding->options, binaries, error);
+    const Profile *part = read_next(adding->reading, binaries, error);
     AUTO_FREE uint32_t *events = part ? common_events_add(&adding->events, part, error) : NULL;
-    bool good =
-        events && (merge_has_room(adding->merge, part) ||
-                   fail(error, "%s: with it, the inputs have more than the limit of %d samples", path, LIMIT_SAMPLES));
+    bool good = events && (merge_has_room(adding->merge, part) ||
+                           fail(error, "%s: with it, the inputs have more than the limit of %d samples",
+                                profile_run(part)->path, LIMIT_SAMPLES));
     if (good) {
         merge_add(adding->merge, part, events, false, binaries);
-        adding->is_cancelled = was_cancelled(part, adding->options);
+        adding->is_cancelled = was_cancelled(part, adding->reading->options);
     }
     binaries_free(&own);
     profile_free(part);
@@ -36,29 +78,33 @@ static bool add_input(Adding *adding, const char *path, Error *error)
 
 const Profile *profile_load_all(const Inputs *inputs, const LoadOptions *options, Binaries *binaries, Error *error)
 {
-    progress_begin_input(options->search.progress, 0, inputs->count);
-    const Profile *sum = profile_load(inputs->paths[0], options, binaries, error);
-    if (!sum || inputs->count == 1)
+    Reading reading = {inputs, options, .input.fd = -1};
+    const Profile *sum = read_next(&reading, binaries, error);
+    if (!sum || !has_more(&reading))
         return sum;
     ProfileBuilder *builder = builder_reopen(sum);
     builder_keep_only_needs(builder, options->needs);
-    Adding adding = {options, merge_start(builder, binaries), .keeps_binaries = binaries,
+    Adding adding = {&reading, merge_start(builder, binaries), .keeps_binaries = binaries,
                      .is_cancelled = was_cancelled(sum, options)};
     bool good = common_events_start(&adding.events, builder, options->event, error);
-    size_t loaded = 1;
-    for (; good && loaded < inputs->count && !adding.is_cancelled; loaded++) {
-        progress_begin_input(options->search.progress, loaded, inputs->count);
-        good = add_input(&adding, inputs->paths[loaded], error);
-    }
-    if (good && loaded < inputs->count) {
+    while (good && has_more(&reading) && !adding.is_cancelled)
+        good = add_input(&adding, error);
+    if (good && has_more(&reading)) {
         builder_mark_partial(builder);
-        warnings_add(builder_warnings(builder), "only %zu of the %zu inputs were read", loaded, inputs->count);
+        warnings_add(builder_warnings(builder), "only %zu of the %zu inputs were read",
+                     reading.opened - is_inside_file(&reading), inputs->count);
     }
+    input_close(&reading.input);
     if (good)
         common_events_keep(&adding.events);
     common_events_free(&adding.events);
     if (good)
-        return merge_finish(adding.merge);
+        return merge_finish(adding.merge, &options->search);
     merge_abandon(adding.merge);
     return NULL;
+}
+
+const Profile *profile_load(const char *path, const LoadOptions *options, Binaries *binaries, Error *error)
+{
+    return profile_load_all(&(Inputs){&path, 1}, options, binaries, error);
 }

@@ -10,6 +10,7 @@
 #include "model/load/stack_set.h"
 #include "model/load/waits/waits.h"
 #include "model/profile/archive.h"
+#include "perfdata/stream.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -177,6 +178,7 @@ static bool load_recording(Input *input, const LoadOptions *options, ProfileBuil
         load_scanned(&loader, binaries);
         warn_of_recording(builder);
     }
+    input->start = recording.end;
     recording_free(&recording);
     return good;
 }
@@ -201,35 +203,62 @@ const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *option
     return builder_finish(builder);
 }
 
-const Profile *profile_load(const char *path, const LoadOptions *given, Binaries *binaries, Error *error)
+/* Tapes and copies in whole blocks pad a file with zeros. */
+static void skip_zeros(Input *input)
+{
+    char block[1 << 16];
+    for (ssize_t count;
+         input->start < input->size &&
+         (count = file_read_at(input->fd, block, MIN(sizeof block, input->size - input->start), input->start)) > 0;)
+        for (ssize_t i = 0; i < count; i++, input->start++)
+            if (block[i])
+                return;
+}
+
+static void find_next(Input *input, bool is_archive, Warnings *warnings)
+{
+    uint64_t end = input->start;
+    char magic[8] = "";
+    skip_zeros(input);
+    file_read_at(input->fd, magic, sizeof magic, input->start);
+    if (input->start >= input->size ||
+        (!input->directory && (is_recording_magic(magic) || archive_is_in(input->fd, input->start))))
+        return;
+    warnings_add(warnings, "the %s ends at offset %" PRIu64 ", and the %" PRIu64 " bytes after it are not read%s",
+                 is_archive ? "archive" : "recording", end, input->size - end,
+                 codec_detect(magic, sizeof magic) == CODEC_NONE
+                     ? ""
+                     : ": they are compressed, so give them as a file of their own");
+    input->start = input->size;
+}
+
+const Profile *load_next(Input *input, const char *path, Warnings *warnings, const LoadOptions *given,
+                         Binaries *binaries, Error *error)
 {
     LoadOptions options = *given;
     options.needs |=
         options.stitch || (options.needs & (NEEDS_FIELDS | NEEDS_DERIVED_EVENTS)) ? NEEDS_SINGLE_SAMPLES : 0;
-    Warnings early = {0};
-    for (size_t i = 0; options.notes && i < options.notes->count; i++)
-        warnings_add(&early, "%s", options.notes->items[i]);
-    Input input;
-    bool good = input_open(&input, path, options.opened, options.search.progress, &early, error),
-         is_archive = good && archive_is_in(input.fd);
+    bool is_archive = archive_is_in(input->fd, input->start), good;
     ProfileBuilder *builder = builder_new(path, is_archive ? NEEDS_ALL : options.needs);
-    Binaries unwanted = {0};
-    if (!is_archive) {
-        *builder_warnings(builder) = early;
-        early = (Warnings){0};
+    *builder_warnings(builder) = *warnings;
+    *warnings = (Warnings){0};
+    TextKind text = is_archive || input->start ? TEXT_NONE : stack_text_kind(input->fd);
+    Range place = {input->start, input->size};
+    if (is_archive || text >= TEXT_FOLDED) {
+        good = is_archive ? archive_read(input->fd, &place, builder, error)
+                          : load_folded(input, text, &options, builder, error);
+        input->start = place.end;
+    } else {
+        Binaries unwanted = {0};
+        good = load_recording(input, &options, builder, binaries ? binaries : &unwanted, error);
+        binaries_free(&unwanted);
     }
-    TextKind text = good && !is_archive ? stack_text_kind(input.fd) : TEXT_NONE;
-    good = good &&
-           (is_archive            ? archive_read(input.fd, input.size, builder, error)
-            : text >= TEXT_FOLDED ? load_folded(&input, text, &options, builder, error)
-                                  : load_recording(&input, &options, builder, binaries ? binaries : &unwanted, error));
-    input_close(&input);
-    binaries_free(&unwanted);
-    warnings_free(&early);
     if (!good) {
-        error_set(error, "%s: %s", text_equal(path, "-") ? "standard input" : path, error->text);
+        if (place.start)
+            error_set(error, "what follows at offset %" PRIu64 ": %s", place.start, error->text);
         builder_abandon(builder);
         return NULL;
     }
+    find_next(input, is_archive, builder_warnings(builder));
     return finish_profile(builder, &options);
 }

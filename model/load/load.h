@@ -18,6 +18,7 @@ typedef struct {
     SharedBinaries *shared;    /* NULL if no other input is loaded; it must outlive the binaries */
 } LoadOptions;
 
-/* NULL if the input cannot be used. Cancelling through the progress gives a partial profile. `binaries` is zeroed, or
+/* Recordings or archives that were joined into one file are added up.
+ * NULL if the input cannot be used. Cancelling through the progress gives a partial profile. `binaries` is zeroed, or
  * NULL if no machine code will be read. */
 const Profile *profile_load(const char *path, const LoadOptions *options, Binaries *binaries, Error *error);

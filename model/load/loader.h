@@ -68,5 +68,10 @@ void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, B
 void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
                   Demangling *memory, Binaries *binaries);
 
+/* Loads what starts at input->start, and moves that to the next recording or archive in the file, or to its end. The
+ * profile takes `warnings` over. */
+const Profile *load_next(Input *input, const char *path, Warnings *warnings, const LoadOptions *options,
+                         Binaries *binaries, Error *error);
+
 /* The last steps for any input. */
 const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options);

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "model/load/line_up_runs.h"
 #include "model/load/match_runs.h"
+#include "model/load/match_sources.h"
 
 /* The parts that gave one warning. */
 typedef struct {
@@ -202,11 +203,12 @@ static void merge_free(Merge *merge)
     free(merge);
 }
 
-const Profile *merge_finish(Merge *merge)
+const Profile *merge_finish(Merge *merge, const SearchOptions *search)
 {
     ProfileBuilder *builder = merge->builder;
     add_warnings(merge);
     match_runs(builder, merge->code.dso_parts.items);
+    match_sources(builder, search, merge->code.dso_parts.items);
     line_up_runs(builder);
     merge_free(merge);
     return builder_finish(builder);

@@ -1,6 +1,7 @@
 /* Makes one profile of several, one at a time, so that only the sum and one part are in memory. */
 #pragma once
 
+#include "base/search_options.h"
 #include "model/code/binaries.h"
 #include "model/profile/builder.h"
 
@@ -18,6 +19,6 @@ bool merge_has_room(const Merge *merge, const Profile *part);
  * `binaries` are the part's and are taken over, or are NULL. */
 void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool is_baseline, Binaries *binaries);
 
-/* Matches the functions, lines the runs up in time, and frees the merge and its builder. */
-const Profile *merge_finish(Merge *merge);
+/* Matches the functions and the source files, lines the runs up in time, and frees the merge and its builder. */
+const Profile *merge_finish(Merge *merge, const SearchOptions *search);
 void merge_abandon(Merge *merge);

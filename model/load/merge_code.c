@@ -52,10 +52,10 @@ static uint64_t hash_stack(const Stack *stack)
     return hash_bytes(stack->locations, stack->depth * sizeof(uint32_t)) + stack->inferred_from;
 }
 
-static void index_base_name(Map *by_name, const Source *source, uint32_t index)
+static void index_base_name(Map *by_name, const Source *source)
 {
     uint64_t name = hash_text(path_base(source->path));
-    if (map_intern(by_name, name, 0, index) != index)
+    if (map_intern(by_name, name, 0, source->family) != source->family)
         map_set(by_name, name, 0, SEVERAL);
 }
 
@@ -73,7 +73,8 @@ static void index_new_rows(CodeMerge *merge)
         map_intern(&merge->stacks, hash_stack(&sum->stacks.items[i]), sum->stacks.items[i].end, i);
     for (uint32_t i; (i = merge->indexed.sources) < sum->sources.count; merge->indexed.sources++) {
         map_intern(&merge->sources_by_path, hash_text(sum->sources.items[i].path), 0, i);
-        index_base_name(&merge->sources_by_base_name, &sum->sources.items[i], i);
+        map_intern(&merge->sources_by_dso, hash_text(sum->sources.items[i].path), sum->sources.items[i].dso, i);
+        index_base_name(&merge->sources_by_base_name, &sum->sources.items[i]);
     }
 }
 
@@ -113,30 +114,50 @@ static uint32_t find_moved_source(const Addition *addition, const Map *own_base_
     return is_related && text_equal(path_base(other->path), path_base(source->path)) ? known : NONE;
 }
 
-static bool may_be_same_text(const Source *a, const Source *b)
+/* Generated code and folded text have no build, so two runs of them may well have had different texts. */
+static bool is_same_version(const Addition *addition, const Source *known, const Source *source)
 {
-    return !a->has_checksum || !b->has_checksum || memcmp(&a->checksum, &b->checksum, sizeof a->checksum) == 0;
+    if (!text_equal(known->path, source->path))
+        return false;
+    const Dso *dso = &addition->sum->dsos.items[known->dso];
+    return !(dso_is_folded(dso) || dso_holds_generated_code(dso)) || !known->text || !source->text ||
+           (known->size == source->size && memcmp(known->text, source->text, known->size) == 0);
 }
 
+/* The family that the part's source joins, or NONE. */
+static uint32_t find_family(const Addition *addition, const Map *own_base_names, uint32_t index)
+{
+    const Source *source = &addition->part->sources.items[index], *known = addition->sum->sources.items;
+    uint32_t found = map_get(&addition->merge->sources_by_path, hash_text(source->path), 0);
+    if (found == NONE || !text_equal(known[found].path, source->path))
+        found = find_moved_source(addition, own_base_names, source->family);
+    return found == NONE ? NONE : known[found].family;
+}
+
+/* Each build keeps its own version of a file until match_sources has seen them all. */
 static void add_sources(Addition *addition)
 {
     const Profile *part = addition->part;
     ProfileBuilder *builder = addition->merge->builder;
+    AUTO_FREE uint32_t *families = indices_new(part->sources.count);
     Map base_names = {0};
-    for (uint32_t i = 0; i < part->sources.count; i++)
-        index_base_name(&base_names, &part->sources.items[i], i);
+    vec_foreach (source, &part->sources)
+        index_base_name(&base_names, source);
     for (uint32_t i = 0; i < part->sources.count; i++) {
         Source source = part->sources.items[i];
-        uint32_t known = map_get(&addition->merge->sources_by_path, hash_text(source.path), 0);
-        if (known == NONE || !text_equal(addition->sum->sources.items[known].path, source.path))
-            known = find_moved_source(addition, &base_names, i);
+        uint32_t *family = &families[source.family];
+        *family = *family == NONE ? find_family(addition, &base_names, i) : *family;
         source.dso = addition->dsos[source.dso];
-        if (known == NONE)
-            known = builder_add_source(builder, source);
-        else if (source.text && !addition->is_baseline && !addition->sum->sources.items[known].text &&
-                 may_be_same_text(&source, &addition->sum->sources.items[known]))
-            builder_set_source_text(builder, known, &source);
-        addition->sources[i] = known;
+        uint32_t index = map_get(&addition->merge->sources_by_dso, hash_text(source.path), source.dso);
+        const Source *known = index == NONE ? NULL : &addition->sum->sources.items[index];
+        if (!known || !is_same_version(addition, known, &source)) {
+            index = builder_add_source(builder, source);
+            source.family = *family = *family == NONE ? index : *family;
+            builder_set_source_version(builder, index, &source);
+        } else if (source.text && (!known->text || source.modified < known->modified)) {
+            builder_set_source_text(builder, index, &source); /* the older is the less likely to have been edited */
+        }
+        addition->sources[i] = index;
     }
     map_free(&base_names);
 }
@@ -156,11 +177,14 @@ static uint32_t find_location(const Addition *addition, const Location *location
         known->start != location->start || known->end != location->end || known->frame_count != location->frame_count ||
         !text_equal(known->symbol, location->symbol))
         return NONE;
+    /* One address of one binary has one line, though an earlier sum may have lined it up with another build's. */
+    const Dso *dso = &addition->sum->dsos.items[known->dso];
+    bool may_differ_in_lines = (addition->sum->has & NEEDS_LINES) && (!dso->has_dwarf || dso_holds_generated_code(dso));
     for (uint32_t i = 0; i <= location->frame_count; i++) {
         const Frame *ours = frame_at(addition->sum, known->first_frame + i),
                     *theirs = frame_at(addition->part, location->first_frame + i);
         if (!text_equal(ours->name, theirs->name) ||
-            ((addition->sum->has & NEEDS_LINES) && !source_line_equal(ours->line, line_in_sum(addition, theirs->line))))
+            (may_differ_in_lines && !source_line_equal(ours->line, line_in_sum(addition, theirs->line))))
             return NONE;
     }
     return index;
@@ -254,6 +278,7 @@ void code_merge_free(CodeMerge *merge)
     map_free(&merge->locations);
     map_free(&merge->stacks);
     map_free(&merge->sources_by_path);
+    map_free(&merge->sources_by_dso);
     map_free(&merge->sources_by_base_name);
 }
 

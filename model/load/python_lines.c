@@ -86,7 +86,8 @@ void add_python_lines(ProfileBuilder *builder, const SearchOptions *search)
         if (!is_read[source])
             find_definitions(&source_get(&sources, source)->text, source, &definitions);
         is_read[source] = true;
-        builder_set_frame_line(builder, i, line_of_function(&definitions, source, frame_function(profile, i)->name));
+        uint32_t line = line_of_function(&definitions, source, frame_function(profile, i)->name);
+        builder_set_frame_line(builder, i, (SourceLine){source, line}, 0);
     }
     interner_free(&definitions.names);
     map_free(&definitions.lines);

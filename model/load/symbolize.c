@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "model/load/frames.h"
+#include "model/load/match_sources.h"
 #include "model/load/python_lines.h"
 #include "symbols/kernel.h"
 
@@ -47,6 +48,7 @@ static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
                                  .has_dwarf = dwarf_file,
                                  .build_id = file ? file->build_id : files->recorded_id,
                                  .modified = file ? (uint64_t)file->modified : 0,
+                                 .modified_exactly = file && file->mapping ? file->mapping->facts.written : 0,
                                  .problem = is_special ? NULL : files->problem,
                                  .problem_fix = files->problem ? files->fix : NULL,
                                  .flaw = request->flaw,
@@ -110,6 +112,7 @@ void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveReq
         vec_push(&binaries->of_dso, requests[i].dso);
     }
     build_frames(requests, count, memory, loader->builder);
+    match_sources(loader->builder, &loader->options->search, NULL);
     add_python_lines(loader->builder, &loader->options->search);
 }
 

@@ -214,8 +214,8 @@ static void code_sample(Coder *coder, Sample sample, size_t index)
 static void code_sections(Coder *coder)
 {
     /* In rising order of their numbers. */
-    static const ArchiveSection *const sections[] = {&waits_section, &fields_section, &runs_section,
-                                                     &fractions_section};
+    static const ArchiveSection *const sections[] = {&waits_section, &fields_section, &runs_section, &fractions_section,
+                                                     &lines_section};
     for (size_t i = 0; i < ARRAY_LENGTH(sections) && coder->version >= 2; i++) {
         Cursor ahead = coder->input;
         if (coder->output ? sections[i]->is_in(coder->profile) : cursor_varint(&ahead) == sections[i]->number) {
@@ -271,18 +271,19 @@ void archive_write(const Profile *profile, SourceReader *read_source, void *cont
     vec_append(file, packed.items, packed.count);
 }
 
-bool archive_is_in(int fd)
+bool archive_is_in(int fd, uint64_t offset)
 {
     char start[sizeof magic];
-    return file_read_at(fd, start, sizeof start, 0) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+    return file_read_at(fd, start, sizeof start, offset) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
 }
 
-bool archive_read(int fd, uint64_t file_size, ProfileBuilder *builder, Error *error)
+bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error)
 {
+    uint64_t file_size = place->end - place->start;
     if (file_size > LIMIT_INFLATED_SIZE)
         return fail(error, "the archive is bigger than the limit of %llu bytes", LIMIT_INFLATED_SIZE);
     AUTO_FREE uint8_t *bytes = xmalloc((size_t)file_size);
-    ssize_t count = file_read_at(fd, bytes, (size_t)file_size, 0);
+    ssize_t count = file_read_at(fd, bytes, (size_t)file_size, place->start);
     Cursor file = cursor_over(bytes, (size_t)MAX(count, 0), false);
     cursor_take(&file, sizeof magic);
     uint32_t version = cursor_u32(&file), checksum = cursor_u32(&file);
@@ -291,6 +292,11 @@ bool archive_read(int fd, uint64_t file_size, ProfileBuilder *builder, Error *er
         return fail(error,
                     "the archive has format version %u, and this cgbrowse reads up to version %d: use a newer one",
                     version, ARCHIVE_VERSION);
+    if (!file.overrun) {
+        file = cursor_slice(&file, zstd_frame_size(file.at, cursor_left(&file)));
+        file_size = (uint64_t)(file.at - bytes) + cursor_left(&file);
+        place->end = place->start + file_size;
+    }
     if (file.overrun || !version || checksum != checksum_crc32(file.at, cursor_left(&file)))
         return fail(error, "the archive is damaged or cut off: its checksum does not match");
     uint64_t limit = CLAMP(LIMIT_ARCHIVE_RATIO * file_size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);

@@ -7,9 +7,9 @@
 
 enum { ARCHIVE_VERSION = 2 };
 
-bool archive_is_in(int fd);
-/* Fills a new builder. Nothing in the file is trusted. */
-bool archive_read(int fd, uint64_t file_size, ProfileBuilder *builder, Error *error);
+bool archive_is_in(int fd, uint64_t offset);
+/* Fills a new builder. Nothing in the file is trusted. If more follows the archive, `place` is made to end with it. */
+bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error);
 /* The same without the header and the compression around it. */
 bool archive_decode(Cursor payload, uint32_t version, ProfileBuilder *builder);
 

@@ -109,7 +109,7 @@ typedef struct {
     void (*code)(Coder *coder);
 } ArchiveSection;
 
-extern const ArchiveSection waits_section, fields_section, runs_section, fractions_section;
+extern const ArchiveSection waits_section, fields_section, runs_section, fractions_section, lines_section;
 
 /* Where and how a run was recorded. */
 void code_origin(Coder *coder, Run *run);

@@ -125,6 +125,8 @@ uint32_t builder_add_source(ProfileBuilder *builder, Source source)
 {
     CHECK(source.dso < builder->profile.dsos.count);
     KEEP_NAMES(&source.path);
+    source.shown_path = source.path;
+    source.family = vec_next_index(&builder->profile.sources);
     uint32_t index = ADD_ROW(sources, source);
     if (source.text)
         builder_set_source_text(builder, index, &source);
@@ -137,6 +139,15 @@ void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Sour
     source->text = from->size ? arena_copy(&builder->profile.memory, from->text, from->size) : "";
     source->size = from->size;
     source->modified = from->modified;
+}
+
+void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from)
+{
+    Source *source = &builder->profile.sources.items[index];
+    source->dso = from->dso;
+    source->family = from->family;
+    source->shown_path = intern_name(&builder->profile.strings, from->shown_path);
+    source->is_outdated = from->is_outdated;
 }
 
 uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread)
@@ -242,6 +253,7 @@ uint32_t builder_add_location(ProfileBuilder *builder, Location location, const 
                          .function = frames[i].function,
                          .name = frames[i].name,
                          .line = frames[i].line,
+                         .start_line = frames[i].start_line,
                          .line_is_from_name = frames[i].line_is_from_name,
                          .is_inlined = i + 1 < location.frame_count,
                          .repeats = i && i < location.frame_count && frames[i - 1].function == frames[i].function});
@@ -291,9 +303,10 @@ void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_
     builder->profile.frames.items[frame].function = function;
 }
 
-void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, uint32_t number)
+void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line)
 {
-    builder->profile.frames.items[frame].line.number = number;
+    builder->profile.frames.items[frame].line = line;
+    builder->profile.frames.items[frame].start_line = start_line;
 }
 
 void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t run)

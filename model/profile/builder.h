@@ -43,7 +43,7 @@ void builder_add_samples(ProfileBuilder *builder, Sample sample, uint32_t count)
 void builder_add_to_row(ProfileBuilder *builder, size_t row, uint64_t periods, uint32_t count);
 
 /* `frames` is the inline chain of location.frame_count frames and then the plain one, each with only its function,
- * name and line set. There are many, so their names and the symbol must come from builder_strings. */
+ * name and lines set. There are many, so their names and the symbol must come from builder_strings. */
 uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames);
 void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames);
 
@@ -66,7 +66,9 @@ Samples *builder_sample_rows(ProfileBuilder *builder);
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
 void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context);
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
-void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, uint32_t number);
+void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line);
+/* Takes the DSO, family, shown path and whether it is outdated. */
+void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from);
 void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Source *from);
 void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t run);
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);

@@ -87,6 +87,7 @@ typedef struct {
     uint32_t family; /* the first of the DSOs that stand for each other across runs; filters treat them as one */
     BuildId build_id;
     uint64_t modified;
+    int64_t modified_exactly;          /* in nanoseconds; 0 if unknown, as in an archive */
     const char *problem, *problem_fix; /* why the status is not DSO_FOUND; the fix is NULL if it is the usual one */
     const char *flaw, *flaw_fix;       /* the same for its debug information */
     const char *tried;                 /* the paths that were searched, a line each */
@@ -120,19 +121,24 @@ typedef struct {
     uint32_t location, function;
     const char *name;       /* as `script` prints it; NULL if unknown */
     SourceLine line;        /* read it through frame_line() */
+    uint32_t start_line;    /* read it through frame_start_line() */
     bool line_is_from_name; /* so it is where a JIT's function starts, not where the address is */
     bool is_inlined;
     bool repeats; /* the frame before it is a part of the same function, inlined into it */
 } Frame;
 
+/* A source file as one build saw it. */
 typedef struct {
     const char *path;
-    uint32_t dso; /* one that was built from it */
+    uint32_t dso; /* the newest that was built from it */
     bool has_checksum;
     Md5 checksum;
     const char *text; /* only an archive has it */
     size_t size;
     int64_t modified;
+    uint32_t family;        /* the one of this file's versions in several builds that is shown first */
+    const char *shown_path; /* the path, and after it the build if this is not the version that is shown first */
+    bool is_outdated;       /* the file at its path is another build's */
 } Source;
 
 /* Sets the text, size and time of a source that is to be stored. They must last until the next call. */
@@ -379,6 +385,19 @@ static inline SourceLine frame_line(const Profile *profile, uint32_t frame)
     return frame_at(profile, frame)->line;
 }
 
+/* Where its function starts; 0 if unknown. */
+static inline uint32_t frame_start_line(const Profile *profile, uint32_t frame)
+{
+    const Frame *row = frame_at(profile, frame);
+    return row->line_is_from_name ? row->line.number : row->start_line;
+}
+
+/* The number of the line that its cost belongs to; 0 if unknown. */
+static inline uint32_t frame_costly_line(const Profile *profile, uint32_t frame)
+{
+    return frame_at(profile, frame)->line_is_from_name ? 0 : frame_line(profile, frame).number;
+}
+
 static inline bool source_line_equal(SourceLine a, SourceLine b)
 {
     return a.source == b.source && a.number == b.number;
@@ -388,7 +407,7 @@ static inline bool source_line_equal(SourceLine a, SourceLine b)
 static inline const char *frame_file(const Profile *profile, uint32_t frame)
 {
     uint32_t source = frame_line(profile, frame).source;
-    return source == NONE ? NULL : profile->sources.items[source].path;
+    return source == NONE ? NULL : profile->sources.items[source].shown_path;
 }
 
 static inline bool location_is_in_padding(const Location *location)

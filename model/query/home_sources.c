@@ -13,6 +13,8 @@ uint32_t *home_sources(const Profile *profile)
         sources[frame] = frame_is_plain(profile, frame) ? sources[frame - 1]
                          : line.number || home == NONE  ? line.source
                                                         : home;
+        if (sources[frame] != NONE)
+            sources[frame] = profile->sources.items[sources[frame]].family;
     }
     return sources;
 }

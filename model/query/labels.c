@@ -115,7 +115,8 @@ static const char **label_sources(const Profile *profile)
     IndexVec unsettled = {0};
     for (uint32_t i = 0; i < profile->sources.count; i++) {
         tails[i] = strchr(profile->sources.items[i].path, '\0');
-        vec_push(&unsettled, i);
+        if (profile->sources.items[i].family == i)
+            vec_push(&unsettled, i);
     }
     while (unsettled.count) {
         Interner seen = {0};

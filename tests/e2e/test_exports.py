@@ -3,11 +3,12 @@ import collections
 import gzip
 import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 from generated import (KERNEL_TEXT, LIBRARY, PID, PROGRAM, UNMAPPED, add_stack, in_kernel, kallsyms, map_kernel,
                        running_program)
-from support import CommandTest, source_line
+from support import FIXTURES, CommandTest, source_line
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -153,6 +154,16 @@ class FormatsTest(ExportTest):
         self.assertEqual([line[0] for line in chains[0]], ["blend_inner", "blend_middle", "blend_outer", "inline_host"])
         self.assertEqual(chains[0][1][1:], ("/src/fixture/blend.h",
                                             source_line("blend.h", "blend_inner(", after="blend_middle")))
+
+    def test_pprof_has_the_line_where_each_function_starts_also_from_an_archive(self):
+        self.succeed("archive", "-o", "run.cgb", *self.fixture())
+        for arguments in self.fixture(), ["run.cgb"]:
+            profile = self.pprof(*arguments)
+            starts = {(profile.strings[row[2][0]], Path(profile.strings[row[4][0]]).name, row[5][0])
+                      for row in profile.functions.values() if profile.strings[row[4][0]].endswith("scenes.c")}
+            self.assertGreater(len(starts), 5)
+            for name, file, line in starts:
+                self.assertIn(name, (FIXTURES / "src" / file).read_text().split("\n")[line - 1])
 
     def test_pprof_maps_what_is_used_and_the_program_first(self):
         recording = running_program()

@@ -6,6 +6,7 @@ from elf_file import ElfFile
 from generated import PID, X86_IP, X86_SP, dump_event
 from perf_writer import Context, Recording
 from support import FIXTURES, CommandTest, addresses, physical_frames
+from test_exports import Pprof
 
 PATH = "/opt/fixture/go/scenes"
 MAIN = "runtime.goexit runtime.main main.main main.play"
@@ -42,6 +43,16 @@ class GoCases:
     def test_a_goroutine_is_complete_also_through_a_fault_on_a_first_instruction(self):
         self.assertEqual(self.stacks_in(self.load("dumps.data"), "main.spin"),
                          {(SPIN, "complete"), (FAULT, "complete")})
+
+    def test_pprof_has_the_lines_where_functions_start(self):
+        self.load("dumps.data")
+        self.succeed("export", "--format", "pprof", "-o", "out", "dumps.data", "--symfs", "symfs")
+        profile, text = Pprof((self.scratch / "out").read_bytes()), (FIXTURES / "go/scenes.go").read_text().split("\n")
+        starts = {profile.strings[row[2][0]]: row[5][0] for row in profile.functions.values()}
+        own = {name[len("main."):]: line for name, line in starts.items() if re.fullmatch(r"main\.\w+", name)}
+        self.assertIn("spin", own)
+        for name, line in own.items():
+            self.assertIn(f"func {name}", text[line - 1])
 
     def test_a_stack_is_complete_at_a_start_and_truncated_at_a_switch(self):
         # The fixtures have no vdso, and the dumps are too small for a signal frame.

@@ -131,7 +131,8 @@ class ForeignJitMapTest(CommandTest):
 
 
 class FailingOutputTest(CommandTest):
-    COMMANDS = (["report"], ["script"], ["script", "--json"], ["doctor"], ["archive", "-o", "-"], ["--help"],
+    COMMANDS = (["report"], ["script"], ["script", "--json"], ["doctor"], ["archive", "--no-source", "-o", "-"],
+                ["--help"],
                 *(["export", "--format", name] for name in ("folded", "pprof", "speedscope", "svg")))
 
     def run_into(self, output, *words, **options):

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const Profile *profile = decode(data, size, version);
         Error error;
         if (profile && choices % 4 == 0)
-            profile = profile_compare(decode(data, size, version), profile, NULL, &error);
+            profile = profile_compare(decode(data, size, version), profile, NULL, &(SearchOptions){0}, &error);
         if (profile)
             exercise_profile(profile, choices);
         profile_free(profile);

@@ -24,7 +24,7 @@ static void require_round_trip(const Profile *profile)
     int fd = memory_file(archive.items, archive.count);
     ProfileBuilder *copy = builder_new("archive", NEEDS_ALL);
     Error error;
-    REQUIRE(archive_read(fd, archive.count, copy, &error));
+    REQUIRE(archive_read(fd, &(Range){0, archive.count}, copy, &error));
     REQUIRE(builder_draft(copy)->sample_rows.count == profile->sample_rows.count);
     builder_abandon(copy);
     close(fd);

@@ -26,7 +26,7 @@ TEST(one_key_shows_the_biggest_changes)
 {
     const Profile *old = load_fixture("tests/fixtures/x86_64/perf.data", NULL);
     const Profile *new = load_fixture("tests/fixtures/s390x/perf.data", NULL);
-    Session *session = session_new(profile_compare(old, new, NULL, &(Error){0}), 80, 24);
+    Session *session = session_new(profile_compare(old, new, NULL, &(SearchOptions){0}, &(Error){0}), 80, 24);
     assert_screen_has(session, "! changes");
     session_type(session, "G 3 !");
     assert_screen(session, "biggest-changes");

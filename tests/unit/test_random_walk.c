@@ -71,7 +71,8 @@ TEST(so_does_one_with_rows_that_the_first_event_lacks)
 
 TEST(so_does_one_on_a_diff)
 {
-    const Profile *both = profile_compare(random_profile(5, 100), random_profile(4, 200), NULL, &(Error){0});
+    const Profile *both =
+        profile_compare(random_profile(5, 100), random_profile(4, 200), NULL, &(SearchOptions){0}, &(Error){0});
     walk_randomly(session_new(both, 80, 24), 4, 5000);
 }
 

@@ -48,7 +48,8 @@ static void check_other_screens(int width, int height)
     session_free(session);
 
     const Profile *old = load_fixture("tests/fixtures/x86_64/perf.data", NULL);
-    session = session_new(profile_compare(old, load_fixture(recording, NULL), NULL, &(Error){0}), width, height);
+    session = session_new(profile_compare(old, load_fixture(recording, NULL), NULL, &(SearchOptions){0}, &(Error){0}),
+                          width, height);
     session_type(session, "s s s g");
     assert_screen(session, "diff");
     session_type(session, "2");

@@ -231,7 +231,8 @@ TEST(all_orders_views_and_commands_agree_on_every_total)
         Query query = random_query(&seed);
         const Profile *profile = random_profile(round, SAMPLES);
         if (round % 4 == 0) /* every other diff is of one program with itself */
-            profile = profile_compare(random_profile(round / 8 * 8, SAMPLES / 2), profile, query.event, &(Error){0});
+            profile = profile_compare(random_profile(round / 8 * 8, SAMPLES / 2), profile, query.event,
+                                      &(SearchOptions){0}, &(Error){0});
         Analysis *analysis = analysis_new(profile, &search, round % 51 ? 1 : 3);
         analysis->least_part = round % 3 ? analysis->least_part : 1 + round % 7; /* as if the profile were large */
         Result *result = result_new(analysis, &query, &(Error){0});

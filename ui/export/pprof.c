@@ -36,7 +36,7 @@ enum {
 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
 
 /* The lowest and the highest location of a DSO that samples use, or NULL. */
@@ -104,6 +104,8 @@ static uint32_t function_id(Encoder *encoder, uint32_t frame, bool is_inferred)
         put_number(&function, FUNCTION_ID, id);
         put_string(encoder, &function, FUNCTION_NAME, name);
         put_string(encoder, &function, FUNCTION_FILE, frame_file(profile, frame));
+        if (query_rows_are_functions(query))
+            put_number(&function, FUNCTION_START_LINE, frame_start_line(profile, frame));
         put_part(&encoder->message, PROFILE_FUNCTION, &function);
     }
     return id;
@@ -129,7 +131,7 @@ static uint32_t location_id(Encoder *encoder, const IndexVec *run)
     put_number(&location, LOCATION_ADDRESS, place->address);
     for (size_t i = 1; i < run->count; i++) {
         put_number(&line, LINE_FUNCTION, function_id(encoder, run->items[i], run->items[0]));
-        put_number(&line, LINE_NUMBER, frame_line(profile, run->items[i]).number);
+        put_number(&line, LINE_NUMBER, frame_costly_line(profile, run->items[i]));
         put_part(&location, LOCATION_LINE, &line);
     }
     put_part(&encoder->message, PROFILE_LOCATION, &location);

@@ -86,7 +86,8 @@ static bool lies_outside(const SourceRows *file, size_t index, size_t heading_in
     const SourceRow *row = &file->rows.items[index];
     const char *text = source_line_text(sources, (SourceLine){file->source, row->number}),
                *next = source_line_text(sources, (SourceLine){file->source, row->number + 1});
-    return row->cost != NONE || !text ||
+    bool has_rows_below = index + 1 < file->rows.count && row[1].depth;
+    return row->cost != NONE || has_rows_below || !text ||
            (!text[strspn(text, " ")] && next && next[strspn(next, " ")] && strspn(next, " ") <= heading_indent);
 }
 
@@ -129,6 +130,7 @@ static void read_file(Annotator *self, uint32_t source)
 static bool print_source(Annotator *self, const Node *node, uint32_t frame, Error *error)
 {
     Result *result = self->result;
+    frame = frame_in_first_version(result, frame);
     SourceLine hottest = frame_line(result->profile, frame);
     if (hottest.source == NONE)
         return fail(error, "no source line is known for %s: %s%s", key_name(result, node->key, false),
@@ -136,7 +138,7 @@ static bool print_source(Annotator *self, const Node *node, uint32_t frame, Erro
                     frame_dso(result->profile, frame)->has_file ? "; try --assembly" : "");
     read_file(self, hottest.source);
     print_title(self, node, frame);
-    print_headings(self, " Line   ", source_path(&result->analysis->sources, hottest.source));
+    print_headings(self, " Line   ", frame_file(result->profile, frame));
     Span rows = rows_around(&self->file, costly_lines(result, node->key, hottest),
                             frame_at(result->profile, frame)->line_is_from_name);
     AUTO_BUFFER line = {0};
@@ -259,6 +261,7 @@ int annotate_print(Result *result, const Binaries *binaries, const Options *opti
     AUTO_FREE bool *is_wanted = find_functions(result, options->query.symbol, error);
     if (!is_wanted)
         return EXIT_USAGE;
+    result->analysis->sources.hides_private_files = true;
     Annotator self = {.result = result, .options = options, .text = &output->text};
     self.functions = tree_of_functions(result, query_ranks_by_total(&result->query));
     self.columns = columns_of_lines(result, OF_TOTAL, ANY_ROOM);

@@ -6,13 +6,21 @@
 typedef struct {
     uint32_t number; /* of the file's line that it is, or lies below */
     uint32_t cost;   /* among the costs' lines; NONE if it has none */
-    uint32_t depth;  /* 0 for the file's own lines, and more for those of the code that is inlined there */
+    uint32_t
+        depth; /* 0 for the file's own lines. Below them are inlined code, and cost that is no line's of this text */
 } SourceRow;
+
+/* A costly line that only another build's version of the file has. */
+typedef struct {
+    uint32_t below, cost; /* both among the costs' lines */
+} OtherLine;
 
 typedef struct {
     const Result *result;
     uint32_t source;
     LineCosts costs;
+    VEC(LineCosts) of_other_builds; /* which the lines in `costs` after the file's own refer to */
+    VEC(OtherLine) other_lines;
     bool *is_open; /* for each of the costs' lines */
     VEC(SourceRow) rows;
 } SourceRows;
@@ -43,8 +51,12 @@ typedef struct {
 void source_row_text(const SourceRows *rows, const SourceRow *row, bool is_full, SourceRowText *parts);
 void source_row_text_free(SourceRowText *parts);
 
+/* A frame of the same function in the version of its file that is shown first, or else the frame itself. */
+uint32_t frame_in_first_version(const Result *result, uint32_t frame);
+
 /* Why the file's text is missing or in doubt; nothing if it is neither. */
 void add_source_warning(const SourceEntry *entry, Buffer *text);
 void add_missing_source(const SourceEntry *entry, Buffer *text);
+void add_private_source(const char *path, Buffer *text);
 /* Why a frame has no line. */
 const char *why_no_line(const Profile *profile, uint32_t frame);

@@ -24,8 +24,9 @@ void add_key_title(const Result *result, Key key, bool is_full, Buffer *text)
     if (result->query.group_by == GROUP_ADDRESS) {
         buffer_printf(text, " 0x%" PRIx64, frame_location(result->profile, frame)->address);
     } else if (result->query.group_by == GROUP_LINE && frame_file(result->profile, frame)) {
-        buffer_printf(text, " %s:%" PRIu32, path_base(frame_file(result->profile, frame)),
-                      frame_line(result->profile, frame).number);
+        buffer_printf(text, " %s", path_base(frame_file(result->profile, frame)));
+        if (!frame_at(result->profile, frame)->line_is_from_name)
+            buffer_printf(text, ":%" PRIu32, frame_line(result->profile, frame).number);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "model/query/waiters.h"
 #include "ui/command_line.h"
 #include "ui/output.h"
+#include "ui/text/packed_sources.h"
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
 
@@ -64,13 +65,13 @@ static void add_view(App *app, Buffer *text)
                    on_screen.height, on_screen.shift};
 }
 
-static void save(App *app, Buffer *bytes, const char *extension, OutputKind kind)
+static void save(App *app, Buffer *bytes, const char *extension, OutputKind kind, const char *remark)
 {
     if (app_is_cancelled(app))
         return;
     Error error;
     AUTO_FREE char *path = output_save(bytes, extension, kind, &error);
-    app_say(app, path ? "saved as %s" : "%s", path ? path : error.text);
+    app_say(app, path ? "saved as %s%s" : "%s", path ? path : error.text, remark);
 }
 
 void save_view(App *app)
@@ -83,7 +84,7 @@ void save_view(App *app)
     } else {
         add_view(app, &text);
     }
-    save(app, &text, "txt", OUTPUT_DETAILS);
+    save(app, &text, "txt", OUTPUT_DETAILS, "");
 }
 
 void save_archive(App *app)
@@ -95,5 +96,8 @@ void save_archive(App *app)
     }
     AUTO_BUFFER bytes = {0};
     archive_write(profile, source_read_for_archive, &app->analysis->sources, &bytes);
-    save(app, &bytes, "cgb", OUTPUT_ARCHIVE);
+    AUTO_BUFFER remark = {0};
+    add_packed_sources(&app->analysis->sources.packed, &remark);
+    packed_sources_free(&app->analysis->sources.packed);
+    save(app, &bytes, "cgb", OUTPUT_ARCHIVE, buffer_string(&remark));
 }

@@ -62,6 +62,7 @@ static void draw_lines(App *app, SourceLine pointed, const LineCosts *costs, Can
     for (int row = 0; row < area.height && first + row <= last; row++) {
         uint32_t line = (uint32_t)(first + row);
         const LineCost *cost = lines_find(app->view->profile, costs, (SourceLine){pointed.source, line});
+        cost = cost && frame_costly_line(app->view->profile, cost->frame) ? cost : NULL;
         Pen pen = pen_at(canvas, area, row);
         pen_text(&pen, STYLE_TEXT, line == pointed.number ? ">" : " ");
         draw_cells(&pen, &columns, &(RowCosts){{NULL, cost ? cost->total : NULL}, result_whole(app->result)});
@@ -90,13 +91,13 @@ static void add_lack_of_source(App *app, Buffer *title)
                                                                         : "has no debug information");
 }
 
-static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool names_function, Buffer *title)
+static void add_title(App *app, uint32_t frame, bool is_caller, const LineCosts *costs, bool names_function,
+                      Buffer *title)
 {
     const Profile *profile = app->view->profile;
     SourceLine line = frame_line(profile, frame);
     const LineCost *own = lines_find(profile, costs, line);
     const char *doubt = line.source == NONE ? NULL : source_get(&app->analysis->sources, line.source)->doubt;
-    bool is_caller = frame != app->view->pointed.frame;
     buffer_add(title, !is_caller                               ? ""
                       : has_text(app, app->view->pointed.line) ? "no line; called from "
                                                                : "no source; called from ");
@@ -105,6 +106,8 @@ static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool nam
         buffer_printf(title, "  %s", frame_name(app->result, frame, false));
     if (doubt) {
         buffer_printf(title, "  ! %s", doubt);
+    } else if (frame_at(profile, frame)->line_is_from_name) {
+        buffer_add(title, "  starts here; no cost per line");
     } else if (own && result_event(app->result)->derivation) {
         buffer_add(title, "  ");
         add_weight((double)own->total->weight, UNIT_NANOSECONDS, title);
@@ -116,23 +119,44 @@ static void add_title(App *app, uint32_t frame, const LineCosts *costs, bool nam
     }
 }
 
+/* The pointed frame, or the heaviest line that the cursor's row has in a build whose text is at hand; else NONE. */
+static uint32_t frame_with_text(App *app)
+{
+    const Pointed *pointed = &app->view->pointed;
+    if (app->shows_full_names || (pointed->line.number && has_text(app, pointed->line)))
+        return pointed->frame;
+    const Result *result = app->result;
+    const SourceEntry *file =
+        pointed->line.source == NONE ? NULL : source_get(&app->analysis->sources, pointed->line.source);
+    if (!file || file->status != SOURCE_OUTDATED)
+        return NONE;
+    const LineCost *best = NULL;
+    const LineCosts *costs = cursor_line_costs(app);
+    vec_foreach (cost, &costs->lines)
+        if (frame_line(result->profile, cost->frame).source == file->source.family &&
+            file->source.family != pointed->line.source &&
+            result->key_of_frame[cost->frame] == result->key_of_frame[pointed->frame] &&
+            (!best || cost_size(&result->series, cost->total) > cost_size(&result->series, best->total)))
+            best = cost;
+    return best && has_text(app, frame_line(result->profile, best->frame)) ? best->frame : NONE;
+}
+
 void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names_function)
 {
     const Pointed *pointed = &app->view->pointed;
     if (pointed->frame == NONE)
         return;
-    uint32_t frame = app->shows_full_names || (pointed->line.number && has_text(app, pointed->line))
-                         ? pointed->frame
-                         : caller_with_source(app, &app->view->selection);
+    uint32_t own = frame_with_text(app);
+    uint32_t frame = own != NONE ? own : caller_with_source(app, &app->view->selection);
     Area pane = area_take_bottom(area, frame == NONE ? 1 : rows),
          body = {pane.x, pane.y + 1, pane.width, pane.height - 1};
     Pen rule = pen_at(canvas, pane, 0);
-    const LineCosts *costs = frame == pointed->frame ? cursor_line_costs(app) : &(LineCosts){0};
+    const LineCosts *costs = frame == own ? cursor_line_costs(app) : &(LineCosts){0};
     AUTO_BUFFER title = {0};
     if (frame == NONE)
         add_lack_of_source(app, &title);
     else
-        add_title(app, frame, costs, names_function, &title);
+        add_title(app, frame, frame != own, costs, names_function, &title);
     draw_rule(&rule, app->panes.focus == PANE_SOURCE, buffer_string(&title));
     if (app->shows_full_names)
         canvas_wrap(canvas, body, 0, STYLE_TEXT, frame_name(app->result, frame, true));

@@ -147,7 +147,7 @@ static void add_host(Places *places, const Place *place)
     uint32_t next = vec_next_index(&places->hosts);
     if (!host || !host->name || map_intern(&places->host_by_start, resolved->start, place->dso, next) != next)
         return;
-    Scope function = {host->name, host->identity, host->static_in, NULL, 0};
+    Scope function = {host->name, host->identity, host->static_in, .start_line = host->start_line};
     vec_push(&places->hosts, arena_copy(&places->strings.arena, &function, sizeof function));
 }
 
@@ -156,8 +156,12 @@ static void set_resolved(Places *places, Place *place, ResolvedLocation resolved
     Interner *strings = &places->strings;
     Scope *scopes = arena_copy(&strings->arena, resolved.scopes, resolved.scope_count * sizeof *scopes);
     for (Scope *scope = scopes; scope < scopes + resolved.scope_count; scope++)
-        *scope = (Scope){intern_string(strings, scope->name), intern_string(strings, scope->identity),
-                         intern_string(strings, scope->static_in), keep_file(strings, scope->file), scope->line};
+        *scope = (Scope){intern_string(strings, scope->name),
+                         intern_string(strings, scope->identity),
+                         intern_string(strings, scope->static_in),
+                         keep_file(strings, scope->file),
+                         scope->line,
+                         scope->start_line};
     resolved.scopes = scopes;
     resolved.symbol = intern_string(strings, resolved.symbol);
     resolved.symbol_origin = intern_string(strings, resolved.symbol_origin);

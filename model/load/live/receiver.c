@@ -112,8 +112,10 @@ static void receive_all(Receiver *receiver)
     AUTO_FREE char *bytes = xmalloc(STEP);
     if (source->head)
         receive(receiver, source->head->items, source->head->count);
-    /* A writer that is ours is not left blocked by damage. */
-    while (source->on_end || !arrivals_are_stuck(&receiver->arrivals)) {
+    /* A writer that is ours is not left blocked by damage. Joined recordings are added up at the end, from the spool.
+     */
+    while (source->on_end || !arrivals_are_stuck(&receiver->arrivals) ||
+           (receiver->spool >= 0 && receiver->arrivals.stream.state == STREAM_NEXT_RECORDING)) {
         ssize_t count = read_some(source->fd, receiver->closing_fd, bytes, STEP);
         if (count < 0)
             warnings_add(&receiver->warnings, "reading failed: %s", strerror(errno));

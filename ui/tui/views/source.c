@@ -52,6 +52,9 @@ static void open_source(View *view)
             view->pointed.line.source != NONE && !view->pointed.line.number && view->result == view->app->result;
         uint32_t caller = is_line_0 ? caller_with_source(view->app, &view->selection) : NONE;
         view->pointed = caller == NONE ? view->pointed : pointed_at_frame(view->profile, caller);
+        if (view->pointed.frame != NONE &&
+            source_line_equal(view->pointed.line, frame_line(view->profile, view->pointed.frame)))
+            view->pointed = pointed_at_frame(view->profile, frame_in_first_version(view->result, view->pointed.frame));
         self->state.line = view->pointed.line;
         self->state.frame = view->pointed.frame == NONE || frame_is_made_up(view->result, view->pointed.frame)
                                 ? NONE
@@ -89,7 +92,7 @@ static void draw_heading(View *view, Pen *pen)
     if (entry->status != SOURCE_FOUND || entry->doubt)
         pen_field(pen, STYLE_WARNING, buffer_string(&warning), pen_room(pen));
     else
-        draw_title(pen, entry->source.path);
+        draw_title(pen, entry->source.shown_path);
 }
 
 static void draw_row(View *view, size_t index, Pen *pen)
@@ -148,8 +151,8 @@ static uint64_t heat(const View *view, size_t index)
     const LineCost *cost = source_row_cost(&self->file, row);
     if (!cost)
         return 0;
-    bool is_at_hand =
-        row->depth || function_of(view->profile, cost->frame) == function_of(view->profile, self->state.frame);
+    bool is_at_hand = (row->depth && row->cost >= self->file.costs.outer_count) ||
+                      function_of(view->profile, cost->frame) == function_of(view->profile, self->state.frame);
     return cost_size(&view->result->series,
                      is_at_hand && !(cost->inlined_count && self->file.is_open[row->cost]) ? cost->total : cost->self);
 }

@@ -1,0 +1,35 @@
+/* The archive's section of where functions start, and of the versions that a source file has in several builds. */
+#include "model/profile/archive_coder.h"
+
+static bool has_lines(const Profile *profile)
+{
+    vec_foreach (frame, &profile->frames)
+        if (frame->start_line)
+            return true;
+    for (uint32_t i = 0; i < profile->sources.count; i++)
+        if (profile->sources.items[i].family != i)
+            return true;
+    return false;
+}
+
+static void code_lines(Coder *coder)
+{
+    const Profile *profile = coder->profile;
+    for (uint32_t i = 0, previous = 0; has_row(coder, i, profile->frames.count); i++) {
+        previous = (uint32_t)code_near(coder, frame_at(profile, i)->start_line, previous);
+        if (is_read(coder))
+            builder_set_frame_line(coder->builder, i, frame_line(profile, i), previous);
+    }
+    for (uint32_t i = 0; has_row(coder, i, profile->sources.count); i++) {
+        Source source = profile->sources.items[i];
+        BELOW(source.family, profile->sources.count);
+        code_name(coder, &source.shown_path);
+        source.is_outdated = code_below(coder, source.is_outdated, 2);
+        if (is_read(coder))
+            builder_set_source_version(coder->builder, i, &source);
+    }
+    vec_foreach (source, &profile->sources)
+        require(coder, profile->sources.items[source->family].family == source->family);
+}
+
+const ArchiveSection lines_section = {5, has_lines, code_lines};
