@@ -26,16 +26,23 @@ static Thread with_parent(const Ancestry *ancestry, Thread thread)
     return thread;
 }
 
-/* The threads stay in the order of their first samples. */
+/* The threads get the order of their first samples, so that a later name comes later whichever CPU told of it. */
 static void split_by_life(const Lives *lives, const Threads *threads, Samples *samples, Threads *split)
 {
     Map numbers = {0};
+    AUTO_FREE uint32_t *settled = indices_new(threads->count); /* for those whose id had one life */
     vec_foreach (sample, samples) {
-        Thread thread = threads->items[sample->thread];
+        uint32_t old = sample->thread;
+        if ((sample->thread = settled[old]) != NONE)
+            continue;
+        Thread thread = threads->items[old];
+        const Life *last = lives_find(lives, thread.tid, UINT64_MAX);
         thread.start_time = start_of(lives_find(lives, thread.tid, sample->time));
-        sample->thread = map_intern(&numbers, thread.start_time, sample->thread, vec_next_index(split));
+        sample->thread = map_intern(&numbers, thread.start_time, old, vec_next_index(split));
         if (sample->thread == split->count)
             vec_push(split, thread);
+        if (!last || last->earlier == NONE)
+            settled[old] = sample->thread;
     }
     map_free(&numbers);
 }
@@ -60,12 +67,7 @@ Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads 
 {
     Ancestry ancestry = {.lives = lives};
     Threads own = {0};
-    if (lives->has_reused_ids)
-        split_by_life(lives, threads, samples, &own);
-    for (size_t i = 0; !lives->has_reused_ids && i < threads->count; i++) {
-        vec_push(&own, threads->items[i]);
-        own.items[i].start_time = start_of(lives_find(lives, own.items[i].tid, 0));
-    }
+    split_by_life(lives, threads, samples, &own);
     vec_foreach (thread, &own)
         map_set(&ancestry.sampled_processes, (uint32_t)thread->pid,
                 life_number(lives, lives_find(lives, thread->pid, thread->start_time)), true);

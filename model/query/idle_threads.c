@@ -175,11 +175,7 @@ void idle_describe(const Idle *idle, size_t most, Buffer *text)
                           i                         ? ""
                           : place->thread_count > 1 ? " threads"
                                                     : " thread");
-        buffer_printf(text, "%s%s",
-                      !place->thread_count  ? "the sleeps in "
-                      : *place->name == '[' ? ""
-                                            : "in ",
-                      place->name);
+        buffer_printf(text, "%sin %s", place->thread_count ? "" : "the sleeps ", place->name);
     }
     if (idle->places.count > most)
         buffer_printf(text, ", and those in %zu more places", idle->places.count - most);

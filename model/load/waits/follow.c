@@ -1,5 +1,5 @@
 /* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/follower.h"
 
 #include "base/text.h"
 #include "perfdata/perf_options.h"
@@ -8,60 +8,11 @@
 enum { LONGEST_WAY_IN = MILLISECOND };
 /* A system-wide recording follows a thread for a while after its exit. */
 enum { LONGEST_EXIT = 1000 * MILLISECOND };
-/* Longer than this without a sample, sampling was paused. */
-enum { LONGEST_STEAL = 1000 * MILLISECOND };
-
-/* Running for so many periods without a sample is no chance. */
-enum { MOST_PERIODS_UNSAMPLED = 8 };
-
-typedef enum { UNSEEN, RUNNING, WAITING, ENDED } Phase;
-
-/* Where one life of a thread stands. */
-typedef struct {
-    int32_t tid;
-    uint32_t life; /* its number, or NONE */
-    Phase phase;
-    uint32_t thread;
-    uint64_t since; /* up to here its time is accounted for */
-    bool is_recorded;
-
-    uint32_t switch_row;  /* the sample of the switch-out that is under way, or NONE */
-    uint8_t traced_state; /* what that says; STATE_RUNNING if nothing */
-    uint32_t wait_row;    /* of off-cpu; that of woken-by follows it */
-    uint64_t wait_start;  /* of the sample, which comes before the record */
-    uint64_t resumed;     /* when it was first sampled during its wait, or 0 */
-    Waking waking;
-
-    uint64_t running, unsampled; /* the first is to be shared among its samples; the second is since the last of them */
-    uint64_t periods, periods_shared, running_shared;
-} Task;
-
-enum { RECENT_TASKS = 1024 };
-
-typedef struct {
-    Deriver *deriver;
-    VEC(Task) tasks;
-    Map by_life; /* by tid, and the number of the life */
-    Map by_tid;  /* the task that has the id now */
-    uint32_t recent[RECENT_TASKS];
-    uint32_t *task_of_thread;
-    size_t next_row, next_switch;
-    uint32_t running_count;
-    IndexVec cpu_rows; /* those made from samples of the CPU */
-} Follower;
 
 /* Samples before this time come first. Those of a switch-in's own time are of the thread that it lets in. */
 static inline uint64_t end_of_samples_before(const Switch *at)
 {
     return at->time + (at->kind != SWITCH_IN);
-}
-
-/* The start of the first loss that reaches into this time, or UINT64_MAX. */
-static inline uint64_t first_loss(const Deriver *deriver, uint64_t start, uint64_t end)
-{
-    const Ranges *losses = &deriver->log->losses;
-    size_t over = vec_count_up_to(losses, end, start);
-    return over < losses->count && losses->items[over].start < end ? losses->items[over].start : UINT64_MAX;
 }
 
 static inline Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
@@ -77,83 +28,11 @@ static inline State state_after(const Switch *at)
     return at->kind == SWITCH_PREEMPTED || at->kind == TRACED_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
 }
 
-static uint32_t task_number_at(Follower *follower, int32_t tid, uint64_t time)
-{
-    const Lives *lives = follower->deriver->ancestry->lives;
-    uint32_t life = life_number(lives, lives_find(lives, tid, time));
-    uint32_t index = map_intern(&follower->by_life, (uint32_t)tid, life, vec_next_index(&follower->tasks));
-    if (index == follower->tasks.count)
-        vec_push(&follower->tasks, (Task){tid, life, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
-    return index;
-}
-
-/* From now on the id stands for that task. */
-static Task *assign_tid(Follower *follower, int32_t tid, uint32_t index)
-{
-    map_set(&follower->by_tid, (uint32_t)tid, 0, index);
-    return &follower->tasks.items[follower->recent[(uint32_t)tid % RECENT_TASKS] = index];
-}
-
-static inline Task *task_of(Follower *follower, const Switch *at)
-{
-    uint32_t index = follower->recent[(uint32_t)at->tid % RECENT_TASKS];
-    if (index < follower->tasks.count && follower->tasks.items[index].tid == at->tid)
-        return &follower->tasks.items[index];
-    index = map_get(&follower->by_tid, (uint32_t)at->tid, 0);
-    return assign_tid(follower, at->tid, index == NONE ? task_number_at(follower, at->tid, at->time) : index);
-}
-
 static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time)
 {
     follower->running_count += (uint32_t)((phase == RUNNING) - (task->phase == RUNNING));
     task->phase = phase;
     task->since = time;
-}
-
-/* 0 unless the recording has its fork. */
-static uint64_t start_of(const Deriver *deriver, const Task *task)
-{
-    return task->life == NONE ? 0 : deriver->ancestry->lives->all.items[task->life].start;
-}
-
-/* Filled in where it lies: copying a row that has just been written field by field stalls the CPU. */
-static Sample *add_row(Deriver *deriver, Task *task, Derivation derivation, State state, uint64_t time, uint16_t cpu)
-{
-    if (task->thread == NONE)
-        task->thread = builder_add_thread(deriver->builder, thread_at(deriver->ancestry, task->tid, time));
-    vec_reserve(deriver->rows, 1);
-    Sample *row = memset(&deriver->rows->items[deriver->rows->count++], 0, sizeof *row);
-    row->time = time;
-    row->thread = task->thread;
-    row->cpu = cpu;
-    row->event = (uint16_t)deriver->events[derivation];
-    row->state = (uint8_t)state;
-    return row;
-}
-
-static void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark)
-{
-    task->running -= amount;
-    task->unsampled = 0;
-    if (!amount || !derives(deriver, DERIVED_WALL_TIME))
-        return;
-    Sample *row = add_row(deriver, task, DERIVED_WALL_TIME, STATE_RUNNING, task->since, NO_CPU);
-    row->period = amount;
-    mark_row(deriver, mark, row);
-}
-
-/* Time in which samples may be lost goes to none of those that were kept. */
-static inline void run_until(Deriver *deriver, Task *task, uint64_t time)
-{
-    uint64_t amount = time - MIN(time, task->since), period = deriver->sampling_period;
-    bool is_lost = amount > period + period / 2 && first_loss(deriver, task->since, time) != UINT64_MAX;
-    task->running += amount;
-    task->unsampled += amount;
-    task->since += amount;
-    if (is_lost)
-        add_unsampled(deriver, task, amount - period, MARK_LOST);
-    else if (task->unsampled / MOST_PERIODS_UNSAMPLED > period)
-        add_unsampled(deriver, task, task->unsampled - period, MARK_NOT_SAMPLED);
 }
 
 /* `mark` is MARKS to take the stack of the switch's sample. */
@@ -281,19 +160,6 @@ static void leave_cpu(Follower *follower, Task *task, uint64_t time)
     if (task->phase == WAITING)
         end_wait(follower, task, time, MARK_LOST);
     run_until(follower->deriver, task, time);
-}
-
-/* A guest's clock goes on while its host runs something else. Returns the time that this has left without samples,
- * which counts as run. */
-static uint64_t take_stolen_time(const Deriver *deriver, Task *task, uint64_t time)
-{
-    uint64_t stretch = time - MIN(time, task->since), period = deriver->sampling_period;
-    if (task->phase != RUNNING || stretch <= period + period / 2 || stretch > LONGEST_STEAL ||
-        task->since < deriver->ticks_from || first_loss(deriver, task->since, time) != UINT64_MAX)
-        return 0;
-    task->since += stretch - period;
-    task->running += stretch - period;
-    return stretch - period;
 }
 
 static void switch_out(Follower *follower, Task *task, const Switch *at, State state)
@@ -430,30 +296,6 @@ static void take_switch(Follower *follower, const Switch *at)
         switch_out(follower, task, at, state);
 }
 
-static void take_cpu_sample(Follower *follower, Task *task, Sample sample)
-{
-    Deriver *deriver = follower->deriver;
-    sample.detail = 0;
-    if (derives(deriver, DERIVED_LATENCY)) {
-        Sample row = sample;
-        row.event = (uint16_t)deriver->events[DERIVED_LATENCY];
-        row.period /= MAX(follower->running_count, 1);
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->rows));
-        vec_push(deriver->rows, row);
-    }
-    /* An overdue timer fires where the thread was held up. */
-    sample.period += take_stolen_time(deriver, task, sample.time);
-    if (task->phase == RUNNING)
-        run_until(deriver, task, sample.time);
-    task->unsampled = 0;
-    task->periods += sample.period;
-    sample.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
-    if (derives(deriver, DERIVED_WALL_TIME)) {
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->rows));
-        vec_push(deriver->rows, sample);
-    }
-}
-
 static void take_sample(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
@@ -477,69 +319,6 @@ static void take_sample(Follower *follower)
         task->switch_row = row;
 }
 
-/* Switches tell how long a thread ran, and its samples where. Cycles become time at the rate of the whole recording. */
-static void share_out_running_time(Follower *follower)
-{
-    Deriver *deriver = follower->deriver;
-    double running = 0, periods = 0;
-    vec_foreach (task, &follower->tasks) {
-        running += task->periods ? (double)task->running : 0;
-        periods += (double)task->periods;
-        if (!task->periods)
-            add_unsampled(deriver, task, task->running, MARK_NOT_SAMPLED);
-    }
-    bool counts_cycles = memchr(deriver->roles, ROLE_CYCLES, deriver->profile->events.count);
-    vec_foreach (index, &follower->cpu_rows) {
-        Sample *row = &deriver->rows->items[*index];
-        if (row->event == deriver->events[DERIVED_LATENCY] && counts_cycles && periods > 0) {
-            row->period = (uint64_t)((double)row->period * running / periods);
-        } else if (row->event == deriver->events[DERIVED_WALL_TIME] && row->period) {
-            Task *task = &follower->tasks.items[follower->task_of_thread[row->thread]];
-            task->periods_shared += row->period;
-            double share =
-                task->periods_shared < task->periods ? (double)task->periods_shared / (double)task->periods : 1;
-            uint64_t shared = MAX((uint64_t)((double)task->running * share), task->running_shared);
-            row->period = shared - task->running_shared;
-            task->running_shared = shared;
-        }
-        deriver->first_empty_row = MIN(deriver->first_empty_row, row->period ? NONE : *index);
-    }
-}
-
-static void forget_tids(Follower *follower)
-{
-    map_free(&follower->by_tid);
-    memset(follower->recent, 0xff, sizeof follower->recent);
-}
-
-static void meet_threads(Follower *follower)
-{
-    const Deriver *deriver = follower->deriver;
-    const Threads *threads = &deriver->profile->threads;
-    follower->task_of_thread = indices_new(threads->count);
-    for (uint32_t i = vec_next_index(threads); i--;) {
-        if (threads->items[i].tid <= 0)
-            continue;
-        follower->task_of_thread[i] = task_number_at(follower, threads->items[i].tid, threads->items[i].start_time);
-        follower->tasks.items[follower->task_of_thread[i]].thread = i;
-    }
-    if (!derives(deriver, DERIVED_WOKEN_BY))
-        return;
-    /* The kernel can also hand over the waking of a recorded thread by one that is not. */
-    vec_foreach (at, &deriver->log->switches) {
-        if (at->tid > 0 && at->kind == SWITCH_FORK)
-            assign_tid(follower, at->tid, task_number_at(follower, at->tid, at->time));
-        if (at->tid > 0 && at->kind < TRACED_IN)
-            task_of(follower, at)->is_recorded = true;
-    }
-    forget_tids(follower);
-    for (size_t row = 0; row < deriver->recorded_count; row++) {
-        const Sample *sample = &deriver->rows->items[row];
-        if (deriver->roles[sample->event] != ROLE_WAKING && follower->task_of_thread[sample->thread] != NONE)
-            follower->tasks.items[follower->task_of_thread[sample->thread]].is_recorded = true;
-    }
-}
-
 /* Inlined into one loop, as it runs millions of times. */
 static __attribute__((flatten)) void take_switches(Follower *follower, size_t end)
 {
@@ -560,7 +339,6 @@ void follow_threads(Deriver *deriver)
 {
     enum { STEP = HUGE_PAGE / sizeof(Switch) };
     Follower follower = {.deriver = deriver};
-    forget_tids(&follower);
     meet_threads(&follower);
     const Switches *switches = &deriver->log->switches;
     while (follower.next_switch < switches->count) {
