@@ -27,7 +27,14 @@ class EndsTest(WaitTest):
         machine = two_waits()
         machine.attach([PID, OTHER], 0, 100)
         machine.recording.made_by("perf", "record", "-C0")
-        self.assertNotIn(BEFORE, self.times(machine, "wall-time"))
+        machine.exit(THIRD, 90)
+        self.assertEqual(self.times(machine, "wall-time"), {"library_spin": 20, "spin": 30, "play": 50})
+
+    def test_a_child_that_perf_does_not_follow_has_no_time(self):
+        machine = two_waits()
+        machine.attach([PID], 0, 100)
+        machine.fork(OTHER, 5, "child")
+        self.assertEqual(self.times(machine, "wall-time"), {"library_spin": 20, "spin": 30, "play": 50})
 
     def test_a_span_by_another_clock_is_not_believed(self):
         machine = two_waits()
@@ -200,6 +207,17 @@ class SavedWakersTest(WaitTest, TmuxTest):
             words = shlex.split((self.scratch / f"cgbrowse.{number}.txt").read_text().splitlines()[0])[1:]
             self.assertEqual(sum(self.folded(*words).values()), time * MS)
             self.assertEqual("--wait-ids" in words, has_ids)
+
+
+class WindowTest(StreamTest):
+    def test_each_thread_fills_the_window_whenever_it_last_ran(self):
+        machine = Scheduler()
+        machine.attach([PID, OTHER, THIRD], 0, 5000)
+        machine.go_out(OTHER, 1, "spin")
+        machine.come_in(PID, 4999)
+        machine.compute(PID, 4999, 5000, "play")
+        self.watch(machine.recording, "--window", 2, "--event", "wall-time")
+        self.expect("wall-time  6.00 s")
 
 
 class DeferredChainTest(StreamTest):

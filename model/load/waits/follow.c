@@ -186,7 +186,8 @@ static void note_exit(Deriver *deriver, Task *task, uint64_t time)
 
 static void end_thread(Follower *follower, Task *task, uint64_t time)
 {
-    leave_cpu(follower, task, time);
+    if (task->phase != UNSEEN || follower->sees_every_cpu)
+        leave_cpu(follower, task, time);
     if (task->thread != NONE && derives(follower->deriver, DERIVED_OFF_CPU))
         note_exit(follower->deriver, task, time);
     set_phase(follower, task, ENDED, time);
@@ -214,9 +215,20 @@ static void take_exec(Follower *follower, Task *task, uint64_t time)
         set_phase(follower, task, RUNNING, time);
 }
 
+/* Events that are not inherited tell of a fork, and then nothing of the new thread. */
+static bool is_unfollowed_child(const Deriver *deriver, const Task *task)
+{
+    const Recording *recording = deriver->recording;
+    return derives(deriver, DERIVED_OFF_CPU) && !recording->events.attrs.items->inherit &&
+           deriver->rows->items[task->wait_row].stack == deriver->mark_stacks[MARK_NEW_THREAD] &&
+           !covers_thread(&recording->switch_log.coverage, task->tid);
+}
+
 /* What is open counts to the end of the recording. */
 static void stop_following(Follower *follower, Task *task, uint64_t time)
 {
+    if (task->phase == WAITING && is_unfollowed_child(follower->deriver, task))
+        time = task->since;
     if (task->phase == WAITING)
         end_wait(follower, task, time, MARK_STILL_WAITING);
     if (task->phase == RUNNING)
@@ -227,11 +239,8 @@ static void stop_following(Follower *follower, Task *task, uint64_t time)
 static void add_sleepers(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
-    const Recording *recording = deriver->recording;
-    const RecordingCoverage *coverage = &recording->switch_log.coverage;
-    if (!derives(deriver, DERIVED_WALL_TIME) || !deriver->span.end ||
-        !covers_all_cpus(coverage, &recording->events, recording->origin.command) ||
-        perf_was_given(recording->origin.command, 'G', "cgroup"))
+    const RecordingCoverage *coverage = &deriver->recording->switch_log.coverage;
+    if (!derives(deriver, DERIVED_WALL_TIME) || !deriver->span.end || !follower->sees_every_cpu)
         return;
     vec_foreach (life, &deriver->ancestry->lives->all) {
         if (life->tid <= 0 || has_ended(deriver, life) || !life->was_listed || !covers_thread(coverage, life->tid))
@@ -338,7 +347,11 @@ static __attribute__((flatten)) void take_switches(Follower *follower, size_t en
 void follow_threads(Deriver *deriver)
 {
     enum { STEP = HUGE_PAGE / sizeof(Switch) };
-    Follower follower = {.deriver = deriver};
+    const Recording *recording = deriver->recording;
+    const char *command = recording->origin.command;
+    Follower follower = {deriver, .sees_every_cpu =
+                                      covers_all_cpus(&recording->switch_log.coverage, &recording->events, command) &&
+                                      !perf_was_given(command, 'G', "cgroup")};
     meet_threads(&follower);
     const Switches *switches = &deriver->log->switches;
     while (follower.next_switch < switches->count) {

@@ -39,7 +39,8 @@ typedef struct {
     uint32_t *task_of_thread;
     size_t next_row, next_switch;
     uint32_t running_count;
-    IndexVec cpu_rows; /* those made from samples of the CPU */
+    bool sees_every_cpu; /* and every cgroup, so no recorded thread runs unseen */
+    IndexVec cpu_rows;   /* those made from samples of the CPU */
 } Follower;
 
 /* tasks.c */
