@@ -38,7 +38,8 @@ class Scheduler:
         return self.pids.get(tid, PID)
 
     def attach(self, tids, start, end):
-        """As `cgbrowse record -p` does."""
+        """As `cgbrowse record -p` does, which sees no exec."""
+        del self.recording.records[0]
         self.clock.records_switches = self.form != "alone"
         self.recording.thread_map(*tids)
         for tid in tids:

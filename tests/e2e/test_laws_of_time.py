@@ -26,7 +26,7 @@ class LawTest(WaitTest):
         lives = collections.Counter()
         for stack, value in self.folded(*self.open(machine), "--event", "wall-time", "--split-by", "thread").items():
             lives[stack.split()[0]] += value
-        return {name.replace("scenes", f"thread{PID}"): value / MS for name, value in lives.items()}
+        return {name: value / MS for name, value in lives.items()}
 
 
 class TimeAddsUpTest(LawTest):

@@ -126,7 +126,7 @@ static uint64_t first_possible_time(const Deriver *deriver, const Task *task, ui
 static void start_running(Follower *follower, Task *task, uint64_t time)
 {
     Deriver *deriver = follower->deriver;
-    set_phase(follower, task, RUNNING, first_possible_time(deriver, task, time));
+    set_phase(follower, task, RUNNING, MAX(first_possible_time(deriver, task, time), deriver->log->window.start));
     run_until(deriver, task, time - MIN(time, deriver->sampling_period));
 }
 
@@ -145,7 +145,7 @@ static void switch_in(Follower *follower, Task *task, const Switch *at)
     if (task->phase == UNSEEN)
         start_wait(follower, task, first_possible_time(follower->deriver, task, at->time), at->cpu, STATE_BLOCKED,
                    MARK_BEFORE_START);
-    else if (task->phase == RUNNING && at->time - task->since > LONGEST_WAY_IN)
+    else if (task->phase == RUNNING && at->time > task->since + LONGEST_WAY_IN)
         start_wait(follower, task, task->since, at->cpu, STATE_BLOCKED, MARK_LOST);
     if (task->phase == WAITING)
         end_wait(follower, task, at->time, MARK_UNSEEN_WAKER);
