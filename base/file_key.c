@@ -1,11 +1,8 @@
 #include "base/file_key.h"
 
-#include "base/processes.h"
-
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define GET_GENERATION _IOR('v', 1, long)
@@ -51,47 +48,8 @@ FileFacts file_facts_of(int fd, const struct stat *status)
     return facts;
 }
 
-static bool has_no_disk(const FileKey *key)
-{
-    return !major(key->device);
-}
-
-static bool generations_differ(const FileKey *a, const FileKey *b)
-{
-    return a->generation && b->generation && a->generation != b->generation;
-}
-
-/* The key that the kernel gives to our own mapping, which on these volumes is not that of stat. */
-static FileKey key_when_mapped(const FileFacts *file, const void *mapped)
-{
-    LiveMapping own;
-    bool differs = file->volume == VOLUME_BTRFS || file->volume == VOLUME_OVERLAY;
-    return differs && process_find_mapping(PROCESS_SELF, (uintptr_t)mapped, &own) ? own.key : file->key;
-}
-
-Likeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key)
-{
-    if (!key->inode)
-        return LIKENESS_UNKNOWN;
-    if (is_same_inode(file->key.inode, key->inode) && !generations_differ(&file->key, key)) {
-        if (file->volume == VOLUME_OVERLAY || (file->volume == VOLUME_BTRFS && has_no_disk(key)))
-            return LIKENESS_PROBABLE;
-        /* A device may have another number after a reboot. */
-        return file->key.device == key->device || (key->generation && file->key.generation) ? LIKENESS_SAME
-                                                                                            : LIKENESS_UNKNOWN;
-    }
-    FileKey own = key_when_mapped(file, mapped);
-    if (file->volume == VOLUME_OVERLAY && own.inode == key->inode && own.device == key->device)
-        return LIKENESS_PROBABLE;
-    if (file->volume == VOLUME_UNSTEADY)
-        return LIKENESS_UNKNOWN;
-    if (own.device == key->device || file->key.device == key->device)
-        return LIKENESS_OTHER_INODE;
-    return file->volume == VOLUME_OVERLAY ? LIKENESS_UNKNOWN : LIKENESS_ON_OTHER_DEVICE;
-}
-
 bool file_keys_may_agree(const FileKey *a, const FileKey *b)
 {
-    return a->inode == b->inode && !generations_differ(a, b) &&
-           (a->device == b->device || (has_no_disk(a) && has_no_disk(b)));
+    return a->inode == b->inode && !file_key_generations_differ(a, b) &&
+           (a->device == b->device || (file_key_has_no_disk(a) && file_key_has_no_disk(b)));
 }

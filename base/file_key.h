@@ -1,9 +1,10 @@
-/* Which file a mapping was made from, as the kernel names it, and whether a file at hand is that one. */
+/* Which file a mapping was made from, as the kernel names it. */
 #pragma once
 
 #include "base/memory.h"
 
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 typedef struct {
     uint64_t device, inode; /* an inode of 0 is no key */
@@ -32,22 +33,6 @@ typedef struct {
 
 FileFacts file_facts_of(int fd, const struct stat *status);
 
-typedef enum {
-    LIKENESS_SAME,
-    LIKENESS_PROBABLE, /* all agrees that its volume lets us compare */
-    LIKENESS_UNKNOWN,
-    LIKENESS_ON_OTHER_DEVICE,
-    LIKENESS_OTHER_INODE, /* of the same device */
-} Likeness;
-
-/* `mapped` is an address at which this process has the file mapped. */
-Likeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key);
-
-static inline bool likeness_is_enough(Likeness likeness)
-{
-    return likeness <= LIKENESS_PROBABLE;
-}
-
 /* Overlays may put a layer's number in the top bits. */
 static inline bool is_same_inode(uint64_t a, uint64_t b)
 {
@@ -56,3 +41,13 @@ static inline bool is_same_inode(uint64_t a, uint64_t b)
 
 /* Whether two keys of one path may name one file. Each container's overlay is a device of its own. */
 bool file_keys_may_agree(const FileKey *a, const FileKey *b);
+
+static inline bool file_key_generations_differ(const FileKey *a, const FileKey *b)
+{
+    return a->generation && b->generation && a->generation != b->generation;
+}
+
+static inline bool file_key_has_no_disk(const FileKey *key)
+{
+    return !major(key->device);
+}

@@ -23,7 +23,7 @@ typedef struct {
     AnswerVisitor *visit;
     void *context;
     size_t group;
-} Errands;
+} IsolatedJob;
 
 /* The child's end must not reach the terminal, which the parent's handlers would restore, nor leave a core file. */
 static void detach_child(void)
@@ -42,7 +42,7 @@ static void detach_child(void)
 }
 
 /* Each answer follows its size. */
-static _Noreturn void serve(const Errands *tasks, size_t first, int fd)
+static _Noreturn void serve(const IsolatedJob *tasks, size_t first, int fd)
 {
     const struct itimerval budget = {.it_value = {tasks->milliseconds / 1000, tasks->milliseconds % 1000 * 1000L}};
     Buffer answers = {0};
@@ -74,7 +74,7 @@ static void read_to_end(int fd, Buffer *bytes)
 }
 
 /* If the system refuses a process, the tasks run here. */
-static size_t run_unprotected(const Errands *tasks, size_t index)
+static size_t run_unprotected(const IsolatedJob *tasks, size_t index)
 {
     for (; index < tasks->count; index++) {
         AUTO_BUFFER answer = {0};
@@ -85,7 +85,7 @@ static size_t run_unprotected(const Errands *tasks, size_t index)
 }
 
 /* Returns the first task that gave no answer. */
-static size_t run_child(const Errands *tasks, size_t index)
+static size_t run_child(const IsolatedJob *tasks, size_t index)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -114,7 +114,7 @@ static size_t run_child(const Errands *tasks, size_t index)
 
 size_t isolate(size_t count, unsigned milliseconds, IsolatedTask *task, AnswerVisitor *visit, void *context)
 {
-    Errands tasks = {count, milliseconds, task, visit, context, GROUP};
+    IsolatedJob tasks = {count, milliseconds, task, visit, context, GROUP};
     size_t next = count > 1 ? run_child(&tasks, 0) : 0, failures = 0;
     tasks.group = 1;
     for (; next < count && failures < MOST_FAILURES; next++, failures++) {

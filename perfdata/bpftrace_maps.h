@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "perfdata/stack_text.h"
+#include "base/error.h"
+#include "perfdata/stack_taker.h"
 
 typedef struct {
     size_t start; /* in the text */

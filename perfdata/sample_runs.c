@@ -7,13 +7,13 @@
 /* A search covers little enough for the page cache to still hold it when the pass follows. */
 enum { PIECE_BYTES = 2 * CHUNK_BYTES, PIECES = 32, ALIGNMENT = 8, LONGEST_RECORD = 1 << 16 };
 
-typedef VEC(SampleRun) Found;
+typedef VEC(SampleRun) FoundRuns;
 
 typedef struct {
     const SampleRuns *runs;
     uint64_t start;
-    Found found[PIECES];
-} Search;
+    FoundRuns found[PIECES];
+} ReadAhead;
 
 static bool starts_records(Cursor bytes)
 {
@@ -39,7 +39,7 @@ SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit)
 }
 
 /* `bytes` start at `offset`. No record is taken that starts at `limit` or later. */
-static void find_runs(Cursor bytes, uint64_t offset, uint64_t limit, Found *found)
+static void find_runs(Cursor bytes, uint64_t offset, uint64_t limit, FoundRuns *found)
 {
     enum { FEWEST_WORTH_KEEPING = 4 };
     const uint8_t *first = bytes.at;
@@ -58,26 +58,26 @@ static void find_runs(Cursor bytes, uint64_t offset, uint64_t limit, Found *foun
 static void search_piece(void *context, size_t piece, size_t worker)
 {
     (void)worker;
-    Search *search = context;
-    const SampleRuns *runs = search->runs;
-    uint64_t aligned = search->start - search->start % CHUNK_BYTES + piece * PIECE_BYTES,
+    ReadAhead *ahead = context;
+    const SampleRuns *runs = ahead->runs;
+    uint64_t aligned = ahead->start - ahead->start % CHUNK_BYTES + piece * PIECE_BYTES,
              limit = MIN(aligned + PIECE_BYTES, runs->end);
-    uint64_t start = piece ? aligned + search->start % ALIGNMENT : search->start;
+    uint64_t start = piece ? aligned + ahead->start % ALIGNMENT : ahead->start;
     FileWindow window = {0};
     if (start < limit && !progress_cancelled(runs->progress) &&
         file_window_move(&window, runs->fd, start, (size_t)(MIN(limit + LONGEST_RECORD, runs->end) - start)) &&
         start < window.end)
         find_runs(cursor_over(window.bytes + (start - window.start), (size_t)(window.end - start), runs->big_endian),
-                  start, limit, &search->found[piece]);
+                  start, limit, &ahead->found[piece]);
     file_window_close(&window);
 }
 
 static void search_from(SampleRuns *runs, uint64_t offset)
 {
-    Search search = {.runs = runs, .start = offset};
-    workers_run(runs->workers, PIECES, search_piece, &search);
+    ReadAhead ahead = {.runs = runs, .start = offset};
+    workers_run(runs->workers, PIECES, search_piece, &ahead);
     runs->found.count = runs->next = 0;
-    for (Found *found = search.found; found < search.found + PIECES; found++) {
+    for (FoundRuns *found = ahead.found; found < ahead.found + PIECES; found++) {
         vec_append(&runs->found, found->items, found->count);
         vec_free(found);
     }

@@ -1,10 +1,9 @@
 /* Stacks as text: folded, one to a line, or in the maps that bpftrace prints. docs/inputs.md describes both. */
 #pragma once
 
-#include "base/decimal.h"
 #include "base/error.h"
 #include "base/progress.h"
-#include "base/vec.h"
+#include "perfdata/stack_taker.h"
 
 typedef enum {
     TEXT_NONE,  /* binary data */
@@ -17,10 +16,6 @@ typedef enum {
 enum { TEXT_KIND_BYTES = 1 << 20 };
 
 TextKind stack_text_kind(int fd);
-
-/* The frames are root first, none is empty, and there may be none. They last until the call returns. The last
- * `kernel_frames` are the kernel's, though they have no mark. */
-typedef void StackTaker(void *context, const StringVec *frames, size_t kernel_frames, Decimal value);
 
 /* Stops early when cancelled. False at the first bad line, which the error names. */
 bool stack_text_read(int fd, TextKind kind, Progress *progress, StackTaker *take, void *context, Error *error);

@@ -5,14 +5,15 @@
 #include "symbols/libbfd.h"
 
 typedef struct {
-    ResolveRequest *request;
+    ResolvedLocation *locations;
+    size_t count;
     const ElfFile *file;
     Interner *strings;
 } BfdLines;
 
 static void adopt_line(BfdLines *job, size_t index, const char *path, uint32_t line)
 {
-    ResolvedLocation *location = &job->request->locations[index];
+    ResolvedLocation *location = &job->locations[index];
     if (location->scope_count && location->scopes[0].file)
         return;
     Arena *arena = &job->strings->arena;
@@ -35,10 +36,10 @@ static void find_lines(void *context, size_t task, Buffer *answer)
 {
     (void)task;
     const BfdLines *job = context;
-    AUTO_FREE uint64_t *addresses = xcalloc(job->request->count, sizeof *addresses);
-    for (size_t i = 0; i < job->request->count; i++)
-        addresses[i] = job->request->locations[i].address;
-    libbfd_find_lines(job->file, addresses, job->request->count, note_line, answer);
+    AUTO_FREE uint64_t *addresses = xcalloc(job->count, sizeof *addresses);
+    for (size_t i = 0; i < job->count; i++)
+        addresses[i] = job->locations[i].address;
+    libbfd_find_lines(job->file, addresses, job->count, note_line, answer);
 }
 
 static void adopt_lines(void *context, size_t task, Cursor answer)
@@ -48,14 +49,14 @@ static void adopt_lines(void *context, size_t task, Cursor answer)
     while (cursor_left(&answer)) {
         uint64_t index = cursor_varint(&answer), line = cursor_varint(&answer);
         const uint8_t *path = cursor_take(&answer, strnlen((const char *)answer.at, cursor_left(&answer)) + 1);
-        if (path && index < job->request->count)
+        if (path && index < job->count)
             adopt_line(job, (size_t)index, (const char *)path, (uint32_t)line);
     }
 }
 
-void bfd_lines_fill(ResolveRequest *request, const ElfFile *dwarf_file, Interner *strings)
+void bfd_lines_fill(ResolvedLocation *locations, size_t count, const ElfFile *dwarf_file, Interner *strings)
 {
-    BfdLines job = {request, dwarf_file, strings};
+    BfdLines job = {locations, count, dwarf_file, strings};
     /* libbfd would follow the link to a dwz file without any check, and does not know where a module lay. */
     if (dwarf_file->header.e_type != ET_REL && !elf_file_section(dwarf_file, ".gnu_debugaltlink"))
         isolate(1, LIMIT_BFD_LINES_MILLISECONDS, find_lines, adopt_lines, &job);

@@ -4,10 +4,24 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "base/workers.h"
-#include "symbols/jit_cfi.h"
+#include "symbols/dwarf_image.h"
 
 #include <dwarf.h>
 #include <elfutils/version.h>
+
+/* One of several handles on a table. Each serves some of its addresses, so that threads seldom wait for each other. */
+typedef struct {
+    pthread_mutex_t lock;
+    Dwarf_CFI *cfi;
+    char apart[CACHE_LINE];
+} Shard;
+
+struct CfiTable {
+    uint8_t *copy;     /* see prepare_table */
+    DwarfImage *image; /* of a .debug_frame, whose handle owns the only shard's table */
+    DwarfHandle handle;
+    VEC(Shard) shards;
+};
 
 /* Places in a table of the instruction that says the return address is now signed, or no longer. */
 typedef VEC(const uint8_t *) Signings;
@@ -138,133 +152,103 @@ static bool table_is_modest(const ElfFile *file, Cursor table, bool is_eh_frame,
     return true;
 }
 
-/* libdw reads a table for as long as its file is open, which is nearly always until the program ends. */
-static uint8_t *keep_copy(Cursor table)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static VEC(uint8_t *) copies;
-    uint8_t *copy = xmemdup(table.at, cursor_left(&table));
-    pthread_mutex_lock(&lock);
-    vec_push(&copies, copy);
-    pthread_mutex_unlock(&lock);
-    return copy;
-}
-
 /* False if libdw must not see the table. Before 0.181 it takes aarch64's mark of a signed return address for SPARC's
  * instruction of the same number, which overwrites most rules. It then gets a copy without the marks, which we do not
  * need. */
-static bool prepare_table(const ElfFile *file, Cursor *table, bool is_eh_frame)
+static bool prepare_table(const ElfFile *file, Cursor *table, bool is_eh_frame, uint8_t **copy)
 {
     Signings signings = {0};
     bool is_misread = !_ELFUTILS_PREREQ(0, 181) && file->header.e_machine == EM_AARCH64;
     bool is_modest = table_is_modest(file, *table, is_eh_frame, is_misread ? &signings : NULL);
     if (is_modest && signings.count) {
-        uint8_t *copy = keep_copy(*table);
+        *copy = xmemdup(table->at, cursor_left(table));
         vec_foreach (place, &signings)
-            copy[*place - table->at] = DW_CFA_nop;
-        *table = cursor_over(copy, cursor_left(table), file->big_endian);
+            (*copy)[*place - table->at] = DW_CFA_nop;
+        *table = cursor_over(*copy, cursor_left(table), file->big_endian);
     }
     vec_free(&signings);
     return is_modest;
 }
 
-static Dwarf_CFI *open_eh_frame(const ElfFile *file)
+CfiTable *cfi_open_eh_frame(const ElfFile *file)
 {
-    const ElfSection *section = elf_file_section(file, ".eh_frame");
-    Cursor original = elf_file_bytes(file, section), table = original;
-    if (!prepare_table(file, &table, true))
+    enum { BIG_INDEX = 16 << 10, SHARDS = 32 };
+    if (!file)
         return NULL;
-    Elf_Data *data = table.at == original.at
-                         ? NULL
-                         : elf_rawdata(elf_getscn(file->elf, (size_t)(section - file->sections.items)), NULL);
+    const ElfSection *section = elf_file_section(file, ".eh_frame"), *index = elf_file_section(file, ".eh_frame_hdr");
+    Cursor bytes = elf_file_bytes(file, section);
+    CfiTable table = {0};
+    if (!prepare_table(file, &bytes, true, &table.copy))
+        return NULL;
+    Elf_Data *data =
+        table.copy ? elf_rawdata(elf_getscn(file->elf, (size_t)(section - file->sections.items)), NULL) : NULL;
     if (data)
-        data->d_buf = (void *)table.at;
-    return dwarf_getcfi_elf(file->elf);
+        data->d_buf = table.copy;
+    /* Without the index, each handle would read the table up to its addresses. */
+    for (int left = index && index->header.sh_size >= BIG_INDEX ? SHARDS : 1; left; left--)
+        vec_push(&table.shards, (Shard){PTHREAD_MUTEX_INITIALIZER, .cfi = dwarf_getcfi_elf(file->elf)});
+    return xmemdup(&table, sizeof table);
 }
 
-/* Without the index, each handle would read the table up to its addresses. */
-static void open_lanes(DsoFiles *dso)
+CfiTable *cfi_open_debug_frame(const ElfFile *file)
 {
-    enum { BIG_INDEX = 16 << 10 };
-    const ElfSection *index = elf_file_section(dso->file, ".eh_frame_hdr");
-    if (!dso->eh_frame || !index || index->header.sh_size < BIG_INDEX)
-        return;
-    CfiLane *lanes = xcalloc(CFI_LANES, sizeof *lanes);
-    for (size_t i = 0; i < CFI_LANES; i++)
-        lanes[i] = (CfiLane){PTHREAD_MUTEX_INITIALIZER, .eh_frame = dwarf_getcfi_elf(dso->file->elf)};
-    dso->lanes = lanes;
-}
-
-static void open_debug_frames(DsoFiles *dso)
-{
-    dso->opened_debug_frame = true;
-    dso_seek_debug_file(dso);
-    const ElfFile *files[] = {dso->file, dso->debug_file};
-    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
-        DwarfImage *image =
-            elf_file_has_dwarf(files[i], DWARF_FOR_FRAMES) ? dwarf_image_new(files[i], DWARF_FOR_FRAMES) : NULL;
-        for (size_t j = 0; image && j < image->inflations.count; j++)
-            inflation_run(&image->inflations.items[j]);
-        dso->debug_frames[i].image = image;
-        if (image && prepare_table(files[i], &image->sections[DEBUG_FRAME], false))
-            dso->debug_frames[i].handle = dwarf_handle_open(image);
-    }
-}
-
-Dwarf_Frame *cfi_find(DsoFiles *dso, uint64_t address)
-{
-    if (dso->jit_code)
-        return jit_cfi_find(dso, address);
-    if (!dso_open(dso))
+    if (!elf_file_has_dwarf(file, DWARF_FOR_FRAMES))
         return NULL;
-    if (!dso->opened_eh_frame) {
-        dso->eh_frame = open_eh_frame(dso->file);
-        open_lanes(dso);
-    }
-    dso->opened_eh_frame = true;
-    Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(dso->eh_frame, address, &frame) == 0)
-        return frame;
-    if (!dso->opened_debug_frame)
-        open_debug_frames(dso);
-    for (size_t i = 0; i < ARRAY_LENGTH(dso->debug_frames); i++)
-        if (dwarf_cfi_addrframe(dwarf_getcfi(dso->debug_frames[i].handle.dwarf), address, &frame) == 0)
-            return frame;
-    return NULL;
+    CfiTable table = {.image = dwarf_image_new(file, DWARF_FOR_FRAMES)};
+    vec_foreach (inflation, &table.image->inflations)
+        inflation_run(inflation);
+    if (prepare_table(file, &table.image->sections[DEBUG_FRAME], false, &table.copy))
+        table.handle = dwarf_handle_open(table.image);
+    vec_push(&table.shards, (Shard){PTHREAD_MUTEX_INITIALIZER, .cfi = dwarf_getcfi(table.handle.dwarf)});
+    return xmemdup(&table, sizeof table);
 }
 
-HeldRules cfi_hold(DsoFiles *dso, uint64_t address)
+void cfi_close(CfiTable *table)
 {
-    enum { LANE_BYTES = 1 << 13 };
-    CfiLane *lanes = dso->lanes;
-    if (lanes) {
-        CfiLane *lane = &lanes[address / LANE_BYTES % CFI_LANES];
-        Dwarf_Frame *rules;
-        lock_briefly(&lane->lock);
-        if (dwarf_cfi_addrframe(lane->eh_frame, address, &rules) == 0)
-            return (HeldRules){rules, &lane->lock};
-        pthread_mutex_unlock(&lane->lock);
-    }
-    lock_briefly(&dso->lock);
-    return (HeldRules){cfi_find(dso, address), &dso->lock};
+    if (!table)
+        return;
+    for (size_t i = 0; !table->image && i < table->shards.count; i++)
+        dwarf_cfi_end(table->shards.items[i].cfi);
+    vec_free(&table->shards);
+    dwarf_handle_close(&table->handle);
+    dwarf_image_free(table->image);
+    free(table->copy);
+    free(table);
+}
+
+HeldRules cfi_hold(CfiTable *table, uint64_t address)
+{
+    enum { SHARD_BYTES = 1 << 13 };
+    if (!table)
+        return (HeldRules){0};
+    Shard *shard = &table->shards.items[address / SHARD_BYTES % table->shards.count];
+    Dwarf_Frame *rules;
+    lock_briefly(&shard->lock);
+    if (dwarf_cfi_addrframe(shard->cfi, address, &rules) == 0)
+        return (HeldRules){rules, &shard->lock};
+    pthread_mutex_unlock(&shard->lock);
+    return (HeldRules){0};
 }
 
 void cfi_release(HeldRules held)
 {
-    pthread_mutex_unlock(held.lock);
+    if (held.rules)
+        pthread_mutex_unlock(held.lock);
     free(held.rules);
 }
 
 /* libdw tells the range of one row of rules, but not that of the entry which holds it. */
-static void list_ranges(const ElfFile *file, Ranges *ranges)
+Ranges cfi_list_ranges(const ElfFile *file)
 {
-    const ElfSection *section = elf_file_section(file, ".eh_frame");
+    Ranges ranges = {0};
+    const ElfSection *section = file ? elf_file_section(file, ".eh_frame") : NULL;
+    if (!section)
+        return ranges;
     Cursor all = elf_file_bytes(file, section);
     Elf_Data data = {.d_buf = (void *)all.at, .d_size = cursor_left(&all)};
     Map encodings = {0};
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next; section && dwarf_next_cfi(file->header.e_ident, &data, true, at, &next, &entry) == 0;
-         at = next) {
+    for (Dwarf_Off at = 0, next; dwarf_next_cfi(file->header.e_ident, &data, true, at, &next, &entry) == 0; at = next) {
         if (dwarf_cfi_cie_p(&entry)) {
             map_set(&encodings, at, 0, address_encoding(&entry.cie, file));
             continue;
@@ -276,22 +260,9 @@ static void list_ranges(const ElfFile *file, Ranges *ranges)
         if ((encoding & 0x70) == DW_EH_PE_pcrel)
             start += section->header.sh_addr + (uint64_t)(entry.fde.start - all.at);
         if (!fields.overrun)
-            vec_push(ranges, (Range){start, start + size});
+            vec_push(&ranges, (Range){start, start + size});
     }
     map_free(&encodings);
-    sort_by_leading_key(ranges->items, ranges->count, sizeof(Range));
-}
-
-bool cfi_range(DsoFiles *dso, uint64_t address, Range *range)
-{
-    pthread_mutex_lock(&dso->lock);
-    if (!dso->has_cfi_ranges && dso_open(dso))
-        list_ranges(dso->file, &dso->cfi_ranges);
-    dso->has_cfi_ranges = true;
-    pthread_mutex_unlock(&dso->lock);
-    size_t after = vec_count_up_to(&dso->cfi_ranges, start, address);
-    if (!after || address >= dso->cfi_ranges.items[after - 1].end)
-        return false;
-    *range = dso->cfi_ranges.items[after - 1];
-    return true;
+    sort_by_leading_key(ranges.items, ranges.count, sizeof(Range));
+    return ranges;
 }

@@ -1,7 +1,17 @@
-/* Call frame information: the binary's .eh_frame first, then the .debug_frame of it or of its debug file. */
+/* A table of call frame information, which any thread may ask. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "base/range.h"
+#include "symbols/elf_file.h"
+#include <elfutils/libdw.h>
+#include <pthread.h>
+
+typedef struct CfiTable CfiTable;
+
+/* NULL if the file, which may be NULL too, has no sound one. The file must outlive the table. */
+CfiTable *cfi_open_eh_frame(const ElfFile *file);
+CfiTable *cfi_open_debug_frame(const ElfFile *file);
+void cfi_close(CfiTable *table);
 
 /* libdw is not thread-safe, so the rules come with the lock that guards them. */
 typedef struct {
@@ -9,12 +19,9 @@ typedef struct {
     pthread_mutex_t *lock;
 } HeldRules;
 
-/* Those at an ELF address. Release them soon, even if there are none. */
-HeldRules cfi_hold(DsoFiles *dso, uint64_t address);
+/* Those at an ELF address. Release them soon. The table may be NULL. */
+HeldRules cfi_hold(CfiTable *table, uint64_t address);
 void cfi_release(HeldRules held);
 
-/* For this folder: the rules, to be freed, or NULL. The binary's lock must be held. */
-Dwarf_Frame *cfi_find(DsoFiles *dso, uint64_t address);
-
-/* The range of the .eh_frame entry around an address: the bounds of a function that has no symbol. */
-bool cfi_range(DsoFiles *dso, uint64_t address, Range *range);
+/* The sorted ranges of the entries in .eh_frame. */
+Ranges cfi_list_ranges(const ElfFile *file);

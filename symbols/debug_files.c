@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/debuginfod.h"
-#include "symbols/locate.h"
 
+#include "symbols/dwarf_image.h"
 #include <errno.h>
 
 /* What a companion file must have to be the right one. */
@@ -14,7 +14,7 @@ typedef struct {
     const uint32_t *crc;  /* checked when there is no id */
     const ElfFile *owner; /* NULL for a kernel module */
     bool is_supplement;   /* its id is in .debug_sup */
-} Identity;
+} CompanionId;
 
 /* A link section has a name. Steps over it, and returns it or NULL. */
 static const char *take_link_name(Cursor *link)
@@ -36,7 +36,7 @@ static const char *read_supplement_link(const ElfFile *file, BuildId *id)
     return is_supplement ? NULL : name;
 }
 
-static bool has_identity(const ElfFile *file, const Target *target, const Identity *identity)
+static bool has_identity(const ElfFile *file, const Target *target, const CompanionId *identity)
 {
     BuildId id = file->build_id;
     if (identity->is_supplement && read_supplement_link(file, &id))
@@ -69,7 +69,7 @@ static ElfFile *open_module(const char *path)
 }
 
 /* Prefers a file with DWARF to one with only symbols. A dwz file may hold nothing but strings. */
-static ElfFile *open_companion(Paths *paths, const Target *target, const Identity *identity, DebugFlaws *flaws)
+static ElfFile *open_companion(Paths *paths, const Target *target, const CompanionId *identity, DebugFlaws *flaws)
 {
     ElfFile *best = NULL;
     DebugFlaws met = 0;
@@ -97,14 +97,13 @@ static ElfFile *open_companion(Paths *paths, const Target *target, const Identit
     return best;
 }
 
-ElfFile *locate_debug_file(const DsoFiles *dso, DebugFlaws *flaws)
+ElfFile *locate_debug_file(const DsoDescription *dso, const ElfFile *file, DebugFlaws *flaws)
 {
     const SearchOptions *search = dso->target->search;
-    const ElfFile *file = dso->file;
     Cursor link = elf_file_bytes(file, elf_file_section(file, ".gnu_debuglink"));
     const char *link_name = take_link_name(&link);
     uint32_t crc = cursor_left(&link) >= 4 ? load_u32(link.end - 4, link.big_endian) : 0;
-    AUTO_FREE char *path = dso_path_when_mapped(dso), *directory = path_directory(path),
+    AUTO_FREE char *path = path_without_deleted_mark(dso->path), *directory = path_directory(path),
                    *suffixed = xprintf("%s.debug", path);
 
     Paths paths = {0};
@@ -122,7 +121,7 @@ ElfFile *locate_debug_file(const DsoFiles *dso, DebugFlaws *flaws)
     search_add_cached(&paths, search, &file->build_id, "debug");
     search_add_in_debug_dirs(&paths, search, suffixed);
     search_add_in_debug_dirs(&paths, search, path);
-    return open_companion(&paths, dso->target, &(Identity){file->build_id, link_name ? &crc : NULL, file, false},
+    return open_companion(&paths, dso->target, &(CompanionId){file->build_id, link_name ? &crc : NULL, file, false},
                           flaws);
 }
 
@@ -145,20 +144,20 @@ static void add_module_paths(Paths *paths, const SearchOptions *search, const ch
     }
 }
 
-ElfFile *locate_module_file(const DsoFiles *module, DebugFlaws *flaws)
+ElfFile *locate_module_file(const DsoDescription *module, DebugFlaws *flaws)
 {
     const SearchOptions *search = module->target->search;
     const char *suffix = *module->path == '/' ? strstr(path_base(module->path), ".ko") : NULL;
     Paths paths = {0};
-    search_add_by_build_id(&paths, search, &module->recorded_id, ".debug");
-    search_add_cached(&paths, search, &module->recorded_id, "debug");
+    search_add_by_build_id(&paths, search, &module->build_id, ".debug");
+    search_add_cached(&paths, search, &module->build_id, "debug");
     if (suffix) {
         AUTO_FREE char *path = xstrndup(module->path, (size_t)(suffix - module->path) + strlen(".ko"));
         add_module_paths(&paths, search, path);
     }
-    search_add_cached(&paths, search, &module->recorded_id, "elf");
-    search_add_by_build_id(&paths, search, &module->recorded_id, "");
-    return open_companion(&paths, module->target, &(Identity){.id = module->recorded_id}, flaws);
+    search_add_cached(&paths, search, &module->build_id, "elf");
+    search_add_by_build_id(&paths, search, &module->build_id, "");
+    return open_companion(&paths, module->target, &(CompanionId){.id = module->build_id}, flaws);
 }
 
 static char *beside_real_file(const ElfFile *file, const char *name)
@@ -168,12 +167,13 @@ static char *beside_real_file(const ElfFile *file, const char *name)
     return directory ? path_join(directory, name) : NULL;
 }
 
-ElfFile *locate_dwz_file(const DsoFiles *dso, const ElfFile *dwarf_file, DebugFlaws *flaws)
+ElfFile *locate_dwz_file(const DsoDescription *dso, const ElfFile *dwarf_file, DebugFlaws *flaws)
 {
     const SearchOptions *search = dso->target->search;
     Cursor link = elf_file_bytes(dwarf_file, elf_file_section(dwarf_file, ".gnu_debugaltlink"));
     const char *name = take_link_name(&link);
-    Identity identity = {.id = build_id_from(link.at, cursor_left(&link)), .owner = dwarf_file, .is_supplement = !name};
+    CompanionId identity = {
+        .id = build_id_from(link.at, cursor_left(&link)), .owner = dwarf_file, .is_supplement = !name};
     name = name ? name : read_supplement_link(dwarf_file, &identity.id);
     if (!name)
         return NULL;
@@ -190,10 +190,10 @@ ElfFile *locate_dwz_file(const DsoFiles *dso, const ElfFile *dwarf_file, DebugFl
     return file;
 }
 
-void add_package_paths(Paths *paths, const DsoFiles *dso, const ElfFile *dwarf_file)
+void add_package_paths(Paths *paths, const DsoDescription *dso, const ElfFile *dwarf_file)
 {
     const SearchOptions *search = dso->target->search;
-    AUTO_FREE char *path = dso_path_when_mapped(dso), *name = xprintf("%s.dwp", path);
+    AUTO_FREE char *path = path_without_deleted_mark(dso->path), *name = xprintf("%s.dwp", path);
     paths_add(paths, search_rooted(search, name));
     if (dwarf_file->path)
         paths_add(paths, xprintf("%s.dwp", dwarf_file->path));
@@ -203,16 +203,25 @@ void add_package_paths(Paths *paths, const DsoFiles *dso, const ElfFile *dwarf_f
     search_add_by_build_id(paths, search, &dwarf_file->build_id, ".dwp");
 }
 
-void add_dwo_paths(Paths *paths, const DsoFiles *dso, const ElfFile *dwarf_file, const char *name,
-                   const char *build_directory)
+void add_dwo_paths(Paths *paths, const DsoDescription *dso, const ElfFile *binary, const ElfFile *dwarf_file,
+                   const char *name, const char *build_directory)
 {
     const SearchOptions *search = dso->target->search;
     AUTO_FREE char *as_built = path_join(*name == '/' ? NULL : build_directory, name);
     paths_add(paths, search_rooted(search, as_built));
     paths_add(paths, beside_real_file(dwarf_file, name));
     paths_add(paths, beside_real_file(dwarf_file, path_base(name)));
-    if (dso->file)
-        paths_add(paths, beside_real_file(dso->file, path_base(name)));
+    if (binary)
+        paths_add(paths, beside_real_file(binary, path_base(name)));
     search_add_in_debug_dirs(paths, search, name);
     search_add_in_debug_dirs(paths, search, path_base(name));
+}
+
+ElfFile *unpack_mini_debug_file(const ElfFile *file)
+{
+    Cursor packed = elf_file_bytes(file, elf_file_section(file, ".gnu_debugdata"));
+    AUTO_BUFFER image = {0};
+    if (!cursor_left(&packed) || !decompress(CODEC_XZ, packed.at, cursor_left(&packed), LIMIT_SYMBOL_LIST_SIZE, &image))
+        return NULL;
+    return elf_file_copy(image.items, image.count);
 }

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/mishaps.h"
 #include "base/text.h"
-#include "symbols/downloads.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>

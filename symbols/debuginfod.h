@@ -1,9 +1,7 @@
 /* Files from the servers in $DEBUGINFOD_URLS. Without that variable nothing here touches the network. */
 #pragma once
 
-#include "symbols/search.h"
-
-typedef enum { FETCH_BINARY, FETCH_DEBUG_FILE, FETCH_SOURCE } FetchKind;
+#include "symbols/downloads.h"
 
 /* The path of the downloaded file, or NULL. `source` is the path in the debug information, for FETCH_SOURCE.
  * A server that times out is noted as a mishap, and never asked again. With the options' `downloads` it does not wait,

@@ -1,4 +1,4 @@
-/* Attributes of DIEs, where libdw's own readers would go wrong or open files. */
+/* Attributes of DIEs, where libdw's own readers would go wrong or open files. Private to symbols/. */
 #pragma once
 
 #include "symbols/dwarf_image.h"

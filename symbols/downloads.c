@@ -11,12 +11,12 @@ typedef struct {
     BuildId id;
     const char *source;
     char *path; /* NULL unless it has come */
-} Wish;
+} Download;
 
 struct Downloads {
     pthread_mutex_t lock;
     Interner keys, sources;
-    VEC(Wish) wishes;
+    VEC(Download) queue;
     size_t done, told;
     Progress progress;
     pthread_t thread;
@@ -36,9 +36,9 @@ void downloads_free(Downloads *downloads)
     cancel_request(&downloads->progress.cancel);
     if (downloads->has_thread)
         pthread_join(downloads->thread, NULL);
-    vec_foreach (wish, &downloads->wishes)
-        free(wish->path);
-    vec_free(&downloads->wishes);
+    vec_foreach (download, &downloads->queue)
+        free(download->path);
+    vec_free(&downloads->queue);
     interner_free(&downloads->keys);
     interner_free(&downloads->sources);
     free(downloads);
@@ -52,12 +52,12 @@ static void *work(void *argument)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     pthread_mutex_lock(&downloads->lock);
-    while (downloads->done < downloads->wishes.count && !downloads->is_closing) {
-        Wish wish = downloads->wishes.items[downloads->done];
+    while (downloads->done < downloads->queue.count && !downloads->is_closing) {
+        Download download = downloads->queue.items[downloads->done];
         pthread_mutex_unlock(&downloads->lock);
-        char *path = wish.fetcher(&options, wish.kind, &wish.id, wish.source);
+        char *path = download.fetcher(&options, download.kind, &download.id, download.source);
         pthread_mutex_lock(&downloads->lock);
-        downloads->wishes.items[downloads->done++].path = path;
+        downloads->queue.items[downloads->done++].path = path;
     }
     downloads->is_working = false;
     pthread_mutex_unlock(&downloads->lock);
@@ -70,14 +70,14 @@ char *downloads_find(Downloads *downloads, Fetcher *fetcher, FetchKind kind, con
     buffer_printf(&key, "%d %s %s", kind, build_id_text(id).text, source ? source : "");
     pthread_mutex_lock(&downloads->lock);
     uint32_t index = intern(&downloads->keys, key.items, key.count);
-    if (index == downloads->wishes.count)
-        vec_push(&downloads->wishes, (Wish){fetcher, kind, *id, intern_string(&downloads->sources, source), NULL});
-    if (!downloads->is_working && downloads->done < downloads->wishes.count) {
+    if (index == downloads->queue.count)
+        vec_push(&downloads->queue, (Download){fetcher, kind, *id, intern_string(&downloads->sources, source), NULL});
+    if (!downloads->is_working && downloads->done < downloads->queue.count) {
         if (downloads->has_thread)
             pthread_join(downloads->thread, NULL);
         downloads->has_thread = downloads->is_working = pthread_create(&downloads->thread, NULL, work, downloads) == 0;
     }
-    char *path = downloads->wishes.items[index].path ? xstrdup(downloads->wishes.items[index].path) : NULL;
+    char *path = downloads->queue.items[index].path ? xstrdup(downloads->queue.items[index].path) : NULL;
     pthread_mutex_unlock(&downloads->lock);
     return path;
 }
@@ -85,11 +85,11 @@ char *downloads_find(Downloads *downloads, Fetcher *fetcher, FetchKind kind, con
 bool downloads_take_arrival(Downloads *downloads, BuildId *id)
 {
     pthread_mutex_lock(&downloads->lock);
-    while (downloads->told < downloads->done && !downloads->wishes.items[downloads->told].path)
+    while (downloads->told < downloads->done && !downloads->queue.items[downloads->told].path)
         downloads->told++;
-    const Wish *wish = downloads->told < downloads->done ? &downloads->wishes.items[downloads->told++] : NULL;
-    if (wish)
-        *id = wish->kind == FETCH_SOURCE ? (BuildId){0} : wish->id;
+    const Download *download = downloads->told < downloads->done ? &downloads->queue.items[downloads->told++] : NULL;
+    if (download)
+        *id = download->kind == FETCH_SOURCE ? (BuildId){0} : download->id;
     pthread_mutex_unlock(&downloads->lock);
-    return wish;
+    return download;
 }

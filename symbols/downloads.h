@@ -1,7 +1,10 @@
 /* Asks debuginfod on a thread of its own, for those who cannot wait. Any thread may call these. */
 #pragma once
 
-#include "symbols/debuginfod.h"
+#include "base/build_id.h"
+#include "base/search_options.h"
+
+typedef enum { FETCH_BINARY, FETCH_DEBUG_FILE, FETCH_SOURCE } FetchKind;
 
 typedef struct Downloads Downloads;
 typedef char *Fetcher(const SearchOptions *options, FetchKind kind, const BuildId *id, const char *source);

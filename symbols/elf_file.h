@@ -7,6 +7,7 @@
 #include "base/mapped_file.h"
 #include "base/vec.h"
 
+#include "base/file_likeness.h"
 #include <gelf.h>
 #include <time.h>
 

@@ -1,7 +1,7 @@
 #include "symbols/embedded.h"
 
 #include "base/file.h"
-#include "symbols/live.h"
+#include "symbols/running_process.h"
 
 #include <unistd.h>
 
@@ -35,7 +35,7 @@ uint64_t embedded_binary_offset(const SearchOptions *search, const DsoOrigin *or
     AUTO_FREE char *name = path_without_deleted_mark(path), *rooted = search_rooted(search, name);
     if (search->known_binaries && intern_find(search->known_binaries, rooted, strlen(rooted)) != NONE)
         return 0;
-    AUTO_FREE char *live = search->symfs || is_regular_file(rooted) ? NULL : live_path(origin, name);
+    AUTO_FREE char *live = search->symfs || is_regular_file(rooted) ? NULL : running_process_path(origin, name);
     int fd = file_open_regular(live ? live : rooted);
     if (fd < 0)
         return 0;

@@ -1,7 +1,9 @@
 /* Binaries that are mapped from inside a bigger file, such as a zip archive that stores them at whole pages. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/elf_file.h"
+#include "symbols/search.h"
 
 /* Where the binary starts whose code is at `code_offset` of the file. 0 if that is an ELF file itself, or holds none.
  */

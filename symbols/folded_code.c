@@ -86,20 +86,21 @@ static const Symbol *own_symbol(DsoFiles *dso, const ResolvedLocation *location,
     return best == symbol || is_public_alias(definitions, symbol, best) ? NULL : best;
 }
 
-void name_folded_code(const ResolveRequest *request, Dwarf *dwarf, const WordVec *suspects, Interner *strings)
+void name_folded_code(DsoFiles *dso, ResolvedLocation *locations, size_t count, Dwarf *dwarf, const WordVec *suspects,
+                      Interner *strings)
 {
     Definitions definitions = {.dwarf = dwarf, .suspects = suspects};
     const ResolvedLocation *judged = NULL;
     const Symbol *own = NULL;
-    for (ResolvedLocation *location = request->locations; location < request->locations + request->count; location++) {
+    for (ResolvedLocation *location = locations; location < locations + count; location++) {
         if (!location->symbol || !location->scope_count || !location->scopes[location->scope_count - 1].name ||
             location->is_assembly)
             continue;
         if (!judged || judged->start != location->start)
-            own = own_symbol(request->dso, location, &definitions);
+            own = own_symbol(dso, location, &definitions);
         judged = location;
         if (own)
-            location_set_symbol(location, request->dso, own, strings);
+            location_set_symbol(location, dso->recorded.kind, own, strings);
     }
     interner_free(&definitions.names);
 }

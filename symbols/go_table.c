@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "symbols/elf_entries.h"
-#include "symbols/go_module.h"
 
 /* Which of a function's numbered tables and data tell of inlining. */
 enum { INLINE_INDEX_TABLE = 2, INLINE_TREE_DATA = 3 };
@@ -20,27 +19,9 @@ typedef struct {
 typedef struct {
     uint64_t end;
     int32_t value;
-} Run;
+} ValueRange;
 
-typedef VEC(Run) Runs;
-
-static const GoModule *module_of(DsoFiles *dso)
-{
-    if (!dso->sought_go_module) {
-        const ElfFile *file = dso_open(dso);
-        pthread_mutex_lock(&dso->lock);
-        if (!dso->sought_go_module)
-            dso->go_module = go_module_find(file);
-        dso->sought_go_module = true;
-        pthread_mutex_unlock(&dso->lock);
-    }
-    return dso->go_module;
-}
-
-bool go_has_table(DsoFiles *dso)
-{
-    return module_of(dso);
-}
+typedef VEC(ValueRange) ValueRanges;
 
 /* The index holds pairs: where a function starts, and where its description is. */
 static size_t index_field_size(const GoModule *module)
@@ -113,7 +94,7 @@ static uint64_t index_of(const GoModule *module, uint64_t address)
 /* A table is a list of changes: to the value, with its sign in the lowest bit, and then to the address. */
 typedef struct {
     Cursor bytes;
-    Run run;
+    ValueRange run;
     uint64_t start, limit;
     uint8_t unit;
 } RunReader;
@@ -138,9 +119,8 @@ static bool next_run(RunReader *reader)
     return !reader->bytes.overrun && (change || length);
 }
 
-static bool find_frame(DsoFiles *dso, uint64_t address, Function *function, uint32_t *size)
+static bool find_frame(const GoModule *module, uint64_t address, Function *function, uint32_t *size)
 {
-    const GoModule *module = module_of(dso);
     uint64_t index = module ? index_of(module, address) : 0;
     if (!module || index == module->function_count || !read_function(module, index, function))
         return false;
@@ -153,15 +133,15 @@ static bool find_frame(DsoFiles *dso, uint64_t address, Function *function, uint
     return false;
 }
 
-bool go_frame_size(DsoFiles *dso, uint64_t address, uint32_t *size)
+bool go_frame_size(const GoModule *module, uint64_t address, uint32_t *size)
 {
-    return find_frame(dso, address, &(Function){0}, size);
+    return find_frame(module, address, &(Function){0}, size);
 }
 
-bool go_function_flags(DsoFiles *dso, uint64_t address, uint32_t *flags)
+bool go_function_flags(const GoModule *module, uint64_t address, uint32_t *flags)
 {
     Function function;
-    bool found = find_frame(dso, address, &function, &(uint32_t){0});
+    bool found = find_frame(module, address, &function, &(uint32_t){0});
     *flags = found ? function.flags : 0;
     return found;
 }
@@ -175,9 +155,8 @@ static uint64_t end_of(const GoModule *module, const Function *function)
     return MIN(end, function->limit);
 }
 
-void go_add_symbols(DsoFiles *dso, SymbolTable *table)
+void go_add_symbols(const GoModule *module, SymbolTable *table)
 {
-    const GoModule *module = module_of(dso);
     for (uint64_t i = 0; module && i < module->function_count; i++) {
         Function function;
         uint64_t end = read_function(module, i, &function) && *function.name ? end_of(module, &function) : 0;
@@ -196,20 +175,20 @@ typedef struct {
     Interner *strings;
     Function function;
     uint64_t end;
-    Runs files, lines, inline_indices;
+    ValueRanges files, lines, inline_indices;
     Map known_files; /* from the offset of a path to an index into `sources` */
     VEC(const SourceFile *) sources;
     bool is_damaged;
 } Lookup;
 
-static void decode(const Lookup *lookup, uint32_t table, Runs *runs)
+static void decode(const Lookup *lookup, uint32_t table, ValueRanges *runs)
 {
     runs->count = 0;
     for (RunReader reader = read_runs(lookup->module, &lookup->function, table); next_run(&reader);)
         vec_push(runs, reader.run);
 }
 
-static int32_t value_at(const Runs *runs, uint64_t address)
+static int32_t value_at(const ValueRanges *runs, uint64_t address)
 {
     size_t index = vec_count_up_to(runs, end, address);
     return index < runs->count ? runs->items[index].value : -1;
@@ -298,12 +277,13 @@ static void enter_function(Lookup *lookup, uint64_t index)
     decode(lookup, lookup->function.inline_indices, &lookup->inline_indices);
 }
 
-bool go_find_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, Interner *strings)
+bool go_find_scopes(const GoModule *module, bool skips_lines, ResolvedLocation *locations, size_t count,
+                    Interner *strings)
 {
-    Lookup lookup = {.module = module_of(dso), .strings = strings};
+    Lookup lookup = {.module = module, .strings = strings};
     uint64_t entered = UINT64_MAX;
     for (ResolvedLocation *location = locations; lookup.module && location < locations + count; location++) {
-        bool is_known = location->scope_count && (location->scopes[0].file || dso->target->search->skips_lines);
+        bool is_known = location->scope_count && (location->scopes[0].file || skips_lines);
         uint64_t index = is_known ? UINT64_MAX : index_of(lookup.module, location->address);
         if (index >= lookup.module->function_count)
             continue;

@@ -2,8 +2,6 @@
 #include "symbols/jit_cfi.h"
 
 #include "base/text.h"
-#include "symbols/cfi.h"
-#include "symbols/jit_code.h"
 
 /* Code lies before its table, so the table must not be at 0. */
 #define TABLE_ADDRESS 0x40000000U
@@ -77,28 +75,34 @@ static ElfFile *wrap_in_elf(const ElfFile *like, Cursor table)
     return file;
 }
 
-static DsoFiles *files_of_table(DsoFiles *dso, Cursor table)
+static JitCfiTable table_for(JitCfi *cfi, const ElfFile *image, Cursor contents)
 {
-    JitCode *code = dso->jit_code;
-    uint32_t index = intern(&code->eh_frames, table.at, cursor_left(&table));
-    if (index == code->eh_frame_files.count) {
-        DsoFiles *files = dso_files_new(&(DsoFiles){.kind = DSO_FILE,
-                                                    .path = dso->path,
-                                                    .target = dso->target,
-                                                    .file = wrap_in_elf(dso->file, table),
-                                                    .is_open = true,
-                                                    .sought_debug_file = true});
-        cfi_range(files, 0, &(Range){0}); /* which lists its entries */
-        vec_push(&code->eh_frame_files, files);
+    uint32_t index = intern(&cfi->contents, contents.at, cursor_left(&contents));
+    if (index == cfi->tables.count) {
+        ElfFile *file = wrap_in_elf(image, contents);
+        Ranges entries = cfi_list_ranges(file);
+        vec_push(&cfi->tables,
+                 (JitCfiTable){file, cfi_open_eh_frame(file), entries.count == 1 ? entries.items->start : 0});
+        vec_free(&entries);
     }
-    return code->eh_frame_files.items[index];
+    return cfi->tables.items[index];
 }
 
-bool jit_cfi_yields_to_code(const DsoFiles *dso, uint64_t address)
+void jit_cfi_free(JitCfi *cfi)
+{
+    vec_foreach (table, &cfi->tables) {
+        cfi_close(table->table);
+        elf_file_close(table->file);
+    }
+    vec_free(&cfi->tables);
+    interner_free(&cfi->contents);
+}
+
+bool jit_cfi_yields_to_code(const JitCode *code, uint64_t address)
 {
     enum { CODE_ALIGNMENT_AT = 12 };
-    const JitFunction *function = jit_code_function(dso->jit_code, address);
-    if (!function || dso->file->header.e_machine != EM_AARCH64 || !starts_with(function->symbol.name, "py::"))
+    const JitFunction *function = jit_code_function(code, address);
+    if (!function || code->dump.elf_machine != EM_AARCH64 || !starts_with(function->symbol.name, "py::"))
         return false;
     Cursor table = function->eh_frame;
     cursor_take(&table, CODE_ALIGNMENT_AT);
@@ -107,14 +111,13 @@ bool jit_cfi_yields_to_code(const DsoFiles *dso, uint64_t address)
 
 /* By the format the table follows the code, aligned to 8 bytes. Writers get that distance wrong, as it cannot matter to
  * them, so an only entry is taken to start with its function. */
-Dwarf_Frame *jit_cfi_find(DsoFiles *dso, uint64_t address)
+CfiTable *jit_cfi_find(JitCfi *cfi, const JitCode *code, const ElfFile *image, uint64_t *address)
 {
-    const JitFunction *function = jit_code_function(dso->jit_code, address);
-    if (!function || !cursor_left(&function->eh_frame) || jit_cfi_yields_to_code(dso, address))
+    const JitFunction *function = jit_code_function(code, *address);
+    if (!function || !cursor_left(&function->eh_frame) || jit_cfi_yields_to_code(code, *address))
         return NULL;
-    DsoFiles *files = files_of_table(dso, function->eh_frame);
-    uint64_t size = function->symbol.end - function->symbol.start, start = TABLE_ADDRESS - (size + 7) / 8 * 8;
-    if (files->cfi_ranges.count == 1)
-        start = files->cfi_ranges.items->start;
-    return cfi_find(files, start + address - function->symbol.start);
+    JitCfiTable found = table_for(cfi, image, function->eh_frame);
+    uint64_t size = function->symbol.end - function->symbol.start;
+    *address += (found.only_start ? found.only_start : TABLE_ADDRESS - (size + 7) / 8 * 8) - function->symbol.start;
+    return found.table;
 }

@@ -1,7 +1,6 @@
 #include "symbols/jit_code.h"
 
 #include "base/sort.h"
-#include "symbols/v8_lines.h"
 
 enum { WINDOW_BITS = 36 };
 
@@ -18,7 +17,7 @@ static void assign_addresses(JitCode *code, bool may_grow)
     size_t windows = 0;
     vec_foreach (function, &code->dump.functions) {
         Symbol *symbol = &function->symbol;
-        Coverage coverage = jit_timeline_find(&code->timeline, symbol->start, 0);
+        JitCoverage coverage = jit_timeline_find(&code->timeline, symbol->start, 0);
         if (coverage.count > 1 || coverage.last != symbol->end - 1) {
             size_t window = may_grow ? (size_t)(function - code->dump.functions.items) : windows++;
             symbol->start = window_address(window, function->loaded_at);
@@ -29,7 +28,7 @@ static void assign_addresses(JitCode *code, bool may_grow)
     sort_by_leading_key(code->by_address.items, code->by_address.count, sizeof(JitEntry));
 }
 
-static ElfFile *make_image(JitCode *code, const char *path)
+ElfFile *jit_code_make_image(JitCode *code, const char *path)
 {
     JitDump *dump = &code->dump;
     ElfFile image = {.path = xstrdup(path),
@@ -50,32 +49,25 @@ static ElfFile *make_image(JitCode *code, const char *path)
     return xmemdup(&image, sizeof image);
 }
 
-void jit_code_attach(DsoFiles *dso, const char *path, JitDump dump, const char *why_untimed)
+JitCode *jit_code_new(JitDump dump, const char *why_untimed, bool may_grow)
 {
     JitCode *code = xmemdup(&(JitCode){.dump = dump, .why_untimed = why_untimed}, sizeof *code);
     code->timeline = jit_timeline_new(&code->dump);
-    assign_addresses(code, dso->target->is_live);
-    dso->jit_code = code;
-    dso->file = make_image(code, path);
-    dso->is_open = true;
+    assign_addresses(code, may_grow);
+    return code;
 }
 
 void jit_code_free(JitCode *code)
 {
     if (!code)
         return;
-    vec_foreach (files, &code->eh_frame_files)
-        dso_files_free(*files);
-    vec_free(&code->eh_frame_files);
-    interner_free(&code->eh_frames);
-    v8_positions_free(code->positions);
     vec_free(&code->by_address);
     jit_timeline_free(&code->timeline);
     jit_dump_free(&code->dump);
     free(code);
 }
 
-static uint32_t choose_placement(const JitCode *code, const Coverage *coverage)
+static uint32_t choose_placement(const JitCode *code, const JitCoverage *coverage)
 {
     if (code->why_untimed)
         return coverage->count == 1 ? coverage->earliest : NONE;
@@ -85,7 +77,7 @@ static uint32_t choose_placement(const JitCode *code, const Coverage *coverage)
 
 JitRange jit_code_range(const JitCode *code, uint64_t address, uint32_t placed)
 {
-    Coverage coverage = jit_timeline_find(&code->timeline, address, placed);
+    JitCoverage coverage = jit_timeline_find(&code->timeline, address, placed);
     JitRange range = {JIT_ABSENT, coverage.first, coverage.last, 0};
     uint32_t chosen = choose_placement(code, &coverage);
     const JitPlacement *placement = chosen == NONE ? NULL : &code->dump.placements.items[chosen];
@@ -110,7 +102,7 @@ const JitFunction *jit_code_function(const JitCode *code, uint64_t address)
 bool jit_code_symbol(const JitCode *code, uint64_t address, const Symbol **symbol)
 {
     const JitFunction *function = jit_code_function(code, address);
-    Coverage coverage = function ? (Coverage){0} : jit_timeline_find(&code->timeline, address, 0);
+    JitCoverage coverage = function ? (JitCoverage){0} : jit_timeline_find(&code->timeline, address, 0);
     *symbol = function ? &function->symbol : NULL;
     if (coverage.count && code->why_untimed && !coverage.has_several_names)
         *symbol = &code->dump.placements.items[coverage.earliest].symbol;
@@ -119,17 +111,8 @@ bool jit_code_symbol(const JitCode *code, uint64_t address, const Symbol **symbo
     return function || coverage.count;
 }
 
-void jit_code_warn_of_reuse(DsoFiles *dso, uint64_t address)
+bool jit_code_is_ambiguous(const JitCode *code, uint64_t address)
 {
-    const JitCode *code = dso->jit_code;
-    if (!code->why_untimed || !jit_timeline_find(&code->timeline, address, 0).has_several_names)
-        return;
-    pthread_mutex_lock(&dso->lock);
-    if (!dso->problem) {
-        dso_set_problem(
-            dso, DSO_UNVERIFIED,
-            xprintf("sampled addresses that several functions used have no name, because %s", code->why_untimed));
-        dso->fix = "record with `-k 1`, which is the clock of a jitdump";
-    }
-    pthread_mutex_unlock(&dso->lock);
+    return code->why_untimed && !jit_code_function(code, address) &&
+           jit_timeline_find(&code->timeline, address, 0).has_several_names;
 }

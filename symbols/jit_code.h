@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/elf_file.h"
 #include "symbols/jit_timeline.h"
 
 typedef struct {
@@ -19,14 +19,14 @@ typedef struct JitCode {
     JitTimeline timeline;
     VEC(JitEntry) by_address;
 
-    /* Made when first needed, under the DSO's lock. */
-    Interner eh_frames;
-    VEC(DsoFiles *) eh_frame_files;
-    struct V8Positions *positions;
 } JitCode;
 
-/* The DSO takes the dump over. */
-void jit_code_attach(DsoFiles *dso, const char *path, JitDump dump, const char *why_untimed);
+/* Takes the dump over. */
+JitCode *jit_code_new(JitDump dump, const char *why_untimed, bool may_grow);
+
+/* A file that takes the dump's bytes over. */
+ElfFile *jit_code_make_image(JitCode *code, const char *path);
+
 void jit_code_free(JitCode *code);
 
 typedef enum {
@@ -51,5 +51,5 @@ const JitFunction *jit_code_function(const JitCode *code, uint64_t address);
 /* False if the dump says nothing of the address. If it does, the symbol may still be NULL. */
 bool jit_code_symbol(const JitCode *code, uint64_t address, const Symbol **symbol);
 
-/* Sets the DSO's problem if the address has no name only for want of times. */
-void jit_code_warn_of_reuse(DsoFiles *dso, uint64_t address);
+/* Whether the address has no name only for want of times. */
+bool jit_code_is_ambiguous(const JitCode *code, uint64_t address);

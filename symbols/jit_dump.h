@@ -42,3 +42,13 @@ typedef struct {
 /* Parses dump->bytes. Returns why they are no dump, or NULL. */
 const char *jit_dump_parse(JitDump *dump);
 void jit_dump_free(JitDump *dump);
+
+/* One of a function's lines. It holds from its address up to the next entry's. */
+typedef struct {
+    uint64_t offset; /* in the function */
+    uint32_t line, column;
+    const char *file;    /* NULL if the entry cannot be used */
+    const char *inlined; /* the function that the line is in, unless that is the host */
+} JitLine;
+
+typedef VEC(JitLine) JitLines;

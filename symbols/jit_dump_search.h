@@ -1,8 +1,10 @@
 /* Finds the jitdump that a process announced by mapping it. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/elf_file.h"
 #include "symbols/jit_dump.h"
+#include "symbols/search.h"
 
 typedef struct {
     const char *path;             /* as recorded */
@@ -15,5 +17,6 @@ typedef struct {
 /* The pid in a name of the form jit-PID.dump, or 0. */
 uint32_t jit_dump_pid_of(const char *path);
 
-/* Returns the path that the dump was read from, which the DSO owns. Otherwise it sets the DSO's problem. */
-const char *jit_dump_search(DsoFiles *dso, const JitAnnouncement *announcement, JitDump *dump);
+/* Returns the path that the dump was read from, which the report owns, or NULL. */
+const char *jit_dump_search(const DsoDescription *dso, const JitAnnouncement *announcement, SearchReport *report,
+                            JitDump *dump);

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "symbols/v8_lines.h"
 
 /* This name stands for the one before it. */
 static const char same_file[] = "\xff";
@@ -67,27 +66,22 @@ static void set_scopes(ResolvedLocation *location, const JitLine *entry, const c
     location->scopes = arena_copy(&strings->arena, scopes, location->scope_count * sizeof(Scope));
 }
 
-void jit_find_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, Interner *strings)
+void jit_find_scopes(const JitCode *code, V8Positions **positions, ResolvedLocation *locations, size_t count,
+                     Interner *strings)
 {
-    JitCode *code = dso->jit_code;
-    if (!code)
-        return;
     const JitFunction *current = NULL;
     const char *host_file = NULL;
     uint64_t shift = find_shift(&code->dump);
     JitLines lines = {0};
-    pthread_mutex_lock(&dso->lock);
     for (ResolvedLocation *location = locations; location < locations + count; location++) {
         const JitFunction *function = jit_code_function(code, location->address);
-        if (!function)
-            jit_code_warn_of_reuse(dso, location->address);
         /* perf's Java agent gives the line in the innermost inlined method, and does not say which method that is. */
         if (!function || code->dump.writer == JIT_JVM)
             continue;
         if (function != current) {
             lines.count = 0;
             if (code->dump.writer == JIT_V8)
-                host_file = v8_read_lines(code, function, &lines);
+                host_file = v8_read_lines(&code->dump, positions, function, &lines);
             else
                 read_plain_lines(function, shift, &lines);
         }
@@ -96,6 +90,5 @@ void jit_find_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, I
         if (after && lines.items[after - 1].file && lines.items[after - 1].line)
             set_scopes(location, &lines.items[after - 1], host_file, strings);
     }
-    pthread_mutex_unlock(&dso->lock);
     vec_free(&lines);
 }

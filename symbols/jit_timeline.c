@@ -76,13 +76,13 @@ static uint32_t latest_in(const JitTimeline *timeline, size_t node, uint32_t pla
     return low > timeline->list_starts[node] ? timeline->lists[low - 1] : NONE;
 }
 
-Coverage jit_timeline_find(const JitTimeline *timeline, uint64_t address, uint32_t placed)
+JitCoverage jit_timeline_find(const JitTimeline *timeline, uint64_t address, uint32_t placed)
 {
     size_t after = vec_count_up_to(&timeline->edges, address, address);
-    Coverage found = {.first = after ? timeline->edges.items[after - 1].address : 0,
-                      .last = after < timeline->edges.count ? timeline->edges.items[after].address - 1 : UINT64_MAX,
-                      .earliest = NONE,
-                      .latest = NONE};
+    JitCoverage found = {.first = after ? timeline->edges.items[after - 1].address : 0,
+                         .last = after < timeline->edges.count ? timeline->edges.items[after].address - 1 : UINT64_MAX,
+                         .earliest = NONE,
+                         .latest = NONE};
     for (size_t node = after ? timeline->edges.count + after - 1 : 0; node; node /= 2) {
         uint32_t start = timeline->list_starts[node], count = timeline->list_starts[node + 1] - start;
         if (!count)

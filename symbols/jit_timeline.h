@@ -18,8 +18,8 @@ typedef struct {
     uint32_t count;
     uint32_t earliest, latest; /* or NONE; `latest` is among the first `placed` */
     bool has_several_names;
-} Coverage;
+} JitCoverage;
 
 JitTimeline jit_timeline_new(const JitDump *dump);
-Coverage jit_timeline_find(const JitTimeline *timeline, uint64_t address, uint32_t placed);
+JitCoverage jit_timeline_find(const JitTimeline *timeline, uint64_t address, uint32_t placed);
 void jit_timeline_free(JitTimeline *timeline);

@@ -44,15 +44,15 @@ bool kept_binary_store(const char *place, const ElfFile *file)
 ElfFile *kept_binary_by_key(const SearchOptions *search, const DsoOrigin *origin, const char *mapped_path)
 {
     const WallTime time_to_copy = 60 * SECOND;
-    const Occasion *occasion = origin->occasion;
-    if (!origin->key.inode || !occasion || origin->offset_within)
+    const RecordingFacts *recording = origin->recording;
+    if (!origin->key.inode || !recording || origin->offset_within)
         return NULL;
     AUTO_FREE char *place = kept_binary_path(search, NULL, &origin->key, mapped_path);
     ElfFile *file = elf_file_open(place);
     /* Inodes are used again, so without a generation the copy must have been made as this recording ended. */
     WallTime copied = file ? file->mapping->facts.changed : 0;
-    if (origin->key.generation || (copied > occasion->ended - time_to_copy && copied > occasion->began &&
-                                   copied < occasion->ended + time_to_copy))
+    if (origin->key.generation || (copied > recording->ended - time_to_copy && copied > recording->began &&
+                                   copied < recording->ended + time_to_copy))
         return file;
     elf_file_close(file);
     return NULL;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/search_options.h"
-#include "symbols/dso_origin.h"
+#include "symbols/dso_description.h"
 #include "symbols/elf_file.h"
 
 /* A mapping has a build id or else a key. In new memory. */

@@ -13,18 +13,18 @@
 static const char running_kallsyms[] = "/proc/kallsyms";
 
 /* How far the recorded kernel lay from the addresses in a list of its symbols. */
-static uint64_t slide_of(const DsoFiles *kernel, const SymbolTable *table)
+static uint64_t slide_of(const DsoDescription *kernel, const SymbolTable *table)
 {
     const Symbol *anchor =
         kernel->anchor && kernel->anchor_address ? symbol_table_find_name(table, kernel->anchor) : NULL;
     return anchor ? kernel->anchor_address - anchor->start : 0;
 }
 
-static void add_installed_kernels(Paths *paths, const DsoFiles *kernel)
+static void add_installed_kernels(Paths *paths, const DsoDescription *kernel)
 {
     const SearchOptions *search = kernel->target->search;
     const char *release = kernel->target->kernel_release;
-    search_add_by_build_id(paths, search, &kernel->recorded_id, ".debug");
+    search_add_by_build_id(paths, search, &kernel->build_id, ".debug");
     if (release) {
         AUTO_FREE char *in_boot = xprintf("/boot/vmlinux-%s", release), *suffixed = xprintf("%s.debug", in_boot);
         AUTO_FREE char *in_modules = xprintf("/lib/modules/%s/vmlinux", release),
@@ -35,31 +35,33 @@ static void add_installed_kernels(Paths *paths, const DsoFiles *kernel)
         paths_add(paths, search_rooted(search, built));
         paths_add(paths, search_rooted(search, in_boot));
     }
-    search_add_cached(paths, search, &kernel->recorded_id, "elf");
+    search_add_cached(paths, search, &kernel->build_id, "elf");
 }
 
-void kernel_open_vmlinux(DsoFiles *kernel)
+ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, SymbolTable *symbols, uint64_t *slide)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
     if (search->vmlinux)
         paths_add(&paths, xstrdup(search->vmlinux));
-    else if (kernel->recorded_id.size)
+    else if (kernel->build_id.size)
         add_installed_kernels(&paths, kernel);
-    if (!locate_among(kernel, &paths) && !search->vmlinux && !search->kallsyms) {
-        paths_add(&paths, debuginfod_fetch(search, FETCH_DEBUG_FILE, &kernel->recorded_id, NULL));
-        locate_among(kernel, &paths);
+    ElfFile *file = locate_among(kernel, &paths, report);
+    if (!file && !search->vmlinux && !search->kallsyms) {
+        paths_add(&paths, debuginfod_fetch(search, FETCH_DEBUG_FILE, &kernel->build_id, NULL));
+        file = locate_among(kernel, &paths, report);
     }
-    symbol_table_add_elf(&kernel->symbols, kernel->file);
-    kernel->slide = slide_of(kernel, &kernel->symbols);
-    if (kernel->file && !kernel->symbols.symbols.count) {
-        dso_set_problem(kernel, DSO_REFUSED, xprintf("%s has no symbols", kernel->file->path));
-        elf_file_close(kernel->file);
-        kernel->file = NULL;
+    symbol_table_add_elf(symbols, file);
+    *slide = slide_of(kernel, symbols);
+    if (file && !symbols->symbols.count) {
+        search_report_set(report, DSO_REFUSED, xprintf("%s has no symbols", file->path));
+        elf_file_close(file);
+        file = NULL;
     }
     /* Only a vmlinux that the user named is worth a complaint. */
-    if (!kernel->file && !search->vmlinux)
-        dso_set_problem(kernel, DSO_FOUND, NULL);
+    if (!file && !search->vmlinux)
+        search_report_set(report, DSO_FOUND, NULL);
+    return file;
 }
 
 static BuildId running_kernel_id(void)
@@ -70,12 +72,12 @@ static BuildId running_kernel_id(void)
     return build_id_from(id.at, cursor_left(&id));
 }
 
-static bool is_running(const DsoFiles *kernel)
+static bool is_running(const DsoDescription *kernel)
 {
-    if (!kernel->recorded_id.size)
+    if (!kernel->build_id.size)
         return search_is_running_release(kernel->target->kernel_release);
     BuildId running = running_kernel_id();
-    return build_id_equal(&running, &kernel->recorded_id);
+    return build_id_equal(&running, &kernel->build_id);
 }
 
 /* Returns what is wrong with the file, or NULL. */
@@ -115,14 +117,14 @@ static void bound_symbols(SymbolTable *table)
             symbol->end = MIN(symbol->end, symbol->start + LONGEST_FUNCTION);
 }
 
-static void load_best_kallsyms(DsoFiles *kernel, SymbolTable *best)
+void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
     if (search->kallsyms) {
         paths_add(&paths, xstrdup(search->kallsyms));
     } else {
-        search_add_cached(&paths, search, &kernel->recorded_id, "kallsyms");
+        search_add_cached(&paths, search, &kernel->build_id, "kallsyms");
         if (search->symfs)
             paths_add(&paths, search_rooted(search, running_kallsyms));
         if (is_running(kernel))
@@ -131,7 +133,7 @@ static void load_best_kallsyms(DsoFiles *kernel, SymbolTable *best)
     AUTO_FREE char *problem = NULL;
     for (size_t i = 0; i < paths.count && (!best->symbols.count || slide_of(kernel, best)); i++) {
         SymbolTable table = {0};
-        paths_add(&kernel->tried, xstrdup(paths.items[i]));
+        paths_add(&report->tried, xstrdup(paths.items[i]));
         if (!search->kallsyms && !is_regular_file(paths.items[i]))
             continue;
         free(problem);
@@ -141,18 +143,13 @@ static void load_best_kallsyms(DsoFiles *kernel, SymbolTable *best)
             *best = table;
     }
     paths_free(&paths);
-    if (!best->symbols.count && !kernel->file && !kernel->problem)
-        dso_set_problem(kernel, problem ? DSO_REFUSED : DSO_MISSING,
-                        xstrdup(problem ? problem : "no symbols of the recorded kernel were found"));
+    if (!best->symbols.count && !has_vmlinux && !report->problem)
+        search_report_set(report, problem ? DSO_REFUSED : DSO_MISSING,
+                          xstrdup(problem ? problem : "no symbols of the recorded kernel were found"));
     uint64_t slide = slide_of(kernel, best);
     if (slide)
         move_to_recorded_boot(best, slide);
     bound_symbols(best);
-}
-
-void kernel_load_kallsyms(DsoFiles *kernel)
-{
-    load_best_kallsyms(kernel, &kernel->symbols);
 }
 
 char *kernel_module_name(const char *path)
@@ -164,42 +161,26 @@ char *kernel_module_name(const char *path)
     return name;
 }
 
-static void index_modules(const SymbolTable *list, ModuleSymbols *index)
+ModuleIndex module_index_new(const SymbolTable *kallsyms)
 {
-    for (size_t i = 0; i < list->symbols.count; i++) {
-        const char *module = list->symbols.items[i].origin;
+    ModuleIndex index = {.kallsyms = kallsyms};
+    for (size_t i = 0; i < kallsyms->symbols.count; i++) {
+        const char *module = kallsyms->symbols.items[i].origin;
         if (module)
-            vec_push(index, {hash_bytes(module, strlen(module)), i});
+            vec_push(&index.by_hash, {hash_bytes(module, strlen(module)), i});
     }
-    sort_by_leading_key(index->items, index->count, vec_item_size(index));
+    sort_by_leading_key(index.by_hash.items, index.by_hash.count, vec_item_size(&index.by_hash));
+    return index;
 }
 
-void kernel_load_module_symbols(DsoFiles *module)
+void module_index_add_symbols(const ModuleIndex *index, const char *module_path, SymbolTable *symbols)
 {
-    DsoFiles *kernel = module->kernel;
-    dso_load_symbols(kernel);
-    pthread_mutex_lock(&kernel->lock);
-    if (kernel->file && !kernel->has_module_list) { /* vmlinux knows nothing of modules */
-        load_best_kallsyms(kernel, &kernel->module_list);
-        symbol_table_finish(&kernel->module_list);
-    }
-    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
-    if (!kernel->has_module_list)
-        index_modules(list, &kernel->module_symbols);
-    kernel->has_module_list = true;
-    pthread_mutex_unlock(&kernel->lock);
-    AUTO_FREE char *name = kernel_module_name(module->path);
+    AUTO_FREE char *name = kernel_module_name(module_path);
     uint64_t hash = hash_bytes(name, strlen(name));
-    const ModuleSymbols *index = &kernel->module_symbols;
-    for (size_t at = hash ? vec_count_up_to(index, hash, hash - 1) : 0;
-         at < index->count && index->items[at].hash == hash; at++)
-        if (text_equal(list->symbols.items[index->items[at].symbol].origin, name))
-            vec_push(&module->symbols.symbols, list->symbols.items[index->items[at].symbol]);
-}
-
-bool kernel_lists_any(const DsoFiles *kernel, Range range)
-{
-    const SymbolTable *list = kernel->file ? &kernel->module_list : &kernel->symbols;
-    size_t before_end = vec_count_up_to(&list->symbols, start, range.end - 1);
-    return before_end && list->symbols.items[before_end - 1].start >= range.start;
+    for (size_t at = hash ? vec_count_up_to(&index->by_hash, hash, hash - 1) : 0;
+         at < index->by_hash.count && index->by_hash.items[at].hash == hash; at++) {
+        const Symbol *symbol = &index->kallsyms->symbols.items[index->by_hash.items[at].symbol];
+        if (text_equal(symbol->origin, name))
+            vec_push(&symbols->symbols, *symbol);
+    }
 }

@@ -1,17 +1,28 @@
-/* Names for the kernel and its modules, from vmlinux or kallsyms. The binary's lock must be held. */
+/* Names for the kernel and its modules, from vmlinux or kallsyms. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/search.h"
+#include "symbols/symbol_table.h"
 
-/* Sets the kernel's file, symbols and slide if a matching vmlinux is found. */
-void kernel_open_vmlinux(DsoFiles *kernel);
+/* A matching vmlinux, or NULL. Adds its symbols, and sets the runtime address minus the ELF address. */
+ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, SymbolTable *symbols, uint64_t *slide);
 
-/* These add symbols at their runtime addresses. */
-void kernel_load_kallsyms(DsoFiles *kernel);
-void kernel_load_module_symbols(DsoFiles *module);
+/* Adds symbols at their runtime addresses. With a vmlinux, it is no problem if there are none. */
+void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best);
 
-/* Whether kallsyms has a symbol in the range, once a module's symbols have been loaded from it. */
-bool kernel_lists_any(const DsoFiles *kernel, Range range);
+/* The symbols of a finished kallsyms table, by their modules. */
+typedef struct {
+    const SymbolTable *kallsyms;
+    VEC(struct {
+        uint64_t hash;
+        uint64_t symbol;
+    })
+    by_hash; /* of the module's name */
+} ModuleIndex;
+
+ModuleIndex module_index_new(const SymbolTable *kallsyms);
+void module_index_add_symbols(const ModuleIndex *index, const char *module_path, SymbolTable *symbols);
 
 /* "[nf_tables]" for .../nf-tables.ko.xz, as kallsyms and perf call it. */
 char *kernel_module_name(const char *path);

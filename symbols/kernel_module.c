@@ -1,8 +1,8 @@
 #include "symbols/kernel_module.h"
 
+#include "base/range.h"
 #include "base/text.h"
 #include "symbols/elf_entries.h"
-#include "symbols/kernel.h"
 
 enum { SMALLEST_PAGE = 4096, MOST_STUBS = 256 << 10 };
 
@@ -16,21 +16,27 @@ typedef VEC(Function) Functions;
 
 /* On s390x the kernel puts a module's stubs before its code, and perf records the address of .text instead, if it may
  * read that: only root may. */
-static bool may_start_with_stubs(const DsoFiles *module)
+static bool may_start_with_stubs(const DsoDescription *module)
 {
     return module->target->elf_machines[0] == EM_S390 && module->anchor_address % SMALLEST_PAGE == 0;
 }
 
+static bool lists_any(const SymbolTable *kallsyms, Range range)
+{
+    size_t before_end = vec_count_up_to(&kallsyms->symbols, start, range.end - 1);
+    return before_end && kallsyms->symbols.items[before_end - 1].start >= range.start;
+}
+
 /* A module's code starts where it was recorded to, but for a few bytes that have no name. A module that was loaded
  * again, or in another boot, lies whole pages away. */
-static bool has_moved(const DsoFiles *module)
+static bool has_moved(const DsoDescription *module, const SymbolTable *symbols, const SymbolTable *kallsyms)
 {
-    vec_foreach (symbol, &module->symbols.symbols) {
+    vec_foreach (symbol, &symbols->symbols) {
         uint64_t gap = symbol->start - module->anchor_address;
         if (symbol->end > symbol->start)
             return module->anchor_address && gap >= SMALLEST_PAGE &&
                    !(may_start_with_stubs(module) && gap % SMALLEST_PAGE && gap < MOST_STUBS &&
-                     !kernel_lists_any(module->kernel, (Range){module->anchor_address, symbol->start}));
+                     !lists_any(kallsyms, (Range){module->anchor_address, symbol->start}));
     }
     return false;
 }
@@ -41,9 +47,8 @@ static bool is_code(const ElfSection *section)
 }
 
 /* False if the file names another module: some versions of perf record one module's build id for all. */
-static bool list_functions(const DsoFiles *module, Functions *functions)
+static bool list_functions(const DsoDescription *module, const ElfFile *file, Functions *functions)
 {
-    const ElfFile *file = module->debug_file;
     const ElfSection *table = elf_file_section(file, ".symtab");
     if (!table)
         return false;
@@ -131,9 +136,8 @@ static bool place_in_order(ElfFile *file, uint64_t address)
 }
 
 /* It has stubs if it uses anything of the kernel's. */
-static bool start_is_known(const DsoFiles *module)
+static bool start_is_known(const DsoDescription *module, const ElfFile *file)
 {
-    const ElfFile *file = module->debug_file;
     Cursor symbols = elf_file_bytes(file, elf_file_section(file, ".symtab"));
     GElf_Sym symbol;
     for (size_t i = 1; may_start_with_stubs(module) && elf_symbol_at(file, symbols, i, &symbol); i++)
@@ -142,51 +146,50 @@ static bool start_is_known(const DsoFiles *module)
     return module->anchor_address;
 }
 
-static void add_placed(DsoFiles *module, const Functions *functions)
+static void add_placed(const ElfFile *file, const Functions *functions, SymbolTable *symbols)
 {
     vec_foreach (function, functions) {
         Symbol symbol = function->symbol;
-        uint64_t address = module->debug_file->sections.items[function->section].header.sh_addr;
+        uint64_t address = file->sections.items[function->section].header.sh_addr;
         symbol.start += address;
         symbol.end += address;
         if (address && symbol.start < symbol.end)
-            vec_push(&module->symbols.symbols, symbol);
+            vec_push(&symbols->symbols, symbol);
     }
 }
 
-static void use_file(DsoFiles *module)
+static bool use_file(const DsoDescription *module, ElfFile *file, SearchReport *report, SymbolTable *symbols)
 {
-    ElfFile *file = module->debug_file;
-    bool is_listed = module->symbols.symbols.count;
+    bool is_listed = symbols->symbols.count;
     vec_foreach (section, &file->sections)
         section->header.sh_addr = 0;
     Functions functions = {0};
-    if (list_functions(module, &functions) &&
-        (is_listed ? place_by_names(file, &functions, &module->symbols)
-                   : start_is_known(module) && place_in_order(file, module->anchor_address))) {
-        add_placed(module, &functions);
-        if (!is_listed && !module->recorded_id.size && module->symbols.symbols.count)
-            dso_set_problem(module, DSO_UNVERIFIED,
-                            xprintf("using %s, but no build id proves it the same", file->path));
-    } else {
-        elf_file_close(file);
-        module->debug_file = NULL;
-    }
+    bool is_placed = list_functions(module, file, &functions) &&
+                     (is_listed ? place_by_names(file, &functions, symbols)
+                                : start_is_known(module, file) && place_in_order(file, module->anchor_address));
+    if (is_placed)
+        add_placed(file, &functions, symbols);
+    if (!is_listed && !module->build_id.size && symbols->symbols.count)
+        search_report_set(report, DSO_UNVERIFIED, xprintf("using %s, but no build id proves it the same", file->path));
     vec_free(&functions);
+    return is_placed;
 }
 
-void kernel_module_load(DsoFiles *module)
+void kernel_module_load(const DsoDescription *module, const ModuleIndex *index, ElfFile **file, SearchReport *report,
+                        SymbolTable *symbols)
 {
-    kernel_load_module_symbols(module);
-    bool is_moved = has_moved(module);
+    module_index_add_symbols(index, module->path, symbols);
+    bool is_moved = has_moved(module, symbols, index->kallsyms);
     if (is_moved)
-        module->symbols.symbols.count = 0;
-    if (module->debug_file)
-        use_file(module);
-    if (module->symbols.symbols.count)
+        symbols->symbols.count = 0;
+    if (*file && !use_file(module, *file, report, symbols)) {
+        elf_file_close(*file);
+        *file = NULL;
+    }
+    if (symbols->symbols.count)
         return;
-    module->fix = "give the recorded boot's /proc/kallsyms with --kallsyms, or the module's file with --symfs";
-    dso_set_problem(module, is_moved ? DSO_MISMATCHED : DSO_MISSING,
-                    xstrdup(is_moved ? "kallsyms has it at another address than the recording: it was loaded again"
-                                     : "not in a kallsyms file of the recorded boot"));
+    report->fix = "give the recorded boot's /proc/kallsyms with --kallsyms, or the module's file with --symfs";
+    search_report_set(report, is_moved ? DSO_MISMATCHED : DSO_MISSING,
+                      xstrdup(is_moved ? "kallsyms has it at another address than the recording: it was loaded again"
+                                       : "not in a kallsyms file of the recorded boot"));
 }

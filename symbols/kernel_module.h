@@ -1,8 +1,9 @@
 /* A kernel module's names, and its ELF file placed where the module was loaded. Its addresses are runtime addresses.
- * The DSO's lock must be held. */
+ * Private to symbols/. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/kernel.h"
 
-/* Adds its symbols. Its debug file, if it has one, gets the addresses of its code sections or is dropped. */
-void kernel_module_load(DsoFiles *module);
+/* Adds its symbols. Its file, if it has one, gets the addresses of its code sections, or is closed and set to NULL. */
+void kernel_module_load(const DsoDescription *module, const ModuleIndex *index, ElfFile **file, SearchReport *report,
+                        SymbolTable *symbols);

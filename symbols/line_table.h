@@ -1,7 +1,8 @@
 /* A compilation unit's line table, of DWARF 2 to 5.
  *
  * libdw sorts all rows by address, which mixes those of discarded and folded functions with those of the code that is
- * there. It also drops the files' checksums, and cannot list the files without decoding the rows. */
+ * there. It also drops the files' checksums, and cannot list the files without decoding the rows. Private to symbols/.
+ */
 #pragma once
 
 #include "base/intern.h"

@@ -1,22 +1,20 @@
 /* Finds the binary that a DSO was mapped from, and refuses any other build. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/search.h"
 
-bool elf_file_fits_target(const Target *target, const ElfFile *file);
-
-/* Sets binary->file, or its status and problem. */
-void locate_binary(DsoFiles *dso);
+/* NULL if there is none. The search corrects the description: it replaces a build id that perf read from another file,
+ * and adds the debug directories of a container. */
+ElfFile *locate_binary(DsoDescription *dso, SearchReport *report);
 
 /* The same among the given paths, which it frees. */
-bool locate_among(DsoFiles *dso, Paths *paths);
+ElfFile *locate_among(DsoDescription *dso, Paths *paths, SearchReport *report);
 
 /* The very file that was mapped, by its device and inode, or NULL. */
 ElfFile *locate_by_key(const SearchOptions *search, const DsoOrigin *origin, const char *path);
 
-/* Its path without the mark of a deleted file, in new memory. */
-char *dso_path_when_mapped(const DsoFiles *dso);
-
-/* Whether the files that were found for `known` are those that `wanted`, of another recording, would get. It opens
- * nothing. */
-bool locate_would_find_same(const DsoFiles *known, const DsoFiles *wanted);
+/* Whether the file that was found for `known`, with that status, is the one that `wanted` of another recording would
+ * get. It opens nothing. */
+bool locate_would_find_same(const DsoDescription *known, const ElfFile *file, DsoStatus status,
+                            const DsoDescription *wanted);

@@ -8,7 +8,7 @@ typedef struct {
     const ElfFile *file;
     const SymbolTable *functions;
     SymbolTable *stubs;
-} Namer;
+} StubList;
 
 bool plt_section_holds(const ElfFile *file, uint64_t address)
 {
@@ -24,18 +24,18 @@ bool plt_may_hold(const ElfFile *file, uint64_t address)
 /* A stub for an indirect function comes as *ABS*+0xADDRESS@plt, and one with an addend as NAME+0xADDEND@plt. */
 static void add_stub(void *context, uint64_t address, const char *name)
 {
-    Namer *namer = context;
-    const ElfSection *section = elf_file_code_section(namer->file, address);
+    StubList *list = context;
+    const ElfSection *section = elf_file_code_section(list->file, address);
     if (!section)
         return;
     const Symbol *target =
-        starts_with(name, "*ABS*+") ? symbol_table_find(namer->functions, strtoull(name + 6, NULL, 16)) : NULL;
+        starts_with(name, "*ABS*+") ? symbol_table_find(list->functions, strtoull(name + 6, NULL, 16)) : NULL;
     if (target)
-        buffer_printf(&namer->stubs->text, "%.*s@plt", (int)strcspn(target->name, "@"), target->name);
+        buffer_printf(&list->stubs->text, "%.*s@plt", (int)strcspn(target->name, "@"), target->name);
     else
-        buffer_add(&namer->stubs->text, name);
-    vec_push(&namer->stubs->text, '\0');
-    vec_push(&namer->stubs->symbols,
+        buffer_add(&list->stubs->text, name);
+    vec_push(&list->stubs->text, '\0');
+    vec_push(&list->stubs->symbols,
              (Symbol){.start = address, .end = section->header.sh_addr + section->header.sh_size});
 }
 
@@ -93,10 +93,10 @@ void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *fun
         return;
     uint64_t size = machine == EM_S390 ? 32 : 16, at = second ? 0 : is_x86 ? 16 : 32;
     Relocations relocations = relocations_by_slot(file, table);
-    Namer namer = {file, functions, stubs};
+    StubList list = {file, functions, stubs};
     for (size_t i = 0; i < relocations.count && at + size <= plt->header.sh_size; i++, at += size) {
         AUTO_FREE char *name = relocation_name(file, &table->header, &relocations.items[i]);
-        add_stub(&namer, plt->header.sh_addr + at, name);
+        add_stub(&list, plt->header.sh_addr + at, name);
     }
     vec_free(&relocations);
     if (at < plt->header.sh_size)
@@ -108,7 +108,7 @@ void plt_name_stubs(const ElfFile *file, const SymbolTable *functions, SymbolTab
 {
     /* libbfd sizes its tables by what the section headers claim. */
     if (elf_file_is_whole(file) && !file->lacks_code)
-        libbfd_list_stubs(file, add_stub, &(Namer){file, functions, stubs});
+        libbfd_list_stubs(file, add_stub, &(StubList){file, functions, stubs});
     if (stubs->symbols.count)
         finish(stubs);
     else

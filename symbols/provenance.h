@@ -1,7 +1,10 @@
-/* Whether a file is the one that was mapped, where no build id was taken at the moment of mapping. */
+/* Whether a file is the one that was mapped, where no build id was taken at the moment of mapping.
+ */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/elf_file.h"
+#include "symbols/search.h"
 
 typedef struct {
     DsoStatus status;   /* DSO_FOUND, DSO_UNVERIFIED or DSO_MISMATCHED */
@@ -9,12 +12,12 @@ typedef struct {
 } Verdict;
 
 /* Of the file at the DSO's path. If a build id was recorded for that path, the file has it. */
-Verdict provenance_of_path(const DsoFiles *dso, const ElfFile *file);
+Verdict provenance_of_path(const DsoDescription *dso, const ElfFile *file);
 
 /* Of a file that has the mapping's key. */
-Verdict provenance_of_inode(const DsoFiles *dso, const ElfFile *file);
+Verdict provenance_of_inode(const DsoDescription *dso, const ElfFile *file);
 
 /* Of the build id that was recorded for the DSO's path, or of the path if there is none. */
-Verdict provenance_among_rivals(const DsoFiles *dso);
+Verdict provenance_of_conflict(const DsoDescription *dso);
 
-bool was_written_after(const Occasion *occasion, const ElfFile *file);
+bool was_written_after(const RecordingFacts *recording, const ElfFile *file);

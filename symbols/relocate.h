@@ -1,4 +1,4 @@
-/* Does for the debug sections of a kernel module what a linker does for those of a program. */
+/* Does for the debug sections of a kernel module what a linker does for those of a program. Private to symbols/. */
 #pragma once
 
 #include "symbols/elf_file.h"

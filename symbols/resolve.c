@@ -3,11 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/bfd_lines.h"
-#include "symbols/cfi.h"
-#include "symbols/debug_files.h"
 #include "symbols/folded_code.h"
-#include "symbols/go_table.h"
-#include "symbols/jit_lines.h"
 #include "symbols/scopes.h"
 #include "symbols/unit_list.h"
 
@@ -16,11 +12,11 @@ enum { BATCH_BINARIES = 64, BATCH_BYTES = 64 << 20 };
 
 /* Each binary's sections are inflated, then its addresses are sorted into units, and then those are walked. The tasks
  * that others wait for go first, and among equals the big ones. */
-typedef enum { WALKING = 1, NAMING, INFLATING, SORTING } Step;
+typedef enum { WALKING = 1, NAMING, INFLATING, SORTING } Stage;
 
-static uint64_t urgency_of(Step step, uint64_t bytes)
+static uint64_t urgency_of(Stage stage, uint64_t bytes)
 {
-    return ((uint64_t)step << 56) + bytes;
+    return ((uint64_t)stage << 56) + bytes;
 }
 
 /* One request while it is worked on. */
@@ -30,14 +26,14 @@ typedef struct {
     Progress *progress;
     ResolvedStrings *store;
     const ElfFile *dwarf_file;
-    DwarfImages images;
-    bool keeps_images;
+    DebugInfo info;
+    bool keeps_info;
     DwarfHandles *handles; /* one for each worker */
-    VEC(Inflation *) inflations;
+    Inflations inflations;
     UnitList list;
     SplitFiles split_files;
     Progress *inflation_progress;
-    atomic_size_t unfinished; /* tasks of the current step */
+    atomic_size_t unfinished; /* tasks of the current stage */
     atomic_size_t open_parts; /* of the two: symbols and DWARF */
     _Atomic DebugFlaws flaws;
 } Job;
@@ -50,9 +46,9 @@ static void find_debug_files(void *context, size_t index, size_t worker)
     const ElfFile *file = dso_dwarf_file(dso);
     job->request->has_dwarf = file;
     job->dwarf_file = elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ? file : NULL;
-    job->flaws = dso->debug_file_flaws;
+    job->flaws = dso_debug_file_flaws(dso);
     /* A load is worth the fastest inflation. Later the user is in the browser, and must not be kept waiting. */
-    job->inflation_progress = atomic_exchange(&dso->was_resolved, true) ? job->progress : NULL;
+    job->inflation_progress = dso_note_resolve(dso) ? job->progress : NULL;
 }
 
 static bool is_given_up(Job *job)
@@ -64,28 +60,22 @@ static bool is_given_up(Job *job)
 
 static Dwarf *dwarf_for(Job *job, size_t worker)
 {
-    DwarfHandles *handles = &job->handles[worker];
-    if (!handles->is_open) {
-        *handles = (DwarfHandles){dwarf_handle_open(job->images.image), dwarf_handle_open(job->images.dwz_image), true};
-        if (handles->own.dwarf && handles->shared.dwarf)
-            dwarf_setalt(handles->own.dwarf, handles->shared.dwarf);
-    }
-    return handles->own.dwarf;
+    return debug_info_dwarf(&job->info, &job->handles[worker]);
 }
 
 static void free_job(Job *job)
 {
-    job->images.kept_handles = job->handles[0];
+    job->info.kept_handles = job->handles[0];
     for (size_t i = 1; i < job->queue->workers; i++)
         dwarf_handles_close(&job->handles[i]);
     unit_list_free(&job->list);
     split_files_free(&job->split_files);
     vec_free(&job->inflations);
     free(job->handles);
-    if (job->keeps_images && !(job->flaws & FLAW_CANCELLED))
-        job->request->dso->kept_dwarf = job->images;
+    if (job->keeps_info && !(job->flaws & FLAW_CANCELLED))
+        dso_keep_debug_info(job->request->dso, job->info);
     else
-        dwarf_images_free(&job->images);
+        debug_info_free(&job->info);
 }
 
 static void finish_part(Job *job, size_t worker)
@@ -95,12 +85,9 @@ static void finish_part(Job *job, size_t worker)
     ResolveRequest *request = job->request;
     Interner *strings = &job->store->items[worker];
     if (job->list.units.count && !is_given_up(job))
-        name_folded_code(request, dwarf_for(job, worker), &job->list.suspects, strings);
-    jit_find_scopes(request->dso, request->locations, request->count, strings);
-    if (go_has_table(request->dso) && !elf_file_is_unchanged(request->dso->file))
-        job->flaws |= FLAW_CHANGED;
-    else if (!go_find_scopes(request->dso, request->locations, request->count, strings))
-        job->flaws |= FLAW_DAMAGED_GO_TABLE;
+        name_folded_code(request->dso, request->locations, request->count, dwarf_for(job, worker), &job->list.suspects,
+                         strings);
+    job->flaws |= dso_add_own_scopes(request->dso, request->locations, request->count, strings);
     for (size_t i = 0; i < request->count; i++)
         if (request->locations[i].is_cut)
             job->flaws |= FLAW_TOO_DEEP;
@@ -110,23 +97,15 @@ static void finish_part(Job *job, size_t worker)
     free_job(job);
 }
 
-void location_set_symbol(ResolvedLocation *location, const DsoFiles *dso, const Symbol *symbol, Interner *strings)
-{
-    const char *name = symbol->name, *version = dso->kind == DSO_JIT ? NULL : strchr(name, '@');
-    size_t length = version && !text_equal(version, "@plt") ? (size_t)(version - name) : strlen(name);
-    location->symbol = interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
-    location->symbol_origin = intern_string(strings, symbol->origin);
-}
-
 void resolve_symbol(ResolvedLocation *location, DsoFiles *dso, Interner *strings)
 {
     const Symbol *symbol = dso_symbol(dso, location->address);
     Range range = {location->address, location->address + 1};
     if (symbol) {
         range = (Range){symbol->start, symbol->end};
-        location_set_symbol(location, dso, symbol, strings);
+        location_set_symbol(location, dso->recorded.kind, symbol, strings);
     } else {
-        cfi_range(dso, location->address, &range);
+        dso_cfi_range(dso, location->address, &range);
     }
     location->start = range.start;
     location->end = range.end;
@@ -145,8 +124,8 @@ static void find_symbols(void *context, size_t index, size_t worker)
 static void walk_unit(Job *job, const ListedUnit *listed, size_t worker)
 {
     Unit unit = {.dso = job->request->dso,
-                 .image = job->images.image,
-                 .shared_image = job->images.dwz_image,
+                 .image = job->info.image,
+                 .shared_image = job->info.dwz_image,
                  .strings = &job->store->items[worker],
                  .progress = job->progress};
     if (is_given_up(job) || !dwarf_offdie(dwarf_for(job, worker), listed->offset, &unit.die))
@@ -172,11 +151,11 @@ static void run_sorting(void *context, size_t index, size_t worker)
     enum { BYTES_PER_LISTED_UNIT = 500 };
     (void)index;
     Job *job = context;
-    if (job->images.image && !is_given_up(job)) {
+    if (job->info.image && !is_given_up(job)) {
         elf_file_release_pages(job->dwarf_file);
-        job->flaws |= dwarf_image_flaws(job->images.image) | dwarf_image_flaws(job->images.dwz_image);
-        job->flaws |=
-            unit_list_fill(&job->list, job->images.image, dwarf_for(job, worker), job->request, job->progress);
+        job->flaws |= dwarf_image_flaws(job->info.image) | dwarf_image_flaws(job->info.dwz_image);
+        job->flaws |= unit_list_fill(&job->list, job->info.image, dwarf_for(job, worker), job->request->locations,
+                                     job->request->count, job->progress);
     }
     uint64_t bytes = 0;
     vec_foreach (unit, &job->list.units)
@@ -211,31 +190,17 @@ static void run_inflation(void *context, size_t index, size_t worker)
     count_off_inflation(job);
 }
 
-static DwarfImage *add_image(Job *job, const ElfFile *file)
-{
-    DwarfImage *image = file ? dwarf_image_new(file, DWARF_FOR_SOURCES) : NULL;
-    for (size_t i = 0; image && i < image->inflations.count; i++)
-        vec_push(&job->inflations, &image->inflations.items[i]);
-    return image;
-}
-
-static void open_images(Job *job)
+static void open_debug_info(Job *job)
 {
     DsoFiles *dso = job->request->dso;
+    job->info = dso_take_debug_info(dso);
+    bool was_kept = job->info.image;
+    if (!was_kept)
+        job->info = debug_info_open(&dso->recorded, job->dwarf_file, &job->inflations);
+    job->handles[0] = job->info.kept_handles;
+    job->flaws |= job->info.flaws;
     size_t *room = job->request->room_to_keep_dwarf;
-    if (room && dso->kept_dwarf.image) {
-        job->images = dso->kept_dwarf;
-        dso->kept_dwarf = (DwarfImages){0};
-        job->handles[0] = job->images.kept_handles;
-        job->keeps_images = true;
-        return;
-    }
-    DebugFlaws flaws = 0;
-    job->images.dwz_file = job->dwarf_file ? locate_dwz_file(dso, job->dwarf_file, &flaws) : NULL;
-    job->flaws |= flaws;
-    job->images.image = add_image(job, job->dwarf_file);
-    job->images.dwz_image = add_image(job, job->images.dwz_file);
-    job->keeps_images = room && (*room || !job->inflations.count);
+    job->keeps_info = room && (*room || !job->inflations.count);
     for (size_t i = 0; room && i < job->inflations.count; i++)
         *room -= MIN(*room, job->inflations.items[i]->size);
 }
@@ -247,13 +212,13 @@ static size_t start_job(Job *job)
     job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
     job->open_parts = 2;
     /* The running kernel's list of symbols is slower to read than most sections are to inflate. */
-    task_queue_add(job->queue,
-                   (QueuedTask){urgency_of(dso->kind == DSO_KERNEL ? SORTING : NAMING, 0), find_symbols, job, 0});
+    task_queue_add(job->queue, (QueuedTask){urgency_of(dso->recorded.kind == DSO_KERNEL ? SORTING : NAMING, 0),
+                                            find_symbols, job, 0});
     if (job->dwarf_file && is_given_up(job))
         job->dwarf_file = NULL;
-    open_images(job);
+    open_debug_info(job);
     job->split_files = (SplitFiles){.dso = dso,
-                                    .skeletons = job->images.image,
+                                    .skeletons = job->info.image,
                                     .progress = job->inflation_progress,
                                     .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t bytes = 0;
@@ -285,9 +250,9 @@ void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue,
         progress_begin(progress, "Reading symbols", bytes);
         task_queue_run(queue);
         for (Job *job = jobs + first; job < jobs + end; job++)
-            if ((job->flaws & FLAW_DAMAGED_LINES) && !job->request->dso->target->search->skips_lines &&
+            if ((job->flaws & FLAW_DAMAGED_LINES) && !job->request->dso->recorded.target->search->skips_lines &&
                 !is_given_up(job))
-                bfd_lines_fill(job->request, job->dwarf_file, store->items);
+                bfd_lines_fill(job->request->locations, job->request->count, job->dwarf_file, store->items);
     } while (end < count);
 }
 

@@ -27,6 +27,3 @@ void resolved_strings_free(ResolvedStrings *store);
 
 /* Only the symbol and its bounds, which needs no DWARF. */
 void resolve_symbol(ResolvedLocation *location, DsoFiles *dso, Interner *strings);
-
-/* For this folder. */
-void location_set_symbol(ResolvedLocation *location, const DsoFiles *dso, const Symbol *symbol, Interner *strings);

@@ -1,7 +1,10 @@
 /* What is known about one address of a binary. */
 #pragma once
 
+#include "base/dso_kind.h"
+#include "base/intern.h"
 #include "base/md5.h"
+#include "symbols/symbol_table.h"
 
 typedef struct {
     const char *path;
@@ -28,3 +31,5 @@ typedef struct {
     bool is_cut;      /* the chain was deeper than the limit */
     bool is_assembly; /* so that each of its symbols may be a function in the debug information */
 } ResolvedLocation;
+
+void location_set_symbol(ResolvedLocation *location, DsoKind kind, const Symbol *symbol, Interner *strings);

@@ -31,10 +31,10 @@ typedef struct {
     uint32_t *innermost; /* for each wanted address */
     size_t unplaced;
     Map described; /* from an origin to a node that has its names */
-} Walk;
+} TreeWalk;
 
 /* gold leaves each function of a discarded section at its offset in that section, where other code may lie. */
-static bool is_stray(const Walk *walk, Range range)
+static bool is_left_by_gold(const TreeWalk *walk, Range range)
 {
     if (range.end > walk->discarded_size)
         return false;
@@ -43,13 +43,13 @@ static bool is_stray(const Walk *walk, Range range)
 }
 
 /* An address stays with the first function that has it, so that its chain is never made of two. */
-static void claim(Walk *walk, Dwarf_Die *die, uint32_t claimant)
+static void claim(TreeWalk *walk, Dwarf_Die *die, uint32_t claimant)
 {
     uint32_t physical = walk->nodes.items[claimant].physical;
     const Ranges *ranges = unit_ranges(walk->unit, die);
     vec_foreach (range, ranges) {
         Range among = wanted_in(walk->wanted, *range);
-        if (among.start == among.end || (physical == claimant && is_stray(walk, *range)))
+        if (among.start == among.end || (physical == claimant && is_left_by_gold(walk, *range)))
             continue;
         for (uint32_t *holder = &walk->innermost[among.start]; holder < &walk->innermost[among.end]; holder++) {
             walk->unplaced -= *holder == NONE;
@@ -60,7 +60,7 @@ static void claim(Walk *walk, Dwarf_Die *die, uint32_t claimant)
 }
 
 /* Returns whether to look among the DIE's children, and sets the node that they lie in. */
-static bool enter(Walk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
+static bool enter(TreeWalk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
 {
     int tag = dwarf_tag(die);
     if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && *node != NONE)) {
@@ -86,7 +86,7 @@ static bool enter(Walk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
 }
 
 /* Takes libdw's answer to a step through the tree. */
-static bool has_stepped(Walk *walk, int status)
+static bool has_stepped(TreeWalk *walk, int status)
 {
     walk->unit->flaws |= status < 0 ? FLAW_DAMAGED : 0;
     return status == 0;
@@ -105,7 +105,7 @@ static bool is_last_in_unit(Dwarf_Die *die)
 }
 
 /* Only a thorough walk finds functions that are defined inside types and other functions, as gcc's lambdas are. */
-static void walk_tree(Walk *walk, bool thorough)
+static void walk_tree(TreeWalk *walk, bool thorough)
 {
     enum { DIES_BETWEEN_LOOKS = 4096 };
     Unit *unit = walk->unit;
@@ -138,7 +138,7 @@ static void walk_tree(Walk *walk, bool thorough)
 }
 
 /* A clone has a linkage name of its own under LTO, so the names are those of the function that it was made from. */
-static void describe(Walk *walk, uint32_t index)
+static void describe(TreeWalk *walk, uint32_t index)
 {
     Unit *unit = walk->unit;
     Node *node = &walk->nodes.items[index];
@@ -155,7 +155,7 @@ static void describe(Walk *walk, uint32_t index)
     unit->flaws |= file && !node->call_file ? FLAW_DAMAGED_LINES : 0;
 }
 
-static void set_scopes(Walk *walk, ResolvedLocation *location, uint32_t innermost, Scope position)
+static void set_scopes(TreeWalk *walk, ResolvedLocation *location, uint32_t innermost, Scope position)
 {
     Scope scopes[LIMIT_INLINE_DEPTH];
     uint32_t count = 0;
@@ -177,7 +177,7 @@ static void set_scopes(Walk *walk, ResolvedLocation *location, uint32_t innermos
     location->is_assembly = walk->is_assembly;
 }
 
-static void set_all_scopes(Walk *walk)
+static void set_all_scopes(TreeWalk *walk)
 {
     const WantedVec *wanted = walk->wanted;
     AUTO_FREE Scope *positions = xcalloc(wanted->count, sizeof *positions);
@@ -185,7 +185,7 @@ static void set_all_scopes(Walk *walk)
     for (size_t i = 0; i < wanted->count; i++)
         if (walk->innermost[i] < walk->nodes.count)
             functions[i] = &walk->nodes.items[walk->nodes.items[walk->innermost[i]].physical].die;
-    if (!walk->unit->dso->target->search->skips_lines)
+    if (!walk->unit->dso->recorded.target->search->skips_lines)
         unit_find_lines(walk->unit, wanted, functions, positions);
     for (size_t i = 0; i < wanted->count; i++)
         set_scopes(walk, wanted->items[i].location, walk->innermost[i], positions[i]);
@@ -194,7 +194,7 @@ static void set_all_scopes(Walk *walk)
 void scopes_find(Unit *unit, const WantedVec *wanted)
 {
     AUTO_FREE uint32_t *innermost = indices_new(wanted->count);
-    Walk walk = {.unit = unit, .wanted = wanted, .innermost = innermost, .unplaced = wanted->count};
+    TreeWalk walk = {.unit = unit, .wanted = wanted, .innermost = innermost, .unplaced = wanted->count};
     walk.is_assembly = die_number(&unit->tree, DW_AT_language, 0) == DW_LANG_Mips_Assembler;
     const Ranges *ranges = unit_ranges(unit, &unit->die);
     vec_foreach (range, ranges)

@@ -1,4 +1,5 @@
-/* Inline chains and lines for the addresses in one compilation unit, found in a single walk of its tree. */
+/* Inline chains and lines for the addresses in one compilation unit, found in a single walk of its tree. Private to
+ * symbols/. */
 #pragma once
 
 #include "symbols/unit.h"

@@ -23,6 +23,13 @@ void paths_free(Paths *paths)
     vec_free(paths);
 }
 
+void search_report_set(SearchReport *report, DsoStatus status, char *problem)
+{
+    free(report->problem);
+    report->status = status;
+    report->problem = problem;
+}
+
 char *search_rooted(const SearchOptions *options, const char *path)
 {
     return path_below(options->symfs, path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/dso_kind.h"
 #include "base/search_options.h"
 
 /* Paths to try in order. The list owns them. */
@@ -10,6 +11,17 @@ typedef VEC(char *) Paths;
 /* Takes the path over, and drops it if it is NULL or already listed. */
 void paths_add(Paths *paths, char *path);
 void paths_free(Paths *paths);
+
+/* How the search for a DSO's files went. */
+typedef struct {
+    DsoStatus status;
+    char *problem;   /* why the status is not DSO_FOUND */
+    const char *fix; /* a string constant: what to do about the problem, if not the usual for its kind */
+    Paths tried;
+} SearchReport;
+
+/* Takes the problem over. */
+void search_report_set(SearchReport *report, DsoStatus status, char *problem);
 
 /* A path of the recorded machine, as it is on this one. */
 char *search_rooted(const SearchOptions *options, const char *path);

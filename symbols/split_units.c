@@ -43,7 +43,7 @@ static const DwarfImage *package_at(SplitFiles *files, size_t index, DebugFlaws 
 {
     pthread_mutex_lock(&files->lock);
     if (!files->paths.count)
-        add_package_paths(&files->paths, files->dso, files->skeletons->file);
+        add_package_paths(&files->paths, &files->dso->recorded, files->skeletons->file);
     while (files->packages.count <= index && files->tried < files->paths.count) {
         SplitFile package = open_file(files, files->paths.items[files->tried++], &files->flaws);
         if (package.file)
@@ -165,7 +165,8 @@ DebugFlaws split_unit_open(SplitFiles *files, Dwarf_Die *skeleton, SplitUnit *un
         die_string(skeleton, dwarf_hasattr(skeleton, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
     Paths paths = {0};
     if (name)
-        add_dwo_paths(&paths, files->dso, files->skeletons->file, name, die_string(skeleton, DW_AT_comp_dir));
+        add_dwo_paths(&paths, &files->dso->recorded, files->dso->file, files->skeletons->file, name,
+                      die_string(skeleton, DW_AT_comp_dir));
     for (size_t i = 0; i < paths.count && !unit->own.file; i++) {
         unit->own = open_file(files, paths.items[i], &flaws);
         if (unit->own.file && !find_in(unit->own.image, files->skeletons, skeleton, unit))

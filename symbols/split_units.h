@@ -1,10 +1,13 @@
 /* The other half of a skeleton unit, from its .dwo file or from a .dwp package.
  *
  * libdw would look for the file itself, only where it was built, and cannot read packages or zstd. So it is given the
- * unit's sections as if they were a whole file, and the lists of ranges, which need both halves, are read here. */
+ * unit's sections as if they were a whole file, and the lists of ranges, which need both halves, are read here. Private
+ * to symbols/. */
 #pragma once
 
+#include "symbols/debug_flaw.h"
 #include "symbols/dso_files.h"
+#include "symbols/dwarf_image.h"
 
 typedef struct {
     ElfFile *file;

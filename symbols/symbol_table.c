@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "symbols/stretches.h"
 
 /* Symbols can nest, as when assembly gives a function a second entry. */
 enum { DEEPEST_NESTING = 16 };
@@ -145,7 +144,6 @@ void symbol_table_add_jit_map(SymbolTable *table)
         if (take_hex(&line, &start) && take_hex(&line, &size) && *line && start + size > start)
             vec_push(&table->symbols, (Symbol){start, start + size, text_trim(line), NULL, SYMBOL_REPLACES, true});
     }
-    stretches_settle(table);
 }
 
 static bool is_old_version(const char *name)
@@ -173,6 +171,17 @@ static bool is_more_public(const Symbol *a, const Symbol *b)
     return strcmp(a->name, b->name) < 0;
 }
 
+void symbol_table_copy_aliases(SymbolTable *table, SymbolTable *aliases)
+{
+    Symbol *symbols = table->symbols.items;
+    size_t count = table->symbols.count;
+    sort_by_leading_key(symbols, count, sizeof *symbols);
+    for (size_t i = 0; i < count; i++)
+        if ((i && symbols[i - 1].start == symbols[i].start) ||
+            (i + 1 < count && symbols[i + 1].start == symbols[i].start))
+            vec_push(&aliases->symbols, symbols[i]);
+}
+
 void symbol_table_finish(SymbolTable *table)
 {
     Symbol *symbols = table->symbols.items;
@@ -196,8 +205,6 @@ void symbol_table_finish(SymbolTable *table)
 
 const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 {
-    if (table->stretches.count)
-        return stretches_find(table, address);
     size_t after = vec_count_up_to(&table->symbols, start, address);
     for (size_t back = 1; back <= MIN(after, DEEPEST_NESTING); back++)
         if (address < table->symbols.items[after - back].end)
@@ -216,6 +223,5 @@ const Symbol *symbol_table_find_name(const SymbolTable *table, const char *name)
 void symbol_table_free(SymbolTable *table)
 {
     vec_free(&table->symbols);
-    vec_free(&table->stretches);
     vec_free(&table->text);
 }

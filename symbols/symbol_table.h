@@ -15,18 +15,8 @@ typedef struct {
     bool is_sized;      /* otherwise `end` is only a bound, and the next symbol ends it */
 } Symbol;
 
-/* Addresses that the same lines of a JIT map cover, and the last of those lines. */
-typedef struct {
-    uint64_t start, end;
-    bool is_contested; /* an earlier one has another name */
-    Symbol symbol;
-} Stretch;
-
 typedef struct {
     VEC(Symbol) symbols;
-    VEC(Stretch) stretches;            /* if there are any, they answer in place of the symbols */
-    void (*on_contest)(void *context); /* if set, told whenever a contested name is given out */
-    void *context;
     Buffer text; /* holds the names of a table that was read from text */
 } SymbolTable;
 
@@ -36,6 +26,9 @@ void symbol_table_add_elf(SymbolTable *table, const ElfFile *file);
 /* These parse table->text. Lines that make no sense are skipped. */
 void symbol_table_add_kallsyms(SymbolTable *table);
 void symbol_table_add_jit_map(SymbolTable *table);
+
+/* Copies the symbols that share their address, of which finishing keeps only one. */
+void symbol_table_copy_aliases(SymbolTable *table, SymbolTable *aliases);
 
 /* Sorts, and keeps the most public name of each address. Needed before symbol_table_find. */
 void symbol_table_finish(SymbolTable *table);

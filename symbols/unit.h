@@ -1,4 +1,4 @@
-/* One compilation unit while its addresses are resolved, on one thread. */
+/* One compilation unit while its addresses are resolved, on one thread. Private to symbols/. */
 #pragma once
 
 #include "symbols/line_table.h"

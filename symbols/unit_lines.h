@@ -1,4 +1,4 @@
-/* The lines of the addresses in one compilation unit. */
+/* The lines of the addresses in one compilation unit. Private to symbols/. */
 #pragma once
 
 #include "symbols/unit.h"

@@ -41,7 +41,7 @@ static bool is_unit(Dwarf_Die *die)
 }
 
 /* One set of .debug_aranges: whether its unit has only code that is not wanted. */
-static bool set_is_idle(Cursor set, size_t length_size, const WantedVec *all)
+static bool set_is_unwanted(Cursor set, size_t length_size, const WantedVec *all)
 {
     size_t word = cursor_u8(&set), header_size = length_size + 2 + (length_size == 4 ? 4 : 8) + 2;
     if (cursor_u8(&set) || (word != 4 && word != 8))
@@ -59,21 +59,22 @@ static bool set_is_idle(Cursor set, size_t length_size, const WantedVec *all)
 
 /* To learn a unit's own ranges, libdw reads nearly all its abbreviations. .debug_aranges spares most units that, though
  * clang writes none. The map has 1 for the offset of each unit that can be passed over. */
-static Map find_idle_units(Cursor aranges, const WantedVec *all)
+static Map find_unwanted_units(Cursor aranges, const WantedVec *all)
 {
-    Map idle = {0};
+    Map unwanted = {0};
     while (cursor_left(&aranges)) {
         uint64_t length = cursor_u32(&aranges);
         bool is_long = length == UINT32_MAX;
         Cursor set = cursor_slice(&aranges, is_long ? cursor_u64(&aranges) : length);
         uint16_t version = cursor_u16(&set);
         uint64_t unit = cursor_word(&set, is_long);
-        map_set(&idle, unit, 0, version == 2 && map_get(&idle, unit, 0) && set_is_idle(set, is_long ? 12 : 4, all));
+        map_set(&unwanted, unit, 0,
+                version == 2 && map_get(&unwanted, unit, 0) && set_is_unwanted(set, is_long ? 12 : 4, all));
     }
-    return idle;
+    return unwanted;
 }
 
-static DebugFlaws list_units(UnitList *list, const DwarfImage *image, Dwarf *dwarf, WantedVec *all, const Map *idle,
+static DebugFlaws list_units(UnitList *list, const DwarfImage *image, Dwarf *dwarf, WantedVec *all, const Map *unwanted,
                              Progress *progress)
 {
     enum { UNITS_BETWEEN_LOOKS = 64, SHORTEST_UNIT = 12 };
@@ -85,7 +86,7 @@ static DebugFlaws list_units(UnitList *list, const DwarfImage *image, Dwarf *dwa
             unit.flaws |= FLAW_CANCELLED;
             break;
         }
-        if (map_get(idle, at, 0) == 1)
+        if (map_get(unwanted, at, 0) == 1)
             continue;
         ListedUnit listed = {.offset = at + header_size, .size = next - at};
         if (!dwarf_offdie(dwarf, listed.offset, &unit.die) || !is_unit(&unit.die)) {
@@ -116,28 +117,28 @@ static bool misses_any(const WantedVec *all, const ElfFile *file)
     return false;
 }
 
-static void want_all(const ResolveRequest *request, WantedVec *all)
+static void want_all(ResolvedLocation *locations, size_t count, WantedVec *all)
 {
     all->count = 0;
-    for (size_t i = 0; i < request->count; i++)
-        vec_push(all, (Wanted){request->locations[i].address, &request->locations[i]});
+    for (size_t i = 0; i < count; i++)
+        vec_push(all, (Wanted){locations[i].address, &locations[i]});
 }
 
-DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, const ResolveRequest *request,
-                          Progress *progress)
+DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, ResolvedLocation *locations,
+                          size_t count, Progress *progress)
 {
     WantedVec all = {0};
-    want_all(request, &all);
-    Map idle = find_idle_units(image->sections[DEBUG_ARANGES], &all);
-    DebugFlaws flaws = list_units(list, image, dwarf, &all, &idle, progress);
+    want_all(locations, count, &all);
+    Map unwanted = find_unwanted_units(image->sections[DEBUG_ARANGES], &all);
+    DebugFlaws flaws = list_units(list, image, dwarf, &all, &unwanted, progress);
     /* .debug_aranges may be wrong. */
-    if (idle.count && !(flaws & FLAW_CANCELLED) && misses_any(&all, image->file)) {
+    if (unwanted.count && !(flaws & FLAW_CANCELLED) && misses_any(&all, image->file)) {
         unit_list_free(list);
         list->total = 0;
-        want_all(request, &all);
+        want_all(locations, count, &all);
         flaws = list_units(list, image, dwarf, &all, &(Map){0}, progress);
     }
-    map_free(&idle);
+    map_free(&unwanted);
     vec_free(&all);
     return flaws;
 }

@@ -1,7 +1,6 @@
-/* Sorts a binary's addresses into its compilation units. */
+/* Sorts a binary's addresses into its compilation units. Private to symbols/. */
 #pragma once
 
-#include "symbols/resolve.h"
 #include "symbols/unit.h"
 
 typedef struct {
@@ -16,6 +15,6 @@ typedef struct {
     WordVec suspects;      /* the offsets of those whose functions may have been folded into others */
 } UnitList;
 
-DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, const ResolveRequest *request,
-                          Progress *progress);
+DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, ResolvedLocation *locations,
+                          size_t count, Progress *progress);
 void unit_list_free(UnitList *list);

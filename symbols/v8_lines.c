@@ -163,50 +163,52 @@ typedef struct {
     uint32_t owner;
     const JitLine *evidence;
     bool is_sure;
-} Suspect;
+} InlineCandidate;
 
-typedef VEC(Suspect) Suspects;
+typedef VEC(InlineCandidate) InlineCandidates;
 
-/* The host is the first. Two positions make a suspect sure. So does one in the host's script, if nothing points to a
+/* The host is the first. Two positions make a candidate sure. So does one in the host's script, if nothing points to a
  * function that never had baseline code. */
-static void find_suspects(const V8Positions *positions, uint32_t host, const JitLines *lines, Suspects *suspects)
+static void find_candidates(const V8Positions *positions, uint32_t host, const JitLines *lines,
+                            InlineCandidates *candidates)
 {
     bool is_all_known = true;
-    vec_push(suspects, (Suspect){host, lines->items, true});
+    vec_push(candidates, (InlineCandidate){host, lines->items, true});
     vec_foreach (entry, lines) {
         uint32_t owner = map_get(&positions->sole_owner, position_of(entry->line, entry->column), 0);
         is_all_known &= owner != NONE;
-        bool is_new = owner < SEVERAL && suspects->count < MOST_INLINED;
-        for (size_t i = 0; i < suspects->count && is_new; i++)
-            is_new = suspects->items[i].owner != owner;
+        bool is_new = owner < SEVERAL && candidates->count < MOST_INLINED;
+        for (size_t i = 0; i < candidates->count && is_new; i++)
+            is_new = candidates->items[i].owner != owner;
         if (is_new)
-            vec_push(suspects, (Suspect){owner, entry, false});
+            vec_push(candidates, (InlineCandidate){owner, entry, false});
     }
-    vec_foreach (suspect, suspects) {
-        suspect->is_sure |=
-            is_all_known && positions->owners.items[suspect->owner].script == positions->owners.items[host].script;
-        for (const JitLine *entry = lines->items; entry < lines->items + lines->count && !suspect->is_sure; entry++)
-            suspect->is_sure = (entry->line != suspect->evidence->line || entry->column != suspect->evidence->column) &&
-                               owns(positions, suspect->owner, entry);
+    vec_foreach (candidate, candidates) {
+        candidate->is_sure |=
+            is_all_known && positions->owners.items[candidate->owner].script == positions->owners.items[host].script;
+        for (const JitLine *entry = lines->items; entry < lines->items + lines->count && !candidate->is_sure; entry++)
+            candidate->is_sure =
+                (entry->line != candidate->evidence->line || entry->column != candidate->evidence->column) &&
+                owns(positions, candidate->owner, entry);
     }
 }
 
-static void settle(const V8Positions *positions, const Suspects *suspects, JitLine *entry)
+static void settle(const V8Positions *positions, const InlineCandidates *candidates, JitLine *entry)
 {
-    const Suspect *found = NULL;
-    vec_foreach (suspect, suspects) {
-        if (!owns(positions, suspect->owner, entry))
+    const InlineCandidate *found = NULL;
+    vec_foreach (candidate, candidates) {
+        if (!owns(positions, candidate->owner, entry))
             continue;
-        if (found || !suspect->is_sure)
+        if (found || !candidate->is_sure)
             return;
-        found = suspect;
+        found = candidate;
     }
     const Owner *owner = found ? &positions->owners.items[found->owner] : NULL;
     entry->file = owner ? owner->script : NULL;
-    entry->inlined = owner && found != suspects->items ? owner->name : NULL;
+    entry->inlined = owner && found != candidates->items ? owner->name : NULL;
 }
 
-const char *v8_read_lines(JitCode *code, const JitFunction *function, JitLines *lines)
+const char *v8_read_lines(const JitDump *dump, V8Positions **known, const JitFunction *function, JitLines *lines)
 {
     Name name;
     if (!parse_name(function->symbol.name, &name) || !name.is_optimized)
@@ -214,15 +216,15 @@ const char *v8_read_lines(JitCode *code, const JitFunction *function, JitLines *
     read_entries(function, lines);
     if (!lines->count)
         return NULL;
-    if (!code->positions)
-        code->positions = list_positions(&code->dump);
-    const V8Positions *positions = code->positions;
+    if (!*known)
+        *known = list_positions(dump);
+    const V8Positions *positions = *known;
     uint32_t host = intern_find(&positions->names, name.untiered, strlen(name.untiered));
-    Suspects suspects = {0};
-    find_suspects(positions, host, lines, &suspects);
+    InlineCandidates candidates = {0};
+    find_candidates(positions, host, lines, &candidates);
     vec_foreach (entry, lines)
-        settle(positions, &suspects, entry);
-    vec_free(&suspects);
+        settle(positions, &candidates, entry);
+    vec_free(&candidates);
     return positions->owners.items[host].script;
 }
 

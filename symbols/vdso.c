@@ -2,25 +2,24 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/locate.h"
 
 #include <dirent.h>
 #include <link.h>
 #include <sys/auxv.h>
 
-static bool fits(const DsoFiles *dso, const ElfFile *file)
+static bool fits(const DsoDescription *dso, const ElfFile *file)
 {
     return file && elf_file_fits_target(dso->target, file) && file->is_64_bit != dso->origin.is_32_bit;
 }
 
 /* Without a recorded id, the kernel's release vouches for it. */
-static ElfFile *own_vdso(const DsoFiles *dso)
+static ElfFile *own_vdso(const DsoDescription *dso)
 {
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
     ElfFile *file =
         header ? elf_file_copy(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) : NULL;
-    if (fits(dso, file) && (dso->recorded_id.size ? build_id_equal(&dso->recorded_id, &file->build_id)
-                                                  : search_is_running_release(dso->target->kernel_release)))
+    if (fits(dso, file) && (dso->build_id.size ? build_id_equal(&dso->build_id, &file->build_id)
+                                               : search_is_running_release(dso->target->kernel_release)))
         return file;
     elf_file_close(file);
     return NULL;
@@ -36,7 +35,7 @@ static bool may_be_of_release(const ElfFile *file, const char *release)
 }
 
 /* Pipes and compressed recordings name no build ids. The cache serves if only one image in it could be the one. */
-static ElfFile *only_cached_vdso(const DsoFiles *dso)
+static ElfFile *only_cached_vdso(const DsoDescription *dso)
 {
     AUTO_FREE char *cache = search_cache_directory(dso->target->search), *folder = path_join(cache, "[vdso]");
     DIR *listing = directory_open(folder);
@@ -58,12 +57,12 @@ static ElfFile *only_cached_vdso(const DsoFiles *dso)
     return NULL;
 }
 
-bool vdso_find_elsewhere(DsoFiles *dso)
+ElfFile *vdso_find_elsewhere(const DsoDescription *dso, SearchReport *report)
 {
-    dso->file = own_vdso(dso);
-    if (dso->file)
-        dso_set_problem(dso, DSO_FOUND, NULL);
-    else if (!dso->recorded_id.size && (dso->file = only_cached_vdso(dso)))
-        dso_set_problem(dso, DSO_UNVERIFIED, xprintf("using %s, but no build id proves it the same", dso->file->path));
-    return dso->file;
+    ElfFile *file = own_vdso(dso);
+    if (file)
+        search_report_set(report, DSO_FOUND, NULL);
+    else if (!dso->build_id.size && (file = only_cached_vdso(dso)))
+        search_report_set(report, DSO_UNVERIFIED, xprintf("using %s, but no build id proves it the same", file->path));
+    return file;
 }

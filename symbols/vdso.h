@@ -1,7 +1,10 @@
-/* The vdso has no file. When perf's cache does not have it under its build id, it may still be at hand. */
+/* The vdso has no file. When perf's cache does not have it under its build id, it may still be at hand. Private to
+ * symbols/. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_description.h"
+#include "symbols/elf_file.h"
+#include "symbols/search.h"
 
-/* Sets binary->file and returns true if it is. */
-bool vdso_find_elsewhere(DsoFiles *dso);
+/* NULL if it is not. */
+ElfFile *vdso_find_elsewhere(const DsoDescription *dso, SearchReport *report);

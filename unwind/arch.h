@@ -1,6 +1,7 @@
 /* All that differs between architectures: one constant table each, chosen by the recording and never by the host. */
 #pragma once
 
+#include "symbols/dso_files.h"
 #include "unwind/rule.h"
 
 /* Registers go by their DWARF numbers. A link register with a higher number gets the last slot. */
@@ -64,7 +65,7 @@ typedef struct {
     bool loses_stack;  /* the stack pointer changes by an unknown amount */
     int64_t saved_at;  /* from the stack pointer before the instruction */
     int64_t stack_change;
-} Effect;
+} FrameEffect;
 
 /* A frame as a frame pointer or back chain gives it. */
 typedef struct {
@@ -106,7 +107,7 @@ typedef struct Arch {
     /* The call instruction that ends at an ELF address. */
     Call (*call_before)(const ElfFile *file, uint64_t address);
     InstructionKind (*instruction_before)(const ElfFile *file, uint64_t address);
-    Effect (*decode)(Cursor code);
+    FrameEffect (*decode)(Cursor code);
     bool (*follow_link)(const Dump *dump, const Registers *registers, Link *link);
 
     /* The rest may be NULL. */

@@ -1,7 +1,7 @@
-/* Stacks that the kernel or the hardware walked. */
+#include "unwind/chain.h"
+
 #include "symbols/go_table.h"
-#include "unwind/go.h"
-#include "unwind/walk.h"
+#include "unwind/go_rules.h"
 
 typedef struct {
     Walk *walk;
@@ -10,8 +10,8 @@ typedef struct {
 
 static RawLocation *site_at(const Chain *chain, bool is_kernel, uint64_t address)
 {
-    return unwinder_site(chain->walk->unwinder, is_kernel ? chain->input->kernel_space : chain->input->space, is_kernel,
-                         address);
+    return cached_location(chain->walk->unwinder->cache, is_kernel ? chain->input->kernel_space : chain->input->space,
+                           is_kernel, address);
 }
 
 typedef enum {
@@ -28,14 +28,14 @@ static Role find_role(const Walk *walk, RawLocation *location, bool is_kernel)
     if (!arch)
         return ROLE_ORDINARY;
     if (is_kernel) /* entry code is cut up by labels, so it goes by the return address itself */
-        return files->kind == DSO_KERNEL && is_named(files, location->address + 1, arch->interrupt_entries)
+        return files->recorded.kind == DSO_KERNEL && is_named(files, location->address + 1, arch->interrupt_entries)
                    ? ROLE_INTERRUPTS
                    : ROLE_ORDINARY;
     if (files->file && go_role(files, location->address) == GO_INJECTED)
         return ROLE_INTERRUPTS;
-    bool is_odd = files->file &&
-                  (files->kind == DSO_VDSO || arch->call_before(files->file, location->address + 1).kind == CALL_NONE);
-    const Rule *rule = is_odd ? unwinder_rule(walk->unwinder, arch, location) : NULL;
+    bool is_odd = files->file && (files->recorded.kind == DSO_VDSO ||
+                                  arch->call_before(files->file, location->address + 1).kind == CALL_NONE);
+    const Rule *rule = is_odd ? cached_rule(walk->unwinder->cache, arch, location) : NULL;
     return rule && rule->is_signal_frame ? ROLE_BEFORE_TRAMPOLINE : ROLE_ORDINARY;
 }
 
@@ -71,7 +71,7 @@ typedef enum { LINK_UNKNOWN, LINK_LIVE, LINK_SAVED, LINK_ELSEWHERE } LinkState;
 static LinkState link_state(const Chain *chain, ChainEntry top)
 {
     const Arch *arch = chain->walk->arch;
-    const Rule *rule = unwinder_rule(chain->walk->unwinder, arch, site_at(chain, top.is_kernel, top.address));
+    const Rule *rule = cached_rule(chain->walk->unwinder->cache, arch, site_at(chain, top.is_kernel, top.address));
     if (!rule || (rule->kind != RULE_CFI && rule->kind != RULE_GO) || rule->is_signal_frame)
         return LINK_UNKNOWN;
     if (rule->return_address.kind != RECIPE_REGISTER)
@@ -123,7 +123,8 @@ static bool byte_before_differs(const Chain *chain, ChainEntry entry)
 {
     const RawLocation *location = site_at(chain, entry.is_kernel, entry.address);
     DsoFiles *files = location->dso->files;
-    const Symbol *symbol = files->kind == DSO_KERNEL && !files->file ? dso_symbol(files, location->address) : NULL;
+    const Symbol *symbol =
+        files->recorded.kind == DSO_KERNEL && !files->file ? dso_symbol(files, location->address) : NULL;
     return !symbol || symbol->start == location->address;
 }
 
@@ -132,7 +133,8 @@ static bool ends_back_chain(const Chain *chain, const ChainEntry *entries, size_
 {
     const Unwinder *unwinder = chain->walk->unwinder;
     const RawLocation *last = unwinder->depth ? unwinder->frames[unwinder->depth - 1].location : NULL;
-    return last && go_has_table(last->dso->files) && go_frame_size(last->dso->files, last->address, &(uint32_t){0}) &&
+    return last && dso_go_module(last->dso->files) &&
+           go_frame_size(dso_go_module(last->dso->files), last->address, &(uint32_t){0}) &&
            (index || link_state(chain, entries[0]) != LINK_LIVE);
 }
 
@@ -143,8 +145,9 @@ static size_t push_ordinary_callers(const Chain *chain, const ChainEntry *entrie
     Unwinder *unwinder = chain->walk->unwinder;
     bool is_kernel = entries->is_kernel;
     uint64_t mask = is_kernel ? UINT64_MAX : chain->walk->arch->code_mask;
-    const MappedRange range = *unwinder_range(unwinder, is_kernel ? chain->input->kernel_space : chain->input->space,
-                                              is_kernel, (entries->address & mask) - 1);
+    const MappedRange range =
+        *cached_range(unwinder->cache, is_kernel ? chain->input->kernel_space : chain->input->space, is_kernel,
+                      (entries->address & mask) - 1);
     const RawLocations *locations = &unwinder->machine->locations;
     StackFrame *frames = unwinder->frames + unwinder->depth;
     size_t taken = 0;
@@ -222,7 +225,7 @@ void continue_by_chain(Walk *walk, const UnwindInput *input)
     unwinder->end = END_RECORDED;
     for (bool was_interrupted = false; ++entry < end;)
         was_interrupted = push(&(Chain){walk, input}, (ChainEntry){entry->address, false, was_interrupted}, true);
-    const Rule *rule = unwinder_rule(unwinder, walk->arch, unwinder->frames[unwinder->depth - 1].location);
+    const Rule *rule = cached_rule(unwinder->cache, walk->arch, unwinder->frames[unwinder->depth - 1].location);
     if (rule && rule->kind == RULE_ENTRY)
         unwinder->end = END_COMPLETE;
 }

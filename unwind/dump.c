@@ -1,13 +1,16 @@
-/* Unwinds a stack dump frame by frame, and takes back whatever it could not check. */
+#include "unwind/dump.h"
+
+#include "unwind/go_step.h"
+#include "unwind/guess.h"
 #include "unwind/roots.h"
-#include "unwind/walk.h"
+#include "unwind/step.h"
 
 static StackEnd why_no_rule(const RawLocation *location)
 {
     const DsoFiles *files = location->dso->files;
-    if (files->kind == DSO_UNKNOWN)
+    if (files->recorded.kind == DSO_UNKNOWN)
         return END_NO_MAPPING;
-    return binary_of(location->dso) || files->kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
+    return binary_of(location->dso) || files->recorded.kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
 }
 
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;
@@ -17,16 +20,16 @@ static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
 {
     Unwinder *unwinder = walk->unwinder;
     uint64_t pc = walk->registers.pc, address = pc - !walk->is_exact;
-    *frame = (StackFrame){unwinder_site(unwinder, walk->space, false, address), address,
+    *frame = (StackFrame){cached_location(unwinder->cache, walk->space, false, address), address,
                           walk->registers.values[walk->arch->sp]};
-    *rule = unwinder_rule(unwinder, walk->arch, frame->location);
+    *rule = cached_rule(unwinder->cache, walk->arch, frame->location);
     if (walk->is_exact && walk->is_in_kernel && *rule && (*rule)->thread_edge == EDGE_AFTER_EXIT) {
-        frame->location = unwinder_site(unwinder, walk->space, false, --frame->address);
+        frame->location = cached_location(unwinder->cache, walk->space, false, --frame->address);
         return ARRIVED_AT_ROOT;
     }
     if (walk->is_exact || !*rule || ((*rule)->follows_call && !(*rule)->is_signal_frame))
         return ARRIVED;
-    frame->location = unwinder_site(unwinder, walk->space, false, pc);
+    frame->location = cached_location(unwinder->cache, walk->space, false, pc);
     frame->address = pc;
     if ((*rule)->is_signal_frame)
         return ARRIVED;
@@ -59,7 +62,7 @@ static void read_ahead(const Walk *walk, size_t *fetched)
 typedef struct {
     size_t depth; /* 0 when nothing is in doubt */
     StackEnd reason;
-} Doubt;
+} Unconfirmed;
 
 static bool is_rule(const Rule *rule)
 {
@@ -72,10 +75,10 @@ static bool confirms(const Walk *walk, const Rule *callee, const Rule *rule)
     if (!rule || is_rule(callee))
         return rule;
     return rule->go_role == GO_CALLS_VDSO && callee &&
-           walk->unwinder->frames[walk->unwinder->depth - 2].location->dso->files->kind == DSO_VDSO;
+           walk->unwinder->frames[walk->unwinder->depth - 2].location->dso->files->recorded.kind == DSO_VDSO;
 }
 
-static StackEnd walk_frames(Walk *walk, Doubt *doubt)
+static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
 {
     Unwinder *unwinder = walk->unwinder;
     size_t fetched = 0;
@@ -87,14 +90,14 @@ static StackEnd walk_frames(Walk *walk, Doubt *doubt)
             return END_BAD_FRAME;
         if (!rule && is_rule(callee) && is_end_mark(walk->arch, walk->registers.pc))
             return END_COMPLETE;
-        if (!rule && callee && callee->kind == RULE_GO && frame.location->dso->files->kind == DSO_UNKNOWN)
+        if (!rule && callee && callee->kind == RULE_GO && frame.location->dso->files->recorded.kind == DSO_UNKNOWN)
             return END_BAD_FRAME;
         if (!unwinder_push(unwinder, frame.location, frame.address, frame.sp))
             return END_MAX_STACK;
         if (arrival == ARRIVED_AT_ROOT)
             return END_COMPLETE;
-        if (doubt->depth && confirms(walk, callee, rule))
-            doubt->depth = 0;
+        if (unconfirmed->depth && confirms(walk, callee, rule))
+            unconfirmed->depth = 0;
         if (rule && is_root(walk, frame.location, rule))
             return END_COMPLETE;
         StackEnd end;
@@ -109,18 +112,18 @@ static StackEnd walk_frames(Walk *walk, Doubt *doubt)
         Guess guess = end == END_NO_BINARY ? GUESS_FAILED : step_by_guess(walk, frame.location);
         if (guess == GUESS_FAILED)
             return end;
-        if (!doubt->depth || guess == GUESS_CHECKED)
-            *doubt = (Doubt){unwinder->depth + (guess == GUESS_CHECKED), end};
+        if (!unconfirmed->depth || guess == GUESS_CHECKED)
+            *unconfirmed = (Unconfirmed){unwinder->depth + (guess == GUESS_CHECKED), end};
     }
 }
 
 StackEnd walk_dump(Walk *walk)
 {
-    Doubt doubt = {0};
-    StackEnd end = walk_frames(walk, &doubt);
-    if (doubt.depth && (walk->unwinder->depth > doubt.depth || end == END_BAD_FRAME)) {
-        walk->unwinder->depth = MIN(walk->unwinder->depth, doubt.depth);
-        end = doubt.reason;
+    Unconfirmed unconfirmed = {0};
+    StackEnd end = walk_frames(walk, &unconfirmed);
+    if (unconfirmed.depth && (walk->unwinder->depth > unconfirmed.depth || end == END_BAD_FRAME)) {
+        walk->unwinder->depth = MIN(walk->unwinder->depth, unconfirmed.depth);
+        end = unconfirmed.reason;
     }
     if (walk->has_left_signal_stack && (end == END_BAD_FRAME || end == END_DUMP_EXHAUSTED))
         return END_STACK_SWITCH;

@@ -9,14 +9,14 @@ enum { DEPTH = 64 };
 typedef struct {
     uint64_t values[DEPTH];
     size_t count;
-    Outcome outcome;
+    ValueStatus status;
     uint64_t word_mask;
 } Operands;
 
-static void spoil(Operands *stack, Outcome outcome)
+static void spoil(Operands *stack, ValueStatus status)
 {
-    if (stack->outcome == VALUE_KNOWN)
-        stack->outcome = outcome;
+    if (stack->status == VALUE_KNOWN)
+        stack->status = status;
 }
 
 static void push(Operands *stack, uint64_t value)
@@ -156,11 +156,11 @@ static size_t jump(const Dwarf_Op *ops, size_t count, const Dwarf_Op *op)
     return after && real.items[after - 1].offset == target ? skipped + after - 1 : count;
 }
 
-Outcome expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, const Registers *registers,
-                       const Dump *dump, uint64_t cfa, uint64_t *result)
+ValueStatus expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, const Registers *registers,
+                           const Dump *dump, uint64_t cfa, uint64_t *result)
 {
     Operands stack = {.word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX};
-    for (size_t next = 0, steps = 0; next < count && stack.outcome == VALUE_KNOWN; steps++) {
+    for (size_t next = 0, steps = 0; next < count && stack.status == VALUE_KNOWN; steps++) {
         const Dwarf_Op *op = &ops[next++];
         uint8_t atom = op->atom;
         if (steps == LIMIT_EXPRESSION_STEPS)
@@ -185,5 +185,5 @@ Outcome expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, cons
             compute(&stack, op);
     }
     *result = pop(&stack);
-    return stack.outcome;
+    return stack.status;
 }

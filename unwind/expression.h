@@ -1,11 +1,11 @@
-/* Runs the DWARF expressions that call frame information can hold. */
+/* Runs the DWARF expressions that call frame information can hold. Private to unwind/. */
 #pragma once
 
 #include "unwind/arch.h"
 
-typedef enum { VALUE_KNOWN, VALUE_OUTSIDE_DUMP, VALUE_LOST } Outcome;
+typedef enum { VALUE_KNOWN, VALUE_OUTSIDE_DUMP, VALUE_LOST } ValueStatus;
 
-static inline Outcome register_read(const Registers *registers, unsigned slot, uint64_t *value)
+static inline ValueStatus register_read(const Registers *registers, unsigned slot, uint64_t *value)
 {
     if (!register_known(registers, slot))
         return slot < REGISTER_SLOTS && (registers->outside >> slot & 1) ? VALUE_OUTSIDE_DUMP : VALUE_LOST;
@@ -13,5 +13,5 @@ static inline Outcome register_read(const Registers *registers, unsigned slot, u
     return VALUE_KNOWN;
 }
 
-Outcome expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, const Registers *registers,
-                       const Dump *dump, uint64_t cfa, uint64_t *result);
+ValueStatus expression_run(const Dwarf_Op *ops, size_t count, const Arch *arch, const Registers *registers,
+                           const Dump *dump, uint64_t cfa, uint64_t *result);

@@ -1,8 +1,5 @@
-/* One step out of code that has no call frame information: stubs, assembly and generated code. It reads the function's
- * prologue if there is one, and else follows the frame pointer or back chain. It would rather fail than be wrong. */
-#include "unwind/walk.h"
+#include "unwind/guess.h"
 
-#include "symbols/cfi.h"
 #include "symbols/jit_cfi.h"
 #include "symbols/plt.h"
 #include "unwind/v8.h"
@@ -20,7 +17,7 @@ static bool is_stub(DsoFiles *files, uint64_t address)
 /* A JIT patches its calls, and builds frames in ways that no prologue shows, so its bytes are no evidence. */
 static const ElfFile *readable_code_of(const MappedDso *dso)
 {
-    return dso->files->kind == DSO_JIT ? NULL : dso->files->file;
+    return dso->files->recorded.kind == DSO_JIT ? NULL : dso->files->file;
 }
 
 /* The call before a return address, and the DSO that holds it. */
@@ -39,7 +36,7 @@ CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const Raw
     MappedDso *dso;
     Call call = call_at(walk, return_address, &dso);
     DsoFiles *files = dso->files;
-    if (files->kind == DSO_JIT)
+    if (files->recorded.kind == DSO_JIT)
         return dso_symbol(files, call.target) ? CALLER_PROVEN : CALLER_UNREADABLE;
     if (call.kind != CALL_DIRECT)
         return call.kind == CALL_NONE ? CALLER_IMPOSSIBLE : CALLER_POSSIBLE;
@@ -67,45 +64,45 @@ static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp, uint
 typedef struct {
     int64_t sp, return_slot;
     bool has_slot, has_called, has_frame_pointer, is_lost;
-} Shape;
+} FrameLayout;
 
-static void apply(Shape *shape, const Effect *effect)
+static void apply(FrameLayout *layout, const FrameEffect *effect)
 {
-    if (effect->saves_return_address && !shape->has_slot) {
-        shape->has_slot = true;
-        shape->return_slot = shape->sp + effect->saved_at;
+    if (effect->saves_return_address && !layout->has_slot) {
+        layout->has_slot = true;
+        layout->return_slot = layout->sp + effect->saved_at;
     }
-    shape->sp = effect->restores_all ? 0 : shape->sp + effect->stack_change;
-    shape->has_called |= effect->calls;
-    shape->has_frame_pointer = (shape->has_frame_pointer || effect->sets_frame_pointer) && shape->sp < 0;
-    shape->is_lost |= effect->loses_stack || shape->sp > 0;
+    layout->sp = effect->restores_all ? 0 : layout->sp + effect->stack_change;
+    layout->has_called |= effect->calls;
+    layout->has_frame_pointer = (layout->has_frame_pointer || effect->sets_frame_pointer) && layout->sp < 0;
+    layout->is_lost |= effect->loses_stack || layout->sp > 0;
 }
 
 /* Reads from the function's start as if it had no branches. A caller is surely past its prologue and before any
  * epilogue. For an interrupted frame that is unknown once a return, or half an epilogue, lies in the way. */
-static Shape read_shape(const Walk *walk, const RawLocation *location, uint64_t start)
+static FrameLayout read_layout(const Walk *walk, const RawLocation *location, uint64_t start)
 {
     const Arch *arch = walk->arch;
     const ElfFile *file = location->dso->files->file;
     uint64_t length = location->address - start;
     const uint8_t *bytes = length < LONGEST_SCAN ? elf_file_read(file, start, length + 1) : NULL;
-    Shape shape = {.has_slot = arch->link == NO_SLOT, .is_lost = !bytes};
+    FrameLayout layout = {.has_slot = arch->link == NO_SLOT, .is_lost = !bytes};
     if (!bytes)
-        return shape;
+        return layout;
     Cursor code = {bytes, file->bytes + file->size, file->big_endian, false};
-    Effect effect = arch->decode((Cursor){bytes + length, code.end, code.big_endian, false});
+    FrameEffect effect = arch->decode((Cursor){bytes + length, code.end, code.big_endian, false});
     if (walk->is_exact && effect.returns)
-        return (Shape){.has_slot = shape.has_slot};
+        return (FrameLayout){.has_slot = layout.has_slot};
     bool is_leaving = walk->is_exact && effect.stack_change > 0;
     while (code.at < bytes + length && (effect = arch->decode(code)).length) {
         if (!walk->is_exact && (effect.restores_all || effect.stack_change > 0 || effect.returns))
             break;
-        shape.is_lost |= effect.returns;
-        apply(&shape, &effect);
+        layout.is_lost |= effect.returns;
+        apply(&layout, &effect);
         code.at += effect.length;
     }
-    shape.is_lost |= is_leaving && code.at < bytes + length;
-    return shape;
+    layout.is_lost |= is_leaving && code.at < bytes + length;
+    return layout;
 }
 
 /* Without a symbol, a nearby target of the call that the link register comes from is as good. */
@@ -130,17 +127,17 @@ static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_
     uint64_t start, return_address;
     if (!register_known(&walk->registers, arch->sp) || !find_start(walk, location, &start))
         return GUESS_FAILED;
-    Shape shape = read_shape(walk, location, start);
-    *has_frame_pointer = shape.has_frame_pointer && !(shape.is_lost && walk->is_exact);
-    uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)shape.sp;
-    bool in_slot = shape.has_slot && shape.return_slot >= shape.sp;
+    FrameLayout layout = read_layout(walk, location, start);
+    *has_frame_pointer = layout.has_frame_pointer && !(layout.is_lost && walk->is_exact);
+    uint64_t entry_sp = walk->registers.values[arch->sp] - (uint64_t)layout.sp;
+    bool in_slot = layout.has_slot && layout.return_slot >= layout.sp;
     /* Reading without branches may have met a call, or a save, that was never reached. */
-    if (walk->is_exact && !shape.sp && shape.has_called && register_known(&walk->registers, arch->link) &&
+    if (walk->is_exact && !layout.sp && layout.has_called && register_known(&walk->registers, arch->link) &&
         judge_caller(walk, walk->registers.values[arch->link], location) == CALLER_PROVEN)
-        shape.has_called = in_slot = false;
-    bool in_link = walk->is_exact && (!shape.has_called || shape.has_slot);
-    if (shape.is_lost ||
-        (in_slot ? !dump_read(&walk->dump, entry_sp + (uint64_t)shape.return_slot, &return_address)
+        layout.has_called = in_slot = false;
+    bool in_link = walk->is_exact && (!layout.has_called || layout.has_slot);
+    if (layout.is_lost ||
+        (in_slot ? !dump_read(&walk->dump, entry_sp + (uint64_t)layout.return_slot, &return_address)
                  : !in_link || register_read(&walk->registers, arch->link, &return_address) != VALUE_KNOWN))
         return GUESS_FAILED;
     /* An untouched link register is right even after a tail call. A stack slot has to prove more. */
@@ -150,8 +147,8 @@ static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_
     uint64_t caller_sp = entry_sp + arch->entry_cfa - arch->cfa_bias;
     Link link;
     bool has_record = arch->fp != NO_SLOT && arch->follow_link(&walk->dump, &walk->registers, &link) &&
-                      link.return_slot == entry_sp + (uint64_t)shape.return_slot;
-    Guess guess = go_to_caller(walk, return_address, caller_sp, shape.sp ? 0 : arch->preserved, evidence);
+                      link.return_slot == entry_sp + (uint64_t)layout.return_slot;
+    Guess guess = go_to_caller(walk, return_address, caller_sp, layout.sp ? 0 : arch->preserved, evidence);
     if (in_slot && has_record)
         register_set(&walk->registers, arch->fp, link.caller_fp);
     return guess;
@@ -175,7 +172,7 @@ static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
     MappedDso *dso;
     Call call = call_at(walk, return_address, &dso);
     Range range;
-    return call.kind == CALL_DIRECT && !cfi_range(dso->files, call.target, &range);
+    return call.kind == CALL_DIRECT && !dso_cfi_range(dso->files, call.target, &range);
 }
 
 /* If this function keeps no frame pointer, the link belongs to some outer function, and our own return address lies
@@ -193,10 +190,11 @@ static bool skips_a_caller(const Walk *walk, const RawLocation *location, const 
         CallerEvidence evidence = judge_caller(walk, word, location);
         call_at(walk, word, &dso);
         /* A call of another function may have jumped here. Generated frames, though, are full of leftovers. */
-        bool is_strict = is_top || location->dso->files->kind != DSO_JIT;
-        if (dso->files->kind == DSO_JIT ? is_strict && (is_top || evidence == CALLER_PROVEN)
-                                        : evidence >= CALLER_POSSIBLE || (is_strict && evidence == CALLER_OF_OTHER) ||
-                                              calls_dispatcher(walk, word))
+        bool is_strict = is_top || location->dso->files->recorded.kind != DSO_JIT;
+        if (dso->files->recorded.kind == DSO_JIT
+                ? is_strict && (is_top || evidence == CALLER_PROVEN)
+                : evidence >= CALLER_POSSIBLE || (is_strict && evidence == CALLER_OF_OTHER) ||
+                      calls_dispatcher(walk, word))
             return true;
         slot += walk->arch->word_size;
     }
@@ -248,7 +246,7 @@ Guess step_by_guess(Walk *walk, const RawLocation *location)
 {
     const DsoFiles *files = location->dso->files;
     const ElfFile *file =
-        jit_cfi_yields_to_code(files, location->address) ? files->file : readable_code_of(location->dso);
+        jit_cfi_yields_to_code(files->jit_code, location->address) ? files->file : readable_code_of(location->dso);
     if (file && file->header.e_machine != walk->arch->elf_machine)
         return GUESS_FAILED;
     if (file && walk->arch->link == NO_SLOT && plt_section_holds(file, location->address))

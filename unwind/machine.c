@@ -3,59 +3,38 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "unwind/jit_layers.h"
+#include "unwind/machine_state.h"
 #include "unwind/moved_code.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
-void history_set(History *history, int32_t task, Moment now, uint32_t value)
-{
-    uint32_t index = map_intern(&history->by_task, (uint32_t)task, 0, vec_next_index(&history->lists));
-    if (index == history->lists.count)
-        vec_push(&history->lists, {0});
-    vec_push(&history->lists.items[index], (Version){now, value});
-}
-
-static uint32_t history_get(const History *history, int32_t task, Moment moment)
-{
-    uint32_t index = map_get(&history->by_task, (uint32_t)task, 0);
-    size_t count = index == NONE ? 0 : vec_count_up_to(&history->lists.items[index], since, moment);
-    return count ? history->lists.items[index].items[count - 1].value : NONE;
-}
-
-void history_free(History *history)
-{
-    vec_foreach (list, &history->lists)
-        vec_free(list);
-    vec_free(&history->lists);
-    map_free(&history->by_task);
-}
-
-static MappedDso *dso_for(Machine *machine, DsoFiles description)
+static MappedDso *dso_for(Machine *machine, DsoDescription description)
 {
     AUTO_BUFFER key = {0};
     const DsoOrigin *origin = &description.origin;
     const uint64_t traits[] = {description.kind,      (uint32_t)origin->pid, origin->is_32_bit,
-                               origin->offset_within, origin->variant,       origin->rivalry};
+                               origin->offset_within, origin->variant,       origin->conflict};
     vec_append(&key, traits, sizeof traits);
-    vec_append(&key, description.recorded_id.bytes, BUILD_ID_BYTES);
+    vec_append(&key, description.build_id.bytes, BUILD_ID_BYTES);
     buffer_add(&key, description.path);
-    uint32_t index = intern(&machine->dso_keys, key.items, key.count);
+    uint32_t index = intern(&machine->state->dso_keys, key.items, key.count);
     if (index == machine->dsos.count)
-        vec_push(&machine->dsos, mapped_dso_new(dso_file_set_add(machine->files, &description), index));
+        vec_push(&machine->dsos, mapped_dso_new(dso_file_set_add(machine->files, description), index));
     return machine->dsos.items[index];
 }
 
 static Space space_of_guest(Machine *machine, DsoKind kind, const char *path)
 {
-    uint32_t mapping = vec_next_index(&machine->mappings);
-    MappedDso *dso = dso_for(machine, (DsoFiles){.kind = kind, .path = path});
-    vec_push(&machine->mappings, (Mapping){.dso = dso});
-    return space_assign(&machine->spaces, EMPTY_SPACE, 0, UINT64_MAX, mapping);
+    uint32_t mapping = vec_next_index(&machine->state->mapped.mappings);
+    MappedDso *dso = dso_for(machine, (DsoDescription){.kind = kind, .path = path});
+    vec_push(&machine->state->mapped.mappings, (Mapping){.dso = dso});
+    return space_assign(&machine->state->mapped.spaces, EMPTY_SPACE, 0, UINT64_MAX, mapping);
 }
 
 Machine *machine_new(const Arch *arch, Target target)
 {
     Machine *machine = xcalloc(1, sizeof *machine);
+    machine->state = xcalloc(1, sizeof *machine->state);
     machine->arch = arch;
     machine->files = xmemdup(&(DsoFileSet){.target = target}, sizeof(DsoFileSet));
     raw_locations_init(&machine->locations);
@@ -65,12 +44,12 @@ Machine *machine_new(const Arch *arch, Target target)
                                                  : arch == &arch_aarch64 ? EM_ARM
                                                                          : 0;
     }
-    machine->kernel_range = (Range){0, UINT64_MAX};
-    dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN, .path = "[unknown]"});
-    dso_for(machine, (DsoFiles){.kind = DSO_KERNEL, .path = kernel_name});
-    dso_for(machine, (DsoFiles){.kind = DSO_UNKNOWN_KERNEL, .path = "[unknown]"});
-    machine->guest_kernel_space = space_of_guest(machine, DSO_GUEST_KERNEL, "[guest.kernel]");
-    machine->guest_user_space = space_of_guest(machine, DSO_GUEST_USER, "[guest.user]");
+    machine->state->kernel_range = (Range){0, UINT64_MAX};
+    dso_for(machine, (DsoDescription){.kind = DSO_UNKNOWN, .path = "[unknown]"});
+    dso_for(machine, (DsoDescription){.kind = DSO_KERNEL, .path = kernel_name});
+    dso_for(machine, (DsoDescription){.kind = DSO_UNKNOWN_KERNEL, .path = "[unknown]"});
+    machine->state->guest_kernel_space = space_of_guest(machine, DSO_GUEST_KERNEL, "[guest.kernel]");
+    machine->state->guest_user_space = space_of_guest(machine, DSO_GUEST_USER, "[guest.user]");
     machine_name_task(machine, 0, "swapper");
     return machine;
 }
@@ -84,17 +63,23 @@ void machine_free(Machine *machine)
     dso_file_set_free(machine->files);
     raw_locations_free(&machine->locations);
     vec_free(&machine->dsos);
-    interner_free(&machine->dso_keys);
+    interner_free(&machine->state->dso_keys);
     interner_free(&machine->names);
-    vec_free(&machine->mappings);
-    vec_free(&machine->jit_layers);
-    vec_free(&machine->spaces);
-    vec_free(&machine->landmarks);
-    map_free(&machine->landmarks_by_pid);
-    history_free(&machine->comms);
-    history_free(&machine->processes);
-    history_free(&machine->kernel_spaces);
+    vec_free(&machine->state->mapped.mappings);
+    vec_free(&machine->state->mapped.jit_layers);
+    vec_free(&machine->state->mapped.spaces);
+    vec_free(&machine->state->process_facts);
+    map_free(&machine->state->facts_by_pid);
+    history_free(&machine->state->comms);
+    history_free(&machine->state->processes);
+    history_free(&machine->state->kernel_spaces);
+    free(machine->state);
     free(machine);
+}
+
+size_t machine_space_nodes(const Machine *machine)
+{
+    return machine->state->mapped.spaces.count;
 }
 
 static uint64_t end_of(const MapEvent *map)
@@ -105,10 +90,10 @@ static uint64_t end_of(const MapEvent *map)
 /* A mapping without a DSO leaves a hole. */
 static Space with_mapping(Machine *machine, Space space, Range range, Mapping mapping)
 {
-    uint32_t index = mapping.dso ? vec_next_index(&machine->mappings) : NONE;
+    uint32_t index = mapping.dso ? vec_next_index(&machine->state->mapped.mappings) : NONE;
     if (mapping.dso)
-        vec_push(&machine->mappings, mapping);
-    return space_assign(&machine->spaces, space, range.start, range.end, index);
+        vec_push(&machine->state->mapped.mappings, mapping);
+    return space_assign(&machine->state->mapped.spaces, space, range.start, range.end, index);
 }
 
 static void assign_in_kernel(Machine *machine, const MapEvent *map, MappedDso *dso, uint64_t file_offset)
@@ -117,31 +102,29 @@ static void assign_in_kernel(Machine *machine, const MapEvent *map, MappedDso *d
     Space after = with_mapping(machine, before, (Range){map->start, end_of(map)},
                                (Mapping){.dso = dso, .start = map->start, .file_offset = file_offset});
     if (after != before)
-        history_set(&machine->kernel_spaces, 0, machine->now, after);
+        history_set(&machine->state->kernel_spaces, 0, machine->now, after);
 }
 
-static Landmarks *landmarks_of(Machine *machine, int32_t pid)
+static ProcessFacts *process_facts_of(Machine *machine, int32_t pid)
 {
-    uint32_t index = map_intern(&machine->landmarks_by_pid, (uint32_t)pid, 0, vec_next_index(&machine->landmarks));
-    if (index == machine->landmarks.count)
-        vec_push(&machine->landmarks, {0});
-    return &machine->landmarks.items[index];
+    uint32_t index =
+        map_intern(&machine->state->facts_by_pid, (uint32_t)pid, 0, vec_next_index(&machine->state->process_facts));
+    if (index == machine->state->process_facts.count)
+        vec_push(&machine->state->process_facts, {0});
+    return &machine->state->process_facts.items[index];
 }
 
 MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t variant)
 {
-    return dso_for(machine,
-                   (DsoFiles){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin = {.pid = pid, .variant = variant}});
+    return dso_for(
+        machine, (DsoDescription){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin = {.pid = pid, .variant = variant}});
 }
 
 void machine_renew_dso(Machine *machine, MappedDso *dso)
 {
     DsoFiles *old = dso->files;
-    dso->files = dso_file_set_add(machine->files, &(DsoFiles){.kind = old->kind,
-                                                              .path = old->path,
-                                                              .recorded_id = old->recorded_id,
-                                                              .origin = old->origin,
-                                                              .holders = 1});
+    dso->files = dso_file_set_add(machine->files, old->recorded);
+    dso->files->holders = 1;
     old->holders--;
     raw_locations_forget(&machine->locations, &dso, 1);
     dso_file_set_prune(machine->files);
@@ -149,45 +132,45 @@ void machine_renew_dso(Machine *machine, MappedDso *dso)
 
 void machine_place_code(Machine *machine, MappedDso *dso, uint32_t placed)
 {
-    int32_t pid = dso->files->origin.pid;
-    history_set(&machine->processes, pid, machine->now,
-                jit_layers_set(machine, machine_space(machine, pid, machine->now), dso, placed));
+    int32_t pid = dso->files->recorded.origin.pid;
+    history_set(&machine->state->processes, pid, machine->now,
+                jit_layers_set(&machine->state->mapped, machine_space(machine, pid, machine->now), dso, placed));
 }
 
 static MappedDso *generated_code_of(Machine *machine, int32_t pid, const MapEvent *map)
 {
     MappedDso *dso = machine_generated_code(machine, pid, 0);
-    DsoOrigin *origin = &dso->files->origin;
-    origin->occasion = map->origin.occasion;
+    DsoOrigin *origin = &dso->files->recorded.origin;
+    origin->recording = map->origin.recording;
     origin->is_memfd |= map->origin.is_memfd;
-    Landmarks *landmarks = landmarks_of(machine, pid);
-    origin->witness = (Witness){pid, landmarks->vdso_address};
-    landmarks->generated_code = dso;
+    ProcessFacts *facts = process_facts_of(machine, pid);
+    origin->survivor = (Survivor){pid, facts->vdso_address};
+    facts->generated_code = dso;
     return dso;
 }
 
 static MappedDso *vdso_of(Machine *machine, int32_t pid, const MapEvent *map)
 {
-    DsoFiles files = {.kind = DSO_VDSO, .path = map->path, .recorded_id = map->build_id, .origin = map->origin};
+    DsoDescription files = {.kind = DSO_VDSO, .path = map->path, .build_id = map->build_id, .origin = map->origin};
     files.origin.is_32_bit = map->start <= UINT32_MAX;
     files.origin.code_offset = 0;
-    Landmarks *landmarks = landmarks_of(machine, pid);
-    landmarks->vdso_address = map->start;
-    if (landmarks->generated_code) /* in a snapshot it comes first */
-        landmarks->generated_code->files->origin.witness.address = map->start;
+    ProcessFacts *facts = process_facts_of(machine, pid);
+    facts->vdso_address = map->start;
+    if (facts->generated_code) /* in a snapshot it comes first */
+        facts->generated_code->files->recorded.origin.survivor.address = map->start;
     return dso_for(machine, files);
 }
 
 /* Without a build id, a program that was built anew differs from the old one only in its inode or its content. */
 static bool was_replaced(const DsoFiles *known, const MapEvent *map)
 {
-    return !map->build_id.size && (!file_keys_may_agree(&known->origin.key, &map->origin.key) ||
-                                   (known->is_open && known->file && !elf_file_is_unchanged(known->file)));
+    return !map->build_id.size && (!file_keys_may_agree(&known->recorded.origin.key, &map->origin.key) ||
+                                   (dso_is_open(known) && known->file && !elf_file_is_unchanged(known->file)));
 }
 
 static MappedDso *find_file(Machine *machine, const MapEvent *map)
 {
-    DsoFiles files = {.kind = DSO_FILE, .path = map->path, .recorded_id = map->build_id, .origin = map->origin};
+    DsoDescription files = {.kind = DSO_FILE, .path = map->path, .build_id = map->build_id, .origin = map->origin};
     for (;; files.origin.variant++) {
         size_t known = machine->dsos.count;
         MappedDso *dso = dso_for(machine, files);
@@ -201,9 +184,9 @@ static MappedDso *file_of(Machine *machine, int32_t pid, const MapEvent *map)
     MappedDso *dso = map->memo && *map->memo ? *map->memo : find_file(machine, map);
     if (map->memo)
         *map->memo = dso;
-    Landmarks *landmarks = landmarks_of(machine, pid);
-    if (!landmarks->program && !map->is_data && *map->path == '/')
-        landmarks->program = dso;
+    ProcessFacts *facts = process_facts_of(machine, pid);
+    if (!facts->program && !map->is_data && *map->path == '/')
+        facts->program = dso;
     return dso;
 }
 
@@ -220,7 +203,8 @@ static Mapping mapping_of(Machine *machine, int32_t pid, const MapEvent *map)
 /* Anonymous memory, or a temporary file. */
 static bool may_be_copy(const DsoFiles *files)
 {
-    return files->kind == DSO_JIT || (!files->recorded_id.size && ends_with(files->path, " (deleted)"));
+    return files->recorded.kind == DSO_JIT ||
+           (!files->recorded.build_id.size && ends_with(files->recorded.path, " (deleted)"));
 }
 
 /* Lets the files' code that lay in the range in `before` show through in `after`, where it may have been copied. */
@@ -228,12 +212,12 @@ static Space with_moved_code(Machine *machine, const MappedDso *program, Space b
                              bool is_data)
 {
     for (uint64_t at = range.start; at < range.end;) {
-        SpacePart part = space_find(&machine->spaces, before, at);
+        SpacePart part = space_find(&machine->state->mapped.spaces, before, at);
         Range overlap = {at, MIN(part.last, range.end - 1) + 1};
         at = overlap.end;
-        Mapping old = part.mapping == NONE ? (Mapping){0} : machine->mappings.items[part.mapping];
+        Mapping old = part.mapping == NONE ? (Mapping){0} : machine->state->mapped.mappings.items[part.mapping];
         bool is_inside = overlap.start == range.start && overlap.end == range.end;
-        if (!old.dso || old.dso->files->kind != DSO_FILE ||
+        if (!old.dso || old.dso->files->recorded.kind != DSO_FILE ||
             !(old.dso == program || (is_inside && (is_data || library_was_moved(old.dso, program, range)))))
             continue;
         old.is_hidden = is_data;
@@ -245,12 +229,13 @@ static Space with_moved_code(Machine *machine, const MappedDso *program, Space b
 /* A process that moved code before it was recorded shows anonymous code next to what is left of the file. */
 static Space with_gap_closed(Machine *machine, Space space, const Neighbour *next)
 {
-    const Neighbour *last = &machine->neighbour;
+    const Neighbour *last = &machine->state->neighbour;
     if (last->pid != next->pid || !last->mapping.dso || !next->mapping.dso)
         return space;
-    const Neighbour *gap = last->mapping.dso->files->kind == DSO_JIT ? last : next, *file = gap == last ? next : last;
+    const Neighbour *gap = last->mapping.dso->files->recorded.kind == DSO_JIT ? last : next,
+                    *file = gap == last ? next : last;
     Range range = {gap->mapping.start, gap->end};
-    if (gap->mapping.dso->files->kind != DSO_JIT || file->mapping.dso->files->kind != DSO_FILE ||
+    if (gap->mapping.dso->files->recorded.kind != DSO_JIT || file->mapping.dso->files->recorded.kind != DSO_FILE ||
         last->end != next->mapping.start || !file_would_have_code_at(&file->mapping, range))
         return space;
     uint64_t offset = file->mapping.file_offset + range.start - file->mapping.start;
@@ -266,12 +251,12 @@ void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
     Space before = machine_space(machine, pid, machine->now);
     Space after = with_mapping(machine, before, range, is_data ? (Mapping){0} : mapping);
     if (after != before && (is_data || may_be_copy(mapping.dso->files)))
-        after = with_moved_code(machine, landmarks_of(machine, pid)->program, before, after, range, is_data);
+        after = with_moved_code(machine, process_facts_of(machine, pid)->program, before, after, range, is_data);
     Neighbour neighbour = {pid, map->is_snapshot ? mapping : (Mapping){0}, range.end};
     after = with_gap_closed(machine, after, &neighbour);
-    machine->neighbour = neighbour;
+    machine->state->neighbour = neighbour;
     if (after != before)
-        history_set(&machine->processes, pid, machine->now, after);
+        history_set(&machine->state->processes, pid, machine->now, after);
 }
 
 /* The kernel's own map is named after a symbol, and has that symbol's address for a file offset. */
@@ -279,66 +264,64 @@ void machine_map_kernel(Machine *machine, const MapEvent *map)
 {
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     if (starts_with(map->path, kernel_name)) {
-        kernel->anchor = intern_string(&machine->files->strings, map->path + strlen(kernel_name));
-        kernel->anchor_address = map->file_offset;
-        kernel->recorded_id = map->build_id.size ? map->build_id : kernel->recorded_id;
+        kernel->recorded.anchor = intern_string(&machine->files->strings, map->path + strlen(kernel_name));
+        kernel->recorded.anchor_address = map->file_offset;
+        kernel->recorded.build_id = map->build_id.size ? map->build_id : kernel->recorded.build_id;
         if (map->start && map->size)
-            machine->kernel_range = (Range){map->start, end_of(map)};
+            machine->state->kernel_range = (Range){map->start, end_of(map)};
     } else if (*map->path == '/' || *map->path == '[') {
-        MappedDso *module = dso_for(machine, (DsoFiles){.kind = DSO_MODULE,
-                                                        .path = map->path,
-                                                        .recorded_id = map->build_id,
-                                                        .anchor_address = map->start,
-                                                        .kernel = kernel});
+        MappedDso *module = dso_for(machine, (DsoDescription){.kind = DSO_MODULE,
+                                                              .path = map->path,
+                                                              .build_id = map->build_id,
+                                                              .anchor_address = map->start});
+        module->files->kernel = kernel;
         assign_in_kernel(machine, map, module, map->start);
     }
 }
 
 void machine_add_kernel_symbol(Machine *machine, const MapEvent *map)
 {
-    MappedDso *dso = map->path ? dso_for(machine, (DsoFiles){.kind = DSO_BPF, .path = map->path}) : NULL;
-    if (dso)
-        vec_push(&dso->files->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = dso->files->path});
+    MappedDso *dso = map->path ? dso_for(machine, (DsoDescription){.kind = DSO_BPF, .path = map->path}) : NULL;
     assign_in_kernel(machine, map, dso, 0);
 }
 
 void machine_fork_process(Machine *machine, int32_t parent, int32_t child)
 {
-    Landmarks inherited = *landmarks_of(machine, parent);
+    ProcessFacts inherited = *process_facts_of(machine, parent);
     inherited.generated_code = NULL;
-    *landmarks_of(machine, child) = inherited;
-    history_set(&machine->processes, child, machine->now, machine_space(machine, parent, machine->now));
+    *process_facts_of(machine, child) = inherited;
+    history_set(&machine->state->processes, child, machine->now, machine_space(machine, parent, machine->now));
 }
 
 void machine_exec(Machine *machine, int32_t pid)
 {
-    *landmarks_of(machine, pid) = (Landmarks){0};
-    history_set(&machine->processes, pid, machine->now, EMPTY_SPACE);
+    *process_facts_of(machine, pid) = (ProcessFacts){0};
+    history_set(&machine->state->processes, pid, machine->now, EMPTY_SPACE);
 }
 
 void machine_name_task(Machine *machine, int32_t tid, const char *comm)
 {
-    history_set(&machine->comms, tid, machine->now, comm ? intern(&machine->names, comm, strlen(comm)) : NONE);
+    history_set(&machine->state->comms, tid, machine->now, comm ? intern(&machine->names, comm, strlen(comm)) : NONE);
 }
 
 uint32_t machine_comm(const Machine *machine, int32_t tid, Moment moment)
 {
-    return history_get(&machine->comms, tid, moment);
+    return history_get(&machine->state->comms, tid, moment);
 }
 
 Space machine_space(const Machine *machine, int32_t pid, Moment moment)
 {
-    return history_get(&machine->processes, pid, moment);
+    return history_get(&machine->state->processes, pid, moment);
 }
 
 Space machine_kernel_space(const Machine *machine, Moment moment)
 {
-    return history_get(&machine->kernel_spaces, 0, moment);
+    return history_get(&machine->state->kernel_spaces, 0, moment);
 }
 
 Space machine_guest_space(const Machine *machine, bool is_kernel)
 {
-    return is_kernel ? machine->guest_kernel_space : machine->guest_user_space;
+    return is_kernel ? machine->state->guest_kernel_space : machine->state->guest_user_space;
 }
 
 /* Keeps at most `below` addresses before `address`, and `above` after it. */
@@ -353,7 +336,7 @@ static void place_in_kernel(const Machine *machine, uint64_t address, MappedRang
 {
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
     uint64_t slide = dso_open(kernel) ? kernel->slide : 0;
-    Range text = machine->kernel_range;
+    Range text = machine->state->kernel_range;
     bool is_inside = address >= text.start && address < text.end;
     narrow(range, address, is_inside ? address - text.start : 0, is_inside ? text.end - 1 - address : 0);
     if (is_inside || dso_symbol(kernel, address - slide)) {
@@ -378,16 +361,16 @@ static void place_in_file(const Mapping *mapping, uint64_t address, MappedRange 
 
 MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, uint64_t address)
 {
-    SpacePart part = space_find(&machine->spaces, space, address);
-    const Mapping *mapping = part.mapping == NONE ? NULL : &machine->mappings.items[part.mapping];
+    SpacePart part = space_find(&machine->state->mapped.spaces, space, address);
+    const Mapping *mapping = part.mapping == NONE ? NULL : &machine->state->mapped.mappings.items[part.mapping];
     mapping = mapping && mapping->is_hidden ? NULL : mapping;
     MappedRange range = {part.first, part.last, 0, mapping ? mapping->dso : machine->dsos.items[UNKNOWN_DSO]};
     if (!mapping && is_kernel)
         place_in_kernel(machine, address, &range);
-    else if (mapping && mapping->dso->files->kind != DSO_JIT)
+    else if (mapping && mapping->dso->files->recorded.kind != DSO_JIT)
         place_in_file(mapping, address, &range);
-    if (machine->jit_layers.count && !is_kernel)
-        jit_layers_apply(machine, space, address, &range);
+    if (machine->state->mapped.jit_layers.count && !is_kernel)
+        jit_layers_apply(&machine->state->mapped, machine->dsos.items[UNKNOWN_DSO], space, address, &range);
     return range;
 }
 

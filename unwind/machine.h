@@ -4,50 +4,11 @@
 
 #include "base/intern.h"
 #include "base/padding.h"
+#include "symbols/dso_file_set.h"
 #include "unwind/arch.h"
+#include "unwind/history.h"
 #include "unwind/raw_locations.h"
 #include "unwind/spaces.h"
-
-/* How many changes had happened. */
-typedef uint32_t Moment;
-
-typedef struct {
-    MappedDso *dso;
-    uint64_t start, file_offset;
-    bool is_hidden;     /* data took its place, which may yet turn out to be a copy of the code */
-    uint32_t jit_layer; /* counted from 1; see jit_layers.c */
-} Mapping;
-
-/* A jitdump, as far as it has got. */
-typedef struct {
-    MappedDso *dso;
-    uint32_t placed;
-    uint32_t below; /* counted from 1 */
-} JitLayer;
-
-typedef struct {
-    Moment since;
-    uint32_t value;
-} Version;
-
-/* How a value changed, for each of many tasks. */
-typedef struct {
-    Map by_task;
-    VEC(VEC(Version)) lists;
-} History;
-
-/* What is kept of a process while its changes are told. */
-typedef struct {
-    MappedDso *program, *generated_code;
-    uint64_t vdso_address;
-} Landmarks;
-
-/* The mapping of a snapshot that was told last. */
-typedef struct {
-    int32_t pid;
-    Mapping mapping;
-    uint64_t end;
-} Neighbour;
 
 typedef struct {
     const Arch *arch;  /* NULL if we cannot unwind it */
@@ -55,17 +16,9 @@ typedef struct {
     Moment now;        /* set before each change */
 
     VEC(MappedDso *) dsos; /* the first three are named below */
-    Interner dso_keys, names;
-    VEC(Mapping) mappings;
-    VEC(JitLayer) jit_layers;
-    Spaces spaces;
-    History comms, processes, kernel_spaces;
-    Map landmarks_by_pid;
-    VEC(Landmarks) landmarks;
-    Neighbour neighbour;
-    Space guest_user_space, guest_kernel_space;
-    Range kernel_range;
+    Interner names;        /* of tasks */
     RawLocations locations;
+    struct MachineState *state;
 } Machine;
 
 enum { UNKNOWN_DSO, KERNEL_DSO, UNKNOWN_KERNEL_DSO };
@@ -81,10 +34,6 @@ typedef struct {
     bool is_snapshot; /* of a process that was running: its mappings come in the order of their addresses */
 } MapEvent;
 
-/* For this folder. */
-void history_set(History *history, int32_t task, Moment now, uint32_t value);
-void history_free(History *history);
-
 #define ANONYMOUS_PATH "//anon"
 
 Machine *machine_new(const Arch *arch, Target target);
@@ -94,6 +43,9 @@ void machine_free(Machine *machine);
  * forgets the tasks in `gone`, and frees the DSOs that are then neither mapped nor held. */
 enum { GONE_THREAD, GONE_PROCESS }; /* the subkeys */
 void machine_forget_past(Machine *machine, const Map *gone);
+
+/* The nodes of all address spaces, which is what grows until then. */
+size_t machine_space_nodes(const Machine *machine);
 
 void machine_map(Machine *machine, int32_t pid, const MapEvent *map);
 void machine_map_kernel(Machine *machine, const MapEvent *map);
@@ -118,13 +70,6 @@ Space machine_kernel_space(const Machine *machine, Moment moment);
 
 /* For samples of a KVM guest: a space in which every address is the guest's kernel, or its user code. */
 Space machine_guest_space(const Machine *machine, bool is_kernel);
-
-/* Runtime addresses that lie in one DSO, all at the same distance from their addresses within it. */
-typedef struct {
-    uint64_t first, last;
-    uint64_t bias; /* runtime address minus address within */
-    MappedDso *dso;
-} MappedRange;
 
 MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, uint64_t address);
 

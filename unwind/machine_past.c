@@ -1,9 +1,11 @@
 /* Keeps a machine small while it is told of changes without end, by copying what the present still leads to. */
 #include "unwind/machine.h"
+#include "unwind/machine_state.h"
 
 typedef struct {
     Machine *machine;
-    Machine old;                         /* its tables */
+    MachineState old;
+    Interner old_names;
     uint32_t *nodes, *mappings, *layers; /* from the old numbers to the new */
     bool *dso_is_mapped;
 } Copier;
@@ -19,11 +21,11 @@ static void mark(const Copier *copier, const MappedDso *dso)
 static uint32_t copy_layer(Copier *copier, uint32_t old)
 {
     if (old && copier->layers[old - 1] == NONE) {
-        JitLayer layer = copier->old.jit_layers.items[old - 1];
+        JitLayer layer = copier->old.mapped.jit_layers.items[old - 1];
         layer.below = copy_layer(copier, layer.below);
         mark(copier, layer.dso);
-        vec_push(&copier->machine->jit_layers, layer);
-        copier->layers[old - 1] = vec_next_index(&copier->machine->jit_layers);
+        vec_push(&copier->machine->state->mapped.jit_layers, layer);
+        copier->layers[old - 1] = vec_next_index(&copier->machine->state->mapped.jit_layers);
     }
     return old ? copier->layers[old - 1] : 0;
 }
@@ -31,11 +33,11 @@ static uint32_t copy_layer(Copier *copier, uint32_t old)
 static uint32_t copy_mapping(Copier *copier, uint32_t old)
 {
     if (copier->mappings[old] == NONE) {
-        Mapping mapping = copier->old.mappings.items[old];
+        Mapping mapping = copier->old.mapped.mappings.items[old];
         mapping.jit_layer = copy_layer(copier, mapping.jit_layer);
         mark(copier, mapping.dso);
-        copier->mappings[old] = vec_next_index(&copier->machine->mappings);
-        vec_push(&copier->machine->mappings, mapping);
+        copier->mappings[old] = vec_next_index(&copier->machine->state->mapped.mappings);
+        vec_push(&copier->machine->state->mapped.mappings, mapping);
     }
     return copier->mappings[old];
 }
@@ -43,12 +45,12 @@ static uint32_t copy_mapping(Copier *copier, uint32_t old)
 static Space copy_space(Copier *copier, Space old)
 {
     if (old != EMPTY_SPACE && copier->nodes[old] == NONE) {
-        SpaceNode node = copier->old.spaces.items[old];
+        SpaceNode node = copier->old.mapped.spaces.items[old];
         node.mapping = copy_mapping(copier, node.mapping);
         node.lower = copy_space(copier, node.lower);
         node.higher = copy_space(copier, node.higher);
-        copier->nodes[old] = vec_next_index(&copier->machine->spaces);
-        vec_push(&copier->machine->spaces, node);
+        copier->nodes[old] = vec_next_index(&copier->machine->state->mapped.spaces);
+        vec_push(&copier->machine->state->mapped.spaces, node);
     }
     return old == EMPTY_SPACE ? old : copier->nodes[old];
 }
@@ -56,7 +58,7 @@ static Space copy_space(Copier *copier, Space old)
 
 static uint32_t copy_comm(Copier *copier, uint32_t old)
 {
-    const char *comm = old == NONE ? NULL : interned(&copier->old.names, old);
+    const char *comm = old == NONE ? NULL : interned(&copier->old_names, old);
     return comm ? intern(&copier->machine->names, comm, strlen(comm)) : NONE;
 }
 
@@ -78,17 +80,17 @@ static void keep_present(Copier *copier, History *history, const Map *gone, uint
     history_free(&old);
 }
 
-static void keep_landmarks(Copier *copier, const Map *gone)
+static void keep_process_facts(Copier *copier, const Map *gone)
 {
     Machine *machine = copier->machine;
-    for (size_t i = 0; i < copier->old.landmarks_by_pid.capacity; i++) {
-        const MapSlot *task = &copier->old.landmarks_by_pid.slots[i];
+    for (size_t i = 0; i < copier->old.facts_by_pid.capacity; i++) {
+        const MapSlot *task = &copier->old.facts_by_pid.slots[i];
         if (!stays(task, gone, GONE_PROCESS))
             continue;
-        map_set(&machine->landmarks_by_pid, task->key, 0, vec_next_index(&machine->landmarks));
-        vec_push(&machine->landmarks, copier->old.landmarks.items[task->value]);
-        mark(copier, vec_last(&machine->landmarks).program);
-        mark(copier, vec_last(&machine->landmarks).generated_code);
+        map_set(&machine->state->facts_by_pid, task->key, 0, vec_next_index(&machine->state->process_facts));
+        vec_push(&machine->state->process_facts, copier->old.process_facts.items[task->value]);
+        mark(copier, vec_last(&machine->state->process_facts).program);
+        mark(copier, vec_last(&machine->state->process_facts).generated_code);
     }
 }
 
@@ -104,45 +106,44 @@ static void keep_dsos(Copier *copier)
             continue;
         }
         const Interned *key = &copier->old.dso_keys.entries.items[i];
-        dso->index = intern(&machine->dso_keys, key->data, key->size);
+        dso->index = intern(&machine->state->dso_keys, key->data, key->size);
         machine->dsos.items[kept++] = dso;
     }
     machine->dsos.count = kept;
     dso_file_set_prune(machine->files);
 }
 
-#define START_AFRESH(table) memset(&machine->table, 0, sizeof machine->table)
+#define START_AFRESH(table) memset(&machine->state->table, 0, sizeof machine->state->table)
 
 void machine_forget_past(Machine *machine, const Map *gone)
 {
-    AUTO_FREE uint32_t *nodes = indices_new(machine->spaces.count), *mappings = indices_new(machine->mappings.count),
-                       *layers = indices_new(machine->jit_layers.count);
+    AUTO_FREE uint32_t *nodes = indices_new(machine->state->mapped.spaces.count),
+                       *mappings = indices_new(machine->state->mapped.mappings.count),
+                       *layers = indices_new(machine->state->mapped.jit_layers.count);
     AUTO_FREE bool *dso_is_mapped = xcalloc(machine->dsos.count, sizeof(bool));
-    Copier copier = {machine, *machine, nodes, mappings, layers, dso_is_mapped};
-    START_AFRESH(spaces);
-    START_AFRESH(mappings);
-    START_AFRESH(jit_layers);
-    START_AFRESH(names);
+    Copier copier = {machine, *machine->state, machine->names, nodes, mappings, layers, dso_is_mapped};
+    START_AFRESH(mapped);
+    machine->names = (Interner){0};
     START_AFRESH(dso_keys);
-    START_AFRESH(landmarks);
-    START_AFRESH(landmarks_by_pid);
+    START_AFRESH(process_facts);
+    START_AFRESH(facts_by_pid);
     START_AFRESH(neighbour);
     raw_locations_forget(&machine->locations, machine->dsos.items, machine->dsos.count);
     machine->locations.count = machine->now = 0;
 
-    keep_present(&copier, &machine->comms, gone, GONE_THREAD, copy_comm);
-    keep_present(&copier, &machine->processes, gone, GONE_PROCESS, copy_space);
-    keep_present(&copier, &machine->kernel_spaces, &(Map){0}, 0, copy_space);
-    machine->guest_user_space = copy_space(&copier, machine->guest_user_space);
-    machine->guest_kernel_space = copy_space(&copier, machine->guest_kernel_space);
-    keep_landmarks(&copier, gone);
+    keep_present(&copier, &machine->state->comms, gone, GONE_THREAD, copy_comm);
+    keep_present(&copier, &machine->state->processes, gone, GONE_PROCESS, copy_space);
+    keep_present(&copier, &machine->state->kernel_spaces, &(Map){0}, 0, copy_space);
+    machine->state->guest_user_space = copy_space(&copier, machine->state->guest_user_space);
+    machine->state->guest_kernel_space = copy_space(&copier, machine->state->guest_kernel_space);
+    keep_process_facts(&copier, gone);
     keep_dsos(&copier);
 
-    vec_free(&copier.old.spaces);
-    vec_free(&copier.old.mappings);
-    vec_free(&copier.old.jit_layers);
-    vec_free(&copier.old.landmarks);
-    map_free(&copier.old.landmarks_by_pid);
-    interner_free(&copier.old.names);
+    vec_free(&copier.old.mapped.spaces);
+    vec_free(&copier.old.mapped.mappings);
+    vec_free(&copier.old.mapped.jit_layers);
+    vec_free(&copier.old.process_facts);
+    map_free(&copier.old.facts_by_pid);
+    interner_free(&copier.old_names);
     interner_free(&copier.old.dso_keys);
 }

@@ -27,7 +27,7 @@ bool library_was_moved(const MappedDso *library, const MappedDso *program, Range
     if (!((range.start | range.end) % SMALLEST_HUGE_PAGE))
         return true;
     const ElfFile *file = program ? dso_open(program->files) : NULL;
-    return file && is_linked_against(file, library->files->path);
+    return file && is_linked_against(file, library->files->recorded.path);
 }
 
 bool file_would_have_code_at(const Mapping *mapping, Range range)

@@ -71,3 +71,11 @@ RawLocation *raw_locations_find_slowly(RawLocations *locations, MappedDso *dso, 
     atomic_store_explicit(&locations->recent[slot], location, memory_order_release);
     return location;
 }
+
+bool location_function(const RawLocation *location, Range *range)
+{
+    const Symbol *symbol = dso_symbol(location->dso->files, location->address);
+    if (symbol)
+        *range = (Range){symbol->start, symbol->end};
+    return symbol || dso_cfi_range(location->dso->files, location->address, range);
+}

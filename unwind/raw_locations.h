@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "symbols/dso_files.h"
 #include "unwind/rule.h"
 
 /* One address of one binary. */
@@ -64,4 +65,26 @@ static inline RawLocation *raw_locations_find(RawLocations *locations, MappedDso
 {
     RawLocation *location = raw_locations_guess(locations, dso, address);
     return raw_location_is_at(location, dso, address) ? location : raw_locations_find_slowly(locations, dso, address);
+}
+
+/* The bounds of the function around a location, from its symbol or its CFI. */
+bool location_function(const RawLocation *location, Range *range);
+
+/* A separate debug file may stand in for the binary, but it has neither code nor .eh_frame. */
+static inline const ElfFile *binary_of(const MappedDso *dso)
+{
+    const ElfFile *file = dso->files->file;
+    return file && !file->lacks_code ? file : NULL;
+}
+
+/* Runtime addresses that lie in one DSO, all at the same distance from their addresses within it. */
+typedef struct {
+    uint64_t first, last;
+    uint64_t bias; /* runtime address minus address within */
+    MappedDso *dso;
+} MappedRange;
+
+static inline bool mapped_range_has(const MappedRange *range, uint64_t address)
+{
+    return address - range->first <= range->last - range->first;
 }

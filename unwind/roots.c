@@ -1,8 +1,5 @@
 #include "unwind/roots.h"
 
-#include "symbols/cfi.h"
-#include "unwind/walk.h"
-
 bool is_fiber_maker(const RawLocation *location)
 {
     const Symbol *symbol = dso_symbol(location->dso->files, location->address);
@@ -31,7 +28,7 @@ static bool has_no_caller(DsoFiles *files, uint64_t address)
 {
     Dwarf_Op storage[3], *ops;
     size_t count;
-    HeldRules held = cfi_hold(files, address);
+    HeldRules held = dso_hold_cfi(files, address);
     Dwarf_Frame *frame = held.rules;
     bool is_undefined =
         frame && dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), storage, &ops, &count) == 0 &&

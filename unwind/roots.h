@@ -1,4 +1,4 @@
-/* The starts of threads' and fibers' stacks that CFI does not mark. */
+/* The starts of threads' and fibers' stacks that CFI does not mark. Private to unwind/. */
 #pragma once
 
 #include "unwind/arch.h"

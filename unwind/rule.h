@@ -2,8 +2,9 @@
  */
 #pragma once
 
-#include "base/intern.h"
-#include "symbols/dso_files.h"
+#include "base/memory.h"
+
+#include <elfutils/libdw.h>
 
 typedef enum {
     RECIPE_UNDEFINED,
@@ -64,8 +65,10 @@ typedef struct {
     Recipe recipes[];
 } Rule;
 
-struct Arch;
-
-/* The binary must have a file. Most addresses share a few rules, which `rules` keeps once. */
-const Rule *rule_compile(const struct Arch *arch, DsoFiles *files, uint64_t address, Interner *rules);
-const Recipe *rule_recipe(const Rule *rule, unsigned slot);
+static inline const Recipe *rule_recipe(const Rule *rule, unsigned slot)
+{
+    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
+        if (recipe->slot == slot)
+            return recipe;
+    return NULL;
+}

@@ -1,7 +1,7 @@
-/* One step from a frame to its caller, by call frame information. */
-#include "unwind/walk.h"
+#include "unwind/step.h"
+#include "unwind/guess.h"
 
-static Outcome read_saved(const Walk *walk, const Recipe *recipe, uint64_t address, unsigned slot, uint64_t *value)
+static ValueStatus read_saved(const Walk *walk, const Recipe *recipe, uint64_t address, unsigned slot, uint64_t *value)
 {
     if (dump_read(&walk->dump, address, value))
         return VALUE_KNOWN;
@@ -14,11 +14,11 @@ static Outcome read_saved(const Walk *walk, const Recipe *recipe, uint64_t addre
 }
 
 /* A copy in a register that may be stale counts only while the original still agrees with it. */
-static Outcome read_copy(const Registers *registers, const Recipe *recipe, unsigned slot, uint64_t *value)
+static ValueStatus read_copy(const Registers *registers, const Recipe *recipe, unsigned slot, uint64_t *value)
 {
-    Outcome outcome = register_read(registers, recipe->operand, value);
-    if (outcome != VALUE_KNOWN)
-        return outcome;
+    ValueStatus status = register_read(registers, recipe->operand, value);
+    if (status != VALUE_KNOWN)
+        return status;
     if ((registers->stale >> recipe->operand & 1) &&
         !(register_known(registers, slot) && registers->values[slot] == *value))
         return VALUE_LOST;
@@ -26,7 +26,7 @@ static Outcome read_copy(const Registers *registers, const Recipe *recipe, unsig
     return VALUE_KNOWN;
 }
 
-static inline Outcome evaluate(const Walk *walk, const Recipe *recipe, unsigned slot, uint64_t cfa, uint64_t *value)
+static inline ValueStatus evaluate(const Walk *walk, const Recipe *recipe, unsigned slot, uint64_t cfa, uint64_t *value)
 {
     uint64_t address = cfa + (uint64_t)recipe->offset;
     if (recipe->kind == RECIPE_SAVED)
@@ -36,10 +36,10 @@ static inline Outcome evaluate(const Walk *walk, const Recipe *recipe, unsigned 
     *value = address;
     if (recipe->kind == RECIPE_VALUE || recipe->kind == RECIPE_UNDEFINED)
         return recipe->kind == RECIPE_VALUE ? VALUE_KNOWN : VALUE_LOST;
-    Outcome outcome =
+    ValueStatus status =
         expression_run(recipe->expression, recipe->operand, walk->arch, &walk->registers, &walk->dump, cfa, value);
-    if (outcome != VALUE_KNOWN || recipe->kind == RECIPE_VALUE_EXPRESSION)
-        return outcome;
+    if (status != VALUE_KNOWN || recipe->kind == RECIPE_VALUE_EXPRESSION)
+        return status;
     return read_saved(walk, recipe, *value, slot, value);
 }
 
@@ -80,10 +80,10 @@ static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
     uint64_t values[REGISTER_SLOTS], touched = 0, found = 0, outside = 0;
     for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
         uint64_t bit = 1ULL << recipe->slot & ~rule->ignored;
-        Outcome outcome = evaluate(walk, recipe, recipe->slot, cfa, &values[recipe->slot]);
+        ValueStatus status = evaluate(walk, recipe, recipe->slot, cfa, &values[recipe->slot]);
         touched |= bit;
-        found |= outcome == VALUE_KNOWN ? bit : 0;
-        outside |= outcome == VALUE_OUTSIDE_DUMP ? bit : 0;
+        found |= status == VALUE_KNOWN ? bit : 0;
+        outside |= status == VALUE_OUTSIDE_DUMP ? bit : 0;
     }
     for (uint64_t left = found; left; left &= left - 1)
         registers->values[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
@@ -111,21 +111,21 @@ static inline bool restore_saved_words(Walk *walk, const Rule *rule, uint64_t *p
     return true;
 }
 
-static Outcome follow_recipes(Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *pc)
+static ValueStatus follow_recipes(Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *pc)
 {
     uint64_t cfa;
-    Outcome outcome = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
-    if (outcome != VALUE_KNOWN && !recover_cfa(walk, location, rule, &cfa))
-        return outcome;
-    outcome = evaluate(walk, &rule->return_address, walk->arch->link, cfa, pc);
-    if (outcome == VALUE_KNOWN)
+    ValueStatus status = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
+    if (status != VALUE_KNOWN && !recover_cfa(walk, location, rule, &cfa))
+        return status;
+    status = evaluate(walk, &rule->return_address, walk->arch->link, cfa, pc);
+    if (status == VALUE_KNOWN)
         restore_registers(walk, rule, cfa);
-    return outcome;
+    return status;
 }
 
-static bool stop(StackEnd *end, Outcome outcome)
+static bool stop(StackEnd *end, ValueStatus status)
 {
-    *end = outcome == VALUE_OUTSIDE_DUMP ? END_DUMP_EXHAUSTED : END_BAD_FRAME;
+    *end = status == VALUE_OUTSIDE_DUMP ? END_DUMP_EXHAUSTED : END_BAD_FRAME;
     return false;
 }
 
@@ -143,9 +143,9 @@ bool step_by_rule(Walk *walk, const RawLocation *location, const Rule *rule, Sta
     if (rule->kind == RULE_ENTRY || rule->return_address.kind == RECIPE_UNDEFINED)
         return false;
     uint64_t pc, sp = registers->values[arch->sp];
-    Outcome outcome = restore_saved_words(walk, rule, &pc) ? VALUE_KNOWN : follow_recipes(walk, location, rule, &pc);
-    if (outcome != VALUE_KNOWN)
-        return stop(end, outcome);
+    ValueStatus status = restore_saved_words(walk, rule, &pc) ? VALUE_KNOWN : follow_recipes(walk, location, rule, &pc);
+    if (status != VALUE_KNOWN)
+        return stop(end, status);
     /* A function without a frame shares its caller's stack pointer, and only a signal can switch stacks. */
     pc &= arch->code_mask;
     bool has_advanced = registers->values[arch->sp] > sp || (registers->values[arch->sp] == sp && pc != registers->pc);

@@ -1,141 +1,25 @@
-#include "unwind/walk.h"
+#include "unwind/unwinder.h"
 
-#include "symbols/cfi.h"
+#include "unwind/location_cache.h"
 
 Unwinder *unwinder_new(Machine *machine)
 {
     Unwinder *unwinder = xcalloc(1, sizeof *unwinder);
-    unwinder->machine = machine;
+    unwinder->cache = xcalloc(1, sizeof *unwinder->cache);
+    unwinder->machine = unwinder->cache->machine = machine;
     return unwinder;
-}
-
-void unwinder_free(Unwinder *unwinder)
-{
-    if (unwinder)
-        interner_free(&unwinder->rules);
-    free(unwinder);
 }
 
 void unwinder_forget_ranges(Unwinder *unwinder)
 {
-    unwinder->kernel_space.found = 0;
-    for (size_t i = 0; i < KNOWN_SPACES; i++)
-        unwinder->user_spaces[i].found = 0;
+    location_cache_forget_ranges(unwinder->cache);
 }
 
-const MappedRange *unwinder_learn_stretch(Unwinder *unwinder, KnownSpace *known, Space space, uint64_t address)
+void unwinder_free(Unwinder *unwinder)
 {
-    if (known->space != space)
-        known->found = 0;
-    known->space = space;
-    MappedRange *range = &known->ranges[known->found++ % KNOWN_RANGES];
-    *range = machine_range(unwinder->machine, space, known == &unwinder->kernel_space, address);
-    return range;
-}
-
-bool location_function(const RawLocation *location, Range *range)
-{
-    const Symbol *symbol = dso_symbol(location->dso->files, location->address);
-    if (symbol)
-        *range = (Range){symbol->start, symbol->end};
-    return symbol || cfi_range(location->dso->files, location->address, range);
-}
-
-/* Returns whether the program counter was among them. */
-static bool load_registers(Walk *walk, const UnwindInput *input)
-{
-    const Arch *arch = walk->arch;
-    const uint64_t *value = input->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
-    bool has_pc = false;
-    for (unsigned bit = 0; bit < arch->bit_count; bit++) {
-        if (!(input->register_mask >> bit & 1))
-            continue;
-        uint8_t slot = arch->slot_of_bit[bit];
-        if (slot == PC_SLOT)
-            walk->registers.pc = *value & word_mask;
-        else if (slot != NO_SLOT)
-            register_set(&walk->registers, slot, *value & word_mask);
-        has_pc |= slot == PC_SLOT;
-        value++;
-    }
-    walk->registers.stale = input->sampled.is_kernel ? 0 : arch->lazy_slots;
-    walk->dump =
-        (Dump){input->dump, walk->registers.values[arch->sp], input->dump_size, arch->word_size, arch->big_endian};
-    return has_pc;
-}
-
-static bool is_in_function_of(const StackFrame *frame, const RawLocation *location)
-{
-    Range range;
-    return frame->location->dso == location->dso && location_function(location, &range) &&
-           frame->location->address >= range.start && frame->location->address < range.end;
-}
-
-/* A precise event names an instruction a little before the one that the registers were taken at. In between, its
- * function may have called another or returned. Returns how many of the frames the sampled one stands for, or 0. */
-static size_t frames_of_skid(const Walk *walk, const StackFrame *frames, size_t depth, const RawLocation *sampled)
-{
-    for (size_t i = 0; i < MIN(depth, 2); i++)
-        if (is_in_function_of(&frames[i], sampled))
-            return i + 1;
-    /* After a tail call, or above a leaf without a frame pointer, only its caller tells of it. */
-    return depth > 1 && walk->arch && frames[1].location->dso == sampled->dso && sampled->dso->files->file &&
-           judge_caller(walk, frames[1].address + 1, sampled) == CALLER_PROVEN;
-}
-
-/* The frames from `first` on are of the later moment. */
-static void put_sampled_address_first(const Walk *walk, uint64_t address, size_t first)
-{
-    Unwinder *unwinder = walk->unwinder;
-    StackFrame sampled = {unwinder_site(unwinder, walk->space, false, address), address, 0};
-    size_t replaced = first + frames_of_skid(walk, unwinder->frames + first, unwinder->depth - first, sampled.location);
-    size_t kept = MIN(unwinder->depth - replaced, LIMIT_STACK_DEPTH - 1);
-    memmove(unwinder->frames + 1, unwinder->frames + replaced, kept * sizeof sampled);
-    unwinder->frames[0] = sampled;
-    unwinder->depth = kept + 1;
-}
-
-static void push_guest_frame(Unwinder *unwinder, ChainEntry sampled)
-{
-    Space space = machine_guest_space(unwinder->machine, sampled.is_kernel);
-    unwinder_push(unwinder, unwinder_site(unwinder, space, sampled.is_kernel, sampled.address), sampled.address, 0);
-}
-
-void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
-{
-    unwinder->depth = 0;
-    unwinder->end = END_RECORDED;
-    if (input->is_guest) {
-        push_guest_frame(unwinder, input->sampled);
+    if (!unwinder)
         return;
-    }
-    const Arch *arch = unwinder->machine->arch;
-    Walk walk;
-    walk.unwinder = unwinder;
-    walk.arch = arch && input->is_32_bit ? arch->narrow : arch;
-    walk.space = input->space;
-    walk.registers.known = walk.registers.outside = 0;
-    walk.registers.values[walk.arch ? walk.arch->sp : 0] = 0;
-    walk.is_exact = true;
-    walk.is_in_kernel = input->sampled.is_kernel;
-    walk.has_left_signal_stack = false;
-    bool has_pc = walk.arch && input->registers && load_registers(&walk, input);
-    bool has_user_chain = input->chain_length && !input->chain[input->chain_length - 1].is_kernel;
-    bool unwinds = has_pc && input->has_dump && register_known(&walk.registers, walk.arch->sp) &&
-                   (input->dump_size || !has_user_chain);
-
-    walk_chain(&walk, input, unwinds);
-    bool is_sampled_in_user = !input->sampled.is_kernel && input->sampled.address;
-    if (!unwinds) {
-        /* The interrupt came only after the task had entered the kernel. The sampled address is already first. */
-        if (is_sampled_in_user && has_user_chain && input->chain->is_kernel)
-            put_sampled_address_first(&walk, input->sampled.address, 1);
-        return;
-    }
-    uint64_t pc = walk.registers.pc;
-    unwinder->end = walk_dump(&walk);
-    if (unwinder->end == END_STACK_SWITCH && has_user_chain)
-        continue_by_chain(&walk, input);
-    if (is_sampled_in_user && input->sampled.address != pc)
-        put_sampled_address_first(&walk, input->sampled.address, 0);
+    interner_free(&unwinder->cache->rules);
+    free(unwinder->cache);
+    free(unwinder);
 }

@@ -12,7 +12,7 @@ bool v8_has_own_links(const Arch *arch, DsoFiles *files, uint64_t address)
     if (!arch->v8_fp)
         return false;
     return has_dump_of_v8(files) ? jit_code_function(files->jit_code, address) != NULL
-                                 : files->kind == DSO_FILE && is_named(files, address, "Builtins_*");
+                                 : files->recorded.kind == DSO_FILE && is_named(files, address, "Builtins_*");
 }
 
 bool v8_follow_link(const Arch *arch, const Dump *dump, const Registers *registers, Link *link)

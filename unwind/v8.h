@@ -1,5 +1,5 @@
 /* V8 lays out its frames alike on all architectures, whatever their ABI says: a frame pointer points to the caller's,
- * and the return address lies above that. */
+ * and the return address lies above that. Private to unwind/. */
 #pragma once
 
 #include "unwind/arch.h"

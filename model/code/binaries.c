@@ -1,6 +1,6 @@
 #include "model/code/binaries.h"
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_file_set.h"
 
 void binaries_absorb(Binaries *binaries, Binaries *other, const uint32_t *dsos)
 {

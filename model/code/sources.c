@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "symbols/debuginfod.h"
 
+#include "symbols/search.h"
 #include <errno.h>
 #include <sys/stat.h>
 

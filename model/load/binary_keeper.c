@@ -6,7 +6,7 @@
 #include "model/load/growing_file.h"
 #include "perfdata/records.h"
 #include "symbols/kept_binaries.h"
-#include "symbols/live.h"
+#include "symbols/running_process.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -26,7 +26,7 @@ struct BinaryKeeper {
     pthread_t thread;
     Input input;
     Recording recording;
-    Occasion occasion;
+    RecordingFacts facts;
     Interner places, paths;
     VEC(Held) held;
     Warnings warnings, of_recording;
@@ -51,10 +51,10 @@ static void hold(BinaryKeeper *keeper, const Change *mapping)
                    *root = xprintf("/proc/%d/root", mapping->pid), *rooted = path_below(root, mapping->name);
     if (intern_find(&keeper->places, place, strlen(place)) != NONE)
         return;
-    DsoOrigin origin = {&keeper->occasion, .key = mapping->key, .witness = {mapping->pid, mapping->start}};
+    DsoOrigin origin = {&keeper->facts, .key = mapping->key, .survivor = {mapping->pid, mapping->start}};
     ElfFile *file = open_if_mapped(mapping->name, mapping);
     file = file ? file : open_if_mapped(rooted, mapping);
-    file = file ? file : live_open_binary(&origin, mapping->name);
+    file = file ? file : running_process_open_binary(&origin, mapping->name);
     if (file && (!mapping->build_id || build_id_equal(mapping->build_id, &file->build_id)))
         vec_push(&keeper->held, (Held){file, intern_string(&keeper->paths, mapping->name),
                                        intern_string(&keeper->places, place), origin});
@@ -96,7 +96,7 @@ static void copy_what_is_gone(BinaryKeeper *keeper)
         if (can_still_be_found(held) || (held->file->build_id.size && !elf_file_is_unchanged(held->file)))
             continue;
         /* Else attaching to a container, or to all of a machine, would copy each of its programs. */
-        ElfFile *in_process = live_open_binary(&held->origin, held->path);
+        ElfFile *in_process = running_process_open_binary(&held->origin, held->path);
         bool is_needed = !in_process;
         elf_file_close(in_process);
         errno = EFBIG;

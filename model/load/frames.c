@@ -176,7 +176,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
                          .end = resolved->end,
                          .symbol = adopt(namer, resolved->symbol)};
     if (files->file && !elf_file_offset(files->file, resolved->address, &location.file_offset) &&
-        files->kind != DSO_KERNEL)
+        files->recorded.kind != DSO_KERNEL)
         location.file_offset &= ~ADDRESS_IN_PADDING;
     const Scope *host = resolved->scope_count ? &resolved->scopes[resolved->scope_count - 1] : NULL;
     bool is_jit = location.symbol && dso_holds_generated_code(&namer->profile->dsos.items[namer->dso]);

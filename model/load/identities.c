@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/occasion.h"
-#include "model/load/rivals.h"
+#include "model/load/recording_facts.h"
 #include "symbols/embedded.h"
 #include "symbols/locate.h"
 
@@ -24,7 +23,7 @@ typedef struct {
     IndexVec first_at_path, latest_with_traits;
     VEC(Writing) writings; /* by path */
     Map offsets_within;    /* in pages, by a mapping's file offset and its path */
-} Census;
+} IdentityFinder;
 
 /* perf reads the vdso from a temporary copy, whose name `perf inject` lets into the recording. */
 static const char *usual_name(const char *path)
@@ -76,55 +75,55 @@ BuildId identities_listed_id(const Identities *identities, const char *path)
     return ids->count ? ids->items[0] : (BuildId){0};
 }
 
-static bool has_ended(const Census *census, int32_t pid)
+static bool has_ended(const IdentityFinder *finder, int32_t pid)
 {
-    return map_get(&census->recording->ended_processes, (uint32_t)pid, 0) != NONE;
+    return map_get(&finder->recording->ended_processes, (uint32_t)pid, 0) != NONE;
 }
 
 /* The process itself, or one that inherited its mappings, as a daemon does; or 0. */
-static int32_t survivor_of(const Census *census, int32_t pid)
+static int32_t survivor_of(const IdentityFinder *finder, int32_t pid)
 {
-    uint32_t heir = has_ended(census, pid) ? map_get(&census->heirs, (uint32_t)pid, 0) : (uint32_t)pid;
+    uint32_t heir = has_ended(finder, pid) ? map_get(&finder->heirs, (uint32_t)pid, 0) : (uint32_t)pid;
     return heir == NONE ? 0 : (int32_t)heir;
 }
 
-static void find_heirs(Census *census)
+static void find_heirs(IdentityFinder *finder)
 {
     Map has_run_exec = {0};
-    for (size_t i = census->recording->changes.count; i--;) {
-        const Change *change = &census->recording->changes.items[i];
+    for (size_t i = finder->recording->changes.count; i--;) {
+        const Change *change = &finder->recording->changes.items[i];
         if (change->kind == CHANGE_EXEC)
             map_set(&has_run_exec, (uint32_t)change->pid, 0, true);
         if (change->kind == CHANGE_FORK && change->pid != change->parent_pid && !change->is_synthesized &&
-            map_get(&has_run_exec, (uint32_t)change->pid, 0) == NONE && survivor_of(census, change->pid))
-            map_set(&census->heirs, (uint32_t)change->parent_pid, 0, (uint32_t)survivor_of(census, change->pid));
+            map_get(&has_run_exec, (uint32_t)change->pid, 0) == NONE && survivor_of(finder, change->pid))
+            map_set(&finder->heirs, (uint32_t)change->parent_pid, 0, (uint32_t)survivor_of(finder, change->pid));
     }
     map_free(&has_run_exec);
 }
 
-static uint64_t offset_within(Census *census, uint32_t path, const DsoOrigin *origin)
+static uint64_t offset_within(IdentityFinder *finder, uint32_t path, const DsoOrigin *origin)
 {
     enum { PAGE = 4096 };
-    uint32_t pages = map_get(&census->offsets_within, origin->code_offset, path);
+    uint32_t pages = map_get(&finder->offsets_within, origin->code_offset, path);
     if (pages == NONE) {
-        pages = (uint32_t)(embedded_binary_offset(census->search, origin, interned(&census->paths, path)) / PAGE);
-        map_set(&census->offsets_within, origin->code_offset, path, pages);
+        pages = (uint32_t)(embedded_binary_offset(finder->search, origin, interned(&finder->paths, path)) / PAGE);
+        map_set(&finder->offsets_within, origin->code_offset, path, pages);
     }
     return (uint64_t)pages * PAGE;
 }
 
 /* A file keeps its key when it is overwritten, so only the time tells what ran before. */
-static bool ran_before_writing(Census *census, uint32_t path, const Change *change)
+static bool ran_before_writing(IdentityFinder *finder, uint32_t path, const Change *change)
 {
     const WallTime coarseness = SECOND / 50; /* of the times of files */
-    const Occasion *occasion = census->identities->occasion;
-    WallTime mapped = occasion_latest_wall_time(occasion, census->recording, change->time);
-    if (!mapped || !change->key.inode || occasion->host != HOST_THIS || census->search->symfs)
+    const RecordingFacts *facts = finder->identities->facts;
+    WallTime mapped = recording_facts_latest_wall_time(facts, finder->recording, change->time);
+    if (!mapped || !change->key.inode || facts->host != HOST_THIS || finder->search->symfs)
         return false;
-    Writing *writing = &census->writings.items[path];
+    Writing *writing = &finder->writings.items[path];
     struct stat status;
-    if (!writing->is_known && stat(change->name, &status) == 0 && wall_time_of(status.st_mtim) <= occasion->ended &&
-        wall_time_of(status.st_mtim) > occasion->began) {
+    if (!writing->is_known && stat(change->name, &status) == 0 && wall_time_of(status.st_mtim) <= facts->ended &&
+        wall_time_of(status.st_mtim) > facts->began) {
         ElfFile *file = elf_file_open(change->name);
         if (file && file->mapping->facts.volume != VOLUME_UNSTEADY)
             *writing = (Writing){.key = file->mapping->facts.key, .time = file->mapping->facts.written};
@@ -134,36 +133,36 @@ static bool ran_before_writing(Census *census, uint32_t path, const Change *chan
     return mapped + coarseness < writing->time && file_keys_may_agree(&writing->key, &change->key);
 }
 
-static Identity describe(const Census *census, const Change *change)
+static Identity describe(const IdentityFinder *finder, const Change *change)
 {
     return (Identity){.path = usual_name(change->name),
                       .id = change->build_id ? *change->build_id : build_id_from(NULL, 0),
                       .is_generated = is_anonymous(change->name) || (change->is_on_huge_pages && !change->build_id),
-                      .origin = {.occasion = census->identities->occasion,
+                      .origin = {.recording = finder->identities->facts,
                                  .key = change->key,
-                                 .witness = {survivor_of(census, change->pid), change->start},
+                                 .survivor = {survivor_of(finder, change->pid), change->start},
                                  .code_offset = change->is_data ? 0 : change->file_offset,
                                  .code_size = change->is_data ? 0 : change->size,
-                                 .outlived_its_mapper = census->is_of_this_boot && has_ended(census, change->pid),
-                                 .predates_recording = census->recording->is_timed && !change->time}};
+                                 .outlived_its_mapper = finder->is_of_this_boot && has_ended(finder, change->pid),
+                                 .predates_recording = finder->recording->is_timed && !change->time}};
 }
 
 /* Takes what a further mapping of a known file adds. */
 static void merge(DsoOrigin *known, const DsoOrigin *seen)
 {
     known->key.generation = MAX(known->key.generation, seen->key.generation);
-    if (!known->witness.pid)
-        known->witness = seen->witness;
+    if (!known->survivor.pid)
+        known->survivor = seen->survivor;
     if (seen->code_size > known->code_size) {
         known->code_offset = seen->code_offset;
         known->code_size = seen->code_size;
     }
 }
 
-static uint32_t count_file(Census *census, const Change *change)
+static uint32_t count_file(IdentityFinder *finder, const Change *change)
 {
-    Identities *identities = census->identities;
-    Identity file = describe(census, change);
+    Identities *identities = finder->identities;
+    Identity file = describe(finder, change);
     if (file.is_generated) {
         file.path = "";
         file.origin.key = (FileKey){0};
@@ -171,90 +170,90 @@ static uint32_t count_file(Census *census, const Change *change)
     /* Each `perf inject --jit` writes these anew, so their inodes and times mean nothing. */
     if (starts_with(path_base(file.path), "jitted-"))
         file.origin = (DsoOrigin){.code_offset = file.origin.code_offset, .code_size = file.origin.code_size};
-    uint32_t path = intern(&census->paths, file.path, strlen(file.path));
-    if (path == census->first_at_path.count) {
-        vec_push(&census->first_at_path, NONE);
-        vec_push(&census->writings, (Writing){0});
+    uint32_t path = intern(&finder->paths, file.path, strlen(file.path));
+    if (path == finder->first_at_path.count) {
+        vec_push(&finder->first_at_path, NONE);
+        vec_push(&finder->writings, (Writing){0});
     }
-    if (file.origin.key.inode && ran_before_writing(census, path, change))
-        file.origin.rivalry = RIVALRY_OVERWRITTEN;
+    if (file.origin.key.inode && ran_before_writing(finder, path, change))
+        file.origin.conflict = CONFLICT_OVERWRITTEN;
     if (*file.path == '/' && !file.is_generated && !file.id.size && !listed_ids(identities, file.path)->count)
-        file.origin.offset_within = offset_within(census, path, &file.origin);
+        file.origin.offset_within = offset_within(finder, path, &file.origin);
     file.origin.code_offset -= file.origin.offset_within;
 
     const FileKey *key = &file.origin.key;
     uint64_t traits[5 + (BUILD_ID_BYTES + 7) / 8] = {path, key->device, key->inode, file.origin.offset_within,
-                                                     file.origin.rivalry};
+                                                     file.origin.conflict};
     memcpy(&traits[5], file.id.bytes, BUILD_ID_BYTES);
-    uint32_t kind = intern(&census->traits, traits, sizeof traits);
-    if (kind == census->latest_with_traits.count)
-        vec_push(&census->latest_with_traits, NONE);
-    uint32_t *latest = &census->latest_with_traits.items[kind];
+    uint32_t kind = intern(&finder->traits, traits, sizeof traits);
+    if (kind == finder->latest_with_traits.count)
+        vec_push(&finder->latest_with_traits, NONE);
+    uint32_t *latest = &finder->latest_with_traits.items[kind];
     if (*latest != NONE && file_keys_may_agree(&identities->files.items[*latest].origin.key, key)) {
         merge(&identities->files.items[*latest].origin, &file.origin);
         return *latest;
     }
-    file.next_at_path = census->first_at_path.items[path];
-    *latest = census->first_at_path.items[path] = vec_next_index(&identities->files);
+    file.next_at_path = finder->first_at_path.items[path];
+    *latest = finder->first_at_path.items[path] = vec_next_index(&identities->files);
     vec_push(&identities->files, file);
     return *latest;
 }
 
 /* A memfd is a JIT's, unless a build id or the file itself shows a binary. */
-static bool holds_binary(const Census *census, const Identity *file)
+static bool holds_binary(const IdentityFinder *finder, const Identity *file)
 {
-    AUTO_FREE char *name = path_without_deleted_mark(file->path), *copy = search_rooted(census->search, name);
+    AUTO_FREE char *name = path_without_deleted_mark(file->path), *copy = search_rooted(finder->search, name);
     if (file->id.size || is_regular_file(copy))
         return true;
-    ElfFile *binary = locate_by_key(census->search, &file->origin, file->path);
+    ElfFile *binary = locate_by_key(finder->search, &file->origin, file->path);
     bool is_there = binary;
     elf_file_close(binary);
     return is_there;
 }
 
-static void settle_path(Census *census, uint32_t first)
+static void settle_path(IdentityFinder *finder, uint32_t first)
 {
-    Identities *identities = census->identities;
+    Identities *identities = finder->identities;
     const char *path = identities->files.items[first].path;
     if (*path != '/' || identities->files.items[first].is_generated)
         return;
-    Rivals files = {0};
+    FilesAtPath files = {0};
     for (uint32_t i = first; i != NONE; i = identities->files.items[i].next_at_path)
-        if (identities->files.items[i].origin.rivalry != RIVALRY_OVERWRITTEN)
+        if (identities->files.items[i].origin.conflict != CONFLICT_OVERWRITTEN)
             vec_push(&files, &identities->files.items[i]);
-    rivals_settle(&files, listed_ids(identities, path), census->search);
+    path_conflicts_settle(&files, listed_ids(identities, path), finder->search);
     vec_foreach (file, &files)
-        if (starts_with(path, "/memfd:") && !holds_binary(census, *file))
+        if (starts_with(path, "/memfd:") && !holds_binary(finder, *file))
             (*file)->is_generated = (*file)->origin.is_memfd = true;
     vec_free(&files);
 }
 
 Identities identities_find(const Recording *recording, const SearchOptions *search, Arena *arena)
 {
-    Occasion occasion = occasion_of(recording);
-    occasion.arena = arena;
+    RecordingFacts facts = recording_facts_of(recording);
+    facts.arena = arena;
     Identities identities = {.file_of_change = indices_new(recording->changes.count),
-                             .occasion = arena_copy(arena, &occasion, sizeof occasion)};
-    Census census = {.recording = recording,
-                     .search = search,
-                     .identities = &identities,
-                     .is_of_this_boot = occasion_is_of_this_boot(&occasion, recording)};
+                             .facts = arena_copy(arena, &facts, sizeof facts)};
+    IdentityFinder finder = {.recording = recording,
+                             .search = search,
+                             .identities = &identities,
+                             .is_of_this_boot = recording_facts_is_of_this_boot(&facts, recording)};
     index_table(recording, &identities);
-    find_heirs(&census);
+    find_heirs(&finder);
     for (size_t i = 0; i < recording->changes.count; i++) {
         const Change *change = &recording->changes.items[i];
         if (change->kind == CHANGE_MAP && !change->is_kernel && (!change->is_data || *change->name))
-            identities.file_of_change[i] = count_file(&census, change);
+            identities.file_of_change[i] = count_file(&finder, change);
     }
-    vec_foreach (first, &census.first_at_path)
-        settle_path(&census, *first);
-    map_free(&census.heirs);
-    map_free(&census.offsets_within);
-    interner_free(&census.paths);
-    interner_free(&census.traits);
-    vec_free(&census.writings);
-    vec_free(&census.first_at_path);
-    vec_free(&census.latest_with_traits);
+    vec_foreach (first, &finder.first_at_path)
+        settle_path(&finder, *first);
+    map_free(&finder.heirs);
+    map_free(&finder.offsets_within);
+    interner_free(&finder.paths);
+    interner_free(&finder.traits);
+    vec_free(&finder.writings);
+    vec_free(&finder.first_at_path);
+    vec_free(&finder.latest_with_traits);
     return identities;
 }
 

@@ -25,43 +25,44 @@ typedef struct {
     Map shared_paths;    /* those of several files */
     Map first_at_path;   /* a claim */
     Map lives, injected; /* by pid; a life starts with a fork or an exec */
-} Census;
+} DumpMappings;
 
-static void add_claim(Census *census, const Change *change)
+static void add_claim(DumpMappings *mappings, const Change *change)
 {
-    Claim claim = {change, intern(&census->paths, change->name, strlen(change->name)),
-                   map_get(&census->lives, (uint32_t)change->pid, 0), false};
-    uint32_t index = vec_next_index(&census->claims),
-             known = map_get(&census->latest_claims, change->key.inode, claim.path);
+    Claim claim = {change, intern(&mappings->paths, change->name, strlen(change->name)),
+                   map_get(&mappings->lives, (uint32_t)change->pid, 0), false};
+    uint32_t index = vec_next_index(&mappings->claims),
+             known = map_get(&mappings->latest_claims, change->key.inode, claim.path);
     if (known != NONE) {
-        Claim *earlier = &census->claims.items[known];
+        Claim *earlier = &mappings->claims.items[known];
         bool is_inherited =
-            census->recording->is_timed && !change->time && (uint32_t)change->pid != jit_dump_pid_of(change->name);
+            mappings->recording->is_timed && !change->time && (uint32_t)change->pid != jit_dump_pid_of(change->name);
         if (is_inherited || (earlier->change->pid == change->pid && earlier->life == claim.life))
             return;
         earlier->is_overwritten = true;
     }
-    map_set(&census->latest_claims, change->key.inode, claim.path, index);
-    vec_push(&census->claims, claim);
-    if (census->claims.items[map_intern(&census->first_at_path, claim.path, 0, index)].change->key.inode !=
+    map_set(&mappings->latest_claims, change->key.inode, claim.path, index);
+    vec_push(&mappings->claims, claim);
+    if (mappings->claims.items[map_intern(&mappings->first_at_path, claim.path, 0, index)].change->key.inode !=
         change->key.inode)
-        map_set(&census->shared_paths, claim.path, 0, true);
+        map_set(&mappings->shared_paths, claim.path, 0, true);
 }
 
-static void find_claims(Census *census)
+static void find_claims(DumpMappings *mappings)
 {
-    vec_foreach (change, &census->recording->changes) {
+    vec_foreach (change, &mappings->recording->changes) {
         bool is_new_life =
             change->kind == CHANGE_EXEC ||
             (change->kind == CHANGE_FORK && change->pid != change->parent_pid && !change->is_synthesized);
-        if (is_new_life && census->claims.count)
-            map_set(&census->lives, (uint32_t)change->pid, 0, (uint32_t)(change - census->recording->changes.items));
+        if (is_new_life && mappings->claims.count)
+            map_set(&mappings->lives, (uint32_t)change->pid, 0,
+                    (uint32_t)(change - mappings->recording->changes.items));
         if (change->kind != CHANGE_MAP || change->is_kernel || change->is_data || !strstr(change->name, "/jit"))
             continue;
         if (jit_dump_pid_of(change->name))
-            add_claim(census, change);
+            add_claim(mappings, change);
         else if (starts_with(path_base(change->name), "jitted-"))
-            map_set(&census->injected, (uint32_t)change->pid, 0, true);
+            map_set(&mappings->injected, (uint32_t)change->pid, 0, true);
     }
 }
 
@@ -90,7 +91,7 @@ static bool times_are_credible(const Recording *recording, const JitSource *sour
     if (!dump->placements.count)
         return true;
     uint64_t first = dump->placements.items->time, mapped = source->time;
-    bool has_ended = map_get(&recording->ended_processes, (uint32_t)source->dso->files->origin.pid, 0) != NONE;
+    bool has_ended = map_get(&recording->ended_processes, (uint32_t)source->dso->files->recorded.origin.pid, 0) != NONE;
     uint64_t last_change = recording->changes.count ? vec_last(&recording->changes).time : 0;
     return (first >= mapped || mapped - first < (uint64_t)SECOND) &&
            !(has_ended && first > MAX(recording->last_end_time, last_change));
@@ -109,13 +110,13 @@ static void add_steps(JitDumps *dumps, const Recording *recording, const Change 
         vec_push(&dumps->later_steps, (JitStep){code->dump.placements.items[i].time, dso, (uint32_t)i + 1});
 }
 
-static JitAnnouncement announcement_of(const Census *census, const Claim *claim)
+static JitAnnouncement announcement_of(const DumpMappings *mappings, const Claim *claim)
 {
-    const Recording *recording = census->recording;
-    uint32_t file = census->identities->file_of_change[claim->change - recording->changes.items];
+    const Recording *recording = mappings->recording;
+    uint32_t file = mappings->identities->file_of_change[claim->change - recording->changes.items];
     return (JitAnnouncement){.path = claim->change->name,
-                             .origin = census->identities->files.items[file].origin,
-                             .has_namesake = map_get(&census->shared_paths, claim->path, 0) != NONE,
+                             .origin = mappings->identities->files.items[file].origin,
+                             .has_namesake = map_get(&mappings->shared_paths, claim->path, 0) != NONE,
                              .recording_folder = recording->input->folder,
                              .recording_owner = recording->input->owner};
 }
@@ -124,12 +125,12 @@ bool jit_source_read(const JitSource *source, const Recording *recording, size_t
 {
     MappedDso *dso = source->dso;
     JitDump dump = {0};
-    const char *path = jit_dump_search(dso->files, &source->announcement, &dump);
+    const char *path = jit_dump_search(&dso->files->recorded, &source->announcement, &dso->files->report, &dump);
     if (!path)
         return false;
     if (dump.placements.count > room) {
-        dso_set_problem(dso->files, DSO_REFUSED,
-                        xprintf("with %s, jitdumps have more than the limit of %d loads", path, LIMIT_MAPPINGS));
+        search_report_set(&dso->files->report, DSO_REFUSED,
+                          xprintf("with %s, jitdumps have more than the limit of %d loads", path, LIMIT_MAPPINGS));
         jit_dump_free(&dump);
         return false;
     }
@@ -141,13 +142,14 @@ bool jit_source_read(const JitSource *source, const Recording *recording, size_t
     const char *why_untimed = match_clocks(recording, &dump);
     if (!why_untimed && !times_are_credible(recording, source, &dump)) {
         why_untimed = "the jitdump's times do not fit the recording";
-        dso_set_problem(dso->files, DSO_UNVERIFIED,
-                        xprintf("the times in %s do not fit the recording, so it may be of another run; addresses that "
-                                "several functions used have no name",
-                                path));
-        dso->files->fix = "use the jitdump of this very run, and record in the time namespace of its process";
+        search_report_set(
+            &dso->files->report, DSO_UNVERIFIED,
+            xprintf("the times in %s do not fit the recording, so it may be of another run; addresses that "
+                    "several functions used have no name",
+                    path));
+        dso->files->report.fix = "use the jitdump of this very run, and record in the time namespace of its process";
     }
-    jit_code_attach(dso->files, path, dump, why_untimed);
+    dso_attach_jit_dump(dso->files, path, dump, why_untimed);
     return true;
 }
 
@@ -163,25 +165,25 @@ static MappedDso *dso_without_dump(Machine *machine, int32_t pid, Map *variants)
 JitDumps jit_dumps_read(const Recording *recording, const Identities *identities, Machine *machine, Warnings *warnings)
 {
     JitDumps dumps = {0};
-    Census census = {.recording = recording, .identities = identities};
-    find_claims(&census);
+    DumpMappings mappings = {.recording = recording, .identities = identities};
+    find_claims(&mappings);
     Map counts = {0}; /* by pid */
-    vec_foreach (claim, &census.claims) {
+    vec_foreach (claim, &mappings.claims) {
         uint32_t pid = (uint32_t)claim->change->pid;
-        if (claim->is_overwritten || map_get(&census.injected, pid, 0) != NONE)
+        if (claim->is_overwritten || map_get(&mappings.injected, pid, 0) != NONE)
             continue;
         MappedDso *dso = dso_without_dump(machine, claim->change->pid, &counts);
-        vec_push(&dumps.sources, (JitSource){announcement_of(&census, claim), claim->change->time, dso, 0});
+        vec_push(&dumps.sources, (JitSource){announcement_of(&mappings, claim), claim->change->time, dso, 0});
         if (jit_source_read(&vec_last(&dumps.sources), recording, LIMIT_MAPPINGS - dumps.later_steps.count, warnings))
             add_steps(&dumps, recording, claim->change, dso);
     }
     sort_by_leading_key(dumps.later_steps.items, dumps.later_steps.count, sizeof(JitStep));
-    Map *maps[] = {&counts,       &census.latest_claims, &census.shared_paths, &census.first_at_path,
-                   &census.lives, &census.injected};
+    Map *maps[] = {&counts,         &mappings.latest_claims, &mappings.shared_paths, &mappings.first_at_path,
+                   &mappings.lives, &mappings.injected};
     for (size_t i = 0; i < ARRAY_LENGTH(maps); i++)
         map_free(maps[i]);
-    interner_free(&census.paths);
-    vec_free(&census.claims);
+    interner_free(&mappings.paths);
+    vec_free(&mappings.claims);
     return dumps;
 }
 

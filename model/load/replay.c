@@ -117,8 +117,8 @@ void replay_more(Machine *machine, Recording *recording, const Identities *ident
 {
     AUTO_FREE MappedDso **memos = xcalloc(identities->files.count, sizeof(MappedDso *));
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
-    if (!kernel->recorded_id.size && !kernel->is_open)
-        kernel->recorded_id = identities_listed_id(identities, kernel->path);
+    if (!kernel->recorded.build_id.size && !dso_is_open(kernel))
+        kernel->recorded.build_id = identities_listed_id(identities, kernel->recorded.path);
     size_t next_step = 0;
     for (size_t i = 0; i < recording->changes.count; i++) {
         const Change *change = &recording->changes.items[i];

@@ -42,18 +42,24 @@ Demangling *shared_demangling(SharedBinaries *shared)
     return &shared->demangling;
 }
 
+static bool would_find_same(const DsoFiles *known, const DsoFiles *wanted)
+{
+    return known->kernel == wanted->kernel &&
+           locate_would_find_same(&known->recorded, known->file, known->report.status, &wanted->recorded);
+}
+
 static uint64_t path_key(const DsoFiles *files)
 {
-    return hash_bytes(files->path, strlen(files->path)) + files->anchor_address;
+    return hash_bytes(files->recorded.path, strlen(files->recorded.path)) + files->recorded.anchor_address;
 }
 
 /* A path may have had a thousand builds, of which the latest are the likely ones. */
 static DsoFiles *find_equal(const SharedBinaries *shared, const DsoFiles *wanted)
 {
     enum { MOST_TRIES = 16 };
-    uint32_t index = map_get(&shared->latest_at_path, path_key(wanted), wanted->kind);
+    uint32_t index = map_get(&shared->latest_at_path, path_key(wanted), wanted->recorded.kind);
     for (int left = MOST_TRIES; left && index != NONE; left--, index = shared->known.items[index].next_at_path)
-        if (locate_would_find_same(shared->known.items[index].facts.dso, wanted))
+        if (would_find_same(shared->known.items[index].facts.dso, wanted))
             return shared->known.items[index].facts.dso;
     return NULL;
 }
@@ -65,7 +71,7 @@ void use_shared_binaries(const SharedBinaries *shared, Machine *machine)
         MappedDso *dso = *entry;
         if (dso->files->kernel)
             dso->files->kernel = machine->dsos.items[KERNEL_DSO]->files;
-        DsoFiles *equal = dso->files->is_open ? NULL : find_equal(shared, dso->files);
+        DsoFiles *equal = dso_is_open(dso->files) ? NULL : find_equal(shared, dso->files);
         if (equal && map_intern(&users, (uintptr_t)equal, 0, dso->index) == dso->index)
             dso->files = equal;
     }
@@ -75,8 +81,8 @@ void use_shared_binaries(const SharedBinaries *shared, Machine *machine)
 /* Whether another input may have the same. Generated code is each process's own. */
 static bool is_worth_sharing(const DsoFiles *files)
 {
-    bool is_in_kernel = files->kind == DSO_KERNEL || files->kind == DSO_MODULE;
-    return is_in_kernel || (files->kind != DSO_JIT && files->is_open && files->file);
+    bool is_in_kernel = files->recorded.kind == DSO_KERNEL || files->recorded.kind == DSO_MODULE;
+    return is_in_kernel || (files->recorded.kind != DSO_JIT && dso_is_open(files) && files->file);
 }
 
 /* NONE unless it is worth sharing. */
@@ -161,26 +167,22 @@ void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_
     arena_free(&arena);
 }
 
-static bool was_read(const DsoFiles *files)
-{
-    return files->is_open || files->has_symbols;
-}
-
 bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool is_partial)
 {
     bool is_needed = false;
     vec_foreach (dso, &machine->dsos) {
         DsoFiles *files = (*dso)->files;
-        uint32_t index = was_read(files) || map_get(&shared->by_files, (uintptr_t)files, 0) != NONE
+        uint32_t index = dso_is_open(files) || map_get(&shared->by_files, (uintptr_t)files, 0) != NONE
                              ? known_index(shared, files)
                              : NONE;
         if (index == NONE || shared->known.items[index].is_offered)
             continue;
         shared->known.items[index].is_offered = is_needed = true;
-        if (files->file && !files->origin.offset_within)
+        if (files->file && !files->recorded.origin.offset_within)
             intern_string(&shared->paths, files->file->path);
-        shared->known.items[index].next_at_path = map_get(&shared->latest_at_path, path_key(files), files->kind);
-        map_set(&shared->latest_at_path, path_key(files), files->kind, index);
+        shared->known.items[index].next_at_path =
+            map_get(&shared->latest_at_path, path_key(files), files->recorded.kind);
+        map_set(&shared->latest_at_path, path_key(files), files->recorded.kind, index);
     }
     /* What a cancel has left unresolved must not pass for all that there is to know. */
     if (is_partial)

@@ -14,9 +14,10 @@ typedef struct {
 
 static char *dso_name(const DsoFiles *files)
 {
-    if (files->kind == DSO_JIT)
-        return xprintf("[JIT] pid %d", files->origin.pid);
-    return files->kind == DSO_MODULE ? kernel_module_name(files->path) : xstrdup(path_base(files->path));
+    if (files->recorded.kind == DSO_JIT)
+        return xprintf("[JIT] pid %d", files->recorded.origin.pid);
+    return files->recorded.kind == DSO_MODULE ? kernel_module_name(files->recorded.path)
+                                              : xstrdup(path_base(files->recorded.path));
 }
 
 /* Its pages are read as they are needed, so some may have been the old file's and some the new one's. */
@@ -35,22 +36,23 @@ static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
     warn_if_changed(dwarf_file == file ? NULL : dwarf_file, builder);
     AUTO_FREE char *name = dso_name(files);
     AUTO_BUFFER tried = {0};
-    vec_foreach (path, &files->tried)
+    vec_foreach (path, &files->report.tried)
         buffer_printf(&tried, "%s\n", *path);
     /* Pages such as [vsyscall] never have a file. */
-    bool is_special = files->kind == DSO_FILE && *files->path == '[' && files->status == DSO_MISSING;
+    bool is_special =
+        files->recorded.kind == DSO_FILE && *files->recorded.path == '[' && files->report.status == DSO_MISSING;
     builder_add_dso(builder, (Dso){
-                                 .path = files->path,
+                                 .path = files->recorded.path,
                                  .name = name,
-                                 .kind = (uint8_t)files->kind,
-                                 .status = (uint8_t)files->status,
+                                 .kind = (uint8_t)files->recorded.kind,
+                                 .status = (uint8_t)files->report.status,
                                  .has_file = file,
                                  .has_dwarf = dwarf_file,
-                                 .build_id = file ? file->build_id : files->recorded_id,
+                                 .build_id = file ? file->build_id : files->recorded.build_id,
                                  .modified = file ? (uint64_t)file->modified : 0,
                                  .modified_exactly = file && file->mapping ? file->mapping->facts.written : 0,
-                                 .problem = is_special ? NULL : files->problem,
-                                 .problem_fix = files->problem ? files->fix : NULL,
+                                 .problem = is_special ? NULL : files->report.problem,
+                                 .problem_fix = files->report.problem ? files->report.fix : NULL,
                                  .flaw = request->flaw,
                                  .flaw_fix = request->flaw ? request->fix : NULL,
                                  .tried = buffer_string(&tried),

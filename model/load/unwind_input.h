@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perfdata/recording.h"
-#include "unwind/unwinder.h"
+#include "unwind/sample_stack.h"
 
 /* Holds the arrays that the UnwindInput points to. */
 typedef struct {

@@ -8,7 +8,7 @@
 typedef struct {
     JitName name;
     Buffer function, file;
-} Reading;
+} ParsedName;
 
 static bool take_any(Slice *text, const char *const *prefixes, size_t count)
 {
@@ -73,7 +73,7 @@ static void take_v8_tier(Slice *text)
         slice_take(text, "'");
 }
 
-static bool read_v8_function(Slice text, Reading *reading)
+static bool read_v8_function(Slice text, ParsedName *parsed)
 {
     static const char *const tags[] = {"JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
     if (!take_any(&text, tags, ARRAY_LENGTH(tags)) || slice_starts_with(text, ":"))
@@ -82,18 +82,18 @@ static bool read_v8_function(Slice text, Reading *reading)
         take_v8_tier(&text);
         uint32_t last;
         if (slice_take_last_number(&text, ':', &last)) { /* before Node 18 there is no column */
-            bool has_column = slice_take_last_number(&text, ':', &reading->name.line);
-            *(has_column ? &reading->name.column : &reading->name.line) = last;
+            bool has_column = slice_take_last_number(&text, ':', &parsed->name.line);
+            *(has_column ? &parsed->name.column : &parsed->name.line) = last;
         }
         const char *space = space_before_script(text);
-        add_script((Slice){MIN(space + 1, text.end), text.end}, &reading->file);
+        add_script((Slice){MIN(space + 1, text.end), text.end}, &parsed->file);
         text.end = space;
     }
-    buffer_add_slice(&reading->function, slice_length(text) ? text : slice_of("<anonymous>"));
+    buffer_add_slice(&parsed->function, slice_length(text) ? text : slice_of("<anonymous>"));
     return true;
 }
 
-static bool read_v8_runtime_code(Slice text, Reading *reading)
+static bool read_v8_runtime_code(Slice text, ParsedName *parsed)
 {
     static const char *const tags[] = {"Builtin:", "BytecodeHandler:", "Stub:",        "Handler:",     "Callback:",
                                        "LoadIC:",  "StoreIC:",         "KeyedLoadIC:", "KeyedStoreIC:"};
@@ -105,26 +105,26 @@ static bool read_v8_runtime_code(Slice text, Reading *reading)
         }
         flags.end = slice_find_any(flags, "'");
     } else if (!slice_take(&rest, "RegExp:")) {
-        buffer_add_slice(&reading->function, text);
+        buffer_add_slice(&parsed->function, text);
         return take_any(&rest, tags, ARRAY_LENGTH(tags)) && !slice_starts_with(rest, ":");
     }
-    buffer_printf(&reading->function, "RegExp:/%.*s/%.*s", (int)slice_length(rest), rest.start,
-                  (int)slice_length(flags), flags.start);
+    buffer_printf(&parsed->function, "RegExp:/%.*s/%.*s", (int)slice_length(rest), rest.start, (int)slice_length(flags),
+                  flags.start);
     return true;
 }
 
-static bool read_python(Slice text, Reading *reading)
+static bool read_python(Slice text, ParsedName *parsed)
 {
     if (!slice_take(&text, "py::"))
         return false;
     const char *colon = slice_find_any(text, ":");
-    buffer_add_slice(&reading->function, (Slice){text.start, colon});
-    buffer_add_slice(&reading->file, (Slice){MIN(colon + 1, text.end), text.end});
+    buffer_add_slice(&parsed->function, (Slice){text.start, colon});
+    buffer_add_slice(&parsed->file, (Slice){MIN(colon + 1, text.end), text.end});
     return colon < text.end && !slice_starts_with((Slice){colon, text.end}, "::");
 }
 
 /* instance void [Assembly] Space.Class::Method(int32)[Tier] */
-static bool read_dotnet(Slice text, Reading *reading)
+static bool read_dotnet(Slice text, ParsedName *parsed)
 {
     const char *tier = memrchr(text.start, '[', slice_length(text));
     if (tier && slice_ends_with(text, "]") && slice_ends_with((Slice){text.start, tier}, ")"))
@@ -133,25 +133,25 @@ static bool read_dotnet(Slice text, Reading *reading)
     const char *after = slice_find(assembly, "] ");
     if (head.end == text.end || after == head.end || !slice_ends_with(text, ")"))
         return false;
-    buffer_add_slice(&reading->function, (Slice){after + strlen("] "), text.end});
+    buffer_add_slice(&parsed->function, (Slice){after + strlen("] "), text.end});
     return true;
 }
 
-static bool read_java_method(Slice text, Reading *reading)
+static bool read_java_method(Slice text, ParsedName *parsed)
 {
-    return java_method_name(text, &reading->function);
+    return java_method_name(text, &parsed->function);
 }
 
-static bool read_java_runtime_code(Slice text, Reading *reading)
+static bool read_java_runtime_code(Slice text, ParsedName *parsed)
 {
-    buffer_add_slice(&reading->function, text);
+    buffer_add_slice(&parsed->function, text);
     return is_java_runtime_code(text);
 }
 
 JitName jit_name_parse(const char *recorded, Interner *strings)
 {
     static const struct {
-        bool (*read)(Slice, Reading *);
+        bool (*read)(Slice, ParsedName *);
         Runtime runtime;
         bool is_runtime_code;
     } forms[] = {
@@ -162,14 +162,14 @@ JitName jit_name_parse(const char *recorded, Interner *strings)
     Slice text = slice_of(recorded);
     JitName name = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(forms) && !name.function; i++) {
-        Reading reading = {.name = {.runtime = forms[i].runtime, .is_runtime_code = forms[i].is_runtime_code}};
-        if (forms[i].read(text, &reading) && reading.function.count) {
-            name = reading.name;
-            name.function = intern_name(strings, buffer_string(&reading.function));
-            name.file = reading.file.count ? intern_name(strings, buffer_string(&reading.file)) : NULL;
+        ParsedName parsed = {.name = {.runtime = forms[i].runtime, .is_runtime_code = forms[i].is_runtime_code}};
+        if (forms[i].read(text, &parsed) && parsed.function.count) {
+            name = parsed.name;
+            name.function = intern_name(strings, buffer_string(&parsed.function));
+            name.file = parsed.file.count ? intern_name(strings, buffer_string(&parsed.file)) : NULL;
         }
-        vec_free(&reading.function);
-        vec_free(&reading.file);
+        vec_free(&parsed.function);
+        vec_free(&parsed.file);
     }
     name.function = name.function ? name.function : intern_string(strings, recorded);
     return name;

@@ -2,8 +2,16 @@
 #pragma once
 
 #include "model/names/difference.h"
-#include "model/names/labels.h"
 #include "model/names/name_style.h"
+
+typedef struct {
+    const char *name; /* NULL asks for no label */
+    const char *dso;  /* its name */
+    const char
+        *static_in; /* the file that declares it, if others may share its name; ":line" or ":line:column" may follow */
+    bool is_named;  /* otherwise the name is dso+0xstart */
+    bool is_generated; /* by a JIT */
+} LabelRequest;
 
 enum { MOST_DIFFERENCES = 3 };
 

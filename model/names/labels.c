@@ -1,7 +1,6 @@
 #include "model/names/labels.h"
 
 #include "base/sort.h"
-#include "model/names/label_detail.h"
 
 typedef enum {
     BY_ROLE,
@@ -13,19 +12,19 @@ typedef enum {
     BY_TYPE_SCOPES,
     BY_DIFFERENCE,
     BY_BINARY,
-    BY_PLACE,
+    BY_FILE,
     BY_DIRECTORY,
     BY_COLUMN,
     BY_PROCESS
-} Means;
+} QualifierKind;
 
 typedef struct {
-    Means means;
+    QualifierKind kind;
     uint8_t level;
-} Step;
+} Qualifier;
 
 /* What may be added to a label, from the easiest to read. Each is added only where it tells some namesakes apart. */
-static const Step steps[] = {
+static const Qualifier qualifiers[] = {
     {BY_ROLE, 0},
     {BY_SCOPES, USUAL_NAMED_PARTS + 1},
     {BY_SCOPES, USUAL_NAMED_PARTS + 2},
@@ -41,7 +40,7 @@ static const Step steps[] = {
     {BY_TYPE_SCOPES, 2},
     {BY_DIFFERENCE, 0},
     {BY_BINARY, 0},
-    {BY_PLACE, 0},
+    {BY_FILE, 0},
     {BY_DIRECTORY, 0},
     {BY_COLUMN, 0},
     {BY_PROCESS, 0},
@@ -92,24 +91,24 @@ static LabelDetail plain_detail(const NameParts *name)
     return (LabelDetail){.style.named_parts = USUAL_NAMED_PARTS, .has_place = name_is_nameless(name)};
 }
 
-static LabelDetail detail_after(const Namesake *namesake, Step step)
+static LabelDetail detail_after(const Namesake *namesake, Qualifier qualifier)
 {
     LabelDetail detail = namesake->detail;
-    detail.style.named_parts = step.means == BY_SCOPES ? step.level : detail.style.named_parts;
-    detail.style.arguments = step.means == BY_ARGUMENTS ? step.level : detail.style.arguments;
-    detail.style.parameters = step.means == BY_PARAMETERS ? step.level : detail.style.parameters;
-    detail.style.type_scopes = step.means == BY_TYPE_SCOPES ? step.level : detail.style.type_scopes;
-    if (step.means == BY_TYPE_SCOPES && !detail.style.arguments)
+    detail.style.named_parts = qualifier.kind == BY_SCOPES ? qualifier.level : detail.style.named_parts;
+    detail.style.arguments = qualifier.kind == BY_ARGUMENTS ? qualifier.level : detail.style.arguments;
+    detail.style.parameters = qualifier.kind == BY_PARAMETERS ? qualifier.level : detail.style.parameters;
+    detail.style.type_scopes = qualifier.kind == BY_TYPE_SCOPES ? qualifier.level : detail.style.type_scopes;
+    if (qualifier.kind == BY_TYPE_SCOPES && !detail.style.arguments)
         detail.style.arguments = LIST_BRIEF;
-    detail.has_role |= step.means == BY_ROLE;
-    detail.has_trait |= step.means == BY_TRAIT;
-    detail.has_impl |= step.means == BY_IMPL;
-    detail.has_dso |= step.means == (namesake->function->is_generated ? BY_PROCESS : BY_BINARY);
-    detail.has_place |= step.means == BY_PLACE || step.means == BY_DIRECTORY || step.means == BY_COLUMN;
-    detail.has_directory |= step.means == BY_DIRECTORY;
-    detail.has_column |= step.means == BY_COLUMN;
-    if (step.means == BY_DIFFERENCE && detail.difference_count < MOST_DIFFERENCES) {
-        Difference difference = difference_at(&namesake->name, namesake->shared, difference_levels[step.level]);
+    detail.has_role |= qualifier.kind == BY_ROLE;
+    detail.has_trait |= qualifier.kind == BY_TRAIT;
+    detail.has_impl |= qualifier.kind == BY_IMPL;
+    detail.has_dso |= qualifier.kind == (namesake->function->is_generated ? BY_PROCESS : BY_BINARY);
+    detail.has_place |= qualifier.kind == BY_FILE || qualifier.kind == BY_DIRECTORY || qualifier.kind == BY_COLUMN;
+    detail.has_directory |= qualifier.kind == BY_DIRECTORY;
+    detail.has_column |= qualifier.kind == BY_COLUMN;
+    if (qualifier.kind == BY_DIFFERENCE && detail.difference_count < MOST_DIFFERENCES) {
+        Difference difference = difference_at(&namesake->name, namesake->shared, difference_levels[qualifier.level]);
         if (slice_length(difference.type))
             detail.differences[detail.difference_count++] = difference;
     }
@@ -143,17 +142,18 @@ static uint64_t majority_key(const Entry *entries, size_t count)
     return holders > count / 2 ? entries[count / 2].key : UINT64_MAX;
 }
 
-/* Returns whether the step tells any of them apart, and so has been taken. */
-static bool try_step(Labeller *labeller, Entry *tied, size_t count, Step step)
+/* Returns whether the qualifier tells any of them apart, and so has been taken. */
+static bool try_qualifier(Labeller *labeller, Entry *tied, size_t count, Qualifier qualifier)
 {
-    size_t longest = labeller->plain_length + (step.means < BY_PARAMETERS ? LONGEST_EASY_ADDITION : LONGEST_ADDITION);
+    size_t longest =
+        labeller->plain_length + (qualifier.kind < BY_PARAMETERS ? LONGEST_EASY_ADDITION : LONGEST_ADDITION);
     uint64_t old_key = tied->key;
     bool is_telling = false;
     for (size_t i = 0; i < count; i++) {
         if (is_cancelled(labeller->cancel))
             return false;
         Namesake *namesake = namesake_of(labeller, &tied[i]);
-        namesake->trial = detail_after(namesake, step);
+        namesake->trial = detail_after(namesake, qualifier);
         if (label_spell(namesake->function, &namesake->name, &namesake->trial, longest, &labeller->text))
             tied[i].key = keep_draft(labeller);
         else
@@ -162,7 +162,7 @@ static bool try_step(Labeller *labeller, Entry *tied, size_t count, Step step)
     }
     sort_by_leading_key(tied, count, sizeof *tied);
     /* A note that most would share, and that would leave them tied, is only for the others. */
-    bool is_for_few = step.means == BY_DIFFERENCE || step.means == BY_IMPL || step.means == BY_TYPE_SCOPES;
+    bool is_for_few = qualifier.kind == BY_DIFFERENCE || qualifier.kind == BY_IMPL || qualifier.kind == BY_TYPE_SCOPES;
     bool has_kept_key = false;
     for (size_t i = 0; i < count; i++)
         has_kept_key |= tied[i].key == old_key;
@@ -193,7 +193,7 @@ static void try_difference(Labeller *labeller, Entry *tied, size_t count)
     for (size_t i = 0; i < count; i++)
         namesake_of(labeller, &tied[i])->shared = known + slice_length(shared);
     for (size_t level = 0; level < ARRAY_LENGTH(difference_levels); level++)
-        if (try_step(labeller, tied, count, (Step){BY_DIFFERENCE, (uint8_t)level}))
+        if (try_qualifier(labeller, tied, count, (Qualifier){BY_DIFFERENCE, (uint8_t)level}))
             return;
     for (size_t i = 0; i < count; i++)
         namesake_of(labeller, &tied[i])->has_no_difference = true;
@@ -208,17 +208,17 @@ static bool have_one_name(const Labeller *labeller, const Entry *tied, size_t co
     return true;
 }
 
-static void take_step(Labeller *labeller, Step step)
+static void take_qualifier(Labeller *labeller, Qualifier qualifier)
 {
     Entries *ties = &labeller->ties;
     for (size_t first = 0, size; first < ties->count && !is_cancelled(labeller->cancel); first += size) {
         size = run_length(&ties->items[first], ties->count - first);
-        if (size == 1 || (step.means < BY_BINARY && have_one_name(labeller, &ties->items[first], size)))
+        if (size == 1 || (qualifier.kind < BY_BINARY && have_one_name(labeller, &ties->items[first], size)))
             continue;
-        if (step.means == BY_DIFFERENCE)
+        if (qualifier.kind == BY_DIFFERENCE)
             try_difference(labeller, &ties->items[first], size);
         else
-            try_step(labeller, &ties->items[first], size, step);
+            try_qualifier(labeller, &ties->items[first], size, qualifier);
     }
 }
 
@@ -232,9 +232,9 @@ static void tell_apart(Labeller *labeller, const LabelRequest *functions, Entry 
         vec_push(&labeller->namesakes, namesake);
         vec_push(&labeller->ties, (Entry){group->key, i});
     }
-    for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
-        for (int round = steps[i].means == BY_DIFFERENCE ? MOST_DIFFERENCE_ROUNDS : 1; round; round--)
-            take_step(labeller, steps[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(qualifiers); i++)
+        for (int round = qualifiers[i].kind == BY_DIFFERENCE ? MOST_DIFFERENCE_ROUNDS : 1; round; round--)
+            take_qualifier(labeller, qualifiers[i]);
     vec_foreach (tie, &labeller->ties)
         group[tie->index].key = tie->key;
     vec_foreach (namesake, &labeller->namesakes)

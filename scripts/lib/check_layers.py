@@ -1,7 +1,8 @@
 """Checks the layers that docs/architecture.md describes.
 
 A folder includes only what its add_folder line in CMakeLists.txt links, sees nothing that is hidden from it through
-any chain of headers, and its modules form no cycle.
+any chain of headers, and no modules form a cycle. A header whose opening comment says "Private to FOLDER/." is hidden
+from all other folders.
 """
 import functools
 import graphlib
@@ -29,7 +30,6 @@ HIDDEN = {
     "model/health": (*LOW_LAYERS, "model/load/"),
     "model/load": ("model/query/", "model/health/"),
 }
-WITHOUT_CYCLES = ("ui", "model/profile", "model/query", "model/code", "model/health")
 
 
 def allowed_uses() -> dict[str, set[str]]:
@@ -72,10 +72,25 @@ def leaks(file: str, hidden: tuple[str, ...]) -> Iterator[str]:
         chains.extend([*chain, header] for header in fresh)
 
 
-def cycles(folder: str) -> Iterator[str]:
+@functools.lru_cache(maxsize=None)
+def owner(header: str) -> str:
+    """The folder that the header is private to, or nothing."""
+    opening = (PROJECT / header).read_text().split("*/")[0]
+    mark = re.search(r"Private[\s*]+to[\s*]+([\w/]+/)\.", opening)
+    return mark[1] if mark else ""
+
+
+def misplaced_marks(header: str) -> Iterator[str]:
+    if not header.startswith(owner(header)):
+        yield f"{header} is not in {owner(header)}, which it says that it is private to"
+    if re.search(r"(?i)(for|to) this folder", (PROJECT / header).read_text()):
+        yield f"{header}: what is only for one folder belongs in a header that is marked private"
+
+
+def cycles(files: list[str]) -> Iterator[str]:
     """A module is a source with its header."""
     modules: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-    for file in files_in(folder):
+    for file in files:
         modules.add(file[:-2], *(header[:-2] for header in includes(file) if header[:-2] != file[:-2]))
     try:
         modules.prepare()
@@ -87,7 +102,12 @@ def main() -> int:
     uses = allowed_uses()
     found = [fault for folder in uses for fault in faults(folder, uses)]
     found += [leak for folder, hidden in HIDDEN.items() for file in files_in(folder) for leak in leaks(file, hidden)]
-    found += [cycle for folder in WITHOUT_CYCLES for cycle in cycles(folder)]
+    files = [file for folder in uses for file in files_in(folder)]
+    headers = [file for file in files if file.endswith(".h")]
+    found += [fault for header in headers for fault in misplaced_marks(header)]
+    for file in files:
+        found += leaks(file, tuple(header for header in headers if not file.startswith(owner(header))))
+    found += cycles(files)
     for fault in found:
         print(fault)
     return 1 if found or not uses else 0

@@ -37,9 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int fd = memory_file(data, size);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     const Target target = {.search = fixture_search("none")};
-    DsoFiles *binary = dso_files_new(&(DsoFiles){.kind = DSO_FILE, .path = "/program", .target = &target});
-    binary->file = elf_file_open(path);
-    binary->is_open = true;
+    DsoFiles *binary = dso_files_new(&(DsoDescription){.kind = DSO_FILE, .path = "/program", .target = &target});
+    dso_attach_file(binary, elf_file_open(path));
     if (binary->file)
         examine(binary, hash_bytes(data, size));
     dso_files_free(binary);

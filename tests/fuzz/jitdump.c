@@ -15,7 +15,7 @@ static void check_timeline(const JitCode *code, uint64_t address, uint32_t place
         count += covers;
         latest = covers && i < placed ? i : latest;
     }
-    Coverage coverage = jit_timeline_find(&code->timeline, address, placed);
+    JitCoverage coverage = jit_timeline_find(&code->timeline, address, placed);
     REQUIRE(coverage.count == count && coverage.latest == latest);
     JitRange range = jit_code_range(code, address, placed);
     REQUIRE(range.first <= address && address <= range.last);
@@ -54,9 +54,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     const Target target = {.search = fixture_search("none")};
-    DsoFiles *dso = dso_files_new(&(DsoFiles){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .target = &target});
+    DsoFiles *dso = dso_files_new(&(DsoDescription){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .target = &target});
     uint64_t choice = hash_bytes(data, size);
-    jit_code_attach(dso, "/jit-1.dump", dump, choice >> 63 ? "it has no times" : NULL);
+    dso_attach_jit_dump(dso, "/jit-1.dump", dump, choice >> 63 ? "it has no times" : NULL);
     examine(dso, choice);
     dso_files_free(dso);
     return 0;

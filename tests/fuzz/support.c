@@ -16,6 +16,7 @@
 #include "ui/text/script.h"
 #include "unwind/unwinder.h"
 
+#include "unwind/compile_rule.h"
 #include <stdio.h>
 #include <sys/mman.h>
 

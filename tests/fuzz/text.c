@@ -8,6 +8,7 @@
 #include "model/names/labels.h"
 #include "model/names/short_name.h"
 #include "model/query/ranges.h"
+#include "symbols/jit_overlaps.h"
 #include "tests/fuzz/support.h"
 #include "ui/command_line.h"
 #include "ui/tui/config.h"
@@ -32,9 +33,20 @@ static void read_kallsyms(char *text, size_t size)
     read_symbols(text, size, symbol_table_add_kallsyms);
 }
 
+static void parse_jit_map(SymbolTable *table)
+{
+    symbol_table_add_jit_map(table);
+    JitMapRanges ranges = jit_overlaps_resolve(table);
+    vec_foreach (range, &ranges) {
+        REQUIRE(jit_overlaps_find(&ranges, range->start) == range);
+        REQUIRE(range->symbol.start <= range->start && range->end <= range->symbol.end);
+    }
+    vec_free(&ranges);
+}
+
 static void read_jit_map(char *text, size_t size)
 {
-    read_symbols(text, size, symbol_table_add_jit_map);
+    read_symbols(text, size, parse_jit_map);
 }
 
 static void read_source(char *text, size_t size)

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "tests/fuzz/support.h"
 #include "unwind/machine.h"
-#include "unwind/unwinder.h"
+#include "unwind/sample_stack.h"
 
 #include <dwarf.h>
 
@@ -117,8 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         test.arch, (Target){.search = fixture_search(test.arch->name), .big_endian = test.arch->big_endian});
     machine_map(machine, PID, &(MapEvent){.path = "/program", .size = MAPPED_SIZE});
     DsoFiles *files = vec_last(&machine->dsos)->files;
-    files->file = make_program(&test);
-    files->is_open = true;
+    dso_attach_file(files, make_program(&test));
     machine_map(machine, PID, &(MapEvent){.path = "//anon", .start = MAPPED_SIZE, .size = MAPPED_SIZE});
     unwind(&test, machine);
     machine_free(machine);

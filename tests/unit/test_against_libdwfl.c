@@ -4,10 +4,10 @@
 #include "model/load/replay.h"
 #include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"
-#include "unwind/walk.h"
 
 #include "tests/unit/support/unit.h"
 
+#include "unwind/location_cache.h"
 #include <elfutils/libdwfl.h>
 
 typedef struct {
@@ -76,7 +76,7 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
 
 static RawLocation *location_at(const Comparison *comparison, uint64_t address)
 {
-    return unwinder_site(comparison->unwinder, comparison->input.space, false, address);
+    return cached_location(comparison->unwinder->cache, comparison->input.space, false, address);
 }
 
 /* It is told of the binaries that its last run led to. Returns how many that were. */
@@ -136,7 +136,7 @@ static void compare_sample(Comparison *comparison, const RawSample *sample)
     for (; depth < comparison->theirs.count; depth++) {
         uint64_t address = comparison->theirs.items[depth];
         if (!is_plain(comparison->arch,
-                      unwinder_rule(comparison->unwinder, comparison->arch, location_at(comparison, address))))
+                      cached_rule(comparison->unwinder->cache, comparison->arch, location_at(comparison, address))))
             break;
         assert_true(depth < ours->depth);
         assert_int_equal(ours->frames[depth].address, address);

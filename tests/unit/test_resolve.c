@@ -14,7 +14,7 @@ typedef struct {
 
 static DsoFiles *open_program(const char *path)
 {
-    DsoFiles *dso = dso_files_new(&(DsoFiles){.kind = DSO_FILE, .path = path, .target = &target});
+    DsoFiles *dso = dso_files_new(&(DsoDescription){.kind = DSO_FILE, .path = path, .target = &target});
     assert_non_null(dso_open(dso));
     return dso;
 }

@@ -59,7 +59,7 @@ TEST(a_run_of_a_file_is_loaded_in_one_piece_even_where_segments_overlap)
     }
 }
 
-static Outcome run(const Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t *result)
+static ValueStatus run(const Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t *result)
 {
     static const uint8_t stack[16] = {0, 0, 0, 0, 0, 0, 0, 0, 42};
     Registers registers = {.pc = pc};

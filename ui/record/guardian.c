@@ -21,7 +21,7 @@ static const double tick = 0.25, patience_with_start = 5, patience_with_command 
 static volatile sig_atomic_t was_signalled;
 
 typedef struct {
-    Charge *charge;
+    PerfLaunch *launch;
     int line, output, log;
     PerfFiles files;
     pid_t perf;
@@ -51,8 +51,8 @@ static void catch_signals(void)
 
 static bool spawn_perf(Watch *watch)
 {
-    const Charge *charge = watch->charge;
-    PerfCommand command = plan_command(charge->plan, charge->output, charge->control[0]);
+    const PerfLaunch *launch = watch->launch;
+    PerfCommand command = plan_command(launch->plan, launch->output, launch->control[0]);
     watch->perf = perf_spawn(&command, &watch->files);
     perf_command_free(&command);
     return watch->perf > 0;
@@ -61,12 +61,12 @@ static bool spawn_perf(Watch *watch)
 /* The output goes to a pipe, not a terminal, where a program would start a pager or wait for keys that never come. */
 static bool choose_files(Watch *watch)
 {
-    Charge *charge = watch->charge;
+    PerfLaunch *launch = watch->launch;
     PerfFiles *files = &watch->files;
-    *files = (PerfFiles){INHERITED, INHERITED, INHERITED, charge->control[0], charge->transcript};
-    close_once(&charge->stream[0]);
+    *files = (PerfFiles){INHERITED, INHERITED, INHERITED, launch->control[0], launch->transcript};
+    close_once(&launch->stream[0]);
     int output[2];
-    if (!charge->transcript)
+    if (!launch->transcript)
         return true;
     setsid();
     if (pipe2(output, O_CLOEXEC) != 0)
@@ -74,7 +74,7 @@ static bool choose_files(Watch *watch)
     watch->output = output[0];
     fcntl(output[0], F_SETFL, O_NONBLOCK);
     files->input = isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : INHERITED;
-    files->output = charge->stream[1] >= 0 ? charge->stream[1] : charge->keeps_output ? INHERITED : output[1];
+    files->output = launch->stream[1] >= 0 ? launch->stream[1] : launch->keeps_output ? INHERITED : output[1];
     files->errors = output[1];
     return true;
 }
@@ -86,9 +86,9 @@ static bool keep_output(Watch *watch)
     ssize_t count = read(watch->output, bytes, sizeof bytes);
     if (count <= 0)
         return false;
-    transcript_add(watch->charge->transcript, bytes, (size_t)count);
+    transcript_add(watch->launch->transcript, bytes, (size_t)count);
     if (watch->log < 0)
-        watch->outcome.has_log = (watch->log = data_file_create_side(watch->charge->file, SIDE_LOG)) >= 0;
+        watch->outcome.has_log = (watch->log = data_file_create_side(watch->launch->file, SIDE_LOG)) >= 0;
     watch->outcome.has_log = watch->outcome.has_log && file_write_all(watch->log, bytes, (size_t)count);
     return true;
 }
@@ -112,20 +112,20 @@ static void insist(const Watch *watch, double waited)
     vec_foreach (child, &children)
         kill((pid_t)*child, SIGKILL);
     vec_free(&children);
-    if (waited > (watch->charge->file->path ? patience_with_file : patience_with_stream))
+    if (waited > (watch->launch->file->path ? patience_with_file : patience_with_stream))
         kill(watch->perf, SIGKILL);
 }
 
 static void on_tick(Watch *watch, double now)
 {
-    const Charge *charge = watch->charge;
+    const PerfLaunch *launch = watch->launch;
     static const char ping[] = "ping\n";
-    if (charge->control[1] >= 0)
-        file_write_all(charge->control[1], ping, strlen(ping));
-    if (data_file_fills_disk(charge->file))
+    if (launch->control[1] >= 0)
+        file_write_all(launch->control[1], ping, strlen(ping));
+    if (data_file_fills_disk(launch->file))
         stop(watch, STOP_FOR_DISK);
     double started = watch->time.began > 0 ? watch->time.began : watch->spawned + patience_with_start;
-    if (charge->duration > 0 && now - started >= charge->duration)
+    if (launch->duration > 0 && now - started >= launch->duration)
         stop(watch, STOP_IN_TIME);
     if (watch->outcome.stop)
         insist(watch, now - watch->time.stopped);
@@ -162,7 +162,7 @@ static void watch_over(Watch *watch)
     watch->spawned = monotonic_seconds();
     for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
         double pause =
-            recorded_time_watch(&watch->time, watch->charge->plan->options, watch->perf, watch->charge->file->path);
+            recorded_time_watch(&watch->time, watch->launch->plan->options, watch->perf, watch->launch->file->path);
         if (await_news(watch, watch->outcome.stop ? -1 : watch->line, MIN(pause, next_tick - monotonic_seconds())) ||
             was_signalled)
             stop(watch, STOP_ASKED);
@@ -179,12 +179,12 @@ static void watch_over(Watch *watch)
 /* A child of the process of -p may have ended just before perf looked for it. perf then exits as if out of memory. */
 static bool is_worth_another_start(Watch *watch)
 {
-    const Charge *charge = watch->charge;
+    const PerfLaunch *launch = watch->launch;
     struct stat status;
-    bool has_done_nothing = charge->file->path
-                                ? stat(charge->file->path, &status) == 0 && !status.st_size
-                                : !charge->runs_command && watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
-    return !watch->outcome.stop && has_done_nothing && descendants_drop_ended(&charge->plan->descendants);
+    bool has_done_nothing = launch->file->path
+                                ? stat(launch->file->path, &status) == 0 && !status.st_size
+                                : !launch->runs_command && watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
+    return !watch->outcome.stop && has_done_nothing && descendants_drop_ended(&launch->plan->descendants);
 }
 
 static size_t signal_descendants(int number)
@@ -215,32 +215,32 @@ static void end_leftovers(Watch *watch)
     }
 }
 
-static _Noreturn void guard(Charge *charge, int line)
+static _Noreturn void guard(PerfLaunch *launch, int line)
 {
-    Watch watch = {charge, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
+    Watch watch = {launch, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
     catch_signals();
-    if (charge->control[1] >= 0)
-        fcntl(charge->control[1], F_SETFL, O_NONBLOCK);
+    if (launch->control[1] >= 0)
+        fcntl(launch->control[1], F_SETFL, O_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (bool starts = choose_files(&watch); starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
-    if (charge->file->path || charge->keeps_output)
-        recorded_time_save(&watch.time, charge->plan->options, watch.outcome.status, charge->file->path);
-    close_once(&charge->stream[1]);
+    if (launch->file->path || launch->keeps_output)
+        recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path);
+    close_once(&launch->stream[1]);
     end_leftovers(&watch);
-    watch.outcome.file = data_file_settle(charge->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);
-    close_once(&charge->file->reservation);
+    watch.outcome.file = data_file_settle(launch->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);
+    close_once(&launch->file->reservation);
     file_write_all(line, &watch.outcome, sizeof watch.outcome);
     _exit(EXIT_SUCCESS);
 }
 
-bool guardian_start(Guardian *guardian, Charge *charge, Error *error)
+bool guardian_start(Guardian *guardian, PerfLaunch *launch, Error *error)
 {
     int ends[2] = {-1, -1};
     guardian->pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (!guardian->pid) {
         close(ends[0]);
-        guard(charge, ends[1]);
+        guard(launch, ends[1]);
     }
     bool good = guardian->pid > 0 || fail(error, "cannot start perf: %s", strerror(errno));
     guardian->line = ends[0];

@@ -16,7 +16,7 @@ typedef struct {
     int control[2];         /* the pipe that perf reads pings from, or -1 */
     bool runs_command;
     double duration; /* of the command, or 0 */
-} Charge;
+} PerfLaunch;
 
 typedef enum { STOP_NONE, STOP_ASKED, STOP_IN_TIME, STOP_FOR_DISK } StopReason;
 
@@ -34,7 +34,7 @@ typedef struct {
 } Guardian;
 
 /* Call it before any thread is started. */
-bool guardian_start(Guardian *guardian, Charge *charge, Error *error);
+bool guardian_start(Guardian *guardian, PerfLaunch *launch, Error *error);
 
 /* Does not wait, and may be called from a signal handler. */
 void guardian_stop(const Guardian *guardian);

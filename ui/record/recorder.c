@@ -19,14 +19,14 @@
 enum { EXIT_BY_SIGNAL = 128, PIPE_SIZE = 1 << 20 };
 
 /* The browser shows the notes itself, and would hide them here until it is left. */
-static void announce(const Recorder *recorder, const Charge *charge)
+static void announce(const Recorder *recorder, const PerfLaunch *launch)
 {
-    PerfCommand command = plan_command(charge->plan, charge->output, charge->control[0]);
+    PerfCommand command = plan_command(launch->plan, launch->output, launch->control[0]);
     AUTO_BUFFER line = {0};
     perf_command_spell(&command, &line);
     perf_command_free(&command);
     tell_user("", buffer_string(&line));
-    if (!charge->plan->is_watched)
+    if (!launch->plan->is_watched)
         tell_warnings(&recorder->notes);
 }
 
@@ -59,31 +59,31 @@ static bool start_reteller(Recorder *recorder, Error *error)
 static bool launch(Recorder *recorder, Plan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
-    Charge charge = {.plan = plan,
-                     .output = recorder->file.path ? recorder->file.path
-                               : recorder->name    ? recorder->name
-                                                   : "-",
-                     .file = &recorder->file,
-                     .transcript = recorder->transcript,
-                     .stream = {-1, -1},
-                     .keeps_output = text_equal(recorder->name, "-"),
-                     .control = {-1, -1},
-                     .runs_command = options->command.count,
-                     .duration = options->command.count ? options->duration : 0};
-    bool good = ((recorder->name || pipe2(charge.stream, O_CLOEXEC) == 0) &&
-                 (!plan_needs_pings(plan) || pipe2(charge.control, O_CLOEXEC) == 0)) ||
+    PerfLaunch launch = {.plan = plan,
+                         .output = recorder->file.path ? recorder->file.path
+                                   : recorder->name    ? recorder->name
+                                                       : "-",
+                         .file = &recorder->file,
+                         .transcript = recorder->transcript,
+                         .stream = {-1, -1},
+                         .keeps_output = text_equal(recorder->name, "-"),
+                         .control = {-1, -1},
+                         .runs_command = options->command.count,
+                         .duration = options->command.count ? options->duration : 0};
+    bool good = ((recorder->name || pipe2(launch.stream, O_CLOEXEC) == 0) &&
+                 (!plan_needs_pings(plan) || pipe2(launch.control, O_CLOEXEC) == 0)) ||
                 fail(error, "cannot start perf: %s", strerror(errno));
     if (good && (good = data_file_make_room(&recorder->file, &recorder->notes, error))) {
-        announce(recorder, &charge);
-        good = guardian_start(&recorder->guardian, &charge, error);
+        announce(recorder, &launch);
+        good = guardian_start(&recorder->guardian, &launch, error);
         if (!good)
             data_file_settle(&recorder->file, EXIT_FAILURE, false);
     }
     close_once(&recorder->file.reservation);
-    recorder->stream = charge.stream[0];
-    close_once(&charge.stream[1]);
-    close_once(&charge.control[0]);
-    close_once(&charge.control[1]);
+    recorder->stream = launch.stream[0];
+    close_once(&launch.stream[1]);
+    close_once(&launch.control[0]);
+    close_once(&launch.control[1]);
     return good;
 }
 

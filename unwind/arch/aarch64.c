@@ -30,7 +30,7 @@ static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
     return (word & 0xffbffc1f) == 0xd61f0000 ? INSTRUCTION_JUMP : INSTRUCTION_OTHER; /* br, ret */
 }
 
-static void decode_transfer(uint32_t word, Effect *effect)
+static void decode_transfer(uint32_t word, FrameEffect *effect)
 {
     bool is_pair = (word & 0x3a000000) == 0x28000000, is_store = !(word >> 22 & 1), is_integer = !(word >> 26 & 1);
     bool is_indexed = (word & 0x3b200400) == 0x38000400, is_plain = (word & 0xffc00000) == 0xf9000000;
@@ -48,12 +48,12 @@ static void decode_transfer(uint32_t word, Effect *effect)
     effect->saved_at = (is_after ? 0 : offset) + (is_second ? 8 : 0);
 }
 
-static Effect decode(Cursor code)
+static FrameEffect decode(Cursor code)
 {
     uint32_t word = cursor_u32(&code);
-    Effect effect = {.length = code.overrun ? 0 : 4,
-                     .calls = is_direct_call(word) || is_indirect_call(word),
-                     .returns = (word & 0xfffff000) == 0xd65f0000};
+    FrameEffect effect = {.length = code.overrun ? 0 : 4,
+                          .calls = is_direct_call(word) || is_indirect_call(word),
+                          .returns = (word & 0xfffff000) == 0xd65f0000};
     effect.sets_frame_pointer = (word & 0xffc003ff) == 0x910003fd;
     bool from_sp = (word >> 5 & 31) == SP, to_sp = (word & 31) == SP;
     if ((word & 0xbf800000) == 0x91000000 && to_sp) { /* add or sub of a constant */

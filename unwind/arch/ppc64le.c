@@ -20,10 +20,10 @@ static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
     return word == 0x4e800020 || word == 0x4e800420 ? INSTRUCTION_JUMP : INSTRUCTION_OTHER; /* blr, bctr */
 }
 
-static Effect decode(Cursor code)
+static FrameEffect decode(Cursor code)
 {
     uint32_t word = cursor_u32(&code), opcode = word >> 26;
-    Effect effect = {.length = code.overrun ? 0 : 4, .returns = word == 0x4e800020};
+    FrameEffect effect = {.length = code.overrun ? 0 : 4, .returns = word == 0x4e800020};
     /* scv, a system call, overwrites the link register too. */
     effect.calls = opcode >= 16 && opcode <= 19 && (word & 1);
     /* std r0, after mflr r0; glibc's system calls use r9 */

@@ -48,13 +48,13 @@ static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
     return last >> 8 == 0x0a ? INSTRUCTION_SYSTEM_CALL : is_register_jump(last) ? INSTRUCTION_JUMP : INSTRUCTION_OTHER;
 }
 
-static Effect decode(Cursor code)
+static FrameEffect decode(Cursor code)
 {
     uint8_t opcode = code.at < code.end ? *code.at : 0, length = opcode < 0x40 ? 2 : opcode < 0xc0 ? 4 : 6;
     const uint8_t *bytes = cursor_take(&code, length);
     if (!bytes)
-        return (Effect){0};
-    Effect effect = {.length = length};
+        return (FrameEffect){0};
+    FrameEffect effect = {.length = length};
     int first = bytes[1] >> 4, second = bytes[1] & 15;
     effect.returns = opcode == 0x07 && bytes[1] == 0xfe;
     effect.calls =

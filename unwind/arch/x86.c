@@ -43,12 +43,12 @@ static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
 }
 
 /* Only what prologues and epilogues are made of. */
-static Effect decode_with_word(Cursor code, int64_t word_size)
+static FrameEffect decode_with_word(Cursor code, int64_t word_size)
 {
     const uint8_t *start = code.at;
     uint8_t first = cursor_u8(&code);
     uint8_t opcode = word_size == 8 && (first & 0xf0) == 0x40 ? cursor_u8(&code) : first;
-    Effect effect = {0};
+    FrameEffect effect = {0};
     if ((opcode & 0xf0) == 0x50) {
         effect.stack_change = opcode & 8 ? word_size : -word_size;
     } else if (opcode == 0xc3) {
@@ -69,12 +69,12 @@ static Effect decode_with_word(Cursor code, int64_t word_size)
     return effect;
 }
 
-static Effect decode_64(Cursor code)
+static FrameEffect decode_64(Cursor code)
 {
     return decode_with_word(code, 8);
 }
 
-static Effect decode_32(Cursor code)
+static FrameEffect decode_32(Cursor code)
 {
     return decode_with_word(code, 4);
 }

@@ -104,9 +104,9 @@ static void renew_growing_code(Feeder *feeder)
 /* The file may also be the part that several debug files share, which has an id of its own. */
 static bool may_gain_from(Feeder *feeder, DsoFiles *files, const BuildId *id)
 {
-    if ((files->kind != DSO_FILE && files->kind != DSO_VDSO) || !files->is_open)
+    if ((files->recorded.kind != DSO_FILE && files->recorded.kind != DSO_VDSO) || !dso_is_open(files))
         return false;
-    return build_id_equal(files->file ? &files->file->build_id : &files->recorded_id, id) ||
+    return build_id_equal(files->file ? &files->file->build_id : &files->recorded.build_id, id) ||
            (files->file && places_know_flaw(&feeder->places, files));
 }
 
@@ -302,14 +302,14 @@ void feeder_sweep(Feeder *feeder)
     map_free(&gone);
     vec_free(&feeder->place_of_raw);
     feeder->swept_at = feeder->seconds;
-    feeder->swept_nodes = feeder->machine->spaces.count;
+    feeder->swept_nodes = machine_space_nodes(feeder->machine);
     malloc_trim(0);
 }
 
 static bool is_time_to_sweep(const Feeder *feeder)
 {
     return feeder->seconds - feeder->swept_at >= seconds_between_sweeps ||
-           feeder->machine->spaces.count > 4 * MAX(feeder->swept_nodes, FEW_SPACE_NODES);
+           machine_space_nodes(feeder->machine) > 4 * MAX(feeder->swept_nodes, FEW_SPACE_NODES);
 }
 
 bool feeder_feed(Feeder *feeder, Delivery *delivery, double seconds, bool is_last, Error *error)

@@ -8,7 +8,7 @@ static uint64_t size_of_files(const DsoFiles *files)
 {
     uint64_t size = 0;
     struct stat status;
-    vec_foreach (path, &files->tried)
+    vec_foreach (path, &files->report.tried)
         size += stat(*path, &status) == 0 ? (uint64_t)status.st_size : 0;
     return size;
 }
@@ -28,7 +28,7 @@ bool growing_code_renew(GrowingCode *code, Machine *machine, const Recording *re
     bool has_renewed = false;
     vec_foreach (entry, &machine->dsos) {
         MappedDso *dso = *entry;
-        uint64_t size = dso->files->kind == DSO_JIT ? size_of_files(dso->files) : 0;
+        uint64_t size = dso->files->recorded.kind == DSO_JIT ? size_of_files(dso->files) : 0;
         if (size <= dso->read_size)
             continue;
         dso->read_size = size;
@@ -70,7 +70,8 @@ void growing_code_forget(GrowingCode *code, const Map *gone)
 {
     size_t kept = 0;
     vec_foreach (source, &code->sources) {
-        source->dso->is_followed = map_get(gone, (uint32_t)source->dso->files->origin.pid, GONE_PROCESS) == NONE;
+        source->dso->is_followed =
+            map_get(gone, (uint32_t)source->dso->files->recorded.origin.pid, GONE_PROCESS) == NONE;
         if (source->dso->is_followed)
             code->sources.items[kept++] = *source;
         else

@@ -6,15 +6,15 @@
 static uint32_t dso_number(Places *places, const DsoFiles *files)
 {
     AUTO_BUFFER key = {0};
-    bool is_jit = files->kind == DSO_JIT;
-    const BuildId *id = !is_jit && files->is_open && files->file ? &files->file->build_id : &(BuildId){0};
-    const uint64_t traits[] = {files->kind, id->size ? 0 : (uintptr_t)files};
+    bool is_jit = files->recorded.kind == DSO_JIT;
+    const BuildId *id = !is_jit && dso_is_open(files) && files->file ? &files->file->build_id : &(BuildId){0};
+    const uint64_t traits[] = {files->recorded.kind, id->size ? 0 : (uintptr_t)files};
     if (is_jit)
-        buffer_printf(&key, "%d.%u", files->origin.pid, files->origin.variant);
+        buffer_printf(&key, "%d.%u", files->recorded.origin.pid, files->recorded.origin.variant);
     else
         vec_append(&key, traits, sizeof traits);
     vec_append(&key, id->bytes, id->size);
-    buffer_add(&key, files->path);
+    buffer_add(&key, files->recorded.path);
     return intern(&places->dso_keys, key.items, key.count);
 }
 
@@ -45,7 +45,7 @@ void places_renew(Places *places, DsoFiles *files)
 
 bool places_is_in_kernel(const Places *places, uint32_t place)
 {
-    return dso_kind_is_kernel(places->dsos.items[places->all.items[place].dso].dso->kind);
+    return dso_kind_is_kernel(places->dsos.items[places->all.items[place].dso].dso->recorded.kind);
 }
 
 bool places_know_flaw(const Places *places, const DsoFiles *files)
@@ -101,7 +101,7 @@ Lookup *places_ask(Places *places, bool is_generated)
 {
     AUTO_FREE uint32_t *numbers = NULL;
     vec_foreach (place, &places->all) {
-        if (place->state != PLACE_NEW || (places->dsos.items[place->dso].dso->kind == DSO_JIT) != is_generated)
+        if (place->state != PLACE_NEW || (places->dsos.items[place->dso].dso->recorded.kind == DSO_JIT) != is_generated)
             continue;
         numbers = numbers ? numbers : indices_new(places->all.count);
         numbers[place - places->all.items] = 0;

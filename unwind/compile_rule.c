@@ -1,9 +1,7 @@
-#include "unwind/rule.h"
+#include "unwind/compile_rule.h"
 
 #include "base/text.h"
-#include "symbols/cfi.h"
-#include "unwind/arch.h"
-#include "unwind/go.h"
+#include "unwind/go_rules.h"
 #include "unwind/roots.h"
 #include "unwind/v8.h"
 
@@ -89,7 +87,7 @@ static void from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena, Rule 
 
 static bool from_cfi(const Arch *arch, DsoFiles *files, uint64_t address, Arena *arena, Rule *rule)
 {
-    HeldRules held = cfi_hold(files, address);
+    HeldRules held = dso_hold_cfi(files, address);
     bool has_rules = held.rules;
     if (has_rules)
         from_frame(arch, held.rules, arena, rule);
@@ -101,7 +99,7 @@ static bool is_entry(DsoFiles *files, uint64_t address)
 {
     enum { LONGEST_UNNAMED_ENTRY = 96 };
     uint64_t entry = files->file->header.e_entry;
-    if (!entry || address < entry || files->kind != DSO_FILE)
+    if (!entry || address < entry || files->recorded.kind != DSO_FILE)
         return false;
     /* A library's entry is only the start of its text, whatever function lies there. */
     const Symbol *symbol = dso_symbol(files, address);
@@ -110,7 +108,7 @@ static bool is_entry(DsoFiles *files, uint64_t address)
                text_equal(symbol->name, "_dl_start_user");
     /* Of the files with no CFI at their entry, only the dynamic loader has no .init. */
     Range range;
-    return address - entry < LONGEST_UNNAMED_ENTRY && !cfi_range(files, entry, &range) &&
+    return address - entry < LONGEST_UNNAMED_ENTRY && !dso_cfi_range(files, entry, &range) &&
            !elf_file_section(files->file, ".init");
 }
 
@@ -187,12 +185,4 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
     rule->thread_edge = (uint8_t)find_thread_edge(arch, files, address, rule);
     note_saved_words(arch, rule);
     return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(Recipe)));
-}
-
-const Recipe *rule_recipe(const Rule *rule, unsigned slot)
-{
-    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
-        if (recipe->slot == slot)
-            return recipe;
-    return NULL;
 }

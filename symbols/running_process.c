@@ -1,26 +1,26 @@
-#include "symbols/live.h"
+#include "symbols/running_process.h"
 
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/text.h"
-#include "symbols/locate.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 /* Pids are used again, and other machines have them too. */
-static bool find_witness(const DsoOrigin *origin, LiveMapping *mapping)
+static bool find_survivor(const DsoOrigin *origin, LiveMapping *mapping)
 {
-    const Occasion *occasion = origin->occasion;
-    return occasion && origin->witness.pid > 0 &&
-           process_find_mapping(origin->witness.pid, origin->witness.address, mapping) &&
-           (!occasion->ended || process_start_time(origin->witness.pid) <= occasion->ended + SECOND);
+    const RecordingFacts *recording = origin->recording;
+    return recording && origin->survivor.pid > 0 &&
+           process_find_mapping(origin->survivor.pid, origin->survivor.address, mapping) &&
+           (!recording->ended || process_start_time(origin->survivor.pid) <= recording->ended + SECOND);
 }
 
-char *live_path(const DsoOrigin *origin, const char *path)
+char *running_process_path(const DsoOrigin *origin, const char *path)
 {
     LiveMapping mapping;
-    AUTO_FREE char *root = xprintf("/proc/%d/root", origin->witness.pid);
-    return find_witness(origin, &mapping) ? path_below(root, path) : NULL;
+    AUTO_FREE char *root = xprintf("/proc/%d/root", origin->survivor.pid);
+    return find_survivor(origin, &mapping) ? path_below(root, path) : NULL;
 }
 
 static ElfFile *open_if_mapped(const char *path, const LiveMapping *mapping, uint64_t offset)
@@ -49,16 +49,16 @@ static ElfFile *open_among_descriptors(int32_t pid, const LiveMapping *mapping, 
     return file;
 }
 
-ElfFile *live_open_binary(const DsoOrigin *origin, const char *path)
+ElfFile *running_process_open_binary(const DsoOrigin *origin, const char *path)
 {
     LiveMapping mapping;
-    if (!find_witness(origin, &mapping) || (origin->key.inode && !is_same_inode(origin->key.inode, mapping.key.inode)))
+    if (!find_survivor(origin, &mapping) || (origin->key.inode && !is_same_inode(origin->key.inode, mapping.key.inode)))
         return NULL;
     /* After a chroot, /proc gives the whole path and a recording only its end. */
     AUTO_FREE char *then = path_without_deleted_mark(path), *now = path_without_deleted_mark(mapping.path);
     if (!origin->key.inode && !ends_with(now, then))
         return NULL;
-    int32_t pid = origin->witness.pid;
+    int32_t pid = origin->survivor.pid;
     AUTO_FREE char *root = xprintf("/proc/%d/root", pid), *rooted = path_below(root, then),
                    *mapped = xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping.start, mapping.end),
                    *program = xprintf("/proc/%d/exe", pid);
@@ -73,11 +73,12 @@ ElfFile *live_open_binary(const DsoOrigin *origin, const char *path)
     return NULL;
 }
 
-void live_extend_search(DsoFiles *dso)
+void running_process_extend_search(DsoDescription *dso)
 {
     static pthread_mutex_t arena_lock = PTHREAD_MUTEX_INITIALIZER;
-    AUTO_FREE char *root = xprintf("/proc/%d/root", dso->origin.witness.pid), *debug = path_join(root, "usr/lib/debug");
-    Arena *arena = dso->origin.occasion->arena;
+    AUTO_FREE char *root = xprintf("/proc/%d/root", dso->origin.survivor.pid),
+                   *debug = path_join(root, "usr/lib/debug");
+    Arena *arena = dso->origin.recording->arena;
     pthread_mutex_lock(&arena_lock);
     Target *target = arena_copy(arena, dso->target, sizeof *target);
     SearchOptions *search = arena_copy(arena, target->search, sizeof *search);
@@ -93,9 +94,9 @@ void live_extend_search(DsoFiles *dso)
     dso->target = target;
 }
 
-bool live_is_generator(const DsoOrigin *origin)
+bool running_process_is_generator(const DsoOrigin *origin)
 {
     LiveMapping mapping;
-    return find_witness(origin, &mapping) && mapping.start == origin->witness.address &&
+    return find_survivor(origin, &mapping) && mapping.start == origin->survivor.address &&
            text_equal(mapping.path, "[vdso]");
 }

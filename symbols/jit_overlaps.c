@@ -1,4 +1,4 @@
-#include "symbols/stretches.h"
+#include "symbols/jit_overlaps.h"
 
 #include "base/map.h"
 #include "base/sort.h"
@@ -54,10 +54,11 @@ static bool has_overlap(SymbolTable *table)
     return false;
 }
 
-void stretches_settle(SymbolTable *table)
+JitMapRanges jit_overlaps_resolve(SymbolTable *table)
 {
+    JitMapRanges ranges = {0};
     if (!has_overlap(table))
-        return;
+        return ranges;
     VEC(Edge) edges = {0};
     vec_foreach (symbol, &table->symbols) {
         uint64_t hash = hash_name(symbol);
@@ -81,19 +82,15 @@ void stretches_settle(SymbolTable *table)
             continue;
         const Symbol *winner = begun.items[0];
         bool is_contested = covering > 1 && hash_sum != covering * hash_name(winner);
-        vec_push(&table->stretches, (Stretch){edge->address, edge[1].address, is_contested, *winner});
+        vec_push(&ranges, (JitMapRange){edge->address, edge[1].address, is_contested, *winner});
     }
     vec_free(&begun);
     vec_free(&edges);
+    return ranges;
 }
 
-const Symbol *stretches_find(const SymbolTable *table, uint64_t address)
+const JitMapRange *jit_overlaps_find(const JitMapRanges *ranges, uint64_t address)
 {
-    size_t after = vec_count_up_to(&table->stretches, start, address);
-    const Stretch *stretch = after ? &table->stretches.items[after - 1] : NULL;
-    if (!stretch || address >= stretch->end)
-        return NULL;
-    if (stretch->is_contested && table->on_contest)
-        table->on_contest(table->context);
-    return &stretch->symbol;
+    size_t after = vec_count_up_to(ranges, start, address);
+    return after && address < ranges->items[after - 1].end ? &ranges->items[after - 1] : NULL;
 }

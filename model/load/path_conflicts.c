@@ -1,4 +1,4 @@
-#include "model/load/rivals.h"
+#include "model/load/path_conflicts.h"
 
 #include "symbols/locate.h"
 #include "symbols/provenance.h"
@@ -12,14 +12,14 @@ bool build_ids_contain(const BuildIds *ids, const BuildId *id)
 }
 
 /* Those that are found by their keys tell their own ids. */
-static void look_at_hand(const Rivals *files, const SearchOptions *search)
+static void look_at_hand(const FilesAtPath *files, const SearchOptions *search)
 {
     uint32_t variants = 0;
     vec_foreach (entry, files) {
         Identity *file = *entry;
         ElfFile *binary =
             file->id.size || !file->origin.key.inode ? NULL : locate_by_key(search, &file->origin, file->path);
-        file->is_at_hand = binary && !was_written_after(file->origin.occasion, binary);
+        file->is_at_hand = binary && !was_written_after(file->origin.recording, binary);
         if (file->is_at_hand) {
             file->id = binary->build_id;
             file->is_on_overlay = binary->mapping->facts.volume == VOLUME_OVERLAY;
@@ -39,10 +39,10 @@ static bool is_same_binary(const Identity *file, const Identity *at_hand)
 }
 
 /* A build needs only one way to its file. */
-static void follow_those_at_hand(const Rivals *files)
+static void follow_those_at_hand(const FilesAtPath *files)
 {
     enum { MOST_LEADERS = 256 };
-    Rivals leaders = {0};
+    FilesAtPath leaders = {0};
     vec_foreach (file, files)
         if ((*file)->is_at_hand && leaders.count < MOST_LEADERS)
             vec_push(&leaders, *file);
@@ -67,7 +67,7 @@ static bool is_unknown(const Identity *file)
 }
 
 /* Whether the keys name more than one file. */
-static bool are_several(const Rivals *files, bool only_unknown)
+static bool are_several(const FilesAtPath *files, bool only_unknown)
 {
     const FileKey *first = NULL;
     vec_foreach (file, files) {
@@ -82,7 +82,7 @@ static bool are_several(const Rivals *files, bool only_unknown)
 }
 
 /* The listed ids that no file is known to have. */
-static BuildIds unclaimed_ids(const Rivals *files, const BuildIds *listed)
+static BuildIds unclaimed_ids(const FilesAtPath *files, const BuildIds *listed)
 {
     BuildIds unclaimed = {0};
     vec_foreach (id, listed) {
@@ -101,7 +101,7 @@ static bool has_lost(const Identity *file, const Identity *claimant)
     return claimant && (file->origin.key.device == claimant->origin.key.device || file->origin.outlived_its_mapper);
 }
 
-void rivals_settle(const Rivals *files, const BuildIds *listed, const SearchOptions *search)
+void path_conflicts_settle(const FilesAtPath *files, const BuildIds *listed, const SearchOptions *search)
 {
     if (files->count > 1 || listed->count > 1) {
         look_at_hand(files, search);
@@ -121,10 +121,12 @@ void rivals_settle(const Rivals *files, const BuildIds *listed, const SearchOpti
         if (is_by_elimination) {
             file->id = unclaimed.items[0];
         } else if (listed->count > 1) {
-            file->origin.rivalry = RIVALRY_TANGLED;
+            file->origin.conflict = CONFLICT_AMBIGUOUS;
         } else {
             file->id = listed->count ? listed->items[0] : file->id;
-            file->origin.rivalry = !has_rivals ? RIVALRY_NONE : has_lost(file, claimant) ? RIVALRY_LOST : RIVALRY_OPEN;
+            file->origin.conflict = !has_rivals                ? CONFLICT_NONE
+                                    : has_lost(file, claimant) ? CONFLICT_ID_OF_OTHER
+                                                               : CONFLICT_POSSIBLE;
         }
     }
     vec_free(&unclaimed);
