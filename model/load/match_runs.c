@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/names/run_ids.h"
 
 #include <ctype.h>
 
@@ -318,10 +319,33 @@ static void warn_of_unequal_detail(ProfileBuilder *builder, const DsoMatch *matc
     }
 }
 
+/* Only folded text and JITs have such names. */
+static void drop_run_ids(ProfileBuilder *builder)
+{
+    const Profile *profile = builder_draft(builder);
+    AUTO_FREE bool *is_root = xcalloc(profile->functions.count, sizeof *is_root);
+    vec_foreach (stack, &profile->stacks)
+        if (stack->depth > 1)
+            is_root[frame_at(profile, location_host_frame(stack_location(profile, stack, stack->depth - 1)))
+                        ->function] = true;
+    AUTO_BUFFER name = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        const Dso *dso = &profile->dsos.items[function->dso];
+        if (!function->is_named || !(dso_is_folded(dso) || dso_holds_generated_code(dso)))
+            continue;
+        name.count = 0;
+        add_name_without_ids(function->name, is_root[i] && dso_is_folded(dso) && !function->static_in, &name);
+        builder_rename_function(builder, i, buffer_string(&name), true);
+    }
+}
+
 void match_runs(ProfileBuilder *builder, const DsoParts *parts)
 {
     AUTO_FREE DsoMatch *matches = match_dsos(builder, parts);
     lend_names(builder, matches);
+    if (profile_baseline(builder_draft(builder)))
+        drop_run_ids(builder);
     match_functions(builder, matches);
     match_leftovers(builder, matches, false);
     match_leftovers(builder, matches, true);

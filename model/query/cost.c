@@ -42,6 +42,7 @@ SeriesList series_of_events(const Profile *profile, const EventChoice *events)
     for (uint32_t i = 0; i < events->count; i++)
         add_sides(&list, profile, profile->events.count == 1 ? 0 : events->items[i]);
     Derivation first = list.items->event == NONE ? RECORDED : profile->events.items[list.items->event].derivation;
+    list.has_waits = first != RECORDED;
     list.has_states = !list.is_diff && (first == DERIVED_OFF_CPU || first == DERIVED_WALL_TIME);
     for (State state = STATE_BLOCKED; list.has_states && state < STATES; state++) {
         list.items[list.count] = list.items[0];

@@ -34,6 +34,7 @@ _Static_assert(MOST_SERIES >= MOST_EVENTS + WAIT_STATES, "events side by side mu
 typedef struct {
     uint32_t count;
     bool is_diff;
+    bool has_waits;      /* the first is of a derived event */
     bool has_states;     /* the last ones are parts of the first: its blocked and its preempted samples */
     FoldedValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
     Ratio ratio;
@@ -121,14 +122,15 @@ static inline void cost_subtract(const SeriesList *series, Cost *sum, const Cost
         sum[i] = (Cost){sum[i].weight - part[i].weight, sum[i].squares - part[i].squares, sum[i].count - part[i].count};
 }
 
+enum { WAIT_PERIOD = 1000000 };
+
 /* `count` is how many samples the weight stands for. A wait is measured, not sampled, so however long it is, it is no
  * noisier than the samples that a timer would have taken in it. */
 static inline void cost_add_weight(Cost *sum, const Sample *sample, uint64_t weight, uint32_t count)
 {
-    enum { TIMER_PERIOD = 1000000 };
     double period = count > 1 ? (double)weight / count : (double)weight;
     sum->weight += weight;
-    sum->squares += (double)weight * (sample->state && period > TIMER_PERIOD ? TIMER_PERIOD : period);
+    sum->squares += (double)weight * (sample->state && period > WAIT_PERIOD ? WAIT_PERIOD : period);
     sum->count += count;
 }
 

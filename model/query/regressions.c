@@ -8,6 +8,7 @@ enum { MOST_CAUSES = 20, MOST_PATHS = 3 };
 typedef struct {
     Result *result;
     double limit;
+    bool needs_proof;
     IndexVec suspects;  /* the keys that are over the limit, in the order of their names */
     uint32_t *index_of; /* for each key, its place among them, or NONE */
     bool *is_explained; /* for each path: it goes through a cause */
@@ -17,7 +18,7 @@ static bool is_over_limit(const Search *search, const Cost *cost)
 {
     const Result *result = search->result;
     return change_percent(&result->series, cost, result->passed) > search->limit &&
-           !change_is_noise(&result->noise, cost);
+           (!search->needs_proof || growth_is_proven(&result->noise.comparison, cost));
 }
 
 static bool is_kernel(const Search *search, uint32_t suspect)
@@ -155,19 +156,49 @@ static int cause_by_growth(const void *left, const void *right, void *result)
     return a->growth != b->growth ? COMPARE(b->growth, a->growth) : keys_compare(result, a->key, b->key);
 }
 
+static void find_suspects(Search *search)
+{
+    const Result *result = search->result;
+    for (Key key = 0; key < result->key_count; key++)
+        if (is_over_limit(search, key_total(result, key)) && !frame_is_made_up(result, result->entries[key].frame))
+            vec_push(&search->suspects, key);
+}
+
+static GateVerdict judge(Search *search)
+{
+    for (GateVerdict verdict = GATE_FAILED; verdict != GATE_PASSED; verdict--) {
+        search->needs_proof = verdict == GATE_FAILED;
+        find_suspects(search);
+        if (search->suspects.count || is_over_limit(search, search->result->passed))
+            return verdict;
+    }
+    return GATE_PASSED;
+}
+
+/* One proven growth is enough to fail the gate. */
+static uint32_t count_runs_to_decide(const Search *search, bool whole_grew)
+{
+    const Result *result = search->result;
+    uint32_t fewest = MOST_RUNS_ADVISED + 1;
+    if (whole_grew)
+        fewest = runs_to_prove_growth(&result->noise.comparison, result->passed, fewest);
+    vec_foreach (key, &search->suspects)
+        fewest = runs_to_prove_growth(&result->noise.comparison, key_total(result, *key), fewest);
+    return fewest > MOST_RUNS_ADVISED ? 0 : fewest;
+}
+
 Regressions regressions_find(Result *result, double limit)
 {
     AUTO_FREE uint32_t *index_of = indices_new(result->key_count);
     AUTO_FREE bool *is_explained = xcalloc(result->path_end, sizeof(bool));
     Search search = {result, limit, .index_of = index_of, .is_explained = is_explained};
-    for (Key key = 0; key < result->key_count; key++)
-        if (is_over_limit(&search, key_total(result, key)) && !frame_is_made_up(result, result->entries[key].frame))
-            vec_push(&search.suspects, key);
+    GateVerdict verdict = judge(&search);
     vec_sort_with(&search.suspects, by_name, result);
     for (uint32_t i = 0; i < search.suspects.count; i++)
         index_of[search.suspects.items[i]] = i;
 
-    Regressions found = {.whole_grew = is_over_limit(&search, result->passed)};
+    Regressions found = {verdict, .whole_grew = is_over_limit(&search, result->passed)};
+    found.runs_to_decide = verdict == GATE_UNDECIDED ? count_runs_to_decide(&search, found.whole_grew) : 0;
     VEC(Cause) causes = {0};
     for (uint32_t next; causes.count < MOST_CAUSES && (next = next_cause(&search)) != NONE;) {
         const Cause cause = explain(&search, search.suspects.items[next]);

@@ -90,6 +90,31 @@ static void add_keys(Tree *functions, const char *name, const IndexVec *keys, bo
     buffer_add(text, "]");
 }
 
+static void add_growths(Tree *functions, const Regressions *regressions, Buffer *text)
+{
+    buffer_printf(text, ",\"whole\":%s", truth(regressions->whole_grew));
+    add_keys(functions, "functions", &regressions->causes, true, text);
+    add_keys(functions, "others", &regressions->followers, false, text);
+}
+
+static void add_gate(Tree *functions, const Regressions *regressions, double limit, Buffer *text)
+{
+    static const char *const verdicts[] = {
+        [GATE_PASSED] = "passed", [GATE_UNDECIDED] = "undecided", [GATE_FAILED] = "failed"};
+    bool has_failed = regressions->verdict == GATE_FAILED;
+    buffer_printf(text, ",\n\"gate\":{\"limit\":%.9g,\"failed\":%s,\"verdict\":\"%s\"", limit, truth(has_failed),
+                  verdicts[regressions->verdict]);
+    add_growths(functions, has_failed ? regressions : &(Regressions){0}, text);
+    if (regressions->verdict == GATE_UNDECIDED) {
+        buffer_printf(
+            text, regressions->runs_to_decide ? ",\"undecided\":{\"runs\":%" PRIu32 : ",\"undecided\":{\"runs\":null",
+            regressions->runs_to_decide);
+        add_growths(functions, regressions, text);
+        buffer_add(text, "}");
+    }
+    buffer_add(text, "}");
+}
+
 void diff_json_print(Result *result, const Options *options, const Regressions *regressions, Output *output)
 {
     Buffer *text = &output->text;
@@ -99,13 +124,8 @@ void diff_json_print(Result *result, const Options *options, const Regressions *
     add_comparison(result, "whole", result->passed, text);
     add_inputs(result, SERIES_OLD, text);
     add_inputs(result, SERIES_NEW, text);
-    if (options->has_gate) {
-        buffer_printf(text, ",\n\"gate\":{\"limit\":%.9g,\"failed\":%s,\"whole\":%s", options->fail_above,
-                      truth(regressions_exist(regressions)), truth(regressions->whole_grew));
-        add_keys(functions, "functions", &regressions->causes, true, text);
-        add_keys(functions, "others", &regressions->followers, false, text);
-        buffer_add(text, "}");
-    }
+    if (options->has_gate)
+        add_gate(functions, regressions, options->fail_above, text);
     buffer_add(text, ",\n\"functions\":[");
     for (NodeId id = 1, listed = 0; id <= tree_node(functions, TREE_ROOT)->child_count && output_drain(output); id++) {
         if (node_is_shown(functions, tree_node(functions, id), 0)) {

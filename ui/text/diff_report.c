@@ -20,17 +20,36 @@ static void add_result(const Result *result, Buffer *text)
     buffer_printf(text, "%s%s\n#\n", scaling ? "; " : "", scaling ? scaling : "");
 }
 
-/* A gate that passes because nothing was measured would never be noticed. A program need not wait, though. */
+/* A run that failed at once would count as one that cost nothing. A program need not wait, though, so for waits it is
+ * enough that the run has other samples. */
+static bool runs_have_samples(const Result *result, Error *error)
+{
+    const Profile *profile = result->profile;
+    AUTO_FREE bool *has_samples = xcalloc(profile->runs.count, sizeof *has_samples),
+                   *has_passing = xcalloc(profile->runs.count, sizeof *has_passing);
+    vec_foreach (sample, profile_samples(profile)) {
+        uint32_t run = profile->threads.items[sample->thread].run;
+        has_samples[run] = true;
+        has_passing[run] |= result->filter.thread_passes[sample->thread];
+    }
+    Derivation derivation = result_event(result)->derivation;
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        const Run *run = &profile->runs.items[i];
+        if (!has_passing[i] && !(derivation && derivation != DERIVED_WALL_TIME && run->start_time))
+            return fail(error, "--fail-above has nothing to judge: the %s run %s has no samples%s",
+                        run->is_baseline ? "old" : "new", run->name,
+                        has_samples[i] ? " of the threads that pass the filters" : "");
+    }
+    return true;
+}
+
+/* A gate that passes because nothing was measured would never be noticed. */
 static bool can_be_judged(const Result *result, Error *error)
 {
     const Cost *passed = result->passed;
     if (!passed[SERIES_NEW].count && !passed[SERIES_OLD].count && result->emptied_by > STAGE_EVENT)
         return fail(error, "--fail-above has nothing to judge: no sample passes the filters");
-    for (uint32_t side = 0; side < SIDES && !result_event(result)->derivation; side++)
-        if (!result->all[side].count)
-            return fail(error, "--fail-above has nothing to judge: the %s side has no samples",
-                        side == SERIES_OLD ? "old" : "new");
-    return true;
+    return runs_have_samples(result, error);
 }
 
 int diff_print(Result *result, const Options *options, Output *output, Error *error)
@@ -49,9 +68,9 @@ int diff_print(Result *result, const Options *options, Output *output, Error *er
         report_print(result, options, output);
     }
     AUTO_BUFFER failure = {0};
-    bool has_failed = regressions_exist(&regressions);
+    bool has_failed = regressions.verdict == GATE_FAILED;
     /* A build's log should say why, even if the report goes to a file or a program. */
-    if (has_failed && (options->json || options->output)) {
+    if (regressions.verdict != GATE_PASSED && (options->json || options->output)) {
         add_gate_report(result, &regressions, options->fail_above, "", &failure);
         file_write_all(STDERR_FILENO, failure.items, failure.count);
         failure.count = 0;

@@ -5,6 +5,8 @@
 #include "ui/text/weights.h"
 #include "ui/text/words.h"
 
+#include <inttypes.h>
+
 enum { MOST_CALLERS = 8, MOST_FOLLOWERS = 8 };
 
 static void end_line(const char *lead, Buffer *line, Buffer *text)
@@ -57,11 +59,22 @@ static void add_cause(Result *result, Key key, const char *lead, Buffer *text)
     tree_free(callers);
 }
 
+static void add_advice(const Result *result, uint32_t runs, Buffer *line)
+{
+    if (runs)
+        buffer_printf(line, "%" PRIu32 " runs a side would decide it", runs);
+    else
+        buffer_printf(line, "More than %d runs a side would be needed to decide it", MOST_RUNS_ADVISED);
+    buffer_add(line, sides_have_spread(&result->series) ? ", if they vary as these do" : ": give OLD... --vs NEW...");
+}
+
 void add_gate_report(Result *result, const Regressions *regressions, double limit, const char *lead, Buffer *text)
 {
     AUTO_BUFFER line = {0};
-    buffer_printf(&line, "--fail-above %g %s beyond noise by more than ", limit,
-                  regressions_exist(regressions) ? "FAILED: these grew" : "passed: nothing grew");
+    static const char *const headings[] = {[GATE_PASSED] = "passed: nothing grew",
+                                           [GATE_UNDECIDED] = "undecided: it may be noise that these grew",
+                                           [GATE_FAILED] = "FAILED: these grew beyond noise"};
+    buffer_printf(&line, "--fail-above %g %s by more than ", limit, headings[regressions->verdict]);
     add_weight(limit / 100 * side_value(&result->series, result->passed, SERIES_OLD), result->series.items->unit,
                &line);
     end_line(lead, &line, text);
@@ -81,7 +94,10 @@ void add_gate_report(Result *result, const Regressions *regressions, double limi
         buffer_printf(&line, " and %zu more", followers->count - MOST_FOLLOWERS);
     if (followers->count)
         end_line(lead, &line, text);
-    if (regressions->whole_grew && !sides_have_spread(&result->series)) {
+    if (regressions->verdict == GATE_UNDECIDED) {
+        add_advice(result, regressions->runs_to_decide, &line);
+        end_line(lead, &line, text);
+    } else if (regressions->whole_grew && !sides_have_spread(&result->series)) {
         buffer_add(&line, "One run a side cannot tell a slow machine from a slow program: give OLD... --vs NEW...");
         end_line(lead, &line, text);
     }
