@@ -103,7 +103,7 @@ static bool looks_like_thread(const char *name, bool may_be_thread)
         strstr(name, "pid="))
         return true;
     const char *parenthesis = strchr(name, '(');
-    if (strstr(name, "::") || strpbrk(name, "<{") || (parenthesis > name && parenthesis[-1] != ' '))
+    if (strstr(name, "::") || strpbrk(name, "<{") || (parenthesis && parenthesis != name && parenthesis[-1] != ' '))
         return false;
     return may_be_thread || (has_thread_word(name) && strpbrk(name, "- #"));
 }

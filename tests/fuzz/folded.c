@@ -23,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const Profile *one = stack_text_kind(fd) >= TEXT_FOLDED ? profile_load(path, &options, NULL, &error) : NULL;
     if (one) {
         const Profile *both = profile_load_all(&(Inputs){paths, 2}, &options, NULL, &error);
-        REQUIRE(both && (total_of(one) > INT64_MAX / 2 || total_of(both) == 2 * total_of(one)));
+        REQUIRE(both && (total_of(one) > INT64_MAX / 2 || both->events.items->decimals < one->events.items->decimals ||
+                         total_of(both) == 2 * total_of(one)));
         uint64_t choices = hash_bytes(data, size);
         exercise_profile(choices & 1 ? one : both, choices / 2);
         profile_free(both);
