@@ -19,7 +19,7 @@ uint64_t hash_bytes(const void *data, size_t size)
 static MapSlot *slot_for(const Map *map, uint64_t key, uint32_t subkey)
 {
     size_t mask = map->capacity - 1;
-    for (size_t at = hash_mix(key + subkey * 0xd6e8feb86659fd93U) & mask;; at = (at + 1) & mask) {
+    for (size_t at = map_home(map, key, subkey);; at = (at + 1) & mask) {
         MapSlot *slot = &map->slots[at];
         if (slot->value == NONE || (slot->key == key && slot->subkey == subkey))
             return slot;

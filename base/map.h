@@ -23,6 +23,19 @@ static inline uint64_t hash_mix(uint64_t value)
 
 uint64_t hash_bytes(const void *data, size_t size);
 
+static inline size_t map_home(const Map *map, uint64_t key, uint32_t subkey)
+{
+    return hash_mix(key + subkey * 0xd6e8feb86659fd93U) & (map->capacity - 1);
+}
+
+/* Asks for the memory that looking the key up will read first. Unless it is inlined at once, gcc finds that it has no
+ * effect, and drops the call. */
+static inline __attribute__((always_inline)) void map_expect(const Map *map, uint64_t key, uint32_t subkey)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[map_home(map, key, subkey)]);
+}
+
 /* Growing a big map takes long, and cannot be cancelled. */
 void map_reserve(Map *map, size_t count);
 

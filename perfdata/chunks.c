@@ -165,6 +165,7 @@ static void read_chunk(void *context, size_t index, size_t worker)
     (is_compressed ? read_unpacked : read_plain)(pass, reader);
     if (pass->listing)
         switch_listing_end_chunk(pass->listing, index, &reader->lister);
+    pass->visit(pass->context, index, worker, reader->batch, 0);
     reader->losses.vanished += reader->unseen_samples;
     progress_advance(pass->progress, chunk->end - chunk->start);
 }

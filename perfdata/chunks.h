@@ -3,7 +3,8 @@
 
 #include "perfdata/recording.h"
 
-/* Samples come several at a time, so that the visitor can ask for the memory of one while it works on another. */
+/* Samples come several at a time, so that the visitor can ask for the memory of one while it works on another. It
+ * gets none at the end of each chunk. */
 enum { SAMPLE_BATCH = 32 };
 typedef void SampleVisitor(void *context, size_t chunk, size_t worker, const RawSample *samples, size_t count);
 

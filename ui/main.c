@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/load/diff.h"
 #include "model/profile/archive.h"
+#include "model/query/answer.h"
 #include "model/query/event_fields.h"
 #include "model/query/folded_lacks.h"
 #include "ui/command_line.h"
@@ -123,12 +124,12 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     /* Some formats hold the periods as well. */
     if (exporter && query.weight == WEIGHT_SAMPLES && !profile_folded_run(analysis->profile))
         query.weight = WEIGHT_PERIOD;
-    Result *result = result_new(analysis, &query, &program->error);
+    const Result *result = result_new(analysis, &query, &program->error);
     if (!result)
         return EXIT_USAGE;
     if (*result->filter.note.text)
         tell_user("warning: ", result->filter.note.text);
-    if (!result->path_count) {
+    if (!result->paths.count) {
         AUTO_BUFFER reason = {0};
         result_explain_emptiness(result, &reason);
         tell_user("warning: ", buffer_string(&reason));

@@ -80,11 +80,11 @@ static void *weigh_chains(void *context, uint32_t first, uint32_t end)
     const ChainWeights *whole = context;
     const Result *result = whole->result;
     ChainWeights part = {0};
-    foreach_path_between (path, first, end, result) {
-        Verdict verdict = whole->verdicts[result->paths[path].stack];
-        part.with_user_frames += verdict != CHAIN_IN_KERNEL ? path_cost(result, path)->weight : 0;
+    for (uint32_t path = first; path < end; path++) {
+        Verdict verdict = whole->verdicts[path_group(result, path).stack];
+        part.with_user_frames += verdict != CHAIN_IN_KERNEL ? path_weight(result, path) : 0;
         if (verdict == CHAIN_SHORT && path_stack(result, path)->depth < chain_limit(result_event(result)))
-            part.early += path_cost(result, path)->weight;
+            part.early += path_weight(result, path);
     }
     return xmemdup(&part, sizeof part);
 }
@@ -105,7 +105,7 @@ uint64_t chains_stopping_early(const Result *result)
         return 0;
     ChainWeights weights = {result, .verdicts = chain_verdicts(result->analysis)};
     if (weights.verdicts)
-        work_in_parts(result->analysis, result->path_end, 0, weigh_chains, take_weights, &weights);
+        work_in_parts(result->analysis, result->paths.count, 0, weigh_chains, take_weights, &weights);
     return weights.early > weights.with_user_frames / TOLERATED_ONE_IN && !result_is_cancelled(result) ? weights.early
                                                                                                        : 0;
 }

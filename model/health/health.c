@@ -293,7 +293,7 @@ void health_examine(const Result *result, Findings *findings)
         return;
     Exam exam = {survey_stacks(result), findings};
     AUTO_FREE DsoWeights *dsos = exam.survey.dsos;
-    if (result->path_count)
+    if (result->paths.count)
         examine_call_graph(&exam);
     examine_waits(result, findings);
     examine_mappings(&exam);

@@ -28,17 +28,19 @@ typedef struct {
     bool is_unnamed;
 } Site;
 
-static void survey_path(Survey *survey, const Site *sites, uint32_t index)
+static void survey_path(Survey *survey, const Site *sites, uint32_t index, StackReader *reader)
 {
     const Profile *profile = survey->profile;
     const Stack *stack = path_stack(survey->result, index);
-    uint64_t weight = path_cost(survey->result, index)->weight;
+    uint64_t weight = path_weight(survey->result, index);
+    stack_reader_move(reader, stack);
+    const uint32_t *leaf = reader->locations + stack->depth - 1;
     uint32_t first_user = first_user_depth(profile, stack);
     bool is_unmapped = false, lacks_lines = false;
     for (uint32_t depth = 0, end; depth < stack->depth; depth = end) {
-        uint32_t id = sites[stack->locations[depth]].dso, unnamed = 0;
-        for (end = depth; end < stack->depth && sites[stack->locations[end]].dso == id; end++)
-            unnamed += sites[stack->locations[end]].is_unnamed;
+        uint32_t id = sites[*(leaf - depth)].dso, unnamed = 0;
+        for (end = depth; end < stack->depth && sites[*(leaf - end)].dso == id; end++)
+            unnamed += sites[*(leaf - end)].is_unnamed;
         DsoWeights *dso = &survey->dsos[id];
         dso->anywhere += dso->last_path == index + 1 ? 0 : weight;
         dso->last_path = index + 1;
@@ -53,11 +55,14 @@ static void survey_path(Survey *survey, const Site *sites, uint32_t index)
     survey->without_debug_info += lacks_lines ? weight : 0;
     survey->with_user_frames += first_user < stack->depth ? weight : 0;
 
-    const Location *last = stack_location(profile, stack, stack->depth - 1);
+    const Location *last = &profile->locations.items[*reader->locations];
     DsoWeights *stopper = &survey->dsos[last->dso];
     survey->ends[stack->end] += weight;
     stopper->ends[stack->end] += weight;
-    if (weight >= stopper->last_weights[stack->end]) {
+    const uint32_t group = survey->result->paths.items[index].group;
+    if (weight > stopper->last_weights[stack->end] ||
+        (weight == stopper->last_weights[stack->end] && group >= stopper->last_groups[stack->end])) {
+        stopper->last_groups[stack->end] = group;
         stopper->last_weights[stack->end] = weight;
         stopper->last_functions[stack->end] = frame_function(profile, location_plain_frame(last))->name;
     }
@@ -85,7 +90,8 @@ Survey survey_stacks(const Result *result)
     }
     vec_foreach (dso, &profile->dsos)
         survey.runs_openj9 |= starts_with(dso->name, "libj9");
+    StackReader reader = {0};
     foreach_path (path, result)
-        survey_path(&survey, sites, path);
+        survey_path(&survey, sites, path, &reader);
     return survey;
 }

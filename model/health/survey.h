@@ -8,6 +8,7 @@ typedef struct {
     uint64_t ends[END_KINDS];
     const char *last_functions[END_KINDS]; /* where its heaviest stack with that end stops */
     uint64_t last_weights[END_KINDS];
+    uint32_t last_groups[END_KINDS]; /* of equal ones, the latest in the recording */
     uint32_t last_path;
     bool is_go;
 } DsoWeights;

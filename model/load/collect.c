@@ -1,5 +1,5 @@
 /* Unwinds the samples of each chunk. */
-#include "model/load/collector.h"
+#include "model/load/counters.h"
 
 #include "model/load/chain_memo.h"
 #include "model/load/idle_loop.h"
@@ -17,30 +17,50 @@ typedef struct {
 /* What is true of a thread between two changes. */
 typedef struct {
     int32_t pid, tid;
-    Interval interval;
+    MomentBounds bounds;
     Space space, kernel_space;
     uint32_t thread;
 } TaskState;
 
 enum { KNOWN_TASKS = 256 };
 
-typedef struct Worker {
+typedef struct {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
     UnwindInputStorage storage;
     ChainMemo memo;
     uint32_t *drafted, *free_room; /* the locations of a batch's drafts */
     Placement placements[LIMIT_STACK_DEPTH];
-    Tables tables;
+    Map stacks; /* its own numbers, by their hashes */
+    Interner layouts, threads;
+    size_t offered_layouts, offered_threads;
     Interner traces;
     Buffer trace;
     size_t first_trace;
 } Worker;
 
+typedef struct {
+    const Recording *recording;
+    Loader *loader;
+    bool stitch, has_counters;
+    size_t worker_count;
+    Worker *workers;
+    RawDataKeeper *raw_data; /* NULL unless fields are kept */
+    ChunkJoin *join;
+} Collector;
+
+/* It stands for the stack, whose frames only the tree keeps. Among a billion stacks, two have the same hash once in
+ * 10^11 recordings. */
+typedef struct {
+    uint64_t high;
+    uint32_t low;
+} StackHash;
+
 /* A stack that is yet to be looked up. */
 typedef struct {
-    Stack stack;
-    uint32_t hash, layout;
+    CallChain chain;
+    StackHash hash;
+    uint32_t layout;
 } Draft;
 
 static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from, StackEnd end)
@@ -48,37 +68,22 @@ static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth,
     uint32_t *locations = worker->free_room;
     worker->free_room += depth;
     size_t placed = 0;
-    uint64_t bias = 0, hash = 0;
+    uint64_t bias = 0, high = hash_mix(depth * END_KINDS + end), low = high;
     for (size_t i = 0; i < depth; i++) {
         const RawLocation *location = frames[i].location;
-        hash = stack_hash_step(hash, locations[i] = location->id);
+        locations[i] = location->id;
+        high = ((high << 23 | high >> 41) + location->id) * 0x9e3779b97f4a7c15U;
+        low = ((low << 37 | low >> 27) ^ location->id) * 0xd6e8feb86659fd93U;
         if (frames[i].address - location->address != bias) {
             bias = frames[i].address - location->address;
             worker->placements[placed++] = (Placement){i, bias};
         }
     }
-    stack_set_expect(&worker->tables.stacks, stack_hash_end(hash));
+    const StackHash hash = {high, (uint32_t)(low >> 32)};
+    map_expect(&worker->stacks, hash.high, hash.low);
     return (Draft){{locations, (uint32_t)depth, (uint32_t)inferred_from, (uint8_t)end},
-                   stack_hash_end(hash),
-                   intern(&worker->tables.layouts, worker->placements, placed * sizeof(Placement))};
-}
-
-static void mark_used(Worker *worker, const Stack *stack)
-{
-    __typeof__(worker->tables.is_used) *is_used = &worker->tables.is_used;
-    while (is_used->count < worker->unwinder->machine->locations.count)
-        vec_push(is_used, false);
-    stack_mark_locations(stack, is_used->items);
-}
-
-static StackNumbers add_stack(Worker *worker, const Draft *draft)
-{
-    StackSet *set = &worker->tables.stacks;
-    size_t known = set->stacks.count;
-    uint32_t stack = stack_set_add(set, &draft->stack, draft->hash);
-    if (stack == known)
-        mark_used(worker, &draft->stack);
-    return (StackNumbers){stack, draft->layout};
+                   hash,
+                   intern(&worker->layouts, worker->placements, placed * sizeof(Placement))};
 }
 
 static uint32_t intern_trace(Worker *worker, const RawSample *raw)
@@ -101,16 +106,16 @@ static TaskState find_task(const Collector *collector, Worker *worker, const Raw
     ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
     return (TaskState){raw->pid,
                        raw->tid,
-                       moment_interval(collector->recording, own),
+                       moment_bounds(collector->recording, own),
                        machine_space(machine, raw->pid, moment),
                        machine_kernel_space(machine, moment),
-                       intern(&worker->tables.threads, &thread, sizeof thread)};
+                       intern(&worker->threads, &thread, sizeof thread)};
 }
 
 static inline const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
 {
     TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
-    if (task->tid != raw->tid || task->pid != raw->pid || !interval_holds(task->interval, collector->recording, raw))
+    if (task->tid != raw->tid || task->pid != raw->pid || !moment_holds(task->bounds, collector->recording, raw))
         *task = find_task(collector, worker, raw);
     return task;
 }
@@ -118,7 +123,7 @@ static inline const TaskState *task_of(const Collector *collector, Worker *worke
 /* A sample of a batch, before it is unwound. */
 typedef struct {
     Space space, kernel_space;
-    uint32_t thread, detail;
+    uint32_t thread, raw_data;
     uint32_t trace; /* or NONE */
     bool has_key;
     StackNumbers known; /* its stack is NONE unless the memo had it */
@@ -145,12 +150,18 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
 }
 
 /* Many stacks come only once, and would push those that repeat out of the memo. */
-static void number_stack(Worker *worker, Pending *pending)
+static void number_stack(Worker *worker, ChunkSamples *collected, Pending *pending)
 {
-    size_t known = worker->tables.stacks.stacks.count;
-    pending->known = add_stack(worker, &pending->draft);
-    if (pending->has_key && pending->known.stack < known)
+    const Draft *draft = &pending->draft;
+    uint32_t fresh = (uint32_t)worker->stacks.count;
+    pending->known =
+        (StackNumbers){map_intern(&worker->stacks, draft->hash.high, draft->hash.low, fresh), draft->layout};
+    if (pending->known.stack == fresh) {
+        vec_push(&collected->stacks, draft->chain);
+        vec_append(&collected->locations, draft->chain.locations, draft->chain.depth);
+    } else if (pending->has_key) {
         chain_memo_add(&worker->memo, &pending->key, pending->known);
+    }
 }
 
 /* Filled in where it lies: copying a sample that has just been written field by field stalls the CPU. */
@@ -160,17 +171,17 @@ static inline Sample *keep(const Collector *collector, ChunkSamples *collected, 
     if (collector->has_counters)
         vec_push(&collected->counters, counter);
     if (collector->stitch)
-        vec_push(&collected->traces, pending->trace);
+        vec_push(&collected->traces, (uint64_t)collected->worker << 32 | pending->trace);
     vec_reserve(&collected->samples, 1);
     Sample *sample = memset(&collected->samples.items[collected->samples.count++], 0, sizeof *sample);
     sample->time = raw->time;
-    sample->period = raw->period;
+    sample->weight = raw->period;
     sample->stack = pending->known.stack;
     sample->thread = pending->thread;
     sample->layout = pending->known.layout;
     sample->cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU);
     sample->event = (uint16_t)raw->event;
-    sample->detail = pending->detail;
+    sample->raw_data = pending->raw_data;
     return sample;
 }
 
@@ -184,33 +195,16 @@ static void keep_counters(const Collector *collector, ChunkSamples *collected, c
             continue;
         Sample *sample = keep(collector, collected, raw, pending, reading.id + 1);
         sample->event = (uint16_t)event;
-        sample->period = reading.value;
-        sample->detail = event == raw->event ? pending->detail : 0;
+        sample->weight = reading.value;
+        sample->raw_data = event == raw->event ? pending->raw_data : 0;
     }
-}
-
-/* False if the sample has to be kept. */
-static inline bool merge(Tables *tables, uint32_t stack, const RawSample *raw)
-{
-    if (stack == tables->mergers.count) {
-        vec_push(&tables->mergers, (Merger){raw->period, 1, raw->event});
-        return false;
-    }
-    Merger *merger = &tables->mergers.items[stack];
-    if (merger->event != raw->event)
-        return false;
-    merger->periods = (merger->periods | raw->period) > INT64_MAX ? UINT64_MAX : merger->periods + raw->period;
-    merger->count++;
-    return true;
 }
 
 static inline void collect_sample(const Collector *collector, Worker *worker, ChunkSamples *collected,
                                   const RawSample *raw, Pending *pending)
 {
     if (pending->known.stack == NONE)
-        number_stack(worker, pending);
-    if (collector->merges && merge(&worker->tables, pending->known.stack, raw))
-        return;
+        number_stack(worker, collected, pending);
     if (raw->counters.count)
         keep_counters(collector, collected, raw, pending);
     else
@@ -239,11 +233,8 @@ static void recall_chains(const Collector *collector, Worker *worker, const RawS
     }
     for (Pending *next = pending; next < pending + count; next++) {
         const ChainSlot *slot = next->has_key ? chain_memo_find(&memo, &next->key) : NULL;
-        if (!slot || !slot->start)
-            continue;
-        next->known = chain_memo_entry(&memo, slot)->result;
-        if (collector->merges)
-            __builtin_prefetch(&worker->tables.mergers.items[next->known.stack]);
+        if (slot && slot->start)
+            next->known = chain_memo_entry(&memo, slot)->result;
     }
 }
 
@@ -254,12 +245,28 @@ static inline void expect_dump(const RawSample *raw)
     prefetch(raw->dump.bytes, 0, MIN(raw->dump.count, TOP_OF_DUMP));
 }
 
+static void offer_chunk(const Collector *collector, Worker *worker, size_t chunk)
+{
+    ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
+    while (worker->offered_layouts < worker->layouts.entries.count)
+        vec_push(&collected->layouts, worker->layouts.entries.items[worker->offered_layouts++]);
+    while (worker->offered_threads < worker->threads.entries.count)
+        vec_push(&collected->threads, worker->threads.entries.items[worker->offered_threads++]);
+    chunk_join_offer(collector->join, chunk);
+}
+
 static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
 {
     const Collector *collector = context;
     Worker *worker = &collector->workers[worker_index];
-    ChunkSamples *collected = &collector->chunks[chunk];
+    ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
     collected->worker = worker_index;
+    if (!count) {
+        offer_chunk(collector, worker, chunk);
+        return;
+    }
+    if (!collected->samples.count)
+        vec_reserve(&collected->samples, collector->recording->chunks.items[chunk].sample_count);
     Pending pending[SAMPLE_BATCH];
     bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
@@ -267,7 +274,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         pending[i].space = task->space;
         pending[i].kernel_space = task->kernel_space;
         pending[i].thread = task->thread;
-        pending[i].detail =
+        pending[i].raw_data =
             collector->raw_data ? raw_data_keep(collector->raw_data, chunk, worker_index, &batch[i]) : 0;
         pending[i].known.stack = pending[i].trace = NONE;
         has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]);
@@ -285,7 +292,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         collect_sample(collector, worker, collected, &batch[i], &pending[i]);
 }
 
-static void stitch(Collector *collector)
+static void stitch(const Collector *collector, const Joined *joined)
 {
     VEC(Trace) traces = {0};
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
@@ -299,58 +306,48 @@ static void stitch(Collector *collector)
         }
     }
     stitch_traces(traces.items, traces.count);
-    for (size_t chunk = 0; chunk < collector->recording->chunks.count; chunk++) {
-        ChunkSamples *collected = &collector->chunks[chunk];
-        Worker *worker = &collector->workers[collected->worker];
-        StackFrame *frames = worker->unwinder->frames;
-        for (size_t i = 0; i < collected->traces.count; i++) {
-            const Trace *trace = collected->traces.items[i] == NONE
-                                     ? NULL
-                                     : &traces.items[worker->first_trace + collected->traces.items[i]];
-            size_t depth = trace ? stitch_frames(trace, frames) : 0;
-            if (!depth)
-                continue;
-            worker->free_room = worker->drafted;
-            Draft draft = draft_stack(worker, frames, depth, trace->depth, END_STITCHED);
-            StackNumbers stitched = add_stack(worker, &draft);
-            collected->samples.items[i].stack = stitched.stack;
-            collected->samples.items[i].layout = stitched.layout;
-        }
+    SampleTables *tables = joined->tables;
+    for (size_t row = 0; row < joined->traces.count; row++) {
+        Worker *worker = &collector->workers[joined->traces.items[row] >> 32];
+        const uint32_t own = (uint32_t)joined->traces.items[row];
+        const Trace *trace = own == NONE ? NULL : &traces.items[worker->first_trace + own];
+        size_t depth = trace ? stitch_frames(trace, worker->unwinder->frames) : 0;
+        if (!depth)
+            continue;
+        worker->free_room = worker->drafted;
+        Draft draft = draft_stack(worker, worker->unwinder->frames, depth, trace->depth, END_STITCHED);
+        const Interned layout = worker->layouts.entries.items[draft.layout];
+        Sample sample = samples_get(&tables->samples, row);
+        sample.stack = stack_tree_add(&tables->stacks, &draft.chain);
+        sample.layout = intern(&tables->layouts, layout.data, layout.size);
+        samples_set(&tables->samples, row, &sample);
     }
     vec_free(&traces);
 }
 
-/* What is left of the workers is their tables. */
-static void retire_workers(Collector *collector)
+static void start_workers(Collector *collector)
 {
-    collector->tables = xcalloc(collector->worker_count, sizeof(Tables));
-    for (size_t i = 0; i < collector->worker_count; i++) {
-        Worker *worker = &collector->workers[i];
-        stack_set_close(&worker->tables.stacks);
-        collector->tables[i] = worker->tables;
+    const Loader *loader = collector->loader;
+    collector->workers = xcalloc(collector->worker_count, sizeof(Worker));
+    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
+        worker->unwinder = loader->batch_state ? loader->batch_state->unwinder : unwinder_new(loader->machine);
+        worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
+    }
+}
+
+static void free_workers(Collector *collector)
+{
+    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
         free(worker->drafted);
         unwinder_free(collector->loader->batch_state ? NULL : worker->unwinder);
         chain_memo_free(&worker->memo);
+        map_free(&worker->stacks);
+        interner_free(&worker->layouts);
+        interner_free(&worker->threads);
         interner_free(&worker->traces);
         vec_free(&worker->trace);
     }
     free(collector->workers);
-    collector->workers = NULL;
-}
-
-static void share_out_table(const Collector *collector, Samples *table)
-{
-    const Recording *recording = collector->recording;
-    const SwitchLog *log = &recording->switch_log;
-    bool may_derive = log->is_wanted && (log->record_count || events_trace_scheduler(&recording->events));
-    uint64_t derived = may_derive ? MAX(2 * recording->sample_count, recording->switch_count) : 0;
-    /* Pages that stay untouched cost nothing, and moving the table to append derived rows would. */
-    vec_reserve(table, (size_t)(recording->sample_count + derived));
-    Sample *next = table->items;
-    for (size_t i = 0; i < recording->chunks.count; i++) {
-        collector->chunks[i].samples.items = next;
-        next += collector->chunks[i].samples.capacity = recording->chunks.items[i].sample_count;
-    }
 }
 
 static void warn_of_losses(const ChunkLosses *losses, Warnings *warnings)
@@ -364,39 +361,41 @@ static void warn_of_losses(const ChunkLosses *losses, Warnings *warnings)
         warnings_add(warnings, "the file changed while it was read: %" PRIu64 " samples are lost", losses->vanished);
 }
 
-Collector *collect_samples(Loader *loader, double deadline)
+void collect_samples(Loader *loader, double deadline)
 {
     const Recording *recording = loader->recording;
     const LoadOptions *options = loader->options;
-    size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
-    Collector *collector = xmalloc(sizeof *collector);
-    *collector = (Collector){.recording = recording,
-                             .loader = loader,
-                             .stitch = options->stitch,
-                             .workers = xcalloc(workers, sizeof(Worker)),
-                             .worker_count = workers,
-                             .chunks = xcalloc(recording->chunks.count, sizeof(ChunkSamples))};
+    Warnings *warnings = builder_warnings(loader->builder);
+    const size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
+    Collector collector = {recording, loader, options->stitch, .worker_count = workers,
+                           .raw_data =
+                               raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers)};
     vec_foreach (attr, &recording->events.attrs)
-        collector->has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
-    collector->merges = !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector->has_counters && !collector->stitch &&
-                        !recording_hides_idle_loop(recording);
-    collector->raw_data = raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers);
-    if (collector_shares_table(collector))
-        share_out_table(collector, &loader->tables.samples);
-    for (Worker *worker = collector->workers; worker < collector->workers + workers; worker++) {
-        worker->unwinder = loader->batch_state ? loader->batch_state->unwinder : unwinder_new(loader->machine);
-        worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
-    }
-
+        collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
+    const bool merges =
+        !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector.has_counters && !recording_hides_idle_loop(recording);
+    if (!merges)
+        samples_reserve(&loader->tables.samples, (size_t)recording->sample_count);
+    Joined joined = {.tables = &loader->tables};
+    collector.join = chunk_join_new(&joined, recording->chunks.count, workers, collector.raw_data, merges);
+    start_workers(&collector);
     ChunkLosses losses = recording_read_samples(loader->recording, workers, options->search.progress, deadline,
-                                                collect_batch, collector);
+                                                collect_batch, &collector);
+    chunk_join_finish(collector.join);
     if (losses.stopped)
         builder_mark_partial(loader->builder);
-    warn_of_losses(&losses, builder_warnings(loader->builder));
-    if (collector->raw_data)
-        raw_data_warn(collector->raw_data, builder_warnings(loader->builder));
+    warn_of_losses(&losses, warnings);
+    if (collector.raw_data)
+        raw_data_keeper_finish(collector.raw_data, &loader->tables, warnings);
     if (options->stitch)
-        stitch(collector);
-    retire_workers(collector);
-    return collector;
+        stitch(&collector, &joined);
+    free_workers(&collector);
+    stack_tree_rest(&loader->tables.stacks);
+    if (collector.has_counters)
+        subtract_counters(loader, &joined);
+    vec_foreach (entry, &joined.threads.entries)
+        vec_push(&loader->threads, thread_of_key(entry->data, &loader->machine->names));
+    interner_free(&joined.threads);
+    vec_free(&joined.counters);
+    vec_free(&joined.traces);
 }

@@ -10,7 +10,7 @@ static const char *keep(const CommonEvents *common, const char *text)
 
 static bool has_samples(const Profile *profile)
 {
-    return profile->sample_rows.count;
+    return profile_first_wait(profile) || profile->waits.count;
 }
 
 /* The first slice and the last are often empty, and then nothing can be derived from them. */

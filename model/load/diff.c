@@ -9,10 +9,12 @@
 static double percent_truncated(const Profile *profile, uint32_t event)
 {
     double all = 0, truncated = 0;
-    vec_foreach (sample, profile_samples(profile)) {
-        double period = sample_is_of(profile, sample, event) ? (double)sample->period : 0;
-        all += period;
-        truncated += stack_end_is_truncated(profile->stacks.items[sample->stack].end) ? period : 0;
+    const Range samples = event_samples(profile, event);
+    for (size_t number = samples.start; number < samples.end; number++) {
+        const Sample sample = profile_sample(profile, number);
+        double weight = event_is_part_of(profile, sample.event, event) ? (double)sample.weight : 0;
+        all += weight;
+        truncated += stack_end_is_truncated(profile->stacks.items[sample.stack].end) ? weight : 0;
     }
     return all > 0 ? 100 * truncated / all : 0;
 }
@@ -51,6 +53,20 @@ static bool find_event(const Profile *profile, const char *name, uint32_t *event
     return *event != NONE || fail(error, "%s: %s", profile_run(profile)->path, error->text);
 }
 
+/* With off-cpu if it is made of waits. Returns the event's new number. */
+static uint32_t keep_only_event(ProfileBuilder *builder, uint32_t event)
+{
+    const Profile *profile = builder_draft(builder);
+    AUTO_FREE bool *is_kept = xcalloc(profile->events.count, sizeof(bool));
+    uint32_t off_cpu = profile_event_derived_as(profile, DERIVED_OFF_CPU);
+    Derivation derivation = profile->events.items[event].derivation;
+    is_kept[event] = true;
+    if (off_cpu != NONE && (derivation == DERIVED_WALL_TIME || derivation == DERIVED_WOKEN_BY))
+        is_kept[off_cpu] = true;
+    builder_keep_events(builder, is_kept);
+    return off_cpu < event && is_kept[off_cpu];
+}
+
 const Profile *profile_compare(const Profile *old, const Profile *new, const char *event_name,
                                const SearchOptions *search, Error *error)
 {
@@ -63,17 +79,16 @@ const Profile *profile_compare(const Profile *old, const Profile *new, const cha
         return NULL;
     }
     AUTO_FREE char *inequality = describe_unequal_stacks(old, old_event, new, event);
-    uint32_t off_cpu = profile_derived_event(new, DERIVED_OFF_CPU); /* whose rows are the waits of wall-time */
     ProfileBuilder *builder = builder_reopen(new);
-    builder_keep_only_event(builder, event);
+    event = keep_only_event(builder, event);
     Merge *merge = merge_start(builder, NULL);
     if (inequality)
         warnings_add(builder_warnings(builder), "%s: trust Self more than Total", inequality);
     AUTO_FREE uint32_t *events = indices_new(old->events.count);
+    uint32_t old_off_cpu = profile_event_derived_as(old, DERIVED_OFF_CPU);
+    if (old_off_cpu != NONE)
+        events[old_off_cpu] = profile_event_derived_as(new, DERIVED_OFF_CPU);
     events[old_event] = event;
-    for (uint32_t i = 0; i < old->events.count; i++)
-        if (i != old_event && sample_is_of(old, &(Sample){.event = (uint16_t)i, .state = STATE_BLOCKED}, old_event))
-            events[i] = off_cpu == NONE ? event : off_cpu;
     merge_add(merge, old, events, true, NULL);
     profile_free(old);
     return merge_finish(merge, search);

@@ -148,7 +148,7 @@ static uint32_t add_stack(Building *building, const uint32_t *names, size_t end)
 {
     const FoldedName *all = building->reading->names.items;
     uint32_t locations[LIMIT_STACK_DEPTH];
-    Stack stack = {locations, .inferred_from = NONE};
+    CallChain stack = {locations, .inferred_from = NONE};
     while (end && stack.depth < LIMIT_STACK_DEPTH) {
         size_t host = end - 1;
         while (host && all[names[host]].is_inlined && end - host < LIMIT_INLINE_DEPTH)
@@ -180,7 +180,7 @@ static void build(const Reading *reading, const char *event)
     for (size_t i = 0; i < reading->values.count; i++) {
         const NameIds names = names_of_stack(reading, i);
         sample.stack = add_stack(&building, names.items, names.count);
-        sample.period = decimal_to_fixed(reading->values.items[i], decimals);
+        sample.weight = decimal_to_fixed(reading->values.items[i], decimals);
         builder_add_sample(builder, sample);
     }
     interner_free(&building.chains);

@@ -37,26 +37,34 @@ static IdleStack judge(const Profile *profile, const Stack *stack)
     return verdict;
 }
 
+typedef struct {
+    const Recording *recording;
+    const Profile *profile;
+    uint8_t *verdicts; /* for each stack */
+    bool lacks_names;
+} IdleFilter;
+
+static bool is_work(void *context, Sample *sample)
+{
+    IdleFilter *filter = context;
+    const Profile *profile = filter->profile;
+    if (profile->threads.items[sample->thread].tid || !is_marked(&filter->recording->events.attrs.items[sample->event]))
+        return true;
+    uint8_t *verdict = &filter->verdicts[sample->stack];
+    if (*verdict == UNJUDGED)
+        *verdict = (uint8_t)judge(profile, &profile->stacks.items[sample->stack]);
+    filter->lacks_names |= *verdict == NAMELESS;
+    return *verdict == IN_INTERRUPT;
+}
+
 void drop_idle_loop(const Recording *recording, ProfileBuilder *builder)
 {
     if (!recording_hides_idle_loop(recording))
         return;
-    const Profile *profile = builder_draft(builder);
-    Samples *rows = builder_sample_rows(builder);
-    AUTO_FREE uint8_t *verdicts = xcalloc(profile->stacks.count + 1, 1);
-    size_t kept = 0;
-    bool lacks_names = false;
-    vec_foreach (sample, rows) {
-        bool is_idle = !profile->threads.items[sample->thread].tid && sample->event < recording->events.attrs.count &&
-                       is_marked(&recording->events.attrs.items[sample->event]);
-        if (is_idle && verdicts[sample->stack] == UNJUDGED)
-            verdicts[sample->stack] = (uint8_t)judge(profile, &profile->stacks.items[sample->stack]);
-        lacks_names |= is_idle && verdicts[sample->stack] == NAMELESS;
-        if (!is_idle || verdicts[sample->stack] == IN_INTERRUPT)
-            rows->items[kept++] = *sample;
-    }
-    rows->count = kept;
-    if (lacks_names)
+    AUTO_FREE uint8_t *verdicts = xcalloc(builder_draft(builder)->stacks.count + 1, 1);
+    IdleFilter filter = {recording, builder_draft(builder), .verdicts = verdicts};
+    samples_edit(builder_samples(builder), is_work, &filter);
+    if (filter.lacks_names)
         warnings_add(builder_warnings(builder), "the work of interrupts on idle CPUs is left out, as without the "
                                                 "kernel's names it looks like the idle loop; give --kallsyms");
 }

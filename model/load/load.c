@@ -7,7 +7,6 @@
 #include "model/load/load_warnings.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
-#include "model/load/stack_set.h"
 #include "model/load/waits/waits.h"
 #include "model/profile/archive.h"
 #include "perfdata/stream.h"
@@ -68,14 +67,13 @@ void describe_recording(const Loader *loader)
 /* The work on samples that needs no names, and so goes on while they are read. */
 typedef struct {
     Loader *loader;
-    Collector *collector; /* NULL if it is joined already */
     atomic_int unfinished;
     Lives lives;
     Ancestry ancestry;
     Deriver *deriver;
 } Preparation;
 
-enum { JOIN_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
+enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
 
 /* The last to finish goes on with the waits. */
 static void prepare_samples(void *context, size_t task, size_t worker)
@@ -86,8 +84,8 @@ static void prepare_samples(void *context, size_t task, size_t worker)
     SwitchLog *log = &loader->recording->switch_log;
     if (task == SORT_SWITCHES)
         switch_log_sort(log);
-    else if (preparation->collector)
-        join_samples(preparation->collector);
+    else if (loader->options->needs & NEEDS_SINGLE_SAMPLES)
+        samples_sort(&loader->tables.samples, (Range){0, loader->tables.samples.count});
     if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
         return;
     lives_add_changes(&preparation->lives, loader->recording);
@@ -98,20 +96,13 @@ static void prepare_samples(void *context, size_t task, size_t worker)
             derive_rows(loader->builder, &loader->tables, loader->recording, log, &preparation->ancestry);
 }
 
-static void complete_samples(Loader *loader, Collector *collector, Binaries *binaries)
+static void complete_samples(Loader *loader, Binaries *binaries)
 {
-    Preparation preparation = {loader, collector, .unfinished = PREPARING_TASKS};
-    AUTO_FREE bool *location_is_used = xcalloc(loader->machine->locations.count, sizeof(bool));
-    if (!mark_used_locations(collector, location_is_used)) {
-        join_samples(collector);
-        preparation.collector = NULL;
-        vec_foreach (stack, &loader->tables.stacks)
-            stack_mark_locations(stack, location_is_used);
-    }
+    Preparation preparation = {loader, .unfinished = PREPARING_TASKS};
     TaskQueue queue = task_queue_new(loader->options->workers);
     for (size_t task = 0; task < PREPARING_TASKS; task++)
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
-    symbolize(loader, location_is_used, &queue, binaries);
+    symbolize(loader, &queue, binaries);
     finish_derived_rows(preparation.deriver);
     ancestry_free(&preparation.ancestry);
     lives_free(&preparation.lives);
@@ -141,9 +132,9 @@ static void load_scanned(Loader *loader, Binaries *binaries)
     describe_recording(loader);
     if (options->needs & NEEDS_FIELDS)
         parse_formats(loader->recording, loader->builder);
-    Collector *collector = collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
+    collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
-    complete_samples(loader, collector, binaries);
+    complete_samples(loader, binaries);
     drop_idle_loop(loader->recording, loader->builder);
     if (progress_take_cancel(progress) || was_cancelled)
         builder_mark_partial(loader->builder);

@@ -6,8 +6,8 @@
 
 static bool has_dumps(const Profile *profile)
 {
-    vec_foreach (sample, &profile->sample_rows)
-        if (profile->events.items[sample->event].call_graph == CALL_GRAPH_DWARF)
+    for (size_t row = 0; row < profile->samples.count; row++)
+        if (profile->events.items[samples_get(&profile->samples, row).event].call_graph == CALL_GRAPH_DWARF)
             return true;
     return false;
 }

@@ -34,7 +34,15 @@ typedef struct {
     BatchState *batch_state; /* NULL unless the recording is a batch, which has one worker */
 } Loader;
 
-typedef struct Collector Collector;
+typedef struct {
+    int32_t pid, tid;
+    uint32_t comm;
+} ThreadKey;
+
+static inline Thread thread_of_key(const ThreadKey *key, const Interner *comms)
+{
+    return (Thread){.pid = key->pid, .tid = key->tid, .comm = key->comm == NONE ? NULL : interned(comms, key->comm)};
+}
 
 /* Adds the run and its events. There need be no machine yet. */
 void describe_recording(const Loader *loader);
@@ -52,17 +60,11 @@ void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_
 /* Leaves what was read to later inputs. Returns whether that has taken the machine's set of files over. */
 bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool is_partial);
 
-/* Unwinds every sample. */
-Collector *collect_samples(Loader *loader, double deadline);
-
-/* Marks the raw locations that stacks use. False, marking none, if only the joined stacks can tell. */
-bool mark_used_locations(const Collector *collector, bool *location_is_used);
-
-/* Frees the collector, and gives the loader its tables and threads. */
-void join_samples(Collector *collector);
+/* Unwinds every sample, and gives the loader its tables and threads. The samples are in the order of the file. */
+void collect_samples(Loader *loader, double deadline);
 
 /* Runs the queue, and adds the DSOs, locations, frames, functions and sources that stacks use. */
-void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, Binaries *binaries);
+void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries);
 
 /* The second half of that. A location's final number counts through all the requests. */
 void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,

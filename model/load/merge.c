@@ -5,6 +5,7 @@
 #include "model/load/line_up_runs.h"
 #include "model/load/match_runs.h"
 #include "model/load/match_sources.h"
+#include "model/load/sample_merger.h"
 
 /* The parts that gave one warning. */
 typedef struct {
@@ -18,7 +19,7 @@ struct Merge {
     Binaries *binaries;
     CodeMerge code;
     uint64_t sample_count;
-    Map rows_by_stack; /* only without single samples */
+    SampleMerger merger; /* only without single samples */
     Interner warnings;
     VEC(Warners) warners;
 };
@@ -50,12 +51,6 @@ static void add_warnings(const Merge *merge)
     }
 }
 
-static uint64_t row_key(const Merge *merge, const Sample *sample)
-{
-    bool is_baseline = thread_is_baseline(merge->sum, &merge->sum->threads.items[sample->thread]);
-    return (uint64_t)sample->detail << 32 | (uint32_t)sample->event << 16 | (uint32_t)sample->state << 1 | is_baseline;
-}
-
 static uint64_t count_samples(const Profile *profile)
 {
     uint64_t count = 0;
@@ -76,9 +71,6 @@ Merge *merge_start(ProfileBuilder *builder, Binaries *binaries)
         &(Merge){builder, sum, binaries, code_merge_start(builder), .sample_count = count_samples(sum)}, sizeof *merge);
     count_warnings(merge, &sum->warnings, 0, profile_run(sum)->path);
     warnings_free(builder_warnings(builder));
-    for (uint32_t row = 0; !(sum->has & NEEDS_SINGLE_SAMPLES) && row < sum->sample_rows.count; row++)
-        map_intern(&merge->rows_by_stack, row_key(merge, &sum->sample_rows.items[row]),
-                   sum->sample_rows.items[row].stack, row);
     return merge;
 }
 
@@ -97,22 +89,7 @@ static void add_runs_and_threads(const Merge *merge, const Profile *part, bool i
     }
 }
 
-static void add_row(Merge *merge, const Profile *part, Sample sample, uint32_t count)
-{
-    uint32_t fresh = vec_next_index(&merge->sum->sample_rows);
-    uint32_t row = merge->sum->has & NEEDS_SINGLE_SAMPLES
-                       ? fresh
-                       : map_intern(&merge->rows_by_stack, row_key(merge, &sample), sample.stack, fresh);
-    if (row != fresh) {
-        builder_add_to_row(merge->builder, row, sample.period, count);
-        return;
-    }
-    const Interned *layout = &part->layouts.entries.items[sample.layout];
-    sample.layout = builder_add_layout(merge->builder, layout->data, layout->size / sizeof(Placement));
-    builder_add_samples(merge->builder, sample, count);
-}
-
-/* Returns the detail that each of the part's raw data gets, in new memory. */
+/* Returns the number that each of the part's raw data gets, in new memory. */
 static uint32_t *add_fields(const Merge *merge, const Profile *part, const uint32_t *events)
 {
     AUTO_FREE uint32_t *formats = indices_new(part->formats.count);
@@ -121,43 +98,68 @@ static uint32_t *add_fields(const Merge *merge, const Profile *part, const uint3
         format.event = events[format.event];
         formats[i] = format.event == NONE ? NONE : builder_add_format(merge->builder, format);
     }
-    uint32_t *details = xcalloc(1 + part->raw_data.count, sizeof *details);
+    uint32_t *numbers = xcalloc(1 + part->raw_data.count, sizeof *numbers);
     for (size_t i = 0; i < part->raw_data.count; i++) {
         RawData data = part->raw_data.items[i];
         data.format = formats[data.format];
-        details[1 + i] = data.format == NONE ? 0 : 1 + builder_add_raw_data(merge->builder, data);
+        numbers[1 + i] = data.format == NONE ? 0 : 1 + builder_add_raw_data(merge->builder, data);
     }
-    return details;
+    return numbers;
+}
+
+/* From a part's numbers to the sum's. */
+typedef struct {
+    const uint32_t *events, *stacks, *layouts, *raw_data;
+    uint32_t first_thread;
+} SumNumbers;
+
+static Waker renumbered(const SumNumbers *numbers, Waker place)
+{
+    return (Waker){numbers->stacks[place.stack], place.thread + numbers->first_thread, numbers->layouts[place.layout]};
+}
+
+static void add_sample(Merge *merge, const Profile *part, Sample sample, const SumNumbers *numbers)
+{
+    const uint32_t event = numbers->events[sample.event];
+    const Waker place = renumbered(numbers, (Waker){sample.stack, sample.thread, sample.layout});
+    if (event == NONE)
+        return;
+    if (sample.wait) {
+        builder_add_wait(merge->builder,
+                         (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout, sample.cpu,
+                                    sample.wait->state, renumbered(numbers, sample.wait->waker)});
+        return;
+    }
+    sample.weight = fixed_convert(sample.weight, part->events.items[sample.event].decimals,
+                                  merge->sum->events.items[event].decimals);
+    sample = (Sample){sample.time,   sample.weight, place.stack,
+                      place.thread,  place.layout,  numbers->raw_data[sample.raw_data],
+                      sample.merged, sample.cpu,    .event = (uint16_t)event};
+    if ((merge->sum->has & NEEDS_SINGLE_SAMPLES) || merge->sum->events.items[event].derivation)
+        builder_add_sample(merge->builder, sample);
+    else
+        sample_merger_add(&merge->merger, builder_samples(merge->builder), &sample);
 }
 
 static void add_samples(Merge *merge, const Profile *part, const uint32_t *events, const uint32_t *stacks,
                         uint32_t first_thread)
 {
-    AUTO_FREE uint32_t *details = add_fields(merge, part, events);
-    uint32_t first_waiter = vec_next_index(&merge->sum->waiters);
-    vec_foreach (waiter, &part->waiters)
-        builder_add_waiter(merge->builder, (Waiter){stacks[waiter->stack], waiter->thread + first_thread});
-    for (size_t row = 0; row < part->sample_rows.count; row++) {
-        Sample sample = part->sample_rows.items[row];
-        if (events[sample.event] == NONE)
-            continue;
-        bool has_waiter = sample.detail && part->events.items[sample.event].derivation == DERIVED_WOKEN_BY;
-        sample.detail = has_waiter ? sample.detail + first_waiter : details[sample_raw_data_number(part, &sample)];
-        sample.period = fixed_convert(sample.period, part->events.items[sample.event].decimals,
-                                      merge->sum->events.items[events[sample.event]].decimals);
-        sample.event = (uint16_t)events[sample.event];
-        sample.stack = stacks[sample.stack];
-        sample.thread += first_thread;
-        add_row(merge, part, sample, profile_row_count(part, row));
+    AUTO_FREE uint32_t *raw_data = add_fields(merge, part, events), *layouts = indices_new(part->layouts.entries.count);
+    for (size_t i = 0; i < part->layouts.entries.count; i++) {
+        const Interned *layout = &part->layouts.entries.items[i];
+        layouts[i] = builder_add_layout(merge->builder, layout->data, layout->size / sizeof(Placement));
     }
+    const SumNumbers numbers = {events, stacks, layouts, raw_data, first_thread};
+    for (size_t number = 0; number < profile_first_wait(part) + part->waits.count; number++)
+        add_sample(merge, part, profile_sample(part, number), &numbers);
 }
 
 /* Rounded up, without decimals. */
 static uint64_t total_of(const Profile *profile, uint32_t event)
 {
     uint64_t total = 0;
-    vec_foreach (sample, &profile->sample_rows)
-        total += sample->event == event ? sample->period : 0;
+    for (size_t row = 0; row < profile->samples.count; row++)
+        total += samples_get(&profile->samples, row).event == event ? profile->samples.weight[row] : 0;
     return total / power_of_ten(profile->events.items[event].decimals) + 1;
 }
 
@@ -197,7 +199,7 @@ void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool i
 static void merge_free(Merge *merge)
 {
     code_merge_free(&merge->code);
-    map_free(&merge->rows_by_stack);
+    sample_merger_free(&merge->merger);
     interner_free(&merge->warnings);
     vec_free(&merge->warners);
     free(merge);

@@ -47,11 +47,6 @@ static uint64_t hash_location(const Profile *profile, const Location *location)
     return hash;
 }
 
-static uint64_t hash_stack(const Stack *stack)
-{
-    return hash_bytes(stack->locations, stack->depth * sizeof(uint32_t)) + stack->inferred_from;
-}
-
 static void index_base_name(Map *by_name, const Source *source)
 {
     uint64_t name = hash_text(path_base(source->path));
@@ -69,8 +64,6 @@ static void index_new_rows(CodeMerge *merge)
         map_intern(&merge->functions, hash_function(&sum->functions.items[i]), sum->functions.items[i].dso, i);
     for (uint32_t i; (i = merge->indexed.locations) < sum->locations.count; merge->indexed.locations++)
         map_intern(&merge->locations, hash_location(sum, &sum->locations.items[i]), sum->locations.items[i].dso, i);
-    for (uint32_t i; (i = merge->indexed.stacks) < sum->stacks.count; merge->indexed.stacks++)
-        map_intern(&merge->stacks, hash_stack(&sum->stacks.items[i]), sum->stacks.items[i].end, i);
     for (uint32_t i; (i = merge->indexed.sources) < sum->sources.count; merge->indexed.sources++) {
         map_intern(&merge->sources_by_path, hash_text(sum->sources.items[i].path), 0, i);
         map_intern(&merge->sources_by_dso, hash_text(sum->sources.items[i].path), sum->sources.items[i].dso, i);
@@ -229,17 +222,13 @@ static uint32_t add_location(Addition *addition, Location location)
     return builder_add_location(addition->merge->builder, location, frames);
 }
 
-static uint32_t add_stack(const Addition *addition, Stack stack)
+static uint32_t add_stack(const Addition *addition, const Stack *stack)
 {
     uint32_t locations[LIMIT_STACK_DEPTH];
-    for (uint32_t i = 0; i < stack.depth; i++)
-        locations[i] = addition->locations[stack.locations[i]];
-    stack.locations = locations;
-    uint32_t index = map_get(&addition->merge->stacks, hash_stack(&stack), stack.end);
-    const Stack *known = index == NONE ? NULL : &addition->sum->stacks.items[index];
-    bool is_same = known && known->depth == stack.depth && known->inferred_from == stack.inferred_from &&
-                   memcmp(known->locations, locations, stack.depth * sizeof *locations) == 0;
-    return is_same ? index : builder_add_stack(addition->merge->builder, stack);
+    const CallChain chain = stack_chain(stack, locations);
+    for (uint32_t i = 0; i < chain.depth; i++)
+        locations[i] = addition->locations[locations[i]];
+    return builder_add_stack(addition->merge->builder, chain);
 }
 
 CodeMerge code_merge_start(ProfileBuilder *builder)
@@ -265,7 +254,7 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
         if (locations[i] == NONE)
             locations[i] = add_location(&addition, part->locations.items[i]);
     for (size_t i = 0; i < part->stacks.count; i++)
-        ids.stacks[i] = add_stack(&addition, part->stacks.items[i]);
+        ids.stacks[i] = add_stack(&addition, &part->stacks.items[i]);
     merge->part_count++;
     return ids;
 }
@@ -276,7 +265,6 @@ void code_merge_free(CodeMerge *merge)
     map_free(&merge->dsos);
     map_free(&merge->functions);
     map_free(&merge->locations);
-    map_free(&merge->stacks);
     map_free(&merge->sources_by_path);
     map_free(&merge->sources_by_dso);
     map_free(&merge->sources_by_base_name);

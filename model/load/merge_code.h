@@ -13,9 +13,9 @@ typedef struct {
     uint32_t part_count;
     VEC(DsoParts) dso_parts;
     /* By a hash of their contents. Rows are indexed when the next part comes. */
-    Map dsos, functions, locations, stacks, sources_by_path, sources_by_dso, sources_by_base_name;
+    Map dsos, functions, locations, sources_by_path, sources_by_dso, sources_by_base_name;
     struct {
-        uint32_t dsos, functions, locations, stacks, sources;
+        uint32_t dsos, functions, locations, sources;
     } indexed;
 } CodeMerge;
 

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Arena memory;
     uint64_t damaged;
-    uint32_t recent[RECENT]; /* details by hash. Most data repeats, and this finds that out without a cache miss. */
+    uint32_t recent[RECENT]; /* numbers by hash. Most data repeats, and this finds that out without a cache miss. */
 } WorkerData;
 
 struct RawDataKeeper {
@@ -74,25 +74,19 @@ uint32_t raw_data_join(RawDataKeeper *keeper, size_t chunk, SampleTables *tables
     uint32_t before = vec_next_index(&tables->raw_data);
     vec_append(&tables->raw_data, table->items, table->count);
     vec_free(table);
-    for (size_t i = 0; !chunk && i < keeper->worker_count; i++)
-        arena_absorb(&tables->raw_memory, &keeper->workers[i].memory);
     return before;
 }
 
-void raw_data_warn(const RawDataKeeper *keeper, Warnings *warnings)
+void raw_data_keeper_finish(RawDataKeeper *keeper, SampleTables *tables, Warnings *warnings)
 {
     uint64_t damaged = 0;
-    for (size_t i = 0; i < keeper->worker_count; i++)
+    for (size_t i = 0; i < keeper->worker_count; i++) {
         damaged += keeper->workers[i].damaged;
+        arena_absorb(&tables->raw_memory, &keeper->workers[i].memory);
+    }
     if (damaged)
         warnings_add(warnings, "the raw data of %" PRIu64 " samples does not fit their format: some fields are missing",
                      damaged);
-}
-
-void raw_data_keeper_free(RawDataKeeper *keeper)
-{
-    if (!keeper)
-        return;
     free(keeper->format_of_event);
     free(keeper->chunks);
     free(keeper->workers);

@@ -10,13 +10,11 @@ typedef struct RawDataKeeper RawDataKeeper;
 /* NULL if the profile has no formats. */
 RawDataKeeper *raw_data_keeper_new(const Profile *profile, size_t chunks, size_t workers);
 
-/* Returns the sample's detail within its chunk, or 0. */
+/* Returns the number of the sample's raw data within its chunk, or 0. */
 uint32_t raw_data_keep(RawDataKeeper *keeper, size_t chunk, size_t worker, const RawSample *sample);
 
-/* Moves a chunk's data to the tables, and returns what to add to the details of its samples. */
+/* Moves a chunk's data to the tables, and returns what to add to the numbers that its samples have. */
 uint32_t raw_data_join(RawDataKeeper *keeper, size_t chunk, SampleTables *tables);
 
-/* Once all are kept. */
-void raw_data_warn(const RawDataKeeper *keeper, Warnings *warnings);
-/* Once all are joined. */
-void raw_data_keeper_free(RawDataKeeper *keeper);
+/* Once all are joined. It frees the keeper. */
+void raw_data_keeper_finish(RawDataKeeper *keeper, SampleTables *tables, Warnings *warnings);

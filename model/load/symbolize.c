@@ -61,9 +61,13 @@ static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
 }
 
 /* Numbers the locations that stacks use by DSO and address, and makes a request for each DSO that has any. */
-static size_t list_locations(const Machine *machine, const bool *location_is_used, uint32_t *final_of_raw,
+static size_t list_locations(const Machine *machine, const StackTree *stacks, uint32_t *final_of_raw,
                              ResolvedLocation *resolved, ResolveRequest *requests)
 {
+    AUTO_FREE bool *location_is_used = xcalloc(machine->locations.count, sizeof(bool));
+    vec_foreach (stack, stacks)
+        for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
+            location_is_used[stack->own[node]] = true;
     VEC(UsedLocation) used = {0};
     size_t request_count = 0;
     uint32_t next = 0;
@@ -86,28 +90,10 @@ static size_t list_locations(const Machine *machine, const bool *location_is_use
     return request_count;
 }
 
-typedef struct {
-    const Stacks *stacks;
-    const uint32_t *final_of_raw;
-} Renumbering;
-
-enum { STACKS_PER_TASK = 1 << 14 };
-
-static void renumber_stacks(void *context, size_t task, size_t worker)
-{
-    (void)worker;
-    const Renumbering job = *(const Renumbering *)context;
-    for (size_t i = task * STACKS_PER_TASK; i < MIN((task + 1) * STACKS_PER_TASK, job.stacks->count); i++)
-        for (uint32_t *at = (uint32_t *)job.stacks->items[i].locations, *end = at + job.stacks->items[i].depth;
-             at < end; at++)
-            *at = job.final_of_raw[*at];
-}
-
 void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
                   Demangling *memory, Binaries *binaries)
 {
-    workers_run(loader->options->workers, loader->tables.stacks.count / STACKS_PER_TASK + 1, renumber_stacks,
-                &(Renumbering){&loader->tables.stacks, final_of_raw});
+    stack_tree_renumber(&loader->tables.stacks, final_of_raw);
     builder_adopt_samples(loader->builder, &loader->tables);
     for (size_t i = 0; i < count; i++) {
         add_dso(&requests[i], loader->builder);
@@ -118,13 +104,13 @@ void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveReq
     add_python_lines(loader->builder, &loader->options->search);
 }
 
-void symbolize(Loader *loader, const bool *location_is_used, TaskQueue *queue, Binaries *binaries)
+void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
 {
     const Machine *machine = loader->machine;
     AUTO_FREE uint32_t *final_of_raw = indices_new(machine->locations.count);
     AUTO_FREE ResolvedLocation *resolved = xcalloc(machine->locations.count, sizeof *resolved);
     AUTO_FREE ResolveRequest *requests = xcalloc(machine->dsos.count, sizeof *requests);
-    size_t count = list_locations(machine, location_is_used, final_of_raw, resolved, requests);
+    size_t count = list_locations(machine, &loader->tables.stacks, final_of_raw, resolved, requests);
     ResolvedStrings store = {0};
     Progress *progress = loader->options->search.progress;
     SharedBinaries *shared = loader->options->shared;

@@ -31,18 +31,18 @@ static void split_by_life(const Lives *lives, const Threads *threads, Samples *s
 {
     Map numbers = {0};
     AUTO_FREE uint32_t *settled = indices_new(threads->count); /* for those whose id had one life */
-    vec_foreach (sample, samples) {
-        uint32_t old = sample->thread;
-        if ((sample->thread = settled[old]) != NONE)
+    for (size_t row = 0; row < samples->count; row++) {
+        uint32_t old = samples->thread[row];
+        if ((samples->thread[row] = settled[old]) != NONE)
             continue;
         Thread thread = threads->items[old];
         const Life *last = lives_find(lives, thread.tid, UINT64_MAX);
-        thread.start_time = start_of(lives_find(lives, thread.tid, sample->time));
-        sample->thread = map_intern(&numbers, thread.start_time, old, vec_next_index(split));
-        if (sample->thread == split->count)
+        thread.start_time = start_of(lives_find(lives, thread.tid, samples->time[row]));
+        samples->thread[row] = map_intern(&numbers, thread.start_time, old, vec_next_index(split));
+        if (samples->thread[row] == split->count)
             vec_push(split, thread);
         if (!last || last->earlier == NONE)
-            settled[old] = sample->thread;
+            settled[old] = samples->thread[row];
     }
     map_free(&numbers);
 }

@@ -20,10 +20,10 @@ static uint64_t place_of(const Recording *recording, size_t change)
     return recording->is_timed ? recording->changes.items[change].time : recording->changes.items[change].position;
 }
 
-Interval moment_interval(const Recording *recording, Moment moment)
+MomentBounds moment_bounds(const Recording *recording, Moment moment)
 {
-    return (Interval){moment ? place_of(recording, moment - 1) : 0,
-                      moment < recording->changes.count ? place_of(recording, moment) : UINT64_MAX};
+    return (MomentBounds){moment ? place_of(recording, moment - 1) : 0,
+                          moment < recording->changes.count ? place_of(recording, moment) : UINT64_MAX};
 }
 
 typedef struct {

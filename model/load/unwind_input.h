@@ -18,15 +18,15 @@ Moment sample_moment(const Recording *recording, const RawSample *sample);
 /* The times, or in a recording without them the positions, that lie strictly between two changes. */
 typedef struct {
     uint64_t after, before;
-} Interval;
+} MomentBounds;
 
-Interval moment_interval(const Recording *recording, Moment moment);
+MomentBounds moment_bounds(const Recording *recording, Moment moment);
 
-/* A quick test that the sample is at the interval's moment. False may mean either. */
-static inline bool interval_holds(Interval interval, const Recording *recording, const RawSample *sample)
+/* A quick test that the sample is at that moment. False may mean either. */
+static inline bool moment_holds(MomentBounds bounds, const Recording *recording, const RawSample *sample)
 {
     uint64_t place = recording->is_timed ? sample->time : sample->position;
-    return place > interval.after && place < interval.before;
+    return place > bounds.after && place < bounds.before;
 }
 
 UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,

@@ -148,24 +148,22 @@ static void code_location(Coder *coder, Location location, size_t index)
         builder_add_location(coder->builder, location, frames);
 }
 
-/* END_DEFERRED has no number of its own. It is END_NO_MAPPING after a frame that has a mapping. */
-static void code_stack(Coder *coder, Stack stack, size_t index)
+static void code_stacks(Coder *coder)
 {
-    (void)index;
-    stack.end = stack.end == END_DEFERRED ? END_NO_MAPPING : stack.end;
-    BELOW(stack.end, END_DEFERRED);
-    require(coder, BELOW(stack.depth, LIMIT_STACK_DEPTH + 1) > 0);
-    BELOW(stack.inferred_from, stack.depth + 1ULL);
+    const Profile *profile = coder->profile;
     uint32_t locations[LIMIT_STACK_DEPTH];
-    for (uint32_t i = 0; i < stack.depth; i++)
-        locations[i] =
-            (uint32_t)code_below(coder, coder->output ? stack.locations[i] : 0, coder->profile->locations.count);
-    stack.locations = locations;
-    if (is_read(coder) && stack.end == END_NO_MAPPING &&
-        stack_dso(coder->profile, &stack, stack.depth - 1)->kind != DSO_UNKNOWN)
-        stack.end = END_DEFERRED;
-    if (is_read(coder))
-        builder_add_stack(coder->builder, stack);
+    for (size_t i = 0, count = code_below(coder, profile->stacks.count, NONE); has_row(coder, i, count); i++) {
+        CallChain chain =
+            coder->output ? stack_chain(&profile->stacks.items[i], locations) : (CallChain){.locations = locations};
+        BELOW(chain.end, END_KINDS);
+        require(coder, BELOW(chain.depth, LIMIT_STACK_DEPTH + 1) > 0);
+        BELOW(chain.inferred_from, chain.depth + 1ULL);
+        for (uint32_t depth = 0; depth < chain.depth; depth++)
+            locations[depth] =
+                (uint32_t)code_below(coder, coder->output ? locations[depth] : 0, profile->locations.count);
+        if (is_read(coder))
+            vec_push(&coder->stacks, builder_add_stack(coder->builder, chain));
+    }
 }
 
 static void code_layout(Coder *coder, Interned layout, size_t index)
@@ -196,19 +194,26 @@ static void code_thread(Coder *coder, Thread thread, size_t index)
         builder_add_thread(coder->builder, thread);
 }
 
-static void code_sample(Coder *coder, Sample sample, size_t index)
+void code_samples(Coder *coder, const Samples *samples, bool are_derived)
 {
     const Profile *profile = coder->profile;
-    const Sample *previous = index ? &profile_samples(profile)->items[index - 1] : &(Sample){0};
-    sample.time = code_near(coder, sample.time, previous->time);
-    sample.period = code_near(coder, sample.period, previous->period);
-    BELOW(sample.stack, profile->stacks.count);
-    BELOW(sample.thread, profile->threads.count);
-    BELOW(sample.layout, profile->layouts.entries.count);
-    NUMBER(sample.cpu);
-    BELOW(sample.event, profile->events.count);
-    if (is_read(coder))
-        builder_add_sample(coder->builder, sample);
+    Sample previous = {0};
+    for (size_t row = 0, count = code_below(coder, samples->count, NONE); has_row(coder, row, count); row++) {
+        Sample sample = coder->output ? samples_get(samples, row) : (Sample){0};
+        sample.time = code_near(coder, sample.time, previous.time);
+        sample.weight = code_near(coder, sample.weight, previous.weight);
+        sample.stack = code_stack_number(coder, sample.stack);
+        BELOW(sample.thread, profile->threads.count);
+        BELOW(sample.layout, profile->layouts.entries.count);
+        NUMBER(sample.cpu);
+        BELOW(sample.event, profile->events.count);
+        Derivation derivation = is_read(coder) ? profile->events.items[sample.event].derivation : RECORDED;
+        require(coder,
+                coder->output || !are_derived || derivation == DERIVED_WALL_TIME || derivation == DERIVED_LATENCY);
+        if (is_read(coder))
+            builder_add_sample(coder->builder, sample);
+        previous = sample;
+    }
 }
 
 static void code_sections(Coder *coder)
@@ -236,11 +241,12 @@ static void code_profile(Coder *coder)
     TABLE(&profile->functions, code_function);
     TABLE(&profile->sources, code_source);
     TABLE(&profile->locations, code_location);
-    TABLE(&profile->stacks, code_stack);
+    code_stacks(coder);
     TABLE(&profile->layouts.entries, code_layout);
     TABLE(&profile->threads, code_thread);
-    TABLE(profile_samples(profile), code_sample);
+    code_samples(coder, &profile->samples, false);
     code_sections(coder);
+    vec_free(&coder->stacks);
     vec_free(&coder->strings);
     map_free(&coder->string_numbers);
 }

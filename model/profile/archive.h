@@ -5,7 +5,7 @@
 #include "base/cursor.h"
 #include "model/profile/builder.h"
 
-enum { ARCHIVE_VERSION = 2 };
+enum { ARCHIVE_VERSION = 3 };
 
 bool archive_is_in(int fd, uint64_t offset);
 /* Fills a new builder. Nothing in the file is trusted. If more follows the archive, `place` is made to end with it. */

@@ -19,6 +19,7 @@ typedef struct {
 
     Cursor input;
     ProfileBuilder *builder;
+    IndexVec stacks; /* the profile's number of each that was read, as equal ones become one */
 } Coder;
 
 static inline uint64_t code_number(Coder *coder, uint64_t value)
@@ -101,6 +102,15 @@ static inline bool is_read(const Coder *coder)
         for (size_t index = 0; has_row(coder, index, count); index++)                                                  \
             code_row(coder, coder->output ? (table)->items[index] : (__typeof__((table)->items[0])){0}, index);        \
     } while (0)
+
+static inline uint32_t code_stack_number(Coder *coder, uint32_t stack)
+{
+    stack = (uint32_t)code_below(coder, stack, coder->output ? NONE : coder->stacks.count);
+    return is_read(coder) ? coder->stacks.items[stack] : stack;
+}
+
+/* The recorded or the derived ones. */
+void code_samples(Coder *coder, const Samples *samples, bool are_derived);
 
 /* A section follows the samples, and is left out of the archive of a profile that does not have its data. */
 typedef struct {

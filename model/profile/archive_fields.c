@@ -66,14 +66,13 @@ static void code_fields(Coder *coder)
     TABLE(&profile->formats, code_format);
     TABLE(&profile->raw_data, code_raw_data);
     uint64_t previous = 0;
-    for (size_t row = 0; has_row(coder, row, profile->sample_rows.count); row++) {
-        const Sample *sample = &profile->sample_rows.items[row];
-        if (profile->events.items[sample->event].derivation != RECORDED)
-            continue;
-        previous = code_near(coder, sample->detail, previous);
+    for (size_t row = 0; has_row(coder, row, profile->samples.count); row++) {
+        Sample sample = samples_get(&profile->samples, row);
+        previous = code_near(coder, sample.raw_data, previous);
         require(coder, previous <= profile->raw_data.count);
+        sample.raw_data = (uint32_t)previous;
         if (is_read(coder))
-            builder_set_sample_detail(coder->builder, row, (uint32_t)previous, sample->state);
+            samples_set(builder_samples(coder->builder), row, &sample);
     }
 }
 

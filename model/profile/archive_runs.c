@@ -28,12 +28,12 @@ static void code_run(Coder *coder, Run run, size_t index)
         builder_describe_first_run(coder->builder, run);
 }
 
-/* Released archives have a guess here at how many more samples a row stands for. */
+/* Version 2 has a guess here at how many more samples a row stands for. */
 static void code_unused_counts(Coder *coder)
 {
     const Profile *profile = coder->profile;
-    for (size_t row = 0; has_row(coder, row, profile->sample_rows.count); row++)
-        if (profile->runs.items[profile->threads.items[profile->sample_rows.items[row].thread].run].is_folded)
+    for (size_t row = 0; coder->version == 2 && has_row(coder, row, profile->samples.count); row++)
+        if (profile->runs.items[profile->threads.items[profile->samples.thread[row]].run].is_folded)
             code_number(coder, 0);
 }
 

@@ -1,6 +1,7 @@
 #include "model/profile/builder.h"
 
 #include "base/decimal.h"
+#include "model/profile/events.h"
 #include "model/profile/summary.h"
 
 /* The profile comes first, so that finishing and reopening copy nothing. */
@@ -86,6 +87,12 @@ static uint64_t shifted(uint64_t time, uint64_t shift)
     return time_is_real(time) ? time + shift : time;
 }
 
+static void shift_samples(Samples *samples, const uint64_t *shift_of_thread)
+{
+    for (size_t row = 0; row < samples->count; row++)
+        samples->time[row] = shifted(samples->time[row], shift_of_thread[samples->thread[row]]);
+}
+
 void builder_replace_runs(ProfileBuilder *builder, const Run *runs)
 {
     Profile *profile = &builder->profile;
@@ -95,8 +102,10 @@ void builder_replace_runs(ProfileBuilder *builder, const Run *runs)
         shifts[i] = runs[thread->run].time_shift - profile->runs.items[thread->run].time_shift;
         thread->start_time = shifted(thread->start_time, shifts[i]);
     }
-    vec_foreach (sample, &profile->sample_rows)
-        sample->time = shifted(sample->time, shifts[sample->thread]);
+    shift_samples(&profile->samples, shifts);
+    shift_samples(&profile->derived, shifts);
+    vec_foreach (wait, &profile->waits)
+        wait->start = shifted(wait->start, shifts[wait->thread]);
     memcpy(profile->runs.items, runs, profile->runs.count * sizeof *runs);
 }
 
@@ -162,17 +171,9 @@ uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements
     return intern(&builder->profile.layouts, placements, count * sizeof *placements);
 }
 
-uint32_t builder_add_stack(ProfileBuilder *builder, Stack stack)
+uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain)
 {
-    CHECK(stack.depth && stack.inferred_from <= stack.depth);
-    stack.locations = arena_copy(&builder->profile.memory, stack.locations, stack.depth * sizeof(uint32_t));
-    return ADD_ROW(stacks, stack);
-}
-
-uint32_t builder_add_waiter(ProfileBuilder *builder, Waiter waiter)
-{
-    CHECK(waiter.stack < builder->profile.stacks.count && waiter.thread < builder->profile.threads.count);
-    return ADD_ROW(waiters, waiter);
+    return stack_tree_add(&builder->profile.stacks, &chain);
 }
 
 uint32_t builder_add_format(ProfileBuilder *builder, Format format)
@@ -202,37 +203,14 @@ uint32_t builder_add_raw_data(ProfileBuilder *builder, RawData data)
 void builder_add_sample(ProfileBuilder *builder, Sample sample)
 {
     Profile *profile = &builder->profile;
-    CHECK(sample.stack < profile->stacks.count && sample.thread < profile->threads.count &&
-          !profile->merged_counts.count);
-    vec_push(&profile->sample_rows, sample);
-}
-
-static void count_rows(Profile *profile)
-{
-    while (profile->merged_counts.count < profile->sample_rows.count)
-        vec_push(&profile->merged_counts, 1);
-}
-
-void builder_add_samples(ProfileBuilder *builder, Sample sample, uint32_t count)
-{
-    Profile *profile = &builder->profile;
     CHECK(sample.stack < profile->stacks.count && sample.thread < profile->threads.count);
-    vec_push(&profile->sample_rows, sample);
-    if (count != 1 || profile->merged_counts.count) {
-        CHECK(!(profile->has & NEEDS_SINGLE_SAMPLES));
-        count_rows(profile);
-        vec_last(&profile->merged_counts) = count;
-    }
+    samples_add(profile->events.items[sample.event].derivation ? &profile->derived : &profile->samples, &sample);
 }
 
-void builder_add_to_row(ProfileBuilder *builder, size_t row, uint64_t periods, uint32_t count)
+void builder_add_wait(ProfileBuilder *builder, Interval wait)
 {
-    Profile *profile = &builder->profile;
-    CHECK(!(profile->has & NEEDS_SINGLE_SAMPLES));
-    count_rows(profile);
-    uint64_t *sum = &profile->sample_rows.items[row].period;
-    *sum = (*sum | periods) > INT64_MAX ? UINT64_MAX : *sum + periods;
-    profile->merged_counts.items[row] += count;
+    CHECK(wait.stack < builder->profile.stacks.count && wait.thread < builder->profile.threads.count);
+    vec_push(&builder->profile.waits, wait);
 }
 
 void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames)
@@ -264,22 +242,28 @@ uint32_t builder_add_location(ProfileBuilder *builder, Location location, const 
 void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables)
 {
     Profile *profile = &builder->profile;
-    CHECK(!profile->stacks.count && !profile->layouts.entries.count && !profile->memory.newest);
+    CHECK(!profile->stacks.count && !profile->layouts.entries.count);
     profile->stacks = tables->stacks;
-    profile->memory = tables->stack_memory;
     profile->layouts = tables->layouts;
-    profile->sample_rows = tables->samples;
-    profile->merged_counts = tables->merged_counts;
+    profile->samples = tables->samples;
     profile->raw_data = tables->raw_data;
     arena_absorb(&profile->field_memory, &tables->raw_memory);
-    CHECK(!profile->merged_counts.count || !(profile->has & NEEDS_SINGLE_SAMPLES));
     *tables = (SampleTables){0};
 }
 
-Samples *builder_sample_rows(ProfileBuilder *builder)
+Samples *builder_samples(ProfileBuilder *builder)
 {
-    CHECK(!builder->profile.merged_counts.count);
-    return &builder->profile.sample_rows;
+    return &builder->profile.samples;
+}
+
+Samples *builder_derived_samples(ProfileBuilder *builder)
+{
+    return &builder->profile.derived;
+}
+
+Intervals *builder_waits(ProfileBuilder *builder)
+{
+    return &builder->profile.waits;
 }
 
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named)
@@ -329,12 +313,6 @@ void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Deriv
     builder->profile.events.items[event].derivation = (uint8_t)derivation;
 }
 
-void builder_set_sample_detail(ProfileBuilder *builder, size_t row, uint32_t detail, State state)
-{
-    builder->profile.sample_rows.items[row].detail = detail;
-    builder->profile.sample_rows.items[row].state = (uint8_t)state;
-}
-
 void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
 {
     builder->profile.events.items[event].decimals = (uint8_t)decimals;
@@ -342,34 +320,19 @@ void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigne
 
 void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
 {
-    vec_foreach (sample, &builder->profile.sample_rows)
-        if (sample->event == event)
-            sample->period = fixed_convert(sample->period, builder->profile.events.items[event].decimals, decimals);
+    Samples *samples = &builder->profile.samples;
+    for (size_t row = 0; row < samples->count; row++)
+        if (samples_get(samples, row).event == event)
+            samples->weight[row] =
+                fixed_convert(samples->weight[row], builder->profile.events.items[event].decimals, decimals);
     builder_set_event_decimals(builder, event, decimals);
 }
 
-void builder_drop_first_samples(ProfileBuilder *builder, size_t count)
-{
-    CHECK(!builder->profile.merged_counts.count);
-    vec_drop_front(&builder->profile.sample_rows, count);
-}
-
-void builder_keep_only_event(ProfileBuilder *builder, uint32_t event)
-{
-    Samples *samples = &builder->profile.sample_rows;
-    CHECK(!builder->profile.merged_counts.count);
-    size_t kept = 0;
-    vec_foreach (sample, samples)
-        if (sample_is_of(&builder->profile, sample, event))
-            samples->items[kept++] = *sample;
-    samples->count = kept;
-}
-
-/* Returns the detail that each raw data has afterwards, in new memory. */
+/* Returns the number that each raw data has afterwards, in new memory. */
 static uint32_t *keep_fields(Profile *profile, const uint32_t *event_ids)
 {
     AUTO_FREE uint32_t *formats = indices_new(profile->formats.count);
-    uint32_t *details = xcalloc(1 + profile->raw_data.count, sizeof *details), kept = 0;
+    uint32_t *numbers = xcalloc(1 + profile->raw_data.count, sizeof *numbers), kept = 0;
     for (size_t i = 0; i < profile->formats.count; i++) {
         Format format = profile->formats.items[i];
         format.event = event_ids[format.event];
@@ -383,11 +346,24 @@ static uint32_t *keep_fields(Profile *profile, const uint32_t *event_ids)
         data.format = formats[data.format];
         if (data.format != NONE) {
             profile->raw_data.items[kept++] = data;
-            details[1 + i] = kept;
+            numbers[1 + i] = kept;
         }
     }
     profile->raw_data.count = kept;
-    return details;
+    return numbers;
+}
+
+typedef struct {
+    const uint32_t *events, *raw_data;
+} NewNumbers;
+
+static bool renumber_sample(void *context, Sample *sample)
+{
+    const NewNumbers *numbers = context;
+    uint32_t event = numbers->events[sample->event];
+    sample->event = (uint16_t)event;
+    sample->raw_data = numbers->raw_data[sample->raw_data];
+    return event != NONE;
 }
 
 void builder_keep_events(ProfileBuilder *builder, const bool *is_kept)
@@ -399,21 +375,11 @@ void builder_keep_events(ProfileBuilder *builder, const bool *is_kept)
         if (is_kept[i])
             profile->events.items[ids[i] = events++] = profile->events.items[i];
     profile->events.count = events;
-    AUTO_FREE uint32_t *details = keep_fields(profile, ids);
-    size_t rows = 0;
-    for (size_t row = 0; row < profile->sample_rows.count; row++) {
-        Sample sample = profile->sample_rows.items[row];
-        if (!is_kept[sample.event])
-            continue;
-        sample.event = (uint16_t)ids[sample.event];
-        if (sample_raw_data_number(profile, &sample))
-            sample.detail = details[sample.detail];
-        if (profile->merged_counts.count)
-            profile->merged_counts.items[rows] = profile->merged_counts.items[row];
-        profile->sample_rows.items[rows++] = sample;
-    }
-    profile->sample_rows.count = rows;
-    profile->merged_counts.count = MIN(profile->merged_counts.count, rows);
+    AUTO_FREE uint32_t *raw_data = keep_fields(profile, ids);
+    samples_edit(&profile->samples, renumber_sample, &(NewNumbers){ids, raw_data});
+    samples_edit(&profile->derived, renumber_sample, &(NewNumbers){ids, raw_data});
+    if (profile_event_derived_as(profile, DERIVED_OFF_CPU) == NONE)
+        vec_free(&profile->waits);
 }
 
 void builder_keep_only_needs(ProfileBuilder *builder, Needs needs)
@@ -424,7 +390,7 @@ void builder_keep_only_needs(ProfileBuilder *builder, Needs needs)
 const Profile *builder_finish(ProfileBuilder *builder)
 {
     Profile *profile = &builder->profile;
-    vec_reserve(&profile->sample_rows, 0); /* so that it points somewhere when there are none */
+    stack_tree_rest(&profile->stacks);
     profile_summarize(profile);
     return profile;
 }

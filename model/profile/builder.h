@@ -33,14 +33,13 @@ uint32_t builder_add_function(ProfileBuilder *builder, Function function);
 uint32_t builder_add_source(ProfileBuilder *builder, Source source);
 uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread);
 uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count);
-uint32_t builder_add_stack(ProfileBuilder *builder, Stack stack);
-uint32_t builder_add_waiter(ProfileBuilder *builder, Waiter waiter);
+/* A stack that is there already keeps its number. */
+uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain);
 uint32_t builder_add_format(ProfileBuilder *builder, Format format);
 uint32_t builder_add_raw_data(ProfileBuilder *builder, RawData data);
+/* In any order within a run. Its event says whether it is a derived one. */
 void builder_add_sample(ProfileBuilder *builder, Sample sample);
-/* Without single samples, a row may stand for `count` of them, and can take more. */
-void builder_add_samples(ProfileBuilder *builder, Sample sample, uint32_t count);
-void builder_add_to_row(ProfileBuilder *builder, size_t row, uint64_t periods, uint32_t count);
+void builder_add_wait(ProfileBuilder *builder, Interval wait);
 
 /* `frames` is the inline chain of location.frame_count frames and then the plain one, each with only its function,
  * name and lines set. There are many, so their names and the symbol must come from builder_strings. */
@@ -49,18 +48,18 @@ void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t
 
 /* A recording's biggest tables, handed over without a copy to a builder that has none of them yet. */
 typedef struct {
-    Stacks stacks;
-    Arena stack_memory;
+    StackTree stacks;
     Interner layouts;
     Samples samples;
-    IndexVec merged_counts;
     RawDataTable raw_data;
     Arena raw_memory;
 } SampleTables;
 void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables);
 
-/* To append rows that are worked out from the others. */
-Samples *builder_sample_rows(ProfileBuilder *builder);
+/* For those who work on many rows at once. */
+Samples *builder_samples(ProfileBuilder *builder);
+Samples *builder_derived_samples(ProfileBuilder *builder);
+Intervals *builder_waits(ProfileBuilder *builder);
 
 /* Corrections, which change no id. */
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
@@ -74,12 +73,9 @@ void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t r
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);
 void builder_mark_dso_made_up(ProfileBuilder *builder, uint32_t dso);
 void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Derivation derivation);
-void builder_set_sample_detail(ProfileBuilder *builder, size_t row, uint32_t detail, State state);
 void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
 /* Also converts the periods, so that they stand for the same values. */
 void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
-void builder_drop_first_samples(ProfileBuilder *builder, size_t count);
-void builder_keep_only_event(ProfileBuilder *builder, uint32_t event);
 void builder_keep_only_needs(ProfileBuilder *builder, Needs needs);
 
 /* Removes the other events with their samples, and numbers the rest anew. */

@@ -34,12 +34,18 @@ Derivation derivation_named(const char *name)
     return RECORDED;
 }
 
-uint32_t profile_derived_event(const Profile *profile, Derivation derivation)
+uint32_t profile_event_derived_as(const Profile *profile, Derivation derivation)
 {
     for (uint32_t i = 0; i < profile->events.count; i++)
-        if (profile->events.items[i].derivation == derivation && profile->events.items[i].sample_count)
+        if (profile->events.items[i].derivation == derivation)
             return i;
     return NONE;
+}
+
+uint32_t profile_derived_event(const Profile *profile, Derivation derivation)
+{
+    uint32_t event = profile_event_derived_as(profile, derivation);
+    return event != NONE && profile->events.items[event].sample_count ? event : NONE;
 }
 
 uint32_t profile_wait_event(const Profile *profile)
@@ -83,7 +89,7 @@ static void explain_missing_derivation(const Profile *profile, Derivation deriva
         [DERIVED_OFF_CPU] = "-e context-switches/period=1/ --switch-events --call-graph dwarf",
         [DERIVED_WOKEN_BY] = "-e sched:sched_switch -e sched:sched_waking --switch-events --call-graph dwarf",
         [DERIVED_LATENCY] = "-e cpu-clock --switch-events --call-graph dwarf"};
-    if (profile->sample_rows.count)
+    if (profile->sample_count)
         buffer_printf(text, "%s needs `perf record %s`; the recording has: %s", derived_event_names[derivation],
                       needs[derivation] ? needs[derivation] : wait_recording_options, events);
     else

@@ -20,6 +20,8 @@ extern const char *const derived_event_names[DERIVATIONS];
 extern const char *const wait_recording_options;
 /* RECORDED for any other name. */
 Derivation derivation_named(const char *name);
+/* NONE if there is none. */
+uint32_t profile_event_derived_as(const Profile *profile, Derivation derivation);
 /* NONE unless it has samples. */
 uint32_t profile_derived_event(const Profile *profile, Derivation derivation);
 /* wall-time, else off-cpu, else NONE. */

@@ -15,12 +15,13 @@ void profile_free(const Profile *finished)
     vec_free(&profile->locations);
     vec_free(&profile->frames);
     vec_free(&profile->sources);
-    vec_free(&profile->stacks);
+    stack_tree_free(&profile->stacks);
     vec_free(&profile->threads);
-    vec_free(&profile->sample_rows);
-    vec_free(&profile->merged_counts);
+    samples_free(&profile->samples);
+    samples_free(&profile->derived);
+    vec_free(&profile->waits);
+    vec_free(&profile->in_time_order);
     interner_free(&profile->layouts);
-    vec_free(&profile->waiters);
     vec_free(&profile->formats);
     vec_free(&profile->raw_data);
     arena_free(&profile->field_memory);
@@ -77,26 +78,35 @@ bool dso_holds_generated_code(const Dso *dso)
     return dso->kind == DSO_JIT || text_equal(numbers + strspn(numbers, "0123456789-"), ".so");
 }
 
-uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, uint32_t depth)
+size_t profile_find_time(const Profile *profile, Range samples, uint64_t time)
 {
-    const Interned *layout = &profile->layouts.entries.items[sample->layout];
+    while (samples.start < samples.end) {
+        size_t middle = samples.start + (samples.end - samples.start) / 2;
+        samples = profile_sample(profile, middle).time < time ? (Range){middle + 1, samples.end}
+                                                              : (Range){samples.start, middle};
+    }
+    return samples.start;
+}
+
+uint64_t layout_bias(const Profile *profile, uint32_t index, uint32_t depth)
+{
+    const Interned *layout = &profile->layouts.entries.items[index];
     const struct {
         const Placement *items;
         size_t count;
     } placements = {layout->data, layout->size / sizeof(Placement)};
     size_t count = vec_count_up_to(&placements, depth, depth);
-    uint32_t location = profile->stacks.items[sample->stack].locations[depth];
-    return profile->locations.items[location].address + (count ? placements.items[count - 1].bias : 0);
+    return count ? placements.items[count - 1].bias : 0;
 }
 
 bool profile_can_stitch(const Profile *profile)
 {
-    const Samples *samples = profile_samples(profile);
+    const Samples *samples = &profile->samples;
     Map ends_of_task = {0};
     bool found = false;
     for (size_t i = 0; i < samples->count && !found; i++) {
-        const Thread *thread = &profile->threads.items[samples->items[i].thread];
-        StackEnd end = profile->stacks.items[samples->items[i].stack].end;
+        const Thread *thread = &profile->threads.items[samples->thread[i]];
+        StackEnd end = profile->stacks.items[samples->stack[i]].end;
         uint64_t task = (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
         if (!thread_is_baseline(profile, thread) && (end == END_COMPLETE || end == END_DUMP_EXHAUSTED))
             found = map_intern(&ends_of_task, task, thread->run, end) != end;

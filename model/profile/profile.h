@@ -13,6 +13,8 @@
 #include "base/range.h"
 #include "base/stack_end.h"
 #include "model/profile/formats.h"
+#include "model/profile/samples.h"
+#include "model/profile/stacks.h"
 
 /* What a command will read, of the things that take time to load. */
 typedef enum {
@@ -74,7 +76,7 @@ typedef struct {
     uint64_t sample_count;
     uint8_t derivation; /* a Derivation */
     uint8_t decimals;   /* of folded text with fractions: its periods count units of the last of these */
-    Range rows;         /* of the samples, outside which it has none */
+    Range samples;      /* see event_samples() */
 } Event;
 
 typedef struct {
@@ -144,13 +146,6 @@ typedef struct {
 /* Sets the text, size and time of a source that is to be stored. They must last until the next call. */
 typedef void SourceReader(void *context, uint32_t index, Source *source);
 
-typedef struct {
-    const uint32_t *locations; /* leaf first */
-    uint32_t depth;
-    uint32_t inferred_from; /* the depth where stitched frames start, else `depth` */
-    uint8_t end;            /* a StackEnd */
-} Stack;
-
 /* From this depth of a stack on, runtime address = location's address + bias. */
 typedef struct {
     uint64_t depth, bias;
@@ -164,7 +159,6 @@ typedef struct {
     uint64_t start_time; /* 0 unless the recording saw it start */
 } Thread;
 
-enum { NO_CPU = UINT16_MAX };
 /* The pid of what stands in for a waker that is no recorded thread. */
 enum { NO_THREAD = -2 };
 
@@ -173,25 +167,22 @@ enum { NO_THREAD = -2 };
 
 typedef enum { STATE_RUNNING, STATE_BLOCKED, STATE_PREEMPTED, STATES } State;
 
-/* A wait is a sample whose state is not running. It starts at its time and lasts its period. Folded text has one for
- * each stack, whose period is the stack's value. */
+/* Who ended a wait, and where. */
 typedef struct {
-    uint64_t time, period;
-    uint32_t stack, thread;
-    uint32_t layout; /* an array of Placement in `layouts` */
-    uint16_t cpu, event;
-    uint32_t detail; /* 0, or 1 + an index: of its raw data if it was recorded, of its waiter if it is of woken-by */
-    uint8_t state;   /* a State */
-} Sample;
+    uint32_t stack, thread, layout;
+} Waker;
 
-/* Who waited, and where. */
-typedef struct {
-    uint32_t stack, thread;
-} Waiter;
+/* A stretch of one thread's time. */
+typedef struct Interval {
+    uint64_t start, duration;
+    uint32_t stack, thread, layout;
+    uint16_t cpu;
+    uint8_t state; /* a State */
+    Waker waker;   /* only where there is woken-by */
+} Interval;
 
-typedef VEC(Stack) Stacks;
 typedef VEC(Thread) Threads;
-typedef VEC(Sample) Samples;
+typedef VEC(Interval) Intervals;
 
 typedef struct {
     Needs has;
@@ -199,10 +190,13 @@ typedef struct {
     bool has_several_sessions;     /* on one side */
     uint64_t start_time, end_time; /* all sessions start together */
     Range derived_span;            /* the same for derived events, whose waits may lie past any sample */
-    Range wait_rows;               /* of the samples, outside which none is a wait */
-    uint32_t thread_count;         /* whatever their names; in a diff, of the new side */
-    size_t longest_name;           /* of a function, in bytes */
-    bool has_qualified_names;      /* with scopes or parameters, and so worth shortening */
+    uint16_t wait_events[2];       /* off-cpu and woken-by, if there are waits */
+    uint32_t sample_count;         /* of profile_sample() */
+    Ranges in_time_order;          /* all those samples, cut where a table or a run ends */
+    uint64_t longest_wait;
+    uint32_t thread_count;    /* whatever their names; in a diff, of the new side */
+    size_t longest_name;      /* of a function, in bytes */
+    bool has_qualified_names; /* with scopes or parameters, and so worth shortening */
     Warnings warnings;
 
     VEC(Run) runs;
@@ -212,17 +206,17 @@ typedef struct {
     VEC(Location) locations;
     VEC(Frame) frames;
     VEC(Source) sources;
-    Stacks stacks;
+    StackTree stacks;
     Threads threads;
-    Samples sample_rows;    /* read them through profile_samples() */
-    IndexVec merged_counts; /* without single samples, how many each row stands for */
+    Samples samples; /* as recorded. Folded text has one for each stack, which weighs the stack's value */
+    Samples derived; /* the running time of wall-time, and latency */
+    Intervals waits;
     Interner layouts;
-    VEC(Waiter) waiters;
     VEC(Format) formats;
     RawDataTable raw_data;
 
     Interner strings;
-    Arena memory; /* of the stacks and the sources */
+    Arena memory; /* of the sources */
     Arena field_memory;
 } Profile;
 
@@ -230,26 +224,56 @@ void profile_free(const Profile *profile);
 
 const char *stack_end_name(StackEnd end);
 
-/* Those of any one event are in time order within their run. */
-static inline const Samples *profile_samples(const Profile *profile)
+static inline size_t profile_first_wait(const Profile *profile)
 {
-    CHECK(profile->has & NEEDS_SINGLE_SAMPLES);
-    return &profile->sample_rows;
+    return profile->samples.count + profile->derived.count;
 }
 
-static inline uint32_t profile_row_count(const Profile *profile, size_t row)
+/* All that an event can weigh has a number: the recorded samples, the derived ones, each wait as a sample of off-cpu,
+ * and each again as one of woken-by, on its waker's stack. */
+static inline __attribute__((always_inline)) Sample profile_sample(const Profile *profile, size_t number)
 {
-    return profile->merged_counts.count ? profile->merged_counts.items[row] : 1;
+    if (number < profile->samples.count)
+        return samples_get(&profile->samples, number);
+    if (number < profile_first_wait(profile))
+        return samples_get(&profile->derived, number - profile->samples.count);
+    number -= profile_first_wait(profile);
+    const bool is_waker = number >= profile->waits.count;
+    const Interval *wait = &profile->waits.items[is_waker ? number - profile->waits.count : number];
+    const Waker at = is_waker ? wait->waker : (Waker){wait->stack, wait->thread, wait->layout};
+    return (Sample){wait->start,
+                    wait->duration,
+                    at.stack,
+                    at.thread,
+                    at.layout,
+                    .cpu = wait->cpu,
+                    .event = profile->wait_events[is_waker],
+                    .wait = wait};
 }
 
-/* NONE stands for all recorded events. The rows of off-cpu are those of wall-time too, so a wait is kept once. */
-static inline bool sample_is_of(const Profile *profile, const Sample *sample, uint32_t event)
+/* Among samples that are in time order, the first that is not earlier. */
+size_t profile_find_time(const Profile *profile, Range samples, uint64_t time);
+
+static inline State sample_state(const Sample *sample)
+{
+    return sample->wait ? sample->wait->state : STATE_RUNNING;
+}
+
+/* Whether the samples of one event count for another. NONE stands for all recorded events. The waits of off-cpu are
+ * those of wall-time too. */
+static inline bool event_is_part_of(const Profile *profile, uint32_t part, uint32_t event)
 {
     const Event *events = profile->events.items;
     if (event == NONE)
-        return !events[sample->event].derivation;
-    return sample->event == event || (sample->state && events[event].derivation == DERIVED_WALL_TIME &&
-                                      events[sample->event].derivation == DERIVED_OFF_CPU);
+        return !events[part].derivation;
+    return part == event ||
+           (events[event].derivation == DERIVED_WALL_TIME && events[part].derivation == DERIVED_OFF_CPU);
+}
+
+/* The numbers outside which it has no sample. */
+static inline Range event_samples(const Profile *profile, uint32_t event)
+{
+    return event == NONE ? (Range){0, profile->samples.count} : profile->events.items[event].samples;
 }
 
 /* From the first moment to the last, which it includes. */
@@ -259,16 +283,10 @@ static inline Range event_span(const Profile *profile, uint32_t event)
                                                                     : (Range){profile->start_time, profile->end_time};
 }
 
-/* 0, or 1 + an index into raw_data. */
-static inline uint32_t sample_raw_data_number(const Profile *profile, const Sample *sample)
-{
-    return profile->events.items[sample->event].derivation == RECORDED ? sample->detail : 0;
-}
-
 /* NULL if it has no fields. */
 static inline const RawData *sample_raw_data(const Profile *profile, const Sample *sample)
 {
-    return sample_raw_data_number(profile, sample) ? &profile->raw_data.items[sample->detail - 1] : NULL;
+    return sample->raw_data ? &profile->raw_data.items[sample->raw_data - 1] : NULL;
 }
 
 static inline bool time_is_real(uint64_t time)
@@ -276,12 +294,12 @@ static inline bool time_is_real(uint64_t time)
     return time && time < FIRST_MADE_UP_TIME;
 }
 
-/* A wait ends then; any other sample takes no time. */
-static inline uint64_t sample_end(const Sample *sample)
+/* One whose start is not known takes no time. */
+static inline Range interval_span(const Interval *interval)
 {
-    return sample->state && time_is_real(sample->time)
-               ? sample->time + MIN(sample->period, FIRST_MADE_UP_TIME - 1 - sample->time)
-               : sample->time;
+    uint64_t start = interval->start;
+    return (Range){start,
+                   time_is_real(start) ? start + MIN(interval->duration, FIRST_MADE_UP_TIME - 1 - start) : start};
 }
 
 /* The first run; in a diff, of the new side. */
@@ -349,9 +367,15 @@ static inline bool dso_is_folded(const Dso *dso)
 /* Also true of the files that `perf inject --jit` writes, one for each function. */
 bool dso_holds_generated_code(const Dso *dso);
 
+static inline const Dso *location_dso(const Profile *profile, uint32_t location)
+{
+    return &profile->dsos.items[profile->locations.items[location].dso];
+}
+
+/* It is quick near the leaf. For all of a stack there are stack_chain() and StackReader. */
 static inline const Location *stack_location(const Profile *profile, const Stack *stack, uint32_t depth)
 {
-    return &profile->locations.items[stack->locations[depth]];
+    return &profile->locations.items[stack_at_level(stack, stack->depth - 1 - depth)];
 }
 
 static inline const Dso *stack_dso(const Profile *profile, const Stack *stack, uint32_t depth)
@@ -441,7 +465,8 @@ static inline bool frame_shows_as_inlined(const Profile *profile, uint32_t frame
                frame_at(profile, location_host_frame(frame_location(profile, frame)))->function;
 }
 
-uint64_t sample_runtime_address(const Profile *profile, const Sample *sample, uint32_t depth);
+/* What makes a runtime address of the location's at that depth. */
+uint64_t layout_bias(const Profile *profile, uint32_t layout, uint32_t depth);
 
 /* Whether any thread has both a stack that its dump truncated and a whole one. */
 bool profile_can_stitch(const Profile *profile);

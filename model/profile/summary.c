@@ -1,31 +1,86 @@
 #include "model/profile/summary.h"
 
+#include "base/sort.h"
+#include "model/profile/events.h"
+
 #include "model/profile/id_uses.h"
 
+static uint32_t run_of_row(const Profile *profile, size_t number)
+{
+    return profile->threads.items[profile_sample(profile, number).thread].run;
+}
+
+/* Appends the rows of each run, in numbers of samples. */
+static void cut_into_runs(Profile *profile, Range table)
+{
+    for (size_t start = table.start, end; start < table.end; start = end) {
+        end = profile->runs.count == 1 ? table.end : start + 1;
+        while (end < table.end && run_of_row(profile, end) == run_of_row(profile, start))
+            end++;
+        vec_push(&profile->in_time_order, (Range){start, end});
+    }
+}
+
+static void put_in_time_order(Profile *profile)
+{
+    const size_t derived = profile->samples.count, waits = profile_first_wait(profile), count = profile->waits.count;
+    profile->in_time_order.count = 0;
+    cut_into_runs(profile, (Range){0, derived});
+    cut_into_runs(profile, (Range){derived, waits});
+    cut_into_runs(profile, (Range){waits, waits + count});
+    for (size_t i = 0, cuts = profile->in_time_order.count; i < cuts && (profile->has & NEEDS_SINGLE_SAMPLES); i++) {
+        const Range rows = profile->in_time_order.items[i];
+        if (rows.start < derived)
+            samples_sort(&profile->samples, rows);
+        else if (rows.start < waits)
+            samples_sort(&profile->derived, (Range){rows.start - derived, rows.end - derived});
+        else
+            sort_by_leading_key(profile->waits.items + (rows.start - waits), rows.end - rows.start, sizeof(Interval));
+    }
+    for (size_t i = 0, cuts = profile->in_time_order.count; i < cuts && profile->sample_count > waits + count; i++) {
+        const Range rows = profile->in_time_order.items[i];
+        if (rows.start >= waits)
+            vec_push(&profile->in_time_order, (Range){rows.start + count, rows.end + count});
+    }
+}
+
+static void number_samples(Profile *profile)
+{
+    size_t count = profile_first_wait(profile);
+    for (size_t i = 0; i < ARRAY_LENGTH(profile->wait_events); i++) {
+        uint32_t event = profile_event_derived_as(profile, i ? DERIVED_WOKEN_BY : DERIVED_OFF_CPU);
+        profile->wait_events[i] = (uint16_t)event;
+        count += event == NONE ? 0 : profile->waits.count;
+        CHECK(i || event != NONE || !profile->waits.count);
+    }
+    profile->sample_count = (uint32_t)count;
+}
+
 typedef struct {
-    uint64_t count, periods, bits;
+    uint64_t count, weight, bits;
     uint64_t inverse_start, end; /* so that 0 stands for no time in both */
-    Range rows;
-    bool has_waits;
+    Range samples;
 } EventSum;
 
-static void sum_events(const Profile *profile, EventSum *restrict sums)
+static void sum_events(Profile *profile, EventSum *restrict sums)
 {
-    const Sample *samples = profile->sample_rows.items;
-    for (size_t row = 0, count = profile->sample_rows.count; row < count; row++) {
-        const Sample *sample = &samples[row];
-        EventSum *sum = &sums[sample->event];
-        if (!sum->rows.end)
-            sum->rows.start = row;
-        sum->rows.end = row + 1;
-        sum->count += profile_row_count(profile, row);
-        sum->periods += sample->period;
-        sum->bits |= sum->periods | sample->period;
-        sum->has_waits |= sample->state != STATE_RUNNING;
-        if (time_is_real(sample->time)) {
-            sum->inverse_start = MAX(sum->inverse_start, ~sample->time);
-            sum->end = MAX(sum->end, sample_end(sample));
+    const Profile tables = *profile;
+    profile->longest_wait = 0;
+    for (size_t number = 0; number < tables.sample_count; number++) {
+        const Sample sample = profile_sample(&tables, number);
+        EventSum *sum = &sums[sample.event];
+        if (!sum->samples.end)
+            sum->samples.start = number;
+        sum->samples.end = number + 1;
+        sum->count += 1 + sample.merged;
+        sum->weight += sample.weight;
+        sum->bits |= sum->weight | sample.weight;
+        if (time_is_real(sample.time)) {
+            sum->inverse_start = MAX(sum->inverse_start, ~sample.time);
+            sum->end = MAX(sum->end, sample.wait ? interval_span(sample.wait).end : sample.time);
         }
+        if (sample.wait)
+            profile->longest_wait = MAX(profile->longest_wait, sample.weight);
     }
 }
 
@@ -45,24 +100,24 @@ static void describe_events(Profile *profile, const EventSum *sums)
     recorded = recorded.end ? recorded : profile->derived_span;
     profile->start_time = recorded.start;
     profile->end_time = recorded.end;
-    EventSum off_cpu = {0};
-    profile->wait_rows = (Range){0};
-    for (size_t i = 0; i < profile->events.count; i++) {
-        if (sums[i].has_waits)
-            profile->wait_rows = range_around(profile->wait_rows, sums[i].rows);
-        if (profile->events.items[i].derivation == DERIVED_OFF_CPU)
-            off_cpu = (EventSum){off_cpu.count + sums[i].count, .rows = range_around(off_cpu.rows, sums[i].rows)};
-    }
+    const EventSum off_cpu = profile->waits.count ? sums[*profile->wait_events] : (EventSum){0};
     for (size_t i = 0; i < profile->events.count; i++) {
         Event *event = &profile->events.items[i];
         bool shares_waits = event->derivation == DERIVED_WALL_TIME;
         event->sample_count = sums[i].count + (shares_waits ? off_cpu.count : 0);
-        event->rows = shares_waits ? range_around(sums[i].rows, off_cpu.rows) : sums[i].rows;
+        event->samples = shares_waits ? range_around(sums[i].samples, off_cpu.samples) : sums[i].samples;
     }
 }
 
+static bool weigh_one_if_damaged(void *sums, Sample *sample)
+{
+    if (((const EventSum *)sums)[sample->event].bits > INT64_MAX)
+        sample->weight = 1 + sample->merged;
+    return true;
+}
+
 /* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
-static void distrust_huge_periods(Profile *profile, const EventSum *sums)
+static void distrust_huge_periods(Profile *profile, EventSum *sums)
 {
     bool overflows = false;
     for (size_t i = 0; i < profile->events.count; i++) {
@@ -71,9 +126,12 @@ static void distrust_huge_periods(Profile *profile, const EventSum *sums)
             warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
                          profile->events.items[i].name);
     }
-    for (size_t row = 0; overflows && row < profile->sample_rows.count; row++)
-        if (sums[profile->sample_rows.items[row].event].bits > INT64_MAX)
-            profile->sample_rows.items[row].period = profile_row_count(profile, row);
+    if (!overflows)
+        return;
+    samples_edit(&profile->samples, weigh_one_if_damaged, sums);
+    samples_edit(&profile->derived, weigh_one_if_damaged, sums);
+    for (size_t i = 0; i < profile->waits.count && sums[*profile->wait_events].bits > INT64_MAX; i++)
+        profile->waits.items[i].duration = 1;
 }
 
 static uint32_t count_threads(const Profile *profile)
@@ -92,6 +150,8 @@ static uint32_t count_threads(const Profile *profile)
 void profile_summarize(Profile *profile)
 {
     AUTO_FREE EventSum *sums = xcalloc(profile->events.count, sizeof *sums);
+    number_samples(profile);
+    put_in_time_order(profile);
     sum_events(profile, sums);
     describe_events(profile, sums);
     distrust_huge_periods(profile, sums);

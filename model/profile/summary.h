@@ -3,5 +3,5 @@
 
 #include "model/profile/profile.h"
 
-/* It also replaces periods that cannot be true, with a warning. */
+/* It also puts each run's samples in time order, and replaces periods that cannot be true, with a warning. */
 void profile_summarize(Profile *profile);

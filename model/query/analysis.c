@@ -31,6 +31,9 @@ void analysis_free(Analysis *analysis)
     free(analysis->usual_own_frames);
     idle_free(&analysis->idle);
     free(analysis->wait_places);
+    free(analysis->stack_order);
+    vec_free(&analysis->waiters.first_waits);
+    free(analysis->waiters.of_wait);
     stack_costs_release(analysis->stack_costs);
     free(analysis->chain_verdicts);
     free(analysis);
@@ -42,6 +45,32 @@ void stack_costs_release(StackCosts *costs)
         return;
     free(costs->rows);
     free(costs);
+}
+
+const uint32_t *analysis_stack_order(Analysis *analysis)
+{
+    if (!analysis->stack_order)
+        analysis->stack_order = stack_tree_order(&analysis->profile->stacks);
+    return analysis->stack_order;
+}
+
+const Waiters *analysis_waiters(Analysis *analysis)
+{
+    const Intervals *waits = &analysis->profile->waits;
+    Waiters *waiters = &analysis->waiters;
+    if (waiters->of_wait)
+        return waiters;
+    waiters->of_wait = indices_new(waits->count);
+    Map numbers = {0};
+    for (uint32_t i = 0; i < waits->count; i++) {
+        const Interval *wait = &waits->items[i];
+        uint32_t fresh = vec_next_index(&waiters->first_waits);
+        waiters->of_wait[i] = map_intern(&numbers, (uint64_t)wait->stack << 8 | wait->state, wait->thread, fresh);
+        if (waiters->of_wait[i] == fresh)
+            vec_push(&waiters->first_waits, i);
+    }
+    map_free(&numbers);
+    return waiters;
 }
 
 const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *query)

@@ -9,13 +9,26 @@
 #include "model/query/made_up_frames.h"
 #include "model/query/weighing.h"
 
+/* What stands in for the samples' own weights. Zeroed, nothing does. */
+typedef struct {
+    const uint64_t *of_recorded;
+    bool is_one; /* for every sample */
+} WeightColumn;
+
 /* A row for each stack: what its samples cost. Most queries start from this, and so never look at the samples. */
 typedef struct {
     Cost *rows;
+    Cost all[MOST_SERIES];
     SeriesList series;
-    const Sample *samples;
+    WeightColumn column;
     size_t users;
 } StackCosts;
+
+/* Who waited, where and how. Waits that agree in those have one waiter. */
+typedef struct {
+    IndexVec first_waits; /* for each waiter */
+    uint32_t *of_wait;
+} Waiters;
 
 typedef struct {
     const Profile *profile;
@@ -28,6 +41,8 @@ typedef struct {
     bool *usual_own_frames;
     Idle idle;
     Bound *wait_places;
+    uint32_t *stack_order;
+    Waiters waiters;
     StackCosts *stack_costs; /* the latest */
     uint8_t *chain_verdicts; /* for each stack; see fp_chains.c */
 } Analysis;
@@ -37,6 +52,11 @@ Analysis *analysis_new(const Profile *profile, const SearchOptions *search, size
 void analysis_free(Analysis *analysis);
 
 void stack_costs_release(StackCosts *costs);
+
+/* The stacks in depth-first order. */
+const uint32_t *analysis_stack_order(Analysis *analysis);
+
+const Waiters *analysis_waiters(Analysis *analysis);
 
 /* These return NULL if cancelled. */
 const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *query);

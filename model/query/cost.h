@@ -65,9 +65,9 @@ static inline uint32_t series_event_count(const SeriesList *series)
 }
 
 /* By its event and its state alone. */
-static inline bool series_holds_kind(const Series *series, const Profile *profile, const Sample *sample)
+static inline bool series_holds_kind(const Series *series, const Profile *profile, uint32_t event, State state)
 {
-    return sample_is_of(profile, sample, series->event) && (!series->only_waits || sample->state == series->only_waits);
+    return event_is_part_of(profile, event, series->event) && (!series->only_waits || state == series->only_waits);
 }
 
 static inline bool series_holds_thread(const Series *series, const Profile *profile, uint32_t thread)
@@ -78,16 +78,8 @@ static inline bool series_holds_thread(const Series *series, const Profile *prof
 
 static inline bool series_holds(const Series *series, const Profile *profile, const Sample *sample)
 {
-    return series_holds_kind(series, profile, sample) && series_holds_thread(series, profile, sample->thread);
-}
-
-/* Whether the sample is of one of their events. */
-static inline bool series_show(const SeriesList *series, const Profile *profile, const Sample *sample)
-{
-    for (uint32_t i = 0; i < series_event_count(series); i++)
-        if (sample_is_of(profile, sample, series->items[i].event))
-            return true;
-    return false;
+    return series_holds_kind(series, profile, sample->event, sample_state(sample)) &&
+           series_holds_thread(series, profile, sample->thread);
 }
 
 /* A table of zeroed costs. */
@@ -130,7 +122,7 @@ static inline void cost_add_weight(Cost *sum, const Sample *sample, uint64_t wei
 {
     double period = count > 1 ? (double)weight / count : (double)weight;
     sum->weight += weight;
-    sum->squares += (double)weight * (sample->state && period > WAIT_PERIOD ? WAIT_PERIOD : period);
+    sum->squares += (double)weight * (sample->wait && period > WAIT_PERIOD ? WAIT_PERIOD : period);
     sum->count += count;
 }
 
@@ -138,7 +130,7 @@ static inline void cost_add_sample(const SeriesList *series, Cost *sum, const Pr
 {
     for (uint32_t i = 0; i < series->count; i++)
         if (series_holds(&series->items[i], profile, sample))
-            cost_add_weight(&sum[i], sample, sample->period, 1);
+            cost_add_weight(&sum[i], sample, sample->weight, 1);
 }
 
 /* In all series together. */

@@ -1,16 +1,19 @@
 #include "model/query/counterparts.h"
 
 #include "base/text.h"
+#include "model/query/key_search.h"
 #include "model/query/keys.h"
 
-Counterparts counterparts_new(Result *old, Result *new)
+Counterparts counterparts_new(const Result *old, const Result *new)
 {
     const Profile *profile = new->profile;
     Counterparts counterparts = {old, new, .next_frames = indices_new(profile->frames.count),
                                  .stack_of_location = indices_new(profile->locations.count)};
-    for (uint32_t stack = 0; stack < profile->stacks.count; stack++)
-        for (uint32_t depth = 0; depth < profile->stacks.items[stack].depth; depth++)
-            counterparts.stack_of_location[profile->stacks.items[stack].locations[depth]] = stack;
+    for (uint32_t i = 0; i < profile->stacks.count; i++) {
+        const Stack *stack = &profile->stacks.items[i];
+        for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
+            counterparts.stack_of_location[stack->own[node]] = i;
+    }
     AUTO_FREE uint32_t *first_of_function = indices_new(profile->functions.count);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
         uint32_t function = frame_at(profile, frame)->function, *first = &first_of_function[function];
@@ -74,13 +77,11 @@ SourceLine counterpart_line(const Counterparts *counterparts, SourceLine line)
 
 uint32_t counterpart_sample(const Counterparts *counterparts, uint32_t sample)
 {
-    const Samples *old = profile_samples(counterparts->old->profile),
-                  *new = profile_samples(counterparts->new->profile);
-    uint64_t time = old->items[sample].time;
-    if (!time)
+    const Samples *old = &counterparts->old->profile->samples, *new = &counterparts->new->profile->samples;
+    if (sample >= old->count || !old->time[sample])
         return sample;
-    size_t among_equals = sample - vec_count_up_to(old, time, time - 1);
-    return (uint32_t)MIN(vec_count_up_to(new, time, time - 1) + among_equals, vec_count_up_to(new, time, time));
+    uint64_t time = old->time[sample];
+    return (uint32_t)MIN(samples_before(new, time) + sample - samples_before(old, time), samples_before(new, time + 1));
 }
 
 /* The keys that lead to a row, from the top of its tree. */
@@ -89,26 +90,27 @@ typedef struct {
     Direction direction;
     bool starts_at_end; /* of a path: its leaf, or its root */
     bool prefers_leaf;  /* in a flame graph, the same keys further up a path are another box */
-    Key marker;
+    Marker marker;
 } Route;
 
-static Occurrence route_end(const Result *result, const Route *route, uint32_t path)
+static PathFrame route_end(const Result *result, const Route *route, uint32_t path)
 {
-    return route->direction == TOWARDS_CALLERS ? path_leaf(result, path) : path_root(result, path);
+    return (route->direction == TOWARDS_CALLERS ? path_leaf : path_root)(&result->paths, path);
 }
 
-static Route route_to(const Counterparts *counterparts, const Selection *selection, Occurrence step)
+static Route route_to(const Counterparts *counterparts, const Selection *selection, PathFrame selected)
 {
     const Result *old = counterparts->old;
     Route route = {.direction = selection->direction,
                    .starts_at_end = selection->top_frame == NONE,
-                   .marker = path_marker(&old->paths[step.path])};
-    Occurrence start =
-        route.starts_at_end ? route_end(old, &route, step.path) : selection_top_step(selection, old, step);
-    route.prefers_leaf = route.direction == TOWARDS_CALLERS && step_is_leaf(old, start);
-    foreach_step_from (at, start, route.direction, old) {
+                   .marker = old->paths.items[selected.path].marker};
+    PathFrame start =
+        route.starts_at_end ? route_end(old, &route, selected.path) : selection_top(selection, old, selected);
+    route.prefers_leaf = route.direction == TOWARDS_CALLERS && path_frame_is_leaf(&old->paths, start);
+    foreach_frame_from(at, start, route.direction, &old->paths)
+    {
         vec_push(&route.keys, result_key_for(counterparts->new, counterpart_frame(counterparts, at.frame)));
-        if (at.step == step.step)
+        if (at.position == selected.position)
             break;
     }
     return route;
@@ -116,72 +118,75 @@ static Route route_to(const Counterparts *counterparts, const Selection *selecti
 
 /* How far a path goes along a route. */
 typedef struct {
-    Occurrence first, last;
+    PathFrame first, last;
     uint32_t length;
 } Shared;
 
-static void try_start(const Result *result, const Route *route, Occurrence start, Shared *longest)
+static void try_start(const Result *result, const Route *route, PathFrame start, Shared *longest)
 {
     Shared shared = {start, start, 0};
-    foreach_step_from (at, start, route->direction, result) {
-        if (shared.length == route->keys.count || step_key(result, at) != route->keys.items[shared.length])
+    foreach_frame_from(at, start, route->direction, &result->paths)
+    {
+        if (shared.length == route->keys.count || key_at(result, at) != route->keys.items[shared.length])
             break;
         shared.last = at;
         shared.length++;
     }
     if (shared.length > longest->length ||
-        (shared.length == longest->length && route->prefers_leaf && step_is_leaf(result, start)))
+        (shared.length == longest->length && route->prefers_leaf && path_frame_is_leaf(&result->paths, start)))
         *longest = shared;
 }
 
-static Selection follow_route(const Counterparts *counterparts, Selection selection, Occurrence step, RouteWish wish)
+static Selection follow_route(const Counterparts *counterparts, Selection selection, PathFrame selected, RouteWish wish)
 {
-    Result *new = counterparts->new;
-    Route route = route_to(counterparts, &selection, step);
-    Occurrences starts = result_occurrences(new, *route.keys.items);
+    const Result *new = counterparts->new;
+    Route route = route_to(counterparts, &selection, selected);
+    SubtreeVec starts = {0};
+    if (*route.keys.items != NONE)
+        find_far_ends(new, *route.keys.items, route.direction, &starts);
     Shared best = {0};
-    for (size_t i = 0; i < starts.count; i++) {
-        if (best.length == route.keys.count && (!route.prefers_leaf || step_is_leaf(new, best.first)))
-            break;
-        uint32_t path = starts.items[i].path;
-        if (!starts_its_path(starts, i))
-            continue;
-        if (!route.starts_at_end)
-            foreach_step_from (start, starts.items[i], TOWARDS_CALLERS, new)
-                try_start(new, &route, start, &best);
-        else if (route.direction == TOWARDS_CALLERS || path_marker(&new->paths[path]) == route.marker)
-            try_start(new, &route, route_end(new, &route, path), &best);
+    vec_foreach (subtree, &starts) {
+        for (PathFrame at = subtree->at; at.path < subtree->end; at.path++) {
+            if (best.length == route.keys.count && (!route.prefers_leaf || path_frame_is_leaf(&new->paths, best.first)))
+                break;
+            if (!route.starts_at_end)
+                foreach_frame_from(start, at, TOWARDS_CALLERS, &new->paths) try_start(new, &route, start, &best);
+            else if (route.direction == TOWARDS_CALLERS || new->paths.items[at.path].marker == route.marker)
+                try_start(new, &route, route_end(new, &route, at.path), &best);
+        }
     }
     bool is_enough = best.length == route.keys.count || (best.length && wish == ROUTE_REQUIRED);
+    vec_free(&starts);
     vec_free(&route.keys);
     if (!is_enough)
         return NO_SELECTION;
-    Selection found = selection_of_step(new, best.last);
+    Selection found = selection_at(new, best.last);
     found.direction = selection.direction;
     found.is_routed = route.starts_at_end || best.length > 1;
     found.top_frame = !route.starts_at_end && best.length > 1 ? best.first.frame : NONE;
     return found;
 }
 
-/* A step of that very frame, if the query shows one. */
-static Selection select_frame(Result *result, uint32_t frame)
+/* That very frame, if the query shows it. */
+static Selection select_frame(const Result *result, uint32_t frame)
 {
-    Key key = result_key_for(result, frame);
-    Occurrences steps = key == NONE ? (Occurrences){0} : result_occurrences(result, key);
-    for (size_t i = 0; i < steps.count; i++)
-        if (steps.items[i].frame == frame || frame_is_made_up(result, frame))
-            return selection_of_step(result, steps.items[i]);
-    return NO_SELECTION;
+    SubtreeVec all = {0};
+    find_key(result, result_key_for(result, frame), &all);
+    PathFrame found = NO_PATH_FRAME;
+    for (size_t i = all.count; i--;)
+        found = all.items[i].at.frame == frame || frame_is_made_up(result, frame) ? all.items[i].at : found;
+    vec_free(&all);
+    return selection_at(result, found);
 }
 
 Selection counterpart_selection(const Counterparts *counterparts, Selection selection, RouteWish wish)
 {
     Selection found = NO_SELECTION;
-    Occurrence step;
+    PathFrame selected;
     if (selection.frame == NONE)
         return found;
-    if (wish != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &step))
-        found = follow_route(counterparts, selection, step, wish);
+    if (wish != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &selected))
+        found = follow_route(counterparts, selection, selected, wish);
     if (found.frame != NONE)
         return found;
     uint32_t frame = counterpart_frame(counterparts, selection.frame);

@@ -5,14 +5,14 @@
 #include "model/query/selection.h"
 
 typedef struct {
-    Result *old, *new;
+    const Result *old, *new;
     Map first_frames;            /* of the new profile, by their function's identity */
     uint32_t *next_frames;       /* with the same identity */
     uint32_t *stack_of_location; /* any that has it */
 } Counterparts;
 
 /* Both results must be of the same query. */
-Counterparts counterparts_new(Result *old, Result *new);
+Counterparts counterparts_new(const Result *old, const Result *new);
 void counterparts_free(Counterparts *counterparts);
 
 uint32_t counterpart_dso(const Counterparts *counterparts, uint32_t dso);

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 #include "model/query/fold.h"
-#include "model/query/parts.h"
-#include "model/query/path_reader.h"
 
 static int compare_costs(const void *left, const void *right, void *context)
 {
@@ -17,37 +15,18 @@ static int compare_costs(const void *left, const void *right, void *context)
 }
 
 typedef struct {
-    const Result *result;
+    const PathTable *paths;
     const uint32_t *dso_of_frame;
-    Sums sums;
-} Summing;
+} DsoCounter;
 
-static void *sum_part(void *context, uint32_t first, uint32_t end)
+static void count_dsos(const void *context, const Sums *sums, Subtrees subtrees)
 {
-    const Summing *summing = context;
-    const Result *result = summing->result;
-    const SeriesList *series = &result->series;
-    const Sums sums = sums_new(series, summing->sums.rows);
-    PathReader reader = path_reader_new(&result->pieces, NULL);
-    foreach_path_between (path, first, end, result) {
-        const Path whole = path_unfolded(result->profile, &result->paths[path]);
-        const Indices frames = read_distinct_frames(&reader, &whole);
-        const Cost *cost = path_cost(result, path);
-        uint32_t dso = NONE;
-        cost_add(series, cost_row(series, sums.self, summing->dso_of_frame[*frames.items]), cost);
-        for (size_t i = 0; i < frames.count; i++)
-            if (summing->dso_of_frame[frames.items[i]] != dso)
-                sums_add_total(series, &sums, dso = summing->dso_of_frame[frames.items[i]], path, cost);
+    const DsoCounter *counter = context;
+    vec_foreach (subtree, &subtrees) {
+        sums_add_total(sums, counter->dso_of_frame[subtree->at.frame], subtree);
+        if (path_frame_is_leaf(counter->paths, subtree->at))
+            sums_add_self(sums, counter->dso_of_frame[subtree->at.frame], subtree->at.path);
     }
-    path_reader_free(&reader);
-    return xmemdup(&sums, sizeof sums);
-}
-
-static void take_part(void *context, void *sums)
-{
-    Summing *summing = context;
-    sums_take(&summing->result->series, &summing->sums, sums);
-    free(sums);
 }
 
 void dso_costs(const Result *result, DsoCosts *costs)
@@ -57,9 +36,8 @@ void dso_costs(const Result *result, DsoCosts *costs)
     AUTO_FREE uint32_t *dso_of_frame = indices_new(profile->frames.count);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++)
         dso_of_frame[frame] = frame_dso(profile, frame)->family;
-    Summing summing = {result, dso_of_frame, sums_new(series, profile->dsos.count)};
-    work_in_parts(result->analysis, result->path_end, result->pieces.list.count, sum_part, take_part, &summing);
-    costs->sums = summing.sums;
+    costs->sums = sum_rows(result, (Walk){&result->unfolded, .skips_recursion = true}, profile->dsos.count, count_dsos,
+                           &(DsoCounter){&result->unfolded, dso_of_frame});
 
     AUTO_FREE DsoCost *all = xcalloc(profile->dsos.count, sizeof *all);
     for (uint32_t dso = 0; dso < profile->dsos.count; dso++)

@@ -3,5 +3,5 @@
 
 #include "model/query/result.h"
 
-/* Sets the entries, their Self and Total, the frames' uses and a diff's noise. */
+/* Sets the entries, their Self and Total, which frames are on a path, and a diff's noise. */
 void sum_entries(Result *result);

@@ -152,9 +152,22 @@ static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, E
     filter->idle_stacks = idle && !has_wakers ? idle->stacks : NULL;
     for (size_t i = 0; filter->idle_stacks && i < profile->threads.count; i++)
         filter->thread_passes[i] &= !idle->threads[i];
-    if (has_wakers && (query->waiting_in.count || query->chosen_waits || idle))
-        return (filter->waiter_passes = waiters_passing(analysis, query, idle, &filter->note, error));
-    return true;
+    if (!has_wakers || !(query->waiting_in.count || query->chosen_waits || idle))
+        return true;
+    filter->waiter_of_wait = analysis_waiters(analysis)->of_wait;
+    return (filter->waiter_passes = waiters_passing(analysis, query, idle, &filter->note, error));
+}
+
+static bool init_weights(Filter *filter, Analysis *analysis, const Query *query)
+{
+    filter->weights.is_one = query->weight == WEIGHT_SAMPLES && !values_are_the_weights(analysis->profile, query);
+    if (query->weight != WEIGHT_FIELD)
+        return true;
+    const Weighing *weighing = analysis_weighing(analysis, query);
+    for (uint32_t i = 0; weighing && filter->event != NONE && i < filter->events.count; i++)
+        weighing_explain(weighing, filter->events.items[i], &filter->note);
+    filter->weights.of_recorded = weighing ? weighing->weights : NULL;
+    return weighing;
 }
 
 bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *error)
@@ -180,7 +193,19 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
            (!query->time ||
             ranges_parse_time(query->time, event_span(profile, filter->event), &filter->times, error)) &&
            init_waits(filter, analysis, query, error) && init_functions(filter, analysis, query, error) &&
-           init_own_code(filter, analysis, query, error) && !is_cancelled(analysis->cancel);
+           init_own_code(filter, analysis, query, error) && init_weights(filter, analysis, query) &&
+           !is_cancelled(analysis->cancel);
+}
+
+Range filter_narrow(const Filter *filter, Range samples)
+{
+    const Profile *profile = filter->profile;
+    if (!filter->times.count)
+        return samples;
+    uint64_t start = filter->times.items->start;
+    start -= samples.start < profile_first_wait(profile) ? 0 : MIN(start, profile->longest_wait);
+    return (Range){profile_find_time(profile, samples, start),
+                   profile_find_time(profile, samples, vec_last(&filter->times).end)};
 }
 
 void filter_free(Filter *filter)
@@ -194,28 +219,31 @@ void filter_free(Filter *filter)
     vec_free(&filter->times);
 }
 
-static bool passes_dso_filter(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)
+static bool passes_dso_filter(const Filter *filter, const Query *query, const uint32_t *locations, uint32_t depth)
 {
-    uint32_t leaf = 0;
-    while (query->no_kernel && leaf + 1 < stack->depth && dso_is_kernel(stack_dso(profile, stack, leaf)))
-        leaf++;
-    if (dso_is_unmapped(stack_dso(profile, stack, leaf)) && !filter->keeps_unmapped)
+    const Profile *profile = filter->profile;
+    uint32_t leaf = depth - 1;
+    while (query->no_kernel && leaf && dso_is_kernel(location_dso(profile, locations[leaf])))
+        leaf--;
+    if (dso_is_unmapped(location_dso(profile, locations[leaf])) && !filter->keeps_unmapped)
         return false;
     /* In frames mode a sample passes if some frame is kept; in stack mode, `!` asks that no frame matches. */
     bool wanted = !(query->dso_mode == DSO_MODE_FRAMES && filter->is_negated), found = false;
-    for (uint32_t i = 0; i < stack->depth && !found; i++)
-        found = filter->dso_matches[stack_location(profile, stack, i)->dso] == wanted;
+    for (uint32_t i = 0; i < depth && !found; i++)
+        found = filter->dso_matches[profile->locations.items[locations[i]].dso] == wanted;
     return query->dso_mode == DSO_MODE_FRAMES ? found : found != filter->is_negated;
 }
 
-Stage filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack)
+Stage filter_judge_stack(const Filter *filter, const Query *query, const StackReader *stack)
 {
-    if (filter->has_dso_filter && query->dso_mode != DSO_MODE_LEAF && !passes_dso_filter(filter, profile, query, stack))
+    const uint32_t depth = stack->stack->depth;
+    if (filter->has_dso_filter && query->dso_mode != DSO_MODE_LEAF &&
+        !passes_dso_filter(filter, query, stack->locations, depth))
         return STAGE_DSO;
     if (!query->focus.count && !query->drop.count)
         return STAGE_NONE;
     uint32_t marks = 0, focused = ((uint32_t)MARK_FIRST_FOCUS << query->focus.count) - MARK_FIRST_FOCUS;
-    for (uint32_t i = 0; i < stack->depth; i++)
+    for (uint32_t i = 0; i < depth; i++)
         marks |= filter->marks[stack->locations[i]];
     return (marks & focused) != focused ? STAGE_FOCUS : marks & MARK_DROP ? STAGE_DROP : STAGE_NONE;
 }

@@ -24,6 +24,8 @@ typedef struct {
     Ranges cpus, times;
     unsigned dropped_states; /* a bit for each State */
     bool *waiter_passes;     /* NULL if all do */
+    const uint32_t *waiter_of_wait;
+    WeightColumn weights;
 
     const Bound *wait_places; /* for each stack, where it starts; NULL if all start at their leaves */
     bool has_dso_filter, keeps_unmapped, is_negated;
@@ -37,47 +39,54 @@ typedef struct {
 bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *error);
 void filter_free(Filter *filter);
 
-/* What a sample that passes weighs: of a wait, only the part within --time counts. */
-static inline uint64_t filter_weight(const Filter *filter, const Sample *sample)
+/* With the weight that the query asks for. */
+static inline __attribute__((always_inline)) Sample filter_sample(const Filter *filter, size_t number)
 {
-    return sample->state && filter->times.count
-               ? ranges_overlap(&filter->times, (Range){sample->time, sample_end(sample)})
-               : sample->period;
+    Sample sample = profile_sample(filter->profile, number);
+    if (filter->weights.is_one)
+        sample.weight = 1;
+    else if (filter->weights.of_recorded && number < filter->profile->samples.count)
+        sample.weight = filter->weights.of_recorded[number];
+    return sample;
 }
 
-/* The sample, with that weight as its period. */
-static inline Sample filter_clip(const Filter *filter, const Sample *sample)
+/* Whether its weight is the time that it lasts. */
+static inline bool filter_weighs_time(const Filter *filter, const Sample *sample)
 {
-    Sample clipped = *sample;
-    clipped.period = filter_weight(filter, sample);
-    return clipped;
+    return sample->wait && !filter->weights.is_one;
+}
+
+/* Of a wait, only the part within --time counts. */
+static inline uint64_t filter_weight(const Filter *filter, const Sample *sample)
+{
+    return filter->times.count && filter_weighs_time(filter, sample)
+               ? ranges_overlap(&filter->times, interval_span(sample->wait))
+               : sample->weight;
 }
 
 /* The judges return the stage that leaves the sample out, or STAGE_NONE. */
-static inline Stage filter_judge_any_event(const Filter *filter, const Sample *sample)
+static inline __attribute__((always_inline)) Stage filter_judge_sample(const Filter *filter, const Sample *sample)
 {
     if (!filter->thread_passes[sample->thread] || (filter->idle_stacks && filter->idle_stacks[sample->stack]))
         return STAGE_THREAD;
     if (filter->cpus.count && !ranges_hold(&filter->cpus, sample->cpu))
         return STAGE_CPU;
-    if (filter->times.count &&
-        !(sample->state ? filter_weight(filter, sample) : ranges_hold(&filter->times, sample->time)))
+    if (filter->times.count && !(sample->wait ? ranges_overlap(&filter->times, interval_span(sample->wait))
+                                              : ranges_hold(&filter->times, sample->time)))
         return STAGE_TIME;
-    if (filter->dropped_states >> sample->state & 1)
+    if (filter->dropped_states >> sample_state(sample) & 1)
         return STAGE_STATE;
     return filter->waiter_passes && filter->profile->events.items[sample->event].derivation == DERIVED_WOKEN_BY &&
-                   !filter->waiter_passes[sample->detail - 1]
+                   !filter->waiter_passes[filter->waiter_of_wait[sample->wait - filter->profile->waits.items]]
                ? STAGE_WAITER
                : STAGE_NONE;
 }
 
-static inline Stage filter_judge_sample(const Filter *filter, const Sample *sample)
-{
-    return sample_is_of(filter->profile, sample, filter->event) ? filter_judge_any_event(filter, sample) : STAGE_EVENT;
-}
+/* Of samples that are in time order, those that may lie within --time. */
+Range filter_narrow(const Filter *filter, Range samples);
 
 /* The filters that see a stack whole. */
-Stage filter_judge_stack(const Filter *filter, const Profile *profile, const Query *query, const Stack *stack);
+Stage filter_judge_stack(const Filter *filter, const Query *query, const StackReader *stack);
 /* Those that see the leaf that is left once frames are hidden: `frame` and the rest of its location's, or NONE if the
  * stack has no frame left. */
 Stage filter_judge_leaf(const Filter *filter, const Profile *profile, const Query *query, uint32_t frame);

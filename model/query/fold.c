@@ -1,195 +1,149 @@
 #include "model/query/fold.h"
 
-#include "model/query/path_reader.h"
+#include "model/query/parts.h"
 
-/* What is left of a location's piece once no key follows itself. */
+/* A frame that stays. */
 typedef struct {
-    Key first_key, last_key; /* NONE if it is empty */
-    uint32_t pieces[2];      /* whole, and after a piece that ends in its first key; NONE for nothing */
-} Remainder;
+    uint32_t frame;
+    Key key;
+    Position position; /* in the unfolded path */
+} Kept;
 
-struct FoldRules {
-    const Pieces *pieces;
-    const Key *key_of_frame;
-    uint32_t key_count;
-    uint32_t first_single; /* from this piece on, each frame has one of its own */
-    Remainder *remainders; /* NULL if any loop is folded */
-};
+/* The first `count` are those that stay of the frames so far. */
+typedef struct {
+    uint32_t count;
+    uint32_t newest; /* the index of the last that brought a key for the first time */
+} Progression;
 
-struct Folder {
-    FoldRules rules;
-    PathReader reader;
-    uint32_t *place_of_key; /* among the kept */
-    IndexVec kept, kept_keys;
-};
+/* What taking one frame has changed, to be put back when its subtree ends. */
+typedef struct {
+    uint32_t end;
+    Progression before;
+    Kept overwritten;
+    uint32_t index_of_key;
+} Undo;
 
-/* What precedes a folded path's pieces: its ends in the stack. */
-enum { OLD_LEAF, OLD_TOP, HEADER };
+typedef struct {
+    const Result *result;
+    PathTable *folded;
+    Stack *stacks; /* for each path */
+} Folding;
 
-static uint32_t add_piece(Pieces *pieces, Piece piece)
+typedef struct {
+    Folding whole;
+    VEC(Kept) kept;
+    Progression now;
+    uint32_t *index_of_key; /* among the kept, or NONE if it was not met */
+    VEC(Undo) undos;
+    IndexVec previous; /* the frames of the last folded path */
+    Arena nodes;
+    uint32_t deepest;
+} FoldedPart;
+
+/* Going from the root inwards, it takes out each loop that brings no key for the first time. So every key stays, and
+ * each frame still calls the next. */
+static void take_frame(FoldedPart *part, const Subtree *subtree)
 {
-    vec_push(&pieces->list, piece);
-    return vec_next_index(&pieces->list) - 1;
+    const Result *result = part->whole.result;
+    const Key key = result->key_of_frame[subtree->at.frame];
+    const Progression before = part->now;
+    uint32_t index = before.count, twin = result->query.fold_recursion ? part->index_of_key[key] : before.count - 1;
+    if (twin == NONE)
+        part->now.newest = index;
+    else if (twin - before.newest < before.count - before.newest && part->kept.items[twin].key == key)
+        index = twin;
+    if (index == part->kept.count)
+        vec_push(&part->kept, {0});
+    vec_push(&part->undos, (Undo){subtree->end, before, part->kept.items[index], part->index_of_key[key]});
+    part->kept.items[index] = (Kept){subtree->at.frame, key, subtree->at.position};
+    part->index_of_key[key] = index;
+    part->now.count = index + 1;
 }
 
-static Remainder find_remainder(Pieces *pieces, const Key *keys, uint32_t location)
+static void leave_subtrees(FoldedPart *part, uint32_t path)
 {
-    Piece whole = pieces->list.items[location], kept = {vec_next_index(&pieces->frames), 0};
-    Remainder remainder = {NONE, NONE, {NONE, NONE}};
-    for (uint32_t i = 0; i < whole.count; i++) {
-        uint32_t frame = pieces->frames.items[whole.first + i];
-        if (keys[frame] != remainder.last_key) {
-            vec_push(&pieces->frames, frame);
-            kept.count++;
-        }
-        remainder.first_key = i ? remainder.first_key : keys[frame];
-        remainder.last_key = keys[frame];
+    for (; part->undos.count && vec_last(&part->undos).end <= path; part->undos.count--) {
+        const Undo *undo = &vec_last(&part->undos);
+        Kept *last = &part->kept.items[part->now.count - 1];
+        part->index_of_key[last->key] = undo->index_of_key;
+        *last = undo->overwritten;
+        part->now = undo->before;
     }
-    if (kept.count)
-        remainder.pieces[0] = kept.count == whole.count ? location : add_piece(pieces, kept);
-    if (kept.count > 1)
-        remainder.pieces[1] = add_piece(pieces, (Piece){kept.first + 1, kept.count - 1});
-    return remainder;
 }
 
-FoldRules *fold_rules_new(Pieces *pieces, const Key *key_of_frame, uint32_t frame_count, uint32_t key_count,
-                          bool any_loop)
+static void add_path(FoldedPart *part, uint32_t index)
 {
-    uint32_t locations = vec_next_index(&pieces->list);
-    FoldRules rules = {pieces, key_of_frame, key_count, locations,
-                       any_loop ? NULL : xcalloc(locations, sizeof(Remainder))};
-    for (uint32_t frame = 0; frame < frame_count; frame++) {
-        add_piece(pieces, (Piece){vec_next_index(&pieces->frames), 1});
-        vec_push(&pieces->frames, frame);
+    const PathTable *unfolded = &part->whole.result->unfolded;
+    const Path *whole = &unfolded->items[index];
+    const Kept *kept = part->kept.items;
+    const uint32_t depth = part->now.count;
+    uint32_t shared = 0, inferred = 0;
+    bool may_share = part->previous.count && unfolded->forks[index] && whole[-1].end == whole->end;
+    while (may_share && shared < MIN(depth, part->previous.count) && part->previous.items[shared] == kept[shared].frame)
+        shared++;
+    while (inferred < depth && position_level(kept[inferred].position) < whole->stack->inferred)
+        inferred++;
+    part->previous.count = shared;
+    vec_reserve(&part->previous, depth - shared);
+    for (uint32_t i = shared; i < depth; i++)
+        part->previous.items[part->previous.count++] = kept[i].frame;
+    Stack *stack = &part->whole.stacks[index];
+    *stack = (Stack){arena_copy(&part->nodes, part->previous.items + shared, (depth - shared) * sizeof(uint32_t)),
+                     shared ? (uint32_t)(stack - stack_owner(stack - 1, shared - 1)) : 0,
+                     shared,
+                     depth,
+                     inferred & MOST_INFERRED,
+                     whole->end};
+    Path *path = memcpy(&part->whole.folded->items[index], whole, sizeof *path);
+    path->stack = stack;
+    path->top = position_at(0, 0);
+    path->leaf = position_at(depth - 1, 0);
+    part->whole.folded->forks[index] = shared ? position_at(shared - 1, 0) + 1 : MIN(unfolded->forks[index], 1);
+    part->deepest = MAX(part->deepest, depth);
+}
+
+static void fold_subtrees(void *context, Subtrees subtrees)
+{
+    FoldedPart *part = context;
+    vec_foreach (subtree, &subtrees) {
+        leave_subtrees(part, subtree->at.path);
+        if (subtree->at.position != POSITION_ABOVE)
+            take_frame(part, subtree);
+        if (path_frame_is_leaf(&part->whole.result->unfolded, subtree->at))
+            add_path(part, subtree->at.path);
     }
-    for (uint32_t location = 0; !any_loop && location < locations; location++)
-        rules.remainders[location] = find_remainder(pieces, key_of_frame, location);
-    return xmemdup(&rules, sizeof rules);
 }
 
-void fold_rules_free(FoldRules *rules)
+static void *fold_part(void *context, uint32_t first, uint32_t end)
 {
-    if (rules)
-        free(rules->remainders);
-    free(rules);
+    const Folding *whole = context;
+    FoldedPart part = {*whole, .index_of_key = indices_new(whole->result->key_count)};
+    walk_paths(&(Walk){&whole->result->unfolded, .cancel = whole->result->analysis->cancel}, first, end, fold_subtrees,
+               &part);
+    vec_free(&part.kept);
+    free(part.index_of_key);
+    vec_free(&part.undos);
+    vec_free(&part.previous);
+    return xmemdup(&part, sizeof part);
 }
 
-Folder *folder_new(const FoldRules *rules)
+static void take_part(void *context, void *found)
 {
-    Folder folder = {*rules, path_reader_new(rules->pieces, NULL), .place_of_key = indices_new(rules->key_count)};
-    return xmemdup(&folder, sizeof folder);
+    PathTable *folded = ((Folding *)context)->folded;
+    AUTO_FREE FoldedPart *part = found;
+    folded->deepest = MAX(folded->deepest, part->deepest);
+    arena_absorb(&folded->memory, &part->nodes);
 }
 
-void folder_free(Folder *folder)
+PathTable fold_paths(const Result *result)
 {
-    if (!folder)
-        return;
-    path_reader_free(&folder->reader);
-    free(folder->place_of_key);
-    vec_free(&folder->kept);
-    vec_free(&folder->kept_keys);
-    free(folder);
-}
-
-/* The caller fills in the pieces, and sets the top. */
-static uint32_t *give_own_pieces(Path *path, size_t count, Arena *memory)
-{
-    uint32_t *header = arena_alloc(memory, (HEADER + count) * sizeof *header);
-    header[OLD_LEAF] = path->leaf;
-    header[OLD_TOP] = path->top;
-    path->pieces = header + HEADER;
-    path->leaf = 0;
-    path->inferred_from = NONE;
-    path->is_folded = true;
-    return header + HEADER;
-}
-
-Path path_unfolded(const Profile *profile, const Path *path)
-{
-    Path whole = *path;
-    if (path->is_folded) {
-        const Stack *stack = &profile->stacks.items[path->stack];
-        whole.pieces = stack->locations;
-        whole.leaf = (path->pieces - HEADER)[OLD_LEAF];
-        whole.top = (path->pieces - HEADER)[OLD_TOP];
-        whole.inferred_from = step_at(stack->inferred_from, 0);
-        whole.is_folded = false;
-    }
-    return whole;
-}
-
-/* The quick way, for a path of whole pieces in which only a key that follows itself is a repeat. */
-static void fold_pieces(Folder *folder, Path *path, Arena *memory)
-{
-    const uint32_t first = step_place(path->leaf), last = step_place(path->top), *locations = path->pieces;
-    const Remainder *remainders = folder->rules.remainders;
-    uint32_t *kept = vec_reserve(&folder->kept, last - first + 1), count = 0;
-    Key before = NONE;
-    bool has_repeats = false;
-    for (uint32_t place = first; place <= last; place++) {
-        const Remainder *remainder = &remainders[locations[place]];
-        uint32_t piece = remainder->pieces[remainder->first_key == before];
-        has_repeats |= (piece != locations[place]) & (remainder->last_key != NONE);
-        before = remainder->last_key == NONE ? before : remainder->last_key;
-        kept[count] = piece;
-        count += piece != NONE;
-    }
-    if (!has_repeats)
-        return;
-    memcpy(give_own_pieces(path, count, memory), kept, count * sizeof *kept);
-    path->top = step_at(count - 1, path_piece(folder->rules.pieces, path, count - 1).count - 1);
-}
-
-/* Goes from the root inwards, and takes out each loop that brings no key for the first time. So every key stays, and
- * each step still calls the next. Leaves the indices of the frames that stay in `kept`, and returns their number. */
-static uint32_t choose_frames(Folder *folder, Indices frames)
-{
-    const Key *key_of_frame = folder->rules.key_of_frame;
-    const bool any_loop = !folder->rules.remainders;
-    uint32_t *kept = vec_reserve(&folder->kept, frames.count), *keys = vec_reserve(&folder->kept_keys, frames.count);
-    uint32_t *place_of_key = folder->place_of_key, count = 0, newest = 0;
-    for (uint32_t i = (uint32_t)frames.count; i--;) {
-        Key key = key_of_frame[frames.items[i]];
-        uint32_t place = any_loop ? place_of_key[key] : count - 1;
-        if (place == NONE)
-            newest = count;
-        else if (place - newest < count - newest && keys[place] == key)
-            count = place;
-        place_of_key[key] = count;
-        keys[count] = key;
-        kept[count++] = i;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        place_of_key[keys[i]] = NONE;
-    return count;
-}
-
-static void fold_frames(Folder *folder, Path *path, Arena *memory)
-{
-    const Pieces *pieces = folder->rules.pieces;
-    Indices frames = read_all_frames(&folder->reader, path);
-    frames.count -= path->made_up_root != NONE;
-    uint32_t count = choose_frames(folder, frames), sampled = path->inferred_from <= path->top ? 0 : NONE;
-    if (count == frames.count)
-        return;
-    for (Step step = path->leaf; sampled != NONE && step < path->inferred_from; sampled++)
-        step = path_step_outwards(pieces, path, step);
-    uint32_t *own = give_own_pieces(path, count, memory);
-    for (uint32_t place = count; place--;) {
-        uint32_t index = folder->kept.items[count - 1 - place];
-        own[place] = folder->rules.first_single + frames.items[index];
-        path->inferred_from = index >= sampled ? step_at(place, 0) : path->inferred_from;
-    }
-    path->top = step_at(count - 1, 0);
-}
-
-void fold_path(Folder *folder, Path *path, Arena *memory)
-{
-    bool has_whole_pieces =
-        !step_index(path->leaf) &&
-        step_index(path->top) + 1 == path_piece(folder->rules.pieces, path, step_place(path->top)).count;
-    if (folder->rules.remainders && has_whole_pieces && path->inferred_from > path->top)
-        fold_pieces(folder, path, memory);
-    else
-        fold_frames(folder, path, memory);
+    const uint32_t count = result->unfolded.count, frames = vec_next_index(&result->profile->frames);
+    PathTable folded = {xreallocarray(NULL, count, sizeof(Path)),     count,
+                        xreallocarray(NULL, count, sizeof(Position)), .location_count = frames,
+                        .first_shown = indices_new(frames + 1),       .shown_frames = indices_new(frames + 1)};
+    for (uint32_t frame = 0; frame <= frames; frame++)
+        folded.first_shown[frame] = folded.shown_frames[frame] = frame;
+    Folding folding = {result, &folded, arena_alloc(&folded.memory, count * sizeof(Stack))};
+    work_in_parts(result->analysis, count, result->key_count, fold_part, take_part, &folding);
+    return folded;
 }

@@ -88,7 +88,7 @@ static double old_period(const Comparison *comparison, const Cost *cost)
 {
     const Cost *old = cost[SERIES_OLD].weight ? &cost[SERIES_OLD] : &comparison->whole[SERIES_OLD];
     return comparison->folded_period > 0 ? comparison->folded_period
-           : old->weight                 ? old->squares / (double)old->weight
+           : old->weight                 ? fmax(old->squares / (double)old->weight, 1)
                                          : WAIT_PERIOD;
 }
 

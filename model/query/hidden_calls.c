@@ -1,18 +1,16 @@
 #include "model/query/hidden_calls.h"
 
 /* NONE if the leaf is where the sample was taken. For a stack of which nothing is shown, it is the sampled function. */
-static uint32_t hidden_callee(const Result *result, Occurrence step)
+static uint32_t hidden_callee(const Result *result, PathFrame leaf)
 {
     const Profile *profile = result->profile;
-    const Path *path = &result->paths[step.path];
-    const Stack *stack = &profile->stacks.items[path->stack];
-    uint32_t leaf = step.frame;
-    if (frame_is_made_up(result, leaf))
-        return location_host_frame(stack_location(profile, stack, 0)) + result->query.no_inline;
-    if (!result->query.no_inline && leaf > frame_location(profile, leaf)->first_frame)
-        return leaf - 1;
-    return path->leaf_depth
-               ? location_host_frame(stack_location(profile, stack, path->leaf_depth - 1U)) + result->query.no_inline
+    const Stack *stack = path_stack(result, leaf.path);
+    const bool is_stand_in = frame_is_made_up(result, leaf.frame);
+    if (!is_stand_in && !result->query.no_inline && leaf.frame > frame_location(profile, leaf.frame)->first_frame)
+        return leaf.frame - 1;
+    uint32_t level = is_stand_in ? stack->depth - 1 : position_level(result->unfolded.items[leaf.path].leaf) + 1;
+    return level < stack->depth
+               ? location_host_frame(&profile->locations.items[stack_at_level(stack, level)]) + result->query.no_inline
                : NONE;
 }
 
@@ -23,21 +21,26 @@ static int heaviest_first(const void *left, const void *right, void *series)
     return order ? order : a->callee != b->callee ? COMPARE(a->callee, b->callee) : COMPARE(a->caller, b->caller);
 }
 
-void hidden_calls_find(const Result *result, Occurrences steps, HiddenCalls *found)
+static void add_call(const Result *result, PathFrame leaf, Map *index, HiddenCalls *found)
+{
+    uint32_t callee = hidden_callee(result, leaf);
+    if (callee == NONE)
+        return;
+    SourceLine line = frame_line(result->profile, leaf.frame);
+    uint32_t call = map_intern(index, (uint64_t)line.source << 32 | line.number,
+                               frame_at(result->profile, callee)->function, vec_next_index(&found->calls));
+    if (call == found->calls.count)
+        vec_push(&found->calls, (HiddenCall){callee, leaf.frame, cost_alloc(&result->series, &found->costs)});
+    cost_add_paths(result->running, found->calls.items[call].cost, leaf.path, leaf.path + 1);
+}
+
+void hidden_calls_find(const Result *result, Subtrees subtrees, HiddenCalls *found)
 {
     Map index = {0};
-    foreach_until_cancelled (step, &steps, result) {
-        uint32_t callee = step_is_leaf(result, *step) ? hidden_callee(result, *step) : NONE;
-        if (callee == NONE)
-            continue;
-        uint32_t caller = step->frame;
-        SourceLine line = frame_line(result->profile, caller);
-        uint32_t call = map_intern(&index, (uint64_t)line.source << 32 | line.number,
-                                   frame_at(result->profile, callee)->function, vec_next_index(&found->calls));
-        if (call == found->calls.count)
-            vec_push(&found->calls, (HiddenCall){callee, caller, cost_alloc(&result->series, &found->costs)});
-        cost_add(&result->series, found->calls.items[call].cost, path_cost(result, step->path));
-    }
+    vec_foreach (subtree, &subtrees)
+        for (PathFrame at = subtree->at; at.path < subtree->end && !result_is_cancelled(result); at.path++)
+            if (path_frame_is_leaf(&result->paths, at))
+                add_call(result, at, &index, found);
     map_free(&index);
     if (result_is_cancelled(result))
         found->calls.count = 0;

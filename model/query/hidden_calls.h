@@ -13,5 +13,5 @@ typedef struct {
     Arena costs;
 } HiddenCalls;
 
-void hidden_calls_find(const Result *result, Occurrences steps, HiddenCalls *calls);
+void hidden_calls_find(const Result *result, Subtrees subtrees, HiddenCalls *calls);
 void hidden_calls_free(HiddenCalls *calls);

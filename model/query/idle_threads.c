@@ -49,25 +49,28 @@ static uint64_t place_of(Survey *survey, uint32_t index)
     while (depth < stack->depth && dso_is_kernel(stack_dso(survey->profile, stack, depth)))
         depth++;
     depth = depth == stack->depth ? 0 : depth;
-    return *place = hash_bytes(stack->locations + depth, (stack->depth - depth) * sizeof(uint32_t)) | 1;
+    uint32_t locations[LIMIT_STACK_DEPTH];
+    return *place =
+               hash_bytes(stack_chain(stack, locations).locations + depth, (stack->depth - depth) * sizeof(uint32_t)) |
+               1;
 }
 
-static void add_wait(Survey *survey, const Sample *wait)
+static void add_wait(Survey *survey, const Interval *wait)
 {
     uint32_t index = survey->task_of_thread[wait->thread];
     Task *task = &survey->tasks.items[index];
-    if (time_is_real(wait->time)) {
-        task->start = MIN(task->start, wait->time);
-        task->end = MAX(task->end, sample_end(wait));
+    if (time_is_real(wait->start)) {
+        task->start = MIN(task->start, wait->start);
+        task->end = MAX(task->end, interval_span(wait).end);
     }
-    task->waited += wait->period;
+    task->waited += wait->duration;
     if (wait->state != STATE_BLOCKED)
         return;
-    task->blocked += wait->period;
-    task->second_longest = MAX(task->second_longest, MIN(task->longest, wait->period));
-    task->longest = MAX(task->longest, wait->period);
+    task->blocked += wait->duration;
+    task->second_longest = MAX(task->second_longest, MIN(task->longest, wait->duration));
+    task->longest = MAX(task->longest, wait->duration);
     if (stack_dso(survey->profile, &survey->profile->stacks.items[wait->stack], 0)->is_made_up) {
-        task->unplaced += wait->period;
+        task->unplaced += wait->duration;
         task->unplaced_stack = wait->stack;
         return;
     }
@@ -77,7 +80,7 @@ static void add_wait(Survey *survey, const Sample *wait)
                         : map_intern(&survey->stay_index, place, index, vec_next_index(&survey->stays));
     if (stay == survey->stays.count)
         vec_push(&survey->stays, (Stay){place, 0, wait->stack});
-    survey->stays.items[stay].time += wait->period;
+    survey->stays.items[stay].time += wait->duration;
     if (task->home == NONE || survey->stays.items[stay].time > survey->stays.items[task->home].time)
         task->home = stay;
 }
@@ -135,7 +138,7 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
 static IdlePlace *place_named_as(const Survey *survey, uint32_t stack, Map *numbers, Idle *idle)
 {
     Bound place = survey->wait_places[stack];
-    const Location *location = stack_location(survey->profile, &survey->profile->stacks.items[stack], place.depth);
+    const Location *location = wait_place_location(survey->profile, &survey->profile->stacks.items[stack], place);
     const char *name = frame_function(survey->profile, MAX(place.frame, location->first_frame))->name;
     uint32_t index = map_intern(numbers, (uintptr_t)name, 0, vec_next_index(&idle->places));
     if (index == idle->places.count)
@@ -190,10 +193,8 @@ bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel,
     Survey survey = {profile, wait_places, idle->stacks, .task_of_thread = task_of_thread,
                      .place_of_stack = place_of_stack};
     list_tasks(&survey);
-    const Samples *samples = profile_samples(profile);
-    for (size_t i = profile->wait_rows.start; i < profile->wait_rows.end && !is_cancelled(cancel); i++)
-        if (samples->items[i].state && profile->events.items[samples->items[i].event].derivation != DERIVED_WOKEN_BY)
-            add_wait(&survey, &samples->items[i]);
+    for (size_t i = 0; i < profile->waits.count && !is_cancelled(cancel); i++)
+        add_wait(&survey, &profile->waits.items[i]);
     Map quiet_in_place = {0};
     find_quiet_tasks(&survey, &quiet_in_place);
     vec_foreach (task, &survey.tasks) {

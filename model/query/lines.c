@@ -1,9 +1,9 @@
 #include "model/query/lines.h"
 
+#include "model/query/key_search.h"
+
 #include "base/text.h"
 #include "model/query/fold.h"
-#include "model/query/parts.h"
-#include "model/query/path_reader.h"
 
 /* A line while it is counted. */
 typedef struct {
@@ -19,13 +19,11 @@ typedef struct {
 typedef struct {
     const Result *result;
     LineCosts *costs;
-    bool by_address;
+    bool by_address, has_self;
     VEC(Line) lines;
     Map index;
     VEC(Credit) credits;
     uint32_t *first_credits; /* for each location, and one more */
-    Occurrences steps;       /* if only these count */
-    bool *wanted_pieces;
 } LineCounter;
 
 static uint32_t line_for(LineCounter *counter, uint32_t parent, uint32_t frame)
@@ -81,143 +79,88 @@ static void finish(LineCounter *counter)
     map_free(&counter->index);
     vec_free(&counter->credits);
     free(counter->first_credits);
-    free(counter->wanted_pieces);
 }
 
 /* Paths may hold plain frames or lack repeated ones, so a frame counts for all of its location. */
-static inline void count_frame(const LineCounter *counter, const Sums *sums, uint32_t path, uint32_t frame,
-                               bool is_leaf)
-{
-    const Result *result = counter->result;
-    const SeriesList *series = &result->series;
-    const uint32_t location = frame_at(result->profile, frame)->location;
-    const Cost *cost = path_cost(result, path);
-    uint32_t sampled = is_leaf ? location_host_frame(&result->profile->locations.items[location]) : NONE;
-    sampled = is_leaf && !counter->by_address ? MIN(frame, sampled) : sampled;
-    for (uint32_t i = counter->first_credits[location]; i < counter->first_credits[location + 1]; i++) {
-        const Credit credit = counter->credits.items[i];
-        sums_add_total(series, sums, credit.line, path, cost);
-        if (credit.frame == sampled)
-            cost_add(series, cost_row(series, sums->self, credit.line), cost);
-    }
-}
-
-static void take_sums(void *context, void *sums)
-{
-    const LineCounter *counter = context;
-    sums_take(&counter->result->series, &counter->costs->sums, sums);
-    free(sums);
-}
-
-static void count_lines(LineCounter *counter, size_t items, PartWork *count)
-{
-    const Result *result = counter->result;
-    counter->costs->sums = sums_new(&result->series, counter->lines.count);
-    work_in_parts(result->analysis, items, counter->lines.count + result->pieces.list.count, count, take_sums, counter);
-    finish(counter);
-}
-
-/* Counts the frames of the steps' key that folding took out of their path. Those that it kept elsewhere are not theirs.
- * `balance` is zeroed, for each frame. */
-static void count_folded(const LineCounter *counter, const Sums *sums, Occurrences steps, PathReader *reader,
-                         int32_t *balance)
-{
-    const Result *result = counter->result;
-    const Path *path = &result->paths[steps.items->path], whole = path_unfolded(result->profile, path);
-    const Key key = step_key(result, *steps.items);
-    bool has_others = false;
-    vec_foreach (step, &steps)
-        balance[step->frame] = 1;
-    Indices frames = read_distinct_frames(reader, path);
-    vec_foreach (frame, &frames)
-        has_others |= result->key_of_frame[*frame] == key && !balance[*frame];
-    vec_foreach (step, &steps)
-        balance[step->frame] = 0;
-    frames = has_others ? read_all_frames(reader, path) : (Indices){0};
-    vec_foreach (frame, &frames)
-        balance[*frame] += result->key_of_frame[*frame] == key;
-    frames = (has_others ? read_all_frames : read_distinct_frames)(reader, &whole);
-    vec_foreach (frame, &frames) {
-        if (balance[*frame])
-            balance[*frame]--;
-        else if (result->key_of_frame[*frame] == key)
-            count_frame(counter, sums, steps.items->path, *frame, false);
-    }
-}
-
-static void *count_steps(void *context, uint32_t first, uint32_t end)
+static void count_lines(const void *context, const Sums *sums, Subtrees subtrees)
 {
     const LineCounter *counter = context;
     const Result *result = counter->result;
-    const Occurrences steps = occurrences_part(counter->steps, first, end);
-    const Sums sums = sums_new(&result->series, counter->lines.count);
-    PathReader reader = path_reader_new(&result->pieces, counter->wanted_pieces);
-    AUTO_FREE int32_t *balance = xcalloc(result->profile->frames.count, sizeof *balance);
-    for (size_t at = 0; at < steps.count && !result_is_cancelled(result);) {
-        prefetch_steps(result, steps, at);
-        const Occurrences of_path = occurrences_part(steps, at, at + 1);
-        vec_foreach (step, &of_path)
-            count_frame(counter, &sums, step->path, step->frame, step_is_leaf(result, *step));
-        if (result->paths[of_path.items->path].is_folded)
-            count_folded(counter, &sums, of_path, &reader, balance);
-        at += of_path.count;
+    vec_foreach (subtree, &subtrees) {
+        const PathFrame at = subtree->at;
+        const uint32_t location = frame_at(result->profile, at.frame)->location,
+                       host = location_host_frame(&result->profile->locations.items[location]);
+        const uint32_t sampled = !counter->has_self || !path_frame_is_leaf(&result->unfolded, at) ? NONE
+                                 : counter->by_address                                            ? host
+                                                                                                  : MIN(at.frame, host);
+        for (uint32_t i = counter->first_credits[location]; i < counter->first_credits[location + 1]; i++) {
+            const Credit credit = counter->credits.items[i];
+            sums_add_total(sums, credit.line, subtree);
+            if (credit.frame == sampled)
+                sums_add_self(sums, credit.line, at.path);
+        }
     }
-    path_reader_free(&reader);
-    return xmemdup(&sums, sizeof sums);
 }
 
-void lines_of_occurrences(const Result *result, Occurrences steps, LineCosts *costs)
+static LineCounter counter_new(const Result *result, LineCosts *costs)
+{
+    return (LineCounter){result, costs,
+                         .first_credits = xcalloc(result->profile->locations.count + 1, sizeof(uint32_t))};
+}
+
+static void count_with_folded_repeats(const LineCounter *counter, Subtrees subtrees, Key key)
+{
+    const Result *result = counter->result;
+    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
+    Sums sums = counter->costs->sums;
+    sums.running = running_costs_of(result, is_chosen);
+    SubtreeVec unfolded = {0};
+    find_keys(result, (Walk){&result->unfolded, .skips_recursion = true}, &key, 1, &unfolded);
+    count_lines(counter, &sums, subtrees_in(&unfolded));
+    vec_free(&unfolded);
+    free(sums.running.before);
+}
+
+void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs)
 {
     const Profile *profile = result->profile;
-    if (!steps.count)
+    if (!subtrees.count)
         return;
-    LineCounter counter = {result, costs, .first_credits = xcalloc(profile->locations.count + 1, sizeof(uint32_t)),
-                           .steps = steps};
+    LineCounter counter = counter_new(result, costs);
+    const Key key = key_at(result, subtrees.items->at);
     AUTO_FREE bool *keys = xcalloc(result->key_count, sizeof(bool));
-    keys[step_key(result, *steps.items)] = true;
-    counter.wanted_pieces = pieces_with_keys(&result->pieces, result->key_of_frame, keys);
+    keys[key] = true;
+    AUTO_FREE bool *has_key = locations_with_keys(&result->unfolded, result->key_of_frame, keys);
     for (size_t i = 0; i < profile->locations.count && !result_is_cancelled(result); i++) {
         const Location *location = &profile->locations.items[i];
-        for (uint32_t frame = location->first_frame; counter.wanted_pieces[i] && frame < location_plain_frame(location);
-             frame++)
+        for (uint32_t frame = location->first_frame; has_key[i] && frame < location_plain_frame(location); frame++)
             vec_push(&counter.credits, (Credit){frame, line_for(&counter, NONE, frame)});
         counter.first_credits[i + 1] = vec_next_index(&counter.credits);
     }
-    count_lines(&counter, steps.count, count_steps);
-}
-
-static void *count_paths(void *context, uint32_t first, uint32_t end)
-{
-    const LineCounter *counter = context;
-    const Result *result = counter->result;
-    const Sums sums = sums_new(&result->series, counter->lines.count);
-    PathReader reader = path_reader_new(&result->pieces, counter->wanted_pieces);
-    foreach_path_between (path, first, end, result) {
-        const Path whole = path_unfolded(result->profile, &result->paths[path]);
-        const Indices places = read_distinct_places(&reader, &whole);
-        for (size_t i = 0; i < places.count; i++)
-            if (counter->wanted_pieces[whole.pieces[places.items[i]]])
-                count_frame(counter, &sums, path,
-                            path_frame(&result->pieces, &whole, path_first_step_at(&whole, places.items[i])), !i);
-    }
-    path_reader_free(&reader);
-    return xmemdup(&sums, sizeof sums);
+    costs->sums = sums_new(result, counter.lines.count);
+    if (!result_is_folded(result))
+        count_lines(&counter, &costs->sums, subtrees);
+    else
+        count_with_folded_repeats(&counter, subtrees, key);
+    finish(&counter);
 }
 
 static void count_credits(LineCounter *counter)
 {
     const Result *result = counter->result;
-    counter->wanted_pieces = xcalloc(result->pieces.list.count, sizeof(bool));
+    AUTO_FREE bool *has_credits = xcalloc(result->profile->locations.count, sizeof(bool));
     for (size_t i = 0; i < result->profile->locations.count; i++)
-        counter->wanted_pieces[i] =
-            counter->first_credits[i] < counter->first_credits[i + 1] && result->pieces.list.items[i].count;
-    count_lines(counter, result->path_end, count_paths);
+        has_credits[i] = counter->first_credits[i] < counter->first_credits[i + 1];
+    counter->has_self = true;
+    counter->costs->sums = sum_rows(result, (Walk){&result->unfolded, has_credits, .skips_recursion = true},
+                                    counter->lines.count, count_lines, counter);
+    finish(counter);
 }
 
 void lines_of_source(const Result *result, uint32_t source, LineCosts *costs)
 {
     const Profile *profile = result->profile;
-    LineCounter counter = {result, costs, .first_credits = xcalloc(profile->locations.count + 1, sizeof(uint32_t))};
+    LineCounter counter = counter_new(result, costs);
     for (size_t i = 0; i < profile->locations.count && !result_is_cancelled(result); i++) {
         const Location *location = &profile->locations.items[i];
         for (uint32_t outer = location->first_frame; outer < location_plain_frame(location); outer++) {
@@ -236,8 +179,8 @@ void lines_of_source(const Result *result, uint32_t source, LineCosts *costs)
 void lines_of_code(const Result *result, uint32_t dso, uint64_t start, uint64_t end, LineCosts *costs)
 {
     const Profile *profile = result->profile;
-    LineCounter counter = {result, costs, true,
-                           .first_credits = xcalloc(profile->locations.count + 1, sizeof(uint32_t))};
+    LineCounter counter = counter_new(result, costs);
+    counter.by_address = true;
     for (size_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.items[i];
         if (location->dso == dso && location->address >= start && location->address < end)
@@ -268,18 +211,22 @@ uint32_t heaviest_callee(const Result *result, uint32_t dso, uint64_t start, uin
     const Profile *profile = result->profile;
     AUTO_FREE uint64_t *of_function = xcalloc(profile->functions.count, sizeof *of_function),
                        *of_location = xcalloc(profile->locations.count, sizeof *of_location);
+    AUTO_FREE bool *is_caller = xcalloc(profile->locations.count, sizeof(bool));
+    vec_foreach (location, &profile->locations)
+        is_caller[location - profile->locations.items] =
+            location->dso == dso && location->address >= start && location->address < end;
+    StackReader reader = {0};
     foreach_path (path, result) {
-        const Stack *stack = path_stack(result, path);
-        for (uint32_t depth = 1; depth < stack->depth; depth++) {
-            const Location *caller = stack_location(profile, stack, depth),
-                           *callee = stack_location(profile, stack, depth - 1);
+        stack_reader_move(&reader, path_stack(result, path));
+        for (uint32_t level = 1; level < reader.stack->depth; level++) {
+            const uint32_t callee = reader.locations[level];
             /* A kernel frame inside a user's is an interrupt as often as a call. */
-            if (caller->dso != dso || caller->address < start || caller->address >= end ||
-                dso_is_kernel(&profile->dsos.items[callee->dso]) != dso_is_kernel(&profile->dsos.items[dso]))
+            if (!is_caller[reader.locations[level - 1]] ||
+                dso_is_kernel(location_dso(profile, callee)) != dso_is_kernel(&profile->dsos.items[dso]))
                 continue;
-            of_location[stack->locations[depth - 1]] += cost_size(&result->series, path_cost(result, path)) + 1;
-            of_function[frame_at(profile, location_plain_frame(callee))->function] +=
-                cost_size(&result->series, path_cost(result, path)) + 1;
+            uint64_t weight = cost_size(&result->series, path_cost(result, path)) + 1;
+            of_location[callee] += weight;
+            of_function[frame_at(profile, location_plain_frame(&profile->locations.items[callee]))->function] += weight;
         }
     }
     uint32_t best = NONE;

@@ -16,9 +16,9 @@ typedef struct {
     Sums sums;
 } LineCosts;
 
-/* The lines of the inline chains of steps that have one key. Total is what passes through each. The steps' own repeats
- * that were folded away count too. */
-void lines_of_occurrences(const Result *result, Occurrences steps, LineCosts *costs);
+/* The Total of the lines in the inline chains of subtrees that have one key. Where paths are folded, all frames of that
+ * key on their paths count. */
+void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs);
 /* A file's lines over all paths, and below each the lines of what is inlined there, to any depth. */
 void lines_of_source(const Result *result, uint32_t source, LineCosts *costs);
 /* The addresses from `start` to `end` of a DSO, over all paths. */

@@ -96,10 +96,9 @@ static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
 
 static void add_cpus(MadeUpFrames *frames, Cancel *cancel)
 {
-    const Samples *samples = profile_samples(&frames->profile);
     frames->roots = (IndexVec){indices_new(NO_CPU + 1), NO_CPU + 1, NO_CPU + 1};
-    for (size_t i = 0; i < samples->count && !is_cancelled(cancel); i++) {
-        uint16_t cpu = samples->items[i].cpu;
+    for (size_t i = 0; i < frames->profile.sample_count && !is_cancelled(cancel); i++) {
+        uint16_t cpu = profile_sample(&frames->profile, i).cpu;
         if (frames->roots.items[cpu] != NONE)
             continue;
         AUTO_FREE char *name = cpu == NO_CPU ? xstrdup("[cpu not recorded]") : xprintf("cpu %d", cpu);

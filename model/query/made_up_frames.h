@@ -22,8 +22,8 @@ void made_up_frames_free(MadeUpFrames *frames);
 static inline uint32_t made_up_root(const MadeUpFrames *frames, const Sample *sample)
 {
     if (frames->split == SPLIT_STATE)
-        return frames->roots.items[sample->state];
+        return frames->roots.items[sample_state(sample)];
     if (frames->split == SPLIT_FIELD)
-        return frames->roots.items[sample_raw_data_number(&frames->profile, sample)];
+        return frames->roots.items[sample->raw_data];
     return frames->roots.items[frames->split == SPLIT_CPU ? sample->cpu : sample->thread];
 }

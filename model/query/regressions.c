@@ -1,17 +1,18 @@
 #include "model/query/regressions.h"
+#include "model/query/key_search.h"
+#include "model/query/sums.h"
 
 #include "model/query/keys.h"
-#include "model/query/path_reader.h"
 
 enum { MOST_CAUSES = 20, MOST_PATHS = 3 };
 
 typedef struct {
-    Result *result;
+    const Result *result;
     double limit;
     bool needs_proof;
-    IndexVec suspects;  /* the keys that are over the limit, in the order of their names */
-    uint32_t *index_of; /* for each key, its place among them, or NONE */
-    bool *is_explained; /* for each path: it goes through a cause */
+    IndexVec suspects;    /* the keys that are over the limit, in the order of their names */
+    uint32_t *index_of;   /* for each key, its place among them, or NONE */
+    bool *is_unexplained; /* for each path: it goes through no cause so far */
 } Search;
 
 static bool is_over_limit(const Search *search, const Cost *cost)
@@ -27,36 +28,40 @@ static bool is_kernel(const Search *search, uint32_t suspect)
     return dso_is_kernel(frame_dso(result->profile, result->entries[search->suspects.items[suspect]].frame));
 }
 
-/* Those inside the suspect's outermost call, if it is on the path. For NONE, all. */
-static Indices frames_below(const Search *search, uint32_t path, uint32_t suspect, PathReader *reader)
+typedef struct {
+    const Search *search;
+    uint32_t caller;
+    Sums sums;
+} SuspectCounter;
+
+static void count_suspects(void *context, Subtrees subtrees)
 {
-    const Result *result = search->result;
-    Indices frames = (suspect == NONE ? read_distinct_frames : read_all_frames)(reader, &result->paths[path]);
-    while (suspect != NONE && frames.count &&
-           search->index_of[result->key_of_frame[frames.items[--frames.count]]] != suspect)
-        continue;
-    return frames;
+    const SuspectCounter *counter = context;
+    const Search *search = counter->search;
+    uint32_t called_until = counter->caller == NONE ? NONE : 0;
+    vec_foreach (subtree, &subtrees) {
+        uint32_t suspect = search->index_of[key_at(search->result, subtree->at)];
+        if (suspect != NONE && subtree->at.path < called_until)
+            sums_add_total(&counter->sums, suspect, subtree);
+        else if (suspect != NONE && suspect == counter->caller)
+            called_until = subtree->end;
+    }
 }
 
-/* Each suspect's Total in the paths that are not yet explained, where `caller` calls it. */
+/* Each suspect's Total in the paths that are not yet explained, inside the outermost call of `caller` unless that is
+ * NONE. */
 static Cost *weigh_suspects(const Search *search, uint32_t caller)
 {
     const Result *result = search->result;
-    Cost *costs = costs_new(&result->series, search->suspects.count);
-    AUTO_FREE uint32_t *last_path = indices_new(search->suspects.count);
-    PathReader reader = path_reader_new(&result->pieces, NULL);
-    foreach_path (path, result) {
-        const Indices frames = search->is_explained[path] ? (Indices){0} : frames_below(search, path, caller, &reader);
-        vec_foreach (frame, &frames) {
-            uint32_t suspect = search->index_of[result->key_of_frame[*frame]];
-            if (suspect == NONE || last_path[suspect] == path)
-                continue;
-            cost_add(&result->series, cost_row(&result->series, costs, suspect), path_cost(result, path));
-            last_path[suspect] = path;
-        }
-    }
-    path_reader_free(&reader);
-    return costs;
+    SuspectCounter counter = {search, caller, sums_new(result, search->suspects.count)};
+    counter.sums.running = running_costs_of(result, search->is_unexplained);
+    walk_paths(&(Walk){&result->paths, .skips_recursion = caller == NONE}, 0, result->paths.count, count_suspects,
+               &counter);
+    free(counter.sums.running.before);
+    Cost *totals = counter.sums.total;
+    counter.sums.total = NULL;
+    sums_free(&counter.sums);
+    return totals;
 }
 
 /* Growth, weighted by how much of the function it is. A caller such as main, or a helper that all use, has the same
@@ -136,16 +141,19 @@ typedef struct {
 static Cause explain(Search *search, Key key)
 {
     static const double small_part = 0.1;
-    Result *result = search->result;
-    Occurrences calls = result_occurrences(result, key);
+    const Result *result = search->result;
+    SubtreeVec calls = {0};
+    find_far_ends(result, key, TOWARDS_CALLEES, &calls);
     double total = cost_change(&result->series, key_total(result, key)), left = 0, self_left = 0;
     vec_foreach (call, &calls) {
-        double change =
-            search->is_explained[call->path] ? 0 : cost_change(&result->series, path_cost(result, call->path));
-        left += change;
-        self_left += step_is_leaf(result, *call) ? change : 0;
-        search->is_explained[call->path] = true;
+        for (uint32_t path = call->at.path; path < call->end; path++) {
+            double change = search->is_unexplained[path] ? cost_change(&result->series, path_cost(result, path)) : 0;
+            left += change;
+            self_left += key_at(result, path_leaf(&result->paths, path)) == key ? change : 0;
+            search->is_unexplained[path] = false;
+        }
     }
+    vec_free(&calls);
     search->index_of[key] = NONE;
     return (Cause){key, total - left <= small_part * total ? total : self_left};
 }
@@ -187,13 +195,13 @@ static uint32_t count_runs_to_decide(const Search *search, bool whole_grew)
     return fewest > MOST_RUNS_ADVISED ? 0 : fewest;
 }
 
-Regressions regressions_find(Result *result, double limit)
+Regressions regressions_find(const Result *result, double limit)
 {
     AUTO_FREE uint32_t *index_of = indices_new(result->key_count);
-    AUTO_FREE bool *is_explained = xcalloc(result->path_end, sizeof(bool));
-    Search search = {result, limit, .index_of = index_of, .is_explained = is_explained};
+    AUTO_FREE bool *is_unexplained = memset(xcalloc(result->paths.count, sizeof(bool)), true, result->paths.count);
+    Search search = {result, limit, .index_of = index_of, .is_unexplained = is_unexplained};
     GateVerdict verdict = judge(&search);
-    vec_sort_with(&search.suspects, by_name, result);
+    vec_sort_with(&search.suspects, by_name, (void *)result);
     for (uint32_t i = 0; i < search.suspects.count; i++)
         index_of[search.suspects.items[i]] = i;
 
@@ -204,14 +212,14 @@ Regressions regressions_find(Result *result, double limit)
         const Cause cause = explain(&search, search.suspects.items[next]);
         vec_push(&causes, cause);
     }
-    vec_sort_with(&causes, cause_by_growth, result);
+    vec_sort_with(&causes, cause_by_growth, (void *)result);
     vec_foreach (cause, &causes)
         vec_push(&found.causes, cause->key);
     vec_free(&causes);
     vec_foreach (key, &search.suspects)
         if (index_of[*key] != NONE)
             vec_push(&found.followers, *key);
-    vec_sort_with(&found.followers, by_growth, result);
+    vec_sort_with(&found.followers, by_growth, (void *)result);
     vec_free(&search.suspects);
     return found;
 }

@@ -21,7 +21,7 @@ typedef struct {
 } Regressions;
 
 /* The limit is in percent of the old side of what passes the filters. */
-Regressions regressions_find(Result *result, double limit);
+Regressions regressions_find(const Result *result, double limit);
 void regressions_free(Regressions *regressions);
 
 /* In a key's tree of callers, the ends of the few call paths that hold a good part of its growth, the biggest first. A

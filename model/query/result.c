@@ -2,75 +2,55 @@
 
 #include "model/profile/events.h"
 
-void result_free(Result *result)
+const Result *result_shown_as(const Result *result, const Query *query)
 {
-    if (!result)
+    Result *copy = xmemdup(result, sizeof *result);
+    copy->first->sharers++;
+    copy->query = *query;
+    return copy;
+}
+
+void result_free(const Result *finished)
+{
+    Result *result = finished ? finished->first : NULL;
+    if (finished != result)
+        free((void *)finished);
+    if (!result || --result->sharers)
         return;
     filter_free(&result->filter);
-    free(result->paths);
-    stack_costs_release(result->stack_costs);
-    vec_free(&result->own_costs);
-    vec_free(&result->splits);
-    free(result->latest_splits);
-    map_free(&result->earlier_splits);
-    vec_free(&result->pieces.list);
-    vec_free(&result->pieces.frames);
-    arena_free(&result->folded_pieces);
+    groups_free(&result->groups);
+    if (result_is_folded(result))
+        path_table_free(&result->unfolded);
+    path_table_free(&result->paths);
+    free(result->path_of_group);
+    free(result->running.before);
     free(result->key_of_frame);
     free(result->source_of_key);
     free(result->entries);
     free(result->self_costs);
     free(result->total_costs);
-    free(result->frame_uses);
-    vec_free(&result->timeline);
-    key_index_free(&result->leaves);
-    key_index_free(&result->somewhere);
-    vec_free(&result->expected_keys);
-    free(result->heaviest_lines[0]);
-    free(result->heaviest_lines[1]);
+    free(result->next_leaves);
+    free(result->is_on_a_path);
     free(result);
 }
 
-void key_index_free(KeyIndex *index)
+RunningCosts running_costs_of(const Result *result, const bool *is_chosen)
 {
-    free(index->items);
-    free(index->of_key);
-    *index = (KeyIndex){0};
+    const SeriesList *series = &result->series;
+    Cost *before = costs_new(series, result->paths.count + 1);
+    for (uint32_t path = 0; path < result->paths.count; path++) {
+        Cost *after =
+            memcpy(cost_row(series, before, path + 1), cost_row(series, before, path), series->count * sizeof(Cost));
+        cost_add_paths(result->running, after, path, path + is_chosen[path]);
+    }
+    return (RunningCosts){before, series->count};
 }
 
-void path_list_steps(const Result *result, uint32_t path, OccurrenceVec *steps)
+PathFrame frame_with_key(const Result *result, PathFrame start, Direction direction, Key key)
 {
-    steps->count = 0;
-    foreach_step (step, path, result)
-        vec_push(steps, step);
-}
-
-uint32_t steps_inside(const Result *result, Occurrence step)
-{
-    uint32_t count = 0;
-    foreach_step_from (inner, step_towards(result, step, TOWARDS_CALLEES), TOWARDS_CALLEES, result)
-        count++;
-    return count;
-}
-
-Occurrence step_with_key(const Result *result, Occurrence start, Direction direction, Key key)
-{
-    while (start.step != NONE && step_key(result, start) != key)
-        start = step_towards(result, start, direction);
+    while (start.path != NONE && key_at(result, start) != key)
+        start = path_next(&result->paths, start, direction);
     return start;
-}
-
-static size_t path_start_from(Occurrences all, size_t index)
-{
-    while (index < all.count && !starts_its_path(all, index))
-        index++;
-    return index;
-}
-
-Occurrences occurrences_part(Occurrences all, size_t first, size_t end)
-{
-    first = path_start_from(all, first);
-    return all.count ? (Occurrences){all.items + first, path_start_from(all, end) - first} : all;
 }
 
 void result_explain_emptiness(const Result *result, Buffer *text)
@@ -79,7 +59,7 @@ void result_explain_emptiness(const Result *result, Buffer *text)
     if (result->emptied_by > STAGE_EVENT) {
         buffer_add(text, "no sample passes");
         query_spell(&result->query, result->emptied_by, text);
-    } else if (profile->sample_rows.count) {
+    } else if (profile->sample_count) {
         buffer_printf(text, "the event %s has no samples", result_event(result)->name);
     } else if (profile_run(profile)->aux_kind) {
         buffer_printf(text, "the recording holds only undecoded AUX trace data (%s)", profile_run(profile)->aux_kind);

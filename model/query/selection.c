@@ -1,37 +1,33 @@
 #include "model/query/selection.h"
 
-#include "model/query/parts.h"
-#include "model/query/path_reader.h"
+#include "model/query/heaviest_route.h"
 
-static bool is_at(const Result *result, Occurrence step, uint32_t location, Key key)
+static bool is_at(const Result *result, PathFrame at, uint32_t location, Key key)
 {
-    return frame_at(result->profile, step.frame)->location == location && step_key(result, step) == key;
+    return frame_at(result->profile, at.frame)->location == location && key_at(result, at) == key;
 }
 
-Selection selection_of_step(const Result *result, Occurrence step)
+Selection selection_at(const Result *result, PathFrame at)
 {
-    if (step.path == NONE)
+    if (at.path == NONE)
         return NO_SELECTION;
-    const Path *path = &result->paths[step.path];
-    step = step.step == STEP_MARKER ? path_root(result, step.path) : step;
-    Selection selection = {.frame = step.frame, .stack = path->stack, .root = NONE, .top_frame = NONE};
-    if (result->query.split_by)
-        selection.root = result->splits.items[step.path].root;
-    foreach_step_from (inner, step_towards(result, step, TOWARDS_CALLEES), TOWARDS_CALLEES, result)
-        selection.repeat +=
-            is_at(result, inner, frame_at(result->profile, step.frame)->location, step_key(result, step));
+    at = at.frame == NONE ? path_root(&result->paths, at.path) : at;
+    const Group group = path_group(result, at.path);
+    Selection selection = {.frame = at.frame, .stack = group.stack, .root = group.root, .top_frame = NONE};
+    foreach_frame_from(inner, path_next(&result->paths, at, TOWARDS_CALLEES), TOWARDS_CALLEES, &result->paths)
+        selection.repeat += is_at(result, inner, frame_at(result->profile, at.frame)->location, key_at(result, at));
     return selection;
 }
 
 Selection selection_of_node(Tree *tree, NodeId id)
 {
-    Occurrence witness = tree_witness(tree, id);
-    Selection selection = selection_of_step(tree->result, witness);
+    PathFrame witness = tree_witness(tree, id);
+    Selection selection = selection_at(tree->result, witness);
     selection.direction = tree->direction;
     selection.is_routed = !tree->lists_functions || tree_node(tree, id)->depth > 1;
     for (uint32_t depth = tree_node(tree, id)->depth;
          witness.path != NONE && tree->direction == TOWARDS_CALLERS && depth > 1; depth--) {
-        witness = step_towards(tree->result, witness, TOWARDS_CALLEES);
+        witness = path_next(&tree->result->paths, witness, TOWARDS_CALLEES);
         selection.top_frame = witness.frame;
     }
     return selection;
@@ -54,179 +50,86 @@ static uint32_t own_path(const Selection *selection, const Result *result)
     return exact == NONE ? result_path_under(result, selection->stack, NONE) : exact;
 }
 
-static bool find_in_own_stack(const Selection *selection, const Result *result, Key key, Occurrence *found)
+static bool find_in_own_stack(const Selection *selection, const Result *result, Key key, PathFrame *found)
 {
     uint32_t path = own_path(selection, result), seen = 0;
-    *found = NO_OCCURRENCE;
+    *found = NO_PATH_FRAME;
     if (path == NONE)
         return false;
-    foreach_step (step, path, result)
-        if (is_at(result, step, frame_at(result->profile, selection->frame)->location, key) &&
-            seen++ <= selection->repeat)
-            *found = step;
+    foreach_frame_from(
+        at, path_leaf(&result->paths, path), TOWARDS_CALLERS,
+        &result->paths) if (is_at(result, at, frame_at(result->profile, selection->frame)->location, key) &&
+                            seen++ <= selection->repeat) *found = at;
     return seen;
 }
 
-/* The way that a tree leads to a key on one path. Stacks that differ only in lines take the same. */
-typedef struct {
-    uint64_t hash;
-    Occurrence end;
-} Route;
-
-typedef VEC(Route) Routes;
-
-typedef struct {
-    const Result *result;
-    Occurrences steps;
-    bool are_leaves;
-    Direction direction;
-    Map by_hash;
-    WordVec weights;
-    uint64_t best_weight;
-    Occurrence best;
-} RouteSearch;
-
-/* Recursion is entered once. */
-static Route route_to(const RouteSearch *search, Occurrence innermost, PathReader *reader)
-{
-    static const uint64_t factor = 0x9e3779b97f4a7c15U;
-    const Result *result = search->result;
-    Route route = {.end = search->are_leaves ? innermost : far_end(result, innermost, search->direction)};
-    Path way = result->paths[innermost.path];
-    if (search->direction == TOWARDS_CALLEES) {
-        route.hash = path_marker(&way);
-        way.leaf = route.end.step;
-    } else if (route.end.step != STEP_MADE_UP_ROOT) {
-        way.top = route.end.step;
-        way.made_up_root = NONE;
-    }
-    const Indices frames = way.leaf == STEP_MADE_UP_ROOT ? (Indices){0} : read_all_frames(reader, &way);
-    vec_foreach (frame, &frames)
-        route.hash = (route.hash << 23 | route.hash >> 41) * factor + result->key_of_frame[*frame] + 1;
-    return route;
-}
-
-static void *find_routes(void *context, uint32_t first, uint32_t end)
-{
-    const RouteSearch *search = context;
-    Routes *routes = xcalloc(1, sizeof *routes);
-    PathReader reader = path_reader_new(&search->result->pieces, NULL);
-    for (uint32_t i = first; i < end && !result_is_cancelled(search->result); i++) {
-        prefetch_steps(search->result, search->steps, i);
-        if (starts_its_path(search->steps, i))
-            vec_push(routes, route_to(search, search->steps.items[i], &reader));
-    }
-    path_reader_free(&reader);
-    return routes;
-}
-
-static void weigh_routes(void *context, void *found)
-{
-    RouteSearch *search = context;
-    AUTO_FREE Routes *routes = found;
-    vec_foreach (route, routes) {
-        uint32_t index = map_intern(&search->by_hash, route->hash, 0, vec_next_index(&search->weights));
-        if (index == search->weights.count)
-            vec_push(&search->weights, 0);
-        search->weights.items[index] += cost_size(&search->result->series, path_cost(search->result, route->end.path));
-        if (search->weights.items[index] > search->best_weight || search->best.path == NONE) {
-            search->best_weight = search->weights.items[index];
-            search->best = route->end;
-        }
-    }
-    vec_free(routes);
-}
-
-/* Returns the weight of the heaviest route. */
-static uint64_t heaviest_among(Result *result, Key key, bool only_leaves, Direction direction, Occurrence *best)
-{
-    RouteSearch search = {result, (only_leaves ? result_leaves : result_occurrences)(result, key), only_leaves,
-                          direction, .best = *best};
-    work_in_parts(result->analysis, search.steps.count, result->pieces.list.count, find_routes, weigh_routes, &search);
-    map_free(&search.by_hash);
-    vec_free(&search.weights);
-    *best = search.best;
-    return search.best_weight;
-}
-
-/* Where the key has Self, that is what the user is after, unless recursion scatters it over routes that hardly count.
- * The path is NONE if cancelled. */
-static Occurrence heaviest_route(Result *result, Key key, Direction direction)
-{
-    enum { SCATTERED = 4 };
-    Occurrence best = NO_OCCURRENCE;
-    uint64_t weight = heaviest_among(result, key, true, direction, &best);
-    uint64_t self = cost_size(&result->series, key_self(result, key));
-    if (best.path == NONE || (weight < self / SCATTERED && direction == TOWARDS_CALLEES))
-        heaviest_among(result, key, false, direction, &best);
-    return result_is_cancelled(result) ? NO_OCCURRENCE : best;
-}
-
-bool selection_find(const Selection *selection, Result *result, Occurrence *step)
+bool selection_find(const Selection *selection, const Result *result, PathFrame *found)
 {
     Key key = result_key_for(result, selection->frame);
-    if (key != NONE && !find_in_own_stack(selection, result, key, step))
-        *step = heaviest_route(result, key, TOWARDS_CALLEES);
-    return key != NONE && step->path != NONE;
+    if (key != NONE && !find_in_own_stack(selection, result, key, found))
+        *found = heaviest_route(result, key, TOWARDS_CALLEES);
+    return key != NONE && found->path != NONE;
 }
 
 /* `to` lies in the tree's direction. */
-static NodeId follow(Tree *tree, NodeId node, Occurrence from, Occurrence to)
+static NodeId follow(Tree *tree, NodeId node, PathFrame from, PathFrame to)
 {
-    foreach_step_from (step, from, tree->direction, tree->result) {
-        node = node == NONE ? NONE : tree_find_child(tree, node, step_key(tree->result, step));
-        if (step.step == to.step)
+    foreach_frame_from(at, from, tree->direction, &tree->result->paths)
+    {
+        node = node == NONE ? NONE : tree_find_child(tree, node, key_at(tree->result, at));
+        if (at.position == to.position)
             break;
     }
     return node;
 }
 
-Occurrence selection_top_step(const Selection *selection, const Result *result, Occurrence step)
+PathFrame selection_top(const Selection *selection, const Result *result, PathFrame selected)
 {
-    Occurrence top = step_with_key(result, path_leaf(result, step.path), TOWARDS_CALLERS,
+    PathFrame top = frame_with_key(result, path_leaf(&result->paths, selected.path), TOWARDS_CALLERS,
                                    result_key_for(result, selection->top_frame));
-    return top.step < step.step ? top : step;
+    return top.path != NONE && top.position > selected.position ? top : selected;
 }
 
-static NodeId reveal_among_callers(const Selection *selection, Tree *tree, Key key, Occurrence step)
+static NodeId reveal_among_callers(const Selection *selection, Tree *tree, Key key, PathFrame at)
 {
-    NodeId node = follow(tree, TREE_ROOT, selection_top_step(selection, tree->result, step), step);
+    NodeId node = follow(tree, TREE_ROOT, selection_top(selection, tree->result, at), at);
     return node != NONE ? node : tree_find_child(tree, TREE_ROOT, key);
 }
 
 NodeId selection_reveal(const Selection *selection, Tree *tree)
 {
-    Result *result = tree->result;
+    const Result *result = tree->result;
     Key key = result_key_for(result, selection->frame);
     if (key == NONE)
         return NONE;
-    Occurrence step;
+    PathFrame at;
     bool keeps_route = selection->is_routed && selection->direction == tree->direction &&
-                       find_in_own_stack(selection, result, key, &step);
+                       find_in_own_stack(selection, result, key, &at);
     if (tree->lists_functions)
-        return keeps_route && selection->top_frame != NONE ? reveal_among_callers(selection, tree, key, step)
+        return keeps_route && selection->top_frame != NONE ? reveal_among_callers(selection, tree, key, at)
                                                            : tree_find_child(tree, TREE_ROOT, key);
     if (!keeps_route)
-        step = heaviest_route(result, key, tree->direction);
-    if (step.path == NONE)
+        at = heaviest_route(result, key, tree->direction);
+    if (at.path == NONE)
         return NONE;
-    const Path *path = &result->paths[step.path];
     if (tree->direction == TOWARDS_CALLERS)
-        return follow(tree, TREE_ROOT, path_leaf(result, step.path), step);
-    return follow(tree, path_marker(path) == NONE ? TREE_ROOT : tree_find_child(tree, TREE_ROOT, path_marker(path)),
-                  path_root(result, step.path), step);
+        return follow(tree, TREE_ROOT, path_leaf(&result->paths, at.path), at);
+    Marker marker = result->paths.items[at.path].marker;
+    return follow(tree, marker ? tree_find_child(tree, TREE_ROOT, marker_key(marker)) : TREE_ROOT,
+                  path_root(&result->paths, at.path), at);
 }
 
-Selection selection_nearest(const Selection *selection, Result *result)
+Selection selection_nearest(const Selection *selection, const Result *result)
 {
     if (selection->frame == NONE || result_key_for(result, selection->frame) != NONE ||
         own_path(selection, result) == NONE || frame_is_made_up(result, selection->frame))
         return *selection;
     const Profile *profile = result->profile;
-    const Stack *stack = &profile->stacks.items[selection->stack];
+    uint32_t locations[LIMIT_STACK_DEPTH];
+    const CallChain chain = stack_chain(&profile->stacks.items[selection->stack], locations);
     bool is_outside = false;
-    for (uint32_t depth = 0; depth < stack->depth; depth++) {
-        const Location *location = stack_location(profile, stack, depth);
+    for (uint32_t depth = 0; depth < chain.depth; depth++) {
+        const Location *location = &profile->locations.items[locations[depth]];
         for (uint32_t frame = location->first_frame; frame < location_plain_frame(location); frame++) {
             is_outside |=
                 frame == MIN(selection->frame, location_host_frame(frame_location(profile, selection->frame)));

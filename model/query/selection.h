@@ -15,21 +15,20 @@ typedef struct {
 
 #define NO_SELECTION ((Selection){.frame = NONE})
 
-/* Nothing, if the step was not found because of a cancel. */
-Selection selection_of_step(const Result *result, Occurrence step);
+/* Nothing, if the frame was not found because of a cancel. */
+Selection selection_at(const Result *result, PathFrame at);
 Selection selection_of_node(Tree *tree, NodeId node);
 
 /* The key that stands for a frame now, whatever the setting of inlines was. NONE if it is on no path. */
 Key result_key_for(const Result *result, uint32_t frame);
 
-/* The selected step if its stack still has it, else the heaviest way to the same function. False if that is gone. */
-bool selection_find(const Selection *selection, Result *result, Occurrence *step);
-
-/* Under a list of functions, where the way to the selected step starts on its path. */
-Occurrence selection_top_step(const Selection *selection, const Result *result, Occurrence step);
+/* The selected frame if its stack still has it, else the heaviest way to the same function. False if that is gone. */
+bool selection_find(const Selection *selection, const Result *result, PathFrame *found);
+/* Under a list of functions, where the way to the selected frame starts on its path. */
+PathFrame selection_top(const Selection *selection, const Result *result, PathFrame selected);
 
 /* Opens the way to the selected function and returns its node, or NONE. */
 NodeId selection_reveal(const Selection *selection, Tree *tree);
 
 /* If the selected function is hidden now, its nearest caller that is not. */
-Selection selection_nearest(const Selection *selection, Result *result);
+Selection selection_nearest(const Selection *selection, const Result *result);

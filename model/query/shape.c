@@ -2,16 +2,16 @@
 
 struct Shaper {
     const Profile *profile;
-    const MadeUpFrames *made_up;
     const Query *query;
     const Filter *filter;
-    const Pieces *pieces;
+    const PathTable *paths;
+    const Stack *stand_in;      /* for a stack of which nothing is shown */
     uint32_t *roots, *prunings; /* for each location, its outermost frame that matches, or NONE */
 };
 
 static bool is_inside(Bound inner, Bound outer)
 {
-    return inner.depth < outer.depth || (inner.depth == outer.depth && inner.frame <= outer.frame);
+    return inner.level > outer.level || (inner.level == outer.level && inner.frame <= outer.frame);
 }
 
 static bool is_shown(const Shaper *shaper, uint32_t frame)
@@ -33,24 +33,35 @@ static uint32_t *find_outermost(const Shaper *shaper, size_t location_count, uin
     return found;
 }
 
+static void list_shown_frames(const Shaper *shaper, size_t real_locations, PathTable *paths)
+{
+    const Profile *profile = shaper->profile;
+    const bool no_inline = shaper->query->no_inline;
+    paths->location_count = vec_next_index(&profile->locations);
+    paths->first_shown = xcalloc(profile->locations.count + 1, sizeof(uint32_t));
+    paths->shown_frames = xreallocarray(NULL, profile->frames.count, sizeof(uint32_t));
+    for (uint32_t i = 0, count = 0; i < profile->locations.count; paths->first_shown[++i] = count) {
+        const Location *location = &profile->locations.items[i];
+        uint32_t plain = location_plain_frame(location);
+        for (uint32_t frame = plain + no_inline; frame-- > (no_inline ? plain : location->first_frame);)
+            if (i >= real_locations || is_shown(shaper, frame))
+                paths->shown_frames[count++] = frame;
+    }
+}
+
 Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Query *query, const Filter *filter,
-                   Pieces *pieces)
+                   PathTable *paths)
 {
     size_t real = made_up ? made_up->not_my_code : profile->locations.count;
-    Shaper *shaper = xmemdup(&(Shaper){profile, made_up, query, filter, .pieces = pieces}, sizeof *shaper);
-    for (size_t i = 0; i < profile->locations.count; i++) {
-        const Location *location = &profile->locations.items[i];
-        uint32_t first = vec_next_index(&pieces->frames), plain = location_plain_frame(location);
-        for (uint32_t frame = query->no_inline ? plain : location->first_frame; frame < plain + query->no_inline;
-             frame++)
-            if (i >= real || is_shown(shaper, frame))
-                vec_push(&pieces->frames, frame);
-        vec_push(&pieces->list, (Piece){first, vec_next_index(&pieces->frames) - first});
-        pieces->longest = MAX(pieces->longest, vec_last(&pieces->list).count);
-    }
-    shaper->roots = query->root ? find_outermost(shaper, real, FRAME_IS_ROOT) : NULL;
-    shaper->prunings = query->prune.count ? find_outermost(shaper, real, FRAME_PRUNES) : NULL;
-    return shaper;
+    Shaper shaper = {profile, query, filter, .paths = paths};
+    list_shown_frames(&shaper, real, paths);
+    if (made_up)
+        shaper.stand_in =
+            arena_copy(&paths->memory, &(Stack){query->my_code ? &made_up->not_my_code : &made_up->hidden, .depth = 1},
+                       sizeof(Stack));
+    shaper.roots = query->root ? find_outermost(&shaper, real, FRAME_IS_ROOT) : NULL;
+    shaper.prunings = query->prune.count ? find_outermost(&shaper, real, FRAME_PRUNES) : NULL;
+    return xmemdup(&shaper, sizeof shaper);
 }
 
 void shaper_free(Shaper *shaper)
@@ -61,83 +72,83 @@ void shaper_free(Shaper *shaper)
 }
 
 /* False if the stack has no root. With inlines off, a match in an inline frame counts for its host. */
-static bool find_root(const Shaper *shaper, const Stack *stack, Bound *root)
+static bool find_root(const Shaper *shaper, const StackReader *reader, Bound *root)
 {
-    for (uint32_t depth = stack->depth; depth--;) {
-        uint32_t frame = shaper->roots[stack->locations[depth]];
+    for (uint32_t level = 0; level < reader->stack->depth; level++) {
+        uint32_t frame = shaper->roots[reader->locations[level]];
         if (frame != NONE) {
-            *root = (Bound){depth, shaper->query->no_inline ? NONE : frame};
+            *root = (Bound){level, shaper->query->no_inline ? NONE : frame};
             return true;
         }
     }
     return false;
 }
 
-static Bound find_pruning(const Shaper *shaper, const Stack *stack, Bound root)
+static void find_pruning(const Shaper *shaper, const StackReader *reader, Bound root, Bound *leaf)
 {
-    for (uint32_t depth = root.depth + 1; depth--;) {
-        uint32_t frame = shaper->prunings[stack->locations[depth]];
-        if (frame == NONE)
-            continue;
-        if (depth < root.depth || frame <= root.frame)
-            return (Bound){depth, frame};
-        /* That match lies outside the root, but another may lie inside. */
-        for (frame = root.frame + 1; frame-- > stack_location(shaper->profile, stack, depth)->first_frame;)
-            if (shaper->filter->frame_flags[frame] & FRAME_PRUNES)
-                return (Bound){depth, frame};
+    for (uint32_t level = root.level; level < reader->stack->depth; level++) {
+        uint32_t frame = shaper->prunings[reader->locations[level]];
+        if (frame != NONE && level == root.level && frame > root.frame) {
+            /* That match lies outside the root, but another may lie inside. */
+            uint32_t innermost = frame_location(shaper->profile, frame)->first_frame;
+            for (frame = root.frame; frame != NONE && !(shaper->filter->frame_flags[frame] & FRAME_PRUNES);)
+                frame = frame > innermost ? frame - 1 : NONE;
+        }
+        if (frame != NONE) {
+            *leaf = (Bound){level, frame};
+            return;
+        }
     }
-    return (Bound){0, 0};
 }
 
-/* The first step from `leaf` outwards, or NONE. */
-static Step first_step(const Pieces *pieces, const Path *path, Bound leaf, uint32_t last_depth)
+/* The innermost frame that is shown from `leaf` outwards. */
+static bool find_leaf(const PathTable *paths, const uint32_t *locations, Bound leaf, uint32_t last_level, Path *path)
 {
-    for (uint32_t depth = leaf.depth; depth <= last_depth; depth++) {
-        Piece piece = path_piece(pieces, path, depth);
-        for (uint32_t i = 0; i < piece.count; i++)
-            if (depth > leaf.depth || pieces->frames.items[piece.first + i] >= leaf.frame)
-                return step_at(depth, i);
+    for (uint32_t level = leaf.level + 1; level-- > last_level;) {
+        const uint32_t *frames = shown_frames(paths, locations[level]);
+        for (uint32_t i = shown_count(paths, locations[level]); i--;) {
+            if (level < leaf.level || frames[i] >= leaf.frame) {
+                path->leaf = position_at(level, i);
+                path->leaf_frame = frames[i];
+                return true;
+            }
+        }
     }
-    return NONE;
+    return false;
 }
 
-static Step last_step(const Pieces *pieces, const Path *path, Bound root, uint32_t first_depth)
+/* False if no frame is shown between the root and the leaf. */
+static bool find_top(const PathTable *paths, const uint32_t *locations, Bound root, Path *path)
 {
-    for (uint32_t depth = root.depth + 1; depth-- > first_depth;) {
-        Piece piece = path_piece(pieces, path, depth);
-        for (uint32_t i = piece.count; i--;)
-            if (depth < root.depth || pieces->frames.items[piece.first + i] <= root.frame)
-                return step_at(depth, i);
+    for (uint32_t level = root.level; level <= position_level(path->leaf); level++) {
+        for (uint32_t i = 0; i < shown_count(paths, locations[level]); i++) {
+            if (level > root.level || shown_frames(paths, locations[level])[i] <= root.frame) {
+                path->top = position_at(level, i);
+                return path->top <= path->leaf;
+            }
+        }
     }
-    return NONE;
+    return false;
 }
 
-/* False if no frame is shown between them. */
-static bool find_ends(const Pieces *pieces, Bound leaf, Bound root, Path *path)
+static void keep_innermost(const PathTable *paths, const uint32_t *locations, uint32_t count, Path *path)
 {
-    path->leaf = first_step(pieces, path, leaf, root.depth);
-    path->top = path->leaf == NONE ? NONE : last_step(pieces, path, root, step_place(path->leaf));
-    return path->top != NONE && path->leaf <= path->top;
-}
-
-static void keep_innermost(const Pieces *pieces, uint32_t locations, Path *path)
-{
-    uint32_t depth = step_place(path->leaf), last = step_place(path->top);
-    if (last - depth < locations)
+    uint32_t level = position_level(path->leaf), top = position_level(path->top);
+    if (level - top < count)
         return;
-    while (locations > 1 && depth < last)
-        locations -= path_piece(pieces, path, ++depth).count > 0;
-    if (depth == last)
+    while (count > 1 && level > top)
+        count -= shown_count(paths, locations[--level]) > 0;
+    if (level == top)
         return;
-    path->top = step_at(depth, path_piece(pieces, path, depth).count - 1);
+    path->top = position_at(level, 0);
     path->end = END_MAX_STACK;
-    path->starts_at_its_root = false;
+    path->marker = MARKER_MAX_STACK;
 }
 
-static bool has_shown_dso(const Shaper *shaper, const Stack *stack, Bound leaf, Bound root)
+static bool has_shown_dso(const Shaper *shaper, const uint32_t *locations, Bound leaf, Bound root)
 {
-    for (uint32_t depth = leaf.depth; depth <= root.depth; depth++)
-        if (!(shaper->filter->frame_flags[stack_location(shaper->profile, stack, depth)->first_frame] &
+    for (uint32_t level = root.level; level <= leaf.level; level++)
+        if (!(shaper->filter->frame_flags[shaper->profile->locations.items[locations[level]].first_frame] &
               FRAME_IN_HIDDEN_DSO))
             return true;
     return false;
@@ -146,45 +157,53 @@ static bool has_shown_dso(const Shaper *shaper, const Stack *stack, Bound leaf, 
 /* With inlines off, the functions that are inlined at the leaf still count as sampled. */
 static uint32_t judged_leaf(const Shaper *shaper, const Path *path)
 {
-    uint32_t frame = path_frame(shaper->pieces, path, path->leaf);
-    return shaper->query->no_inline ? frame_location(shaper->profile, frame)->first_frame : frame;
+    return shaper->query->no_inline ? frame_location(shaper->profile, path->leaf_frame)->first_frame : path->leaf_frame;
 }
 
-Stage shape_path(const Shaper *shaper, uint32_t index, uint32_t made_up_root, Path *path)
+static uint32_t only_frame(const Shaper *shaper, uint32_t made_up_location)
+{
+    return *shown_frames(shaper->paths, made_up_location);
+}
+
+static Marker marker_of(const Shaper *shaper, StackEnd end)
+{
+    return shaper->roots                 ? MARKER_NONE
+           : end == END_MAX_STACK        ? MARKER_MAX_STACK
+           : stack_end_is_truncated(end) ? MARKER_TRUNCATED
+                                         : MARKER_NONE;
+}
+
+Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t made_up_root, Path *path)
 {
     const Query *query = shaper->query;
-    const Stack *stack = &shaper->profile->stacks.items[index];
-    Bound leaf = {0, 0}, root = {stack->depth - 1, NONE};
-    Stage stage = filter_judge_stack(shaper->filter, shaper->profile, query, stack);
-    if (stage || (shaper->roots && !find_root(shaper, stack, &root)))
+    const Stack *stack = reader->stack;
+    Bound leaf = {stack->depth - 1, 0}, root = {0, NONE};
+    Stage stage = filter_judge_stack(shaper->filter, query, reader);
+    if (stage || (shaper->roots && !find_root(shaper, reader, &root)))
         return stage ? stage : STAGE_ROOT;
     if (shaper->prunings)
-        leaf = find_pruning(shaper, stack, root);
-    const Bound *place = shaper->filter->wait_places ? &shaper->filter->wait_places[index] : NULL;
+        find_pruning(shaper, reader, root, &leaf);
+    const Bound *places = shaper->filter->wait_places,
+                *place = places ? places + (stack - shaper->profile->stacks.items) : NULL;
     if (place && is_inside(leaf, *place) && is_inside(*place, root))
         leaf = *place;
-
-    *path = (Path){stack->locations,  .made_up_root = NONE,
-                   .stack = index,    .inferred_from = step_at(stack->inferred_from, 0),
-                   .end = stack->end, .starts_at_its_root = shaper->roots};
-    bool has_frames = find_ends(shaper->pieces, leaf, root, path);
-    if (!has_frames && !has_shown_dso(shaper, stack, leaf, root))
+    bool has_frames = find_leaf(shaper->paths, reader->locations, leaf, root.level, path) &&
+                      find_top(shaper->paths, reader->locations, root, path);
+    if (!has_frames && !has_shown_dso(shaper, reader->locations, leaf, root))
         return query->no_kernel ? STAGE_HIDE : STAGE_DSO;
     stage = filter_judge_leaf(shaper->filter, shaper->profile, query, has_frames ? judged_leaf(shaper, path) : NONE);
     if (stage)
         return stage;
-
+    path->stack = has_frames ? stack : shaper->stand_in;
+    path->end = (uint8_t)stack->end;
+    path->marker = (uint8_t)marker_of(shaper, stack->end);
     if (!has_frames) {
-        path->pieces = query->my_code ? &shaper->made_up->not_my_code : &shaper->made_up->hidden;
-        path->leaf = path->top = 0;
-        path->inferred_from = NONE;
+        path->leaf = path->top = position_at(0, 0);
+        path->leaf_frame = only_frame(shaper, *shaper->stand_in->own);
     }
-    path->leaf_depth = (uint16_t)step_place(path->leaf);
     if (query->max_stack)
-        keep_innermost(shaper->pieces, query->max_stack, path);
-    if (made_up_root != NONE) {
-        path->made_up_root = shaper->profile->locations.items[made_up_root].first_frame + query->no_inline;
-        path->starts_at_its_root = true;
-    }
+        keep_innermost(shaper->paths, reader->locations, query->max_stack, path);
+    path->made_up_root = made_up_root == NONE ? NONE : only_frame(shaper, made_up_root);
+    path->marker = made_up_root == NONE ? path->marker : MARKER_NONE;
     return STAGE_NONE;
 }

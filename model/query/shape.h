@@ -2,16 +2,16 @@
 #pragma once
 
 #include "model/query/filter.h"
-#include "model/query/path.h"
+#include "model/query/paths.h"
 
 typedef struct Shaper Shaper;
 
-/* Adds each location's piece to `pieces`. `made_up` may be NULL if the query neither splits stacks nor hides functions.
- * `profile` is then the real one. */
+/* Says in `paths` which frames each location shows. `made_up` may be NULL if the query neither splits stacks nor hides
+ * functions. `profile` is then the real one. */
 Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Query *query, const Filter *filter,
-                   Pieces *pieces);
+                   PathTable *paths);
 void shaper_free(Shaper *shaper);
 
-/* Makes the path, under the made-up location `root` unless that is NONE. Otherwise returns the stage that leaves the
- * stack out. Any thread may call it. */
-Stage shape_path(const Shaper *shaper, uint32_t stack, uint32_t root, Path *path);
+/* Makes the path of the reader's stack, under the made-up location `root` unless that is NONE. Otherwise returns the
+ * stage that leaves the stack out. Any thread may call it. */
+Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t root, Path *path);

@@ -1,42 +1,33 @@
-/* Self and Total of rows, each of which counts a path once however often it is on it. */
+/* Self and Total of rows, such as functions or lines. A row counts a path once, however often it is on it. */
 #pragma once
 
-#include "model/query/cost.h"
+#include "model/query/result.h"
 
 typedef struct {
     size_t rows;
     Cost *self, *total;
-    uint32_t *last_path;
+    RunningCosts running;
+    uint32_t *counted; /* for each row, the end of the paths that its Total has */
 } Sums;
 
-static inline Sums sums_new(const SeriesList *series, size_t rows)
+Sums sums_new(const Result *result, size_t rows);
+void sums_free(Sums *sums);
+
+/* Subtrees must come in order. It has no branch, as no predictor knows which of them lie within others. */
+static inline void sums_add_total(const Sums *sums, uint32_t row, const Subtree *subtree)
 {
-    return (Sums){rows, costs_new(series, rows), costs_new(series, rows), indices_new(rows)};
+    uint32_t first = MAX(subtree->at.path, sums->counted[row]), end = MAX(subtree->end, first);
+    sums->counted[row] = end;
+    cost_add_paths(sums->running, sums->total + (size_t)row * sums->running.width, first, end);
 }
 
-/* Paths must come in order. It has no branch, as no predictor knows which rows a path repeats. */
-static inline void sums_add_total(const SeriesList *series, const Sums *sums, uint32_t row, uint32_t path,
-                                  const Cost *cost)
+static inline void sums_add_self(const Sums *sums, uint32_t row, uint32_t path)
 {
-    static const Cost nothing[MOST_SERIES];
-    const Cost *const choices[] = {cost, nothing};
-    cost_add(series, cost_row(series, sums->total, row), choices[sums->last_path[row] == path]);
-    sums->last_path[row] = path;
+    cost_add_paths(sums->running, sums->self + (size_t)row * sums->running.width, path, path + 1);
 }
 
-static inline void sums_free(Sums *sums)
-{
-    free(sums->self);
-    free(sums->total);
-    free(sums->last_path);
-}
+/* Adds subtrees to the rows that they count for. Any thread may call it, each with sums of its own. */
+typedef void RowCounter(const void *context, const Sums *sums, Subtrees subtrees);
 
-/* Adds a part to the whole, and frees it. */
-static inline void sums_take(const SeriesList *series, Sums *whole, Sums *part)
-{
-    for (size_t row = 0; row < whole->rows; row++) {
-        cost_add(series, cost_row(series, whole->self, row), cost_row(series, part->self, row));
-        cost_add(series, cost_row(series, whole->total, row), cost_row(series, part->total, row));
-    }
-    sums_free(part);
-}
+/* Over all paths. Of no use after a cancel. */
+Sums sum_rows(const Result *result, Walk walk, size_t rows, RowCounter *count, const void *context);

@@ -33,7 +33,9 @@ static void add_threads(Gatherer *gatherer)
     const Result *result = gatherer->result;
     AUTO_FREE IdUses *uses = id_uses_find(result->profile);
     uint32_t *of_thread = gatherer->tasks->row_of_thread;
-    foreach_passing_sample (sample, path, result) {
+    foreach_passing(at, result)
+    {
+        const Sample *sample = &at.sample;
         const Thread *thread = &result->profile->threads.items[sample->thread];
         if (of_thread[sample->thread] == NONE) {
             uint32_t fresh = vec_next_index(&gatherer->drafts), session = thread_session(result->profile, thread);
@@ -49,8 +51,7 @@ static void add_threads(Gatherer *gatherer)
         }
         TaskRow *row = &gatherer->drafts.items[of_thread[sample->thread]].row;
         row->name = thread->comm;
-        const Sample clipped = filter_clip(&result->filter, sample);
-        cost_add_sample(&result->series, row->cost, result->profile, &clipped);
+        cost_add_sample(&result->series, row->cost, result->profile, sample);
     }
 }
 
@@ -244,8 +245,11 @@ bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
     AUTO_FREE uint32_t *latest_of_row = indices_new(tasks->rows.count * STATES);
     uint32_t *firsts = xcalloc(tasks->rows.count + 2, sizeof *firsts);
     VEC(TaskSlice) found = {0};
-    foreach_passing_sample (sample, path, result) {
-        uint32_t row = tasks->row_of_thread[sample->thread], state = result->series.has_states ? sample->state : 0;
+    foreach_passing(at, result)
+    {
+        const Sample *sample = &at.sample;
+        uint32_t row = tasks->row_of_thread[sample->thread],
+                 state = result->series.has_states ? sample_state(sample) : 0;
         uint32_t *latest = &latest_of_row[(size_t)row * STATES + state];
         foreach_slice_part (part, result, sample, slice_count) {
             uint32_t slice = part.slice * STATES + state;

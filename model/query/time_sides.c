@@ -23,15 +23,3 @@ bool series_divide_by_time(SeriesList *series, const Profile *profile, const Ran
     series->items[SERIES_NEW] = series->items[SERIES_OLD] = whole;
     return true;
 }
-
-void cost_add_by_time(Cost *sum, const Ranges *times, const Sample *sample)
-{
-    bool starts_inside = ranges_hold(times, sample->time);
-    uint64_t inside = sample->state   ? ranges_overlap(times, (Range){sample->time, sample_end(sample)})
-                      : starts_inside ? sample->period
-                                      : 0;
-    if (inside || starts_inside)
-        cost_add_weight(&sum[SERIES_NEW], sample, inside, 1);
-    if (inside < sample->period || (!inside && !starts_inside))
-        cost_add_weight(&sum[SERIES_OLD], sample, sample->period - inside, 1);
-}

@@ -15,7 +15,7 @@ double slice_start(const Result *result, size_t slice, size_t slice_count)
 static SlicePart part_from(const Result *result, const Sample *sample, size_t slice_count, uint32_t slice,
                            uint64_t start)
 {
-    Range span = result_span(result), part = {start, sample_end(sample)};
+    Range span = result_span(result), part = {start, interval_span(sample->wait).end};
     if (slice + 1 < slice_count)
         part.end =
             CLAMP(span.start + (uint64_t)((slice + 1) / slices_a_nanosecond(span, slice_count)), start, part.end);
@@ -28,86 +28,83 @@ SlicePart first_slice_part(const Result *result, const Sample *sample, size_t sl
     Range span = result_span(result);
     uint64_t elapsed = CLAMP(sample->time, span.start, span.end) - span.start;
     uint32_t slice = (uint32_t)MIN((size_t)((double)elapsed * slices_a_nanosecond(span, slice_count)), slice_count - 1);
-    if (!sample->state)
-        return (SlicePart){slice, sample->period, sample->time};
+    if (!filter_weighs_time(&result->filter, sample))
+        return (SlicePart){slice, sample->weight, UINT64_MAX};
     return time_is_real(sample->time) ? part_from(result, sample, slice_count, slice, sample->time)
                                       : (SlicePart){.slice = NONE};
 }
 
 SlicePart next_slice_part(const Result *result, const Sample *sample, size_t slice_count, SlicePart before)
 {
-    return before.end < sample_end(sample) ? part_from(result, sample, slice_count, before.slice + 1, before.end)
-                                           : (SlicePart){.slice = NONE};
+    return before.end < interval_span(sample->wait).end
+               ? part_from(result, sample, slice_count, before.slice + 1, before.end)
+               : (SlicePart){.slice = NONE};
 }
 
-/* The cursor asks at every move, and there are far fewer bursts than samples. */
-static void build_timeline(Result *result, size_t slice_count)
+static void build_timeline(Timeline *timeline, const Result *result, size_t slice_count)
 {
-    AUTO_FREE uint32_t *latest_of_path = indices_new(result->path_end);
-    result->timeline.count = 0;
-    foreach_passing_sample (sample, path, result) {
-        foreach_slice_part (part, result, sample, slice_count) {
-            uint32_t *latest = &latest_of_path[path];
-            if (*latest == NONE || result->timeline.items[*latest].slice != part.slice) {
-                *latest = vec_next_index(&result->timeline);
-                vec_push(&result->timeline, (Burst){path, part.slice, 0});
+    AUTO_FREE uint32_t *latest_of_path = indices_new(result->paths.count);
+    timeline->weights.count = 0;
+    foreach_passing(at, result)
+    {
+        foreach_slice_part (part, result, &at.sample, slice_count) {
+            uint32_t *latest = &latest_of_path[at.path];
+            if (*latest == NONE || timeline->weights.items[*latest].slice != part.slice) {
+                *latest = vec_next_index(&timeline->weights);
+                vec_push(&timeline->weights, (SliceWeight){at.path, part.slice, 0});
             }
-            result->timeline.items[*latest].weight += part.weight;
+            timeline->weights.items[*latest].weight += part.weight;
         }
     }
-    result->timeline_slices = result_is_cancelled(result) ? 0 : slice_count;
+    timeline->slice_count = result_is_cancelled(result) ? 0 : slice_count;
 }
 
-static bool *choose_paths(const Result *result, Occurrences steps)
+bool timeline_of_subtrees(Timeline *timeline, const Result *result, Subtrees subtrees, size_t slice_count,
+                          uint64_t *slices)
 {
-    bool *is_chosen = xcalloc(result->path_end, sizeof(bool));
-    foreach_until_cancelled (step, &steps, result)
-        is_chosen[step->path] = true;
-    return is_chosen;
-}
-
-bool timeline_of_steps(Result *result, Occurrences steps, size_t slice_count, uint64_t *slices)
-{
-    if (result->timeline_slices != slice_count)
-        build_timeline(result, slice_count);
-    AUTO_FREE bool *is_chosen = choose_paths(result, steps);
+    if (timeline->slice_count != slice_count)
+        build_timeline(timeline, result, slice_count);
+    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
     if (result_is_cancelled(result))
         return false;
-    vec_foreach (burst, &result->timeline)
-        slices[burst->slice] += burst->weight * is_chosen[burst->path];
+    vec_foreach (part, &timeline->weights)
+        slices[part->slice] += part->weight * is_chosen[part->row];
     return true;
 }
 
-uint32_t busiest_thread(const Result *result, Occurrences steps)
+void timeline_free(Timeline *timeline)
 {
-    AUTO_FREE bool *is_chosen = choose_paths(result, steps);
+    vec_free(&timeline->weights);
+    timeline->slice_count = 0;
+}
+
+uint32_t busiest_thread(const Result *result, Subtrees subtrees)
+{
+    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
     AUTO_FREE uint64_t *weights = xcalloc(result->profile->threads.count, sizeof *weights);
     uint32_t best = NONE;
-    foreach_passing_sample (sample, path, result) {
-        if (!is_chosen[path])
+    foreach_passing(at, result)
+    {
+        if (!is_chosen[at.path])
             continue;
-        weights[sample->thread] += filter_weight(&result->filter, sample);
-        best = best == NONE || weights[sample->thread] > weights[best] ? sample->thread : best;
+        weights[at.sample.thread] += at.sample.weight;
+        best = best == NONE || weights[at.sample.thread] > weights[best] ? at.sample.thread : best;
     }
     return result_is_cancelled(result) ? NONE : best;
 }
 
-void waiters_on_steps(const Result *result, Occurrences steps, WordVec *waiters)
+void waiters_in_subtrees(const Result *result, Subtrees subtrees, WordVec *waiters)
 {
     const Profile *profile = result->profile;
-    AUTO_FREE bool *is_chosen = choose_paths(result, steps);
-    AUTO_FREE bool *is_listed = xcalloc(profile->waiters.count, sizeof(bool));
-    uint32_t off_cpu = profile_derived_event(profile, DERIVED_OFF_CPU);
-    const Samples *rows = profile_samples(profile);
-    for (const Sample *row = rows->items; row < rows->items + rows->count && !result_is_cancelled(result); row++) {
-        if (profile->events.items[row->event].derivation != DERIVED_WOKEN_BY || is_listed[row->detail - 1])
-            continue;
-        Sample wait = *row;
-        wait.stack = profile->waiters.items[row->detail - 1].stack;
-        wait.thread = profile->waiters.items[row->detail - 1].thread;
-        wait.event = (uint16_t)off_cpu;
-        uint32_t path = off_cpu == NONE ? NONE : result_path_of(result, &wait);
-        if ((is_listed[row->detail - 1] = path != NONE && is_chosen[path]))
-            vec_push(waiters, row->detail - 1);
+    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
+    const Waiters *all = analysis_waiters(result->analysis);
+    AUTO_FREE bool *is_listed = xcalloc(all->first_waits.count, sizeof(bool));
+    for (size_t i = 0; i < profile->waits.count && !result_is_cancelled(result); i++) {
+        const Sample wait = profile_sample(profile, profile_first_wait(profile) + i);
+        uint32_t waiter = all->of_wait[i], path = is_listed[waiter] ? NONE : result_path_of(result, &wait);
+        if (path != NONE && is_chosen[path]) {
+            is_listed[waiter] = true;
+            vec_push(waiters, waiter);
+        }
     }
 }

@@ -1,7 +1,7 @@
 /* When things ran and waited: weight in equal slices of the recording's time. */
 #pragma once
 
-#include "model/query/result.h"
+#include "model/query/passing.h"
 
 /* The time at which a slice starts, in seconds from the start. */
 double slice_start(const Result *result, size_t slice, size_t slice_count);
@@ -18,13 +18,26 @@ SlicePart next_slice_part(const Result *result, const Sample *sample, size_t sli
 
 #define foreach_slice_part(part, result, sample, slice_count)                                                          \
     for (SlicePart(part) = first_slice_part(result, sample, slice_count); (part).slice != NONE;                        \
-         (part) = (sample)->state ? next_slice_part(result, sample, slice_count, part) : (SlicePart){.slice = NONE})
+         (part) = (sample)->wait ? next_slice_part(result, sample, slice_count, part) : (SlicePart){.slice = NONE})
 
-/* Adds to each slice the samples on the given steps' paths. False if cancelled. */
-bool timeline_of_steps(Result *result, Occurrences steps, size_t slice_count, uint64_t *slices);
+/* What the samples of one row, such as a path or a thread, weigh in one slice. */
+typedef struct {
+    uint32_t row, slice;
+    uint64_t weight;
+} SliceWeight;
 
-/* The thread that spent most on the given steps' paths. NONE if there is none, or if cancelled. */
-uint32_t busiest_thread(const Result *result, Occurrences steps);
+/* Of all paths of a result. The cursor asks at every move, and this is far smaller than the samples. */
+typedef struct {
+    VEC(SliceWeight) weights;
+    size_t slice_count; /* 0 until it is built */
+} Timeline;
 
-/* Appends the waiters of woken-by whose waits are on the given steps' paths. */
-void waiters_on_steps(const Result *result, Occurrences steps, WordVec *waiters);
+/* Adds to each slice the samples of the subtrees. It builds the timeline if it has to. False if cancelled. */
+bool timeline_of_subtrees(Timeline *timeline, const Result *result, Subtrees subtrees, size_t slice_count,
+                          uint64_t *slices);
+void timeline_free(Timeline *timeline);
+
+/* The thread that spent most in the subtrees. NONE if there is none, or if cancelled. */
+uint32_t busiest_thread(const Result *result, Subtrees subtrees);
+/* Appends the waiters of woken-by whose waits are in the subtrees. */
+void waiters_in_subtrees(const Result *result, Subtrees subtrees, WordVec *waiters);

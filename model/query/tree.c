@@ -1,10 +1,9 @@
 #include "model/query/tree.h"
 
 #include "model/query/change.h"
+#include "model/query/heaviest_line.h"
+#include "model/query/key_search.h"
 #include "model/query/keys.h"
-#include "model/query/neighbourhood.h"
-#include "model/query/parts.h"
-#include "model/query/step_sort.h"
 
 static int compare_changes(const SeriesList *series, SortBy sort, const Cost *first, const Cost *second)
 {
@@ -48,70 +47,6 @@ static void adopt_children(Tree *tree, NodeId parent, NodeId first)
     above->has_children = above->child_count;
 }
 
-typedef struct Level Level;
-typedef struct LevelPart LevelPart;
-
-/* Calls add_step for the steps of a level that come of the items from `first` up to `end`. */
-typedef void StepFinder(const Level *level, uint32_t first, uint32_t end, LevelPart *part);
-
-/* The children of one node, while they are built. */
-struct Level {
-    Tree *tree;
-    NodeId parent;
-    StepFinder *find;
-    Occurrences from; /* its items, unless those are all paths */
-    const Neighbourhood *neighbourhood;
-    NodeId first;
-    StepSort sort;
-};
-
-/* What a part knows of one child. Its Self and Total are two rows of the part's costs. */
-typedef struct {
-    uint32_t last_path;
-    bool has_children, is_inlined, is_inferred, ends_truncated;
-} Child;
-
-struct LevelPart {
-    FoundSteps found;
-    VEC(Child) children;
-    VEC(Cost) costs;
-};
-
-static inline __attribute__((always_inline)) void add_step(const Level *level, Occurrence step, LevelPart *part)
-{
-    const Result *result = level->tree->result;
-    const SeriesList *series = &result->series;
-    const Path *path = &result->paths[step.path];
-    const bool is_frame = step.step != STEP_MARKER, is_to_callers = level->tree->direction == TOWARDS_CALLERS;
-    uint32_t index = found_steps_add(&part->found, is_frame ? step_key(result, step) : path_marker(path), step);
-    if (index == part->children.count) {
-        vec_push(&part->children, (Child){NONE, .is_inlined = is_frame && query_rows_are_functions(&result->query),
-                                          .is_inferred = is_frame});
-        for (uint32_t i = 0; i < 2 * series->count; i++)
-            vec_push(&part->costs, (Cost){0});
-    }
-    Child *child = &part->children.items[index];
-    Cost *self = cost_row(series, part->costs.items, 2 * index);
-    if (child->last_path != step.path)
-        cost_add(series, self + series->count, path_cost(result, step.path));
-    child->last_path = step.path;
-    if (step.step == path->leaf)
-        cost_add(series, self, path_cost(result, step.path));
-    child->has_children |= step.step != (is_to_callers ? path_last_step(path) : path->leaf);
-    child->is_inlined = child->is_inlined && frame_shows_as_inlined(result->profile, step.frame);
-    child->is_inferred = child->is_inferred && step_is_inferred(result, step);
-    child->ends_truncated |= is_to_callers && step_is_truncated(result, step);
-}
-
-static void *find_part(void *context, uint32_t first, uint32_t end)
-{
-    const Level *level = context;
-    LevelPart *part = xcalloc(1, sizeof *part);
-    vec_reserve(&part->found.steps, end - first);
-    level->find(level, first, end, part);
-    return part;
-}
-
 static Node new_node(Tree *tree, NodeId parent, Key key)
 {
     const Node *above = tree_node(tree, parent);
@@ -121,59 +56,76 @@ static Node new_node(Tree *tree, NodeId parent, Key key)
                   .self = cost_alloc(&tree->result->series, &tree->costs),
                   .total = cost_alloc(&tree->result->series, &tree->costs),
                   .divides_self = above->divides_self,
-                  .is_inlined = true,
+                  .is_inlined = !key_is_marker(key) && query_rows_are_functions(&tree->result->query),
                   .is_inferred = true,
-                  .witness = NO_OCCURRENCE};
+                  .witness = NO_PATH_FRAME};
 }
 
-static void take_part(void *context, void *found)
+/* `counted` is the end of the paths that the node's Total has. */
+static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, uint32_t *counted)
 {
-    Level *level = context;
-    Tree *tree = level->tree;
-    const SeriesList *series = &tree->result->series;
-    LevelPart *part = found;
-    const uint32_t *groups = step_sort_take(&level->sort, &part->found);
-    for (size_t i = 0; i < part->children.count; i++) {
-        const Child *child = &part->children.items[i];
-        if (level->first + groups[i] == tree->nodes.count)
-            vec_push(&tree->nodes, new_node(tree, level->parent, level->sort.groups.list.items[groups[i]].key));
-        Node *node = &tree->nodes.items[level->first + groups[i]];
-        cost_add(series, node->self, cost_row(series, part->costs.items, 2 * i));
-        cost_add(series, node->total, cost_row(series, part->costs.items, 2 * i + 1));
-        node->has_children |= child->has_children;
-        node->is_inlined &= child->is_inlined;
-        node->is_inferred &= child->is_inferred;
-        node->ends_truncated |= child->ends_truncated;
-    }
-    vec_free(&part->children);
-    vec_free(&part->costs);
-    free(part);
-}
-
-/* Groups the steps that come of so many items by key, into the children of the level's parent. */
-static void add_level(Level level, size_t items)
-{
-    Tree *tree = level.tree;
     const Result *result = tree->result;
-    level.first = vec_next_index(&tree->nodes);
-    work_in_parts(result->analysis, items, level.neighbourhood ? result->pieces.list.count : 0, find_part, take_part,
-                  &level);
-    Occurrence *steps = step_sort_finish(&level.sort, result->analysis);
-    for (size_t i = 0; i < level.sort.groups.list.count; i++) {
-        const StepGroup *group = &level.sort.groups.list.items[i];
-        tree->nodes.items[level.first + i].steps = (Occurrences){steps + group->first, group->count};
+    const PathTable *paths = &result->paths;
+    const PathFrame at = subtree->at;
+    const uint32_t first = MAX(at.path, *counted);
+    *counted = MAX(first, subtree->end);
+    cost_add_paths(result->running, node->total, first, *counted);
+    for (uint32_t path = at.path; path < subtree->end;
+         path = paths_agreeing(paths, path, subtree->end, at.position + 1)) {
+        if (paths->items[path].leaf == at.position)
+            cost_add_paths(result->running, node->self, path, path + 1);
+        else
+            node->has_children |= tree->direction == TOWARDS_CALLEES;
     }
-    vec_free(&level.sort.groups.list);
-    adopt_children(tree, level.parent, level.first);
-    if (tree_node(tree, level.parent)->is_built)
-        vec_push(&tree->levels, steps);
-    else
-        free(steps);
+    if (tree->direction == TOWARDS_CALLERS) {
+        node->has_children |= at.position > path_start(&paths->items[at.path]);
+        node->ends_truncated |= is_truncated_at(result, at);
+    }
+    node->is_inlined = node->is_inlined && frame_shows_as_inlined(result->profile, at.frame);
+    node->is_inferred = node->is_inferred && subtree_is_inferred(paths, subtree);
+    node->subtrees.count++;
 }
 
-static Tree *bare_tree(Result *result, Direction direction, const Cost *total)
+static uint32_t *child_slot(const Tree *tree, Key key)
 {
-    Tree tree = {.result = result, .direction = direction};
+    return &tree->child_of_key[key - KEY_MAX_STACK];
+}
+
+/* Groups the subtrees by key, into the children of `parent`. It frees them. */
+static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
+{
+    const NodeId first = vec_next_index(&tree->nodes);
+    IndexVec marks = {0}; /* for each child: how far it has counted, and then where its next subtree goes */
+    vec_foreach (subtree, found) {
+        Key key = key_at(tree->result, subtree->at);
+        uint32_t *child = child_slot(tree, key);
+        if (*child >= marks.count || tree_node(tree, first + *child)->key != key) {
+            *child = vec_next_index(&marks);
+            vec_push(&tree->nodes, new_node(tree, parent, key));
+            vec_push(&marks, 0);
+        }
+        add_to_node(tree, &tree->nodes.items[first + *child], subtree, &marks.items[*child]);
+    }
+    Subtree *sorted = xreallocarray(NULL, found->count, sizeof *sorted);
+    for (uint32_t child = 0, start = 0; child < marks.count; child++) {
+        Subtrees *own = &tree->nodes.items[first + child].subtrees;
+        own->items = sorted + (marks.items[child] = start);
+        start += (uint32_t)own->count;
+    }
+    vec_foreach (subtree, found)
+        sorted[marks.items[*child_slot(tree, key_at(tree->result, subtree->at))]++] = *subtree;
+    vec_free(&marks);
+    vec_free(found);
+    adopt_children(tree, parent, first);
+    if (tree_node(tree, parent)->is_built)
+        vec_push(&tree->levels, sorted);
+    else
+        free(sorted);
+}
+
+static Tree *bare_tree(const Result *result, Direction direction, const Cost *total)
+{
+    Tree tree = {result, direction, .child_of_key = xcalloc(result->key_count - KEY_MAX_STACK, sizeof(uint32_t))};
     vec_push(&tree.nodes, (Node){.key = NONE,
                                  .parent = NONE,
                                  .self = cost_alloc(&result->series, &tree.costs),
@@ -190,79 +142,109 @@ static Tree *unless_cancelled(Tree *tree)
     return NULL;
 }
 
-static Occurrence path_start(const Tree *tree, uint32_t path)
+static Tree *tree_with_level(const Result *result, Direction direction, const Cost *total, SubtreeVec *found)
 {
-    const Result *result = tree->result;
-    return tree->direction == TOWARDS_CALLERS          ? path_leaf(result, path)
-           : path_marker(&result->paths[path]) == NONE ? path_root(result, path)
-                                                       : occurrence_at(result, path, STEP_MARKER);
-}
-
-static void find_all_starts(const Level *level, uint32_t first, uint32_t end, LevelPart *part)
-{
-    foreach_path_between (path, first, end, level->tree->result)
-        add_step(level, path_start(level->tree, path), part);
-}
-
-Tree *tree_of_paths(Result *result, Direction direction)
-{
-    Tree *tree = bare_tree(result, direction, result->passed);
-    add_level((Level){tree, TREE_ROOT, .find = find_all_starts}, result->path_end);
+    Tree *tree = bare_tree(result, direction, total);
+    add_level(tree, TREE_ROOT, found);
     return unless_cancelled(tree);
 }
 
-static void find_starts(const Level *level, uint32_t first, uint32_t end, LevelPart *part)
+/* Appends where a range of paths starts. */
+static void find_starts(const PathTable *paths, uint32_t first, uint32_t end, Direction direction, SubtreeVec *found)
 {
-    for (uint32_t i = first; i < end && !result_is_cancelled(level->tree->result); i++) {
-        prefetch_steps(level->tree->result, level->from, i);
-        add_step(level, path_start(level->tree, level->from.items[i].path), part);
+    for (uint32_t path = first; direction == TOWARDS_CALLERS && path < end; path++)
+        vec_push(found, subtree_of_one_path(path_leaf(paths, path)));
+    for (Subtree above = {.end = first}; direction == TOWARDS_CALLEES && above.end < end;) {
+        const Path *path = &paths->items[above.end];
+        above = (Subtree){{above.end, POSITION_ABOVE, path->made_up_root},
+                          paths_agreeing(paths, above.end, end, POSITION_ABOVE)};
+        if (path->made_up_root != NONE || path->marker)
+            vec_push(found, above);
+        else
+            subtrees_next(paths, (Subtrees){&above, 1}, direction, found);
     }
 }
 
-Tree *tree_of_leaf(Result *result, Key key, Direction direction)
+Tree *tree_of_paths(const Result *result, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction, key_self(result, key));
-    Occurrences leaves = result_leaves(result, key);
-    add_level((Level){tree, TREE_ROOT, find_starts, .from = leaves}, leaves.count);
-    return unless_cancelled(tree);
+    SubtreeVec starts = {0};
+    find_starts(&result->paths, 0, result->paths.count, direction, &starts);
+    return tree_with_level(result, direction, result->passed, &starts);
 }
 
-static void find_far_ends(const Level *level, uint32_t first, uint32_t end, LevelPart *part)
+Tree *tree_of_leaf(const Result *result, Key key, Direction direction)
 {
-    const Result *result = level->tree->result;
-    for (uint32_t i = first; i < end && !result_is_cancelled(result); i++)
-        if (starts_its_path(level->from, i))
-            add_step(level, far_end(result, level->from.items[i], level->tree->direction), part);
+    SubtreeVec starts = {0};
+    for (uint32_t path = result->entries[key].first_leaf; path != NONE; path = result->next_leaves[path])
+        find_starts(&result->paths, path, path + 1, direction, &starts);
+    return tree_with_level(result, direction, key_self(result, key), &starts);
 }
 
-Tree *tree_of_key(Result *result, Key key, Direction direction)
+Tree *tree_of_key(const Result *result, Key key, Direction direction)
 {
-    Tree *tree = bare_tree(result, direction, key_total(result, key));
-    Occurrences all = result_occurrences(result, key);
-    add_level((Level){tree, TREE_ROOT, find_far_ends, .from = all}, all.count);
-    return unless_cancelled(tree);
+    SubtreeVec ends = {0};
+    find_far_ends(result, key, direction, &ends);
+    return tree_with_level(result, direction, key_total(result, key), &ends);
 }
 
-static void find_neighbours(const Level *level, uint32_t first, uint32_t end, LevelPart *part)
+static void empty_batch(RowBatch *batch)
 {
-    OccurrenceVec steps = {0};
-    neighbourhood_search(level->neighbourhood, first, end, &steps);
-    vec_reserve(&part->found.steps, steps.count);
-    vec_foreach (step, &steps)
-        add_step(level, *step, part);
-    vec_free(&steps);
+    vec_foreach (found, &batch->of_row)
+        vec_free(found);
+    vec_free(&batch->of_row);
 }
 
-Tree *tree_of_neighbours(Result *result, Key key, Direction direction)
+/* A screen asks for a page of rows, and a report for one row after another. More rows cost a pass next to nothing, as
+ * long as they have few subtrees. With recursion, one may have millions. */
+static void find_batch(Tree *tree, RowBatch *batch, NodeId row, bool skips_recursion)
 {
-    Tree *tree = bare_tree(result, direction, key_total(result, key));
-    Neighbourhood *neighbourhood = neighbourhood_new(result, key, direction);
-    add_level((Level){tree, TREE_ROOT, find_neighbours, .neighbourhood = neighbourhood}, result->path_end);
-    neighbourhood_free(neighbourhood);
-    return unless_cancelled(tree);
+    enum { PAGE = 32, MANY_SUBTREES = 1 << 20 };
+    size_t found = 0, count = skips_recursion ? PAGE : 1;
+    vec_foreach (subtrees, &batch->of_row)
+        found += subtrees->count;
+    bool goes_on = row == batch->first + batch->of_row.count;
+    if (goes_on)
+        count = MAX(count, found < MANY_SUBTREES ? 2 * batch->of_row.count : batch->of_row.count / 2);
+    empty_batch(batch);
+    batch->first = goes_on ? row : row - (row - 1) % (uint32_t)count;
+    IndexVec keys = {0};
+    for (NodeId id = batch->first; keys.count < count && id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
+        vec_push(&keys, tree_node(tree, id)->key);
+        vec_push(&batch->of_row, {0});
+    }
+    find_keys(tree->result, (Walk){&tree->result->paths, .skips_recursion = skips_recursion}, keys.items, keys.count,
+              batch->of_row.items);
+    vec_free(&keys);
 }
 
-Tree *tree_of_functions(Result *result, bool by_total)
+static Subtrees subtrees_of_row(Tree *tree, NodeId row, bool skips_recursion)
+{
+    RowBatch *batch = &tree->batches[skips_recursion];
+    if (row - batch->first < batch->of_row.count)
+        return subtrees_in(&batch->of_row.items[row - batch->first]);
+    find_batch(tree, batch, row, skips_recursion);
+    if (!result_is_cancelled(tree->result))
+        return subtrees_in(&batch->of_row.items[row - batch->first]);
+    empty_batch(batch);
+    return (Subtrees){0};
+}
+
+Tree *tree_of_row(Tree *functions, NodeId row, Direction direction)
+{
+    SubtreeVec ends = {0};
+    subtrees_far_ends(subtrees_of_row(functions, row, direction == TOWARDS_CALLEES), direction, &ends);
+    return tree_with_level(functions->result, direction, key_total(functions->result, tree_node(functions, row)->key),
+                           &ends);
+}
+
+Tree *tree_of_neighbours(const Result *result, Key key, Direction direction)
+{
+    SubtreeVec neighbours = {0};
+    find_neighbours(result, key, direction, &neighbours);
+    return tree_with_level(result, direction, key_total(result, key), &neighbours);
+}
+
+Tree *tree_of_functions(const Result *result, bool by_total)
 {
     const SeriesList *series = &result->series;
     Tree *tree = bare_tree(result, TOWARDS_CALLERS, result->passed);
@@ -282,17 +264,13 @@ Tree *tree_of_functions(Result *result, bool by_total)
                                       .is_inlined = entry->is_always_inlined,
                                       .is_inferred = entry->is_always_inferred,
                                       .ends_truncated = entry->leaf_is_truncated,
-                                      .witness = NO_OCCURRENCE});
+                                      .witness = NO_PATH_FRAME});
     }
     adopt_children(tree, TREE_ROOT, 1);
-    IndexVec keys = {0};
-    for (NodeId id = 1; id < tree->nodes.count; id++)
-        vec_push(&keys, tree_node(tree, id)->key);
-    result_expect_keys(result, keys);
     return unless_cancelled(tree);
 }
 
-Tree *tree_new(Result *result)
+Tree *tree_new(const Result *result)
 {
     return result->query.order == ORDER_CALLEE ? tree_of_functions(result, query_ranks_by_total(&result->query))
                                                : tree_of_paths(result, TOWARDS_CALLEES);
@@ -303,39 +281,53 @@ void tree_free(Tree *tree)
     if (!tree)
         return;
     vec_free(&tree->nodes);
-    vec_foreach (steps, &tree->levels)
-        free(*steps);
+    vec_foreach (subtrees, &tree->levels)
+        free(*subtrees);
     vec_free(&tree->levels);
     arena_free(&tree->costs);
+    free(tree->child_of_key);
+    empty_batch(&tree->batches[false]);
+    empty_batch(&tree->batches[true]);
     free(tree);
 }
 
-Occurrences tree_occurrences(Tree *tree, NodeId id)
+static bool is_listed_function(const Tree *tree, NodeId id)
 {
-    const Node *node = tree_node(tree, id);
-    if (tree->lists_functions && node->depth == 1)
-        return (node->divides_self ? result_leaves : result_occurrences)(tree->result, node->key);
-    return node->steps;
+    return tree->lists_functions && tree_node(tree, id)->depth == 1;
 }
 
-static void find_next_steps(const Level *level, uint32_t first, uint32_t end, LevelPart *part)
+static bool stands_for_whole_function(const Tree *tree, NodeId id)
 {
-    const Result *result = level->tree->result;
-    for (uint32_t i = first; i < end && !result_is_cancelled(result); i++) {
-        prefetch_steps(result, level->from, i);
-        Occurrence next = step_towards(result, level->from.items[i], level->tree->direction);
-        if (next.step != NONE && starts_its_path(level->from, i))
-            add_step(level, next, part);
-    }
+    return is_listed_function(tree, id) && !tree_node(tree, id)->divides_self;
 }
 
-const Node *tree_open(Tree *tree, NodeId node)
+Subtrees tree_subtrees(Tree *tree, NodeId id)
 {
-    if (!tree_node(tree, node)->is_built) {
-        Occurrences from = tree_occurrences(tree, node);
-        add_level((Level){tree, node, find_next_steps, .from = from}, from.count);
+    if (stands_for_whole_function(tree, id))
+        return subtrees_of_row(tree, id, true);
+    Node *node = &tree->nodes.items[id];
+    if (is_listed_function(tree, id) && !node->subtrees.count) {
+        SubtreeVec leaves = {0};
+        find_leaves(tree->result, node->key, &leaves);
+        vec_push(&tree->levels, leaves.items);
+        node->subtrees = subtrees_in(&leaves);
     }
-    return tree_node(tree, node);
+    return node->subtrees;
+}
+
+const Node *tree_open(Tree *tree, NodeId id)
+{
+    if (tree_node(tree, id)->is_built)
+        return tree_node(tree, id);
+    SubtreeVec apart = {0}, next = {0};
+    if (stands_for_whole_function(tree, id))
+        subtrees_far_ends(subtrees_of_row(tree, id, false), TOWARDS_CALLERS, &apart);
+    subtrees_next(&tree->result->paths,
+                  stands_for_whole_function(tree, id) ? subtrees_in(&apart) : tree_subtrees(tree, id), tree->direction,
+                  &next);
+    vec_free(&apart);
+    add_level(tree, id, &next);
+    return tree_node(tree, id);
 }
 
 NodeId tree_heaviest_child(Tree *tree, NodeId id)
@@ -358,27 +350,22 @@ NodeId tree_find_child(Tree *tree, NodeId id, Key key)
     return NONE;
 }
 
-Occurrences tree_line_occurrences(Tree *tree, NodeId id)
+Subtrees tree_line_subtrees(Tree *tree, NodeId id)
 {
-    const Node *node = tree_node(tree, id);
-    return tree->lists_functions && node->depth == 1 ? result_occurrences(tree->result, node->key)
-                                                     : tree_occurrences(tree, id);
+    return is_listed_function(tree, id) ? subtrees_of_row(tree, id, true) : tree_subtrees(tree, id);
 }
 
-Occurrence tree_witness(Tree *tree, NodeId id)
+PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
-    if (node->witness.path == NONE)
-        node->witness = tree->lists_functions && node->depth == 1
-                            ? heaviest_line_of_key(tree->result, node->key, OWN_LINE)
-                            : heaviest_line(tree->result, node->steps, OWN_LINE);
+    if (node->witness.path == NONE && !result_is_cancelled(tree->result))
+        node->witness = heaviest_line(tree->result, tree_line_subtrees(tree, id), OWN_LINE);
     return node->witness;
 }
 
-Occurrence tree_heaviest_line(Tree *tree, NodeId id)
+PathFrame tree_heaviest_line(Tree *tree, NodeId id)
 {
-    const Node *node = tree_node(tree, id);
-    return tree->lists_functions && node->depth == 1 && !node->divides_self
-               ? heaviest_line_of_key(tree->result, node->key, ANY_LINE)
-               : heaviest_line(tree->result, tree_occurrences(tree, id), ANY_LINE);
+    return heaviest_line(
+        tree->result, stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, false) : tree_subtrees(tree, id),
+        ANY_LINE);
 }

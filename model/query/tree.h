@@ -2,8 +2,7 @@
  * business of whoever shows the tree. */
 #pragma once
 
-#include "model/query/heaviest_line.h"
-#include "model/query/occurrences.h"
+#include "model/query/result.h"
 
 typedef uint32_t NodeId;
 
@@ -20,37 +19,47 @@ typedef struct {
     bool is_inlined, is_inferred; /* every occurrence is */
     bool ends_truncated;          /* a truncated stack ends here */
 
-    Occurrences steps; /* see tree_occurrences */
-    Occurrence witness;
+    Subtrees subtrees; /* see tree_subtrees */
+    PathFrame witness;
 } Node;
 
+/* The subtrees of some rows of a list of functions, which one pass has found. */
 typedef struct {
-    Result *result;
+    NodeId first;
+    VEC(SubtreeVec) of_row;
+} RowBatch;
+
+typedef struct {
+    const Result *result;
     Direction direction;
-    bool lists_functions;     /* the first level has every key, with its own Self and Total */
-    bool by_total;            /* their callers divide the Total, not the Self */
-    VEC(Node) nodes;          /* opening a node moves them */
-    VEC(Occurrence *) levels; /* the memory of their steps */
+    bool lists_functions;  /* the first level has every key, with its own Self and Total */
+    bool by_total;         /* their callers divide the Total, not the Self */
+    VEC(Node) nodes;       /* opening a node moves them */
+    VEC(Subtree *) levels; /* the memory of their subtrees */
     Arena costs;
+    uint32_t *child_of_key; /* while a level is built; the markers come first */
+    RowBatch batches[2];    /* with recursion, and without */
 } Tree;
 
 /* These return NULL if cancelled. */
 
 /* The tree that the query's order asks for: every function over its callers, or the roots over their callees. */
-Tree *tree_new(Result *result);
-Tree *tree_of_functions(Result *result, bool by_total);
+Tree *tree_new(const Result *result);
+Tree *tree_of_functions(const Result *result, bool by_total);
 
 /* The roots over their callees, or the leaves over their callers. */
-Tree *tree_of_paths(Result *result, Direction direction);
+Tree *tree_of_paths(const Result *result, Direction direction);
 
 /* The same over just the paths whose leaf is `key`. */
-Tree *tree_of_leaf(Result *result, Key key, Direction direction);
+Tree *tree_of_leaf(const Result *result, Key key, Direction direction);
 
 /* One node, for `key`, over its callers or callees in all paths. Recursion counts once, from its far end. */
-Tree *tree_of_key(Result *result, Key key, Direction direction);
+Tree *tree_of_key(const Result *result, Key key, Direction direction);
+/* The same for a row of a list of functions. It is quicker for one row after another. */
+Tree *tree_of_row(Tree *functions, NodeId row, Direction direction);
 
 /* The direct callers or callees of `key`, as the first level. A sample counts once for each. */
-Tree *tree_of_neighbours(Result *result, Key key, Direction direction);
+Tree *tree_of_neighbours(const Result *result, Key key, Direction direction);
 void tree_free(Tree *tree);
 
 static inline const Node *tree_node(const Tree *tree, NodeId node)
@@ -66,16 +75,15 @@ const Node *tree_open(Tree *tree, NodeId node);
 NodeId tree_heaviest_child(Tree *tree, NodeId node);
 NodeId tree_find_child(Tree *tree, NodeId node, Key key);
 
-/* The steps that the node stands for. For a function in a list, see occurrences.h. */
-Occurrences tree_occurrences(Tree *tree, NodeId node);
-
+/* What the node stands for. Those of a function in a list are valid until another's are asked for, and none if
+ * cancelled. */
+Subtrees tree_subtrees(Tree *tree, NodeId node);
 /* Those whose lines it shows: for a function in a list, all, even if it divides its Self. */
-Occurrences tree_line_occurrences(Tree *tree, NodeId node);
-/* The heaviest path through the node's heaviest own line. NO_OCCURRENCE if cancelled. */
-Occurrence tree_witness(Tree *tree, NodeId node);
-
-/* The same for its heaviest line in any file, among the steps that it stands for. */
-Occurrence tree_heaviest_line(Tree *tree, NodeId node);
+Subtrees tree_line_subtrees(Tree *tree, NodeId node);
+/* The heaviest path through the node's heaviest own line. NO_PATH_FRAME if cancelled. */
+PathFrame tree_witness(Tree *tree, NodeId node);
+/* The same for its heaviest line in any file, among the frames that it stands for. */
+PathFrame tree_heaviest_line(Tree *tree, NodeId node);
 
 /* The cost that the node's children divide. */
 static inline const Cost *node_cost(const Tree *tree, const Node *node)

@@ -2,7 +2,6 @@
 
 #include "model/query/keys.h"
 #include "model/query/parts.h"
-#include "model/query/path_reader.h"
 
 bool *keys_matching(const Result *result, Pattern *pattern)
 {
@@ -30,40 +29,40 @@ bool *keys_matching(const Result *result, Pattern *pattern)
 
 typedef struct {
     Tree *tree;
-    const bool *matches, *matching_pieces;
-    Step *furthest; /* for each path, its last matching step in the tree's direction; or NONE */
-} Search;
+    const bool *matches;
+    Walk walk;
+    Position *furthest; /* for each path, its last match in the tree's direction; or NONE */
+} TreeSearch;
+
+static void note_matches(void *context, Subtrees subtrees)
+{
+    const TreeSearch *search = context;
+    const bool takes_inner = search->tree->direction == TOWARDS_CALLEES;
+    vec_foreach (subtree, &subtrees)
+        if (search->matches[key_at(search->tree->result, subtree->at)] &&
+            (takes_inner || search->furthest[subtree->at.path] == NONE))
+            for (uint32_t path = subtree->at.path; path < subtree->end; path++)
+                search->furthest[path] = subtree->at.position;
+}
 
 static void *find_furthest(void *context, uint32_t first, uint32_t end)
 {
-    const Search *search = context;
-    const Result *result = search->tree->result;
-    const bool is_to_callers = search->tree->direction == TOWARDS_CALLERS;
-    PathReader reader = path_reader_new(&result->pieces, search->matching_pieces);
-    foreach_path_between (path, first, end, result) {
-        const Indices frames = read_distinct_frames(&reader, &result->paths[path]);
-        bool has_match = false;
-        vec_foreach (frame, &frames)
-            has_match |= search->matches[result->key_of_frame[*frame]];
-        Occurrence step = is_to_callers ? path_root(result, path) : path_leaf(result, path);
-        while (has_match && !search->matches[step_key(result, step)])
-            step = step_towards(result, step, is_to_callers ? TOWARDS_CALLEES : TOWARDS_CALLERS);
-        search->furthest[path] = has_match ? step.step : NONE;
-    }
-    path_reader_free(&reader);
+    walk_paths(&((TreeSearch *)context)->walk, first, end, note_matches, context);
     return NULL;
 }
 
-static bool leads_to_match(const Search *search, NodeId id)
+static bool leads_to_match(const TreeSearch *search, NodeId id)
 {
     Tree *tree = search->tree;
     if (id == TREE_ROOT || tree->lists_functions)
         return id == TREE_ROOT;
-    Occurrences steps = tree_occurrences(tree, id);
-    foreach_until_cancelled (step, &steps, tree->result) {
-        uint32_t match = search->furthest[step->path];
-        if (match != NONE && (tree->direction == TOWARDS_CALLEES ? match < step->step : match > step->step))
-            return true;
+    Subtrees subtrees = tree_subtrees(tree, id);
+    vec_foreach (subtree, &subtrees) {
+        const Position own = subtree->at.position;
+        for (const Position *match = search->furthest + subtree->at.path; match < search->furthest + subtree->end;
+             match++)
+            if (*match != NONE && (tree->direction == TOWARDS_CALLEES ? *match > own : *match < own))
+                return true;
     }
     return false;
 }
@@ -73,7 +72,7 @@ static NodeId last_child(const Node *node)
     return node->first_child + node->child_count - 1;
 }
 
-static NodeId next_node(const Search *search, NodeId id)
+static NodeId next_node(const TreeSearch *search, NodeId id)
 {
     if (leads_to_match(search, id))
         return tree_open(search->tree, id)->first_child;
@@ -83,7 +82,7 @@ static NodeId next_node(const Search *search, NodeId id)
     return TREE_ROOT;
 }
 
-static NodeId previous_node(const Search *search, NodeId id)
+static NodeId previous_node(const TreeSearch *search, NodeId id)
 {
     NodeId parent = tree_node(search->tree, id)->parent;
     if (id != TREE_ROOT && id == tree_node(search->tree, parent)->first_child)
@@ -96,13 +95,13 @@ static NodeId previous_node(const Search *search, NodeId id)
 NodeId tree_search(Tree *tree, NodeId start, const bool *matches, NodeTest *test, void *context, bool forward)
 {
     const Result *result = tree->result;
-    if (!result->path_count)
+    if (!result->paths.count)
         return NONE;
-    AUTO_FREE Step *furthest = indices_new(tree->lists_functions ? 0 : result->path_end);
-    AUTO_FREE bool *pieces = pieces_with_keys(&result->pieces, result->key_of_frame, matches);
-    Search search = {tree, matches, pieces, furthest};
+    AUTO_FREE Position *furthest = indices_new(tree->lists_functions ? 0 : result->paths.count);
+    AUTO_FREE bool *locations = locations_with_keys(&result->paths, result->key_of_frame, matches);
+    TreeSearch search = {tree, matches, {&result->paths, locations, .cancel = result->analysis->cancel}, furthest};
     if (!tree->lists_functions)
-        work_in_parts(result->analysis, result->path_end, result->pieces.list.count, find_furthest, NULL, &search);
+        work_in_parts(result->analysis, result->paths.count, 0, find_furthest, NULL, &search);
     while (tree->lists_functions && tree_node(tree, start)->depth > 1)
         start = tree_node(tree, start)->parent;
     for (NodeId id = start, laps = 0; laps < 2; laps += id == TREE_ROOT) {

@@ -103,37 +103,44 @@ static uint32_t program_frame(const Profile *profile, const Location *location)
 static Bound find_place(const Profile *profile, const Stack *stack, uint32_t *program_frames)
 {
     enum { NOT_YET = 0 };
-    for (uint32_t depth = 0; depth < stack->depth; depth++) {
-        uint32_t *known = &program_frames[stack->locations[depth]];
+    const uint32_t leaf = stack->depth - 1;
+    for (uint32_t level = stack->depth; level--;) {
+        const uint32_t location = stack_at_level(stack, level);
+        uint32_t *known = &program_frames[location];
         if (*known == NOT_YET)
-            *known = program_frame(profile, stack_location(profile, stack, depth)) + 2;
-        if (*known - 2 != NONE && !dso_is_unmapped(stack_dso(profile, stack, depth)))
-            return (Bound){depth, *known - 2};
+            *known = program_frame(profile, &profile->locations.items[location]) + 2;
+        if (*known - 2 != NONE && !dso_is_unmapped(location_dso(profile, location)))
+            return (Bound){level, *known - 2};
     }
     /* Of one that is cut short, the last frame is the nearest to the program. */
-    const Dso *last = stack->depth ? stack_dso(profile, stack, stack->depth - 1) : NULL;
-    if (last && stack_end_is_truncated(stack->end) && !dso_is_kernel(last) && !dso_is_unmapped(last))
-        return (Bound){stack->depth - 1, 0};
+    const Dso *last = stack_dso(profile, stack, leaf);
+    if (stack_end_is_truncated(stack->end) && !dso_is_kernel(last) && !dso_is_unmapped(last))
+        return (Bound){0, 0};
     for (uint32_t depth = 0; depth < stack->depth; depth++)
         if (!dso_is_kernel(stack_dso(profile, stack, depth)))
-            return (Bound){depth, 0};
+            return (Bound){leaf - depth, 0};
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         const char *symbol = stack_location(profile, stack, depth)->symbol;
         if (!symbol || !starts_with_any(symbol, scheduler_functions))
-            return (Bound){depth, 0};
+            return (Bound){leaf - depth, 0};
     }
-    return (Bound){0, 0};
+    return (Bound){leaf, 0};
+}
+
+const Location *wait_place_location(const Profile *profile, const Stack *stack, Bound place)
+{
+    return &profile->locations.items[stack_at_level(stack, place.level)];
 }
 
 bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place)
 {
-    return dso_is_kernel(stack_dso(profile, stack, place.depth)) ||
-           program_frame(profile, stack_location(profile, stack, place.depth)) != NONE;
+    const Location *location = wait_place_location(profile, stack, place);
+    return dso_is_kernel(&profile->dsos.items[location->dso]) || program_frame(profile, location) != NONE;
 }
 
 bool wait_place_is_idle(const Profile *profile, const Stack *stack, Bound place)
 {
-    uint32_t frame = MAX(place.frame, stack_location(profile, stack, place.depth)->first_frame);
+    uint32_t frame = MAX(place.frame, wait_place_location(profile, stack, place)->first_frame);
     return starts_with_any(frame_function(profile, frame)->name, idle_functions);
 }
 
@@ -142,16 +149,18 @@ Bound *wait_places_find(const Profile *profile, Cancel *cancel)
     Bound *places = xcalloc(profile->stacks.count + 1, sizeof *places);
     AUTO_FREE bool *is_done = xcalloc(profile->stacks.count, sizeof(bool));
     AUTO_FREE uint32_t *program_frames = xcalloc(profile->locations.count, sizeof(uint32_t));
-    const Sample *rows = profile->sample_rows.items, *end = rows + profile->wait_rows.end;
-    for (const Sample *sample = rows + profile->wait_rows.start; sample < end; sample++) {
-        if (!sample->state || is_done[sample->stack])
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        places[i].level = profile->stacks.items[i].depth - 1;
+    for (size_t number = profile_first_wait(profile); number < profile->sample_count; number++) {
+        const uint32_t stack = profile_sample(profile, number).stack;
+        if (is_done[stack])
             continue;
         if (is_cancelled(cancel)) {
             free(places);
             return NULL;
         }
-        places[sample->stack] = find_place(profile, &profile->stacks.items[sample->stack], program_frames);
-        is_done[sample->stack] = true;
+        places[stack] = find_place(profile, &profile->stacks.items[stack], program_frames);
+        is_done[stack] = true;
     }
     return places;
 }

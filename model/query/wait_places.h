@@ -7,12 +7,13 @@
 
 /* One frame of a stack. */
 typedef struct {
-    uint32_t depth, frame;
+    uint32_t level, frame;
 } Bound;
 
-/* For each stack, in new memory; zeros for those of no wait. NULL if cancelled. */
+/* For each stack, in new memory; the leaf for those of no wait. NULL if cancelled. */
 Bound *wait_places_find(const Profile *profile, Cancel *cancel);
 
+const Location *wait_place_location(const Profile *profile, const Stack *stack, Bound place);
 /* False if the stack shows only the means of waiting, as when frame pointers end in the C library. */
 bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place);
 /* Whether a runtime has its thread sleep there for lack of work. */

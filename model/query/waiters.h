@@ -11,4 +11,4 @@ bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, 
 bool waiters_need_no_ids(Analysis *analysis, const Query *query);
 
 /* Appends a value for a query's `chosen_waits`. It empties the list. */
-void waiters_spell(const Profile *profile, WordVec *waiters, Buffer *text);
+void waiters_spell(Analysis *analysis, WordVec *waiters, Buffer *text);

@@ -30,21 +30,22 @@ static void weigh_by_field(Weighing *weighing, const Profile *profile, Cancel *c
     AUTO_FREE Tally *tallies = xcalloc(profile->events.count, sizeof *tallies);
     for (size_t i = 0; i < profile->formats.count; i++)
         tallies[profile->formats.items[i].event].has_field |= fields[i] && field_is_number(fields[i]);
-    Sample *end = weighing->samples + profile->sample_rows.count;
-    for (Sample *sample = weighing->samples; sample < end && !is_cancelled(cancel); sample++) {
-        Tally *tally = &tallies[sample->event];
-        if (!tally->has_field)
-            continue;
-        sample->period = weight_of(profile, fields, sample, &weighing->unweighed[sample->event]);
-        tally->sum += sample->period;
+    const Samples *samples = &profile->samples;
+    for (size_t row = 0; row < samples->count && !is_cancelled(cancel); row++) {
+        const Sample sample = samples_get(samples, row);
+        Tally *tally = &tallies[sample.event];
+        weighing->weights[row] =
+            tally->has_field ? weight_of(profile, fields, &sample, &weighing->unweighed[sample.event]) : sample.weight;
+        tally->sum += weighing->weights[row];
         tally->overflows |= tally->sum > INT64_MAX;
     }
     /* What is left cannot wrap around, however it is added up. */
-    for (Sample *sample = weighing->samples; sample < end && !is_cancelled(cancel); sample++) {
-        if (tallies[sample->event].overflows &&
-            sample->period > INT64_MAX / profile->events.items[sample->event].sample_count) {
-            sample->period = 0;
-            weighing->unweighed[sample->event].huge++;
+    for (size_t row = 0; row < samples->count && !is_cancelled(cancel); row++) {
+        const uint16_t event = samples_get(samples, row).event;
+        if (tallies[event].overflows &&
+            weighing->weights[row] > INT64_MAX / profile->events.items[event].sample_count) {
+            weighing->weights[row] = 0;
+            weighing->unweighed[event].huge++;
         }
     }
     free((void *)fields);
@@ -52,18 +53,10 @@ static void weigh_by_field(Weighing *weighing, const Profile *profile, Cancel *c
 
 Weighing *weighing_new(const Profile *profile, const char *field, Cancel *cancel)
 {
-    Samples samples = {0};
-    vec_append(&samples, profile_samples(profile)->items, profile_samples(profile)->count);
     Weighing *weighing = xmalloc(sizeof *weighing);
-    *weighing = (Weighing){field ? xstrdup(field) : NULL, samples.items,
-                           xmemdup(profile->events.items, profile->events.count * sizeof(Event)),
+    *weighing = (Weighing){xstrdup(field), xreallocarray(NULL, profile->samples.count, sizeof(uint64_t)),
                            xcalloc(profile->events.count, sizeof(Unweighed))};
-    if (field)
-        weigh_by_field(weighing, profile, cancel);
-    for (size_t i = 0; !field && i < samples.count; i++)
-        samples.items[i].period = 1;
-    for (size_t i = 0; !field && i < profile->events.count; i++)
-        weighing->events[i].unit = UNIT_COUNT;
+    weigh_by_field(weighing, profile, cancel);
     if (!is_cancelled(cancel))
         return weighing;
     weighing_free(weighing);
@@ -73,18 +66,9 @@ Weighing *weighing_new(const Profile *profile, const char *field, Cancel *cancel
 void weighing_free(Weighing *weighing)
 {
     free(weighing->field);
-    free(weighing->samples);
-    free(weighing->events);
+    free(weighing->weights);
     free(weighing->unweighed);
     free(weighing);
-}
-
-Profile weighing_view(const Weighing *weighing, const Profile *profile)
-{
-    Profile view = *profile;
-    view.sample_rows.items = weighing->samples;
-    view.events.items = weighing->events;
-    return view;
 }
 
 void weighing_explain(const Weighing *weighing, uint32_t event, Error *note)

@@ -75,8 +75,8 @@ class ArchiveTest(CommandTest):
 
     def test_a_newer_version_is_refused_by_name(self):
         data = bytearray(self.archive(*self.fixture()).read_bytes())
-        data[8] = 3
-        self.assert_refused(data, "format version 3.*up to version 2")
+        data[8] = 4
+        self.assert_refused(data, "format version 4.*up to version 3")
 
     def test_the_checksum_catches_a_changed_bit_and_a_lost_end(self):
         data = bytearray(self.archive(*self.fixture()).read_bytes())

@@ -8,10 +8,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool has_sample(const Profile *profile, const Sample *sample)
+static bool has_sample(const Profile *profile, Sample sample)
 {
-    vec_foreach (other, &profile->sample_rows)
-        if (other->time == sample->time && other->period == sample->period)
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (profile_sample(profile, i).time == sample.time && profile_sample(profile, i).weight == sample.weight)
             return true;
     return false;
 }
@@ -23,18 +23,18 @@ static void cut_everywhere(const Buffer *recording)
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     Error error;
     const Profile *whole = profile_load(path, &options, NULL, &error);
-    REQUIRE(whole && whole->sample_rows.count);
-    size_t kept = whole->sample_rows.count;
+    REQUIRE(whole && whole->sample_count);
+    size_t kept = whole->sample_count;
     for (size_t length = recording->count; length--;) {
         REQUIRE(ftruncate(fd, (off_t)length) == 0);
         const Profile *cut = profile_load(path, &options, NULL, &error);
-        REQUIRE(cut ? cut->sample_rows.count <= kept : !kept);
+        REQUIRE(cut ? cut->sample_count <= kept : !kept);
         if (!cut)
             continue;
-        kept = cut->sample_rows.count;
-        REQUIRE(kept == whole->sample_rows.count || strstr(cut->warnings.items[0], "cut off at offset"));
-        vec_foreach (sample, &cut->sample_rows)
-            REQUIRE(has_sample(whole, sample));
+        kept = cut->sample_count;
+        REQUIRE(kept == whole->sample_count || strstr(cut->warnings.items[0], "cut off at offset"));
+        for (size_t i = 0; i < cut->sample_count; i++)
+            REQUIRE(has_sample(whole, profile_sample(cut, i)));
         profile_free(cut);
     }
     profile_free(whole);

@@ -8,8 +8,8 @@
 static uint64_t total_of(const Profile *profile)
 {
     uint64_t total = 0;
-    vec_foreach (sample, &profile->sample_rows)
-        total += sample->period;
+    for (size_t row = 0; row < profile->samples.count; row++)
+        total += profile->samples.weight[row];
     return total;
 }
 

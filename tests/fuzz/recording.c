@@ -25,7 +25,8 @@ static void require_round_trip(const Profile *profile)
     ProfileBuilder *copy = builder_new("archive", NEEDS_ALL);
     Error error;
     REQUIRE(archive_read(fd, &(Range){0, archive.count}, copy, &error));
-    REQUIRE(builder_draft(copy)->sample_rows.count == profile->sample_rows.count);
+    REQUIRE(profile_first_wait(builder_draft(copy)) == profile_first_wait(profile) &&
+            builder_draft(copy)->waits.count == profile->waits.count);
     builder_abandon(copy);
     close(fd);
 }

@@ -1,4 +1,5 @@
 #include "tests/fuzz/support.h"
+#include "model/query/answer.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -95,7 +96,7 @@ static Options choose_options(uint64_t *choices)
 }
 
 /* What the browser asks beyond the text commands. */
-static void exercise_views(Result *result)
+static void exercise_views(const Result *result)
 {
     enum { SLICES = 7, MOST_NODES = 24 };
     Tasks tasks = {0};
@@ -108,15 +109,17 @@ static void exercise_views(Result *result)
             continue;
         LineCosts lines = {0};
         uint64_t slices[SLICES] = {0};
-        lines_of_occurrences(result, tree_occurrences(tree, id), &lines);
-        timeline_of_steps(result, tree_occurrences(tree, id), SLICES, slices);
+        lines_of_subtrees(result, tree_subtrees(tree, id), &lines);
+        Timeline timeline = {0};
+        timeline_of_subtrees(&timeline, result, tree_subtrees(tree, id), SLICES, slices);
+        timeline_free(&timeline);
         tree_free(tree_of_neighbours(result, tree_node(tree, id)->key, id % 2));
         line_costs_free(&lines);
     }
     tree_free(tree);
 }
 
-static void print_one(Result *result, const Options *options, size_t command)
+static void print_one(const Result *result, const Options *options, size_t command)
 {
     static const char *const formats[] = {"folded", "pprof", "speedscope", "svg"};
     const Exporter *exporter = command < ARRAY_LENGTH(formats) ? exporter_find(formats[command]) : NULL;
@@ -147,7 +150,7 @@ static void exercise_field(Analysis *analysis, const Format *format, uint64_t *c
     options.query.split_by = SPLIT_FIELD;
     options.query.weight = field_is_number(field) ? WEIGHT_FIELD : WEIGHT_PERIOD;
     options.query.split_field = options.query.weight_field = name;
-    Result *result = result_new(analysis, &options.query, &(Error){0}); /* an archive's names may be ambiguous */
+    const Result *result = result_new(analysis, &options.query, &(Error){0}); /* an archive's names may be ambiguous */
     REQUIRE(!result || result->all->weight <= INT64_MAX);
     for (size_t command = 0; result && command <= SCRIPT; command++)
         print_one(result, &options, command);
@@ -166,7 +169,7 @@ static void exercise_derived_event(Analysis *analysis, const Event *event, uint6
     query->no_idle = choose(choices, 2);
     query->split_by = choose(choices, 2) ? SPLIT_STATE : SPLIT_THREAD;
     query->waiting_in = (PatternList){{"a"}, event->derivation == DERIVED_WOKEN_BY && choose(choices, 2)};
-    Result *result = result_new(analysis, query, &(Error){0}); /* an archive's events may be any mix */
+    const Result *result = result_new(analysis, query, &(Error){0}); /* an archive's events may be any mix */
     REQUIRE(!result || result->passed->weight <= result->all->weight);
     Tasks tasks = {0};
     if (result && tasks_find(result, TASKS_BY_COST, &tasks))
@@ -194,7 +197,7 @@ void exercise_profile(const Profile *profile, uint64_t choices)
         Error error;
         if (!query_suits_inputs(profile, &query, &error))
             query.split_by = SPLIT_RUN, query.group_by = GROUP_FUNCTION, query.dso = query.time = NULL;
-        Result *result = result_new(analysis, &query, &error);
+        const Result *result = result_new(analysis, &query, &error);
         REQUIRE(result);
         REQUIRE(result->passed->count <= result->all->count);
         print_one(result, &options, command);

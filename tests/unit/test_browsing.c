@@ -171,13 +171,13 @@ TEST(where_is_never_line_0_if_there_is_another)
 {
     for (uint64_t seed = 0; seed < 50; seed++) {
         Session *session = session_new(random_profile(seed, 100), 80, 24);
-        Result *result = session->app->result;
+        const Result *result = session->app->result;
         Tree *tree = tree_new(result);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
-            Occurrences steps = result_occurrences(result, tree_node(tree, id)->key);
+            Subtrees subtrees = tree_line_subtrees(tree, id);
             bool has_line = false;
-            vec_foreach (step, &steps)
-                has_line |= frame_line(result->profile, step->frame).number > 0;
+            vec_foreach (subtree, &subtrees)
+                has_line |= frame_line(result->profile, subtree->at.frame).number > 0;
             assert_int_equal(frame_line(result->profile, tree_witness(tree, id).frame).number > 0, has_line);
         }
         tree_free(tree);

@@ -29,7 +29,7 @@ static Runs runs_new(uint32_t old_runs, uint32_t new_runs)
 
 static void add(Runs *runs, uint32_t run, uint32_t row, uint32_t count, uint64_t period)
 {
-    const Sample sample = {.state = runs->series.has_waits ? STATE_BLOCKED : STATE_RUNNING};
+    const Sample sample = {.wait = runs->series.has_waits ? &(Interval){.state = STATE_BLOCKED} : NULL};
     for (uint32_t i = 0; count && i < runs->series.count; i++) {
         if (run - runs->series.items[i].first_run < runs->series.items[i].run_count) {
             cost_add_weight(cost_row(&runs->series, runs->rows, row) + i, &sample, count * period, count);

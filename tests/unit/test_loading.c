@@ -2,8 +2,8 @@
 #include "model/load/chain_memo.h"
 #include "model/profile/archive.h"
 #include "model/query/analysis.h"
+#include "model/query/answer.h"
 
-#include "model/query/stack_costs.h"
 #include "tests/unit/support/unit.h"
 
 #include <unistd.h>
@@ -62,7 +62,7 @@ TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
     const Profile *whole = load(fd, &whole_options), *partial = load(fd, &cancelled_options);
     assert_false(whole->is_partial);
     assert_true(partial->is_partial);
-    assert_in_range(partial->sample_rows.count, 1, whole->sample_rows.count / 2);
+    assert_in_range(partial->samples.count, 1, whole->samples.count / 2);
     assert_int_equal(partial->functions.count, whole->functions.count);
     profile_free(whole);
     profile_free(partial);
@@ -74,20 +74,19 @@ TEST(merged_samples_give_each_stack_the_same_cost)
     int fd = write_long_recording();
     LoadOptions plain_options = {.workers = 1, .needs = NEEDS_ALL}, merging_options = {.workers = 3};
     const Profile *plain = load(fd, &plain_options), *merged = load(fd, &merging_options);
-    assert_true(merged->sample_rows.count < plain->sample_rows.count / 4);
-    assert_int_equal(merged->events.items[0].sample_count, plain->sample_rows.count);
+    assert_true(merged->samples.count < plain->samples.count / 4);
+    assert_int_equal(merged->events.items[0].sample_count, plain->samples.count);
     assert_int_equal(merged->stacks.count, plain->stacks.count);
     Analysis *of_plain = analysis_new(plain, &plain_options.search, 2),
              *of_merged = analysis_new(merged, &merging_options.search, 2);
-    const SeriesList series = series_of_events(plain, &(EventChoice){.count = 1});
-    StackCosts *expected = analysis_stack_costs(of_plain, of_plain->profile, &series),
-               *found = analysis_stack_costs(of_merged, of_merged->profile, &series);
+    const Result *expected = result_new(of_plain, &(Query){0}, &(Error){0}),
+                 *found = result_new(of_merged, &(Query){0}, &(Error){0});
     for (size_t i = 0; i < plain->stacks.count; i++) {
-        assert_int_equal(found->rows[i].weight, expected->rows[i].weight);
-        assert_int_equal(found->rows[i].count, expected->rows[i].count);
+        assert_int_equal(found->groups.costs[i].weight, expected->groups.costs[i].weight);
+        assert_int_equal(found->groups.costs[i].count, expected->groups.costs[i].count);
     }
-    stack_costs_release(expected);
-    stack_costs_release(found);
+    result_free(expected);
+    result_free(found);
     analysis_free(of_plain);
     analysis_free(of_merged);
     profile_free(plain);

@@ -130,8 +130,9 @@ TEST(one_long_wait_is_evidence_and_one_long_period_is_not)
     const SeriesList series = series_of_runs(1);
     for (State state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
         Cost cost[SIDES] = {0};
-        cost_add_weight(&cost[SERIES_OLD], &(Sample){.state = (uint8_t)state}, 100000000, 1);
-        cost_add_weight(&cost[SERIES_NEW], &(Sample){.state = (uint8_t)state}, 300000000, 1);
+        const Sample sample = {.wait = state ? &(Interval){.state = (uint8_t)state} : NULL};
+        cost_add_weight(&cost[SERIES_OLD], &sample, 100000000, 1);
+        cost_add_weight(&cost[SERIES_NEW], &sample, 300000000, 1);
         assert_int_equal(is_noise(&series, cost), state == STATE_RUNNING);
     }
 }

@@ -34,7 +34,7 @@ static void walk_randomly(Session *session, uint64_t seed, int steps)
         } else if (session->browser->prompt.question && random_below(&seed, 2)) {
             session_type(session, answers[random_below(&seed, ARRAY_LENGTH(answers))]);
             browser_press(session->browser, random_below(&seed, 4) ? PRESS_ENTER : PRESS_ESCAPE);
-        } else if (!session->app->result->path_count && !random_below(&seed, 4)) {
+        } else if (!session->app->result->paths.count && !random_below(&seed, 4)) {
             session_type(session, "Esc U");
         } else if (binding->action != ACTION_SAVE_ARCHIVE || !random_below(&seed, 50)) { /* which is slow */
             browser_press(session->browser, binding->press);

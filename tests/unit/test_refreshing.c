@@ -57,7 +57,7 @@ static void press_any_key(Session *session, uint64_t *seed)
     const Binding *binding = &session->config.bindings.items[random_below(seed, session->config.bindings.count)];
     if (session->browser->prompt.question && random_below(seed, 2))
         session_type(session, "Esc");
-    else if (!session->app->result->path_count || !random_below(seed, 60))
+    else if (!session->app->result->paths.count || !random_below(seed, 60))
         session_type(session, "Esc U");
     else if (!random_below(seed, 3))
         session_type(session, random_below(seed, 3) ? "Down" : "Enter");
@@ -123,7 +123,7 @@ TEST(every_key_works_while_the_window_moves_on_and_runs_empty)
             refresh(&scene);
             session_screen(scene.session);
         }
-        assert_int_equal(scene.shown->profile->sample_rows.count, 0);
+        assert_int_equal(scene.shown->profile->sample_count, 0);
         scene_free(&scene);
     }
 }

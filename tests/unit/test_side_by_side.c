@@ -1,7 +1,9 @@
 /* Events side by side: their numbers against a plain count, their order, and how they look. */
 #include "base/text.h"
 #include "model/profile/builder.h"
+#include "model/query/answer.h"
 #include "model/query/dso_costs.h"
+#include "model/query/passing.h"
 #include "ui/text/columns.h"
 #include "ui/text/event_captions.h"
 #include "ui/text/event_columns.h"
@@ -21,7 +23,7 @@ static Count *count_of_series(const Result *result, uint32_t series)
     return oracle_count(&alone);
 }
 
-static void check_series(Result *result, uint32_t series)
+static void check_series(const Result *result, uint32_t series)
 {
     AUTO_FREE Count *count = count_of_series(result, series);
     Tree *functions = tree_new(result), *paths = tree_of_paths(result, TOWARDS_CALLEES);
@@ -50,8 +52,7 @@ static void check_series(Result *result, uint32_t series)
 static void check_samples_are_of_the_first(const Result *result)
 {
     uint64_t weight = 0;
-    foreach_passing_sample (sample, path, result)
-        weight += sample->period;
+    foreach_passing(at, result) weight += at.sample.weight;
     assert_int_equal(weight, result->passed->weight);
 }
 
@@ -64,7 +65,7 @@ TEST(each_event_has_the_numbers_that_it_has_alone)
         result_free(result_new(analysis, &query, &(Error){0})); /* its costs by stack must not be taken over */
         query.event = NULL;
         query.events = round % 2 ? "cycles,faults" : "faults,cycles";
-        Result *result = result_new(analysis, &query, &(Error){0});
+        const Result *result = result_new(analysis, &query, &(Error){0});
         check_series(result, 0);
         check_series(result, 1);
         check_samples_are_of_the_first(result);
@@ -81,7 +82,7 @@ TEST(ratios_fall_at_every_level_and_those_of_few_samples_come_last)
         const Profile *profile = random_profile(round, SAMPLES);
         Analysis *analysis = analysis_new(profile, &search, 2);
         const Query query = {.ratio = "faults/cycles", .sort = SORT_RATIO, .order = round % 2, .children = true};
-        Result *result = result_new(analysis, &query, &(Error){0});
+        const Result *result = result_new(analysis, &query, &(Error){0});
         Tree *tree = tree_new(result);
         double previous = 0;
         for (NodeId id = 1; id < MIN(tree->nodes.count, 200); id++) {
@@ -160,7 +161,7 @@ TEST(any_number_of_events_keep_their_names_apart_and_leave_room_for_the_function
     for (uint32_t count = 1; count <= ARRAY_LENGTH(event_names); count++) {
         buffer_printf(&list, "%s%s", list.count ? "," : "", event_names[count - 1]);
         const Query query = {.events = buffer_string(&list), .ratio = "cycles/context-switches"};
-        Result *result = result_new(analysis, &query, &(Error){0});
+        const Result *result = result_new(analysis, &query, &(Error){0});
         for (int room = 39; room < 200; room++) {
             Columns columns = columns_of_tree(result, room, 1);
             assert_in_range(columns_width(&columns), 1, room - 18);
@@ -184,9 +185,11 @@ static Session *session_of_two_events(int width, int height)
     Session *session = session_of_cpu_time(width, height);
     const Profile *profile = session->profile;
     profile->events.items[1] = (Event){.name = "page-faults", .call_graph = CALL_GRAPH_DWARF};
-    for (size_t i = 0; i < profile->sample_rows.count; i += 3) {
-        profile->sample_rows.items[i].event = 1;
-        profile->sample_rows.items[i].period = 1 + profile->sample_rows.items[i].thread;
+    for (size_t i = 0; i < profile->samples.count; i += 3) {
+        Sample sample = samples_get(&profile->samples, i);
+        sample.event = 1;
+        sample.weight = 1 + sample.thread;
+        samples_set(builder_samples(builder_reopen(profile)), i, &sample);
         profile->events.items[0].sample_count--;
         profile->events.items[1].sample_count++;
     }

@@ -1,5 +1,6 @@
 /* The time and the state of rows of off-cpu and wall-time. */
 #include "model/profile/builder.h"
+#include "model/query/answer.h"
 #include "model/query/tree.h"
 #include "ui/text/report.h"
 
@@ -21,22 +22,35 @@ static void make_events_derived(const Profile *profile)
     }
 }
 
-static void set_state(Sample *sample, State state)
+static void add_in_state(const Profile *profile, Sample sample, State state)
 {
-    sample->state = (uint8_t)state;
-    sample->event = state == STATE_RUNNING ? WALL_TIME : OFF_CPU;
+    sample.event = WALL_TIME;
+    if (state == STATE_RUNNING)
+        builder_add_sample(builder_reopen(profile), sample);
+    else
+        builder_add_wait(builder_reopen(profile), (Interval){sample.time, sample.weight, sample.stack, sample.thread,
+                                                             sample.layout, sample.cpu, .state = (uint8_t)state});
 }
 
-static void check_parts(Result *result, bool has_running)
+static void finish_without_recorded(const Profile *profile)
+{
+    samples_free(builder_samples(builder_reopen(profile)));
+    builder_finish(builder_reopen(profile));
+}
+
+static void check_parts(const Result *result, bool has_running)
 {
     const SeriesList *series = &result->series;
     AUTO_FREE uint64_t(*selfs)[STATES] = xcalloc(result->key_count, sizeof *selfs);
     uint64_t samples = 0, in_paths[STATES] = {0}, in_all[STATES] = {0};
-    vec_foreach (sample, &result->profile->sample_rows) {
-        if ((sample->state == STATE_RUNNING && !has_running) || (result->query.cpu && sample->cpu != 1))
+    for (size_t number = 0; number < result->profile->sample_count; number++) {
+        const Sample sample = profile_sample(result->profile, number);
+        const State state = sample_state(&sample);
+        if ((state == STATE_RUNNING && !has_running) || (result->query.cpu && sample.cpu != 1))
             continue;
-        selfs[step_key(result, path_leaf(result, sample->stack))][sample->state] += sample->period;
-        in_all[sample->state] += sample->period;
+        selfs[key_at(result, path_leaf(&result->paths, result_path_under(result, sample.stack, NONE)))][state] +=
+            sample.weight;
+        in_all[state] += sample.weight;
         samples++;
     }
     assert_int_equal(cost_samples(series, result->passed),
@@ -62,12 +76,12 @@ TEST(the_states_of_a_row_are_those_of_its_samples_and_count_once)
     for (uint64_t round = 0, seed = 9; round < 40; round++) {
         const Profile *profile = random_profile(round, 200);
         make_events_derived(profile);
-        vec_foreach (sample, &profile->sample_rows)
-            set_state(sample, random_below(&seed, STATES));
-        builder_finish(builder_reopen(profile));
+        for (size_t row = 0; row < profile->samples.count; row++)
+            add_in_state(profile, samples_get(&profile->samples, row), random_below(&seed, STATES));
+        finish_without_recorded(profile);
         Analysis *analysis = analysis_new(profile, &search, 2);
         for (const Query *query = queries; query < queries + ARRAY_LENGTH(queries); query++) {
-            Result *result = result_new(analysis, query, &(Error){0});
+            const Result *result = result_new(analysis, query, &(Error){0});
             check_parts(result, result->filter.event == WALL_TIME);
             result_free(result);
         }
@@ -82,16 +96,17 @@ static Session *session_of_waits(int width, int height, const char *event)
     Session *session = session_of_cpu_time(width, height);
     const Profile *profile = session->profile;
     make_events_derived(profile);
-    for (size_t i = 0; i < profile->sample_rows.count; i++) {
-        Sample *sample = &profile->sample_rows.items[i];
-        const Location *leaf = stack_location(profile, &profile->stacks.items[sample->stack], 0);
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const Sample sample = samples_get(&profile->samples, i);
+        const Location *leaf = stack_location(profile, &profile->stacks.items[sample.stack], 0);
         const char *file = frame_file(profile, leaf->first_frame);
         file = file ? file : "";
-        set_state(sample, strstr(file, "pack.c")                 ? STATE_PREEMPTED
-                          : strstr(file, "libc.c") || i % 3 == 0 ? STATE_RUNNING
-                                                                 : STATE_BLOCKED);
+        add_in_state(profile, sample,
+                     strstr(file, "pack.c")                 ? STATE_PREEMPTED
+                     : strstr(file, "libc.c") || i % 3 == 0 ? STATE_RUNNING
+                                                            : STATE_BLOCKED);
     }
-    builder_finish(builder_reopen(profile));
+    finish_without_recorded(profile);
     session_type(session, ": event Space wall-time Enter : event Space");
     session_type(session, event);
     session_type(session, "Enter");

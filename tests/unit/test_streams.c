@@ -16,7 +16,7 @@ static void describe_stack(const Profile *profile, const Sample *sample, Buffer 
     buffer_printf(text, " %s", stack_end_name(stack->end));
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         const Location *location = stack_location(profile, stack, depth);
-        buffer_printf(text, " | %" PRIx64 " %s", sample_runtime_address(profile, sample, depth),
+        buffer_printf(text, " | %" PRIx64 " %s", location->address + layout_bias(profile, sample->layout, depth),
                       profile->dsos.items[location->dso].name);
         for (uint32_t frame = location->first_frame; frame <= location_plain_frame(location); frame++)
             buffer_printf(text, " %s %s:%u", frame_function(profile, frame)->name,
@@ -35,13 +35,14 @@ static StringVec describe(const Profile *profile, uint64_t from, Arena *arena)
 {
     StringVec lines = {0};
     AUTO_BUFFER text = {0};
-    vec_foreach (sample, profile_samples(profile)) {
+    for (size_t number = 0; number < profile->sample_count; number++) {
+        const Sample row = profile_sample(profile, number), *sample = &row;
         const Thread *thread = &profile->threads.items[sample->thread];
         if (sample->time < from)
             continue;
         text.count = 0;
         buffer_printf(&text, "%" PRIu64 " %s %" PRIu64 " state %d cpu %d %s %d/%d", sample->time,
-                      profile->events.items[sample->event].name, sample->period, sample->state, sample->cpu,
+                      profile->events.items[sample->event].name, sample->weight, sample_state(sample), sample->cpu,
                       thread->comm ? thread->comm : "", thread->pid, thread->tid);
         describe_stack(profile, sample, &text);
         const RawData *data = sample_raw_data(profile, sample);
@@ -217,18 +218,19 @@ TEST(a_window_stands_still_while_a_round_is_on_its_way)
 static void add_waits(const Profile *profile, uint64_t start, int64_t sign, Interner *keys, WordVec *sums)
 {
     AUTO_BUFFER key = {0};
-    vec_foreach (sample, profile_samples(profile)) {
+    for (size_t number = 0; number < profile->sample_count; number++) {
+        const Sample row = profile_sample(profile, number), *sample = &row;
         const Stack *stack = &profile->stacks.items[sample->stack];
         if (profile->events.items[sample->event].derivation != DERIVED_OFF_CPU ||
-            sample->time + sample->period <= start || stack_dso(profile, stack, 0)->is_made_up)
+            sample->time + sample->weight <= start || stack_dso(profile, stack, 0)->is_made_up)
             continue;
         key.count = 0;
-        buffer_printf(&key, "%d %d", profile->threads.items[sample->thread].tid, sample->state);
+        buffer_printf(&key, "%d %d", profile->threads.items[sample->thread].tid, sample_state(sample));
         describe_stack(profile, sample, &key);
         uint32_t index = intern(keys, key.items, key.count);
         if (index == sums->count)
             vec_push(sums, 0);
-        sums->items[index] += (uint64_t)sign * (sample->time + sample->period - MAX(sample->time, start));
+        sums->items[index] += (uint64_t)sign * (sample->time + sample->weight - MAX(sample->time, start));
     }
 }
 

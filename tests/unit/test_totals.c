@@ -2,9 +2,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/load/diff.h"
+#include "model/query/answer.h"
 #include "model/query/dso_costs.h"
 #include "model/query/fields.h"
 #include "model/query/heaviest_line.h"
+#include "model/query/key_search.h"
 #include "model/query/lines.h"
 #include "model/query/selection.h"
 #include "model/query/tasks.h"
@@ -34,7 +36,7 @@ static void assert_cost(const Result *result, const Cost *cost, const uint64_t *
     }
 }
 
-static void check_entries(Result *result, const Count *count)
+static void check_entries(const Result *result, const Count *count)
 {
     assert_cost(result, result->passed, count->passed);
     for (Key key = 0; key < result->key_count; key++) {
@@ -42,10 +44,9 @@ static void check_entries(Result *result, const Count *count)
         assert_cost(result, key_total(result, key), count->total[key]);
     }
     foreach_path (path, result)
-        foreach_step (step, path, result)
-            assert_true(
-                step_is_leaf(result, step) ||
-                count->calls[step_key(result, step)][step_key(result, step_towards(result, step, TOWARDS_CALLEES))]);
+        foreach_frame_from(at, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths) assert_true(
+            path_frame_is_leaf(&result->paths, at) ||
+            count->calls[key_at(result, at)][key_at(result, path_next(&result->paths, at, TOWARDS_CALLEES))]);
 }
 
 static bool repeats_an_ancestor(const Tree *tree, const Node *node)
@@ -57,7 +58,7 @@ static bool repeats_an_ancestor(const Tree *tree, const Node *node)
 }
 
 /* The flame graph's trees in both orders, the second of which is the top-down tree. */
-static void check_tree_of_paths(Result *result, Direction direction, const Count *count)
+static void check_tree_of_paths(const Result *result, Direction direction, const Count *count)
 {
     Tree *tree = tree_of_paths(result, direction);
     struct {
@@ -86,7 +87,23 @@ static void check_tree_of_paths(Result *result, Direction direction, const Count
     tree_free(tree);
 }
 
-static void check_functions_and_neighbours(Result *result, const Count *count)
+/* By reading every path whole. */
+static uint64_t weight_of_calls(const Result *result, Key caller, Key callee)
+{
+    uint64_t weight = 0;
+    PathFrames frames = {0};
+    foreach_path (path, result) {
+        path_list(&result->paths, path, &frames);
+        bool calls = false;
+        for (size_t i = 1; i < frames.count; i++)
+            calls |= key_at(result, frames.items[i]) == caller && key_at(result, frames.items[i - 1]) == callee;
+        weight += calls ? path_cost(result, path)->weight : 0;
+    }
+    vec_free(&frames);
+    return weight;
+}
+
+static void check_functions_and_neighbours(const Result *result, const Count *count)
 {
     Tree *tree = tree_new(result);
     for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
@@ -98,9 +115,14 @@ static void check_functions_and_neighbours(Result *result, const Count *count)
             Tree *own = tree_of_key(result, node.key, direction),
                  *neighbours = tree_of_neighbours(result, node.key, direction);
             assert_int_equal(tree_node(own, 1)->total->weight, count->total[node.key][0]);
-            for (NodeId other = 1; other < neighbours->nodes.count; other++)
-                assert_true(tree_node(neighbours, other)->total->weight <=
-                            MIN(node.total->weight, count->total[tree_node(neighbours, other)->key][0]));
+            for (NodeId other = 1; other < neighbours->nodes.count; other++) {
+                const Node *found = tree_node(neighbours, other);
+                assert_true(found->total->weight <= MIN(node.total->weight, count->total[found->key][0]));
+                if (id <= 3)
+                    assert_int_equal(found->total->weight, direction == TOWARDS_CALLERS
+                                                               ? weight_of_calls(result, found->key, node.key)
+                                                               : weight_of_calls(result, node.key, found->key));
+            }
             tree_free(own);
             tree_free(neighbours);
         }
@@ -123,7 +145,7 @@ static void check_dsos_and_lines(const Result *result, const Count *count)
         line_costs_free(&lines);
     }
     foreach_path (path, result)
-        if (frame_file(result->profile, path_leaf(result, path).frame))
+        if (frame_file(result->profile, path_leaf(&result->paths, path).frame))
             with_lines += path_cost(result, path)->weight;
     assert_int_equal(by_dso, *count->passed);
     assert_int_equal(by_line, with_lines);
@@ -140,18 +162,25 @@ static void add_task_slices(const Tasks *tasks, uint32_t row, uint64_t *sums)
 }
 
 /* The timeline of each function, at two widths, against those that the threads view has for the same samples. */
-static void check_timelines(Result *result, const Count *count)
+static void check_timelines(const Result *result, const Count *count)
 {
     for (size_t width = 5; width <= 7; width += 2) {
         uint64_t of_leaves[7] = {0}, of_all[7] = {0}, of_threads[7] = {0};
+        Timeline timeline = {0};
         for (Key key = 0; key < result->key_count; key++) {
             uint64_t slices[7] = {0}, sum = 0;
-            timeline_of_steps(result, result_occurrences(result, key), width, slices);
-            timeline_of_steps(result, result_leaves(result, key), width, of_leaves);
+            SubtreeVec all = {0}, leaves = {0};
+            find_key(result, key, &all);
+            find_leaves(result, key, &leaves);
+            timeline_of_subtrees(&timeline, result, subtrees_in(&all), width, slices);
+            timeline_of_subtrees(&timeline, result, subtrees_in(&leaves), width, of_leaves);
+            vec_free(&all);
+            vec_free(&leaves);
             for (size_t i = 0; i < width; i++)
                 sum += slices[i];
             assert_int_equal(sum, *count->total[key]);
         }
+        timeline_free(&timeline);
         Tasks tasks = {0};
         assert_true(tasks_find(result, width == 5, &tasks) && tasks_cut_slices(result, width, &tasks));
         for (uint32_t row = 0; row < tasks.rows.count; row++)
@@ -163,21 +192,27 @@ static void check_timelines(Result *result, const Count *count)
     }
 }
 
+static LineCosts lines_of_key(const Result *result, Key key)
+{
+    SubtreeVec all = {0};
+    LineCosts costs = {0};
+    find_key(result, key, &all);
+    lines_of_subtrees(result, subtrees_in(&all), &costs);
+    vec_free(&all);
+    return costs;
+}
+
 /* Of the function's own lines, in the source pane. */
-static void check_folding_keeps_lines(Result *folded)
+static void check_folding_keeps_lines(const Result *folded)
 {
     Query query = folded->query;
     query.fold_recursion = false;
-    Result *whole = result_new(folded->analysis, &query, &(Error){0});
+    const Result *whole = result_new(folded->analysis, &query, &(Error){0});
     for (Key key = 0; key < whole->key_count; key++) {
-        LineCosts before = {0}, after = {0};
-        lines_of_occurrences(whole, result_occurrences(whole, key), &before);
-        lines_of_occurrences(folded, result_occurrences(folded, key), &after);
+        LineCosts before = lines_of_key(whole, key), after = lines_of_key(folded, key);
         assert_int_equal(after.lines.count, before.lines.count);
-        for (size_t i = 0; i < before.lines.count; i++) {
-            assert_int_equal(after.lines.items[i].self->weight, before.lines.items[i].self->weight);
+        for (size_t i = 0; i < before.lines.count; i++)
             assert_int_equal(after.lines.items[i].total->weight, before.lines.items[i].total->weight);
-        }
         line_costs_free(&before);
         line_costs_free(&after);
     }
@@ -195,7 +230,7 @@ static double sum_in(Buffer *text, const char *mark)
     return sum;
 }
 
-static void check_text(Result *result, const Count *count)
+static void check_text(const Result *result, const Count *count)
 {
     Output output = {.fd = -1};
     export_folded(result, WEIGHT_PERIOD, &output);
@@ -214,7 +249,7 @@ static void check_script(Analysis *analysis, Query query, const Count *count)
     query.keeps_repeats = true;
     query.fold_recursion = false;
     query.group_by = GROUP_FUNCTION;
-    Result *result = result_new(analysis, &query, &(Error){0});
+    const Result *result = result_new(analysis, &query, &(Error){0});
     Output output = {.fd = file_open_temporary()};
     script_print(result, &(Options){.json = true, .load.workers = 2}, &output);
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", output.fd);
@@ -235,7 +270,7 @@ TEST(all_orders_views_and_commands_agree_on_every_total)
                                       &(SearchOptions){0}, &(Error){0});
         Analysis *analysis = analysis_new(profile, &search, round % 51 ? 1 : 3);
         analysis->least_part = round % 3 ? analysis->least_part : 1 + round % 7; /* as if the profile were large */
-        Result *result = result_new(analysis, &query, &(Error){0});
+        const Result *result = result_new(analysis, &query, &(Error){0});
         AUTO_FREE Count *count = oracle_count(result);
         check_entries(result, count);
         check_tree_of_paths(result, TOWARDS_CALLERS, count);
@@ -265,7 +300,8 @@ TEST(a_selection_stays_on_its_function_in_any_other_query)
               second = random_query(&seed);
         second.order = random_below(&seed, 2);
         Analysis *analysis = analysis_new(profile, &search, 2);
-        Result *before = result_new(analysis, &first, &(Error){0}), *after = result_new(analysis, &second, &(Error){0});
+        const Result *before = result_new(analysis, &first, &(Error){0}),
+                     *after = result_new(analysis, &second, &(Error){0});
         Tree *old = tree_new(before), *new = tree_new(after);
         for (NodeId id = 1; id < MIN(old->nodes.count, 60); id++) {
             Key key = tree_open(old, id)->key;
@@ -287,7 +323,7 @@ TEST(searching_visits_every_match_once_and_backwards_too)
 {
     const Profile *profile = random_profile(6, SAMPLES);
     Analysis *analysis = analysis_new(profile, &search, 2);
-    Result *result = result_new(analysis, &(Query){.order = ORDER_CALLER}, &(Error){0});
+    const Result *result = result_new(analysis, &(Query){.order = ORDER_CALLER}, &(Error){0});
     Pattern *pattern = pattern_compile("twin", false, &(PatternError){0});
     AUTO_FREE bool *matches = keys_matching(result, pattern);
     Tree *tree = tree_new(result);
@@ -310,7 +346,7 @@ TEST(searching_visits_every_match_once_and_backwards_too)
     profile_free(profile);
 }
 
-/* It takes a few hundred paths before a reader stops looking for recursion in them. */
+/* A walk takes a few hundred paths at a time. */
 TEST(totals_hold_over_many_paths_without_inlines)
 {
     for (uint64_t round = 0, seed = 4; round < 20; round++) {
@@ -318,7 +354,7 @@ TEST(totals_hold_over_many_paths_without_inlines)
         Analysis *analysis = analysis_new(profile, &search, 1);
         Query query = round ? random_query(&seed) : (Query){0};
         query.no_inline = true;
-        Result *result = result_new(analysis, &query, &(Error){0});
+        const Result *result = result_new(analysis, &query, &(Error){0});
         AUTO_FREE Count *count = oracle_count(result);
         check_entries(result, count);
         check_dsos_and_lines(result, count);
@@ -328,7 +364,6 @@ TEST(totals_hold_over_many_paths_without_inlines)
     }
 }
 
-/* Where each key has one line, paths that cannot be the heaviest are not read. */
 TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
 {
     for (uint64_t round = 0, seed = 5; round < 100; round++) {
@@ -336,12 +371,15 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
         Analysis *analysis = analysis_new(profile, &search, 1);
         Query query = random_query(&seed);
         query.group_by = round % 2 ? GROUP_LINE : GROUP_FUNCTION;
-        Result *result = result_new(analysis, &query, &(Error){0});
-        for (Key key = 0; key < result->key_count; key++) {
-            Occurrence together = heaviest_line_of_key(result, key, OWN_LINE),
-                       alone = heaviest_line(result, result_occurrences(result, key), OWN_LINE);
-            assert_int_equal(together.path, alone.path);
+        const Result *result = result_new(analysis, &query, &(Error){0});
+        Tree *tree = tree_of_functions(result, true);
+        for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
+            SubtreeVec all = {0};
+            find_keys(result, (Walk){.paths = &result->paths}, &tree_node(tree, id)->key, 1, &all);
+            assert_int_equal(tree_witness(tree, id).path, heaviest_line(result, subtrees_in(&all), OWN_LINE).path);
+            vec_free(&all);
         }
+        tree_free(tree);
         result_free(result);
         analysis_free(analysis);
         profile_free(profile);

@@ -39,11 +39,13 @@ TEST(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns)
         session_type(session, "E Home");
         for (int row = 0; row < 8; row++) {
             const Result *waits = session->app->result;
-            Occurrences steps = view_cursor_steps(session->app->view);
+            SubtreeVec subtrees = {0};
+            view_find_cursor(session->app->view, &subtrees);
+            AUTO_FREE bool *is_in_row = subtrees_mark_paths(&waits->paths, subtrees_in(&subtrees));
+            vec_free(&subtrees);
             uint64_t expected = 0;
-            for (size_t step = 0; step < steps.count; step++)
-                if (!step || steps.items[step].path != steps.items[step - 1].path)
-                    expected += path_cost(waits, steps.items[step].path)->weight;
+            foreach_path (path, waits)
+                expected += is_in_row[path] ? path_cost(waits, path)->weight : 0;
             AUTO_FREE char *before = xstrdup(session_screen(session));
             session_type(session, "W");
             assert_string_equal(event_of(session), "woken-by");
@@ -115,12 +117,12 @@ static const char *place_among(const char *const names[2], const char *file, boo
     for (int i = 0; i < 2; i++)
         locations[i] = builder_add_location(builder, (Location){.dso = dso, .frame_count = is_inlined && !i ? 2 : 1},
                                             (Frame[]){frames[i], frames[is_inlined || i], frames[1]});
-    uint32_t stack = builder_add_stack(builder, (Stack){locations, 2, 2, (uint8_t)end});
+    uint32_t stack = builder_add_stack(builder, (CallChain){locations, 2, 2, (uint8_t)end});
     builder_add_event(builder, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
-    vec_push(builder_sample_rows(builder), (Sample){.stack = stack, .state = STATE_BLOCKED});
+    vec_push(builder_waits(builder), (Interval){.stack = stack, .state = STATE_BLOCKED});
     builder_finish(builder);
     AUTO_FREE Bound *places = wait_places_find(profile, &(Cancel){0});
-    uint32_t frame = MAX(places->frame, profile->locations.items[locations[places->depth]].first_frame);
+    uint32_t frame = MAX(places->frame, profile->locations.items[locations[1 - places->level]].first_frame);
     const char *name = names[frame_at(profile, frame)->function == frames[1].function];
     profile_free(profile);
     return name;

@@ -35,11 +35,12 @@ const Exporter *exporter_for_file(const char *path)
 void export_by_thread(const Result *result, ThreadPaths *list)
 {
     Map index = {0};
-    foreach_passing_sample (sample, path, result) {
-        uint32_t found = map_intern(&index, path, sample->thread, vec_next_index(list));
+    foreach_passing(at, result)
+    {
+        uint32_t found = map_intern(&index, at.path, at.sample.thread, vec_next_index(list));
         if (found == list->count)
-            vec_push(list, (ThreadPath){.thread = sample->thread, .path = path});
-        list->items[found].cost.weight += filter_weight(&result->filter, sample);
+            vec_push(list, (ThreadPath){.thread = at.sample.thread, .path = at.path});
+        list->items[found].cost.weight += at.sample.weight;
         list->items[found].cost.count++;
     }
     map_free(&index);

@@ -1,11 +1,12 @@
 /* Formats for other tools. Each is one file and one row in export.c. All are root first, whatever the order. */
 #pragma once
 
+#include "model/query/passing.h"
 #include "model/query/result.h"
 #include "ui/options.h"
 #include "ui/output.h"
 
-typedef void ExportWriter(Result *result, WeightKind weight, Output *output);
+typedef void ExportWriter(const Result *result, WeightKind weight, Output *output);
 
 typedef struct {
     const char *name;

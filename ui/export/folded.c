@@ -22,7 +22,8 @@ typedef struct {
     const Result *result;
     Interner fields; /* as they are written */
     Map field_of_frame;
-    Interner stacks; /* of fields */
+    PathFrames frames; /* of the current path */
+    Interner stacks;   /* of fields */
     VEC(Line) lines;
 } Folding;
 
@@ -70,8 +71,12 @@ static void list_fields(Folding *folding, const ThreadPath *spent, IndexVec *fie
     fields->count = 0;
     if (!result->query.split_by && !result->profile->runs.items[thread->run].is_folded)
         vec_push(fields, field_of_thread(folding, thread));
-    foreach_step_from (step, path_root(result, spent->path), TOWARDS_CALLEES, result)
-        vec_push(fields, field_of_frame(folding, step.frame, step_key(result, step), step_is_inferred(result, step)));
+    path_list(&result->paths, spent->path, &folding->frames);
+    for (size_t depth = folding->frames.count; depth--;) {
+        const PathFrame at = folding->frames.items[depth];
+        vec_push(fields,
+                 field_of_frame(folding, at.frame, key_at(result, at), path_frame_is_inferred(&result->paths, at)));
+    }
 }
 
 static void guard_root(Folding *folding, IndexVec *fields)
@@ -139,7 +144,7 @@ static bool seems_to_have_two_values(const Folding *folding)
     return count > 1;
 }
 
-void export_folded(Result *result, WeightKind weight, Output *output)
+void export_folded(const Result *result, WeightKind weight, Output *output)
 {
     Folding folding = {.result = result};
     gather_lines(&folding, weight, false);
@@ -158,6 +163,7 @@ void export_folded(Result *result, WeightKind weight, Output *output)
     }
     vec_free(&folding.lines);
     map_free(&folding.field_of_frame);
+    vec_free(&folding.frames);
     interner_free(&folding.fields);
     interner_free(&folding.stacks);
 }

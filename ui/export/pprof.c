@@ -142,10 +142,12 @@ static void add_location_ids(Encoder *encoder, uint32_t path, Buffer *ids)
 {
     const Result *result = encoder->result;
     IndexVec run = {0};
-    foreach_step (step, path, result) {
-        uint32_t frame = step.frame, next = step_towards(result, step, TOWARDS_CALLERS).frame;
+    PathFrames frames = {0};
+    path_list(&result->paths, path, &frames);
+    vec_foreach (at, &frames) {
+        uint32_t frame = at->frame, next = at < &vec_last(&frames) ? at[1].frame : NONE;
         if (!run.count)
-            vec_push(&run, step_is_inferred(result, step));
+            vec_push(&run, path_frame_is_inferred(&result->paths, *at));
         vec_push(&run, frame);
         if (next == NONE || next <= frame ||
             frame_at(result->profile, next)->location != frame_at(result->profile, frame)->location) {
@@ -154,6 +156,7 @@ static void add_location_ids(Encoder *encoder, uint32_t path, Buffer *ids)
         }
     }
     vec_free(&run);
+    vec_free(&frames);
 }
 
 /* The format has only whole numbers, and none for what is unknown. */
@@ -176,8 +179,9 @@ static void put_sample(Encoder *encoder, const ThreadPath *spent)
     put_part(&sample, SAMPLE_VALUES, &part);
     const Profile *profile = encoder->result->profile;
     const Run *run = &profile->runs.items[thread->run];
-    const char *const labels[][2] = {
-        {"comm", thread->comm}, {"end", stack_end_name(encoder->result->paths[spent->path].end)}, {"run", run->name}};
+    const char *const labels[][2] = {{"comm", thread->comm},
+                                     {"end", stack_end_name(encoder->result->paths.items[spent->path].end)},
+                                     {"run", run->name}};
     for (size_t i = run->is_folded; i < ARRAY_LENGTH(labels) - (profile->runs.count == 1); i++) {
         put_string(encoder, &part, LABEL_KEY, labels[i][0]);
         put_string(encoder, &part, LABEL_TEXT, labels[i][1]);
@@ -232,7 +236,7 @@ static void put_mappings(Encoder *encoder)
     dso_costs_free(&costs);
 }
 
-void export_pprof(Result *result, WeightKind weight, Output *output)
+void export_pprof(const Result *result, WeightKind weight, Output *output)
 {
     const Profile *profile = result->profile;
     const char *event = weight == WEIGHT_FIELD ? query_weight_field(&result->query) : result_event(result)->name;

@@ -21,11 +21,11 @@ typedef struct {
     Buffer frames;
 } Writer;
 
-static uint32_t frame_number(Writer *writer, Occurrence step)
+static uint32_t frame_number(Writer *writer, PathFrame at)
 {
     const Result *result = writer->result;
-    Key key = step_key(result, step);
-    bool is_inferred = step_is_inferred(result, step);
+    Key key = key_at(result, at);
+    bool is_inferred = path_frame_is_inferred(&result->paths, at);
     uint32_t fresh = (uint32_t)writer->frame_numbers.count,
              number = map_intern(&writer->frame_numbers, key, is_inferred, fresh);
     if (number != fresh)
@@ -64,20 +64,22 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
     buffer_printf(text, ",\"unit\":\"%s\",\"samples\":[",
                   writer->weight != WEIGHT_SAMPLES && export_counts_time(writer->result) ? "nanoseconds" : "none");
     WordVec weights = {0};
+    PathFrames frames = {0};
     uint32_t previous = NONE;
     uint64_t total = 0;
     for (size_t i = 0; i < count && output_drain(writer->output); i++) {
-        const Sample *sample = &profile_samples(profile)->items[members[i].sample];
-        uint32_t path = result_path_of(writer->result, sample);
+        const Passing at = passing_at(writer->result, (uint32_t)members[i].sample);
+        const uint32_t path = at.path;
         if (path != previous) {
             buffer_add(text, previous == NONE ? "[" : ",[");
-            foreach_step_from (step, path_root(writer->result, path), TOWARDS_CALLEES, writer->result) {
-                buffer_add_decimal(text, frame_number(writer, step), 0);
-                buffer_add(text, step_is_leaf(writer->result, step) ? "]" : ",");
+            path_list(&writer->result->paths, path, &frames);
+            for (size_t depth = frames.count; depth--;) {
+                buffer_add_decimal(text, frame_number(writer, frames.items[depth]), 0);
+                buffer_add(text, depth ? "," : "]");
             }
             vec_push(&weights, 0);
         }
-        uint64_t value = writer->weight == WEIGHT_SAMPLES ? 1 : filter_weight(&writer->result->filter, sample);
+        uint64_t value = writer->weight == WEIGHT_SAMPLES ? 1 : at.sample.weight;
         vec_last(&weights) += value;
         total += value;
         previous = path;
@@ -92,14 +94,13 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
     buffer_add_fixed(text, total, decimals);
     buffer_add(text, "}");
     vec_free(&weights);
+    vec_free(&frames);
 }
 
-void export_speedscope(Result *result, WeightKind weight, Output *output)
+void export_speedscope(const Result *result, WeightKind weight, Output *output)
 {
-    const Profile *profile = result->profile;
     VEC(Member) members = {0};
-    foreach_passing_sample (sample, path, result)
-        vec_push(&members, (Member){sample->thread, (uint64_t)(sample - profile_samples(profile)->items)});
+    foreach_passing(at, result) vec_push(&members, (Member){at.sample.thread, at.number});
     sort_by_leading_key(members.items, members.count, sizeof(Member));
 
     Writer writer = {.result = result, .weight = weight, .output = output};

@@ -235,7 +235,7 @@ static void add_subject(const Result *result, Buffer *heading)
     buffer_add(heading, " | ");
 }
 
-void export_svg(Result *result, WeightKind weight, Output *output)
+void export_svg(const Result *result, WeightKind weight, Output *output)
 {
     Tree *tree = tree_of_paths(result, TOWARDS_CALLEES);
     Boxes boxes = {0};

@@ -9,7 +9,7 @@
 #include "ui/text/words.h"
 
 typedef struct {
-    Result *result;
+    const Result *result;
     const Options *options;
     Tree *functions;
     Columns columns;
@@ -66,12 +66,13 @@ static void print_headings(const Annotator *self, const char *lead, const char *
 }
 
 /* The first and the last of the file's lines at which the function has cost. */
-static Span costly_lines(Result *result, Key key, SourceLine hottest)
+static Span costly_lines(const Result *result, Key key, SourceLine hottest)
 {
     Span lines = {hottest.number, hottest.number};
-    Occurrences steps = result_occurrences(result, key);
-    foreach_until_cancelled (step, &steps, result) {
-        SourceLine line = frame_line(result->profile, step->frame);
+    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
+        if (!result->is_on_a_path[frame] || result->key_of_frame[frame] != key)
+            continue;
+        SourceLine line = frame_line(result->profile, frame);
         if (line.source == hottest.source && line.number)
             lines = (Span){MIN(lines.first, line.number), MAX(lines.last, line.number)};
     }
@@ -129,7 +130,7 @@ static void read_file(Annotator *self, uint32_t source)
 
 static bool print_source(Annotator *self, const Node *node, uint32_t frame, Error *error)
 {
-    Result *result = self->result;
+    const Result *result = self->result;
     frame = frame_in_first_version(result, frame);
     SourceLine hottest = frame_line(result->profile, frame);
     if (hottest.source == NONE)
@@ -180,14 +181,15 @@ static void print_listing(Annotator *self, const Listing *listing, const char *n
 
 /* The code with its hottest line, which may be that of a function that it is inlined into; and then its other symbols,
  * such as clones and a .cold part. */
-static IndexVec frames_in_each_symbol(Result *result, Key key, uint32_t hottest)
+static IndexVec frames_in_each_symbol(const Result *result, Key key, uint32_t hottest)
 {
     IndexVec frames = {0};
     Map seen = {0};
     const Profile *profile = result->profile;
-    Occurrences steps = result_occurrences(result, key);
-    for (size_t i = 0; i <= steps.count; i++) {
-        uint32_t frame = i ? steps.items[i - 1].frame : hottest;
+    for (uint32_t i = 0; i <= profile->frames.count; i++) {
+        uint32_t frame = i ? i - 1 : hottest;
+        if (!result->is_on_a_path[frame] || result->key_of_frame[frame] != key)
+            continue;
         const Location *location = frame_location(profile, frame);
         if ((!i || !frame_shows_as_inlined(profile, frame)) &&
             map_intern(&seen, location->start, location->dso, vec_next_index(&frames)) == frames.count)
@@ -199,7 +201,7 @@ static IndexVec frames_in_each_symbol(Result *result, Key key, uint32_t hottest)
 
 static bool print_assembly(Annotator *self, const Node *node, uint32_t hottest, Error *error)
 {
-    Result *result = self->result;
+    const Result *result = self->result;
     IndexVec frames = frames_in_each_symbol(result, node->key, hottest);
     size_t printed = 0;
     vec_foreach (frame, &frames) {
@@ -232,7 +234,7 @@ static bool *find_functions(const Result *result, const char *pattern, Error *er
     }
     bool *is_wanted = xcalloc(result->key_count, sizeof(bool));
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
-        is_wanted[result->key_of_frame[frame]] |= matches[frame] && result->frame_uses[frame];
+        is_wanted[result->key_of_frame[frame]] |= matches[frame] && result->is_on_a_path[frame];
     return is_wanted;
 }
 
@@ -256,7 +258,7 @@ static void print_functions(Annotator *self, const bool *is_wanted, Output *outp
     warnings_free(&failures);
 }
 
-int annotate_print(Result *result, const Binaries *binaries, const Options *options, Output *output, Error *error)
+int annotate_print(const Result *result, const Binaries *binaries, const Options *options, Output *output, Error *error)
 {
     AUTO_FREE bool *is_wanted = find_functions(result, options->query.symbol, error);
     if (!is_wanted)

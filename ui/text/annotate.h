@@ -8,4 +8,5 @@
 
 /* The options' --symbol picks the functions. The result must not be filtered by it, or calls would lose their cost.
  * Returns the exit status, with the error if no function could be shown. */
-int annotate_print(Result *result, const Binaries *binaries, const Options *options, Output *output, Error *error);
+int annotate_print(const Result *result, const Binaries *binaries, const Options *options, Output *output,
+                   Error *error);

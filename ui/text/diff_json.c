@@ -56,7 +56,7 @@ static void add_function(Tree *functions, NodeId id, Buffer *text)
     add_comparison(functions->result, "total", tree_node(functions, id)->total, text);
 }
 
-static void add_paths(Result *result, Key key, Buffer *text)
+static void add_paths(const Result *result, Key key, Buffer *text)
 {
     Tree *callers = tree_of_key(result, key, TOWARDS_CALLERS);
     IndexVec ends = regression_paths(callers);
@@ -115,7 +115,7 @@ static void add_gate(Tree *functions, const Regressions *regressions, double lim
     buffer_add(text, "}");
 }
 
-void diff_json_print(Result *result, const Options *options, const Regressions *regressions, Output *output)
+void diff_json_print(const Result *result, const Options *options, const Regressions *regressions, Output *output)
 {
     Buffer *text = &output->text;
     Tree *functions = tree_of_functions(result, query_ranks_by_total(&result->query));

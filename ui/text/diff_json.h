@@ -6,4 +6,4 @@
 #include "ui/output.h"
 
 /* The regressions are read only if the options have a gate. */
-void diff_json_print(Result *result, const Options *options, const Regressions *regressions, Output *output);
+void diff_json_print(const Result *result, const Options *options, const Regressions *regressions, Output *output);

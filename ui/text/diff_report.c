@@ -27,10 +27,11 @@ static bool runs_have_samples(const Result *result, Error *error)
     const Profile *profile = result->profile;
     AUTO_FREE bool *has_samples = xcalloc(profile->runs.count, sizeof *has_samples),
                    *has_passing = xcalloc(profile->runs.count, sizeof *has_passing);
-    vec_foreach (sample, profile_samples(profile)) {
-        uint32_t run = profile->threads.items[sample->thread].run;
+    const Range samples = event_samples(profile, result->filter.event);
+    for (size_t number = samples.start; number < samples.end; number++) {
+        uint32_t thread = profile_sample(profile, number).thread, run = profile->threads.items[thread].run;
         has_samples[run] = true;
-        has_passing[run] |= result->filter.thread_passes[sample->thread];
+        has_passing[run] |= result->filter.thread_passes[thread];
     }
     Derivation derivation = result_event(result)->derivation;
     for (size_t i = 0; i < profile->runs.count; i++) {
@@ -52,7 +53,7 @@ static bool can_be_judged(const Result *result, Error *error)
     return runs_have_samples(result, error);
 }
 
-int diff_print(Result *result, const Options *options, Output *output, Error *error)
+int diff_print(const Result *result, const Options *options, Output *output, Error *error)
 {
     if (options->has_gate && !can_be_judged(result, error))
         return EXIT_UNUSABLE;

@@ -6,4 +6,4 @@
 #include "ui/output.h"
 
 /* Returns the exit status. With EXIT_REGRESSION the output is whole, and the error says what grew. */
-int diff_print(Result *result, const Options *options, Output *output, Error *error);
+int diff_print(const Result *result, const Options *options, Output *output, Error *error);

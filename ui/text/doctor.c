@@ -124,7 +124,7 @@ void doctor_describe(const Result *result, Buffer *text)
         AUTO_BUFFER reason = {0};
         result_explain_emptiness(result, &reason);
         buffer_add(text, "\nNo stacks to examine: ");
-        buffer_add_safe(text, result->path_count ? "only the old run has any" : buffer_string(&reason));
+        buffer_add_safe(text, result->paths.count ? "only the old run has any" : buffer_string(&reason));
         buffer_add(text, "\n");
     }
     if (!add_warnings(result->profile, &findings, text) && result->passed->count)

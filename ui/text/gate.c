@@ -40,7 +40,7 @@ static void add_path(const Tree *callers, NodeId end, Buffer *line)
     buffer_add(line, last->has_children || last->depth > ARRAY_LENGTH(keys) ? " < ..." : "");
 }
 
-static void add_cause(Result *result, Key key, const char *lead, Buffer *text)
+static void add_cause(const Result *result, Key key, const char *lead, Buffer *text)
 {
     AUTO_BUFFER line = {0};
     buffer_add(&line, "  ");
@@ -68,7 +68,7 @@ static void add_advice(const Result *result, uint32_t runs, Buffer *line)
     buffer_add(line, sides_have_spread(&result->series) ? ", if they vary as these do" : ": give OLD... --vs NEW...");
 }
 
-void add_gate_report(Result *result, const Regressions *regressions, double limit, const char *lead, Buffer *text)
+void add_gate_report(const Result *result, const Regressions *regressions, double limit, const char *lead, Buffer *text)
 {
     AUTO_BUFFER line = {0};
     static const char *const headings[] = {[GATE_PASSED] = "passed: nothing grew",

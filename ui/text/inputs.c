@@ -50,9 +50,9 @@ static void add_values(const Side *side, const char *label, size_t member, Buffe
 static void add_runs(const Profile *profile, Buffer *text)
 {
     AUTO_FREE uint64_t *counts = xcalloc(profile->runs.count, sizeof *counts);
-    vec_foreach (sample, profile_samples(profile))
-        if (profile_baseline(profile) || profile->events.items[sample->event].derivation == RECORDED)
-            counts[profile->threads.items[sample->thread].run]++;
+    const Range samples = event_samples(profile, profile_baseline(profile) ? 0 : NONE);
+    for (size_t number = samples.start; number < samples.end; number++)
+        counts[profile->threads.items[profile_sample(profile, number).thread].run]++;
     buffer_add(
         text,
         "\nRuns, by the numbers that stand before their pids\n  Run   Samples      Lost    Start  Duration  Input\n");

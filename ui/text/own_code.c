@@ -53,14 +53,15 @@ static void weigh_origins(Census *census)
     const Result *result = census->result;
     const Profile *profile = result->profile;
     AUTO_FREE uint32_t *of_frame = indices_new(profile->frames.count);
+    StackReader reader = {0};
     foreach_path (path, result) {
-        const Stack *stack = path_stack(result, path);
-        for (uint32_t depth = 0; depth < stack->depth; depth++) {
-            const Location *location = stack_location(profile, stack, depth);
+        stack_reader_move(&reader, path_stack(result, path));
+        for (uint32_t level = 0; level < reader.stack->depth; level++) {
+            const Location *location = &profile->locations.items[reader.locations[level]];
             for (uint32_t frame = location->first_frame; frame < location_plain_frame(location); frame++) {
                 of_frame[frame] = of_frame[frame] == NONE ? origin_of(census, frame) : of_frame[frame];
                 Origin *origin = &census->origins.items[of_frame[frame]];
-                origin->weight += origin->last_path == path ? 0 : path_cost(result, path)->weight;
+                origin->weight += origin->last_path == path ? 0 : path_weight(result, path);
                 origin->last_path = path;
             }
         }

@@ -101,7 +101,7 @@ static void add_preamble(const Result *result, Buffer *text)
     buffer_add(text, "#\n");
 }
 
-static void print_tree(Result *result, const Options *options, Output *output)
+static void print_tree(const Result *result, const Options *options, Output *output)
 {
     enum { NAME_WIDTH = 48 };
     const Columns columns = columns_of_tree(result, ANY_ROOM, 2);
@@ -133,7 +133,7 @@ static void print_tree(Result *result, const Options *options, Output *output)
 }
 
 typedef struct {
-    Result *result;
+    const Result *result;
     const Options *options;
     Tree *functions;
     bool by_total;
@@ -181,7 +181,7 @@ static int mode_letter(const Dso *dso)
 
 static void print_function(const Listing *listing, NodeId id, Output *output)
 {
-    Result *result = listing->result;
+    const Result *result = listing->result;
     const Node *node = tree_node(listing->functions, id);
     const Dso *dso = dso_of(listing, node);
     Buffer *text = &output->text;
@@ -201,12 +201,13 @@ static void print_function(const Listing *listing, NodeId id, Output *output)
         cost_percent(&result->series, costs.parts[OF_MAIN], costs.whole) < listing->options->chain_threshold)
         return;
     Direction direction = result->query.order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES;
-    Tree *chains = (listing->by_total ? tree_of_key : tree_of_leaf)(result, node->key, direction);
+    Tree *chains =
+        listing->by_total ? tree_of_row(listing->functions, id, direction) : tree_of_leaf(result, node->key, direction);
     chains_print(chains, listing->options, output);
     tree_free(chains);
 }
 
-static void print_functions(Result *result, const Options *options, Output *output)
+static void print_functions(const Result *result, const Options *options, Output *output)
 {
     Listing listing = {.result = result,
                        .options = options,
@@ -226,7 +227,7 @@ static void print_functions(Result *result, const Options *options, Output *outp
     tree_free(listing.functions);
 }
 
-void report_print(Result *result, const Options *options, Output *output)
+void report_print(const Result *result, const Options *options, Output *output)
 {
     if (options->json) {
         report_print_json(result, output);

@@ -5,4 +5,4 @@
 #include "ui/options.h"
 #include "ui/output.h"
 
-void report_print(Result *result, const Options *options, Output *output);
+void report_print(const Result *result, const Options *options, Output *output);

@@ -123,7 +123,7 @@ static void add_idle(const Result *result, Buffer *text)
     buffer_add(text, "]");
 }
 
-void report_print_json(Result *result, Output *output)
+void report_print_json(const Result *result, Output *output)
 {
     Buffer *text = &output->text;
     Tree *tree = tree_of_functions(result, query_ranks_by_total(&result->query));

@@ -4,7 +4,7 @@
 #include "model/query/tree.h"
 #include "ui/output.h"
 
-void report_print_json(Result *result, Output *output);
+void report_print_json(const Result *result, Output *output);
 
 /* These append members of an object, with no comma before the first or after the last. */
 

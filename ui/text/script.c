@@ -1,4 +1,5 @@
 #include "ui/text/script.h"
+#include "model/query/passing.h"
 
 #include "base/text.h"
 #include "ui/output_parts.h"
@@ -17,10 +18,11 @@ typedef struct {
     const Result *result;
     const Profile *profile;
     const Options *options;
+    const IndexVec *samples;
     Snippet *snippets, *thread_snippets;
     Buffer snippet_text;
-    OccurrenceVec steps; /* of the sample */
-    WordVec addresses;   /* of the current path's steps */
+    PathFrames frames; /* of the sample */
+    WordVec addresses; /* of those */
 } Printer;
 
 static const char *file_of_address(const Profile *profile, uint32_t frame)
@@ -97,14 +99,16 @@ static void find_addresses(Printer *printer, const Sample *sample)
     const Profile *profile = printer->profile;
     AddressKind kind = printer->options->json ? ADDRESS_RUNTIME : printer->options->address;
     printer->addresses.count = 0;
-    vec_foreach (step, &printer->steps) {
-        uint32_t frame = step->frame, depth = step_place(step->step); /* as nothing is folded */
+    vec_foreach (at, &printer->frames) {
+        uint32_t frame = at->frame;
         if (frame_is_made_up(printer->result, frame)) {
             vec_push(&printer->addresses, 0);
             continue;
         }
         const Location *found = frame_location(profile, frame);
-        vec_push(&printer->addresses, kind == ADDRESS_RUNTIME ? sample_runtime_address(profile, sample, depth)
+        uint32_t depth = path_stack(printer->result, at->path)->depth - 1 - position_level(at->position); /* unfolded */
+        vec_push(&printer->addresses, kind == ADDRESS_RUNTIME
+                                          ? found->address + layout_bias(profile, sample->layout, depth)
                                       : kind == ADDRESS_ELF && !location_is_in_padding(found) ? found->address
                                                                                               : found->file_offset);
     }
@@ -140,10 +144,9 @@ static void add_json_fields(const Format *format, const RawData *data, Buffer *t
 
 static void add_json_wait(const Profile *profile, const Sample *sample, Buffer *text)
 {
-    buffer_printf(text, ",\"state\":\"%s\"", state_names[sample->state]);
+    buffer_printf(text, ",\"state\":\"%s\"", state_names[sample_state(sample)]);
     if (profile->events.items[sample->event].derivation == DERIVED_WOKEN_BY)
-        buffer_printf(text, ",\"waiter\":%" PRId32,
-                      profile->threads.items[profile->waiters.items[sample->detail - 1].thread].tid);
+        buffer_printf(text, ",\"waiter\":%" PRId32, profile->threads.items[sample->wait->thread].tid);
 }
 
 static void add_json_sample(Printer *printer, const Sample *sample, Buffer *text)
@@ -160,13 +163,15 @@ static void add_json_sample(Printer *printer, const Sample *sample, Buffer *text
     uint64_t time = sample_recorded_time(printer->profile, sample);
     buffer_printf(text, time ? ",\"time\":%" PRIu64 ",\"event\":" : ",\"time\":null,\"event\":", time);
     json_add_string(text, printer->profile->events.items[sample->event].name);
-    buffer_printf(text, ",\"period\":%" PRIu64 ",\"end\":\"%s\",\"frames\":[", sample->period,
-                  stack_end_name(printer->result->paths[printer->steps.items->path].end));
-    for (size_t step = 0; step < printer->steps.count; step++) {
-        buffer_add(text, step ? ",{\"address\":\"0x" : "{\"address\":\"0x");
-        buffer_add_hex(text, printer->addresses.items[step], 0);
-        add_snippet(printer, printer->steps.items[step].frame, text);
-        buffer_add(text, !step_is_inferred(printer->result, printer->steps.items[step]) ? "}" : ",\"inferred\":true}");
+    buffer_printf(text, ",\"period\":%" PRIu64 ",\"end\":\"%s\",\"frames\":[", sample->weight,
+                  stack_end_name(printer->result->paths.items[printer->frames.items->path].end));
+    for (size_t index = 0; index < printer->frames.count; index++) {
+        buffer_add(text, index ? ",{\"address\":\"0x" : "{\"address\":\"0x");
+        buffer_add_hex(text, printer->addresses.items[index], 0);
+        add_snippet(printer, printer->frames.items[index].frame, text);
+        buffer_add(text, !path_frame_is_inferred(&printer->result->paths, printer->frames.items[index])
+                             ? "}"
+                             : ",\"inferred\":true}");
     }
     buffer_add(text, "]");
     const RawData *data = sample_raw_data(printer->profile, sample);
@@ -201,18 +206,19 @@ static void add_text_heading(Printer *printer, const Sample *sample, bool is_one
     buffer_add_decimal(text, 1000000 + time / 1000 % 1000000, 0);
     text->items[text->count - 7] = '.';
     buffer_add(text, ": ");
-    buffer_add_decimal(text, sample->period, 10);
+    buffer_add_decimal(text, sample->weight, 10);
     buffer_add(text, " ");
     buffer_add_safe(text, printer->profile->events.items[sample->event].name);
     buffer_add(text, is_one_line ? ": " : ": \n");
 }
 
-static void add_text_frame(Printer *printer, size_t step, Buffer *text)
+static void add_text_frame(Printer *printer, size_t index, Buffer *text)
 {
-    uint32_t frame = printer->steps.items[step].frame;
-    buffer_add_hex(text, printer->addresses.items[step], 16);
+    uint32_t frame = printer->frames.items[index].frame;
+    buffer_add_hex(text, printer->addresses.items[index], 16);
     add_snippet(printer, frame, text);
-    buffer_add(text, !step_is_inferred(printer->result, printer->steps.items[step]) ? "\n" : " (inferred)\n");
+    buffer_add(text,
+               !path_frame_is_inferred(&printer->result->paths, printer->frames.items[index]) ? "\n" : " (inferred)\n");
     if (!printer->options->srcline)
         return;
     const char *file = file_of_address(printer->profile, frame);
@@ -232,12 +238,12 @@ static void add_text_sample(Printer *printer, const Sample *sample, Buffer *text
     add_text_heading(printer, sample, is_one_line, text);
     if (is_one_line) {
         buffer_add(text, " ");
-        add_text_frame(printer, printer->steps.count - 1, text);
+        add_text_frame(printer, printer->frames.count - 1, text);
         return;
     }
-    for (size_t i = 0; i < printer->steps.count; i++) {
+    for (size_t i = 0; i < printer->frames.count; i++) {
         vec_push(text, '\t');
-        add_text_frame(printer, printer->result->query.order == ORDER_CALLEE ? i : printer->steps.count - 1 - i, text);
+        add_text_frame(printer, printer->result->query.order == ORDER_CALLEE ? i : printer->frames.count - 1 - i, text);
     }
     buffer_add(text, "\n");
 }
@@ -247,18 +253,13 @@ enum { PART_SAMPLES = 256, MOST_PRINTERS = 4 };
 static void print_part(void *context, OutputPart *part, size_t worker)
 {
     Printer *printer = (Printer *)context + worker;
-    const Profile *profile = printer->profile;
-    size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, profile_samples(profile)->count);
+    size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, printer->samples->count);
     for (size_t i = first; i < end && output_part_drain(part); i++) {
-        const Sample *sample = &profile_samples(profile)->items[i];
-        uint32_t index = result_path_of(printer->result, sample);
-        if (index == NONE)
-            continue;
-        path_list_steps(printer->result, index, &printer->steps);
-        find_addresses(printer, sample);
-        Sample clipped = filter_clip(&printer->result->filter, sample);
-        clipped.event = sample->state ? (uint16_t)printer->result->filter.event : sample->event;
-        (printer->options->json ? add_json_sample : add_text_sample)(printer, &clipped, &part->text);
+        Passing at = passing_at(printer->result, printer->samples->items[i]);
+        path_list(&printer->result->paths, at.path, &printer->frames);
+        find_addresses(printer, &at.sample);
+        at.sample.event = at.sample.wait ? (uint16_t)printer->result->filter.event : at.sample.event;
+        (printer->options->json ? add_json_sample : add_text_sample)(printer, &at.sample, &part->text);
     }
 }
 
@@ -267,20 +268,23 @@ void script_print(const Result *result, const Options *options, Output *output)
 {
     const Profile *profile = result->profile;
     size_t count = MIN(options->load.workers, MOST_PRINTERS);
+    IndexVec samples = {0};
+    foreach_passing(at, result) vec_push(&samples, at.number);
     Printer printers[MOST_PRINTERS];
     for (size_t i = 0; i < count; i++)
         printers[i] = (Printer){.result = result,
                                 .profile = profile,
                                 .options = options,
+                                .samples = &samples,
                                 .snippets = xcalloc(profile->frames.count, sizeof(Snippet)),
                                 .thread_snippets = xcalloc(2 * profile->threads.count, sizeof(Snippet))};
-    output_in_parts(output, count, (profile_samples(profile)->count + PART_SAMPLES - 1) / PART_SAMPLES, print_part,
-                    printers);
+    output_in_parts(output, count, (samples.count + PART_SAMPLES - 1) / PART_SAMPLES, print_part, printers);
+    vec_free(&samples);
     for (size_t i = 0; i < count; i++) {
         free(printers[i].snippets);
         free(printers[i].thread_snippets);
         vec_free(&printers[i].snippet_text);
-        vec_free(&printers[i].steps);
+        vec_free(&printers[i].frames);
         vec_free(&printers[i].addresses);
     }
 }

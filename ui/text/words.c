@@ -30,16 +30,16 @@ void add_key_title(const Result *result, Key key, bool is_full, Buffer *text)
     }
 }
 
-static void add_step_where(const Result *result, Occurrence step, Buffer *text)
+static void add_found_where(const Result *result, PathFrame at, Buffer *text)
 {
-    if (step.path != NONE)
-        add_frame_where(result, step.frame, text);
+    if (at.path != NONE)
+        add_frame_where(result, at.frame, text);
 }
 
 void add_node_where(Tree *tree, NodeId id, Buffer *text)
 {
     if (!key_is_marker(tree_node(tree, id)->key))
-        add_step_where(tree->result, tree_witness(tree, id), text);
+        add_found_where(tree->result, tree_witness(tree, id), text);
 }
 
 void add_node_srcline(Tree *tree, NodeId id, Buffer *text)
@@ -47,10 +47,10 @@ void add_node_srcline(Tree *tree, NodeId id, Buffer *text)
     const Result *result = tree->result;
     if (key_is_marker(tree_node(tree, id)->key))
         return;
-    Occurrence step = tree_heaviest_line(tree, id);
-    uint32_t frame = step.frame;
+    PathFrame at = tree_heaviest_line(tree, id);
+    uint32_t frame = at.frame;
     bool is_line_0 = frame != NONE && frame_file(result->profile, frame) && !frame_line(result->profile, frame).number;
-    add_step_where(result, is_line_0 ? tree_witness(tree, id) : step, text);
+    add_found_where(result, is_line_0 ? tree_witness(tree, id) : at, text);
 }
 
 void add_frame_where(const Result *result, uint32_t frame, Buffer *text)
@@ -83,11 +83,11 @@ void add_other_events(const Result *result, Buffer *text)
 void add_emptiness(const Result *result, Buffer *text)
 {
     AUTO_BUFFER reason = {0};
-    if (result->path_count && series_event_count(&result->series) > 1 && !result->passed->count &&
+    if (result->paths.count && series_event_count(&result->series) > 1 && !result->passed->count &&
         result->query.percent_limit <= 0)
         buffer_printf(&reason, "this view has only the first event, %s, and no sample of it passes",
                       result_event(result)->name);
-    else if (result->path_count)
+    else if (result->paths.count)
         buffer_printf(&reason, "no row reaches --percent-limit %g", result->query.percent_limit);
     else
         result_explain_emptiness(result, &reason);

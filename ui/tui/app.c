@@ -1,4 +1,5 @@
 #include "ui/tui/app.h"
+#include "model/query/answer.h"
 
 #include "model/health/fp_chains.h"
 #include "model/query/folded_lacks.h"
@@ -47,6 +48,7 @@ void app_free(App *app)
     vec_free(&app->history);
     folds_free(&app->folds);
     line_costs_free(&app->panes.line_costs);
+    timeline_free(&app->panes.timeline);
     vec_free(&app->message);
 }
 
@@ -97,7 +99,7 @@ static void settle_cursor(View *view)
         view->selection = kept;
 }
 
-static View *open_view(App *app, Result *result, const Bookmark *bookmark, bool stays)
+static View *open_view(App *app, const Result *result, const Bookmark *bookmark, bool stays)
 {
     const ViewType *type = bookmark->type;
     const View *old = app->view;
@@ -148,19 +150,16 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
     if (query_sorts_by_change(&query) && !query.vs_rest && !profile_baseline(app->analysis->profile))
         query.sort = query_usual_sort(&query);
     bool is_new = !app->result || !query_same_result(app_query(app), &query);
-    Result *result = is_new ? result_new(app->analysis, &query, &error) : app->result;
+    const Result *result = is_new ? result_new(app->analysis, &query, &error) : result_shown_as(app->result, &query);
     if (!result) {
         app_say(app, "%s", error.text);
         return false;
     }
-    Query shown = result->query;
-    result->query = query;
     uint64_t early_stops = is_new ? chains_stopping_early(result) : app->early_stops;
     View *view = open_view(app, result, bookmark, stays);
     if (app_is_cancelled(app)) {
         free_view(view);
-        result->query = shown;
-        result_free(is_new ? result : NULL);
+        result_free(result);
         return false;
     }
     if (query.no_idle && (!app->result || !app_query(app)->no_idle))
@@ -169,7 +168,9 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
     if (*note && (!app->result || strcmp(note, app->result->filter.note.text) != 0))
         app_say(app, "%s", note);
     free_view(app->view);
-    result_free(is_new ? app->result : NULL);
+    result_free(app->result);
+    if (is_new)
+        timeline_free(&app->panes.timeline);
     app->view = view;
     app->result = result;
     app->early_stops = early_stops;
@@ -316,6 +317,7 @@ bool app_refresh(App *app, const Profile *profile, const Binaries *binaries)
     else
         exchange_profiles(app, &other);
     app->panes.has_line_costs = false;
+    timeline_free(&app->panes.timeline);
     counterparts_free(&counterparts);
     let_go_of_profile(&other);
     return is_done;

@@ -4,6 +4,7 @@
 
 #include "model/code/assembly.h"
 #include "model/query/lines.h"
+#include "model/query/timeline.h"
 #include "ui/tui/config.h"
 #include "ui/tui/folds.h"
 #include "ui/tui/view.h"
@@ -22,6 +23,7 @@ typedef struct {
     List path_list;
     LineCosts line_costs; /* of the cursor's row, kept until the next key */
     bool has_line_costs;
+    Timeline timeline; /* of the result */
 } Panes;
 
 typedef struct App {
@@ -31,7 +33,7 @@ typedef struct App {
     Disassembler disassembler;
     Interner strings; /* of the queries */
 
-    Result *result;
+    const Result *result;
     uint64_t early_stops; /* of the result: see chains_stopping_early() */
     View *view;
     const ViewType *main_type; /* the latest view that is no aside */

@@ -1,4 +1,6 @@
 #include "ui/tui/dispatch.h"
+#include "model/query/heaviest_line.h"
+#include "model/query/key_search.h"
 
 #include "base/text.h"
 #include "model/profile/events.h"
@@ -17,7 +19,7 @@
 /* The heaviest row of a matching function. */
 static bool select_function(App *app, const char *pattern, Selection *selection, Error *error)
 {
-    Result *result = app->result;
+    const Result *result = app->result;
     PatternError problem;
     AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool));
     if (!match_frames(&app->analysis->labels, pattern, matches, &problem))
@@ -25,14 +27,17 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     Key best = NONE;
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
         Key key = result->key_of_frame[frame];
-        if (result->frame_uses[frame] && matches[frame] &&
+        if (result->is_on_a_path[frame] && matches[frame] &&
             (best == NONE ||
              cost_size(&result->series, key_total(result, key)) > cost_size(&result->series, key_total(result, best))))
             best = key;
     }
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
-    *selection = selection_of_step(result, heaviest_line_of_key(result, best, OWN_LINE));
+    SubtreeVec found = {0};
+    find_key(result, best, &found);
+    *selection = selection_at(result, heaviest_line(result, subtrees_in(&found), OWN_LINE));
+    vec_free(&found);
     return true;
 }
 

@@ -91,7 +91,7 @@ static void offer_values(Completer *completer, const App *app, const QueryField 
         offer(completer, profile->dsos.items[i].name);
     bool takes_functions = list_contains("symbol,focus,drop,root,prune,hide", field->name);
     for (uint32_t frame = 0; takes_functions && frame < profile->frames.count && !app_is_cancelled(app); frame++)
-        if (result->frame_uses[frame])
+        if (result->is_on_a_path[frame])
             offer(completer, frame_name(result, frame, false));
 }
 

@@ -104,7 +104,11 @@ void panes_draw(App *app, Canvas *canvas, Area area)
     if (has_path_pane(app))
         path_pane_draw(app, canvas,
                        app->width >= WIDE ? take_side(canvas, &area) : area_take_bottom(&area, area.height * 3 / 5));
+    /* A pane whose work was cancelled may have left more room than it will next time. */
+    const size_t top = app->view->list.top;
     view_draw(app->view, canvas, area);
+    if (app->analysis->cancel && app->analysis->cancel->was_seen)
+        app->view->list.top = top;
 }
 
 static void next_pane(App *app)

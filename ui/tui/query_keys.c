@@ -12,22 +12,31 @@
 
 #include <inttypes.h>
 
-static uint32_t deepest_stack(const App *app)
+typedef struct {
+    const PathTable *paths;
+    IndexVec ends; /* of the subtrees around the current one */
+    uint32_t longest;
+} PathLengths;
+
+static void measure_paths(void *context, Subtrees subtrees)
 {
-    uint32_t deepest = 1;
-    foreach_path (path, app->result)
-        deepest = MAX(deepest, path_stack(app->result, path)->depth);
-    return deepest;
+    PathLengths *lengths = context;
+    vec_foreach (subtree, &subtrees) {
+        while (lengths->ends.count && vec_last(&lengths->ends) <= subtree->at.path)
+            lengths->ends.count--;
+        vec_push(&lengths->ends, subtree->end);
+        lengths->longest = MAX(lengths->longest, vec_next_index(&lengths->ends) +
+                                                     (lengths->paths->items[subtree->at.path].marker != MARKER_NONE));
+    }
 }
 
 static uint32_t longest_path(const App *app)
 {
-    uint32_t longest = 1;
-    foreach_path (index, app->result) {
-        const Path *path = &app->result->paths[index];
-        longest = MAX(longest, path_length(&app->result->pieces, path) + (path_marker(path) != NONE));
-    }
-    return longest;
+    PathLengths lengths = {&app->result->paths, .longest = 1};
+    walk_paths(&(Walk){&app->result->paths, .cancel = app->analysis->cancel}, 0, app->result->paths.count,
+               measure_paths, &lengths);
+    vec_free(&lengths.ends);
+    return lengths.longest;
 }
 
 /* 0 stands for no limit, which lies just above `most` - 1. */
@@ -103,8 +112,12 @@ static const Thread *this_thread(App *app)
 {
     View *view = app->view;
     uint32_t thread = view->pointed.thread;
-    if (thread == NONE)
-        thread = busiest_thread(app->result, view_cursor_steps(view));
+    if (thread == NONE) {
+        SubtreeVec row = {0};
+        view_find_cursor(view, &row);
+        thread = busiest_thread(app->result, subtrees_in(&row));
+        vec_free(&row);
+    }
     return thread == NONE ? NULL : &view->profile->threads.items[thread];
 }
 
@@ -215,7 +228,7 @@ static bool next_split_field(App *app, Query *query, const char *after)
 static bool next_split(App *app, Query *query)
 {
     const Profile *profile = app->analysis->profile;
-    bool has_cpus = profile->sample_rows.count && profile->sample_rows.items->cpu != NO_CPU;
+    bool has_cpus = profile->sample_count && profile_sample(profile, 0).cpu != NO_CPU;
     if (query->split_by == SPLIT_FIELD && next_split_field(app, query, query_split_field(query)))
         return true;
     do
@@ -244,7 +257,7 @@ static bool change_query(App *app, Action action, Query *query)
         return true;
     case ACTION_MAX_STACK_DOWN:
     case ACTION_MAX_STACK_UP:
-        return step_limit(app, &query->max_stack, deepest_stack(app), action == ACTION_MAX_STACK_UP);
+        return step_limit(app, &query->max_stack, MAX(app->result->unfolded.deepest, 1), action == ACTION_MAX_STACK_UP);
     case ACTION_DEPTH_DOWN:
     case ACTION_DEPTH_UP:
         return step_limit(app, &query->depth, longest_path(app), action == ACTION_DEPTH_UP);

@@ -68,7 +68,7 @@ static bool check_symbol(App *app, const char *text, Answer *answer)
     if (!match_frames(&app->analysis->labels, text, matches, &answer->problem))
         return false;
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
-        shown[frame_at(result->profile, frame)->function] |= result->frame_uses[frame] && matches[frame];
+        shown[frame_at(result->profile, frame)->function] |= result->is_on_a_path[frame] && matches[frame];
     answer->query.symbol = text;
     buffer_printf(&answer->feedback, "%zu of the functions now shown match", count_true(shown, count));
     return true;

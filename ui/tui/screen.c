@@ -254,7 +254,7 @@ static void draw_hints(const App *app, Pen pen)
 static void draw_emptiness(const App *app, Canvas *canvas, Area area)
 {
     AUTO_BUFFER text = {0};
-    if (app->stream_status && !app->view->profile->sample_rows.count)
+    if (app->stream_status && !app->view->profile->sample_count)
         buffer_add(&text, "Waiting for samples");
     else
         add_emptiness(app->result, &text);
@@ -263,7 +263,7 @@ static void draw_emptiness(const App *app, Canvas *canvas, Area area)
     add_hint(app, (Hint){ACTION_UNDO, "undoes the last change"}, &text);
     add_hint(app, (Hint){ACTION_CLEAR_FILTERS, "clears all filters"}, &text);
     Pen pen = pen_at(canvas, area, row);
-    pen_printf(&pen, STYLE_TEXT, " %s", app->view->profile->sample_rows.count ? buffer_string(&text) : "");
+    pen_printf(&pen, STYLE_TEXT, " %s", app->view->profile->sample_count ? buffer_string(&text) : "");
 }
 
 static void draw_footer(Browser *browser, Canvas *canvas, Area screen)

@@ -16,14 +16,14 @@ static bool has_text(App *app, SourceLine line)
 uint32_t caller_with_source(App *app, const Selection *selection)
 {
     enum { FURTHEST = 64 };
-    Occurrence step;
-    if (!selection_find(selection, app->result, &step))
+    PathFrame at;
+    if (!selection_find(selection, app->result, &at))
         return NONE;
     for (int distance = 1;
-         distance < FURTHEST && (step = step_towards(app->result, step, TOWARDS_CALLERS)).step != NONE; distance++) {
-        SourceLine line = frame_line(app->result->profile, step.frame);
+         distance < FURTHEST && (at = path_next(&app->result->paths, at, TOWARDS_CALLERS)).path != NONE; distance++) {
+        SourceLine line = frame_line(app->result->profile, at.frame);
         if (line.number && has_text(app, line))
-            return step.frame;
+            return at.frame;
     }
     return NONE;
 }
@@ -33,9 +33,9 @@ static const LineCosts *cursor_line_costs(App *app)
     View *view = app->view;
     Panes *panes = &app->panes;
     if (!panes->has_line_costs && view->list.count) {
-        Occurrences steps = (view->type->line_steps ? view->type->line_steps : view->type->steps)(view);
+        Subtrees subtrees = (view->type->line_subtrees ? view->type->line_subtrees : view->type->subtrees)(view);
         line_costs_free(&panes->line_costs);
-        lines_of_occurrences(app->result, steps, &panes->line_costs);
+        lines_of_subtrees(app->result, subtrees, &panes->line_costs);
         panes->has_line_costs = !app_is_cancelled(app);
     }
     return &panes->line_costs;

@@ -1,5 +1,7 @@
 #include "ui/tui/view.h"
 
+#include "model/query/key_search.h"
+
 Bookmark bookmark_of(const View *view)
 {
     Bookmark bookmark = {view->type, view->selection, {0}};
@@ -41,9 +43,12 @@ Order view_order(const View *view)
     return view->type->starts_at_roots && !query->order_is_chosen ? ORDER_CALLER : query->order;
 }
 
-Occurrences view_cursor_steps(View *view)
+void view_find_cursor(View *view, SubtreeVec *found)
 {
-    return view->type->steps && view->list.count
-               ? view->type->steps(view)
-               : result_occurrences(view->result, result_key_for(view->result, view->pointed.frame));
+    if (view->type->subtrees && view->list.count) {
+        Subtrees own = view->type->subtrees(view);
+        vec_append(found, own.items, own.count);
+    } else {
+        find_key(view->result, result_key_for(view->result, view->pointed.frame), found);
+    }
 }

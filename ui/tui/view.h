@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const ViewType *type;
     struct App *app;
-    Result *result;
+    const Result *result;
     const Profile *profile; /* the result's */
     Selection selection;
     Pointed pointed;
@@ -71,8 +71,8 @@ struct ViewType {
     void (*fit)(View *view, int width, int height);  /* makes the rows for an area of that size */
     bool (*act)(View *view, Action action);          /* false leaves the action to others */
     void (*moved)(View *view);                       /* sets what the cursor is on */
-    Occurrences (*steps)(View *view);                /* what the cursor's row stands for */
-    Occurrences (*line_steps)(View *view);           /* those whose lines it shows, if they are more */
+    Subtrees (*subtrees)(View *view);                /* what the cursor's row stands for */
+    Subtrees (*line_subtrees)(View *view);           /* those whose lines it shows, if they are more */
     uint32_t (*subject)(const View *view);           /* a frame of the one function that it is about */
     bool (*details)(const View *view, Buffer *text); /* of the cursor's row; false if no row has any */
     bool (*find)(View *view, const Search *search);  /* if NULL, the text of the rows is searched */
@@ -107,7 +107,7 @@ Pointed pointed_at_frame(const Profile *profile, uint32_t frame);
 /* A selection that was lost to a cancel changes nothing. */
 void view_select(View *view, Selection selection);
 void view_cursor_moved(View *view);
-/* What the cursor's row stands for, or else all of its function. */
-Occurrences view_cursor_steps(View *view);
+/* Appends what the cursor's row stands for, or else all of its function. */
+void view_find_cursor(View *view, SubtreeVec *found);
 /* The order that it is drawn in. */
 Order view_order(const View *view);

@@ -109,14 +109,17 @@ static Query query_of_wakers(App *app, const char *chosen)
 static void go_to_wakers(App *app)
 {
     WordVec waiters = {0};
-    waiters_on_steps(app->result, view_cursor_steps(app->view), &waiters);
+    SubtreeVec row = {0};
+    view_find_cursor(app->view, &row);
+    waiters_in_subtrees(app->result, subtrees_in(&row), &waiters);
+    vec_free(&row);
     if (!waiters.count) {
         app_say(app, "this row has no waits");
         return;
     }
     AUTO_BUFFER chosen = {0};
     const Selection none = NO_SELECTION; /* in place, gcc 7 takes it for a missing initializer */
-    waiters_spell(app->analysis->profile, &waiters, &chosen);
+    waiters_spell(app->analysis, &waiters, &chosen);
     Query query = query_of_wakers(app, app_keep(app, buffer_string(&chosen)));
     if (!app_is_cancelled(app))
         app_set_query_at(app, &query, (Bookmark){&tree_view, .selection = none});

@@ -1,7 +1,7 @@
 #include "model/load/live/deferred_chains.h"
 
 #include "base/sort.h"
-#include "model/load/collector.h"
+#include "model/load/loader.h"
 #include "model/load/unwind_input.h"
 
 /* Leaves each thread the first sample with its latest cookie. The part for an older one is lost. */
@@ -56,10 +56,10 @@ UserParts user_parts_take(BatchState *state, const Recording *batch)
 static void complete(Sample *sample, const UserPart *part, Window *window, const uint32_t *numbers,
                      const Places *places)
 {
-    const Stack *old = &window->stacks.stacks.items[sample->stack];
     uint32_t locations[LIMIT_STACK_DEPTH], depth = 0;
-    for (; depth < old->depth && (!part->frames.count || places_is_in_kernel(places, old->locations[depth])); depth++)
-        locations[depth] = old->locations[depth];
+    const CallChain old = stack_chain(&window->stacks.items[sample->stack], locations);
+    while (depth < old.depth && (!part->frames.count || places_is_in_kernel(places, locations[depth])))
+        depth++;
     const Interned *layout = &window->layouts.entries.items[sample->layout];
     VEC(Placement) placements = {0};
     vec_append(&placements, (const Placement *)layout->data, layout->size / sizeof(Placement));
@@ -72,7 +72,7 @@ static void complete(Sample *sample, const UserPart *part, Window *window, const
             vec_push(&placements, (Placement){depth, bias});
         locations[depth++] = numbers[frame->location->id];
     }
-    sample->stack = window_add_stack(window, (Stack){locations, depth, depth, (uint8_t)end});
+    sample->stack = stack_tree_add(&window->stacks, &(CallChain){locations, depth, depth, (uint8_t)end});
     sample->layout = intern(&window->layouts, placements.items ? placements.items : &(Placement){0},
                             placements.count * sizeof(Placement));
     vec_free(&placements);
@@ -86,14 +86,15 @@ void user_parts_join(UserParts *parts, Window *window, const uint32_t *numbers, 
         map_set(&by_tid, (uint32_t)parts->items[i].first.tid, 0, i);
         earliest = MIN(earliest, parts->items[i].first.time);
     }
-    for (size_t row = window->samples.count; row-- && window->samples.items[row].time >= earliest;) {
-        Sample *sample = &window->samples.items[row];
-        if (window->stacks.stacks.items[sample->stack].end != END_DEFERRED)
+    for (size_t row = window->samples.count; row-- && window->samples.time[row] >= earliest;) {
+        Sample sample = samples_get(&window->samples, row);
+        if (window->stacks.items[sample.stack].end != END_DEFERRED)
             continue;
-        const ThreadKey *thread = interned(&window->threads, sample->thread);
+        const ThreadKey *thread = interned(&window->threads, sample.thread);
         uint32_t index = map_get(&by_tid, (uint32_t)thread->tid, 0);
-        if (index != NONE && sample->time >= parts->items[index].first.time)
-            complete(sample, &parts->items[index], window, numbers, places);
+        if (index != NONE && sample.time >= parts->items[index].first.time)
+            complete(&sample, &parts->items[index], window, numbers, places);
+        samples_set(&window->samples, row, &sample);
     }
     map_free(&by_tid);
     vec_foreach (part, parts)

@@ -2,13 +2,13 @@
 
 #include "base/mishaps.h"
 #include "base/text.h"
-#include "model/load/collector.h"
 #include "model/load/idle_loop.h"
 #include "model/load/live/allowance.h"
 #include "model/load/live/deferred_chains.h"
 #include "model/load/live/growing_code.h"
 #include "model/load/live/window_start.h"
 #include "model/load/load_warnings.h"
+#include "model/load/loader.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
 #include "model/load/waits/waits.h"
@@ -169,10 +169,10 @@ static void collect_batch(Feeder *feeder)
 {
     Loader loader = {&feeder->rounds.recording, feeder->options, feeder->batch_builder, feeder->machine,
                      .batch_state = &feeder->batch_state};
-    join_samples(collect_samples(&loader, 0));
+    collect_samples(&loader, 0);
     place_new_locations(feeder);
-    vec_foreach (sample, &loader.tables.samples)
-        loader.recording->events.attrs.items[sample->event].was_sampled = true;
+    for (size_t row = 0; row < loader.tables.samples.count; row++)
+        loader.recording->events.attrs.items[samples_get(&loader.tables.samples, row).event].was_sampled = true;
     window_add(&feeder->window, &loader, feeder->place_of_raw.items);
     feeder->has_news = true;
 }
@@ -425,7 +425,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     finish_derived_rows(deriver);
     switch_log_free(&log);
     feeder->has_waits = builder_draft(builder)->events.count > recording.events.attrs.count;
-    builder_drop_first_samples(builder, window_samples_before(&feeder->window, feeder->start));
+    samples_drop_front(builder_samples(builder), window_samples_before(&feeder->window, feeder->start));
     drop_idle_loop(&recording, builder);
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);

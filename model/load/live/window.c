@@ -1,23 +1,15 @@
 #include "model/load/live/window.h"
 
 #include "base/sort.h"
-#include "model/load/collector.h"
+#include "model/load/loader.h"
 
-uint32_t window_add_stack(Window *window, Stack stack)
-{
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < stack.depth; i++)
-        hash = stack_hash_step(hash, stack.locations[i]);
-    return stack_set_add(&window->stacks, &stack, stack_hash_end(hash));
-}
-
-static uint32_t add_stack(Window *window, Stack stack, const uint32_t *numbers)
+static uint32_t copy_stack(StackTree *to, const Stack *stack, const uint32_t *numbers)
 {
     uint32_t places[LIMIT_STACK_DEPTH];
-    for (uint32_t i = 0; i < stack.depth; i++)
-        places[i] = numbers[stack.locations[i]];
-    stack.locations = places;
-    return window_add_stack(window, stack);
+    const CallChain chain = stack_chain(stack, places);
+    for (uint32_t i = 0; numbers && i < chain.depth; i++)
+        places[i] = numbers[places[i]];
+    return stack_tree_add(to, &chain);
 }
 
 static uint32_t add_thread(Window *window, const Thread *thread)
@@ -31,8 +23,8 @@ static uint32_t add_thread(Window *window, const Thread *thread)
 static void copy_raw_data(Samples *samples, const RawDataTable *from, RawDataTable *to, Arena *memory)
 {
     AUTO_FREE uint32_t *details = xcalloc(1 + from->count, sizeof *details);
-    for (size_t i = 0; from->count && i < samples->count; i++) {
-        uint32_t *detail = &samples->items[i].detail;
+    for (size_t i = 0; samples->raw_data && i < samples->count; i++) {
+        uint32_t *detail = &samples->raw_data[i];
         if (*detail && !details[*detail]) {
             RawData data = from->items[*detail - 1];
             data.bytes = arena_copy(memory, data.bytes, data.size);
@@ -49,64 +41,59 @@ void window_add(Window *window, Loader *loader, const uint32_t *numbers)
     AUTO_FREE uint32_t *stacks = indices_new(tables->stacks.count), *threads = indices_new(loader->threads.count),
                        *layouts = indices_new(tables->layouts.entries.count);
     for (size_t i = 0; i < tables->stacks.count; i++)
-        stacks[i] = add_stack(window, tables->stacks.items[i], numbers);
+        stacks[i] = copy_stack(&window->stacks, &tables->stacks.items[i], numbers);
     for (size_t i = 0; i < loader->threads.count; i++)
         threads[i] = add_thread(window, &loader->threads.items[i]);
     copy_raw_data(&tables->samples, &tables->raw_data, &window->raw_data, &window->raw_memory);
     Samples *samples = &window->samples;
-    size_t in_order = tables->samples.count ? vec_count_up_to(samples, time, tables->samples.items->time) : 0;
-    vec_foreach (sample, &tables->samples) {
-        sample->stack = stacks[sample->stack];
-        sample->thread = threads[sample->thread];
-        sample->layout = reintern(&window->layouts, &tables->layouts, layouts, sample->layout);
-        vec_push(samples, *sample);
+    size_t in_order = samples->count;
+    for (size_t row = 0; row < tables->samples.count; row++) {
+        Sample sample = samples_get(&tables->samples, row);
+        while (in_order && samples->time[in_order - 1] > sample.time)
+            in_order--;
+        sample.stack = stacks[sample.stack];
+        sample.thread = threads[sample.thread];
+        sample.layout = reintern(&window->layouts, &tables->layouts, layouts, sample.layout);
+        samples_add(samples, &sample);
     }
-    if (tables->samples.count)
-        sort_by_leading_key(samples->items + in_order, samples->count - in_order, sizeof(Sample));
-
-    vec_free(&tables->stacks);
-    arena_free(&tables->stack_memory);
+    samples_sort(samples, (Range){in_order, samples->count});
+    stack_tree_free(&tables->stacks);
     interner_free(&tables->layouts);
-    vec_free(&tables->samples);
+    samples_free(&tables->samples);
     vec_free(&tables->raw_data);
     arena_free(&tables->raw_memory);
     vec_free(&loader->threads);
 }
 
-static uint32_t copy_stack(Stack stack, SampleTables *tables, uint32_t *numbers)
-{
-    stack.locations = arena_copy(&tables->stack_memory, stack.locations, stack.depth * sizeof(uint32_t));
-    for (uint32_t i = 0; i < stack.depth; i++)
-        numbers[stack.locations[i]] = 0;
-    vec_push(&tables->stacks, stack);
-    return vec_next_index(&tables->stacks) - 1;
-}
-
 void window_copy(const Window *window, Loader *loader, uint32_t *numbers)
 {
     SampleTables *tables = &loader->tables;
-    AUTO_FREE uint32_t *stacks = indices_new(window->stacks.stacks.count),
+    AUTO_FREE uint32_t *stacks = indices_new(window->stacks.count),
                        *threads = indices_new(window->threads.entries.count),
                        *layouts = indices_new(window->layouts.entries.count);
-    vec_append(&tables->samples, window->samples.items, window->samples.count);
-    copy_raw_data(&tables->samples, &window->raw_data, &tables->raw_data, &tables->raw_memory);
-    vec_foreach (sample, &tables->samples) {
-        if (stacks[sample->stack] == NONE)
-            stacks[sample->stack] = copy_stack(window->stacks.stacks.items[sample->stack], tables, numbers);
-        if (threads[sample->thread] == NONE) {
-            threads[sample->thread] = vec_next_index(&loader->threads);
-            vec_push(&loader->threads, thread_of_key(interned(&window->threads, sample->thread), &window->comms));
+    for (size_t row = 0; row < window->samples.count; row++) {
+        Sample sample = samples_get(&window->samples, row);
+        if (stacks[sample.stack] == NONE)
+            stacks[sample.stack] = copy_stack(&tables->stacks, &window->stacks.items[sample.stack], NULL);
+        if (threads[sample.thread] == NONE) {
+            threads[sample.thread] = vec_next_index(&loader->threads);
+            vec_push(&loader->threads, thread_of_key(interned(&window->threads, sample.thread), &window->comms));
         }
-        sample->stack = stacks[sample->stack];
-        sample->thread = threads[sample->thread];
-        sample->layout = reintern(&tables->layouts, &window->layouts, layouts, sample->layout);
+        sample.stack = stacks[sample.stack];
+        sample.thread = threads[sample.thread];
+        sample.layout = reintern(&tables->layouts, &window->layouts, layouts, sample.layout);
+        samples_add(&tables->samples, &sample);
     }
+    copy_raw_data(&tables->samples, &window->raw_data, &tables->raw_data, &tables->raw_memory);
+    vec_foreach (stack, &tables->stacks)
+        for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
+            numbers[stack->own[node]] = 0;
 }
 
 void window_free(Window *window)
 {
-    vec_free(&window->samples);
-    stack_set_free(&window->stacks);
+    samples_free(&window->samples);
+    stack_tree_free(&window->stacks);
     interner_free(&window->layouts);
     interner_free(&window->threads);
     interner_free(&window->comms);

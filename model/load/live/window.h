@@ -2,11 +2,10 @@
 #pragma once
 
 #include "model/load/loader.h"
-#include "model/load/stack_set.h"
 
 typedef struct {
     Samples samples; /* in time order */
-    StackSet stacks;
+    StackTree stacks;
     Interner layouts, threads, comms;
     RawDataTable raw_data;
     Arena raw_memory;
@@ -16,7 +15,6 @@ typedef struct {
 void window_add(Window *window, Loader *loader, const uint32_t *numbers);
 
 /* Returns its number. Its locations are places. */
-uint32_t window_add_stack(Window *window, Stack stack);
 
 /* Fills the loader's tables and threads with copies, and sets the number of each place that they use to 0. The names of
  * the threads stay the window's. */

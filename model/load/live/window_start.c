@@ -1,6 +1,6 @@
 #include "model/load/live/window_start.h"
 
-#include "model/load/collector.h"
+#include "model/load/loader.h"
 
 /* A system-wide recording follows a thread for a while after its exit. */
 static const uint64_t longest_exit = SECOND;
@@ -60,8 +60,10 @@ static bool keeps_sample(Trimmer *trimmer, const Sample *sample)
            is_first_seen(trimmer, tid, (uint32_t)SEEN_FIRST_EVENT + sample->event);
 }
 
+typedef VEC(Sample) KeptSamples;
+
 /* Both lists have the newest first. Times that were equal stay so, and the others stay in their order. */
-static void move_to_start(Samples *samples, Switches *switches, uint64_t start)
+static void move_to_start(KeptSamples *samples, Switches *switches, uint64_t start)
 {
     for (size_t sample = 0, at = 0; sample < samples->count || at < switches->count;) {
         uint64_t time = MAX(sample < samples->count ? samples->items[sample].time : 0,
@@ -73,15 +75,6 @@ static void move_to_start(Samples *samples, Switches *switches, uint64_t start)
             switches->items[at].time = start;
     }
 }
-
-/* Puts the kept ones, which have the newest first, in place of the first `old`. */
-#define REPLACE_FRONT(all, old, kept)                                                                                  \
-    do {                                                                                                               \
-        vec_drop_front(all, (old) - (kept)->count);                                                                    \
-        for (size_t i_ = 0; i_ < (kept)->count; i_++)                                                                  \
-            (all)->items[i_] = (kept)->items[(kept)->count - 1 - i_];                                                  \
-        vec_free(kept);                                                                                                \
-    } while (0)
 
 static uint64_t drop_losses(Ranges *losses, uint64_t start)
 {
@@ -113,7 +106,7 @@ static void trim_tid_pairs(TidPairs *pairs, const Lives *lives, uint64_t start)
 
 size_t window_samples_before(const Window *window, uint64_t start)
 {
-    return start ? vec_count_up_to(&window->samples, time, start - 1) : 0;
+    return samples_before(&window->samples, start);
 }
 
 bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start)
@@ -130,10 +123,12 @@ bool window_start_at(Window *window, Recording *recording, const Lives *lives, u
         switch_stays[i] = keeps_switch(&trimmer, &switches->items[i]);
         follows_switches |= switches->items[i].kind >= TRACED_BLOCKED;
     }
-    Samples kept_samples = {0};
-    for (size_t i = follows_switches ? old_samples : 0; i--;)
-        if (keeps_sample(&trimmer, &window->samples.items[i]))
-            vec_push(&kept_samples, window->samples.items[i]);
+    KeptSamples kept_samples = {0};
+    for (size_t i = follows_switches ? old_samples : 0; i--;) {
+        const Sample sample = samples_get(&window->samples, i);
+        if (keeps_sample(&trimmer, &sample))
+            vec_push(&kept_samples, sample);
+    }
     Switches kept_switches = {0};
     for (size_t i = follows_switches ? old_switches : 0; i--;)
         if (switch_stays[i])
@@ -141,8 +136,14 @@ bool window_start_at(Window *window, Recording *recording, const Lives *lives, u
     trim_tid_pairs(&recording->switch_log.tid_pairs, lives, start);
     bool has_lost_samples = kept_samples.count < old_samples;
     move_to_start(&kept_samples, &kept_switches, start);
-    REPLACE_FRONT(&window->samples, old_samples, &kept_samples);
-    REPLACE_FRONT(switches, old_switches, &kept_switches);
+    samples_drop_front(&window->samples, old_samples - kept_samples.count);
+    for (size_t i = 0; i < kept_samples.count; i++)
+        samples_set(&window->samples, i, &kept_samples.items[kept_samples.count - 1 - i]);
+    vec_drop_front(switches, old_switches - kept_switches.count);
+    for (size_t i = 0; i < kept_switches.count; i++)
+        switches->items[i] = kept_switches.items[kept_switches.count - 1 - i];
+    vec_free(&kept_samples);
+    vec_free(&kept_switches);
     map_free(&trimmer.seen);
     map_free(&trimmer.arrivals);
     vec_free(&trimmer.arrival_times);

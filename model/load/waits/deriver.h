@@ -1,5 +1,4 @@
-/* What the parts of deriving events share. Rows are appended to the table that is read, so all refer to them by index.
- */
+/* What the parts of deriving events share. */
 #pragma once
 
 #include "model/load/waits/waits.h"
@@ -37,30 +36,31 @@ typedef struct {
     bool is_recorded_thread;
 } Waking;
 
-/* A row of woken-by that only the names on an interrupt's stack can complete. */
+/* A wait whose waker only the names on an interrupt's stack can tell. */
 typedef struct {
-    uint32_t row;
+    uint32_t wait;
     Waking waking;
-} InterruptedRow;
+} InterruptedWait;
 
 typedef struct {
     uint64_t time;
     uint32_t thread;
 } Exit;
 
-/* A row of woken-by without a waking, in whose time some thread exited. */
+/* A wait without a waking, in whose time some thread exited. */
 typedef struct {
-    uint32_t row;
+    uint32_t wait;
     uint32_t exit_count; /* up to its end */
-} RowWithExits;
+} WaitWithExits;
 
 struct Deriver {
     ProfileBuilder *builder;
     const Profile *profile;
     const Recording *recording;
-    Samples *rows;
+    const Samples *recorded;
+    Samples *derived;
+    Intervals *waits;
     const Stack *stacks; /* only in the first half */
-    size_t recorded_count;
     const SwitchLog *log;
     const Ancestry *ancestry;
 
@@ -71,16 +71,12 @@ struct Deriver {
     uint64_t ticks_from; /* the first sample, if that event is a clock that ticks in all code; else UINT64_MAX */
     Range span;          /* from the first that is known to the last, which it includes */
 
-    /* Stacks and waiters get their numbers at once, and are added to the builder at the end. */
+    /* Stacks get their numbers at once, and are added to the builder at the end. */
     uint32_t first_mark_stack, mark_count, mark_layout;
     uint32_t mark_stacks[MARKS], mark_threads[MARKS];
-    VEC(Waiter) waiters;
-    Map waiter_numbers;
-
-    VEC(InterruptedRow) interrupted;
+    VEC(InterruptedWait) interrupted;
     VEC(Exit) exits; /* in time order */
-    VEC(RowWithExits) with_exits;
-    uint32_t first_empty_row; /* or NONE */
+    VEC(WaitWithExits) with_exits;
 };
 
 static inline bool derives(const Deriver *deriver, Derivation derivation)
@@ -94,12 +90,14 @@ static inline bool has_ended(const Deriver *deriver, const Life *life)
     return life->ended && (life->ended >= deriver->span.start || deriver->log->window.start);
 }
 
-/* Puts the row on the mark's stack. */
-void mark_row(Deriver *deriver, Mark mark, Sample *row);
+uint32_t mark_stack(Deriver *deriver, Mark mark);
+void mark_wait(Deriver *deriver, Mark mark, Interval *wait);
+/* A thread of NONE becomes one that stands for the mark. */
+Waker mark_waker(Deriver *deriver, Mark mark, uint32_t thread);
 void add_mark_stacks(const Deriver *deriver);
 
-/* Fills in the row of woken-by, which follows that of a wait. `unless_woken` is its mark if it has no waking. */
-void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken);
+/* `unless_woken` is the waker's mark if there is no waking. */
+void fill_in_waker(Deriver *deriver, uint32_t wait, Waking waking, Mark unless_woken);
 void name_interrupts(Deriver *deriver);
 void credit_exits(Deriver *deriver);
 
@@ -109,5 +107,5 @@ void find_span(Deriver *deriver, SwitchLog *log);
 /* Gives the threads that tracepoints name the ids that they have in the recording, or 0. */
 void translate_tids(const Deriver *deriver, SwitchLog *log);
 
-/* Follows every thread through the switches and samples, and appends the rows. */
+/* Follows every thread through the switches and samples, and adds the waits and the derived samples. */
 void follow_threads(Deriver *deriver);

@@ -40,12 +40,12 @@ static Mark awaited_exit(const Profile *profile, const Stack *stack)
 }
 
 /* The thread of the last such exit during the wait, or NONE. */
-static uint32_t find_exit(const Deriver *deriver, const Sample *wait, uint32_t exit_count, Mark kind)
+static uint32_t find_exit(const Deriver *deriver, const Interval *wait, uint32_t exit_count, Mark kind)
 {
     const Thread *threads = deriver->profile->threads.items;
     int32_t pid = threads[wait->thread].pid;
     for (uint32_t i = exit_count;
-         i-- && deriver->exits.items[i].time > wait->time && exit_count - i <= MOST_LATER_EXITS;) {
+         i-- && deriver->exits.items[i].time > wait->start && exit_count - i <= MOST_LATER_EXITS;) {
         uint32_t thread = deriver->exits.items[i].thread;
         if (pid == (kind == MARK_CHILD_EXIT ? threads[thread].parent_pid : threads[thread].pid))
             return thread;
@@ -58,13 +58,12 @@ void credit_exits(Deriver *deriver)
     const Profile *profile = deriver->profile;
     AUTO_FREE uint32_t *marks = indices_new(deriver->with_exits.count ? profile->stacks.count : 0);
     vec_foreach (next, &deriver->with_exits) {
-        Sample *row = &deriver->rows->items[next->row];
-        const Sample *wait = row - 1;
+        Interval *wait = &deriver->waits->items[next->wait];
         bool has_stack = wait->stack < deriver->first_mark_stack;
         if (has_stack && marks[wait->stack] == NONE)
             marks[wait->stack] = awaited_exit(profile, &profile->stacks.items[wait->stack]);
         Mark mark = has_stack ? (Mark)marks[wait->stack] : MARK_UNSEEN_WAKER;
-        row->thread = mark == MARK_UNSEEN_WAKER ? NONE : find_exit(deriver, wait, next->exit_count, mark);
-        mark_row(deriver, row->thread == NONE ? MARK_UNSEEN_WAKER : mark, row);
+        uint32_t thread = mark == MARK_UNSEEN_WAKER ? NONE : find_exit(deriver, wait, next->exit_count, mark);
+        wait->waker = mark_waker(deriver, thread == NONE ? MARK_UNSEEN_WAKER : mark, thread);
     }
 }

@@ -1,4 +1,4 @@
-/* Plays samples and switches in time order. A wait's rows are added when it starts, and filled in when it ends. */
+/* Plays samples and switches in time order. A wait is added when it starts, and filled in when it ends. */
 #include "model/load/waits/follower.h"
 
 #include "base/text.h"
@@ -17,7 +17,7 @@ static inline uint64_t end_of_samples_before(const Switch *at)
 
 static inline Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
 {
-    uint64_t time = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
+    uint64_t time = task->waking.row == NONE ? 0 : deriver->recorded->time[task->waking.row];
     bool is_stale = time < task->since &&
                     (time + EARLIEST_WAKING < task->wait_start || end - task->since > LONGEST_WAIT_WOKEN_EARLY);
     return is_stale ? (Waking){.row = NONE} : task->waking;
@@ -41,36 +41,33 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
     Deriver *deriver = follower->deriver;
     set_phase(follower, task, WAITING, time);
     task->resumed = 0;
-    task->wait_start = mark == MARKS ? deriver->rows->items[task->switch_row].time : time;
+    task->wait_start = mark == MARKS ? deriver->recorded->time[task->switch_row] : time;
     if (!derives(deriver, DERIVED_OFF_CPU))
         return;
-    task->wait_row = vec_next_index(deriver->rows);
-    Sample *row = add_row(deriver, task, DERIVED_OFF_CPU, state, time, cpu);
-    if (mark == MARKS) {
-        const Sample *sampled = &deriver->rows->items[task->switch_row];
-        row->stack = sampled->stack;
-        row->layout = sampled->layout;
-        row->cpu = sampled->cpu == NO_CPU ? cpu : sampled->cpu;
-    } else {
-        mark_row(deriver, mark, row);
+    task->wait = vec_next_index(deriver->waits);
+    /* Filled in where it lies: copying a row that has just been written field by field stalls the CPU. */
+    vec_reserve(deriver->waits, 1);
+    Interval *wait = memset(&deriver->waits->items[deriver->waits->count++], 0, sizeof *wait);
+    wait->start = time;
+    wait->thread = thread_of(deriver, task, time);
+    wait->cpu = cpu;
+    wait->state = (uint8_t)state;
+    if (mark != MARKS) {
+        mark_wait(deriver, mark, wait);
+        return;
     }
-    if (derives(deriver, DERIVED_WOKEN_BY))
-        add_row(deriver, task, DERIVED_WOKEN_BY, state, time, cpu);
+    const Sample sampled = samples_get(deriver->recorded, task->switch_row);
+    wait->stack = sampled.stack;
+    wait->layout = sampled.layout;
+    wait->cpu = sampled.cpu == NO_CPU ? cpu : sampled.cpu;
 }
 
 static void fill_in_wait(Follower *follower, const Task *task, uint64_t end, Waking waking, Mark unless_woken)
 {
     Deriver *deriver = follower->deriver;
-    Samples *rows = deriver->rows;
-    bool has_waker = derives(deriver, DERIVED_WOKEN_BY), is_empty = end == task->since;
-    if (is_empty && task->wait_row + 1 + has_waker == rows->count) {
-        rows->count = task->wait_row;
-        return;
-    }
-    deriver->first_empty_row = MIN(deriver->first_empty_row, is_empty ? task->wait_row : NONE);
-    rows->items[task->wait_row].period = end - task->since;
-    if (has_waker)
-        fill_in_waker(deriver, task->wait_row, waking, unless_woken);
+    deriver->waits->items[task->wait].duration = end - task->since;
+    if (end > task->since && derives(deriver, DERIVED_WOKEN_BY))
+        fill_in_waker(deriver, task->wait, waking, unless_woken);
 }
 
 /* Up to a loss the thread is known to have stayed where it was. */
@@ -78,12 +75,12 @@ static void end_wait_in_doubt(Follower *follower, Task *task, uint64_t loss, uin
 {
     Deriver *deriver = follower->deriver;
     const Waking nobody = {.row = NONE};
-    Sample wait = deriver->rows->items[task->wait_row];
+    const Interval wait = deriver->waits->items[task->wait];
     if (loss > task->since && loss < time) {
         fill_in_wait(follower, task, loss, nobody, wait.state == STATE_PREEMPTED ? MARK_PREEMPTED : MARK_WAKER_LOST);
         start_wait(follower, task, loss, wait.cpu, (State)wait.state, MARK_LOST);
     } else {
-        mark_row(deriver, MARK_LOST, &deriver->rows->items[task->wait_row]);
+        mark_wait(deriver, MARK_LOST, &deriver->waits->items[task->wait]);
     }
     fill_in_wait(follower, task, time, nobody, MARK_WAKER_LOST);
 }
@@ -98,7 +95,7 @@ static void end_wait(Follower *follower, Task *task, uint64_t time, Mark ending)
         uint64_t loss = first_loss(deriver, task->wait_start, time);
         if (has_run || ending == MARK_LOST || loss != UINT64_MAX)
             end_wait_in_doubt(follower, task, loss, time);
-        else if (deriver->rows->items[task->wait_row].state == STATE_PREEMPTED)
+        else if (deriver->waits->items[task->wait].state == STATE_PREEMPTED)
             fill_in_wait(follower, task, time, (Waking){.row = NONE}, MARK_PREEMPTED);
         else
             fill_in_wait(follower, task, time, waking_of(deriver, task, time), ending);
@@ -149,7 +146,7 @@ static void switch_in(Follower *follower, Task *task, const Switch *at)
         start_wait(follower, task, task->since, at->cpu, STATE_BLOCKED, MARK_LOST);
     if (task->phase == WAITING)
         end_wait(follower, task, at->time, MARK_UNSEEN_WAKER);
-    if (task->switch_row != NONE && follower->deriver->rows->items[task->switch_row].time < at->time)
+    if (task->switch_row != NONE && follower->deriver->recorded->time[task->switch_row] < at->time)
         task->switch_row = NONE;
     task->traced_state = STATE_RUNNING;
 }
@@ -220,7 +217,7 @@ static bool is_unfollowed_child(const Deriver *deriver, const Task *task)
 {
     const Recording *recording = deriver->recording;
     return derives(deriver, DERIVED_OFF_CPU) && !recording->events.attrs.items->inherit &&
-           deriver->rows->items[task->wait_row].stack == deriver->mark_stacks[MARK_NEW_THREAD] &&
+           deriver->waits->items[task->wait].stack == deriver->mark_stacks[MARK_NEW_THREAD] &&
            !covers_thread(&recording->switch_log.coverage, task->tid);
 }
 
@@ -256,11 +253,12 @@ static void add_sleepers(Follower *follower)
 static uint32_t row_of_waking(const Follower *follower, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
-    const Sample *rows = deriver->rows->items;
+    const Samples *rows = deriver->recorded;
     enum { MOST_AT_ONCE = 4096 };
     for (size_t row = follower->next_row;
-         row-- && rows[row].time == at->time && follower->next_row - row < MOST_AT_ONCE;) {
-        if (rows[row].cpu == at->cpu && deriver->roles[rows[row].event] == ROLE_WAKING)
+         row-- && rows->time[row] == at->time && follower->next_row - row < MOST_AT_ONCE;) {
+        const Sample sample = samples_get(rows, row);
+        if (sample.cpu == at->cpu && deriver->roles[sample.event] == ROLE_WAKING)
             return (uint32_t)row;
     }
     return NONE;
@@ -271,11 +269,11 @@ static void wake(Follower *follower, Task *task, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
     uint32_t row = row_of_waking(follower, at);
-    uint64_t known = task->waking.row == NONE ? 0 : deriver->rows->items[task->waking.row].time;
+    uint64_t known = task->waking.row == NONE ? 0 : deriver->recorded->time[task->waking.row];
     if (row == NONE || (task->phase == WAITING && known >= task->since) ||
         (task->phase != WAITING && known + EARLIEST_WAKING > at->time && task->switch_row != NONE))
         return;
-    uint32_t waker = follower->task_of_thread[deriver->rows->items[row].thread];
+    uint32_t waker = follower->task_of_thread[deriver->recorded->thread[row]];
     task->waking = (Waking){row, at->kind, waker != NONE && follower->tasks.items[waker].is_recorded};
 }
 
@@ -309,7 +307,8 @@ static void take_sample(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
     uint32_t row = (uint32_t)follower->next_row++;
-    const Sample *rows = deriver->rows->items, *sample = &rows[row];
+    const Samples *rows = deriver->recorded;
+    const Sample taken = samples_get(rows, row), *sample = &taken;
     EventRole role = deriver->roles[sample->event];
     uint32_t index = follower->task_of_thread[sample->thread];
     if (!role || role == ROLE_OFF_CPU || index == NONE || !time_is_real(sample->time))
@@ -323,8 +322,8 @@ static void take_sample(Follower *follower)
     const Stack *stacks = deriver->stacks;
     if (role != ROLE_SWITCH)
         take_cpu_sample(follower, task, *sample);
-    else if (task->switch_row == NONE || rows[task->switch_row].event == sample->event ||
-             stacks[sample->stack].depth > stacks[rows[task->switch_row].stack].depth)
+    else if (task->switch_row == NONE || samples_get(rows, task->switch_row).event == sample->event ||
+             stacks[sample->stack].depth > stacks[rows->stack[task->switch_row]].depth)
         task->switch_row = row;
 }
 
@@ -334,8 +333,8 @@ static __attribute__((flatten)) void take_switches(Follower *follower, size_t en
     const Deriver *deriver = follower->deriver;
     while (follower->next_switch < end) {
         const Switch *at = &deriver->log->switches.items[follower->next_switch];
-        if (follower->next_row < deriver->recorded_count &&
-            deriver->rows->items[follower->next_row].time < end_of_samples_before(at)) {
+        if (follower->next_row < deriver->recorded->count &&
+            deriver->recorded->time[follower->next_row] < end_of_samples_before(at)) {
             take_sample(follower);
         } else {
             take_switch(follower, at);
@@ -358,7 +357,7 @@ void follow_threads(Deriver *deriver)
         take_switches(&follower, MIN(follower.next_switch + STEP, switches->count));
         release_pages(switches->items, follower.next_switch * sizeof(Switch));
     }
-    while (follower.next_row < deriver->recorded_count)
+    while (follower.next_row < deriver->recorded->count)
         take_sample(&follower);
     add_sleepers(&follower);
     vec_foreach (task, &follower.tasks)

@@ -19,7 +19,7 @@ typedef struct {
 
     uint32_t switch_row;  /* the sample of the switch-out that is under way, or NONE */
     uint8_t traced_state; /* what that says; STATE_RUNNING if nothing */
-    uint32_t wait_row;    /* of off-cpu; that of woken-by follows it */
+    uint32_t wait;        /* that it is in */
     uint64_t wait_start;  /* of the sample, which comes before the record */
     uint64_t resumed;     /* when it was first sampled during its wait, or 0 */
     Waking waking;
@@ -87,20 +87,11 @@ static inline uint64_t start_of(const Deriver *deriver, const Task *task)
     return task->life == NONE ? 0 : deriver->ancestry->lives->all.items[task->life].start;
 }
 
-/* Filled in where it lies: copying a row that has just been written field by field stalls the CPU. */
-static inline Sample *add_row(Deriver *deriver, Task *task, Derivation derivation, State state, uint64_t time,
-                              uint16_t cpu)
+static inline uint32_t thread_of(Deriver *deriver, Task *task, uint64_t time)
 {
     if (task->thread == NONE)
         task->thread = builder_add_thread(deriver->builder, thread_at(deriver->ancestry, task->tid, time));
-    vec_reserve(deriver->rows, 1);
-    Sample *row = memset(&deriver->rows->items[deriver->rows->count++], 0, sizeof *row);
-    row->time = time;
-    row->thread = task->thread;
-    row->cpu = cpu;
-    row->event = (uint16_t)deriver->events[derivation];
-    row->state = (uint8_t)state;
-    return row;
+    return task->thread;
 }
 
 /* Time in which samples may be lost goes to none of those that were kept. */

@@ -27,7 +27,7 @@ static void add_stack(ProfileBuilder *builder, uint32_t dso, Mark mark)
                    .line.source = NONE};
     uint32_t location = builder_add_location(builder, (Location){.dso = dso, .frame_count = 1, .symbol = name},
                                              (Frame[]){frame, frame});
-    builder_add_stack(builder, (Stack){&location, 1, 1, END_COMPLETE});
+    builder_add_stack(builder, (CallChain){&location, 1, 1, END_COMPLETE});
 }
 
 void add_mark_stacks(const Deriver *deriver)
@@ -43,16 +43,24 @@ void add_mark_stacks(const Deriver *deriver)
                 add_stack(deriver->builder, dso, mark);
 }
 
-void mark_row(Deriver *deriver, Mark mark, Sample *row)
+uint32_t mark_stack(Deriver *deriver, Mark mark)
 {
     if (deriver->mark_stacks[mark] == NONE)
         deriver->mark_stacks[mark] = deriver->first_mark_stack + deriver->mark_count++;
-    row->stack = deriver->mark_stacks[mark];
-    row->layout = deriver->mark_layout;
-    if (row->thread != NONE)
-        return;
-    if (deriver->mark_threads[mark] == NONE)
+    return deriver->mark_stacks[mark];
+}
+
+void mark_wait(Deriver *deriver, Mark mark, Interval *wait)
+{
+    wait->stack = mark_stack(deriver, mark);
+    wait->layout = deriver->mark_layout;
+}
+
+Waker mark_waker(Deriver *deriver, Mark mark, uint32_t thread)
+{
+    if (thread == NONE && deriver->mark_threads[mark] == NONE)
         deriver->mark_threads[mark] = builder_add_thread(
             deriver->builder, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_names[mark]});
-    row->thread = deriver->mark_threads[mark];
+    return (Waker){mark_stack(deriver, mark), thread == NONE ? deriver->mark_threads[mark] : thread,
+                   deriver->mark_layout};
 }

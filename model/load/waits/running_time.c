@@ -7,32 +7,33 @@ void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark)
     task->unsampled = 0;
     if (!amount || !derives(deriver, DERIVED_WALL_TIME))
         return;
-    Sample *row = add_row(deriver, task, DERIVED_WALL_TIME, STATE_RUNNING, task->since, NO_CPU);
-    row->period = amount;
-    mark_row(deriver, mark, row);
+    const uint32_t thread = thread_of(deriver, task, task->since);
+    samples_add(deriver->derived,
+                &(Sample){task->since, amount, mark_stack(deriver, mark), thread, deriver->mark_layout, .cpu = NO_CPU,
+                          .event = (uint16_t)deriver->events[DERIVED_WALL_TIME]});
 }
 
 void take_cpu_sample(Follower *follower, Task *task, Sample sample)
 {
     Deriver *deriver = follower->deriver;
-    sample.detail = 0;
+    sample.raw_data = 0;
     if (derives(deriver, DERIVED_LATENCY)) {
         Sample row = sample;
         row.event = (uint16_t)deriver->events[DERIVED_LATENCY];
-        row.period /= MAX(follower->running_count, 1);
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->rows));
-        vec_push(deriver->rows, row);
+        row.weight /= MAX(follower->running_count, 1);
+        vec_push(&follower->cpu_rows, vec_next_index(deriver->derived));
+        samples_add(deriver->derived, &row);
     }
     /* An overdue timer fires where the thread was held up. */
-    sample.period += take_stolen_time(deriver, task, sample.time);
+    sample.weight += take_stolen_time(deriver, task, sample.time);
     if (task->phase == RUNNING)
         run_until(deriver, task, sample.time);
     task->unsampled = 0;
-    task->periods += sample.period;
+    task->periods += sample.weight;
     sample.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
     if (derives(deriver, DERIVED_WALL_TIME)) {
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->rows));
-        vec_push(deriver->rows, sample);
+        vec_push(&follower->cpu_rows, vec_next_index(deriver->derived));
+        samples_add(deriver->derived, &sample);
     }
 }
 
@@ -49,18 +50,18 @@ void share_out_running_time(Follower *follower)
     }
     bool counts_cycles = memchr(deriver->roles, ROLE_CYCLES, deriver->profile->events.count);
     vec_foreach (index, &follower->cpu_rows) {
-        Sample *row = &deriver->rows->items[*index];
-        if (row->event == deriver->events[DERIVED_LATENCY] && counts_cycles && periods > 0) {
-            row->period = (uint64_t)((double)row->period * running / periods);
-        } else if (row->event == deriver->events[DERIVED_WALL_TIME] && row->period) {
-            Task *task = &follower->tasks.items[follower->task_of_thread[row->thread]];
-            task->periods_shared += row->period;
+        const Sample row = samples_get(deriver->derived, *index);
+        uint64_t *weight = &deriver->derived->weight[*index];
+        if (row.event == deriver->events[DERIVED_LATENCY] && counts_cycles && periods > 0) {
+            *weight = (uint64_t)((double)row.weight * running / periods);
+        } else if (row.event == deriver->events[DERIVED_WALL_TIME] && row.weight) {
+            Task *task = &follower->tasks.items[follower->task_of_thread[row.thread]];
+            task->periods_shared += row.weight;
             double share =
                 task->periods_shared < task->periods ? (double)task->periods_shared / (double)task->periods : 1;
             uint64_t shared = MAX((uint64_t)((double)task->running * share), task->running_shared);
-            row->period = shared - task->running_shared;
+            *weight = shared - task->running_shared;
             task->running_shared = shared;
         }
-        deriver->first_empty_row = MIN(deriver->first_empty_row, row->period ? NONE : *index);
     }
 }

@@ -41,11 +41,11 @@ static Range with_stated_span(Range span, Range stated)
 /* The last samples of a workload may come after perf was told to stop, so each source only widens the span. */
 void find_span(Deriver *deriver, SwitchLog *log)
 {
-    const Samples *rows = deriver->rows;
+    const Samples *rows = deriver->recorded;
     const EventAttr *attr = deriver->recording->events.attrs.items;
     const Lives *lives = deriver->ancestry->lives;
-    size_t first = vec_count_up_to(rows, time, 0), end = vec_count_up_to(rows, time, FIRST_MADE_UP_TIME - 1);
-    Range span = first < end ? (Range){rows->items[first].time, rows->items[end - 1].time} : (Range){0};
+    size_t first = samples_before(rows, 1), end = samples_before(rows, FIRST_MADE_UP_TIME);
+    Range span = first < end ? (Range){rows->time[first], rows->time[end - 1]} : (Range){0};
     if (attr->clock == EVENT_CLOCK_MONOTONIC)
         span = with_stated_span(span,
                                 (Range){attr->starts_at_exec ? 0 : log->coverage.span.start, log->coverage.span.end});

@@ -45,9 +45,9 @@ void meet_threads(Follower *follower)
             task_of(follower, at)->is_recorded = true;
     }
     forget_tids(follower);
-    for (size_t row = 0; row < deriver->recorded_count; row++) {
-        const Sample *sample = &deriver->rows->items[row];
-        if (deriver->roles[sample->event] != ROLE_WAKING && follower->task_of_thread[sample->thread] != NONE)
-            follower->tasks.items[follower->task_of_thread[sample->thread]].is_recorded = true;
+    for (size_t row = 0; row < deriver->recorded->count; row++) {
+        const Sample sample = samples_get(deriver->recorded, row);
+        if (deriver->roles[sample.event] != ROLE_WAKING && follower->task_of_thread[sample.thread] != NONE)
+            follower->tasks.items[follower->task_of_thread[sample.thread]].is_recorded = true;
     }
 }

@@ -23,8 +23,8 @@ static void find_sampled(Deriver *deriver)
     size_t unseen = 0;
     for (size_t i = 0; i < deriver->profile->events.count; i++)
         unseen += event_role(&attrs[i]) != ROLE_NONE;
-    for (size_t row = 0; unseen && row < deriver->recorded_count; row++) {
-        uint16_t event = deriver->rows->items[row].event;
+    for (size_t row = 0; unseen && row < deriver->recorded->count; row++) {
+        uint16_t event = samples_get(deriver->recorded, row).event;
         unseen -= !deriver->roles[event] && event_role(&attrs[event]) != ROLE_NONE;
         deriver->roles[event] = true;
     }
@@ -79,7 +79,7 @@ static void cast_events(Deriver *deriver)
     const Event *event = best == NONE ? NULL : &profile->events.items[best];
     const EventAttr *attr = event ? &recording->events.attrs.items[best] : NULL;
     bool ticks = attr && deriver->roles[best] == ROLE_CLOCK && !attr->excludes_kernel && !attr->excludes_user;
-    deriver->ticks_from = ticks && deriver->recorded_count ? deriver->rows->items->time : UINT64_MAX;
+    deriver->ticks_from = ticks && deriver->recorded->count ? *deriver->recorded->time : UINT64_MAX;
     deriver->sampling_period = event && event->is_frequency && event->period ? MAX(second / event->period, 1)
                                : event && event->unit == UNIT_NANOSECONDS    ? CLAMP(event->period, 1, second)
                                                                              : second / 100;
@@ -149,48 +149,40 @@ static void add_event(Deriver *deriver, Derivation derivation, uint32_t source)
 /* perf has summed the waits itself, and stamps each with its end. */
 static void adopt_off_cpu_samples(Deriver *deriver)
 {
-    for (size_t i = 0; i < deriver->recorded_count; i++) {
-        Sample row = deriver->rows->items[i];
+    for (size_t i = 0; i < deriver->recorded->count; i++) {
+        Sample row = samples_get(deriver->recorded, i);
         EventRole role = deriver->roles[row.event];
-        row.detail = 0;
         if (role == ROLE_OFF_CPU) {
-            row.time -= time_is_real(row.time) ? MIN(row.period, row.time - 1) : 0;
-            row.event = (uint16_t)deriver->events[DERIVED_OFF_CPU];
-            row.state = STATE_BLOCKED;
-            vec_push(deriver->rows, row);
+            vec_push(deriver->waits,
+                     (Interval){row.time - (time_is_real(row.time) ? MIN(row.weight, row.time - 1) : 0), row.weight,
+                                row.stack, row.thread, row.layout, row.cpu, .state = STATE_BLOCKED});
         } else if (samples_cpu(role) && derives(deriver, DERIVED_WALL_TIME) &&
                    deriver->profile->threads.items[row.thread].tid) {
-            row.period = role == ROLE_CLOCK ? row.period : deriver->sampling_period;
+            row.weight = role == ROLE_CLOCK ? row.weight : deriver->sampling_period;
             row.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
-            vec_push(deriver->rows, row);
+            row.raw_data = 0;
+            samples_add(deriver->derived, &row);
         }
     }
 }
 
-static void drop_empty_rows(Samples *rows, size_t first)
+static bool weighs_from(void *start, Sample *sample)
 {
-    size_t kept = MIN(first, rows->count);
-    for (size_t i = kept; i < rows->count; i++)
-        if (rows->items[i].period)
-            rows->items[kept++] = rows->items[i];
-    rows->count = kept;
+    return sample->weight && sample->time >= *(const uint64_t *)start;
 }
 
-/* Switch records come even while sampling has not begun. */
-static void drop_delay(Deriver *deriver)
+/* What is empty goes too. */
+static void drop_time_before(const Deriver *deriver, uint64_t start)
 {
-    Sample *rows = deriver->rows->items;
-    size_t kept = deriver->recorded_count;
-    uint64_t start = rows->time;
-    for (size_t i = kept; i < deriver->rows->count; i++) {
-        Sample row = rows[i];
-        if (row.time < start && sample_end(&row) <= start)
-            continue;
-        row.period -= start - MIN(row.time, start);
-        row.time = MAX(row.time, start);
-        rows[kept++] = row;
+    samples_edit(deriver->derived, weighs_from, &start);
+    size_t kept = 0;
+    vec_foreach (wait, deriver->waits) {
+        wait->duration -= MIN(wait->duration, start - MIN(wait->start, start));
+        wait->start = MAX(wait->start, start);
+        if (wait->duration)
+            deriver->waits->items[kept++] = *wait;
     }
-    deriver->rows->count = kept;
+    deriver->waits->count = kept;
 }
 
 static void warn_of_doubts(const Deriver *deriver)
@@ -262,13 +254,15 @@ Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Record
                          builder_draft(builder),
                          recording,
                          &tables->samples,
+                         builder_derived_samples(builder),
+                         builder_waits(builder),
                          tables->stacks.items,
-                         tables->samples.count,
                          log,
                          ancestry,
                          .first_mark_stack = vec_next_index(&tables->stacks),
-                         .mark_layout = intern(&tables->layouts, &(Placement){0}, 0),
-                         .first_empty_row = NONE};
+                         .mark_layout = intern(&tables->layouts, &(Placement){0}, 0)};
+    /* Pages that stay untouched cost nothing, and moving the table as it grows would. */
+    vec_reserve(deriver->waits, log->switches.count / 2);
     memset(deriver->events, 0xff, sizeof deriver->events);
     memset(deriver->mark_stacks, 0xff, sizeof deriver->mark_stacks);
     memset(deriver->mark_threads, 0xff, sizeof deriver->mark_threads);
@@ -289,20 +283,15 @@ void finish_derived_rows(Deriver *deriver)
 {
     if (!deriver)
         return;
-    Samples *rows = deriver->rows = builder_sample_rows(deriver->builder);
+    deriver->recorded = builder_samples(deriver->builder);
     name_interrupts(deriver);
     credit_exits(deriver);
     add_mark_stacks(deriver);
-    vec_foreach (waiter, &deriver->waiters)
-        builder_add_waiter(deriver->builder, *waiter);
-    drop_empty_rows(rows, deriver->first_empty_row);
-    if (deriver->recorded_count && perf_was_given(deriver->recording->origin.command, 'D', "delay"))
-        drop_delay(deriver);
-    sort_by_leading_key(rows->items + deriver->recorded_count, rows->count - deriver->recorded_count, sizeof(Sample));
+    /* Switch records come even while sampling has not begun. */
+    bool is_delayed = deriver->recorded->count && perf_was_given(deriver->recording->origin.command, 'D', "delay");
+    drop_time_before(deriver, is_delayed ? *deriver->recorded->time : 0);
     warn_of_doubts(deriver);
     free(deriver->roles);
-    vec_free(&deriver->waiters);
-    map_free(&deriver->waiter_numbers);
     vec_free(&deriver->interrupted);
     vec_free(&deriver->exits);
     vec_free(&deriver->with_exits);

@@ -36,16 +36,12 @@ static Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
 }
 
 /* `mark` is MARKS if the waking's own stack is to be shown. */
-static void credit(Deriver *deriver, Sample *row, Waking waking, Mark mark)
+static Waker waker_of(Deriver *deriver, Waking waking, Mark mark)
 {
-    if (mark != MARKS || !waking.is_recorded_thread) {
-        mark_row(deriver, mark == MARKS ? MARK_OUTSIDE : mark, row);
-        return;
-    }
-    const Sample *waker = &deriver->rows->items[waking.row];
-    row->stack = waker->stack;
-    row->thread = waker->thread;
-    row->layout = waker->layout;
+    if (mark != MARKS || !waking.is_recorded_thread)
+        return mark_waker(deriver, mark == MARKS ? MARK_OUTSIDE : mark, NONE);
+    const Sample sample = samples_get(deriver->recorded, waking.row);
+    return (Waker){sample.stack, sample.thread, sample.layout};
 }
 
 void name_interrupts(Deriver *deriver)
@@ -53,32 +49,25 @@ void name_interrupts(Deriver *deriver)
     const Profile *profile = deriver->profile;
     AUTO_FREE uint32_t *marks = indices_new(deriver->interrupted.count ? profile->stacks.count : 0);
     vec_foreach (next, &deriver->interrupted) {
-        uint32_t stack = deriver->rows->items[next->waking.row].stack;
+        uint32_t stack = deriver->recorded->stack[next->waking.row];
         if (marks[stack] == NONE)
             marks[stack] = kind_of_interrupt(profile, &profile->stacks.items[stack]);
         bool is_hard = marks[stack] == MARK_OWN_PACKET && next->waking.kind == TRACED_WAKING_BY_INTERRUPT;
-        credit(deriver, &deriver->rows->items[next->row], next->waking, is_hard ? MARK_INTERRUPT : (Mark)marks[stack]);
+        deriver->waits->items[next->wait].waker =
+            waker_of(deriver, next->waking, is_hard ? MARK_INTERRUPT : (Mark)marks[stack]);
     }
 }
 
-void fill_in_waker(Deriver *deriver, uint32_t wait_row, Waking waking, Mark unless_woken)
+void fill_in_waker(Deriver *deriver, uint32_t index, Waking waking, Mark unless_woken)
 {
-    Sample *wait = &deriver->rows->items[wait_row], *row = wait + 1;
-    uint32_t waiter = map_intern(&deriver->waiter_numbers, (uint64_t)wait->stack << 8 | wait->state, wait->thread,
-                                 vec_next_index(&deriver->waiters));
-    if (waiter == deriver->waiters.count)
-        vec_push(&deriver->waiters, (Waiter){wait->stack, wait->thread});
-    row->period = wait->period;
-    row->cpu = wait->cpu;
-    row->detail = waiter + 1;
-    row->thread = NONE;
-    bool has_exits = deriver->exits.count && vec_last(&deriver->exits).time > row->time;
+    Interval *wait = &deriver->waits->items[index];
+    bool has_exits = deriver->exits.count && vec_last(&deriver->exits).time > wait->start;
     if (waking.row == NONE && unless_woken == MARK_UNSEEN_WAKER && has_exits)
-        vec_push(&deriver->with_exits, (RowWithExits){wait_row + 1, vec_next_index(&deriver->exits)});
+        vec_push(&deriver->with_exits, (WaitWithExits){index, vec_next_index(&deriver->exits)});
     else if (waking.row == NONE)
-        mark_row(deriver, unless_woken, row);
+        wait->waker = mark_waker(deriver, unless_woken, NONE);
     else if (waking.kind == TRACED_WAKING)
-        credit(deriver, row, waking, MARKS);
+        wait->waker = waker_of(deriver, waking, MARKS);
     else
-        vec_push(&deriver->interrupted, (InterruptedRow){wait_row + 1, waking});
+        vec_push(&deriver->interrupted, (InterruptedWait){index, waking});
 }

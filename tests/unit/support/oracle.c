@@ -211,11 +211,11 @@ static void count_sample(const Result *result, const Sample *sample, Count *coun
         frames.items[frames.count++] = result->profile->locations.items[made_up_root(made_up, sample)].first_frame;
 
     bool seen[MOST_KEYS] = {0}, is_old = thread_is_baseline(profile, &profile->threads.items[sample->thread]);
-    count->passed[is_old] += sample->period;
-    count->self[result->key_of_frame[frames.items[0]]][is_old] += sample->period;
+    count->passed[is_old] += sample->weight;
+    count->self[result->key_of_frame[frames.items[0]]][is_old] += sample->weight;
     for (size_t i = 0; i < frames.count; i++) {
         Key key = result->key_of_frame[frames.items[i]];
-        count->total[key][is_old] += seen[key] ? 0 : sample->period;
+        count->total[key][is_old] += seen[key] ? 0 : sample->weight;
         seen[key] = true;
         if (i)
             count->calls[key][result->key_of_frame[frames.items[i - 1]]] = true;
@@ -232,7 +232,9 @@ Count *oracle_count(const Result *result)
                 (result->key_of_frame[a] == result->key_of_frame[b]))
                 fail_msg("frames %u and %u are grouped wrongly", a, b);
     Count *count = xcalloc(1, sizeof *count);
-    vec_foreach (sample, &profile->sample_rows)
-        count_sample(result, sample, count);
+    for (size_t number = 0; number < profile->sample_count; number++) {
+        const Sample sample = profile_sample(profile, number);
+        count_sample(result, &sample, count);
+    }
     return count;
 }

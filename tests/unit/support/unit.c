@@ -73,7 +73,7 @@ static void add_random_stack(ProfileBuilder *builder, uint64_t *seed)
         locations[at] =
             at && !random_below(seed, 4) ? locations[random_below(seed, at)] : random_below(seed, LOCATIONS);
     uint8_t end = (uint8_t)(random_below(seed, 2) ? END_COMPLETE : random_below(seed, END_KINDS));
-    builder_add_stack(builder, (Stack){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
+    builder_add_stack(builder, (CallChain){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
 }
 
 const Profile *random_profile(uint64_t seed, size_t sample_count)
@@ -92,10 +92,10 @@ const Profile *random_profile(uint64_t seed, size_t sample_count)
                                              : i % 2 ? "worker"
                                                      : "main",
                                              .parent_pid = i / 3 * 10});
-    for (size_t i = 0; i < stack_count; i++)
+    while (builder_draft(builder)->stacks.count < stack_count)
         add_random_stack(builder, &seed);
     for (uint64_t i = 0; i < sample_count; i++) {
-        Sample sample = {.time = 1000000000 + i * 5000000, .period = 1 + random_below(&seed, 1000)};
+        Sample sample = {.time = 1000000000 + i * 5000000, .weight = 1 + random_below(&seed, 1000)};
         sample.stack = random_below(&seed, stack_count);
         sample.thread = random_below(&seed, THREADS);
         sample.cpu = (uint16_t)random_below(&seed, 2);

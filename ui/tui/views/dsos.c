@@ -1,4 +1,5 @@
 /* The DSOs with their cost and the state of their symbols, for choosing among them. */
+#include "model/query/answer.h"
 #include "model/query/dso_costs.h"
 #include "ui/tui/rows.h"
 
@@ -10,7 +11,7 @@ typedef struct {
         bool has_dso;
         uint32_t dso; /* under the cursor */
     } state;
-    Result *unchosen; /* without the filter that this view sets; it may be the view's own */
+    const Result *unchosen; /* without the filter that this view sets; it may be the view's own */
     DsoCosts costs;
     int name_width;
 } Dsos;

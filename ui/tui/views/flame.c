@@ -221,11 +221,11 @@ static void moved(View *view)
     view_select(view, selection_of_node(((Flame *)view)->tree, ((Flame *)view)->cursor));
 }
 
-static Occurrences steps(View *view)
+static Subtrees subtrees(View *view)
 {
     Flame *self = (Flame *)view;
-    return key_is_marker(tree_node(self->tree, self->cursor)->key) ? (Occurrences){0}
-                                                                   : tree_occurrences(self->tree, self->cursor);
+    return key_is_marker(tree_node(self->tree, self->cursor)->key) ? (Subtrees){0}
+                                                                   : tree_subtrees(self->tree, self->cursor);
 }
 
 /* The next sibling, even one too thin to be drawn; else the next box on the level. */
@@ -314,6 +314,6 @@ const ViewType flame_view = {
     .subject = subject,
     .act = act,
     .moved = moved,
-    .steps = steps,
+    .subtrees = subtrees,
     .find = find,
 };

@@ -137,17 +137,17 @@ static void moved(View *view)
     Neighbours *self = (Neighbours *)view;
     Row row = self->rows.items[view->list.cursor];
     Selection before = view->selection;
-    view_select(view, selection_of_step(view->result, tree_witness(self->trees[row.part], row.node)));
+    view_select(view, selection_at(view->result, tree_witness(self->trees[row.part], row.node)));
     /* Just looking keeps the place in the tree. */
     if (result_key_for(view->result, before.frame) == tree_node(self->trees[row.part], row.node)->key)
         view->selection = before;
 }
 
-static Occurrences steps(View *view)
+static Subtrees subtrees(View *view)
 {
     Neighbours *self = (Neighbours *)view;
     Row row = self->rows.items[view->list.cursor];
-    return tree_occurrences(self->trees[row.part], row.node);
+    return tree_subtrees(self->trees[row.part], row.node);
 }
 
 static bool act(View *view, Action action)
@@ -202,7 +202,7 @@ const ViewType neighbours_view = {
     .draw_row = draw_row,
     .act = act,
     .moved = moved,
-    .steps = steps,
+    .subtrees = subtrees,
     .subject = subject,
     .renumber = renumber,
     .resume = resume,

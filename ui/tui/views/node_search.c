@@ -26,7 +26,7 @@ static bool *find_candidates(Finder *finder)
     const Result *result = finder->tree->result;
     bool *keys = xmemdup(finder->named, result->key_count * sizeof(bool));
     for (uint32_t frame = 0; frame < result->profile->frames.count && !result_is_cancelled(result); frame++) {
-        if (!result->frame_uses[frame] || keys[result->key_of_frame[frame]])
+        if (!result->is_on_a_path[frame] || keys[result->key_of_frame[frame]])
             continue;
         finder->where.count = 0;
         add_frame_where(result, frame, &finder->where);

@@ -1,5 +1,6 @@
 /* Every sample that passes, over its whole stack. */
 #include "model/query/event_fields.h"
+#include "model/query/passing.h"
 #include "model/query/tree_search.h"
 #include "ui/text/script.h"
 #include "ui/text/weights.h"
@@ -19,24 +20,26 @@ typedef struct {
     IndexVec samples;
 } SamplesView;
 
-static const Sample *sample_at(const SamplesView *self, size_t row)
+static Passing sample_at(const SamplesView *self, size_t row)
 {
-    return &profile_samples(self->view.profile)->items[self->samples.items[row]];
+    return passing_at(self->view.result, self->samples.items[row]);
 }
 
+/* It opens at the sample that it was left at, or else at the next. */
 static void open_samples(View *view)
 {
     SamplesView *self = (SamplesView *)view;
-    size_t start = SIZE_MAX;
-    foreach_passing_sample (sample, path, view->result) {
-        uint32_t index = (uint32_t)(sample - profile_samples(view->profile)->items);
-        if (start == SIZE_MAX &&
-            (self->state.has_sample ? index >= self->state.sample : sample->stack == view->selection.stack))
-            start = self->samples.count;
-        vec_push(&self->samples, index);
+    size_t start = SIZE_MAX, later = SIZE_MAX;
+    foreach_passing(at, view->result)
+    {
+        if (self->state.has_sample ? at.number == self->state.sample : at.sample.stack == view->selection.stack)
+            start = MIN(start, self->samples.count);
+        if (self->state.has_sample && at.number > self->state.sample)
+            later = MIN(later, self->samples.count);
+        vec_push(&self->samples, at.number);
     }
     view->list.count = self->samples.count;
-    list_jump(&view->list, start == SIZE_MAX ? 0 : start);
+    list_jump(&view->list, start != SIZE_MAX ? start : later != SIZE_MAX ? later : 0);
 }
 
 static void close_samples(View *view)
@@ -61,8 +64,10 @@ static bool add_fields(const Profile *profile, const Sample *sample, Buffer *tex
 
 static bool details(const View *view, Buffer *text)
 {
-    if (view->list.count)
-        add_fields(view->profile, sample_at((const SamplesView *)view, view->list.cursor), text);
+    if (view->list.count) {
+        const Passing at = sample_at((const SamplesView *)view, view->list.cursor);
+        add_fields(view->profile, &at.sample, text);
+    }
     return shows_fields(view);
 }
 
@@ -99,19 +104,20 @@ static void draw_fields(Pen *pen, Style style, const char *text)
 static void draw_row(View *view, size_t row, Pen *pen)
 {
     const App *app = view->app;
-    const Sample *sample = sample_at((SamplesView *)view, row);
+    const Passing at = sample_at((SamplesView *)view, row);
+    const Sample *sample = &at.sample;
     const Thread *thread = &view->profile->threads.items[sample->thread];
-    const uint32_t index = result_path_of(view->result, sample), leaf = path_leaf(view->result, index).frame;
-    const Path *path = &view->result->paths[index];
+    const Path *path = &view->result->paths.items[at.path];
+    const uint32_t leaf = path->leaf_frame;
     AUTO_BUFFER text = {0};
     Range span = result_span(view->result);
     pen_printf(pen, STYLE_TEXT, "%10.6f ", (double)(CLAMP(sample->time, span.start, span.end) - span.start) / 1e9);
     if (pen->end >= NARROW) {
         pen_printf(pen, STYLE_TEXT, sample->cpu == NO_CPU ? "    " : "%3d ", sample->cpu);
         if (result_event(view->result)->derivation)
-            add_weight((double)filter_weight(&view->result->filter, sample), UNIT_NANOSECONDS, &text);
+            add_weight((double)sample->weight, UNIT_NANOSECONDS, &text);
         else
-            buffer_add_decimal(&text, sample->period, 0);
+            buffer_add_decimal(&text, sample->weight, 0);
         if (shows_period(view, pen))
             pen_printf(pen, STYLE_TEXT, "%9s ", buffer_string(&text));
         text.count = 0;
@@ -124,7 +130,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
     }
     text.count = 0;
     if (view->result->series.has_states)
-        pen_printf(pen, STYLE_TEXT, "%-9s ", state_names[sample->state]);
+        pen_printf(pen, STYLE_TEXT, "%-9s ", state_names[sample_state(sample)]);
     pen->skip = view->list.shift;
     if (add_fields(view->profile, sample, &text)) {
         draw_fields(pen, view_row_style(view, row, STYLE_TEXT), buffer_string(&text));
@@ -140,23 +146,22 @@ static void draw_row(View *view, size_t row, Pen *pen)
 static void moved(View *view)
 {
     SamplesView *self = (SamplesView *)view;
-    const Sample *sample = sample_at(self, view->list.cursor);
-    Occurrence step = path_leaf(view->result, result_path_of(view->result, sample));
-    Selection leaf = selection_of_step(view->result, step);
+    const Passing at = sample_at(self, view->list.cursor);
+    Selection leaf = selection_at(view->result, path_leaf(&view->result->paths, at.path));
     view->selection.root = leaf.root;
     /* A frame that the query has folded away would be found on another stack. */
-    bool is_selected = sample->stack == view->selection.stack &&
-                       selection_find(&view->selection, view->result, &step) &&
-                       step.path == result_path_of(view->result, sample);
+    PathFrame selected;
+    bool is_selected = at.sample.stack == view->selection.stack &&
+                       selection_find(&view->selection, view->result, &selected) && selected.path == at.path;
     view_select(view, is_selected ? view->selection : leaf);
     self->state.has_sample = true;
     self->state.sample = self->samples.items[view->list.cursor];
-    view->pointed.thread = sample->thread;
+    view->pointed.thread = at.sample.thread;
 }
 
 static bool fields_match(const Profile *profile, const Sample *sample, Pattern *pattern, bool *was_searched)
 {
-    uint32_t number = sample_raw_data_number(profile, sample);
+    uint32_t number = sample->raw_data;
     AUTO_BUFFER text = {0};
     if (was_searched[number])
         return false;
@@ -168,24 +173,25 @@ static bool find(View *view, const Search *search)
 {
     const Result *result = view->result;
     AUTO_FREE bool *matches = keys_matching(result, search->pattern);
-    AUTO_FREE bool *was_searched = xcalloc(result->path_end, sizeof(bool));
+    AUTO_FREE bool *was_searched = xcalloc(result->paths.count, sizeof(bool));
     AUTO_FREE bool *fields_were_searched = xcalloc(1 + view->profile->raw_data.count, sizeof(bool));
     List *list = &view->list;
     for (size_t tried = 1; tried <= list->count && !result_is_cancelled(result); tried++) {
         size_t row = (list->cursor + (search->forward ? tried : list->count - tried)) % list->count;
-        const Sample *sample = sample_at((SamplesView *)view, row);
-        if (fields_match(view->profile, sample, search->pattern, fields_were_searched)) {
+        const Passing at = sample_at((SamplesView *)view, row);
+        if (fields_match(view->profile, &at.sample, search->pattern, fields_were_searched)) {
             list_jump(list, row);
             moved(view);
             return true;
         }
-        uint32_t path = result_path_of(result, sample);
+        const uint32_t path = at.path;
         if (was_searched[path])
             continue;
-        foreach_step (step, path, result) {
-            if (matches[step_key(result, step)]) {
+        foreach_frame_from(frame, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths)
+        {
+            if (matches[key_at(result, frame)]) {
                 list_jump(list, row);
-                view_select(view, selection_of_step(result, step));
+                view_select(view, selection_at(result, frame));
                 moved(view);
                 return true;
             }
@@ -198,23 +204,24 @@ static bool find(View *view, const Search *search)
 static void renumber(void *bytes, const Counterparts *counterparts)
 {
     STATE_OF(SamplesView) *state = bytes;
-    state->has_sample &= state->sample < counterparts->old->profile->sample_rows.count;
+    state->has_sample &= state->sample < counterparts->old->profile->sample_count;
     state->sample = state->has_sample ? counterpart_sample(counterparts, state->sample) : 0;
 }
 
 /* The selection may be any frame of the sample's stack. */
 static void resume(View *view, const View *old)
 {
-    const Sample *sample = sample_at((SamplesView *)view, view->list.cursor),
-                 *before = sample_at((const SamplesView *)old, old->list.cursor);
-    Occurrence step;
-    if (sample->time != before->time || !selection_find(&old->selection, old->result, &step))
+    const Passing at = sample_at((SamplesView *)view, view->list.cursor);
+    PathFrame selected;
+    if (at.sample.time != sample_at((const SamplesView *)old, old->list.cursor).sample.time ||
+        !selection_find(&old->selection, old->result, &selected))
         return;
-    OccurrenceVec steps = {0};
-    path_list_steps(view->result, result_path_of(view->result, sample), &steps);
-    size_t index = steps_inside(old->result, step);
-    view_select(view, selection_of_step(view->result, steps.items[MIN(index, steps.count - 1)]));
-    vec_free(&steps);
+    PathFrames frames = {0};
+    path_list(&old->result->paths, selected.path, &frames);
+    size_t depth = path_frames_find(&frames, selected.position);
+    path_list(&view->result->paths, at.path, &frames);
+    view_select(view, selection_at(view->result, frames.items[MIN(depth, frames.count - 1)]));
+    vec_free(&frames);
 }
 
 const ViewType samples_view = {

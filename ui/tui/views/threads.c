@@ -1,5 +1,6 @@
 /* Processes and threads with their activity over time, for choosing both. */
 #include "base/text.h"
+#include "model/query/answer.h"
 #include "model/query/tasks.h"
 #include "model/query/timeline.h"
 #include "ui/tui/diff_keys.h"
@@ -19,7 +20,7 @@ typedef struct {
 typedef struct {
     View view;
     ThreadsState state;
-    Result *unchosen; /* without the filters that this view sets; it may be the view's own */
+    const Result *unchosen; /* without the filters that this view sets; it may be the view's own */
     Tasks tasks;
     bool *is_chosen; /* for each task: a thread that the filters name, or a row with one below it */
     IndexVec rows;   /* the tasks that are in sight */

@@ -74,7 +74,7 @@ static void offer_my_code(TreeView *self)
                              : analysis_usual_own_frames(result->analysis);
     bool has_own = false;
     for (size_t frame = 0; is_own && !has_own && frame < result->analysis->profile->frames.count; frame++)
-        has_own = is_own[frame] && result->frame_uses[frame];
+        has_own = is_own[frame] && result->is_on_a_path[frame];
     /* In callee order, which rows are open must not matter: the hint would come and go. */
     const Node *root = tree_node(tree_of(self), TREE_ROOT);
     bool by_first_level = result->query.order == ORDER_CALLEE;
@@ -157,20 +157,18 @@ static void moved(View *view)
     go_to(self, cursor_row(self)->outline.node, cursor_row(self)->detail);
 }
 
-static Occurrences steps(View *view)
+static Subtrees subtrees(View *view)
 {
     TreeView *self = (TreeView *)view;
     NodeId node = cursor_row(self)->outline.node;
-    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Occurrences){0}
-                                                              : tree_occurrences(tree_of(self), node);
+    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Subtrees){0} : tree_subtrees(tree_of(self), node);
 }
 
-static Occurrences line_steps(View *view)
+static Subtrees line_subtrees(View *view)
 {
     TreeView *self = (TreeView *)view;
     NodeId node = cursor_row(self)->outline.node;
-    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Occurrences){0}
-                                                              : tree_line_occurrences(tree_of(self), node);
+    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Subtrees){0} : tree_line_subtrees(tree_of(self), node);
 }
 
 static bool is_open(TreeView *self, NodeId node)
@@ -343,8 +341,8 @@ const ViewType tree_view = {
     .fit = fit,
     .act = act,
     .moved = moved,
-    .steps = steps,
-    .line_steps = line_steps,
+    .subtrees = subtrees,
+    .line_subtrees = line_subtrees,
     .find = find,
     .resume = resume,
 };

@@ -1,0 +1,83 @@
+/* All stacks of a profile as one tree. A node is a location under its caller's node, and how a stack ends is its root.
+ *
+ * Each stack owns the nodes that it was the first to need. They lie side by side, so a node takes four bytes, and only
+ * the first of them needs a link to its parent. A *level* counts from the root, and a *depth* from the leaf. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/stack_end.h"
+#include "base/vec.h"
+
+/* A stack written out, as readers find it and writers need it. */
+typedef struct {
+    const uint32_t *locations; /* leaf first */
+    uint32_t depth;
+    uint32_t inferred_from; /* the depth where stitched frames start, else `depth` */
+    uint8_t end;            /* a StackEnd */
+} CallChain;
+
+typedef struct {
+    const uint32_t *own; /* its locations from the level `shared` on, root first */
+    uint32_t to_parent;  /* the stack that owns the last shared node lies so many rows before this one */
+    uint32_t shared, depth;
+    uint32_t inferred : 24; /* the levels that were stitched on */
+    uint32_t end : 8;       /* a StackEnd */
+} Stack;
+
+enum { MOST_INFERRED = (1 << 24) - 1 };
+
+/* It only grows, and stacks keep their numbers. A zeroed one is empty. */
+typedef struct {
+    Stack *items;
+    size_t count, capacity;
+    Arena nodes;
+    Map forks; /* from a node and the location that follows it, to the stack that owns the next node */
+} StackTree;
+
+/* The number of the chain's stack, which is added if it is new. */
+uint32_t stack_tree_add(StackTree *tree, const CallChain *chain);
+/* The same for many, whose numbers it appends. */
+void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, IndexVec *numbers);
+/* Frees what only adding needs, until the next stack is added. */
+void stack_tree_rest(StackTree *tree);
+/* No two locations of its stacks may get the same number. */
+void stack_tree_renumber(StackTree *tree, const uint32_t *locations);
+void stack_tree_free(StackTree *tree);
+
+/* All stacks in depth-first order, in new memory. Those below any node then form a range. */
+uint32_t *stack_tree_order(const StackTree *tree);
+
+/* The stack that owns this one's node at a level. */
+static inline const Stack *stack_owner(const Stack *stack, uint32_t level)
+{
+    while (level < stack->shared)
+        stack -= stack->to_parent;
+    return stack;
+}
+
+static inline uint32_t stack_at_level(const Stack *stack, uint32_t level)
+{
+    stack = stack_owner(stack, level);
+    return stack->own[level - stack->shared];
+}
+
+/* Sets the locations from a level on, root first. */
+static inline void stack_copy_from(const Stack *stack, uint32_t level, uint32_t *locations)
+{
+    for (uint32_t end = stack->depth; level < end; end = stack->shared, stack -= stack->to_parent)
+        for (uint32_t at = MAX(level, stack->shared); at < end; at++)
+            locations[at] = stack->own[at - stack->shared];
+}
+
+CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH]);
+
+/* Reads one stack of a tree after another, and of each only what differs from the last. */
+typedef struct {
+    const Stack *stack;                    /* NULL at first */
+    uint32_t locations[LIMIT_STACK_DEPTH]; /* root first */
+} StackReader;
+
+/* Returns how many levels the stack shares with the last one. */
+uint32_t stack_reader_move(StackReader *reader, const Stack *stack);

@@ -1,0 +1,7 @@
+/* The stages that answer a query. */
+#pragma once
+
+#include "model/query/result.h"
+
+/* NULL if a filter makes no sense, or if cancelled. The query's strings must outlive the result. */
+const Result *result_new(Analysis *analysis, const Query *query, Error *error);

@@ -1,0 +1,15 @@
+/* Where keys are in a result's tree. What is found is of no use after a cancel. */
+#pragma once
+
+#include "model/query/result.h"
+
+/* Appends to `found[i]` the subtrees of `keys[i]`, in one pass over the walk's paths. */
+void find_keys(const Result *result, Walk walk, const Key *keys, size_t count, SubtreeVec *found);
+/* Appends the outermost subtree of each of a key's frames, its leaves, and perhaps a few repeats. */
+void find_key(const Result *result, Key key, SubtreeVec *found);
+/* Appends, apart, the frames of the key from which the direction passes all its others. */
+void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found);
+/* Appends one for each path that ends in the key. */
+void find_leaves(const Result *result, Key key, SubtreeVec *found);
+/* Appends the same as find_key for the frames that the key calls, or that call it. */
+void find_neighbours(const Result *result, Key key, Direction direction, SubtreeVec *found);

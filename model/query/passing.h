@@ -1,0 +1,21 @@
+/* The samples that pass a query, run by run and in time order. */
+#pragma once
+
+#include "model/query/result.h"
+
+typedef struct {
+    Sample sample;   /* with the weight that counts */
+    uint32_t number; /* for profile_sample() */
+    uint32_t path;
+
+    const Result *result;
+    Range samples, waits; /* that are left; wall-time has both */
+} Passing;
+
+Passing passing_start(const Result *result);
+/* False after the last, or if cancelled. */
+bool passing_next(Passing *at);
+/* Just that one. Its path is NONE if it does not pass. */
+Passing passing_at(const Result *result, uint32_t number);
+
+#define foreach_passing(at, result) for (Passing(at) = passing_start(result); passing_next(&(at));)

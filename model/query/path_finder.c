@@ -1,0 +1,120 @@
+#include "model/query/path_finder.h"
+
+#include "model/query/parts.h"
+#include "model/query/shape.h"
+
+typedef struct {
+    Result *result;
+    const Shaper *shaper;
+    const uint32_t *order; /* of the groups */
+} Finder;
+
+/* A part's paths start where its groups do, until it is taken. */
+typedef struct {
+    uint32_t first, count, deepest;
+    Stage emptied_by;
+    Cost truncated[MOST_SERIES], stitched[MOST_SERIES];
+} FoundPaths;
+
+/* `shared` levels of their stacks are the same. */
+static Position find_fork(const PathTable *paths, const Path *before, const Path *path, const StackReader *reader,
+                          uint32_t shared)
+{
+    if (before->made_up_root != path->made_up_root || before->marker != path->marker)
+        return POSITION_ABOVE;
+    shared = before->stack == path->stack ? path->stack->depth : path->stack == reader->stack ? shared : 0;
+    if (before->top != path->top || before->end != path->end || shared <= position_level(path->top))
+        return POSITION_ABOVE + 1;
+    Position last = MIN(before->leaf, path->leaf);
+    if (position_level(last) < shared)
+        return last + 1;
+    while (!shown_count(paths, reader->locations[shared - 1]))
+        shared--;
+    return position_at(shared - 1, shown_count(paths, reader->locations[shared - 1]));
+}
+
+static inline __attribute__((always_inline)) void expect_group(const Finder *finder, uint32_t index)
+{
+    enum { AHEAD = 8 };
+    const Result *result = finder->result;
+    const Stack *stacks = result->profile->stacks.items;
+    if (index + 2 * AHEAD >= result->groups.count)
+        return;
+    __builtin_prefetch(cost_row(&result->series, result->groups.costs, finder->order[index + 2 * AHEAD]));
+    __builtin_prefetch(&stacks[group_at(&result->groups, finder->order[index + 2 * AHEAD]).stack]);
+    __builtin_prefetch(stacks[group_at(&result->groups, finder->order[index + AHEAD]).stack].own);
+}
+
+static void *find_part(void *context, uint32_t first, uint32_t end)
+{
+    const Finder *finder = context;
+    const Result *result = finder->result;
+    const SeriesList *series = &result->series;
+    const PathTable *paths = &result->paths;
+    FoundPaths found = {.first = first};
+    StackReader reader;
+    reader.stack = NULL;
+    for (uint32_t i = first, shared = 0; i < end && !result_is_cancelled(result); i++) {
+        expect_group(finder, i);
+        const Cost *cost = cost_row(series, result->groups.costs, finder->order[i]);
+        if (cost_is_empty(series, cost))
+            continue;
+        const Group group = group_at(&result->groups, finder->order[i]);
+        const Stack *stack = &result->profile->stacks.items[group.stack];
+        const uint32_t with_last = stack_reader_move(&reader, stack), index = first + found.count;
+        shared = MIN(shared, with_last);
+        Path *path = &paths->items[index];
+        Stage stage = shape_path(finder->shaper, &reader, group.root, path);
+        found.emptied_by = MAX(found.emptied_by, stage);
+        if (stage)
+            continue;
+        path->group = finder->order[i];
+        paths->forks[index] = found.count++ ? find_fork(paths, path - 1, path, &reader, shared) : POSITION_ABOVE;
+        shared = path->stack == stack ? stack->depth : 0;
+        found.deepest = MAX(found.deepest, stack->depth);
+        if (stack_end_is_truncated(stack->end) || stack->end == END_STITCHED)
+            cost_add(series, stack->end == END_STITCHED ? found.stitched : found.truncated, cost);
+    }
+    return xmemdup(&found, sizeof found);
+}
+
+static void take_part(void *context, void *part)
+{
+    Result *result = ((Finder *)context)->result;
+    const SeriesList *series = &result->series;
+    AUTO_FREE FoundPaths *found = part;
+    PathTable *paths = &result->paths;
+    memmove(paths->items + paths->count, paths->items + found->first, found->count * sizeof(Path));
+    memmove(paths->forks + paths->count, paths->forks + found->first, found->count * sizeof(Position));
+    for (uint32_t path = paths->count, end = path + found->count; path < end; path++) {
+        Cost *before = cost_row(series, result->running.before, path), *after = before + series->count;
+        const Cost *own = path_cost(result, path);
+        for (uint32_t i = 0; i < series->count; i++) {
+            after[i] = before[i];
+            cost_add_one(&after[i], &own[i]);
+        }
+        result->path_of_group[paths->items[path].group] = path;
+    }
+    paths->count += found->count;
+    paths->deepest = MAX(paths->deepest, found->deepest);
+    result->emptied_by = MAX(result->emptied_by, found->emptied_by);
+    cost_add(series, result->truncated, found->truncated);
+    cost_add(series, result->stitched, found->stitched);
+}
+
+void find_paths(Result *result)
+{
+    const Groups *groups = &result->groups;
+    const uint32_t *stack_order = analysis_stack_order(result->analysis);
+    AUTO_FREE uint32_t *by_root =
+        result->query.split_by ? groups_sort_by_root(groups, result->profile, stack_order) : NULL;
+    result->paths.items = xreallocarray(NULL, groups->count, sizeof(Path));
+    result->paths.forks = xreallocarray(NULL, groups->count, sizeof(Position));
+    result->path_of_group = indices_new(groups->count);
+    result->running = (RunningCosts){costs_new(&result->series, groups->count + 1), result->series.count};
+    Shaper *shaper = shaper_new(result->profile, result->made_up, &result->query, &result->filter, &result->paths);
+    work_in_parts(result->analysis, groups->count, 0, find_part, take_part,
+                  &(Finder){result, shaper, by_root ? by_root : stack_order});
+    shaper_free(shaper);
+    cost_add_paths(result->running, result->passed, 0, result->paths.count);
+}
