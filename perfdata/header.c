@@ -172,7 +172,7 @@ static bool read_file_header(Recording *recording, Cursor header, uint64_t heade
     return true;
 }
 
-bool recording_open(Recording *recording, Input *input, Warnings *warnings, Error *error)
+bool recording_open(Recording *recording, const Input *input, Warnings *warnings, Error *error)
 {
     *recording = (Recording){.input = input, .warnings = warnings};
     uint8_t start[FULL_HEADER] = {0};
@@ -183,7 +183,7 @@ bool recording_open(Recording *recording, Input *input, Warnings *warnings, Erro
     else if (memcmp(start, "2ELIFREP", 8) == 0)
         recording->big_endian = true;
     else if (memcmp(start, "PERFILE2", 8) != 0)
-        return input_refuse(input, error);
+        return fail(error, "not a perf.data recording");
     Cursor header = cursor_over(start + 8, (size_t)MAX(count, 8) - 8, recording->big_endian);
     uint64_t header_size = cursor_u64(&header);
     recording->is_pipe = header_size == PIPE_HEADER;

@@ -7,8 +7,10 @@
 
 #include "base/arena.h"
 #include "base/build_id.h"
+#include "base/error.h"
 #include "base/file_key.h"
-#include "perfdata/input.h"
+#include "base/input_file.h"
+#include "base/progress.h"
 #include "perfdata/switches.h"
 
 typedef enum {
@@ -76,7 +78,7 @@ static inline uint64_t cycle_clock_time(const CycleClock *clock, uint64_t cycles
 }
 
 typedef struct {
-    Input *input;
+    const Input *input;
     Warnings *warnings;
     size_t workers; /* that may share the first pass */
     bool big_endian;
@@ -106,7 +108,7 @@ typedef struct {
 } Recording;
 
 /* Reads the header. Call recording_free even if this fails. */
-bool recording_open(Recording *recording, Input *input, Warnings *warnings, Error *error);
+bool recording_open(Recording *recording, const Input *input, Warnings *warnings, Error *error);
 
 /* Stops early, keeping what it has, when cancelled. Damage gives a warning. */
 bool recording_scan(Recording *recording, Progress *progress, Error *error);

@@ -42,7 +42,9 @@ static const char *what_would_be_lost(const char *path, OutputKind kind)
         return "a file that cannot be read, and so may be a recording";
     case KIND_ARCHIVE:
         return kind == OUTPUT_ARCHIVE ? NULL : "an archive";
-    case KIND_STACK_TEXT:
+    case KIND_OTHER_PROFILE:
+        return "another profiler's recording";
+    case KIND_EXPORT:
         return kind == OUTPUT_ARCHIVE ? "recorded stacks" : NULL;
     default:
         return NULL;

@@ -3,9 +3,8 @@
 #include "base/compress.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "model/profile/archive.h"
-#include "perfdata/stack_text.h"
-#include "perfdata/stream.h"
+#include "model/load/loader.h"
+#include "model/load/readers.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -14,26 +13,27 @@
 
 static FileKind kind_of_plain(int fd)
 {
-    char magic[sizeof "PERFILE2"] = "";
+    char magic[sizeof "\177ELF"] = "";
     file_read_at(fd, magic, sizeof magic - 1, 0);
-    return is_recording_magic(magic)            ? KIND_RECORDING
-           : starts_with(magic, "\177ELF")      ? KIND_ELF
-           : archive_is_in(fd, 0)               ? KIND_ARCHIVE
-           : stack_text_kind(fd) >= TEXT_FOLDED ? KIND_STACK_TEXT
-                                                : KIND_OTHER;
+    const Reader *reader = reader_for(fd, 0);
+    return !reader                       ? (starts_with(magic, "\177ELF") ? KIND_ELF : KIND_OTHER)
+           : reader == &recording_reader ? KIND_RECORDING
+           : reader == &archive_reader   ? KIND_ARCHIVE
+           : reader->is_exported         ? KIND_EXPORT
+                                         : KIND_OTHER_PROFILE;
 }
 
 /* A new descriptor of the unpacked start, or -1. */
 static int unpack_start(int fd, Codec codec)
 {
-    AUTO_FREE char *bytes = xmalloc(TEXT_KIND_BYTES);
-    ssize_t count = file_read_at(fd, bytes, TEXT_KIND_BYTES, 0);
+    AUTO_FREE char *bytes = xmalloc(FILE_START_BYTES);
+    ssize_t count = file_read_at(fd, bytes, FILE_START_BYTES, 0);
     Cursor packed = cursor_over(bytes, (size_t)MAX(count, 0), false);
     AUTO_BUFFER plain = {0};
     Decoder *decoder = decoder_new(codec);
-    for (size_t left = SIZE_MAX; cursor_left(&packed) < left && plain.count < TEXT_KIND_BYTES;) {
+    for (size_t left = SIZE_MAX; cursor_left(&packed) < left && plain.count < FILE_START_BYTES;) {
         left = cursor_left(&packed);
-        if (!decoder_step(decoder, &packed, &plain, TEXT_KIND_BYTES))
+        if (!decoder_step(decoder, &packed, &plain, FILE_START_BYTES))
             break;
     }
     decoder_free(decoder);

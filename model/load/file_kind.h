@@ -6,7 +6,8 @@ typedef enum {
     KIND_UNREADABLE,
     KIND_RECORDING, /* compressed too, or a part of a recording that is a directory */
     KIND_ARCHIVE,
-    KIND_STACK_TEXT,
+    KIND_EXPORT, /* a profile in a format that cgbrowse also writes */
+    KIND_OTHER_PROFILE,
     KIND_ELF,
 } FileKind;
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "model/load/input.h"
 #include "perfdata/recording.h"
 #include "perfdata/stream.h"
 

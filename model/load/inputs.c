@@ -3,8 +3,9 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/load/common_events.h"
-#include "model/load/loader.h"
+#include "model/load/input.h"
 #include "model/load/merge.h"
+#include "model/load/next_input.h"
 
 /* Goes through the files, and through the recordings that were joined in each. */
 typedef struct {

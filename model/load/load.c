@@ -2,13 +2,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/folded.h"
 #include "model/load/idle_loop.h"
 #include "model/load/load_warnings.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
 #include "model/load/waits/waits.h"
-#include "model/profile/archive.h"
 #include "perfdata/stream.h"
 
 #include <inttypes.h>
@@ -156,23 +154,31 @@ static const LoadOptions *options_for(const Input *input, const LoadOptions *giv
     return own;
 }
 
-static bool load_recording(Input *input, const LoadOptions *options, ProfileBuilder *builder, Binaries *binaries,
-                           Error *error)
+static bool is_recording(FileStart start)
 {
+    return start.size >= sizeof(uint64_t) && is_recording_magic(start.bytes);
+}
+
+static bool read_recording(ReadJob *job, Error *error)
+{
+    const LoadOptions *options = job->options;
+    ProfileBuilder *builder = job->builder;
     Recording recording;
-    bool good = recording_open(&recording, input, builder_warnings(builder), error);
+    bool good = recording_open(&recording, job->input, builder_warnings(builder), error);
     recording.workers = options->workers;
     recording.switch_log.is_wanted = options->needs & NEEDS_DERIVED_EVENTS;
     good = good && recording_scan(&recording, options->search.progress, error);
     if (good) {
-        Loader loader = {&recording, options_for(input, options, builder_strings(builder)), .builder = builder};
-        load_scanned(&loader, binaries);
+        Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
+        load_scanned(&loader, job->binaries);
         warn_of_recording(builder);
     }
-    input->start = recording.end;
+    job->end = recording.end;
     recording_free(&recording);
     return good;
 }
+
+const Reader recording_reader = {"perf.data", false, is_recording, read_recording};
 
 /* The kernel's addresses in no mapping and the user's are one row and one filter's choice. */
 static void join_unmapped(ProfileBuilder *builder)
@@ -192,64 +198,4 @@ const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *option
     if (options->stitch)
         warn_of_futile_stitching(builder);
     return builder_finish(builder);
-}
-
-/* Tapes and copies in whole blocks pad a file with zeros. */
-static void skip_zeros(Input *input)
-{
-    char block[1 << 16];
-    for (ssize_t count;
-         input->start < input->size &&
-         (count = file_read_at(input->fd, block, MIN(sizeof block, input->size - input->start), input->start)) > 0;)
-        for (ssize_t i = 0; i < count; i++, input->start++)
-            if (block[i])
-                return;
-}
-
-static void find_next(Input *input, bool is_archive, Warnings *warnings)
-{
-    uint64_t end = input->start;
-    char magic[8] = "";
-    skip_zeros(input);
-    file_read_at(input->fd, magic, sizeof magic, input->start);
-    if (input->start >= input->size ||
-        (!input->directory && (is_recording_magic(magic) || archive_is_in(input->fd, input->start))))
-        return;
-    warnings_add(warnings, "the %s ends at offset %" PRIu64 ", and the %" PRIu64 " bytes after it are not read%s",
-                 is_archive ? "archive" : "recording", end, input->size - end,
-                 codec_detect(magic, sizeof magic) == CODEC_NONE
-                     ? ""
-                     : ": they are compressed, so give them as a file of their own");
-    input->start = input->size;
-}
-
-const Profile *load_next(Input *input, const char *path, Warnings *warnings, const LoadOptions *given,
-                         Binaries *binaries, Error *error)
-{
-    LoadOptions options = *given;
-    options.needs |=
-        options.stitch || (options.needs & (NEEDS_FIELDS | NEEDS_DERIVED_EVENTS)) ? NEEDS_SINGLE_SAMPLES : 0;
-    bool is_archive = archive_is_in(input->fd, input->start), good;
-    ProfileBuilder *builder = builder_new(path, is_archive ? NEEDS_ALL : options.needs);
-    *builder_warnings(builder) = *warnings;
-    *warnings = (Warnings){0};
-    TextKind text = is_archive || input->start ? TEXT_NONE : stack_text_kind(input->fd);
-    Range place = {input->start, input->size};
-    if (is_archive || text >= TEXT_FOLDED) {
-        good = is_archive ? archive_read(input->fd, &place, builder, error)
-                          : load_folded(input, text, &options, builder, error);
-        input->start = place.end;
-    } else {
-        Binaries unwanted = {0};
-        good = load_recording(input, &options, builder, binaries ? binaries : &unwanted, error);
-        binaries_free(&unwanted);
-    }
-    if (!good) {
-        if (place.start)
-            error_set(error, "what follows at offset %" PRIu64 ": %s", place.start, error->text);
-        builder_abandon(builder);
-        return NULL;
-    }
-    find_next(input, is_archive, builder_warnings(builder));
-    return finish_profile(builder, &options);
 }

@@ -1,4 +1,4 @@
-/* Loads a recording, an archive or folded text. */
+/* Loads an input of any format. */
 #pragma once
 
 #include "base/opened_input.h"
@@ -7,7 +7,7 @@
 #include "model/load/shared_binaries.h"
 #include "model/profile/profile.h"
 
-typedef struct {
+typedef struct LoadOptions {
     SearchOptions search; /* must outlive the binaries */
     size_t workers;
     bool stitch;

@@ -6,6 +6,7 @@
 #include "model/names/demangle.h"
 #include "model/profile/builder.h"
 #include "perfdata/recording.h"
+#include "readers/reader.h"
 #include "symbols/resolve.h"
 #include "unwind/unwinder.h"
 
@@ -70,10 +71,7 @@ void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries);
 void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
                   Demangling *memory, Binaries *binaries);
 
-/* Loads what starts at input->start, and moves that to the next recording or archive in the file, or to its end. The
- * profile takes `warnings` over. */
-const Profile *load_next(Input *input, const char *path, Warnings *warnings, const LoadOptions *options,
-                         Binaries *binaries, Error *error);
+extern const Reader recording_reader;
 
 /* The last steps for any input. */
 const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options);

@@ -22,12 +22,13 @@ LIBRARY_HEADERS = {
     "needs::traceevent": r"traceevent/[\w-]+\.h",
     "needs::ncursesw": r"(ncursesw/)?(n?curses|term|panel)\.h",
 }
-LOW_LAYERS = ("perfdata/", "symbols/", "unwind/")
+LOW_LAYERS = ("perfdata/", "readers/", "symbols/", "unwind/")
 HIDDEN = {
     "ui": LOW_LAYERS,
     "model/profile": (*LOW_LAYERS, "model/load/", "model/query/", "model/code/", "model/health/"),
     "model/query": (*LOW_LAYERS, "model/load/", "model/health/"),
     "model/health": (*LOW_LAYERS, "model/load/"),
+    "readers": ("perfdata/", "model/load/", "model/query/", "model/health/"),
     "model/load": ("model/query/", "model/health/"),
 }
 

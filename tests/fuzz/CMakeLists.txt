@@ -5,7 +5,7 @@ target_link_libraries(fuzz_support PUBLIC ui)
 target_compile_definitions(fuzz_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 if(CGBROWSE_FUZZ)
-  foreach(folder base perfdata symbols unwind model ui)
+  foreach(folder base perfdata readers symbols unwind model ui)
     target_compile_options(${folder} PRIVATE -fsanitize=fuzzer-no-link)
     target_link_options(${folder} INTERFACE -fsanitize=fuzzer-no-link)
   endforeach()

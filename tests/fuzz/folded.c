@@ -1,6 +1,6 @@
 /* Stacks as text, from the first byte to every command's output, alone and added to themselves. */
 #include "model/load/inputs.h"
-#include "perfdata/stack_text.h"
+#include "model/load/readers.h"
 #include "tests/fuzz/support.h"
 
 #include <unistd.h>
@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", fd);
     const char *const paths[] = {path, path};
     Error error;
-    const Profile *one = stack_text_kind(fd) >= TEXT_FOLDED ? profile_load(path, &options, NULL, &error) : NULL;
+    const Profile *one = reader_for(fd, 0) ? profile_load(path, &options, NULL, &error) : NULL;
     if (one) {
         const Profile *both = profile_load_all(&(Inputs){paths, 2}, &options, NULL, &error);
         REQUIRE(both && (total_of(one) > INT64_MAX / 2 || both->events.items->decimals < one->events.items->decimals ||

@@ -1,6 +1,7 @@
 /* Our unwinder and libdwfl's, on the same registers and stack bytes. libdwfl stops early in places, and goes astray in
  * frames that need more than plain CFI, so we must find all that it finds up to there. */
 #include "base/file.h"
+#include "model/load/input.h"
 #include "model/load/replay.h"
 #include "model/load/unwind_input.h"
 #include "perfdata/chunks.h"

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "perfdata/input.h"
+#include "model/load/input.h"
 
 #include "tests/unit/support/streaming.h"
 

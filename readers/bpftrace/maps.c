@@ -1,4 +1,4 @@
-#include "perfdata/bpftrace_maps.h"
+#include "readers/bpftrace/maps.h"
 
 #include "base/text.h"
 
@@ -121,7 +121,7 @@ static void take_entry(BpftraceReader *reader, Decimal value)
     add_frames(reader, false);
     size_t others = reader->frames.count;
     add_frames(reader, true);
-    reader->take(reader->context, &reader->frames, reader->frames.count - others, value);
+    stack_sums_add(reader->sums, &reader->frames, reader->frames.count - others, value);
 }
 
 /* A line with other keys than frames, and perhaps the entry's end. */
@@ -140,7 +140,7 @@ static bool read_keys(BpftraceReader *reader, char *keys, Error *error)
     const char *text = text_trim(end + strlen(entry_end));
     if (!parse_unsigned(text, INT64_MAX, &value.whole))
         return fail(error, "'%.40s' is no count: fill the map with count() or sum()", text);
-    if (reader->take)
+    if (reader->sums)
         take_entry(reader, value);
     else
         learn_keys(reader);

@@ -1,4 +1,4 @@
-#include "perfdata/command_frames.h"
+#include "readers/folded/command_frames.h"
 
 #include "base/text.h"
 

@@ -1,11 +1,11 @@
-#include "perfdata/input.h"
+#include "model/load/input.h"
 
 #include "base/compress.h"
 #include "base/file.h"
 #include "base/files_read.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "perfdata/stack_text.h"
+#include "model/load/readers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STEP = 1 << 18, PEEK = 512, POLL_MILLISECONDS = 100 };
+enum { STEP = 1 << 18, POLL_MILLISECONDS = 100 };
 
 static bool fail_to_spool(Error *error)
 {
@@ -32,14 +32,9 @@ static void replace_fd(Input *input, int fd)
 static bool is_hopeless(int copy, uint64_t before, uint64_t size)
 {
     char start[8];
-    bool is_time_to_look =
-        (before < sizeof start && size >= sizeof start) || (before < TEXT_KIND_BYTES && size >= TEXT_KIND_BYTES);
-    if (!is_time_to_look || file_read_at(copy, start, sizeof start, 0) != sizeof start ||
-        codec_detect(start, sizeof start) != CODEC_NONE || memcmp(start, "PERF", 4) == 0 ||
-        memcmp(start + 4, "FREP", 4) == 0 || memcmp(start + 1, "CGB", 3) == 0)
-        return false;
-    TextKind kind = stack_text_kind(copy);
-    return kind == TEXT_NONE || (kind == TEXT_OTHER && size >= TEXT_KIND_BYTES);
+    return before < FILE_START_BYTES && size >= FILE_START_BYTES &&
+           file_read_at(copy, start, sizeof start, 0) == sizeof start &&
+           codec_detect(start, sizeof start) == CODEC_NONE && !reader_for(copy, 0);
 }
 
 /* Ctrl-C also stops a `perf record` at the other end, which then has more to say: only a second one stops us. */
@@ -166,36 +161,4 @@ void input_close(Input *input)
     free(input->directory);
     free(input->folder);
     *input = (Input){.fd = -1};
-}
-
-static bool is_text(const char *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if ((uint8_t)bytes[i] < ' ' && (!bytes[i] || !strchr("\t\r\n", bytes[i])))
-            return false;
-    return size > 0;
-}
-
-bool input_refuse(const Input *input, Error *error)
-{
-    enum { TAR_MAGIC_OFFSET = 257 };
-    char start[PEEK + 1] = "";
-    ssize_t count = file_read_at(input->fd, start, PEEK, 0);
-    const char *kind = "it does not start like one";
-    if (starts_with(start, "\177ELF"))
-        kind = "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM` "
-               "(on s390x, add `-e cpu-clock`)";
-    else if (starts_with(start + TAR_MAGIC_OFFSET, "ustar") || starts_with(start, "BZh") ||
-             starts_with(start, "PK\3\4"))
-        kind = "it is a tar, bzip2 or zip archive; unpack it first";
-    else if (count > 0 && count < 8 && strncmp(start, "PERFILE2", (size_t)count) == 0)
-        kind = "it is cut off inside its header";
-    else if (strstr(start, "Performance counter stats"))
-        kind = "it is the output of `perf stat`, which takes no samples; use `perf record`";
-    else if (is_text(start, (size_t)MAX(count, 0)))
-        kind = "it is text, perhaps from `perf script`; give the file that `perf record` wrote, or folded stacks, of "
-               "which line 1 is none: each ends in a count, as `main;work 12` does";
-    else if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
-        kind = "it seems to be UTF-16 text; folded stacks must be UTF-8";
-    return fail(error, "not a perf.data recording: %s", kind);
 }

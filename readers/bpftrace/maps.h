@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "perfdata/stack_taker.h"
+#include "readers/stack_sums.h"
 
 typedef struct {
     size_t start; /* in the text */
@@ -20,8 +20,7 @@ typedef struct {
 } StackKeys;
 
 typedef struct {
-    StackTaker *take; /* NULL only fills in the keys */
-    void *context;
+    StackSums *sums; /* NULL only fills in the keys */
     StackKeys *keys;
     bool is_in_entry;
     char *name; /* of the map, up to its bracket */

@@ -1,0 +1,38 @@
+#include "readers/bpftrace/bpftrace.h"
+
+#include "readers/bpftrace/maps.h"
+#include "readers/lines.h"
+
+static bool recognizes(FileStart start)
+{
+    Lines lines = lines_of_start(start);
+    bool has_stack = false;
+    for (char *line; !has_stack && (line = lines_next(&lines));)
+        has_stack = bpftrace_starts_stack(line);
+    vec_free(&lines.bytes);
+    return has_stack;
+}
+
+static bool read_maps(Lines lines, StackKeys *keys, StackSums *sums, Error *error)
+{
+    BpftraceReader reader = {sums, keys, .is_in_entry = false};
+    bool good = true;
+    for (char *line; good && (line = lines_next(&lines));)
+        good = bpftrace_read_line(&reader, line, error);
+    if (good && reader.is_in_entry && !lines.problem && !progress_cancelled(lines.progress))
+        good = fail(error, "the text ends inside a stack");
+    bpftrace_reader_free(&reader);
+    return lines_finish(&lines, good, error);
+}
+
+static bool read_bpftrace(ReadJob *job, Error *error)
+{
+    Lines preview = lines_of_input(job);
+    preview.is_preview = true;
+    StackKeys keys = {NONE, NONE, NONE};
+    StackSums sums = {.builder = job->builder};
+    bool good = read_maps(preview, &keys, NULL, error) && read_maps(lines_of_input(job), &keys, &sums, error);
+    return stack_sums_finish(&sums, good, job, error);
+}
+
+const Reader bpftrace_reader = {"bpftrace's maps", true, recognizes, read_bpftrace};

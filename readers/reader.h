@@ -1,0 +1,37 @@
+/* A reader knows one input format by its content, and feeds the builder from it. Each has a folder here, and a row in
+ * the table of model/load/readers.c. */
+#pragma once
+
+#include "base/input_file.h"
+#include "base/search_options.h"
+#include "model/code/binaries.h"
+#include "model/profile/builder.h"
+
+/* So much of its start tells a file's format. */
+enum { FILE_START_BYTES = 1 << 20 };
+
+/* Already unpacked. It is all of the file if it is shorter than FILE_START_BYTES. A zero byte follows it. */
+typedef struct {
+    const char *bytes;
+    size_t size;
+} FileStart;
+
+typedef struct {
+    const Input *input;      /* unpacked, and a file even if it came through a pipe */
+    uint64_t end;            /* of the input; a reader lowers it if another recording or archive may follow its own */
+    ProfileBuilder *builder; /* its draft's `has` says what the command needs */
+    const SearchOptions *search;
+    Progress *progress; /* begun for the input's size. Once it is cancelled, keep what has been read and return true */
+    const char *event;  /* that will be shown, or NULL */
+    size_t workers;
+    Binaries *binaries;                /* takes the files whose machine code may be read later */
+    const struct LoadOptions *options; /* the rest, for recordings */
+} ReadJob;
+
+typedef struct {
+    const char *name; /* of the format, for messages and for Run.format: "JFR" */
+    bool is_exported; /* cgbrowse writes it too, so a command that is run again may replace such a file */
+    bool (*recognizes)(FileStart start);
+    /* False if nothing can be used. Of a file that is cut off, it keeps what is whole and adds a warning. */
+    bool (*read)(ReadJob *job, Error *error);
+} Reader;
