@@ -25,6 +25,8 @@ typedef enum {
     DSO_REFUSED,    /* there, but damaged, unreadable or not to be trusted */
 } DsoStatus;
 
+#define UPROBES_PATH "[uprobes]"
+
 static inline bool dso_kind_is_kernel(DsoKind kind)
 {
     return kind >= DSO_KERNEL && kind != DSO_GUEST_USER;

@@ -71,3 +71,22 @@ uint64_t die_offset(Dwarf_Die *die, unsigned name, Cursor info, uint64_t absent)
         return cursor_word(&bytes, attribute.form == DW_FORM_data8);
     return attribute.form == DW_FORM_rnglistx ? cursor_varint(&bytes) : die_number(die, name, absent);
 }
+
+bool die_is_call_site(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_call_site || dwarf_tag(die) == DW_TAG_GNU_call_site;
+}
+
+bool die_tail_call(Dwarf_Die *site, uint64_t *address, bool *is_last_byte)
+{
+    if (!dwarf_hasattr(site, DW_AT_call_tail_call) && !dwarf_hasattr(site, DW_AT_GNU_tail_call))
+        return false;
+    Dwarf_Attribute attribute;
+    Dwarf_Addr place;
+    *is_last_byte = dwarf_formaddr(dwarf_attr(site, DW_AT_call_pc, &attribute), &place) != 0;
+    bool is_placed = !*is_last_byte ||
+                     dwarf_formaddr(dwarf_attr(site, DW_AT_call_return_pc, &attribute), &place) == 0 ||
+                     dwarf_lowpc(site, &place) == 0;
+    *address = !is_placed ? 0 : *is_last_byte ? place - 1 : place + 1;
+    return true;
+}

@@ -12,7 +12,18 @@
 #include "symbols/plt.h"
 
 /* What is loaded once. Each part is loaded under the lock, so it asks for those that it needs before taking that. */
-typedef enum { BINARY, DEBUG_FILE, SYMBOLS, STUBS, MODULE_INDEX, GO_MODULE, EH_FRAME, DEBUG_FRAMES, CFI_RANGES } Part;
+typedef enum {
+    BINARY,
+    DEBUG_FILE,
+    SYMBOLS,
+    STUBS,
+    DYNAMIC,
+    MODULE_INDEX,
+    GO_MODULE,
+    EH_FRAME,
+    DEBUG_FRAMES,
+    CFI_RANGES
+} Part;
 
 typedef struct DsoParts {
     pthread_mutex_t lock;
@@ -22,6 +33,7 @@ typedef struct DsoParts {
     DebugFlaws debug_file_flaws;
     DebugInfo kept_info;
     SymbolTable symbols, aliases, stubs;
+    DynamicSymbols dynamic;
     GoModule *go_module;
     CfiTable *eh_frame, *debug_frames[2];
     Ranges cfi_ranges;
@@ -302,6 +314,7 @@ void dso_files_free(DsoFiles *dso)
     symbol_table_free(&parts->symbols);
     symbol_table_free(&parts->aliases);
     symbol_table_free(&parts->stubs);
+    dynamic_symbols_free(&parts->dynamic);
     go_module_free(parts->go_module);
     if (ops_of(dso)->free)
         ops_of(dso)->free(parts);
@@ -310,8 +323,7 @@ void dso_files_free(DsoFiles *dso)
     free(parts);
     jit_code_free(dso->jit_code);
     elf_file_close(dso->file);
-    paths_free(&dso->report.tried);
-    free(dso->report.problem);
+    search_report_free(&dso->report);
     free(dso);
 }
 
@@ -337,6 +349,8 @@ void dso_attach_file(DsoFiles *dso, ElfFile *file)
 
 void dso_attach_jit_dump(DsoFiles *dso, const char *path, JitDump dump, const char *why_untimed)
 {
+    if (!dump.elf_machine) /* CPython 3.13.0 names none */
+        dump.elf_machine = dso->recorded.target->elf_machines[0];
     dso->jit_code = jit_code_new(dump, why_untimed, dso->recorded.target->is_live);
     dso_attach_file(dso, jit_code_make_image(dso->jit_code, path));
 }
@@ -405,6 +419,31 @@ const Symbol *dso_aliases(DsoFiles *dso, uint64_t start, size_t *count)
     size_t first = start ? vec_count_up_to(&aliases->symbols, start, start - 1) : 0;
     *count = vec_count_up_to(&aliases->symbols, start, start) - first;
     return *count ? &aliases->symbols.items[first] : NULL;
+}
+
+/* Most libraries that are asked have no samples, and are not worth a download. */
+static DynamicSymbols read_without_opening(DsoDescription description)
+{
+    Target target = *description.target;
+    SearchOptions search = *target.search;
+    search.no_debuginfod = true;
+    target.search = &search;
+    description.target = &target;
+    SearchReport report = {0};
+    ElfFile *file = locate_binary(&description, &report);
+    DynamicSymbols symbols = dynamic_symbols_read(file);
+    elf_file_close(file);
+    search_report_free(&report);
+    return symbols;
+}
+
+const DynamicSymbols *dso_dynamic_symbols(DsoFiles *dso)
+{
+    if (begin_loading(dso, DYNAMIC)) {
+        dso->parts->dynamic = dso_is_open(dso) ? dynamic_symbols_read(dso->file) : read_without_opening(dso->recorded);
+        end_loading(dso, DYNAMIC);
+    }
+    return &dso->parts->dynamic;
 }
 
 HeldRules dso_hold_cfi(DsoFiles *dso, uint64_t address)

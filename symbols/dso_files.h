@@ -4,6 +4,7 @@
 
 #include "symbols/cfi.h"
 #include "symbols/debug_info.h"
+#include "symbols/dynamic_symbols.h"
 #include "symbols/jit_code.h"
 #include "symbols/resolved_location.h"
 #include "symbols/search.h"
@@ -48,6 +49,9 @@ const Symbol *dso_symbol(DsoFiles *dso, uint64_t address);
 
 /* All symbols that start at an address, if there are several. */
 const Symbol *dso_aliases(DsoFiles *dso, uint64_t start, size_t *count);
+
+/* Of a program or a library. */
+const DynamicSymbols *dso_dynamic_symbols(DsoFiles *dso);
 
 /* The rules at an ELF address: those of .eh_frame, else of the .debug_frame of the binary or of its debug file. */
 HeldRules dso_hold_cfi(DsoFiles *dso, uint64_t address);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "symbols/dies.h"
 
+#include "base/clone_suffix.h"
+#include "symbols/mangled_name.h"
 #include <dwarf.h>
 
 typedef enum { NO_MATCH, MATCHES_PART, MATCHES_WHOLE } Match;
@@ -16,14 +18,11 @@ typedef struct {
     Interner names;
 } Definitions;
 
-static bool is_mangled(const char *name)
-{
-    return starts_with(name, "_Z") || starts_with(name, "_R");
-}
-
 static bool is_name_or_clone(const char *symbol, const char *name)
 {
-    return starts_with(symbol, name) && strchr(".@", symbol[strlen(name)]);
+    return starts_with(symbol, name) &&
+           (strlen(name) == length_before_suffix(symbol, strcspn(symbol, "@"), SUFFIX_ANY) ||
+            strchr("@", symbol[strlen(name)]));
 }
 
 /* gcc gives a static function of C++ only its plain name, which a mangled one holds after its length. */
@@ -31,7 +30,7 @@ static Match match(const char *symbol, const Scope *function)
 {
     if (is_name_or_clone(symbol, function->identity) || is_name_or_clone(symbol, function->name))
         return MATCHES_WHOLE;
-    if (!is_mangled(symbol) || is_mangled(function->name))
+    if (!name_is_mangled(symbol) || name_is_mangled(function->name))
         return NO_MATCH;
     int length = (int)strcspn(function->name, "<");
     AUTO_FREE char *part = xprintf("%d%.*s", length, length, function->name);
@@ -58,7 +57,7 @@ static bool is_public_alias(Definitions *definitions, const Symbol *symbol, cons
     bool is_better = (symbol->binding != STB_LOCAL && own->binding == STB_LOCAL) ||
                      strspn(symbol->name, "_") < strspn(own->name, "_") || symbol->binding == STB_WEAK ||
                      starts_with(own->name, "__GI_"); /* glibc's name for calls from within itself */
-    if (!is_better || is_mangled(symbol->name))
+    if (!is_better || name_is_mangled(symbol->name))
         return false;
     if (!definitions->is_listed)
         list_definitions(definitions);

@@ -20,9 +20,15 @@ enum {
 enum { RUST_HASH_DIGITS = 16 };
 static const char hex_digits[] = "0123456789abcdef";
 
+/* "caml", a module, and "__" or from OCaml 5.1 on "." before the function. */
+static bool is_ocaml(const char *name)
+{
+    return starts_with(name, "caml") && isupper((unsigned char)name[4]) && (strstr(name, "__") || strchr(name, '.'));
+}
+
 bool name_is_mangled(const char *name)
 {
-    return starts_with(name, "_Z") || starts_with(name, "_R");
+    return starts_with(name, "_Z") || starts_with(name, "_R") || is_ocaml(name);
 }
 
 /* Without a bfd this only calls libiberty, which keeps no state. Left to choose the style, an old one would try those
@@ -114,10 +120,38 @@ static char *demangle_rust_v0(const char *name)
     return demangle_in_style(bare, DEMANGLE_RUST);
 }
 
+/* Other characters than a name's are $ and two hex digits. The number at the end changes with each build, so it stays
+ * only where it is all that tells a function apart: an anonymous one is fun_N. */
+static char *demangle_ocaml(const char *name)
+{
+    const char *at = name + strlen("caml"), *end = strchrnul(name, '@'), *number = end;
+    while (isdigit((unsigned char)number[-1]))
+        number--;
+    bool has_number = number < end && number[-1] == '_', is_in_modules = true;
+    AUTO_BUFFER plain = {0};
+    for (const char *stop = has_number ? number - 1 : end; at < stop;) {
+        if (is_in_modules && starts_with(at, "__") && at + 2 < stop) {
+            vec_push(&plain, '.');
+            at += 2;
+            is_in_modules = isupper((unsigned char)*at);
+        } else if (*at == '$' && strspn(at + 1, hex_digits) >= 2) {
+            vec_push(&plain, (char)strtoul((char[]){at[1], at[2], 0}, NULL, 16));
+            at += 3;
+        } else {
+            is_in_modules &= *at != '.';
+            vec_push(&plain, *at++);
+        }
+    }
+    return xprintf("%s%s", buffer_string(&plain),
+                   has_number && ends_with(buffer_string(&plain), ".fun") ? number - 1 : end);
+}
+
 char *name_demangle(const char *name)
 {
     if (!name_is_mangled(name) || strlen(name) > LIMIT_NAME_LENGTH)
         return NULL;
+    if (is_ocaml(name))
+        return demangle_ocaml(name);
     if (starts_with(name, "_R"))
         return demangle_rust_v0(name);
     char *plain = demangle_legacy_rust(name);

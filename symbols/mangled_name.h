@@ -1,9 +1,9 @@
-/* The names that C++ and Rust compilers give to symbols. */
+/* The names that C++, Rust and OCaml compilers give to symbols. */
 #pragma once
 
 #include <stdbool.h>
 
-/* A C++ or Rust name as its programmer wrote it, in new memory; NULL if the name is not mangled. Its time and memory
+/* A name as its programmer wrote it, in new memory; NULL if the name is not mangled. Its time and memory
  * have no bound, so call it through isolate(). */
 char *name_demangle(const char *name);
 bool name_is_mangled(const char *name);

@@ -28,8 +28,9 @@ typedef struct {
     uint64_t start, end;       /* of the symbol, else of the CFI entry, else of the address alone */
     const Scope *scopes;       /* innermost first; all but the last are inlined */
     uint32_t scope_count;
-    bool is_cut;      /* the chain was deeper than the limit */
-    bool is_assembly; /* so that each of its symbols may be a function in the debug information */
+    bool is_cut;       /* the chain was deeper than the limit */
+    bool is_tail_call; /* it lies in a jump by which its function was left */
+    bool is_assembly;  /* so that each of its symbols may be a function in the debug information */
 } ResolvedLocation;
 
 void location_set_symbol(ResolvedLocation *location, DsoKind kind, const Symbol *symbol, Interner *strings);

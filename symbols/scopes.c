@@ -77,6 +77,12 @@ static bool enter(TreeWalk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
         *node = is_kept ? claimant : NONE;
         return is_kept || thorough;
     }
+    uint64_t jump;
+    if (*node != NONE && die_is_call_site(die) && die_tail_call(die, &jump, &(bool){0})) {
+        Range among = wanted_in(walk->wanted, (Range){jump, jump + 1});
+        if (among.start < among.end)
+            walk->wanted->items[among.start].location->is_tail_call = true;
+    }
     walk->unit->flaws |= tag == DW_TAG_invalid ? FLAW_DAMAGED : 0;
     if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
         tag == DW_TAG_enumeration_type)

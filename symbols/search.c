@@ -30,6 +30,12 @@ void search_report_set(SearchReport *report, DsoStatus status, char *problem)
     report->problem = problem;
 }
 
+void search_report_free(SearchReport *report)
+{
+    paths_free(&report->tried);
+    free(report->problem);
+}
+
 char *search_rooted(const SearchOptions *options, const char *path)
 {
     return path_below(options->symfs, path);

@@ -22,6 +22,7 @@ typedef struct {
 
 /* Takes the problem over. */
 void search_report_set(SearchReport *report, DsoStatus status, char *problem);
+void search_report_free(SearchReport *report);
 
 /* A path of the recorded machine, as it is on this one. */
 char *search_rooted(const SearchOptions *options, const char *path);

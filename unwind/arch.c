@@ -48,3 +48,18 @@ uint32_t arch_word_at(const ElfFile *file, uint64_t address)
     const uint8_t *bytes = elf_file_read(file, address, 4);
     return bytes ? load_u32(bytes, file->big_endian) : 0;
 }
+
+bool follows_system_call(const Arch *arch, const ElfFile *file, uint64_t address, uint64_t reach)
+{
+    for (uint64_t back = 0; back <= reach; back++)
+        if (arch->instruction_before(file, address - back) == INSTRUCTION_SYSTEM_CALL)
+            return true;
+    return false;
+}
+
+Branch branch_at(const Arch *arch, const ElfFile *file, uint64_t address)
+{
+    const uint8_t *code = elf_file_read(file, address, 1);
+    return code ? arch->decode_branch((Cursor){code, file->bytes + file->size, file->big_endian, false}, address)
+                : (Branch){0};
+}

@@ -52,6 +52,14 @@ typedef struct {
     uint64_t target; /* an ELF address, if direct */
 } Call;
 
+/* A call or a jump, perhaps a conditional one, that names its target. */
+typedef struct {
+    uint8_t length; /* 0 if the instruction is none */
+    bool is_call;
+    bool is_through_slot; /* the target is where its address is kept, as with -fno-plt */
+    uint64_t target;
+} Branch;
+
 /* Other instructions that are known by the address they end at. A jump is unconditional, and may be a return. */
 typedef enum { INSTRUCTION_OTHER, INSTRUCTION_JUMP, INSTRUCTION_SYSTEM_CALL } InstructionKind;
 
@@ -73,6 +81,14 @@ typedef struct {
     uint64_t caller_sp;   /* 0 if that cannot be told */
     uint64_t caller_fp;
 } Link;
+
+/* Where HotSpot's frames differ from the ABI's. Offsets are from the caller's stack pointer, which a frame starts with.
+ */
+typedef struct {
+    uint8_t return_slot;
+    uint8_t entry_first_slot,
+        entry_saves_at; /* the stub that C++ enters Java by saves these, up to the link register */
+} HotSpotLayout;
 
 typedef struct Arch {
     const char *name;
@@ -108,9 +124,11 @@ typedef struct Arch {
     Call (*call_before)(const ElfFile *file, uint64_t address);
     InstructionKind (*instruction_before)(const ElfFile *file, uint64_t address);
     FrameEffect (*decode)(Cursor code);
+    Branch (*decode_branch)(Cursor code, uint64_t address);
     bool (*follow_link)(const Dump *dump, const Registers *registers, Link *link);
 
     /* The rest may be NULL. */
+    const HotSpotLayout *hotspot;
 
     /* For trampolines that have no usable CFI: where the interrupted registers are, or 0 if this is no trampoline. */
     int32_t (*find_signal_context)(const ElfFile *file, uint64_t address);
@@ -132,6 +150,12 @@ const Arch *arch_by_elf_machine(uint16_t machine);
 
 /* Whether the function at an ELF address is in a comma-separated list, where a final * stands for any ending. */
 bool is_named(DsoFiles *files, uint64_t address, const char *names);
+
+/* The branch that starts at an ELF address. */
+Branch branch_at(const Arch *arch, const ElfFile *file, uint64_t address);
+
+/* Whether a system call ends at the ELF address, or at most `reach` bytes before it. */
+bool follows_system_call(const Arch *arch, const ElfFile *file, uint64_t address, uint64_t reach);
 
 /* The 32-bit instruction at an ELF address, or 0. */
 uint32_t arch_word_at(const ElfFile *file, uint64_t address);

@@ -1,7 +1,6 @@
 /* Stacks that the kernel or the hardware walked. Private to unwind/. */
 #pragma once
 
-#include "unwind/input.h"
 #include "unwind/walk.h"
 
 /* Appends the chain's entries, or only those of the kernel, leaving out the ones that are known to be false. */

@@ -2,14 +2,19 @@
 
 #include "unwind/go_step.h"
 #include "unwind/guess.h"
+#include "unwind/hotspot.h"
+#include "unwind/musl.h"
 #include "unwind/roots.h"
 #include "unwind/step.h"
+#include "unwind/uprobes.h"
 
 static StackEnd why_no_rule(const RawLocation *location)
 {
     const DsoFiles *files = location->dso->files;
     if (files->recorded.kind == DSO_UNKNOWN)
         return END_NO_MAPPING;
+    if (location->dso->is_of_uprobes)
+        return END_BAD_FRAME;
     return binary_of(location->dso) || files->recorded.kind == DSO_JIT ? END_NO_CFI : END_NO_BINARY;
 }
 
@@ -58,6 +63,18 @@ static void read_ahead(const Walk *walk, size_t *fetched)
         prefetch(walk->dump.bytes, *fetched, STEP);
 }
 
+/* An address in no mapping may be code whose mapping was lost or moved, but not if it is a small number, lies where no
+ * process has anything, or points into the stack. */
+static bool cannot_be_code(const Walk *walk, uint64_t address)
+{
+    enum { NEAR_STACK = 1 << 16, USER_BITS = 56 };
+    const Arch *arch = walk->arch;
+    const MappedRange *hole = cached_range(walk->unwinder->cache, walk->space, false, address);
+    return address < LOWEST_ADDRESS || address >> USER_BITS || (arch->link != NO_SLOT && address % 2) ||
+           (!hole->first && hole->last != UINT64_MAX && address <= UINT32_MAX) ||
+           address - (walk->dump.start - NEAR_STACK) < walk->dump.size + 2 * NEAR_STACK;
+}
+
 /* The frames from `depth` on rest on a guess, made for want of a rule. */
 typedef struct {
     size_t depth; /* 0 when nothing is in doubt */
@@ -78,6 +95,13 @@ static bool confirms(const Walk *walk, const Rule *callee, const Rule *rule)
            walk->unwinder->frames[walk->unwinder->depth - 2].location->dso->files->recorded.kind == DSO_VDSO;
 }
 
+static StackEnd end_at_trampoline(Walk *walk)
+{
+    uint64_t pc = walk->registers.pc;
+    unwinder_push(walk->unwinder, cached_location(walk->unwinder->cache, walk->space, false, pc), pc, 0);
+    return END_BAD_FRAME;
+}
+
 static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
 {
     Unwinder *unwinder = walk->unwinder;
@@ -86,11 +110,17 @@ static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
         read_ahead(walk, &fetched);
         StackFrame frame;
         Arrival arrival = arrive(walk, &frame, &rule);
+        if (!(rule && rule->follows_call) && !walk->is_exact && is_probe_trampoline(walk, walk->registers.pc)) {
+            if (!restore_return_address(walk))
+                return end_at_trampoline(walk);
+            arrival = arrive(walk, &frame, &rule);
+        }
         if (arrival == ARRIVED_NOWHERE)
             return END_BAD_FRAME;
         if (!rule && is_rule(callee) && is_end_mark(walk->arch, walk->registers.pc))
             return END_COMPLETE;
-        if (!rule && callee && callee->kind == RULE_GO && frame.location->dso->files->recorded.kind == DSO_UNKNOWN)
+        if (!rule && callee && frame.location->dso->files->recorded.kind == DSO_UNKNOWN &&
+            (callee->kind == RULE_GO || (!walk->is_exact && cannot_be_code(walk, walk->registers.pc))))
             return END_BAD_FRAME;
         if (!unwinder_push(unwinder, frame.location, frame.address, frame.sp))
             return END_MAX_STACK;
@@ -108,8 +138,16 @@ static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
                 continue;
             return end;
         }
-        end = why_no_rule(frame.location);
-        Guess guess = end == END_NO_BINARY ? GUESS_FAILED : step_by_guess(walk, frame.location);
+        if (frame.location->dso->is_of_jvm && walk->arch->hotspot) {
+            if (step_in_hotspot(walk, frame.location, &end))
+                continue;
+            return end;
+        }
+        end = rule && !walk->is_exact && is_start_in_musl(walk, frame.location) ? END_COMPLETE
+                                                                                : why_no_rule(frame.location);
+        Guess guess = frame.location->dso->is_of_uprobes && walk->is_exact ? step_out_of_probe(walk, frame.location)
+                      : end == END_NO_BINARY                               ? GUESS_FAILED
+                                                                           : step_by_guess(walk, frame.location);
         if (guess == GUESS_FAILED)
             return end;
         if (!unconfirmed->depth || guess == GUESS_CHECKED)

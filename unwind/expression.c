@@ -107,9 +107,10 @@ static void push_loaded(Operands *stack, const Dump *dump, uint64_t size)
     Dump narrowed = *dump;
     uint64_t value = 0;
     narrowed.word_size = size == 4 ? 4 : 8;
-    spoil(stack, size != narrowed.word_size                 ? VALUE_LOST
-                 : dump_read(&narrowed, pop(stack), &value) ? VALUE_KNOWN
-                                                            : VALUE_OUTSIDE_DUMP);
+    uint64_t address = pop(stack);
+    spoil(stack, size != narrowed.word_size              ? VALUE_LOST
+                 : dump_read(&narrowed, address, &value) ? VALUE_KNOWN
+                                                         : why_not_in_dump(dump, address));
     push(stack, value);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
 
 typedef struct {
     bool is_guest; /* of a KVM guest: all but the sampled address is the host's */
+    int32_t tid;
+    uint64_t time;
     Space space, kernel_space;
     ChainEntry sampled;
     const ChainEntry *chain;

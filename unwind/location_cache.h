@@ -13,13 +13,25 @@ typedef struct {
     MappedRange ranges[KNOWN_RANGES];
 } KnownSpace;
 
+/* Runs of words, each a count and then that many addresses, by the question that they answer. */
+typedef struct {
+    Interner questions;
+    IndexVec starts;
+    WordVec answers;
+} AnswerCache;
+
 typedef struct LocationCache {
     Machine *machine;
     Interner rules; /* other threads use them too, so all caches are freed together */
     KnownSpace user_spaces[KNOWN_SPACES], kernel_space;
+    AnswerCache tail_calls, direct_callers;
 } LocationCache;
 
+/* And the answers. */
 void location_cache_forget_ranges(LocationCache *cache);
+
+/* If the question is new, the caller must append its answer. */
+bool answer_cache_is_new(AnswerCache *cache, const void *question, size_t size, size_t *start);
 
 const MappedRange *location_cache_add_range(LocationCache *cache, KnownSpace *known, Space space, uint64_t address);
 

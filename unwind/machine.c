@@ -62,6 +62,7 @@ void machine_free(Machine *machine)
         mapped_dso_free(*dso);
     dso_file_set_free(machine->files);
     raw_locations_free(&machine->locations);
+    vec_free(&machine->probe_returns);
     vec_free(&machine->dsos);
     interner_free(&machine->state->dso_keys);
     interner_free(&machine->names);
@@ -123,6 +124,7 @@ MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t varian
 void machine_renew_dso(Machine *machine, MappedDso *dso)
 {
     DsoFiles *old = dso->files;
+    mapped_dso_forget_call_sites(dso);
     dso->files = dso_file_set_add(machine->files, old->recorded);
     dso->files->holders = 1;
     old->holders--;
@@ -146,6 +148,7 @@ static MappedDso *generated_code_of(Machine *machine, int32_t pid, const MapEven
     ProcessFacts *facts = process_facts_of(machine, pid);
     origin->survivor = (Survivor){pid, facts->vdso_address};
     facts->generated_code = dso;
+    dso->is_of_jvm |= facts->runs_jvm;
     return dso;
 }
 
@@ -187,6 +190,9 @@ static MappedDso *file_of(Machine *machine, int32_t pid, const MapEvent *map)
     ProcessFacts *facts = process_facts_of(machine, pid);
     if (!facts->program && !map->is_data && *map->path == '/')
         facts->program = dso;
+    facts->runs_jvm |= dso_is_jvm(dso->files);
+    if (facts->generated_code) /* in a snapshot it comes first */
+        facts->generated_code->is_of_jvm |= facts->runs_jvm;
     return dso;
 }
 
@@ -372,6 +378,21 @@ MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, u
     if (machine->state->mapped.jit_layers.count && !is_kernel)
         jit_layers_apply(&machine->state->mapped, machine->dsos.items[UNKNOWN_DSO], space, address, &range);
     return range;
+}
+
+MappedDso *machine_next_file(const Machine *machine, Space space, uint64_t *address, uint64_t *start_of_file)
+{
+    const Mappings *mapped = &machine->state->mapped;
+    while (*address != UINT64_MAX) {
+        SpacePart part = space_find(&mapped->spaces, space, *address);
+        const Mapping *mapping = part.mapping == NONE ? NULL : &mapped->mappings.items[part.mapping];
+        *address = part.last + (part.last != UINT64_MAX);
+        if (mapping && !mapping->is_hidden && mapping->dso->files->recorded.kind == DSO_FILE) {
+            *start_of_file = mapping->start - mapping->file_offset;
+            return mapping->dso;
+        }
+    }
+    return NULL;
 }
 
 MappedDso *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within)

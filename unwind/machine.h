@@ -7,6 +7,7 @@
 #include "symbols/dso_file_set.h"
 #include "unwind/arch.h"
 #include "unwind/history.h"
+#include "unwind/probe_returns.h"
 #include "unwind/raw_locations.h"
 #include "unwind/spaces.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     VEC(MappedDso *) dsos; /* the first three are named below */
     Interner names;        /* of tasks */
     RawLocations locations;
+    ProbeReturns probe_returns; /* of the samples that are unwound next */
     struct MachineState *state;
 } Machine;
 
@@ -75,3 +77,7 @@ MappedRange machine_range(const Machine *machine, Space space, bool is_kernel, u
 
 /* The DSO at a runtime address, and the address within it. */
 MappedDso *machine_locate(const Machine *machine, Space space, bool is_kernel, uint64_t address, uint64_t *within);
+
+/* Steps through the files that a space maps, without opening them: `address` starts as 0. NULL after the last.
+ * `start_of_file` is the runtime address that its file offsets count from. */
+MappedDso *machine_next_file(const Machine *machine, Space space, uint64_t *address, uint64_t *start_of_file);

@@ -8,6 +8,7 @@
 typedef struct {
     MappedDso *program, *generated_code;
     uint64_t vdso_address;
+    bool runs_jvm;
 } ProcessFacts;
 
 /* The mapping of a snapshot that was told last. */

@@ -1,5 +1,7 @@
 #include "unwind/raw_locations.h"
 
+#include "base/file.h"
+#include "base/text.h"
 #include "base/workers.h"
 
 /* A location whose slot is taken may have one of the next few. */
@@ -18,6 +20,7 @@ void raw_locations_free(RawLocations *locations)
 MappedDso *mapped_dso_new(DsoFiles *files, uint32_t index)
 {
     MappedDso dso = {.files = files, .index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+    dso.is_of_uprobes = text_equal(files->recorded.path, UPROBES_PATH);
     files->holders++;
     return xmemdup(&dso, sizeof dso);
 }
@@ -29,8 +32,24 @@ static void free_locations(MappedDso *dso)
     arena_free(&dso->location_memory);
 }
 
+CallSites *mapped_dso_call_sites(MappedDso *dso)
+{
+    lock_briefly(&dso->lock);
+    if (!dso->call_sites)
+        dso->call_sites = call_sites_new(dso->files);
+    pthread_mutex_unlock(&dso->lock);
+    return dso->call_sites;
+}
+
+void mapped_dso_forget_call_sites(MappedDso *dso)
+{
+    call_sites_free(dso->call_sites);
+    dso->call_sites = NULL;
+}
+
 void mapped_dso_free(MappedDso *dso)
 {
+    mapped_dso_forget_call_sites(dso);
     free_locations(dso);
     free(dso);
 }
@@ -78,4 +97,9 @@ bool location_function(const RawLocation *location, Range *range)
     if (symbol)
         *range = (Range){symbol->start, symbol->end};
     return symbol || dso_cfi_range(location->dso->files, location->address, range);
+}
+
+bool dso_is_jvm(const DsoFiles *files)
+{
+    return starts_with(path_base(files->recorded.path), "libjvm.so");
 }

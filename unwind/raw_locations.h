@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbols/dso_files.h"
+#include "symbols/call_sites.h"
 #include "unwind/rule.h"
 
 /* One address of one binary. */
@@ -10,6 +10,7 @@ typedef struct {
     uint64_t address;  /* ELF address; file offset if the file is missing; runtime address if there is no file */
     uint32_t id;       /* counts from 0, in no particular order */
     atomic_uchar role; /* in chains; 0 until it is known */
+    atomic_uint function, usual_callee; /* see tail_calls.c; 0 until they are known */
     struct MappedDso *dso;
     _Atomic(const Rule *) rule;
 } RawLocation;
@@ -22,8 +23,11 @@ typedef struct MappedDso {
     Map location_by_address;
     VEC(RawLocation *) locations;
     Arena location_memory;
-    uint64_t read_size; /* of a live JIT's files, when they were last read */
-    bool is_followed;   /* its jitdump is, so it must stay even if no space leads to it yet */
+    CallSites *call_sites; /* made when first needed */
+    uint64_t read_size;    /* of a live JIT's files, when they were last read */
+    bool is_of_uprobes;    /* the page where the kernel keeps its trampoline, and runs what probes displaced */
+    bool is_of_jvm;        /* generated code in a process that has libjvm.so */
+    bool is_followed;      /* its jitdump is, so it must stay even if no space leads to it yet */
 } MappedDso;
 
 enum { RECENT_LOCATION_BITS = 18 };
@@ -41,6 +45,10 @@ void raw_locations_forget(RawLocations *locations, MappedDso *const *dsos, size_
 
 MappedDso *mapped_dso_new(DsoFiles *files, uint32_t index);
 void mapped_dso_free(MappedDso *dso);
+CallSites *mapped_dso_call_sites(MappedDso *dso);
+
+/* For when it is freed, or gets other files. */
+void mapped_dso_forget_call_sites(MappedDso *dso);
 
 static inline bool raw_location_is_at(const RawLocation *location, const MappedDso *dso, uint64_t address)
 {
@@ -88,3 +96,5 @@ static inline bool mapped_range_has(const MappedRange *range, uint64_t address)
 {
     return address - range->first <= range->last - range->first;
 }
+
+bool dso_is_jvm(const DsoFiles *files);

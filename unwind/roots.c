@@ -16,14 +16,6 @@ bool is_planted(const Arch *arch, const RawLocation *location, const Rule *rule)
             arch->instruction_before(location->dso->files->file, location->address) == INSTRUCTION_JUMP);
 }
 
-static bool follows_system_call(const Arch *arch, const ElfFile *file, uint64_t address, uint64_t reach)
-{
-    for (uint64_t back = 0; back <= reach; back++)
-        if (arch->instruction_before(file, address - back) == INSTRUCTION_SYSTEM_CALL)
-            return true;
-    return false;
-}
-
 static bool has_no_caller(DsoFiles *files, uint64_t address)
 {
     Dwarf_Op storage[3], *ops;

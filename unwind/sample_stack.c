@@ -2,6 +2,7 @@
 #include "unwind/chain.h"
 #include "unwind/dump.h"
 #include "unwind/guess.h"
+#include "unwind/tail_calls.h"
 
 /* Returns whether the program counter was among them. */
 static bool load_registers(Walk *walk, const UnwindInput *input)
@@ -76,6 +77,7 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     Walk walk;
     walk.unwinder = unwinder;
     walk.arch = arch && input->is_32_bit ? arch->narrow : arch;
+    walk.input = input;
     walk.space = input->space;
     walk.registers.known = walk.registers.outside = 0;
     walk.registers.values[walk.arch ? walk.arch->sp : 0] = 0;
@@ -93,12 +95,14 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
         /* The interrupt came only after the task had entered the kernel. The sampled address is already first. */
         if (is_sampled_in_user && has_user_chain && input->chain->is_kernel)
             put_sampled_address_first(&walk, input->sampled.address, 1);
-        return;
+    } else {
+        uint64_t pc = walk.registers.pc;
+        unwinder->end = walk_dump(&walk);
+        if (unwinder->end == END_STACK_SWITCH && has_user_chain)
+            continue_by_chain(&walk, input);
+        if (is_sampled_in_user && input->sampled.address != pc)
+            put_sampled_address_first(&walk, input->sampled.address, 0);
     }
-    uint64_t pc = walk.registers.pc;
-    unwinder->end = walk_dump(&walk);
-    if (unwinder->end == END_STACK_SWITCH && has_user_chain)
-        continue_by_chain(&walk, input);
-    if (is_sampled_in_user && input->sampled.address != pc)
-        put_sampled_address_first(&walk, input->sampled.address, 0);
+    if (walk.arch && !input->chain_is_from_branches)
+        add_tail_calls(&walk);
 }

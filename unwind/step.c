@@ -10,7 +10,7 @@ static ValueStatus read_saved(const Walk *walk, const Recipe *recipe, uint64_t a
                      walk->registers.values[walk->arch->sp] == walk->dump.start;
     if (is_popped && !walk->arch->saves_below_sp)
         return register_read(&walk->registers, slot, value);
-    return VALUE_OUTSIDE_DUMP;
+    return why_not_in_dump(&walk->dump, address);
 }
 
 /* A copy in a register that may be stale counts only while the original still agrees with it. */
@@ -83,7 +83,7 @@ static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
         ValueStatus status = evaluate(walk, recipe, recipe->slot, cfa, &values[recipe->slot]);
         touched |= bit;
         found |= status == VALUE_KNOWN ? bit : 0;
-        outside |= status == VALUE_OUTSIDE_DUMP ? bit : 0;
+        outside |= status == VALUE_OUTSIDE_DUMP || status == VALUE_ON_OTHER_STACK ? bit : 0;
     }
     for (uint64_t left = found; left; left &= left - 1)
         registers->values[__builtin_ctzll(left)] = values[__builtin_ctzll(left)];
@@ -125,7 +125,7 @@ static ValueStatus follow_recipes(Walk *walk, const RawLocation *location, const
 
 static bool stop(StackEnd *end, ValueStatus status)
 {
-    *end = status == VALUE_OUTSIDE_DUMP ? END_DUMP_EXHAUSTED : END_BAD_FRAME;
+    *end = end_for_want_of_value(status);
     return false;
 }
 

@@ -19,6 +19,7 @@ void unwinder_free(Unwinder *unwinder)
 {
     if (!unwinder)
         return;
+    location_cache_forget_ranges(unwinder->cache);
     interner_free(&unwinder->cache->rules);
     free(unwinder->cache);
     free(unwinder);

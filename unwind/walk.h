@@ -2,12 +2,14 @@
 #pragma once
 
 #include "unwind/expression.h"
+#include "unwind/input.h"
 #include "unwind/location_cache.h"
 #include "unwind/unwinder.h"
 
 typedef struct {
     Unwinder *unwinder;
     const Arch *arch;
+    const UnwindInput *input;
     Space space;
     Dump dump;
     Registers registers;

@@ -245,6 +245,11 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
         title = xprintf("Java stacks have no callers beyond %s", dso->name);
         buffer_add(&evidence, openj9_evidence);
         fix = openj9_fix;
+    } else if (text_equal(dso->path, UPROBES_PATH)) {
+        title = xstrdup("a probe hides callers");
+        buffer_add(&evidence,
+                   "a return probe replaces its function's return address, and only its own samples tell the true one");
+        fix = "record the return probe too, with --call-graph dwarf, or remove it (perf probe --list shows perf's)";
     } else if (end == END_STACK_SWITCH) {
         title = xprintf("a switch of stacks in %s", dso->name);
         buffer_printf(&evidence, "its callers are on %s, and perf dumps only the one in use",

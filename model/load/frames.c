@@ -7,6 +7,7 @@
 #include "symbols/mangled_name.h"
 #include "unwind/machine.h"
 
+#include "base/clone_suffix.h"
 #include <inttypes.h>
 
 /* Either the start of a symbol, or the identity of a source function and the file that it is static in. A JIT's
@@ -29,6 +30,7 @@ typedef struct {
     VEC(uint8_t) ranks;
     Map jit_names; /* from a name as recorded to an index into `jit_frames` */
     VEC(Frame) jit_frames;
+    Map in_blocks; /* by name and DSO: the functions whose blocks have symbols */
 } Namer;
 
 static const char *adopt(Namer *namer, const char *text)
@@ -97,6 +99,37 @@ static void offer_name(Namer *namer, uint32_t index, const char *name, NameRank 
     }
 }
 
+static const char *without_block_suffix(Namer *namer, const char *symbol)
+{
+    Interner *strings = builder_strings(namer->builder);
+    size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK);
+    return symbol[length] ? interned(strings, intern(strings, symbol, length)) : symbol;
+}
+
+static void note_block_sections(Namer *namer, const ResolveRequest *request)
+{
+    const char *seen = NULL;
+    for (size_t i = 0; i < request->count; i++) {
+        const char *symbol = request->locations[i].symbol;
+        if (symbol && symbol != seen && symbol[length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK)])
+            map_set(&namer->in_blocks, (uintptr_t)without_block_suffix(namer, symbol), namer->dso, true);
+        seen = symbol;
+    }
+}
+
+/* Symbols for each basic block are too many to be rows, so they count as that of their function. NONE for others. */
+static uint32_t function_of_block(Namer *namer, const char *symbol, const Scope *host)
+{
+    const char *name = symbol && namer->in_blocks.count ? without_block_suffix(namer, symbol) : NULL;
+    if (!name || map_get(&namer->in_blocks, (uintptr_t)name, namer->dso) == NONE)
+        return NONE;
+    const char *static_in = host ? adopt(namer, host->static_in) : NULL;
+    uint32_t index =
+        function_for(namer, (FunctionKey){namer->dso, UINT64_MAX, (uintptr_t)name, (uintptr_t)static_in}, static_in);
+    offer_name(namer, index, name, NAMED_BY_SYMBOL);
+    return index;
+}
+
 static uint32_t symbol_function(Namer *namer, const ResolvedLocation *resolved, const Location *location)
 {
     const Profile *profile = namer->profile;
@@ -111,18 +144,6 @@ static uint32_t symbol_function(Namer *namer, const ResolvedLocation *resolved, 
     return index;
 }
 
-/* How much of a symbol is left without what compilers add to the parts and clones of a function. */
-static size_t length_without_clone_suffix(const char *symbol)
-{
-    static const char *const suffixes[] = {".part.", ".cold",       ".isra.",   ".constprop.",  ".lto_priv.",
-                                           ".llvm.", ".localalias", ".__uniq.", ".specialized."};
-    for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
-        for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++)
-            if (dot > symbol && starts_with(dot, suffixes[i]))
-                return (size_t)(dot - symbol);
-    return strlen(symbol);
-}
-
 static uint32_t source_function(Namer *namer, const Scope *scope, const char *symbol)
 {
     const char *static_in = adopt(namer, scope->static_in);
@@ -133,7 +154,7 @@ static uint32_t source_function(Namer *namer, const Scope *scope, const char *sy
     offer_name(namer, index, adopt(namer, scope->name), NAMED_BY_DWARF);
     if (symbol && symbol != namer->profile->functions.items[index].name) {
         Interner *strings = builder_strings(namer->builder);
-        size_t length = length_without_clone_suffix(symbol);
+        size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK | SUFFIX_CLONE);
         offer_name(namer, index, interned(strings, intern(strings, symbol, length)),
                    symbol[length] ? NAMED_BY_CLONE : NAMED_BY_SYMBOL);
     }
@@ -170,6 +191,7 @@ static Frame jit_frame(Namer *namer, const char *recorded, const Scope *scope)
 static void add_location(Namer *namer, const ResolvedLocation *resolved, const DsoFiles *files)
 {
     Location location = {.dso = namer->dso,
+                         .is_tail_call = resolved->is_tail_call,
                          .address = resolved->address,
                          .file_offset = resolved->address,
                          .start = resolved->start,
@@ -184,7 +206,9 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
     if (is_jit) {
         plain = jit_frame(namer, location.symbol, host);
     } else {
-        plain.function = symbol_function(namer, resolved, &location);
+        plain.function = function_of_block(namer, location.symbol, host);
+        if (plain.function == NONE)
+            plain.function = symbol_function(namer, resolved, &location);
         plain.line = line_of(namer, host);
         plain.start_line = host ? host->start_line : 0;
     }
@@ -244,15 +268,18 @@ void build_frames(const ResolveRequest *requests, size_t count, Demangling *memo
 {
     make_room(requests, count, builder);
     Namer namer = {.builder = builder, .profile = builder_draft(builder)};
-    for (; namer.dso < count; namer.dso++)
+    for (; namer.dso < count; namer.dso++) {
+        note_block_sections(&namer, &requests[namer.dso]);
         for (size_t i = 0; i < requests[namer.dso].count; i++)
             add_location(&namer, &requests[namer.dso].locations[i], requests[namer.dso].dso);
+    }
     map_free(&namer.adopted);
     vec_free(&namer.copies);
     map_free(&namer.sources);
     interner_free(&namer.function_keys);
     vec_free(&namer.ranks);
     map_free(&namer.jit_names);
+    map_free(&namer.in_blocks);
     vec_free(&namer.jit_frames);
     demangle_all(builder, memory);
 }

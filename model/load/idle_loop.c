@@ -1,5 +1,6 @@
 #include "model/load/idle_loop.h"
 
+#include "base/clone_suffix.h"
 #include "base/text.h"
 #include "model/load/growing_file.h"
 
@@ -29,7 +30,8 @@ static IdleStack judge(const Profile *profile, const Stack *stack)
         const char *symbol = stack_location(profile, stack, depth)->symbol;
         if (!symbol)
             continue;
-        AUTO_FREE char *without_clone_suffix = xstrndup(symbol, strcspn(symbol, "."));
+        AUTO_FREE char *without_clone_suffix =
+            xstrndup(symbol, length_before_suffix(symbol, strlen(symbol), SUFFIX_ANY));
         if (list_contains(interrupt_functions, without_clone_suffix))
             return IN_INTERRUPT;
         verdict = IN_IDLE_LOOP;

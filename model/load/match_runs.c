@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/names/run_ids.h"
 
+#include "base/clone_suffix.h"
 #include <ctype.h>
 
 /* "libfoo.so" for libfoo-2.1.so.3, in new memory. */
@@ -161,12 +162,8 @@ static const char *stable_name(ProfileBuilder *builder, const char *name)
         AUTO_FREE char *usual = xprintf("%.*s@plt", (int)strcspn(stub, "@"), stub);
         return keep(builder, usual);
     }
-    for (const char *dot = name; !end && (dot = strchr(dot + 1, '.'));) {
-        const char *rest = dot + 1 + strspn(dot + 1, "abcdefghijklmnopqrstuvwxyz_");
-        end = *rest == '.' && isdigit((unsigned char)rest[1]) ? dot : NULL;
-    }
-    return end ? interned(builder_strings(builder), intern(builder_strings(builder), name, (size_t)(end - name)))
-               : name;
+    size_t length = end ? (size_t)(end - name) : length_before_suffix(name, strlen(name), SUFFIX_ANY);
+    return name[length] ? interned(builder_strings(builder), intern(builder_strings(builder), name, length)) : name;
 }
 
 /* A JIT's function may have moved to another line. */

@@ -1,6 +1,7 @@
 #include "model/load/replay.h"
 
 #include "base/text.h"
+#include "model/load/return_probes.h"
 
 static const Arch *arch_of_first_binary(const Recording *recording, const SearchOptions *search)
 {
@@ -140,6 +141,7 @@ void replay_more(Machine *machine, Recording *recording, const Identities *ident
     }
     replay_jit_steps(machine, dumps, &next_step, UINT64_MAX);
     add_jit_changes(recording, dumps);
+    list_probe_returns(recording, machine);
 }
 
 Machine *replay_changes(Recording *recording, const SearchOptions *search, Warnings *warnings)

@@ -91,6 +91,8 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
         storage->registers[i] = sample_word(sample, sample->registers, i);
     return (UnwindInput){
         .is_guest = is_guest,
+        .tid = sample->tid,
+        .time = sample->time,
         .space = space,
         .kernel_space = kernel_space,
         .sampled = !sample->ip && chain.count ? chain.entries[0] : (ChainEntry){sample->ip, is_kernel, true},

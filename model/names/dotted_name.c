@@ -1,4 +1,5 @@
 /* The names of Go, Java, JavaScript and Python. */
+#include "base/clone_suffix.h"
 #include "model/names/name_parts.h"
 
 static bool is_number(Slice word)
@@ -28,23 +29,16 @@ static PartKind kind_of(Slice word)
 /* C has dots in what compilers add to a name, and rows may also be files, DSOs or addresses in them. */
 static bool is_plain(Slice text)
 {
-    static const char *const clones[] = {".part.",  ".cold.",    ".isra.",      ".constprop.",   ".lto_priv.",
-                                         ".llvm.",  "._omp_fn.", ".__uniq.",    ".specialized.", ".so.",
-                                         ".clone.", ".avx2.",    ".localalias."};
-    static const char *const endings[] = {".cold", ".localalias", ".c",  ".h",  ".cc", ".cpp", ".cxx",  ".hpp", ".tcc",
-                                          ".rs",   ".py",         ".js", ".ts", ".so", ".ko",  ".java", ".S"};
+    static const char *const endings[] = {".c",  ".h",  ".cc", ".cpp", ".cxx", ".hpp",  ".tcc", ".rs",
+                                          ".py", ".js", ".ts", ".so",  ".ko",  ".java", ".S"};
     Slice head = {text.start, slice_find_any(text, "[(")};
     if (*text.start == '.' || slice_starts_with(text, "__x86.") || slice_find_any(head, "@") < head.end ||
         slice_find(head, "+0x") < head.end)
         return true;
-    const char *dot = head.start;
-    for (size_t count = 0; count < MOST_PARTS && (dot = slice_find_any((Slice){dot, head.end}, ".")) < head.end;
-         count++, dot++)
-        for (size_t i = 0; i < ARRAY_LENGTH(clones); i++) {
-            Slice rest = {dot, head.end};
-            if (slice_take(&rest, clones[i]) && slice_length(rest) && is_digit(*rest.start))
-                return true;
-        }
+    const char *version = slice_find(head, ".so.");
+    if (length_before_suffix(head.start, slice_length(head), SUFFIX_ANY) < slice_length(head) ||
+        (head.end - version > 4 && is_digit(version[4])))
+        return true;
     for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
         if (slice_ends_with(text, endings[i]) && slice_find_any(text, "/(") == text.end)
             return true;

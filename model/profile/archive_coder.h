@@ -119,7 +119,8 @@ typedef struct {
     void (*code)(Coder *coder);
 } ArchiveSection;
 
-extern const ArchiveSection waits_section, fields_section, runs_section, fractions_section, lines_section;
+extern const ArchiveSection waits_section, fields_section, runs_section, fractions_section, lines_section,
+    tail_calls_section;
 
 /* Where and how a run was recorded. */
 void code_origin(Coder *coder, Run *run);

@@ -150,6 +150,11 @@ void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Sour
     source->modified = from->modified;
 }
 
+void builder_mark_tail_call(ProfileBuilder *builder, uint32_t location)
+{
+    builder->profile.locations.items[location].is_tail_call = true;
+}
+
 void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from)
 {
     Source *source = &builder->profile.sources.items[index];

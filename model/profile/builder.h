@@ -68,6 +68,7 @@ void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_
 void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line);
 /* Takes the DSO, family, shown path and whether it is outdated. */
 void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from);
+void builder_mark_tail_call(ProfileBuilder *builder, uint32_t location);
 void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Source *from);
 void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t run);
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);

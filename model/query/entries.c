@@ -38,8 +38,8 @@ static void describe_entries(Result *result, const KeyCounter *counter)
     result->entries = xreallocarray(NULL, result->key_count, sizeof(Entry));
     result->is_on_a_path = xcalloc(result->profile->frames.count, sizeof(bool));
     for (Key key = 0; key < result->key_count; key++)
-        result->entries[key] =
-            (Entry){NONE, NONE, query_rows_are_functions(&result->query), .is_always_inferred = true};
+        result->entries[key] = (Entry){NONE, NONE, query_rows_are_functions(&result->query),
+                                       query_rows_are_functions(&result->query), .is_always_inferred = true};
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
         Entry *entry = &result->entries[result->key_of_frame[frame]];
         uint8_t ways = counter->ways[frame];
@@ -47,6 +47,7 @@ static void describe_entries(Result *result, const KeyCounter *counter)
             continue;
         result->is_on_a_path[frame] = true;
         entry->frame = MIN(entry->frame, frame);
+        entry->is_always_tail_call &= frame_location(result->profile, frame)->is_tail_call;
         entry->is_always_inlined &= frame_shows_as_inlined(result->profile, frame);
         entry->is_always_inferred &= !(ways & AS_SAMPLED);
         entry->has_callers |= (ways & AS_CALLED) != 0;

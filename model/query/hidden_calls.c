@@ -9,6 +9,9 @@ static uint32_t hidden_callee(const Result *result, PathFrame leaf)
     if (!is_stand_in && !result->query.no_inline && leaf.frame > frame_location(profile, leaf.frame)->first_frame)
         return leaf.frame - 1;
     uint32_t level = is_stand_in ? stack->depth - 1 : position_level(result->unfolded.items[leaf.path].leaf) + 1;
+    while (result->query.no_inline && level < stack->depth &&
+           profile->locations.items[stack_at_level(stack, level)].is_tail_call)
+        level++;
     return level < stack->depth
                ? location_host_frame(&profile->locations.items[stack_at_level(stack, level)]) + result->query.no_inline
                : NONE;

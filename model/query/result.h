@@ -26,7 +26,7 @@ static inline bool key_is_marker(Key key)
 typedef struct {
     uint32_t frame;      /* one of its frames; NONE if the key is on no path */
     uint32_t first_leaf; /* the first path that ends in it, or NONE */
-    bool is_always_inlined, is_always_inferred;
+    bool is_always_inlined, is_always_tail_call, is_always_inferred;
     bool has_callers, leaf_has_callers;
     bool leaf_is_truncated; /* some path has no other frame, and lacks callers */
 } Entry;

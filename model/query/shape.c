@@ -44,7 +44,7 @@ static void list_shown_frames(const Shaper *shaper, size_t real_locations, PathT
         const Location *location = &profile->locations.items[i];
         uint32_t plain = location_plain_frame(location);
         for (uint32_t frame = plain + no_inline; frame-- > (no_inline ? plain : location->first_frame);)
-            if (i >= real_locations || is_shown(shaper, frame))
+            if (i >= real_locations || (is_shown(shaper, frame) && !(no_inline && location->is_tail_call)))
                 paths->shown_frames[count++] = frame;
     }
 }

@@ -57,6 +57,7 @@ static Node new_node(Tree *tree, NodeId parent, Key key)
                   .total = cost_alloc(&tree->result->series, &tree->costs),
                   .divides_self = above->divides_self,
                   .is_inlined = !key_is_marker(key) && query_rows_are_functions(&tree->result->query),
+                  .is_tail_call = !key_is_marker(key) && query_rows_are_functions(&tree->result->query),
                   .is_inferred = true,
                   .witness = NO_PATH_FRAME};
 }
@@ -82,6 +83,7 @@ static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, ui
         node->ends_truncated |= is_truncated_at(result, at);
     }
     node->is_inlined = node->is_inlined && frame_shows_as_inlined(result->profile, at.frame);
+    node->is_tail_call = node->is_tail_call && frame_location(result->profile, at.frame)->is_tail_call;
     node->is_inferred = node->is_inferred && subtree_is_inferred(paths, subtree);
     node->subtrees.count++;
 }
@@ -262,6 +264,7 @@ Tree *tree_of_functions(const Result *result, bool by_total)
                                       .divides_self = divides_self,
                                       .has_children = divides_self ? entry->leaf_has_callers : entry->has_callers,
                                       .is_inlined = entry->is_always_inlined,
+                                      .is_tail_call = entry->is_always_tail_call,
                                       .is_inferred = entry->is_always_inferred,
                                       .ends_truncated = entry->leaf_is_truncated,
                                       .witness = NO_PATH_FRAME});

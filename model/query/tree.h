@@ -16,8 +16,8 @@ typedef struct {
     Cost *total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
     bool divides_self;
     bool is_built, has_children;
-    bool is_inlined, is_inferred; /* every occurrence is */
-    bool ends_truncated;          /* a truncated stack ends here */
+    bool is_inlined, is_tail_call, is_inferred; /* every occurrence is */
+    bool ends_truncated;                        /* a truncated stack ends here */
 
     Subtrees subtrees; /* see tree_subtrees */
     PathFrame witness;

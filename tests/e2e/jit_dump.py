@@ -10,8 +10,9 @@ LOAD, MOVE, DEBUG_INFO, CLOSE, UNWINDING_INFO = range(5)
 class JitDump:
     def __init__(self, pid, order=LITTLE_ENDIAN, is_v8=False, counts_cycles=False, created=0, machine=None):
         self.pid, self.order, self.loads = pid, order, 0
-        self.data = bytearray(self.pack("6I2Q", 0x4a695444, 1, 40, machine or MACHINE_OF_ORDER[order],
-                                        0xdeadbeef * is_v8, pid, created, counts_cycles))
+        machine = MACHINE_OF_ORDER[order] if machine is None else machine
+        self.data = bytearray(self.pack("6I2Q", 0x4a695444, 1, 40, machine, 0xdeadbeef * is_v8, pid, created,
+                                        counts_cycles))
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)

@@ -22,7 +22,7 @@ ORDINARY = BRIEF + [
     f"{PLAY} scene_right_twin enter_right twin",
     f"_start main ends_in_call {LAST_SCENE}",
 ]
-TAIL_CALL = f"{PLAY} scene_tail_call spin"
+TAIL_CALL = f"{PLAY} scene_tail_call >tail_caller spin"
 NO_TAIL_CALL = f"{PLAY} scene_tail_call tail_caller spin"
 PLT_STUB = f"{PLAY} scene_plt (plt)"
 ASSEMBLY = f"{PLAY} scene_assembly spin_without_cfi"
@@ -49,7 +49,8 @@ def word_for(frame):
     name = frame["symbol"] or "?"
     if re.search(r"@plt|plt_call", name):
         return "(plt)"
-    return "~" * frame["inlined"] + re.sub(r"\.(cold|lto_priv\.\d+)$", "", name)
+    marks = ">" * frame.get("tail_call", False) + "~" * frame["inlined"]
+    return marks + re.sub(r"\.(cold|lto_priv\.\d+)$", "", name)
 
 
 def stack_of(sample):
@@ -58,7 +59,7 @@ def stack_of(sample):
 
 
 def without_inlines(stack):
-    return re.sub(r" ~\w+", "", stack)
+    return re.sub(r" [~>]+\w+", "", stack)
 
 
 class ScenesTest(CommandTest):

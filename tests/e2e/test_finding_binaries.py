@@ -38,7 +38,7 @@ class DebugFileTest(BinaryTest):
         tool("objcopy", "--strip-all", self.copy_build())
         stripped = self.load()
         self.assert_only_stubs_are_named(stripped)
-        for sample, named in zip(stripped, self.samples(*self.fixture())):
+        for sample, named in zip(stripped, self.samples("--no-inline", *self.fixture())):
             if names(named)[0] != "spin_without_cfi":
                 self.assertEqual((addresses(sample), sample["end"]), (addresses(named), named["end"]))
 

@@ -261,9 +261,12 @@ class LinesTest(DumpTest):
 
 
 class UnwindingTest(DumpTest):
-    def test_cfi_leads_through_code_without_a_frame_pointer(self):
+    def test_a_dump_that_names_no_machine_is_of_the_recordings(self):
+        self.test_cfi_leads_through_code_without_a_frame_pointer(machine=0)  # as CPython 3.13.0 writes it
+
+    def test_cfi_leads_through_code_without_a_frame_pointer(self, machine=None):
         trampoline = bytes.fromhex("4883ec08 ffd1 4883c408 c3")  # sub $8, %rsp; call *%rcx; add $8, %rsp; ret
-        recording, dump = jit_recording(dump_event(clock=MONOTONIC)), JitDump(PID)
+        recording, dump = jit_recording(dump_event(clock=MONOTONIC)), JitDump(PID, machine=machine)
         table = dump.eh_frame(len(trampoline), 16, bytes.fromhex("0c0708 9001"), bytes.fromhex("440e10 460e08"))
         for name in "replaced", "py::f:/f.py":
             dump.load(2 * SECOND, CODE, name, trampoline, eh_frame=table)

@@ -3,6 +3,7 @@ import re
 
 from generated import LIBRARY, PID, PROGRAM, Image, add_stack, running_program
 from perf_writer import Recording
+from stopped_program import StoppedProgramTest
 from support import CommandTest, names, source_line, tool
 
 JIT = Image("jit/jit", PROGRAM.base)  # built with gcc's own choice of what to inline
@@ -109,3 +110,26 @@ class NameTest(CommandTest):
                          r"^spin < \S*add_up\S* < .*Ledger.* as .*Audit>::audit\S* < ledger::scene_audit\S* < play")
         inline = sample["frames"][1]
         self.assertEqual((inline["inlined"], inline["line"]), (True, source_line("ledger.rs", "crate::spin")))
+
+
+class SymbolFormTest(StoppedProgramTest):
+    def test_ocamls_names(self):
+        names = {"camlStdlib__List__iter_261": "Stdlib.List.iter", "camlStdlib__List.iter_366": "Stdlib.List.iter",
+                 "camlShop.fun_436": "Shop.fun_436", "camlShop__$2b$21_83": "Shop.+!",
+                 "camlShop.a__b$27_9": "Shop.a__b'", "camlShop__entry": "Shop.entry", "caml_apply2": "caml_apply2",
+                 "camlIsC": "camlIsC"}
+        self.compile("".join(f'void f{i}(void) __asm__("{name}");\nAPART void f{i}(void) {{ sample(); sink += {i}; }}\n'
+                             for i, name in enumerate(names)) +
+                     f"int main(void) {{ {''.join(f'f{i}();' for i in range(len(names)))} return 0; }}", "-g0")
+        self.assertEqual(self.paths(*self.sampled()), list(names.values()))
+
+    def test_blocks_in_sections_of_their_own_are_one_function(self):
+        text = """APART void audit(long n) { sample(); for (long i = 0; i < n; i++) sample();
+                                             if (sink) sample(); sink++; }
+                  int main(void) { audit(++sink); return 0; }"""
+        for debug in "-g", "-g0":
+            self.compile(text, "-ffunction-sections", "-fbasic-block-sections=all", debug, compiler="clang")
+            for option in "--inline", "--no-inline":
+                rows = self.report("--children", option, *self.sampled())
+                self.assertEqual([(row.symbol, row.percentages[0]) for row in rows if "audit" in row.symbol],
+                                 [("audit", 100)])

@@ -19,7 +19,7 @@ class ArchitectureCases:
         self.assert_scenes(self.load())
         self.assertEqual(self.warnings, "")
 
-    def test_a_tail_call_leaves_no_frame(self):
+    def test_a_tail_call_is_a_marked_frame(self):
         self.assert_always_whole(self.load(), self.tail_call)
 
     def test_a_plt_stub(self):

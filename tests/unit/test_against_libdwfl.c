@@ -130,8 +130,13 @@ static void compare_sample(Comparison *comparison, const RawSample *sample)
         unwind_input_of(&comparison->recording, sample, machine_space(comparison->machine, sample->pid, moment),
                         machine_kernel_space(comparison->machine, moment), &comparison->storage);
     comparison->arch = comparison->input.is_32_bit ? comparison->machine->arch->narrow : comparison->machine->arch;
-    const Unwinder *ours = comparison->unwinder;
-    unwinder_run(comparison->unwinder, &comparison->input);
+    Unwinder *ours = comparison->unwinder;
+    unwinder_run(ours, &comparison->input);
+    size_t on_stack = 0; /* tail calls are not */
+    for (size_t i = 0; i < ours->depth; i++)
+        if (ours->frames[i].sp)
+            ours->frames[on_stack++] = ours->frames[i];
+    ours->depth = on_stack;
     unwind_with_libdwfl(comparison);
     size_t depth = 0;
     for (; depth < comparison->theirs.count; depth++) {

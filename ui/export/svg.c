@@ -155,7 +155,7 @@ static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_
     AUTO_BUFFER label = {0};
     AUTO_BUFFER title = {0};
     buffer_add(&label, trend == TREND_WORSE ? "+" : trend == TREND_BETTER ? "-" : "");
-    add_frame_marks(node->is_inlined, node->is_inferred, &label);
+    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &label);
     if (box->node == TREE_ROOT) {
         buffer_add(&label, "all");
         buffer_add(&title, "all");
@@ -168,7 +168,8 @@ static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_
         add_key_title(result, node->key, false, &label);
         add_key_title(result, node->key, true, &title);
     }
-    buffer_printf(&title, "%s%s (", node->is_inlined ? " (inlined)" : "", node->is_inferred ? " (inferred)" : "");
+    buffer_printf(&title, "%s%s%s (", node->is_inlined ? " (inlined)" : "", node->is_tail_call ? " (tail call)" : "",
+                  node->is_inferred ? " (inferred)" : "");
     add_numbers(result, node->total, weight, &title);
     buffer_add(&title, ")");
     buffer_printf(text, "<g data-x=\"%.4f\" data-w=\"%.4f\" data-name=\"", x, width);
@@ -262,7 +263,7 @@ void export_svg(const Result *result, WeightKind weight, Output *output)
     add_xml(text, buffer_string(&heading), SIZE_MAX);
     buffer_printf(text,
                   "</text>\n<text x=\"2\" y=\"35\">Click a box to zoom, and the bottom one to zoom out. ~ marks an "
-                  "inline frame%s.%s</text>\n",
+                  "inline frame, > a tail call%s.%s</text>\n",
                   result->profile->is_stitched ? ", and ? one that --stitch inferred" : "",
                   result->series.is_diff ? " Red + grew, blue - shrank, grey is noise; widths add both sides." : "");
     buffer_printf(text, "<text id=\"search\" x=\"%d\" y=\"35\">Search (/)</text>\n", WIDTH - 2);

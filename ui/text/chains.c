@@ -20,6 +20,7 @@ void add_chain_name(Tree *tree, NodeId id, const Options *options, Buffer *text)
     }
     buffer_add_safe(text, buffer_string(&name));
     buffer_add(text, node->is_inlined ? " (inlined)" : "");
+    buffer_add(text, node->is_tail_call ? " (tail call)" : "");
     buffer_add(text, node->is_inferred ? " (inferred)" : "");
 }
 

@@ -117,7 +117,7 @@ static void print_tree(const Result *result, const Options *options, Output *out
         name.count = 0;
         buffer_repeat(&name, ' ', 2 * (size_t)row.indent);
         buffer_printf(&name, "%c ", row.fold);
-        add_frame_marks(node->is_inlined, node->is_inferred, &name);
+        add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
         buffer_printf(&name, "%s%s", key_name(result, node->key, false), node->ends_truncated ? " !" : "");
         if (!key_is_marker(node->key) && !frame_is_made_up(result, result->entries[node->key].frame))
             buffer_repeat(&name, ' ', NAME_WIDTH + 1 - MIN(name.count, NAME_WIDTH));

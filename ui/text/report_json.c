@@ -37,6 +37,7 @@ void json_add_function(Tree *tree, NodeId id, Buffer *text)
         buffer_printf(text, dso->is_made_up ? ",\"address\":null" : ",\"address\":\"0x%" PRIx64 "\"",
                       frame_location(profile, frame)->address);
     buffer_printf(text, ",\"inlined\":%s", node->is_inlined ? "true" : "false");
+    buffer_add(text, node->is_tail_call ? ",\"tail_call\":true" : "");
 }
 
 /* What a cost has besides its weights, if anything. The members' names start with `prefix`. */

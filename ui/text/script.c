@@ -81,6 +81,7 @@ static void make_json_snippet(const Printer *printer, uint32_t index, Buffer *te
     const char *file = file_of_address(profile, index);
     json_add_string(text, file);
     buffer_printf(text, file ? ",\"line\":%" PRIu32 : ",\"line\":null", frame_line(profile, index).number);
+    buffer_add(text, location->is_tail_call ? ",\"tail_call\":true" : "");
 }
 
 static void add_snippet(Printer *printer, uint32_t frame, Buffer *text)

@@ -46,7 +46,8 @@ static void draw_path_rows(App *app, const PathFrames *frames, Canvas *canvas, A
         bool is_inlined = frame_shows_as_inlined(app->view->profile, frame);
         Pen pen = pen_at(canvas, area, (int)(row - list->top));
         text.count = 0;
-        add_frame_marks(is_inlined, path_frame_is_inferred(&app->result->paths, at), &text);
+        add_frame_marks(is_inlined, frame_location(app->view->profile, frame)->is_tail_call,
+                        path_frame_is_inferred(&app->result->paths, at), &text);
         buffer_add(&text, frame_name(app->result, frame, false));
         pen_text(&pen, STYLE_TEXT, row == list->cursor ? ">" : " ");
         pen_label(&pen,

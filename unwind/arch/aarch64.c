@@ -22,6 +22,13 @@ static Call call_before(const ElfFile *file, uint64_t address)
     return (Call){is_indirect_call(word) ? CALL_INDIRECT : CALL_NONE, 0};
 }
 
+static Branch decode_branch(Cursor code, uint64_t address)
+{
+    uint32_t word = cursor_u32(&code);
+    bool is_branch = address % 4 == 0 && (word >> 26 & 0x1f) == 5; /* b, bl */
+    return (Branch){is_branch ? 4 : 0, is_direct_call(word), false, address + (uint64_t)(4 * sign_extend(word, 26))};
+}
+
 static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
 {
     uint32_t word = address % 4 ? 0 : arch_word_at(file, address - 4);
@@ -137,6 +144,7 @@ const Arch arch_aarch64 = {
     .call_before = call_before,
     .instruction_before = instruction_before,
     .decode = decode,
+    .decode_branch = decode_branch,
     .follow_link = follow_link,
     .find_signal_context = find_signal_context,
     .read_signal_context = read_signal_context,

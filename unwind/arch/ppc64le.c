@@ -12,6 +12,13 @@ static Call call_before(const ElfFile *file, uint64_t address)
     return (Call){(opcode == 19 || opcode == 16) && (word & 1) ? CALL_INDIRECT : CALL_NONE, 0};
 }
 
+static Branch decode_branch(Cursor code, uint64_t address)
+{
+    uint32_t word = cursor_u32(&code);
+    bool is_branch = address % 4 == 0 && word >> 26 == 18 && !(word & 2); /* b, bl */
+    return (Branch){is_branch ? 4 : 0, word & 1, false, address + (uint64_t)sign_extend(word & ~3U, 26)};
+}
+
 static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
 {
     uint32_t word = address % 4 ? 0 : arch_word_at(file, address - 4);
@@ -91,6 +98,7 @@ const Arch arch_ppc64le = {
     .call_before = call_before,
     .instruction_before = instruction_before,
     .decode = decode,
+    .decode_branch = decode_branch,
     .follow_link = follow_link,
     .is_on_new_stack = is_on_new_stack,
     .propose_cfa = propose_cfa,

@@ -42,6 +42,19 @@ static Call call_before(const ElfFile *file, uint64_t address)
     return (Call){is_call && address % 2 == 0 ? CALL_INDIRECT : CALL_NONE, 0};
 }
 
+static Branch decode_branch(Cursor code, uint64_t address)
+{
+    uint16_t opcode = cursor_u16(&code) & 0xff0f;
+    bool is_long = opcode == 0xc004 || opcode == 0xc005,
+         is_short = opcode == 0xa704 || opcode == 0xa705; /* brcl, brasl, brc, bras */
+    int64_t halfwords = is_long ? sign_extend(cursor_u32(&code), 32) : sign_extend(cursor_u16(&code), 16);
+    return (Branch){code.overrun || address % 2 ? 0
+                    : is_long                   ? 6
+                    : is_short                  ? 4
+                                                : 0,
+                    opcode & 1, false, address + (uint64_t)(2 * halfwords)};
+}
+
 static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
 {
     uint16_t last = address % 2 ? 0 : halfword_at(file, address - 2);
@@ -133,6 +146,8 @@ static bool propose_cfa(const Dump *dump, const Registers *registers, const Rule
     }
 }
 
+static const HotSpotLayout hotspot = {.return_slot = 8, .entry_first_slot = 6, .entry_saves_at = 16};
+
 const Arch arch_s390x = {
     .name = "s390x",
     .uname_names = "s390x,s390",
@@ -159,7 +174,9 @@ const Arch arch_s390x = {
     .call_before = call_before,
     .instruction_before = instruction_before,
     .decode = decode,
+    .decode_branch = decode_branch,
     .follow_link = follow_link,
+    .hotspot = &hotspot,
     .find_signal_context = find_signal_context,
     .read_signal_context = read_signal_context,
     .correct_rule = correct_rule,

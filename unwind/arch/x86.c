@@ -31,6 +31,20 @@ static Call call_before(const ElfFile *file, uint64_t address)
     return (Call){end[-5] == 0xe8 ? CALL_INDIRECT : CALL_NONE, 0};
 }
 
+static Branch decode_branch(Cursor code, uint64_t address)
+{
+    uint8_t opcode = cursor_u8(&code), second = opcode == 0x0f || opcode == 0xff ? cursor_u8(&code) : 0;
+    bool is_short = opcode == 0xeb || (opcode & 0xf0) == 0x70,
+         is_through_slot = opcode == 0xff && (second == 0x15 || second == 0x25);
+    bool is_long = opcode == 0xe8 || opcode == 0xe9 || (opcode == 0x0f && (second & 0xf0) == 0x80) || is_through_slot;
+    if (!is_short && !is_long)
+        return (Branch){0};
+    uint8_t length = is_short ? 2 : second ? 6 : 5;
+    int64_t distance = is_short ? sign_extend(cursor_u8(&code), 8) : sign_extend(cursor_u32(&code), 32);
+    return (Branch){code.overrun ? 0 : length, opcode == 0xe8 || second == 0x15, is_through_slot,
+                    address + length + (uint64_t)distance};
+}
+
 static InstructionKind instruction_before(const ElfFile *file, uint64_t address)
 {
     const uint8_t *code = elf_file_read(file, address - 2, 2);
@@ -152,6 +166,7 @@ const Arch arch_x86_64 = {
     .call_before = call_before,
     .instruction_before = instruction_before,
     .decode = decode_64,
+    .decode_branch = decode_branch,
     .follow_link = follow_link,
     .find_signal_context = find_signal_context,
     .read_signal_context = read_signal_context,
@@ -176,5 +191,6 @@ const Arch arch_i386 = {
     .call_before = call_before,
     .instruction_before = instruction_before,
     .decode = decode_32,
+    .decode_branch = decode_branch,
     .follow_link = follow_link,
 };

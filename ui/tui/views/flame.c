@@ -153,11 +153,11 @@ static void draw_box(const Flame *self, const Box *box, Pen pen)
 
     AUTO_BUFFER name = {0};
     AUTO_BUFFER label = {0};
-    add_frame_marks(node->is_inlined, node->is_inferred, &name);
+    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
     add_key_title(result, node->key, is_full, &name);
     if (text_width(buffer_string(&name)) > pen_room(&inside)) {
         name.count = 0;
-        add_frame_marks(node->is_inlined, node->is_inferred, &name);
+        add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
         buffer_add(&name, key_name(result, node->key, is_full));
     }
     if (pen_room(&inside))
@@ -182,7 +182,7 @@ static void draw_details(Flame *self, Pen pen)
     buffer_add(&text, " ");
     add_shares(view->result, node->total, whole, 1, &text);
     buffer_add(&text, cost_trend(view->result, node->total) == TREND_NOISE ? " (noise)  " : "  ");
-    add_frame_marks(node->is_inlined, node->is_inferred, &name);
+    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
     buffer_add(&name, key_name(view->result, node->key, view->app->shows_full_names));
     buffer_add(&rest, "  ");
     add_node_where(self->tree, self->cursor, &rest);

@@ -118,7 +118,7 @@ static void draw_row(View *view, size_t index, Pen *pen)
         draw_cells(pen, &view->columns, &costs);
     AUTO_BUFFER name = {0};
     AUTO_BUFFER where = {0};
-    add_frame_marks(node->is_inlined, node->is_inferred, &name);
+    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
     buffer_add(&name, key_name(view->result, node->key, app->shows_full_names));
     Style style = row.part == MIDDLE
                       ? STYLE_HEADER

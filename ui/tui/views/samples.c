@@ -136,7 +136,8 @@ static void draw_row(View *view, size_t row, Pen *pen)
         draw_fields(pen, view_row_style(view, row, STYLE_TEXT), buffer_string(&text));
         return;
     }
-    add_frame_marks(frame_shows_as_inlined(view->profile, leaf), false, &text);
+    add_frame_marks(frame_shows_as_inlined(view->profile, leaf), frame_location(view->profile, leaf)->is_tail_call,
+                    false, &text);
     buffer_add(&text, frame_name(view->result, leaf, app->shows_full_names));
     draw_name(pen,
               view_row_style(view, row, frame_style(view->profile, leaf, frame_shows_as_inlined(view->profile, leaf))),

@@ -26,7 +26,8 @@ static void add_name(const TreeView *self, const TreeRow *row, Buffer *text)
 {
     const View *view = &self->view;
     bool is_full = view->app->shows_full_names;
-    add_frame_marks(is_inlined(self, row), !row->detail && node_of(self, row)->is_inferred, text);
+    add_frame_marks(is_inlined(self, row), !row->detail && node_of(self, row)->is_tail_call,
+                    !row->detail && node_of(self, row)->is_inferred, text);
     buffer_add(text, row->detail ? frame_name(view->result, row->frame, is_full)
                                  : key_name(view->result, node_of(self, row)->key, is_full));
 }

@@ -1,0 +1,214 @@
+#include "symbols/call_sites.h"
+
+#include "symbols/dies.h"
+#include "symbols/unit.h"
+
+#include <dwarf.h>
+
+typedef struct {
+    Range code;
+    Dwarf_Off unit;
+} UnitRange;
+
+struct CallSites {
+    DsoFiles *dso;
+    pthread_mutex_t lock;
+    SplitFiles split_files;
+    bool has_unit_ranges;
+    VEC(UnitRange) unit_ranges;
+    Map searched_units; /* by offset and thoroughness */
+    Map die_by_start;   /* and by unit: an index into `dies` */
+    WordVec dies;
+    Map function_by_start;
+    VEC(FunctionCalls *) functions;
+};
+
+CallSites *call_sites_new(DsoFiles *dso)
+{
+    CallSites sites = {dso, PTHREAD_MUTEX_INITIALIZER, .split_files = {.dso = dso, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    return xmemdup(&sites, sizeof sites);
+}
+
+static void function_calls_free(FunctionCalls *function)
+{
+    if (!function)
+        return;
+    vec_free(&function->code);
+    vec_free(&function->tail_calls);
+    free(function);
+}
+
+void call_sites_free(CallSites *sites)
+{
+    if (!sites)
+        return;
+    split_files_free(&sites->split_files);
+    vec_free(&sites->unit_ranges);
+    map_free(&sites->searched_units);
+    map_free(&sites->die_by_start);
+    vec_free(&sites->dies);
+    map_free(&sites->function_by_start);
+    vec_foreach (function, &sites->functions)
+        function_calls_free(*function);
+    vec_free(&sites->functions);
+    free(sites);
+}
+
+static int compare_unit_ranges(const void *left, const void *right)
+{
+    const UnitRange *a = left, *b = right;
+    return a->code.start != b->code.start ? COMPARE(a->code.start, b->code.start) : COMPARE(b->unit, a->unit);
+}
+
+static void list_unit_ranges(CallSites *sites, Dwarf *dwarf)
+{
+    Unit unit = {0};
+    size_t header_size;
+    for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
+        const Ranges *ranges =
+            dwarf_offdie(dwarf, at + header_size, &unit.die) ? unit_ranges(&unit, &unit.die) : &(Ranges){0};
+        vec_foreach (range, ranges)
+            if (!range_is_discarded(*range))
+                vec_push(&sites->unit_ranges, (UnitRange){*range, at + header_size});
+    }
+    unit_close(&unit);
+    vec_sort(&sites->unit_ranges, compare_unit_ranges);
+    sites->has_unit_ranges = true;
+}
+
+/* .debug_aranges spares reading the head of every unit, but clang writes none. */
+static bool find_unit(CallSites *sites, Dwarf *dwarf, const DwarfImage *image, uint64_t address, Dwarf_Die *die)
+{
+    if (cursor_left(&image->sections[DEBUG_ARANGES]) && dwarf_addrdie(dwarf, address, die))
+        return true;
+    if (!sites->has_unit_ranges)
+        list_unit_ranges(sites, dwarf);
+    size_t after = vec_count_up_to(&sites->unit_ranges, code.start, address);
+    const UnitRange *range = after ? &sites->unit_ranges.items[after - 1] : NULL;
+    return range && address < range->code.end && dwarf_offdie(dwarf, range->unit, die);
+}
+
+typedef bool DieVisitor(void *context, Dwarf_Die *die);
+
+/* Visits the DIEs below `root`, and those below each for which the visitor returns true. False if they are damaged. */
+static bool visit_dies(Dwarf_Die *root, DieVisitor *visit, void *context)
+{
+    VEC(Dwarf_Die) parents = {0};
+    vec_push(&parents, *root);
+    int status = 1;
+    while (parents.count && status >= 0) {
+        Dwarf_Die die = parents.items[--parents.count];
+        for (status = dwarf_child(&die, &die); status == 0; status = dwarf_siblingof(&die, &die))
+            if (visit(context, &die))
+                vec_push(&parents, die);
+    }
+    vec_free(&parents);
+    return status >= 0;
+}
+
+typedef struct {
+    CallSites *sites;
+    Unit *unit;
+    uint32_t unit_key;
+    bool is_thorough;
+} FunctionLister;
+
+/* Only a thorough search finds functions that are defined inside types and other functions, as gcc's lambdas are. */
+static bool note_function(void *context, Dwarf_Die *die)
+{
+    const FunctionLister *lister = context;
+    CallSites *sites = lister->sites;
+    int tag = dwarf_tag(die);
+    const Ranges *ranges = tag == DW_TAG_subprogram ? unit_ranges(lister->unit, die) : &(Ranges){0};
+    vec_foreach (range, ranges)
+        map_intern(&sites->die_by_start, range->start, lister->unit_key, vec_next_index(&sites->dies));
+    if (ranges->count)
+        vec_push(&sites->dies, dwarf_dieoffset(die));
+    return lister->is_thorough || tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
+static bool find_function(CallSites *sites, Unit *unit, uint64_t start, Dwarf_Die *die)
+{
+    Dwarf_Off offset = dwarf_dieoffset(&unit->die);
+    for (uint32_t thorough = 0; thorough <= 1; thorough++) {
+        if (map_get(&sites->searched_units, offset, thorough) == NONE)
+            visit_dies(&unit->tree, note_function, &(FunctionLister){sites, unit, (uint32_t)offset, thorough});
+        map_set(&sites->searched_units, offset, thorough, true);
+        uint32_t index = map_get(&sites->die_by_start, start, (uint32_t)offset);
+        if (index != NONE)
+            return dwarf_offdie(dwarf_cu_getdwarf(unit->tree.cu), sites->dies.items[index], die);
+    }
+    return false;
+}
+
+static bool note_call(void *context, Dwarf_Die *die)
+{
+    FunctionCalls *function = context;
+    TailCallSite site;
+    if (!die_is_call_site(die))
+        return dwarf_tag(die) != DW_TAG_subprogram;
+    if (die_tail_call(die, &site.address, &site.is_last_byte))
+        vec_push(&function->tail_calls, site);
+    else
+        function->makes_other_calls = true;
+    return false;
+}
+
+static FunctionCalls *read_calls(Unit *unit, Dwarf_Die *die)
+{
+    bool lists_all = dwarf_hasattr(die, DW_AT_call_all_calls) || dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
+    if (!lists_all && !dwarf_hasattr(die, DW_AT_call_all_tail_calls) &&
+        !dwarf_hasattr(die, DW_AT_GNU_all_tail_call_sites))
+        return NULL;
+    FunctionCalls *function = xmemdup(&(FunctionCalls){.makes_other_calls = !lists_all}, sizeof *function);
+    const Ranges *ranges = unit_ranges(unit, die);
+    vec_append(&function->code, ranges->items, ranges->count);
+    if (visit_dies(die, note_call, function))
+        return function;
+    function_calls_free(function);
+    return NULL;
+}
+
+static DebugInfo inflated_debug_info(DsoFiles *dso, const ElfFile *dwarf_file)
+{
+    DebugInfo info = dso_take_debug_info(dso);
+    if (info.image)
+        return info;
+    Inflations inflations = {0};
+    info = debug_info_open(&dso->recorded, dwarf_file, &inflations);
+    vec_foreach (inflation, &inflations)
+        inflation_run(*inflation);
+    vec_free(&inflations);
+    return info;
+}
+
+static FunctionCalls *read_function(CallSites *sites, uint64_t start)
+{
+    const ElfFile *dwarf_file = dso_dwarf_file(sites->dso);
+    if (!elf_file_has_dwarf(dwarf_file, DWARF_FOR_SOURCES))
+        return NULL;
+    DebugInfo info = inflated_debug_info(sites->dso, dwarf_file);
+    Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
+    Unit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
+    FunctionCalls *function = NULL;
+    if (dwarf && find_unit(sites, dwarf, info.image, start, &unit.die)) {
+        Dwarf_Die die;
+        sites->split_files.skeletons = info.image;
+        unit_open(&unit, &sites->split_files);
+        function = find_function(sites, &unit, start, &die) ? read_calls(&unit, &die) : NULL;
+    }
+    unit_close(&unit);
+    dso_keep_debug_info(sites->dso, info);
+    return function;
+}
+
+const FunctionCalls *call_sites_find(CallSites *sites, uint64_t start)
+{
+    pthread_mutex_lock(&sites->lock);
+    uint32_t index = map_intern(&sites->function_by_start, start, 0, vec_next_index(&sites->functions));
+    if (index == sites->functions.count)
+        vec_push(&sites->functions, read_function(sites, start));
+    const FunctionCalls *function = sites->functions.items[index];
+    pthread_mutex_unlock(&sites->lock);
+    return function;
+}
