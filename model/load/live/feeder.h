@@ -2,8 +2,10 @@
  * asked. One thread uses it. Times in seconds are the caller's. */
 #pragma once
 
-#include "model/load/live/live.h"
+#include "model/load/live/live_source.h"
 #include "model/load/live/places.h"
+#include "model/load/live/snapshot.h"
+#include "model/load/load.h"
 #include "perfdata/rounds.h"
 
 typedef struct Feeder Feeder;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 #include <errno.h>

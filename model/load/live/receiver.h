@@ -1,7 +1,7 @@
 /* Reads a stream on a thread that does nothing else, so that its writer need not wait while binaries are read. */
 #pragma once
 
-#include "model/load/live/live.h"
+#include "model/load/live/live_source.h"
 #include "perfdata/arrivals.h"
 #include "perfdata/delivery.h"
 

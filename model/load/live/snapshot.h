@@ -1,0 +1,14 @@
+/* A stream as it was at one moment. */
+#pragma once
+
+#include "model/code/binaries.h"
+#include "model/profile/profile.h"
+
+typedef struct {
+    const Profile *profile; /* NULL if the stream is unusable */
+    Binaries binaries;
+    bool is_last;
+    Error note; /* of the last: how the stream ended, or why it is unusable */
+} Snapshot;
+
+void snapshot_free(Snapshot *snapshot);
