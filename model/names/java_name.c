@@ -1,17 +1,19 @@
 #include "model/names/java_name.h"
 
-/* A hidden class has its address after a slash or a dot. That differs between processes, so it is dropped where a
- * number tells the class from the others. */
+/* A hidden class has its address after a slash, a dot or a plus, and in JFR a hash after that. The address differs
+ * between processes, so it is dropped where a number tells the class from the others. */
 static void add_class(Slice name, Buffer *text)
 {
     Slice address = {MIN(slice_find(name, "/0x"), slice_find(name, ".0x")), name.end};
+    address.start = MIN(address.start, slice_find(name, "+0x"));
     name.end = address.start;
     for (const char *at = name.start; at < name.end; at++)
         vec_push(text, *at == '/' ? '.' : *at);
     uint32_t number;
     if (slice_length(address) && !(slice_take_last_number(&name, '$', &number) && slice_ends_with(name, "$$Lambda"))) {
         buffer_add(text, "/");
-        buffer_add_slice(text, (Slice){address.start + 1, address.end});
+        buffer_add_slice(text,
+                         (Slice){address.start + 1, slice_find_any((Slice){address.start + 1, address.end}, "/.")});
     }
 }
 
@@ -55,6 +57,23 @@ static bool add_descriptor(Slice descriptor, Buffer *text)
     bool has_result = take_type(&descriptor, text);
     text->count = end;
     return has_result && (!slice_length(descriptor) || *descriptor.start == '_' || *descriptor.start == ' ');
+}
+
+void java_class_name(Slice internal, Buffer *text)
+{
+    const size_t start = text->count;
+    Slice array = internal;
+    if (slice_starts_with(array, "[") && take_type(&array, text))
+        return;
+    text->count = start;
+    add_class(internal, text);
+}
+
+void java_parameters(Slice descriptor, Buffer *text)
+{
+    const size_t start = text->count;
+    if (!add_descriptor(descriptor, text))
+        text->count = start;
 }
 
 static bool is_identifier(Slice text, const char *other_bytes)

@@ -7,4 +7,8 @@
  * them. False if the text is no method, and then what was appended is of no use. */
 bool java_method_name(Slice recorded, Buffer *text);
 
+/* The parts of such a name, from the forms of a class file: java/lang/String or [I, and (IJ)V. */
+void java_class_name(Slice internal, Buffer *text);
+void java_parameters(Slice descriptor, Buffer *text);
+
 bool is_java_runtime_code(Slice recorded);

@@ -318,6 +318,12 @@ void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Deriv
     builder->profile.events.items[event].derivation = (uint8_t)derivation;
 }
 
+void builder_set_event_period(ProfileBuilder *builder, uint32_t event, uint64_t period, Unit unit)
+{
+    builder->profile.events.items[event].period = period;
+    builder->profile.events.items[event].unit = (uint8_t)unit;
+}
+
 void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
 {
     builder->profile.events.items[event].decimals = (uint8_t)decimals;

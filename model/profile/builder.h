@@ -74,6 +74,7 @@ void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t r
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);
 void builder_mark_dso_made_up(ProfileBuilder *builder, uint32_t dso);
 void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Derivation derivation);
+void builder_set_event_period(ProfileBuilder *builder, uint32_t event, uint64_t period, Unit unit);
 void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
 /* Also converts the periods, so that they stand for the same values. */
 void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
