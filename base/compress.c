@@ -178,22 +178,44 @@ size_t zstd_frame_size(const void *data, size_t size)
     return ZSTD_isError(length) ? size : length;
 }
 
-void compress_gzip(const void *data, size_t size, Buffer *output)
+struct GzipWriter {
+    z_stream stream;
+};
+
+GzipWriter *gzip_writer_new(void)
+{
+    GzipWriter *writer = xcalloc(1, sizeof *writer);
+    if (deflateInit2(&writer->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+        out_of_memory();
+    return writer;
+}
+
+static void deflate_all(z_stream *stream, const void *data, size_t size, int flush, Buffer *output)
 {
     enum { STEP = 1 << 16 };
-    z_stream stream = {.next_in = data};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-        out_of_memory();
-    for (int status = Z_OK; status == Z_OK;) {
-        size_t left = size - stream.total_in;
+    stream->next_in = data;
+    do {
+        uInt offered = (uInt)MIN(size, LARGEST_STEP);
         vec_reserve(output, STEP);
-        stream.avail_in = (uInt)MIN(left, LARGEST_STEP);
-        stream.next_out = (Bytef *)output->items + output->count;
-        stream.avail_out = STEP;
-        status = deflate(&stream, left <= LARGEST_STEP ? Z_FINISH : Z_NO_FLUSH);
-        output->count += STEP - stream.avail_out;
-    }
-    deflateEnd(&stream);
+        stream->avail_in = offered;
+        stream->next_out = (Bytef *)output->items + output->count;
+        stream->avail_out = STEP;
+        deflate(stream, flush);
+        size -= offered - stream->avail_in;
+        output->count += STEP - stream->avail_out;
+    } while (size || !stream->avail_out);
+}
+
+void gzip_writer_add(GzipWriter *writer, const void *data, size_t size, Buffer *output)
+{
+    deflate_all(&writer->stream, data, size, Z_NO_FLUSH, output);
+}
+
+void gzip_writer_finish(GzipWriter *writer, Buffer *output)
+{
+    deflate_all(&writer->stream, NULL, 0, Z_FINISH, output);
+    deflateEnd(&writer->stream);
+    free(writer);
 }
 
 void compress_zstd(const void *data, size_t size, Buffer *output)

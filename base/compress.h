@@ -30,6 +30,11 @@ bool decompress_into(Codec codec, const void *data, size_t size, void *output, s
 /* The length of the zstd frame that the bytes start with; `size` if that is damaged. */
 size_t zstd_frame_size(const void *data, size_t size);
 
-void compress_gzip(const void *data, size_t size, Buffer *output);
+/* Appends one gzip stream to the output, piece by piece. Finishing frees the writer. */
+typedef struct GzipWriter GzipWriter;
+GzipWriter *gzip_writer_new(void);
+void gzip_writer_add(GzipWriter *writer, const void *data, size_t size, Buffer *output);
+void gzip_writer_finish(GzipWriter *writer, Buffer *output);
+
 void compress_zstd(const void *data, size_t size, Buffer *output);
 uint32_t checksum_crc32(const void *data, size_t size);

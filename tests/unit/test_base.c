@@ -129,7 +129,14 @@ TEST(compressed_data_comes_back_unless_cut_or_over_the_limit)
     for (int is_zstd = 0; is_zstd <= 1; is_zstd++) {
         AUTO_BUFFER packed = {0};
         AUTO_BUFFER back = {0};
-        (is_zstd ? compress_zstd : compress_gzip)(plain, sizeof plain, &packed);
+        if (is_zstd) {
+            compress_zstd(plain, sizeof plain, &packed);
+        } else {
+            GzipWriter *writer = gzip_writer_new();
+            for (size_t at = 0; at < sizeof plain; at += sizeof plain / 4)
+                gzip_writer_add(writer, plain + at, sizeof plain / 4, &packed);
+            gzip_writer_finish(writer, &packed);
+        }
         Codec codec = codec_detect(packed.items, packed.count);
         assert_true(decompress(codec, packed.items, packed.count, sizeof plain, &back));
         assert_int_equal(back.count, sizeof plain);

@@ -148,7 +148,9 @@ TEST(the_whole_stream_may_be_compressed)
     AUTO_BUFFER gzip = {0};
     AUTO_BUFFER zstd = {0};
     AUTO_BUFFER xz = {0};
-    compress_gzip(bytes.items, bytes.count, &gzip);
+    GzipWriter *writer = gzip_writer_new();
+    gzip_writer_add(writer, bytes.items, bytes.count, &gzip);
+    gzip_writer_finish(writer, &gzip);
     compress_zstd(bytes.items, bytes.count, &zstd);
     assert_true(file_read_whole(PROJECT_ROOT "/tests/fixtures/x86_64/pipe.data.xz", UINT32_MAX, &xz));
     check_bytes(&gzip, search);

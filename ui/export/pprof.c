@@ -1,4 +1,5 @@
-/* pprof's Profile message, gzipped. Ids count from 1, and strings are numbers in a table that starts with "". */
+/* pprof's Profile message, gzipped. Ids count from 1, and strings are numbers in a table that starts with "".
+ * The rows of its tables may be mixed, so each is written when it is first needed. */
 #include "ui/export/export.h"
 
 #include "base/compress.h"
@@ -6,38 +7,9 @@
 #include "base/text.h"
 #include "model/query/dso_costs.h"
 #include "model/query/keys.h"
+#include "readers/pprof/schema.h"
 
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_MAPPING,
-    PROFILE_LOCATION,
-    PROFILE_FUNCTION,
-    PROFILE_STRING,
-    PROFILE_DURATION = 10,
-    PROFILE_PERIOD_TYPE,
-    PROFILE_PERIOD,
-    PROFILE_DEFAULT_TYPE = 14
-};
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
-enum {
-    MAPPING_ID = 1,
-    MAPPING_START,
-    MAPPING_LIMIT,
-    MAPPING_OFFSET,
-    MAPPING_FILE,
-    MAPPING_BUILD_ID,
-    MAPPING_HAS_FUNCTIONS,
-    MAPPING_HAS_FILES,
-    MAPPING_HAS_LINES,
-    MAPPING_HAS_INLINES
-};
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
-enum { WIRE_NUMBER = 0, WIRE_BYTES = 2 };
+enum { ENOUGH_TO_COMPRESS = 1 << 16 };
 
 /* The lowest and the highest location of a DSO that samples use, or NULL. */
 typedef struct {
@@ -46,7 +18,9 @@ typedef struct {
 
 typedef struct {
     const Result *result;
-    Buffer message;
+    Output *output;
+    GzipWriter *gzip;
+    Buffer message; /* the fields that are not yet compressed */
     Interner strings, locations;
     Map functions;
     Extent *extents; /* for each DSO */
@@ -76,7 +50,11 @@ static void put_string(Encoder *encoder, Buffer *message, unsigned field, const 
 {
     AUTO_BUFFER valid = {0};
     buffer_add_safe(&valid, text ? text : "");
-    put_number(message, field, intern(&encoder->strings, valid.items, valid.count));
+    uint32_t fresh = vec_next_index(&encoder->strings.entries),
+             number = intern(&encoder->strings, valid.items, valid.count);
+    if (number == fresh)
+        put_bytes(&encoder->message, PROFILE_STRING, valid.items, valid.count);
+    put_number(message, field, number);
 }
 
 static void put_type(Encoder *encoder, unsigned field, const char *name, const char *unit)
@@ -100,7 +78,7 @@ static uint32_t function_id(Encoder *encoder, uint32_t frame, bool is_inferred)
         AUTO_BUFFER function = {0};
         AUTO_FREE char *name =
             xprintf("%s%s", goes_by_row ? key_name(encoder->result, key, true) : frame_function(profile, frame)->name,
-                    is_inferred ? " (inferred)" : "");
+                    is_inferred ? PPROF_INFERRED_MARK : "");
         put_number(&function, FUNCTION_ID, id);
         put_string(encoder, &function, FUNCTION_NAME, name);
         put_string(encoder, &function, FUNCTION_FILE, frame_file(profile, frame));
@@ -236,6 +214,14 @@ static void put_mappings(Encoder *encoder)
     dso_costs_free(&costs);
 }
 
+/* False when writing has failed. */
+static bool write_fields(Encoder *encoder)
+{
+    gzip_writer_add(encoder->gzip, encoder->message.items, encoder->message.count, &encoder->output->text);
+    encoder->message.count = 0;
+    return output_drain(encoder->output);
+}
+
 void export_pprof(const Result *result, WeightKind weight, Output *output)
 {
     const Profile *profile = result->profile;
@@ -244,8 +230,9 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
     AUTO_FREE char *power = decimals ? xprintf("1e-%u ", decimals) : xstrdup(""),
                    *unit = xprintf("%s%s", power, export_counts_time(result) ? "nanoseconds" : "count");
     AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
-    Encoder encoder = {.result = result, .extents = extents};
+    Encoder encoder = {result, output, gzip_writer_new(), .extents = extents};
     intern_string(&encoder.strings, "");
+    put_bytes(&encoder.message, PROFILE_STRING, "", 0);
     put_type(&encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
     put_type(&encoder, PROFILE_SAMPLE_TYPE, event, unit);
     put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
@@ -255,12 +242,11 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
                result->series.values ? 1 : result->passed->weight / MAX(result->passed->count, 1));
     ThreadPaths list = {0};
     export_by_thread(result, &list);
-    vec_foreach (spent, &list)
-        put_sample(&encoder, spent);
+    for (size_t i = 0; i < list.count && (encoder.message.count < ENOUGH_TO_COMPRESS || write_fields(&encoder)); i++)
+        put_sample(&encoder, &list.items[i]);
     put_mappings(&encoder);
-    vec_foreach (string, &encoder.strings.entries)
-        put_bytes(&encoder.message, PROFILE_STRING, string->data, string->size);
-    compress_gzip(encoder.message.items, encoder.message.count, &output->text);
+    write_fields(&encoder);
+    gzip_writer_finish(encoder.gzip, &output->text);
     vec_free(&list);
     vec_free(&encoder.message);
     interner_free(&encoder.strings);
