@@ -6,6 +6,8 @@
 #include "model/profile/archive.h"
 #include "readers/bpftrace/bpftrace.h"
 #include "readers/folded/folded.h"
+#include "readers/heaptrack/heaptrack.h"
+#include "readers/pprof/pprof.h"
 #include "readers/jfr/jfr.h"
 
 static bool is_archive(FileStart start)
@@ -27,7 +29,7 @@ const Reader archive_reader = {"cgbrowse's archives", true, is_archive, read_arc
 static const Reader *const readers[] = {
     &recording_reader, &archive_reader,
     /* Formats with a magic number. */
-    &jfr_reader,
+    &jfr_reader, &heaptrack_reader, &pprof_reader,
 
     /* Text. */
     &bpftrace_reader, &folded_reader,

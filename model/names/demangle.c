@@ -52,8 +52,31 @@ size_t demangling_run(Demangling *job)
     return failures;
 }
 
+void demangling_run_and_warn(Demangling *job, Warnings *warnings)
+{
+    const char *lack = NULL;
+    for (size_t i = 0; i < job->names.count && !lack; i++)
+        lack = name_demangling_warning(job->names.items[i]);
+    if (lack)
+        warnings_add(warnings, "%s", lack);
+    size_t failures = demangling_run(job);
+    if (failures)
+        warnings_add(warnings, "demangling takes more work than the limit allows: %zu names stay mangled", failures);
+}
+
 void demangling_free(Demangling *job)
 {
     vec_free(&job->names);
     map_free(&job->index_of_name);
+}
+
+void demangle_strings(StringVec *names, Interner *strings, Warnings *warnings)
+{
+    Demangling job = {.strings = strings};
+    vec_foreach (name, names)
+        demangling_exchange(&job, *name);
+    demangling_run_and_warn(&job, warnings);
+    vec_foreach (name, names)
+        *name = demangling_exchange(&job, *name);
+    demangling_free(&job);
 }

@@ -2,6 +2,7 @@
  * than any machine holds: the work is done in a child process, under a limit. */
 #pragma once
 
+#include "base/error.h"
 #include "base/intern.h"
 
 /* Set `strings`, which gets the demangled names, and zero the rest. */
@@ -18,4 +19,9 @@ const char *demangling_exchange(Demangling *job, const char *name);
 
 /* Returns how many names were too much work, and stay mangled. */
 size_t demangling_run(Demangling *job);
+/* The same, and it warns of what stays mangled. */
+void demangling_run_and_warn(Demangling *job, Warnings *warnings);
 void demangling_free(Demangling *job);
+
+/* All steps, in place. Any of the names may be NULL. */
+void demangle_strings(StringVec *names, Interner *strings, Warnings *warnings);

@@ -1,0 +1,6 @@
+/* heaptrack's record of every allocation and release. docs/memory.md describes it. */
+#pragma once
+
+#include "readers/reader.h"
+
+extern const Reader heaptrack_reader;

@@ -1,0 +1,65 @@
+#include "readers/heaptrack/names.h"
+
+#include "base/text.h"
+#include "model/names/demangle.h"
+#include "model/names/name_parts.h"
+
+/* Read as C++, Rust's legacy names keep their escapes and their hash: a::Vec$LT$T$GT$::push::h0123456789abcdef. */
+static const char *mangle_if_rust(const char *name, Arena *memory)
+{
+    enum { HASH_DIGITS = 16 };
+    const char *colon = strrchr(name, ':');
+    if (!colon || colon[1] != 'h' || strlen(colon + 2) != HASH_DIGITS ||
+        strspn(colon + 2, "0123456789abcdef") != HASH_DIGITS)
+        return name;
+    AUTO_BUFFER mangled = {0};
+    buffer_add(&mangled, "_ZN");
+    for (const char *part = name; *part; part += strspn(part, ":")) {
+        int length = (int)strcspn(part, ":");
+        buffer_printf(&mangled, "%d%.*s", length, length, part);
+        part += length;
+    }
+    buffer_add(&mangled, "E");
+    return arena_strdup(memory, buffer_string(&mangled));
+}
+
+void heap_names_demangle(HeapLog *log, ProfileBuilder *builder)
+{
+    for (size_t i = 1; i < log->strings.count; i++)
+        log->strings.items[i] = mangle_if_rust(log->strings.items[i], &log->memory);
+    demangle_strings(&log->strings, builder_strings(builder), builder_warnings(builder));
+}
+
+static bool has_standard_name(const char *function)
+{
+    static const char *const prefixes[] = {"operator new", "std::",       "__gnu_cxx::", "alloc::",  "hashbrown::",
+                                           "__rust_alloc", "__rust_real", "__rdl_",      "__rustc::"};
+    NameParts parts = name_parts(slice_of(function));
+    Slice body = parts.body;
+    vec_free(&parts.parts);
+    slice_take(&body, "<");
+    for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+        if (slice_starts_with(body, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A function of the program has a header's line too where the debug information lacks inline frames. */
+static bool has_standard_file(const char *file, bool is_inlined)
+{
+    return starts_with(file, "/rustc/") || starts_with(file, "/rust/deps/") ||
+           (starts_with(file, "library/") && ends_with(file, ".rs")) || (is_inlined && strstr(file, "/include/c++/"));
+}
+
+uint32_t count_standard_frames(const HeapLog *log, const HeapAddress *address)
+{
+    uint32_t count = 0;
+    for (; count < address->frame_count; count++) {
+        const HeapFrame *frame = &log->frames.items[address->first_frame + count];
+        const char *function = log->strings.items[frame->function], *file = log->strings.items[frame->file];
+        if (!function ||
+            !((file && has_standard_file(file, count + 1 < address->frame_count)) || has_standard_name(function)))
+            break;
+    }
+    return count;
+}

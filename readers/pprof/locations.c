@@ -1,0 +1,137 @@
+#include "readers/pprof/locations.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/names/demangle.h"
+#include "readers/pprof/schema.h"
+
+/* NULL if it is empty or missing. */
+static const char *text_of(PprofLocations *locations, uint64_t number)
+{
+    const char *text = pprof_string(locations->message, number);
+    locations->lacks_rows |= !text;
+    return text && *text ? text : NULL;
+}
+
+static void name_functions(PprofLocations *locations)
+{
+    ProfileBuilder *builder = locations->tables->builder;
+    vec_foreach (function, &locations->message->functions) {
+        const char *name = text_of(locations, function->name);
+        name = name ? name : text_of(locations, function->system_name);
+        if (name && ends_with(name, PPROF_INFERRED_MARK)) {
+            AUTO_FREE char *plain = xstrndup(name, strlen(name) - strlen(PPROF_INFERRED_MARK));
+            name = intern_name(builder_strings(builder), plain);
+            locations->function_is_inferred[locations->names.count] = true;
+        }
+        vec_push(&locations->names, name);
+    }
+    demangle_strings(&locations->names, builder_strings(builder), builder_warnings(builder));
+}
+
+static DsoKind kind_of_path(const char *path)
+{
+    if (starts_with(path, "[kernel") || starts_with(path_base(path), "vmlinux"))
+        return DSO_KERNEL;
+    if (ends_with(path, ".ko") || strstr(path, ".ko."))
+        return DSO_MODULE;
+    if (starts_with(path_base(path), "perf-") && ends_with(path, ".map"))
+        return DSO_JIT;
+    return text_equal(path, "[vdso]") ? DSO_VDSO : text_equal(path, "[unknown]") ? DSO_UNKNOWN : DSO_FILE;
+}
+
+static bool has_name(const PprofLocations *locations, const PprofLocation *row)
+{
+    for (size_t i = row->first_line; i < row->first_line + row->line_count; i++) {
+        uint32_t function = pprof_find_function(locations->message, locations->message->lines.items[i].function);
+        if (function != NONE && locations->names.items[function])
+            return true;
+    }
+    return false;
+}
+
+PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *tables, const ReadJob *job)
+{
+    PprofLocations locations = {message, tables, .of_row = indices_new(message->locations.count),
+                                .function_is_inferred = xcalloc(message->functions.count, sizeof(bool)),
+                                .row_is_inferred = xcalloc(message->locations.count, sizeof(bool))};
+    name_functions(&locations);
+    (void)job;
+    return locations;
+}
+
+/* A program may have both code that came with names and code that we resolved, as Go with cgo has. */
+void pprof_locations_finish(PprofLocations *locations)
+{
+    ProfileBuilder *builder = locations->tables->builder;
+    Map first_of_path = {0};
+    for (uint32_t i = 0; i < builder_draft(builder)->dsos.count; i++) {
+        const Dso *dso = &builder_draft(builder)->dsos.items[i];
+        builder_set_dso_family(builder, i, map_intern(&first_of_path, (uintptr_t)dso->path, dso->kind, i));
+    }
+    map_free(&first_of_path);
+    vec_free(&locations->names);
+    free(locations->of_row);
+    free(locations->function_is_inferred);
+    free(locations->row_is_inferred);
+}
+
+static uint32_t unknown_location(NamedTables *tables, uint64_t address)
+{
+    return named_location(tables, named_dso(tables, "[unknown]", DSO_UNKNOWN), address, &(NamedFrame){0}, 1);
+}
+
+/* Profilers of Java, Python and JavaScript give neither a file of code nor addresses. */
+static uint32_t add_location(PprofLocations *locations, uint32_t index)
+{
+    const PprofMessage *message = locations->message;
+    const PprofLocation *row = &message->locations.items[index];
+    NamedFrame chain[LIMIT_INLINE_DEPTH];
+    size_t count = 0, end = row->first_line + row->line_count;
+    for (size_t i = end - MIN(row->line_count, LIMIT_INLINE_DEPTH); i < end; i++) {
+        const PprofLine *line = &message->lines.items[i];
+        uint32_t found = pprof_find_function(message, line->function);
+        locations->lacks_rows |= found == NONE && line->function;
+        if (found == NONE)
+            continue;
+        const PprofFunction *function = &message->functions.items[found];
+        locations->row_is_inferred[index] |= locations->function_is_inferred[found];
+        chain[count++] =
+            (NamedFrame){locations->names.items[found], .file = text_of(locations, function->file),
+                         .line = line->number <= INT32_MAX ? (uint32_t)line->number : 0,
+                         .start_line = function->start_line <= INT32_MAX ? (uint32_t)function->start_line : 0};
+    }
+    uint32_t mapping = pprof_find_mapping(message, row->mapping);
+    const char *path = mapping == NONE ? NULL : text_of(locations, message->mappings.items[mapping].file);
+    if (!path && !has_name(locations, row))
+        return unknown_location(locations->tables, row->address);
+    if (!count)
+        chain[count++] = (NamedFrame){0};
+    uint32_t dso = named_dso(locations->tables, path, path ? kind_of_path(path) : row->address ? DSO_FILE : DSO_JIT);
+    /* Unlike its address, the offset of code without a name is the same in every run. */
+    const PprofMapping *own = path && !has_name(locations, row) ? &message->mappings.items[mapping] : NULL;
+    uint64_t address = own && row->address >= own->start ? row->address - own->start + own->offset : row->address;
+    return named_location(locations->tables, dso, address, chain, count);
+}
+
+uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end)
+{
+    uint32_t chain[LIMIT_STACK_DEPTH], depth = (uint32_t)MIN(ids->count, LIMIT_STACK_DEPTH), inferred_from = depth;
+    if (!depth)
+        return named_stack(locations->tables, NULL, 0, end);
+    for (uint32_t i = 0; i < depth; i++) {
+        uint32_t row = pprof_find_location(locations->message, ids->items[i]);
+        if (row == NONE) {
+            locations->lacks_rows = true;
+            chain[i] = unknown_location(locations->tables, 0);
+            continue;
+        }
+        if (locations->of_row[row] == NONE)
+            locations->of_row[row] = add_location(locations, row);
+        chain[i] = locations->of_row[row];
+        if (locations->row_is_inferred[row])
+            inferred_from = MIN(inferred_from, i);
+    }
+    end = depth < ids->count ? END_MAX_STACK : end;
+    return builder_add_stack(locations->tables->builder, (CallChain){chain, depth, inferred_from, (uint8_t)end});
+}

@@ -1,0 +1,22 @@
+/* Makes a profile's locations of those of a pprof message. */
+#pragma once
+
+#include "readers/named_tables.h"
+#include "readers/pprof/message.h"
+#include "readers/reader.h"
+
+typedef struct {
+    const PprofMessage *message;
+    NamedTables *tables;
+    StringVec names;  /* for each function: demangled, or NULL */
+    uint32_t *of_row; /* for each of the message's locations, or NONE until it is used */
+    bool *function_is_inferred, *row_is_inferred;
+    bool lacks_rows; /* something that was referred to is not in the file */
+} PprofLocations;
+
+/* Resolves the addresses that came without names, so the builder must have no DSO yet. */
+PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *tables, const ReadJob *job);
+void pprof_locations_finish(PprofLocations *locations);
+
+/* The stack of a sample's location ids. */
+uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end);

@@ -1,0 +1,123 @@
+#include "readers/pprof/pprof.h"
+
+#include "base/file_window.h"
+#include "readers/pprof/labels.h"
+#include "readers/pprof/locations.h"
+#include "readers/pprof/sample_types.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+typedef struct {
+    const ReadJob *job;
+    const PprofMessage *message;
+    SampleTypes types;
+    PprofLocations locations;
+    PprofLabels labels;
+} Reading;
+
+static bool is_pprof(FileStart start)
+{
+    return pprof_message_starts(cursor_over(start.bytes, start.size, false));
+}
+
+static void add_sample(Reading *reading, const PprofSample *own)
+{
+    Sample sample = {.stack = NONE, .cpu = NO_CPU};
+    for (; sample.event < reading->types.count; sample.event++) {
+        sample.weight = sample_type_weigh(&reading->types.items[sample.event], own);
+        if (!sample.weight)
+            continue;
+        if (sample.stack == NONE) {
+            LabelFacts facts = pprof_label_facts(&reading->labels, own);
+            sample.thread = facts.thread;
+            sample.stack = pprof_stack(&reading->locations, &own->locations, facts.end);
+        }
+        sample.raw_data = pprof_label_fields(&reading->labels, own, sample.event);
+        builder_add_sample(reading->job->builder, sample);
+    }
+}
+
+/* Returns how many were sound. */
+static uint64_t add_samples(Reading *reading)
+{
+    Progress *progress = reading->job->progress;
+    PprofSample sample = {0};
+    Cursor fields = reading->message->fields;
+    uint64_t count = 0;
+    progress_begin(progress, "Reading stacks", cursor_left(&fields));
+    for (const uint8_t *told = fields.at; !progress_cancelled(progress) && pprof_next_sample(&fields, &sample) &&
+                                          sample.values.count == reading->types.count;
+         count++) {
+        add_sample(reading, &sample);
+        if (fields.at - told >= HUGE_PAGE) {
+            progress_advance(progress, (uint64_t)(fields.at - told));
+            told = fields.at;
+        }
+    }
+    pprof_sample_free(&sample);
+    return count;
+}
+
+static bool check_size(const PprofMessage *message, Error *error)
+{
+    if (!message->types.count)
+        return fail(error, "a pprof profile without sample types, so it is cut off or damaged");
+    if (message->types.count > LIMIT_EVENTS)
+        return fail(error, "it has more than the limit of %d sample types", LIMIT_EVENTS);
+    if (message->longest_sample > LIMIT_PPROF_SAMPLE)
+        return fail(error, "one of its samples is longer than the limit of %u bytes", LIMIT_PPROF_SAMPLE);
+    return message->sample_count * message->types.count <= LIMIT_SAMPLES ||
+           fail(error, "it has more than the limit of %d values", LIMIT_SAMPLES);
+}
+
+static void warn_of_flaws(const Reading *reading, uint64_t samples, bool lacks_rows)
+{
+    const ReadJob *job = reading->job;
+    Warnings *warnings = builder_warnings(job->builder);
+    size_t whole = cursor_left(&reading->message->fields);
+    if (progress_cancelled(job->progress))
+        return;
+    if (whole < job->input->size)
+        warnings_add(warnings, "the profile is cut off or damaged at offset %zu, and the rest is not read", whole);
+    if (samples < reading->message->sample_count)
+        warnings_add(warnings, "sample %" PRIu64 " of %" PRIu64 " is damaged, and the rest are not read", samples + 1,
+                     reading->message->sample_count);
+    if (lacks_rows)
+        warnings_add(warnings, "the profile is cut off or damaged: some of the names that it refers to are missing");
+}
+
+static bool build(const PprofMessage *message, const ReadJob *job, Error *error)
+{
+    NamedTables tables = named_start(job->builder, (Run){.is_folded = true});
+    Reading reading = {job, message, .labels = {message, &tables, .fields = {.builder = job->builder}}};
+    bool has_type_names = sample_types_list(message, builder_strings(job->builder), &reading.types);
+    vec_foreach (type, &reading.types)
+        builder_add_event(job->builder, type->event);
+    reading.locations = pprof_locations_start(message, &tables, job);
+    uint64_t samples = add_samples(&reading);
+    warn_of_flaws(&reading, samples, reading.locations.lacks_rows || !has_type_names);
+    bool good = sample_types_keep_sound(&reading.types, job, error);
+    pprof_locations_finish(&reading.locations);
+    pprof_labels_free(&reading.labels);
+    vec_free(&reading.types);
+    named_free(&tables);
+    return good;
+}
+
+static bool read_pprof(ReadJob *job, Error *error)
+{
+    if (job->input->size > LIMIT_PPROF_SIZE)
+        return fail(error, "a pprof profile of more than the limit of %llu bytes", LIMIT_PPROF_SIZE);
+    FileWindow window = {0};
+    if (!file_window_move(&window, job->input->fd, 0, (size_t)job->input->size))
+        return fail(error, "%s", strerror(errno));
+    PprofMessage message;
+    pprof_message_read(&message, cursor_over(window.bytes, (size_t)window.end, false));
+    bool good = check_size(&message, error) && build(&message, job, error);
+    pprof_message_free(&message);
+    file_window_close(&window);
+    return good;
+}
+
+const Reader pprof_reader = {"pprof", true, is_pprof, read_pprof};

@@ -1,0 +1,6 @@
+/* pprof's profiles, as Go and many continuous profilers write them. docs/inputs.md describes them. */
+#pragma once
+
+#include "readers/reader.h"
+
+extern const Reader pprof_reader;
