@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool read_entry(int32_t pid, const char *name, Buffer *text)
+bool process_read_entry(int32_t pid, const char *name, Buffer *text)
 {
     enum { LONGEST = 1 << 20 };
     AUTO_FREE char *path = xprintf("/proc/%d/%s", pid, name);
@@ -40,23 +40,55 @@ static void parse_mapping(char *line, LiveMapping *mapping)
 {
     mapping->start = take_number(&line, 16);
     mapping->end = take_number(&line, 16);
+    mapping->is_code = strnlen(line, 3) == 3 && line[2] == 'x';
     line = after_words(line, 2);
     unsigned major = (unsigned)take_number(&line, 16), minor = (unsigned)take_number(&line, 16);
     mapping->key = (FileKey){makedev(major, minor), take_number(&line, 10), 0};
     snprintf(mapping->path, sizeof mapping->path, "%s", text_trim(line));
 }
 
-bool process_find_mapping(int32_t pid, uint64_t address, LiveMapping *mapping)
+static FILE *open_mappings(int32_t pid)
 {
-    AUTO_FREE char *path = pid == PROCESS_SELF ? xstrdup("/proc/self/maps") : xprintf("/proc/%d/maps", pid),
-                   *line = NULL;
+    AUTO_FREE char *path = pid == PROCESS_SELF ? xstrdup("/proc/self/maps") : xprintf("/proc/%d/maps", pid);
     int fd = file_open_regular(path);
     FILE *list = fd < 0 ? NULL : fdopen(fd, "r");
-    if (!list) {
-        if (fd >= 0)
-            close(fd);
-        return false;
+    if (!list && fd >= 0)
+        close(fd);
+    return list;
+}
+
+void process_visit_mappings(int32_t pid, MappingVisitor *visit, void *context)
+{
+    AUTO_FREE char *line = NULL;
+    FILE *list = open_mappings(pid);
+    if (!list)
+        return;
+    LiveMapping mapping;
+    for (size_t room = 0; getline(&line, &room, list) > 0;) {
+        parse_mapping(line, &mapping);
+        visit(context, &mapping);
     }
+    fclose(list);
+}
+
+void process_list_threads(int32_t pid, IndexVec *tids)
+{
+    AUTO_FREE char *path = xprintf("/proc/%d/task", pid);
+    DIR *all = directory_open(path);
+    uint64_t tid;
+    for (const struct dirent *entry; all && (entry = readdir(all));)
+        if (parse_unsigned(entry->d_name, INT32_MAX, &tid))
+            vec_push(tids, (uint32_t)tid);
+    if (all)
+        closedir(all);
+}
+
+bool process_find_mapping(int32_t pid, uint64_t address, LiveMapping *mapping)
+{
+    AUTO_FREE char *line = NULL;
+    FILE *list = open_mappings(pid);
+    if (!list)
+        return false;
     mapping->start = mapping->end = 0;
     for (size_t room = 0; mapping->end <= address && getline(&line, &room, list) > 0;)
         parse_mapping(line, mapping);
@@ -75,7 +107,7 @@ WallTime clock_origin(clockid_t clock)
 /* What follows the name in /proc/PID/stat, which starts with the state and the parent; or NULL. */
 static char *read_stat(int32_t pid, Buffer *text)
 {
-    char *name_end = read_entry(pid, "stat", text) ? strrchr(buffer_string(text), ')') : NULL;
+    char *name_end = process_read_entry(pid, "stat", text) ? strrchr(buffer_string(text), ')') : NULL;
     return name_end ? after_words(name_end, 1) : NULL;
 }
 
@@ -88,6 +120,14 @@ WallTime process_start_time(int32_t pid)
         return 0;
     int64_t ticks = strtoll(after_words(words, WORDS_FROM_STATE), NULL, 10);
     return clock_origin(CLOCK_BOOTTIME) + ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+uint64_t process_stack_start(int32_t pid)
+{
+    enum { WORDS_FROM_STATE = 25 };
+    AUTO_BUFFER text = {0};
+    char *words = read_stat(pid, &text);
+    return words ? strtoull(after_words(words, WORDS_FROM_STATE), NULL, 10) : 0;
 }
 
 /* /proc shows a leader as a zombie while its threads go on. */
@@ -180,7 +220,7 @@ bool process_is_anothers(int32_t pid)
 int32_t process_own_pid(int32_t pid)
 {
     AUTO_BUFFER text = {0};
-    char *rest = read_entry(pid, "status", &text) ? buffer_string(&text) : NULL;
+    char *rest = process_read_entry(pid, "status", &text) ? buffer_string(&text) : NULL;
     for (char *line; rest && (line = text_next_line(&rest));)
         if (starts_with(line, "NSpid:\t"))
             return (int32_t)strtol(strrchr(line, '\t'), NULL, 10);

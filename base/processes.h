@@ -1,8 +1,8 @@
 /* What /proc tells of the processes that run on this machine now. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/file_key.h"
-#include "base/vec.h"
 
 #include <limits.h>
 
@@ -11,14 +11,25 @@ enum { PROCESS_SELF = -1 };
 typedef struct {
     uint64_t start, end;
     FileKey key;
+    bool is_code;
     char path[PATH_MAX]; /* empty for anonymous memory */
 } LiveMapping;
 
 /* False if there is none at the address, or we may not look. */
 bool process_find_mapping(int32_t pid, uint64_t address, LiveMapping *mapping);
 
-/* 0 if unknown. */
+/* In the order of their addresses. */
+typedef void MappingVisitor(void *context, const LiveMapping *mapping);
+void process_visit_mappings(int32_t pid, MappingVisitor *visit, void *context);
+
+/* Appends /proc/PID/NAME. A thread's id gives that thread's. */
+bool process_read_entry(int32_t pid, const char *name, Buffer *text);
+
+void process_list_threads(int32_t pid, IndexVec *tids);
+
+/* Each is 0 if unknown. Above the start of the first thread's stack lie the arguments and the environment. */
 WallTime process_start_time(int32_t pid);
+uint64_t process_stack_start(int32_t pid);
 
 bool process_has_ended(int32_t pid);
 bool process_has_execed(int32_t pid);

@@ -15,10 +15,11 @@ typedef enum {
     END_STITCHED,
     END_STACK_SWITCH, /* the callers are on another stack than the one that was dumped */
     END_DEFERRED,     /* the kernel was to deliver the user part later, and has not */
+    END_NO_REGISTERS, /* it was read from /proc, which lacks a register that the next step needs */
     END_KINDS,
 } StackEnd;
 
 static inline bool stack_end_is_truncated(StackEnd end)
 {
-    return (end >= END_DUMP_EXHAUSTED && end <= END_BAD_FRAME) || end == END_STACK_SWITCH || end == END_DEFERRED;
+    return (end >= END_DUMP_EXHAUSTED && end <= END_BAD_FRAME) || end >= END_STACK_SWITCH;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/workers.h"
+#include "perfdata/blocked_threads.h"
 #include "perfdata/switch_listing.h"
 
 #include <pthread.h>
@@ -67,6 +68,19 @@ static void hand_over(const Pass *pass, Reader *reader)
     reader->waiting = 0;
 }
 
+/* The first pass has counted it among the switches, as it matters only for waits. */
+static void add_blocked_thread(const Pass *pass, Reader *reader, Record record, uint64_t position)
+{
+    EventAttr attr;
+    RawSample *sample = &reader->batch[reader->waiting];
+    reader->unseen_switches--;
+    if (!blocked_thread_decode(&pass->recording->events, &record, &attr, sample))
+        return;
+    sample->position = position;
+    reader->waiting++;
+    hand_over(pass, reader);
+}
+
 static inline bool has_unseen(const Reader *reader)
 {
     return reader->unseen_samples || reader->unseen_switches;
@@ -81,6 +95,8 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, R
         if (!record_is_switch(record) || !switch_lister_add_like_last(&reader->lister, record))
             switch_lister_add(&reader->lister, &(Record){record->type, record->misc, record->body});
     }
+    if (record->type == RECORD_FINISHED_ROUND && reader->unseen_switches && record_is_blocked_thread(record))
+        add_blocked_thread(pass, reader, *record, position);
     if (record->type != RECORD_SAMPLE || !reader->unseen_samples)
         return;
     reader->unseen_samples--;

@@ -30,8 +30,9 @@ typedef struct {
     bool is_frequency, inherit, has_trailer, is_off_cpu;
     bool excludes_user, excludes_kernel;
     bool starts_at_exec, records_switches;
-    bool was_sampled; /* in a stream, if perhaps not within its window */
-    bool is_named;    /* by the recording; otherwise its name is derived */
+    bool was_sampled;          /* in a stream, if perhaps not within its window */
+    bool is_of_blocked_thread; /* only in the copy that blocked_thread_decode makes */
+    bool is_named;             /* by the recording; otherwise its name is derived */
 } EventAttr;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "perfdata/rounds.h"
 
+#include "perfdata/blocked_threads.h"
 #include "perfdata/records.h"
 
 enum { MOST_HELD = 64 << 20 };
@@ -71,6 +72,8 @@ static bool apply_descriptions(Rounds *rounds, const Buffer *descriptions, Error
 /* 0 if it has none, and so waits for nothing. */
 static uint64_t time_of(const Events *events, const Record *record)
 {
+    if (record->type == RECORD_FINISHED_ROUND)
+        return 0;
     uint32_t event = record->type == RECORD_SAMPLE ? events_of_sample(events, record->body) : NONE;
     const FieldPlaces *places = event == NONE ? NULL : &events->attrs.items[event].places;
     uint64_t time = record->type != RECORD_SAMPLE ? events_trailer_time(events, record->body)
@@ -89,7 +92,7 @@ static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
 {
     Cursor bytes = records_in(rounds, records);
     for (Record record; record_take(&bytes, &record);) {
-        if (record.type != RECORD_FINISHED_ROUND) {
+        if (record.type != RECORD_FINISHED_ROUND || record_is_blocked_thread(&record)) {
             rounds->latest = MAX(rounds->latest, time_of(&rounds->recording.events, &record));
             continue;
         }
@@ -126,7 +129,7 @@ static void sort_out(Rounds *rounds, RecordRun records, RecordRuns *due, RecordR
 {
     Cursor bytes = records_in(rounds, records);
     for (Record record; record_take(&bytes, &record);) {
-        if (record.type == RECORD_FINISHED_ROUND)
+        if (record.type == RECORD_FINISHED_ROUND && !record_is_blocked_thread(&record))
             continue;
         uint64_t time = time_of(&rounds->recording.events, &record);
         bool is_due = time <= rounds->released;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/sort.h"
+#include "perfdata/blocked_threads.h"
 #include "perfdata/records.h"
 #include "perfdata/sample_runs.h"
 
@@ -56,7 +57,7 @@ static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleR
 static void count_record(Recording *recording, Chunk *chunk, const Record *record)
 {
     chunk->sample_count += record->type == RECORD_SAMPLE;
-    chunk->switch_count += record_tells_of_switches(record);
+    chunk->switch_count += record_tells_of_switches(record) || record_is_blocked_thread(record);
     chunk->record_count++;
     recording->switch_log.record_count += record_is_switch(record);
 }

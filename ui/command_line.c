@@ -204,6 +204,8 @@ static bool check_recording(Options *options, Error *error)
     if (options->inputs.count)
         return fail(error, "%s reads no file, such as '%s'; -o names the one that record writes",
                     command_table[options->command].name, options->inputs.items[0]);
+    if (record->uses_ptrace && !(record->waits && record->pids))
+        return fail(error, "--ptrace is for the blocked threads of a running process: give --waits and -p too");
     if (record->pids && record->all_cpus)
         return fail(error, "give -p or -a, not both");
     return record_attaches(record) || record->command.count ||

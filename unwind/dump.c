@@ -3,6 +3,7 @@
 #include "unwind/go_step.h"
 #include "unwind/guess.h"
 #include "unwind/hotspot.h"
+#include "unwind/missing_registers.h"
 #include "unwind/musl.h"
 #include "unwind/roots.h"
 #include "unwind/step.h"
@@ -102,6 +103,13 @@ static StackEnd end_at_trampoline(Walk *walk)
     return END_BAD_FRAME;
 }
 
+static inline bool step(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
+{
+    if (walk->input->has_only_pc_and_sp && lacks_register(walk, rule))
+        return step_without_register(walk, location, rule, end);
+    return rule->kind == RULE_GO ? step_in_go(walk, location, rule, end) : step_by_rule(walk, location, rule, end);
+}
+
 static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
 {
     Unwinder *unwinder = walk->unwinder;
@@ -133,8 +141,7 @@ static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
         StackEnd end;
         if (is_rule(rule)) {
             walk->has_left_signal_stack |= rule->kind == RULE_GO && callee && callee->is_signal_frame;
-            if (rule->kind == RULE_GO ? step_in_go(walk, frame.location, rule, &end)
-                                      : step_by_rule(walk, frame.location, rule, &end))
+            if (step(walk, frame.location, rule, &end))
                 continue;
             return end;
         }

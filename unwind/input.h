@@ -23,6 +23,7 @@ typedef struct {
     bool is_32_bit;
     const uint64_t *registers; /* one for each bit of the mask; NULL if there are none */
     uint64_t register_mask;
+    bool has_only_pc_and_sp; /* in that order, whatever the mask */
     const uint8_t *dump;
     size_t dump_size;
 } UnwindInput;

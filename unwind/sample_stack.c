@@ -9,8 +9,12 @@ static bool load_registers(Walk *walk, const UnwindInput *input)
 {
     const Arch *arch = walk->arch;
     const uint64_t *value = input->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
-    bool has_pc = false;
-    for (unsigned bit = 0; bit < arch->bit_count; bit++) {
+    bool has_pc = input->has_only_pc_and_sp;
+    if (input->has_only_pc_and_sp) {
+        walk->registers.pc = value[0] & word_mask;
+        register_set(&walk->registers, arch->sp, value[1] & word_mask);
+    }
+    for (unsigned bit = 0; bit < arch->bit_count && !input->has_only_pc_and_sp; bit++) {
         if (!(input->register_mask >> bit & 1))
             continue;
         uint8_t slot = arch->slot_of_bit[bit];
@@ -68,6 +72,7 @@ static void push_guest_frame(Unwinder *unwinder, ChainEntry sampled)
 void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
 {
     unwinder->depth = 0;
+    unwinder->inferred_from = SIZE_MAX;
     unwinder->end = END_RECORDED;
     if (input->is_guest) {
         push_guest_frame(unwinder, input->sampled);

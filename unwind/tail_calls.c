@@ -269,6 +269,8 @@ void add_tail_calls(const Walk *walk)
             continue;
         memmove(frames + at + count, frames + at, (unwinder->depth - at) * sizeof *frames);
         unwinder->depth += count;
+        if (at < unwinder->inferred_from && unwinder->inferred_from != SIZE_MAX)
+            unwinder->inferred_from += count;
         for (; count; count--)
             frames[at++] =
                 (StackFrame){cached_location(unwinder->cache, walk->space, false, jumps[count]), jumps[count], 0};

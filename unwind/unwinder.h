@@ -18,6 +18,7 @@ typedef struct {
     /* The latest stack, leaf first. */
     StackFrame frames[LIMIT_STACK_DEPTH];
     size_t depth;
+    size_t inferred_from; /* the frames from here on rest on a register that was searched for; SIZE_MAX if none */
     StackEnd end;
 } Unwinder;
 

@@ -257,6 +257,11 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
         fix = weights->is_go && exam->survey.go_keeps_frame_pointers
                   ? "record with --call-graph fp, which follows Go's frame pointers across the switch"
                   : "none is known; Self is not affected";
+    } else if (end == END_NO_REGISTERS) {
+        title = xprintf("a register is missing in %s", dso->name);
+        buffer_add(&evidence,
+                   "these threads were blocked before the recording, and /proc has only two of their registers");
+        fix = "record with --ptrace, which stops each of them for a moment";
     } else if (end == END_NO_CFI) {
         title = xprintf("no CFI (unwind tables) in %s", dso->name);
         fix = !is_generated              ? "build with -fasynchronous-unwind-tables; give assembly .cfi lines"
@@ -293,7 +298,7 @@ static int compare_findings(const void *left, const void *right)
 
 void health_examine(const Result *result, Findings *findings)
 {
-    static const StackEnd stops[] = {END_NO_CFI, END_BAD_FRAME, END_STACK_SWITCH};
+    static const StackEnd stops[] = {END_NO_CFI, END_BAD_FRAME, END_STACK_SWITCH, END_NO_REGISTERS};
     if (profile_folded_run(result->profile))
         return;
     Exam exam = {survey_stacks(result), findings};

@@ -68,7 +68,7 @@ static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth,
     uint32_t *locations = worker->free_room;
     worker->free_room += depth;
     size_t placed = 0;
-    uint64_t bias = 0, high = hash_mix(depth * END_KINDS + end), low = high;
+    uint64_t bias = 0, high = hash_mix((uint64_t)inferred_from << 32 | (depth * END_KINDS + end)), low = high;
     for (size_t i = 0; i < depth; i++) {
         const RawLocation *location = frames[i].location;
         locations[i] = location->id;
@@ -89,7 +89,7 @@ static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth,
 static uint32_t intern_trace(Worker *worker, const RawSample *raw)
 {
     const Unwinder *unwinder = worker->unwinder;
-    if (unwinder->end != END_COMPLETE && unwinder->end != END_DUMP_EXHAUSTED)
+    if ((unwinder->end != END_COMPLETE && unwinder->end != END_DUMP_EXHAUSTED) || unwinder->inferred_from != SIZE_MAX)
         return NONE;
     TraceHead head = {(uint64_t)(uint32_t)raw->pid << 32 | (uint32_t)raw->tid, unwinder->end};
     worker->trace.count = 0;
@@ -144,7 +144,8 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
         if (batch_state)
             vec_push(&batch_state->deferred, (DeferredSample){raw->time, cookie, raw->pid, raw->tid});
     }
-    pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth, unwinder->depth, unwinder->end);
+    pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth,
+                                 MIN(unwinder->inferred_from, unwinder->depth), unwinder->end);
     pending->trace = collector->stitch ? intern_trace(worker, raw) : NONE;
     pending->has_key &= !worker->storage.has_deferred_part && pending->trace == NONE;
 }

@@ -64,6 +64,7 @@ bool preamble_misses_switches(const Buffer *start)
 
 typedef struct {
     int file, stream, writer_ended;
+    AddedRecords added;
     bool has_ended;
     uint64_t entry_size, attrs_offset, attrs_size, data_offset, data_size;
 } Teller;
@@ -151,9 +152,12 @@ static void follow_records(Teller *teller, RecordsTaker *take, void *context)
 {
     AUTO_BUFFER block = {0};
     for (uint64_t offset = teller->data_offset;; offset += block.count) {
+        bool can_add = teller->stream >= 0 && added_records_are_ready(&teller->added);
         block.count = 0;
         append_from_file(teller, offset, STEP, &block);
         block.count = size_of_whole_records(&block);
+        if (can_add && !block.count && !added_records_send(&teller->added, teller->stream))
+            return;
         if (block.count ? !take(context, teller->file, &block) : !await_growth(teller))
             return;
     }
@@ -175,9 +179,9 @@ static bool tell_records(void *teller, int file, const Buffer *records)
     return file_write_all(((Teller *)teller)->stream, records->items, records->count);
 }
 
-void growing_file_retell(const char *path, const Buffer *start, int stream, int writer_ended)
+void growing_file_retell(const char *path, const Buffer *start, AddedRecords added, int stream, int writer_ended)
 {
-    Teller teller = {.file = -1, .stream = stream, .writer_ended = writer_ended};
+    Teller teller = {.file = -1, .stream = stream, .writer_ended = writer_ended, .added = added};
     if (await_header(&teller, path) && tell_preamble(&teller, start))
         follow_records(&teller, tell_records, &teller);
     if (teller.file >= 0)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "model/load/added_records.h"
 
 /* In the attribute config1, which the kernel ignores in a software event, this has the idle loop left out on loading.
  */
@@ -19,7 +20,7 @@ bool preamble_misses_switches(const Buffer *start);
 
 /* Writes the file to `stream` as it grows, until `writer_ended` can be read and all is told, or nobody listens. A
  * file that is finished when first seen is not told: it may be an older one. */
-void growing_file_retell(const char *path, const Buffer *start, int stream, int writer_ended);
+void growing_file_retell(const char *path, const Buffer *start, AddedRecords added, int stream, int writer_ended);
 
 /* Takes some whole records of the open file, and returns whether it wants more. */
 typedef bool RecordsTaker(void *context, int file, const Buffer *records);

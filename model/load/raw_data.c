@@ -48,7 +48,7 @@ static bool is_damaged(const Format *format, const RawData *data)
 uint32_t raw_data_keep(RawDataKeeper *keeper, size_t chunk, size_t worker_index, const RawSample *sample)
 {
     RawData data = {sample->raw.bytes, keeper->format_of_event[sample->event], (uint16_t)sample->raw.count};
-    if (data.format == NONE)
+    if (data.format == NONE || sample->attr->is_of_blocked_thread)
         return 0;
     WorkerData *worker = &keeper->workers[worker_index];
     RawDataTable *table = &keeper->chunks[chunk].table;

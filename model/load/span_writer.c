@@ -38,8 +38,8 @@ static bool has_our_clock(int fd, const FileHeader *header)
     return is_ours;
 }
 
-/* The record, and then all that follows the records, with the table of features leading to their new places. */
-static bool make_new_tail(int fd, const FileHeader *header, uint64_t file_size, SpanRecord record, Buffer *tail)
+/* The new records, and then all that follows the records, with the table of features leading to their new places. */
+static bool make_new_tail(int fd, const FileHeader *header, uint64_t file_size, const Buffer *added, Buffer *tail)
 {
     uint64_t start = header->data.offset + header->data.size, size = file_size - start;
     size_t features = 0;
@@ -47,7 +47,7 @@ static bool make_new_tail(int fd, const FileHeader *header, uint64_t file_size, 
         features += (size_t)__builtin_popcountll(header->features[i]);
     if (start > file_size || size > LIMIT_HEADER_SECTION || size < features * sizeof(FileSection))
         return false;
-    vec_append(tail, &record, sizeof record);
+    vec_append(tail, added->items, added->count);
     vec_reserve(tail, (size_t)size);
     char *table = tail->items + tail->count;
     tail->count += (size_t)size;
@@ -56,43 +56,53 @@ static bool make_new_tail(int fd, const FileHeader *header, uint64_t file_size, 
     for (size_t i = 0; i < features; i++) {
         FileSection section;
         memcpy(&section, table + i * sizeof section, sizeof section);
-        section.offset += section.offset >= start ? sizeof record : 0;
+        section.offset += section.offset >= start ? added->count : 0;
         memcpy(table + i * sizeof section, &section, sizeof section);
     }
     return true;
 }
 
 /* The file grows first, so that a full disk shows before anything is overwritten. No record of perf's is touched. */
-static void insert_record(int fd, SpanRecord record)
+static void insert_records(int fd, const Buffer *added)
 {
     FileHeader header;
     struct stat status;
     AUTO_BUFFER tail = {0};
     if (fstat(fd, &status) != 0 || file_read_at(fd, &header, sizeof header, 0) != sizeof header ||
         header.size != sizeof header || !header.data.size || header.attrs.offset > header.data.offset ||
-        !has_our_clock(fd, &header) || !make_new_tail(fd, &header, (uint64_t)status.st_size, record, &tail))
+        !has_our_clock(fd, &header) || !make_new_tail(fd, &header, (uint64_t)status.st_size, added, &tail))
         return;
-    if (!write_at(fd, &record, sizeof record, (uint64_t)status.st_size)) {
+    if (!write_at(fd, added->items, added->count, (uint64_t)status.st_size)) {
         (void)!ftruncate(fd, status.st_size);
         return;
     }
     uint64_t start = header.data.offset + header.data.size;
-    header.data.size += sizeof record;
+    header.data.size += added->count;
     if (write_at(fd, tail.items, tail.count, start))
         write_at(fd, &header, sizeof header, 0);
 }
 
-void add_span_to_file(const char *path, Range span)
+static Buffer records_to_add(Range span, const Buffer *more)
+{
+    Buffer records = {0};
+    SpanRecord record = span_record_new(span);
+    vec_append(&records, more->items, more->count);
+    vec_append(&records, &record, sizeof record);
+    return records;
+}
+
+void add_span_to_file(const char *path, Range span, const Buffer *more)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return;
-    insert_record(fd, span_record_new(span));
+    AUTO_BUFFER records = records_to_add(span, more);
+    insert_records(fd, &records);
     close(fd);
 }
 
-void add_span_to_stream(int fd, Range span)
+void add_span_to_stream(int fd, Range span, const Buffer *more)
 {
-    SpanRecord record = span_record_new(span);
-    file_write_all(fd, &record, sizeof record);
+    AUTO_BUFFER records = records_to_add(span, more);
+    file_write_all(fd, records.items, records.count);
 }

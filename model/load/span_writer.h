@@ -1,9 +1,10 @@
-/* Adds to a finished recording when it began and ended, in a record that perf reads past. */
+/* Adds to a finished recording when it began and ended, and other records that perf reads past. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/range.h"
 
-/* The span is in nanoseconds of CLOCK_MONOTONIC, and either end is 0 if unknown. A file that perf has not finished,
- * that has another clock, or that has no room to grow, stays as it is. */
-void add_span_to_file(const char *path, Range span);
-void add_span_to_stream(int fd, Range span);
+/* The span is in nanoseconds of CLOCK_MONOTONIC, and either end is 0 if unknown. `more` holds whole records. A file
+ * that perf has not finished, that has another clock, or that has no room to grow, stays as it is. */
+void add_span_to_file(const char *path, Range span, const Buffer *more);
+void add_span_to_stream(int fd, Range span, const Buffer *more);

@@ -103,6 +103,7 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
         .is_32_bit = sample->register_abi == REGS_ABI_32,
         .registers = sample->registers.count ? storage->registers : NULL,
         .register_mask = sample->attr->register_mask,
+        .has_only_pc_and_sp = sample->attr->is_of_blocked_thread,
         .dump = sample->dump.bytes,
         .dump_size = sample->dump.count,
     };

@@ -66,7 +66,7 @@ const char *stack_end_name(StackEnd end)
         [END_NO_MAPPING] = "no-mapping", [END_BAD_FRAME] = "bad-frame",
         [END_MAX_STACK] = "max-stack",   [END_RECORDED] = "recorded",
         [END_STITCHED] = "stitched",     [END_STACK_SWITCH] = "stack-switch",
-        [END_DEFERRED] = "deferred",
+        [END_DEFERRED] = "deferred",     [END_NO_REGISTERS] = "no-registers",
     };
     return names[end];
 }

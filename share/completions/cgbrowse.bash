@@ -82,6 +82,7 @@ _cgbrowse() {
         --attach
         --all-cpus
         --waits
+        --ptrace
         --perf-event
         --freq
         --duration

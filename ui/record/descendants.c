@@ -3,6 +3,7 @@
 #include "base/processes.h"
 #include "base/text.h"
 #include "ui/record/causes.h"
+#include "ui/record/record_options.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -39,8 +40,7 @@ void descendants_find(Descendants *descendants, const char *roots)
     pids->count = descendants->left_out = 0;
     if (!roots)
         return;
-    for (char *rest = (char *)roots; *rest; rest += *rest == ',')
-        vec_push(pids, (uint32_t)strtoul(rest, &rest, 10));
+    pid_list_parse(roots, pids);
     size_t root_count = pids->count;
     process_add_descendants(pids);
     vec_drop_front(pids, root_count);

@@ -140,6 +140,8 @@ static bool reap(Watch *watch)
         if (child == watch->perf) {
             watch->outcome.status = status;
             watch->perf = 0;
+        } else if (child == watch->launch->blocked_stacks->pid) {
+            watch->launch->blocked_stacks->pid = 0;
         }
     }
     return !child;
@@ -157,12 +159,22 @@ static bool await_news(Watch *watch, int line, double seconds)
     return waits[0].revents;
 }
 
+/* Returns how many seconds may pass until the next call. */
+static double watch_start(Watch *watch)
+{
+    const RecordOptions *options = watch->launch->plan->options;
+    const char *path = watch->launch->file->path;
+    double pause = recorded_time_watch(&watch->time, options, watch->perf, path),
+           pause_for_stacks =
+               blocked_stacks_watch(watch->launch->blocked_stacks, &watch->time, options, watch->perf, path);
+    return MIN(pause, pause_for_stacks);
+}
+
 static void watch_over(Watch *watch)
 {
     watch->spawned = monotonic_seconds();
     for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
-        double pause =
-            recorded_time_watch(&watch->time, watch->launch->plan->options, watch->perf, watch->launch->file->path);
+        double pause = watch_start(watch);
         if (await_news(watch, watch->outcome.stop ? -1 : watch->line, MIN(pause, next_tick - monotonic_seconds())) ||
             was_signalled)
             stop(watch, STOP_ASKED);
@@ -222,10 +234,14 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     if (launch->control[1] >= 0)
         fcntl(launch->control[1], F_SETFL, O_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    blocked_stacks_start(launch->blocked_stacks, launch->plan);
     for (bool starts = choose_files(&watch); starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
+    Buffer stacks = {0};
+    watch.outcome.blocked_threads = blocked_stacks_finish(launch->blocked_stacks, &stacks);
     if (launch->file->path || launch->keeps_output)
-        recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path);
+        recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path, &stacks);
+    vec_free(&stacks);
     close_once(&launch->stream[1]);
     end_leftovers(&watch);
     watch.outcome.file = data_file_settle(launch->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);

@@ -2,6 +2,7 @@
  * browser is doing. However we end, it stops perf and all that the command has started, and settles the file. */
 #pragma once
 
+#include "ui/record/blocked_stacks.h"
 #include "ui/record/data_file.h"
 #include "ui/record/spawn.h"
 #include "ui/record/transcript.h"
@@ -10,6 +11,7 @@ typedef struct {
     Plan *plan;
     const char *output; /* for perf's -o */
     DataFile *file;
+    BlockedStacks *blocked_stacks;
     Transcript *transcript; /* or NULL, which leaves perf and the command our terminal and files */
     int stream[2];          /* the pipe that perf writes its records to, or -1 */
     bool keeps_output;      /* perf writes them to our own standard output */
@@ -24,8 +26,9 @@ typedef struct {
     int status; /* perf's, as from waitpid */
     StopReason stop;
     FileOutcome file;
-    bool has_log;     /* with all that the transcript got */
-    size_t leftovers; /* processes of the command that outlived perf, and were ended */
+    bool has_log;           /* with all that the transcript got */
+    size_t leftovers;       /* processes of the command that outlived perf, and were ended */
+    size_t blocked_threads; /* whose stacks were read from /proc */
 } Outcome;
 
 typedef struct {

@@ -12,6 +12,12 @@ bool is_pid_list(const char *text)
     return true;
 }
 
+void pid_list_parse(const char *text, IndexVec *pids)
+{
+    for (char *rest = (char *)text; rest && *rest; rest += *rest == ',')
+        vec_push(pids, (uint32_t)strtoul(rest, &rest, 10));
+}
+
 bool is_recording_mode(const char *text)
 {
     AUTO_FREE char *mode = xstrndup(text, strcspn(text, ","));

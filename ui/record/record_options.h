@@ -9,7 +9,7 @@ typedef struct {
     const char *call_graph;
     uint32_t frequency;
     double duration;
-    bool all_cpus, waits;
+    bool all_cpus, waits, uses_ptrace;
     const struct Transcript *transcript; /* of the command, while the browser has the terminal */
 } RecordOptions;
 
@@ -21,10 +21,13 @@ static inline bool record_attaches(const RecordOptions *options)
 static inline bool record_options_are_given(const RecordOptions *options)
 {
     return record_attaches(options) || options->events.count || options->call_graph || options->frequency ||
-           options->duration > 0 || options->waits;
+           options->duration > 0 || options->waits || options->uses_ptrace;
 }
 
 bool is_pid_list(const char *text);
+
+/* Appends those of such a list, which may be NULL. */
+void pid_list_parse(const char *text, IndexVec *pids);
 
 /* Whether a value of --call-graph is one of perf record's, and not of perf report's. */
 bool is_recording_mode(const char *text);

@@ -10,8 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const double seconds_between_looks = 0.005;
-
 /* perf forks the command early, and lets it go once all is ready. */
 static bool command_has_started(pid_t perf)
 {
@@ -29,30 +27,41 @@ static bool waits_for_records(pid_t perf, const char *path)
     return path && stat(path, &status) == 0 && status.st_size && process_is_asleep(perf);
 }
 
+/* A duration is a `sleep`. */
+static bool has_command(const RecordOptions *options)
+{
+    return options->command.count || options->duration > 0;
+}
+
+bool recorded_time_can_tell_start(const RecordOptions *options, const char *path)
+{
+    return has_command(options) || path;
+}
+
 double recorded_time_watch(RecordedTime *time, const RecordOptions *options, pid_t perf, const char *path)
 {
-    bool has_command = options->command.count || options->duration > 0; /* a duration is a `sleep` */
-    if (time->began > 0 || (!has_command && !path))
+    if (time->began > 0 || !recorded_time_can_tell_start(options, path))
         return INFINITY;
-    if (has_command ? command_has_started(perf) : waits_for_records(perf, path))
+    if (has_command(options) ? command_has_started(perf) : waits_for_records(perf, path))
         time->began = monotonic_seconds();
-    return seconds_between_looks;
+    return SECONDS_BETWEEN_LOOKS;
 }
 
 /* perf takes a while to finish its file, so its own end is only a bound. A command's end is among the records. */
-void recorded_time_save(const RecordedTime *time, const RecordOptions *options, int status, const char *path)
+void recorded_time_save(const RecordedTime *time, const RecordOptions *options, int status, const char *path,
+                        const Buffer *more_records)
 {
     double ended = time->stopped;
     if (!options->command.count && options->duration > 0 && time->began > 0)
         ended = MIN(time->began + options->duration, ended > 0 ? ended : monotonic_seconds());
     Range span = {(uint64_t)(time->began * 1e9), (uint64_t)(ended * 1e9)};
     bool has_died = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-    if (!span.end || has_died)
+    if ((!span.end && !more_records->count) || has_died)
         return;
     if (path) {
-        add_span_to_file(path, span);
+        add_span_to_file(path, span, more_records);
     } else {
         signal(SIGPIPE, SIG_IGN);
-        add_span_to_stream(STDOUT_FILENO, span);
+        add_span_to_stream(STDOUT_FILENO, span, more_records);
     }
 }

@@ -33,17 +33,27 @@ static void announce(const Recorder *recorder, const PerfLaunch *launch)
 static void *retell(void *argument)
 {
     Recorder *recorder = argument;
-    growing_file_retell(recorder->file.path, &recorder->preamble, recorder->retold, recorder->guardian.line);
+    AddedRecords stacks = recorder->blocked_stacks.records;
+    if (recorder->name)
+        growing_file_retell(recorder->file.path, &recorder->preamble, stacks, recorder->retold,
+                            recorder->guardian.line);
+    else
+        added_records_join_stream(stacks, recorder->perfs_stream, recorder->retold);
+    close_once(&recorder->perfs_stream);
     close(recorder->retold);
     return NULL;
 }
 
-/* perf writes the file itself, so nothing that the browser does can cost it a sample. */
+/* perf writes a file itself, so nothing that the browser does can cost it a sample. A stream passes through us only to
+ * gain the stacks of blocked threads. */
 static bool start_reteller(Recorder *recorder, Error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, "cannot follow %s: %s", recorder->name, strerror(errno));
+        return fail(error, "cannot follow the recording: %s", strerror(errno));
+    recorder->perfs_stream = recorder->stream;
+    if (recorder->perfs_stream >= 0)
+        fcntl(recorder->perfs_stream, F_SETPIPE_SZ, PIPE_SIZE);
     recorder->stream = ends[0];
     recorder->retold = ends[1];
     sigset_t all, usual;
@@ -53,7 +63,7 @@ static bool start_reteller(Recorder *recorder, Error *error)
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     if (problem)
         close_once(&recorder->retold);
-    return !problem || fail(error, "cannot follow %s: %s", recorder->name, strerror(problem));
+    return !problem || fail(error, "cannot follow the recording: %s", strerror(problem));
 }
 
 static bool launch(Recorder *recorder, Plan *plan, Error *error)
@@ -64,6 +74,7 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
                                    : recorder->name    ? recorder->name
                                                        : "-",
                          .file = &recorder->file,
+                         .blocked_stacks = &recorder->blocked_stacks,
                          .transcript = recorder->transcript,
                          .stream = {-1, -1},
                          .keeps_output = text_equal(recorder->name, "-"),
@@ -80,6 +91,7 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
             data_file_settle(&recorder->file, EXIT_FAILURE, false);
     }
     close_once(&recorder->file.reservation);
+    close_once(&recorder->blocked_stacks.unready);
     recorder->stream = launch.stream[0];
     close_once(&launch.stream[1]);
     close_once(&launch.control[0]);
@@ -95,6 +107,7 @@ static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
         return false;
     descendants_find(&plan->descendants, options->pids); /* more may have come during the trial */
     plan_list_concessions(plan, &recorder->notes);
+    blocked_stacks_prepare(&recorder->blocked_stacks, plan, &recorder->notes);
     if (plan->is_watched || !options->command.count)
         recorder->transcript = transcript_new();
     recorder->file.wants_side[SIDE_LOG] = plan->is_watched && options->command.count;
@@ -105,8 +118,15 @@ static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
 int recorder_start(Recorder *recorder, const RecordOptions *options, const SearchOptions *search, const char *name,
                    bool is_watched, Error *error)
 {
-    *recorder = (Recorder){options,      name,        host_examine(), .file.reservation = -1, .guardian.line = -1,
-                           .stream = -1, .retold = -1};
+    *recorder = (Recorder){options,
+                           name,
+                           host_examine(),
+                           .file.reservation = -1,
+                           .guardian.line = -1,
+                           .stream = -1,
+                           .retold = -1,
+                           .perfs_stream = -1,
+                           .blocked_stacks = NO_BLOCKED_STACKS};
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no child would leave a status */
     int status = check_before_recording(options, error);
     if (status != EXIT_SUCCESS)
@@ -116,7 +136,8 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
     Plan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
     bool good = try_and_launch(recorder, &plan, error);
     vec_free(&plan.descendants.pids);
-    if (!good || (is_watched && name && !start_reteller(recorder, error)))
+    bool is_retold = is_watched && (name || recorder->blocked_stacks.records.file >= 0);
+    if (!good || (is_retold && !start_reteller(recorder, error)))
         return EXIT_UNUSABLE;
     if (recorder->file.path)
         recorder->keeper = binary_keeper_start(recorder->file.path, recorder->guardian.line, search);
@@ -228,6 +249,10 @@ void recorder_report(const Recorder *recorder)
     line.count = 0;
     buffer_printf(&line, "wrote %" PRIu64 " samples to %s (%.1f MB)", file->tally.samples, recorder->file.path,
                   (double)file->size / 1e6);
+    size_t blocked = recorder->outcome.blocked_threads;
+    if (blocked)
+        buffer_printf(&line, ", with the stack%s of %zu blocked thread%s", blocked == 1 ? "" : "s", blocked,
+                      blocked == 1 ? "" : "s");
     if (recorder->file.has_old)
         buffer_printf(&line, "; the older one is %s", recorder->file.old);
     tell_user("", buffer_string(&line));
@@ -247,6 +272,8 @@ void recorder_free(Recorder *recorder)
     if (recorder->retold >= 0)
         pthread_join(recorder->reteller, NULL);
     close_once(&recorder->guardian.line);
+    close_once(&recorder->perfs_stream);
+    blocked_stacks_close(&recorder->blocked_stacks);
     transcript_free(recorder->transcript);
     data_file_free(&recorder->file);
     warnings_free(&recorder->notes);

@@ -15,11 +15,13 @@ typedef struct {
     DataFile file;
     Transcript *transcript;
     Guardian guardian;
+    BlockedStacks blocked_stacks;
     BinaryKeeper *keeper;
     Warnings lost_binaries;
 
-    int stream; /* where the browser reads the records */
-    int retold; /* the other end, if we write them there */
+    int stream;       /* where the browser reads the records */
+    int retold;       /* the other end, if we write them there */
+    int perfs_stream; /* where we then read them, if there is no file */
     pthread_t reteller;
 
     bool has_ended, has_failed;

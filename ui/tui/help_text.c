@@ -29,7 +29,7 @@ static const char marks[] = "\nMarks\n"
                             "  ~            an inline frame; after a change in a diff, it may be noise\n"
                             "  >            a function that left by a tail call\n"
                             "  !            a truncated stack: its callers are missing\n"
-                            "  ?            a frame that --stitch inferred\n"
+                            "  ?            a frame that is only inferred\n"
                             "  Self*        includes the cost of hidden frames\n"
                             "  Tot>=        counts only the frames that max-stack keeps\n";
 

@@ -425,7 +425,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     finish_derived_rows(deriver);
     switch_log_free(&log);
     feeder->has_waits = builder_draft(builder)->events.count > recording.events.attrs.count;
-    samples_drop_front(builder_samples(builder), window_samples_before(&feeder->window, feeder->start));
+    samples_drop_front(builder_samples(builder), samples_before(builder_samples(builder), feeder->start));
     drop_idle_loop(&recording, builder);
     warn_of_recording(builder);
     snapshot->profile = finish_profile(builder, feeder->options);

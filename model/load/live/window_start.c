@@ -1,6 +1,7 @@
 #include "model/load/live/window_start.h"
 
 #include "model/load/loader.h"
+#include "model/load/waits/waits.h"
 
 /* A system-wide recording follows a thread for a while after its exit. */
 static const uint64_t longest_exit = SECOND;
@@ -12,12 +13,12 @@ typedef struct {
     const Lives *lives;
     uint64_t start;
     uint64_t lost_until; /* no stack from before can be trusted */
-    Map seen;            /* by tid, and the kind of switch, the event, or one of the next two */
+    Map seen;            /* by tid, and the kind of switch, the event, or one of the next three */
     Map arrivals;        /* by tid, into the next: when it last got a CPU, started or ended */
     WordVec arrival_times;
 } Trimmer;
 
-enum { SEEN_ANY_SWITCH = UINT8_MAX, SEEN_FIRST_EVENT };
+enum { SEEN_ANY_SWITCH = UINT8_MAX, SEEN_BLOCKED_STACK, SEEN_FIRST_EVENT };
 
 static bool is_first_seen(Trimmer *trimmer, int32_t tid, uint32_t what)
 {
@@ -57,7 +58,8 @@ static bool keeps_sample(Trimmer *trimmer, const Sample *sample)
         return false;
     int32_t tid = ((const ThreadKey *)interned(&trimmer->window->threads, sample->thread))->tid;
     return is_about_a_living_thread(trimmer, tid, sample->time) &&
-           is_first_seen(trimmer, tid, (uint32_t)SEEN_FIRST_EVENT + sample->event);
+           is_first_seen(trimmer, tid,
+                         sample->weight ? (uint32_t)SEEN_FIRST_EVENT + sample->event : SEEN_BLOCKED_STACK);
 }
 
 typedef VEC(Sample) KeptSamples;
@@ -104,21 +106,16 @@ static void trim_tid_pairs(TidPairs *pairs, const Lives *lives, uint64_t start)
     map_free(&seen);
 }
 
-size_t window_samples_before(const Window *window, uint64_t start)
-{
-    return samples_before(&window->samples, start);
-}
-
 bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start)
 {
     Switches *switches = &recording->switch_log.switches;
     switch_log_sort(&recording->switch_log);
-    size_t old_samples = window_samples_before(window, start),
+    size_t old_samples = samples_before(&window->samples, start),
            old_switches = start ? vec_count_up_to(switches, time, start - 1) : 0;
     Trimmer trimmer = {window, recording, lives, start,
                        .lost_until = drop_losses(&recording->switch_log.losses, start)};
     AUTO_FREE bool *switch_stays = xcalloc(old_switches, sizeof(bool));
-    bool follows_switches = recording->switch_log.record_count;
+    bool follows_switches = recording->switch_log.record_count || recording_has_waits(recording);
     for (size_t i = old_switches; i--;) {
         switch_stays[i] = keeps_switch(&trimmer, &switches->items[i]);
         follows_switches |= switches->items[i].kind >= TRACED_BLOCKED;

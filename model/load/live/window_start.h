@@ -7,6 +7,3 @@
 
 /* Returns whether a sample has left. */
 bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start);
-
-/* How many samples come first only for that reason. */
-size_t window_samples_before(const Window *window, uint64_t start);

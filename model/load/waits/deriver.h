@@ -84,6 +84,12 @@ static inline bool derives(const Deriver *deriver, Derivation derivation)
     return deriver->events[derivation] != NONE;
 }
 
+/* Such a row is no sample of perf's, and is dropped in the end: it brings the stack of a thread that was blocked. */
+static inline bool is_of_blocked_thread(const Deriver *deriver, Sample row)
+{
+    return !row.weight && deriver->roles[row.event] == ROLE_SWITCH;
+}
+
 /* What came before the span tells nothing of the threads in it, unless a window has cut that off. */
 static inline bool has_ended(const Deriver *deriver, const Life *life)
 {

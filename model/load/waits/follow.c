@@ -52,11 +52,12 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
     wait->thread = thread_of(deriver, task, time);
     wait->cpu = cpu;
     wait->state = (uint8_t)state;
-    if (mark != MARKS) {
+    uint32_t row = mark == MARKS ? task->switch_row : mark == MARK_BEFORE_START ? task->blocked_row : NONE;
+    if (row == NONE) {
         mark_wait(deriver, mark, wait);
         return;
     }
-    const Sample sampled = samples_get(deriver->recorded, task->switch_row);
+    const Sample sampled = samples_get(deriver->recorded, row);
     wait->stack = sampled.stack;
     wait->layout = sampled.layout;
     wait->cpu = sampled.cpu == NO_CPU ? cpu : sampled.cpu;
@@ -303,6 +304,15 @@ static void take_switch(Follower *follower, const Switch *at)
         switch_out(follower, task, at, state);
 }
 
+/* The stack is that of the thread's first wait only if the thread is known not to have run before it was read. */
+static void take_blocked_stack(const Deriver *deriver, Task *task, uint32_t row)
+{
+    uint64_t time = deriver->recorded->time[row];
+    bool is_in_span = time <= deriver->span.end && (time >= deriver->span.start || !deriver->log->coverage.span.start);
+    if (task->phase == UNSEEN && is_in_span && first_loss(deriver, deriver->span.start, time) == UINT64_MAX)
+        task->blocked_row = row;
+}
+
 static void take_sample(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
@@ -317,6 +327,10 @@ static void take_sample(Follower *follower)
     task->thread = sample->thread;
     if (role == ROLE_WAKING)
         return;
+    if (is_of_blocked_thread(deriver, taken)) {
+        take_blocked_stack(deriver, task, row);
+        return;
+    }
     if (!is_gone(follower, task, sample->time))
         see_running(follower, task, sample->time);
     const Stack *stacks = deriver->stacks;

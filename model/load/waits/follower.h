@@ -18,6 +18,7 @@ typedef struct {
     bool is_recorded;
 
     uint32_t switch_row;  /* the sample of the switch-out that is under way, or NONE */
+    uint32_t blocked_row; /* with the stack of the wait that it was in at the start, or NONE */
     uint8_t traced_state; /* what that says; STATE_RUNNING if nothing */
     uint32_t wait;        /* that it is in */
     uint64_t wait_start;  /* of the sample, which comes before the record */

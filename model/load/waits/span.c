@@ -45,6 +45,10 @@ void find_span(Deriver *deriver, SwitchLog *log)
     const EventAttr *attr = deriver->recording->events.attrs.items;
     const Lives *lives = deriver->ancestry->lives;
     size_t first = samples_before(rows, 1), end = samples_before(rows, FIRST_MADE_UP_TIME);
+    while (first < end && is_of_blocked_thread(deriver, samples_get(rows, first)))
+        first++;
+    while (first < end && is_of_blocked_thread(deriver, samples_get(rows, end - 1)))
+        end--;
     Range span = first < end ? (Range){rows->time[first], rows->time[end - 1]} : (Range){0};
     if (attr->clock == EVENT_CLOCK_MONOTONIC)
         span = with_stated_span(span,

@@ -7,7 +7,8 @@ uint32_t task_number_at(Follower *follower, int32_t tid, uint64_t time)
     uint32_t life = life_number(lives, lives_find(lives, tid, time));
     uint32_t index = map_intern(&follower->by_life, (uint32_t)tid, life, vec_next_index(&follower->tasks));
     if (index == follower->tasks.count)
-        vec_push(&follower->tasks, (Task){tid, life, .thread = NONE, .switch_row = NONE, .waking.row = NONE});
+        vec_push(&follower->tasks,
+                 (Task){tid, life, .thread = NONE, .switch_row = NONE, .blocked_row = NONE, .waking.row = NONE});
     return index;
 }
 

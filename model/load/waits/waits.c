@@ -279,6 +279,11 @@ Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Record
     return deriver;
 }
 
+static bool is_perfs_own(void *deriver, Sample *sample)
+{
+    return !is_of_blocked_thread(deriver, *sample);
+}
+
 void finish_derived_rows(Deriver *deriver)
 {
     if (!deriver)
@@ -287,6 +292,7 @@ void finish_derived_rows(Deriver *deriver)
     name_interrupts(deriver);
     credit_exits(deriver);
     add_mark_stacks(deriver);
+    samples_edit(builder_samples(deriver->builder), is_perfs_own, deriver);
     /* Switch records come even while sampling has not begun. */
     bool is_delayed = deriver->recorded->count && perf_was_given(deriver->recording->origin.command, 'D', "delay");
     drop_time_before(deriver, is_delayed ? *deriver->recorded->time : 0);

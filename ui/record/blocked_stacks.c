@@ -1,0 +1,114 @@
+#include "ui/record/blocked_stacks.h"
+
+#include "base/file.h"
+#include "model/load/proc_stacks.h"
+#include "ui/record/ptrace_stop.h"
+#include "ui/record/spawn.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static IndexVec list_processes(const Plan *plan)
+{
+    IndexVec pids = {0};
+    pid_list_parse(plan->options->pids, &pids);
+    vec_append(&pids, plan->descendants.pids.items, plan->descendants.pids.count);
+    return pids;
+}
+
+static void note_denial(const Plan *plan, Warnings *notes)
+{
+    IndexVec pids = list_processes(plan);
+    vec_foreach (pid, &pids) {
+        if (proc_stacks_are_denied((int32_t)*pid)) {
+            warnings_add(notes,
+                         "threads that are blocked already get no stacks, as you may not read the memory of process "
+                         "%u: use sudo, or see kernel.yama.ptrace_scope",
+                         *pid);
+            break;
+        }
+    }
+    vec_free(&pids);
+}
+
+void blocked_stacks_prepare(BlockedStacks *stacks, const Plan *plan, Warnings *notes)
+{
+    int ends[2];
+    if (!plan->options->pids || plan->waits < WAITS_STACKS || plan->lacks[EXTRA_CLOCK] || pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    note_denial(plan, notes);
+    stacks->records = (AddedRecords){memfd_create("stacks", MFD_CLOEXEC), ends[0]};
+    stacks->unready = ends[1];
+}
+
+static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, int hold)
+{
+    ProcStacks *reader = proc_stacks_new();
+    IndexVec pids = list_processes(plan), blocked = {0};
+    (void)!read(hold, &(char){0}, 1);
+    vec_foreach (pid, &pids)
+        proc_stacks_write(reader, (int32_t)*pid, stacks->records.file, &blocked);
+    close_once(&stacks->unready);
+    for (size_t i = 0; plan->options->uses_ptrace && i < blocked.count; i++)
+        ptrace_stop_briefly((pid_t)blocked.items[i]);
+    proc_stacks_free(reader);
+    _exit(EXIT_SUCCESS);
+}
+
+void blocked_stacks_start(BlockedStacks *stacks, const Plan *plan)
+{
+    int hold[2];
+    pid_t parent = getpid();
+    if (stacks->records.file >= 0 && pipe2(hold, O_CLOEXEC) == 0) {
+        stacks->pid = fork();
+        if (!stacks->pid) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            if (getppid() != parent)
+                _exit(EXIT_FAILURE);
+            close(hold[1]);
+            read_stacks(stacks, plan, hold[0]);
+        }
+        close(hold[0]);
+        stacks->hold = hold[1];
+    }
+    close_once(&stacks->unready);
+}
+
+/* perf polls only for records. */
+static bool polls(pid_t perf)
+{
+    long call = blocking_system_call(perf);
+#ifdef SYS_poll
+    if (call == SYS_poll)
+        return true;
+#endif
+    return call == SYS_ppoll;
+}
+
+double blocked_stacks_watch(BlockedStacks *stacks, const RecordedTime *time, const RecordOptions *options, pid_t perf,
+                            const char *path)
+{
+    if (stacks->hold >= 0 && (recorded_time_can_tell_start(options, path) ? time->began > 0 : polls(perf)))
+        close_once(&stacks->hold);
+    return stacks->hold >= 0 ? SECONDS_BETWEEN_LOOKS : INFINITY;
+}
+
+size_t blocked_stacks_finish(BlockedStacks *stacks, Buffer *records)
+{
+    if (stacks->pid > 0 && kill(stacks->pid, SIGKILL) == 0)
+        waitpid(stacks->pid, NULL, 0);
+    return added_records_read(&stacks->records, records);
+}
+
+void blocked_stacks_close(BlockedStacks *stacks)
+{
+    close_once(&stacks->records.file);
+    close_once(&stacks->records.ready);
+    close_once(&stacks->unready);
+}
