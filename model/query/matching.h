@@ -1,8 +1,8 @@
 /* Which DSOs and functions a pattern means. Text that is exactly the name of one is taken literally. */
 #pragma once
 
+#include "model/names/pattern.h"
 #include "model/query/labels.h"
-#include "model/query/pattern.h"
 
 /* Sets a flag for each DSO that the pattern matches. A leading `!` is not part of the pattern. */
 bool match_dsos(const Profile *profile, const char *pattern, bool *matches, PatternError *error);

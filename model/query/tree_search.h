@@ -1,7 +1,7 @@
 /* Finds functions in a tree, opening only the levels that lead to one. */
 #pragma once
 
-#include "model/query/pattern.h"
+#include "model/names/pattern.h"
 #include "model/query/tree.h"
 
 /* For each key, whether the pattern is in its name. With inlines off, the names inlined into it count too. */

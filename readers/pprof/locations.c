@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/names/demangle.h"
+#include "readers/pprof/drop_frames.h"
 #include "readers/pprof/schema.h"
 
 /* NULL if it is empty or missing. */
@@ -56,7 +57,7 @@ PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *t
                                 .function_is_inferred = xcalloc(message->functions.count, sizeof(bool)),
                                 .row_is_inferred = xcalloc(message->locations.count, sizeof(bool))};
     name_functions(&locations);
-    (void)job;
+    locations.dropped_lines = pprof_dropped_lines(message, &locations.names, builder_warnings(job->builder));
     return locations;
 }
 
@@ -72,6 +73,7 @@ void pprof_locations_finish(PprofLocations *locations)
     map_free(&first_of_path);
     vec_free(&locations->names);
     free(locations->of_row);
+    free(locations->dropped_lines);
     free(locations->function_is_inferred);
     free(locations->row_is_inferred);
 }
@@ -88,7 +90,8 @@ static uint32_t add_location(PprofLocations *locations, uint32_t index)
     const PprofLocation *row = &message->locations.items[index];
     NamedFrame chain[LIMIT_INLINE_DEPTH];
     size_t count = 0, end = row->first_line + row->line_count;
-    for (size_t i = end - MIN(row->line_count, LIMIT_INLINE_DEPTH); i < end; i++) {
+    size_t kept = row->line_count - (locations->dropped_lines ? locations->dropped_lines[index] : 0);
+    for (size_t i = end - MIN(kept ? kept : row->line_count, LIMIT_INLINE_DEPTH); i < end; i++) {
         const PprofLine *line = &message->lines.items[i];
         uint32_t found = pprof_find_function(message, line->function);
         locations->lacks_rows |= found == NONE && line->function;
@@ -116,11 +119,13 @@ static uint32_t add_location(PprofLocations *locations, uint32_t index)
 
 uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end)
 {
-    uint32_t chain[LIMIT_STACK_DEPTH], depth = (uint32_t)MIN(ids->count, LIMIT_STACK_DEPTH), inferred_from = depth;
+    size_t leaf = pprof_dropped_depth(locations->message, locations->dropped_lines, ids);
+    uint32_t chain[LIMIT_STACK_DEPTH], depth = (uint32_t)MIN(ids->count - leaf, LIMIT_STACK_DEPTH),
+                                       inferred_from = depth;
     if (!depth)
         return named_stack(locations->tables, NULL, 0, end);
     for (uint32_t i = 0; i < depth; i++) {
-        uint32_t row = pprof_find_location(locations->message, ids->items[i]);
+        uint32_t row = pprof_find_location(locations->message, ids->items[leaf + i]);
         if (row == NONE) {
             locations->lacks_rows = true;
             chain[i] = unknown_location(locations->tables, 0);
@@ -132,6 +137,6 @@ uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end
         if (locations->row_is_inferred[row])
             inferred_from = MIN(inferred_from, i);
     }
-    end = depth < ids->count ? END_MAX_STACK : end;
+    end = depth < ids->count - leaf ? END_MAX_STACK : end;
     return builder_add_stack(locations->tables->builder, (CallChain){chain, depth, inferred_from, (uint8_t)end});
 }

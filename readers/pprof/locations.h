@@ -8,8 +8,9 @@
 typedef struct {
     const PprofMessage *message;
     NamedTables *tables;
-    StringVec names;  /* for each function: demangled, or NULL */
-    uint32_t *of_row; /* for each of the message's locations, or NONE until it is used */
+    StringVec names;       /* for each function: demangled, or NULL */
+    uint32_t *of_row;      /* for each of the message's locations, or NONE until it is used */
+    size_t *dropped_lines; /* for each of them, or NULL */
     bool *function_is_inferred, *row_is_inferred;
     bool lacks_rows; /* something that was referred to is not in the file */
 } PprofLocations;

@@ -4,8 +4,8 @@
  * one only if that was not cancelled. Its other operations work first and change it last. */
 #pragma once
 
+#include "model/names/pattern.h"
 #include "model/query/counterparts.h"
-#include "model/query/pattern.h"
 #include "ui/text/cells.h"
 #include "ui/tui/canvas.h"
 #include "ui/tui/list.h"

@@ -1,4 +1,4 @@
-#include "model/query/pattern.h"
+#include "model/names/pattern.h"
 
 #include "base/limits.h"
 
