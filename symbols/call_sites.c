@@ -1,21 +1,16 @@
 #include "symbols/call_sites.h"
 
 #include "symbols/dies.h"
-#include "symbols/unit.h"
+#include "symbols/unit_list.h"
 
 #include <dwarf.h>
-
-typedef struct {
-    Range code;
-    Dwarf_Off unit;
-} UnitRange;
 
 struct CallSites {
     DsoFiles *dso;
     pthread_mutex_t lock;
     SplitFiles split_files;
-    bool has_unit_ranges;
-    VEC(UnitRange) unit_ranges;
+    bool has_asked_units;
+    UnitRanges unit_ranges;
     Map searched_units; /* by offset and thoroughness */
     Map die_by_start;   /* and by unit: an index into `dies` */
     WordVec dies;
@@ -69,23 +64,31 @@ static void list_unit_ranges(CallSites *sites, Dwarf *dwarf)
             dwarf_offdie(dwarf, at + header_size, &unit.die) ? unit_ranges(&unit, &unit.die) : &(Ranges){0};
         vec_foreach (range, ranges)
             if (!range_is_discarded(*range))
-                vec_push(&sites->unit_ranges, (UnitRange){*range, at + header_size});
+                vec_push(&sites->unit_ranges, (UnitRange){*range, at});
     }
     unit_close(&unit);
     vec_sort(&sites->unit_ranges, compare_unit_ranges);
-    sites->has_unit_ranges = true;
+    sites->has_asked_units = true;
 }
 
-/* .debug_aranges spares reading the head of every unit, but clang writes none. */
+static bool find_listed_unit(const CallSites *sites, Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
+{
+    size_t after = vec_count_up_to(&sites->unit_ranges, code.start, address), header_size;
+    const UnitRange *range = after ? &sites->unit_ranges.items[after - 1] : NULL;
+    return range && address < range->code.end && !range_is_discarded(range->code) &&
+           dwarf_nextcu(dwarf, range->unit, &(Dwarf_Off){0}, &header_size, NULL, NULL, NULL) == 0 &&
+           dwarf_offdie(dwarf, range->unit + header_size, die);
+}
+
 static bool find_unit(CallSites *sites, Dwarf *dwarf, const DwarfImage *image, uint64_t address, Dwarf_Die *die)
 {
-    if (cursor_left(&image->sections[DEBUG_ARANGES]) && dwarf_addrdie(dwarf, address, die))
-        return true;
-    if (!sites->has_unit_ranges)
+    if (!sites->functions.count) {
+        sites->unit_ranges = read_aranges(image->sections[DEBUG_ARANGES]);
+        vec_sort(&sites->unit_ranges, compare_unit_ranges);
+    }
+    if (!sites->has_asked_units && !find_listed_unit(sites, dwarf, address, die))
         list_unit_ranges(sites, dwarf);
-    size_t after = vec_count_up_to(&sites->unit_ranges, code.start, address);
-    const UnitRange *range = after ? &sites->unit_ranges.items[after - 1] : NULL;
-    return range && address < range->code.end && dwarf_offdie(dwarf, range->unit, die);
+    return find_listed_unit(sites, dwarf, address, die);
 }
 
 typedef bool DieVisitor(void *context, Dwarf_Die *die);

@@ -4,7 +4,6 @@
 
 #include "symbols/debug_flaw.h"
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
 #include "symbols/search.h"
 
 /* These return NULL if there is none, and then add what was in the way, if anything, to `flaws`. */

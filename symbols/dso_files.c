@@ -6,7 +6,6 @@
 #include "symbols/jit_cfi.h"
 #include "symbols/jit_lines.h"
 #include "symbols/jit_map.h"
-#include "symbols/jit_overlaps.h"
 #include "symbols/kernel_module.h"
 #include "symbols/locate.h"
 #include "symbols/plt.h"
@@ -46,7 +45,7 @@ typedef struct DsoParts {
             ModuleIndex modules;
         } kernel;
         struct {
-            JitMapRanges overlaps;
+            JitMap map;
             JitCfi cfi;
             V8Positions *positions;
         } jit;
@@ -57,7 +56,7 @@ typedef struct DsoParts {
 typedef struct {
     ElfFile *(*open)(DsoFiles *dso);
     ElfFile *(*find_debug_file)(DsoFiles *dso, DebugFlaws *flaws);
-    void (*add_symbols)(DsoFiles *dso, SymbolTable *symbols);
+    void (*add_symbols)(DsoFiles *dso);
     const Symbol *(*find_symbol)(DsoFiles *dso, uint64_t address);
     HeldRules (*hold_cfi)(DsoFiles *dso, uint64_t address);
     DebugFlaws (*add_scopes)(DsoFiles *dso, ResolvedLocation *locations, size_t count, Interner *strings);
@@ -113,17 +112,17 @@ static ElfFile *elf_find_debug_file(DsoFiles *dso, DebugFlaws *flaws)
     return is_needed ? locate_debug_file(&dso->recorded, dso->file, flaws) : NULL;
 }
 
-static void elf_add_symbols(DsoFiles *dso, SymbolTable *symbols)
+static void elf_add_symbols(DsoFiles *dso)
 {
     DsoParts *parts = dso->parts;
     if (!dso->file)
         return;
     if (!parts->debug_file)
         parts->elf.mini_debug_file = unpack_mini_debug_file(dso->file);
-    symbol_table_add_elf(symbols, parts->debug_file ? parts->debug_file : parts->elf.mini_debug_file);
-    symbol_table_add_elf(symbols, dso->file);
-    if (parts->go_module && !symbol_table_find_name(symbols, "runtime.main"))
-        go_add_symbols(parts->go_module, symbols);
+    symbol_table_add_elf(&parts->symbols, parts->debug_file ? parts->debug_file : parts->elf.mini_debug_file);
+    symbol_table_add_elf(&parts->symbols, dso->file);
+    if (parts->go_module && !symbol_table_find_name(&parts->symbols, "runtime.main"))
+        go_add_symbols(parts->go_module, &parts->symbols);
 }
 
 static const Symbol *find_in_table(DsoFiles *dso, uint64_t address)
@@ -186,10 +185,10 @@ static ElfFile *kernel_open(DsoFiles *dso)
 }
 
 /* Those of a vmlinux were needed to place it. */
-static void kernel_add_symbols(DsoFiles *dso, SymbolTable *symbols)
+static void kernel_add_symbols(DsoFiles *dso)
 {
     if (!dso->file)
-        kernel_load_kallsyms(&dso->recorded, false, &dso->report, symbols);
+        kernel_load_kallsyms(&dso->recorded, false, &dso->report, &dso->parts->symbols);
 }
 
 static const ModuleIndex *kernel_modules(DsoFiles *kernel)
@@ -218,20 +217,20 @@ static ElfFile *module_find_debug_file(DsoFiles *dso, DebugFlaws *flaws)
     return locate_module_file(&dso->recorded, flaws);
 }
 
-static void module_add_symbols(DsoFiles *dso, SymbolTable *symbols)
+static void module_add_symbols(DsoFiles *dso)
 {
-    kernel_module_load(&dso->recorded, kernel_modules(dso->kernel), &dso->parts->debug_file, &dso->report, symbols);
+    kernel_module_load(&dso->recorded, kernel_modules(dso->kernel), &dso->parts->debug_file, &dso->report,
+                       &dso->parts->symbols);
 }
 
-static void bpf_add_symbols(DsoFiles *dso, SymbolTable *symbols)
+static void bpf_add_symbols(DsoFiles *dso)
 {
-    vec_push(&symbols->symbols, (Symbol){.end = UINT32_MAX, .name = dso->recorded.path});
+    vec_push(&dso->parts->symbols.symbols, (Symbol){.end = UINT32_MAX, .name = dso->recorded.path});
 }
 
-static void jit_add_symbols(DsoFiles *dso, SymbolTable *symbols)
+static void jit_add_symbols(DsoFiles *dso)
 {
-    jit_map_load(&dso->recorded, dso->jit_code, &dso->report, symbols);
-    dso->parts->jit.overlaps = jit_overlaps_resolve(symbols);
+    jit_map_load(&dso->recorded, dso->jit_code, &dso->report, &dso->parts->jit.map);
 }
 
 static const Symbol *jit_find_symbol(DsoFiles *dso, uint64_t address)
@@ -240,14 +239,13 @@ static const Symbol *jit_find_symbol(DsoFiles *dso, uint64_t address)
     if (dso->jit_code && jit_code_symbol(dso->jit_code, address, &symbol))
         return symbol;
     dso_load_symbols(dso);
-    if (!dso->parts->jit.overlaps.count)
-        return find_in_table(dso, address);
-    const JitMapRange *range = jit_overlaps_find(&dso->parts->jit.overlaps, address);
-    if (range && range->is_contested)
+    bool is_contested;
+    symbol = jit_map_find(&dso->parts->jit.map, address, &is_contested);
+    if (is_contested)
         warn_of_wrong_names(
             dso, xstrdup("entries of its map overlap in sampled code, and a map has no times, so names may be wrong"),
             "record with `-k 1` and let the runtime write a jitdump (e.g. node --perf-prof)");
-    return range ? &range->symbol : NULL;
+    return symbol;
 }
 
 static HeldRules jit_hold_cfi(DsoFiles *dso, uint64_t address)
@@ -275,7 +273,7 @@ static DebugFlaws jit_add_scopes(DsoFiles *dso, ResolvedLocation *locations, siz
 
 static void jit_free(DsoParts *parts)
 {
-    vec_free(&parts->jit.overlaps);
+    jit_map_free(&parts->jit.map);
     jit_cfi_free(&parts->jit.cfi);
     v8_positions_free(parts->jit.positions);
 }
@@ -287,8 +285,8 @@ static const DsoOps *ops_of(const DsoFiles *dso)
                       elf_free},
         [DSO_KERNEL] = {kernel_open, elf_find_debug_file, kernel_add_symbols, elf_find_symbol, elf_hold_cfi, NULL,
                         kernel_free},
-        [DSO_MODULE] = {NULL, module_find_debug_file, module_add_symbols, find_in_table},
-        [DSO_BPF] = {NULL, NULL, bpf_add_symbols, find_in_table},
+        [DSO_MODULE] = {.find_debug_file = module_find_debug_file, module_add_symbols, find_in_table},
+        [DSO_BPF] = {.add_symbols = bpf_add_symbols, find_in_table},
         [DSO_JIT] = {NULL, NULL, jit_add_symbols, jit_find_symbol, jit_hold_cfi, jit_add_scopes, jit_free},
     };
     return &table[dso->recorded.kind == DSO_VDSO ? DSO_FILE : dso->recorded.kind];
@@ -400,7 +398,7 @@ void dso_load_symbols(DsoFiles *dso)
     if (!begin_loading(dso, SYMBOLS))
         return;
     if (ops_of(dso)->add_symbols)
-        ops_of(dso)->add_symbols(dso, &parts->symbols);
+        ops_of(dso)->add_symbols(dso);
     if (elf_file_has_dwarf(parts->debug_file ? parts->debug_file : dso->file, DWARF_FOR_SOURCES))
         symbol_table_copy_aliases(&parts->symbols, &parts->aliases);
     symbol_table_finish(&parts->symbols);

@@ -5,6 +5,7 @@
 #include "symbols/elf_entries.h"
 #include "symbols/relocate.h"
 
+#include "symbols/elf_writer.h"
 #include <dwarf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -209,34 +210,6 @@ DebugFlaws dwarf_image_flaws(const DwarfImage *image)
     return image->flaws;
 }
 
-/* An ELF file of the same class, byte order and machine, whose sections have the given names and one byte each. */
-static size_t write_headers(const ElfFile *file, const DebugSection *kinds, size_t count, uint8_t **headers)
-{
-    enum { NAME_ROOM = 32 };
-    bool order = file->big_endian;
-    size_t word = file->is_64_bit ? 8 : 4, table = sizeof(Elf64_Ehdr), entry_size = 16 + 6 * word,
-           names = table + (count + 2) * entry_size, names_size = (count + 1) * NAME_ROOM;
-    uint8_t *bytes = *headers = xcalloc(names + names_size, 1);
-    memcpy(bytes, file->header.e_ident, EI_NIDENT);
-    store_number(bytes + 16, ET_DYN, 2, order);
-    store_number(bytes + 18, file->header.e_machine, 2, order);
-    store_number(bytes + 20, EV_CURRENT, 4, order);
-    store_number(bytes + 24 + 2 * word, table, word, order);
-    store_number(bytes + 34 + 3 * word, entry_size, 2, order);
-    store_number(bytes + 36 + 3 * word, count + 2, 2, order);
-    store_number(bytes + 38 + 3 * word, count + 1, 2, order);
-    for (size_t i = 0; i <= count; i++) {
-        uint8_t *entry = bytes + table + (i + 1) * entry_size;
-        if (i < count)
-            snprintf((char *)bytes + names + i * NAME_ROOM, NAME_ROOM, ".debug_%s", section_names[kinds[i]]);
-        store_number(entry, i * NAME_ROOM, 4, order);
-        store_number(entry + 4, i < count ? SHT_PROGBITS : SHT_STRTAB, 4, order);
-        store_number(entry + 8 + 2 * word, names, word, order);
-        store_number(entry + 8 + 3 * word, i < count ? 1 : names_size, word, order);
-    }
-    return names + names_size;
-}
-
 DwarfHandle dwarf_handle_over(const ElfFile *file, const Cursor sections[DEBUG_SECTIONS])
 {
     /* The byte that stands for the lines, which libdw is never asked for, lets it take a dwz file of strings alone. */
@@ -253,10 +226,15 @@ DwarfHandle dwarf_handle_over(const ElfFile *file, const Cursor sections[DEBUG_S
             kinds[count++] = kind;
         }
     }
-    DwarfHandle handle;
-    size_t size = write_headers(file, kinds, count, &handle.headers);
+    NewSection stand_ins[DEBUG_SECTIONS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        snprintf(stand_ins[i].name, sizeof stand_ins[i].name, ".debug_%s", section_names[kinds[i]]);
+        stand_ins[i].contents = cursor_over("", 1, false);
+    }
+    Buffer headers = elf_write(file, stand_ins, count);
+    DwarfHandle handle = {.headers = headers.items};
     errno = 0;
-    handle.elf = elf_memory((char *)handle.headers, size);
+    handle.elf = elf_memory(headers.items, headers.count);
     bool good = handle.elf;
     for (size_t i = 1; good && i < count; i++) {
         Elf_Data *data = elf_getdata(elf_getscn(handle.elf, i + 1), NULL);

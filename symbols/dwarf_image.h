@@ -52,7 +52,7 @@ typedef struct {
 
 /* One thread's view of some sections. */
 typedef struct {
-    uint8_t *headers;
+    char *headers;
     Elf *elf;
     Dwarf *dwarf; /* NULL if libdw refuses them */
 } DwarfHandle;

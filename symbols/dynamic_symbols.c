@@ -19,18 +19,15 @@ static void add_exports(DynamicSymbols *symbols, const ElfFile *file, Cursor tab
 }
 
 /* A pointer outside the GOT is a variable, and may have changed. */
-static void add_imports(DynamicSymbols *symbols, const ElfFile *file, Cursor table, Cursor names)
+static void add_imports(DynamicSymbols *symbols, const ElfFile *file, const ElfSection *table, const char *relocations)
 {
     const ElfSection *got = elf_file_section(file, ".got");
-    Cursor entries = elf_file_bytes(file, elf_file_section(file, ".rela.dyn"));
-    for (Relocation entry; got && elf_take_relocation(file, &entries, &entry);) {
-        GElf_Sym symbol;
-        if (entry.place - got->header.sh_addr >= got->header.sh_size)
-            continue;
-        const char *name = entry.type == R_X86_64_GLOB_DAT && elf_symbol_at(file, table, entry.symbol, &symbol)
-                               ? string_at(names, symbol.st_name)
-                               : NULL;
-        if (!name && entry.type != R_X86_64_RELATIVE)
+    Cursor entries = elf_file_bytes(file, elf_file_section(file, relocations));
+    for (Relocation entry; elf_take_relocation(file, true, &entries, &entry);) {
+        bool is_named = entry.type == R_X86_64_JUMP_SLOT || entry.type == R_X86_64_GLOB_DAT;
+        const char *name = is_named ? elf_symbol_name(file, table, entry.symbol) : NULL;
+        if (!name &&
+            !(entry.type == R_X86_64_RELATIVE && got && entry.place - got->header.sh_addr < got->header.sh_size))
             continue;
         map_set(&symbols->import_by_slot, entry.place, 0, vec_next_index(&symbols->imports));
         vec_push(&symbols->imports, (Import){intern_string(&symbols->names, name), entry.addend});
@@ -43,10 +40,11 @@ DynamicSymbols dynamic_symbols_read(const ElfFile *file)
     const ElfSection *section = file ? elf_file_section(file, ".dynsym") : NULL;
     if (!section)
         return symbols;
-    Cursor table = elf_file_bytes(file, section), names = elf_linked_bytes(file, section);
-    add_exports(&symbols, file, table, names);
-    if (file->header.e_machine == EM_X86_64)
-        add_imports(&symbols, file, table, names);
+    add_exports(&symbols, file, elf_file_bytes(file, section), elf_linked_bytes(file, section));
+    if (file->header.e_machine == EM_X86_64) {
+        add_imports(&symbols, file, section, ".rela.dyn");
+        add_imports(&symbols, file, section, ".rela.plt");
+    }
     return symbols;
 }
 

@@ -1,10 +1,10 @@
 #include "symbols/elf_entries.h"
 
-bool elf_take_relocation(const ElfFile *file, Cursor *entries, Relocation *relocation)
+bool elf_take_relocation(const ElfFile *file, bool has_addend, Cursor *entries, Relocation *relocation)
 {
     relocation->place = cursor_word(entries, file->is_64_bit);
     uint64_t info = cursor_word(entries, file->is_64_bit);
-    relocation->addend = cursor_word(entries, file->is_64_bit);
+    relocation->addend = has_addend ? cursor_word(entries, file->is_64_bit) : 0;
     relocation->type = (uint32_t)(file->is_64_bit ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
     relocation->symbol = (uint32_t)(file->is_64_bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
     return !entries->overrun;
@@ -34,4 +34,12 @@ const char *string_at(Cursor strings, uint64_t offset)
     cursor_take(&strings, offset);
     bool ends = cursor_left(&strings) && (!strings.end[-1] || memchr(strings.at, 0, cursor_left(&strings)));
     return ends ? (const char *)strings.at : NULL;
+}
+
+const char *elf_symbol_name(const ElfFile *file, const ElfSection *table, uint64_t index)
+{
+    GElf_Sym symbol;
+    return index && elf_symbol_at(file, elf_file_bytes(file, table), index, &symbol)
+               ? string_at(elf_linked_bytes(file, table), symbol.st_name)
+               : NULL;
 }

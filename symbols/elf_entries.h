@@ -8,14 +8,17 @@ typedef struct {
     uint32_t type, symbol;
 } Relocation;
 
-/* Takes one entry off the bytes of an SHT_RELA section. False at their end. */
-bool elf_take_relocation(const ElfFile *file, Cursor *entries, Relocation *relocation);
+/* Takes one entry off the bytes of an SHT_RELA or SHT_REL section. False at their end. */
+bool elf_take_relocation(const ElfFile *file, bool has_addend, Cursor *entries, Relocation *relocation);
 
 /* The bytes of the section that another one links to: the symbols of relocations, or the names of symbols. */
 Cursor elf_linked_bytes(const ElfFile *file, const ElfSection *section);
 
 /* False if the table has no such entry. */
 bool elf_symbol_at(const ElfFile *file, Cursor symbols, uint64_t index, GElf_Sym *symbol);
+
+/* NULL if the table has no such entry, or that no name. */
+const char *elf_symbol_name(const ElfFile *file, const ElfSection *table, uint64_t index);
 
 /* The string at an offset of a table, or NULL if it does not end there. */
 const char *string_at(Cursor strings, uint64_t offset);

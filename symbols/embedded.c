@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "symbols/running_process.h"
 
+#include "symbols/search.h"
 #include <unistd.h>
 
 enum { PAGE = 4096, FARTHEST_CODE = 256 << 20 };

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
-#include "symbols/search.h"
 
 /* Where the binary starts whose code is at `code_offset` of the file. 0 if that is an ELF file itself, or holds none.
  */

@@ -67,7 +67,7 @@ static void list_pointers(GoModule *module)
         if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC))
             continue;
         Cursor entries = elf_file_bytes(file, section), symbols = elf_linked_bytes(file, section);
-        for (Relocation relocation; elf_take_relocation(file, &entries, &relocation);) {
+        for (Relocation relocation; elf_take_relocation(file, true, &entries, &relocation);) {
             GElf_Sym symbol = {0};
             if (!relocation.symbol || elf_symbol_at(file, symbols, relocation.symbol, &symbol))
                 vec_push(&module->pointers, (GoPointer){relocation.place, symbol.st_value + relocation.addend});

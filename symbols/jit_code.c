@@ -52,7 +52,7 @@ ElfFile *jit_code_make_image(JitCode *code, const char *path)
 JitCode *jit_code_new(JitDump dump, const char *why_untimed, bool may_grow)
 {
     JitCode *code = xmemdup(&(JitCode){.dump = dump, .why_untimed = why_untimed}, sizeof *code);
-    code->timeline = jit_timeline_new(&code->dump);
+    code->timeline = jit_timeline_new(&code->dump.placements);
     assign_addresses(code, may_grow);
     return code;
 }

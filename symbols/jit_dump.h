@@ -25,6 +25,8 @@ typedef struct {
     uint32_t function; /* NONE if it leaves */
 } JitPlacement;
 
+typedef VEC(JitPlacement) JitPlacements;
+
 typedef struct {
     Buffer bytes;
     bool big_endian;
@@ -34,8 +36,8 @@ typedef struct {
     uint64_t created; /* by any clock, in any unit */
     Interner names;
     VEC(JitFunction) functions;
-    VEC(JitPlacement) placements; /* in time order */
-    const char *damage;           /* the first reason why records are lost, or NULL */
+    JitPlacements placements; /* in time order */
+    const char *damage;       /* the first reason why records are lost, or NULL */
     uint64_t damage_offset;
 } JitDump;
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
 #include "symbols/jit_dump.h"
 #include "symbols/search.h"
 

@@ -4,9 +4,9 @@
 
 enum { MOST_NODES = 64 };
 
-static void find_edges(JitTimeline *timeline, const JitDump *dump)
+static void find_edges(JitTimeline *timeline, const JitPlacements *placements)
 {
-    vec_foreach (placement, &dump->placements) {
+    vec_foreach (placement, placements) {
         vec_push(&timeline->edges, {placement->symbol.start});
         vec_push(&timeline->edges, {placement->symbol.end});
     }
@@ -41,19 +41,19 @@ static const char *name_at(const JitTimeline *timeline, uint32_t entry)
     return timeline->placements[timeline->lists[entry]].symbol.name;
 }
 
-JitTimeline jit_timeline_new(const JitDump *dump)
+JitTimeline jit_timeline_new(const JitPlacements *placements)
 {
-    JitTimeline timeline = {.placements = dump->placements.items};
-    find_edges(&timeline, dump);
+    JitTimeline timeline = {.placements = placements->items};
+    find_edges(&timeline, placements);
     size_t node_count = 2 * timeline.edges.count, nodes[MOST_NODES];
     uint32_t *starts = timeline.list_starts = xcalloc(node_count + 1, sizeof *starts);
-    vec_foreach (placement, &dump->placements)
+    vec_foreach (placement, placements)
         for (size_t i = nodes_of(&timeline, &placement->symbol, nodes); i--;)
             starts[nodes[i]]++;
     for (size_t node = 1; node <= node_count; node++)
         starts[node] += starts[node - 1];
     timeline.lists = xcalloc(starts[node_count], sizeof *timeline.lists);
-    for (uint32_t index = vec_next_index(&dump->placements); index--;)
+    for (uint32_t index = vec_next_index(placements); index--;)
         for (size_t i = nodes_of(&timeline, &timeline.placements[index].symbol, nodes); i--;)
             timeline.lists[--starts[nodes[i]]] = index;
     timeline.has_several_names = xcalloc(node_count, sizeof(bool));

@@ -1,9 +1,10 @@
-/* Which placements of a dump cover a runtime address. It answers in logarithmic time however often they overlap. */
+/* Which placements of a dump, or lines of a map, cover a runtime address. It answers in logarithmic time however often
+ * they overlap. */
 #pragma once
 
 #include "symbols/jit_dump.h"
 
-/* A segment tree whose leaves are the stretches between edges. Each node lists, in time order, the placements that
+/* A segment tree whose leaves are the ranges between edges. Each node lists, in time order, the placements that
  * cover all of it but not all of its parent. */
 typedef struct {
     const JitPlacement *placements;
@@ -20,6 +21,6 @@ typedef struct {
     bool has_several_names;
 } JitCoverage;
 
-JitTimeline jit_timeline_new(const JitDump *dump);
+JitTimeline jit_timeline_new(const JitPlacements *placements);
 JitCoverage jit_timeline_find(const JitTimeline *timeline, uint64_t address, uint32_t placed);
 void jit_timeline_free(JitTimeline *timeline);

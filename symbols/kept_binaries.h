@@ -4,7 +4,6 @@
 
 #include "base/search_options.h"
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
 
 /* A mapping has a build id or else a key. In new memory. */
 char *kept_binary_path(const SearchOptions *search, const BuildId *id, const FileKey *key, const char *mapped_path);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/elf_entries.h"
 #include "symbols/libbfd.h"
 
 typedef struct {
@@ -50,37 +51,6 @@ static void finish(SymbolTable *stubs)
     symbol_table_finish(stubs);
 }
 
-static char *relocation_name(const ElfFile *file, const GElf_Shdr *table, const GElf_Rela *relocation)
-{
-    GElf_Sym symbol;
-    Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, table->sh_link), NULL);
-    if (!GELF_R_SYM(relocation->r_info) || table->sh_link >= file->sections.count ||
-        !gelf_getsym(symbols, (int)GELF_R_SYM(relocation->r_info), &symbol))
-        return xprintf("*ABS*+%#llx@plt", (unsigned long long)relocation->r_addend);
-    const char *name = elf_strptr(file->elf, file->sections.items[table->sh_link].header.sh_link, symbol.st_name);
-    return xprintf("%s@plt", name ? name : "?");
-}
-
-typedef VEC(GElf_Rela) Relocations;
-
-/* Linkers list those of indirect functions last, wherever their slots are. */
-static Relocations relocations_by_slot(const ElfFile *file, const ElfSection *table)
-{
-    Relocations relocations = {0};
-    Elf_Data *data = elf_getdata(elf_getscn(file->elf, (size_t)(table - file->sections.items)), NULL);
-    for (int i = 0; data; i++) {
-        GElf_Rela relocation;
-        GElf_Rel short_form;
-        if (gelf_getrel(data, i, &short_form))
-            relocation = (GElf_Rela){short_form.r_offset, short_form.r_info, 0};
-        else if (!gelf_getrela(data, i, &relocation))
-            break;
-        vec_push(&relocations, relocation);
-    }
-    sort_by_leading_key(relocations.items, relocations.count, sizeof(GElf_Rela));
-    return relocations;
-}
-
 /* Stubs of one size follow a header, in the order of their slots in the GOT. Bytes left over mean another layout. */
 void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *functions, SymbolTable *stubs)
 {
@@ -92,10 +62,17 @@ void plt_name_stubs_from_relocations(const ElfFile *file, const SymbolTable *fun
     if (!table || !plt || !(is_x86 || machine == EM_S390 || machine == EM_AARCH64))
         return;
     uint64_t size = machine == EM_S390 ? 32 : 16, at = second ? 0 : is_x86 ? 16 : 32;
-    Relocations relocations = relocations_by_slot(file, table);
+    VEC(Relocation) relocations = {0};
+    Cursor entries = elf_file_bytes(file, table);
+    for (Relocation entry; elf_take_relocation(file, file->is_64_bit, &entries, &entry);)
+        vec_push(&relocations, entry);
+    /* Linkers list those of indirect functions last, wherever their slots are. */
+    sort_by_leading_key(relocations.items, relocations.count, sizeof(Relocation));
     StubList list = {file, functions, stubs};
     for (size_t i = 0; i < relocations.count && at + size <= plt->header.sh_size; i++, at += size) {
-        AUTO_FREE char *name = relocation_name(file, &table->header, &relocations.items[i]);
+        const char *target = elf_symbol_name(file, elf_file_section(file, ".dynsym"), relocations.items[i].symbol);
+        AUTO_FREE char *name = target ? xprintf("%s@plt", target)
+                                      : xprintf("*ABS*+%#llx@plt", (unsigned long long)relocations.items[i].addend);
         add_stub(&list, plt->header.sh_addr + at, name);
     }
     vec_free(&relocations);

@@ -3,8 +3,6 @@
 #pragma once
 
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
-#include "symbols/search.h"
 
 typedef struct {
     DsoStatus status;   /* DSO_FOUND, DSO_UNVERIFIED or DSO_MISMATCHED */

@@ -40,7 +40,7 @@ bool relocate(const ElfFile *file, const ElfSection *relocations, uint8_t *bytes
     Cursor entries = elf_file_bytes(file, relocations), symbols = elf_linked_bytes(file, relocations);
     if (!types || relocations->header.sh_type != SHT_RELA || cursor_left(&entries) != relocations->header.sh_size)
         return false;
-    for (Relocation relocation; elf_take_relocation(file, &entries, &relocation);) {
+    for (Relocation relocation; elf_take_relocation(file, true, &entries, &relocation);) {
         size_t width = relocation.type == types->four_bytes ? 4 : relocation.type == types->eight_bytes ? 8 : 0;
         GElf_Sym symbol;
         if (!elf_symbol_at(file, symbols, relocation.symbol, &symbol) || relocation.place > size ||

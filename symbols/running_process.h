@@ -2,8 +2,6 @@
 #pragma once
 
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
-#include "symbols/search.h"
 
 /* The file that the survivor still has mapped from `path`, or NULL. */
 ElfFile *running_process_open_binary(const DsoOrigin *origin, const char *path);

@@ -65,7 +65,7 @@ static char *skip_blanks(char *text)
 }
 
 /* strtoull would take a third of the time that a kallsyms file costs. */
-static bool take_hex(char **text, uint64_t *value)
+bool take_hex(char **text, uint64_t *value)
 {
     static const uint8_t one_more[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
                                           12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
@@ -79,15 +79,6 @@ static bool take_hex(char **text, uint64_t *value)
     *value = number;
     *text = skip_blanks(at);
     return at > start && is_blank(*at);
-}
-
-/* A file that was emptied while a program still wrote to it has a run of zeros, which must not end it. */
-static char *all_lines(Buffer *text)
-{
-    char *start = buffer_string(text), *end = start + text->count;
-    for (char *at = start; (at += strlen(at)) < end;)
-        *at++ = '\n';
-    return text_skip_bom(start);
 }
 
 static bool is_end_of_text(const char *name)
@@ -136,16 +127,6 @@ void symbol_table_add_kallsyms(SymbolTable *table)
     }
 }
 
-void symbol_table_add_jit_map(SymbolTable *table)
-{
-    char *rest = all_lines(&table->text);
-    for (char *line; (line = text_next_line(&rest));) {
-        uint64_t start, size;
-        if (take_hex(&line, &start) && take_hex(&line, &size) && *line && start + size > start)
-            vec_push(&table->symbols, (Symbol){start, start + size, text_trim(line), NULL, SYMBOL_REPLACES, true});
-    }
-}
-
 static bool is_old_version(const char *name)
 {
     const char *at = strchr(name, '@');
@@ -155,8 +136,6 @@ static bool is_old_version(const char *name)
 /* The name that a programmer would call: malloc, not __libc_malloc. */
 static bool is_more_public(const Symbol *a, const Symbol *b)
 {
-    if (a->binding == SYMBOL_REPLACES)
-        return true;
     const int preferences[] = {
         COMPARE(a->end > a->start, b->end > b->start),
         COMPARE(a->is_sized, b->is_sized),

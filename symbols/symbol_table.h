@@ -1,11 +1,8 @@
-/* Names for ranges of addresses, whether from ELF, kallsyms or a JIT map. A zeroed table is empty. */
+/* Names for ranges of addresses, whether from ELF or kallsyms. A zeroed table is empty. */
 #pragma once
 
 #include "base/buffer.h"
 #include "symbols/elf_file.h"
-
-/* The binding of generated code, where a later line for an address replaces an earlier one. */
-enum { SYMBOL_REPLACES = STB_HIPROC };
 
 typedef struct {
     uint64_t start, end;
@@ -23,9 +20,11 @@ typedef struct {
 /* Adds the code symbols of .symtab and .dynsym. The names stay in the file. */
 void symbol_table_add_elf(SymbolTable *table, const ElfFile *file);
 
-/* These parse table->text. Lines that make no sense are skipped. */
+/* Parses table->text. Lines that make no sense are skipped. */
 void symbol_table_add_kallsyms(SymbolTable *table);
-void symbol_table_add_jit_map(SymbolTable *table);
+
+/* Takes a number and the blanks after it off a line of such a list. */
+bool take_hex(char **text, uint64_t *value);
 
 /* Copies the symbols that share their address, of which finishing keeps only one. */
 void symbol_table_copy_aliases(SymbolTable *table, SymbolTable *aliases);

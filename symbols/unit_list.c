@@ -40,37 +40,48 @@ static bool is_unit(Dwarf_Die *die)
            tag == DW_TAG_skeleton_unit;
 }
 
-/* One set of .debug_aranges: whether its unit has only code that is not wanted. */
-static bool set_is_unwanted(Cursor set, size_t length_size, const WantedVec *all)
+/* False if it is damaged, or of an unknown form. */
+static bool read_set(Cursor set, size_t length_size, Dwarf_Off unit, UnitRanges *ranges)
 {
     size_t word = cursor_u8(&set), header_size = length_size + 2 + (length_size == 4 ? 4 : 8) + 2;
     if (cursor_u8(&set) || (word != 4 && word != 8))
         return false;
     cursor_take(&set, -header_size % (2 * word));
+    if (cursor_left(&set) == 2 * word)
+        vec_push(ranges, (UnitRange){{UINT64_MAX, UINT64_MAX}, unit});
     while (cursor_left(&set) > 2 * word) {
-        Range range = {cursor_word(&set, word == 8), 0};
-        range.end = range.start + cursor_word(&set, word == 8);
-        Range among = wanted_in(all, range);
-        if (range_is_discarded(range) || among.start < among.end)
-            return false;
+        uint64_t start = cursor_word(&set, word == 8);
+        vec_push(ranges, (UnitRange){{start, start + cursor_word(&set, word == 8)}, unit});
     }
     return cursor_left(&set) == 2 * word;
 }
 
-/* To learn a unit's own ranges, libdw reads nearly all its abbreviations. .debug_aranges spares most units that, though
- * clang writes none. The map has 1 for the offset of each unit that can be passed over. */
-static Map find_unwanted_units(Cursor aranges, const WantedVec *all)
+UnitRanges read_aranges(Cursor aranges)
 {
-    Map unwanted = {0};
+    UnitRanges ranges = {0};
     while (cursor_left(&aranges)) {
         uint64_t length = cursor_u32(&aranges);
         bool is_long = length == UINT32_MAX;
         Cursor set = cursor_slice(&aranges, is_long ? cursor_u64(&aranges) : length);
         uint16_t version = cursor_u16(&set);
         uint64_t unit = cursor_word(&set, is_long);
-        map_set(&unwanted, unit, 0,
-                version == 2 && map_get(&unwanted, unit, 0) && set_is_unwanted(set, is_long ? 12 : 4, all));
+        if (version != 2 || !read_set(set, is_long ? 12 : 4, unit, &ranges))
+            vec_push(&ranges, (UnitRange){.unit = unit});
     }
+    return ranges;
+}
+
+/* The map has 1 for the offset of each unit that can be passed over. */
+static Map find_unwanted_units(Cursor aranges, const WantedVec *all)
+{
+    Map unwanted = {0};
+    UnitRanges ranges = read_aranges(aranges);
+    vec_foreach (range, &ranges) {
+        Range among = wanted_in(all, range->code);
+        map_set(&unwanted, range->unit, 0,
+                map_get(&unwanted, range->unit, 0) && !range_is_discarded(range->code) && among.start == among.end);
+    }
+    vec_free(&ranges);
     return unwanted;
 }
 

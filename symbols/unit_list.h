@@ -18,3 +18,14 @@ typedef struct {
 DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, ResolvedLocation *locations,
                           size_t count, Progress *progress);
 void unit_list_free(UnitList *list);
+
+typedef struct {
+    Range code;
+    Dwarf_Off unit; /* of its header */
+} UnitRange;
+
+typedef VEC(UnitRange) UnitRanges;
+
+/* To learn a unit's own ranges, libdw reads nearly all its abbreviations. .debug_aranges spares that, though clang
+ * writes none. A unit whose entry cannot be read gets a discarded range, and one without code an empty one. */
+UnitRanges read_aranges(Cursor aranges);

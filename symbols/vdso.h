@@ -3,7 +3,6 @@
 #pragma once
 
 #include "symbols/dso_description.h"
-#include "symbols/elf_file.h"
 #include "symbols/search.h"
 
 /* NULL if it is not. */

@@ -63,20 +63,37 @@ static bool is_callee(const WaySearch *search, CodeAddress code)
            code.address - search->callee_function.start < search->callee_function.end - search->callee_function.start;
 }
 
+/* On x86-64 a stub only jumps through its slot, perhaps after endbr64 and a prefix. That is far quicker to read than to
+ * have all stubs named. */
+static Branch skip_stub(const Arch *arch, const ElfFile *file, Branch branch)
+{
+    static const uint8_t starts[] = {0, 4, 5};
+    bool is_stub = !branch.is_through_slot && arch->elf_machine == EM_X86_64 && plt_section_holds(file, branch.target);
+    for (size_t i = 0; is_stub && i < ARRAY_LENGTH(starts); i++) {
+        Branch jump = branch_at(arch, file, branch.target + starts[i]);
+        if (jump.length && jump.is_through_slot)
+            return jump;
+    }
+    return branch;
+}
+
 typedef enum { LEADS_TO_CALLEE, LEADS_TO_OTHER, LEADS_OUT_OF_SIGHT } Lead;
 
 /* Follows a branch through the PLT or the GOT. */
 static Lead follow(WaySearch *search, CodeAddress from, Branch branch, CodeAddress *to)
 {
     *to = (CodeAddress){from.dso, branch.target, from.bias};
+    if (!branch.is_through_slot && is_callee(search, *to))
+        return LEADS_TO_CALLEE;
     const char *name = NULL;
+    branch = skip_stub(search->walk->arch, from.dso->files->file, branch);
     if (branch.is_through_slot) {
         const Import *import = dynamic_import(dso_dynamic_symbols(from.dso->files), branch.target);
         if (!import)
             return LEADS_OUT_OF_SIGHT;
         name = import->name;
         to->address = import->address;
-    } else if (!is_callee(search, *to) && stub_at(*to)) {
+    } else if (stub_at(*to)) {
         name = stub_at(*to)->name;
         name = strstr(name, ".plt_call.") ? strstr(name, ".plt_call.") + strlen(".plt_call.") : name;
     }
@@ -92,8 +109,9 @@ static Lead follow(WaySearch *search, CodeAddress from, Branch branch, CodeAddre
 static bool starts_function(CodeAddress code)
 {
     Range function;
-    return location_function(&(RawLocation){.address = code.address, .dso = code.dso}, &function) &&
-           code.address - function.start <= SECOND_ENTRY;
+    return plt_section_holds(code.dso->files->file, code.address) ||
+           (location_function(&(RawLocation){.address = code.address, .dso = code.dso}, &function) &&
+            code.address - function.start <= SECOND_ENTRY);
 }
 
 /* Where instructions differ in length, the end of one may read as a shorter one, whose target then makes no sense. */

@@ -8,16 +8,16 @@
 #include "model/names/labels.h"
 #include "model/names/short_name.h"
 #include "model/query/ranges.h"
-#include "symbols/jit_overlaps.h"
+#include "symbols/jit_map.h"
 #include "tests/fuzz/support.h"
 #include "ui/command_line.h"
 #include "ui/tui/config.h"
 
-static void read_symbols(const char *text, size_t size, void (*parse)(SymbolTable *))
+static void read_kallsyms(char *text, size_t size)
 {
     SymbolTable table = {0};
     vec_append(&table.text, text, size);
-    parse(&table);
+    symbol_table_add_kallsyms(&table);
     symbol_table_finish(&table);
     vec_foreach (symbol, &table.symbols) {
         const Symbol *found = symbol_table_find(&table, symbol->start);
@@ -28,25 +28,18 @@ static void read_symbols(const char *text, size_t size, void (*parse)(SymbolTabl
     symbol_table_free(&table);
 }
 
-static void read_kallsyms(char *text, size_t size)
-{
-    read_symbols(text, size, symbol_table_add_kallsyms);
-}
-
-static void parse_jit_map(SymbolTable *table)
-{
-    symbol_table_add_jit_map(table);
-    JitMapRanges ranges = jit_overlaps_resolve(table);
-    vec_foreach (range, &ranges) {
-        REQUIRE(jit_overlaps_find(&ranges, range->start) == range);
-        REQUIRE(range->symbol.start <= range->start && range->end <= range->symbol.end);
-    }
-    vec_free(&ranges);
-}
-
 static void read_jit_map(char *text, size_t size)
 {
-    read_symbols(text, size, parse_jit_map);
+    AUTO_BUFFER bytes = {0};
+    JitMap map = {0};
+    vec_append(&bytes, text, size);
+    jit_map_parse(&map, &bytes);
+    vec_foreach (line, &map.lines) {
+        const Symbol *found = jit_map_find(&map, line->symbol.start, &(bool){0});
+        REQUIRE(found >= &line->symbol && found->start <= line->symbol.start && line->symbol.start < found->end);
+        REQUIRE(!strchr(found->name, '\n'));
+    }
+    jit_map_free(&map);
 }
 
 static void read_source(char *text, size_t size)
