@@ -67,7 +67,7 @@ class StoppedProgramTest(CompilingTest):
             self.skipTest(f"needs {compiler}")
         sampler = [] if "-shared" in options else [self.write("sample.s", SAMPLER)]
         tool(compiler, "-O2", "-g", "-fpic", "-o", self.scratch / output, self.write(f"{output}.c", PRELUDE + text),
-             *sampler, f"-L{self.scratch}", f"-Wl,-rpath,{self.scratch},--no-as-needed", *options)
+             *sampler, f"-L{self.scratch}", f"-Wl,-rpath,{self.scratch},--no-as-needed", *options, cwd=self.scratch)
         return ElfFile(self.scratch / output)
 
     def stops(self, *events):

@@ -54,10 +54,10 @@ def build_id_path(build_id, suffix=""):
     return f".build-id/{build_id.hex()[:2]}/{build_id.hex()[2:]}{suffix}"
 
 
-def tool(*words):
+def tool(*words, cwd=None):
     """Skips the test if the tool says that it is too old for the fixtures, or built for other architectures."""
     run = subprocess.run(list(map(str, words)), capture_output=True, encoding="utf-8", errors="replace",
-                         env={**os.environ, "LC_ALL": "C"})
+                         env={**os.environ, "LC_ALL": "C"}, cwd=cwd)
     if lack := BINUTILS_LACK.search(run.stderr):
         raise unittest.SkipTest(f"{words[0]}: {lack[0]}")
     sys.stderr.write(run.stderr)
