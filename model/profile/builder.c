@@ -402,6 +402,7 @@ const Profile *builder_finish(ProfileBuilder *builder)
 {
     Profile *profile = &builder->profile;
     stack_tree_rest(&profile->stacks);
+    stack_tree_pack(&profile->stacks);
     profile_summarize(profile);
     return profile;
 }

@@ -8,11 +8,17 @@ typedef struct {
     uint32_t level;
 } Fork;
 
+/* Of the map of forks. */
+typedef struct {
+    uint64_t key;
+    uint32_t subkey;
+} ForkKey;
+
 /* A stack that ends at the fork has no location there. It may differ from others in what is inferred. */
-static uint32_t follow_fork(StackTree *tree, Fork fork, const Stack *stack, uint32_t location, uint32_t fresh)
+static ForkKey fork_key(Fork fork, const Stack *stack, uint32_t location)
 {
     uint32_t next = fork.level < stack->depth ? location : NONE - stack->inferred;
-    return map_intern(&tree->forks, (uint64_t)fork.parent << 32 | next, fork.level * END_KINDS + stack->end, fresh);
+    return (ForkKey){(uint64_t)fork.parent << 32 | next, fork.level * END_KINDS + stack->end};
 }
 
 static void index_forks(StackTree *tree)
@@ -20,50 +26,126 @@ static void index_forks(StackTree *tree)
     map_reserve(&tree->forks, tree->count);
     for (uint32_t i = 0; i < tree->count; i++) {
         const Stack *stack = &tree->items[i];
-        follow_fork(tree, (Fork){stack->shared ? i - stack->to_parent : NONE, stack->shared}, stack,
-                    stack->shared < stack->depth ? *stack->own : 0, i);
+        ForkKey key = fork_key((Fork){stack->shared ? i - stack->to_parent : NONE, stack->shared}, stack,
+                               stack->shared < stack->depth ? *stack->own : 0);
+        map_set(&tree->forks, key.key, key.subkey, i);
     }
 }
 
-static void append(StackTree *tree, Fork fork, Stack stack, const uint32_t *leaf_first)
+/* The way of a chain from the root to its stack. */
+typedef struct {
+    Stack wanted;
+    const uint32_t *root; /* the levels lie before it */
+    Fork fork;
+    ForkKey key;   /* of that fork */
+    uint32_t next; /* the stack that the key leads to */
+    bool has_arrived;
+} Descent;
+
+static void set_key(Descent *descent)
 {
-    uint32_t count = stack.depth - fork.level, *own = arena_alloc(&tree->nodes, count * sizeof *own);
-    for (uint32_t i = 0; i < count; i++)
-        own[i] = leaf_first[count - 1 - i];
+    const uint32_t level = descent->fork.level;
+    descent->key =
+        fork_key(descent->fork, &descent->wanted, level < descent->wanted.depth ? *(descent->root - level) : 0);
+}
+
+static Descent descent_new(const CallChain *chain)
+{
+    const uint32_t depth = chain->depth;
+    CHECK(depth && depth <= LIMIT_STACK_DEPTH && chain->inferred_from <= depth);
+    Descent descent = {{.depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end},
+                       .root = chain->locations + depth - 1,
+                       .fork = {NONE, 0}};
+    set_key(&descent);
+    return descent;
+}
+
+/* Goes along the nodes of the next stack as far as they are the chain's. */
+static inline void follow_next(const StackTree *tree, Descent *descent)
+{
+    const Stack *known = &tree->items[descent->next], *wanted = &descent->wanted;
+    uint32_t level = descent->fork.level, end = MIN(wanted->depth, known->depth);
+    for (const uint32_t *own = known->own; level < end && *own == *(descent->root - level); own++)
+        level++;
+    descent->fork = (Fork){descent->next, level};
+    descent->has_arrived = level == wanted->depth && level == known->depth && known->inferred == wanted->inferred;
+    set_key(descent);
+}
+
+static void append(StackTree *tree, const Descent *descent)
+{
+    const Fork fork = descent->fork;
+    Stack stack = descent->wanted;
+    uint32_t *own = arena_alloc(&tree->nodes, (stack.depth - fork.level) * sizeof *own);
+    for (uint32_t level = fork.level; level < stack.depth; level++)
+        own[level - fork.level] = *(descent->root - level);
     stack.own = own;
     stack.shared = fork.level;
     stack.to_parent = fork.level ? vec_next_index(tree) - fork.parent : 0;
     vec_push(tree, stack);
 }
 
+static uint32_t find_or_append(StackTree *tree, Descent *descent)
+{
+    for (const uint32_t fresh = vec_next_index(tree); !descent->has_arrived; follow_next(tree, descent)) {
+        descent->next = map_intern(&tree->forks, descent->key.key, descent->key.subkey, fresh);
+        if (descent->next == fresh) {
+            append(tree, descent);
+            break;
+        }
+    }
+    return descent->next;
+}
+
 uint32_t stack_tree_add(StackTree *tree, const CallChain *chain)
 {
-    const uint32_t depth = chain->depth, fresh = vec_next_index(tree), *root = chain->locations + depth - 1;
-    CHECK(depth && depth <= LIMIT_STACK_DEPTH && chain->inferred_from <= depth);
-    const Stack wanted = {
-        .depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end};
     if (tree->forks.count < tree->count)
         index_forks(tree);
-    for (Fork fork = {NONE, 0};;) {
-        uint32_t next = follow_fork(tree, fork, &wanted, fork.level < depth ? *(root - fork.level) : 0, fresh);
-        if (next == fresh) {
-            append(tree, fork, wanted, chain->locations);
-            return fresh;
+    Descent descent = descent_new(chain);
+    return find_or_append(tree, &descent);
+}
+
+enum { IN_STEP = 64 };
+
+/* As far as the tree reaches. Each fork costs three reads from anywhere in memory, and those of different chains can
+ * wait together. */
+static void descend_in_step(const StackTree *tree, Descent *descents, size_t count)
+{
+    Descent *going[IN_STEP];
+    for (size_t i = 0; i < count; i++)
+        going[i] = &descents[i];
+    while (count) {
+        size_t found = 0;
+        for (size_t i = 0; i < count; i++) {
+            going[i]->next = map_get(&tree->forks, going[i]->key.key, going[i]->key.subkey);
+            if (going[i]->next != NONE)
+                __builtin_prefetch(&tree->items[(going[found++] = going[i])->next]);
         }
-        const Stack *known = &tree->items[next];
-        fork.parent = next;
-        for (const uint32_t *own = known->own; fork.level < MIN(depth, known->depth) && *own == *(root - fork.level);
-             own++)
-            fork.level++;
-        if (fork.level == depth && known->depth == depth && known->inferred == wanted.inferred)
-            return next;
+        for (size_t i = 0; i < found; i++)
+            __builtin_prefetch(tree->items[going[i]->next].own);
+        count = 0;
+        for (size_t i = 0; i < found; i++) {
+            follow_next(tree, going[i]);
+            map_expect(&tree->forks, going[i]->key.key, going[i]->key.subkey);
+            if (!going[i]->has_arrived)
+                going[count++] = going[i];
+        }
     }
 }
 
 void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, IndexVec *numbers)
 {
-    for (size_t i = 0; i < count; i++)
-        vec_push(numbers, stack_tree_add(tree, &chains[i]));
+    if (count && tree->forks.count < tree->count)
+        index_forks(tree);
+    for (size_t first = 0; first < count; first += IN_STEP) {
+        Descent descents[IN_STEP];
+        const size_t together = MIN(count - first, IN_STEP);
+        for (size_t i = 0; i < together; i++)
+            descents[i] = descent_new(&chains[first + i]);
+        descend_in_step(tree, descents, together);
+        for (size_t i = 0; i < together; i++)
+            vec_push(numbers, find_or_append(tree, &descents[i]));
+    }
 }
 
 void stack_tree_rest(StackTree *tree)
@@ -100,10 +182,11 @@ static void sort_by_fork(const StackTree *tree, uint32_t *sorted)
 
 /* A stack is followed by those that fork from it, from its leaf outwards. They fork deeper than it does, so each has
  * all its followers by the time that it joins its parent. */
-uint32_t *stack_tree_order(const StackTree *tree)
+static uint32_t *rank_stacks(const StackTree *tree)
 {
-    uint32_t *order = xcalloc(tree->count, sizeof *order), of_roots = 0;
-    AUTO_FREE uint32_t *followers = xcalloc(tree->count, sizeof *followers), *ranks = indices_new(tree->count);
+    uint32_t *ranks = xreallocarray(NULL, tree->count, sizeof *ranks), of_roots = 0;
+    AUTO_FREE uint32_t *followers = xcalloc(tree->count, sizeof *followers),
+                       *order = xcalloc(tree->count, sizeof *order);
     sort_by_fork(tree, order);
     for (size_t i = 0; i < tree->count; i++) {
         uint32_t stack = order[i], to_parent = tree->items[stack].to_parent;
@@ -114,9 +197,47 @@ uint32_t *stack_tree_order(const StackTree *tree)
     for (uint32_t stack = 0; stack < tree->count; stack++) {
         uint32_t to_parent = tree->items[stack].to_parent;
         ranks[stack] += to_parent ? ranks[stack - to_parent] + 1 : 0;
-        order[ranks[stack]] = stack;
     }
-    return order;
+    return ranks;
+}
+
+void stack_tree_pack(StackTree *tree)
+{
+    AUTO_FREE uint32_t *ranks = rank_stacks(tree);
+    AUTO_FREE size_t *starts = xcalloc(tree->count + 1, sizeof *starts);
+    for (size_t i = 0; i < tree->count; i++)
+        starts[ranks[i] + 1] = tree->items[i].depth - tree->items[i].shared;
+    for (size_t rank = 0; rank < tree->count; rank++)
+        starts[rank + 1] += starts[rank];
+    Arena packed = {0};
+    uint32_t *nodes = arena_alloc(&packed, starts[tree->count] * sizeof *nodes);
+    for (size_t i = 0; i < tree->count; i++) {
+        Stack *stack = &tree->items[i];
+        stack->own = memcpy(nodes + starts[ranks[i]], stack->own, (stack->depth - stack->shared) * sizeof *nodes);
+    }
+    arena_free(&tree->nodes);
+    tree->nodes = packed;
+}
+
+OrderedStacks stack_tree_order(const StackTree *tree)
+{
+    uint32_t *ranks = rank_stacks(tree);
+    const OrderedStacks ordered = {xreallocarray(NULL, tree->count, sizeof(Stack)),
+                                   xreallocarray(NULL, tree->count, sizeof(uint32_t)), ranks};
+    for (uint32_t i = 0; i < tree->count; i++) {
+        Stack stack = tree->items[i];
+        stack.to_parent = ranks[i] - ranks[i - stack.to_parent];
+        ordered.items[ranks[i]] = stack;
+        ordered.numbers[ranks[i]] = i;
+    }
+    return ordered;
+}
+
+void ordered_stacks_free(OrderedStacks *ordered)
+{
+    free(ordered->items);
+    free(ordered->numbers);
+    free(ordered->ranks);
 }
 
 CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH])

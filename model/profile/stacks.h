@@ -46,8 +46,18 @@ void stack_tree_rest(StackTree *tree);
 void stack_tree_renumber(StackTree *tree, const uint32_t *locations);
 void stack_tree_free(StackTree *tree);
 
-/* All stacks in depth-first order, in new memory. Those below any node then form a range. */
-uint32_t *stack_tree_order(const StackTree *tree);
+/* Moves the nodes into depth-first order, so that a pass over the tree reads memory from one end to the other. */
+void stack_tree_pack(StackTree *tree);
+
+/* The stacks of a tree in depth-first order, in which those below any node form a range. They share its nodes. */
+typedef struct {
+    Stack *items;
+    uint32_t *numbers; /* for each of those, its number in the tree */
+    uint32_t *ranks;   /* the other way */
+} OrderedStacks;
+
+OrderedStacks stack_tree_order(const StackTree *tree);
+void ordered_stacks_free(OrderedStacks *ordered);
 
 /* The stack that owns this one's node at a level. */
 static inline const Stack *stack_owner(const Stack *stack, uint32_t level)

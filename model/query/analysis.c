@@ -31,7 +31,7 @@ void analysis_free(Analysis *analysis)
     free(analysis->usual_own_frames);
     idle_free(&analysis->idle);
     free(analysis->wait_places);
-    free(analysis->stack_order);
+    ordered_stacks_free(&analysis->ordered_stacks);
     vec_free(&analysis->waiters.first_waits);
     free(analysis->waiters.of_wait);
     stack_costs_release(analysis->stack_costs);
@@ -47,11 +47,11 @@ void stack_costs_release(StackCosts *costs)
     free(costs);
 }
 
-const uint32_t *analysis_stack_order(Analysis *analysis)
+const OrderedStacks *analysis_ordered_stacks(Analysis *analysis)
 {
-    if (!analysis->stack_order)
-        analysis->stack_order = stack_tree_order(&analysis->profile->stacks);
-    return analysis->stack_order;
+    if (!analysis->ordered_stacks.items)
+        analysis->ordered_stacks = stack_tree_order(&analysis->profile->stacks);
+    return &analysis->ordered_stacks;
 }
 
 const Waiters *analysis_waiters(Analysis *analysis)

@@ -15,7 +15,7 @@ typedef struct {
     bool is_one; /* for every sample */
 } WeightColumn;
 
-/* A row for each stack: what its samples cost. Most queries start from this, and so never look at the samples. */
+/* What the samples of each stack cost, in depth-first order. Most queries start from this, and look at no sample. */
 typedef struct {
     Cost *rows;
     Cost all[MOST_SERIES];
@@ -41,7 +41,7 @@ typedef struct {
     bool *usual_own_frames;
     Idle idle;
     Bound *wait_places;
-    uint32_t *stack_order;
+    OrderedStacks ordered_stacks;
     Waiters waiters;
     StackCosts *stack_costs; /* the latest */
     uint8_t *chain_verdicts; /* for each stack; see fp_chains.c */
@@ -53,8 +53,7 @@ void analysis_free(Analysis *analysis);
 
 void stack_costs_release(StackCosts *costs);
 
-/* The stacks in depth-first order. */
-const uint32_t *analysis_stack_order(Analysis *analysis);
+const OrderedStacks *analysis_ordered_stacks(Analysis *analysis);
 
 const Waiters *analysis_waiters(Analysis *analysis);
 

@@ -72,7 +72,8 @@ static void weigh_range(Weigher *whole, Range samples)
         uint32_t group =
             roots ? find_or_add(weigher.groups, (Group){sample.stack, made_up_root(roots, &sample)}, weigher.series)
                   : sample.stack;
-        Cost own = {0}, *cost = cost_row(weigher.series, weigher.groups->own_costs.items, group);
+        Cost own = {0},
+             *cost = cost_row(weigher.series, weigher.groups->own_costs.items, group_cost_row(weigher.groups, group));
         if (weigher.all) {
             cost_add_by_time(cost, filter, sample);
             continue;
@@ -96,7 +97,7 @@ static StackCosts *weigh_stacks(Weigher weigher)
         return latest;
     StackCosts costs = {costs_new(weigher.series, analysis->profile->stacks.count), .series = *weigher.series,
                         .column = column, .users = 1};
-    weigher.groups = &(Groups){.own_costs.items = costs.rows};
+    weigher.groups = &(Groups){.stacks = *analysis_ordered_stacks(analysis), .own_costs.items = costs.rows};
     weigh_range(&weigher, weigher.samples);
     if (is_cancelled(analysis->cancel)) {
         free(costs.rows);
@@ -147,6 +148,7 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
     Weigher weigher = weigher_new(grouping, series);
     weigher.all = is_by_time ? all : NULL;
     groups->count = vec_next_index(&profile->stacks);
+    groups->stacks = *analysis_ordered_stacks(grouping->analysis);
     StackCosts *of_stacks = is_by_time ? NULL : weigh_stacks(weigher);
     if (of_stacks)
         cost_add(series, all, of_stacks->all);
@@ -172,7 +174,7 @@ void groups_free(Groups *groups)
     map_free(&groups->earlier_by_root);
 }
 
-uint32_t *groups_sort_by_root(const Groups *groups, const Profile *profile, const uint32_t *stack_order)
+uint32_t *groups_sort_by_root(const Groups *groups, const Profile *profile)
 {
     AUTO_FREE uint32_t *starts = xcalloc(profile->locations.count + 1, sizeof *starts);
     vec_foreach (group, &groups->splits)
@@ -181,7 +183,8 @@ uint32_t *groups_sort_by_root(const Groups *groups, const Profile *profile, cons
         starts[root] += starts[root - 1];
     uint32_t *sorted = xreallocarray(NULL, groups->count, sizeof *sorted);
     for (size_t i = 0; i < profile->stacks.count; i++)
-        for (uint32_t group = groups->latest[stack_order[i]]; group != NONE; group = groups->earlier.items[group])
+        for (uint32_t group = groups->latest[groups->stacks.numbers[i]]; group != NONE;
+             group = groups->earlier.items[group])
             sorted[starts[groups->splits.items[group].root]++] = group;
     return sorted;
 }

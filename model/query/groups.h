@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
     uint32_t count;
-    const Cost *costs;       /* for each group; one of the next two */
+    OrderedStacks stacks;    /* the analysis's */
+    const Cost *costs;       /* see group_cost_row; one of the next two */
     StackCosts *stack_costs; /* NULL if single samples were weighed */
     VEC(Cost) own_costs;
 
@@ -37,7 +38,13 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
 void groups_free(Groups *groups);
 
 /* Root by root, with their stacks in depth-first order. In new memory. */
-uint32_t *groups_sort_by_root(const Groups *groups, const Profile *profile, const uint32_t *stack_order);
+uint32_t *groups_sort_by_root(const Groups *groups, const Profile *profile);
+
+/* The costs of whole stacks lie in the order of the paths. */
+static inline uint32_t group_cost_row(const Groups *groups, uint32_t group)
+{
+    return groups->latest ? group : groups->stacks.ranks[group];
+}
 
 static inline Group group_at(const Groups *groups, uint32_t group)
 {

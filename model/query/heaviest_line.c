@@ -39,6 +39,7 @@ static void weigh_lines(LineScale *scale, Subtrees subtrees, LineChoice choice, 
 {
     const SeriesList *series = &scale->result->series;
     vec_foreach (subtree, &subtrees) {
+        expect_subtree_cost(scale->result, subtrees, subtree);
         uint32_t index = *line_of_subtree++ = line_of(scale, subtree->at.frame);
         uint32_t *counted = &scale->lines.items[index].counted, first = MAX(subtree->at.path, *counted);
         cost_add_paths(scale->result->running, cost_row(series, scale->costs.items, index), first,

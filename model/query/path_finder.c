@@ -6,10 +6,10 @@
 typedef struct {
     Result *result;
     const Shaper *shaper;
-    const uint32_t *order; /* of the groups */
+    const uint32_t *by_root; /* the order of the groups, if stacks are split */
 } Finder;
 
-/* A part's paths start where its groups do, until it is taken. */
+/* Until it is taken, a part's paths start where its groups do, and their running costs are just their own. */
 typedef struct {
     uint32_t first, count, deepest;
     Stage emptied_by;
@@ -33,42 +33,33 @@ static Position find_fork(const PathTable *paths, const Path *before, const Path
     return position_at(shared - 1, shown_count(paths, reader->locations[shared - 1]));
 }
 
-static inline __attribute__((always_inline)) void expect_group(const Finder *finder, uint32_t index)
-{
-    enum { AHEAD = 8 };
-    const Result *result = finder->result;
-    const Stack *stacks = result->profile->stacks.items;
-    if (index + 2 * AHEAD >= result->groups.count)
-        return;
-    __builtin_prefetch(cost_row(&result->series, result->groups.costs, finder->order[index + 2 * AHEAD]));
-    __builtin_prefetch(&stacks[group_at(&result->groups, finder->order[index + 2 * AHEAD]).stack]);
-    __builtin_prefetch(stacks[group_at(&result->groups, finder->order[index + AHEAD]).stack].own);
-}
-
 static void *find_part(void *context, uint32_t first, uint32_t end)
 {
     const Finder *finder = context;
     const Result *result = finder->result;
     const SeriesList *series = &result->series;
     const PathTable *paths = &result->paths;
+    const Groups *groups = &result->groups;
     FoundPaths found = {.first = first};
     StackReader reader;
     reader.stack = NULL;
     for (uint32_t i = first, shared = 0; i < end && !result_is_cancelled(result); i++) {
-        expect_group(finder, i);
-        const Cost *cost = cost_row(series, result->groups.costs, finder->order[i]);
+        const uint32_t number = finder->by_root ? finder->by_root[i] : groups->stacks.numbers[i];
+        const Cost *cost = cost_row(series, groups->costs, finder->by_root ? number : i);
         if (cost_is_empty(series, cost))
             continue;
-        const Group group = group_at(&result->groups, finder->order[i]);
-        const Stack *stack = &result->profile->stacks.items[group.stack];
+        const Group group = group_at(groups, number);
+        const Stack *stack = &groups->stacks.items[finder->by_root ? groups->stacks.ranks[group.stack] : i];
         const uint32_t with_last = stack_reader_move(&reader, stack), index = first + found.count;
         shared = MIN(shared, with_last);
         Path *path = &paths->items[index];
-        Stage stage = shape_path(finder->shaper, &reader, group.root, path);
+        Stage stage = shape_path(finder->shaper, &reader, group, path);
         found.emptied_by = MAX(found.emptied_by, stage);
         if (stage)
             continue;
-        path->group = finder->order[i];
+        path->group = number;
+        for (uint32_t column = 0; column < series->count; column++)
+            cost_row(series, result->running.before, index + 1)[column] = cost[column];
         paths->forks[index] = found.count++ ? find_fork(paths, path - 1, path, &reader, shared) : POSITION_ABOVE;
         shared = path->stack == stack ? stack->depth : 0;
         found.deepest = MAX(found.deepest, stack->depth);
@@ -84,14 +75,16 @@ static void take_part(void *context, void *part)
     const SeriesList *series = &result->series;
     AUTO_FREE FoundPaths *found = part;
     PathTable *paths = &result->paths;
-    memmove(paths->items + paths->count, paths->items + found->first, found->count * sizeof(Path));
-    memmove(paths->forks + paths->count, paths->forks + found->first, found->count * sizeof(Position));
+    if (paths->count < found->first) {
+        memmove(paths->items + paths->count, paths->items + found->first, found->count * sizeof(Path));
+        memmove(paths->forks + paths->count, paths->forks + found->first, found->count * sizeof(Position));
+    }
+    const Cost *own = cost_row(series, result->running.before, found->first + 1);
     for (uint32_t path = paths->count, end = path + found->count; path < end; path++) {
         Cost *before = cost_row(series, result->running.before, path), *after = before + series->count;
-        const Cost *own = path_cost(result, path);
         for (uint32_t i = 0; i < series->count; i++) {
-            after[i] = before[i];
-            cost_add_one(&after[i], &own[i]);
+            after[i] = *own++;
+            cost_add_one(&after[i], &before[i]);
         }
         result->path_of_group[paths->items[path].group] = path;
     }
@@ -105,16 +98,15 @@ static void take_part(void *context, void *part)
 void find_paths(Result *result)
 {
     const Groups *groups = &result->groups;
-    const uint32_t *stack_order = analysis_stack_order(result->analysis);
-    AUTO_FREE uint32_t *by_root =
-        result->query.split_by ? groups_sort_by_root(groups, result->profile, stack_order) : NULL;
+    AUTO_FREE uint32_t *by_root = result->query.split_by ? groups_sort_by_root(groups, result->profile) : NULL;
     result->paths.items = xreallocarray(NULL, groups->count, sizeof(Path));
     result->paths.forks = xreallocarray(NULL, groups->count, sizeof(Position));
     result->path_of_group = indices_new(groups->count);
-    result->running = (RunningCosts){costs_new(&result->series, groups->count + 1), result->series.count};
+    const size_t row_size = result->series.count * sizeof(Cost);
+    result->running =
+        (RunningCosts){memset(xreallocarray(NULL, groups->count + 1, row_size), 0, row_size), result->series.count};
     Shaper *shaper = shaper_new(result->profile, result->made_up, &result->query, &result->filter, &result->paths);
-    work_in_parts(result->analysis, groups->count, 0, find_part, take_part,
-                  &(Finder){result, shaper, by_root ? by_root : stack_order});
+    work_in_parts(result->analysis, groups->count, 0, find_part, take_part, &(Finder){result, shaper, by_root});
     shaper_free(shaper);
     cost_add_paths(result->running, result->passed, 0, result->paths.count);
 }

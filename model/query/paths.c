@@ -27,8 +27,7 @@ PathFrame path_root(const PathTable *paths, uint32_t path)
                                        : (PathFrame){path, POSITION_ABOVE, whole->made_up_root};
 }
 
-/* `owner` is the path's stack or one that owns a node of it, no further out than `from`. It moves along. */
-static inline PathFrame caller_of(const PathTable *paths, PathFrame from, const Stack **owner)
+inline PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner)
 {
     const Path *path = &paths->items[from.path];
     if (from.position <= path->top)
@@ -46,7 +45,7 @@ PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction)
 {
     const Path *path = &paths->items[from.path];
     if (direction == TOWARDS_CALLERS)
-        return caller_of(paths, from, &(const Stack *){path->stack});
+        return path_caller(paths, from, &(const Stack *){path->stack});
     return from.position == path->leaf ? NO_PATH_FRAME
                                        : frame_from(paths, from.path, MAX(from.position + 1, path->top));
 }
@@ -55,7 +54,7 @@ void path_list(const PathTable *paths, uint32_t path, PathFrames *frames)
 {
     const Stack *owner = paths->items[path].stack;
     frames->count = 0;
-    for (PathFrame at = path_leaf(paths, path); at.path != NONE; at = caller_of(paths, at, &owner))
+    for (PathFrame at = path_leaf(paths, path); at.path != NONE; at = path_caller(paths, at, &owner))
         vec_push(frames, at);
 }
 

@@ -101,6 +101,9 @@ static inline PathFrame path_leaf(const PathTable *paths, uint32_t path)
 PathFrame path_root(const PathTable *paths, uint32_t path);
 /* NO_PATH_FRAME past the path's end. */
 PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction);
+/* The same towards callers. `owner` is the path's stack, or one that owns a node of it no further out than `from`. It
+ * moves along, and so spares the next call the way there. */
+PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner);
 /* Replaces `frames` with all of the path's, leaf first. */
 void path_list(const PathTable *paths, uint32_t path, PathFrames *frames);
 /* Of a frame in that list. */

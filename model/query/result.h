@@ -135,12 +135,13 @@ static inline Group path_group(const Result *result, uint32_t path)
 /* As it was sampled. */
 static inline const Stack *path_stack(const Result *result, uint32_t path)
 {
-    return &result->profile->stacks.items[path_group(result, path).stack];
+    return &result->groups.stacks.items[result->groups.stacks.ranks[path_group(result, path).stack]];
 }
 
 static inline const Cost *path_cost(const Result *result, uint32_t path)
 {
-    return cost_row(&result->series, result->groups.costs, result->paths.items[path].group);
+    return cost_row(&result->series, result->groups.costs,
+                    group_cost_row(&result->groups, result->paths.items[path].group));
 }
 
 static inline void cost_add_paths(RunningCosts running, Cost *sum, uint32_t first, uint32_t end)
@@ -150,6 +151,16 @@ static inline void cost_add_paths(RunningCosts running, Cost *sum, uint32_t firs
     for (uint32_t i = 0; i < running.width; i++)
         cost_add_one(&sum[i], &(Cost){high[i].weight - low[i].weight, high[i].squares - low[i].squares,
                                       high[i].count - low[i].count});
+}
+
+/* Asks for the memory that weighing a subtree a little after `now` will read. */
+static inline __attribute__((always_inline)) void expect_subtree_cost(const Result *result, Subtrees all,
+                                                                      const Subtree *now)
+{
+    enum { AHEAD = 12 };
+    const Subtree *later = all.items + all.count - now > AHEAD ? now + AHEAD : now;
+    __builtin_prefetch(cost_row(&result->series, result->running.before, later->at.path));
+    __builtin_prefetch(&cost_row(&result->series, result->running.before, later->end)->count);
 }
 
 /* In the first series. */

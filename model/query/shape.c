@@ -173,7 +173,7 @@ static Marker marker_of(const Shaper *shaper, StackEnd end)
                                          : MARKER_NONE;
 }
 
-Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t made_up_root, Path *path)
+Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, Path *path)
 {
     const Query *query = shaper->query;
     const Stack *stack = reader->stack;
@@ -183,8 +183,7 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t made_
         return stage ? stage : STAGE_ROOT;
     if (shaper->prunings)
         find_pruning(shaper, reader, root, &leaf);
-    const Bound *places = shaper->filter->wait_places,
-                *place = places ? places + (stack - shaper->profile->stacks.items) : NULL;
+    const Bound *place = shaper->filter->wait_places ? &shaper->filter->wait_places[group.stack] : NULL;
     if (place && is_inside(leaf, *place) && is_inside(*place, root))
         leaf = *place;
     bool has_frames = find_leaf(shaper->paths, reader->locations, leaf, root.level, path) &&
@@ -203,7 +202,7 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t made_
     }
     if (query->max_stack)
         keep_innermost(shaper->paths, reader->locations, query->max_stack, path);
-    path->made_up_root = made_up_root == NONE ? NONE : only_frame(shaper, made_up_root);
-    path->marker = made_up_root == NONE ? path->marker : MARKER_NONE;
+    path->made_up_root = group.root == NONE ? NONE : only_frame(shaper, group.root);
+    path->marker = group.root == NONE ? path->marker : MARKER_NONE;
     return STAGE_NONE;
 }

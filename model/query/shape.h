@@ -1,7 +1,7 @@
 /* Turns a stack into the path that a query leaves of it. */
 #pragma once
 
-#include "model/query/filter.h"
+#include "model/query/groups.h"
 #include "model/query/paths.h"
 
 typedef struct Shaper Shaper;
@@ -12,6 +12,6 @@ Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Qu
                    PathTable *paths);
 void shaper_free(Shaper *shaper);
 
-/* Makes the path of the reader's stack, under the made-up location `root` unless that is NONE. Otherwise returns the
+/* Makes the path of the reader's stack, under the group's made-up root if it has one. Otherwise returns the
  * stage that leaves the stack out. Any thread may call it. */
-Stage shape_path(const Shaper *shaper, const StackReader *reader, uint32_t root, Path *path);
+Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, Path *path);

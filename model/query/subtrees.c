@@ -31,7 +31,7 @@ static inline void open_frames(Walker *walker, PathFrame first, const uint32_t *
     Subtree *found = vec_reserve(&walker->found, count) + walker->found.count;
     uint32_t *open = vec_reserve(&walker->open, count) + walker->open.count, index = vec_next_index(&walker->found);
     for (uint32_t i = 0; i < count; i++) {
-        found[i].at = (PathFrame){first.path, first.position + i, frames[i]};
+        found[i] = (Subtree){.at = {first.path, first.position + i, frames[i]}};
         open[i] = index + i;
     }
     walker->found.count += count;
@@ -75,16 +75,6 @@ static inline void enter_path(Walker *walker, uint32_t index, Position fork)
             open_level(walker, index, position_at(level, 0));
 }
 
-/* Stacks are in the order of the file, and so lie all over memory. */
-static inline __attribute__((always_inline)) void expect_path(const PathTable *paths, uint32_t path)
-{
-    enum { AHEAD = 8 };
-    if (path + 2 * AHEAD >= paths->count)
-        return;
-    __builtin_prefetch(paths->items[path + 2 * AHEAD].stack);
-    __builtin_prefetch(paths->items[path + AHEAD].stack->own);
-}
-
 void walk_paths(const Walk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context)
 {
     enum { AT_A_TIME = 512 }; /* few enough for their subtrees to stay in the cache */
@@ -92,10 +82,8 @@ void walk_paths(const Walk *walk, uint32_t first, uint32_t end, SubtreeVisitor *
     Walker walker = {*paths, walk->locations, xcalloc(paths->deepest, sizeof(uint32_t)),
                      .level_of = walk->skips_recursion ? xcalloc(paths->location_count, sizeof(uint32_t)) : NULL};
     for (uint32_t start = first, path = first; start < end && !is_cancelled(walk->cancel); start = path) {
-        for (; path < MIN(start + AT_A_TIME, end); path++) {
-            expect_path(paths, path);
+        for (; path < MIN(start + AT_A_TIME, end); path++)
             enter_path(&walker, path, path == start ? POSITION_ABOVE : paths->forks[path]);
-        }
         close_from(&walker, POSITION_ABOVE, path);
         visit(context, subtrees_in(&walker.found));
         walker.found.count = 0;
@@ -132,7 +120,7 @@ static void find_innermost(Subtrees nested, SubtreeVec *found)
     for (size_t i = 0, path = 0; i <= nested.count; i++) {
         uint32_t next = i < nested.count ? nested.items[i].at.path : NONE;
         for (; open.count; open.count--) {
-            Subtree part = {vec_last(&open).at, MIN(vec_last(&open).end, next)};
+            Subtree part = {vec_last(&open).at, .end = MIN(vec_last(&open).end, next)};
             part.at.path = (uint32_t)path;
             if (path < part.end) {
                 vec_push(found, part);
@@ -153,27 +141,47 @@ void subtrees_far_ends(Subtrees nested, Direction direction, SubtreeVec *found)
     (direction == TOWARDS_CALLERS ? find_innermost : find_outermost)(nested, found);
 }
 
-/* The paths of a subtree have all its callers in common, and part ways only among its callees. */
-void subtrees_next(const PathTable *paths, Subtrees from, Direction direction, SubtreeVec *found)
+enum { IN_STEP = 64 };
+
+/* The paths of a subtree have all its callers in common. Each loop asks for the memory that the next will read. */
+static void find_callers(const PathTable *paths, const Subtree *from, size_t count, SubtreeVec *found)
 {
-    enum { AHEAD = 4 };
-    vec_reserve(found, from.count);
-    for (size_t i = 0; i < from.count; i++) {
-        if (i + 3 * AHEAD < from.count) {
-            __builtin_prefetch(&paths->items[from.items[i + 3 * AHEAD].at.path]);
-            __builtin_prefetch(paths->items[from.items[i + 2 * AHEAD].at.path].stack);
-            __builtin_prefetch(paths->items[from.items[i + AHEAD].at.path].stack->own);
-        }
-        const Subtree *subtree = &from.items[i];
+    const Stack *owners[IN_STEP];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(owners[i] = paths->items[from[i].at.path].stack - from[i].to_owner);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(owners[i] - owners[i]->to_parent);
+        __builtin_prefetch(owners[i]->own +
+                           (CLAMP(position_level(from[i].at.position), owners[i]->shared + 1, owners[i]->depth + 1) -
+                            1 - owners[i]->shared));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const PathFrame caller = path_caller(paths, from[i].at, &owners[i]);
+        if (caller.path != NONE)
+            vec_push(found, (Subtree){caller, from[i].end, (uint32_t)(paths->items[caller.path].stack - owners[i])});
+    }
+}
+
+static void find_callees(const PathTable *paths, const Subtree *from, size_t count, SubtreeVec *found)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(paths->items[from[i].at.path].stack);
+    for (const Subtree *subtree = from; subtree < from + count; subtree++) {
         for (PathFrame at = subtree->at; at.path < subtree->end;) {
-            Subtree next = {path_next(paths, at, direction), subtree->end};
-            if (direction == TOWARDS_CALLEES)
-                next.end = paths_agreeing(paths, at.path, subtree->end, next.at.position);
-            if (next.at.path != NONE)
-                vec_push(found, next);
-            at.path = next.end;
+            const PathFrame callee = path_next(paths, at, TOWARDS_CALLEES);
+            at.path = paths_agreeing(paths, at.path, subtree->end, callee.position);
+            if (callee.path != NONE)
+                vec_push(found, (Subtree){callee, .end = at.path});
         }
     }
+}
+
+void subtrees_next(const PathTable *paths, Subtrees from, Direction direction, SubtreeVec *found)
+{
+    vec_reserve(found, from.count);
+    for (size_t first = 0; first < from.count; first += IN_STEP)
+        (direction == TOWARDS_CALLERS ? find_callers : find_callees)(paths, from.items + first,
+                                                                     MIN(from.count - first, IN_STEP), found);
 }
 
 bool *subtrees_mark_paths(const PathTable *paths, Subtrees subtrees)

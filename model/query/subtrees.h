@@ -8,6 +8,7 @@
 typedef struct {
     PathFrame at; /* on the first of its paths */
     uint32_t end;
+    uint32_t to_owner; /* how many rows before that path's stack the search for its caller starts; 0 always does */
 } Subtree;
 
 /* In depth-first order. They are apart, or one lies within another. */
@@ -25,7 +26,7 @@ static inline Subtrees subtrees_in(const SubtreeVec *vec)
 
 static inline Subtree subtree_of_one_path(PathFrame at)
 {
-    return (Subtree){at, at.path + 1};
+    return (Subtree){at, .end = at.path + 1};
 }
 
 /* Whether it was stitched on in all its paths. */

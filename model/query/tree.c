@@ -99,6 +99,7 @@ static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
     const NodeId first = vec_next_index(&tree->nodes);
     IndexVec marks = {0}; /* for each child: how far it has counted, and then where its next subtree goes */
     vec_foreach (subtree, found) {
+        expect_subtree_cost(tree->result, subtrees_in(found), subtree);
         Key key = key_at(tree->result, subtree->at);
         uint32_t *child = child_slot(tree, key);
         if (*child >= marks.count || tree_node(tree, first + *child)->key != key) {
@@ -159,7 +160,7 @@ static void find_starts(const PathTable *paths, uint32_t first, uint32_t end, Di
     for (Subtree above = {.end = first}; direction == TOWARDS_CALLEES && above.end < end;) {
         const Path *path = &paths->items[above.end];
         above = (Subtree){{above.end, POSITION_ABOVE, path->made_up_root},
-                          paths_agreeing(paths, above.end, end, POSITION_ABOVE)};
+                          .end = paths_agreeing(paths, above.end, end, POSITION_ABOVE)};
         if (path->made_up_root != NONE || path->marker)
             vec_push(found, above);
         else

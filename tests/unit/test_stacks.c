@@ -63,20 +63,42 @@ TEST(in_depth_first_order_every_subtree_is_a_range)
     for (uint64_t seed = 0; seed < 30; seed++) {
         Added added[CHAINS];
         StackTree tree = random_tree(seed, added);
-        AUTO_FREE uint32_t *order = stack_tree_order(&tree);
+        OrderedStacks ordered = stack_tree_order(&tree);
         StackReader reader = {0};
         size_t nodes = 0, read = 0;
         for (size_t i = 0; i < tree.count; i++) {
-            const Stack *stack = &tree.items[order[i]];
-            nodes += tree.items[i].depth - tree.items[i].shared;
+            const Stack *stack = &ordered.items[i], *unordered = &tree.items[ordered.numbers[i]];
+            assert_int_equal(ordered.ranks[ordered.numbers[i]], i);
+            nodes += stack->depth - stack->shared;
             read += stack->depth - stack_reader_move(&reader, stack);
             for (uint32_t level = 0; level < stack->depth; level++)
-                assert_int_equal(reader.locations[level], stack_at_level(stack, level));
+                assert_int_equal(reader.locations[level], stack_at_level(unordered, level));
         }
         assert_int_equal(read, nodes);
         assert_true(nodes <= (size_t)2 << (DEEPEST + 1));
+        ordered_stacks_free(&ordered);
         stack_tree_free(&tree);
     }
 }
 
-RUN(CASE(each_distinct_chain_gets_the_next_number_and_comes_back), CASE(in_depth_first_order_every_subtree_is_a_range))
+TEST(packing_keeps_every_chain_and_lays_the_nodes_in_depth_first_order)
+{
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        Added added[CHAINS];
+        StackTree tree = random_tree(seed, added);
+        stack_tree_pack(&tree);
+        for (size_t i = 0; i < CHAINS; i++) {
+            uint32_t locations[LIMIT_STACK_DEPTH];
+            const CallChain chain = stack_chain(&tree.items[added[i].number], locations);
+            assert_true(are_equal(&chain, &added[i].chain));
+        }
+        OrderedStacks ordered = stack_tree_order(&tree);
+        for (const Stack *stack = ordered.items; stack + 1 < ordered.items + tree.count; stack++)
+            assert_ptr_equal(stack[1].own, stack->own + (stack->depth - stack->shared));
+        ordered_stacks_free(&ordered);
+        stack_tree_free(&tree);
+    }
+}
+
+RUN(CASE(each_distinct_chain_gets_the_next_number_and_comes_back), CASE(in_depth_first_order_every_subtree_is_a_range),
+    CASE(packing_keeps_every_chain_and_lays_the_nodes_in_depth_first_order))
