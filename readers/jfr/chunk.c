@@ -34,12 +34,6 @@ void jfr_skip_field(Cursor *bytes, const JfrField *field)
             jfr_skip_value(bytes, field->type);
 }
 
-int64_t jfr_ticks_to_nanoseconds(const JfrChunk *chunk, int64_t ticks)
-{
-    const double nanoseconds = (double)ticks / chunk->ticks_per_nanosecond;
-    return nanoseconds >= 0x1p63 ? INT64_MAX : nanoseconds <= -0x1p63 ? INT64_MIN : (int64_t)nanoseconds;
-}
-
 /* Leaves the file at the first event, and sets chunk->events to all that may be one. */
 static bool read_header(JfrChunk *chunk, Cursor *file, Error *error)
 {

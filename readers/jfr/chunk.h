@@ -37,12 +37,13 @@ void jfr_chunk_free(JfrChunk *chunk);
 /* Takes the next event, of any type. False at the end, or if its size cannot be right. */
 static inline bool jfr_take_event(Cursor *events, uint64_t *type_id, Cursor *body)
 {
-    *body = *events;
-    const uint64_t size = jfr_take_integer(body);
-    *type_id = jfr_take_integer(body);
-    if (body->overrun || size > cursor_left(events) || size < (size_t)(body->at - events->at))
+    Cursor head = {events->at, events->end, .big_endian = true};
+    const uint64_t size = jfr_take_integer(&head);
+    *type_id = jfr_take_integer(&head);
+    if (head.overrun || size > cursor_left(events) || size < (size_t)(head.at - events->at))
         return false;
-    body->end = events->at += size;
+    events->at += size;
+    *body = (Cursor){head.at, events->at, .big_endian = true};
     return true;
 }
 
@@ -61,7 +62,7 @@ static inline void jfr_find_fields(Cursor *bytes, const JfrType *type, const uin
 {
     for (size_t i = 0; i < type->count; i++) {
         starts[i] = bytes->at;
-        if (type->is_all_integers)
+        if (type->is_all_integers || jfr_field_is_one_integer(&type->items[i]))
             jfr_take_integer(bytes);
         else
             jfr_skip_field(bytes, &type->items[i]);
@@ -75,7 +76,11 @@ static inline JfrConstant *jfr_constant(const JfrChunk *chunk, const JfrType *ty
     return index == NONE ? NULL : &chunk->constants.items[index];
 }
 
-int64_t jfr_ticks_to_nanoseconds(const JfrChunk *chunk, int64_t ticks);
+static inline int64_t jfr_ticks_to_nanoseconds(const JfrChunk *chunk, int64_t ticks)
+{
+    const double nanoseconds = (double)ticks / chunk->ticks_per_nanosecond;
+    return nanoseconds >= 0x1p63 ? INT64_MAX : nanoseconds <= -0x1p63 ? INT64_MIN : (int64_t)nanoseconds;
+}
 
 /* In nanoseconds since 1970. */
 static inline uint64_t jfr_time(const JfrChunk *chunk, uint64_t ticks)

@@ -3,6 +3,18 @@
 #include "base/limits.h"
 #include "base/text.h"
 
+uint64_t jfr_take_long_integer(Cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 56; shift += 7) {
+        const uint8_t byte = cursor_u8(cursor);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    return value | (uint64_t)cursor_u8(cursor) << 56;
+}
+
 /* Most of a file is frames, which are nothing but integers, so this takes eight bytes at a time. */
 void jfr_skip_integers(Cursor *cursor, uint64_t count)
 {
@@ -26,6 +38,8 @@ enum { STRING_NULL, STRING_EMPTY, STRING_CONSTANT, STRING_UTF8, STRING_UTF16, ST
 static void join_surrogates(Buffer *text, size_t start)
 {
     uint8_t *bytes = (uint8_t *)text->items;
+    if (!memchr(bytes + start, 0xed, text->count - start))
+        return;
     size_t kept = start;
     for (size_t at = start; at < text->count;) {
         const uint8_t *pair = bytes + at;

@@ -4,22 +4,25 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
+/* One of nine bytes, or near the end. */
+uint64_t jfr_take_long_integer(Cursor *cursor);
+
 /* Seven bits a byte, low ones first, but a ninth byte has eight. */
-static inline uint64_t jfr_take_integer(Cursor *cursor)
+static inline __attribute__((always_inline)) uint64_t jfr_take_integer(Cursor *cursor)
 {
-    enum { LONGEST = 9 };
     const uint8_t *bytes = cursor->at;
-    const size_t limit = MIN(cursor_left(cursor), LONGEST - 1);
-    uint64_t value = 0;
-    for (size_t i = 0; i < limit; i++) {
-        value |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
-        if (bytes[i] < 0x80) {
-            cursor->at += i + 1;
-            return value;
-        }
+    if (bytes < cursor->end && *bytes < 0x80)
+        return *cursor->at++;
+    const uint64_t word = cursor_left(cursor) >= 8 ? load_u64(bytes, false) : UINT64_MAX;
+    const uint64_t last_bytes = ~word & 0x8080808080808080U;
+    if (last_bytes) { /* lengths vary too much for a loop's branch to be predicted */
+        uint64_t value = word & (last_bytes ^ (last_bytes - 1));
+        value = (value & 0x007f007f007f007fU) | (value & 0x7f007f007f007f00U) >> 1;
+        value = (value & 0x00003fff00003fffU) | (value & 0x3fff00003fff0000U) >> 2;
+        cursor->at += __builtin_ctzll(last_bytes) / 8 + 1;
+        return (value & 0x0fffffff) | value >> 32 << 28;
     }
-    cursor->at += limit;
-    return value | (uint64_t)cursor_u8(cursor) << 56;
+    return jfr_take_long_integer(cursor);
 }
 
 /* Of things that take a byte or more each. One that cannot be is an overrun. */

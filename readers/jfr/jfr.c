@@ -1,6 +1,7 @@
 #include "readers/jfr/jfr.h"
 
 #include "base/mapped_file.h"
+#include "base/workers.h"
 #include "readers/jfr/samples.h"
 
 #include <errno.h>
@@ -30,37 +31,73 @@ static void warn_of_state(Warnings *warnings, ChunkState state)
         warnings_add(warnings, "a chunk of the file is damaged: only what is whole is shown");
 }
 
+/* A chunk and how reading it went. */
+typedef struct {
+    JfrChunk chunk;
+    const uint8_t *start, *end; /* equal if the file has no more */
+    bool is_usable;
+    Error problem;
+} Slot;
+
+/* While one chunk's events are added, the next one's constants are indexed. */
+typedef struct {
+    JfrSamples *samples;
+    Cursor rest;
+    Slot *current, *next;
+    bool good;
+    Error *error;
+} Reading;
+
+enum { ADD_CURRENT, READ_NEXT, TASKS };
+
+static void do_task(void *context, size_t task, size_t worker)
+{
+    (void)worker;
+    Reading *reading = context;
+    Slot *next = reading->next;
+    if (task == READ_NEXT) {
+        next->start = reading->rest.at;
+        next->is_usable = jfr_starts_chunk(next->start, cursor_left(&reading->rest)) &&
+                          jfr_chunk_read(&next->chunk, &reading->rest, &next->problem);
+        next->end = reading->rest.at;
+    } else if (reading->current->is_usable) {
+        warn_of_state(builder_warnings(reading->samples->job->builder), reading->current->chunk.state);
+        reading->good = jfr_samples_add_chunk(reading->samples, &reading->current->chunk, reading->error);
+    }
+}
+
 /* The error is that of the first chunk that cannot be used. It is only a warning if others can. */
 static bool read_chunks(JfrSamples *samples, const MappedFile *file, Error *error)
 {
-    Warnings *warnings = builder_warnings(samples->job->builder);
-    Progress *progress = samples->job->progress;
-    Cursor rest = cursor_over(file->bytes, file->size, true);
-    cursor_take(&rest, samples->job->input->start);
-    JfrChunk chunk = {0};
+    enum { WORTH_A_THREAD = 1 << 16 };
+    const ReadJob *job = samples->job;
+    Slot slots[2] = {0};
+    Reading reading = {samples, cursor_over(file->bytes, file->size, true), slots, slots + 1, true, error};
+    cursor_take(&reading.rest, job->input->start);
     size_t used = 0, unusable = 0;
-    bool good = true;
-    while (good && jfr_starts_chunk(rest.at, cursor_left(&rest)) && !(used && progress_cancelled(progress))) {
-        const uint8_t *start = rest.at;
-        Error later;
-        if (jfr_chunk_read(&chunk, &rest, unusable ? &later : error)) {
-            warn_of_state(warnings, chunk.state);
-            good = jfr_samples_add_chunk(samples, &chunk, error);
-            used++;
-        } else {
-            unusable++;
-        }
-        progress_advance(progress, (uint64_t)(rest.at - start));
-        release_chunk(file, start, rest.at);
+    error_set(error, "it changed while it was read");
+    do_task(&reading, READ_NEXT, 0);
+    while (reading.good && reading.next->start < reading.next->end && !(used && progress_cancelled(job->progress))) {
+        Slot *slot = reading.next;
+        reading.next = reading.current;
+        reading.current = slot;
+        workers_run(slot->end - slot->start < WORTH_A_THREAD ? 1 : job->workers, TASKS, do_task, &reading);
+        used += slot->is_usable;
+        if (!slot->is_usable && !unusable++)
+            *error = slot->problem;
+        progress_advance(job->progress, (uint64_t)(slot->end - slot->start));
+        release_chunk(file, slot->start, slot->end);
     }
-    jfr_chunk_free(&chunk);
+    for (size_t i = 0; i < ARRAY_LENGTH(slots); i++)
+        jfr_chunk_free(&slots[i].chunk);
     if (unusable)
-        warnings_add(warnings, "%zu of the file's %zu chunks %s left out: %s", unusable, used + unusable,
-                     unusable == 1 ? "is" : "are", error->text);
-    if (cursor_left(&rest) && !progress_cancelled(progress))
-        warnings_add(warnings, "the last %zu bytes of the file are no whole chunk of JFR, and are left out",
-                     cursor_left(&rest));
-    return good && (used || (!unusable && fail(error, "it changed while it was read")));
+        warnings_add(builder_warnings(job->builder), "%zu of the file's %zu chunks %s left out: %s", unusable,
+                     used + unusable, unusable == 1 ? "is" : "are", error->text);
+    if (cursor_left(&reading.rest) && !progress_cancelled(job->progress))
+        warnings_add(builder_warnings(job->builder),
+                     "the last %zu bytes of the file are no chunk of JFR, and are left out",
+                     cursor_left(&reading.rest));
+    return reading.good && used;
 }
 
 static void describe_run(JfrSamples *samples, Run run)

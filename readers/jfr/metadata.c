@@ -76,12 +76,19 @@ static void declare_type(Parser *parser, const Element *element)
 {
     static const char *const names[JFR_STRUCT] = {"long",  "int",    "short",           "char", "byte", "boolean",
                                                   "float", "double", "java.lang.String"};
+    enum { SMALL_IDS = 4096 };
     JfrMetadata *metadata = parser->metadata;
     JfrType type = {attribute(parser, element, "name"), vec_next_index(&metadata->types),
                     .is_event = text_equal(attribute(parser, element, "superType"), "jdk.jfr.Event")};
     while (type.kind < JFR_STRUCT && !text_equal(type.name, names[type.kind]))
         type.kind++;
-    map_set(&metadata->by_id, id_attribute(parser, element, "id"), 0, type.index);
+    const uint64_t id = id_attribute(parser, element, "id");
+    while (id < SMALL_IDS && metadata->by_small_id.count <= id)
+        vec_push(&metadata->by_small_id, NONE);
+    if (id < SMALL_IDS)
+        metadata->by_small_id.items[id] = type.index;
+    else
+        map_set(&metadata->by_id, id, 0, type.index);
     vec_push(&metadata->types, type);
 }
 
@@ -201,6 +208,7 @@ bool jfr_metadata_read(JfrMetadata *metadata, Cursor bytes, Error *error)
 void jfr_metadata_free(JfrMetadata *metadata)
 {
     vec_free(&metadata->types);
+    vec_free(&metadata->by_small_id);
     map_free(&metadata->by_id);
     arena_free(&metadata->memory);
     *metadata = (JfrMetadata){0};
@@ -209,7 +217,7 @@ void jfr_metadata_free(JfrMetadata *metadata)
 uint32_t jfr_field_named(const JfrType *type, const char *name)
 {
     for (uint32_t i = 0; i < type->count; i++)
-        if (text_equal(type->items[i].name, name))
+        if (*type->items[i].name == *name && text_equal(type->items[i].name, name))
             return i;
     return NONE;
 }

@@ -1,10 +1,11 @@
 /* The types that a chunk describes itself with. Nothing about the layout of an event or a constant is built in. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/cursor.h"
 #include "base/error.h"
-#include "base/intern.h"
 #include "base/map.h"
+#include "base/vec.h"
 
 /* The first four are integers in the file. */
 typedef enum {
@@ -48,7 +49,8 @@ struct JfrType {
 /* A zeroed one is empty. */
 typedef struct {
     VEC(JfrType) types;
-    Map by_id;
+    IndexVec by_small_id;
+    Map by_id;             /* the others */
     const JfrType *string; /* NULL if there is none */
     Arena memory;
 } JfrMetadata;
@@ -60,7 +62,8 @@ void jfr_metadata_free(JfrMetadata *metadata);
 /* NULL if there is none. */
 static inline const JfrType *jfr_type_with_id(const JfrMetadata *metadata, uint64_t id)
 {
-    const uint32_t index = map_get(&metadata->by_id, id, 0);
+    const uint32_t index =
+        id < metadata->by_small_id.count ? metadata->by_small_id.items[id] : map_get(&metadata->by_id, id, 0);
     return index == NONE ? NULL : &metadata->types.items[index];
 }
 

@@ -20,13 +20,12 @@ typedef struct {
     const uint8_t *starts[LIMIT_JFR_FIELDS], *end;
 } Record;
 
-static JfrValue value_in(const Record *record, uint32_t field)
+static inline __attribute__((always_inline)) JfrValue value_in(const Record *record, uint32_t field)
 {
-    return field == NONE ? (JfrValue){0}
-                         : jfr_value(record->chunk, &record->plan->type->items[field], record->starts[field]);
+    return jfr_found_value(record->chunk, record->plan->type, record->starts, field);
 }
 
-static uint64_t amount_in(const Record *record, uint32_t field)
+static inline uint64_t amount_in(const Record *record, uint32_t field)
 {
     const int64_t amount =
         field == NONE ? 0 : jfr_quantity(record->chunk, &record->plan->type->items[field], record->starts[field]);
@@ -108,13 +107,17 @@ static bool set_weight(void *context, Sample *sample)
     return true;
 }
 
+static bool tells_state(JfrSamples *samples, const Record *record)
+{
+    const char *state = text_of(samples, record->chunk, value_in(record, record->plan->roles.state));
+    return *state && strcmp(state, "STATE_DEFAULT") != 0;
+}
+
 static uint64_t period_of(JfrSamples *samples, const Record *record, uint64_t time)
 {
     const JfrSettings *settings = &samples->settings;
     const EventType *roles = &record->plan->roles;
-    const bool is_wall = settings->mixes_wall_samples && roles->sampler == SAMPLER_JAVA &&
-                         starts_with(text_of(samples, record->chunk, value_in(record, roles->state)), "STATE_") &&
-                         !text_equal(text_of(samples, record->chunk, value_in(record, roles->state)), "STATE_DEFAULT");
+    const bool is_wall = settings->mixes_wall_samples && roles->sampler == SAMPLER_JAVA && tells_state(samples, record);
     const uint64_t period = jfr_period(settings, is_wall ? SAMPLER_WALL : roles->sampler, time);
     JfrEvent *known = &samples->events.items[record->plan->event];
     if (period && !known->event.period) { /* earlier chunks did not tell it */
@@ -193,6 +196,7 @@ static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
 bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *error)
 {
     jfr_settings_read(&samples->settings, chunk);
+    jfr_stacks_start_chunk(&samples->stacks);
     AUTO_FREE Plan *plans = xcalloc(chunk->metadata.types.count, sizeof *plans);
     Record record = {chunk, .plan = NULL};
     Cursor events = chunk->events, body;
@@ -227,7 +231,7 @@ void jfr_samples_start(JfrSamples *samples, ReadJob *job, Run run)
         "jdk.ExecutionSample",           "jdk.CPUTimeSample", "profiler.WallClockSample", "jdk.ObjectAllocationSample",
         "jdk.ObjectAllocationInNewTLAB", "profiler.Malloc",   "jdk.JavaMonitorEnter"};
     *samples =
-        (JfrSamples){job, named_start(job->builder, run), .stacks = {&samples->tables}, .fields = {job->builder}};
+        (JfrSamples){job, named_start(job->builder, run), .stacks = {{&samples->tables}}, .fields = {job->builder}};
     for (size_t i = 0; i < ARRAY_LENGTH(first_events); i++)
         event_named(samples, first_events[i]);
 }
@@ -245,8 +249,8 @@ void jfr_samples_finish(JfrSamples *samples)
 {
     ProfileBuilder *builder = samples->job->builder;
     const Profile *profile = builder_draft(builder);
-    samples_edit(builder_samples(builder), count_if_weightless, samples);
     bool is_kept[LIMIT_EVENTS] = {false}, has_any = false;
+    samples_edit(builder_samples(builder), count_if_weightless, samples);
     for (uint32_t i = 0; i < samples->events.count; i++) {
         const JfrEvent *known = &samples->events.items[i];
         builder_set_event_period(builder, i, MAX(known->event.period, 1),

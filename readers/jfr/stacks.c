@@ -2,22 +2,36 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "model/names/java_name.h"
 
 typedef enum { FRAME_PLAIN, FRAME_INLINED, FRAME_KERNEL } FrameType;
 
-static char *string_of(const JfrChunk *chunk, JfrValue value, Buffer *text)
-{
-    text->count = 0;
-    jfr_add_string(chunk, value, text);
-    return buffer_string(text);
-}
+/* What a frame does to the stack that is being read. */
+typedef struct {
+    uint32_t location; /* that it completes, or NONE */
+    uint32_t chain;    /* that waits for the next frame, or NONE */
+} Effect;
 
-static FrameType frame_type(JfrStacks *stacks, const JfrChunk *chunk, JfrValue type)
+/* Those bytes of a frame that matter. */
+typedef struct {
+    uint64_t low, high;
+} FrameKey;
+
+/* A chunk has millions of frames, but few distinct ones. So their bytes are looked up before they are decoded. */
+typedef struct SeenFrame {
+    FrameKey key;
+    uint32_t chunk_number, chain_before;
+    Effect effect;
+} SeenFrame;
+
+enum { SEEN_BITS = 14, PEEKED_BYTES = 16, FRAME_INTEGERS = 4 };
+
+static FrameType frame_type(const JfrChunk *chunk, JfrValue type)
 {
     if (type.constant && type.constant->id <= FRAME_KERNEL)
         return type.constant->id;
-    const char *name = string_of(chunk, type, &stacks->text);
+    AUTO_BUFFER text = {0};
+    jfr_add_string(chunk, type, &text);
+    const char *name = buffer_string(&text);
     const FrameType found = text_equal(name, "Inlined")  ? FRAME_INLINED
                             : text_equal(name, "Kernel") ? FRAME_KERNEL
                                                          : FRAME_PLAIN;
@@ -26,149 +40,193 @@ static FrameType frame_type(JfrStacks *stacks, const JfrChunk *chunk, JfrValue t
     return found;
 }
 
-/* JFR names no files, so this is where Java's rules put the outermost class. Whatever the class is called, the path is
- * relative and has no dots but its suffix's. NULL for a class that was generated. */
-static const char *source_path(JfrStacks *stacks, const char *class)
+static uint32_t add_location(JfrStacks *stacks, uint32_t id)
 {
-    const size_t length = strcspn(class, "$");
-    Buffer *path = &stacks->text;
-    path->count = 0;
-    for (size_t i = 0; i < length; i++)
-        vec_push(path, class[i] == '.' ? '/' : class[i]);
-    if (!length || *path->items == '/' || vec_last(path) == '/' || strstr(class, "$$Lambda"))
-        return NULL;
-    buffer_add(path, ".java");
-    return intern_name(builder_strings(stacks->tables->builder), buffer_string(path));
-}
-
-/* async-profiler writes a native function as a method whose class is its library, with a descriptor that cannot be. */
-static JfrMethod describe_method(JfrStacks *stacks, const JfrChunk *chunk, JfrValue value, FrameType type)
-{
-    NamedTables *tables = stacks->tables;
-    const char *class = string_of(chunk, jfr_member(chunk, jfr_member(chunk, value, "type"), "name"), &stacks->class);
-    const char *descriptor = string_of(chunk, jfr_member(chunk, value, "descriptor"), &stacks->text);
-    const bool is_kernel = type == FRAME_KERNEL || text_equal(descriptor, "(Lk;)L;");
-    const bool is_java = *class && !is_kernel && !text_equal(descriptor, "()L;");
-    AUTO_BUFFER name = {0};
-    if (is_java) {
-        java_class_name(slice_of(class), &name);
-        buffer_add(&name, ".");
+    NamedFrame frames[LIMIT_INLINE_DEPTH];
+    const InlineChain *chains = stacks->chains.items, *whole = &chains[id];
+    for (; id != NONE; id = chains[id].inner) {
+        const JfrMethod *method = &stacks->methods.items[chains[id].method];
+        frames[chains[id].length - 1] =
+            (NamedFrame){method->name, .file = chains[id].line ? method->file : NULL, .line = chains[id].line};
     }
-    jfr_add_string(chunk, jfr_member(chunk, value, "name"), &name);
-    if (is_java)
-        java_parameters(slice_of(descriptor), &name);
-    const uint32_t dso = is_kernel            ? named_dso(tables, NULL, DSO_KERNEL)
-                         : is_java || !*class ? named_dso(tables, "[java]", DSO_JIT)
-                                              : named_dso(tables, class, DSO_FILE);
-    return (JfrMethod){intern_name(builder_strings(tables->builder), name.count ? buffer_string(&name) : "[unknown]"),
-                       is_java ? source_path(stacks, class) : NULL, dso};
-}
-
-static uint32_t method_id(JfrStacks *stacks, const JfrChunk *chunk, JfrValue value, FrameType type)
-{
-    if (value.constant && value.constant->id < stacks->methods.entries.count)
-        return value.constant->id;
-    const JfrMethod method = describe_method(stacks, chunk, value, type);
-    const uint32_t id = intern(&stacks->methods, &method, sizeof method);
-    if (value.constant)
-        value.constant->id = id;
-    return id;
-}
-
-static const JfrMethod *method_at(const JfrStacks *stacks, uint32_t id)
-{
-    return interned(&stacks->methods, id);
+    return named_location(stacks->methods.tables, stacks->methods.items[whole->method].dso, 0, frames, whole->length);
 }
 
 static uint32_t location_of(JfrStacks *stacks, uint32_t id)
 {
     InlineChain *chain = &stacks->chains.items[id];
-    if (chain->location != NONE)
-        return chain->location;
-    NamedFrame frames[LIMIT_INLINE_DEPTH], *end = frames + LIMIT_INLINE_DEPTH, *first = end;
-    for (; id != NONE; id = stacks->chains.items[id].inner) {
-        const InlineChain *link = &stacks->chains.items[id];
-        const JfrMethod *method = method_at(stacks, link->method);
-        *--first = (NamedFrame){method->name, .file = link->line ? method->file : NULL, .line = link->line};
-    }
-    const uint32_t dso = (uint32_t)method_at(stacks, chain->method)->dso;
-    return chain->location = named_location(stacks->tables, dso, 0, first, (size_t)(end - first));
-}
-
-/* The frames that wait for the one that they were inlined into. */
-typedef struct {
-    uint32_t chain, count;
-} Inlined;
-
-static void end_location(JfrStacks *stacks, Inlined *inlined)
-{
-    if (inlined->count)
-        vec_push(&stacks->locations, location_of(stacks, inlined->chain));
-    *inlined = (Inlined){NONE, 0};
+    if (chain->location == NONE)
+        chain->location = add_location(stacks, id);
+    return chain->location;
 }
 
 /* In one location, a function inside itself would be taken for a part of it, but here that is a recursive call. */
-static bool can_hold(const JfrStacks *stacks, uint32_t method, Inlined inlined)
+static bool can_hold(const JfrStacks *stacks, uint32_t method, const InlineChain *chain)
 {
-    const JfrMethod *outer = method_at(stacks, method);
-    const JfrMethod *inner = method_at(stacks, stacks->chains.items[inlined.chain].method);
-    return outer->name != inner->name && outer->dso == inner->dso && inlined.count < LIMIT_INLINE_DEPTH;
+    const JfrMethod *outer = &stacks->methods.items[method], *inner = &stacks->methods.items[chain->method];
+    return outer->name != inner->name && outer->dso == inner->dso && chain->length < LIMIT_INLINE_DEPTH;
 }
 
-static void add_frame(JfrStacks *stacks, uint32_t method, uint32_t line, Inlined *inlined)
+typedef struct {
+    uint32_t method, line;
+    bool is_inlined;
+} JfrFrame;
+
+static JfrFrame decode_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *bytes)
 {
-    if (inlined->count && !can_hold(stacks, method, *inlined))
-        end_location(stacks, inlined);
+    const JfrType *type = stacks->frame_type;
+    const uint8_t *starts[LIMIT_JFR_FIELDS];
+    jfr_find_fields(bytes, type, starts);
+    const FrameType kind = frame_type(chunk, jfr_found_value(chunk, type, starts, stacks->type_field));
+    const int64_t line = jfr_number(chunk, jfr_found_value(chunk, type, starts, stacks->line_field), false);
+    const JfrValue method = jfr_found_value(chunk, type, starts, stacks->method_field);
+    return (JfrFrame){jfr_method(&stacks->methods, chunk, method, kind == FRAME_KERNEL),
+                      (uint32_t)CLAMP(line, 0, INT32_MAX), kind == FRAME_INLINED};
+}
+
+static Effect effect_of(JfrStacks *stacks, JfrFrame frame, uint32_t inner)
+{
     const uint32_t fresh = vec_next_index(&stacks->chains);
-    const uint32_t chain = map_intern(&stacks->chain_ids, (uint64_t)method << 32 | line, inlined->chain, fresh);
-    if (chain == fresh)
-        vec_push(&stacks->chains, (InlineChain){method, line, inlined->chain, NONE});
-    *inlined = (Inlined){chain, inlined->count + 1};
+    const uint32_t chain = map_intern(&stacks->chain_ids, (uint64_t)frame.method << 32 | frame.line, inner, fresh);
+    if (chain == fresh) {
+        const uint32_t length = inner == NONE ? 1 : stacks->chains.items[inner].length + 1;
+        vec_push(&stacks->chains, (InlineChain){frame.method, frame.line, inner, length, NONE});
+    }
+    return frame.is_inlined ? (Effect){NONE, chain} : (Effect){location_of(stacks, chain), NONE};
 }
 
-static void read_frames(JfrStacks *stacks, const JfrChunk *chunk, const JfrField *array, Cursor bytes)
+/* A frame is usually four integers: the method, the line, the place in the bytecode, and the type. This finds them
+ * without a branch, from the bits that mark each one's last byte. Returns the frame's size, or 0 if it is unusual. */
+static inline size_t peek_frame(const uint8_t *at, bool with_line, FrameKey *key)
 {
-    enum { METHOD, LINE, TYPE, PARTS };
-    const JfrType *type = array->type;
-    const uint32_t fields[PARTS] = {jfr_field_named(type, "method"), jfr_field_named(type, "lineNumber"),
-                                    jfr_field_named(type, "type")};
-    Inlined inlined = {NONE, 0};
-    for (size_t count = jfr_take_count(&bytes); count && stacks->locations.count <= LIMIT_STACK_DEPTH; count--) {
-        const uint8_t *starts[LIMIT_JFR_FIELDS];
-        Cursor constant, *frame = &bytes;
-        if (array->is_constant) {
-            const JfrConstant *found = jfr_constant(chunk, type, jfr_take_integer(&bytes));
-            constant = (Cursor){found ? found->at : chunk->events.end, chunk->events.end, .big_endian = true};
-            frame = &constant;
+    const uint64_t low = load_u64(at, false), high = load_u64(at + 8, false);
+    const uint64_t marks = 0x8080808080808080U, gather = 0x0002040810204081U;
+    const uint32_t method = (uint32_t)((~low & marks) * gather >> 56 | (~high & marks) * gather >> 56 << 8) | 0xf0000;
+    const uint32_t line = method & (method - 1), place = line & (line - 1), type = place & (place - 1);
+    const unsigned ends[] = {(unsigned)__builtin_ctz(method), (unsigned)__builtin_ctz(line),
+                             (unsigned)__builtin_ctz(place), (unsigned)__builtin_ctz(type)};
+    /* A ninth byte is a last one whatever its mark. */
+    if (ends[3] >= PEEKED_BYTES || ends[3] != ends[2] + 1 || ends[0] > 8 || ends[1] - ends[0] > 9 ||
+        ends[2] - ends[1] > 9)
+        return 0;
+    const unsigned bits = 8 * (with_line ? ends[1] : ends[0]) + 8;
+    key->low = low & UINT64_MAX >> (64 - MIN(bits, 64));
+    key->high = (high & ((1ULL << (MAX(bits, 64) - 64)) - 1)) | (uint64_t)at[ends[3]] << 56;
+    return ends[3] + 1;
+}
+
+/* The locations so far, with room to tell that they are too many. */
+typedef struct {
+    uint32_t locations[LIMIT_STACK_DEPTH + 3];
+    size_t depth;
+} Trace;
+
+/* It adds the waiting chain to the trace if the frame cannot hold that. */
+static Effect take_new_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *bytes, uint32_t chain, Trace *trace)
+{
+    const JfrFrame frame = decode_frame(stacks, chunk, bytes);
+    if (chain == NONE || can_hold(stacks, frame.method, &stacks->chains.items[chain]))
+        return effect_of(stacks, frame, chain);
+    trace->locations[trace->depth++] = location_of(stacks, chain);
+    return effect_of(stacks, frame, NONE);
+}
+
+static void read_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor bytes, Trace *trace)
+{
+    const bool is_usual = stacks->has_usual_frames, with_line = stacks->line_field != NONE;
+    const uint32_t chunk_number = stacks->chunk_number;
+    SeenFrame *const table = stacks->seen;
+    size_t count = jfr_take_count(&bytes), depth = 0;
+    Effect effect = {NONE, NONE};
+    uint64_t inlined_hash = 0; /* stands for effect.chain, so that no lookup waits for the one before it */
+    for (const uint8_t *at = bytes.at, *end = bytes.end; count && depth <= LIMIT_STACK_DEPTH; count--) {
+        FrameKey key = {0};
+        const uint32_t before = effect.chain;
+        const size_t size = is_usual && end - at >= PEEKED_BYTES ? peek_frame(at, with_line, &key) : 0;
+        const uint64_t hash = ((key.low ^ key.high) + (inlined_hash >> 20)) * 0x9e3779b97f4a7c15U;
+        SeenFrame *seen = &table[hash >> (64 - SEEN_BITS)];
+        if (size && seen->key.low == key.low && seen->key.high == key.high && seen->chain_before == before &&
+            seen->chunk_number == chunk_number) {
+            effect = seen->effect;
+            at += size;
+        } else {
+            bytes.at = at;
+            trace->depth = depth;
+            effect = take_new_frame(stacks, chunk, &bytes, before, trace);
+            if (size && trace->depth == depth)
+                *seen = (SeenFrame){key, chunk_number, before, effect};
+            if (effect.chain != NONE)
+                stacks->inlined_type = (uint8_t)(key.high >> 56);
+            at = bytes.at;
+            depth = trace->depth;
         }
-        jfr_find_fields(frame, type, starts);
-        JfrValue parts[PARTS] = {{0}};
-        for (size_t i = 0; i < PARTS; i++)
-            if (fields[i] != NONE)
-                parts[i] = jfr_value(chunk, &type->items[fields[i]], starts[fields[i]]);
-        const FrameType kind = frame_type(stacks, chunk, parts[TYPE]);
-        const int64_t line = jfr_number(chunk, parts[LINE], false);
-        add_frame(stacks, method_id(stacks, chunk, parts[METHOD], kind), (uint32_t)CLAMP(line, 0, INT32_MAX), &inlined);
-        if (kind != FRAME_INLINED)
-            end_location(stacks, &inlined);
+        inlined_hash = hash & -(uint64_t)(key.high >> 56 == stacks->inlined_type);
+        trace->locations[depth] = effect.location;
+        depth += effect.location != NONE;
     }
-    end_location(stacks, &inlined);
+    if (effect.chain != NONE)
+        trace->locations[depth++] = location_of(stacks, effect.chain);
+    trace->depth = depth;
+}
+
+/* Writers other than the JDK make a constant of each frame. */
+static void read_constant_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor keys, Trace *trace)
+{
+    Effect effect = {NONE, NONE};
+    for (size_t count = jfr_take_count(&keys); count && trace->depth <= LIMIT_STACK_DEPTH; count--) {
+        const JfrConstant *frame = jfr_constant(chunk, stacks->frame_type, jfr_take_integer(&keys));
+        Cursor bytes = {frame ? frame->at : keys.end, keys.end, .big_endian = true};
+        effect = take_new_frame(stacks, chunk, &bytes, effect.chain, trace);
+        if (effect.location != NONE)
+            trace->locations[trace->depth++] = effect.location;
+    }
+    if (effect.chain != NONE)
+        trace->locations[trace->depth++] = location_of(stacks, effect.chain);
+}
+
+void jfr_stacks_start_chunk(JfrStacks *stacks)
+{
+    stacks->frame_type = NULL;
+}
+
+static void use_frame_type(JfrStacks *stacks, const JfrType *type)
+{
+    if (!stacks->seen)
+        stacks->seen = xcalloc((size_t)1 << SEEN_BITS, sizeof *stacks->seen);
+    stacks->chunk_number++;
+    stacks->frame_type = type;
+    stacks->method_field = jfr_field_named(type, "method");
+    stacks->line_field = jfr_field_named(type, "lineNumber");
+    stacks->type_field = jfr_field_named(type, "type");
+    stacks->has_usual_frames = type->is_all_integers && type->count == FRAME_INTEGERS && stacks->method_field == 0 &&
+                               stacks->line_field == 1 && stacks->type_field == FRAME_INTEGERS - 1;
+    if (!(builder_draft(stacks->methods.tables->builder)->has & NEEDS_LINES))
+        stacks->line_field = NONE; /* which leaves far fewer distinct frames and stacks */
+}
+
+static uint32_t add_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue value)
+{
+    const uint32_t field = jfr_field_named(value.type, "frames");
+    const JfrField *frames = field == NONE ? NULL : &value.type->items[field];
+    if (!frames || !frames->is_array)
+        return NONE;
+    if (frames->type != stacks->frame_type)
+        use_frame_type(stacks, frames->type);
+    Trace trace;
+    trace.depth = 0;
+    (frames->is_constant ? read_constant_frames : read_frames)(stacks, chunk, jfr_field_bytes(chunk, value, field),
+                                                               &trace);
+    const bool is_truncated = jfr_number(chunk, jfr_member(chunk, value, "truncated"), false);
+    return trace.depth ? named_stack(stacks->methods.tables, trace.locations, trace.depth,
+                                     is_truncated ? END_MAX_STACK : END_RECORDED)
+                       : NONE;
 }
 
 uint32_t jfr_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue trace)
 {
-    if (trace.constant && trace.constant->id < builder_draft(stacks->tables->builder)->stacks.count)
+    if (trace.constant && trace.constant->id < builder_draft(stacks->methods.tables->builder)->stacks.count)
         return trace.constant->id;
-    const uint32_t frames = trace.type ? jfr_field_named(trace.type, "frames") : NONE;
-    if (frames == NONE || !trace.type->items[frames].is_array)
-        return NONE;
-    stacks->locations.count = 0;
-    read_frames(stacks, chunk, &trace.type->items[frames], jfr_field_bytes(chunk, trace, frames));
-    if (!stacks->locations.count)
-        return NONE;
-    const bool is_truncated = jfr_number(chunk, jfr_member(chunk, trace, "truncated"), false);
-    const uint32_t stack = named_stack(stacks->tables, stacks->locations.items, stacks->locations.count,
-                                       is_truncated ? END_MAX_STACK : END_RECORDED);
+    const uint32_t stack = trace.type ? add_stack(stacks, chunk, trace) : NONE;
     if (trace.constant)
         trace.constant->id = stack;
     return stack;
@@ -176,10 +234,8 @@ uint32_t jfr_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue trace)
 
 void jfr_stacks_free(JfrStacks *stacks)
 {
-    interner_free(&stacks->methods);
+    jfr_methods_free(&stacks->methods);
     vec_free(&stacks->chains);
     map_free(&stacks->chain_ids);
-    vec_free(&stacks->locations);
-    vec_free(&stacks->class);
-    vec_free(&stacks->text);
+    free(stacks->seen);
 }

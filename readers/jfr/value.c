@@ -6,28 +6,9 @@
 
 #include <inttypes.h>
 
-static Cursor bytes_from(const JfrChunk *chunk, const uint8_t *at)
-{
-    return (Cursor){at, chunk->events.end, .big_endian = true};
-}
-
-static JfrValue take_constant(const JfrChunk *chunk, const JfrType *type, Cursor *bytes)
-{
-    JfrConstant *constant = type ? jfr_constant(chunk, type, jfr_take_integer(bytes)) : NULL;
-    return constant ? (JfrValue){type, constant->at, constant} : (JfrValue){0};
-}
-
-JfrValue jfr_value(const JfrChunk *chunk, const JfrField *field, const uint8_t *at)
-{
-    Cursor bytes = bytes_from(chunk, at);
-    return field->is_array      ? (JfrValue){0}
-           : field->is_constant ? take_constant(chunk, field->type, &bytes)
-                                : (JfrValue){field->type, at, NULL};
-}
-
 Cursor jfr_field_bytes(const JfrChunk *chunk, JfrValue value, uint32_t field)
 {
-    Cursor bytes = bytes_from(chunk, value.at);
+    Cursor bytes = jfr_bytes_from(chunk, value.at);
     for (uint32_t i = 0; i < field; i++)
         jfr_skip_field(&bytes, &value.type->items[i]);
     return bytes;
@@ -38,19 +19,6 @@ JfrValue jfr_member(const JfrChunk *chunk, JfrValue value, const char *name)
     const uint32_t field = value.type && value.type->kind == JFR_STRUCT ? jfr_field_named(value.type, name) : NONE;
     return field == NONE ? (JfrValue){0}
                          : jfr_value(chunk, &value.type->items[field], jfr_field_bytes(chunk, value, field).at);
-}
-
-int64_t jfr_number(const JfrChunk *chunk, JfrValue value, bool is_unsigned)
-{
-    static const uint8_t widths[] = {
-        [JFR_LONG] = 64, [JFR_INT] = 32, [JFR_SHORT] = 16, [JFR_CHAR] = 16, [JFR_BYTE] = 8, [JFR_BOOLEAN] = 8};
-    if (!value.type || !jfr_is_number(value.type))
-        return 0;
-    Cursor bytes = bytes_from(chunk, value.at);
-    const JfrKind kind = value.type->kind;
-    const unsigned unused = 64U - widths[kind];
-    const uint64_t bits = (kind <= JFR_CHAR ? jfr_take_integer(&bytes) : cursor_u8(&bytes)) << unused;
-    return is_unsigned || kind == JFR_CHAR ? (int64_t)(bits >> unused) : (int64_t)bits >> unused;
 }
 
 int64_t jfr_quantity(const JfrChunk *chunk, const JfrField *field, const uint8_t *at)
@@ -68,11 +36,11 @@ int64_t jfr_quantity(const JfrChunk *chunk, const JfrField *field, const uint8_t
 void jfr_add_string(const JfrChunk *chunk, JfrValue value, Buffer *text)
 {
     for (unsigned steps = 0; value.type && steps < LIMIT_JFR_NESTING; steps++) {
-        Cursor bytes = bytes_from(chunk, value.at);
+        Cursor bytes = jfr_bytes_from(chunk, value.at);
         if (value.type->kind == JFR_STRUCT && value.type->count == 1)
             value = jfr_value(chunk, value.type->items, value.at);
         else if (value.type->kind == JFR_STRING && !jfr_take_string(&bytes, text))
-            value = take_constant(chunk, chunk->metadata.string, &bytes);
+            value = jfr_take_constant(chunk, chunk->metadata.string, &bytes);
         else
             return;
     }
@@ -87,7 +55,7 @@ static void add_class(const JfrChunk *chunk, JfrValue class, Buffer *text)
 
 static void add_primitive(const JfrChunk *chunk, JfrValue value, Buffer *text)
 {
-    Cursor bytes = bytes_from(chunk, value.at);
+    Cursor bytes = jfr_bytes_from(chunk, value.at);
     if (value.type->kind == JFR_FLOAT) {
         float number;
         memcpy(&number, &(uint32_t){cursor_u32(&bytes)}, sizeof number);
