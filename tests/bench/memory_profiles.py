@@ -2,21 +2,23 @@
 """Times cgbrowse beside `go tool pprof -top` and heaptrack_print, and alone on inputs ten times as big.
 
 The pprof profiles are generated. heaptrack records Python with every object from malloc. Inputs are made only once.
-Needs Go, heaptrack, /usr/bin/python3 and GNU time.
+Needs Go, heaptrack, zstd, /usr/bin/python3 and GNU time.
 """
 import gzip
 import random
+import re
 import statistics
 import subprocess
 from pathlib import Path
 
 from peers import Words, benchmark_parser, measure
-from pprof_writer import PprofWriter, field, varint
+from pprof_writer import PprofWriter, varint
 
+TIPS = 50  # stacks that share all but their last four calls
 PYTHON_WORK = """
-import ast, json, sys
+import ast, json
 text = open(ast.__file__).read()
-for _ in range(int(sys.argv[1])):
+for _ in range(30):
     tree = ast.parse(text)
     json.loads(json.dumps(ast.dump(tree).split()))
     compile(tree, "ast", "exec")
@@ -31,26 +33,38 @@ def write_pprof(path: Path, samples: int) -> None:
                                      mapping=program, address=0x400000 + 64 * n)) for n in range(20000)]
     callees = [chance.choices(range(len(sites)), k=4) for _ in sites]
 
-    def walk(site: int, depth: int, stack: bytes = b"") -> tuple[int, bytes]:
+    def walk(site: int, depth: int) -> tuple[int, bytes]:
+        stack = b""
         for _ in range(depth):
             site = callees[site][chance.getrandbits(2)]
             stack = sites[site] + stack
         return site, stack
-    trunks = [walk(0, chance.randint(8, 36)) for _ in range(samples // 50)]
-    values = [profile.repeated(2, [count, count * 10 ** 7]) for count in range(1, 5)]
+    trunks = [walk(0, chance.randint(8, 36)) for _ in range(samples // TIPS)]
+    tips = {site: [walk(site, 4)[1] for _ in range(TIPS)] for site in dict.fromkeys(site for site, _ in trunks)}
+    sizes = [varint(size) for size in range(200)]
     with gzip.open(path, "wb", 1) as file:
-        tables = profile.as_file()
         file.write(profile.head)
-        for _ in range(samples):
-            site, trunk = chance.choice(trunks)
-            file.write(field(2, field(1, walk(site, 4, trunk)[1]) + chance.choice(values)))
-        file.write(tables[len(profile.head):])
+        for turn in range(TIPS):
+            chance.shuffle(trunks)
+            values = profile.repeated(2, [turn % 4 + 1, (turn % 4 + 1) * 10 ** 7])
+            stacks = (tips[site][turn] + trunk for site, trunk in trunks)
+            bodies = (b"\x0a" + sizes[len(stack)] + stack + values for stack in stacks)
+            file.write(b"".join(b"\x12" + sizes[len(body)] + body for body in bodies))
+        file.write(profile.as_file()[len(profile.head):])
 
 
-def record_heap(path: Path, rounds: int) -> None:
+def record_heap(path: Path) -> None:
     script = path.with_suffix(".py")
     script.write_text(PYTHON_WORK)
-    measure(["env", "PYTHONMALLOC=malloc", "heaptrack", "-o", path.with_suffix(""), "/usr/bin/python3", script, rounds])
+    measure(["env", "PYTHONMALLOC=malloc", "heaptrack", "-o", path.with_suffix(""), "/usr/bin/python3", script])
+
+
+def repeat_heap(source: Path, path: Path, times: int) -> None:
+    """The same calls again and again, as in a longer run."""
+    text = subprocess.run(["zstd", "-dc", source], capture_output=True, check=True).stdout
+    calls = re.sub(rb"\n[^-+].*", b"", text[text.index(b"\n+ "):text.rindex(b"\n\n")])
+    with subprocess.Popen(["zstd", "-q1", "-o", path], stdin=subprocess.PIPE) as zstd:
+        zstd.stdin.writelines([text, *[calls] * (times - 1), b"\n"])
 
 
 def compare(commands: dict[str, Words], runs: int) -> None:
@@ -70,8 +84,12 @@ def main() -> None:
     for kind in arguments.kinds:
         for times in 1, 10:
             path = arguments.work / f"{kind}-{times}.{'pb.gz' if kind == 'pprof' else 'zst'}"
-            if not path.exists():
-                write_pprof(path, 1_000_000 * times) if kind == "pprof" else record_heap(path, 30 * times)
+            if kind == "pprof" and not path.exists():
+                write_pprof(path, 1_000_000 * times)
+            elif times == 1 and not path.exists():
+                record_heap(path)
+            elif not path.exists():
+                repeat_heap(arguments.work / "heaptrack-1.zst", path, times)
             commands: dict[str, Words] = {"cgbrowse report": [arguments.cgbrowse, "report", "-g", "none", path]}
             if times == 1 and kind == "pprof":
                 built = subprocess.run(["go", "tool", "-n", "pprof"], capture_output=True, text=True, check=True)
