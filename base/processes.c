@@ -71,16 +71,26 @@ void process_visit_mappings(int32_t pid, MappingVisitor *visit, void *context)
     fclose(list);
 }
 
+static void list_ids(const char *path, IndexVec *ids)
+{
+    DIR *all = directory_open(path);
+    uint64_t id;
+    for (const struct dirent *entry; all && (entry = readdir(all));)
+        if (parse_unsigned(entry->d_name, INT32_MAX, &id))
+            vec_push(ids, (uint32_t)id);
+    if (all)
+        closedir(all);
+}
+
 void process_list_threads(int32_t pid, IndexVec *tids)
 {
     AUTO_FREE char *path = xprintf("/proc/%d/task", pid);
-    DIR *all = directory_open(path);
-    uint64_t tid;
-    for (const struct dirent *entry; all && (entry = readdir(all));)
-        if (parse_unsigned(entry->d_name, INT32_MAX, &tid))
-            vec_push(tids, (uint32_t)tid);
-    if (all)
-        closedir(all);
+    list_ids(path, tids);
+}
+
+void process_list_all(IndexVec *pids)
+{
+    list_ids("/proc", pids);
 }
 
 bool process_find_mapping(int32_t pid, uint64_t address, LiveMapping *mapping)
@@ -143,6 +153,20 @@ bool process_has_ended(int32_t pid)
     AUTO_BUFFER text = {0};
     char *words = read_stat(pid, &text);
     return words ? is_zombie(words) : kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+int32_t process_parent(int32_t pid)
+{
+    AUTO_BUFFER text = {0};
+    char *words = read_stat(pid, &text);
+    return words ? (int32_t)strtol(after_words(words, 1), NULL, 10) : 0;
+}
+
+uid_t process_owner(int32_t pid)
+{
+    AUTO_FREE char *path = xprintf("/proc/%d", pid);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_uid : (uid_t)-1;
 }
 
 bool process_is_asleep(int32_t pid)

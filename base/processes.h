@@ -35,6 +35,15 @@ bool process_has_ended(int32_t pid);
 bool process_has_execed(int32_t pid);
 bool process_is_asleep(int32_t pid);
 
+/* 0 if it is gone. */
+int32_t process_parent(int32_t pid);
+
+/* Its effective user; -1 if it is gone. */
+uid_t process_owner(int32_t pid);
+
+/* Reads nothing but the list, and so appends zombies too. */
+void process_list_all(IndexVec *pids);
+
 /* Appends those that still run. */
 void process_list_children(int32_t parent, IndexVec *pids);
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *symfs, *buildid_dir, *kallsyms, *vmlinux; /* any may be NULL */
+    const char *runtime_folder;                           /* where `record` has put jitdumps and maps, or NULL */
     StringVec debug_dirs;
     StringVec source_maps; /* each OLD=NEW */
     bool no_debuginfod;

@@ -13,6 +13,7 @@ typedef struct {
     bool is_anyones; /* the user chose the folder */
     uid_t owner;     /* who may own the file, besides root and the user */
     bool is_in_container;
+    bool is_kept; /* by `record` */
 } Candidate;
 
 typedef VEC(Candidate) Candidates;
@@ -52,6 +53,9 @@ static Candidates list_candidates(const SearchOptions *search, const JitAnnounce
     struct stat status;
     bool comes_first = search->symfs || stat(recorded, &status) != 0 || is_recorded_file(announcement, &status);
     Candidate rooted = {search_rooted(search, recorded), .is_anyones = search->symfs};
+    if (search->runtime_folder)
+        vec_push(&candidates, (Candidate){path_join(search->runtime_folder, path_base(recorded)), .is_anyones = true,
+                                          .is_kept = true});
     if (!search->symfs)
         add_container_candidate(&candidates, announcement, recorded);
     if (comes_first)
@@ -93,7 +97,7 @@ static bool try_candidate(const DsoDescription *dso, const JitAnnouncement *anno
 {
     struct stat status;
     if (lstat(candidate->path, &status) != 0) {
-        if (!report->problem)
+        if (!report->problem && !candidate->is_kept)
             search_report_set(report, DSO_MISSING, xprintf("%s: %s", candidate->path, file_problem(errno)));
         return false;
     }

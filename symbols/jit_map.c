@@ -96,6 +96,13 @@ static bool read_container_map(const DsoDescription *dso, SearchReport *report, 
            read_map(dso, report, map, path, of_map.st_uid != of_process.st_uid);
 }
 
+static bool read_kept_map(const DsoDescription *dso, SearchReport *report, JitMap *map)
+{
+    const char *folder = dso->target->search->runtime_folder;
+    AUTO_FREE char *path = folder ? xprintf("%s/perf-%d.map", folder, dso->origin.pid) : NULL;
+    return path && read_map(dso, report, map, path, false);
+}
+
 void jit_map_load(const DsoDescription *dso, bool has_dump, SearchReport *report, JitMap *map)
 {
     DsoStatus dump_status = report->status;
@@ -103,9 +110,10 @@ void jit_map_load(const DsoDescription *dso, bool has_dump, SearchReport *report
     report->problem = NULL;
     int32_t pid = dso->origin.pid, own_pid = running_process_is_generator(&dso->origin) ? process_own_pid(pid) : 0;
     bool exists =
-        dso->target->search->symfs
-            ? read_rooted_map(dso, report, map, pid) || (own_pid && read_rooted_map(dso, report, map, own_pid))
-            : (own_pid && read_container_map(dso, report, map, own_pid)) || read_rooted_map(dso, report, map, pid);
+        read_kept_map(dso, report, map) ||
+        (dso->target->search->symfs
+             ? read_rooted_map(dso, report, map, pid) || (own_pid && read_rooted_map(dso, report, map, own_pid))
+             : (own_pid && read_container_map(dso, report, map, own_pid)) || read_rooted_map(dso, report, map, pid));
     /* A process with a jitdump needs no map, and one whose jitdump is missing should hear of that. */
     if (has_dump ? dump_problem || !exists : dump_problem && !exists)
         search_report_set(report, dump_status, dump_problem ? xstrdup(dump_problem) : NULL);

@@ -229,6 +229,7 @@ static const Option other_options[] = {
     {"all-cpus", 'a', NULL, "record the whole machine", RECORDERS, set_switch, AT(record.all_cpus), .choices = NULL},
     {"waits", 0, NULL, "also record why and how long threads wait", RECORDERS, set_switch, AT(record.waits), .choices = NULL},
     {"ptrace", 0, NULL, "stop blocked threads briefly, for exact stacks", RECORDERS, set_switch, AT(record.uses_ptrace), .choices = NULL},
+    {"no-setup", 0, NULL, "do not make Java, Node or Python name its code", RECORDERS, set_switch, AT(record.no_setup), .choices = NULL},
     {"perf-event", 'e', "EVENT", "what to sample, as in perf record", RECORDERS, add_text, AT(record.events), .may_repeat = true},
     {"freq", 'F', "N", "samples a second (default 999)", RECORDERS, set_frequency, AT(record.frequency), .choices = NULL},
     {"duration", 'd', "SECONDS", "stop after that long", RECORDERS, set_duration, AT(record.duration), .choices = NULL},

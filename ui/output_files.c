@@ -162,6 +162,22 @@ int output_create(const char *path)
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
 }
 
+bool output_create_folder(const char *path)
+{
+    return mkdir(path, S_IRWXU) == 0;
+}
+
+char *output_create_temporary_folder(const char *parent)
+{
+    AUTO_FREE char *path = path_join(parent, "cgbrowse-XXXXXX");
+    return mkdtemp(path) ? xstrdup(path) : NULL;
+}
+
+bool output_create_link(const char *path, const char *target)
+{
+    return symlink(target, path) == 0;
+}
+
 int output_reserve(const char *path)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, PRIVATE);
@@ -201,6 +217,11 @@ bool output_move(const char *from, const char *to)
     return false;
 }
 
+bool output_move_over(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
 unsigned output_move_to_free_name(const char *from, const char *name)
 {
     for (unsigned number = 1; number < MOST_NUMBERS; number++) {
@@ -213,7 +234,42 @@ unsigned output_move_to_free_name(const char *from, const char *name)
     return 0;
 }
 
+typedef void EntryRemover(int parent, const char *name);
+
+static void remove_file_at(int parent, const char *name)
+{
+    unlinkat(parent, name, 0);
+}
+
+/* It follows no link, even if the folder's owner swaps one in meanwhile. */
+static void remove_with_entries(int parent, const char *name, EntryRemover *remove_entry)
+{
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_entry(fd, entry->d_name);
+    if (folder) {
+        closedir(folder);
+        unlinkat(parent, name, AT_REMOVEDIR);
+    } else if (fd >= 0) {
+        close(fd);
+    }
+}
+
+static void remove_with_files(int parent, const char *name)
+{
+    remove_with_entries(parent, name, remove_file_at);
+}
+
 void output_remove(const char *path)
 {
     unlink(path);
+}
+
+void output_remove_folder(const char *path)
+{
+    remove_with_entries(AT_FDCWD, path, remove_with_files);
 }

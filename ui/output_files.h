@@ -39,6 +39,11 @@ void new_file_close(NewFile *file);
 /* Makes a file that only its owner may read, to be written as it grows. -1 with EEXIST if the name is taken. */
 int output_create(const char *path);
 
+/* The same for a folder, for one of a new name in `parent`, whose path is returned in new memory, and for a link. */
+bool output_create_folder(const char *path);
+char *output_create_temporary_folder(const char *parent);
+bool output_create_link(const char *path, const char *target);
+
 /* Makes `path` an empty file unless it is one, and marks it as being recorded to while the descriptor is open. */
 int output_reserve(const char *path);
 
@@ -49,11 +54,16 @@ int output_lock_folder(const char *folder);
 /* Fails with EEXIST if `to` is taken. */
 bool output_move(const char *from, const char *to);
 
+/* Only within a folder that this process has made. */
+bool output_move_over(const char *from, const char *to);
+
 /* `name` for number 1, and otherwise NAME.NUMBER. */
 char *output_numbered_name(const char *name, unsigned number);
 
 /* Moves it to the first of the numbered names that is free. Returns the number, or 0. */
 unsigned output_move_to_free_name(const char *from, const char *name);
 
-/* Only for a file that this process has made, and for the older recording that a new one displaces. */
+/* Only for what this process has made or has had a runtime make, and for the older recording that a new one displaces.
+ * A folder goes with two levels of what is in it. */
 void output_remove(const char *path);
+void output_remove_folder(const char *path);

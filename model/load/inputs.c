@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/load/common_events.h"
 #include "model/load/input.h"
+#include "model/load/java_stacks.h"
 #include "model/load/merge.h"
 #include "model/load/next_input.h"
 
@@ -32,6 +33,23 @@ static bool has_more(const Reading *reading)
     return is_inside_file(reading) || reading->opened < reading->inputs->count;
 }
 
+/* With what `record` has left beside the file. */
+static const Profile *load_with_runtime_folder(Input *input, const char *path, Warnings *warnings,
+                                               const LoadOptions *given, Binaries *binaries, Error *error)
+{
+    const RuntimeFolder folder = input->folder && !input->start ? runtime_folder_find(path) : (RuntimeFolder){0};
+    LoadOptions options = *given;
+    options.search.runtime_folder = folder.path;
+    options.needs |= folder.has_jfr ? NEEDS_SINGLE_SAMPLES : 0;
+    runtime_folder_add_notes(folder.path, warnings);
+    const Profile *profile = load_next(input, path, warnings, &options, binaries, error);
+    if (!profile || !folder.has_jfr)
+        return profile;
+    ProfileBuilder *builder = builder_reopen(profile);
+    add_java_stacks(builder, &folder, &options);
+    return builder_finish(builder);
+}
+
 static const Profile *read_next(Reading *reading, Binaries *binaries, Error *error)
 {
     const LoadOptions *options = reading->options;
@@ -45,7 +63,8 @@ static const Profile *read_next(Reading *reading, Binaries *binaries, Error *err
                           options->search.progress, &warnings, error);
     }
     const char *path = reading->inputs->paths[reading->opened - 1];
-    const Profile *profile = good ? load_next(&reading->input, path, &warnings, options, binaries, error) : NULL;
+    const Profile *profile =
+        good ? load_with_runtime_folder(&reading->input, path, &warnings, options, binaries, error) : NULL;
     warnings_free(&warnings);
     if (!profile || !is_inside_file(reading))
         input_close(&reading->input);

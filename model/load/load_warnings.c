@@ -1,6 +1,7 @@
 #include "model/load/load_warnings.h"
 
 #include "base/text.h"
+#include "model/load/unnamed_runtimes.h"
 
 #include <inttypes.h>
 
@@ -46,6 +47,7 @@ void warn_of_recording(ProfileBuilder *builder)
                      run->lost_records);
     else if (run->lost_samples)
         warnings_add(warnings, "%" PRIu64 " samples were lost while recording", run->lost_samples);
+    warn_of_unnamed_runtimes(builder);
     /* perf inject refuses the AUX data of s390x. */
     if (run->aux_kind)
         warnings_add(warnings, "the recording holds undecoded AUX trace data (%s); %s", run->aux_kind,

@@ -83,6 +83,7 @@ _cgbrowse() {
         --all-cpus
         --waits
         --ptrace
+        --no-setup
         --perf-event
         --freq
         --duration

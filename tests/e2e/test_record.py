@@ -146,7 +146,7 @@ class EndTest(MockPerfTest):
     def assert_fails(self, arguments, pattern, status=1, also={}):
         result = self.attempt("record", *arguments)
         self.assertEqual(result.status, status, result.stderr)
-        self.assertRegex(result.stderr, f"\\A(cgbrowse: perf record .*\n)?cgbrowse: .*{pattern}.*\n\\Z")
+        self.assertRegex(result.stderr, f"\\A(cgbrowse: .*=1 perf record .*\n)?cgbrowse: .*{pattern}.*\n\\Z")
         self.assertEqual(self.files(), {"perf.data": b"older", "perf.data.old": b"oldest", **also})
 
     def test_the_older_file_is_kept_and_the_status_passed_on(self):

@@ -63,13 +63,15 @@ static bool check_processes(const RecordOptions *options, Error *error)
     return !gone || fail(error, "no such process: %d is gone; find the pid with `pgrep NAME` or `ps -e`", gone);
 }
 
+bool check_perf(Error *error)
+{
+    return !why_not_runnable("perf") ||
+           fail(error, "perf is not on PATH: install it with `dnf install perf`, `zypper install perf` or "
+                       "`apt install linux-perf`");
+}
+
 int check_before_recording(const RecordOptions *options, Error *error)
 {
-    if (why_not_runnable("perf")) {
-        error_set(error, "perf is not on PATH: install it with `dnf install perf`, `zypper install perf` or "
-                         "`apt install linux-perf`");
-        return EXIT_UNUSABLE;
-    }
     if (!check_processes(options, error))
         return EXIT_UNUSABLE;
     const char *program = options->command.count ? options->command.items[0] : NULL;

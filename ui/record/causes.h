@@ -11,7 +11,9 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 /* The file that execvp would run, in new memory; or NULL, with errno as it would set it. */
 char *find_program(const char *name);
 
-/* Looks for perf, the processes and the command. Returns an exit status. */
+bool check_perf(Error *error);
+
+/* Looks for the processes and the command. Returns an exit status. */
 int check_before_recording(const RecordOptions *options, Error *error);
 bool all_processes_have_ended(const RecordOptions *options);
 

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "ui/loading.h"
 #include "ui/record/recorder.h"
+#include "ui/tui/browser.h"
 #include "ui/tui/live_browser.h"
 
 #include <errno.h>
@@ -91,17 +93,37 @@ static int browse_while_recording(Recorder *recorder, Options *options, const Co
                          .stop = stop};
     options->record.transcript = options->record.command.count ? recorder->transcript : NULL;
     options->load.notes = &recorder->notes;
+    options->load.search.runtime_folder = recorder->runtime_folder;
     int status = browse_live(&source, recorder->name ? "recording" : "live", options, config, error);
     options->record.transcript = NULL;
     options->load.notes = NULL;
+    options->load.search.runtime_folder = NULL;
     return status;
+}
+
+/* JFR's file can be read only when it is whole. */
+static int browse_afterwards(Recorder *recorder, Options *options, const Config *config, Error *error)
+{
+    int status = conclude(recorder, error);
+    if (recorder->has_failed)
+        return status;
+    Binaries binaries = {0};
+    const char *path = recorder->file.path;
+    options->load.needs = NEEDS_ALL;
+    const Profile *profile = load_with_progress(&(Inputs){&path, 1}, &options->load, true, &binaries, error);
+    int browsers_status = profile ? browser_run(profile, &binaries, options, config, error) : EXIT_UNUSABLE;
+    binaries_free(&binaries);
+    profile_free(profile);
+    return browsers_status == EXIT_SUCCESS ? status : browsers_status;
 }
 
 int record_and_browse(Options *options, const Config *config, Error *error)
 {
     Recorder recorder;
     int status = recorder_start(&recorder, &options->record, &options->load.search, file_name(options), true, error);
-    if (status == EXIT_SUCCESS) {
+    if (status == EXIT_SUCCESS && *recorder.why_no_perf.text) {
+        status = browse_afterwards(&recorder, options, config, error);
+    } else if (status == EXIT_SUCCESS) {
         Error of_browser = {""};
         int browsers_status = browse_while_recording(&recorder, options, config, &of_browser);
         recorder_stop_watching(&recorder);

@@ -59,14 +59,14 @@ static void put_back(const DataFile *file)
 }
 
 /* To `name`, or a numbered one if that is taken. */
-static bool move(DataFile *file, const char *from, const char *name, bool is_displaced, Error *error)
+static bool move(DataFile *file, const char *from, const char *name, RenamingFate fate, Error *error)
 {
     if (!output_may_replace(from, OUTPUT_RECORDING, error))
         return false;
     unsigned number = output_move_to_free_name(from, name);
     if (!number)
         return fail(error, "cannot keep %s as %s: %s; give another place with -o", from, name, strerror(errno));
-    vec_push(&file->renamings, (Renaming){xstrdup(from), output_numbered_name(name, number), is_displaced});
+    vec_push(&file->renamings, (Renaming){xstrdup(from), output_numbered_name(name, number), fate});
     return true;
 }
 
@@ -76,7 +76,7 @@ static bool move_out_of_the_way(DataFile *file, const char *path, Warnings *note
     if (!exists(path))
         return true;
     AUTO_FREE char *name = xprintf("%s.old", path);
-    if (!move(file, path, name, false, error))
+    if (!move(file, path, name, KEPT, error))
         return false;
     warnings_add(notes, "%s was in the way, and is now %s", path, vec_last(&file->renamings).to);
     return true;
@@ -87,11 +87,14 @@ static bool move_with_side_files(DataFile *file, const char *from, const char *t
 {
     for (SideFile side = 0; side < SIDE_FILES; side++) {
         AUTO_FREE char *side_from = side_file_path(from, side), *side_to = side_file_path(to, side);
-        if (side_file_is_tied(from, side) && !((is_displaced || move_out_of_the_way(file, side_to, notes, error)) &&
-                                               move(file, side_from, side_to, is_displaced, error)))
+        const RenamingFate fate = !is_displaced ? KEPT : side == SIDE_RUNTIMES ? DISPLACED_FOLDER : DISPLACED_FILE;
+        if (!(is_displaced ? side_file_is_tied(from, side) : side_file_belongs(from, side)))
+            continue;
+        if (!(is_displaced || move_out_of_the_way(file, side_to, notes, error)) ||
+            !move(file, side_from, side_to, fate, error))
             return false;
     }
-    return move(file, from, to, is_displaced, error);
+    return move(file, from, to, is_displaced ? DISPLACED_FILE : KEPT, error);
 }
 
 static bool keep_older(DataFile *file, Warnings *notes, Error *error)
@@ -163,9 +166,12 @@ static void keep_new(const DataFile *file, FileOutcome *outcome)
         snprintf(outcome->side_paths[side], PATH_MAX, "%s", file->has_side[side] ? path : "");
     }
     side_files_tie(file->path, file->has_side);
-    vec_foreach (renaming, &file->renamings)
-        if (renaming->is_displaced)
+    vec_foreach (renaming, &file->renamings) {
+        if (renaming->fate == DISPLACED_FILE)
             output_remove(renaming->to);
+        else if (renaming->fate == DISPLACED_FOLDER)
+            output_remove_folder(renaming->to);
+    }
 }
 
 static void keep_as(const char *from, const char *name, char kept[PATH_MAX])

@@ -8,9 +8,12 @@
 
 #include <limits.h>
 
+/* What is displaced is removed if the recording succeeds. */
+typedef enum { KEPT, DISPLACED_FILE, DISPLACED_FOLDER } RenamingFate;
+
 typedef struct {
     char *from, *to;
-    bool is_displaced; /* it is removed if the recording succeeds */
+    RenamingFate fate;
 } Renaming;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/progress.h"
+#include "ui/output_files.h"
+#include "ui/record/causes.h"
 #include "ui/record/recorded_time.h"
 
 #include <errno.h>
@@ -112,7 +114,8 @@ static void insist(const Watch *watch, double waited)
     vec_foreach (child, &children)
         kill((pid_t)*child, SIGKILL);
     vec_free(&children);
-    if (waited > (watch->launch->file->path ? patience_with_file : patience_with_stream))
+    if (waited >
+        (watch->launch->file->path && !watch->launch->plan->lacks_perf ? patience_with_file : patience_with_stream))
         kill(watch->perf, SIGKILL);
 }
 
@@ -126,6 +129,8 @@ static void on_tick(Watch *watch, double now)
         stop(watch, STOP_FOR_DISK);
     double started = watch->time.began > 0 ? watch->time.began : watch->spawned + patience_with_start;
     if (launch->duration > 0 && now - started >= launch->duration)
+        stop(watch, STOP_IN_TIME);
+    if (launch->plan->lacks_perf && !launch->runs_command && all_processes_have_ended(launch->plan->options))
         stop(watch, STOP_IN_TIME);
     if (watch->outcome.stop)
         insist(watch, now - watch->time.stopped);
@@ -173,6 +178,8 @@ static double watch_start(Watch *watch)
 static void watch_over(Watch *watch)
 {
     watch->spawned = monotonic_seconds();
+    if (watch->launch->plan->lacks_perf)
+        watch->time.began = watch->spawned;
     for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
         double pause = watch_start(watch);
         if (await_news(watch, watch->outcome.stop ? -1 : watch->line, MIN(pause, next_tick - monotonic_seconds())) ||
@@ -196,7 +203,8 @@ static bool is_worth_another_start(Watch *watch)
     bool has_done_nothing = launch->file->path
                                 ? stat(launch->file->path, &status) == 0 && !status.st_size
                                 : !launch->runs_command && watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
-    return !watch->outcome.stop && has_done_nothing && descendants_drop_ended(&launch->plan->descendants);
+    return !watch->outcome.stop && !launch->plan->lacks_perf && has_done_nothing &&
+           descendants_drop_ended(&launch->plan->descendants);
 }
 
 static size_t signal_descendants(int number)
@@ -227,6 +235,14 @@ static void end_leftovers(Watch *watch)
     }
 }
 
+static RuntimeWatch *watch_runtimes(const PerfLaunch *launch)
+{
+    const Plan *plan = launch->plan;
+    return runtime_watch_start(&(RuntimeWatchOptions){plan->options, &plan->setup, launch->runtime_folder,
+                                                      .is_temporary = !launch->file->path,
+                                                      .has_perf = !plan->lacks_perf});
+}
+
 static _Noreturn void guard(PerfLaunch *launch, int line)
 {
     Watch watch = {launch, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
@@ -234,17 +250,26 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     if (launch->control[1] >= 0)
         fcntl(launch->control[1], F_SETFL, O_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    const pid_t parent = getppid();
     blocked_stacks_start(launch->blocked_stacks, launch->plan);
-    for (bool starts = choose_files(&watch); starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
+    bool starts = choose_files(&watch);
+    RuntimeWatch *runtimes = watch_runtimes(launch);
+    for (; starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
     Buffer stacks = {0};
     watch.outcome.blocked_threads = blocked_stacks_finish(launch->blocked_stacks, &stacks);
-    if (launch->file->path || launch->keeps_output)
+    if ((launch->file->path || launch->keeps_output) && !launch->plan->lacks_perf)
         recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path, &stacks);
     vec_free(&stacks);
     close_once(&launch->stream[1]);
     end_leftovers(&watch);
-    watch.outcome.file = data_file_settle(launch->file, watch.outcome.status, watch.outcome.stop == STOP_FOR_DISK);
+    const RuntimeOutcome of_runtimes = runtime_watch_finish(runtimes, launch->file->path);
+    watch.outcome.jvms = of_runtimes.jvms;
+    launch->file->has_side[SIDE_RUNTIMES] = of_runtimes.has_folder;
+    if (launch->runtime_folder && !launch->file->path && getppid() != parent)
+        output_remove_folder(launch->runtime_folder);
+    watch.outcome.file = data_file_settle(launch->file, launch->plan->lacks_perf ? 0 : watch.outcome.status,
+                                          watch.outcome.stop == STOP_FOR_DISK);
     close_once(&launch->file->reservation);
     file_write_all(line, &watch.outcome, sizeof watch.outcome);
     _exit(EXIT_SUCCESS);

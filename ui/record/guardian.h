@@ -4,6 +4,7 @@
 
 #include "ui/record/blocked_stacks.h"
 #include "ui/record/data_file.h"
+#include "ui/record/runtimes/runtime_watch.h"
 #include "ui/record/spawn.h"
 #include "ui/record/transcript.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Plan *plan;
     const char *output; /* for perf's -o */
     DataFile *file;
+    const char *runtime_folder; /* or NULL; without a file it is a temporary one, which exists */
     BlockedStacks *blocked_stacks;
     Transcript *transcript; /* or NULL, which leaves perf and the command our terminal and files */
     int stream[2];          /* the pipe that perf writes its records to, or -1 */
@@ -26,6 +28,7 @@ typedef struct {
     int status; /* perf's, as from waitpid */
     StopReason stop;
     FileOutcome file;
+    size_t jvms;            /* that were attached to */
     bool has_log;           /* with all that the transcript got */
     size_t leftovers;       /* processes of the command that outlived perf, and were ended */
     size_t blocked_threads; /* whose stacks were read from /proc */

@@ -5,6 +5,7 @@
 #include "model/query/fields.h"
 #include "ui/record/causes.h"
 #include "ui/record/event_list.h"
+#include "ui/record/runtimes/runtime.h"
 
 #include <inttypes.h>
 
@@ -20,11 +21,12 @@ static const char *const extra_names[EXTRAS] = {
     [EXTRA_USER_CHAINS] = "user-callchains",
 };
 
-/* Frames are large on s390x and POWER. Waits bring many more samples, so their dumps are halved. */
+/* Frames are large on s390x and POWER. Waits bring many more samples, so their dumps are halved. Node's event
+ * loop has one frame of up to 16 KiB, and needs that on top. */
 static uint32_t chosen_dump(const Plan *plan)
 {
     uint32_t size = starts_with(plan->host.arch, "s390") || starts_with(plan->host.arch, "ppc") ? 32 : 16;
-    return size * KILOBYTE / (plan->waits >= WAITS_STACKS ? 2 : 1);
+    return (size / (plan->waits >= WAITS_STACKS ? 2 : 1) + (plan->runs_node ? 16 : 0)) * KILOBYTE;
 }
 
 static uint64_t sample_size(const Plan *plan)
@@ -88,6 +90,7 @@ Plan plan_choose(const RecordOptions *options, const Host *host, bool keeps_file
     /* Wall time adds running to waiting, so it needs a clock. The hardware sampler of s390x gives no call chains. */
     plan.counts_cycles = host->has_core_pmu && !host->is_guest && !starts_with(host->arch, "s390") && !options->waits &&
                          !options->events.count;
+    plan.runs_node = target_may_run(options, RUNS_NODE);
     plan.buffer = wanted_buffer(&plan);
     if (!host->is_root && host->paranoid >= 0)
         plan.buffer = MIN(plan.buffer, buffer_up_to(host, host->lockable));
@@ -181,7 +184,7 @@ void plan_list_concessions(const Plan *plan, Warnings *notes)
 
 bool plan_needs_pings(const Plan *plan)
 {
-    return (plan->is_watched || plan->keeps_file) && !plan->lacks[EXTRA_CONTROL];
+    return (plan->is_watched || plan->keeps_file) && !plan->lacks[EXTRA_CONTROL] && !plan->lacks_perf;
 }
 
 static void add(PerfCommand *command, const char *word)
@@ -291,16 +294,38 @@ static PerfCommand finished(PerfCommand command)
     return command;
 }
 
+static void add_users_command(const Plan *plan, PerfCommand *command)
+{
+    const StringVec *words = &plan->options->command;
+    add(command, words->items[0]);
+    vec_foreach (word, &plan->setup.arguments)
+        add(command, *word);
+    for (size_t i = 1; i < words->count; i++)
+        add(command, words->items[i]);
+    command->setup = &plan->setup;
+}
+
+static PerfCommand command_without_perf(const Plan *plan)
+{
+    PerfCommand command = {0};
+    if (plan->options->command.count)
+        add_users_command(plan, &command);
+    else
+        add_pair(&command, "sleep", xprintf("%.9g", plan->options->duration > 0 ? plan->options->duration : INT32_MAX));
+    return finished(command);
+}
+
 PerfCommand plan_command(const Plan *plan, const char *output, int control)
 {
     const RecordOptions *options = plan->options;
+    if (plan->lacks_perf)
+        return command_without_perf(plan);
     PerfCommand command = command_up_to_output(plan, control);
     add_pair(&command, "-o", xstrdup(output));
     if (options->command.count) {
         add(&command, "-q"); /* it shares its standard error with the command */
         add(&command, "--");
-        vec_foreach (word, &options->command)
-            add(&command, *word);
+        add_users_command(plan, &command);
     } else if (options->duration > 0) {
         add(&command, "--");
         add_pair(&command, "sleep", xprintf("%.9g", options->duration));
@@ -318,6 +343,12 @@ PerfCommand plan_trial_command(const Plan *plan, int control)
 
 void perf_command_spell(const PerfCommand *command, Buffer *text)
 {
+    for (size_t i = 0; command->setup && i < command->setup->variables.count; i++) {
+        const char *variable = command->setup->variables.items[i], *value = strchr(variable, '=') + 1;
+        AUTO_BUFFER word = {0};
+        add_shell_word(&word, value);
+        buffer_printf(text, "%.*s%s ", (int)(value - variable), variable, buffer_string(&word) + 1);
+    }
     buffer_printf(text, "%s%s", command->ignores_config ? "PERF_CONFIG=/dev/null " : "", command->words.items[0]);
     for (size_t i = 1; i < command->words.count; i++)
         add_shell_word(text, command->words.items[i]);

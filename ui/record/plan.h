@@ -6,6 +6,7 @@
 #include "ui/record/descendants.h"
 #include "ui/record/host.h"
 #include "ui/record/record_options.h"
+#include "ui/record/runtimes/setup.h"
 
 /* Each holds less than the one after it. */
 typedef enum { WAITS_NONE, WAITS_TIMES, WAITS_STACKS, WAITS_WAKERS } WaitDetail;
@@ -30,12 +31,16 @@ typedef struct {
     WaitDetail waits;
     uint64_t buffer; /* bytes for each CPU */
     bool lacks[EXTRAS];
+    bool runs_node;
+    bool lacks_perf;         /* so the command runs by itself, and only JFR records */
     Descendants descendants; /* for the caller to find and to free */
+    RuntimeSetup setup;      /* for the caller to choose and to free */
 } Plan;
 
 typedef struct {
     VEC(char *) words; /* followed by NULL */
     bool ignores_config;
+    const RuntimeSetup *setup; /* or NULL */
 } PerfCommand;
 
 /* The most that is worth asking for. */

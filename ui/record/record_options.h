@@ -10,6 +10,7 @@ typedef struct {
     uint32_t frequency;
     double duration;
     bool all_cpus, waits, uses_ptrace;
+    bool no_setup;
     const struct Transcript *transcript; /* of the command, while the browser has the terminal */
 } RecordOptions;
 
@@ -21,7 +22,7 @@ static inline bool record_attaches(const RecordOptions *options)
 static inline bool record_options_are_given(const RecordOptions *options)
 {
     return record_attaches(options) || options->events.count || options->call_graph || options->frequency ||
-           options->duration > 0 || options->waits || options->uses_ptrace;
+           options->duration > 0 || options->no_setup || options->waits || options->uses_ptrace;
 }
 
 bool is_pid_list(const char *text);

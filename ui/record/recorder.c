@@ -2,10 +2,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/load/runtime_folder.h"
 #include "ui/options.h"
 #include "ui/output.h"
+#include "ui/output_files.h"
 #include "ui/record/causes.h"
 #include "ui/record/command_files.h"
+#include "ui/record/runtimes/build_daemons.h"
+#include "ui/record/runtimes/runtime.h"
 #include "ui/record/trial.h"
 
 #include <errno.h>
@@ -25,7 +29,8 @@ static void announce(const Recorder *recorder, const PerfLaunch *launch)
     AUTO_BUFFER line = {0};
     perf_command_spell(&command, &line);
     perf_command_free(&command);
-    tell_user("", buffer_string(&line));
+    if (!launch->plan->lacks_perf)
+        tell_user("", buffer_string(&line));
     if (!launch->plan->is_watched)
         tell_warnings(&recorder->notes);
 }
@@ -66,6 +71,18 @@ static bool start_reteller(Recorder *recorder, Error *error)
     return !problem || fail(error, "cannot follow the recording: %s", strerror(problem));
 }
 
+/* What goes to standard output or a device has no files beside it, and so no runtime is set up for it. */
+static void set_up_runtimes(Recorder *recorder, Plan *plan)
+{
+    if (recorder->file.wants_side[SIDE_RUNTIMES] && recorder->file.path)
+        recorder->runtime_folder = side_file_path(recorder->file.path, SIDE_RUNTIMES);
+    else if (!recorder->name && !recorder->options->no_setup)
+        recorder->runtime_folder = output_create_temporary_folder(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    if (recorder->runtime_folder && !plan->lacks_perf)
+        plan->setup = runtime_setup_choose(recorder->options, &recorder->notes);
+    build_daemons_note(recorder->options, &recorder->notes);
+}
+
 static bool launch(Recorder *recorder, Plan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
@@ -85,6 +102,8 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
                  (!plan_needs_pings(plan) || pipe2(launch.control, O_CLOEXEC) == 0)) ||
                 fail(error, "cannot start perf: %s", strerror(errno));
     if (good && (good = data_file_make_room(&recorder->file, &recorder->notes, error))) {
+        set_up_runtimes(recorder, plan);
+        launch.runtime_folder = recorder->runtime_folder;
         announce(recorder, &launch);
         good = guardian_start(&recorder->guardian, &launch, error);
         if (!good)
@@ -99,18 +118,35 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
     return good;
 }
 
+/* Where perf is absent or forbidden, a JVM can still record itself. */
+static bool fall_back_on_jfr(Recorder *recorder, Plan *plan, const Error *why)
+{
+    const RecordOptions *options = recorder->options;
+    if (!recorder->file.path || options->no_setup || options->all_cpus || options->events.count ||
+        !target_may_run(options, RUNS_HOTSPOT))
+        return false;
+    recorder->why_no_perf = *why;
+    plan->lacks_perf = true;
+    plan->is_watched = false;
+    plan->waits = WAITS_NONE;
+    warnings_add(&recorder->notes, "only Java is recorded, by JFR: %s", why->text);
+    return true;
+}
+
 static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
     descendants_find(&plan->descendants, options->pids);
-    if (!plan_try(plan, &recorder->preamble, error))
+    if (!(check_perf(error) && plan_try(plan, &recorder->preamble, error)) && !fall_back_on_jfr(recorder, plan, error))
         return false;
     descendants_find(&plan->descendants, options->pids); /* more may have come during the trial */
-    plan_list_concessions(plan, &recorder->notes);
+    if (!plan->lacks_perf)
+        plan_list_concessions(plan, &recorder->notes);
     blocked_stacks_prepare(&recorder->blocked_stacks, plan, &recorder->notes);
     if (plan->is_watched || !options->command.count)
         recorder->transcript = transcript_new();
     recorder->file.wants_side[SIDE_LOG] = plan->is_watched && options->command.count;
+    recorder->file.wants_side[SIDE_RUNTIMES] = !options->no_setup;
     command_files_count_as_read(options);
     return launch(recorder, plan, error);
 }
@@ -136,6 +172,9 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
     Plan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
     bool good = try_and_launch(recorder, &plan, error);
     vec_free(&plan.descendants.pids);
+    runtime_setup_free(&plan.setup);
+    if (good && plan.lacks_perf)
+        return EXIT_SUCCESS;
     bool is_retold = is_watched && (name || recorder->blocked_stacks.records.file >= 0);
     if (!good || (is_retold && !start_reteller(recorder, error)))
         return EXIT_UNUSABLE;
@@ -155,6 +194,8 @@ static void describe_failure(Recorder *recorder)
         transcript_read(recorder->transcript, &complaint);
     if (outcome->file.write_problem)
         fail_to_write(recorder->name, outcome->file.write_problem, ending);
+    else if (*recorder->why_no_perf.text)
+        error_set(ending, "JFR has recorded nothing, and %s", recorder->why_no_perf.text);
     else
         fail_as_perf_did(recorder->options, &recorder->host, buffer_string(&complaint), outcome->status, ending);
     if (outcome->file.fate == FILE_PARTIAL)
@@ -234,6 +275,25 @@ static void replay_output(const Recorder *recorder)
         tell_user("", where);
 }
 
+static void report_runtimes(const Recorder *recorder)
+{
+    const char *kept = recorder->outcome.file.side_paths[SIDE_RUNTIMES];
+    const size_t jvms = recorder->outcome.jvms;
+    Warnings notes = {0};
+    runtime_folder_add_notes(*kept ? kept : recorder->runtime_folder, &notes);
+    tell_warnings(&notes);
+    warnings_free(&notes);
+    AUTO_BUFFER line = {0};
+    if (jvms)
+        buffer_printf(&line, "attached to %zu JVM%s and ran %s; --no-setup leaves JVMs alone", jvms,
+                      jvms == 1 ? "" : "s",
+                      !recorder->name               ? "Compiler.perfmap"
+                      : *recorder->why_no_perf.text ? "JFR.start"
+                                                    : "JFR.start and Compiler.perfmap");
+    if (jvms)
+        tell_user("", buffer_string(&line));
+}
+
 void recorder_report(const Recorder *recorder)
 {
     const FileOutcome *file = &recorder->outcome.file;
@@ -244,15 +304,21 @@ void recorder_report(const Recorder *recorder)
     buffer_printf(&line, "ended %zu process%s that the command left running", leftovers, leftovers == 1 ? "" : "es");
     if (leftovers && recorder->options->command.count && !recorder->outcome.stop)
         tell_user("", buffer_string(&line));
+    report_runtimes(recorder);
     if (recorder->has_failed || !recorder->file.path)
         return;
     line.count = 0;
-    buffer_printf(&line, "wrote %" PRIu64 " samples to %s (%.1f MB)", file->tally.samples, recorder->file.path,
-                  (double)file->size / 1e6);
+    if (*recorder->why_no_perf.text)
+        buffer_add(&line, "wrote JFR's recording");
+    else
+        buffer_printf(&line, "wrote %" PRIu64 " samples", file->tally.samples);
+    buffer_printf(&line, " to %s (%.1f MB)", recorder->file.path, (double)file->size / 1e6);
     size_t blocked = recorder->outcome.blocked_threads;
     if (blocked)
         buffer_printf(&line, ", with the stack%s of %zu blocked thread%s", blocked == 1 ? "" : "s", blocked,
                       blocked == 1 ? "" : "s");
+    if (*file->side_paths[SIDE_RUNTIMES] && !*recorder->why_no_perf.text)
+        buffer_printf(&line, ", and the names of generated code to %s", file->side_paths[SIDE_RUNTIMES]);
     if (recorder->file.has_old)
         buffer_printf(&line, "; the older one is %s", recorder->file.old);
     tell_user("", buffer_string(&line));
@@ -275,6 +341,9 @@ void recorder_free(Recorder *recorder)
     close_once(&recorder->perfs_stream);
     blocked_stacks_close(&recorder->blocked_stacks);
     transcript_free(recorder->transcript);
+    if (recorder->runtime_folder && !recorder->name)
+        output_remove_folder(recorder->runtime_folder);
+    free(recorder->runtime_folder);
     data_file_free(&recorder->file);
     warnings_free(&recorder->notes);
     warnings_free(&recorder->lost_binaries);

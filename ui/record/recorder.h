@@ -13,6 +13,8 @@ typedef struct {
     Warnings notes; /* of what is not recorded */
     Buffer preamble;
     DataFile file;
+    char *runtime_folder; /* or NULL */
+    Error why_no_perf;    /* empty unless JFR records alone */
     Transcript *transcript;
     Guardian guardian;
     BlockedStacks blocked_stacks;

@@ -1,11 +1,12 @@
 #include "ui/record/side_files.h"
 
 #include "base/memory.h"
+#include "model/load/runtime_folder.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-static const char *const suffixes[SIDE_FILES] = {[SIDE_LOG] = ".log"};
+static const char *const suffixes[SIDE_FILES] = {[SIDE_LOG] = ".log", [SIDE_RUNTIMES] = RUNTIME_FOLDER_SUFFIX};
 
 char *side_file_path(const char *recording, SideFile side)
 {
@@ -34,4 +35,9 @@ bool side_file_is_tied(const char *recording, SideFile side)
     struct stat own, other;
     return stat(recording, &own) == 0 && lstat(path, &other) == 0 && own.st_mtim.tv_sec == other.st_mtim.tv_sec &&
            own.st_mtim.tv_nsec == other.st_mtim.tv_nsec;
+}
+
+bool side_file_belongs(const char *recording, SideFile side)
+{
+    return side_file_is_tied(recording, side) || (side == SIDE_RUNTIMES && runtime_folder_find(recording).path);
 }

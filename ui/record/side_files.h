@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-typedef enum { SIDE_LOG, SIDE_FILES } SideFile;
+typedef enum { SIDE_LOG, SIDE_RUNTIMES, SIDE_FILES } SideFile;
 
 /* In new memory. */
 char *side_file_path(const char *recording, SideFile side);
@@ -13,3 +13,6 @@ void side_files_tie(const char *recording, const bool is_made[SIDE_FILES]);
 
 /* False for a file that merely has that name, or that has been changed since. */
 bool side_file_is_tied(const char *recording, SideFile side);
+
+/* Also true of a copy that is read with the recording, and so must move with it. */
+bool side_file_belongs(const char *recording, SideFile side);

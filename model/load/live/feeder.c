@@ -11,6 +11,7 @@
 #include "model/load/loader.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
+#include "model/load/runtime_folder.h"
 #include "model/load/waits/waits.h"
 
 #include <malloc.h>
@@ -406,6 +407,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     ProfileBuilder *builder = builder_new(feeder->source->name, feeder->options->needs);
     Loader loader = {&recording, feeder->options, builder, .machine = feeder->machine};
     add_warnings(builder, feeder->options->notes);
+    runtime_folder_add_notes(feeder->options->search.runtime_folder, builder_warnings(builder));
     add_warnings(builder, &feeder->warnings);
     describe_recording(&loader);
     vec_foreach (format, &builder_draft(feeder->batch_builder)->formats)

@@ -1,0 +1,41 @@
+/* The folder in which `record` keeps what runtimes have said of their code: jitdumps and maps under their usual names,
+ * JFR's files, and the text files below. */
+#pragma once
+
+#include "base/error.h"
+#include "base/file_key.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+/* After the name of the recording. */
+#define RUNTIME_FOLDER_SUFFIX ".runtimes"
+
+#define RUNTIME_RECORDING "recording" /* its size, and the time of day at which its clock read 0, in nanoseconds */
+#define RUNTIME_NOTES "notes"         /* a warning on each line */
+#define RUNTIME_THREADS "threads"     /* on each line a tid, and that which the thread has in its container */
+
+typedef struct {
+    const char *path; /* NULL if the recording has none; it is never freed, as search options outlive their load */
+    WallTime clock_origin;
+    bool has_jfr;
+} RuntimeFolder;
+
+/* A folder that was left for another recording of that name is not found. */
+RuntimeFolder runtime_folder_find(const char *recording);
+
+/* `folder` may be NULL. */
+void runtime_folder_add_notes(const char *folder, Warnings *warnings);
+
+/* From our tids to those in containers. */
+Map runtime_folder_thread_ids(const char *folder);
+
+typedef struct {
+    char *path;
+    int32_t pid;
+} JfrFile;
+typedef VEC(JfrFile) JfrFiles;
+
+/* In new memory. A JVM may have several, which are counted from 0. */
+char *runtime_folder_jfr_name(int32_t pid, size_t number);
+JfrFiles runtime_folder_list_jfr(const char *folder);
+void jfr_files_free(JfrFiles *files);

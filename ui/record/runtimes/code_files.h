@@ -1,0 +1,39 @@
+/* Node and CPython write their jitdumps, maps and logs to /tmp or their working folder. Those that they write only
+ * because of us lose their names at once, so that the command does not come upon them, and are kept with the recording.
+ */
+#pragma once
+
+#include "ui/record/runtimes/kept_files.h"
+#include "ui/record/runtimes/members.h"
+#include "ui/record/runtimes/setup.h"
+
+typedef struct {
+    int watch; /* of inotify, or -1 */
+    char *path;
+} WatchedFolder;
+
+/* Its process may still write it. */
+typedef struct {
+    int fd;
+    int32_t pid;
+    char *name;
+} HeldFile;
+
+typedef struct {
+    const RuntimeSetup *setup;
+    Members *members;
+    KeptFiles *kept;
+    int news; /* can be read when a file has been made; or -1 */
+    time_t started;
+    VEC(WatchedFolder) folders;
+    VEC(HeldFile) held;
+} CodeFiles;
+
+void code_files_start(CodeFiles *files, const RuntimeSetup *setup, Members *members, KeptFiles *kept);
+void code_files_watch_folder_of(CodeFiles *files, int32_t pid);
+
+/* Takes the new files, and copies those whose process has ended. */
+void code_files_update(CodeFiles *files);
+
+/* Takes and copies all, and frees the rest. */
+void code_files_finish(CodeFiles *files);

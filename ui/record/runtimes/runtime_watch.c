@@ -1,0 +1,132 @@
+#include "ui/record/runtimes/runtime_watch.h"
+
+#include "base/file.h"
+#include "base/processes.h"
+#include "base/progress.h"
+#include "model/load/live/allowance.h"
+#include "model/load/runtime_folder.h"
+#include "ui/output_files.h"
+#include "ui/record/runtimes/code_files.h"
+#include "ui/record/runtimes/jvm_follower.h"
+#include "ui/record/spawn.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+struct RuntimeWatch {
+    RuntimeWatchOptions given;
+    KeptFiles kept;
+    Members members;
+    CodeFiles files;
+    VEC(JvmFollower *) jvms;
+    int stop[2];
+    pthread_t thread;
+    bool has_thread;
+    WallTime clock_origin;
+};
+
+static void on_look(void *context, Member *member)
+{
+    RuntimeWatch *watch = context;
+    if (member->is_ours)
+        code_files_watch_folder_of(&watch->files, member->pid);
+    if (member->runtime != RUNS_HOTSPOT)
+        return;
+    const JvmOptions options = {&watch->kept, watch->stop[0], !watch->given.is_temporary, watch->given.has_perf,
+                                .flight = {watch->given.options->waits, member->is_ours}};
+    JvmFollower *follower = jvm_follower_start(member->pid, &options);
+    if (follower)
+        vec_push(&watch->jvms, follower);
+    member->is_followed = true;
+}
+
+/* With many processes, a round takes long, and so they get rarer. */
+static void *run(void *argument)
+{
+    enum { PAUSE_PER_ROUND = 50 };
+    const double shortest_pause = 0.02;
+    RuntimeWatch *watch = argument;
+    struct pollfd waits[] = {{watch->stop[0], POLLIN, 0}, {watch->files.news, POLLIN, 0}};
+    for (double next = 0; !waits[0].revents;) {
+        code_files_update(&watch->files);
+        if (monotonic_seconds() >= next) {
+            double before = thread_cpu_seconds();
+            members_update(&watch->members, on_look, watch);
+            next = monotonic_seconds() + MAX(shortest_pause, PAUSE_PER_ROUND * (thread_cpu_seconds() - before));
+        }
+        poll(waits, ARRAY_LENGTH(waits), (int)(1000 * MAX(next - monotonic_seconds(), 0)) + 1);
+    }
+    return NULL;
+}
+
+/* Starting JFR is work for the JVM, which is better left out of the recording. */
+static void await_running_jvms(RuntimeWatch *watch)
+{
+    enum { PATIENCE_SECONDS = 8, PAUSE_MICROSECONDS = 5000 };
+    members_update(&watch->members, on_look, watch);
+    double deadline = monotonic_seconds() + PATIENCE_SECONDS;
+    vec_foreach (jvm, &watch->jvms)
+        while (!jvm_follower_is_settled(*jvm) && monotonic_seconds() < deadline)
+            usleep(PAUSE_MICROSECONDS);
+}
+
+RuntimeWatch *runtime_watch_start(const RuntimeWatchOptions *options)
+{
+    int stop[2];
+    if (!options->folder || pipe2(stop, O_CLOEXEC) != 0)
+        return NULL;
+    RuntimeWatch *watch = xcalloc(1, sizeof *watch);
+    *watch = (RuntimeWatch){*options,
+                            {options->folder, options->is_temporary, PTHREAD_MUTEX_INITIALIZER},
+                            .stop = {stop[0], stop[1]},
+                            .clock_origin = clock_origin(CLOCK_MONOTONIC)};
+    members_start(&watch->members, options->options->pids);
+    code_files_start(&watch->files, options->setup, &watch->members, &watch->kept);
+    if (options->options->pids)
+        await_running_jvms(watch);
+    watch->has_thread = pthread_create(&watch->thread, NULL, run, watch) == 0;
+    return watch;
+}
+
+/* JFR's files are rows of chunks that stand alone, so several make one. */
+static void move_jfr_to(const char *recording, const char *folder)
+{
+    JfrFiles files = runtime_folder_list_jfr(folder);
+    int to = open(recording, O_WRONLY | O_APPEND | O_CLOEXEC);
+    vec_foreach (file, &files) {
+        int from = file_open_regular(file->path);
+        if (append_file(to, from))
+            output_remove(file->path);
+        close_once(&from);
+    }
+    close_once(&to);
+    jfr_files_free(&files);
+}
+
+RuntimeOutcome runtime_watch_finish(RuntimeWatch *watch, const char *recording)
+{
+    RuntimeOutcome outcome = {0};
+    if (!watch)
+        return outcome;
+    file_write_all(watch->stop[1], "", 1);
+    if (watch->has_thread)
+        pthread_join(watch->thread, NULL);
+    code_files_finish(&watch->files);
+    vec_foreach (jvm, &watch->jvms)
+        outcome.jvms += jvm_follower_finish(*jvm);
+    outcome.has_folder = watch->kept.exists;
+    struct stat status;
+    if (outcome.has_folder && recording && !watch->given.has_perf)
+        move_jfr_to(recording, watch->kept.path);
+    if (outcome.has_folder && recording && stat(recording, &status) == 0)
+        kept_files_add_line(&watch->kept, RUNTIME_RECORDING, "%" PRIu64 " %" PRId64, (uint64_t)status.st_size,
+                            watch->clock_origin);
+    vec_free(&watch->jvms);
+    members_free(&watch->members);
+    close(watch->stop[0]);
+    close(watch->stop[1]);
+    free(watch);
+    return outcome;
+}
