@@ -113,10 +113,48 @@ static void keep_dsos(Copier *copier)
     dso_file_set_prune(machine->files);
 }
 
+/* No record tells of an unmapping, so a process that generates code at ever new addresses would pile mappings up. They
+ * all stand for its one DSO of generated code, so a long row of them becomes one that covers the holes too. */
+static Space join_generated_code(Mappings *mapped, Space space)
+{
+    enum { LONG_ROW = 1024 };
+    struct {
+        Range range;
+        uint32_t mapping, count;
+    } row = {0};
+    Space joined = space;
+    SpacePart part = {0};
+    for (uint64_t at = 0; part.last != UINT64_MAX; at = part.last + 1) {
+        part = space_find(&mapped->spaces, space, at);
+        const Mapping *next = part.mapping == NONE ? NULL : &mapped->mappings.items[part.mapping];
+        const bool is_generated = next && !next->is_hidden && next->dso->files->recorded.kind == DSO_JIT;
+        const bool goes_on = is_generated && row.count && next->dso == mapped->mappings.items[row.mapping].dso;
+        if (!goes_on && (next || part.last == UINT64_MAX)) {
+            if (row.count >= LONG_ROW)
+                joined = space_assign(&mapped->spaces, joined, row.range.start, row.range.end, row.mapping);
+            row.range.start = part.first;
+            row.mapping = part.mapping;
+            row.count = 0;
+        }
+        if (is_generated) {
+            row.range.end = part.last + 1;
+            row.count++;
+        }
+    }
+    return joined;
+}
+
+static void shorten_spaces(MachineState *state)
+{
+    vec_foreach (changes, &state->processes.lists)
+        vec_last(changes).value = join_generated_code(&state->mapped, vec_last(changes).value);
+}
+
 #define START_AFRESH(table) memset(&machine->state->table, 0, sizeof machine->state->table)
 
 void machine_forget_past(Machine *machine, const Map *gone)
 {
+    shorten_spaces(machine->state);
     AUTO_FREE uint32_t *nodes = indices_new(machine->state->mapped.spaces.count),
                        *mappings = indices_new(machine->state->mapped.mappings.count),
                        *layers = indices_new(machine->state->mapped.jit_layers.count);
