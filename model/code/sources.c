@@ -88,8 +88,6 @@ static void find_bytes(Sources *sources, SourceEntry *entry)
 
 static const char *find_doubt(const Sources *sources, const Source *source)
 {
-    /* Copying a tree spreads its times a little. */
-    enum { TOLERATED_SECONDS = 2 };
     uint64_t built = sources->profile->dsos.items[source->dso].modified;
     if (source->has_checksum) {
         Md5 checksum = md5_of(sources->bytes.items, sources->bytes.count, sources->cancel);
@@ -97,7 +95,9 @@ static const char *find_doubt(const Sources *sources, const Source *source)
                    ? "its checksum differs from the compiled file's"
                    : NULL;
     }
-    return built && source->modified > 0 && (uint64_t)source->modified > built + TOLERATED_SECONDS
+    if (source->date == WRITTEN_AFTER_INPUT)
+        return "it is newer than the recording";
+    return built && source->modified > 0 && (uint64_t)source->modified > built + SOURCE_TOLERATED_SECONDS
                ? "it is newer than the binary"
                : NULL;
 }

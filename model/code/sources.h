@@ -6,6 +6,9 @@
 #include "model/code/source_text.h"
 #include "model/profile/profile.h"
 
+/* A file may be so much newer than its code, as copying a tree spreads its times a little. */
+enum { SOURCE_TOLERATED_SECONDS = 2 };
+
 typedef enum {
     SOURCE_UNREAD,
     SOURCE_FOUND,

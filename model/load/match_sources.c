@@ -1,16 +1,20 @@
 #include "model/load/match_sources.h"
 
+#include "base/file_key.h"
 #include "base/text.h"
 #include "model/code/definitions.h"
 #include "model/code/line_diff.h"
 #include "model/code/sources.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* A file in one build. */
 typedef struct {
     uint32_t source, family;
     const Dso *dso;
+    DsoParts parts;   /* the inputs that have the DSO */
     bool is_old;      /* only the old side of a diff has it */
     SourceEntry file; /* what was found for it */
     Md5 file_sum;     /* of that */
@@ -91,7 +95,7 @@ static bool belongs_to_rival(const Matcher *matcher, const Version *version, con
         return false;
     /* Alone, a build is allowed a file that is a moment newer, but not one that a later build was made from. */
     return (was_written_after_build(version, version->dso) && !was_written_after_build(version, rival->dso)) ||
-           has_functions_of_rival(matcher, version, rival);
+           (version->file.source.date && !rival->file.source.date) || has_functions_of_rival(matcher, version, rival);
 }
 
 /* The version that is shown first comes first, whatever the order of the inputs. */
@@ -125,7 +129,17 @@ static bool is_a_build(const Dso *dso)
     return !dso_is_folded(dso) && !dso_holds_generated_code(dso);
 }
 
-/* Nothing tells one run of a script from another, so those without a text stay together. */
+/* Within one input, binaries of different names share a file, as libc and its loader do, and it goes by the newest of
+ * them that has lines in it. In the next input that may be the other one. */
+static bool were_loaded_together(const Version *a, const Version *b)
+{
+    const DsoParts *first = &a->parts, *second = &b->parts;
+    return a->dso->name != b->dso->name &&
+           (first->first_part < first->last_part || second->first_part < second->last_part) &&
+           (first->first_part == second->first_part || first->last_part == second->last_part);
+}
+
+/* Nothing tells the runs of a script apart that came before its last edit, so those without a text stay together. */
 static bool is_same_text(const Version *a, const Version *b)
 {
     const Md5 *first = compiled_sum(a), *second = compiled_sum(b);
@@ -133,13 +147,15 @@ static bool is_same_text(const Version *a, const Version *b)
         return is_same_sum(first, second);
     if (a->dso->build_id.size && build_id_equal(&a->dso->build_id, &b->dso->build_id))
         return true;
-    return !first && !second && !(is_a_build(a->dso) && is_a_build(b->dso));
+    return !first && !second && (!is_a_build(a->dso) || !is_a_build(b->dso) || were_loaded_together(a, b));
 }
 
 static char *name_with_build(const Version *version)
 {
     const Dso *dso = version->dso;
     const char *path = version->file.source.path;
+    if (version->file.source.date && !version->has_text)
+        return xprintf("%s@earlier", path);
     if (dso->build_id.size)
         return xprintf("%s@%.8s", path, build_id_text(&dso->build_id).text);
     return xprintf("%s@%08" PRIx32, path,
@@ -225,18 +241,61 @@ static void move_lines(const Matcher *matcher)
     }
 }
 
+void date_sources(ProfileBuilder *builder, const SearchOptions *search)
+{
+    const Profile *profile = builder_draft(builder);
+    const char *path = profile_run(profile)->path;
+    struct stat input;
+    if (!(profile->has & NEEDS_LINES) ||
+        (text_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input)) != 0 ||
+        !(S_ISREG(input.st_mode) || S_ISDIR(input.st_mode)))
+        return;
+    Sources sources = {.profile = profile, .search = search};
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        Source source = profile->sources.items[i];
+        const Dso *dso = &profile->dsos.items[source.dso];
+        if (dso->modified || dso->build_id.size || source.has_checksum)
+            continue;
+        const SourceEntry file = source_read(&sources, i);
+        if (file.status != SOURCE_FOUND || file.modified_exactly <= wall_time_of(input.st_mtim))
+            continue;
+        source.date = file.source.modified > input.st_mtime + SOURCE_TOLERATED_SECONDS ? WRITTEN_AFTER_INPUT
+                                                                                       : WRITTEN_JUST_AFTER_INPUT;
+        builder_set_source_version(builder, i, &source);
+    }
+    sources_free(&sources);
+}
+
+static uint32_t *count_versions(const Profile *profile)
+{
+    uint32_t *sizes = xcalloc(profile->sources.count, sizeof *sizes);
+    vec_foreach (source, &profile->sources)
+        sizes[source->family]++;
+    return sizes;
+}
+
+bool sources_have_versions(const Profile *profile, uint32_t first_frame)
+{
+    AUTO_FREE uint32_t *sizes = count_versions(profile);
+    for (uint32_t i = first_frame; i < profile->frames.count; i++) {
+        uint32_t source = frame_at(profile, i)->line.source;
+        if (source != NONE && sizes[profile->sources.items[source].family] > 1)
+            return true;
+    }
+    return false;
+}
+
 void match_sources(ProfileBuilder *builder, const SearchOptions *search, const DsoParts *parts)
 {
     const Profile *profile = builder_draft(builder);
-    AUTO_FREE uint32_t *sizes = xcalloc(profile->sources.count, sizeof *sizes);
-    vec_foreach (source, &profile->sources)
-        sizes[source->family]++;
+    AUTO_FREE uint32_t *sizes = count_versions(profile);
     VEC(Version) versions = {0};
     for (uint32_t i = 0; i < profile->sources.count && (profile->has & NEEDS_LINES); i++) {
         const Source *source = &profile->sources.items[i];
         bool is_old = parts && profile_baseline(profile) && parts[source->dso].first_part;
         if (sizes[source->family] > 1)
-            vec_push(&versions, (Version){i, source->family, &profile->dsos.items[source->dso], .is_old = is_old});
+            vec_push(&versions, (Version){i, source->family, &profile->dsos.items[source->dso],
+                                          parts ? parts[source->dso] : (DsoParts){0}, .is_old = is_old});
     }
     if (!versions.count)
         return;

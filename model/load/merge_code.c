@@ -110,7 +110,7 @@ static uint32_t find_moved_source(const Addition *addition, const Map *own_base_
 /* Generated code and folded text have no build, so two runs of them may well have had different texts. */
 static bool is_same_version(const Addition *addition, const Source *known, const Source *source)
 {
-    if (!text_equal(known->path, source->path))
+    if (!text_equal(known->path, source->path) || !known->date != !source->date)
         return false;
     const Dso *dso = &addition->sum->dsos.items[known->dso];
     return !(dso_is_folded(dso) || dso_holds_generated_code(dso)) || !known->text || !source->text ||

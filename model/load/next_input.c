@@ -3,6 +3,7 @@
 #include "base/compress.h"
 #include "base/file.h"
 #include "model/load/loader.h"
+#include "model/load/match_sources.h"
 #include "model/load/python_lines.h"
 #include "model/load/readers.h"
 
@@ -89,6 +90,8 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
         builder_abandon(builder);
         return NULL;
     }
+    if (reader != &archive_reader)
+        date_sources(builder, &options.search);
     input->start = job.end;
     find_next(input, reader == &archive_reader, builder_warnings(builder));
     return finish_profile(builder, &options);

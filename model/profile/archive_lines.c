@@ -7,7 +7,7 @@ static bool has_lines(const Profile *profile)
         if (frame->start_line)
             return true;
     for (uint32_t i = 0; i < profile->sources.count; i++)
-        if (profile->sources.items[i].family != i)
+        if (profile->sources.items[i].family != i || profile->sources.items[i].date)
             return true;
     return false;
 }
@@ -24,7 +24,9 @@ static void code_lines(Coder *coder)
         Source source = profile->sources.items[i];
         BELOW(source.family, profile->sources.count);
         code_name(coder, &source.shown_path);
-        source.is_outdated = code_below(coder, source.is_outdated, 2);
+        uint64_t state = code_below(coder, 2U * source.date + source.is_outdated, 2 * (size_t)SOURCE_DATES);
+        source.is_outdated = state % 2;
+        source.date = (uint8_t)(state / 2);
         if (is_read(coder))
             builder_set_source_version(coder->builder, i, &source);
     }

@@ -162,6 +162,7 @@ void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const S
     source->family = from->family;
     source->shown_path = intern_name(&builder->profile.strings, from->shown_path);
     source->is_outdated = from->is_outdated;
+    source->date = from->date;
 }
 
 uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread)

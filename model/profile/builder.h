@@ -66,7 +66,7 @@ void builder_rename_function(ProfileBuilder *builder, uint32_t function, const c
 void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context);
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
 void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line);
-/* Takes the DSO, family, shown path and whether it is outdated. */
+/* Takes the DSO, family, shown path, date and whether it is outdated. */
 void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from);
 void builder_mark_tail_call(ProfileBuilder *builder, uint32_t location);
 void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Source *from);

@@ -130,6 +130,9 @@ typedef struct {
     bool repeats; /* the frame before it is a part of the same function, inlined into it */
 } Frame;
 
+/* Code that has no build, such as a script, is dated by its input. This says when its source file was last written. */
+typedef enum { WRITTEN_BEFORE_INPUT, WRITTEN_JUST_AFTER_INPUT, WRITTEN_AFTER_INPUT, SOURCE_DATES } SourceDate;
+
 /* A source file as one build saw it. */
 typedef struct {
     const char *path;
@@ -142,6 +145,7 @@ typedef struct {
     uint32_t family;        /* the one of this file's versions in several builds that is shown first */
     const char *shown_path; /* the path, and after it the build if this is not the version that is shown first */
     bool is_outdated;       /* the file at its path is another build's */
+    uint8_t date;           /* a SourceDate */
 } Source;
 
 /* Sets the text, size and time of a source that is to be stored. They must last until the next call. */

@@ -106,6 +106,47 @@ class SumTest(Builds):
             self.assertEqual(found, expected)
 
 
+class SharedFileTest(Builds):
+    def test_a_file_of_two_libraries_is_one_whichever_of_them_an_input_has_samples_in(self):
+        self.edit(OLD)
+        library, loader = self.build(output="library"), self.build("-DLOADER", "-O1", output="loader")
+        loader.base += 1 << 32
+        (self.scratch / "prog.c").unlink()
+        for name, builds in ("both.data", (library, loader)), ("one.data", (library,)):
+            recording = running_program()
+            for build in builds:
+                build.map_into(recording, build_id=build.elf.build_id)
+                add_stack(recording, build.on_line("main", 4))
+            self.write(name, recording.as_file())
+        for inputs in ("both.data", "one.data"), ("one.data", "both.data"):
+            self.assertEqual(self.by_line(*inputs), {"main prog.c:4"})
+
+
+class ScriptTest(Builds):
+    def two_runs(self):
+        for name, text, line in ("old", "def main():\n    slow()\n", 2), ("new", "def main():\n    a()\n    b()\n", 3):
+            script = self.edit(text, "app.py")
+            self.stamp(self.write(f"{name}.folded", f"main ({script}:{line}) 5\n"))
+
+    def test_a_run_from_before_an_edit_stays_apart(self):
+        for self.step in 100, 0.1:
+            self.two_runs()
+            self.succeed("archive", "old.folded", "-o", "late.cgb")
+            for inputs in "old.folded new.folded", "new.folded old.folded", "late.cgb new.folded":
+                self.assertEqual(self.by_line(*inputs.split()), {"main app.py:3", "main app.py@earlier:2"})
+                self.assertNotIn("a()", self.costly(*inputs.split()))
+
+    def test_runs_of_one_text_are_added(self):
+        self.two_runs()
+        self.stamp(self.write("next.folded", (self.scratch / "new.folded").read_text()))
+        self.assertEqual(self.costly("new.folded", "next.folded"), {"b()": 100})
+
+    def test_alone_it_is_shown_with_a_warning(self):
+        self.two_runs()
+        self.succeed("annotate", "--symbol", "main", "old.folded")
+        self.assertIn("newer than the recording", self.warnings)
+
+
 class DiffTest(Builds, TmuxTest):
     def test_the_old_cost_is_apart_from_the_new_text(self):
         self.two_builds()
