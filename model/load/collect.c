@@ -1,4 +1,5 @@
-/* Unwinds the samples of each chunk. */
+#include "model/load/collect.h"
+
 #include "model/load/counters.h"
 
 #include "model/load/chain_memo.h"

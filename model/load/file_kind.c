@@ -3,7 +3,6 @@
 #include "base/compress.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/loader.h"
 #include "model/load/readers.h"
 
 #include <fcntl.h>

@@ -19,7 +19,13 @@ typedef struct {
 /* What a function's name was taken from so far. A better kind replaces it. */
 typedef enum { NAMED_BY_NOTHING, NAMED_BY_DWARF, NAMED_BY_CLONE, NAMED_BY_SYMBOL } NameRank;
 
+/* The best so far, still mangled. */
 typedef struct {
+    const char *name;
+    NameRank rank;
+} OfferedName;
+
+struct Namer {
     ProfileBuilder *builder;
     const Profile *profile;
     uint32_t dso;
@@ -27,11 +33,12 @@ typedef struct {
     StringVec copies;
     Map sources; /* by path and DSO; the first of a path is under NONE too */
     Interner function_keys;
-    VEC(uint8_t) ranks;
-    Map jit_names; /* from a name as recorded to an index into `jit_frames` */
+    IndexVec function_of_key;
+    VEC(OfferedName) names; /* for each function */
+    Map jit_names;          /* from a name as recorded to an index into `jit_frames` */
     VEC(Frame) jit_frames;
     Map in_blocks; /* by name and DSO: the functions whose blocks have symbols */
-} Namer;
+};
 
 static const char *adopt(Namer *namer, const char *text)
 {
@@ -82,20 +89,20 @@ static SourceLine line_of(Namer *namer, const Scope *scope)
 static uint32_t function_for(Namer *namer, FunctionKey key, const char *static_in)
 {
     uint32_t index = intern(&namer->function_keys, &key, sizeof key);
-    if (index == namer->profile->functions.count) {
-        builder_add_function(namer->builder, (Function){.dso = namer->dso, .static_in = static_in});
-        vec_push(&namer->ranks, NAMED_BY_NOTHING);
-    }
-    return index;
+    if (index == namer->function_of_key.count)
+        vec_push(&namer->function_of_key,
+                 builder_add_function(namer->builder, (Function){.dso = namer->dso, .static_in = static_in}));
+    while (namer->names.count < namer->profile->functions.count)
+        vec_push(&namer->names, (OfferedName){NULL, NAMED_BY_NOTHING});
+    return namer->function_of_key.items[index];
 }
 
 static void offer_name(Namer *namer, uint32_t index, const char *name, NameRank rank)
 {
-    uint8_t *held = &namer->ranks.items[index];
-    if (name &&
-        (rank > *held || (rank == *held && text_compare(name, namer->profile->functions.items[index].name) < 0))) {
+    OfferedName *held = &namer->names.items[index];
+    if (name && (rank > held->rank || (rank == held->rank && text_compare(name, held->name) < 0))) {
         builder_rename_function(namer->builder, index, name, true);
-        *held = (uint8_t)rank;
+        *held = (OfferedName){name, rank};
     }
 }
 
@@ -152,7 +159,7 @@ static uint32_t source_function(Namer *namer, const Scope *scope, const char *sy
                                                 .static_in = (uintptr_t)static_in},
                                   static_in);
     offer_name(namer, index, adopt(namer, scope->name), NAMED_BY_DWARF);
-    if (symbol && symbol != namer->profile->functions.items[index].name) {
+    if (symbol && symbol != namer->names.items[index].name) {
         Interner *strings = builder_strings(namer->builder);
         size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK | SUFFIX_CLONE);
         offer_name(namer, index, interned(strings, intern(strings, symbol, length)),
@@ -235,10 +242,10 @@ static const char *exchange_name(void *job, const char *name)
     return demangling_exchange(job, name);
 }
 
-static void demangle_all(ProfileBuilder *builder, Demangling *memory)
+static void demangle_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory)
 {
     Demangling job = {.strings = builder_strings(builder), .memory = memory};
-    builder_rename_all(builder, exchange_name, &job);
+    builder_rename_from(builder, first_location, exchange_name, &job);
     const char *lack = NULL;
     for (size_t i = 0; i < job.names.count && !lack; i++)
         lack = name_demangling_warning(job.names.items[i]);
@@ -248,7 +255,7 @@ static void demangle_all(ProfileBuilder *builder, Demangling *memory)
     if (failures)
         warnings_add(builder_warnings(builder),
                      "demangling takes more work than the limit allows: %zu names stay mangled", failures);
-    builder_rename_all(builder, exchange_name, &job);
+    builder_rename_from(builder, first_location, exchange_name, &job);
     demangling_free(&job);
 }
 
@@ -264,22 +271,37 @@ static void make_room(const ResolveRequest *requests, size_t count, ProfileBuild
     builder_reserve_locations(builder, locations, frames);
 }
 
-void build_frames(const ResolveRequest *requests, size_t count, Demangling *memory, ProfileBuilder *builder)
+Namer *namer_new(ProfileBuilder *builder)
 {
-    make_room(requests, count, builder);
-    Namer namer = {.builder = builder, .profile = builder_draft(builder)};
-    for (; namer.dso < count; namer.dso++) {
-        note_block_sections(&namer, &requests[namer.dso]);
-        for (size_t i = 0; i < requests[namer.dso].count; i++)
-            add_location(&namer, &requests[namer.dso].locations[i], requests[namer.dso].dso);
+    return xmemdup(&(Namer){.builder = builder, .profile = builder_draft(builder)}, sizeof(Namer));
+}
+
+void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dsos, size_t count, Demangling *memory)
+{
+    const uint32_t first_location = vec_next_index(&namer->profile->locations);
+    make_room(requests, count, namer->builder);
+    for (size_t at = 0; at < count; at++) {
+        namer->dso = dsos[at];
+        note_block_sections(namer, &requests[at]);
     }
-    map_free(&namer.adopted);
-    vec_free(&namer.copies);
-    map_free(&namer.sources);
-    interner_free(&namer.function_keys);
-    vec_free(&namer.ranks);
-    map_free(&namer.jit_names);
-    map_free(&namer.in_blocks);
-    vec_free(&namer.jit_frames);
-    demangle_all(builder, memory);
+    for (size_t at = 0; at < count; at++) {
+        namer->dso = dsos[at];
+        for (size_t i = 0; i < requests[at].count; i++)
+            add_location(namer, &requests[at].locations[i], requests[at].dso);
+    }
+    demangle_from(namer->builder, first_location, memory);
+}
+
+void namer_free(Namer *namer)
+{
+    map_free(&namer->adopted);
+    vec_free(&namer->copies);
+    map_free(&namer->sources);
+    interner_free(&namer->function_keys);
+    vec_free(&namer->function_of_key);
+    vec_free(&namer->names);
+    map_free(&namer->jit_names);
+    map_free(&namer->in_blocks);
+    vec_free(&namer->jit_frames);
+    free(namer);
 }

@@ -5,5 +5,11 @@
 #include "model/profile/builder.h"
 #include "symbols/resolve.h"
 
-/* ResolveRequest i belongs to DSO i. */
-void build_frames(const ResolveRequest *requests, size_t count, Demangling *memory, ProfileBuilder *builder);
+typedef struct Namer Namer;
+
+Namer *namer_new(ProfileBuilder *builder);
+void namer_free(Namer *namer);
+
+/* Request i belongs to dsos[i]. Earlier frames stay as they are, but their functions may get better names. The strings
+ * of the requests must outlive the namer. `memory` may be NULL. */
+void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dsos, size_t count, Demangling *memory);

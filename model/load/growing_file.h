@@ -7,10 +7,7 @@
 
 #include "base/buffer.h"
 #include "model/load/added_records.h"
-
-/* In the attribute config1, which the kernel ignores in a software event, this has the idle loop left out on loading.
- */
-enum { HIDES_IDLE_LOOP = 0x1d1e };
+#include "model/load/idle_loop_mark.h"
 
 /* Whether the start of a stream goes on beyond its preamble. */
 bool preamble_is_whole(const Buffer *start);

@@ -2,7 +2,7 @@
 
 #include "base/clone_suffix.h"
 #include "base/text.h"
-#include "model/load/growing_file.h"
+#include "model/load/idle_loop_mark.h"
 
 /* A clock's own interrupt cannot break into another, so nearly all that it sees are softirqs. */
 static const char interrupt_functions[] = "handle_softirqs,__do_softirq,do_softirq,do_softirq_own_stack,irq_exit,"
@@ -59,13 +59,15 @@ static bool is_work(void *context, Sample *sample)
     return *verdict == IN_INTERRUPT;
 }
 
-void drop_idle_loop(const Recording *recording, ProfileBuilder *builder)
+void drop_idle_loop(const Recording *recording, ProfileBuilder *builder, size_t first_row)
 {
     if (!recording_hides_idle_loop(recording))
         return;
     AUTO_FREE uint8_t *verdicts = xcalloc(builder_draft(builder)->stacks.count + 1, 1);
     IdleFilter filter = {recording, builder_draft(builder), .verdicts = verdicts};
-    samples_edit(builder_samples(builder), is_work, &filter);
+    Samples rows = samples_from(builder_samples(builder), first_row);
+    samples_edit(&rows, is_work, &filter);
+    builder_samples(builder)->count = first_row + rows.count;
     if (filter.lacks_names)
         warnings_add(builder_warnings(builder), "the work of interrupts on idle CPUs is left out, as without the "
                                                 "kernel's names it looks like the idle loop; give --kallsyms");

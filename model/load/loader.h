@@ -1,4 +1,4 @@
-/* The stages of turning a recording into a profile, in the order that they run. */
+/* What the stages share that turn a recording, or a batch of a stream, into a profile. */
 #pragma once
 
 #include "base/task_queue.h"
@@ -48,30 +48,5 @@ static inline Thread thread_of_key(const ThreadKey *key, const Interner *comms)
 /* Adds the run and its events. There need be no machine yet. */
 void describe_recording(const Loader *loader);
 
-const Interner *shared_binary_paths(const SharedBinaries *shared);
-Demangling *shared_demangling(SharedBinaries *shared);
-
-/* Before anything is unwound, swaps the machine's files for those that an earlier input has read. */
-void use_shared_binaries(const SharedBinaries *shared, Machine *machine);
-
-/* Like resolve_locations, for only the addresses that no earlier input had. */
-void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_t count, TaskQueue *queue,
-                         Progress *progress, ResolvedStrings *store);
-
-/* Leaves what was read to later inputs. Returns whether that has taken the machine's set of files over. */
-bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool is_partial);
-
-/* Unwinds every sample, and gives the loader its tables and threads. The samples are in the order of the file. */
-void collect_samples(Loader *loader, double deadline);
-
-/* Runs the queue, and adds the DSOs, locations, frames, functions and sources that stacks use. */
-void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries);
-
-/* The second half of that. A location's final number counts through all the requests. */
-void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
-                  Demangling *memory, Binaries *binaries);
-
-extern const Reader recording_reader;
-
-/* The last steps for any input. */
-const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options);
+/* The last steps for any input, before the builder's own. */
+void complete_draft(ProfileBuilder *builder, const LoadOptions *options);

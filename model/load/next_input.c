@@ -54,7 +54,7 @@ static bool read_named(const Reader *reader, ReadJob *job, Error *error)
     }
     if (!good)
         return false;
-    add_python_lines(job->builder, job->search);
+    add_python_lines(job->builder, 0, job->search);
     return builder_draft(job->builder)->events.count || fail(error, "it has no samples");
 }
 
@@ -94,5 +94,6 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
         date_sources(builder, &options.search);
     input->start = job.end;
     find_next(input, reader == &archive_reader, builder_warnings(builder));
-    return finish_profile(builder, &options);
+    complete_draft(builder, &options);
+    return builder_finish(builder);
 }

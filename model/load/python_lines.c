@@ -71,13 +71,13 @@ static uint32_t line_of_function(const Definitions *definitions, uint32_t source
     return line == NONE ? 0 : line;
 }
 
-void add_python_lines(ProfileBuilder *builder, const SearchOptions *search)
+void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const SearchOptions *search)
 {
     const Profile *profile = builder_draft(builder);
     Sources sources = {.profile = profile, .search = search};
     Definitions definitions = {0};
     AUTO_FREE bool *is_read = xcalloc(profile->sources.count, sizeof(bool));
-    for (uint32_t i = 0; i < profile->frames.count && (profile->has & NEEDS_LINES); i++) {
+    for (uint32_t i = first_frame; i < profile->frames.count && (profile->has & NEEDS_LINES); i++) {
         const Frame *frame = frame_at(profile, i);
         uint32_t source = frame->line.source;
         if (!frame->line_is_from_name || frame->line.number || !ends_with(frame_file(profile, i), ".py") ||

@@ -3,7 +3,7 @@
 
 #include "readers/reader.h"
 
-extern const Reader archive_reader;
+extern const Reader archive_reader, recording_reader;
 
 /* By the content at that offset. NULL if no reader knows it. */
 const Reader *reader_for(int fd, uint64_t offset);

@@ -1,8 +1,9 @@
-#include "model/load/loader.h"
+#include "model/load/symbolize.h"
 
 #include "base/file.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "model/load/binary_reuse.h"
 #include "model/load/frames.h"
 #include "model/load/match_sources.h"
 #include "model/load/python_lines.h"
@@ -28,7 +29,7 @@ static void warn_if_changed(const ElfFile *file, ProfileBuilder *builder)
                      "%s changed while it was read, so its names, lines and callers may be wrong", file->path);
 }
 
-static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
+void describe_dso(ProfileBuilder *builder, uint32_t index, const ResolveRequest *request)
 {
     DsoFiles *files = request->dso;
     const ElfFile *file = files->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(files) : NULL;
@@ -41,23 +42,24 @@ static void add_dso(const ResolveRequest *request, ProfileBuilder *builder)
     /* Pages such as [vsyscall] never have a file. */
     bool is_special =
         files->recorded.kind == DSO_FILE && *files->recorded.path == '[' && files->report.status == DSO_MISSING;
-    builder_add_dso(builder, (Dso){
-                                 .path = files->recorded.path,
-                                 .name = name,
-                                 .kind = (uint8_t)files->recorded.kind,
-                                 .status = (uint8_t)files->report.status,
-                                 .has_file = file,
-                                 .has_dwarf = dwarf_file,
-                                 .build_id = file ? file->build_id : files->recorded.build_id,
-                                 .modified = file ? (uint64_t)file->modified : 0,
-                                 .modified_exactly = file && file->mapping ? file->mapping->facts.written : 0,
-                                 .problem = is_special ? NULL : files->report.problem,
-                                 .problem_fix = files->report.problem ? files->report.fix : NULL,
-                                 .flaw = request->flaw,
-                                 .flaw_fix = request->flaw ? request->fix : NULL,
-                                 .tried = buffer_string(&tried),
-                                 .debug_path = dwarf_file ? dwarf_file->path : NULL,
-                             });
+    builder_set_dso(builder, index,
+                    (Dso){
+                        .path = files->recorded.path,
+                        .name = name,
+                        .kind = (uint8_t)files->recorded.kind,
+                        .status = (uint8_t)files->report.status,
+                        .has_file = file,
+                        .has_dwarf = dwarf_file,
+                        .build_id = file ? file->build_id : files->recorded.build_id,
+                        .modified = file ? (uint64_t)file->modified : 0,
+                        .modified_exactly = file && file->mapping ? file->mapping->facts.written : 0,
+                        .problem = is_special ? NULL : files->report.problem,
+                        .problem_fix = files->report.problem ? files->report.fix : NULL,
+                        .flaw = request->flaw,
+                        .flaw_fix = request->flaw ? request->fix : NULL,
+                        .tried = buffer_string(&tried),
+                        .debug_path = dwarf_file ? dwarf_file->path : NULL,
+                    });
 }
 
 /* Numbers the locations that stacks use by DSO and address, and makes a request for each DSO that has any. */
@@ -90,18 +92,21 @@ static size_t list_locations(const Machine *machine, const StackTree *stacks, ui
     return request_count;
 }
 
-void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
-                  Demangling *memory, Binaries *binaries)
+static void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
+                         Demangling *memory, Binaries *binaries)
 {
     stack_tree_renumber(&loader->tables.stacks, final_of_raw);
     builder_adopt_samples(loader->builder, &loader->tables);
-    for (size_t i = 0; i < count; i++) {
-        add_dso(&requests[i], loader->builder);
+    AUTO_FREE uint32_t *dsos = indices_new(count);
+    for (uint32_t i = 0; i < count; i++) {
+        describe_dso(loader->builder, dsos[i] = i, &requests[i]);
         vec_push(&binaries->of_dso, requests[i].dso);
     }
-    build_frames(requests, count, memory, loader->builder);
+    Namer *namer = namer_new(loader->builder);
+    namer_add(namer, requests, dsos, count, memory);
+    namer_free(namer);
     match_sources(loader->builder, &loader->options->search, NULL);
-    add_python_lines(loader->builder, &loader->options->search);
+    add_python_lines(loader->builder, 0, &loader->options->search);
 }
 
 void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)

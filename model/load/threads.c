@@ -27,8 +27,9 @@ static Thread with_parent(const Ancestry *ancestry, Thread thread)
 }
 
 /* The threads get the order of their first samples, so that a later name comes later whichever CPU told of it. */
-static void split_by_life(const Lives *lives, const Threads *threads, Samples *samples, Threads *split)
+void threads_split_by_life(Threads *threads, const Lives *lives, Samples *samples)
 {
+    Threads split = {0};
     Map numbers = {0};
     AUTO_FREE uint32_t *settled = indices_new(threads->count); /* for those whose id had one life */
     for (size_t row = 0; row < samples->count; row++) {
@@ -38,13 +39,15 @@ static void split_by_life(const Lives *lives, const Threads *threads, Samples *s
         Thread thread = threads->items[old];
         const Life *last = lives_find(lives, thread.tid, UINT64_MAX);
         thread.start_time = start_of(lives_find(lives, thread.tid, samples->time[row]));
-        samples->thread[row] = map_intern(&numbers, thread.start_time, old, vec_next_index(split));
-        if (samples->thread[row] == split->count)
-            vec_push(split, thread);
+        samples->thread[row] = map_intern(&numbers, thread.start_time, old, vec_next_index(&split));
+        if (samples->thread[row] == split.count)
+            vec_push(&split, thread);
         if (!last || last->earlier == NONE)
             settled[old] = samples->thread[row];
     }
     map_free(&numbers);
+    vec_free(threads);
+    *threads = split;
 }
 
 /* A profile tells the processes of one pid apart by the starts of their first threads, so it must have those. */
@@ -63,19 +66,16 @@ static void add_unsampled_leaders(ProfileBuilder *builder, const Ancestry *ances
     map_free(&known);
 }
 
-Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads, Samples *samples)
+Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads)
 {
     Ancestry ancestry = {.lives = lives};
-    Threads own = {0};
-    split_by_life(lives, threads, samples, &own);
-    vec_foreach (thread, &own)
+    vec_foreach (thread, threads)
         map_set(&ancestry.sampled_processes, (uint32_t)thread->pid,
                 life_number(lives, lives_find(lives, thread->pid, thread->start_time)), true);
-    vec_foreach (thread, &own)
+    vec_foreach (thread, threads)
         builder_add_thread(builder, with_parent(&ancestry, *thread));
     if (lives->has_reused_ids)
-        add_unsampled_leaders(builder, &ancestry, &own);
-    vec_free(&own);
+        add_unsampled_leaders(builder, &ancestry, threads);
     return ancestry;
 }
 

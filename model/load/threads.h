@@ -9,8 +9,11 @@ typedef struct {
     Map sampled_processes; /* by pid, and the number of the life */
 } Ancestry;
 
-/* Adds the threads that the samples refer to. One whose id was used again becomes several. Free the result. */
-Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads, Samples *samples);
+/* Makes several of a thread whose id was used again, and gives the samples the new numbers. */
+void threads_split_by_life(Threads *threads, const Lives *lives, Samples *samples);
+
+/* Adds threads that have been split. Free the result. */
+Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads);
 
 /* The thread that had the id at that time, under its last name unless that is the time of its fork. It needs no sample.
  */

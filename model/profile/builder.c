@@ -115,12 +115,26 @@ uint32_t builder_add_event(ProfileBuilder *builder, Event event)
     return ADD_ROW(events, event);
 }
 
+void builder_clear_events(ProfileBuilder *builder)
+{
+    builder->profile.events.count = 0;
+}
+
 uint32_t builder_add_dso(ProfileBuilder *builder, Dso dso)
 {
     KEEP_NAMES(&dso.path, &dso.name, &dso.problem, &dso.problem_fix, &dso.flaw, &dso.flaw_fix, &dso.debug_path);
     dso.tried = intern_string(&builder->profile.strings, dso.tried ? dso.tried : "");
     dso.family = vec_next_index(&builder->profile.dsos);
     return ADD_ROW(dsos, dso);
+}
+
+void builder_set_dso(ProfileBuilder *builder, uint32_t index, Dso dso)
+{
+    Profile *profile = &builder->profile;
+    if (builder_add_dso(builder, dso) == index)
+        return;
+    profile->dsos.items[index] = profile->dsos.items[--profile->dsos.count];
+    profile->dsos.items[index].family = index;
 }
 
 uint32_t builder_add_function(ProfileBuilder *builder, Function function)
@@ -272,20 +286,45 @@ Intervals *builder_waits(ProfileBuilder *builder)
     return &builder->profile.waits;
 }
 
+Interner *builder_layouts(ProfileBuilder *builder)
+{
+    return &builder->profile.layouts;
+}
+
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named)
 {
     builder->profile.functions.items[function].is_named = is_named;
     builder->profile.functions.items[function].name = intern_name(&builder->profile.strings, name);
 }
 
-void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context)
+void builder_rename_from(ProfileBuilder *builder, uint32_t first_location,
+                         const char *(*rename)(void *context, const char *name), void *context)
 {
-    vec_foreach (frame, &builder->profile.frames)
-        frame->name = rename(context, frame->name);
-    vec_foreach (location, &builder->profile.locations)
+    Profile *profile = &builder->profile;
+    for (size_t i = first_location; i < profile->locations.count; i++) {
+        Location *location = &profile->locations.items[i];
+        for (uint32_t frame = location->first_frame; frame <= location_plain_frame(location); frame++)
+            profile->frames.items[frame].name = rename(context, profile->frames.items[frame].name);
         location->symbol = rename(context, location->symbol);
+    }
     vec_foreach (function, &builder->profile.functions)
         function->name = rename(context, function->name);
+}
+
+static void set_location(Profile *profile, uint32_t index, Location location)
+{
+    profile->locations.items[index] = location;
+    for (uint32_t frame = location.first_frame; frame <= location_plain_frame(&location); frame++)
+        profile->frames.items[frame].location = index;
+}
+
+void builder_replace_location(ProfileBuilder *builder, uint32_t location, uint32_t later)
+{
+    Profile *profile = &builder->profile;
+    Location unused = profile->locations.items[location];
+    unused.symbol = profile->locations.items[later].symbol; /* so that its DSO does not seem to lack names */
+    set_location(profile, location, profile->locations.items[later]);
+    set_location(profile, later, unused);
 }
 
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function)
@@ -404,6 +443,6 @@ const Profile *builder_finish(ProfileBuilder *builder)
     Profile *profile = &builder->profile;
     stack_tree_rest(&profile->stacks);
     stack_tree_pack(&profile->stacks);
-    profile_summarize(profile);
+    profile_summarize(profile, NULL);
     return profile;
 }

@@ -1,5 +1,6 @@
-/* The only way to make a profile. It interns every string that it is given, fills in what follows from the rest, and
- * hands out ids that never change. */
+/* The only way to make a profile. It fills in what follows from the rest, and interns the strings that it is given
+ * unless a function says otherwise. Rows keep the ids that they were given, with two exceptions: builder_keep_events
+ * numbers the events anew, and the finish puts the samples in time order. */
 #pragma once
 
 #include "model/profile/profile.h"
@@ -10,7 +11,7 @@ typedef struct ProfileBuilder ProfileBuilder;
 ProfileBuilder *builder_new(const char *path, Needs has);
 /* Takes a finished profile over, to add more runs to it. */
 ProfileBuilder *builder_reopen(const Profile *profile);
-/* These free the builder. */
+/* These end the builder. The finished profile is the draft itself, at the same address. */
 const Profile *builder_finish(ProfileBuilder *builder);
 void builder_abandon(ProfileBuilder *builder);
 
@@ -28,7 +29,11 @@ uint32_t builder_add_run(ProfileBuilder *builder, Run run);
 /* With as many runs, whose strings come from builder_strings. Samples and threads follow the new time shifts. */
 void builder_replace_runs(ProfileBuilder *builder, const Run *runs);
 uint32_t builder_add_event(ProfileBuilder *builder, Event event);
+/* So that they can be added again, with the same numbers. */
+void builder_clear_events(ProfileBuilder *builder);
 uint32_t builder_add_dso(ProfileBuilder *builder, Dso dso);
+/* Replaces a row, or adds the next. */
+void builder_set_dso(ProfileBuilder *builder, uint32_t index, Dso dso);
 uint32_t builder_add_function(ProfileBuilder *builder, Function function);
 uint32_t builder_add_source(ProfileBuilder *builder, Source source);
 uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread);
@@ -60,10 +65,15 @@ void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables);
 Samples *builder_samples(ProfileBuilder *builder);
 Samples *builder_derived_samples(ProfileBuilder *builder);
 Intervals *builder_waits(ProfileBuilder *builder);
+Interner *builder_layouts(ProfileBuilder *builder);
 
 /* Corrections, which change no id. */
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
-void builder_rename_all(ProfileBuilder *builder, const char *(*rename)(void *context, const char *name), void *context);
+/* The frames and symbols from that location on, and all functions. */
+void builder_rename_from(ProfileBuilder *builder, uint32_t first_location,
+                         const char *(*rename)(void *context, const char *name), void *context);
+/* The location gets the frames of a later one for the same address, which no stack may have, and leaves it its own. */
+void builder_replace_location(ProfileBuilder *builder, uint32_t location, uint32_t later);
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
 void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line);
 /* Takes the DSO, family, shown path, date and whether it is outdated. */

@@ -37,6 +37,15 @@ void samples_add(Samples *samples, const Sample *sample)
     samples->count++;
 }
 
+void samples_add_all(Samples *samples, const Samples *more)
+{
+    samples_reserve(samples, more->count);
+    for (size_t row = 0; row < more->count; row++) {
+        const Sample sample = samples_get(more, row);
+        samples_add(samples, &sample);
+    }
+}
+
 void samples_free(Samples *samples)
 {
 #define FREE(name, Type, usual) free(samples->name);
@@ -79,13 +88,10 @@ void samples_sort(Samples *samples, Range rows)
     SAMPLE_COLUMNS(REORDER, REORDER)
 }
 
-void samples_drop_front(Samples *samples, size_t count)
+Samples samples_from(const Samples *samples, size_t first)
 {
-    samples->count -= count;
-#define MOVE(name, Type, usual)                                                                                        \
-    if (samples->name)                                                                                                 \
-        memmove(samples->name, samples->name + count, samples->count * sizeof(Type));
-    SAMPLE_COLUMNS(MOVE, MOVE)
+#define FROM(name, Type, usual) .name = samples->name ? samples->name + first : NULL,
+    return (Samples){samples->count - first, samples->capacity - first, SAMPLE_COLUMNS(FROM, FROM)};
 }
 
 /* NOLINTEND(bugprone-macro-parentheses) */

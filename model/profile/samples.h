@@ -46,6 +46,7 @@ static inline Sample samples_get(const Samples *samples, size_t row)
 
 void samples_set(Samples *samples, size_t row, const Sample *sample);
 void samples_add(Samples *samples, const Sample *sample);
+void samples_add_all(Samples *samples, const Samples *more);
 void samples_reserve(Samples *samples, size_t more);
 void samples_free(Samples *samples);
 
@@ -57,4 +58,5 @@ void samples_edit(Samples *samples, SampleEditor *edit, void *context);
 void samples_sort(Samples *samples, Range rows);
 /* Of a table that is in time order, how many rows are earlier. */
 size_t samples_before(const Samples *samples, uint64_t time);
-void samples_drop_front(Samples *samples, size_t count);
+/* The rows from that one on, in the table's own memory. */
+Samples samples_from(const Samples *samples, size_t first);

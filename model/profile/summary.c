@@ -21,7 +21,7 @@ static void cut_into_runs(Profile *profile, Range table)
     }
 }
 
-static void put_in_time_order(Profile *profile)
+static void put_in_time_order(Profile *profile, bool are_recorded_sorted)
 {
     const size_t derived = profile->samples.count, waits = profile_first_wait(profile), count = profile->waits.count;
     profile->in_time_order.count = 0;
@@ -30,6 +30,8 @@ static void put_in_time_order(Profile *profile)
     cut_into_runs(profile, (Range){waits, waits + count});
     for (size_t i = 0, cuts = profile->in_time_order.count; i < cuts && (profile->has & NEEDS_SINGLE_SAMPLES); i++) {
         const Range rows = profile->in_time_order.items[i];
+        if (rows.start < derived && are_recorded_sorted)
+            continue;
         if (rows.start < derived)
             samples_sort(&profile->samples, rows);
         else if (rows.start < waits)
@@ -62,11 +64,21 @@ typedef struct {
     Range samples;
 } EventSum;
 
-static void sum_events(Profile *profile, EventSum *restrict sums)
+static void take_counts(const Profile *profile, const WordVec *counts, EventSum *sums)
+{
+    const Samples *rows = &profile->samples;
+    const size_t first = samples_before(rows, 1), end = samples_before(rows, FIRST_MADE_UP_TIME);
+    for (size_t i = 0; i < MIN(counts->count, profile->events.count); i++)
+        if (counts->items[i])
+            sums[i] = (EventSum){counts->items[i], .inverse_start = first < end ? ~rows->time[first] : 0,
+                                 .end = first < end ? rows->time[end - 1] : 0, .samples = {0, rows->count}};
+}
+
+static void sum_events(Profile *profile, size_t first, EventSum *restrict sums)
 {
     const Profile tables = *profile;
     profile->longest_wait = 0;
-    for (size_t number = 0; number < tables.sample_count; number++) {
+    for (size_t number = first; number < tables.sample_count; number++) {
         const Sample sample = profile_sample(&tables, number);
         EventSum *sum = &sums[sample.event];
         if (!sum->samples.end)
@@ -117,7 +129,7 @@ static bool weigh_one_if_damaged(void *sums, Sample *sample)
 }
 
 /* Real periods never add up to 2^63. Sums that wrapped around would put shares above 100 percent. */
-static void distrust_huge_periods(Profile *profile, EventSum *sums)
+static void distrust_huge_periods(Profile *profile, bool are_recorded_sound, EventSum *sums)
 {
     bool overflows = false;
     for (size_t i = 0; i < profile->events.count; i++) {
@@ -128,7 +140,8 @@ static void distrust_huge_periods(Profile *profile, EventSum *sums)
     }
     if (!overflows)
         return;
-    samples_edit(&profile->samples, weigh_one_if_damaged, sums);
+    if (!are_recorded_sound)
+        samples_edit(&profile->samples, weigh_one_if_damaged, sums);
     samples_edit(&profile->derived, weigh_one_if_damaged, sums);
     for (size_t i = 0; i < profile->waits.count && sums[*profile->wait_events].bits > INT64_MAX; i++)
         profile->waits.items[i].duration = 1;
@@ -147,14 +160,16 @@ static uint32_t count_threads(const Profile *profile)
     return count;
 }
 
-void profile_summarize(Profile *profile)
+void profile_summarize(Profile *profile, const WordVec *recorded_counts)
 {
     AUTO_FREE EventSum *sums = xcalloc(profile->events.count, sizeof *sums);
     number_samples(profile);
-    put_in_time_order(profile);
-    sum_events(profile, sums);
+    put_in_time_order(profile, recorded_counts);
+    if (recorded_counts)
+        take_counts(profile, recorded_counts, sums);
+    sum_events(profile, recorded_counts ? profile->samples.count : 0, sums);
     describe_events(profile, sums);
-    distrust_huge_periods(profile, sums);
+    distrust_huge_periods(profile, recorded_counts, sums);
     if (profile->runs.count == 1) {
         profile->runs.items->start_time = profile->derived_span.start;
         profile->runs.items->duration = profile->derived_span.end - profile->derived_span.start;

@@ -4,18 +4,28 @@
 #include "model/query/key_search.h"
 #include "model/query/keys.h"
 
-Counterparts counterparts_new(const Result *old, const Result *new)
+static uint32_t *find_stacks(const Profile *profile)
 {
-    const Profile *profile = new->profile;
-    Counterparts counterparts = {old, new, .next_frames = indices_new(profile->frames.count),
-                                 .stack_of_location = indices_new(profile->locations.count)};
+    uint32_t *stack_of_location = indices_new(profile->locations.count);
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
         const Stack *stack = &profile->stacks.items[i];
         for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
-            counterparts.stack_of_location[stack->own[node]] = i;
+            stack_of_location[stack->own[node]] = i;
     }
+    return stack_of_location;
+}
+
+Counterparts counterparts_new(const Result *old, const Result *new, bool keeps_numbers)
+{
+    const Profile *profile = new->profile;
+    const uint32_t first_named = keeps_numbers ? vec_next_index(&new->analysis->profile->frames) : 0;
+    Counterparts counterparts = {old, new, keeps_numbers,
+                                 .stack_of_location = keeps_numbers ? NULL : find_stacks(profile)};
+    if (first_named == profile->frames.count)
+        return counterparts;
+    counterparts.next_frames = indices_new(profile->frames.count);
     AUTO_FREE uint32_t *first_of_function = indices_new(profile->functions.count);
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+    for (uint32_t frame = first_named; frame < profile->frames.count; frame++) {
         uint32_t function = frame_at(profile, frame)->function, *first = &first_of_function[function];
         if (*first == NONE)
             *first = map_intern(&counterparts.first_frames, function_identity(profile, function), 0, frame);
@@ -37,6 +47,8 @@ void counterparts_free(Counterparts *counterparts)
 uint32_t counterpart_dso(const Counterparts *counterparts, uint32_t dso)
 {
     const Profile *old = counterparts->old->profile, *new = counterparts->new->profile;
+    if (counterparts->keeps_numbers && dso < counterparts->old->analysis->profile->dsos.count)
+        return dso;
     const Dso *wanted = dso < old->dsos.count ? &old->dsos.items[dso] : NULL;
     for (uint32_t i = 0; wanted && i < new->dsos.count; i++) {
         const Dso *other = &new->dsos.items[i];
@@ -48,12 +60,23 @@ uint32_t counterpart_dso(const Counterparts *counterparts, uint32_t dso)
     return NONE;
 }
 
+/* A location whose debug information came late has other frames now. */
+static uint32_t current_frame(const Profile *old, const Profile *new, uint32_t frame)
+{
+    const uint32_t location = frame_at(old, frame)->location;
+    if (frame_at(new, frame)->location == location)
+        return frame;
+    return (frame_is_plain(old, frame) ? location_plain_frame : location_host_frame)(&new->locations.items[location]);
+}
+
 uint32_t counterpart_frame(const Counterparts *counterparts, uint32_t frame)
 {
     enum { SAME_LINE = 1, SAME_ADDRESS = 2, SAME_KIND = 4 };
     const Profile *old = counterparts->old->profile, *new = counterparts->new->profile;
     if (frame >= old->frames.count)
         return NONE;
+    if (counterparts->keeps_numbers && !frame_is_made_up(counterparts->old, frame))
+        return current_frame(old, new, frame);
     uint32_t best = NONE;
     int best_score = -1;
     for (uint32_t other =
@@ -120,31 +143,31 @@ static Route route_to(const Counterparts *counterparts, const Selection *selecti
 typedef struct {
     PathFrame first, last;
     uint32_t length;
-} Shared;
+} RouteMatch;
 
-static void try_start(const Result *result, const Route *route, PathFrame start, Shared *longest)
+static void try_start(const Result *result, const Route *route, PathFrame start, RouteMatch *longest)
 {
-    Shared shared = {start, start, 0};
+    RouteMatch match = {start, start, 0};
     foreach_frame_from(at, start, route->direction, &result->paths)
     {
-        if (shared.length == route->keys.count || key_at(result, at) != route->keys.items[shared.length])
+        if (match.length == route->keys.count || key_at(result, at) != route->keys.items[match.length])
             break;
-        shared.last = at;
-        shared.length++;
+        match.last = at;
+        match.length++;
     }
-    if (shared.length > longest->length ||
-        (shared.length == longest->length && route->prefers_leaf && path_frame_is_leaf(&result->paths, start)))
-        *longest = shared;
+    if (match.length > longest->length ||
+        (match.length == longest->length && route->prefers_leaf && path_frame_is_leaf(&result->paths, start)))
+        *longest = match;
 }
 
-static Selection follow_route(const Counterparts *counterparts, Selection selection, PathFrame selected, RouteWish wish)
+static Selection follow_route(const Counterparts *counterparts, Selection selection, PathFrame selected, RouteNeed need)
 {
     const Result *new = counterparts->new;
     Route route = route_to(counterparts, &selection, selected);
     SubtreeVec starts = {0};
     if (*route.keys.items != NONE)
         find_far_ends(new, *route.keys.items, route.direction, &starts);
-    Shared best = {0};
+    RouteMatch best = {0};
     vec_foreach (subtree, &starts) {
         for (PathFrame at = subtree->at; at.path < subtree->end; at.path++) {
             if (best.length == route.keys.count && (!route.prefers_leaf || path_frame_is_leaf(&new->paths, best.first)))
@@ -155,7 +178,7 @@ static Selection follow_route(const Counterparts *counterparts, Selection select
                 try_start(new, &route, route_end(new, &route, at.path), &best);
         }
     }
-    bool is_enough = best.length == route.keys.count || (best.length && wish == ROUTE_REQUIRED);
+    bool is_enough = best.length == route.keys.count || (best.length && need == ROUTE_REQUIRED);
     vec_free(&starts);
     vec_free(&route.keys);
     if (!is_enough)
@@ -179,25 +202,28 @@ static Selection select_frame(const Result *result, uint32_t frame)
     return selection_at(result, found);
 }
 
-Selection counterpart_selection(const Counterparts *counterparts, Selection selection, RouteWish wish)
+Selection counterpart_selection(const Counterparts *counterparts, Selection selection, RouteNeed need)
 {
     Selection found = NO_SELECTION;
     PathFrame selected;
     if (selection.frame == NONE)
         return found;
-    if (wish != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &selected))
-        found = follow_route(counterparts, selection, selected, wish);
+    if (need != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &selected))
+        found = follow_route(counterparts, selection, selected, need);
     if (found.frame != NONE)
         return found;
     uint32_t frame = counterpart_frame(counterparts, selection.frame);
     if (frame == NONE)
         return found;
-    uint32_t stack = counterparts->stack_of_location[frame_at(counterparts->new->profile, frame)->location];
-    if (wish != ROUTE_IGNORED || stack == NONE)
+    uint32_t stack = frame_is_made_up(counterparts->new, frame) ? NONE
+                     : counterparts->keeps_numbers
+                         ? selection.stack
+                         : counterparts->stack_of_location[frame_at(counterparts->new->profile, frame)->location];
+    if (need != ROUTE_IGNORED || stack == NONE)
         found = select_frame(counterparts->new, frame);
     if (found.frame == NONE && stack != NONE)
         found = (Selection){.frame = frame, .stack = stack, .root = NONE, .top_frame = NONE};
     found.direction = selection.direction;
-    found.is_routed = selection.is_routed && wish == ROUTE_PREFERRED;
+    found.is_routed = selection.is_routed && need == ROUTE_PREFERRED;
     return found;
 }

@@ -4,9 +4,10 @@
 #include "model/query/matching.h"
 #include "model/query/ranges.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
-/* Each refresh of a stream numbers its waiters anew. */
+/* Each profile numbers its waiters anew. */
 static char *stamp_of(Analysis *analysis)
 {
     const IndexVec *waiters = &analysis_waiters(analysis)->first_waits;
@@ -28,16 +29,69 @@ static const Interval *first_wait(const Analysis *analysis, size_t waiter)
     return &analysis->profile->waits.items[analysis->waiters.first_waits.items[waiter]];
 }
 
-void waiters_spell(Analysis *analysis, WordVec *waiters, Buffer *text)
+/* It stays the same while a stream is compacted or loaded again, and as debug information comes. */
+static uint64_t hash_waiter(const Analysis *analysis, size_t waiter)
+{
+    const Profile *profile = analysis->profile;
+    const Interval *wait = first_wait(analysis, waiter);
+    uint32_t locations[LIMIT_STACK_DEPTH];
+    const CallChain chain = stack_chain(&profile->stacks.items[wait->stack], locations);
+    const Dso *dso = location_dso(profile, *locations);
+    const char *name =
+        dso->is_made_up ? frame_function(profile, profile->locations.items[*locations].first_frame)->name : dso->path;
+    uint64_t hash = hash_bytes(name, strlen(name)) + wait->state;
+    for (uint32_t i = 0; i < chain.depth; i++)
+        hash = hash_mix(hash) + profile->locations.items[locations[i]].address;
+    return hash_mix(hash);
+}
+
+static uint64_t with_thread(const Analysis *analysis, size_t waiter, uint64_t hash)
+{
+    return hash_mix(hash + (uint32_t)analysis->profile->threads.items[first_wait(analysis, waiter)->thread].tid);
+}
+
+static void spell_hashes(const Analysis *analysis, const WordVec *waiters, bool has_threads, Buffer *text)
+{
+    Map seen = {0};
+    vec_foreach (waiter, waiters) {
+        uint64_t hash = hash_waiter(analysis, *waiter);
+        hash = has_threads ? with_thread(analysis, *waiter, hash) : hash;
+        if (map_get(&seen, hash, 0) == NONE)
+            buffer_printf(text, "+%" PRIx64, hash);
+        map_set(&seen, hash, 0, true);
+    }
+    map_free(&seen);
+}
+
+void waiters_spell(Analysis *analysis, WordVec *waiters, WaiterSpelling spelling, Buffer *text)
 {
     AUTO_FREE char *stamp = stamp_of(analysis);
-    buffer_add(text, stamp);
-    ranges_spell_numbers(waiters, text);
+    if (spelling == SPELL_NUMBERS) {
+        buffer_add(text, stamp);
+        ranges_spell_numbers(waiters, text);
+    } else {
+        spell_hashes(analysis, waiters, spelling == SPELL_STACKS_AND_THREADS, text);
+    }
     vec_free(waiters);
+}
+
+static bool keep_hashed(Analysis *analysis, const char *chosen, bool *passes)
+{
+    Map hashes = {0};
+    for (char *end; *chosen == '+' && isxdigit((unsigned char)chosen[1]); chosen = end)
+        map_set(&hashes, strtoull(chosen + 1, &end, 16), 0, true);
+    for (size_t i = 0; !*chosen && i < count_waiters(analysis); i++) {
+        const uint64_t hash = hash_waiter(analysis, i);
+        passes[i] &= map_get(&hashes, hash, 0) != NONE || map_get(&hashes, with_thread(analysis, i, hash), 0) != NONE;
+    }
+    map_free(&hashes);
+    return !*chosen;
 }
 
 static bool keep_chosen(Analysis *analysis, const char *chosen, bool *passes)
 {
+    if (chosen && *chosen == '+')
+        return keep_hashed(analysis, chosen, passes);
     AUTO_FREE char *stamp = stamp_of(analysis);
     Ranges waiters = {0};
     bool is_valid =

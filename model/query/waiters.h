@@ -10,5 +10,11 @@ bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, 
 /* Whether the query keeps the same waits without its `chosen_waits`. */
 bool waiters_need_no_ids(Analysis *analysis, const Query *query);
 
+typedef enum {
+    SPELL_NUMBERS, /* short, and valid only for this profile */
+    SPELL_STACKS,  /* their stacks and states, which holds for any later profile of a stream */
+    SPELL_STACKS_AND_THREADS
+} WaiterSpelling;
+
 /* Appends a value for a query's `chosen_waits`. It empties the list. */
-void waiters_spell(Analysis *analysis, WordVec *waiters, Buffer *text);
+void waiters_spell(Analysis *analysis, WordVec *waiters, WaiterSpelling spelling, Buffer *text);

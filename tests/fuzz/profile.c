@@ -1,6 +1,5 @@
 /* Another tool's profile, from the first byte to every command's output. Its seeds decide which reader that is. */
 #include "model/load/inputs.h"
-#include "model/load/loader.h"
 #include "model/load/readers.h"
 #include "tests/fuzz/support.h"
 

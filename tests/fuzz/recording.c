@@ -45,7 +45,7 @@ static void exercise_stream(const uint8_t *data, size_t size, const LoadOptions 
             delivery_add(&delivery, &record);
         good =
             delivery.size < LIMIT_STREAM_BACKLOG && feeder_feed(feeder, &delivery, 0, at + step >= size, &(Error){0});
-        feeder_sweep(feeder);
+        feeder_compact(feeder);
     }
     Snapshot *snapshot = good && feeder_knows_events(feeder) ? feeder_snapshot(feeder) : NULL;
     if (snapshot)

@@ -54,7 +54,7 @@ TEST(a_query_outlives_the_profile_that_its_names_came_from)
     const Profile *first = session->profile;
     assert_ptr_not_equal(app_query(session->app)->event, result_event(session->app->result)->name);
     session->profile = load_fixture("tests/fixtures/archives/fields.cgb", NULL);
-    assert_true(app_refresh(session->app, session->profile, &session->binaries));
+    assert_true(app_refresh(session->app, session->profile, &session->binaries, false));
     profile_free(first);
     session_type(session, "I");
     assert_screen_has(session, "sys_exit_write");

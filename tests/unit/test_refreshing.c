@@ -1,5 +1,7 @@
 /* The browser while a stream moves on below it. */
+#include "base/file.h"
 #include "base/text.h"
+#include "model/query/waiters.h"
 
 #include "tests/unit/support/session.h"
 #include "tests/unit/support/streaming.h"
@@ -9,6 +11,7 @@
 typedef struct {
     Buffer bytes;
     size_t fed;
+    uint64_t seed;
     Streamer *streamer;
     Snapshot *shown;
     Session *session;
@@ -18,10 +21,11 @@ static void refresh(Scene *scene)
 {
     Snapshot *snapshot = feeder_snapshot(scene->streamer->feeder);
     App *app = scene->session->app;
-    if (!app_refresh(app, snapshot->profile, &snapshot->binaries)) {
+    const bool keeps_numbers = scene->shown && scene->shown->generation == snapshot->generation;
+    if (!app_refresh(app, snapshot->profile, &snapshot->binaries, keeps_numbers)) {
         assert_true(starts_with(buffer_string(&app->message), "not refreshed: --vs-rest"));
         session_type(scene->session, "Esc U");
-        assert_true(app_refresh(app, snapshot->profile, &snapshot->binaries));
+        assert_true(app_refresh(app, snapshot->profile, &snapshot->binaries, keeps_numbers));
     }
     snapshot_free(scene->shown);
     scene->shown = snapshot;
@@ -30,15 +34,18 @@ static void refresh(Scene *scene)
 static void feed(Scene *scene, unsigned percent)
 {
     size_t end = MIN(scene->fed + scene->bytes.count * percent / 100, scene->bytes.count);
-    streamer_add_sweeping(scene->streamer, &scene->bytes, scene->fed, end);
+    if (random_below(&scene->seed, 3))
+        streamer_add(scene->streamer, scene->bytes.items + scene->fed, end - scene->fed, 0);
+    else
+        streamer_add_sweeping(scene->streamer, &scene->bytes, scene->fed, end);
     streamer_look_up(scene->streamer);
     scene->fed = end;
 }
 
 static Scene scene_new(double window, unsigned percent)
 {
-    Scene scene = {pipe_form_of(PROJECT_ROOT "/" DEMO), .streamer = streamer_new(fixture_search(DEMO), window),
-                   .session = session_of(DEMO, 80, 24)};
+    Scene scene = {pipe_form_of(PROJECT_ROOT "/" DEMO), .seed = 1,
+                   .streamer = streamer_new(fixture_search(DEMO), window), .session = session_of(DEMO, 80, 24)};
     feed(&scene, percent);
     refresh(&scene);
     return scene;
@@ -68,6 +75,8 @@ static void press_any_key(Session *session, uint64_t *seed)
 static void assert_refresh_changes_nothing(Scene *scene)
 {
     AUTO_FREE char *before = xstrdup(session_screen(scene->session));
+    if (!random_below(&scene->seed, 3))
+        feeder_compact(scene->streamer->feeder);
     refresh(scene);
     if (!text_equal(before, session_screen(scene->session)))
         printf("%s\nturned into\n%s\n", before, session_screen(scene->session));
@@ -144,6 +153,8 @@ TEST(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back)
         session_type(scene.session, ways[i]);
         AUTO_FREE char *before = selected_name(&scene);
         feed(&scene, 30);
+        if (i % 2)
+            feeder_compact(scene.streamer->feeder);
         refresh(&scene);
         AUTO_FREE char *after = selected_name(&scene);
         session_type(scene.session, "5 1 Down");
@@ -155,6 +166,66 @@ TEST(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back)
         assert_string_equal(back, before);
         scene_free(&scene);
     }
+}
+
+TEST(the_selection_stays_when_its_debug_information_comes_late)
+{
+    static const char *const ways[] = {"Down", "o Enter Down Down Down", "Down 2 Down", "3 Down Down"};
+    for (size_t i = 0; i < ARRAY_LENGTH(ways); i++) {
+        Scene scene = scene_new(0, 10);
+        streamer_add(scene.streamer, scene.bytes.items + scene.fed, scene.bytes.count - scene.fed, 0);
+        refresh(&scene);
+        session_type(scene.session, ways[i]);
+        AUTO_FREE char *before = selected_name(&scene);
+        const uint32_t generation = scene.shown->generation;
+        const size_t frames = scene.shown->profile->frames.count;
+        streamer_look_up(scene.streamer);
+        refresh(&scene);
+        AUTO_FREE char *after = selected_name(&scene);
+        assert_int_equal(scene.shown->generation, generation);
+        assert_true(scene.shown->profile->frames.count > frames);
+        assert_string_equal(after, before);
+        scene_free(&scene);
+    }
+}
+
+static char *chosen_waiters(const Scene *scene)
+{
+    App *app = scene->session->app;
+    Error note = {""}, error;
+    AUTO_FREE bool *passes = waiters_passing(app->analysis, app_query(app), NULL, &note, &error);
+    assert_string_equal(note.text, "");
+    WordVec waiters = {0};
+    for (size_t i = 0; i < analysis_waiters(app->analysis)->first_waits.count; i++)
+        if (passes[i])
+            vec_push(&waiters, i);
+    assert_in_range(waiters.count, 1, analysis_waiters(app->analysis)->first_waits.count - 1);
+    AUTO_BUFFER text = {0};
+    waiters_spell(app->analysis, &waiters, SPELL_STACKS, &text);
+    return xstrdup(buffer_string(&text));
+}
+
+TEST(the_wakers_stay_those_of_the_chosen_waits)
+{
+    static const char fixture[] = "tests/fixtures/waits/x86_64/traced.data.xz";
+    AUTO_FREE char *path = path_join(PROJECT_ROOT, fixture);
+    Scene scene = {pipe_form_of(path), .streamer = streamer_new(fixture_search(fixture), 0),
+                   .session = session_of(fixture, 80, 24)};
+    feed(&scene, 101);
+    streamer_add(scene.streamer, NULL, 0, 1);
+    refresh(&scene);
+    scene.session->app->stream_status = "live";
+    session_type(scene.session, ": event=off-cpu Enter Home W");
+    AUTO_FREE char *chosen = chosen_waiters(&scene);
+    for (int step = 0; step < 4; step++) {
+        streamer_add(scene.streamer, NULL, 0, 0.01);
+        if (step % 2)
+            feeder_compact(scene.streamer->feeder);
+        refresh(&scene);
+        AUTO_FREE char *kept = chosen_waiters(&scene);
+        assert_string_equal(kept, chosen);
+    }
+    scene_free(&scene);
 }
 
 TEST(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh)
@@ -175,4 +246,5 @@ RUN(CASE(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen),
     CASE(of_several_rows_of_one_function_the_cursor_keeps_its_own),
     CASE(every_key_works_while_the_window_moves_on_and_runs_empty),
     CASE(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back),
+    CASE(the_selection_stays_when_its_debug_information_comes_late), CASE(the_wakers_stay_those_of_the_chosen_waits),
     CASE(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh))

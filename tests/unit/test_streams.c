@@ -141,6 +141,98 @@ TEST(a_stream_ends_with_the_samples_of_its_file)
     }
 }
 
+static uint64_t hash_samples(const Profile *profile)
+{
+    Arena arena = {0};
+    StringVec lines = describe(profile, 0, &arena);
+    uint64_t hash = 0;
+    vec_foreach (line, &lines)
+        hash = hash_mix(hash) + hash_bytes(*line, strlen(*line));
+    vec_free(&lines);
+    arena_free(&arena);
+    return hash;
+}
+
+static void assert_numbers_stay(const Profile *old, const Profile *new)
+{
+    assert_true(old->stacks.count <= new->stacks.count && old->frames.count <= new->frames.count);
+    for (size_t i = 0; i < old->stacks.count; i++)
+        assert_ptr_equal(old->stacks.items[i].own, new->stacks.items[i].own);
+    for (size_t i = 0; i < old->locations.count; i++)
+        assert_int_equal(old->locations.items[i].address, new->locations.items[i].address);
+    for (uint32_t i = 0; i < old->frames.count; i++)
+        assert_int_equal(frame_at(old, i)->function, frame_at(new, i)->function);
+}
+
+static void assert_counts_are_right(const Profile *profile)
+{
+    for (uint16_t event = 0; event < profile->events.count && !profile->events.items[event].derivation; event++) {
+        size_t count = 0;
+        for (size_t row = 0; row < profile->samples.count; row++)
+            count += samples_get(&profile->samples, row).event == event;
+        assert_int_equal(profile->events.items[event].sample_count, count);
+    }
+}
+
+TEST(snapshots_never_change_and_agree_on_their_numbers_until_a_compaction)
+{
+    enum { STEPS = 12, COMPACTING_STEP = 8 };
+    static const char *const names[] = {"x86_64/deferred.data.xz", "x86_64/two-events.data.xz",
+                                        "x86_64/cxx-gcc.data.xz", "fields/x86_64/perf.data.xz",
+                                        "waits/x86_64/traced.data.xz"};
+    for (size_t i = 0; i < 2 * ARRAY_LENGTH(names); i++) {
+        SearchOptions search;
+        AUTO_BUFFER bytes = fixture_bytes(names[i / 2], &search);
+        const Profile *loaded = load_bytes(&bytes, search);
+        Streamer *streamer = streamer_new(search, i % 2 ? (double)(loaded->end_time - loaded->start_time) / 3e9 : 0);
+        Snapshot *snapshots[STEPS];
+        uint64_t hashes[STEPS];
+        for (size_t step = 0, at = 0, end; step < STEPS; step++, at = end) {
+            end = bytes.count / 4 + (bytes.count - bytes.count / 4) * (step + 1) / STEPS;
+            streamer_add(streamer, bytes.items + at, end - at, 0);
+            streamer_add(streamer, NULL, 0, 0);
+            if (step % 3 == 2)
+                streamer_look_up(streamer);
+            if (step == COMPACTING_STEP)
+                feeder_compact(streamer->feeder);
+            snapshots[step] = feeder_snapshot(streamer->feeder);
+            hashes[step] = hash_samples(snapshots[step]->profile);
+            assert_counts_are_right(snapshots[step]->profile);
+            if (step && step != COMPACTING_STEP) {
+                assert_int_equal(snapshots[step]->generation, snapshots[step - 1]->generation);
+                assert_numbers_stay(snapshots[step - 1]->profile, snapshots[step]->profile);
+            }
+        }
+        for (size_t step = 0; step < STEPS; step++) {
+            assert_int_equal(hash_samples(snapshots[step]->profile), hashes[step]);
+            snapshot_free(snapshots[step]);
+        }
+        streamer_free(streamer);
+        profile_free(loaded);
+    }
+}
+
+TEST(a_refresh_shares_the_big_tables_and_late_names_are_those_of_the_file)
+{
+    SearchOptions search;
+    AUTO_BUFFER bytes = fixture_bytes("x86_64/cxx-gcc.data.xz", &search);
+    const Profile *loaded = load_bytes(&bytes, search);
+    Streamer *streamer = streamer_new(search, 0);
+    streamer_add(streamer, bytes.items, bytes.count, 0);
+    streamer_add(streamer, NULL, 0, 1);
+    snapshot_free(feeder_snapshot(streamer->feeder));
+    streamer_look_up(streamer);
+    Snapshot *first = feeder_snapshot(streamer->feeder), *second = feeder_snapshot(streamer->feeder);
+    assert_same_samples(first->profile, loaded, 0);
+    assert_ptr_equal(first->profile->samples.time, second->profile->samples.time);
+    assert_ptr_equal(first->profile->stacks.items, second->profile->stacks.items);
+    assert_ptr_equal(first->profile->frames.items, second->profile->frames.items);
+    snapshot_free(first);
+    snapshot_free(second);
+    streamer_free(streamer);
+    profile_free(loaded);
+}
+
 TEST(the_whole_stream_may_be_compressed)
 {
     SearchOptions search;
@@ -192,7 +284,7 @@ TEST(a_window_holds_the_last_samples_of_the_file)
         streamer_add(streamer, NULL, 0, 60);
         assert_false(feeder_has_samples(streamer->feeder));
         streamer_add(streamer, NULL, 0, 60);
-        assert_int_equal(feeder_places(streamer->feeder)->all.count, 0);
+        assert_int_equal(feeder_addresses(streamer->feeder)->addresses.count, 0);
         streamer_free(streamer);
         profile_free(loaded);
     }
@@ -333,6 +425,8 @@ TEST(a_recording_of_the_corpus_does_too)
 int main(void)
 {
     const struct CMUnitTest usual[] = {CASE(a_stream_ends_with_the_samples_of_its_file),
+                                       CASE(snapshots_never_change_and_agree_on_their_numbers_until_a_compaction),
+                                       CASE(a_refresh_shares_the_big_tables_and_late_names_are_those_of_the_file),
                                        CASE(the_whole_stream_may_be_compressed),
                                        CASE(a_stream_that_is_cut_off_keeps_its_whole_records_and_says_so),
                                        CASE(a_window_holds_the_last_samples_of_the_file),

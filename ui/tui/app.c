@@ -292,7 +292,7 @@ static void exchange_profiles(App *app, App *other)
     app->view = other->view, other->view = held.view;
 }
 
-bool app_refresh(App *app, const Profile *profile, const Binaries *binaries)
+bool app_refresh(App *app, const Profile *profile, const Binaries *binaries, bool keeps_numbers)
 {
     App other = {.options = app->options};
     take_profile(&other, profile, binaries);
@@ -304,7 +304,7 @@ bool app_refresh(App *app, const Profile *profile, const Binaries *binaries)
         return false;
     }
     other.early_stops = chains_stopping_early(other.result);
-    Counterparts counterparts = counterparts_new(app->result, other.result);
+    Counterparts counterparts = counterparts_new(app->result, other.result, keeps_numbers);
     uint32_t listed = app->disassembler.latest ? counterpart_dso(&counterparts, app->disassembler.latest->dso) : NONE;
     if (listed != NONE)
         disassembler_inherit(&other.disassembler, &app->disassembler, listed);

@@ -81,5 +81,5 @@ bool app_go_back_to(App *app, size_t entry);
 bool app_go_back(App *app);
 
 /* The same for another profile of the same stream, in which everything stays on its function. If it succeeds, the old
- * profile is no longer needed. */
-bool app_refresh(App *app, const Profile *profile, const Binaries *binaries);
+ * profile is no longer needed. `keeps_numbers` says that it has only grown from the old one. */
+bool app_refresh(App *app, const Profile *profile, const Binaries *binaries, bool keeps_numbers);

@@ -95,7 +95,8 @@ static void refresh(LiveBrowser *self)
     }
     watcher_start(&self->watcher);
     bool is_done = (!self->is_touched && open_anew(self, snapshot, &(Error){0})) ||
-                   app_refresh(&self->browser->app, snapshot->profile, &snapshot->binaries);
+                   app_refresh(&self->browser->app, snapshot->profile, &snapshot->binaries,
+                               snapshot->generation == self->shown->generation);
     watcher_stop(&self->watcher);
     if (is_done) {
         adopt(self, snapshot);

@@ -106,6 +106,15 @@ static Query query_of_wakers(App *app, const char *chosen)
     return query;
 }
 
+/* In a stream, threads that come to wait on the same stacks belong to the row too, unless it is of certain threads. */
+static WaiterSpelling spelling_of_waiters(App *app)
+{
+    const Query *query = app_query(app);
+    const bool is_of_threads = query->tid || query->pid || query->comm || query->no_idle || query->split_by ||
+                               app->view->type->key == ACTION_VIEW_THREADS;
+    return !app->stream_status ? SPELL_NUMBERS : is_of_threads ? SPELL_STACKS_AND_THREADS : SPELL_STACKS;
+}
+
 static void go_to_wakers(App *app)
 {
     WordVec waiters = {0};
@@ -119,7 +128,7 @@ static void go_to_wakers(App *app)
     }
     AUTO_BUFFER chosen = {0};
     const Selection none = NO_SELECTION; /* in place, gcc 7 takes it for a missing initializer */
-    waiters_spell(app->analysis, &waiters, &chosen);
+    waiters_spell(app->analysis, &waiters, spelling_of_waiters(app), &chosen);
     Query query = query_of_wakers(app, app_keep(app, buffer_string(&chosen)));
     if (!app_is_cancelled(app))
         app_set_query_at(app, &query, (Bookmark){&tree_view, .selection = none});

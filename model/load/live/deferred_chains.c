@@ -1,7 +1,6 @@
 #include "model/load/live/deferred_chains.h"
 
 #include "base/sort.h"
-#include "model/load/loader.h"
 #include "model/load/unwind_input.h"
 
 /* Leaves each thread the first sample with its latest cookie. The part for an older one is lost. */
@@ -53,14 +52,16 @@ UserParts user_parts_take(BatchState *state, const Recording *batch)
 }
 
 /* A sample in user mode has its own address so far, which the part repeats. */
-static void complete(Sample *sample, const UserPart *part, Window *window, const uint32_t *numbers,
-                     const Places *places)
+static void complete(Sample *sample, const UserPart *part, Store *store, const uint32_t *addresses)
 {
     uint32_t locations[LIMIT_STACK_DEPTH], depth = 0;
-    const CallChain old = stack_chain(&window->stacks.items[sample->stack], locations);
-    while (depth < old.depth && (!part->frames.count || places_is_in_kernel(places, locations[depth])))
-        depth++;
-    const Interned *layout = &window->layouts.entries.items[sample->layout];
+    const CallChain old = stack_chain(&store->profile->stacks.items[sample->stack], locations);
+    for (; depth < old.depth; depth++) {
+        locations[depth] = store->address_of_location.items[locations[depth]];
+        if (part->frames.count && !dso_kind_is_kernel(address_cache_kind(store->cache, locations[depth])))
+            break;
+    }
+    const Interned *layout = &store->profile->layouts.entries.items[sample->layout];
     VEC(Placement) placements = {0};
     vec_append(&placements, (const Placement *)layout->data, layout->size / sizeof(Placement));
     placements.count = depth ? vec_count_up_to(&placements, depth, depth - 1) : 0;
@@ -70,15 +71,29 @@ static void complete(Sample *sample, const UserPart *part, Window *window, const
         uint64_t bias = frame->address - frame->location->address;
         if (bias != (placements.count ? vec_last(&placements).bias : 0))
             vec_push(&placements, (Placement){depth, bias});
-        locations[depth++] = numbers[frame->location->id];
+        locations[depth++] = addresses[frame->location->id];
     }
-    sample->stack = stack_tree_add(&window->stacks, &(CallChain){locations, depth, depth, (uint8_t)end});
-    sample->layout = intern(&window->layouts, placements.items ? placements.items : &(Placement){0},
-                            placements.count * sizeof(Placement));
+    sample->stack = store_add_stack(store, locations, (CallChain){locations, depth, depth, (uint8_t)end});
+    sample->layout = store_add_layout(store, placements.items, placements.count);
     vec_free(&placements);
 }
 
-void user_parts_join(UserParts *parts, Window *window, const uint32_t *numbers, const Places *places)
+static void complete_rows(Samples *samples, size_t first, const UserParts *parts, const Map *by_tid, Store *store,
+                          const uint32_t *addresses)
+{
+    for (size_t row = first; row < samples->count; row++) {
+        Sample sample = samples_get(samples, row);
+        if (store->profile->stacks.items[sample.stack].end != END_DEFERRED)
+            continue;
+        uint32_t index = map_get(by_tid, (uint32_t)store->threads.items[sample.thread].tid, 0);
+        if (index == NONE || sample.time < parts->items[index].first.time)
+            continue;
+        complete(&sample, &parts->items[index], store, addresses);
+        samples_set(samples, row, &sample);
+    }
+}
+
+void user_parts_join(UserParts *parts, Store *store, const uint32_t *addresses)
 {
     Map by_tid = {0};
     uint64_t earliest = UINT64_MAX;
@@ -86,15 +101,10 @@ void user_parts_join(UserParts *parts, Window *window, const uint32_t *numbers, 
         map_set(&by_tid, (uint32_t)parts->items[i].first.tid, 0, i);
         earliest = MIN(earliest, parts->items[i].first.time);
     }
-    for (size_t row = window->samples.count; row-- && window->samples.time[row] >= earliest;) {
-        Sample sample = samples_get(&window->samples, row);
-        if (window->stacks.items[sample.stack].end != END_DEFERRED)
-            continue;
-        const ThreadKey *thread = interned(&window->threads, sample.thread);
-        uint32_t index = map_get(&by_tid, (uint32_t)thread->tid, 0);
-        if (index != NONE && sample.time >= parts->items[index].first.time)
-            complete(&sample, &parts->items[index], window, numbers, places);
-        samples_set(&window->samples, row, &sample);
+    if (parts->count) {
+        complete_rows(builder_samples(store->builder), store_reopen_from(store, earliest), parts, &by_tid, store,
+                      addresses);
+        complete_rows(&store->waiting, samples_before(&store->waiting, earliest), parts, &by_tid, store, addresses);
     }
     map_free(&by_tid);
     vec_foreach (part, parts)

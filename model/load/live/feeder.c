@@ -2,13 +2,12 @@
 
 #include "base/mishaps.h"
 #include "base/text.h"
-#include "model/load/idle_loop.h"
-#include "model/load/live/allowance.h"
+#include "model/load/collect.h"
+#include "model/load/live/cpu_budget.h"
 #include "model/load/live/deferred_chains.h"
 #include "model/load/live/growing_code.h"
 #include "model/load/live/window_start.h"
 #include "model/load/load_warnings.h"
-#include "model/load/loader.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
 #include "model/load/runtime_folder.h"
@@ -20,28 +19,25 @@ enum { MOST_WARNINGS = 32, FEW_SPACE_NODES = 1 << 17 };
 
 static const double seconds_between_moves = 0.5, seconds_between_sweeps = 15;
 /* An address that is met again within this time need not be looked up again. */
-static const double seconds_to_keep_places = 45;
+static const double seconds_to_keep_addresses = 45;
 /* A task still runs for a moment after its exit record. */
 static const uint64_t time_to_keep_tasks = 2 * SECOND;
 
 struct Feeder {
     const LiveSource *source;
     const LoadOptions *options;
-    ProfileBuilder *batch_builder; /* it has only warnings, and the events with their formats */
-    Warnings warnings;
+    Warnings fresh_warnings, warnings;
     Rounds rounds;
     Machine *machine; /* NULL until the first batch */
     BatchState batch_state;
     GrowingCode growing_code;
-    Allowance for_growing_code;
+    CpuBudget for_growing_code;
     Lives lives;
-    IndexVec place_of_raw;
-    Places places;
-    Window window;
-    Interner demangled_names;
-    Demangling demangling;
+    IndexVec address_of_raw;
+    AddressCache addresses;
+    Store store;
 
-    double seconds, idle_seconds, swept_at;
+    double seconds, idle_seconds, swept_at, compacted_at;
     uint64_t first, latest, now, start; /* in the stream's time; the last is the window's */
     size_t swept_nodes;
     uint64_t dropped, shown_losses;
@@ -52,32 +48,24 @@ struct Feeder {
 Feeder *feeder_new(const LiveSource *source, const LoadOptions *options)
 {
     Feeder *feeder = xcalloc(1, sizeof *feeder);
-    /* Left to itself, malloc soon takes each snapshot's tables from the heap, which then grows by its holes. */
+    /* Left to itself, malloc soon takes the tables of each generation from the heap, which then grows by its holes. */
     if (source->window > 0)
         mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);
     feeder->source = source;
     feeder->options = options;
-    feeder->batch_builder = builder_new(source->name, options->needs);
-    feeder->for_growing_code = (Allowance){.share = 0.02, .most = 0.2};
-    feeder->demangling.strings = &feeder->demangled_names;
-    rounds_init(&feeder->rounds, builder_warnings(feeder->batch_builder));
+    feeder->addresses = (AddressCache){LIMIT_KEPT_DWARF, .joins_builds = true};
+    feeder->store = store_new(source->name, options->needs, &feeder->addresses);
+    feeder->for_growing_code = (CpuBudget){.share = 0.02, .most = 0.2};
+    rounds_init(&feeder->rounds, &feeder->fresh_warnings);
     feeder->rounds.recording.switch_log.is_wanted = true;
     return feeder;
 }
 
-static void forget_demangled_names(Feeder *feeder)
-{
-    demangling_free(&feeder->demangling);
-    interner_free(&feeder->demangled_names);
-    feeder->demangling = (Demangling){.strings = &feeder->demangled_names};
-}
-
 void feeder_free(Feeder *feeder)
 {
-    forget_demangled_names(feeder);
-    window_free(&feeder->window);
-    places_free(&feeder->places);
-    vec_free(&feeder->place_of_raw);
+    store_free(&feeder->store);
+    address_cache_free(&feeder->addresses);
+    vec_free(&feeder->address_of_raw);
     lives_free(&feeder->lives);
     growing_code_free(&feeder->growing_code);
     unwinder_free(feeder->batch_state.unwinder);
@@ -87,18 +75,18 @@ void feeder_free(Feeder *feeder)
     machine_free(feeder->machine);
     rounds_free(&feeder->rounds);
     warnings_free(&feeder->warnings);
-    builder_abandon(feeder->batch_builder);
+    warnings_free(&feeder->fresh_warnings);
     free(feeder);
 }
 
 static void renew_growing_code(Feeder *feeder)
 {
-    if (!allowance_is_left(&feeder->for_growing_code, feeder->seconds) ||
+    if (!cpu_budget_is_left(&feeder->for_growing_code, feeder->seconds) ||
         !growing_code_renew(&feeder->growing_code, feeder->machine, &feeder->rounds.recording))
         return;
     vec_foreach (dso, &feeder->machine->dsos)
         if ((*dso)->read_size)
-            places_renew(&feeder->places, (*dso)->files);
+            address_cache_renew(&feeder->addresses, (*dso)->files);
     feeder->has_news = true;
 }
 
@@ -108,7 +96,7 @@ static bool may_gain_from(Feeder *feeder, DsoFiles *files, const BuildId *id)
     if ((files->recorded.kind != DSO_FILE && files->recorded.kind != DSO_VDSO) || !dso_is_open(files))
         return false;
     return build_id_equal(files->file ? &files->file->build_id : &files->recorded.build_id, id) ||
-           (files->file && places_know_flaw(&feeder->places, files));
+           (files->file && address_cache_knows_flaw(&feeder->addresses, files));
 }
 
 void feeder_use_download(Feeder *feeder, const BuildId *id)
@@ -120,7 +108,7 @@ void feeder_use_download(Feeder *feeder, const BuildId *id)
             continue;
         machine_renew_dso(feeder->machine, dso);
         if (dso_open(dso->files))
-            places_renew(&feeder->places, dso->files);
+            address_cache_renew(&feeder->addresses, dso->files);
     }
 }
 
@@ -141,9 +129,9 @@ static void replay_batch(Feeder *feeder)
 }
 
 /* A DSO's new locations are the last in its list. */
-static void place_new_locations(Feeder *feeder)
+static void number_new_locations(Feeder *feeder)
 {
-    IndexVec *numbers = &feeder->place_of_raw;
+    IndexVec *numbers = &feeder->address_of_raw;
     size_t known = numbers->count;
     vec_reserve(numbers, feeder->machine->locations.count - known);
     numbers->count = feeder->machine->locations.count;
@@ -152,8 +140,8 @@ static void place_new_locations(Feeder *feeder)
         uint32_t dso = NONE;
         for (size_t i = mapped->locations.count; i-- && mapped->locations.items[i]->id >= known;) {
             const RawLocation *raw = mapped->locations.items[i];
-            dso = dso == NONE ? places_dso(&feeder->places, mapped->files) : dso;
-            numbers->items[raw->id] = places_find(&feeder->places, dso, raw->address, feeder->seconds);
+            dso = dso == NONE ? address_cache_dso(&feeder->addresses, mapped->files) : dso;
+            numbers->items[raw->id] = address_cache_find(&feeder->addresses, dso, raw->address, feeder->seconds);
         }
     }
 }
@@ -161,37 +149,48 @@ static void place_new_locations(Feeder *feeder)
 static void join_user_parts(Feeder *feeder)
 {
     UserParts parts = user_parts_take(&feeder->batch_state, &feeder->rounds.recording);
-    place_new_locations(feeder);
+    number_new_locations(feeder);
     feeder->has_news |= parts.count != 0;
-    user_parts_join(&parts, &feeder->window, feeder->place_of_raw.items, &feeder->places);
+    user_parts_join(&parts, &feeder->store, feeder->address_of_raw.items);
 }
 
 static void collect_batch(Feeder *feeder)
 {
-    Loader loader = {&feeder->rounds.recording, feeder->options, feeder->batch_builder, feeder->machine,
+    Loader loader = {&feeder->rounds.recording, feeder->options, feeder->store.builder, feeder->machine,
                      .batch_state = &feeder->batch_state};
     collect_samples(&loader, 0);
-    place_new_locations(feeder);
+    number_new_locations(feeder);
     for (size_t row = 0; row < loader.tables.samples.count; row++)
         loader.recording->events.attrs.items[samples_get(&loader.tables.samples, row).event].was_sampled = true;
-    window_add(&feeder->window, &loader, feeder->place_of_raw.items);
+    SampleTables *tables = &loader.tables;
+    samples_sort(&tables->samples, (Range){0, tables->samples.count});
+    threads_split_by_life(&loader.threads, &feeder->lives, &tables->samples);
+    store_append(&feeder->store, &(SampleSource){&tables->samples, &tables->stacks, &tables->layouts, &tables->raw_data,
+                                                 &loader.threads, feeder->address_of_raw.items});
+    stack_tree_free(&tables->stacks);
+    interner_free(&tables->layouts);
+    samples_free(&tables->samples);
+    vec_free(&tables->raw_data);
+    arena_free(&tables->raw_memory);
+    vec_free(&loader.threads);
     feeder->has_news = true;
 }
 
 /* Names in a JIT's files hold only for the version that the address was found in, so they cannot wait. */
 static void name_generated_code(Feeder *feeder)
 {
-    Lookup *lookup = places_ask(&feeder->places, true);
-    if (!lookup)
+    if (!address_cache_has_unasked(&feeder->addresses, true))
         return;
+    Lookup *lookup = address_cache_ask(&feeder->addresses, true);
     lookup_run(lookup, NULL);
-    places_learn(&feeder->places, lookup);
+    address_cache_learn(&feeder->addresses, lookup);
 }
 
 /* They come before any record that a batch holds. */
 static void learn_formats(Feeder *feeder)
 {
-    Loader loader = {&feeder->rounds.recording, feeder->options, .builder = feeder->batch_builder};
+    Loader loader = {&feeder->rounds.recording, feeder->options, .builder = feeder->store.builder};
+    builder_clear_events(loader.builder);
     describe_recording(&loader);
     parse_formats(loader.recording, loader.builder);
 }
@@ -221,10 +220,8 @@ static void load_batch(Feeder *feeder)
 }
 
 /* Each batch may say the same again. */
-static void keep_new_warnings(Feeder *feeder)
+static void keep_if_new(Feeder *feeder, Warnings *fresh)
 {
-    Warnings *fresh = feeder_warnings(feeder);
-    mishaps_collect(fresh);
     vec_foreach (warning, fresh) {
         bool is_new = feeder->warnings.count < MOST_WARNINGS;
         vec_foreach (known, &feeder->warnings)
@@ -234,6 +231,13 @@ static void keep_new_warnings(Feeder *feeder)
         feeder->has_news |= is_new;
     }
     warnings_free(fresh);
+}
+
+static void keep_new_warnings(Feeder *feeder)
+{
+    mishaps_collect(&feeder->fresh_warnings);
+    keep_if_new(feeder, &feeder->fresh_warnings);
+    keep_if_new(feeder, builder_warnings(feeder->store.builder));
 }
 
 /* A perf that we started uses our clock. If it attaches, it may never have a record with a time. */
@@ -268,31 +272,19 @@ static bool has_window(const Feeder *feeder)
     return feeder->source->window > 0 && feeder->machine && feeder->rounds.recording.is_timed;
 }
 
-/* A move costs as much as the window holds, so it is put off until it is at least `step` seconds. */
+/* A move costs as much as the window has switches, so it is put off until it is at least `step` seconds. */
 static void move_window(Feeder *feeder, double step)
 {
     uint64_t start = MAX(feeder->start, feeder->now - MIN(feeder->now, (uint64_t)(feeder->source->window * 1e9)));
     if (!has_window(feeder) || start < feeder->start + (uint64_t)(step * 1e9))
         return;
     feeder->start = start;
-    feeder->has_news |= window_start_at(&feeder->window, &feeder->rounds.recording, &feeder->lives, start);
+    feeder->has_news |= window_start_at(&feeder->store, &feeder->rounds.recording, &feeder->lives, start);
 }
 
-void feeder_sweep(Feeder *feeder)
+/* Lets the machine and the other tables of the unwinding forget their past. The store's numbers stay. */
+static void sweep(Feeder *feeder)
 {
-    if (!feeder->machine)
-        return;
-    Loader kept = {0};
-    Window fresh = {0};
-    AUTO_FREE uint32_t *numbers = indices_new(feeder->places.all.count);
-    window_copy(&feeder->window, &kept, numbers);
-    places_forget(&feeder->places, numbers, feeder->seconds - seconds_to_keep_places);
-    window_add(&fresh, &kept, numbers);
-    window_free(&feeder->window);
-    feeder->window = fresh;
-    if (feeder->demangling.names.count > 2 * feeder->places.all.count)
-        forget_demangled_names(feeder);
-
     uint64_t oldest = MIN(feeder->start, feeder->latest);
     Map gone = lives_forget(&feeder->lives, oldest - MIN(oldest, time_to_keep_tasks));
     growing_code_forget(&feeder->growing_code, &gone);
@@ -301,10 +293,27 @@ void feeder_sweep(Feeder *feeder)
     machine_forget_past(feeder->machine, &gone);
     feeder->batch_state.unwinder = unwinder_new(feeder->machine);
     map_free(&gone);
-    vec_free(&feeder->place_of_raw);
+    vec_free(&feeder->address_of_raw);
     feeder->swept_at = feeder->seconds;
     feeder->swept_nodes = machine_space_nodes(feeder->machine);
     malloc_trim(0);
+}
+
+void feeder_compact(Feeder *feeder)
+{
+    if (!feeder->machine)
+        return;
+    keep_new_warnings(feeder);
+    store_compact(&feeder->store, feeder->seconds - seconds_to_keep_addresses);
+    feeder->compacted_at = feeder->seconds;
+    sweep(feeder);
+}
+
+/* It costs as much as the window holds, so it waits until all of that is new. */
+static bool is_time_to_compact(const Feeder *feeder)
+{
+    return store_has_outgrown_window(&feeder->store) ||
+           feeder->seconds - feeder->compacted_at >= MAX(feeder->source->window, seconds_between_sweeps);
 }
 
 static bool is_time_to_sweep(const Feeder *feeder)
@@ -317,7 +326,8 @@ bool feeder_feed(Feeder *feeder, Delivery *delivery, double seconds, bool is_las
 {
     double elapsed = seconds - feeder->seconds;
     feeder->seconds = seconds;
-    feeder->swept_at = feeder->machine ? feeder->swept_at : seconds;
+    if (!feeder->machine)
+        feeder->swept_at = feeder->compacted_at = seconds;
     if (!rounds_advance(&feeder->rounds, delivery, seconds, is_last, error))
         return false;
     if (feeder->rounds.recording.parts.count)
@@ -325,8 +335,10 @@ bool feeder_feed(Feeder *feeder, Delivery *delivery, double seconds, bool is_las
     keep_new_warnings(feeder);
     follow_time(feeder, elapsed, is_last);
     move_window(feeder, seconds_between_moves);
-    if (has_window(feeder) && is_time_to_sweep(feeder))
-        feeder_sweep(feeder);
+    if (has_window(feeder) && is_time_to_compact(feeder))
+        feeder_compact(feeder);
+    else if (has_window(feeder) && is_time_to_sweep(feeder))
+        sweep(feeder);
     return true;
 }
 
@@ -337,12 +349,12 @@ void feeder_count_dropped(Feeder *feeder, uint64_t samples)
 
 Warnings *feeder_warnings(Feeder *feeder)
 {
-    return builder_warnings(feeder->batch_builder);
+    return &feeder->fresh_warnings;
 }
 
-Places *feeder_places(Feeder *feeder)
+AddressCache *feeder_addresses(Feeder *feeder)
 {
-    return &feeder->places;
+    return &feeder->addresses;
 }
 
 bool feeder_knows_events(const Feeder *feeder)
@@ -352,7 +364,7 @@ bool feeder_knows_events(const Feeder *feeder)
 
 bool feeder_has_samples(const Feeder *feeder)
 {
-    return feeder->window.samples.count;
+    return store_window(&feeder->store).count || feeder->store.waiting.count;
 }
 
 static uint64_t losses(const Feeder *feeder)
@@ -399,53 +411,55 @@ static SwitchLog copy_log(const Feeder *feeder)
     return log;
 }
 
+static void derive_waits(Feeder *feeder, const Recording *recording, const Ancestry *ancestry)
+{
+    Store *store = &feeder->store;
+    const Samples window = store_window(store);
+    Samples joined = {0};
+    if (store->waiting.count) {
+        samples_add_all(&joined, &store->waiting);
+        samples_add_all(&joined, &window);
+        samples_sort(&joined, (Range){0, joined.count});
+    }
+    const WaitTables tables = {joined.count ? &joined : &window, &store->profile->stacks,
+                               builder_layouts(store->builder), &store->mark_stacks};
+    shared_draft_make_room(store->shared, TABLE_LAYOUTS, 1);
+    shared_draft_make_room(store->shared, TABLE_STACKS, MOST_WAIT_MARKS);
+    shared_draft_make_room(store->shared, TABLE_LOCATIONS, MOST_WAIT_MARKS);
+    shared_draft_make_room(store->shared, TABLE_FRAMES, 2 * (size_t)MOST_WAIT_MARKS);
+    SwitchLog log = copy_log(feeder);
+    finish_derived_rows(derive_rows(store->builder, tables, recording, &log, ancestry), tables.samples);
+    feeder->has_waits = store->profile->events.count > recording->events.attrs.count;
+    switch_log_free(&log);
+    samples_free(&joined);
+}
+
 Snapshot *feeder_snapshot(Feeder *feeder)
 {
-    Snapshot *snapshot = xcalloc(1, sizeof *snapshot);
+    Store *store = &feeder->store;
     move_window(feeder, 0);
+    /* The last one is to be like the profile of a file, without the frames that later knowledge has replaced. */
+    if (feeder->has_ended || !store_update_code(store, &feeder->options->search)) {
+        feeder_compact(feeder);
+        store_update_code(store, &feeder->options->search);
+    }
     Recording recording = recording_of_window(feeder);
-    ProfileBuilder *builder = builder_new(feeder->source->name, feeder->options->needs);
-    Loader loader = {&recording, feeder->options, builder, .machine = feeder->machine};
-    add_warnings(builder, feeder->options->notes);
-    runtime_folder_add_notes(feeder->options->search.runtime_folder, builder_warnings(builder));
-    add_warnings(builder, &feeder->warnings);
-    describe_recording(&loader);
-    vec_foreach (format, &builder_draft(feeder->batch_builder)->formats)
-        builder_add_format(builder, *format);
-
-    AUTO_FREE uint32_t *numbers = indices_new(feeder->places.all.count);
-    window_copy(&feeder->window, &loader, numbers);
-    Ancestry ancestry = add_threads(builder, &feeder->lives, &loader.threads, &loader.tables.samples);
-    SwitchLog log = copy_log(feeder);
-    Deriver *deriver = derive_rows(builder, &loader.tables, &recording, &log, &ancestry);
-    Lookup *known = places_list(&feeder->places, numbers);
-    add_resolved(&loader, numbers, known->requests.items, known->requests.count, &feeder->demangling,
-                 &snapshot->binaries);
-    vec_foreach (files, &snapshot->binaries.of_dso)
-        (*files)->holders++;
-    lookup_free(known);
-    finish_derived_rows(deriver);
-    switch_log_free(&log);
-    feeder->has_waits = builder_draft(builder)->events.count > recording.events.attrs.count;
-    samples_drop_front(builder_samples(builder), samples_before(builder_samples(builder), feeder->start));
-    drop_idle_loop(&recording, builder);
-    warn_of_recording(builder);
-    snapshot->profile = finish_profile(builder, feeder->options);
-
+    builder_clear_events(store->builder);
+    describe_recording(&(Loader){&recording, feeder->options, store->builder, .machine = feeder->machine});
+    Ancestry ancestry = store_settle(store, &recording, &feeder->lives);
+    keep_new_warnings(feeder);
+    add_warnings(store->builder, feeder->options->notes);
+    runtime_folder_add_notes(feeder->options->search.runtime_folder, builder_warnings(store->builder));
+    add_warnings(store->builder, &feeder->warnings);
+    derive_waits(feeder, &recording, &ancestry);
     ancestry_free(&ancestry);
-    vec_free(&loader.threads);
+    warn_of_recording(store->builder);
+    complete_draft(store->builder, feeder->options);
+
+    Snapshot *snapshot = xcalloc(1, sizeof *snapshot);
+    snapshot->profile = store_snapshot(store, &snapshot->binaries);
+    snapshot->generation = store->generation;
     feeder->has_news = false;
     feeder->shown_losses = losses(feeder);
     return snapshot;
-}
-
-void snapshot_free(Snapshot *snapshot)
-{
-    if (!snapshot)
-        return;
-    vec_foreach (files, &snapshot->binaries.of_dso)
-        (*files)->holders -= !snapshot->binaries.sets.count;
-    binaries_free(&snapshot->binaries);
-    profile_free(snapshot->profile);
-    free(snapshot);
 }

@@ -3,7 +3,7 @@
 #include "model/load/live/live.h"
 
 #include "base/text.h"
-#include "model/load/live/allowance.h"
+#include "model/load/live/cpu_budget.h"
 #include "model/load/live/feeder.h"
 #include "model/load/live/receiver.h"
 #include "symbols/downloads.h"
@@ -35,7 +35,7 @@ struct Live {
     Lookup *lookup; /* that is being run */
     pthread_t lookup_thread;
     double lookup_cost;
-    Allowance for_lookups;
+    CpuBudget for_lookups;
     bool has_new_names, has_shown, has_shown_samples;
     double next_refresh;
 };
@@ -70,7 +70,7 @@ static void *run_lookup(void *argument)
 
 static void learn(Live *live)
 {
-    places_learn(feeder_places(live->feeder), live->lookup);
+    address_cache_learn(feeder_addresses(live->feeder), live->lookup);
     live->lookup = NULL;
     live->for_lookups.spent += live->lookup_cost;
     live->has_new_names = true;
@@ -93,7 +93,8 @@ static void await_lookup_briefly(Live *live, double seconds)
 
 static void start_lookup(Live *live)
 {
-    live->lookup = places_ask(feeder_places(live->feeder), false);
+    AddressCache *cache = feeder_addresses(live->feeder);
+    live->lookup = address_cache_has_unasked(cache, false) ? address_cache_ask(cache, false) : NULL;
     if (live->lookup && pthread_create(&live->lookup_thread, NULL, run_lookup, live) != 0) {
         lookup_run(live->lookup, &live->progress);
         learn(live);
@@ -103,7 +104,7 @@ static void start_lookup(Live *live)
 static void look_up_names(Live *live, double seconds)
 {
     await_lookup_briefly(live, 0);
-    if (live->lookup || !allowance_is_left(&live->for_lookups, seconds))
+    if (live->lookup || !cpu_budget_is_left(&live->for_lookups, seconds))
         return;
     start_lookup(live);
     await_lookup_briefly(live, patience_for_names);

@@ -7,6 +7,9 @@
 typedef struct {
     const Profile *profile; /* NULL if the stream is unusable */
     Binaries binaries;
+    /* Snapshots of one generation agree on the numbers of the DSOs, sources, frames and stacks that both have. It is 0
+     * for a stream that was loaded again. */
+    uint32_t generation;
     bool is_last;
     Error note; /* of the last: how the stream ended, or why it is unusable */
 } Snapshot;

@@ -8,7 +8,7 @@ static const uint64_t longest_exit = SECOND;
 
 /* The old records are gone through from the newest. */
 typedef struct {
-    const Window *window;
+    const Threads *threads;
     const Recording *recording;
     const Lives *lives;
     uint64_t start;
@@ -54,9 +54,7 @@ static bool keeps_switch(Trimmer *trimmer, const Switch *at)
 
 static bool keeps_sample(Trimmer *trimmer, const Sample *sample)
 {
-    if (event_role(&trimmer->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
-        return false;
-    int32_t tid = ((const ThreadKey *)interned(&trimmer->window->threads, sample->thread))->tid;
+    int32_t tid = trimmer->threads->items[sample->thread].tid;
     return is_about_a_living_thread(trimmer, tid, sample->time) &&
            is_first_seen(trimmer, tid,
                          sample->weight ? (uint32_t)SEEN_FIRST_EVENT + sample->event : SEEN_BLOCKED_STACK);
@@ -106,13 +104,27 @@ static void trim_tid_pairs(TidPairs *pairs, const Lives *lives, uint64_t start)
     map_free(&seen);
 }
 
-bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start)
+/* Returns how many have left the window. */
+static size_t set_switch_samples_aside(Store *store, const Recording *recording, uint64_t start)
+{
+    const Samples window = store_window(store), left = store_drop(store, samples_before(&window, start));
+    for (size_t row = 0; row < left.count; row++) {
+        const Sample sample = samples_get(&left, row);
+        if (event_role(&recording->events.attrs.items[sample.event]) == ROLE_SWITCH)
+            samples_add(&store->waiting, &sample);
+    }
+    samples_sort(&store->waiting, (Range){0, store->waiting.count});
+    return left.count;
+}
+
+bool window_start_at(Store *store, Recording *recording, const Lives *lives, uint64_t start)
 {
     Switches *switches = &recording->switch_log.switches;
     switch_log_sort(&recording->switch_log);
-    size_t old_samples = samples_before(&window->samples, start),
+    const bool has_lost_samples = set_switch_samples_aside(store, recording, start);
+    size_t old_samples = samples_before(&store->waiting, start),
            old_switches = start ? vec_count_up_to(switches, time, start - 1) : 0;
-    Trimmer trimmer = {window, recording, lives, start,
+    Trimmer trimmer = {&store->threads, recording, lives, start,
                        .lost_until = drop_losses(&recording->switch_log.losses, start)};
     AUTO_FREE bool *switch_stays = xcalloc(old_switches, sizeof(bool));
     bool follows_switches = recording->switch_log.record_count || recording_has_waits(recording);
@@ -122,7 +134,7 @@ bool window_start_at(Window *window, Recording *recording, const Lives *lives, u
     }
     KeptSamples kept_samples = {0};
     for (size_t i = follows_switches ? old_samples : 0; i--;) {
-        const Sample sample = samples_get(&window->samples, i);
+        const Sample sample = samples_get(&store->waiting, i);
         if (keeps_sample(&trimmer, &sample))
             vec_push(&kept_samples, sample);
     }
@@ -131,11 +143,14 @@ bool window_start_at(Window *window, Recording *recording, const Lives *lives, u
         if (switch_stays[i])
             vec_push(&kept_switches, switches->items[i]);
     trim_tid_pairs(&recording->switch_log.tid_pairs, lives, start);
-    bool has_lost_samples = kept_samples.count < old_samples;
     move_to_start(&kept_samples, &kept_switches, start);
-    samples_drop_front(&window->samples, old_samples - kept_samples.count);
-    for (size_t i = 0; i < kept_samples.count; i++)
-        samples_set(&window->samples, i, &kept_samples.items[kept_samples.count - 1 - i]);
+    Samples waiting = {0};
+    const Samples later = samples_from(&store->waiting, old_samples);
+    for (size_t i = kept_samples.count; i--;)
+        samples_add(&waiting, &kept_samples.items[i]);
+    samples_add_all(&waiting, &later);
+    samples_free(&store->waiting);
+    store->waiting = waiting;
     vec_drop_front(switches, old_switches - kept_switches.count);
     for (size_t i = 0; i < kept_switches.count; i++)
         switches->items[i] = kept_switches.items[kept_switches.count - 1 - i];

@@ -2,8 +2,8 @@
  * and it is moved to just before the start. So a wait that began earlier counts as far as it lies in the window. */
 #pragma once
 
-#include "model/load/live/window.h"
+#include "model/load/live/store.h"
 #include "model/load/lives.h"
 
 /* Returns whether a sample has left. */
-bool window_start_at(Window *window, Recording *recording, const Lives *lives, uint64_t start);
+bool window_start_at(Store *store, Recording *recording, const Lives *lives, uint64_t start);

@@ -1,7 +1,9 @@
-/* What the parts of deriving events share. */
+/* What the parts of deriving events share. Private to model/load/waits/. */
 #pragma once
 
-#include "model/load/waits/waits.h"
+#include "model/load/threads.h"
+
+typedef struct Deriver Deriver;
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
 
@@ -73,7 +75,7 @@ struct Deriver {
 
     /* Stacks get their numbers at once, and are added to the builder at the end. */
     uint32_t first_mark_stack, mark_count, mark_layout;
-    uint32_t mark_stacks[MARKS], mark_threads[MARKS];
+    uint32_t *mark_stacks, mark_threads[MARKS];
     VEC(InterruptedWait) interrupted;
     VEC(Exit) exits; /* in time order */
     VEC(WaitWithExits) with_exits;

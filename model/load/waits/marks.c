@@ -35,8 +35,11 @@ void add_mark_stacks(const Deriver *deriver)
     CHECK(deriver->profile->stacks.count == deriver->first_mark_stack);
     if (!deriver->mark_count)
         return;
-    uint32_t dso = builder_add_dso(deriver->builder,
-                                   (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
+    uint32_t dso = 0;
+    while (dso < deriver->profile->dsos.count && !deriver->profile->dsos.items[dso].is_made_up)
+        dso++;
+    builder_set_dso(deriver->builder, dso,
+                    (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
     for (uint32_t i = 0; i < deriver->mark_count; i++)
         for (Mark mark = 0; mark < MARKS; mark++)
             if (deriver->mark_stacks[mark] == deriver->first_mark_stack + i)

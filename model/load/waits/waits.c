@@ -1,12 +1,15 @@
 /* Decides which events can be derived, and from what. */
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/waits.h"
 
 #include "base/limits.h"
 #include "base/sort.h"
+#include "model/load/waits/deriver.h"
 #include "model/profile/events.h"
 #include "perfdata/perf_options.h"
 
 #include <inttypes.h>
+
+_Static_assert((int)MARKS <= (int)MOST_WAIT_MARKS, "a stream makes room for them");
 
 static const uint64_t second = 1000000000;
 
@@ -244,27 +247,29 @@ static bool may_have_waits(const Samples *rows, const Recording *recording, cons
            recording->events.attrs.count + DERIVATIONS <= LIMIT_EVENTS;
 }
 
-Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Recording *recording, SwitchLog *log,
+Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording *recording, SwitchLog *log,
                      const Ancestry *ancestry)
 {
-    if (!may_have_waits(&tables->samples, recording, log))
+    if (!may_have_waits(tables.samples, recording, log))
         return NULL;
     Deriver *deriver = xmalloc(sizeof *deriver);
     *deriver = (Deriver){builder,
                          builder_draft(builder),
                          recording,
-                         &tables->samples,
+                         tables.samples,
                          builder_derived_samples(builder),
                          builder_waits(builder),
-                         tables->stacks.items,
+                         tables.stacks->items,
                          log,
                          ancestry,
-                         .first_mark_stack = vec_next_index(&tables->stacks),
-                         .mark_layout = intern(&tables->layouts, &(Placement){0}, 0)};
+                         .first_mark_stack = vec_next_index(tables.stacks),
+                         .mark_layout = intern(tables.layouts, &(Placement){0}, 0)};
     /* Pages that stay untouched cost nothing, and moving the table as it grows would. */
     vec_reserve(deriver->waits, log->switches.count / 2);
     memset(deriver->events, 0xff, sizeof deriver->events);
-    memset(deriver->mark_stacks, 0xff, sizeof deriver->mark_stacks);
+    while (tables.mark_stacks->count < MARKS)
+        vec_push(tables.mark_stacks, NONE);
+    deriver->mark_stacks = tables.mark_stacks->items;
     memset(deriver->mark_threads, 0xff, sizeof deriver->mark_threads);
     cast_events(deriver);
     find_span(deriver, log);
@@ -279,23 +284,45 @@ Deriver *derive_rows(ProfileBuilder *builder, SampleTables *tables, const Record
     return deriver;
 }
 
-static bool is_perfs_own(void *deriver, Sample *sample)
+typedef struct {
+    const Recording *recording;
+    Samples *taken;
+} BlockedStacks;
+
+static bool is_perfs_own(void *context, Sample *sample)
 {
-    return !is_of_blocked_thread(deriver, *sample);
+    const BlockedStacks *stacks = context;
+    if (sample->weight || event_role(&stacks->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
+        return true;
+    if (stacks->taken)
+        samples_add(stacks->taken, sample);
+    return false;
 }
 
-void finish_derived_rows(Deriver *deriver)
+void take_blocked_stacks(Samples *samples, const Recording *recording, Samples *taken)
+{
+    size_t first = 0;
+    while (first < samples->count && samples->weight[first])
+        first++;
+    Samples rest = samples_from(samples, first);
+    samples_edit(&rest, is_perfs_own, &(BlockedStacks){recording, taken});
+    samples->count = first + rest.count;
+}
+
+void finish_derived_rows(Deriver *deriver, const Samples *samples)
 {
     if (!deriver)
         return;
-    deriver->recorded = builder_samples(deriver->builder);
+    deriver->recorded = samples;
     name_interrupts(deriver);
     credit_exits(deriver);
     add_mark_stacks(deriver);
-    samples_edit(builder_samples(deriver->builder), is_perfs_own, deriver);
     /* Switch records come even while sampling has not begun. */
-    bool is_delayed = deriver->recorded->count && perf_was_given(deriver->recording->origin.command, 'D', "delay");
-    drop_time_before(deriver, is_delayed ? *deriver->recorded->time : 0);
+    size_t first = 0;
+    while (first < samples->count && is_of_blocked_thread(deriver, samples_get(samples, first)))
+        first++;
+    bool is_delayed = first < samples->count && perf_was_given(deriver->recording->origin.command, 'D', "delay");
+    drop_time_before(deriver, is_delayed ? samples->time[first] : 0);
     warn_of_doubts(deriver);
     free(deriver->roles);
     vec_free(&deriver->interrupted);

@@ -40,17 +40,15 @@ void streamer_add_sweeping(Streamer *streamer, const Buffer *bytes, size_t start
 {
     for (size_t at = start, step = bytes->count / 40 + 1; at < end; at += step) {
         streamer_add(streamer, bytes->items + at, MIN(step, end - at), 0);
-        feeder_sweep(streamer->feeder);
+        feeder_compact(streamer->feeder);
     }
 }
 
 void streamer_look_up(Streamer *streamer)
 {
-    Lookup *lookup = places_ask(feeder_places(streamer->feeder), false);
-    if (!lookup)
-        return;
+    Lookup *lookup = address_cache_ask(feeder_addresses(streamer->feeder), false);
     lookup_run(lookup, NULL);
-    places_learn(feeder_places(streamer->feeder), lookup);
+    address_cache_learn(feeder_addresses(streamer->feeder), lookup);
 }
 
 Snapshot *streamer_finish(Streamer *streamer)

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/progress.h"
-#include "model/load/live/allowance.h"
+#include "model/load/live/cpu_budget.h"
 #include "model/load/runtime_folder.h"
 #include "ui/output_files.h"
 #include "ui/record/runtimes/code_files.h"

@@ -1,4 +1,4 @@
-/* Keeps a kind of work within a share of one core. The work waits while the allowance is overdrawn. */
+/* Keeps a kind of work within a share of one core. The work waits while the budget is overdrawn. */
 #pragma once
 
 #include "base/memory.h"
@@ -9,13 +9,13 @@ typedef struct {
     double share; /* of a core */
     double most;  /* CPU seconds that can be saved up, and that it starts with */
     double spent, counted_at;
-} Allowance;
+} CpuBudget;
 
-static inline bool allowance_is_left(Allowance *allowance, double seconds)
+static inline bool cpu_budget_is_left(CpuBudget *budget, double seconds)
 {
-    allowance->spent = MAX(allowance->spent - (seconds - allowance->counted_at) * allowance->share, 0);
-    allowance->counted_at = seconds;
-    return allowance->spent <= allowance->most;
+    budget->spent = MAX(budget->spent - (seconds - budget->counted_at) * budget->share, 0);
+    budget->counted_at = seconds;
+    return budget->spent <= budget->most;
 }
 
 static inline double thread_cpu_seconds(void)

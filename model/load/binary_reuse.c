@@ -1,14 +1,14 @@
-#include "model/load/shared_binaries.h"
+#include "model/load/binary_reuse.h"
 
 #include "base/text.h"
-#include "model/load/loader.h"
+#include "model/load/address_cache.h"
 #include "symbols/locate.h"
 
 /* Inflated debug sections stay for the next input until there are so many. */
 enum { MOST_KEPT_BYTES = 256 << 20 };
 
 typedef struct {
-    ResolveRequest facts; /* without locations */
+    DsoFiles *files;
     uint32_t next_at_path;
     bool is_offered; /* its set is kept */
 } Known;
@@ -17,18 +17,13 @@ struct SharedBinaries {
     VEC(DsoFileSet *) sets;
     VEC(Known) known;
     Map by_files, latest_at_path;
-    VEC(ResolvedLocation) locations;
-    Map by_address; /* and the index of the known DSO */
-    ResolvedStrings strings;
-    Demangling demangling;
-    Interner demangled;
+    AddressCache cache;
     Interner paths; /* of the files that were found */
-    size_t room;    /* for debug sections */
 };
 
 SharedBinaries *shared_binaries_new(void)
 {
-    return xmemdup(&(SharedBinaries){.room = MOST_KEPT_BYTES}, sizeof(SharedBinaries));
+    return xmemdup(&(SharedBinaries){.cache.dwarf_room = MOST_KEPT_BYTES}, sizeof(SharedBinaries));
 }
 
 const Interner *shared_binary_paths(const SharedBinaries *shared)
@@ -38,8 +33,7 @@ const Interner *shared_binary_paths(const SharedBinaries *shared)
 
 Demangling *shared_demangling(SharedBinaries *shared)
 {
-    shared->demangling.strings = &shared->demangled;
-    return &shared->demangling;
+    return address_cache_demangling(&shared->cache);
 }
 
 static bool would_find_same(const DsoFiles *known, const DsoFiles *wanted)
@@ -59,8 +53,8 @@ static DsoFiles *find_equal(const SharedBinaries *shared, const DsoFiles *wanted
     enum { MOST_TRIES = 16 };
     uint32_t index = map_get(&shared->latest_at_path, path_key(wanted), wanted->recorded.kind);
     for (int left = MOST_TRIES; left && index != NONE; left--, index = shared->known.items[index].next_at_path)
-        if (would_find_same(shared->known.items[index].facts.dso, wanted))
-            return shared->known.items[index].facts.dso;
+        if (would_find_same(shared->known.items[index].files, wanted))
+            return shared->known.items[index].files;
     return NULL;
 }
 
@@ -92,79 +86,48 @@ static uint32_t known_index(SharedBinaries *shared, DsoFiles *files)
         return NONE;
     uint32_t index = map_intern(&shared->by_files, (uintptr_t)files, 0, vec_next_index(&shared->known));
     if (index == shared->known.count)
-        vec_push(&shared->known, (Known){.facts.dso = files});
+        vec_push(&shared->known, (Known){.files = files});
     return index;
 }
 
-static ResolvedLocation *find_resolved(const SharedBinaries *shared, uint32_t dso, uint64_t address)
+static void answer_from_cache(AddressCache *cache, ResolveRequest *request)
 {
-    uint32_t index = dso == NONE ? NONE : map_get(&shared->by_address, address, dso);
-    return index == NONE ? NULL : &shared->locations.items[index];
-}
-
-static void learn(SharedBinaries *shared, uint32_t dso, const ResolveRequest *answer)
-{
-    ResolveRequest *facts = &shared->known.items[dso].facts;
-    facts->has_dwarf = answer->has_dwarf;
-    if (answer->flaw && !facts->flaw) {
-        facts->flaw = answer->flaw;
-        facts->fix = answer->fix;
-    }
-    for (size_t i = 0; i < answer->count; i++) {
-        map_set(&shared->by_address, answer->locations[i].address, dso, vec_next_index(&shared->locations));
-        vec_push(&shared->locations, answer->locations[i]);
-    }
-}
-
-static void answer_from_memory(const SharedBinaries *shared, uint32_t dso, ResolveRequest *request)
-{
-    const ResolveRequest *facts = &shared->known.items[dso].facts;
+    const uint32_t dso = address_cache_dso(cache, request->dso);
+    const ResolveRequest *facts = &cache->dsos.items[dso];
     request->has_dwarf = facts->has_dwarf;
     request->flaw = facts->flaw;
     request->fix = facts->fix;
-    for (size_t i = 0; i < request->count; i++)
-        request->locations[i] = *find_resolved(shared, dso, request->locations[i].address);
-}
-
-/* The same request, for those of its addresses that no input before had. */
-static ResolveRequest ask_for_new(SharedBinaries *shared, uint32_t dso, const ResolveRequest *request, Arena *arena)
-{
-    ResolveRequest fresh = {request->dso, arena_alloc(arena, request->count * sizeof(ResolvedLocation)),
-                            .room_to_keep_dwarf = &shared->room};
-    for (size_t i = 0; i < request->count; i++)
-        if (!find_resolved(shared, dso, request->locations[i].address))
-            fresh.locations[fresh.count++] = request->locations[i];
-    return fresh;
+    for (ResolvedLocation *at = request->locations; at < request->locations + request->count; at++)
+        *at = *address_cache_get(cache, address_cache_find(cache, dso, at->address, 0));
 }
 
 void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_t count, TaskQueue *queue,
                          Progress *progress, ResolvedStrings *store)
 {
-    AUTO_FREE uint32_t *dsos = indices_new(count);
-    VEC(ResolveRequest) fresh = {0}, unshared = {0};
-    Arena arena = {0};
+    AddressCache *cache = &shared->cache;
+    AUTO_FREE bool *is_cached = xcalloc(count, sizeof(bool));
+    VEC(ResolveRequest) uncached = {0};
     for (size_t i = 0; i < count; i++) {
-        dsos[i] = known_index(shared, requests[i].dso);
-        if (dsos[i] == NONE) {
-            vec_push(&unshared, requests[i]);
+        is_cached[i] = known_index(shared, requests[i].dso) != NONE;
+        if (!is_cached[i]) {
+            vec_push(&uncached, requests[i]);
             continue;
         }
-        vec_push(&fresh, ask_for_new(shared, dsos[i], &requests[i], &arena));
-        fresh.count -= !vec_last(&fresh).count;
+        const uint32_t dso = address_cache_dso(cache, requests[i].dso);
+        for (size_t at = 0; at < requests[i].count; at++)
+            address_cache_find(cache, dso, requests[i].locations[at].address, 0);
     }
-    resolve_locations(fresh.items, fresh.count, queue, progress, &shared->strings);
-    resolve_locations(unshared.items, unshared.count, queue, progress, store);
-    vec_foreach (answer, &fresh)
-        learn(shared, known_index(shared, answer->dso), answer);
+    Lookup *lookup = address_cache_ask(cache, false);
+    resolve_locations(lookup->requests.items, lookup->requests.count, queue, progress, &lookup->strings);
+    address_cache_learn(cache, lookup);
+    resolve_locations(uncached.items, uncached.count, queue, progress, store);
     for (size_t i = 0, next = 0; i < count; i++) {
-        if (dsos[i] != NONE)
-            answer_from_memory(shared, dsos[i], &requests[i]);
-        else if (next < unshared.count)
-            requests[i] = unshared.items[next++];
+        if (is_cached[i])
+            answer_from_cache(cache, &requests[i]);
+        else if (next < uncached.count)
+            requests[i] = uncached.items[next++];
     }
-    vec_free(&fresh);
-    vec_free(&unshared);
-    arena_free(&arena);
+    vec_free(&uncached);
 }
 
 bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool is_partial)
@@ -197,15 +160,11 @@ void shared_binaries_settle(SharedBinaries *shared)
     if (!shared)
         return;
     vec_foreach (known, &shared->known)
-        dso_drop_kept_dwarf(known->facts.dso);
+        dso_drop_kept_dwarf(known->files);
     vec_free(&shared->known);
     map_free(&shared->by_files);
     map_free(&shared->latest_at_path);
-    vec_free(&shared->locations);
-    map_free(&shared->by_address);
-    resolved_strings_free(&shared->strings);
-    demangling_free(&shared->demangling);
-    interner_free(&shared->demangled);
+    address_cache_free(&shared->cache);
 }
 
 void shared_binaries_free(SharedBinaries *shared)

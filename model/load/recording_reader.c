@@ -1,15 +1,16 @@
-#include "model/load/loader.h"
+#include "model/load/readers.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "model/load/binary_reuse.h"
+#include "model/load/collect.h"
 #include "model/load/idle_loop.h"
 #include "model/load/load_warnings.h"
 #include "model/load/parse_formats.h"
 #include "model/load/replay.h"
+#include "model/load/symbolize.h"
 #include "model/load/waits/waits.h"
 #include "perfdata/stream.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 _Static_assert(FIRST_MADE_UP_TIME == TIME_MADE_UP, "samples keep the recording's times");
@@ -17,57 +18,13 @@ _Static_assert(FIRST_MADE_UP_TIME == TIME_MADE_UP, "samples keep the recording's
 /* How long unwinding may take once the user has stopped the reading. */
 static const double seconds_after_cancel = 0.5;
 
-static Unit unit_of(const EventAttr *attr)
-{
-    return event_role(attr) == ROLE_CLOCK || attr->is_off_cpu ? UNIT_NANOSECONDS : UNIT_COUNT;
-}
-
-/* A tracepoint that only its format names can also be asked for by its number. */
-static const char *name_of(const Loader *loader, const EventAttr *attr)
-{
-    AUTO_FREE char *by_number = xprintf("tracepoint-%" PRIu64, attr->config);
-    bool is_asked = attr->type == EVENT_TRACEPOINT && !attr->is_named && text_equal(attr->name, attr->tracepoint) &&
-                    text_equal(loader->options->event, by_number);
-    return is_asked ? loader->options->event : attr->name;
-}
-
-void describe_recording(const Loader *loader)
-{
-    Recording *recording = loader->recording;
-    const Origin *origin = &recording->origin;
-    const Arch *arch = loader->machine ? loader->machine->arch : NULL;
-    builder_describe_first_run(
-        loader->builder, (Run){.host = origin->host,
-                               .kernel_release = origin->kernel_release,
-                               .perf_version = origin->perf_version,
-                               .arch = origin->arch || !arch ? origin->arch : arch->name,
-                               .cpu = origin->cpu,
-                               .command = origin->command,
-                               .aux_kind = recording->aux_kind,
-                               .can_unwind = arch,
-                               .has_waits = recording_has_waits(recording),
-                               .last_exit = MAX(recording->last_end_time, recording->switch_log.coverage.span.end),
-                               .lost_records = recording->lost_records,
-                               .lost_samples = recording->lost_samples});
-    vec_foreach (attr, &recording->events.attrs) {
-        CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DWARF
-                         : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_LBR
-                         : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_FP
-                                                                                  : CALL_GRAPH_NONE;
-        builder_add_event(loader->builder,
-                          (Event){name_of(loader, attr), attr->period, attr->is_frequency, (uint8_t)kind,
-                                  (uint8_t)unit_of(attr), attr->max_stack, attr->dump_size, .derivation = RECORDED});
-    }
-    if (loader->options->stitch)
-        builder_mark_stitched(loader->builder);
-}
-
 /* The work on samples that needs no names, and so goes on while they are read. */
 typedef struct {
     Loader *loader;
     atomic_int unfinished;
     Lives lives;
     Ancestry ancestry;
+    IndexVec mark_stacks;
     Deriver *deriver;
 } Preparation;
 
@@ -87,11 +44,12 @@ static void prepare_samples(void *context, size_t task, size_t worker)
     if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
         return;
     lives_add_changes(&preparation->lives, loader->recording);
-    preparation->ancestry =
-        add_threads(loader->builder, &preparation->lives, &loader->threads, &loader->tables.samples);
+    threads_split_by_life(&loader->threads, &preparation->lives, &loader->tables.samples);
+    preparation->ancestry = add_threads(loader->builder, &preparation->lives, &loader->threads);
+    const WaitTables tables = {&loader->tables.samples, &loader->tables.stacks, &loader->tables.layouts,
+                               &preparation->mark_stacks};
     if (log->is_wanted)
-        preparation->deriver =
-            derive_rows(loader->builder, &loader->tables, loader->recording, log, &preparation->ancestry);
+        preparation->deriver = derive_rows(loader->builder, tables, loader->recording, log, &preparation->ancestry);
 }
 
 static void complete_samples(Loader *loader, Binaries *binaries)
@@ -101,7 +59,11 @@ static void complete_samples(Loader *loader, Binaries *binaries)
     for (size_t task = 0; task < PREPARING_TASKS; task++)
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
     symbolize(loader, &queue, binaries);
-    finish_derived_rows(preparation.deriver);
+    if (preparation.deriver) {
+        finish_derived_rows(preparation.deriver, builder_samples(loader->builder));
+        take_blocked_stacks(builder_samples(loader->builder), loader->recording, NULL);
+    }
+    vec_free(&preparation.mark_stacks);
     ancestry_free(&preparation.ancestry);
     lives_free(&preparation.lives);
 }
@@ -133,7 +95,7 @@ static void load_scanned(Loader *loader, Binaries *binaries)
     collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
     complete_samples(loader, binaries);
-    drop_idle_loop(loader->recording, loader->builder);
+    drop_idle_loop(loader->recording, loader->builder, 0);
     if (progress_take_cancel(progress) || was_cancelled)
         builder_mark_partial(loader->builder);
 
@@ -179,23 +141,3 @@ static bool read_recording(ReadJob *job, Error *error)
 }
 
 const Reader recording_reader = {"perf.data", false, is_recording, read_recording};
-
-/* The kernel's addresses in no mapping and the user's are one row and one filter's choice. */
-static void join_unmapped(ProfileBuilder *builder)
-{
-    const Profile *profile = builder_draft(builder);
-    for (uint32_t dso = 0, first = NONE; dso < profile->dsos.count; dso++) {
-        if (dso_is_unmapped(&profile->dsos.items[dso])) {
-            first = MIN(first, dso);
-            builder_set_dso_family(builder, dso, first);
-        }
-    }
-}
-
-const Profile *finish_profile(ProfileBuilder *builder, const LoadOptions *options)
-{
-    join_unmapped(builder);
-    if (options->stitch)
-        warn_of_futile_stitching(builder);
-    return builder_finish(builder);
-}

@@ -1,0 +1,80 @@
+/* The one profile that a stream's batches are appended to. Its stacks, locations, frames, functions and threads keep
+ * their numbers until it is compacted. */
+#pragma once
+
+#include "model/code/binaries.h"
+#include "model/load/address_cache.h"
+#include "model/load/frames.h"
+#include "model/load/threads.h"
+#include "model/profile/shared_draft.h"
+
+typedef struct {
+    AddressCache *cache;
+    ProfileBuilder *builder;
+    const Profile *profile; /* its draft */
+    SharedDraft *shared;
+    Namer *namer;
+    uint32_t generation;   /* counts from 1, and goes up with each compaction */
+    size_t compacted_size; /* its stacks and locations, after the latest */
+
+    /* A stack gets the numbers of its locations at once. Their rows follow at the next snapshot, when more is known. */
+    IndexVec location_of_address, address_of_location;
+    IndexVec dso_of_cached, cached_of_dso;
+    IndexVec mark_stacks; /* see derive_rows */
+
+    Threads threads;
+    Interner thread_keys;
+    WordVec last_sampled; /* for each thread */
+
+    /* Samples are in time order. Those before the first row have left the window, and those from `settled_rows` on are
+     * in no snapshot yet. The others are in `counts`, by event. */
+    size_t first_row, settled_rows;
+    WordVec counts;
+    uint64_t all_weights; /* ever added; it stops at 2^63 */
+    Samples waiting;      /* only for deriving waits: from before the window, or the stacks of blocked threads */
+} Store;
+
+/* Samples with the tables that they refer to. */
+typedef struct {
+    const Samples *samples; /* in time order */
+    const StackTree *stacks;
+    const Interner *layouts;
+    const RawDataTable *raw_data;
+    const Threads *threads;
+    const uint32_t *addresses; /* the cache's number for each location of the stacks */
+} SampleSource;
+
+Store store_new(const char *name, Needs needs, AddressCache *cache);
+/* Its snapshots may outlive it. */
+void store_free(Store *store);
+
+void store_append(Store *store, const SampleSource *source);
+/* Its locations are numbers of the cache, and are overwritten. */
+uint32_t store_add_stack(Store *store, uint32_t *addresses, CallChain chain);
+uint32_t store_add_layout(Store *store, const Placement *placements, size_t count);
+
+static inline Samples store_window(const Store *store)
+{
+    return samples_from(&store->profile->samples, store->first_row);
+}
+
+/* The window's samples from that time on, whose stacks and layouts may now be changed through builder_samples. Returns
+ * the first row. */
+size_t store_reopen_from(Store *store, uint64_t time);
+/* Takes so many samples out of the window, and returns them. They last until the store is changed. */
+Samples store_drop(Store *store, size_t count);
+
+/* Whether so much of it may be unused by now that queries would notice. */
+bool store_has_outgrown_window(const Store *store);
+/* Copies what the window leads to into a new store, and lets the cache forget the other addresses that were last met
+ * before that time. */
+void store_compact(Store *store, double met_before);
+
+/* Adds the rows of new locations, and replaces those that more is known of. False if that would move the lines
+ * of old frames, as two builds have their file. It succeeds after a compaction. */
+bool store_update_code(Store *store, const SearchOptions *search);
+/* Gives the draft its threads, and takes the idle loop and the stacks of blocked threads out of the new samples. Free
+ * the result. */
+Ancestry store_settle(Store *store, const Recording *recording, const Lives *lives);
+/* After those two. It holds the files that it puts into `binaries`. */
+const Profile *store_snapshot(Store *store, Binaries *binaries);
