@@ -79,7 +79,8 @@ void profile_explain_no_samples(const Profile *profile, Buffer *text)
     vec_foreach (event, &profile->events)
         is_of_waits |= event_counts_switches(event);
     buffer_printf(text, "the recording has no samples%s",
-                  is_of_waits ? "; a thread that sleeps throughout leaves none, but `eu-stack -p PID` shows where"
+                  is_of_waits ? "; a thread that sleeps throughout leaves none, but after `cgbrowse record --waits -p "
+                                "PID`, --event wall-time shows where"
                               : "");
 }
 
