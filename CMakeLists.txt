@@ -45,7 +45,7 @@ add_folder(perfdata base)
 add_folder(symbols base needs::elfutils needs::binutils needs::debuginfod)
 add_folder(unwind base symbols needs::elfutils)
 # Readers feed model/profile, and model/load calls them.
-add_folder(readers base symbols model)
+add_folder(readers base symbols model needs::json)
 add_folder(model base perfdata readers symbols unwind needs::pcre2 needs::traceevent)
 add_folder(ui base model needs::ncursesw)
 

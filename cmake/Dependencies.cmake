@@ -26,6 +26,7 @@ endif()
 include(${CMAKE_CURRENT_LIST_DIR}/Binutils.cmake)
 
 need(pcre2 pcre2.h pcre2-8 libpcre2-dev pcre2-devel pcre2-devel)
+need(json json-c/json.h json-c libjson-c-dev json-c-devel libjson-c-devel)
 
 # Before 1.3, the library cannot be told to keep quiet.
 find_path(traceevent_headers traceevent/event-parse.h)

@@ -30,8 +30,8 @@ static const char *keep(NamedTables *tables, const char *name)
 
 uint32_t named_dso(NamedTables *tables, const char *path, DsoKind kind)
 {
-    const char *name = path ? path_base(path) : kind == DSO_KERNEL ? "[kernel.kallsyms]" : FOLDED_DSO;
-    path = keep(tables, path ? path : FOLDED_DSO);
+    path = keep(tables, path ? path : NO_DSO);
+    const char *name = kind == DSO_KERNEL ? "[kernel.kallsyms]" : path_base(path);
     uint32_t fresh = vec_next_index(&builder_draft(tables->builder)->dsos);
     uint32_t dso = map_intern(&tables->dsos, (uintptr_t)path, kind, fresh);
     if (dso == fresh)
@@ -73,7 +73,7 @@ static Frame frame_of(NamedTables *tables, uint32_t dso, uint64_t address, const
         function.name = keep(tables, name);
     }
     if (file && named->is_anonymous && start_line) {
-        AUTO_FREE char *place = xprintf("%s:%" PRIu32, file, start_line);
+        AUTO_FREE char *place = xprintf(named->column ? "%s:%u:%u" : "%s:%u", file, start_line, named->column);
         function.static_in = keep(tables, place);
     }
     return (Frame){.function = function_of(tables, function),
@@ -107,7 +107,7 @@ uint32_t named_location(NamedTables *tables, uint32_t dso, uint64_t address, con
                                    .frame_count = (uint32_t)count,
                                    .address = address,
                                    .file_offset = address,
-                                   .start = address,
+                                   .start = address - chain[count - 1].offset,
                                    .end = address,
                                    .symbol = keep(tables, chain[count - 1].function)};
         vec_push(&tables->location_ids, builder_add_location(tables->builder, location, frames));

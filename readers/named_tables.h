@@ -15,7 +15,8 @@ typedef struct {
     IndexVec location_ids, thread_ids; /* for each of those */
 } NamedTables;
 
-/* Describes the run: set its `format`, what it `lacks`, and whatever else is known. Samples then need no layout. */
+/* Describes the run: what it `lacks`, and whatever else is known. The loader sets its `format`, and that it lacks
+ * lines if no frame has a file. Samples then need no layout. The first event that has samples is the default. */
 NamedTables named_start(ProfileBuilder *builder, Run run);
 void named_free(NamedTables *tables);
 
@@ -31,6 +32,8 @@ typedef struct {
     bool line_is_start;   /* `line` is where the function starts, so no cost belongs to it */
     bool is_static;       /* functions of one name in other files are others */
     bool is_anonymous;    /* so are those that start on other lines */
+    uint32_t column;      /* of that start, or 0 */
+    uint64_t offset;      /* of the address in the function, for the last of a chain */
 } NamedFrame;
 
 /* `chain` is innermost first: those that were inlined, and last the function that holds them. Of more than

@@ -24,6 +24,11 @@ void sample_fields_add_number(SampleFields *fields, const char *name, int64_t va
               (uint64_t)value);
 }
 
+void sample_fields_add_unsigned(SampleFields *fields, const char *name, uint64_t value)
+{
+    add_field(fields, (EventField){name, .size = WORD, .item_size = WORD, .kind = VALUE_NUMBER}, value);
+}
+
 void sample_fields_add_address(SampleFields *fields, const char *name, uint64_t value)
 {
     add_field(fields, (EventField){name, .size = WORD, .item_size = WORD, .kind = VALUE_ADDRESS}, value);
@@ -43,7 +48,7 @@ static uint32_t format_of(SampleFields *fields, uint32_t event)
     vec_push(&fields->key, event);
     vec_foreach (field, &fields->fields) {
         vec_push(&fields->key, (uintptr_t)field->name);
-        vec_push(&fields->key, field->kind);
+        vec_push(&fields->key, field->kind * 2U + field->is_signed);
     }
     uint32_t id = intern(&fields->formats, fields->key.items, fields->key.count * sizeof(uint64_t));
     if (id == fields->format_ids.count)

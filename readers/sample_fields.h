@@ -16,6 +16,7 @@ typedef struct {
 /* These do nothing unless the command needs fields. Of two with one name the first counts, and text is cut where a
  * sample's values would pass 64 KB. */
 void sample_fields_add_number(SampleFields *fields, const char *name, int64_t value);
+void sample_fields_add_unsigned(SampleFields *fields, const char *name, uint64_t value);
 void sample_fields_add_address(SampleFields *fields, const char *name, uint64_t value);
 void sample_fields_add_text(SampleFields *fields, const char *name, const char *text);
 

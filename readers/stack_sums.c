@@ -94,7 +94,7 @@ static uint32_t location_of(Building *building, const uint32_t *names, uint32_t 
                                 .line_is_start = name->line_is_start,
                                 .is_static = name->is_static};
     }
-    uint32_t dso = named_dso(&building->tables, NULL, all[*names].is_kernel ? DSO_KERNEL : building->user_kind);
+    uint32_t dso = named_dso(&building->tables, FOLDED_DSO, all[*names].is_kernel ? DSO_KERNEL : building->user_kind);
     vec_push(&building->locations, named_location(&building->tables, dso, 0, chain, count));
     return vec_last(&building->locations);
 }
@@ -122,7 +122,8 @@ static void build(const StackSums *sums, const char *event)
 {
     ProfileBuilder *builder = sums->builder;
     uint8_t decimals = count_decimals(sums);
-    Building building = {named_start(builder, (Run){.is_folded = true}), sums, .user_kind = DSO_FILE};
+    Building building = {named_start(builder, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
+                         .user_kind = DSO_FILE};
     vec_foreach (name, &sums->names)
         if (name->is_generated)
             building.user_kind = DSO_JIT;

@@ -5,7 +5,7 @@
 #include "model/profile/archive.h"
 #include "model/query/answer.h"
 #include "model/query/event_fields.h"
-#include "model/query/folded_lacks.h"
+#include "model/query/missing_parts.h"
 #include "ui/command_line.h"
 #include "ui/completions.h"
 #include "ui/export/export.h"
@@ -122,7 +122,7 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     query.group_by = options->command == COMMAND_SCRIPT || annotates ? GROUP_FUNCTION : query.group_by;
     query.symbol = annotates ? NULL : query.symbol;
     /* Some formats hold the periods as well. */
-    if (exporter && query.weight == WEIGHT_SAMPLES && !profile_folded_run(analysis->profile))
+    if (exporter && query.weight == WEIGHT_SAMPLES && !profile_run_without(analysis->profile, RUN_COUNTS))
         query.weight = WEIGHT_PERIOD;
     const Result *result = result_new(analysis, &query, &program->error);
     if (!result)
@@ -193,8 +193,7 @@ static int produce(Program *program, Output *output)
     int status = load(program, false);
     if (status != EXIT_SUCCESS)
         return status;
-    if (options->command == COMMAND_SCRIPT &&
-        !require_recorded(program->profile, "single samples to print", &program->error))
+    if (options->command == COMMAND_SCRIPT && !require_parts(program->profile, RUN_SINGLE_SAMPLES, &program->error))
         return EXIT_UNUSABLE;
     Analysis *analysis = analysis_new(program->profile, &options->load.search, options->load.workers);
     if (options->command == COMMAND_ARCHIVE)

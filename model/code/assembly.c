@@ -139,8 +139,8 @@ static DsoFiles *files_of(const Disassembler *disassembler, uint32_t index, Erro
     bool has_archive = false;
     vec_foreach (run, &profile->runs)
         has_archive |= run->is_archive && !run->is_baseline;
-    if (dso_is_folded(dso))
-        error_set(error, "folded text has no machine code");
+    if (profile_imported_run(profile) && !files && !dso->has_file)
+        error_set(error, "%s has no machine code", profile_imported_run(profile)->format);
     else if (!files && has_archive)
         error_set(error, "an archive holds no machine code; open the recording instead");
     else if (!files || !dso->has_file)

@@ -67,7 +67,7 @@ static bool is_open_beside_input(const Profile *profile, const char *path)
 static bool defines_its_functions(PrivateFiles *judge, uint32_t source, const struct stat *status, Buffer *bytes)
 {
     const Profile *profile = judge->profile;
-    if (source == NONE || dso_is_folded(&profile->dsos.items[profile->sources.items[source].dso]) ||
+    if (source == NONE || dso_is_placeholder(&profile->dsos.items[profile->sources.items[source].dso]) ||
         map_get(&judge->guesses, status->st_ino, (uint32_t)status->st_dev) != NONE)
         return false;
     if (!judge->functions.of_source)

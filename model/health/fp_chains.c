@@ -101,7 +101,7 @@ static void take_weights(void *context, void *found)
 uint64_t chains_stopping_early(const Result *result)
 {
     enum { TOLERATED_ONE_IN = 5 };
-    if (profile_folded_run(result->profile) || result_event(result)->call_graph != CALL_GRAPH_FP)
+    if (profile_imported_run(result->profile) || result_event(result)->call_graph != CALL_GRAPH_FP)
         return 0;
     ChainWeights weights = {result, .verdicts = chain_verdicts(result->analysis)};
     if (weights.verdicts)

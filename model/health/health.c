@@ -299,7 +299,7 @@ static int compare_findings(const void *left, const void *right)
 void health_examine(const Result *result, Findings *findings)
 {
     static const StackEnd stops[] = {END_NO_CFI, END_BAD_FRAME, END_STACK_SWITCH, END_NO_REGISTERS};
-    if (profile_folded_run(result->profile))
+    if (profile_imported_run(result->profile))
         return;
     Exam exam = {survey_stacks(result), findings};
     AUTO_FREE DsoWeights *dsos = exam.survey.dsos;

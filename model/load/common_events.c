@@ -103,7 +103,7 @@ static void take_census(CommonEvents *common, const Profile *part, const uint32_
         EventCensus *census = &common->events.items[ids[i]];
         census->had_by = census->had_by ? census->had_by : path;
         common->mixes_call_graphs |= event->call_graph != sum->events.items[ids[i]].call_graph &&
-                                     !profile_run(part)->is_folded && !profile_run(sum)->is_folded;
+                                     !profile_run(part)->format && !profile_run(sum)->format;
     }
 }
 
@@ -112,7 +112,8 @@ static bool refuse(const CommonEvents *common, const char *name, const Profile *
     error_set(error, "cannot add up different events: %s has %s and %s has %s",
               profile_run(builder_draft(common->builder))->path, name, profile_run(part)->path,
               part->events.items[leader].name);
-    if (profile_run(builder_draft(common->builder))->is_folded != profile_run(part)->is_folded)
+    if (run_has(profile_run(builder_draft(common->builder)), RUN_EVENT_NAMES) !=
+        run_has(profile_run(part), RUN_EVENT_NAMES))
         return fail(error, "%s; %s", error->text, folded_event_advice);
     vec_foreach (event, &common->events)
         if (!common->wanted && event->had_by && !event->lacked_by)

@@ -24,7 +24,7 @@ static char *describe_unequal_stacks(const Profile *old, uint32_t old_event, con
 {
     enum { TOLERATED_POINTS = 10 };
     double before = percent_truncated(old, old_event), after = percent_truncated(new, event);
-    if (profile_folded_run(old) || profile_folded_run(new))
+    if (profile_imported_run(old) || profile_imported_run(new))
         return NULL;
     if (old->events.items[old_event].call_graph != new->events.items[event].call_graph)
         return xstrdup("the runs have different kinds of call graph");
@@ -37,7 +37,7 @@ static bool refuse(const Profile *old, const Event *old_event, const Profile *ne
 {
     error_set(error, "cannot compare different events: %s has %s and %s has %s", profile_run(old)->path,
               old_event->name, profile_run(new)->path, event->name);
-    if (profile_run(old)->is_folded != profile_run(new)->is_folded)
+    if (run_has(profile_run(old), RUN_EVENT_NAMES) != run_has(profile_run(new), RUN_EVENT_NAMES))
         return fail(error, "%s; %s", error->text, folded_event_advice);
     vec_foreach (a, &new->events)
         vec_foreach (b, &old->events)

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "model/names/demangle.h"
 #include "model/names/jit_name.h"
+#include "model/profile/demangled_names.h"
 #include "symbols/mangled_name.h"
 #include "unwind/machine.h"
 
@@ -237,28 +237,6 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
     builder_add_location(namer->builder, location, frames);
 }
 
-static const char *exchange_name(void *job, const char *name)
-{
-    return demangling_exchange(job, name);
-}
-
-static void demangle_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory)
-{
-    Demangling job = {.strings = builder_strings(builder), .memory = memory};
-    builder_rename_from(builder, first_location, exchange_name, &job);
-    const char *lack = NULL;
-    for (size_t i = 0; i < job.names.count && !lack; i++)
-        lack = name_demangling_warning(job.names.items[i]);
-    if (lack)
-        warnings_add(builder_warnings(builder), "%s", lack);
-    size_t failures = demangling_run(&job);
-    if (failures)
-        warnings_add(builder_warnings(builder),
-                     "demangling takes more work than the limit allows: %zu names stay mangled", failures);
-    builder_rename_from(builder, first_location, exchange_name, &job);
-    demangling_free(&job);
-}
-
 static void make_room(const ResolveRequest *requests, size_t count, ProfileBuilder *builder)
 {
     size_t locations = 0, frames = 0;
@@ -289,7 +267,7 @@ void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dso
         for (size_t i = 0; i < requests[at].count; i++)
             add_location(namer, &requests[at].locations[i], requests[at].dso);
     }
-    demangle_from(namer->builder, first_location, memory);
+    demangle_names_from(namer->builder, first_location, memory);
 }
 
 void namer_free(Namer *namer)

@@ -11,7 +11,7 @@
 static char *dso_name_without_version(const Dso *dso)
 {
     const char *name = dso->name;
-    if (dso_holds_generated_code(dso) && !dso_is_folded(dso))
+    if (dso_holds_generated_code(dso) && !dso_is_placeholder(dso))
         return xstrdup("[JIT]");
     /* The dynamic loader has another name on every architecture. */
     if ((starts_with(name, "ld-") || starts_with(name, "ld64.")) && strstr(name, ".so"))
@@ -117,7 +117,7 @@ static const char *static_file(ProfileBuilder *builder, const Function *function
 {
     const char *file = function->static_in;
     /* Folded text has short paths, such as parsers/__init__.py. */
-    bool is_short = file && *file != '/' && dso_is_folded(&builder_draft(builder)->dsos.items[function->dso]);
+    bool is_short = file && *file != '/' && dso_is_placeholder(&builder_draft(builder)->dsos.items[function->dso]);
     return file && !is_short ? keep(builder, path_base(file)) : file;
 }
 
@@ -248,7 +248,7 @@ static void match_leftovers(ProfileBuilder *builder, const DsoMatch *matches, bo
 static bool mixes_folded_and_recorded(const Profile *profile)
 {
     vec_foreach (run, &profile->runs)
-        if (run->is_folded != profile_run(profile)->is_folded)
+        if (run_has(run, RUN_DSOS) != run_has(profile_run(profile), RUN_DSOS))
             return true;
     return false;
 }
@@ -262,7 +262,7 @@ static void match_folded(ProfileBuilder *builder, bool no_inline)
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         uint32_t function = frame_at(profile, i)->function;
         uintptr_t name = (uintptr_t)frame_function(profile, i)->name;
-        if (frame_is_plain(profile, i) != no_inline || dso_is_folded(frame_dso(profile, i)))
+        if (frame_is_plain(profile, i) != no_inline || dso_is_placeholder(frame_dso(profile, i)))
             continue;
         const uintptr_t names[] = {name, (uintptr_t)frame_at(profile, i)->name};
         for (size_t at = 0; at < ARRAY_LENGTH(names); at++)
@@ -271,7 +271,7 @@ static void match_folded(ProfileBuilder *builder, bool no_inline)
     }
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         uint32_t function = map_get(&recorded, (uintptr_t)frame_function(profile, i)->name, 0);
-        if (frame_is_plain(profile, i) == no_inline && dso_is_folded(frame_dso(profile, i)) && function < SEVERAL)
+        if (frame_is_plain(profile, i) == no_inline && dso_is_placeholder(frame_dso(profile, i)) && function < SEVERAL)
             builder_set_frame_function(builder, i, function);
     }
     map_free(&recorded);
@@ -329,10 +329,10 @@ static void drop_run_ids(ProfileBuilder *builder)
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const Function *function = &profile->functions.items[i];
         const Dso *dso = &profile->dsos.items[function->dso];
-        if (!function->is_named || !(dso_is_folded(dso) || dso_holds_generated_code(dso)))
+        if (!function->is_named || !(dso_is_placeholder(dso) || dso_holds_generated_code(dso)))
             continue;
         name.count = 0;
-        add_name_without_ids(function->name, is_root[i] && dso_is_folded(dso) && !function->static_in, &name);
+        add_name_without_ids(function->name, is_root[i] && dso_is_placeholder(dso) && !function->static_in, &name);
         builder_rename_function(builder, i, buffer_string(&name), true);
     }
 }

@@ -126,7 +126,7 @@ static const Md5 *compiled_sum(const Version *version)
 
 static bool is_a_build(const Dso *dso)
 {
-    return !dso_is_folded(dso) && !dso_holds_generated_code(dso);
+    return !dso_is_placeholder(dso) && !dso_holds_generated_code(dso);
 }
 
 /* Within one input, binaries of different names share a file, as libc and its loader do, and it goes by the newest of

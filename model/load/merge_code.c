@@ -89,7 +89,7 @@ static void add_dsos(Addition *addition)
 /* The short paths of folded text are the same on every host. */
 static bool may_have_moved(const Profile *profile, const Source *source)
 {
-    return *source->path == '/' || !dso_is_folded(&profile->dsos.items[source->dso]);
+    return *source->path == '/' || !dso_is_placeholder(&profile->dsos.items[source->dso]);
 }
 
 /* A tree that was built in another folder has the same files: those whose base name each side has just once. A sum may
@@ -113,7 +113,7 @@ static bool is_same_version(const Addition *addition, const Source *known, const
     if (!text_equal(known->path, source->path) || !known->date != !source->date)
         return false;
     const Dso *dso = &addition->sum->dsos.items[known->dso];
-    return !(dso_is_folded(dso) || dso_holds_generated_code(dso)) || !known->text || !source->text ||
+    return !(dso_is_placeholder(dso) || dso_holds_generated_code(dso)) || !known->text || !source->text ||
            (known->size == source->size && memcmp(known->text, source->text, known->size) == 0);
 }
 

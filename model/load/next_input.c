@@ -55,6 +55,10 @@ static bool read_named(const Reader *reader, ReadJob *job, Error *error)
     if (!good)
         return false;
     add_python_lines(job->builder, 0, job->search);
+    Run run = *profile_run(builder_draft(job->builder));
+    run.format = run.format ? run.format : reader->name;
+    run.lacks |= builder_draft(job->builder)->sources.count ? 0 : RUN_LINES;
+    builder_describe_first_run(job->builder, run);
     return builder_draft(job->builder)->events.count || fail(error, "it has no samples");
 }
 

@@ -5,14 +5,17 @@
 #include "model/load/loader.h"
 #include "model/profile/archive.h"
 #include "readers/bpftrace/bpftrace.h"
+#include "readers/cpuprofile/cpuprofile.h"
 #include "readers/folded/folded.h"
 #include "readers/heaptrack/heaptrack.h"
-#include "readers/pprof/pprof.h"
 #include "readers/jfr/jfr.h"
+#include "readers/perf_script/perf_script.h"
+#include "readers/pprof/pprof.h"
+#include "readers/speedscope/speedscope.h"
 
 static bool is_archive(FileStart start)
 {
-    return starts_with(start.bytes, "\211CGB\r\n\032\n");
+    return archive_has_magic(start.bytes, start.size);
 }
 
 static bool read_archive(ReadJob *job, Error *error)
@@ -23,17 +26,12 @@ static bool read_archive(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader archive_reader = {"cgbrowse's archives", true, is_archive, read_archive};
+const Reader archive_reader = {"its own archives", true, is_archive, read_archive};
 
 /* The first that knows a file reads it, so formats with a magic number come first and the loosest last. */
 static const Reader *const readers[] = {
-    &recording_reader, &archive_reader,
-    /* Formats with a magic number. */
-    &jfr_reader, &heaptrack_reader, &pprof_reader,
-
-    /* Text. */
-    &bpftrace_reader, &folded_reader,
-    /* Binary formats without a magic number. */
+    &recording_reader,  &archive_reader,    &jfr_reader,      &heaptrack_reader,   &pprof_reader,
+    &speedscope_reader, &cpuprofile_reader, &bpftrace_reader, &perf_script_reader, &folded_reader,
 };
 
 const Reader *reader_for_start(FileStart start)
@@ -52,34 +50,36 @@ const Reader *reader_for(int fd, uint64_t offset)
     return count > 0 ? reader_for_start((FileStart){bytes, (size_t)count}) : NULL;
 }
 
-static bool is_text(const char *bytes, size_t size)
+/* Of a file that is often given by mistake; else NULL. */
+static const char *what_it_is(const char *start, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        if ((uint8_t)bytes[i] < ' ' && (!bytes[i] || !strchr("\t\r\n", bytes[i])))
-            return false;
-    return size > 0;
+    enum { TAR_MAGIC_OFFSET = 257 };
+    if (starts_with(start, "\177ELF"))
+        return "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM` "
+               "(on s390x, add `-e cpu-clock`)";
+    if (starts_with(start + TAR_MAGIC_OFFSET, "ustar") || starts_with(start, "BZh") || starts_with(start, "PK\3\4"))
+        return "it is a tar, bzip2 or zip archive; unpack it first";
+    if (size && size < 8 && strncmp(start, "PERFILE2", size) == 0)
+        return "it is cut off inside its header";
+    if (strstr(start, "Performance counter stats"))
+        return "it is the output of `perf stat`, which takes no samples; use `perf record`";
+    if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
+        return "it seems to be UTF-16 text, and text must be UTF-8";
+    if (strlen(start) == size && strcspn(start, ";") < strcspn(start, " \r\n"))
+        return "if it is folded text, line 1 must end in a count, as `main;work 12` does";
+    return NULL;
 }
 
 bool refuse_unknown_format(int fd, Error *error)
 {
-    enum { TAR_MAGIC_OFFSET = 257, PEEK = 512 };
+    enum { PEEK = 512 };
     char start[PEEK + 1] = "";
     ssize_t count = file_read_at(fd, start, PEEK, 0);
-    const char *kind = "it does not start like one";
-    if (starts_with(start, "\177ELF"))
-        kind = "it is an ELF program or library; record one with `perf record --call-graph dwarf PROGRAM` "
-               "(on s390x, add `-e cpu-clock`)";
-    else if (starts_with(start + TAR_MAGIC_OFFSET, "ustar") || starts_with(start, "BZh") ||
-             starts_with(start, "PK\3\4"))
-        kind = "it is a tar, bzip2 or zip archive; unpack it first";
-    else if (count > 0 && count < 8 && strncmp(start, "PERFILE2", (size_t)count) == 0)
-        kind = "it is cut off inside its header";
-    else if (strstr(start, "Performance counter stats"))
-        kind = "it is the output of `perf stat`, which takes no samples; use `perf record`";
-    else if (is_text(start, (size_t)MAX(count, 0)))
-        kind = "it is text, perhaps from `perf script`; give the file that `perf record` wrote, or folded stacks, of "
-               "which line 1 is none: each ends in a count, as `main;work 12` does";
-    else if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
-        kind = "it seems to be UTF-16 text; folded stacks must be UTF-8";
-    return fail(error, "not a perf.data recording: %s", kind);
+    const char *kind = what_it_is(start, (size_t)MAX(count, 0));
+    if (kind)
+        return fail(error, "not a perf.data recording: %s", kind);
+    AUTO_BUFFER names = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(readers); i++)
+        buffer_printf(&names, "%s%s", !i ? "" : i + 1 < ARRAY_LENGTH(readers) ? ", " : " and ", readers[i]->name);
+    return fail(error, "not a perf.data recording or another profile: cgbrowse reads %s", buffer_string(&names));
 }

@@ -56,7 +56,7 @@ static void code_event(Coder *coder, Event event, size_t index)
     NUMBER(event.max_stack);
     NUMBER(event.dump_size);
     if (coder->version >= 2)
-        BELOW(event.unit, UNIT_NANOSECONDS + 1);
+        BELOW(event.unit, UNITS);
     else if (event.name)
         event.unit = (uint8_t)event_unit_by_name(event.name);
     if (is_read(coder))
@@ -277,10 +277,9 @@ void archive_write(const Profile *profile, SourceReader *read_source, void *cont
     vec_append(file, packed.items, packed.count);
 }
 
-bool archive_is_in(int fd, uint64_t offset)
+bool archive_has_magic(const void *start, size_t size)
 {
-    char start[sizeof magic];
-    return file_read_at(fd, start, sizeof start, offset) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+    return size >= sizeof magic && memcmp(start, magic, sizeof magic) == 0;
 }
 
 bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error)

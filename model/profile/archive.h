@@ -7,7 +7,7 @@
 
 enum { ARCHIVE_VERSION = 3 };
 
-bool archive_is_in(int fd, uint64_t offset);
+bool archive_has_magic(const void *start, size_t size);
 /* Fills a new builder. Nothing in the file is trusted. If more follows the archive, `place` is made to end with it. */
 bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error);
 /* The same without the header and the compression around it. */

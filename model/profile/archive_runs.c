@@ -1,11 +1,11 @@
-/* The archive's sections of several runs, and of folded text. */
+/* The archive's sections of several runs, of other formats than perf.data, and of fractions. */
 #include "model/profile/archive_coder.h"
 
 #include "base/decimal.h"
 
 static bool has_runs(const Profile *profile)
 {
-    return profile->runs.count > 1 || profile_run(profile)->is_folded;
+    return profile->runs.count > 1 || profile_run(profile)->format;
 }
 
 static void code_run(Coder *coder, Run run, size_t index)
@@ -13,7 +13,13 @@ static void code_run(Coder *coder, Run run, size_t index)
     const Profile *profile = coder->profile;
     code_name(coder, &run.name);
     code_origin(coder, &run);
-    NUMBER(run.is_folded);
+    if (coder->version >= 3) {
+        code_string(coder, &run.format);
+        BELOW(run.lacks, RUN_ALL + 1);
+    } else if (code_number(coder, 0)) {
+        run.format = FOLDED_FORMAT;
+        run.lacks = profile->sources.count ? RUN_ALL & ~RUN_LINES : RUN_ALL;
+    }
     NUMBER(run.lost_records);
     NUMBER(run.lost_samples);
     BELOW(run.session, index + 1);
@@ -33,7 +39,7 @@ static void code_unused_counts(Coder *coder)
 {
     const Profile *profile = coder->profile;
     for (size_t row = 0; coder->version == 2 && has_row(coder, row, profile->samples.count); row++)
-        if (profile->runs.items[profile->threads.items[profile->samples.thread[row]].run].is_folded)
+        if (profile->runs.items[profile->threads.items[profile->samples.thread[row]].run].format)
             code_number(coder, 0);
 }
 

@@ -71,7 +71,7 @@ uint32_t builder_add_run(ProfileBuilder *builder, Run run)
 {
     run.name = run.name ? run.name : run.path;
     KEEP_NAMES(&run.path, &run.name, &run.host, &run.kernel_release, &run.perf_version, &run.arch, &run.cpu,
-               &run.command, &run.aux_kind);
+               &run.command, &run.aux_kind, &run.format);
     return ADD_ROW(runs, run);
 }
 

@@ -149,7 +149,8 @@ uint32_t profile_main_event(const Profile *profile)
     uint32_t first = profile_first_event(profile), best = first, waits = profile_wait_event(profile);
     const Event *events = profile->events.items;
     for (uint32_t i = first + 1; i < profile->events.count && !events[i].derivation; i++) {
-        bool dwarfs_first = events[first].sample_count < FEW_SAMPLES &&
+        /* Other formats put their default first. */
+        bool dwarfs_first = !profile_run(profile)->format && events[first].sample_count < FEW_SAMPLES &&
                             events[i].sample_count >= FEW_SAMPLES * events[first].sample_count;
         if ((events_are_twins(&events[first], &events[i]) || dwarfs_first) &&
             events[i].sample_count > events[best].sample_count)

@@ -50,10 +50,24 @@ Side profile_side(const Profile *profile, bool is_baseline)
     return side;
 }
 
-const Run *profile_folded_run(const Profile *profile)
+const char *unit_name(Unit unit)
+{
+    static const char *const names[UNITS] = {"count", "nanoseconds", "bytes"};
+    return names[unit];
+}
+
+const Run *profile_run_without(const Profile *profile, RunParts parts)
 {
     vec_foreach (run, &profile->runs)
-        if (run->is_folded)
+        if (parts && (run->lacks & parts) == parts)
+            return run;
+    return NULL;
+}
+
+const Run *profile_imported_run(const Profile *profile)
+{
+    vec_foreach (run, &profile->runs)
+        if (run->format)
             return run;
     return NULL;
 }

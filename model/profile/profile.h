@@ -13,6 +13,7 @@
 #include "base/range.h"
 #include "base/stack_end.h"
 #include "model/profile/formats.h"
+#include "model/profile/run_parts.h"
 #include "model/profile/samples.h"
 #include "model/profile/stacks.h"
 
@@ -25,15 +26,16 @@ typedef enum {
     NEEDS_ALL = 15
 } Needs;
 
-/* One recording. Any string but the path and the name may be NULL. */
+/* One input. Any string but the path and the name may be NULL. */
 typedef struct {
     const char *path; /* of the file that was read */
     const char *name; /* no other run has it: the path, or the one that the run had before it shared an archive */
     const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
     const char *aux_kind; /* of trace data that is not decoded */
-    bool can_unwind;      /* the architecture is one that we know */
+    const char *format;   /* its reader's name; NULL for perf.data, the only one whose stacks we make and can check */
+    RunParts lacks;
+    bool can_unwind; /* the architecture is one that we know */
     bool is_archive;
-    bool is_folded;   /* it was text, with nothing but stacks and their values */
     bool has_waits;   /* off-cpu can be derived from it, whether or not it was */
     bool is_baseline; /* it is on the old side of a diff, whose runs come last */
     uint32_t session; /* the first of the runs that share its pids and its clock: slices of one `perf record` */
@@ -42,6 +44,11 @@ typedef struct {
     uint64_t last_exit;            /* of a process, by the same clock; 0 if unknown */
     uint64_t time_shift;           /* was added to the times of its samples and threads, and may have wrapped around */
 } Run;
+
+static inline bool run_has(const Run *run, RunParts parts)
+{
+    return !(run->lacks & parts);
+}
 
 /* The runs that are added up: all of them, or one side of a diff. */
 typedef struct {
@@ -54,7 +61,10 @@ typedef struct {
 } Side;
 
 typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR } CallGraph;
-typedef enum { UNIT_COUNT, UNIT_NANOSECONDS } Unit;
+typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES, UNITS } Unit;
+
+/* As JSON and pprof call it. */
+const char *unit_name(Unit unit);
 
 /* Events that are worked out from a recording's switches. They come after the recorded ones. */
 typedef enum {
@@ -324,8 +334,10 @@ static inline const Run *profile_baseline(const Profile *profile)
 /* Outside a diff, the old side has no runs. */
 Side profile_side(const Profile *profile, bool is_baseline);
 
-/* The first that is folded text, or NULL. */
-const Run *profile_folded_run(const Profile *profile);
+/* The first that has none of the parts, or NULL. */
+const Run *profile_run_without(const Profile *profile, RunParts parts);
+/* The first that was no perf.data, or NULL. */
+const Run *profile_imported_run(const Profile *profile);
 
 /* Process and thread ids are unique only within a session. */
 static inline uint32_t thread_session(const Profile *profile, const Thread *thread)
@@ -361,12 +373,14 @@ static inline bool dso_is_unmapped(const Dso *dso)
     return dso_kind_is_unmapped(dso->kind);
 }
 
-/* The path of the DSOs that hold the frames of folded text. */
+/* The paths of the DSOs that hold the frames of folded text, and those of other inputs that name none. */
 #define FOLDED_DSO "[folded]"
+#define NO_DSO "[no-dso]"
+#define FOLDED_FORMAT "folded text"
 
-static inline bool dso_is_folded(const Dso *dso)
+static inline bool dso_is_placeholder(const Dso *dso)
 {
-    return strcmp(dso->path, FOLDED_DSO) == 0;
+    return strcmp(dso->path, FOLDED_DSO) == 0 || strcmp(dso->path, NO_DSO) == 0;
 }
 
 /* Also true of the files that `perf inject --jit` writes, one for each function. */

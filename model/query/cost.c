@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "model/profile/events.h"
 
-FoldedValues folded_values(const Profile *profile)
+StackValues values_of_event(const Profile *profile, uint32_t index)
 {
-    if (!profile_folded_run(profile))
+    if (!profile_run_without(profile, RUN_COUNTS))
         return VALUES_NONE;
-    const char *event = profile->events.count ? profile->events.items->name : NULL;
+    const char *event =
+        profile->events.count ? profile->events.items[index < profile->events.count ? index : 0].name : NULL;
     return text_equal(event, FOLDED_EVENT)    ? VALUES_UNDECLARED
            : text_equal(event, SAMPLES_EVENT) ? VALUES_ARE_SAMPLES
                                               : VALUES_ARE_PERIODS;
@@ -38,9 +39,13 @@ static void add_sides(SeriesList *list, const Profile *profile, uint32_t event)
 
 SeriesList series_of_events(const Profile *profile, const EventChoice *events)
 {
-    SeriesList list = {.is_diff = profile_baseline(profile), .values = folded_values(profile), .ratio = events->ratio};
+    SeriesList list = {.is_diff = profile_baseline(profile), .ratio = events->ratio};
     for (uint32_t i = 0; i < events->count; i++)
         add_sides(&list, profile, profile->events.count == 1 ? 0 : events->items[i]);
+    list.values = values_of_event(profile, list.items->event);
+    for (uint32_t i = 1; i < list.count; i++)
+        if (values_of_event(profile, list.items[i].event) != list.values)
+            list.values = VALUES_ARE_PERIODS;
     Derivation first = list.items->event == NONE ? RECORDED : profile->events.items[list.items->event].derivation;
     list.has_waits = first != RECORDED;
     list.has_states = !list.is_diff && (first == DERIVED_OFF_CPU || first == DERIVED_WALL_TIME);

@@ -6,15 +6,16 @@
 
 #include <math.h>
 
-/* Folded text has a value for each stack, and only the user knows what that counts. */
+/* An input without numbers of samples has a value for each stack. What that counts goes by the name of the event. */
 typedef enum {
-    VALUES_NONE, /* all inputs are recordings */
+    VALUES_NONE, /* all inputs have numbers of samples */
     VALUES_UNDECLARED,
     VALUES_ARE_SAMPLES,
     VALUES_ARE_PERIODS,
-} FoldedValues;
+} StackValues;
 
-FoldedValues folded_values(const Profile *profile);
+/* NONE stands for the first. */
+StackValues values_of_event(const Profile *profile, uint32_t event);
 
 /* The samples of one event in some of the runs. */
 typedef struct {
@@ -34,9 +35,9 @@ _Static_assert(MOST_SERIES >= MOST_EVENTS + WAIT_STATES, "events side by side mu
 typedef struct {
     uint32_t count;
     bool is_diff;
-    bool has_waits;      /* the first is of a derived event */
-    bool has_states;     /* the last ones are parts of the first: its blocked and its preempted samples */
-    FoldedValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
+    bool has_waits;     /* the first is of a derived event */
+    bool has_states;    /* the last ones are parts of the first: its blocked and its preempted samples */
+    StackValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
     Ratio ratio;
     double scales[SIDES]; /* what makes a side's weights comparable: one over its runs, or the ratio of two times */
     Series items[MOST_SERIES];

@@ -1,17 +1,17 @@
-/* What cannot be asked of folded text. */
+/* What the browser cannot show of an input that has only sums. */
 #pragma once
 
-#include "model/profile/profile.h"
-#include "model/query/query.h"
+#include "model/query/missing_parts.h"
 
-/* False, and says so, if any input is folded text, which has no `what`. */
-bool require_recorded(const Profile *profile, const char *what, Error *error);
-
-/* Folded text has nothing to weigh by but its values, so they also serve for --weight samples. */
-static inline bool values_are_the_weights(const Profile *profile, const Query *query)
+/* The first that has no single samples, or NULL. */
+static inline const Run *profile_folded_run(const Profile *profile)
 {
-    return query->weight == WEIGHT_SAMPLES && profile_folded_run(profile);
+    return profile_run_without(profile, RUN_SINGLE_SAMPLES);
 }
 
-/* False if the query needs something that folded text lacks. */
-bool query_suits_inputs(const Profile *profile, const Query *query, Error *error);
+/* False, and says so, if any input has only sums, and so no `what`. */
+static inline bool require_recorded(const Profile *profile, const char *what, Error *error)
+{
+    const Run *run = profile_folded_run(profile);
+    return !run || fail(error, "%s has no %s", run->format ? run->format : "the input", what);
+}

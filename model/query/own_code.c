@@ -11,10 +11,27 @@ typedef int8_t Ruling;
 typedef struct {
     const Profile *profile;
     bool has_positive_pattern;
+    bool has_java;                                          /* among frames that are only names */
     Ruling *source_rulings, *dso_rulings, *package_rulings; /* the last for each function */
     bool *source_is_library, *dso_is_library;
     uint32_t *home_sources; /* for each frame */
 } Judge;
+
+/* Nothing need mark a name as Java's, but every Java program runs some of its library. */
+static bool names_show_java(const Profile *profile)
+{
+    vec_foreach (function, &profile->functions)
+        if ((starts_with(function->name, "java.") || starts_with(function->name, "java/")) &&
+            dso_is_placeholder(&profile->dsos.items[function->dso]))
+            return true;
+    return false;
+}
+
+static bool has_packages(const Judge *judge, uint32_t index)
+{
+    const Dso *dso = &judge->profile->dsos.items[index];
+    return dso_holds_generated_code(dso) || (judge->has_java && dso_is_placeholder(dso));
+}
 
 /* A package may be written with dots, or as its folders. */
 static bool matches_package(Pattern *pattern, const Function *function)
@@ -46,8 +63,8 @@ static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *er
             judge->dso_rulings[i] = ruling;
     for (size_t i = 0; i < profile->functions.count; i++) {
         const Function *function = &profile->functions.items[i];
-        if (function->is_named && !function->static_in &&
-            dso_holds_generated_code(&profile->dsos.items[function->dso]) && matches_package(pattern, function))
+        if (function->is_named && !function->static_in && has_packages(judge, function->dso) &&
+            matches_package(pattern, function))
             judge->package_rulings[i] = ruling;
     }
     bool gave_up = pattern_gave_up(pattern);
@@ -118,8 +135,8 @@ static bool is_own(const Judge *judge, uint32_t frame)
         is_inlined_library(profile, frame, source))
         return false;
     /* Java's lines name only the file, without its package's folders. */
-    bool goes_by_package = dso_holds_generated_code(&profile->dsos.items[dso]) &&
-                           (source == NONE || ends_with(profile->sources.items[source].path, ".java"));
+    bool goes_by_package =
+        has_packages(judge, dso) && (source == NONE || ends_with(profile->sources.items[source].path, ".java"));
     return goes_by_package ? frame_function(profile, frame)->is_named &&
                                  generated_function_is_own(frame_function(profile, frame)->name)
                            : source != NONE;
@@ -133,7 +150,8 @@ bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cance
     AUTO_FREE bool *sources = xcalloc(profile->sources.count, sizeof(bool)),
                    *dsos = xcalloc(profile->dsos.count, sizeof(bool));
     AUTO_FREE uint32_t *homes = home_sources(profile);
-    Judge judge = {profile, false, source_rulings, dso_rulings, package_rulings, sources, dsos, homes};
+    Judge judge = {profile, false, names_show_java(profile), source_rulings, dso_rulings, package_rulings, sources,
+                   dsos,    homes};
     for (size_t i = 0; i < patterns->count; i++)
         if (!apply_pattern(&judge, patterns->items[i], (Ruling)(i + 1), error))
             return NULL;

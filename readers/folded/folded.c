@@ -118,4 +118,4 @@ static bool read_folded(ReadJob *job, Error *error)
     return stack_sums_finish(&sums, read_lines(lines_of_input(job), &sums, error), job, error);
 }
 
-const Reader folded_reader = {"folded text", true, recognizes, read_folded};
+const Reader folded_reader = {FOLDED_FORMAT, true, recognizes, read_folded};

@@ -148,7 +148,8 @@ static void build(const HeapLog *log, const bool *is_suppressed, const ReadJob *
     AUTO_FREE uint32_t *locations = indices_new(log->addresses.count);
     AUTO_FREE Leaf *leaves = xcalloc(log->addresses.count, sizeof *leaves);
     AUTO_FREE TraceStack *stacks = xcalloc(log->traces.count, sizeof *stacks);
-    const Run run = {.command = log->command};
+    const Run run = {.command = log->command,
+                     .lacks = RUN_ALL & ~(RUN_ADDRESSES | RUN_DSOS | RUN_LINES | RUN_EVENT_NAMES)};
     Building building = {log,
                          named_start(job->builder, run),
                          {.builder = job->builder},
@@ -158,7 +159,7 @@ static void build(const HeapLog *log, const bool *is_suppressed, const ReadJob *
     building.thread = named_thread(&building.tables, 0, 0, NULL);
     for (size_t i = 0; i < HEAP_EVENTS; i++)
         builder_add_event(job->builder, (Event){event_names[i], 1, .call_graph = CALL_GRAPH_FP,
-                                                .unit = i == ALLOCATIONS ? UNIT_COUNT : UNIT_COUNT});
+                                                .unit = i == ALLOCATIONS ? UNIT_COUNT : UNIT_BYTES});
     add_samples(&building, is_suppressed);
     named_free(&building.tables);
     sample_fields_free(&building.fields);

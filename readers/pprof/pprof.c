@@ -89,13 +89,16 @@ static void warn_of_flaws(const Reading *reading, uint64_t samples, bool lacks_r
 
 static bool build(const PprofMessage *message, const ReadJob *job, Error *error)
 {
-    NamedTables tables = named_start(job->builder, (Run){.is_folded = true});
+    Run run = {.lacks = RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
+    NamedTables tables = named_start(job->builder, run);
     Reading reading = {job, message, .labels = {message, &tables, .fields = {.builder = job->builder}}};
     bool has_type_names = sample_types_list(message, builder_strings(job->builder), &reading.types);
     vec_foreach (type, &reading.types)
         builder_add_event(job->builder, type->event);
     reading.locations = pprof_locations_start(message, &tables, job);
     uint64_t samples = add_samples(&reading);
+    run.lacks |= reading.labels.has_threads ? 0 : RUN_THREADS;
+    builder_describe_first_run(job->builder, run);
     warn_of_flaws(&reading, samples, reading.locations.lacks_rows || !has_type_names);
     bool good = sample_types_keep_sound(&reading.types, job, error);
     pprof_locations_finish(&reading.locations);

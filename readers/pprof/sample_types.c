@@ -14,10 +14,10 @@ static const struct {
     {"microseconds,microsecond,us", UNIT_NANOSECONDS, 1000},
     {"milliseconds,millisecond,ms", UNIT_NANOSECONDS, 1000000},
     {"seconds,second,sec,s", UNIT_NANOSECONDS, 1000000000},
-    {"bytes,byte,b", UNIT_COUNT, 1},
-    {"kilobytes,kilobyte,kb", UNIT_COUNT, 1 << 10},
-    {"megabytes,megabyte,mb", UNIT_COUNT, 1 << 20},
-    {"gigabytes,gigabyte,gb", UNIT_COUNT, 1 << 30},
+    {"bytes,byte,b", UNIT_BYTES, 1},
+    {"kilobytes,kilobyte,kb", UNIT_BYTES, 1 << 10},
+    {"megabytes,megabyte,mb", UNIT_BYTES, 1 << 20},
+    {"gigabytes,gigabyte,gb", UNIT_BYTES, 1 << 30},
 };
 
 /* The export writes fractions as whole numbers of a unit such as "1e-3 count". */

@@ -18,6 +18,7 @@ LIBRARY_HEADERS = {
     "needs::elfutils": r"(gelf|libelf|dwarf|elfutils/libdw\w*)\.h",
     "needs::binutils": r"(bfd|dis-asm|libiberty/\w+)\.h",
     "needs::debuginfod": r"elfutils/debuginfod\.h",
+    "needs::json": r"json-c/\w+\.h",
     "needs::pcre2": r"pcre2\.h",
     "needs::traceevent": r"traceevent/[\w-]+\.h",
     "needs::ncursesw": r"(ncursesw/)?(n?curses|term|panel)\.h",

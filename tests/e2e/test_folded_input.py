@@ -235,13 +235,13 @@ class MistakesTest(FoldedTest):
 
     def test_what_it_lacks_is_said(self):
         self.text(PLAIN)
-        for lack, *options in (("times", "--time", "0-1"), ("processes", "--tid", "1"), ("CPUs", "--split-by", "cpu"),
-                               ("commands", "--comm", "main"), ("DSOs", "--dso", "libc"),
+        for lack, *options in (("times", "--time", "0-1"), ("threads", "--tid", "1"), ("CPUs", "--split-by", "cpu"),
+                               ("threads, and commands only as root", "--comm", "main"), ("DSOs", "--dso", "libc"),
                                ("addresses", "--group-by", "address"), ("source lines", "--group-by", "line")):
             self.assert_refused(2, f"folded text has no {lack}", "report", *options, "in.folded")
         self.assert_refused(1, "folded text has no single samples", "script", "in.folded")
         self.assertIn("Nothing can be checked", self.succeed("doctor", "in.folded"))
-        for options, lack in ([], "folded text names none"), (["--assembly"], "folded text has no machine code"):
+        for options, lack in ([], "input names none"), (["--assembly"], "folded text has no machine code"):
             self.assertIn(lack, "".join(self.attempt("annotate", "--symbol", "read", *options, "in.folded")[1:]))
 
 

@@ -123,13 +123,16 @@ def recording_seeds():
                     lzma.compress(recording.as_file(), preset=0))
 
 
-def folded_seeds():
-    return [path.read_bytes() for path in sorted((HERE / "inputs" / "folded").iterdir())]
+def reader_seeds():
+    """For each format."""
+    return {folder.name: [path.read_bytes() for path in sorted(folder.iterdir())]
+            for folder in sorted((HERE / "inputs" / "readers").iterdir())}
 
 
 def archive_seeds(command):
     recordings = [busy_recording(LITTLE_ENDIAN), traced_recording(LITTLE_ENDIAN), *waiting_recordings()]
-    inputs = [("x86_64", data) for data in [*(recording.as_file() for recording in recordings), *folded_seeds()]]
+    others = [seed for seeds in reader_seeds().values() for seed in seeds]
+    inputs = [("x86_64", data) for data in [*(recording.as_file() for recording in recordings), *others]]
     archives = [path.read_bytes() for path in sorted(FIXTURES.glob("archives/*.cgb"))]
     for index, (arch, data) in enumerate([*inputs, *real_recordings()]):
         words = [command, "archive", "-", "-o", "-", "--symfs", symfs(arch), "--no-debuginfod"]
@@ -217,7 +220,7 @@ def text_seeds():
 def main(command, folder):
     corpora = {"recording": recording_seeds(), "archive": archive_seeds(command), "unwind": unwind_seeds(),
                "binary": binary_seeds(), "jitdump": jitdump_seeds(), "text": text_seeds(),
-               "folded": folded_seeds(), "go": (go_program(release, arch) for release in MAGICS for arch in MACHINES)}
+               "go": (go_program(release, arch) for release in MAGICS for arch in MACHINES), **reader_seeds()}
     for name, seeds in corpora.items():
         corpus = Path(folder) / name
         corpus.mkdir(parents=True, exist_ok=True)

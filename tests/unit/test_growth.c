@@ -55,7 +55,7 @@ TEST(more_samples_of_any_period_in_a_new_run_take_no_proof_away)
     for (int trial = 0; trial < 3000; trial++) {
         uint32_t old_runs = 1 + random_below(&seed, trial % 2 ? 3 : MOST_RUNS);
         Runs runs = runs_new(old_runs, 1 + random_below(&seed, trial % 2 ? 3 : MOST_RUNS));
-        runs.series.values = (FoldedValues)random_below(&seed, VALUES_ARE_SAMPLES + 1);
+        runs.series.values = (StackValues)random_below(&seed, VALUES_ARE_SAMPLES + 1);
         runs.series.has_waits = !runs.series.values && random_below(&seed, 2);
         double size = exp(uniform(&seed, 1, 9)), drift = uniform(&seed, 0, 0.4), growth = uniform(&seed, 1, 2);
         for (uint32_t run = 0; run < runs.runs; run++)

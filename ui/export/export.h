@@ -40,7 +40,7 @@ static inline uint64_t export_value(const Cost *cost, WeightKind weight)
     return weight == WEIGHT_SAMPLES ? cost->count : cost->weight;
 }
 
-static inline bool export_counts_time(const Result *result)
+static inline Unit export_unit(const Result *result)
 {
-    return result->series.items[0].unit == UNIT_NANOSECONDS;
+    return result->series.items[0].unit;
 }

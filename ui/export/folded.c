@@ -43,7 +43,7 @@ static void spell_frame(const Result *result, uint32_t frame, Key key, Buffer *f
         AUTO_BUFFER title = {0};
         add_key_title(result, key, true, &title);
         folded_name_spell(buffer_string(&title), field);
-    } else if (dso_is_folded(dso) && frame_at(result->profile, frame)->name) {
+    } else if (text_equal(dso->path, FOLDED_DSO) && frame_at(result->profile, frame)->name) {
         folded_name_respell(frame_at(result->profile, frame)->name, field);
     } else {
         folded_name_spell(script_frame_name(result->profile, frame), field);
@@ -69,7 +69,7 @@ static void list_fields(Folding *folding, const ThreadPath *spent, IndexVec *fie
     const Result *result = folding->result;
     const Thread *thread = &result->profile->threads.items[spent->thread];
     fields->count = 0;
-    if (!result->query.split_by && !result->profile->runs.items[thread->run].is_folded)
+    if (!result->query.split_by && run_has(&result->profile->runs.items[thread->run], RUN_THREADS))
         vec_push(fields, field_of_thread(folding, thread));
     path_list(&result->paths, spent->path, &folding->frames);
     for (size_t depth = folding->frames.count; depth--;) {

@@ -160,12 +160,12 @@ static void put_sample(Encoder *encoder, const ThreadPath *spent)
     const char *const labels[][2] = {{"comm", thread->comm},
                                      {"end", stack_end_name(encoder->result->paths.items[spent->path].end)},
                                      {"run", run->name}};
-    for (size_t i = run->is_folded; i < ARRAY_LENGTH(labels) - (profile->runs.count == 1); i++) {
+    for (size_t i = !run_has(run, RUN_THREADS); i < ARRAY_LENGTH(labels) - (profile->runs.count == 1); i++) {
         put_string(encoder, &part, LABEL_KEY, labels[i][0]);
         put_string(encoder, &part, LABEL_TEXT, labels[i][1]);
         put_part(&sample, SAMPLE_LABEL, &part);
     }
-    for (int is_tid = 0; is_tid <= 1 && !run->is_folded; is_tid++) {
+    for (int is_tid = 0; is_tid <= 1 && run_has(run, RUN_THREADS); is_tid++) {
         put_string(encoder, &part, LABEL_KEY, is_tid ? "tid" : "pid");
         put_number(&part, LABEL_NUMBER, (uint64_t)(int64_t)(is_tid ? thread->tid : thread->pid));
         put_part(&sample, SAMPLE_LABEL, &part);
@@ -228,7 +228,7 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
     const char *event = weight == WEIGHT_FIELD ? query_weight_field(&result->query) : result_event(result)->name;
     unsigned decimals = result->series.items->decimals;
     AUTO_FREE char *power = decimals ? xprintf("1e-%u ", decimals) : xstrdup(""),
-                   *unit = xprintf("%s%s", power, export_counts_time(result) ? "nanoseconds" : "count");
+                   *unit = xprintf("%s%s", power, unit_name(export_unit(result)));
     AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
     Encoder encoder = {result, output, gzip_writer_new(), .extents = extents};
     intern_string(&encoder.strings, "");

@@ -53,16 +53,17 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
     Buffer *text = &writer->output->text;
     AUTO_BUFFER name = {0};
     const Run *run = &profile->runs.items[thread->run];
-    if (!run->is_folded) {
+    const bool has_threads = run_has(run, RUN_THREADS);
+    const Unit unit = writer->weight == WEIGHT_SAMPLES ? UNIT_COUNT : export_unit(writer->result);
+    if (has_threads) {
         add_thread_name(thread, &name);
         buffer_printf(&name, " %" PRId32 "/%" PRId32, thread->pid, thread->tid);
     }
-    if (run->is_folded || profile->runs.count > 1)
-        buffer_printf(&name, run->is_folded ? "%s" : " (%s)", run->name);
+    if (!has_threads || profile->runs.count > 1)
+        buffer_printf(&name, has_threads ? " (%s)" : "%s", run->name);
     buffer_add(text, "{\"type\":\"sampled\",\"name\":");
     json_add_string(text, buffer_string(&name));
-    buffer_printf(text, ",\"unit\":\"%s\",\"samples\":[",
-                  writer->weight != WEIGHT_SAMPLES && export_counts_time(writer->result) ? "nanoseconds" : "none");
+    buffer_printf(text, ",\"unit\":\"%s\",\"samples\":[", unit == UNIT_COUNT ? "none" : unit_name(unit));
     WordVec weights = {0};
     PathFrames frames = {0};
     uint32_t previous = NONE;

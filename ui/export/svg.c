@@ -134,10 +134,11 @@ static void add_numbers(const Result *result, const Cost *cost, WeightKind weigh
         add_change(result, cost, title);
     else
         buffer_printf(title, "%s %s, %.2f%%", exact_weight(result->series.items, value).text,
-                      weight == WEIGHT_SAMPLES     ? "samples"
-                      : weight == WEIGHT_FIELD     ? query_weight_field(&result->query)
-                      : export_counts_time(result) ? "ns"
-                                                   : "events",
+                      weight == WEIGHT_SAMPLES                  ? "samples"
+                      : weight == WEIGHT_FIELD                  ? query_weight_field(&result->query)
+                      : export_unit(result) == UNIT_BYTES       ? "bytes"
+                      : export_unit(result) == UNIT_NANOSECONDS ? "ns"
+                                                                : "events",
                       percent_of(value, export_value(result_whole(result), weight)));
     for (char *at = title->items + start; at < title->items + title->count; at++)
         if (*at == '(' || *at == ')')

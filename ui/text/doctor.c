@@ -102,8 +102,9 @@ static void add_verdict(const Result *result, const Findings *findings, Buffer *
     bool has_faults = findings->count && findings->items->is_fault;
     vec_foreach (finding, findings)
         affected += finding->is_fault ? finding->weight : 0;
-    if (profile_folded_run(result->profile))
-        buffer_add(text, "\nNothing can be checked: folded text does not tell how its stacks were made.\n");
+    if (profile_imported_run(result->profile))
+        buffer_printf(text, "\nNothing can be checked: %s does not tell how its stacks were made.\n",
+                      profile_imported_run(result->profile)->format);
     else if (has_faults && percent_of(affected, result->passed->weight) < 1)
         buffer_add(text, "\nNearly all clear: the problems below affect less than 1% of the cost.\n");
     else if (!has_faults)

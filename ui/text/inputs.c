@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/query/missing_parts.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -15,13 +16,15 @@ static void add_fact(Buffer *text, const char *label, const char *value)
     buffer_add(text, "\n");
 }
 
-static void add_event(const Event *event, bool is_folded, Buffer *text)
+static void add_event(const Event *event, const Run *run, Buffer *text)
 {
     static const char *const graphs[] = {"no call graph", "frame-pointer call graph", "DWARF call graph",
                                          "LBR call graph"};
     AUTO_BUFFER line = {0};
-    if (is_folded)
-        buffer_printf(&line, "%s: the values of %" PRIu64 " folded stacks", event->name, event->sample_count);
+    if (!run_has(run, RUN_COUNTS))
+        buffer_printf(&line, "%s: the values of %" PRIu64 " stacks", event->name, event->sample_count);
+    else if (run->format)
+        buffer_printf(&line, "%s: %" PRIu64 " samples", event->name, event->sample_count);
     else
         buffer_printf(&line, "%s: %" PRIu64 " samples, %s %" PRIu64 ", %s", event->name, event->sample_count,
                       event->is_frequency ? "frequency" : "period", event->period, graphs[event->call_graph]);
@@ -60,7 +63,7 @@ static void add_runs(const Profile *profile, Buffer *text)
         const Run *run = &profile->runs.items[i];
         uint64_t start = run->start_time + run->time_shift;
         buffer_printf(text, "  %3" PRIu32 "  ", run->session + 1);
-        if (run->is_folded)
+        if (!run_has(run, RUN_COUNTS))
             buffer_printf(text, "%8s", "-");
         else
             buffer_add_decimal(text, counts[i], 8);
@@ -84,8 +87,7 @@ void inputs_describe(const Profile *profile, Buffer *text)
                       : side.session_count < side.count ? ", some of which are slices of one recording"
                                                         : "");
     else
-        buffer_printf(text, "%s%s", run->is_folded ? "Folded text" : "Recording",
-                      run->is_archive ? " (from an archive)" : "");
+        buffer_printf(text, "%s%s", run->format ? "Profile" : "Recording", run->is_archive ? " (from an archive)" : "");
     buffer_add(text, "\n");
     add_values(&side, "file", offsetof(Run, path), text);
     add_values(&old, "baseline", offsetof(Run, path), text);
@@ -95,14 +97,20 @@ void inputs_describe(const Profile *profile, Buffer *text)
     add_values(&side, "kernel", offsetof(Run, kernel_release), text);
     add_values(&side, "perf version", offsetof(Run, perf_version), text);
     add_values(&side, "command", offsetof(Run, command), text);
-    bool is_folded = profile_folded_run(profile);
-    if (!is_folded)
+    add_values(&side, "format", offsetof(Run, format), text);
+    AUTO_BUFFER lacks = {0};
+    add_missing_parts(profile, &lacks);
+    add_fact(text, "has no", lacks.count ? buffer_string(&lacks) : NULL);
+    if (!profile_run_without(profile, RUN_TIMES))
         buffer_printf(text, "  %-13s %.3f s%s\n", "duration", (double)side.duration / 1e9,
                       side.session_count > 1 ? ", with all started together" : "");
     vec_foreach (event, &profile->events)
-        add_event(event, run->is_folded, text);
+        add_event(event, run, text);
     AUTO_FREE char *lost = xprintf("%" PRIu64 " records, %" PRIu64 " samples", side.lost_records, side.lost_samples);
-    add_fact(text, "lost", side.lost_records || side.lost_samples ? lost : is_folded ? NULL : "nothing");
+    add_fact(text, "lost",
+             side.lost_records || side.lost_samples ? lost
+             : profile_imported_run(profile)        ? NULL
+                                                    : "nothing");
     if (side.count > 1 || old.count > 1)
         add_runs(profile, text);
 }

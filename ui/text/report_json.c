@@ -13,8 +13,7 @@ void json_add_event(const Result *result, uint32_t series, Buffer *text)
 {
     buffer_add(text, "\"event\":");
     json_add_string(text, series_event(result, series)->name);
-    buffer_printf(text, ",\"unit\":\"%s\"",
-                  result->series.items[series].unit == UNIT_NANOSECONDS ? "nanoseconds" : "count");
+    buffer_printf(text, ",\"unit\":\"%s\"", unit_name(result->series.items[series].unit));
 }
 
 void json_add_function(Tree *tree, NodeId id, Buffer *text)

@@ -230,8 +230,8 @@ void add_source_warning(const SourceEntry *entry, Buffer *text)
 
 const char *why_no_line(const Profile *profile, uint32_t frame)
 {
-    if (dso_is_folded(frame_dso(profile, frame)))
-        return "the folded text names none";
+    if (profile_imported_run(profile) && !frame_dso(profile, frame)->has_file)
+        return "the input names none";
     return dso_holds_generated_code(frame_dso(profile, frame)) ? "its runtime recorded none"
                                                                : "it has no debug information";
 }

@@ -20,9 +20,15 @@ static const Scale fractions[] = {{"a", 1e-18, 999.5}, {"f", 1e-15, 999.5}, {"p"
 static const Scale times[] = {{" ns", 1, 999.5},    {" us", 1e3, 999.5},     {" ms", 1e6, 999.5},
                               {" s", 1e9, 99999.5}, {" h", 3600e9, 99999.5}, {" y", 8766 * 3600e9, INFINITY}};
 
+static const Scale sizes[] = {{" B", 1, 999.5},     {" kB", 1e3, 999.5},  {" MB", 1e6, 999.5},    {" GB", 1e9, 999.5},
+                              {" TB", 1e12, 999.5}, {" PB", 1e15, 999.5}, {" EB", 1e18, INFINITY}};
+
 static const Scale *scale_of(double weight, Unit unit)
 {
-    const Scale *scale = unit == UNIT_NANOSECONDS ? times : weight != 0 && fabs(weight) < 0.1 ? fractions : counts;
+    const Scale *scale = unit == UNIT_NANOSECONDS            ? times
+                         : unit == UNIT_BYTES                ? sizes
+                         : weight != 0 && fabs(weight) < 0.1 ? fractions
+                                                             : counts;
     while (isfinite(scale->limit) && fabs(weight) / scale->size >= scale->limit)
         scale++;
     return scale;

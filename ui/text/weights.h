@@ -1,4 +1,4 @@
-/* A weight in its unit, to three digits: 784 ms, 1.58 s, or for a count 12.3M. */
+/* A weight in its unit, to three digits: 784 ms, 1.58 s, 12.4 MB, or for a count 12.3M. */
 #pragma once
 
 #include "base/buffer.h"
@@ -29,5 +29,5 @@ void add_sample_count(const SeriesList *series, const Cost *cost, Buffer *text);
 /* No weight is wider. A change takes one column more. */
 static inline int weight_width(Unit unit)
 {
-    return unit == UNIT_NANOSECONDS ? 7 : 5;
+    return unit == UNIT_COUNT ? 5 : 7;
 }

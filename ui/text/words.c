@@ -11,7 +11,8 @@ void add_where(const Profile *profile, uint32_t frame, Buffer *text)
     if (file)
         buffer_printf(text, frame_line(profile, frame).number ? "%s:%" PRIu32 : "%s", path_base(file),
                       frame_line(profile, frame).number);
-    else if (!frame_dso(profile, frame)->is_made_up && !text_equal(frame_dso(profile, frame)->name, FOLDED_DSO))
+    else if (!frame_dso(profile, frame)->is_made_up &&
+             (!dso_is_placeholder(frame_dso(profile, frame)) || dso_is_kernel(frame_dso(profile, frame))))
         buffer_add(text, frame_dso(profile, frame)->name);
 }
 

@@ -82,8 +82,8 @@ static void add_lack_of_source(App *app, Buffer *title)
         add_missing_source(source_get(&app->analysis->sources, pointed->line.source), title);
     else if (dso->is_made_up || dso_is_unmapped(dso))
         buffer_add(title, "no source");
-    else if (dso_is_folded(dso))
-        buffer_add(title, "no source: the folded text names no file for this frame");
+    else if (profile_imported_run(app->analysis->profile) && !dso->has_file && !dso->problem)
+        buffer_add(title, "no source: the input names no file for this frame");
     else
         buffer_printf(title, "no source: %s %s", dso->name,
                       dso->problem                                      ? "is not usable (i says why)"

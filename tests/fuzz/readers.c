@@ -1,6 +1,7 @@
-/* Stacks as text, from the first byte to every command's output, alone and added to themselves. */
-#include "model/load/inputs.h"
+/* Any format that a reader knows, from the first byte to every command's output, alone and added to itself. The seeds
+ * choose the reader. */
 #include "model/load/readers.h"
+#include "model/load/inputs.h"
 #include "tests/fuzz/support.h"
 
 #include <unistd.h>

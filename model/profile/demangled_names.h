@@ -1,0 +1,8 @@
+/* Demangles the names in a draft. */
+#pragma once
+
+#include "model/names/demangle.h"
+#include "model/profile/builder.h"
+
+/* It warns of what stays mangled. `memory` may be NULL. */
+void demangle_names_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory);

@@ -1,0 +1,6 @@
+/* V8's .cpuprofile and .heapprofile, as Node and Chrome write them. docs/inputs.md describes it. */
+#pragma once
+
+#include "readers/reader.h"
+
+extern const Reader cpuprofile_reader;

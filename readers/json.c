@@ -1,0 +1,230 @@
+#include "readers/json.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum { STEP = 1 << 16, END = -1 };
+
+bool json_start_has_key(FileStart start, const char *key)
+{
+    const char *at = text_skip_bom((char *)start.bytes);
+    AUTO_FREE char *quoted = xprintf("\"%s\"", key);
+    if (at[strspn(at, " \t\r\n")] != '{')
+        return false;
+    while ((at = strstr(at, quoted))) {
+        at += strlen(quoted);
+        if (at[strspn(at, " \t\r\n")] == ':')
+            return true;
+    }
+    return false;
+}
+
+/* False at the end of the file. */
+static bool fill_window(JsonWalk *walk)
+{
+    if (walk->at < walk->window.count)
+        return true;
+    walk->offset += walk->window.count;
+    walk->at = walk->window.count = 0;
+    vec_reserve(&walk->window, STEP + 1);
+    if (progress_cancelled(walk->job->progress))
+        return false;
+    ssize_t count = file_read_at(walk->job->input->fd, walk->window.items, STEP, walk->offset);
+    if (count < 0)
+        walk->has_failed = !fail(&walk->problem, "%s", strerror(errno));
+    walk->window.count = (size_t)MAX(count, 0);
+    progress_advance(walk->job->progress, walk->window.count);
+    return count > 0;
+}
+
+JsonWalk json_walk_start(const ReadJob *job)
+{
+    JsonWalk walk = {job, .tokener = json_tokener_new_ex(LIMIT_JSON_DEPTH)};
+    CHECK(walk.tokener);
+    if (fill_window(&walk))
+        walk.at = (size_t)(text_skip_bom(buffer_string(&walk.window)) - walk.window.items);
+    return walk;
+}
+
+static int skip_space(JsonWalk *walk)
+{
+    for (; fill_window(walk); walk->at++) {
+        char byte = walk->window.items[walk->at];
+        if (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t')
+            return (unsigned char)byte;
+    }
+    return END;
+}
+
+/* The next byte that is no white space, where there must be one. */
+static int peek(JsonWalk *walk)
+{
+    int byte = json_is_walking(walk) ? skip_space(walk) : END;
+    walk->is_cut |= byte == END && !walk->has_failed;
+    return byte;
+}
+
+bool json_refuse(JsonWalk *walk, const char *wanted)
+{
+    if (json_is_walking(walk))
+        walk->has_failed = !fail(&walk->problem, "expected %s near offset %" PRIu64, wanted, walk->offset + walk->at);
+    return false;
+}
+
+static bool take_byte(JsonWalk *walk, char byte, const char *wanted)
+{
+    if (peek(walk) != byte)
+        return json_refuse(walk, wanted);
+    walk->at++;
+    return true;
+}
+
+bool json_enter_object(JsonWalk *walk)
+{
+    return walk->is_at_first = take_byte(walk, '{', "an object");
+}
+
+bool json_enter_array(JsonWalk *walk)
+{
+    return walk->is_at_first = take_byte(walk, '[', "an array");
+}
+
+static bool goes_on(JsonWalk *walk, char closing)
+{
+    bool is_at_first = walk->is_at_first;
+    walk->is_at_first = false;
+    if (peek(walk) != closing)
+        return is_at_first ? json_is_walking(walk) : take_byte(walk, ',', "a comma");
+    walk->at++;
+    return false;
+}
+
+bool json_next_item(JsonWalk *walk)
+{
+    return goes_on(walk, ']');
+}
+
+const char *json_next_key(JsonWalk *walk)
+{
+    if (!goes_on(walk, '}'))
+        return NULL;
+    if (peek(walk) != '"' || !json_take(walk)) {
+        json_refuse(walk, "a key");
+        return NULL;
+    }
+    walk->key.count = 0;
+    buffer_add(&walk->key, json_object_get_string(walk->value));
+    return take_byte(walk, ':', "a colon") ? buffer_string(&walk->key) : NULL;
+}
+
+static void refuse_syntax(JsonWalk *walk, enum json_tokener_error problem)
+{
+    walk->has_failed = true;
+    if (problem == json_tokener_error_depth)
+        error_set(&walk->problem, "its JSON is nested deeper than the limit of %d levels", LIMIT_JSON_DEPTH);
+    else
+        error_set(&walk->problem, "bad JSON near offset %" PRIu64 ": %s", walk->offset + walk->at,
+                  json_tokener_error_desc(problem));
+}
+
+json_object *json_take(JsonWalk *walk)
+{
+    json_object_put(walk->value);
+    walk->value = NULL;
+    if (peek(walk) == END)
+        return NULL;
+    json_tokener_reset(walk->tokener);
+    enum json_tokener_error problem = json_tokener_continue;
+    for (uint64_t start = walk->offset + walk->at; problem == json_tokener_continue;) {
+        if (walk->offset + walk->at - start > LIMIT_JSON_VALUE) {
+            walk->has_failed =
+                !fail(&walk->problem, "the JSON value at offset %" PRIu64 " is longer than the limit of %llu bytes",
+                      start, LIMIT_JSON_VALUE);
+            return NULL;
+        }
+        if (!fill_window(walk)) {
+            walk->is_cut = !walk->has_failed;
+            return NULL;
+        }
+        walk->value =
+            json_tokener_parse_ex(walk->tokener, walk->window.items + walk->at, (int)(walk->window.count - walk->at));
+        problem = json_tokener_get_error(walk->tokener);
+        walk->at =
+            problem == json_tokener_continue ? walk->window.count : walk->at + (size_t)walk->tokener->char_offset;
+    }
+    if (problem != json_tokener_success)
+        refuse_syntax(walk, problem);
+    return walk->value;
+}
+
+static bool is_number(json_object *value)
+{
+    return json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+}
+
+/* json-c casts a double as it is, which is undefined for a huge one. */
+static int64_t integer_of(json_object *number)
+{
+    double value = json_object_get_double(number);
+    return value > -0x1p62 && value < 0x1p62 ? json_object_get_int64(number) : value < 0 ? -(1LL << 62) : 1LL << 62;
+}
+
+bool json_take_integer(JsonWalk *walk, int64_t *number)
+{
+    if (!is_number(json_take(walk)))
+        return json_refuse(walk, "a number");
+    *number = integer_of(walk->value);
+    return true;
+}
+
+bool json_walk_finish(JsonWalk *walk, Error *error)
+{
+    Warnings *warnings = builder_warnings(walk->job->builder);
+    if (walk->is_cut && !progress_cancelled(walk->job->progress))
+        warnings_add(warnings, "the file is cut off at offset %" PRIu64 ", so the profile is partial", walk->offset);
+    else if (json_is_walking(walk) && skip_space(walk) != END)
+        warnings_add(warnings, "the JSON ends at offset %" PRIu64 ", and what follows is not read",
+                     walk->offset + walk->at);
+    json_object_put(walk->value);
+    json_tokener_free(walk->tokener);
+    vec_free(&walk->window);
+    vec_free(&walk->key);
+    return !walk->has_failed || fail(error, "%s", walk->problem.text);
+}
+
+json_object *json_member(json_object *object, const char *key, json_type type)
+{
+    json_object *member = NULL;
+    json_object_object_get_ex(object, key, &member);
+    return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_text(json_object *object, const char *key)
+{
+    return json_object_get_string(json_member(object, key, json_type_string));
+}
+
+int64_t json_integer(json_object *object, const char *key, int64_t otherwise)
+{
+    json_object *member = NULL;
+    json_object_object_get_ex(object, key, &member);
+    return is_number(member) ? integer_of(member) : otherwise;
+}
+
+uint32_t json_position(json_object *object, const char *key, int first)
+{
+    int64_t number = json_integer(object, key, -1) + 1 - first;
+    return number > 0 && number < UINT32_MAX ? (uint32_t)number : 0;
+}
+
+bool json_decimal(json_object *value, Decimal *number)
+{
+    if (!json_object_is_type(value, json_type_int))
+        return (is_number(value) || json_object_is_type(value, json_type_string)) &&
+               decimal_parse(json_object_get_string(value), number);
+    *number = (Decimal){(uint64_t)json_object_get_int64(value), 0};
+    return number->whole <= INT64_MAX;
+}

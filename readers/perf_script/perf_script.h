@@ -1,0 +1,6 @@
+/* What `perf script` and `cgbrowse script` print. docs/inputs.md describes it. */
+#pragma once
+
+#include "readers/reader.h"
+
+extern const Reader perf_script_reader;

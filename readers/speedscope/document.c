@@ -1,0 +1,217 @@
+#include "readers/speedscope/document.h"
+
+#include "base/text.h"
+#include "readers/file_url.h"
+#include "readers/json.h"
+
+typedef struct {
+    Document *document;
+    JsonWalk walk;
+    Map children; /* from a node and a frame */
+} Parser;
+
+static const char *keep(const Parser *parser, const char *text)
+{
+    return intern_name(builder_strings(parser->walk.job->builder), text);
+}
+
+static const char *take_text(Parser *parser)
+{
+    json_object *value = json_take(&parser->walk);
+    return json_object_is_type(value, json_type_string) ? keep(parser, json_object_get_string(value)) : NULL;
+}
+
+static uint32_t child_of(Parser *parser, uint32_t parent, int64_t frame)
+{
+    CallTree *tree = &parser->document->tree;
+    if (frame < 0 || frame >= NONE) {
+        json_refuse(&parser->walk, "the index of a frame");
+        return parent;
+    }
+    uint32_t node = map_intern(&parser->children, parent, (uint32_t)frame, vec_next_index(&tree->nodes));
+    if (node == tree->nodes.count)
+        vec_push(&tree->nodes, (CallNode){parent, (uint32_t)frame, NONE});
+    return node;
+}
+
+static void read_sample(Parser *parser, ThreadProfile *profile)
+{
+    json_object *frames = json_take(&parser->walk);
+    if (!json_object_is_type(frames, json_type_array)) {
+        json_refuse(&parser->walk, "an array of frames");
+        return;
+    }
+    uint32_t node = NONE;
+    for (size_t i = 0; i < json_object_array_length(frames); i++) {
+        json_object *frame = json_object_array_get_idx(frames, i);
+        node = child_of(parser, node, json_object_is_type(frame, json_type_int) ? json_object_get_int64(frame) : -1);
+    }
+    vec_push(&profile->nodes, node);
+}
+
+static void read_weight(Parser *parser, ThreadProfile *profile)
+{
+    Decimal weight;
+    if (json_decimal(json_take(&parser->walk), &weight))
+        vec_push(&profile->values, weight);
+    else
+        json_refuse(&parser->walk, "a weight from 0 to 2^63-1");
+}
+
+static bool is_earlier(Decimal time, Decimal other)
+{
+    return time.whole < other.whole || (time.whole == other.whole && time.fraction < other.fraction);
+}
+
+static Decimal take_bound(Parser *parser)
+{
+    Decimal bound;
+    return json_decimal(json_take(&parser->walk), &bound) ? bound : (Decimal){0};
+}
+
+static void read_event(Parser *parser, ThreadProfile *profile)
+{
+    json_object *event = json_take(&parser->walk), *at = NULL;
+    const char *type = json_text(event, "type");
+    int64_t frame = json_integer(event, "frame", -1);
+    uint32_t open = profile->nodes.count ? vec_last(&profile->nodes) : NONE;
+    const CallNode *nodes = parser->document->tree.nodes.items;
+    Decimal time, last = profile->values.count ? vec_last(&profile->values) : (Decimal){0};
+    json_object_object_get_ex(event, "at", &at);
+    if (!json_decimal(at, &time) || (!text_equal(type, "O") && !text_equal(type, "C")))
+        json_refuse(&parser->walk, "an event with a type O or C and a time from 0 to 2^63-1");
+    else if (is_earlier(time, last))
+        json_refuse(&parser->walk, "events in the order of their times");
+    else if (*type == 'C' && (open == NONE || nodes[open].location != frame))
+        json_refuse(&parser->walk, "the frame that was opened last to be closed");
+    else {
+        vec_push(&profile->nodes, *type == 'C' ? nodes[open].parent : child_of(parser, open, frame));
+        vec_push(&profile->values, time);
+    }
+}
+
+static const ValueUnit *take_unit(Parser *parser)
+{
+    static const ValueUnit units[] = {{"none", UNIT_COUNT, 0},
+                                      {"bytes", UNIT_BYTES, 0},
+                                      {"nanoseconds", UNIT_NANOSECONDS, 0},
+                                      {"microseconds", UNIT_NANOSECONDS, 3},
+                                      {"milliseconds", UNIT_NANOSECONDS, 6},
+                                      {"seconds", UNIT_NANOSECONDS, 9}};
+    const char *name = take_text(parser);
+    for (size_t i = 0; name && i < ARRAY_LENGTH(units); i++)
+        if (strcasecmp(name, units[i].name) == 0)
+            return &units[i];
+    json_refuse(&parser->walk, "the unit none, bytes, nanoseconds, microseconds, milliseconds or seconds");
+    return NULL;
+}
+
+static void read_items(Parser *parser, ThreadProfile *profile, void (*read_item)(Parser *, ThreadProfile *))
+{
+    for (json_enter_array(&parser->walk); json_next_item(&parser->walk);)
+        read_item(parser, profile);
+}
+
+/* Frames that are still open last until the profile's end. */
+static void close_frames(ThreadProfile *profile, Decimal end)
+{
+    if (profile->nodes.count && is_earlier(vec_last(&profile->values), end) && vec_last(&profile->nodes) != NONE) {
+        vec_push(&profile->nodes, NONE);
+        vec_push(&profile->values, end);
+    }
+}
+
+static void read_profile(Parser *parser)
+{
+    JsonWalk *walk = &parser->walk;
+    ThreadProfile profile = {0};
+    Decimal end = {0};
+    bool is_sampled = false;
+    json_enter_object(walk);
+    for (const char *key; (key = json_next_key(walk));) {
+        bool is_of_samples = text_equal(key, "samples") || text_equal(key, "weights");
+        is_sampled |= is_of_samples;
+        profile.is_evented |= text_equal(key, "events");
+        if (is_sampled && profile.is_evented)
+            json_refuse(walk, "a profile with either samples or events");
+        else if (is_of_samples)
+            read_items(parser, &profile, text_equal(key, "samples") ? read_sample : read_weight);
+        else if (text_equal(key, "events"))
+            read_items(parser, &profile, read_event);
+        else if (text_equal(key, "name"))
+            profile.name = take_text(parser);
+        else if (text_equal(key, "unit"))
+            profile.unit = take_unit(parser);
+        else if (text_equal(key, "startValue"))
+            profile.start = take_bound(parser);
+        else if (text_equal(key, "endValue"))
+            end = take_bound(parser);
+        else
+            json_take(walk);
+    }
+    if (profile.nodes.count != profile.values.count)
+        json_refuse(walk, "as many weights as samples");
+    if (!is_sampled && !walk->is_cut)
+        close_frames(&profile, end);
+    if (!profile.unit)
+        json_refuse(walk, "a profile with a unit");
+    vec_push(&parser->document->profiles, profile);
+}
+
+static void read_frames(Parser *parser)
+{
+    for (json_enter_array(&parser->walk); json_next_item(&parser->walk);) {
+        json_object *frame = json_take(&parser->walk);
+        const char *name = json_text(frame, "name");
+        AUTO_FREE char *file = path_of_url(json_text(frame, "file"));
+        if (name || json_refuse(&parser->walk, "a frame with a name"))
+            vec_push(&parser->document->frames,
+                     (SharedFrame){keep(parser, name), keep(parser, file), json_position(frame, "line", 1),
+                                   json_position(frame, "col", 1)});
+    }
+}
+
+static void read_shared(Parser *parser)
+{
+    json_enter_object(&parser->walk);
+    for (const char *key; (key = json_next_key(&parser->walk));) {
+        if (text_equal(key, "frames"))
+            read_frames(parser);
+        else
+            json_take(&parser->walk);
+    }
+}
+
+bool document_read(Document *document, const ReadJob *job, Error *error)
+{
+    Parser parser = {document, .walk = json_walk_start(job)};
+    JsonWalk *walk = &parser.walk;
+    json_enter_object(walk);
+    for (const char *key; (key = json_next_key(walk));) {
+        if (text_equal(key, "profiles"))
+            for (json_enter_array(walk); json_next_item(walk);)
+                read_profile(&parser);
+        else if (text_equal(key, "shared"))
+            read_shared(&parser);
+        else if (text_equal(key, "name"))
+            document->name = take_text(&parser);
+        else if (text_equal(key, "exporter"))
+            document->exporter = take_text(&parser);
+        else
+            json_take(walk);
+    }
+    map_free(&parser.children);
+    document->is_cut = walk->is_cut;
+    return json_walk_finish(walk, error);
+}
+
+void document_free(Document *document)
+{
+    vec_foreach (profile, &document->profiles) {
+        vec_free(&profile->nodes);
+        vec_free(&profile->values);
+    }
+    vec_free(&document->profiles);
+    vec_free(&document->frames);
+    vec_free(&document->tree.nodes);
+}
