@@ -38,11 +38,3 @@ static inline const void *interned(const Interner *interner, uint32_t id)
 {
     return interner->entries.items[id].data;
 }
-
-/* The number in `to` of an entry of `from`. `memo` has an item for each of those, and starts as all NONE. */
-static inline uint32_t reintern(Interner *to, const Interner *from, uint32_t *memo, uint32_t id)
-{
-    if (memo[id] == NONE)
-        memo[id] = intern(to, from->entries.items[id].data, from->entries.items[id].size);
-    return memo[id];
-}
