@@ -52,15 +52,21 @@ static bool is_in_named_folder(const SearchOptions *search, const char *path)
 }
 
 /* A project is no more private for lying in a closed home folder. Hidden files are no part of it. */
-static bool is_open_beside_input(const Profile *profile, const char *path)
+static bool is_open_below(const char *folder, const char *path)
+{
+    size_t length = length_of_ancestor(folder, path);
+    return length && is_open_from(path, length) && !strstr(path + length, "/.");
+}
+
+/* Java's sources are looked for in the working directory. */
+static bool is_open_in_project(const Profile *profile, const char *path)
 {
     vec_foreach (run, &profile->runs) {
         AUTO_FREE char *folder = path_directory(run->path);
-        size_t length = length_of_ancestor(folder, path);
-        if (length && is_open_from(path, length) && !strstr(path + length, "/."))
+        if (is_open_below(folder, path))
             return true;
     }
-    return false;
+    return ends_with(path, ".java") && is_open_below(".", path);
 }
 
 /* One wrong description of a file rules it out, so that an input cannot try guess after guess under many paths. */
@@ -100,7 +106,7 @@ Sharing judge_sharing(PrivateFiles *judge, uint32_t source, const char *real_pat
     if (!is_source)
         return SHARING_REFUSED;
     if (is_in_named_folder(judge->search, real_path) ||
-        (is_readable && (is_open_from(real_path, 0) || is_open_beside_input(judge->profile, real_path))))
+        (is_readable && (is_open_from(real_path, 0) || is_open_in_project(judge->profile, real_path))))
         return SHARING_ALLOWED;
     return is_readable ? SHARING_WITH_NEIGHBOUR : SHARING_REFUSED;
 }

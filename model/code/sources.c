@@ -57,6 +57,19 @@ static bool try_path(Sources *sources, SourceEntry *entry, const char *path)
     return true;
 }
 
+static bool try_java_package(Sources *sources, SourceEntry *entry)
+{
+    StringVec paths = {0};
+    java_sources_add(&sources->java_projects, sources->search, entry->source.path, sources->cancel, &paths);
+    const bool found = paths.count && try_path(sources, entry, paths.items[0]);
+    if (found && paths.count > 1) {
+        AUTO_FREE char *doubt = xprintf("%s has the same class", paths.items[1]);
+        entry->doubt = arena_strdup(&sources->memory, doubt);
+    }
+    vec_free(&paths);
+    return found;
+}
+
 /* Leaves the file in sources->bytes. */
 static void find_bytes(Sources *sources, SourceEntry *entry)
 {
@@ -76,6 +89,7 @@ static void find_bytes(Sources *sources, SourceEntry *entry)
         found = found || try_path(sources, entry, *path);
     }
     paths_free(&paths);
+    found = found || (!source->is_outdated && try_java_package(sources, entry));
     entry->tried = arena_strdup(&sources->memory, buffer_string(&tried));
     if (!found && *source->path == '/') {
         AUTO_FREE char *fetched = debuginfod_fetch(sources->search, FETCH_SOURCE, &dso->build_id, source->path);
@@ -121,7 +135,8 @@ SourceEntry source_read(Sources *sources, uint32_t source)
     SourceEntry entry = {.source = source < sources->profile->sources.count ? sources->profile->sources.items[source]
                                                                             : sources->entries.items[source]->source};
     find_bytes(sources, &entry);
-    entry.doubt = entry.status == SOURCE_FOUND ? find_doubt(sources, &entry.source) : NULL;
+    if (entry.status == SOURCE_FOUND && !entry.doubt)
+        entry.doubt = find_doubt(sources, &entry.source);
     return entry;
 }
 
@@ -136,7 +151,7 @@ static Sharing sharing_of(Sources *sources, uint32_t source, const char *real_pa
 static bool has_tied_neighbour(Sources *sources, const SourceEntry *entry, const char *real_path)
 {
     AUTO_FREE char *recorded = path_directory(entry->source.path), *folder = path_directory(real_path);
-    Sources others = {.profile = sources->profile, .search = sources->search};
+    Sources others = {.profile = sources->profile, .search = sources->search, .java_projects = sources->java_projects};
     bool is_tied = false;
     for (uint32_t i = 0; i < sources->profile->sources.count && !is_tied; i++) {
         AUTO_FREE char *also_recorded = path_directory(sources->profile->sources.items[i].path);
@@ -144,6 +159,8 @@ static bool has_tied_neighbour(Sources *sources, const SourceEntry *entry, const
         AUTO_FREE char *real = path ? realpath(path, NULL) : NULL, *also_folder = real ? path_directory(real) : NULL;
         is_tied = text_equal(folder, also_folder) && sharing_of(sources, i, real, &others.bytes) == SHARING_TIED;
     }
+    sources->java_projects = others.java_projects; /* which it had only borrowed */
+    others.java_projects = (JavaProjects){0};
     sources_free(&others);
     return is_tied;
 }
@@ -168,9 +185,11 @@ const SourceEntry *source_get(Sources *sources, uint32_t source)
     SourceEntry read = source_read(sources, source);
     if (sources->hides_private_files && is_private(sources, source, &read))
         read.status = SOURCE_PRIVATE;
+    if (is_cancelled(sources->cancel))
+        return entry;
     if (read.status == SOURCE_FOUND) {
         const char *bytes = buffer_string(&sources->bytes);
-        if (is_cancelled(sources->cancel) || !source_text_set(&read.text, bytes, sources->bytes.count, sources->cancel))
+        if (!source_text_set(&read.text, bytes, sources->bytes.count, sources->cancel))
             return entry;
     }
     *entry = read;
@@ -240,6 +259,7 @@ void packed_sources_free(PackedSources *packed)
 
 void sources_free(Sources *sources)
 {
+    java_projects_free(&sources->java_projects);
     private_files_free(&sources->private_files);
     packed_sources_free(&sources->packed);
     vec_foreach (entry, &sources->entries)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/search_options.h"
+#include "model/code/java_sources.h"
 #include "model/code/private_files.h"
 #include "model/code/source_text.h"
 #include "model/profile/profile.h"
@@ -47,6 +48,7 @@ typedef struct {
     Map by_path;                /* and DSO; under NONE is the version for any other */
     Arena memory;
     Buffer bytes; /* of the file that was read last */
+    JavaProjects java_projects;
     PrivateFiles private_files;
     PackedSources packed;
 } Sources;

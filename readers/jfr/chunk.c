@@ -34,8 +34,15 @@ void jfr_skip_field(Cursor *bytes, const JfrField *field)
             jfr_skip_value(bytes, field->type);
 }
 
+typedef struct {
+    uint64_t metadata_offset; /* by the header, from the first event */
+    Cursor metadata;
+    VEC(Cursor) checkpoints;
+    const uint8_t *flushed; /* the events before this have all their constants; NULL if nothing says so */
+} Contents;
+
 /* Leaves the file at the first event, and sets chunk->events to all that may be one. */
-static bool read_header(JfrChunk *chunk, Cursor *file, Error *error)
+static bool read_header(JfrChunk *chunk, Cursor *file, Contents *contents, Error *error)
 {
     const size_t left = cursor_left(file);
     Cursor header = cursor_slice(file, HEADER_SIZE);
@@ -45,7 +52,8 @@ static bool read_header(JfrChunk *chunk, Cursor *file, Error *error)
         return fail(error, "it is cut short inside a header");
     const unsigned major = cursor_u16(&header), minor = cursor_u16(&header);
     const uint64_t size = cursor_u64(&header);
-    cursor_take(&header, 16); /* where the last checkpoint and the metadata are, which a cut makes useless */
+    cursor_u64(&header); /* where the last checkpoint is, which a cut makes useless */
+    contents->metadata_offset = cursor_u64(&header) - HEADER_SIZE;
     chunk->start_time = cursor_u64(&header);
     cursor_u64(&header);
     chunk->start_ticks = cursor_u64(&header);
@@ -62,25 +70,24 @@ static bool read_header(JfrChunk *chunk, Cursor *file, Error *error)
     return ticks_per_second || fail(error, "its header is damaged");
 }
 
-typedef struct {
-    Cursor metadata;
-    VEC(Cursor) checkpoints;
-    const uint8_t *flushed; /* the events before this have all their constants; NULL if nothing says so */
-} Contents;
-
-/* Returns where the events end. */
+/* Returns where the events end. Each metadata has all types so far. An event may have its id by a writer's mistake, so
+ * a whole chunk's header has the last word. */
 static const uint8_t *list_contents(const JfrChunk *chunk, Contents *contents)
 {
     Cursor events = chunk->events, body;
     uint64_t id;
-    while ((chunk->state == CHUNK_WHOLE || !jfr_starts_chunk(events.at, cursor_left(&events))) &&
-           jfr_take_event(&events, &id, &body)) {
+    const bool is_whole = chunk->state == CHUNK_WHOLE;
+    bool has_named_metadata = false;
+    for (const uint8_t *start = events.at;
+         (is_whole || !jfr_starts_chunk(start, cursor_left(&events))) && jfr_take_event(&events, &id, &body);
+         start = events.at) {
         if (id > JFR_CHECKPOINT)
             continue;
         jfr_skip_integers(&body, 3); /* the time, the duration, and a serial number or a link */
-        if (id == JFR_METADATA) {
-            contents->metadata = body; /* each has all types so far */
-        } else {
+        if (id == JFR_METADATA && !has_named_metadata) {
+            contents->metadata = body;
+            has_named_metadata = is_whole && (uint64_t)(start - chunk->events.at) == contents->metadata_offset;
+        } else if (id == JFR_CHECKPOINT) {
             contents->flushed = cursor_u8(&body) & CHECKPOINT_ENDS_FLUSH ? events.at : contents->flushed;
             vec_push(&contents->checkpoints, body);
         }
@@ -139,11 +146,11 @@ static bool read_constants(JfrChunk *chunk, const Contents *contents, Error *err
 
 bool jfr_chunk_read(JfrChunk *chunk, Cursor *file, Error *error)
 {
-    if (!read_header(chunk, file, error)) {
+    Contents contents = {0};
+    if (!read_header(chunk, file, &contents, error)) {
         file->at = file->end;
         return false;
     }
-    Contents contents = {0};
     const uint8_t *end = list_contents(chunk, &contents);
     const bool is_followed = chunk->state != CHUNK_WHOLE && jfr_starts_chunk(end, (size_t)(file->end - end));
     file->at = is_followed ? end : chunk->events.end;

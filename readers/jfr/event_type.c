@@ -20,11 +20,11 @@ static uint32_t timespan_field(const JfrType *type, const char *name)
 }
 
 /* An object that starts a thread's new buffer stands for all that the buffer will hold. Other events have sizes too,
- * so the vaguer names count only where the type's name speaks of allocating. */
+ * so the vaguer names count only where the type's name speaks of allocating, and it is no stall. */
 static void find_allocated_bytes(const JfrType *type, EventType *found)
 {
-    static const char *const names[] = {"tlabSize", "allocationSize", "objectSize", "weight", "size"};
-    const size_t count = ARRAY_LENGTH(names) - (strcasestr(type->name, "alloc") ? 0 : 2);
+    static const char *const names[] = {"tlabSize", "allocationSize", "weight", "size"};
+    const size_t count = ARRAY_LENGTH(names) - (strcasestr(type->name, "alloc") && found->duration == NONE ? 0 : 2);
     for (size_t i = 0; i < count && found->weight == NONE; i++)
         found->weight = field_with(type, names[i], JFR_BYTES);
     if (found->weight != NONE)
@@ -52,10 +52,11 @@ EventType jfr_event_type_describe(const JfrType *type)
                                   type->name);
 
     find_allocated_bytes(type, &found);
-    found.unit = found.weight == NONE ? UNIT_NANOSECONDS : UNIT_COUNT;
+    found.unit = found.weight == NONE ? UNIT_NANOSECONDS : UNIT_BYTES;
     if (found.weight == NONE)
         found.weight = timespan_field(type, "samplingPeriod");
-    if (found.weight == NONE)
+    /* Old objects were picked by their bytes, so each stands for as many. Their duration is that of the dump. */
+    if (found.weight == NONE && !text_equal(type->name, "jdk.OldObjectSample"))
         found.weight = found.duration;
     found.weighing = found.sampler < SAMPLERS ? BY_PERIOD : found.weight != NONE ? BY_FIELD : BY_COUNT;
     found.unit = found.weighing == BY_COUNT ? UNIT_COUNT : found.unit;

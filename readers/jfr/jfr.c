@@ -123,7 +123,7 @@ static bool read_jfr(ReadJob *job, Error *error)
     MappedFile *file = mapped_file_new(job->input->fd, 0);
     if (!file)
         return fail(error, "%s", strerror(errno));
-    const Run run = {0};
+    const Run run = {.lacks = RUN_CPUS | RUN_ADDRESSES};
     JfrSamples samples;
     jfr_samples_start(&samples, job, run);
     const bool good = read_chunks(&samples, file, error);

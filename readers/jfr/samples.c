@@ -9,6 +9,7 @@ typedef struct {
     const JfrType *type;
     EventType roles;
     uint32_t event;
+    bool is_named;      /* by the user, who then gets it even without stacks */
     Cursor last_values; /* neighbours often have the same */
     uint32_t last_raw_data;
 } Plan;
@@ -160,7 +161,7 @@ static void add_sample(JfrSamples *samples, const Record *record)
                      .event = (uint16_t)record->plan->event};
     sample.weight = weight_of(samples, record, sample.time);
     samples->events.items[sample.event].has_weight |= sample.weight > 0;
-    samples->events.items[sample.event].has_stack |= sample.stack != NONE;
+    samples->events.items[sample.event].is_wanted |= sample.stack != NONE || record->plan->is_named;
     if (sample.stack == NONE)
         sample.stack = named_stack(&samples->tables, NULL, 0, END_RECORDED);
     if (roles->is_wait)
@@ -186,8 +187,8 @@ static uint32_t event_named(JfrSamples *samples, const char *name)
 
 static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
 {
-    *plan = (Plan){type, jfr_event_type_describe(type), .event = NONE};
-    if (plan->roles.stack != NONE)
+    *plan = (Plan){type, jfr_event_type_describe(type), NONE, .is_named = text_equal(type->name, samples->job->event)};
+    if (plan->roles.stack != NONE || plan->is_named)
         plan->event = event_named(samples, type->name);
     if (plan->event != NONE && plan->roles.weighing != BY_PERIOD)
         samples->events.items[plan->event].event.unit = (uint8_t)plan->roles.unit;
@@ -208,7 +209,7 @@ bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *er
         record.plan = &plans[type->index];
         if (!record.plan->type)
             make_plan(samples, type, record.plan);
-        if (record.plan->roles.stack == NONE)
+        if (record.plan->roles.stack == NONE && !record.plan->is_named)
             continue;
         if (record.plan->event == NONE)
             return fail(error, "it has more than %d types of event, which is the limit", LIMIT_EVENTS - 1);
@@ -255,7 +256,7 @@ void jfr_samples_finish(JfrSamples *samples)
         const JfrEvent *known = &samples->events.items[i];
         builder_set_event_period(builder, i, MAX(known->event.period, 1),
                                  known->has_weight ? known->event.unit : UNIT_COUNT);
-        has_any |= is_kept[i] = known->has_stack;
+        has_any |= is_kept[i] = known->is_wanted;
     }
     is_kept[0] |= !has_any;
     if (profile->waits.count) {

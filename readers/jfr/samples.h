@@ -9,7 +9,8 @@
 /* One of the profile's events, over all chunks. */
 typedef struct {
     Event event;
-    bool has_stack, has_weight;
+    bool is_wanted; /* it has a stack, or the user names it */
+    bool has_weight;
 } JfrEvent;
 
 typedef struct {
