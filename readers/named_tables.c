@@ -115,6 +115,11 @@ uint32_t named_location(NamedTables *tables, uint32_t dso, uint64_t address, con
     return tables->location_ids.items[id];
 }
 
+uint32_t named_unmapped(NamedTables *tables, uint64_t address)
+{
+    return named_location(tables, named_dso(tables, "[unknown]", DSO_UNKNOWN), address, &(NamedFrame){0}, 1);
+}
+
 uint32_t named_stack(NamedTables *tables, const uint32_t *locations, size_t depth, StackEnd end)
 {
     uint32_t none;

@@ -6,6 +6,7 @@
 #include "base/search_options.h"
 #include "model/code/binaries.h"
 #include "model/profile/builder.h"
+#include "readers/unnamed_code.h"
 
 /* So much of its start tells a file's format. */
 enum { FILE_START_BYTES = 1 << 20 };
@@ -16,7 +17,7 @@ typedef struct {
     size_t size;
 } FileStart;
 
-typedef struct {
+typedef struct ReadJob {
     const Input *input;      /* unpacked, and a file even if it came through a pipe */
     uint64_t end;            /* of the input; a reader lowers it if another recording or archive may follow its own */
     ProfileBuilder *builder; /* its draft's `has` says what the command needs */
@@ -26,6 +27,8 @@ typedef struct {
     size_t workers;
     Binaries *binaries;                /* takes the files whose machine code may be read later */
     const struct LoadOptions *options; /* the rest, for recordings */
+    /* Makes locations of addresses, with the binaries that it finds. It must be the first to feed the builder. */
+    void (*resolve)(const struct ReadJob *job, UnnamedCode *code);
 } ReadJob;
 
 typedef struct {

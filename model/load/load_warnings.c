@@ -34,6 +34,12 @@ static void warn_of_dso(const Dso *dso, Warnings *warnings)
         warnings_add(warnings, "%s: %s", name, dso->flaw);
 }
 
+void warn_of_dsos(ProfileBuilder *builder)
+{
+    vec_foreach (dso, &builder_draft(builder)->dsos)
+        warn_of_dso(dso, builder_warnings(builder));
+}
+
 void warn_of_recording(ProfileBuilder *builder)
 {
     const Profile *profile = builder_draft(builder);
@@ -57,8 +63,7 @@ void warn_of_recording(ProfileBuilder *builder)
     if (!run->can_unwind && has_dumps(profile))
         warnings_add(warnings, "cannot unwind stack dumps of %s: only the kernel's own chains are shown",
                      run->arch ? run->arch : "an unknown architecture");
-    vec_foreach (dso, &profile->dsos)
-        warn_of_dso(dso, warnings);
+    warn_of_dsos(builder);
 }
 
 void warn_of_futile_stitching(ProfileBuilder *builder)

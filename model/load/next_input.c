@@ -6,6 +6,7 @@
 #include "model/load/match_sources.h"
 #include "model/load/python_lines.h"
 #include "model/load/readers.h"
+#include "model/load/resolve_unnamed.h"
 
 #include <inttypes.h>
 
@@ -85,7 +86,8 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
                    options.event,
                    options.workers,
                    binaries ? binaries : &unwanted,
-                   &options};
+                   &options,
+                   resolve_unnamed_code};
     bool good = can_be_joined(reader) ? reader->read(&job, error) : read_named(reader, &job, error);
     binaries_free(&unwanted);
     if (!good) {

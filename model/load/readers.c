@@ -7,6 +7,7 @@
 #include "readers/bpftrace/bpftrace.h"
 #include "readers/cpuprofile/cpuprofile.h"
 #include "readers/folded/folded.h"
+#include "readers/gperftools/gperftools.h"
 #include "readers/heaptrack/heaptrack.h"
 #include "readers/jfr/jfr.h"
 #include "readers/perf_script/perf_script.h"
@@ -30,7 +31,7 @@ const Reader archive_reader = {"its own archives", true, is_archive, read_archiv
 
 /* The first that knows a file reads it, so formats with a magic number come first and the loosest last. */
 static const Reader *const readers[] = {
-    &recording_reader,  &archive_reader,    &jfr_reader,      &heaptrack_reader,   &pprof_reader,
+    &recording_reader,  &archive_reader,    &jfr_reader,      &heaptrack_reader,   &gperftools_reader, &pprof_reader,
     &speedscope_reader, &cpuprofile_reader, &bpftrace_reader, &perf_script_reader, &folded_reader,
 };
 

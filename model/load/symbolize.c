@@ -92,21 +92,18 @@ static size_t list_locations(const Machine *machine, const StackTree *stacks, ui
     return request_count;
 }
 
-static void add_resolved(Loader *loader, const uint32_t *final_of_raw, const ResolveRequest *requests, size_t count,
-                         Demangling *memory, Binaries *binaries)
+void add_resolved_code(ProfileBuilder *builder, const ResolveRequest *requests, size_t count, Demangling *memory,
+                       const SearchOptions *search, Binaries *binaries)
 {
-    stack_tree_renumber(&loader->tables.stacks, final_of_raw);
-    builder_adopt_samples(loader->builder, &loader->tables);
     AUTO_FREE uint32_t *dsos = indices_new(count);
     for (uint32_t i = 0; i < count; i++) {
-        describe_dso(loader->builder, dsos[i] = i, &requests[i]);
+        describe_dso(builder, dsos[i] = i, &requests[i]);
         vec_push(&binaries->of_dso, requests[i].dso);
     }
-    Namer *namer = namer_new(loader->builder);
+    Namer *namer = namer_new(builder);
     namer_add(namer, requests, dsos, count, memory);
     namer_free(namer);
-    match_sources(loader->builder, &loader->options->search, NULL);
-    add_python_lines(loader->builder, 0, &loader->options->search);
+    match_sources(builder, search, NULL);
 }
 
 void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
@@ -123,6 +120,10 @@ void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
         resolve_with_shared(shared, requests, count, queue, progress, &store);
     else
         resolve_locations(requests, count, queue, progress, &store);
-    add_resolved(loader, final_of_raw, requests, count, shared ? shared_demangling(shared) : NULL, binaries);
+    stack_tree_renumber(&loader->tables.stacks, final_of_raw);
+    builder_adopt_samples(loader->builder, &loader->tables);
+    add_resolved_code(loader->builder, requests, count, shared ? shared_demangling(shared) : NULL,
+                      &loader->options->search, binaries);
+    add_python_lines(loader->builder, 0, &loader->options->search);
     resolved_strings_free(&store);
 }

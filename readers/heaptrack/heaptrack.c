@@ -148,8 +148,7 @@ static void build(const HeapLog *log, const bool *is_suppressed, const ReadJob *
     AUTO_FREE uint32_t *locations = indices_new(log->addresses.count);
     AUTO_FREE Leaf *leaves = xcalloc(log->addresses.count, sizeof *leaves);
     AUTO_FREE TraceStack *stacks = xcalloc(log->traces.count, sizeof *stacks);
-    const Run run = {.command = log->command,
-                     .lacks = RUN_ALL & ~(RUN_ADDRESSES | RUN_DSOS | RUN_LINES | RUN_EVENT_NAMES)};
+    const Run run = {.command = log->command, .lacks = RUN_THREADS | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
     Building building = {log,
                          named_start(job->builder, run),
                          {.builder = job->builder},

@@ -27,6 +27,12 @@ static char *name_to_match(const char *name)
     return xstrndup(name, (size_t)(end - name));
 }
 
+static bool is_unwanted(Pattern *drop, Pattern *keep, const char *function)
+{
+    AUTO_FREE char *name = function ? name_to_match(function) : NULL;
+    return name && pattern_matches(drop, name) && !(keep && pattern_matches(keep, name));
+}
+
 static size_t *count_lines(const PprofMessage *message, const bool *is_dropped)
 {
     size_t *counts = xcalloc(message->locations.count, sizeof *counts);
@@ -40,23 +46,28 @@ static size_t *count_lines(const PprofMessage *message, const bool *is_dropped)
     return counts;
 }
 
-size_t *pprof_dropped_lines(const PprofMessage *message, const StringVec *names, Warnings *warnings)
+size_t *pprof_dropped_lines(const PprofMessage *message, const StringVec *names, const char *const *symbols,
+                            Warnings *warnings)
 {
     Pattern *drop = compile(message, message->drop_frames, warnings);
     if (!drop)
         return NULL;
     Pattern *keep = compile(message, message->keep_frames, warnings);
     AUTO_FREE bool *is_dropped = xcalloc(names->count, sizeof *is_dropped);
-    for (size_t i = 0; i < names->count; i++) {
-        AUTO_FREE char *name = names->items[i] ? name_to_match(names->items[i]) : NULL;
-        is_dropped[i] = pattern_matches(drop, name) && !(keep && pattern_matches(keep, name));
-    }
+    for (size_t i = 0; i < names->count; i++)
+        is_dropped[i] = is_unwanted(drop, keep, names->items[i]);
+    size_t *counts = count_lines(message, is_dropped);
+    for (size_t row = 0; row < message->locations.count; row++)
+        counts[row] = is_unwanted(drop, keep, symbols[row]) ? SIZE_MAX : counts[row];
     bool gave_up = pattern_gave_up(drop) || pattern_gave_up(keep);
     if (gave_up)
         warnings_add(warnings, "the pattern of the frames to drop takes more work than the limit allows: all are kept");
     pattern_free(drop);
     pattern_free(keep);
-    return gave_up ? NULL : count_lines(message, is_dropped);
+    if (!gave_up)
+        return counts;
+    free(counts);
+    return NULL;
 }
 
 size_t pprof_dropped_depth(const PprofMessage *message, const size_t *dropped_lines, const WordVec *ids)
@@ -67,7 +78,7 @@ size_t pprof_dropped_depth(const PprofMessage *message, const size_t *dropped_li
         if (row == NONE || !dropped_lines[row])
             has_wanted = true;
         else if (has_wanted)
-            return depth + (dropped_lines[row] == message->locations.items[row].line_count);
+            return depth + (dropped_lines[row] >= message->locations.items[row].line_count);
     }
     return 0;
 }

@@ -1,10 +1,10 @@
 #include "readers/pprof/locations.h"
 
 #include "base/file.h"
+#include "base/pprof_schema.h"
 #include "base/text.h"
 #include "model/names/demangle.h"
 #include "readers/pprof/drop_frames.h"
-#include "readers/pprof/schema.h"
 
 /* NULL if it is empty or missing. */
 static const char *text_of(PprofLocations *locations, uint64_t number)
@@ -14,9 +14,8 @@ static const char *text_of(PprofLocations *locations, uint64_t number)
     return text && *text ? text : NULL;
 }
 
-static void name_functions(PprofLocations *locations)
+static void name_functions(PprofLocations *locations, ProfileBuilder *builder)
 {
-    ProfileBuilder *builder = locations->tables->builder;
     vec_foreach (function, &locations->message->functions) {
         const char *name = text_of(locations, function->name);
         name = name ? name : text_of(locations, function->system_name);
@@ -51,13 +50,59 @@ static bool has_name(const PprofLocations *locations, const PprofLocation *row)
     return false;
 }
 
+/* Ids of other kinds, such as Go's own, are none. */
+static BuildId parse_build_id(const char *text)
+{
+    const size_t length = text ? strlen(text) : 0;
+    uint8_t bytes[LONGEST_BUILD_ID];
+    if (!length || length % 2 || length / 2 > sizeof bytes || strspn(text, "0123456789abcdefABCDEF") < length)
+        return (BuildId){0};
+    for (size_t i = 0; i < length / 2; i++)
+        bytes[i] = (uint8_t)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
+    return build_id_from(bytes, length / 2);
+}
+
+static void list_mappings(const PprofMessage *message, UnnamedCode *code)
+{
+    vec_foreach (mapping, &message->mappings) {
+        const char *path = pprof_string(message, mapping->file);
+        const bool is_file = path && *path && *path != '[' && kind_of_path(path) == DSO_FILE;
+        vec_push(&code->mappings, (CodeMapping){is_file ? path : NULL, mapping->start, mapping->limit, mapping->offset,
+                                                parse_build_id(pprof_string(message, mapping->build_id))});
+    }
+}
+
+static void resolve_unnamed(PprofLocations *locations, const ReadJob *job, const char **symbols)
+{
+    const PprofMessage *message = locations->message;
+    UnnamedCode code = {.ended = message->time ? (WallTime)((message->time + message->duration) & INT64_MAX) : 0};
+    IndexVec rows = {0};
+    list_mappings(message, &code);
+    vec_foreach (row, &message->locations) {
+        const uint32_t mapping = pprof_find_mapping(message, row->mapping);
+        if (mapping != NONE && code.mappings.items[mapping].path && row->address && !has_name(locations, row)) {
+            vec_push(&code.addresses, (UnnamedAddress){row->address, mapping, NONE});
+            vec_push(&rows, (uint32_t)(row - message->locations.items));
+        }
+    }
+    job->resolve(job, &code);
+    for (size_t i = 0; i < rows.count; i++) {
+        locations->of_row[rows.items[i]] = code.addresses.items[i].location;
+        symbols[rows.items[i]] = builder_draft(job->builder)->locations.items[code.addresses.items[i].location].symbol;
+    }
+    vec_free(&rows);
+    unnamed_code_free(&code);
+}
+
 PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *tables, const ReadJob *job)
 {
     PprofLocations locations = {message, tables, .of_row = indices_new(message->locations.count),
                                 .function_is_inferred = xcalloc(message->functions.count, sizeof(bool)),
                                 .row_is_inferred = xcalloc(message->locations.count, sizeof(bool))};
-    name_functions(&locations);
-    locations.dropped_lines = pprof_dropped_lines(message, &locations.names, builder_warnings(job->builder));
+    AUTO_FREE const char **symbols = xcalloc(message->locations.count, sizeof *symbols);
+    name_functions(&locations, job->builder);
+    resolve_unnamed(&locations, job, symbols);
+    locations.dropped_lines = pprof_dropped_lines(message, &locations.names, symbols, builder_warnings(job->builder));
     return locations;
 }
 
@@ -76,11 +121,6 @@ void pprof_locations_finish(PprofLocations *locations)
     free(locations->dropped_lines);
     free(locations->function_is_inferred);
     free(locations->row_is_inferred);
-}
-
-static uint32_t unknown_location(NamedTables *tables, uint64_t address)
-{
-    return named_location(tables, named_dso(tables, "[unknown]", DSO_UNKNOWN), address, &(NamedFrame){0}, 1);
 }
 
 /* Profilers of Java, Python and JavaScript give neither a file of code nor addresses. */
@@ -107,7 +147,7 @@ static uint32_t add_location(PprofLocations *locations, uint32_t index)
     uint32_t mapping = pprof_find_mapping(message, row->mapping);
     const char *path = mapping == NONE ? NULL : text_of(locations, message->mappings.items[mapping].file);
     if (!path && !has_name(locations, row))
-        return unknown_location(locations->tables, row->address);
+        return named_unmapped(locations->tables, row->address);
     if (!count)
         chain[count++] = (NamedFrame){0};
     uint32_t dso = named_dso(locations->tables, path, path ? kind_of_path(path) : row->address ? DSO_FILE : DSO_JIT);
@@ -128,7 +168,7 @@ uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end
         uint32_t row = pprof_find_location(locations->message, ids->items[leaf + i]);
         if (row == NONE) {
             locations->lacks_rows = true;
-            chain[i] = unknown_location(locations->tables, 0);
+            chain[i] = named_unmapped(locations->tables, 0);
             continue;
         }
         if (locations->of_row[row] == NONE)

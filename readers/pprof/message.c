@@ -1,7 +1,7 @@
 #include "readers/pprof/message.h"
 
 #include "base/limits.h"
-#include "readers/pprof/schema.h"
+#include "base/pprof_schema.h"
 
 typedef struct {
     uint64_t number, wire_type;
@@ -183,6 +183,7 @@ static bool read_field(PprofMessage *message, const WireField *field)
     if (field->number <= PROFILE_STRING || field->number == PROFILE_PERIOD_TYPE)
         return field->wire_type == WIRE_BYTES && read_part(message, field);
     uint64_t *number = field->number == PROFILE_PERIOD         ? &message->period
+                       : field->number == PROFILE_TIME         ? &message->time
                        : field->number == PROFILE_DURATION     ? &message->duration
                        : field->number == PROFILE_DEFAULT_TYPE ? &message->default_type
                        : field->number == PROFILE_DROP_FRAMES  ? &message->drop_frames

@@ -37,7 +37,7 @@ typedef struct {
     VEC(PprofFunction) functions;
     StringVec strings;
     PprofType period_type;
-    uint64_t period, duration, default_type, drop_frames, keep_frames;
+    uint64_t period, time, duration, default_type, drop_frames, keep_frames;
     uint64_t sample_count, longest_sample;
     Map ids;
     Arena memory;

@@ -90,12 +90,13 @@ static void warn_of_flaws(const Reading *reading, uint64_t samples, bool lacks_r
 static bool build(const PprofMessage *message, const ReadJob *job, Error *error)
 {
     Run run = {.lacks = RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
-    NamedTables tables = named_start(job->builder, run);
-    Reading reading = {job, message, .labels = {message, &tables, .fields = {.builder = job->builder}}};
+    NamedTables tables = {0};
+    Reading reading = {job, message, .locations = pprof_locations_start(message, &tables, job),
+                       .labels = {message, &tables, .fields = {.builder = job->builder}}};
+    tables = named_start(job->builder, run);
     bool has_type_names = sample_types_list(message, builder_strings(job->builder), &reading.types);
     vec_foreach (type, &reading.types)
         builder_add_event(job->builder, type->event);
-    reading.locations = pprof_locations_start(message, &tables, job);
     uint64_t samples = add_samples(&reading);
     run.lacks |= reading.labels.has_threads ? 0 : RUN_THREADS;
     builder_describe_first_run(job->builder, run);

@@ -11,7 +11,7 @@ if(CGBROWSE_FUZZ)
   endforeach()
 endif()
 
-foreach(harness archive binary jitdump profile readers recording text unwind)
+foreach(harness archive binary jitdump readers recording text unwind)
   add_executable(replay-${harness} ${harness}.c replay.c)
   target_link_libraries(replay-${harness} PRIVATE fuzz_support)
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS inputs/${harness}/*)

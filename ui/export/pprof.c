@@ -4,10 +4,10 @@
 
 #include "base/compress.h"
 #include "base/decimal.h"
+#include "base/pprof_schema.h"
 #include "base/text.h"
 #include "model/query/dso_costs.h"
 #include "model/query/keys.h"
-#include "readers/pprof/schema.h"
 
 enum { ENOUGH_TO_COMPRESS = 1 << 16 };
 
