@@ -197,7 +197,7 @@ void growing_file_follow(const char *path, int writer_ended, RecordsTaker *take,
         close(teller.file);
 }
 
-RecordingTally recording_tally(const char *path)
+static RecordingTally scan_file(const char *path, MappedFileVisitor *visit, void *context)
 {
     Input input;
     Recording recording = {0};
@@ -211,9 +211,22 @@ RecordingTally recording_tally(const char *path)
             tally.samples = recording.sample_count;
             tally.lost = recording.lost_records ? recording.lost_records : recording.lost_samples;
         }
+        vec_foreach (change, &recording.changes)
+            if (visit && change->kind == CHANGE_MAP && !change->is_kernel && !change->is_data)
+                visit(context, change->pid, change->name);
         recording_free(&recording);
     }
     input_close(&input);
     warnings_free(&warnings);
     return tally;
+}
+
+RecordingTally recording_tally(const char *path)
+{
+    return scan_file(path, NULL, NULL);
+}
+
+void recording_visit_mappings(const char *path, MappedFileVisitor *visit, void *context)
+{
+    scan_file(path, visit, context);
 }

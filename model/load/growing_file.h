@@ -31,3 +31,7 @@ typedef struct {
 
 /* All zero for what is no recording. */
 RecordingTally recording_tally(const char *path);
+
+/* Calls back with each file that a process has mapped as code. */
+typedef void MappedFileVisitor(void *context, int32_t pid, const char *file);
+void recording_visit_mappings(const char *path, MappedFileVisitor *visit, void *context);

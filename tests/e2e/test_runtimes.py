@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 from recording_support import MockPerfTest, is_running, skip_unless_perf_records
-from support import COMMAND, CommandTest
+from support import COMMAND, CommandTest, tool
 from terminal import wait_until
 
 # It works until JFR has run for a while, however slow the machine is.
@@ -101,6 +101,12 @@ class SettingsTest(MockPerfTest):
         self.write("bin/node", "#!/bin/sh\necho \"[$NODE_OPTIONS]\"\n").chmod(0o755)
         self.assertEqual(self.succeed("record", "sh", "-c", "cd /proc && node"), "[]\n")
         self.assertIn("JavaScript gets no names", self.warnings)
+
+    def test_an_old_node_gets_no_option_that_would_keep_it_from_starting(self):
+        self.write("node.c", "#include <stdlib.h>\n#include <string.h>\n"
+                             'int main(void) { return strstr(getenv("NODE_OPTIONS"), "--interpreted") ? 9 : 0; }')
+        tool("cc", "-o", self.scratch / "bin/node", self.scratch / "node.c")
+        self.assertNotIn("NODE_OPTIONS", self.settings())
 
     def test_the_dump_for_nodes_waits_holds_its_event_loop(self):
         self.write("bin/node", "#!/bin/sh\n").chmod(0o755)
@@ -198,7 +204,7 @@ class RealRuntimeTest(CommandTest):
         if not shutil.which("node"):
             self.skipTest("there is no node")
         self.write("sub/app.js", SCRIPT)
-        done = self.record("sh", "-c", "cd sub && node app.js")
+        done = self.record("sh", "-c", "cd sub && node app.js --log-level=3")
         self.assertEqual((done.returncode, done.stdout), (0, "--perf-prof --interpreted-frames-native-stack\n"))
         self.assertEqual(os.listdir(self.scratch / "sub"), ["app.js"])
         self.assertIn("crunch", self.first_row()["name"])
@@ -206,6 +212,14 @@ class RealRuntimeTest(CommandTest):
         self.assertIn("crunch", self.first_row("perf.data.old")["name"])
         self.record("true")
         self.assertEqual(self.files(), ["perf.data", "perf.data.old", "sub"])
+
+    def test_the_files_of_a_process_that_was_never_seen_are_taken_too(self):
+        if not shutil.which("node"):
+            self.skipTest("there is no node")
+        # The command stops the process that watches it, which is perf's parent.
+        self.record("sh", "-c", "watcher=$(cut -d' ' -f4 /proc/$PPID/stat); kill -STOP $watcher; node -e 0; "
+                                "kill -CONT $watcher")
+        self.assertEqual(self.files(), ["perf.data", "perf.data.runtimes"])
 
     def test_python_names_its_functions_or_the_warning_gives_the_command_that_does(self):
         self.write("app.py", "import os\ndef crunch():\n    s = 0\n    for i in range(3000000):\n        s += i % 7\n"

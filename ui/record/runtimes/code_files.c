@@ -26,11 +26,6 @@ static CodeFile kind_of(const char *name, int32_t *pid)
     return kind;
 }
 
-static bool node_is_given(const Member *member, const char *flag)
-{
-    return strstr(member->words, flag) || (getenv("NODE_OPTIONS") && strstr(getenv("NODE_OPTIONS"), flag));
-}
-
 /* A file that the user has asked for stays where it is. */
 static bool is_due_to_us(const RuntimeSetup *setup, const Member *member, CodeFile kind)
 {
@@ -40,8 +35,8 @@ static bool is_due_to_us(const RuntimeSetup *setup, const Member *member, CodeFi
         return false;
     if (setup->arguments.count || kind == FILE_MAP)
         return setup->arguments.count && kind == FILE_MAP;
-    return kind == FILE_DUMP ? !node_is_given(member, "--perf-prof")
-                             : !node_is_given(member, " --prof") && !node_is_given(member, " --log");
+    AUTO_FREE char *words = xprintf("%s %s", member->words, getenv("NODE_OPTIONS") ? getenv("NODE_OPTIONS") : "");
+    return kind == FILE_DUMP ? !strstr(words, "--perf-prof") : !node_is_asked_for_log(words);
 }
 
 static void release(CodeFiles *files, size_t index, bool is_wanted)
@@ -79,6 +74,7 @@ static void consider(CodeFiles *files, const char *folder, const char *name)
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < files->started)
         return;
     const Member *member = members_find(files->members, pid);
+    files->has_unclaimed |= !(member && member->runtime) && process_has_ended(pid);
     if (!member || !member->is_ours || !is_due_to_us(files->setup, member, kind))
         return;
     int fd = kind == FILE_V8_LOG ? -1 : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -141,12 +137,22 @@ void code_files_update(CodeFiles *files)
             release(files, i, true);
 }
 
-void code_files_finish(CodeFiles *files)
+static void scan_all(CodeFiles *files)
 {
-    vec_foreach (folder, &files->folders) {
+    vec_foreach (folder, &files->folders)
         scan(files, folder->path);
-        free(folder->path);
+}
+
+void code_files_finish(CodeFiles *files, const char *recording)
+{
+    files->has_unclaimed = false;
+    scan_all(files);
+    if (files->has_unclaimed && recording) {
+        members_add_recorded(files->members, recording);
+        scan_all(files);
     }
+    vec_foreach (folder, &files->folders)
+        free(folder->path);
     while (files->held.count)
         release(files, files->held.count - 1, true);
     vec_free(&files->folders);

@@ -25,6 +25,7 @@ typedef struct {
     KeptFiles *kept;
     int news; /* can be read when a file has been made; or -1 */
     time_t started;
+    bool has_unclaimed; /* there is a file of a process that has ended before its runtime was seen */
     VEC(WatchedFolder) folders;
     VEC(HeldFile) held;
 } CodeFiles;
@@ -35,5 +36,5 @@ void code_files_watch_folder_of(CodeFiles *files, int32_t pid);
 /* Takes the new files, and copies those whose process has ended. */
 void code_files_update(CodeFiles *files);
 
-/* Takes and copies all, and frees the rest. */
-void code_files_finish(CodeFiles *files);
+/* Takes and copies all, and frees the rest. `recording` has the command's processes and no others, or is NULL. */
+void code_files_finish(CodeFiles *files, const char *recording);

@@ -4,6 +4,7 @@
 #include "base/processes.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "model/load/growing_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,14 +69,18 @@ static void list_anew(Members *members)
     vec_free(&pids);
 }
 
+static RuntimeKind runtime_called(const char *name)
+{
+    return starts_with(name, "python") ? RUNS_PYTHON : list_contains("node,nodejs", name) ? RUNS_NODE : RUNS_NONE;
+}
+
 /* What cannot be mapped any more, because the process is exiting, still has its name. */
 static RuntimeKind runtime_by_name(int32_t pid)
 {
-    AUTO_BUFFER name = {0};
-    process_read_words(pid, "comm", &name);
-    return starts_with(buffer_string(&name), "python")  ? RUNS_PYTHON
-           : text_equal(buffer_string(&name), "node\n") ? RUNS_NODE
-                                                        : RUNS_NONE;
+    AUTO_BUFFER text = {0};
+    process_read_words(pid, "comm", &text);
+    char *rest = buffer_string(&text), *name = text_next_line(&rest);
+    return name ? runtime_called(name) : RUNS_NONE;
 }
 
 /* A runtime is mostly loaded soon after an exec, so looks get rarer from then on. */
@@ -126,6 +131,22 @@ const Member *members_find(Members *members, int32_t pid)
     if (!member->has_ended)
         look_at(member, true);
     return member;
+}
+
+static void add_if_runtime(void *context, int32_t pid, const char *program)
+{
+    Members *members = context;
+    const RuntimeKind runtime = runtime_called(path_base(program));
+    const Member *known = runtime ? members_find(members, pid) : NULL;
+    if (!runtime || (known && known->runtime) || !process_has_ended(pid))
+        return;
+    const uint32_t index = add(members, pid, true);
+    members->all.items[index] = (Member){pid, true, .has_ended = true, .runtime = runtime, .words = xstrdup("")};
+}
+
+void members_add_recorded(Members *members, const char *recording)
+{
+    recording_visit_mappings(recording, add_if_runtime, members);
 }
 
 void members_free(Members *members)

@@ -28,4 +28,7 @@ void members_update(Members *members, void (*on_look)(void *context, Member *mem
 
 /* Looks at that process now. One that has ended is still found. NULL if it is no member. */
 const Member *members_find(Members *members, int32_t pid);
+
+/* Adds those of a recording of the command that ended too soon to be seen. */
+void members_add_recorded(Members *members, const char *recording);
 void members_free(Members *members);

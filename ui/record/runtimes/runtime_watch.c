@@ -113,7 +113,7 @@ RuntimeOutcome runtime_watch_finish(RuntimeWatch *watch, const char *recording)
     file_write_all(watch->stop[1], "", 1);
     if (watch->has_thread)
         pthread_join(watch->thread, NULL);
-    code_files_finish(&watch->files);
+    code_files_finish(&watch->files, record_attaches(watch->given.options) ? NULL : recording);
     vec_foreach (jvm, &watch->jvms)
         outcome.jvms += jvm_follower_finish(*jvm);
     outcome.has_folder = watch->kept.exists;

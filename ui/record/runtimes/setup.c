@@ -2,14 +2,33 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/load/file_kind.h"
 #include "ui/record/causes.h"
 #include "ui/record/runtimes/runtime.h"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 bool python_is_asked_for_perf(const char *words)
 {
     return strstr(words, "-X perf") || strstr(words, "-Xperf");
+}
+
+bool node_is_asked_for_log(const char *words)
+{
+    static const char *const flags[] = {"prof ",        "prof-",     "log ",         "logfile",      "log-all",
+                                        "log-code",     "log-deopt", "log-feedback", "log-function", "log-ic",
+                                        "log-internal", "log-maps",  "log-source",   "log-timer"};
+    AUTO_FREE char *text = xprintf("%s ", words);
+    for (char *underscore = text; (underscore = strchr(underscore, '_'));)
+        *underscore = '-';
+    for (const char *at = text; (at = strstr(at, " --")); at++)
+        for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+            if (starts_with(at + strlen(" --"), flags[i]))
+                return true;
+    return false;
 }
 
 /* 3.12 knows only the first. Later ones prefer the second, whose stacks can be unwound without frame pointers. */
@@ -43,6 +62,31 @@ static bool may_work_in_read_only_folder(const RecordOptions *options, const cha
     return may;
 }
 
+static bool is_node(const char *program)
+{
+    return list_contains("node,nodejs", path_base(program));
+}
+
+/* Node does not start with an option that it does not take. A script in its place could do anything, and is not tried.
+ */
+static bool node_takes(const RecordOptions *options, char *variable)
+{
+    AUTO_FREE char *node = find_program(is_node(options->command.items[0]) ? options->command.items[0] : "node");
+    if (!node || file_kind(node) != KIND_ELF)
+        return true;
+    char env[] = "env", version[] = "--version", *words[] = {env, variable, node, version, NULL};
+    posix_spawn_file_actions_t silence;
+    posix_spawn_file_actions_init(&silence);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&silence, fd, "/dev/null", O_RDWR, 0);
+    pid_t trial;
+    int status = 0;
+    if (posix_spawnp(&trial, env, &silence, NULL, words, environ) == 0)
+        waitpid(trial, &status, 0);
+    posix_spawn_file_actions_destroy(&silence);
+    return !status;
+}
+
 /* These flags make V8 open a log in its working folder, and print it on standard output if it cannot. NODE_OPTIONS does
  * not take the flags that turn the log off. */
 static void set_up_node(RuntimeSetup *setup, const RecordOptions *options, const char *text, Warnings *notes)
@@ -53,10 +97,13 @@ static void set_up_node(RuntimeSetup *setup, const RecordOptions *options, const
     if (strstr(given, "--jitless") || strstr(text, "--jitless"))
         return;
     if (!may_work_in_read_only_folder(options, text)) {
-        vec_push(&setup->variables,
-                 xprintf("NODE_OPTIONS=%s%s--perf-prof --interpreted-frames-native-stack", given, *given ? " " : ""));
-        setup->sets_node = true;
-    } else if (list_contains("node,nodejs", path_base(options->command.items[0])) && !strstr(text, " --log")) {
+        AUTO_FREE char *variable =
+            xprintf("NODE_OPTIONS=%s%s--perf-prof --interpreted-frames-native-stack", given, *given ? " " : "");
+        if ((setup->sets_node = node_takes(options, variable)))
+            vec_push(&setup->variables, xstrdup(variable));
+        else if (target_may_run(options, RUNS_NODE))
+            warnings_add(notes, "this Node is too old to be set up: run `node --perf-prof`");
+    } else if (is_node(options->command.items[0]) && !node_is_asked_for_log(text)) {
         vec_append(&setup->arguments, without_log, ARRAY_LENGTH(without_log));
         setup->sets_node = true;
     } else if (target_may_run(options, RUNS_NODE)) {

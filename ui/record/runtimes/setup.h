@@ -16,3 +16,6 @@ void runtime_setup_free(RuntimeSetup *setup);
 
 /* Whether a command line has Python's -X perf or -X perf_jit. */
 bool python_is_asked_for_perf(const char *words);
+
+/* Whether a command line has one of the flags that fill V8's log. */
+bool node_is_asked_for_log(const char *words);
