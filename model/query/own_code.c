@@ -15,6 +15,7 @@ typedef struct {
     Ruling *source_rulings, *dso_rulings, *package_rulings; /* the last for each function */
     bool *source_is_library, *dso_is_library;
     uint32_t *home_sources; /* for each frame */
+    bool takes_installed;   /* the program itself is a package, or a part of its runtime's library */
 } Judge;
 
 /* Nothing need mark a name as Java's, but every Java program runs some of its library. */
@@ -122,6 +123,27 @@ static bool is_inlined_library(const Profile *profile, uint32_t frame, uint32_t 
             (ends_with(profile->sources.items[source].path, ".rs") && rust_function_is_standard(function->name)));
 }
 
+static bool is_generated(const Profile *profile, uint32_t frame)
+{
+    return dso_holds_generated_code(frame_dso(profile, frame));
+}
+
+static bool has_file_of_its_own(const Profile *profile, uint32_t source)
+{
+    /* Java's lines name only the file, without its package's folders. */
+    return source != NONE && !ends_with(profile->sources.items[source].path, ".java");
+}
+
+static bool is_of_installed_program(const Judge *judge, uint32_t frame)
+{
+    const Profile *profile = judge->profile;
+    const uint32_t source = judge->home_sources[frame];
+    if (!judge->takes_installed || !is_generated(profile, frame))
+        return false;
+    return has_file_of_its_own(profile, source) ? !source_is_built_in(profile->sources.items[source].path)
+                                                : java_function_is_of_jdk_tool(frame_function(profile, frame)->name);
+}
+
 static bool is_own(const Judge *judge, uint32_t frame)
 {
     const Profile *profile = judge->profile;
@@ -131,15 +153,31 @@ static bool is_own(const Judge *judge, uint32_t frame)
     of_source = (Ruling)(abs(of_package) > abs(of_source) ? of_package : of_source);
     if (of_source || of_dso || judge->has_positive_pattern)
         return (abs(of_source) >= abs(of_dso) ? of_source : of_dso) > 0;
+    if (is_of_installed_program(judge, frame))
+        return true;
     if (judge->dso_is_library[dso] || (source != NONE && judge->source_is_library[source]) ||
         is_inlined_library(profile, frame, source))
         return false;
-    /* Java's lines name only the file, without its package's folders. */
-    bool goes_by_package =
-        has_packages(judge, dso) && (source == NONE || ends_with(profile->sources.items[source].path, ".java"));
+    bool goes_by_package = has_packages(judge, dso) && !has_file_of_its_own(profile, source);
     return goes_by_package ? frame_function(profile, frame)->is_named &&
                                  generated_function_is_own(frame_function(profile, frame)->name)
                            : source != NONE;
+}
+
+/* A package manager puts a script into a `bin` folder that does nothing but start the program. */
+static bool is_launcher(const Judge *judge, uint32_t frame)
+{
+    const uint32_t source = judge->home_sources[frame];
+    return source != NONE && strstr(judge->profile->sources.items[source].path, "/bin/") &&
+           strstr(frame_function(judge->profile, frame)->name, "<module>");
+}
+
+static bool has_own_generated_code(const Judge *judge)
+{
+    for (uint32_t frame = 0; frame < judge->profile->frames.count; frame++)
+        if (is_generated(judge->profile, frame) && is_own(judge, frame) && !is_launcher(judge, frame))
+            return true;
+    return false;
 }
 
 bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cancel *cancel, Error *error)
@@ -150,12 +188,14 @@ bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cance
     AUTO_FREE bool *sources = xcalloc(profile->sources.count, sizeof(bool)),
                    *dsos = xcalloc(profile->dsos.count, sizeof(bool));
     AUTO_FREE uint32_t *homes = home_sources(profile);
-    Judge judge = {profile, false, names_show_java(profile), source_rulings, dso_rulings, package_rulings, sources,
-                   dsos,    homes};
+    Judge judge = {
+        profile, false, names_show_java(profile), source_rulings, dso_rulings, package_rulings, sources, dsos,
+        homes,   false};
     for (size_t i = 0; i < patterns->count; i++)
         if (!apply_pattern(&judge, patterns->items[i], (Ruling)(i + 1), error))
             return NULL;
     judge_paths(&judge);
+    judge.takes_installed = !has_own_generated_code(&judge);
     bool *own = xcalloc(profile->frames.count, sizeof(bool));
     for (uint32_t frame = 0; frame < profile->frames.count && !is_cancelled(cancel); frame++)
         own[frame] = frame_is_plain(profile, frame) || frame_at(profile, frame)->repeats ? own[frame - 1]

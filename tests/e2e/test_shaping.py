@@ -113,6 +113,15 @@ class MyCodeTest(NamedStacksTest):
                 arguments = self.recording(";".join([*others, mine, *others]), ";".join(others))
                 self.assertEqual(self.kept(*arguments), [mine, "[not my code]"])
 
+    def test_a_program_that_is_installed_is_mine_if_nothing_else_is(self):
+        for mine, others in (
+                ("JS:~get /app/node_modules/x/i.js:3:4", "JS:^f node:fs:5:6"),
+                ("py::<module>:/env/bin/x;py::get:/env/lib/python3.12/site-packages/x.py", "py::f:<frozen os>"),
+                ("py::main:/usr/lib/python3.12/tokenize.py", "py::f:<frozen runpy>"),
+                ("int com.sun.tools.javac.Main.compile()", "int java.util.HashMap.hash(int)")):
+            with self.subTest(mine):
+                self.assertEqual(self.kept(*self.recording(f"{others};{mine};{others}")), [mine])
+
     def test_an_inline_frame_that_is_not_mine_gives_its_cost_to_its_host(self):
         expected = [next(frame["symbol"] for frame in sample["frames"] if not (frame["file"] or "").endswith("blend.h"))
                     for sample in self.samples(*self.fixture()) if sample["frames"][0]["inlined"]
