@@ -1,5 +1,6 @@
 #include "unwind/guess.h"
 
+#include "base/text.h"
 #include "symbols/jit_cfi.h"
 #include "symbols/plt.h"
 #include "unwind/v8.h"
@@ -166,6 +167,27 @@ static Guess guess_from_pushing_stub(Walk *walk, const RawLocation *location)
     return GUESS_FAILED;
 }
 
+/* CPython 3.12 lists its trampolines in a map, without their code. On x86-64 that is known by its size: perhaps an
+ * endbr64, and then sub $8, %rsp; call *%rcx; add $8, %rsp; ret. */
+static Guess guess_from_python_trampoline(Walk *walk, const RawLocation *location)
+{
+    enum { SIZE = 11, ENDBR_SIZE = 4, FROM_CALL = 7, FROM_RETURN = 1, WORD = 8 };
+    DsoFiles *files = location->dso->files;
+    const Arch *arch = walk->arch;
+    if (files->recorded.kind != DSO_JIT || arch->elf_machine != EM_X86_64 ||
+        !register_known(&walk->registers, arch->sp))
+        return GUESS_FAILED;
+    const Symbol *symbol = dso_symbol(files, location->address);
+    if (!symbol || !starts_with(symbol->name, "py::"))
+        return GUESS_FAILED;
+    const uint64_t size = symbol->end - symbol->start, left = symbol->end - location->address;
+    uint64_t slot = walk->registers.values[arch->sp] + (left <= FROM_CALL && left > FROM_RETURN ? WORD : 0), caller;
+    if ((size != SIZE && size != SIZE + ENDBR_SIZE) || !dump_read(&walk->dump, slot, &caller) ||
+        judge_caller(walk, caller, location) == CALLER_IMPOSSIBLE)
+        return GUESS_FAILED;
+    return go_to_caller(walk, caller, slot + WORD, arch->preserved, CALLER_PROVEN);
+}
+
 /* A language runtime calls a function through assembly of its own, which then jumps to it. */
 static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
 {
@@ -254,6 +276,7 @@ Guess step_by_guess(Walk *walk, const RawLocation *location)
     if (v8_has_own_links(walk->arch, location->dso->files, location->address))
         return guess_from_link(walk, location, false);
     bool has_frame_pointer = false;
-    Guess guess = file ? guess_from_code(walk, location, &has_frame_pointer) : GUESS_FAILED;
+    Guess guess =
+        file ? guess_from_code(walk, location, &has_frame_pointer) : guess_from_python_trampoline(walk, location);
     return guess == GUESS_FAILED ? guess_from_link(walk, location, has_frame_pointer) : guess;
 }

@@ -78,9 +78,10 @@ static void add_culprits(const Exam *exam, Culprits *culprits, Buffer *evidence)
     vec_free(culprits);
 }
 
-static const char python_fix[] =
-    "Python 3.13: run it with -X perf_jit, and record with -k 1 --call-graph dwarf; "
-    "3.12 has only -X perf, which needs a Python built with frame pointers and --call-graph fp";
+static const char python_fix[] = "start it with cgbrowse record; or run it with -X perf_jit (3.12: -X perf), and "
+                                 "record with -k 1 --call-graph dwarf";
+static const char hotspot_fix[] = "cgbrowse record gets Java's callers from JFR, once that has started. Before that, "
+                                  "and for perf alone, run it with -XX:+PreserveFramePointer";
 static const char openj9_evidence[] =
     "OpenJ9 keeps Java frames on a stack of its own, which perf neither dumps nor walks";
 static const char openj9_fix[] = "none for perf; Self is right. For Java's callers, use a profiler that asks the VM";
@@ -266,6 +267,7 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
         title = xprintf("no CFI (unwind tables) in %s", dso->name);
         fix = !is_generated              ? "build with -fasynchronous-unwind-tables; give assembly .cfi lines"
               : exam->survey.runs_python ? python_fix
+              : exam->survey.runs_hotspot && !exam->survey.is_s390x ? hotspot_fix
               : exam->survey.is_s390x ? "record with -e cpu-clock --call-graph fp; the runtime must keep the back chain"
                                       : "record with --call-graph fp; the runtime must keep frame pointers";
     } else {

@@ -88,8 +88,10 @@ Survey survey_stacks(const Result *result)
         survey.dsos[location->dso].is_go |=
             starts_with(symbol, "runtime.") || text_equal(symbol, "gogo") || starts_with(symbol, "time.now");
     }
-    vec_foreach (dso, &profile->dsos)
+    vec_foreach (dso, &profile->dsos) {
+        survey.runs_hotspot |= starts_with(dso->name, "libjvm.so");
         survey.runs_openj9 |= starts_with(dso->name, "libj9");
+    }
     StackReader reader = {0};
     foreach_path (path, result)
         survey_path(&survey, sites, path, &reader);

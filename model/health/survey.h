@@ -18,7 +18,7 @@ typedef struct {
     const Profile *profile;
     const Event *event;
     bool can_unwind, go_keeps_frame_pointers; /* like the next, true if it is so of any run */
-    bool is_s390x, runs_python, runs_openj9;
+    bool is_s390x, runs_python, runs_hotspot, runs_openj9;
     DsoWeights *dsos; /* for the caller to free */
     uint64_t ends[END_KINDS];
     uint64_t with_user_frames, with_user_callers, full_chains, unmapped, in_exec, in_guests, without_debug_info;

@@ -96,6 +96,12 @@ class DoctorTest(CommandTest):
             self.assert_finding(text, "100.0%", title, "-X perf_jit", "3.12")
             self.assertNotIn("perf inject", text)
 
+    def test_hotspots_callers_come_from_jfr(self):
+        recording = self.with_jit("void Main.work()", dump_event())
+        recording.mmap2(PID, 2 * UNMAPPED, 0x1000, 0, "/jdk/lib/server/libjvm.so")
+        add_dump(recording, 2 * UNMAPPED, [1, 2, 3])
+        self.assertIn("gets Java's callers from JFR", self.doctor(recording, root="root"))
+
     def test_openj9_keeps_java_frames_elsewhere(self):
         for event in (dump_event(), Event()):
             recording = self.with_jit("Main.work()V_hot", event)

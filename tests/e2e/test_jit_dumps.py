@@ -1,5 +1,6 @@
 """Generated code, named and unwound by a jit-PID.dump."""
 import os
+import shutil
 import time
 import unittest
 
@@ -7,7 +8,7 @@ from generated import (PID, PROGRAM, S390X_PC, S390X_REGISTERS, S390X_RETURN_ADD
                        dump_event, return_into_start, running_program)
 from jit_dump import CLOSE, JitDump
 from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, FileKey, Kind, Recording
-from support import CommandTest, names
+from support import CommandTest, names, symfs
 
 CODE, MARKER = 0x7e00_0000_0000, 0x7d00_0000_0000
 SECOND, MONOTONIC = 10**9, 1
@@ -276,6 +277,17 @@ class UnwindingTest(DumpTest):
         self.assertEqual([(names(sample), sample["end"]) for sample in self.samples(*self.opened(recording, dump))],
                          [(["spin", "py::f:/f.py", "_start"], "complete"), (["py::f:/f.py", "_start"], "complete"),
                           (["spin"], "bad-frame")])
+
+    def test_cpythons_trampolines_need_only_their_map(self):
+        recording = jit_recording(dump_event(clock=MONOTONIC))
+        shutil.copytree(symfs(recording.arch), self.scratch / "root")
+        self.write(f"root/tmp/perf-{PID}.map", f"{CODE:x} b py::f:/f.py\n{CODE + 16:x} 9 py::other:/f.py\n")
+        add_dump(recording, PROGRAM.at("spin", 0), [CODE + 6, 0, return_into_start()])
+        for offset, words in (0, []), (4, [0]), (6, [0]), (10, []):
+            add_dump(recording, CODE + offset, [*words, return_into_start()])
+        add_dump(recording, CODE + 20, [0, return_into_start()])
+        self.assertEqual(self.stacks(*self.generated(recording, "root")),
+                         [["spin", "py::f:/f.py", "_start"], *[["py::f:/f.py", "_start"]] * 4, ["py::other:/f.py"]])
 
     def test_v8s_frames_on_s390x_with_and_without_cfi(self):
         frame_pointer, sp, code = 11, 0x3ff_f000_0000, bytes.fromhex("0de1") * 16  # basr %r14, %r1
