@@ -28,6 +28,14 @@ void buffer_repeat(Buffer *buffer, char byte, size_t count)
     buffer->count += count;
 }
 
+void buffer_align_right(Buffer *buffer, size_t start, size_t width)
+{
+    const size_t length = buffer->count - start, padding = width - MIN(length, width);
+    buffer_repeat(buffer, ' ', padding);
+    memmove(buffer->items + start + padding, buffer->items + start, length);
+    memset(buffer->items + start, ' ', padding);
+}
+
 void buffer_add_varint(Buffer *buffer, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)

@@ -19,6 +19,8 @@ static inline void buffer_add(Buffer *buffer, const char *text)
 
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_repeat(Buffer *buffer, char byte, size_t count);
+/* Puts spaces before the bytes from `start` on, until they are `width` or more. */
+void buffer_align_right(Buffer *buffer, size_t start, size_t width);
 void buffer_add_varint(Buffer *buffer, uint64_t value);
 
 /* Right-aligned in `width` columns. These are for hot loops, where printf is too slow. */

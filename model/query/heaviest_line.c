@@ -128,6 +128,8 @@ static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, W
 
 PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice)
 {
+    if (subtrees.count == 1 && subtrees.items->end == subtrees.items->at.path + 1)
+        return subtrees.items->at;
     LineScale scale = {.result = result};
     AUTO_FREE uint32_t *line_of_subtree = xreallocarray(NULL, subtrees.count, sizeof *line_of_subtree);
     weigh_lines(&scale, subtrees, choice, line_of_subtree);

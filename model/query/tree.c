@@ -128,13 +128,11 @@ static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
 
 static Tree *bare_tree(const Result *result, Direction direction, const Cost *total)
 {
-    Tree tree = {result, direction, .child_of_key = xcalloc(result->key_count - KEY_MAX_STACK, sizeof(uint32_t))};
-    vec_push(&tree.nodes, (Node){.key = NONE,
-                                 .parent = NONE,
-                                 .self = cost_alloc(&result->series, &tree.costs),
-                                 .total = cost_alloc(&result->series, &tree.costs)});
-    cost_add(&result->series, tree.nodes.items->total, total);
-    return xmemdup(&tree, sizeof tree);
+    Tree *tree = xmemdup(&(Tree){result, .direction = direction}, sizeof *tree);
+    tree->child_of_key = xcalloc(result->key_count - KEY_MAX_STACK, sizeof(uint32_t));
+    vec_push(&tree->nodes, (Node){.key = NONE, .parent = NONE, .self = tree->root_self, .total = tree->root_total});
+    cost_add(&result->series, tree->root_total, total);
+    return tree;
 }
 
 static Tree *unless_cancelled(Tree *tree)
@@ -280,15 +278,30 @@ Tree *tree_new(const Result *result)
                                                : tree_of_paths(result, TOWARDS_CALLEES);
 }
 
+static void free_levels(Tree *tree)
+{
+    vec_foreach (subtrees, &tree->levels)
+        free(*subtrees);
+    vec_free(&tree->levels);
+    arena_free(&tree->costs);
+}
+
+void tree_close_row(Tree *functions, NodeId row)
+{
+    free_levels(functions);
+    functions->nodes.count = 1 + tree_node(functions, TREE_ROOT)->child_count;
+    Node *node = &functions->nodes.items[row];
+    node->is_built = false;
+    node->child_count = 0;
+    node->subtrees = (Subtrees){0};
+}
+
 void tree_free(Tree *tree)
 {
     if (!tree)
         return;
     vec_free(&tree->nodes);
-    vec_foreach (subtrees, &tree->levels)
-        free(*subtrees);
-    vec_free(&tree->levels);
-    arena_free(&tree->costs);
+    free_levels(tree);
     free(tree->child_of_key);
     empty_batch(&tree->batches[false]);
     empty_batch(&tree->batches[true]);

@@ -36,7 +36,8 @@ typedef struct {
     bool by_total;         /* their callers divide the Total, not the Self */
     VEC(Node) nodes;       /* opening a node moves them */
     VEC(Subtree *) levels; /* the memory of their subtrees */
-    Arena costs;
+    Arena costs;           /* of all nodes but the root */
+    Cost root_self[MOST_SERIES], root_total[MOST_SERIES];
     uint32_t *child_of_key; /* while a level is built; the markers come first */
     RowBatch batches[2];    /* with recursion, and without */
 } Tree;
@@ -70,6 +71,10 @@ static inline const Node *tree_node(const Tree *tree, NodeId node)
 /* Builds the node's children, which are consecutive and in the query's order, and returns the node. If
  * cancelled, it stays unbuilt and has none. */
 const Node *tree_open(Tree *tree, NodeId node);
+
+/* Frees all below a row of a list of functions, which must be the only one that was opened. All rows' callers together
+ * can be far more than the profile has frames. */
+void tree_close_row(Tree *functions, NodeId row);
 
 /* These open the node, and return NONE if it has no such child. */
 NodeId tree_heaviest_child(Tree *tree, NodeId node);

@@ -147,6 +147,15 @@ class CommandTest(unittest.TestCase):
         self.warnings = result.stderr
         return result.stdout
 
+    def peak_memory(self, *arguments):
+        """In bytes. The address sanitizer would hold back what was freed."""
+        environment = {**self.environment, "ASAN_OPTIONS": "quarantine_size_mb=0"}
+        with subprocess.Popen([*COMMAND, *arguments], cwd=self.scratch, env=environment,
+                              stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual(status, 0)
+        return usage.ru_maxrss * 1024
+
     def samples(self, *arguments, stdin=b""):
         lines = self.succeed("script", "--json", *arguments, stdin=stdin).split("\n")
         return [json.loads(line) for line in lines if line]

@@ -1,13 +1,11 @@
 """What `export` writes as folded text comes back, whatever the names."""
 import json
-import os
 import random
-import subprocess
 from collections import Counter
 from decimal import Decimal
 
 from generated import PID, add_stack, running_program
-from support import COMMAND, CommandTest
+from support import CommandTest
 
 CODE = 0x7f00_0000_0000
 STARTS = ("", "", "#", "# ", "##", "@", "@[", "@x[a", "PERFILE2", "2ELIFREP", "\ufeff", "[inlined] ", 'process 1:"',
@@ -88,14 +86,9 @@ class RoundTripTest(CommandTest):
         self.assertEqual(lines, sorted(lines))
 
     def test_the_text_is_not_held_in_memory(self):
-        def peak(command):
-            with subprocess.Popen([*COMMAND, command, "in.cgb"], cwd=self.scratch, env=self.environment,
-                                  stdout=subprocess.DEVNULL) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            self.assertEqual(status, 0)
-            return usage.ru_maxrss * 1024
         chance, names = random.Random(1), [f"f{number}" + "x" * 4000 for number in range(20)]
         with open(self.scratch / "in.txt", "w") as text:
             text.writelines(";".join(chance.choices(names, k=10)) + " 1\n" for _ in range(2000))
         self.succeed("archive", "in.txt", "-o", "in.cgb")
-        self.assertLess(peak("export") - peak("doctor"), (self.scratch / "in.txt").stat().st_size / 4)
+        self.assertLess(self.peak_memory("export", "in.cgb") - self.peak_memory("doctor", "in.cgb"),
+                        (self.scratch / "in.txt").stat().st_size / 4)

@@ -88,3 +88,9 @@ class ReportTest(CommandTest):
         add_stack(recording, "spin", *["ping", "pong"] * 3000, "main")
         row, = self.report(*self.generated(recording))
         self.assertEqual([name for _, name in row.chain].count("ping"), 3000)
+
+    def test_a_tree_holds_the_callers_of_one_function_at_a_time(self):
+        stacks = ([f"f{level}" if level % 25 else f"g{stack}_{level}" for level in range(250)] for stack in range(25))
+        self.write("deep.txt", "".join(";".join(stack) + " 1\n" for stack in stacks))
+        self.assertLess(self.peak_memory("report", "--tree", "deep.txt") - self.peak_memory("doctor", "deep.txt"),
+                        30 << 20)

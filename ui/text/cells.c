@@ -87,10 +87,12 @@ void add_commented_headings(const Columns *columns, Buffer *text)
 
 void add_cell(const Columns *columns, const Column *column, const RowCosts *costs, Buffer *text)
 {
-    AUTO_BUFFER number = {0};
+    buffer_add(text, columns->is_listing ? "  " : "");
+    const size_t start = text->count;
     if (costs->parts[column->part])
-        column->write(&(CostCell){columns, costs->parts[column->part], costs->whole, column->series}, &number);
-    buffer_printf(text, columns->is_listing ? "  %*s" : "%*s ", column->width, buffer_string(&number));
+        column->write(&(CostCell){columns, costs->parts[column->part], costs->whole, column->series}, text);
+    buffer_align_right(text, start, (size_t)column->width);
+    buffer_add(text, columns->is_listing ? "" : " ");
 }
 
 void add_cells(const Columns *columns, const RowCosts *costs, Buffer *text)

@@ -79,6 +79,12 @@ OutlineRow outline_row(Outline *outline, NodeId id)
     return row;
 }
 
+void outline_close_row(Outline *outline, NodeId row)
+{
+    tree_close_row(outline->tree, row);
+    outline->laid_out.count = MIN(outline->laid_out.count, outline->tree->nodes.count);
+}
+
 void outline_free(Outline *outline)
 {
     vec_free(&outline->laid_out);

@@ -24,6 +24,8 @@ typedef struct {
 NodeId outline_next(Outline *outline, NodeId node);
 NodeId outline_previous(Outline *outline, NodeId node);
 OutlineRow outline_row(Outline *outline, NodeId node);
+/* As tree_close_row. */
+void outline_close_row(Outline *outline, NodeId row);
 void outline_free(Outline *outline);
 
 bool node_is_shown(const Tree *tree, const Node *node, double inner_limit);

@@ -111,14 +111,21 @@ static void print_tree(const Result *result, const Options *options, Output *out
     AUTO_BUFFER name = {0};
     add_commented_headings(&columns, text);
     buffer_printf(text, "%-*s Where\n", NAME_WIDTH, outline_title(tree));
+    NodeId function = NONE;
     for (NodeId id = TREE_ROOT; (id = outline_next(&outline, id)) != TREE_ROOT && output_drain(output);) {
+        if (tree->lists_functions && tree_node(tree, id)->depth == 1) {
+            if (function != NONE)
+                outline_close_row(&outline, function);
+            function = id;
+        }
         OutlineRow row = outline_row(&outline, id);
         const Node *node = tree_node(tree, id);
         name.count = 0;
         buffer_repeat(&name, ' ', 2 * (size_t)row.indent);
-        buffer_printf(&name, "%c ", row.fold);
+        buffer_add(&name, (char[]){row.fold, ' ', '\0'});
         add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
-        buffer_printf(&name, "%s%s", key_name(result, node->key, false), node->ends_truncated ? " !" : "");
+        buffer_add(&name, key_name(result, node->key, false));
+        buffer_add(&name, node->ends_truncated ? " !" : "");
         if (!key_is_marker(node->key) && !frame_is_made_up(result, result->entries[node->key].frame))
             buffer_repeat(&name, ' ', NAME_WIDTH + 1 - MIN(name.count, NAME_WIDTH));
         add_node_srcline(tree, id, &name);
