@@ -11,25 +11,32 @@ typedef struct {
     _Atomic uint8_t *ways; /* for each frame */
 } KeyCounter;
 
-static void count_keys(const void *context, const Sums *shared_sums, Subtrees subtrees)
+static inline void note_ways(_Atomic uint8_t *known, unsigned ways)
+{
+    if (ways & ~atomic_load_explicit(known, memory_order_relaxed))
+        *known |= (uint8_t)ways;
+}
+
+/* Path by path. Its leaf comes last. */
+static void count_keys(const void *context, const Sums *sums, Subtrees subtrees)
 {
     const KeyCounter counter = *(const KeyCounter *)context;
     const Result *result = counter.result;
-    const Sums sums = *shared_sums;
-    vec_foreach (subtree, &subtrees) {
-        const PathFrame at = subtree->at;
-        const Path *path = &result->paths.items[at.path];
-        const Key key = result->key_of_frame[at.frame];
-        const bool is_called = at.position > path_start(path);
-        unsigned ways = AS_ANY | (is_called ? AS_CALLED : 0) |
-                        (counter.has_inferred && subtree_is_inferred(&result->paths, subtree) ? 0 : AS_SAMPLED);
-        sums_add_total(&sums, key, subtree);
-        if (at.position == path->leaf) {
-            sums_add_self(&sums, key, at.path);
-            ways |= (is_called ? AS_CALLED_LEAF : 0) | (is_truncated_at(result, at) ? AS_TRUNCATED_LEAF : 0);
-        }
-        if (ways & ~atomic_load_explicit(&counter.ways[at.frame], memory_order_relaxed))
-            counter.ways[at.frame] |= (uint8_t)ways;
+    sums_add_totals(sums, result->key_of_frame, subtrees);
+    for (const Subtree *subtree = subtrees.items, *end = subtree + subtrees.count; subtree < end;) {
+        const Path *path = &result->paths.items[subtree->at.path];
+        const Position start = path_start(path), leaf = path->leaf;
+        PathFrame at;
+        do {
+            at = subtree->at;
+            note_ways(&counter.ways[at.frame],
+                      AS_ANY | (at.position > start ? AS_CALLED : 0) |
+                          (counter.has_inferred && subtree_is_inferred(&result->paths, subtree) ? 0 : AS_SAMPLED));
+            subtree++;
+        } while (at.position != leaf);
+        sums_add_self(sums, result->key_of_frame[at.frame], at.path);
+        note_ways(&counter.ways[at.frame],
+                  (leaf > start ? AS_CALLED_LEAF : 0) | (is_truncated_at(result, at) ? AS_TRUNCATED_LEAF : 0));
     }
 }
 

@@ -15,6 +15,22 @@ void sums_free(Sums *sums)
     free(sums->counted);
 }
 
+static inline __attribute__((always_inline)) void add_totals(Sums sums, uint32_t width, const uint32_t *row_of_frame, Subtrees subtrees)
+{
+    sums.running.width = width;
+    vec_foreach (subtree, &subtrees)
+        sums_add_total(&sums, row_of_frame[subtree->at.frame], subtree);
+}
+
+/* The compiler makes a tighter loop for the usual single series. */
+void sums_add_totals(const Sums *sums, const uint32_t *row_of_frame, Subtrees subtrees)
+{
+    if (sums->running.width == 1)
+        add_totals(*sums, 1, row_of_frame, subtrees);
+    else
+        add_totals(*sums, sums->running.width, row_of_frame, subtrees);
+}
+
 /* The whole, or one part of it. */
 typedef struct {
     const Result *result;

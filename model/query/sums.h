@@ -21,6 +21,9 @@ static inline void sums_add_total(const Sums *sums, uint32_t row, const Subtree 
     cost_add_paths(sums->running, sums->total + (size_t)row * sums->running.width, first, end);
 }
 
+/* The same for many, each to the row of its frame. */
+void sums_add_totals(const Sums *sums, const uint32_t *row_of_frame, Subtrees subtrees);
+
 static inline void sums_add_self(const Sums *sums, uint32_t row, uint32_t path)
 {
     cost_add_paths(sums->running, sums->self + (size_t)row * sums->running.width, path, path + 1);
