@@ -11,28 +11,39 @@ typedef struct {
     uint64_t heaviest_weight;
 } WeighedLine;
 
+enum { RECENT_FRAMES = 128 };
+
 typedef struct {
     const Result *result;
     uint32_t event; /* of those side by side, the one that decides */
     VEC(WeighedLine) lines;
     VEC(Cost) costs; /* for each line */
-    Map by_frame, by_line;
+    Map by_line;
+    struct {
+        uint32_t frame, line_after; /* 0 while it is unused */
+    } recent[RECENT_FRAMES];
 } LineScale;
 
-static uint32_t line_of(LineScale *scale, uint32_t frame)
+static uint32_t find_line(LineScale *scale, uint32_t frame)
 {
-    uint32_t index = map_get(&scale->by_frame, frame, 0);
-    if (index != NONE)
-        return index;
     SourceLine line = frame == NONE ? (SourceLine){NONE, 0} : frame_line(scale->result->profile, frame);
-    index = map_intern(&scale->by_line, line.number, line.source, vec_next_index(&scale->lines));
+    uint32_t index = map_intern(&scale->by_line, line.number, line.source, vec_next_index(&scale->lines));
     if (index == scale->lines.count) {
         vec_push(&scale->lines, (WeighedLine){line, frame, .heaviest = NO_PATH_FRAME});
         for (uint32_t i = 0; i < scale->result->series.count; i++)
             vec_push(&scale->costs, (Cost){0});
     }
-    map_set(&scale->by_frame, frame, 0, index);
     return index;
+}
+
+static inline uint32_t line_of(LineScale *scale, uint32_t frame)
+{
+    __auto_type recent = &scale->recent[frame % RECENT_FRAMES];
+    if (recent->frame != frame || !recent->line_after) {
+        recent->frame = frame;
+        recent->line_after = find_line(scale, frame) + 1;
+    }
+    return recent->line_after - 1;
 }
 
 static void weigh_lines(LineScale *scale, Subtrees subtrees, LineChoice choice, uint32_t *line_of_subtree)
@@ -142,7 +153,6 @@ PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choi
         best = line->is_candidate && line->heaviest.frame <= best.frame ? line->heaviest : best;
     vec_free(&scale.lines);
     vec_free(&scale.costs);
-    map_free(&scale.by_frame);
     map_free(&scale.by_line);
     return best;
 }

@@ -33,6 +33,19 @@ static Position find_fork(const PathTable *paths, const Path *before, const Path
     return position_at(shared - 1, shown_count(paths, reader->locations[shared - 1]));
 }
 
+/* Groups that are split by a root are numbered as their samples came, and so lie all over memory. Each line asks for
+ * what the next will read. */
+static inline __attribute__((always_inline)) void expect_split_groups(const Finder *finder, uint32_t index)
+{
+    enum { AHEAD = 8 };
+    const Groups *groups = &finder->result->groups;
+    if (!finder->by_root || index + 2 * AHEAD >= groups->count)
+        return;
+    __builtin_prefetch(cost_row(&finder->result->series, groups->costs, finder->by_root[index + 2 * AHEAD]));
+    __builtin_prefetch(&groups->splits.items[finder->by_root[index + 2 * AHEAD]]);
+    __builtin_prefetch(&groups->stacks.ranks[group_at(groups, finder->by_root[index + AHEAD]).stack]);
+}
+
 static void *find_part(void *context, uint32_t first, uint32_t end)
 {
     const Finder *finder = context;
@@ -44,6 +57,7 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
     StackReader reader;
     reader.stack = NULL;
     for (uint32_t i = first, shared = 0; i < end && !result_is_cancelled(result); i++) {
+        expect_split_groups(finder, i);
         const uint32_t number = finder->by_root ? finder->by_root[i] : groups->stacks.numbers[i];
         const Cost *cost = cost_row(series, groups->costs, finder->by_root ? number : i);
         if (cost_is_empty(series, cost))

@@ -15,7 +15,8 @@ void sums_free(Sums *sums)
     free(sums->counted);
 }
 
-static inline __attribute__((always_inline)) void add_totals(Sums sums, uint32_t width, const uint32_t *row_of_frame, Subtrees subtrees)
+static inline __attribute__((always_inline)) void add_totals(Sums sums, uint32_t width, const uint32_t *row_of_frame,
+                                                             Subtrees subtrees)
 {
     sums.running.width = width;
     vec_foreach (subtree, &subtrees)
