@@ -207,11 +207,16 @@ const char *json_text(json_object *object, const char *key)
     return json_object_get_string(json_member(object, key, json_type_string));
 }
 
+int64_t json_as_integer(json_object *value, int64_t otherwise)
+{
+    return is_number(value) ? integer_of(value) : otherwise;
+}
+
 int64_t json_integer(json_object *object, const char *key, int64_t otherwise)
 {
     json_object *member = NULL;
     json_object_object_get_ex(object, key, &member);
-    return is_number(member) ? integer_of(member) : otherwise;
+    return json_as_integer(member, otherwise);
 }
 
 uint32_t json_position(json_object *object, const char *key, int first)

@@ -49,6 +49,7 @@ bool json_refuse(JsonWalk *walk, const char *wanted);
 /* These give NULL, `otherwise` or false if it is missing or of another type. */
 json_object *json_member(json_object *object, const char *key, json_type type);
 const char *json_text(json_object *object, const char *key);
+int64_t json_as_integer(json_object *value, int64_t otherwise);
 int64_t json_integer(json_object *object, const char *key, int64_t otherwise);
 /* A line or column from 1, where the text counts them from `first`; else 0. */
 uint32_t json_position(json_object *object, const char *key, int first);

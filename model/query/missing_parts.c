@@ -45,18 +45,18 @@ bool query_suits_inputs(const Profile *profile, const Query *query, Error *error
     SplitBy split = query->split_by;
     GroupBy group = query->group_by;
     uint32_t event = query->weight == WEIGHT_SAMPLES ? profile_find_event(profile, query->event, &(Error){""}) : NONE;
-    bool is_folded = profile_run_without(profile, RUN_EVENT_NAMES);
+    bool lacks_event_names = profile_run_without(profile, RUN_EVENT_NAMES);
     const struct {
         bool is_asked;
         RunParts parts;
         const char *advice;
     } needs[] = {
         {query->comm || split == SPLIT_COMM, RUN_THREADS,
-         is_folded ? ", and commands only as root frames, which --root takes" : ""},
+         lacks_event_names ? ", and commands only as root frames, which --root takes" : ""},
         {query->pid || query->tid || split == SPLIT_PROCESS || split == SPLIT_THREAD, RUN_THREADS, ""},
         {query->cpu || split == SPLIT_CPU, RUN_CPUS, ""},
         {query->weight == WEIGHT_SAMPLES && values_of_event(profile, event) == VALUES_ARE_PERIODS, RUN_COUNTS,
-         is_folded ? ", as --event says that its values are periods" : " for this event"},
+         lacks_event_names ? ", as --event says that its values are periods" : " for this event"},
         {query->time, RUN_TIMES, ""},
         {query->dso || query->dsos || group == GROUP_DSO, RUN_DSOS, ""},
         {group == GROUP_ADDRESS, RUN_ADDRESSES, ""},

@@ -96,14 +96,14 @@ static uint32_t add_node(Parser *parser, json_object *object) /* NOLINT(misc-no-
     CallTree *tree = &parser->document->tree;
     json_object *children = json_member(object, "children", json_type_array);
     uint32_t node = describe_node(parser, object);
-    if (node != NONE && json_member(object, "parent", json_type_int)) {
+    if (node != NONE && json_integer(object, "parent", -1) >= 0) {
         uint32_t parent = node_of(parser, json_integer(object, "parent", 0));
         tree->nodes.items[node].parent = parent;
     }
     for (size_t i = 0; children && i < json_object_array_length(children) && json_is_walking(&parser->walk); i++) {
         json_object *item = json_object_array_get_idx(children, i);
-        uint32_t child = json_object_is_type(item, json_type_int) ? node_of(parser, json_object_get_int64(item))
-                                                                  : add_node(parser, item);
+        const int64_t id = json_as_integer(item, -1);
+        uint32_t child = id < 0 ? add_node(parser, item) : node_of(parser, id);
         if (child != NONE)
             tree->nodes.items[child].parent = node;
     }

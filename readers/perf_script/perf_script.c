@@ -303,8 +303,10 @@ static bool read_script(ReadJob *job, Error *error)
                      script.skipped, script.skipped == 1 ? "" : "s", script.skipped == 1 ? "is" : "are",
                      script.first_skipped);
     builder_describe_first_run(job->builder, script.run);
-    if (good) /* a perf that was built without a demangler prints names as they are */
-        demangle_names_from(job->builder, 0, NULL);
+    if (good) {
+        script_stacks_join_functions(&script.stacks);
+        demangle_names_from(job->builder, 0, NULL); /* a perf without a demangler prints names as they are */
+    }
     named_free(&script.tables);
     script_stacks_free(&script.stacks);
     sample_fields_free(&script.fields);

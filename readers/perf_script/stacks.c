@@ -165,6 +165,26 @@ uint32_t script_stacks_finish(ScriptStacks *stacks)
                              (CallChain){locations->items, vec_next_index(locations), inferred_from, END_STITCHED});
 }
 
+void script_stacks_join_functions(const ScriptStacks *stacks)
+{
+    const uint32_t several = NONE - 1;
+    ProfileBuilder *builder = stacks->tables->builder;
+    const Profile *profile = builder_draft(builder);
+    Map of_name = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        if (!dso_is_placeholder(&profile->dsos.items[function->dso]) &&
+            map_intern(&of_name, (uintptr_t)function->name, 0, i) != i)
+            map_set(&of_name, (uintptr_t)function->name, 0, several);
+    }
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t function = map_get(&of_name, (uintptr_t)frame_function(profile, i)->name, 0);
+        if (function < several && dso_is_placeholder(frame_dso(profile, i)))
+            builder_set_frame_function(builder, i, function);
+    }
+    map_free(&of_name);
+}
+
 void script_stacks_free(ScriptStacks *stacks)
 {
     interner_free(&stacks->texts);

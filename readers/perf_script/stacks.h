@@ -40,4 +40,7 @@ static inline const StackLine *script_stacks_last(const ScriptStacks *stacks)
 
 /* Returns the number of the current stack, and starts the next. */
 uint32_t script_stacks_finish(ScriptStacks *stacks);
+/* perf names no DSO where it marks all frames of an address as inlined. At the end, such frames join the function of
+ * their name in a DSO, if there is just one. */
+void script_stacks_join_functions(const ScriptStacks *stacks);
 void script_stacks_free(ScriptStacks *stacks);

@@ -42,10 +42,8 @@ static void read_sample(Parser *parser, ThreadProfile *profile)
         return;
     }
     uint32_t node = NONE;
-    for (size_t i = 0; i < json_object_array_length(frames); i++) {
-        json_object *frame = json_object_array_get_idx(frames, i);
-        node = child_of(parser, node, json_object_is_type(frame, json_type_int) ? json_object_get_int64(frame) : -1);
-    }
+    for (size_t i = 0, count = json_object_array_length(frames); i < count; i++)
+        node = child_of(parser, node, json_as_integer(json_object_array_get_idx(frames, i), -1));
     vec_push(&profile->nodes, node);
 }
 

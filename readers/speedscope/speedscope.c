@@ -1,9 +1,11 @@
 #include "readers/speedscope/speedscope.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "model/profile/events.h"
 #include "readers/json.h"
 #include "readers/speedscope/document.h"
+#include "readers/speedscope/titles.h"
 
 #include <inttypes.h>
 
@@ -19,7 +21,7 @@ typedef struct {
     const ReadJob *job;
     Document document;
     NamedTables tables;
-    bool is_ours, has_times;
+    bool is_ours, has_times, has_threads;
     uint32_t events[UNITS];
     unsigned decimals; /* of the unit none */
 } Speedscope;
@@ -40,35 +42,45 @@ static bool gives_lines_of_code(const char *exporter)
     return false;
 }
 
+/* Our own export gives the DSO as the file of a frame that has no source. */
+static bool looks_like_dso(const char *path)
+{
+    const char *name = path_base(path);
+    return *path == '[' || strstr(name, ".so.") || strstr(name, ".ko") || ends_with(name, ".so") ||
+           ends_with(name, ".map") || (!strchr(name, '.') && !strstr(path, "/include/"));
+}
+
+static uint32_t location_of(Speedscope *speedscope, const SharedFrame *frame)
+{
+    const bool has_lines = gives_lines_of_code(speedscope->document.exporter);
+    const bool names_dso = speedscope->is_ours && frame->file && !frame->line && looks_like_dso(frame->file);
+    const NamedFrame named = {*frame->name ? frame->name : "(anonymous)",
+                              .file = names_dso ? NULL : frame->file,
+                              .line = frame->line,
+                              .line_is_start = !has_lines,
+                              .is_static = true,
+                              .is_anonymous = !has_lines,
+                              .column = frame->column};
+    const uint32_t dso = named_dso(&speedscope->tables, names_dso ? frame->file : NULL, DSO_FILE);
+    return named_location(&speedscope->tables, dso, 0, &named, 1);
+}
+
 /* The frames may come last, so a cut leaves some without names. */
 static bool name_nodes(Speedscope *speedscope, Error *error)
 {
     Document *document = &speedscope->document;
-    const bool has_lines = gives_lines_of_code(document->exporter);
-    AUTO_FREE uint32_t *locations = indices_new(document->frames.count);
-    if (document->is_cut && !document->frames.count)
+    const size_t count = document->frames.count;
+    if (document->is_cut && !count)
         return fail(error, "it is cut off before the names of its frames");
+    AUTO_FREE uint32_t *locations = indices_new(count + 1);
+    vec_push(&document->frames, (SharedFrame){.name = "[unknown]"});
     vec_foreach (node, &document->tree.nodes) {
-        uint32_t index = node->location;
-        if (index >= document->frames.count && !document->is_cut)
-            return fail(error, "it uses frame %" PRIu32 ", but has only %zu", index, document->frames.count);
-        if (index < document->frames.count && locations[index] != NONE) {
-            node->location = locations[index];
-            continue;
-        }
-        const SharedFrame frame =
-            index < document->frames.count ? document->frames.items[index] : (SharedFrame){.name = "[unknown]"};
-        const NamedFrame named = {*frame.name ? frame.name : "(anonymous)",
-                                  .file = frame.file,
-                                  .line = frame.line,
-                                  .line_is_start = !has_lines,
-                                  .is_static = true,
-                                  .is_anonymous = !has_lines,
-                                  .column = frame.column};
-        node->location =
-            named_location(&speedscope->tables, named_dso(&speedscope->tables, NULL, DSO_FILE), 0, &named, 1);
-        if (index < document->frames.count)
-            locations[index] = node->location;
+        if (node->location >= count && !document->is_cut)
+            return fail(error, "it uses frame %" PRIu32 ", but has only %zu", node->location, count);
+        const size_t index = MIN(node->location, count);
+        if (locations[index] == NONE)
+            locations[index] = location_of(speedscope, &document->frames.items[index]);
+        node->location = locations[index];
     }
     return true;
 }
@@ -129,18 +141,17 @@ static uint32_t event_of(Speedscope *speedscope, Unit unit)
     return speedscope->events[unit];
 }
 
-/* Our own export calls a profile "comm pid/tid". */
+/* Of our own export, a profile without a thread stands for an input that had none. */
 static uint32_t thread_of(Speedscope *speedscope, const ThreadProfile *profile)
 {
-    int32_t number = (int32_t)(profile - speedscope->document.profiles.items) + 1;
-    AUTO_FREE char *name = profile->name ? xstrdup(profile->name) : NULL;
-    char *space = name && speedscope->is_ours ? strrchr(name, ' ') : NULL, *slash = space ? strchr(space, '/') : NULL;
-    uint64_t pid, tid;
-    if (slash)
-        *space = *slash = '\0';
-    if (slash && parse_unsigned(space + 1, INT32_MAX, &pid) && parse_unsigned(slash + 1, INT32_MAX, &tid))
-        return named_thread(&speedscope->tables, (int32_t)pid, (int32_t)tid, name);
-    return named_thread(&speedscope->tables, 1, number, profile->name);
+    const int32_t number = (int32_t)(profile - speedscope->document.profiles.items) + 1;
+    AUTO_FREE char *title = xstrdup(profile->name ? profile->name : "");
+    TitledThread thread;
+    const bool is_named =
+        speedscope->is_ours ? thread_of_our_title(title, &thread) : thread_of_py_spy_title(title, &thread);
+    speedscope->has_threads |= is_named || !speedscope->is_ours;
+    return is_named ? named_thread(&speedscope->tables, thread.pid, thread.tid, thread.name)
+                    : named_thread(&speedscope->tables, 1, number, profile->name);
 }
 
 /* A sample has one time, so a long stretch becomes several, or a range of time would get all or none of it. */
@@ -190,8 +201,8 @@ static bool read_speedscope(ReadJob *job, Error *error)
         if (row_count(&document->profiles.items[i]))
             add_profile(&speedscope, &document->profiles.items[i], !is_single && i < MOST_SPLIT_PROFILES);
     good = good && call_tree_check_depth(&document->tree, error);
-    RunParts has = RUN_THREADS | RUN_LINES | RUN_EVENT_NAMES | (speedscope.has_times ? RUN_TIMES : 0) |
-                   (is_single ? RUN_SINGLE_SAMPLES | RUN_COUNTS : 0);
+    RunParts has = RUN_LINES | RUN_EVENT_NAMES | (speedscope.has_threads ? RUN_THREADS : 0) |
+                   (speedscope.has_times ? RUN_TIMES : 0) | (is_single ? RUN_SINGLE_SAMPLES | RUN_COUNTS : 0);
     builder_describe_first_run(job->builder, (Run){.lacks = RUN_ALL & ~has});
     named_free(&speedscope.tables);
     document_free(document);

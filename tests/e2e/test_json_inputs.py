@@ -1,15 +1,12 @@
 """V8's .cpuprofile and speedscope's format as inputs."""
 import json
-import random
 import shutil
 import subprocess
 import unittest
 from collections import Counter
 from decimal import Decimal
 
-from generated import PID, add_stack, running_program
 from support import CommandTest
-from test_folded_round_trip import CODE, awkward_name, spelt_out
 
 
 def node(number, name, children=(), line=0, hits=0):
@@ -135,6 +132,16 @@ class SpeedscopeTest(JsonTest):
         self.assertRegex(self.succeed("diff", "old.cgb", "in.json"), r"(?s)3.00 MB -> 15.4 MB.*\+12400000 .*work")
         self.assertIn('"unit":"bytes"', self.succeed("export", "--format", "speedscope", "old.cgb"))
 
+    def test_a_report_has_the_bytes_of_each_row(self):
+        self.file(speedscope(sampled("bytes", [12_000_000, 5, 400_000])))
+        self.assertRegex(self.succeed("report", "in.json"), r"12.4 MB .* work\n")
+
+    def test_the_threads_of_py_spy(self):
+        self.file(speedscope(sampled("seconds", [1, 1, 1], 'Thread 71 "my pool"'),
+                             sampled("seconds", [1, 1, 1], 'Process 80 Thread 81 ""')))
+        self.assertEqual({(sample["comm"], sample["pid"], sample["tid"]) for sample in self.samples("in.json")},
+                         {("my pool", 1, 71), ("python", 80, 81)})
+
     def test_equal_weights_are_single_samples(self):
         self.assertEqual(self.json_report(self.file(speedscope(sampled("seconds", [0.01] * 3))))["samples"], 3)
 
@@ -160,6 +167,11 @@ class SpeedscopeTest(JsonTest):
         text = "\ufeff" + json.dumps(document, sort_keys=True, indent=3000).replace("\n", "\r\n")
         self.assertEqual(self.folded(self.file(text)), expected)
         self.assertEqual(self.warnings, "")
+
+    def test_whole_numbers_may_have_a_point(self):
+        for document in speedscope(sampled("none", [1, 2, 3])), CPUPROFILE:
+            expected = self.folded(self.file(document))
+            self.assertEqual(self.folded(self.file(json.loads(json.dumps(document), parse_int=float))), expected)
 
     def test_a_cut_gives_what_is_whole(self):
         text = json.dumps(speedscope(sampled("none", [11, 22, 33])))
@@ -189,47 +201,3 @@ class SpeedscopeTest(JsonTest):
         for name in (self.write("in.txt", ";".join(calls) + " 5\n"),
                      self.file(speedscope(profile, shared={"frames": [{"name": call} for call in calls]}))):
             self.assertEqual(self.self_costs("--my-code", name), {"com.shop.Cart.add": 100})
-
-
-class RoundTripTest(JsonTest):
-    def assert_comes_back(self, *arguments):
-        def stacks(text):
-            document, weights = json.loads(text, parse_float=Decimal), Counter()
-            frames = document["shared"]["frames"]
-            for profile in document["profiles"]:
-                for stack, weight in zip(profile["samples"], profile["weights"]):
-                    weights[(profile["unit"], *(frames[frame]["name"] for frame in stack))] += weight
-            return document["name"], weights
-        exported = self.succeed("export", "--format", "speedscope", *arguments)
-        again = self.succeed("export", "--format", "speedscope", self.file(exported))
-        self.assertEqual(stacks(again), stacks(exported))
-        self.assertEqual(self.json_report("in.json")["total"], self.json_report(*arguments)["total"])
-
-    def test_recordings(self):
-        for seed in range(25):
-            chance, recording = random.Random(seed), running_program()
-            names = [awkward_name(chance).strip() or "f" for _ in range(chance.randint(1, 8))]
-            self.write(f"root/tmp/perf-{PID}.map", "".join(f"{CODE + 16 * number:x} 10 {name}\n"
-                                                           for number, name in enumerate(names)))
-            recording.mmap2(PID, CODE, 0x1000, CODE, "//anon")
-            for tid in range(PID + 1, PID + 1 + chance.randint(1, 3)):
-                recording.comm(PID, chance.choice(("a b", "1/2", "t")), tid=tid)
-                for _ in range(chance.randint(1, 6)):
-                    calls = chance.choices(range(len(names)), k=chance.randint(1, 6))
-                    add_stack(recording, *(CODE + 16 * call + 8 for call in calls), tid=tid,
-                              period=chance.randint(1, 10 ** 12))
-            with self.subTest(seed):
-                arguments = self.generated(recording, "root")
-                self.assert_comes_back(*arguments)
-                self.assertEqual(len(self.folded("in.json", "--split-by", "thread")),
-                                 len(self.folded(*arguments, "--split-by", "thread")))
-
-    def test_any_name_with_any_value(self):
-        for seed in range(40):
-            chance = random.Random(seed)
-            names = [spelt_out(awkward_name(chance) or "f") for _ in range(4)]
-            self.write("in.txt", "".join(
-                f"{';'.join(chance.choices(names, k=chance.randint(1, 5)))} "
-                f"{Decimal(chance.randint(1, 10 ** 6)).scaleb(chance.choice((0, 0, -3, -9)))}\n" for _ in range(8)))
-            with self.subTest(seed):
-                self.assert_comes_back("in.txt")

@@ -118,6 +118,12 @@ class PerfScriptTest(CommandTest):
         sample = self.only_sample("a 1 1.0: cycles:\n\t10 f (inlined)\n\t20 main (/a)\n\n")
         self.assertEqual([frame["inlined"] for frame in sample["frames"]], [False, False])
 
+    def test_a_function_is_one_row_whether_or_not_its_dso_is_named(self):
+        self.text("a 1 1.0: cycles:\n\t10 add (inlined)\n\t10 f (inlined)\n\t30 main (/a)\n\n"
+                  "a 1 2.0: cycles:\n\t20 add (inlined)\n\t20 g (/a)\n\t30 main (/a)\n\n")
+        rows = json.loads(self.succeed("report", "--json", "in.txt"))["functions"]
+        self.assertEqual([row["self"] for row in rows if row["name"] == "add"], [2])
+
     def test_what_tracepoints_print_is_fields(self):
         stack = "\n\tffffffff81000000 f ([kernel.kallsyms])\n\n"
         self.text("".join(f"a 1 [000] 1.0: {event}{stack}" for event in (

@@ -43,7 +43,8 @@ static void spell_frame(const Result *result, uint32_t frame, Key key, Buffer *f
         AUTO_BUFFER title = {0};
         add_key_title(result, key, true, &title);
         folded_name_spell(buffer_string(&title), field);
-    } else if (text_equal(dso->path, FOLDED_DSO) && frame_at(result->profile, frame)->name) {
+    } else if (text_equal(dso->path, FOLDED_DSO) && profile_run_without(result->profile, RUN_EVENT_NAMES) &&
+               frame_at(result->profile, frame)->name) {
         folded_name_respell(frame_at(result->profile, frame)->name, field);
     } else {
         folded_name_spell(script_frame_name(result->profile, frame), field);

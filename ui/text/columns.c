@@ -17,6 +17,8 @@ static void add_weight_and_state(Columns *columns, int room)
     const Result *result = columns->result;
     if (result_event(result)->derivation)
         columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_NANOSECONDS), "Time");
+    else if (result->series.items->unit == UNIT_BYTES)
+        columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_BYTES), "Bytes");
     else if (query_weight_field(&result->query) && !columns->is_listing) /* a listing keeps perf's columns */
         columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_COUNT), "Sum");
     if (result->series.has_states && room >= ROOM_FOR_FULL_STATES)

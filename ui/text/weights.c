@@ -89,6 +89,19 @@ void add_sample_count(const SeriesList *series, const Cost *cost, Buffer *text)
     buffer_printf(text, "%s sample%s", count.text, strcmp(count.text, "1") ? "s" : "");
 }
 
+bool is_told_by_weight(const SeriesList *series)
+{
+    return series->has_waits || series->items->unit == UNIT_BYTES || series->values == VALUES_ARE_PERIODS;
+}
+
+void add_amount(const SeriesList *series, const Cost *cost, Buffer *text)
+{
+    if (is_told_by_weight(series))
+        add_weight(weight_value(series->items, (double)cost->weight), series->items->unit, text);
+    else
+        add_sample_count(series, cost, text);
+}
+
 void add_weight_change(double change, Unit unit, Buffer *text)
 {
     buffer_add(text, change > 0 ? "+" : "");

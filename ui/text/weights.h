@@ -26,6 +26,11 @@ NumberText samples_json(const SeriesList *series, const Cost *cost, uint32_t ind
 /* As "1 sample" or "12 samples", in the first series. */
 void add_sample_count(const SeriesList *series, const Cost *cost, Buffer *text);
 
+/* For waits and for bytes, the weight says more than the number of samples, and some inputs have no such number. */
+bool is_told_by_weight(const SeriesList *series);
+/* The weight or the number of samples, whichever that is. */
+void add_amount(const SeriesList *series, const Cost *cost, Buffer *text);
+
 /* No weight is wider. A change takes one column more. */
 static inline int weight_width(Unit unit)
 {

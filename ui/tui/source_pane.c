@@ -108,13 +108,9 @@ static void add_title(App *app, uint32_t frame, bool is_caller, const LineCosts 
         buffer_printf(title, "  ! %s", doubt);
     } else if (frame_at(profile, frame)->line_is_from_name) {
         buffer_add(title, "  starts here; no cost per line");
-    } else if (own && result_event(app->result)->derivation) {
-        buffer_add(title, "  ");
-        add_weight((double)own->total->weight, UNIT_NANOSECONDS, title);
-        buffer_add(title, " on this path");
     } else if (own) {
         buffer_add(title, "  ");
-        add_sample_count(&app->result->series, own->total, title);
+        add_amount(&app->result->series, own->total, title);
         buffer_add(title, " on this path");
     }
 }
