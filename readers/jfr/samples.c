@@ -231,8 +231,8 @@ void jfr_samples_start(JfrSamples *samples, ReadJob *job, Run run)
     static const char *const first_events[] = {
         "jdk.ExecutionSample",           "jdk.CPUTimeSample", "profiler.WallClockSample", "jdk.ObjectAllocationSample",
         "jdk.ObjectAllocationInNewTLAB", "profiler.Malloc",   "jdk.JavaMonitorEnter"};
-    *samples =
-        (JfrSamples){job, named_start(job->builder, run), .stacks = {{&samples->tables}}, .fields = {job->builder}};
+    *samples = (JfrSamples){job, named_start(job->builder, run), .stacks.methods.tables = &samples->tables,
+                            .fields.builder = job->builder};
     for (size_t i = 0; i < ARRAY_LENGTH(first_events); i++)
         event_named(samples, first_events[i]);
 }
