@@ -18,8 +18,8 @@ const CommandInfo command_table[COMMANDS] = {
 };
 
 static const char *const format_names[] = {"folded", "pprof", "speedscope", "svg", NULL};
-static const char *const view_names[] = {"tree",   "neighbours", "flame", "threads", "dsos", "samples",
-                                         "source", "assembly",   "info",  "help",    NULL};
+static const char *const view_names[] = {"tree",    "neighbours", "flame",    "threads", "dsos", "samples", "chart",
+                                         "heatmap", "source",     "assembly", "info",    "help", NULL};
 static const char *const shell_names[] = {"bash", "zsh", NULL};
 static const char *const call_graph_words[] = {"graph", "fractal", "flat", "folded", "none", "callee", "caller", NULL};
 static const char *const address_names[] = {"runtime", "elf", "offset", NULL};
@@ -71,8 +71,12 @@ static bool set_choice(Options *options, const Option *option, const char *value
 static bool set_word(Options *options, const Option *option, const char *value, Error *error)
 {
     FIELD(const char *) = value;
-    return find_choice(option->choices, value, &(unsigned){0}) ||
-           fail(error, "'%s' is not one of %s", value, option->argument);
+    if (find_choice(option->choices, value, &(unsigned){0}))
+        return true;
+    AUTO_BUFFER words = {0};
+    for (const char *const *choice = option->choices; *choice; choice++)
+        buffer_printf(&words, "%s%s", words.count ? "|" : "", *choice);
+    return fail(error, "'%s' is not one of %s", value, buffer_string(&words));
 }
 
 static bool set_shell(Options *options, const Option *option, const char *value, Error *error)
@@ -219,7 +223,7 @@ static const Option other_options[] = {
     {"force", 'f', NULL, "trust other users' JIT maps and jitdumps", ALL, set_switch, AT(load.search.force), .choices = NULL},
     {"jobs", 'j', "N", "use at most N threads (default: all cores)", ALL, set_jobs, AT(load.workers), .choices = NULL},
     {.help = "Browser"},
-    {"view", 0, "tree|neighbours|flame|threads|dsos|samples|source|assembly|info|help", "the view to open", BROWSERS, set_word, AT(view), .choices = view_names},
+    {"view", 0, "NAME", "open a view, such as flame, chart or heatmap", BROWSERS, set_word, AT(view), .choices = view_names},
     {"select", 0, "PATTERN", "the function to open it at", BROWSERS, set_text, AT(select), .choices = NULL},
     {"full-names", 0, NULL, "do not shorten names", BROWSERS, set_switch, AT(full_names), .choices = NULL},
     {"percent-of-parent", 0, NULL, "percentages are of the parent row", BROWSERS, set_switch, AT(percent_of_parent), .choices = NULL},

@@ -84,3 +84,9 @@ const Result *result_new(Analysis *analysis, const Query *query, Error *error)
     result_free(result);
     return NULL;
 }
+
+const Result *result_widened(const Result *result, const Query *query)
+{
+    return query_same_result(query, &result->query) ? result_shown_as(result, query)
+                                                    : result_new(result->analysis, query, &(Error){0});
+}

@@ -130,3 +130,27 @@ void find_neighbours(const Result *result, Key key, Direction direction, Subtree
                             .direction = direction},
                &key);
 }
+
+bool *paths_with_keys(const Result *result, const bool *is_wanted)
+{
+    IndexVec keys = {0};
+    for (Key key = 0; key < result->key_count; key++)
+        if (is_wanted[key])
+            vec_push(&keys, key);
+    AUTO_FREE SubtreeVec *found = xcalloc(keys.count, sizeof *found);
+    find_keys(result, (Walk){&result->paths, .skips_recursion = true}, keys.items, keys.count, found);
+    /* First the end of the longest subtree that starts at each path, as they may lie within each other. */
+    AUTO_FREE uint32_t *ends = xcalloc(result->paths.count, sizeof *ends);
+    for (size_t i = 0; i < keys.count; i++) {
+        vec_foreach (subtree, &found[i])
+            ends[subtree->at.path] = MAX(ends[subtree->at.path], subtree->end);
+        vec_free(&found[i]);
+    }
+    vec_free(&keys);
+    bool *has_key = xcalloc(result->paths.count, sizeof *has_key);
+    for (uint32_t path = 0, end = 0; path < result->paths.count; path++) {
+        end = MAX(end, ends[path]);
+        has_key[path] = path < end;
+    }
+    return has_key;
+}

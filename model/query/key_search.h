@@ -13,3 +13,5 @@ void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVe
 void find_leaves(const Result *result, Key key, SubtreeVec *found);
 /* Appends the same as find_key for the frames that the key calls, or that call it. */
 void find_neighbours(const Result *result, Key key, Direction direction, SubtreeVec *found);
+/* For each path, whether it has one of the wanted keys. In new memory. */
+bool *paths_with_keys(const Result *result, const bool *is_wanted);

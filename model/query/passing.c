@@ -8,6 +8,29 @@ Passing passing_start(const Result *result)
     return (Passing){.result = result, .samples = {all.start, first_wait}, .waits = {first_wait, all.end}};
 }
 
+/* Each run is in time order by itself, so only the first and the last can be cut. */
+static Range narrow(const Profile *profile, Range rows, Range time)
+{
+    Range kept = rows;
+    vec_foreach (run, &profile->in_time_order) {
+        const Range part = range_common(*run, rows);
+        if (range_length(part) && part.start == rows.start)
+            kept.start = profile_find_time(profile, part, time.start);
+        if (range_length(part) && part.end == rows.end)
+            kept.end = profile_find_time(profile, part, time.end);
+    }
+    return kept;
+}
+
+Passing passing_near(const Result *result, Range time)
+{
+    const Profile *profile = result->profile;
+    Passing at = passing_start(result);
+    at.samples = narrow(profile, at.samples, time);
+    at.waits = narrow(profile, at.waits, (Range){time.start - MIN(time.start, profile->longest_wait), time.end});
+    return at;
+}
+
 static bool is_earlier(const Profile *profile, size_t first, size_t second)
 {
     const Sample a = profile_sample(profile, first), b = profile_sample(profile, second);

@@ -13,6 +13,8 @@ typedef struct {
 } Passing;
 
 Passing passing_start(const Result *result);
+/* Leaves out most of those that have no part in the time. */
+Passing passing_near(const Result *result, Range time);
 /* False after the last, or if cancelled. */
 bool passing_next(Passing *at);
 /* Just that one. Its path is NONE if it does not pass. */

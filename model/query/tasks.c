@@ -1,7 +1,6 @@
 #include "model/query/tasks.h"
 
 #include "model/query/pools.h"
-#include "model/query/timeline.h"
 
 enum { SMALLEST_POOL = 4, MOST_ANCESTORS = 64 };
 
@@ -240,18 +239,16 @@ bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks)
 }
 
 /* They are sorted by row, so that all below a row lie together. */
-bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
+bool tasks_cut_slices(const Result *result, Slices cut, Tasks *tasks)
 {
     AUTO_FREE uint32_t *latest_of_row = indices_new(tasks->rows.count * STATES);
     uint32_t *firsts = xcalloc(tasks->rows.count + 2, sizeof *firsts);
     VEC(TaskSlice) found = {0};
-    foreach_passing(at, result)
-    {
+    for (Passing at = passing_near(result, slices_all_time(cut)); passing_next(&at);) {
         const Sample *sample = &at.sample;
-        uint32_t row = tasks->row_of_thread[sample->thread],
-                 state = result->series.has_states ? sample_state(sample) : 0;
+        uint32_t row = tasks->row_of_thread[sample->thread], state = counted_state(result, sample);
         uint32_t *latest = &latest_of_row[(size_t)row * STATES + state];
-        foreach_slice_part (part, result, sample, slice_count) {
+        foreach_slice_part (part, result, sample, &cut) {
             uint32_t slice = part.slice * STATES + state;
             if (*latest == NONE || found.items[*latest].slice_and_state != slice) {
                 *latest = vec_next_index(&found);
@@ -265,7 +262,7 @@ bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
     free(tasks->slices);
     tasks->first_slices = firsts;
     tasks->slices = xcalloc(found.count, sizeof(TaskSlice));
-    tasks->slice_count = result_is_cancelled(result) ? 0 : slice_count;
+    tasks->cut = result_is_cancelled(result) ? (Slices){0} : cut;
     tasks->peak = 1;
     for (size_t row = 0; row < tasks->rows.count; row++)
         firsts[row + 2] += firsts[row + 1];
@@ -274,7 +271,7 @@ bool tasks_cut_slices(const Result *result, size_t slice_count, Tasks *tasks)
         tasks->peak = MAX(tasks->peak, next->weight);
     }
     vec_free(&found);
-    return tasks->slice_count;
+    return tasks->cut.count;
 }
 
 void tasks_add_slices(const Tasks *tasks, uint32_t row, StateWeights *slices)
@@ -282,6 +279,21 @@ void tasks_add_slices(const Tasks *tasks, uint32_t row, StateWeights *slices)
     for (uint32_t i = tasks->first_slices[row]; i < tasks->first_slices[tasks->rows.items[row].end]; i++)
         slices[tasks->slices[i].slice_and_state / STATES].in[tasks->slices[i].slice_and_state % STATES] +=
             tasks->slices[i].weight;
+}
+
+Cost *tasks_costs_in(const Tasks *tasks, const Result *result)
+{
+    const SeriesList *series = &result->series;
+    Cost *costs = costs_new(series, tasks->rows.count);
+    foreach_passing(at, result)
+    {
+        const uint32_t row = tasks->row_of_thread[at.sample.thread];
+        if (row != NONE)
+            cost_add_sample(series, cost_row(series, costs, row), result->profile, &at.sample);
+    }
+    for (size_t row = tasks->rows.count; row-- > 1;)
+        cost_add(series, cost_row(series, costs, tasks->rows.items[row].parent), cost_row(series, costs, row));
+    return costs;
 }
 
 void tasks_free(Tasks *tasks)

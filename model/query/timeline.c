@@ -2,52 +2,14 @@
 
 #include "model/profile/events.h"
 
-static double slices_a_nanosecond(Range span, size_t slice_count)
-{
-    return (double)slice_count / ((double)(span.end - span.start) + 1);
-}
-
-double slice_start(const Result *result, size_t slice, size_t slice_count)
-{
-    return (double)slice / slices_a_nanosecond(result_span(result), slice_count) / 1e9;
-}
-
-static SlicePart part_from(const Result *result, const Sample *sample, size_t slice_count, uint32_t slice,
-                           uint64_t start)
-{
-    Range span = result_span(result), part = {start, interval_span(sample->wait).end};
-    if (slice + 1 < slice_count)
-        part.end =
-            CLAMP(span.start + (uint64_t)((slice + 1) / slices_a_nanosecond(span, slice_count)), start, part.end);
-    const Ranges *times = &result->filter.times;
-    return (SlicePart){slice, times->count ? ranges_overlap(times, part) : part.end - part.start, part.end};
-}
-
-SlicePart first_slice_part(const Result *result, const Sample *sample, size_t slice_count)
-{
-    Range span = result_span(result);
-    uint64_t elapsed = CLAMP(sample->time, span.start, span.end) - span.start;
-    uint32_t slice = (uint32_t)MIN((size_t)((double)elapsed * slices_a_nanosecond(span, slice_count)), slice_count - 1);
-    if (!filter_weighs_time(&result->filter, sample))
-        return (SlicePart){slice, sample->weight, UINT64_MAX};
-    return time_is_real(sample->time) ? part_from(result, sample, slice_count, slice, sample->time)
-                                      : (SlicePart){.slice = NONE};
-}
-
-SlicePart next_slice_part(const Result *result, const Sample *sample, size_t slice_count, SlicePart before)
-{
-    return before.end < interval_span(sample->wait).end
-               ? part_from(result, sample, slice_count, before.slice + 1, before.end)
-               : (SlicePart){.slice = NONE};
-}
-
 static void build_timeline(Timeline *timeline, const Result *result, size_t slice_count)
 {
     AUTO_FREE uint32_t *latest_of_path = indices_new(result->paths.count);
+    const Slices slices = slices_across(result_time(result), slice_count);
     timeline->weights.count = 0;
     foreach_passing(at, result)
     {
-        foreach_slice_part (part, result, &at.sample, slice_count) {
+        foreach_slice_part (part, result, &at.sample, &slices) {
             uint32_t *latest = &latest_of_path[at.path];
             if (*latest == NONE || timeline->weights.items[*latest].slice != part.slice) {
                 *latest = vec_next_index(&timeline->weights);

@@ -1,24 +1,7 @@
 /* When things ran and waited: weight in equal slices of the recording's time. */
 #pragma once
 
-#include "model/query/passing.h"
-
-/* The time at which a slice starts, in seconds from the start. */
-double slice_start(const Result *result, size_t slice, size_t slice_count);
-
-/* What a sample weighs in one slice. A wait has a part in each that it spans. */
-typedef struct {
-    uint32_t slice; /* NONE after the last */
-    uint64_t weight;
-    uint64_t end; /* of a part of a wait */
-} SlicePart;
-
-SlicePart first_slice_part(const Result *result, const Sample *sample, size_t slice_count);
-SlicePart next_slice_part(const Result *result, const Sample *sample, size_t slice_count, SlicePart before);
-
-#define foreach_slice_part(part, result, sample, slice_count)                                                          \
-    for (SlicePart(part) = first_slice_part(result, sample, slice_count); (part).slice != NONE;                        \
-         (part) = (sample)->wait ? next_slice_part(result, sample, slice_count, part) : (SlicePart){.slice = NONE})
+#include "model/query/time/slices.h"
 
 /* What the samples of one row, such as a path or a thread, weigh in one slice. */
 typedef struct {

@@ -171,7 +171,7 @@ _cgbrowse() {
     --debug-dir) offer=(-d) ;;
     --source-map) offer=(-W '') ;;
     -j | --jobs) offer=(-W '') ;;
-    --view) offer=(-W 'tree neighbours flame threads dsos samples source assembly info help') ;;
+    --view) offer=(-W 'tree neighbours flame threads dsos samples chart heatmap source assembly info help') ;;
     --select) offer=(-W '') ;;
     --window) offer=(-W '') ;;
     -p | --attach) offer=(-W '') ;;

@@ -25,7 +25,10 @@ KEYS = {"move": "|j", "move, top-down": "o\rg|j", "page": "| ", "last row": "|G"
         "full names": "|V", "sort": "|s", "side by side": "|=", "relative": "|F", "DSO pattern": "D.|\r",
         "this DSO": "|d", "kernel": "|K", "thread": "|t", "command": "|c", "idle": "|_", "time": "T0%-50%|\r",
         "range against the rest": "T0%-50%\r|^", "focus": "|f", "drop": "|X", "symbol pattern": "&n|\r", "undo": "K|u",
-        "clear filters": "f|U", "find": "/n.*9|\r", "find nothing": "/qqq|\r", "find next": "/n.*9\r|n"}
+        "clear filters": "f|U", "find": "/n.*9|\r", "find nothing": "/qqq|\r", "find next": "/n.*9\r|n",
+        "chart": "|8", "move in the chart": "8|l", "zoom in the chart": "8|)", "find in the chart": "8/n.*9|\r",
+        "heat map": "|9", "move in the heat map": "9|l", "zoom out of the heat map": "9)|(",
+        "zoom out of threads": "4)|(", "mark a range": "9ml|m"}
 
 
 def is_asleep(terminal: Pty) -> bool:

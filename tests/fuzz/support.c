@@ -100,7 +100,8 @@ static void exercise_views(const Result *result)
 {
     enum { SLICES = 7, MOST_NODES = 24 };
     Tasks tasks = {0};
-    REQUIRE(tasks_find(result, TASKS_BY_START, &tasks) && tasks_cut_slices(result, SLICES, &tasks));
+    REQUIRE(tasks_find(result, TASKS_BY_START, &tasks) &&
+            tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks));
     tasks_free(&tasks);
     Tree *tree = tree_new(result);
     for (NodeId id = 1; id < MIN(tree->nodes.count, MOST_NODES); id++) {
@@ -173,7 +174,7 @@ static void exercise_derived_event(Analysis *analysis, const Event *event, uint6
     REQUIRE(!result || result->passed->weight <= result->all->weight);
     Tasks tasks = {0};
     if (result && tasks_find(result, TASKS_BY_COST, &tasks))
-        tasks_cut_slices(result, SLICES, &tasks);
+        tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks);
     for (size_t command = 0; result && command <= SCRIPT + 1; command++)
         print_one(result, &options, command);
     tasks_free(&tasks);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/load/diff.h"
+#include "ui/tui/views/time_axis.h"
 
 #include "tests/unit/support/session.h"
 
@@ -55,6 +56,30 @@ TEST(a_random_walk_of_keys_and_sizes_runs_clean)
 {
     walk_randomly(session_of(DEMO, 80, 24), 1, 20000);
     walk_randomly(session_new(random_profile(2, 200), 80, 24), 2, 20000);
+}
+
+TEST(so_does_one_that_stays_in_the_views_of_time)
+{
+    static const char *const keys[] = {"4",    "8",   "9",    "8",     "9", ")", ")",        "(",     "C",
+                                       "m",    "m",   "Left", "Right", "<", ">", "Up",       "Down",  "U",
+                                       "u",    "G",   "g",    "n",     "N", ".", ",",        "Enter", "PgDn",
+                                       "PgUp", "Tab", "t",    "Esc",   "^", "[", "Backspace"};
+    const Profile *profiles[] = {load_fixture(DEMO, NULL), random_profile(9, 200),
+                                 profile_compare(random_profile(5, 100), random_profile(4, 200), NULL,
+                                                 &(SearchOptions){.symfs = NULL}, &(Error){""})};
+    uint64_t seed = 9;
+    for (size_t i = 0; i < ARRAY_LENGTH(profiles); i++) {
+        Session *session = session_new(profiles[i], 80, 24);
+        session_type(session, "/ r Enter");
+        for (int step = 0; step < 1500; step++) {
+            session->width = step % 50 ? session->width : (int)random_below(&seed, 130);
+            session->height = step % 50 ? session->height : (int)random_below(&seed, 40);
+            session_type(session, keys[random_below(&seed, ARRAY_LENGTH(keys))]);
+            const TimeAxis *axis = session->app->view->time_axis;
+            assert_true(!axis || !axis->slices.count || (range_length(axis->shown) && axis->slices.step));
+        }
+        session_free(session);
+    }
 }
 
 TEST(so_does_one_on_an_empty_profile)
@@ -120,10 +145,11 @@ static bool press_impatiently(Session *session, Press press, uint64_t *seed)
 
 static void compare_with_patient_user(size_t samples, uint64_t seed, int steps)
 {
-    static const char *const keys[] = {
-        "o", "I", "K", "b", "r", "t", "d", "f", "U",     "U", "u",     "{", "}", "n",    "Tab",      "Backspace",
-        "1", "2", "3", "4", "5", "6", "j", "j", "Enter", "m", "Right", "4", "a", "q",    "?",        "E",
-        "C", "x", "s", "J", "H", "z", "R", "B", "c",     "*", "G",     "i", "N", "Left", "PageDown", "."};
+    static const char *const keys[] = {"o", "I",    "K",        "b",   "r",         "t", "d", "f", "U", "U", "u",
+                                       "{", "}",    "n",        "Tab", "Backspace", "1", "2", "3", "4", "5", "6",
+                                       "j", "j",    "Enter",    "m",   "Right",     "4", "a", "q", "?", "E", "C",
+                                       "x", "s",    "J",        "H",   "z",         "R", "B", "c", "*", "G", "i",
+                                       "N", "Left", "PageDown", ".",   "8",         "9", ")", "(", ">", "^"};
     Session *impatient = session_new(random_profile(seed, samples), 140, 40),
             *patient = session_new(random_profile(seed, samples), 140, 40);
     session_type(impatient, "/ twin Enter");
@@ -178,7 +204,7 @@ TEST(a_view_is_saved_whole_or_not_at_all)
 TEST(a_view_with_nothing_in_it_can_be_saved)
 {
     enter_empty_folder();
-    for (const char *view = "123456aA"; *view; view++) {
+    for (const char *view = "12345689aA"; *view; view++) {
         Session *session = session_of(DEMO, 80, 24);
         browser_press(session->browser, *view);
         session_type(session, "& zzz Enter P");
@@ -191,5 +217,6 @@ TEST(a_view_with_nothing_in_it_can_be_saved)
 
 RUN(CASE(a_view_is_saved_whole_or_not_at_all), CASE(a_view_with_nothing_in_it_can_be_saved),
     CASE(a_press_that_is_cancelled_anywhere_in_its_work_changes_nothing),
-    CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_on_an_empty_profile),
-    CASE(so_does_one_with_rows_that_the_first_event_lacks), CASE(so_does_one_on_a_diff))
+    CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_that_stays_in_the_views_of_time),
+    CASE(so_does_one_on_an_empty_profile), CASE(so_does_one_with_rows_that_the_first_event_lacks),
+    CASE(so_does_one_on_a_diff))

@@ -86,9 +86,9 @@ static void assert_refresh_changes_nothing(Scene *scene)
 TEST(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen)
 {
     static const char *const keys[] = {
-        "Down", "Down", "Down", "Up", "Enter", "Enter", "Right", "Left", "PgDn", "e", "x", "w",         "1", "1",
-        "2",    "3",    "4",    "5",  "6",     "a",     "A",     "i",    "?",    "o", "I", "J",         "H", "z",
-        "b",    "*",    "B",    "r",  "s",     "d",     "t",     "f",    "u",    "U", "U", "Backspace", "."};
+        "Down", "Down", "Down", "Up", "Enter", "Enter", "Right", "Left", "PgDn", "e",         "x", "w", "1", "1", "2",
+        "3",    "4",    "5",    "6",  "a",     "A",     "i",     "?",    "o",    "I",         "J", "H", "z", "b", "*",
+        "B",    "r",    "s",    "d",  "t",     "f",     "u",     "U",    "U",    "Backspace", ".", "8", "9", ")", "("};
     Scene scene = scene_new(0, 40);
     uint64_t seed = 1;
     for (int step = 0; step < 600; step++) {

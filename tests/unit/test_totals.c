@@ -154,9 +154,9 @@ static void check_dsos_and_lines(const Result *result, const Count *count)
 
 static void add_task_slices(const Tasks *tasks, uint32_t row, uint64_t *sums)
 {
-    AUTO_FREE StateWeights *slices = xcalloc(tasks->slice_count, sizeof *slices);
+    AUTO_FREE StateWeights *slices = xcalloc(tasks->cut.count, sizeof *slices);
     tasks_add_slices(tasks, row, slices);
-    for (size_t i = 0; i < tasks->slice_count; i++)
+    for (size_t i = 0; i < tasks->cut.count; i++)
         for (State state = 0; state < STATES; state++)
             sums[i] += slices[i].in[state];
 }
@@ -182,7 +182,8 @@ static void check_timelines(const Result *result, const Count *count)
         }
         timeline_free(&timeline);
         Tasks tasks = {0};
-        assert_true(tasks_find(result, width == 5, &tasks) && tasks_cut_slices(result, width, &tasks));
+        assert_true(tasks_find(result, width == 5, &tasks) &&
+                    tasks_cut_slices(result, slices_across(result_time(result), width), &tasks));
         for (uint32_t row = 0; row < tasks.rows.count; row++)
             if (!row || tasks.rows.items[row].kind == TASK_THREAD)
                 add_task_slices(&tasks, row, row ? of_threads : of_all);

@@ -68,9 +68,10 @@ TEST(a_wait_spreads_over_its_span_and_loses_nothing)
         const Result *result = session->app->result;
         StateWeights slices[SLICES] = {0};
         Tasks tasks = {0};
-        assert_true(tasks_find(result, TASKS_BY_COST, &tasks) && tasks_cut_slices(result, SLICES, &tasks));
+        assert_true(tasks_find(result, TASKS_BY_COST, &tasks) &&
+                    tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks));
         tasks_add_slices(&tasks, 0, slices);
-        double longest = 2 * slice_start(result, 1, SLICES) * 1e9 + 2;
+        double longest = 2 * (double)tasks.cut.step;
         for (State kind = 0; kind < STATES; kind++) {
             uint64_t sum = 0;
             for (size_t i = 0; i < SLICES; i++) {

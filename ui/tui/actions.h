@@ -36,12 +36,12 @@ typedef enum {
     ACTION(ENTER, "enter", "open the hottest path; follow, zoom or choose a row", \
            .words = "expand unfold who calls callers zoom") \
     ACTION(OPEN_LEVEL, "open-level", "open or close one level", \
-           .words = "expand collapse unfold", .views = "tree,flame,threads,source") \
+           .words = "expand collapse unfold", .views = "tree,flame,threads,chart,heatmap,source") \
     ACTION(OPEN_ENTRY, "open-entry", "open or close all below this row", \
            .words = "expand collapse unfold", .views = "tree,threads,source") \
     ACTION(OPEN_ALL, "open-all", "open everything", .words = "expand unfold", .views = "tree,threads,source") \
     ACTION(CLOSE_ALL, "close-all", "close everything; zoom out", \
-           .words = "collapse fold", .views = "tree,flame,threads,source") \
+           .words = "collapse fold", .views = "tree,flame,threads,chart,heatmap,source") \
     GROUP("Views") \
     ACTION(VIEW_TREE, "view-tree", "the tree of the hottest functions and their callers", \
            .words = "slow hot cpu busy top hotspot bottleneck home") \
@@ -55,6 +55,10 @@ typedef enum {
            .words = "binary module shared object", .need = NEED_SAMPLES) \
     ACTION(VIEW_SAMPLES, "view-samples", "each sample with its stack", \
            .words = "raw list backtrace trace", .need = NEED_SAMPLES) \
+    ACTION(VIEW_CHART, "view-chart", "the flame chart: one thread's stacks in time order", \
+           .words = "when timeline phases sequence trace request startup", .need = NEED_SAMPLES) \
+    ACTION(VIEW_HEATMAP, "view-heatmap", "the heat map: what is periodic shows as stripes", \
+           .words = "when timer spike burst jitter pause subsecond", .need = NEED_SAMPLES) \
     ACTION(VIEW_SOURCE, "view-source", "the source, with the cost of each line", .words = "slow code annotate") \
     ACTION(VIEW_ASSEMBLY, "view-assembly", "the assembly, with the cost of each instruction", \
            .words = "asm disassemble annotate machine code") \
@@ -116,7 +120,11 @@ typedef enum {
     ACTION(TIME, "time", "only a range of time, such as 2-3", \
            .words = "filter when zoom period seconds", .need = NEED_SAMPLES) \
     ACTION(MARK_TIME, "mark-time", "start or end a range of time", \
-           .words = "select when", .need = NEED_SAMPLES, .views = "threads") \
+           .words = "select when", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
+    ACTION(ZOOM_IN, "zoom-in", "zoom into the marked time, or around the cursor", \
+           .words = "closer detail", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
+    ACTION(ZOOM_OUT, "zoom-out", "zoom out of the time again", \
+           .words = "wider", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
     ACTION(VS_REST, "vs-rest", "compare the time range with the rest, or stop", \
            .words = "diff spike change slower", .need = NEED_SAMPLES) \
     ACTION(FOCUS, "focus", "only samples with this function on the stack", \
@@ -132,8 +140,8 @@ typedef enum {
     ACTION(FIND, "find", "search names and files, also in closed rows", .words = "grep function look") \
     ACTION(FIND_NEXT, "find-next", "the next match") \
     ACTION(FIND_PREVIOUS, "find-previous", "the previous match") \
-    ACTION(NEXT_HOT, "next-hot", "the next hottest line or instruction", .views = "source,assembly") \
-    ACTION(PREVIOUS_HOT, "previous-hot", "back to the hotter line", .views = "source,assembly") \
+    ACTION(NEXT_HOT, "next-hot", "the next hottest line, instruction or thread", .views = "source,assembly,chart") \
+    ACTION(PREVIOUS_HOT, "previous-hot", "back to the hotter one", .views = "source,assembly,chart") \
     ACTION(COPY, "copy", "copy the name and line to the clipboard (OSC 52)", .words = "yank paste") \
     ACTION(SAVE, "save", "save the view as text, for a ticket", \
            .words = "export print report share colleague bug write file") \

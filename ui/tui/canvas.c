@@ -156,7 +156,7 @@ int canvas_wrap(Canvas *canvas, Area area, int row, Style style, const char *tex
     return row;
 }
 
-static bool has_blocks(void)
+bool canvas_has_blocks(void)
 {
     return wcwidth(0x2588) == 1;
 }
@@ -167,7 +167,7 @@ void pen_bar(Pen *pen, double share, int width)
     int filled = (int)lround(fmin(fmax(share, 0), 1) * width * 8);
     for (int column = 0; column < width; column++, filled -= 8) {
         int part = CLAMP(filled, 0, 8);
-        pen_text(pen, part ? STYLE_BAR : STYLE_TEXT, has_blocks() ? eighths[part] : part >= 4 ? "#" : " ");
+        pen_text(pen, part ? STYLE_BAR : STYLE_TEXT, canvas_has_blocks() ? eighths[part] : part >= 4 ? "#" : " ");
     }
 }
 
@@ -175,5 +175,5 @@ void pen_level(Pen *pen, Style style, double share)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[] = {" ", ".", ".", ":", ":", "+", "+", "#", "#"};
-    pen_text(pen, style, (has_blocks() ? blocks : plain)[(int)ceil(fmin(fmax(share, 0), 1) * 8)]);
+    pen_text(pen, style, (canvas_has_blocks() ? blocks : plain)[(int)ceil(fmin(fmax(share, 0), 1) * 8)]);
 }

@@ -87,6 +87,8 @@ void pen_field(Pen *pen, Style style, const char *text, int width);
 
 /* The same for a function's label, which loses what matters least. */
 void pen_label(Pen *pen, Style style, const char *label, int width);
+/* Whether the locale can show block characters. */
+bool canvas_has_blocks(void);
 /* A bar of `width` columns, filled to `share` of 1. */
 void pen_bar(Pen *pen, double share, int width);
 

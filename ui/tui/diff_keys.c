@@ -18,9 +18,8 @@ static void show_biggest_changes(App *app, Query query)
     show_sorted(app, query, SORT_MAGNITUDE);
 }
 
-void compare_with_rest(App *app)
+void compare_with_rest(App *app, Query query)
 {
-    Query query = *app_query(app);
     if (profile_baseline(app->analysis->profile)) {
         app_say(app, "this is a diff of runs; open one of them to compare times");
         return;
@@ -46,7 +45,7 @@ bool diff_key_act(App *app, Action action)
         query.vs_rest = false;
         app_set_query(app, &query);
     } else if (action == ACTION_VS_REST) {
-        compare_with_rest(app);
+        compare_with_rest(app, query);
     } else if (action != ACTION_BIGGEST_CHANGES) {
         return false;
     } else if (!app->result->series.is_diff) {

@@ -3,8 +3,8 @@
 
 #include "ui/tui/app.h"
 
-/* Compares the chosen time range with the rest, and shows the biggest changes. */
-void compare_with_rest(App *app);
+/* Compares the query's time range with the rest, and shows the biggest changes. */
+void compare_with_rest(App *app, Query query);
 
 /* False if the action is none of these. */
 bool diff_key_act(App *app, Action action);

@@ -97,7 +97,7 @@ static void draw_timeline(App *app, Canvas *canvas, Area area)
     pen_text(&bars, STYLE_TEXT, " ");
     for (size_t i = 0; i < count; i++)
         pen_level(&bars, STYLE_BAR, (double)slices[i] / (double)peak);
-    pen_printf(&axis, STYLE_TEXT, " 0s%*.2fs", area.width - 4, slice_start(app->result, count, count));
+    pen_printf(&axis, STYLE_TEXT, " 0s%*.2fs", area.width - 4, (double)range_length(result_time(app->result)) / 1e9);
 }
 
 void path_pane_draw(App *app, Canvas *canvas, Area area)

@@ -33,12 +33,13 @@ typedef struct {
     Selection selection;
     Pointed pointed;
     List list;
-    Columns columns;     /* for the width that it was last drawn in */
-    size_t context_rows; /* that should be in sight above the cursor when it opens */
-    Hint first_hint;     /* comes before those of its type */
+    Columns columns;            /* for the width that it was last drawn in */
+    size_t context_rows;        /* that should be in sight above the cursor when it opens */
+    Hint first_hint;            /* comes before those of its type */
+    struct TimeAxis *time_axis; /* in a view of time */
 } View;
 
-enum { MOST_HINTS = 10, MOST_STATE = 40 };
+enum { MOST_HINTS = 10, MOST_STATE = 160 };
 
 typedef enum { PANES_NONE, PANES_SOURCE, PANES_SOURCE_AND_PATH, PANES_STACK } PaneChoice;
 

@@ -3,6 +3,7 @@
 #include "ui/text/outline.h"
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
+#include "ui/tui/views/flame_box.h"
 #include "ui/tui/views/node_search.h"
 
 typedef struct {
@@ -120,54 +121,16 @@ static void close_flame(View *view)
     vec_free(&((Flame *)view)->boxes);
 }
 
-static Style box_style(const Flame *self, const Node *node)
-{
-    static const Style trends[] = {
-        [TREND_NOISE] = STYLE_FLAME_NEUTRAL, [TREND_WORSE] = STYLE_FLAME_WORSE, [TREND_BETTER] = STYLE_FLAME_BETTER};
-    const Result *result = self->view.result;
-    if (cost_trend(result, node->total))
-        return trends[cost_trend(result, node->total)];
-    if (key_is_marker(node->key) || frame_is_made_up(result, result->entries[node->key].frame))
-        return STYLE_FLAME_NEUTRAL;
-    return dso_is_kernel(frame_dso(result->profile, result->entries[node->key].frame)) ? STYLE_FLAME_KERNEL
-           : node->is_inlined                                                          ? STYLE_FLAME_INLINE
-                                                                                       : STYLE_FLAME;
-}
-
-/* A box starts with [ and ends with ], so it shows without colour too. */
 static void draw_box(const Flame *self, const Box *box, Pen pen)
 {
     const Result *result = self->view.result;
     const Node *node = tree_node(self->tree, box->node);
-    bool is_full = self->view.app->shows_full_names;
-    Trend trend = cost_trend(result, node->total);
-    pen.end = MIN(pen.end, pen.x + (int)lround(box->end));
-    pen.x += (int)lround(box->start);
-    if (!pen_room(&pen))
-        return;
-    Style style = box->node == self->cursor ? STYLE_SELECTED : box_style(self, node);
-    pen_text(&pen, style, box->node == self->cursor ? ">" : pen_room(&pen) == 1 ? "|" : "[");
-    Pen inside = pen;
-    inside.end--;
-    pen_text(&inside, style, trend == TREND_WORSE ? "+" : trend == TREND_BETTER ? "-" : "");
-
-    AUTO_BUFFER name = {0};
-    AUTO_BUFFER label = {0};
-    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
-    add_key_title(result, node->key, is_full, &name);
-    if (text_width(buffer_string(&name)) > pen_room(&inside)) {
-        name.count = 0;
-        add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
-        buffer_add(&name, key_name(result, node->key, is_full));
-    }
-    if (pen_room(&inside))
-        name_fit(buffer_string(&name), pen_room(&inside), &label);
-    if (text_width(buffer_string(&name)) + 6 <= pen_room(&inside))
-        buffer_printf(&label, " %.0f%%", cost_share(node->total, result_whole(result), 0));
-    pen_text(&inside, style, buffer_string(&label));
-    pen_repeat(&inside, style, " ", pen_room(&inside));
-    pen.x = MAX(pen.x, inside.end);
-    pen_text(&pen, style, "]");
+    AUTO_FREE char *share = xprintf("%.0f%%", cost_share(node->total, result_whole(result), 0));
+    flame_box_draw(&self->view,
+                   &(FlameBox){(int)lround(box->start), (int)lround(box->end), node->key, node->is_inlined,
+                               node->is_tail_call, node->is_inferred, .trend = cost_trend(result, node->total),
+                               .is_cursor = box->node == self->cursor, .figure = share},
+                   pen);
 }
 
 static void draw_details(Flame *self, Pen pen)
