@@ -109,7 +109,7 @@ static void add_zsh_spec(const Option *option, Buffer *text)
     add_zsh_help(option->help, text);
     buffer_add(text, "]");
     if (option->choices && option->argument) {
-        bool is_list = !strchr(option->argument, '|');
+        bool is_list = !strchr(option->argument, '|') && !text_equal(option->argument, "NAME");
         buffer_printf(text, ":%s:%s", option->name, is_list ? "_sequence compadd - " : "(");
         add_choices(option, text);
         buffer_add(text, is_list ? "" : ")");

@@ -21,6 +21,14 @@ def table_rows(page, section):
             for table in text.strip().split("\n\n") if table.startswith("|") for row in table.splitlines()[2:]]
 
 
+def with_views(option):
+    """The views are too many for a line of the help, so only the docs list them."""
+    if option.name != "--view":
+        return option
+    meaning = dict(table_rows("options.md", "Options"))[f"`{option.usage}`"]
+    return option._replace(argument="|".join(re.findall("`(.*?)`", meaning.split(".")[0])))
+
+
 def bash_offers(*words):
     script = '''. "$1"; shift; COMP_WORDS=(cgbrowse "$@") COMP_CWORD=$#
                 _cgbrowse cgbrowse "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'''
@@ -39,7 +47,7 @@ class OptionTest(CommandTest):
     def setUp(self):
         super().setUp()
         text = self.succeed("--help")
-        self.options = [Option(*groups) for groups in HELP_LINE.findall(text)]
+        self.options = [with_views(Option(*groups)) for groups in HELP_LINE.findall(text)]
         self.usages = re.findall(r"^  (\S.*?)  ", text.split("Commands:\n")[1].split("\n\n")[0], re.MULTILINE)
         self.commands = [usage.split()[0] for usage in self.usages[1:]]
 
