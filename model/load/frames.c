@@ -67,7 +67,9 @@ static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
         return index;
     index = map_get(&namer->sources, (uintptr_t)path, NONE);
     if (index == NONE || is_other_version(namer, &profile->sources.items[index], checksum)) {
-        Source source = {path, namer->dso, checksum != NULL, .checksum = checksum ? *checksum : (Md5){{0}}};
+        Source source = {path, namer->dso, .has_checksum = checksum != NULL};
+        if (checksum)
+            source.checksum = *checksum;
         index = builder_add_source(namer->builder, source);
     }
     Source source = profile->sources.items[index];

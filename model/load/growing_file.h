@@ -15,9 +15,9 @@ bool preamble_is_whole(const Buffer *start);
 /* Whether the events that sample context switches exclude the kernel, where those happen. */
 bool preamble_misses_switches(const Buffer *start);
 
-/* Writes the file to `stream` as it grows, until `writer_ended` can be read and all is told, or nobody listens. A
- * file that is finished when first seen is not told: it may be an older one. */
-void growing_file_retell(const char *path, const Buffer *start, AddedRecords added, int stream, int writer_ended);
+/* Writes the file to `stream` as it grows, until `writer_ended` can be read and all is sent, or nobody listens. A
+ * file that is finished when first seen is not sent: it may be an older one. */
+void growing_file_relay(const char *path, const Buffer *start, AddedRecords added, int stream, int writer_ended);
 
 /* Takes some whole records of the open file, and returns whether it wants more. */
 typedef bool RecordsTaker(void *context, int file, const Buffer *records);

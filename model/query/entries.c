@@ -11,7 +11,7 @@ typedef struct {
     _Atomic uint8_t *ways; /* for each frame */
 } KeyCounter;
 
-static inline void note_ways(_Atomic uint8_t *known, unsigned ways)
+static inline void note_ways(_Atomic uint8_t *known, int ways)
 {
     if (ways & ~atomic_load_explicit(known, memory_order_relaxed))
         *known |= (uint8_t)ways;

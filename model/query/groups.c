@@ -62,7 +62,7 @@ static void weigh_range(Weigher *whole, Range samples)
     for (size_t number = samples.start; number < samples.end && !is_cancelled(cancel); number++) {
         const Sample sample = filter_sample(filter, number);
         unsigned set =
-            weigher.of_kind[sample.event * STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];
+            weigher.of_kind[sample.event * (unsigned)STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];
         if (set && weigher.all)
             cost_add_by_time(weigher.all, filter, sample);
         Stage stage = !set ? STAGE_EVENT : weigher.judge ? filter_judge_sample(weigher.judge, &sample) : STAGE_NONE;

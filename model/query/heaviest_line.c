@@ -29,7 +29,7 @@ static uint32_t find_line(LineScale *scale, uint32_t frame)
     SourceLine line = frame == NONE ? (SourceLine){NONE, 0} : frame_line(scale->result->profile, frame);
     uint32_t index = map_intern(&scale->by_line, line.number, line.source, vec_next_index(&scale->lines));
     if (index == scale->lines.count) {
-        vec_push(&scale->lines, (WeighedLine){line, frame, .heaviest = NO_PATH_FRAME});
+        vec_push(&scale->lines, (WeighedLine){line, frame, 0, false, NO_PATH_FRAME, 0});
         for (uint32_t i = 0; i < scale->result->series.count; i++)
             vec_push(&scale->costs, (Cost){0});
     }

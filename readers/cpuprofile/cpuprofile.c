@@ -138,7 +138,8 @@ static bool build(CpuProfile *cpu, Error *error)
 
 static bool read_cpuprofile(ReadJob *job, Error *error)
 {
-    CpuProfile cpu = {.tables = named_start(job->builder, (Run){0})};
+    const Run run = {0};
+    CpuProfile cpu = {.tables = named_start(job->builder, run)};
     bool good = v8_document_read(&cpu.document, &cpu.tables, job, error) && build(&cpu, error);
     named_free(&cpu.tables);
     v8_document_free(&cpu.document);

@@ -21,7 +21,8 @@ static void map_page(Machine *machine, const char *path, uint64_t start)
 
 TEST(code_that_is_mapped_at_ever_new_addresses_does_not_pile_up)
 {
-    Machine *machine = machine_new(NULL, (Target){.search = &(SearchOptions){.no_debuginfod = true}});
+    const SearchOptions search = {.no_debuginfod = true};
+    Machine *machine = machine_new(NULL, (Target){.search = &search});
     const uint64_t between = first_page + PAGE;
     map_page(machine, "/before.so", library);
     map_page(machine, "/between.so", between);

@@ -35,23 +35,23 @@ static void announce(const Recorder *recorder, const PerfLaunch *launch)
         tell_warnings(&recorder->notes);
 }
 
-static void *retell(void *argument)
+static void *relay(void *argument)
 {
     Recorder *recorder = argument;
     AddedRecords stacks = recorder->blocked_stacks.records;
     if (recorder->name)
-        growing_file_retell(recorder->file.path, &recorder->preamble, stacks, recorder->retold,
-                            recorder->guardian.line);
+        growing_file_relay(recorder->file.path, &recorder->preamble, stacks, recorder->relayed,
+                           recorder->guardian.line);
     else
-        added_records_join_stream(stacks, recorder->perfs_stream, recorder->retold);
+        added_records_join_stream(stacks, recorder->perfs_stream, recorder->relayed);
     close_once(&recorder->perfs_stream);
-    close(recorder->retold);
+    close(recorder->relayed);
     return NULL;
 }
 
 /* perf writes a file itself, so nothing that the browser does can cost it a sample. A stream passes through us only to
  * gain the stacks of blocked threads. */
-static bool start_reteller(Recorder *recorder, Error *error)
+static bool start_relay(Recorder *recorder, Error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -60,14 +60,14 @@ static bool start_reteller(Recorder *recorder, Error *error)
     if (recorder->perfs_stream >= 0)
         fcntl(recorder->perfs_stream, F_SETPIPE_SZ, PIPE_SIZE);
     recorder->stream = ends[0];
-    recorder->retold = ends[1];
+    recorder->relayed = ends[1];
     sigset_t all, usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int problem = pthread_create(&recorder->reteller, NULL, retell, recorder);
+    int problem = pthread_create(&recorder->relay_thread, NULL, relay, recorder);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     if (problem)
-        close_once(&recorder->retold);
+        close_once(&recorder->relayed);
     return !problem || fail(error, "cannot follow the recording: %s", strerror(problem));
 }
 
@@ -154,15 +154,9 @@ static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
 int recorder_start(Recorder *recorder, const RecordOptions *options, const SearchOptions *search, const char *name,
                    bool is_watched, Error *error)
 {
-    *recorder = (Recorder){options,
-                           name,
-                           host_examine(),
-                           .file.reservation = -1,
-                           .guardian.line = -1,
-                           .stream = -1,
-                           .retold = -1,
-                           .perfs_stream = -1,
-                           .blocked_stacks = NO_BLOCKED_STACKS};
+    *recorder = (Recorder){options,      name,          host_examine(),    .file.reservation = -1, .guardian.line = -1,
+                           .stream = -1, .relayed = -1, .perfs_stream = -1};
+    recorder->blocked_stacks = NO_BLOCKED_STACKS;
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no child would leave a status */
     int status = check_before_recording(options, error);
     if (status != EXIT_SUCCESS)
@@ -175,8 +169,8 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
     runtime_setup_free(&plan.setup);
     if (good && plan.lacks_perf)
         return EXIT_SUCCESS;
-    bool is_retold = is_watched && (name || recorder->blocked_stacks.records.file >= 0);
-    if (!good || (is_retold && !start_reteller(recorder, error)))
+    bool is_relayed = is_watched && (name || recorder->blocked_stacks.records.file >= 0);
+    if (!good || (is_relayed && !start_relay(recorder, error)))
         return EXIT_UNUSABLE;
     if (recorder->file.path)
         recorder->keeper = binary_keeper_start(recorder->file.path, recorder->guardian.line, search);
@@ -335,8 +329,8 @@ void recorder_free(Recorder *recorder)
     close_once(&recorder->stream);
     guardian_stop(&recorder->guardian);
     recorder_await(recorder);
-    if (recorder->retold >= 0)
-        pthread_join(recorder->reteller, NULL);
+    if (recorder->relayed >= 0)
+        pthread_join(recorder->relay_thread, NULL);
     close_once(&recorder->guardian.line);
     close_once(&recorder->perfs_stream);
     blocked_stacks_close(&recorder->blocked_stacks);

@@ -22,9 +22,9 @@ typedef struct {
     Warnings lost_binaries;
 
     int stream;       /* where the browser reads the records */
-    int retold;       /* the other end, if we write them there */
+    int relayed;      /* the other end, if we write them there */
     int perfs_stream; /* where we then read them, if there is no file */
-    pthread_t reteller;
+    pthread_t relay_thread;
 
     bool has_ended, has_failed;
     Outcome outcome;

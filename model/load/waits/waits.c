@@ -252,6 +252,7 @@ Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording
 {
     if (!may_have_waits(tables.samples, recording, log))
         return NULL;
+    const uint32_t no_layout = intern(tables.layouts, &(Placement){0}, 0);
     Deriver *deriver = xmalloc(sizeof *deriver);
     *deriver = (Deriver){builder,
                          builder_draft(builder),
@@ -263,7 +264,7 @@ Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording
                          log,
                          ancestry,
                          .first_mark_stack = vec_next_index(tables.stacks),
-                         .mark_layout = intern(tables.layouts, &(Placement){0}, 0)};
+                         .mark_layout = no_layout};
     /* Pages that stay untouched cost nothing, and moving the table as it grows would. */
     vec_reserve(deriver->waits, log->switches.count / 2);
     memset(deriver->events, 0xff, sizeof deriver->events);
