@@ -1,6 +1,7 @@
 /* An input as a file that can be read at any offset, whatever the user named. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -11,4 +12,5 @@ typedef struct {
     char *directory; /* set when the recording is a directory, whose `data` file is open */
     char *folder;    /* that the recording lies in, or NULL for standard input */
     uid_t owner;
+    bool is_cut; /* it was compressed, and could not be unpacked to its end */
 } Input;

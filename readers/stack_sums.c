@@ -4,6 +4,8 @@
 #include "model/profile/events.h"
 #include "readers/named_tables.h"
 
+#include <inttypes.h>
+
 static uint32_t name_id(StackSums *sums, const char *frame, bool is_kernel)
 {
     uint32_t id = intern(&sums->frame_texts, frame, strlen(frame) + is_kernel);
@@ -139,6 +141,15 @@ static void build(const StackSums *sums, const char *event)
     interner_free(&building.chains);
     vec_free(&building.locations);
     named_free(&building.tables);
+}
+
+bool stack_sums_accept_cut(const StackSums *sums, uint64_t line, Error *error)
+{
+    if (!sums->values.count)
+        return fail(error, "the text ends inside its first stack");
+    warnings_add(builder_warnings(sums->builder),
+                 "the text is cut off in its last stack, at line %" PRIu64 ", which is left out", line);
+    return true;
 }
 
 bool stack_sums_finish(StackSums *sums, bool good, const ReadJob *job, Error *error)

@@ -22,5 +22,8 @@ typedef struct {
  * they have no mark. */
 void stack_sums_add(StackSums *sums, const StringVec *frames, size_t kernel_frames, Decimal value);
 
+/* The text ends inside the stack that starts at that line. That is a warning, unless no whole one came before. */
+bool stack_sums_accept_cut(const StackSums *sums, uint64_t line, Error *error);
+
 /* Builds the profile if all was `good`, and frees the sums. */
 bool stack_sums_finish(StackSums *sums, bool good, const ReadJob *job, Error *error);

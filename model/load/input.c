@@ -94,7 +94,11 @@ static bool spool_decompressed(Input *input, Codec codec, Progress *progress, Wa
             break;
         is_given_up = is_hopeless(copy, total - plain.count, total);
     }
-    if (good && !is_given_up && !decoder_is_finished(decoder) && !progress_cancelled(progress))
+    input->is_cut = good && !is_given_up && !decoder_is_finished(decoder) && !progress_cancelled(progress);
+    if (input->is_cut && !reader_for(copy, 0))
+        good = fail(error, "the compressed file is damaged or cut off near offset %" PRIu64 ", before any profile",
+                    offset - cursor_left(&packed));
+    else if (input->is_cut)
         warnings_add(warnings, "the compressed file is damaged or cut off near offset %" PRIu64,
                      offset - cursor_left(&packed));
     decoder_free(decoder);

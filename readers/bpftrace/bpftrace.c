@@ -13,25 +13,25 @@ static bool recognizes(FileStart start)
     return has_stack;
 }
 
-static bool read_maps(Lines lines, StackKeys *keys, StackSums *sums, Error *error)
+static bool read_maps(const ReadJob *job, StackKeys *keys, StackSums *sums, Error *error)
 {
+    Lines lines = lines_of_input(job);
+    lines.is_preview = !sums;
     BpftraceReader reader = {sums, keys, .is_in_entry = false};
     bool good = true;
-    for (char *line; good && (line = lines_next(&lines));)
+    for (char *line; good && (line = lines_next(&lines)) && !(lines.lacks_end && job->input->is_cut);)
         good = bpftrace_read_line(&reader, line, error);
-    if (good && reader.is_in_entry && !lines.problem && !progress_cancelled(lines.progress))
-        good = fail(error, "the text ends inside a stack");
+    if (good ? reader.is_in_entry && !lines.problem && !progress_cancelled(lines.progress) : lines.lacks_end)
+        good = !sums || stack_sums_accept_cut(sums, lines.number, error);
     bpftrace_reader_free(&reader);
     return lines_finish(&lines, good, error);
 }
 
 static bool read_bpftrace(ReadJob *job, Error *error)
 {
-    Lines preview = lines_of_input(job);
-    preview.is_preview = true;
     StackKeys keys = {NONE, NONE, NONE};
     StackSums sums = {.builder = job->builder};
-    bool good = read_maps(preview, &keys, NULL, error) && read_maps(lines_of_input(job), &keys, &sums, error);
+    bool good = read_maps(job, &keys, NULL, error) && read_maps(job, &keys, &sums, error);
     return stack_sums_finish(&sums, good, job, error);
 }
 

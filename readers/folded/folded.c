@@ -92,19 +92,26 @@ static bool read_folded_line(FoldedReader *reader, char *line, StackSums *sums, 
     return true;
 }
 
-static bool read_lines(Lines lines, StackSums *sums, Error *error)
+static bool read_lines(const ReadJob *job, StackSums *sums, Error *error)
 {
+    Lines lines = lines_of_input(job);
     FoldedReader reader = {0};
-    bool good = true;
+    bool good = true, is_cut = false;
     uint64_t start = 0; /* the line where the stack does */
     for (char *line; good && (line = lines_next(&lines));) {
         start = reader.commands.is_open ? start : lines.number;
-        good = read_folded_line(&reader, line, sums, error);
+        is_cut = lines.lacks_end && job->input->is_cut; /* perhaps inside the count */
+        good = is_cut || read_folded_line(&reader, line, sums, error);
     }
     if (good && reader.commands.is_open && !lines.problem && !progress_cancelled(lines.progress)) {
+        is_cut |= start == lines.number && lines.lacks_end;
         lines.number = start;
         good = fail(error, "the command line of its process has no closing quote with a count after it");
+    } else {
+        is_cut |= !good && lines.lacks_end;
     }
+    if (is_cut)
+        good = stack_sums_accept_cut(sums, start, error);
     vec_free(&reader.frames);
     vec_free(&reader.commands.text);
     return lines_finish(&lines, good, error) &&
@@ -115,7 +122,7 @@ static bool read_lines(Lines lines, StackSums *sums, Error *error)
 static bool read_folded(ReadJob *job, Error *error)
 {
     StackSums sums = {.builder = job->builder};
-    return stack_sums_finish(&sums, read_lines(lines_of_input(job), &sums, error), job, error);
+    return stack_sums_finish(&sums, read_lines(job, &sums, error), job, error);
 }
 
 const Reader folded_reader = {FOLDED_FORMAT, true, recognizes, read_folded};

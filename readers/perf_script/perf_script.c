@@ -64,6 +64,7 @@ typedef struct {
     Buffer heading_text, bare_line; /* the latter is a heading if frames follow it */
     Heading heading;
     bool is_in_sample, is_in_record, has_frame_in_heading;
+    bool has_empty_line;                /* the sample has had one */
     bool has_sure_headings, has_stacks; /* so far */
     bool has_tabs;                      /* the last new frame was indented with one, as perf does it */
     uint64_t skipped, first_skipped;
@@ -122,15 +123,15 @@ static void note_parts(Script *script)
     script->run.lacks &= ~has;
 }
 
-static bool finish_sample(Script *script, bool ends_in_empty_line, Error *error)
+static bool finish_sample(Script *script, Error *error)
 {
     if (!script->is_in_sample)
         return true;
     script->is_in_sample = false;
     const Heading *heading = &script->heading;
     uint32_t event =
-        event_of(script, !script->has_frame_in_heading && (script->stacks.pending.count || ends_in_empty_line));
-    script->has_frame_in_heading = false;
+        event_of(script, !script->has_frame_in_heading && (script->stacks.pending.count || script->has_empty_line));
+    script->has_frame_in_heading = script->has_empty_line = false;
     if (event == NONE)
         return fail(error, "it has more than the limit of %d events", LIMIT_EVENTS);
     if (builder_draft(script->job->builder)->samples.count >= LIMIT_SAMPLES)
@@ -180,7 +181,7 @@ static bool read_record(Script *script, const char *line)
 
 static bool start_sample(Script *script, const char *line, Error *error)
 {
-    if (!finish_sample(script, false, error))
+    if (!finish_sample(script, error))
         return false;
     script->is_in_sample = script->has_sure_headings = true;
     heading_parse(copy_line(&script->heading_text, line), &script->heading);
@@ -220,6 +221,15 @@ static bool is_heading(Script *script, const char *line)
     return is_sure;
 }
 
+/* It ends a sample, unless it is in a tracepoint's text: a write or a printk may hold line ends, and its stack follows.
+ */
+static bool read_empty_line(Script *script, Error *error)
+{
+    script->has_empty_line = script->is_in_sample;
+    return (script->is_in_sample && !script->stacks.pending.count && !is_empty(script->heading.details)) ||
+           finish_sample(script, error);
+}
+
 static bool read_line(Script *script, char *line, Error *error)
 {
     if (*line == '\t' && script->has_frame_in_heading) { /* so that was the address of the data */
@@ -238,27 +248,27 @@ static bool read_line(Script *script, char *line, Error *error)
     if (script->is_in_record)
         return true;
     if (is_empty(line))
-        return finish_sample(script, true, error);
+        return read_empty_line(script, error);
     if (is_comment(line)) {
         read_comment(script, line);
         return true;
     }
     script->is_in_record = read_record(script, line);
     if (script->is_in_record || is_appendix(line))
-        return finish_sample(script, false, error);
+        return finish_sample(script, error);
     /* With nothing but frames, those of stacks have a tab, and any other is a sample. */
     if (*line == ' ' && !script->is_in_sample && !script->has_sure_headings && starts_with_padded_address(line)) {
         start_bare_sample(script);
         script_stacks_add(&script->stacks, line, true);
         script->has_frame_in_heading = true;
-        return finish_sample(script, false, error);
+        return finish_sample(script, error);
     }
     if (is_heading(script, line))
         return start_sample(script, line, error);
     const StackLine *last = script_stacks_last(&script->stacks);
     /* Other numbers than addresses may stand by themselves: a period above a stack, or a physical address below. */
     if (*line == ' ' && last && script->has_tabs && starts_like_frame(line) && !strchr(line, '('))
-        return finish_sample(script, false, error);
+        return finish_sample(script, error);
     if (starts_like_frame(line) && (*line == '\t' || script->is_in_sample || script->has_sure_headings))
         read_frame(script, line);
     else if (last && last->is_frame && starts_like_srcline(line))
@@ -267,7 +277,7 @@ static bool read_line(Script *script, char *line, Error *error)
         skip_line(script, script->lines.number);
     else
         copy_line(&script->bare_line, line);
-    return !script->bare_line.count || finish_sample(script, false, error);
+    return !script->bare_line.count || finish_sample(script, error);
 }
 
 /* perf ends each stack with an empty line, but editors drop the last one. */
@@ -279,13 +289,14 @@ static bool finish_last_sample(Script *script, Error *error)
         script->lines.lacks_end && script->stacks.has_dsos && (last ? last->is_frame && !last->frame.is_whole : true);
     if (!script->is_in_sample || progress_cancelled(script->job->progress))
         return true;
-    if (is_line_cut || (!last && script->has_stacks)) {
+    if (is_line_cut || (!last && script->has_stacks && !script->has_empty_line) ||
+        (script->job->input->is_cut && (script->has_stacks || script->lines.lacks_end))) {
         warnings_add(warnings, "the text is cut off in its last sample, which is left out");
         return true;
     }
     if (script->has_stacks && last && !last->is_root)
         warnings_add(warnings, "no empty line follows the last stack, so the text may be cut off there");
-    return finish_sample(script, false, error);
+    return finish_sample(script, error);
 }
 
 static bool read_script(ReadJob *job, Error *error)

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -76,6 +77,12 @@ def addr2line(path, addresses):
             file, number = next(lines).split()[0].rsplit(":", 1)
             current.append((line, os.path.basename(file), int(number) if number.isdigit() else 0))
     return entries
+
+
+def cut_gzip(text):
+    """A file that is cut off just where the text ends."""
+    packer = zlib.compressobj(wbits=zlib.MAX_WBITS + 16)
+    return packer.compress(text.encode()) + packer.flush(zlib.Z_SYNC_FLUSH)
 
 
 def names(sample):

@@ -4,7 +4,7 @@ import json
 import lzma
 import random
 
-from support import CommandTest
+from support import CommandTest, cut_gzip
 
 PLAIN = "main;parse;read 30\nmain;parse 10\nmain;render 60\n"
 STACKS = {"main;parse;read": 30, "main;parse": 10, "main;render": 60}
@@ -212,6 +212,20 @@ class MistakesTest(FoldedTest):
             self.assert_refused(1, f"in.folded: line 5: .*{cause}", "report", self.text(f"{PLAIN}\n{line}\n{PLAIN}"))
         self.assert_refused(1, "line 1: .*count", "report", self.text("stack and count\n" + PLAIN))
         self.assert_refused(1, "line 1 .*count", "report", self.text("main;work\n"))
+
+    def test_a_cut_keeps_the_whole_stacks(self):
+        for whole, rest in ((PLAIN, "main;wo"), (PLAIN, "main;work "), (PLAIN, 'process 7:"python -'),
+                            (BPFTRACE, "@[\n    f+1\n"), (BPFTRACE, "@[\n    f+1\n]")):
+            expected = self.folded(self.text(whole))
+            self.assertEqual(self.folded(self.text(whole + rest)), expected)
+            self.assertIn("cut off in its last stack", self.warnings)
+
+    def test_a_count_at_the_cut_of_a_compressed_file_is_not_believed(self):
+        for whole, rest in (PLAIN, "main;work 12"), (BPFTRACE, "@[\n    f+1\n]: 12"):
+            expected = self.folded(self.text(whole))
+            self.assertEqual(self.folded(self.text(cut_gzip(whole + rest))), expected)
+            self.assertIn("cut off in its last stack", self.warnings)
+        self.assert_refused(1, "compressed file is damaged or cut off", "report", self.text(cut_gzip("ma")))
 
     def test_bad_maps_are_named(self):
         for text, cause in ((BPFTRACE + "@other[\n f+1\n]: 1\n", "line 18: a second map"),

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import CommandTest, names, symfs
+from support import CommandTest, cut_gzip, names, symfs
 
 STACKS = """\
 web worker 2   700/701  [003]  100.000100:    250000 cpu-clock:u:
@@ -137,6 +137,12 @@ class PerfScriptTest(CommandTest):
         self.assertEqual(sorted(self.folded("in.txt", "--event", "syscalls:sys_enter_read", "--split-by", "field:fd",
                                             "--weight", "field:count").values()), [1024, 3072])
 
+    def test_a_line_end_in_a_tracepoint_does_not_part_it_from_its_stack(self):
+        write = "a 1 [000] 1.0: syscalls:sys_enter_write: fd=1 text=hello\n\n"
+        self.text(write + "\t10 write (/a)\n\t20 main (/a)\n\n" + write + "\n")
+        self.assertEqual(self.stacks("in.txt"), [["write", "main"], ["[no stack]"]])
+        self.assertEqual(self.warnings, "")
+
     def test_the_header_and_other_records(self):
         self.text("# ========\n# hostname : zlinux\n# arch : s390x\n#\n"
                   "perf 0 0.000000: PERF_RECORD_COMM: perf:700/700\n"
@@ -162,6 +168,7 @@ class PerfScriptTest(CommandTest):
             self.assertRegex(self.warnings, "cut off|left out 1 line")
         self.samples(self.text(STACKS[:STACKS.rindex("\t")]))
         self.assertIn("may be cut off", self.warnings)
+        self.assertEqual(len(self.samples("-", stdin=cut_gzip(STACKS[:STACKS.rindex("\t")]))), 1)
 
     def test_our_own_script_comes_back(self):
         for arch in "x86_64", "s390x":
