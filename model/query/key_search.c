@@ -7,13 +7,10 @@ typedef struct {
     const Result *result;
     Walk walk;
     SubtreeVisitor *visit;
-    const uint32_t *list_of_key; /* NONE for the keys that are not sought */
     SubtreeVec *lists;
     size_t list_count;
-
-    /* Only for neighbours. */
-    Direction direction;
-    uint32_t *listed; /* for each frame, the end of the paths on which it was found */
+    const uint32_t *list_of_frame; /* NONE where its key is not sought */
+    uint32_t *listed;              /* for each frame and list of neighbours, the end of the paths where it was found */
 } KeySearch;
 
 static void *search_part(void *context, uint32_t first, uint32_t end)
@@ -36,24 +33,26 @@ static void take_part(void *context, void *found)
     free(part->lists);
 }
 
-static void run_search(KeySearch *search, const Key *keys)
+static void run_search(KeySearch search, const Key *keys, size_t key_count)
 {
-    const Result *result = search->result;
+    const Result *result = search.result;
+    const size_t frames = result->profile->frames.count;
     AUTO_FREE uint32_t *list_of_key = indices_new(result->key_count);
-    for (uint32_t i = 0; i < search->list_count; i++)
+    AUTO_FREE uint32_t *list_of_frame = xreallocarray(NULL, frames, sizeof *list_of_frame);
+    for (uint32_t i = 0; i < key_count; i++)
         list_of_key[keys[i]] = i;
-    search->list_of_key = list_of_key;
-    search->walk.cancel = result->analysis->cancel;
-    work_in_parts(result->analysis, result->paths.count, result->profile->frames.count / 8, search_part, take_part,
-                  search);
-    search->list_of_key = NULL;
+    for (size_t frame = 0; frame < frames; frame++)
+        list_of_frame[frame] = list_of_key[result->key_of_frame[frame]];
+    search.list_of_frame = list_of_frame;
+    search.walk.cancel = result->analysis->cancel;
+    work_in_parts(result->analysis, result->paths.count, frames / 8, search_part, take_part, &search);
 }
 
 static void keep_sought(void *context, Subtrees subtrees)
 {
     const KeySearch *part = context;
     vec_foreach (subtree, &subtrees) {
-        uint32_t list = part->list_of_key[part->result->key_of_frame[subtree->at.frame]];
+        uint32_t list = part->list_of_frame[subtree->at.frame];
         if (list != NONE)
             vec_push(&part->lists[list], *subtree);
     }
@@ -66,7 +65,7 @@ void find_keys(const Result *result, Walk walk, const Key *keys, size_t count, S
         is_sought[keys[i]] = true;
     AUTO_FREE bool *locations = locations_with_keys(walk.paths, result->key_of_frame, is_sought);
     walk.locations = locations;
-    run_search(&(KeySearch){result, walk, keep_sought, .lists = found, .list_count = count}, keys);
+    run_search((KeySearch){result, walk, keep_sought, found, .list_count = count}, keys, count);
 }
 
 void find_key(const Result *result, Key key, SubtreeVec *found)
@@ -90,45 +89,42 @@ void find_leaves(const Result *result, Key key, SubtreeVec *found)
         vec_push(found, subtree_of_one_path(path_leaf(&result->paths, path)));
 }
 
-static bool is_sought(const KeySearch *part, const Subtree *subtree)
+/* It stands only for the paths of `within`. */
+static inline void keep_neighbour(const KeySearch *part, Neighbourhood list, PathFrame at, const Subtree *within)
 {
-    return part->list_of_key[part->result->key_of_frame[subtree->at.frame]] != NONE;
+    uint32_t *listed = &part->listed[(size_t)at.frame * NEIGHBOURHOODS + list];
+    at.path = within->at.path;
+    if (within->end > *listed || path_frame_is_leaf(&part->result->paths, at))
+        vec_push(&part->lists[list], (Subtree){at, .end = within->end});
+    *listed = MAX(*listed, within->end);
 }
 
-/* A caller stands only for those of its paths that go on to the key. */
 static void keep_neighbours(void *context, Subtrees subtrees)
 {
     KeySearch *part = context;
     if (!part->listed)
-        part->listed = xcalloc(part->result->profile->frames.count, sizeof *part->listed);
+        part->listed = xcalloc(part->result->profile->frames.count * NEIGHBOURHOODS, sizeof *part->listed);
     VEC(const Subtree *) outer = {0};
     vec_foreach (callee, &subtrees) {
         while (outer.count && vec_last(&outer)->end <= callee->at.path)
             outer.count--;
         const Subtree *caller = outer.count ? vec_last(&outer) : NULL;
         vec_push(&outer, callee);
-        if (!caller || !is_sought(part, part->direction == TOWARDS_CALLERS ? callee : caller))
+        if (caller && part->list_of_frame[caller->at.frame] != NONE)
+            keep_neighbour(part, NEIGHBOURS_CALLED, callee->at, callee);
+        if (part->list_of_frame[callee->at.frame] == NONE)
             continue;
-        Subtree neighbour = part->direction == TOWARDS_CALLERS ? *caller : *callee;
-        neighbour.at.path = callee->at.path;
-        neighbour.end = callee->end;
-        uint32_t *listed = &part->listed[neighbour.at.frame];
-        if (neighbour.end > *listed || path_frame_is_leaf(&part->result->paths, neighbour.at))
-            vec_push(part->lists, neighbour);
-        *listed = MAX(*listed, neighbour.end);
+        keep_neighbour(part, NEIGHBOURS_ITSELF, callee->at, callee);
+        if (caller)
+            keep_neighbour(part, NEIGHBOURS_CALLING, caller->at, callee);
     }
     vec_free(&outer);
 }
 
-void find_neighbours(const Result *result, Key key, Direction direction, SubtreeVec *found)
+void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS])
 {
-    run_search(&(KeySearch){result,
-                            {.paths = &result->paths},
-                            keep_neighbours,
-                            .lists = found,
-                            .list_count = 1,
-                            .direction = direction},
-               &key);
+    const Walk walk = {.paths = &result->paths};
+    run_search((KeySearch){result, walk, keep_neighbours, found, .list_count = NEIGHBOURHOODS}, &key, 1);
 }
 
 bool *paths_with_keys(const Result *result, const bool *is_wanted)

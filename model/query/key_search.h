@@ -11,7 +11,10 @@ void find_key(const Result *result, Key key, SubtreeVec *found);
 void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found);
 /* Appends one for each path that ends in the key. */
 void find_leaves(const Result *result, Key key, SubtreeVec *found);
-/* Appends the same as find_key for the frames that the key calls, or that call it. */
-void find_neighbours(const Result *result, Key key, Direction direction, SubtreeVec *found);
+
+typedef enum { NEIGHBOURS_CALLING, NEIGHBOURS_ITSELF, NEIGHBOURS_CALLED, NEIGHBOURHOODS } Neighbourhood;
+
+/* Appends the same as find_key for the frames that call the key, for its own, and for those that it calls. */
+void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS]);
 /* For each path, whether it has one of the wanted keys. In new memory. */
 bool *paths_with_keys(const Result *result, const bool *is_wanted);

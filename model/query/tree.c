@@ -2,7 +2,6 @@
 
 #include "model/query/change.h"
 #include "model/query/heaviest_line.h"
-#include "model/query/key_search.h"
 #include "model/query/keys.h"
 
 static int compare_changes(const SeriesList *series, SortBy sort, const Cost *first, const Cost *second)
@@ -238,11 +237,13 @@ Tree *tree_of_row(Tree *functions, NodeId row, Direction direction)
                            &ends);
 }
 
-Tree *tree_of_neighbours(const Result *result, Key key, Direction direction)
+void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOODS])
 {
-    SubtreeVec neighbours = {0};
-    find_neighbours(result, key, direction, &neighbours);
-    return tree_with_level(result, direction, key_total(result, key), &neighbours);
+    SubtreeVec found[NEIGHBOURHOODS] = {{0}};
+    find_neighbours(result, key, found);
+    for (int list = 0; list < NEIGHBOURHOODS; list++)
+        trees[list] = tree_with_level(result, list == NEIGHBOURS_CALLED ? TOWARDS_CALLEES : TOWARDS_CALLERS,
+                                      key_total(result, key), &found[list]);
 }
 
 Tree *tree_of_functions(const Result *result, bool by_total)

@@ -2,7 +2,7 @@
  * business of whoever shows the tree. */
 #pragma once
 
-#include "model/query/result.h"
+#include "model/query/key_search.h"
 
 typedef uint32_t NodeId;
 
@@ -59,8 +59,8 @@ Tree *tree_of_key(const Result *result, Key key, Direction direction);
 /* The same for a row of a list of functions. It is quicker for one row after another. */
 Tree *tree_of_row(Tree *functions, NodeId row, Direction direction);
 
-/* The direct callers or callees of `key`, as the first level. A sample counts once for each. */
-Tree *tree_of_neighbours(const Result *result, Key key, Direction direction);
+/* The direct callers of `key`, itself and its direct callees, each as a first level. A sample counts once in a row. */
+void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOODS]);
 void tree_free(Tree *tree);
 
 static inline const Node *tree_node(const Tree *tree, NodeId node)

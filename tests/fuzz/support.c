@@ -114,7 +114,10 @@ static void exercise_views(const Result *result)
         Timeline timeline = {0};
         timeline_of_subtrees(&timeline, result, tree_subtrees(tree, id), SLICES, slices);
         timeline_free(&timeline);
-        tree_free(tree_of_neighbours(result, tree_node(tree, id)->key, id % 2));
+        Tree *neighbours[NEIGHBOURHOODS];
+        trees_of_neighbours(result, tree_node(tree, id)->key, neighbours);
+        for (int list = 0; list < NEIGHBOURHOODS; list++)
+            tree_free(neighbours[list]);
         line_costs_free(&lines);
     }
     tree_free(tree);

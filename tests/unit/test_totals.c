@@ -111,9 +111,14 @@ static void check_functions_and_neighbours(const Result *result, const Count *co
         assert_int_equal(node.self->weight, count->self[node.key][0]);
         assert_int_equal(node.total->weight, count->total[node.key][0]);
         assert_int_equal(node.has_children, tree_open(tree, id)->child_count > 0);
+        Tree *around[NEIGHBOURHOODS];
+        trees_of_neighbours(result, node.key, around);
+        assert_int_equal(tree_node(around[NEIGHBOURS_ITSELF], 1)->self->weight, node.self->weight);
+        assert_int_equal(tree_node(around[NEIGHBOURS_ITSELF], 1)->total->weight, node.total->weight);
+        tree_free(around[NEIGHBOURS_ITSELF]);
         for (Direction direction = TOWARDS_CALLERS; direction <= TOWARDS_CALLEES; direction++) {
             Tree *own = tree_of_key(result, node.key, direction),
-                 *neighbours = tree_of_neighbours(result, node.key, direction);
+                 *neighbours = around[direction == TOWARDS_CALLERS ? NEIGHBOURS_CALLING : NEIGHBOURS_CALLED];
             assert_int_equal(tree_node(own, 1)->total->weight, count->total[node.key][0]);
             for (NodeId other = 1; other < neighbours->nodes.count; other++) {
                 const Node *found = tree_node(neighbours, other);

@@ -3,7 +3,7 @@
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
 
-enum { CALLERS, MIDDLE, CALLEES, PARTS };
+enum { CALLERS = NEIGHBOURS_CALLING, MIDDLE = NEIGHBOURS_ITSELF, CALLEES = NEIGHBOURS_CALLED, PARTS = NEIGHBOURHOODS };
 
 typedef struct {
     int part;
@@ -60,9 +60,7 @@ static void open_neighbours(View *view)
         self->state.has_middle = true;
         self->state.middle = view->result->entries[self->key].frame;
     }
-    self->trees[CALLERS] = tree_of_neighbours(view->result, self->key, TOWARDS_CALLERS);
-    self->trees[MIDDLE] = tree_of_key(view->result, self->key, TOWARDS_CALLERS);
-    self->trees[CALLEES] = tree_of_neighbours(view->result, self->key, TOWARDS_CALLEES);
+    trees_of_neighbours(view->result, self->key, self->trees);
     if (!self->trees[CALLERS] || !self->trees[MIDDLE] || !self->trees[CALLEES])
         return;
     for (int part = CALLERS; part < PARTS; part++)
