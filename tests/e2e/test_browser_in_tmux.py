@@ -1,4 +1,5 @@
 """The browser on a real terminal."""
+import json
 import re
 import shlex
 import shutil
@@ -26,6 +27,19 @@ class BrowserInTmuxTest(TmuxTest):
         self.assertNotIn("Self%", self.screen())
         self.run_line("stty -a | grep -o '[-]*icanon' | sed 's/^/mode /'")
         self.expect("mode icanon")
+
+    def test_an_input_with_times_but_no_single_samples_has_the_views_of_time(self):
+        events = [("O", 0, 0), ("C", 0, 300), ("O", 1, 300), ("C", 1, 1500)]
+        profile = {"type": "evented", "name": "one", "unit": "milliseconds", "startValue": 0, "endValue": 1500,
+                   "events": [dict(zip(("type", "frame", "at"), event)) for event in events]}
+        self.write("in.json", json.dumps({"$schema": "https://www.speedscope.app/file-format-schema.json",
+                                          "shared": {"frames": [{"name": "parse"}, {"name": "emit"}]},
+                                          "profiles": [profile]}))
+        self.browse("in.json")
+        for key, text in (("8", "emit  0.30s to 1.50s: 1.20 s\n"), ("9", "Offset"), ("4", "all threads"),
+                          ("6", "speedscope has no single samples")):
+            self.press(key)
+            self.expect(text)
 
     def test_a_resize_brings_the_path_pane_and_takes_it_away(self):
         self.browse("--demo")

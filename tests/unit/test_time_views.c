@@ -163,6 +163,18 @@ TEST(a_timer_shows_as_stripes_however_long_the_recording_is)
     session_free(session);
 }
 
+TEST(steady_work_has_no_stripes_however_short_the_recording_is)
+{
+    for (size_t count = 100; count < 3000; count *= 3) {
+        Session *session = session_with_timer(count, millisecond);
+        session->profile->events.items[0].is_frequency = true;
+        session->profile->events.items[0].period = 1000;
+        session_type(session, "9");
+        assert_true(axis_of(session)->slices.step >= 4 * millisecond);
+        session_free(session);
+    }
+}
+
 TEST(a_range_that_is_marked_in_the_heat_map_is_the_filter)
 {
     Session *session = session_with_timer(100, 100 * millisecond);
@@ -282,6 +294,7 @@ TEST(the_screens)
 
 RUN(CASE(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do),
     CASE(the_cells_of_a_heat_map_add_up_to_what_passes), CASE(a_timer_shows_as_stripes_however_long_the_recording_is),
+    CASE(steady_work_has_no_stripes_however_short_the_recording_is),
     CASE(a_range_that_is_marked_in_the_heat_map_is_the_filter),
     CASE(the_same_keys_zoom_into_a_range_and_down_to_one_sample_and_out_again),
     CASE(the_next_view_of_time_opens_at_the_same_time_and_thread), CASE(a_search_zooms_in_until_its_match_has_a_box),

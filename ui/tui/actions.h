@@ -8,7 +8,11 @@
 typedef enum {
     NEED_NOTHING,
     NEED_FUNCTION, /* under the cursor */
-    NEED_SAMPLES,  /* with their threads, times and DSOs */
+    NEED_SAMPLES,  /* single ones, not sums */
+    NEED_THREADS,
+    NEED_TIMES,
+    NEED_THREADS_OR_TIMES,
+    NEED_DSOS,
     NEED_OTHER_EVENT,
     NEED_WAITS,
     NEED_WAKERS,
@@ -50,15 +54,15 @@ typedef enum {
     ACTION(VIEW_FLAME, "view-flame", "the flame graph: all stacks in one picture", \
            .words = "slow hot cpu overview flamegraph icicle") \
     ACTION(VIEW_THREADS, "view-threads", "each thread's cost over time", \
-           .words = "when timeline spike stall process pool", .need = NEED_SAMPLES) \
+           .words = "when timeline spike stall process pool", .need = NEED_THREADS_OR_TIMES) \
     ACTION(VIEW_DSOS, "view-dsos", "cost by program and library (DSO), and their symbols", \
-           .words = "binary module shared object", .need = NEED_SAMPLES) \
+           .words = "binary module shared object", .need = NEED_DSOS) \
     ACTION(VIEW_SAMPLES, "view-samples", "each sample with its stack", \
            .words = "raw list backtrace trace", .need = NEED_SAMPLES) \
     ACTION(VIEW_CHART, "view-chart", "the flame chart: one thread's stacks in time order", \
-           .words = "when timeline phases sequence trace request startup", .need = NEED_SAMPLES) \
+           .words = "when timeline phases sequence trace request startup", .need = NEED_TIMES) \
     ACTION(VIEW_HEATMAP, "view-heatmap", "the heat map: what is periodic shows as stripes", \
-           .words = "when timer spike burst jitter pause subsecond", .need = NEED_SAMPLES) \
+           .words = "when timer spike burst jitter pause subsecond", .need = NEED_TIMES) \
     ACTION(VIEW_SOURCE, "view-source", "the source, with the cost of each line", .words = "slow code annotate") \
     ACTION(VIEW_ASSEMBLY, "view-assembly", "the assembly, with the cost of each instruction", \
            .words = "asm disassemble annotate machine code") \
@@ -107,26 +111,26 @@ typedef enum {
     ACTION(PERCENT_LIMIT, "percent-limit", "hide the rows below a percentage", .words = "threshold small minimum") \
     GROUP("Filter") \
     ACTION(DSO_PATTERN, "dso-pattern", "only the programs and libraries that match a pattern", \
-           .words = "filter binary module library", .need = NEED_SAMPLES) \
+           .words = "filter binary module library", .need = NEED_DSOS) \
     ACTION(THIS_DSO, "this-dso", "only this program or library (DSO), or all again", \
-           .words = "filter binary module", .need = NEED_SAMPLES) \
+           .words = "filter binary module", .need = NEED_DSOS) \
     ACTION(KERNEL, "kernel", "hide or show kernel frames, also those of a wait", .words = "system syscall user") \
     ACTION(THIS_THREAD, "this-thread", "only this row's busiest thread, or all again", \
-           .words = "filter tid", .need = NEED_SAMPLES) \
+           .words = "filter tid", .need = NEED_THREADS) \
     ACTION(THIS_COMM, "this-comm", "only this row's busiest command, or all again", \
-           .words = "filter process program name", .need = NEED_SAMPLES) \
+           .words = "filter process program name", .need = NEED_THREADS) \
     ACTION(IDLE, "idle", "hide or show the threads that only wait for work", \
            .words = "sleep pool noise", .need = NEED_WAITS) \
     ACTION(TIME, "time", "only a range of time, such as 2-3", \
-           .words = "filter when zoom period seconds", .need = NEED_SAMPLES) \
+           .words = "filter when zoom period seconds", .need = NEED_TIMES) \
     ACTION(MARK_TIME, "mark-time", "start or end a range of time", \
-           .words = "select when", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
+           .words = "select when", .need = NEED_TIMES, .views = "threads,chart,heatmap") \
     ACTION(ZOOM_IN, "zoom-in", "zoom into the marked time, or around the cursor", \
-           .words = "closer detail", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
+           .words = "closer detail", .need = NEED_TIMES, .views = "threads,chart,heatmap") \
     ACTION(ZOOM_OUT, "zoom-out", "zoom out of the time again", \
-           .words = "wider", .need = NEED_SAMPLES, .views = "threads,chart,heatmap") \
+           .words = "wider", .need = NEED_TIMES, .views = "threads,chart,heatmap") \
     ACTION(VS_REST, "vs-rest", "compare the time range with the rest, or stop", \
-           .words = "diff spike change slower", .need = NEED_SAMPLES) \
+           .words = "diff spike change slower", .need = NEED_TIMES) \
     ACTION(FOCUS, "focus", "only samples with this function on the stack", \
            .words = "filter keep include", .need = NEED_FUNCTION) \
     ACTION(DROP, "drop", "drop samples with this function on the stack", \

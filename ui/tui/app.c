@@ -2,7 +2,7 @@
 #include "model/query/answer.h"
 
 #include "model/health/fp_chains.h"
-#include "model/query/folded_lacks.h"
+#include "model/query/missing_parts.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -140,7 +140,7 @@ static void say_what_is_idle(App *app)
 static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
 {
     Error error;
-    if (bookmark->type->recorded && !require_recorded(app->analysis->profile, bookmark->type->recorded, &error)) {
+    if (!require_parts(app->analysis->profile, bookmark->type->shows, &error)) {
         app_say(app, "%s", error.text);
         return false;
     }

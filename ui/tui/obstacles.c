@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "model/health/wait_advice.h"
 #include "model/profile/events.h"
-#include "model/query/folded_lacks.h"
 #include "model/query/keys.h"
+#include "model/query/missing_parts.h"
 #include "ui/tui/views/views.h"
 
 static bool has_event(const Profile *profile, Derivation derivation, Error *reason)
@@ -37,7 +37,15 @@ bool need_is_met(const App *app, Need need, Error *reason)
     case NEED_FUNCTION:
         return is_on_function(app, reason);
     case NEED_SAMPLES:
-        return require_recorded(profile, "threads, times or DSOs", reason);
+        return require_parts(profile, RUN_SINGLE_SAMPLES, reason);
+    case NEED_THREADS:
+        return require_parts(profile, RUN_THREADS, reason);
+    case NEED_TIMES:
+        return require_parts(profile, RUN_TIMES, reason);
+    case NEED_THREADS_OR_TIMES:
+        return require_parts(profile, RUN_THREADS | RUN_TIMES, reason);
+    case NEED_DSOS:
+        return require_parts(profile, RUN_DSOS, reason);
     case NEED_OTHER_EVENT:
         return is_no_diff(app, reason) && (profile_next_event(profile, app->result->filter.event) != NONE ||
                                            fail(reason, "no other event has samples"));

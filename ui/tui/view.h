@@ -54,7 +54,7 @@ struct ViewType {
     Action key;       /* that shows it */
     size_t size, state_offset, state_size;
     PaneChoice panes;
-    const char *recorded;   /* what it shows that folded text lacks, or NULL */
+    RunParts shows;         /* an input must have one of these, if any is given */
     bool is_aside;          /* leaving it returns to the view before, not to the tree */
     bool is_page;           /* an aside that is only read, and that Esc leaves too */
     bool outlasts_filters;  /* it has rows even when no sample passes */

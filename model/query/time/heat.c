@@ -55,6 +55,18 @@ void heat_measure(Heat *heat, const Result *result, Slices slices)
         heat_free(heat);
 }
 
+uint64_t heat_shortest_cell(const Result *result)
+{
+    enum { SAMPLES_IN_CELL = 4, LOOKED_AT = 256 };
+    double sum = 0;
+    size_t count = 0, seen = 0;
+    for (Passing at = passing_start(result); seen++ < LOOKED_AT && passing_next(&at);) {
+        sum += at.sample.wait ? 0 : (double)period_in_time(result, &at);
+        count += !at.sample.wait;
+    }
+    return count ? (uint64_t)fmin(SAMPLES_IN_CELL * sum / (double)count, 1e9) : 0;
+}
+
 void heat_free(Heat *heat)
 {
     free(heat->weights);

@@ -17,6 +17,9 @@ typedef struct {
 void heat_measure(Heat *heat, const Result *result, Slices slices);
 void heat_free(Heat *heat);
 
+/* In cells shorter than this, the sampler's own rhythm shows as stripes. It is at most a second. */
+uint64_t heat_shortest_cell(const Result *result);
+
 /* The samples that count in some time. */
 typedef struct {
     PathWeights paths; /* without any, the waits that ended there, each weighing 1 */

@@ -52,3 +52,11 @@ SlicePart slice_part(const Result *result, const Sample *sample, const Slices *s
                ? (SlicePart){slice, times->count ? ranges_overlap(times, part) : range_length(part)}
                : none;
 }
+
+uint64_t period_in_time(const Result *result, const Passing *at)
+{
+    const Event *event = &result->profile->events.items[at->sample.event];
+    return event->unit == UNIT_NANOSECONDS        ? profile_sample(result->profile, at->number).weight
+           : event->is_frequency && event->period ? 1000000000 / event->period
+                                                  : 0;
+}

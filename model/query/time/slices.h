@@ -56,6 +56,9 @@ SlicePart slice_part(const Result *result, const Sample *sample, const Slices *s
          (part) = filter_weighs_time(&(result)->filter, sample) ? slice_part(result, sample, slices, (part).slice + 1) \
                                                                 : (SlicePart){.slice = NONE})
 
+/* The time that a sample stands for. 0 if its event has no rhythm, as a tracepoint has none. */
+uint64_t period_in_time(const Result *result, const Passing *at);
+
 /* Unless the series has states, all counts as running. */
 typedef struct {
     uint64_t in[STATES];

@@ -72,14 +72,6 @@ bool track_find_threads(Track *track, const Result *result)
     return !result_is_cancelled(result);
 }
 
-static uint64_t period_in_time(const Result *result, const Passing *at)
-{
-    const Event *event = &result->profile->events.items[at->sample.event];
-    return event->unit == UNIT_NANOSECONDS        ? profile_sample(result->profile, at->number).weight
-           : event->is_frequency && event->period ? 1000000000 / event->period
-                                                  : 0;
-}
-
 /* Without what the filters cut off at either end. */
 static Range time_of(const Result *result, const Passing *at)
 {

@@ -211,7 +211,7 @@ static void add_box_figures(ChartView *self, ChartBox box, Buffer *text)
     add_weight_of(result, (double)samples.weight, text);
     if (samples.weight < samples.all_weight)
         buffer_printf(text, " (%.0f%%)", floor(percent_of(samples.weight, samples.all_weight)));
-    if (is_wait || !result_event(result)->derivation)
+    if (is_wait || (!result_event(result)->derivation && !profile_run_without(result->profile, RUN_COUNTS)))
         buffer_printf(text, ", %zu %s%s", samples.count, is_wait ? "wait" : "sample", samples.count == 1 ? "" : "s");
 }
 
@@ -410,7 +410,7 @@ const ViewType chart_view = {
               {ACTION_MARK_TIME, "mark"},
               {ACTION_FIND, "find"},
               {ACTION_VIEW_SOURCE, "source"}},
-    .recorded = "times",
+    .shows = RUN_TIMES,
     .open = open_chart,
     .close = close_chart,
     .draw = draw,

@@ -178,7 +178,7 @@ const ViewType dsos_view = {
               {ACTION_DSO_PATTERN, "pattern"},
               {ACTION_CLEAR_FILTERS, "clear"},
               {ACTION_VIEW_INFO, "why missing"}},
-    .recorded = "DSOs",
+    .shows = RUN_DSOS,
     .open = open_dsos,
     .close = close_dsos,
     .columns = columns,

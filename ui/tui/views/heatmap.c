@@ -70,6 +70,7 @@ static void open_heatmap(View *view)
     query.vs_rest = false;
     self->unchosen = result_widened(view->result, &query);
     time_axis_open(&self->axis, view, &self->state);
+    self->axis.shortest_cell = self->unchosen ? heat_shortest_cell(self->unchosen) : 0;
     view->list.count = self->unchosen && self->unchosen->paths.count;
     fit(view, view->app->width, view->app->height - OTHER_ROWS);
 }
@@ -300,7 +301,7 @@ const ViewType heatmap_view = {
               {ACTION_ENTER, "flame graph"},
               {ACTION_VIEW_CHART, "chart"},
               {ACTION_CLEAR_FILTERS, "clear"}},
-    .recorded = "times",
+    .shows = RUN_TIMES,
     .open = open_heatmap,
     .close = close_heatmap,
     .draw = draw,

@@ -235,7 +235,7 @@ const ViewType samples_view = {
               {ACTION_THIS_THREAD, "this thread"},
               {ACTION_VIEW_SOURCE, "source"},
               {ACTION_ORDER, "order"}},
-    .recorded = "single samples",
+    .shows = RUN_SINGLE_SAMPLES,
     .open = open_samples,
     .close = close_samples,
     .draw_heading = draw_heading,

@@ -278,7 +278,7 @@ const ViewType threads_view = {
               {ACTION_THIS_THREAD, "only this"},
               {ACTION_TIME, "range"},
               {ACTION_CLEAR_FILTERS, "clear"}},
-    .recorded = "threads or times",
+    .shows = RUN_THREADS | RUN_TIMES,
     .open = open_threads,
     .close = close_threads,
     .draw_heading = draw_heading,

@@ -52,7 +52,9 @@ static uint64_t column_period(const TimeAxis *axis)
 {
     enum { FEWEST_SECONDS = 3, FEWEST_WHEN_ZOOMED = 13 };
     const uint64_t length = range_length(axis->shown), period = round_period(length, MAX(axis->columns - 1, 1));
-    return length / SECOND >= (has_zoom(axis) ? FEWEST_WHEN_ZOOMED : FEWEST_SECONDS) ? MAX(period, SECOND) : period;
+    if (length / SECOND >= (has_zoom(axis) ? FEWEST_WHEN_ZOOMED : FEWEST_SECONDS))
+        return MAX(period, SECOND);
+    return has_zoom(axis) ? period : MAX(period, MIN(round_period(axis->shortest_cell * axis->rows, 1), SECOND));
 }
 
 static void cut_slices(TimeAxis *axis)
@@ -221,7 +223,9 @@ bool time_axis_choose(TimeAxis *axis, const ViewType *type)
     axis->place->mark = 0;
     const Bookmark here = bookmark_of(axis->view);
     axis->place->mark = mark;
-    if (!app_set_query_at(app, &query, type == here.type ? here : (Bookmark){type, .selection = NO_SELECTION}))
+    Bookmark other = {.type = type};
+    other.selection = NO_SELECTION;
+    if (!app_set_query_at(app, &query, type == here.type ? here : other))
         return false;
     if (type != here.type)
         app_remember(app, here);

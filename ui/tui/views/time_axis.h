@@ -18,10 +18,11 @@ typedef struct {
 typedef struct TimeAxis {
     View *view;
     TimePlace *place;
-    Range whole;      /* as far as it zooms out */
-    uint64_t resting; /* where the cursor is until it is moved; 0 if it is out of sight until then */
-    uint32_t columns; /* that there is room for */
-    uint32_t rows;    /* of a heat map; otherwise 0 */
+    Range whole;            /* as far as it zooms out */
+    uint64_t resting;       /* where the cursor is until it is moved; 0 if it is out of sight until then */
+    uint32_t columns;       /* that there is room for */
+    uint32_t rows;          /* of a heat map; otherwise 0 */
+    uint64_t shortest_cell; /* of a heat map until it is zoomed, as far as a column of a second allows */
 
     Range shown;
     Slices slices; /* column by column */
