@@ -180,8 +180,8 @@ static bool check_comparison(const Options *options, Error *error)
                fail(error, "--sort %s needs two runs: use diff", sort_names[query->sort]);
     if (query->vs_rest && (options->has_vs || options->command == COMMAND_DIFF))
         return fail(error, "--vs-rest compares within one recording: use it with report, export or the browser");
-    if (query->vs_rest && !query->time)
-        return fail(error, "--vs-rest needs --time RANGE");
+    if (query->vs_rest && !query_picks_times(query))
+        return fail(error, "--vs-rest needs --time RANGE or --slowest P");
     if (options->command == COMMAND_SCRIPT || options->command == COMMAND_DOCTOR ||
         options->command == COMMAND_ANNOTATE)
         return fail(error, "--vs-rest does not apply to %s", command_table[options->command].name);
@@ -265,6 +265,7 @@ void options_help(Buffer *text)
                      "  What is hot?                 cgbrowse record -- ./program\n"
                      "  Which of my lines?           cgbrowse --my-code perf.data\n"
                      "  Why does it wait?            cgbrowse record --waits -- ./program\n"
+                     "  Why are some requests slow?  cgbrowse spans perf.data\n"
                      "  What is it doing now?        cgbrowse top -p PID\n"
                      "  What changed?                cgbrowse diff old.data new.data\n"
                      "  Nothing recorded yet?        cgbrowse --demo\n\nCommands:\n");

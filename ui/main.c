@@ -17,6 +17,7 @@
 #include "ui/text/packed_sources.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
+#include "ui/text/spans.h"
 #include "ui/tui/browser.h"
 #include "ui/tui/live_browser.h"
 
@@ -155,7 +156,7 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
 static Needs needs_of(const Options *options)
 {
     Command command = options->command;
-    if (command == COMMAND_ARCHIVE)
+    if (command == COMMAND_ARCHIVE || command == COMMAND_SPANS)
         return NEEDS_ALL;
     bool is_rich_export = command == COMMAND_EXPORT && !exporter_find(options->format)->follows_script;
     bool prints_lines = is_rich_export || options->srcline || options->json || options->as_tree;
@@ -199,6 +200,8 @@ static int produce(Program *program, Output *output)
     if (options->command == COMMAND_ARCHIVE)
         archive_write(program->profile, options->no_source ? NULL : source_read_for_archive, &analysis->sources,
                       &output->text);
+    else if (options->command == COMMAND_SPANS)
+        status = spans_print(analysis, options, output, &program->error);
     else
         status = print_query(program, analysis, output);
     tell_of_packed_sources(&analysis->sources.packed);
@@ -213,6 +216,7 @@ static OutputKind kind_of_output(const Options *options)
         return OUTPUT_ARCHIVE;
     case COMMAND_ANNOTATE:
     case COMMAND_SCRIPT:
+    case COMMAND_SPANS:
     case COMMAND_DOCTOR:
         return OUTPUT_DETAILS;
     case COMMAND_EXPORT:
@@ -235,6 +239,7 @@ static void spare_named_files(const Options *options)
     }
     output_spare(options->load.search.kallsyms);
     output_spare(options->load.search.vmlinux);
+    output_spare(query_span_log(&options->query));
 }
 
 static int print(Program *program)

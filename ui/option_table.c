@@ -11,6 +11,7 @@ const CommandInfo command_table[COMMANDS] = {
     [COMMAND_SCRIPT] = {"script", "[FILE...]", "print each sample, as perf script does"},
     [COMMAND_EXPORT] = {"export", "[FILE...]", "write them for another tool"},
     [COMMAND_DIFF] = {"diff", "OLD NEW", "browse or print what changed between two runs"},
+    [COMMAND_SPANS] = {"spans", "[FILE...]", "list the slowest requests, queries or pauses"},
     [COMMAND_DOCTOR] = {"doctor", "[FILE...]", "say why stacks or names are missing, and the fix"},
     [COMMAND_ARCHIVE] = {"archive", "[FILE...] -o OUT", "make one file that can be browsed anywhere"},
     [COMMAND_RECORD] = {"record", "[-- COMMAND]", "run perf record, and browse as it goes"},
@@ -18,8 +19,8 @@ const CommandInfo command_table[COMMANDS] = {
 };
 
 static const char *const format_names[] = {"folded", "pprof", "speedscope", "svg", NULL};
-static const char *const view_names[] = {"tree",    "neighbours", "flame",    "threads", "dsos", "samples", "chart",
-                                         "heatmap", "source",     "assembly", "info",    "help", NULL};
+static const char *const view_names[] = {"tree",  "neighbours", "flame",  "threads",  "dsos", "samples", "spans",
+                                         "chart", "heatmap",    "source", "assembly", "info", "help",    NULL};
 static const char *const shell_names[] = {"bash", "zsh", NULL};
 static const char *const call_graph_words[] = {"graph", "fractal", "flat", "folded", "none", "callee", "caller", NULL};
 static const char *const address_names[] = {"runtime", "elf", "offset", NULL};
@@ -198,7 +199,7 @@ static bool set_call_graph(Options *options, const Option *option, const char *v
 #define BROWSERS (ON(BROWSE) | ON(DIFF) | RECORDERS)
 #define REPORTS (ON(BROWSE) | ON(DIFF) | ON(REPORT))
 #define QUERIES (REPORTS | RECORDERS | ON(ANNOTATE) | ON(SCRIPT) | ON(EXPORT) | ON(DOCTOR))
-#define ALL (QUERIES | ON(ARCHIVE))
+#define ALL (QUERIES | ON(SPANS) | ON(ARCHIVE))
 #define AT(field) offsetof(Options, field)
 
 /* A row without a name starts the next section. */
@@ -244,7 +245,7 @@ static const Option other_options[] = {
     {"srcline", 0, NULL, "script, report: add source lines", REPORTS | ON(SCRIPT), set_switch, AT(srcline), .choices = NULL},
     {"assembly", 0, NULL, "annotate: print instructions, not lines", ON(ANNOTATE), set_switch, AT(assembly), .choices = NULL},
     {"address", 0, "runtime|elf|offset", "script: which address to print", ON(SCRIPT), set_choice, AT(address), .choices = address_names},
-    {"json", 0, NULL, "an object a sample in script, else one in all", ON(SCRIPT) | ON(REPORT) | ON(DIFF), set_switch, AT(json), .choices = NULL},
+    {"json", 0, NULL, "an object a sample in script, else one in all", ON(SCRIPT) | ON(REPORT) | ON(DIFF) | ON(SPANS), set_switch, AT(json), .choices = NULL},
     {"fail-above", 0, "P", "diff: status 3 on growth by P% of the old whole", ON(DIFF), set_fail_above, .choices = NULL},
     {"format", 0, "folded|pprof|speedscope|svg", "export: the format (default: by -o, or folded)", ON(EXPORT), set_word, AT(format), .choices = format_names},
     {"no-source", 0, NULL, "archive: leave the source files out", ON(ARCHIVE), set_switch, AT(no_source), .choices = NULL},
@@ -262,6 +263,8 @@ static void add_query_fields(OptionTable *table, Section section)
             continue;
         unsigned commands = field->is_for_rows || field->is_for_sums ? REPORTS | RECORDERS | ON(ANNOTATE) : QUERIES;
         commands |= field->is_for_sums ? ON(EXPORT) : 0;
+        commands |=
+            list_contains("comm,pid,tid,no-idle,time,state,spans,idle-in,slowest,span", field->name) ? ON(SPANS) : 0;
         vec_push(table, (Option){field->name, 0, field->argument, field->help, commands, set_query_field, 0,
                                  field->choices, field->type == FIELD_PATTERNS});
         if (field->opposite)

@@ -97,3 +97,18 @@ IdUses *id_uses_find(const Profile *profile)
     vec_free(&starts);
     return uses;
 }
+
+ThreadLives thread_lives_find(const Profile *profile)
+{
+    ThreadLives lives = {indices_new(profile->threads.count + 1), 0};
+    AUTO_FREE IdUses *uses = id_uses_find(profile);
+    Map numbers = {0};
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const Thread *thread = &profile->threads.items[i];
+        lives.of_thread[i] = map_intern(&numbers, with_use((uint32_t)thread->tid, uses[i].tid),
+                                        thread_session(profile, thread), lives.count);
+        lives.count += lives.of_thread[i] == lives.count;
+    }
+    map_free(&numbers);
+    return lives;
+}

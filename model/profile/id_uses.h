@@ -11,6 +11,14 @@ typedef struct {
 /* For each thread, in new memory. */
 IdUses *id_uses_find(const Profile *profile);
 
+/* A life is one use of a thread's id, under all its names. */
+typedef struct {
+    uint32_t *of_thread; /* in new memory */
+    uint32_t count;
+} ThreadLives;
+
+ThreadLives thread_lives_find(const Profile *profile);
+
 /* A task_number has its use in the bits from here up. */
 enum { USE_SHIFT = 48 };
 

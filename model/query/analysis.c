@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/query/own_code.h"
+#include "model/query/spans/sources.h"
 
 Analysis *analysis_new(const Profile *profile, const SearchOptions *search, size_t workers)
 {
@@ -35,6 +36,8 @@ void analysis_free(Analysis *analysis)
     vec_free(&analysis->waiters.first_waits);
     free(analysis->waiters.of_wait);
     stack_costs_release(analysis->stack_costs);
+    free(analysis->lives.of_thread);
+    spans_release(analysis->spans);
     free(analysis->chain_verdicts);
     free(analysis);
 }
@@ -71,6 +74,27 @@ const Waiters *analysis_waiters(Analysis *analysis)
     }
     map_free(&numbers);
     return waiters;
+}
+
+const ThreadLives *analysis_thread_lives(Analysis *analysis)
+{
+    if (!analysis->lives.of_thread)
+        analysis->lives = thread_lives_find(analysis->profile);
+    return &analysis->lives;
+}
+
+Spans *analysis_spans(Analysis *analysis, const Query *query, Error *error)
+{
+    if (analysis->spans && spans_answer(analysis->spans, query))
+        return analysis->spans;
+    const SpanSearch search = {analysis->profile, analysis_thread_lives(analysis), analysis_wait_places(analysis),
+                               &analysis->labels, analysis->cancel};
+    Spans *spans = search.wait_places ? spans_find(&search, query, error) : NULL;
+    if (spans) {
+        spans_release(analysis->spans);
+        analysis->spans = spans;
+    }
+    return spans;
 }
 
 const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *query)

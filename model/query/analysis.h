@@ -7,6 +7,7 @@
 #include "model/query/idle_threads.h"
 #include "model/query/labels.h"
 #include "model/query/made_up_frames.h"
+#include "model/query/spans/spans.h"
 #include "model/query/weighing.h"
 
 /* What stands in for the samples' own weights. Zeroed, nothing does. */
@@ -43,6 +44,8 @@ typedef struct {
     Bound *wait_places;
     OrderedStacks ordered_stacks;
     Waiters waiters;
+    ThreadLives lives;
+    Spans *spans;            /* the latest */
     StackCosts *stack_costs; /* the latest */
     uint8_t *chain_verdicts; /* for each stack; see fp_chains.c */
 } Analysis;
@@ -56,6 +59,11 @@ void stack_costs_release(StackCosts *costs);
 const OrderedStacks *analysis_ordered_stacks(Analysis *analysis);
 
 const Waiters *analysis_waiters(Analysis *analysis);
+const ThreadLives *analysis_thread_lives(Analysis *analysis);
+
+/* Those that the query names. They last until others are asked for, or while they have another user. NULL with the
+ * error, or if cancelled. */
+Spans *analysis_spans(Analysis *analysis, const Query *query, Error *error);
 
 /* These return NULL if cancelled. */
 const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *query);

@@ -4,6 +4,7 @@
 #include "model/query/fold.h"
 #include "model/query/home_sources.h"
 #include "model/query/path_finder.h"
+#include "model/query/spans/main_cause.h"
 
 static Key grouped_key(Result *result, Map *keys, uint32_t frame, uint32_t function, const uint32_t *homes)
 {
@@ -66,6 +67,8 @@ static bool answer(Result *result, Error *error)
         result->paths = fold_paths(result);
     if (!result_is_cancelled(result))
         sum_entries(result);
+    if (!result_is_cancelled(result) && result->series.compares_spans)
+        find_main_cause(result);
     return !result_is_cancelled(result);
 }
 

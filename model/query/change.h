@@ -28,7 +28,7 @@ static inline double change_percent(const SeriesList *series, const Cost *cost, 
                                       : (double)INFINITY;
 }
 
-/* The sides are a time range and the rest, not different runs. */
+/* The sides are a time range or some spans, and the rest, not different runs. */
 static inline bool sides_are_times(const SeriesList *series)
 {
     return series->is_diff && series->items[SERIES_NEW].first_run == series->items[SERIES_OLD].first_run;
@@ -36,5 +36,5 @@ static inline bool sides_are_times(const SeriesList *series)
 
 static inline bool sides_have_spread(const SeriesList *series)
 {
-    return series->is_diff && series->count > SIDES;
+    return series->is_diff && !series->compares_spans && series->count > SIDES;
 }

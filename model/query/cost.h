@@ -29,17 +29,21 @@ typedef struct {
 /* A diff has two sides. If it has more runs than that, each side's follow again in batches, for their spread. */
 enum { SERIES_NEW, SERIES_OLD, SIDES, MOST_BATCHES = 5 };
 
+/* Where spans are compared, the sides follow again without preemption: the rest, and the slowest in batches. */
+enum { SERIES_UNPREEMPTED_REST = SIDES, SERIES_FIRST_SPAN_BATCH };
+
 enum { WAIT_STATES = STATES - 1, MOST_SERIES = SIDES * (1 + MOST_BATCHES) };
 _Static_assert(MOST_SERIES >= MOST_EVENTS + WAIT_STATES, "events side by side must fit too");
 
 typedef struct {
     uint32_t count;
-    bool is_diff;
+    bool is_diff, compares_spans;
     bool has_waits;     /* the first is of a derived event */
     bool has_states;    /* the last ones are parts of the first: its blocked and its preempted samples */
     StackValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
     Ratio ratio;
-    double scales[SIDES]; /* what makes a side's weights comparable: one over its runs, or the ratio of two times */
+    double scales[SIDES]; /* what makes a side's weights comparable: one over its runs or spans, or the ratio of two
+                             times */
     Series items[MOST_SERIES];
 } SeriesList;
 

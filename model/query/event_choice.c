@@ -93,6 +93,15 @@ static bool read_ratio(const Profile *profile, const char *text, EventChoice *ch
     return false;
 }
 
+const char *query_implied_event(const Profile *profile, const Query *query)
+{
+    if (query->waiting_in.count)
+        return derived_event_names[DERIVED_WOKEN_BY];
+    return query_compares_spans(query) && profile_derived_event(profile, DERIVED_WALL_TIME) != NONE
+               ? derived_event_names[DERIVED_WALL_TIME]
+               : NULL;
+}
+
 bool events_choose(const Profile *profile, const Query *query, EventChoice *choice, Error *error)
 {
     *choice = (EventChoice){0};
@@ -104,9 +113,7 @@ bool events_choose(const Profile *profile, const Query *query, EventChoice *choi
         return fail(error, "--sort ratio needs --ratio A/B");
     if (!read_list(profile, query->events, choice, error))
         return false;
-    const char *name = query->event || names_several || !query->waiting_in.count
-                           ? query->event
-                           : derived_event_names[DERIVED_WOKEN_BY];
+    const char *name = query->event || names_several ? query->event : query_implied_event(profile, query);
     if (query->all_events && !name)
         return put_first(choice, NONE, error);
     if (name || !names_several) {

@@ -34,3 +34,6 @@ enum {
 };
 /* `derivations` has a bit for each. */
 bool events_include(const Profile *profile, const EventChoice *choice, unsigned derivations);
+
+/* The event that a query is about if it names none. NULL for the usual one. */
+const char *query_implied_event(const Profile *profile, const Query *query);

@@ -72,7 +72,7 @@ bool event_fields_check(const Profile *profile, const EventChoice *events, const
 
 void event_fields_choose_event(const Profile *profile, Query *query)
 {
-    if (query->event || query->events || query->ratio || !(query_needs(query) & NEEDS_FIELDS))
+    if (query->event || query->events || query->ratio || !query_names_fields(query))
         return;
     const Event *chosen = NULL;
     vec_foreach (format, &profile->formats) {

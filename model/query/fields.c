@@ -66,8 +66,18 @@ const QueryField query_fields[] = {
      "keep these CPUs", "cpu %s", SAMPLE_FILTER},
     {"time", FIELD_TIME, STAGE_TIME, AT(time), SECTION_FILTERS, "RANGE",
      "2-3 (s from the start), 81.5,82, 0%-10%, 10%/2", "time %s", SAMPLE_FILTER},
+    {"spans", FIELD_TEXT, STAGE_SHAPE, AT(spans), SECTION_FILTERS, "KIND",
+     "busy, waits, START..END, event:NAME, file:PATH", "spans %s", .needs = NEEDS_ALL,
+     .words = "request query transaction pause latency system call log"},
+    {"idle-in", FIELD_PATTERNS, STAGE_SHAPE, AT(idle_in), SECTION_FILTERS, "PATTERN",
+     "where busy spans wait for work", "idle in %s", .needs = NEEDS_SINGLE_SAMPLES | NEEDS_DERIVED_EVENTS},
+    {"slowest", FIELD_PERCENT, STAGE_TIME, AT(slowest), SECTION_FILTERS, "P",
+     "keep what lies in the longest P percent of spans", "slowest %s%%", WAIT_FILTER,
+     .words = "request tail latency outlier p99"},
+    {"span", FIELD_TEXT, STAGE_TIME, AT(span), SECTION_FILTERS, "START",
+     "keep what lies in the span that starts then", "span %s", WAIT_FILTER},
     {"vs-rest", FIELD_SWITCH, STAGE_SHAPE, AT(vs_rest), SECTION_FILTERS, NULL,
-     "compare the --time range with the rest", "against the rest", SAMPLE_FILTER},
+     "compare --time or --slowest with the rest", "against the rest", SAMPLE_FILTER},
     {"events", FIELD_TEXT, STAGE_EVENT, AT(events), SECTION_NUMBERS, "A,B",
      "these events side by side; the first ranks", .is_for_rows = true, .needs = NEEDS_DERIVED_EVENTS},
     {"ratio", FIELD_TEXT, STAGE_EVENT, AT(ratio), SECTION_NUMBERS, "A/B",
@@ -171,7 +181,12 @@ bool query_set(Query *query, const char *name, const char *value, Error *error)
         MEMBER(uint32_t) = (uint32_t)count;
         return true;
     case FIELD_PERCENT:
-        return parse_percentage(value, &MEMBER(double)) || fail(error, "'%s' is not a percentage from 0 to 100", value);
+        if (!parse_percentage(value, &MEMBER(double)))
+            return fail(error, "'%s' is not a percentage from 0 to 100", value);
+        if (field->offset != AT(slowest))
+            return true;
+        query->span = NULL;
+        return query->slowest > 0 || fail(error, "%s would keep no span", value);
     case FIELD_PATTERNS:
         if (MEMBER(PatternList).count == MOST_PATTERNS)
             return fail(error, "can be given at most %d times", MOST_PATTERNS);
@@ -185,6 +200,8 @@ bool query_set(Query *query, const char *name, const char *value, Error *error)
         MEMBER(const char *) = value;
         if (field->offset == AT(events)) /* their first is to rank, whatever did before */
             query->event = NULL;
+        if (field->offset == AT(span))
+            query->slowest = 0;
         return field->type != FIELD_TEXT ? check_ranges(field, value, error)
                                          : *value || fail(error, "needs a value that is not empty");
     }
@@ -275,7 +292,7 @@ bool query_same_result(const Query *a, const Query *b)
 Needs query_needs(const Query *query)
 {
     Needs needs = query->group_by == GROUP_LINE || query->group_by == GROUP_FILE ? NEEDS_LINES : 0;
-    needs |= query_weight_field(query) || query_split_field(query) ? NEEDS_FIELDS : 0;
+    needs |= query_names_fields(query) ? NEEDS_FIELDS : 0;
     needs |= derivation_named(query->event) ? NEEDS_DERIVED_EVENTS : 0;
     foreach_field (field)
         needs |= query_is_default(query, field) ? 0 : field->needs;

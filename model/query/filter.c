@@ -192,20 +192,27 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
            (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
            (!query->time ||
             ranges_parse_time(query->time, event_span(profile, filter->event), &filter->times, error)) &&
-           init_waits(filter, analysis, query, error) && init_functions(filter, analysis, query, error) &&
-           init_own_code(filter, analysis, query, error) && init_weights(filter, analysis, query) &&
-           !is_cancelled(analysis->cancel);
+           init_waits(filter, analysis, query, error) &&
+           time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
+                            error) &&
+           init_functions(filter, analysis, query, error) && init_own_code(filter, analysis, query, error) &&
+           init_weights(filter, analysis, query) && !is_cancelled(analysis->cancel);
+}
+
+const bool *filter_span_threads(const Filter *filter)
+{
+    return events_include(filter->profile, &filter->events, 1U << DERIVED_WOKEN_BY) ? NULL : filter->thread_passes;
 }
 
 Range filter_narrow(const Filter *filter, Range samples)
 {
     const Profile *profile = filter->profile;
-    if (!filter->times.count)
+    if (!cover_is_set(&filter->time.kept))
         return samples;
-    uint64_t start = filter->times.items->start;
+    uint64_t start = filter->time.kept.extent.start;
     start -= samples.start < profile_first_wait(profile) ? 0 : MIN(start, profile->longest_wait);
     return (Range){profile_find_time(profile, samples, start),
-                   profile_find_time(profile, samples, vec_last(&filter->times).end)};
+                   profile_find_time(profile, samples, filter->time.kept.extent.end)};
 }
 
 void filter_free(Filter *filter)
@@ -217,6 +224,7 @@ void filter_free(Filter *filter)
     free(filter->marks);
     vec_free(&filter->cpus);
     vec_free(&filter->times);
+    time_choice_free(&filter->time);
 }
 
 static bool passes_dso_filter(const Filter *filter, const Query *query, const uint32_t *locations, uint32_t depth)

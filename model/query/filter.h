@@ -3,7 +3,7 @@
 
 #include "model/query/analysis.h"
 #include "model/query/fields.h"
-#include "model/query/ranges.h"
+#include "model/query/time_choice.h"
 
 /* What the query says of one frame. */
 enum {
@@ -22,6 +22,7 @@ typedef struct {
     bool *thread_passes;
     const bool *idle_stacks; /* NULL if none is left out */
     Ranges cpus, times;
+    TimeChoice time;         /* what those times and the spans keep */
     unsigned dropped_states; /* a bit for each State */
     bool *waiter_passes;     /* NULL if all do */
     const uint32_t *waiter_of_wait;
@@ -56,12 +57,16 @@ static inline bool filter_weighs_time(const Filter *filter, const Sample *sample
     return sample->wait && !filter->weights.is_one;
 }
 
-/* Of a wait, only the part within --time counts. */
+/* The threads whose spans pass, or NULL for all. Of woken-by, the filters on threads are about the wakers. */
+const bool *filter_span_threads(const Filter *filter);
+
+/* Of a wait, only the part within the time that is kept counts. */
 static inline uint64_t filter_weight(const Filter *filter, const Sample *sample)
 {
-    return filter->times.count && filter_weighs_time(filter, sample)
-               ? ranges_overlap(&filter->times, interval_span(sample->wait))
-               : sample->weight;
+    uint64_t weight = sample->weight;
+    if (cover_is_set(&filter->time.kept))
+        cover_weigh(&filter->time.kept, *sample, filter_weighs_time(filter, sample), &weight);
+    return weight;
 }
 
 /* The judges return the stage that leaves the sample out, or STAGE_NONE. */
@@ -71,8 +76,7 @@ static inline __attribute__((always_inline)) Stage filter_judge_sample(const Fil
         return STAGE_THREAD;
     if (filter->cpus.count && !ranges_hold(&filter->cpus, sample->cpu))
         return STAGE_CPU;
-    if (filter->times.count && !(sample->wait ? ranges_overlap(&filter->times, interval_span(sample->wait))
-                                              : ranges_hold(&filter->times, sample->time)))
+    if (cover_is_set(&filter->time.kept) && !cover_holds(&filter->time.kept, sample))
         return STAGE_TIME;
     if (filter->dropped_states >> sample_state(sample) & 1)
         return STAGE_STATE;
@@ -82,7 +86,7 @@ static inline __attribute__((always_inline)) Stage filter_judge_sample(const Fil
                : STAGE_NONE;
 }
 
-/* Of samples that are in time order, those that may lie within --time. */
+/* Of samples that are in time order, those that may lie within the time that is kept. */
 Range filter_narrow(const Filter *filter, Range samples);
 
 /* The filters that see a stack whole. */

@@ -63,8 +63,11 @@ static void weigh_range(Weigher *whole, Range samples)
         const Sample sample = filter_sample(filter, number);
         unsigned set =
             weigher.of_kind[sample.event * (unsigned)STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];
-        if (set && weigher.all)
-            cost_add_by_time(weigher.all, filter, sample);
+        Cost sides[MOST_SERIES];
+        if (set && weigher.all) {
+            cost_divide_by_time(sides, weigher.series, filter, sample);
+            cost_add(weigher.series, weigher.all, sides);
+        }
         Stage stage = !set ? STAGE_EVENT : weigher.judge ? filter_judge_sample(weigher.judge, &sample) : STAGE_NONE;
         latest = MAX(latest, stage);
         if (stage)
@@ -75,7 +78,7 @@ static void weigh_range(Weigher *whole, Range samples)
         Cost own = {0},
              *cost = cost_row(weigher.series, weigher.groups->own_costs.items, group_cost_row(weigher.groups, group));
         if (weigher.all) {
-            cost_add_by_time(cost, filter, sample);
+            cost_add(weigher.series, cost, sides);
             continue;
         }
         cost_add_weight(&own, &sample, weigher.judge ? filter_weight(filter, &sample) : sample.weight,
@@ -122,7 +125,7 @@ static Stage weigh_passing_samples(Weigher weigher, Groups *groups)
         groups->own_costs.items = costs_new(weigher.series, profile->stacks.count);
     }
     Filter judge = *weigher.grouping->filter;
-    judge.times.count = weigher.all ? 0 : judge.times.count;
+    judge.time.kept = weigher.all ? (TimeCover){0} : judge.time.kept;
     weigher.judge = &judge;
     weigher.groups = groups;
     vec_foreach (ordered, &profile->in_time_order) {
@@ -130,7 +133,8 @@ static Stage weigh_passing_samples(Weigher weigher, Groups *groups)
         const Range near = own.start < own.end ? filter_narrow(&judge, own) : own;
         weigh_range(&weigher, near);
         /* One that passes all before the time is enough to blame the time. */
-        for (size_t number = own.start; judge.times.count && number < own.end && weigher.latest < STAGE_TIME; number++)
+        for (size_t number = own.start;
+             cover_is_set(&judge.time.kept) && number < own.end && weigher.latest < STAGE_TIME; number++)
             if (number < near.start || number >= near.end)
                 weigh_range(&weigher, (Range){number, number + 1});
     }
@@ -142,8 +146,8 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
                    Error *error)
 {
     const Profile *profile = grouping->analysis->profile;
-    const bool is_by_time = grouping->query->vs_rest && grouping->query->time;
-    if (is_by_time && !series_divide_by_time(series, profile, &grouping->filter->times, error))
+    const bool is_by_time = grouping->query->vs_rest && query_picks_times(grouping->query);
+    if (is_by_time && !series_divide_by_time(series, grouping->filter, error))
         return false;
     Weigher weigher = weigher_new(grouping, series);
     weigher.all = is_by_time ? all : NULL;

@@ -31,8 +31,9 @@ typedef struct {
     const MadeUpFrames *made_up;
 } Grouping;
 
-/* Adds all the event's samples to `all`, and makes the series those of a time range against the rest if the query says
- * so. `emptied_by` becomes the latest stage that left a sample out. False with the error, or if cancelled. */
+/* Adds all the event's samples to `all`, and makes the series those of a time range or some spans against the rest if
+ * the query says so. `emptied_by` becomes the latest stage that left a sample out. False with the error, or if
+ * cancelled. */
 bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series, Cost *all, Stage *emptied_by,
                    Error *error);
 void groups_free(Groups *groups);

@@ -88,17 +88,11 @@ static void add_wait(Survey *survey, const Interval *wait)
 static void list_tasks(Survey *survey)
 {
     const Profile *profile = survey->profile;
-    Map index = {0};
-    AUTO_FREE IdUses *uses = id_uses_find(profile);
     for (size_t i = 0; i < profile->threads.count; i++) {
-        const Thread *thread = &profile->threads.items[i];
-        survey->task_of_thread[i] = map_intern(&index, with_use((uint32_t)thread->tid, uses[i].tid),
-                                               thread_session(profile, thread), vec_next_index(&survey->tasks));
         if (survey->task_of_thread[i] == survey->tasks.count)
             vec_push(&survey->tasks, (Task){UINT64_MAX, .home = NONE});
-        survey->tasks.items[survey->task_of_thread[i]].comm = thread->comm;
+        survey->tasks.items[survey->task_of_thread[i]].comm = profile->threads.items[i].comm;
     }
-    map_free(&index);
 }
 
 /* Where the stack does not tell, a thread that has come back from there waits for work, as does one of Java's pools. */
@@ -186,7 +180,7 @@ void idle_describe(const Idle *idle, size_t most, Buffer *text)
 
 bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel, Idle *idle)
 {
-    AUTO_FREE uint32_t *task_of_thread = indices_new(profile->threads.count);
+    AUTO_FREE uint32_t *task_of_thread = thread_lives_find(profile).of_thread;
     AUTO_FREE uint64_t *place_of_stack = xcalloc(profile->stacks.count, sizeof(uint64_t));
     *idle = (Idle){xcalloc(profile->threads.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, sizeof(bool)),
                    .has_any = false};

@@ -148,6 +148,13 @@ const char *source_label(Labels *labels, uint32_t source)
     return labels->of_source[source];
 }
 
+void labels_add_chain(Labels *labels, const IndexVec *functions, Buffer *text)
+{
+    vec_foreach (function, functions)
+        buffer_printf(text, "%s%s", function == functions->items ? "" : " < ",
+                      function_label(labels, *function, false, false));
+}
+
 void labels_free(Labels *labels)
 {
     for (size_t i = 0; i < 4; i++)

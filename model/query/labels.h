@@ -18,6 +18,8 @@ typedef struct {
 /* Among the functions that can be on screen together, no two have the same label. NULL if the function has no frame
  * with that setting. If cancelled, the full name stands in. */
 const char *function_label(Labels *labels, uint32_t function, bool no_inline, bool joins_instances);
+/* Appends the labels of a function and its callers, as in "take_job < worker". */
+void labels_add_chain(Labels *labels, const IndexVec *functions, Buffer *text);
 /* Its name, followed by its place if a JIT has several of that name. */
 const char *function_full_name(Labels *labels, uint32_t function);
 /* As many of the path's last components as tell it from all others. */

@@ -118,6 +118,24 @@ bool match_frames(Labels *labels, const char *text, bool *matches, PatternError 
     return is_good;
 }
 
+bool match_stacks(Labels *labels, const char *pattern, bool *matches, PatternError *error)
+{
+    const Profile *profile = labels->profile;
+    AUTO_FREE bool *frame_matches = xcalloc(profile->frames.count, sizeof(bool));
+    AUTO_FREE bool *location_matches = xcalloc(profile->locations.count, sizeof(bool));
+    if (!match_frames(labels, pattern, frame_matches, error))
+        return false;
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        location_matches[frame_at(profile, frame)->location] |= frame_matches[frame];
+    for (size_t i = 0; i < profile->stacks.count && !is_cancelled(labels->cancel); i++) {
+        uint32_t locations[LIMIT_STACK_DEPTH];
+        const CallChain chain = stack_chain(&profile->stacks.items[i], locations);
+        for (uint32_t depth = 0; depth < chain.depth && !matches[i]; depth++)
+            matches[i] = location_matches[locations[depth]];
+    }
+    return true;
+}
+
 bool fail_pattern(Error *error, const char *option, const char *text, const PatternError *problem)
 {
     return fail(error, "%s '%s': %s (at offset %zu)", option, text, problem->message.text, problem->offset);

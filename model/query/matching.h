@@ -11,6 +11,8 @@ void match_dso_list(const Profile *profile, const char *list, bool *matches);
 /* The same for each frame, whose function's labels are names too. The flags start clear, and are of no use after a
  * cancel. */
 bool match_frames(Labels *labels, const char *pattern, bool *matches, PatternError *error);
+/* The same for each stack that has such a frame. */
+bool match_stacks(Labels *labels, const char *pattern, bool *matches, PatternError *error);
 
 /* Words the error for an option, and returns false. */
 bool fail_pattern(Error *error, const char *option, const char *pattern, const PatternError *problem);

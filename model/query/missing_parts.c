@@ -57,7 +57,7 @@ bool query_suits_inputs(const Profile *profile, const Query *query, Error *error
         {query->cpu || split == SPLIT_CPU, RUN_CPUS, ""},
         {query->weight == WEIGHT_SAMPLES && values_of_event(profile, event) == VALUES_ARE_PERIODS, RUN_COUNTS,
          lacks_event_names ? ", as --event says that its values are periods" : " for this event"},
-        {query->time, RUN_TIMES, ""},
+        {query_picks_times(query) || query->spans, RUN_TIMES, ""},
         {query->dso || query->dsos || group == GROUP_DSO, RUN_DSOS, ""},
         {group == GROUP_ADDRESS, RUN_ADDRESSES, ""},
         {(group == GROUP_LINE || group == GROUP_FILE) && !profile->sources.count, RUN_LINES,

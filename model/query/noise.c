@@ -1,6 +1,7 @@
 #include "model/query/noise.h"
 
 #include "model/query/chances.h"
+#include "model/query/spans/causes.h"
 
 /* The chance that equal sides show any change. Rows share it by their size, so a big row is not made to pay for a
  * thousand small ones. */
@@ -148,6 +149,8 @@ bool change_is_noise(const Noise *noise, const Cost *cost)
 {
     if (both_sides(cost) == 0 || cost_change(noise->comparison.series, cost) == 0)
         return true;
+    if (noise->comparison.series->compares_spans)
+        return !cost_is_cause(noise->comparison.series, noise->comparison.whole, cost);
     if (!sides_are_times(noise->comparison.series) && growth_is_proven(&noise->comparison, cost))
         return false;
     double share = fmin(both_sides(cost) / fmax(both_sides(noise->comparison.whole), 1), 1);
@@ -214,7 +217,9 @@ static double usual_variance(const Noise *noise, const Cost *selves, const Index
 
 Noise noise_measure(const SeriesList *series, const Cost *whole, const Cost *selves, const Cost *totals, size_t rows)
 {
-    Noise noise = {.comparison = comparison_new(series, whole, selves, totals, rows)};
+    if (series->compares_spans)
+        return (Noise){.comparison = {.series = series, .whole = whole}, .main_cause = NONE};
+    Noise noise = {.comparison = comparison_new(series, whole, selves, totals, rows), .main_cause = NONE};
     IndexVec big_rows = {0};
     WeightedValues changes = {0};
     for (uint32_t row = 0; row < rows; row++) {

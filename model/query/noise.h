@@ -13,6 +13,10 @@ typedef struct {
     double usual_change;             /* of a row's logarithm between the sides */
     size_t big_rows;                 /* the rows that these were learned from */
     size_t real_changes;             /* the rows whose Self changed beyond noise */
+
+    /* Where spans are compared; see spans/main_cause.h. */
+    uint32_t main_cause;  /* a key, or NONE */
+    bool cause_is_spread; /* over its callees, so that only its Total shows it */
 } Noise;
 
 /* The tables have a row for each key. The series and the whole must outlive what is returned. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/text.h"
 
 typedef enum { ORDER_CALLEE, ORDER_CALLER } Order;
 typedef enum { GROUP_FUNCTION, GROUP_LINE, GROUP_ADDRESS, GROUP_FILE, GROUP_DSO, GROUP_KINDS } GroupBy;
@@ -37,7 +38,11 @@ typedef struct {
     WeightKind weight;
     const char *weight_field; /* "field:NAME", if that is the weight */
     const char *comm, *pid, *tid, *cpu, *time;
-    bool vs_rest; /* the time is no filter, but the new side of a diff */
+    const char *spans; /* what they are; see spans/sources.h */
+    PatternList idle_in;
+    double slowest;   /* the percentage of them that is kept, or 0 */
+    const char *span; /* the start of the one that is kept */
+    bool vs_rest;     /* what the time or the spans keep is the new side of a diff */
     const char *states;
     bool no_idle;
     PatternList waiting_in;
@@ -84,6 +89,33 @@ static inline const char *query_weight_field(const Query *query)
 static inline const char *query_split_field(const Query *query)
 {
     return query->split_by == SPLIT_FIELD ? query->split_field + sizeof FIELD_PREFIX - 1 : NULL;
+}
+
+static inline bool query_names_fields(const Query *query)
+{
+    return query->weight == WEIGHT_FIELD || query->split_by == SPLIT_FIELD;
+}
+
+static inline bool query_picks_spans(const Query *query)
+{
+    return query->slowest > 0 || query->span;
+}
+
+static inline bool query_compares_spans(const Query *query)
+{
+    return query->vs_rest && query_picks_spans(query);
+}
+
+/* Whether it keeps a part of the time, which --vs-rest can compare with the rest. */
+static inline bool query_picks_times(const Query *query)
+{
+    return query->time || query_picks_spans(query);
+}
+
+/* The path of --spans file:PATH, or NULL. */
+static inline const char *query_span_log(const Query *query)
+{
+    return query->spans && starts_with(query->spans, "file:") ? query->spans + strlen("file:") : NULL;
 }
 
 static inline bool query_hides_dsos(const Query *query)

@@ -3,6 +3,7 @@
 #include "model/query/change.h"
 #include "model/query/heaviest_line.h"
 #include "model/query/keys.h"
+#include "model/query/spans/main_cause.h"
 
 static int compare_changes(const SeriesList *series, SortBy sort, const Cost *first, const Cost *second)
 {
@@ -20,7 +21,12 @@ static int compare_nodes(const void *left, const void *right, void *context)
     SortBy sort = tree->result->query.sort;
     bool by_self = tree->lists_functions && a->depth == 1 && (!tree->by_total || sort == SORT_SELF);
     const Cost *first = by_self ? a->self : a->total, *second = by_self ? b->self : b->total;
-    int order = series->is_diff ? compare_changes(series, sort, first, second) : 0;
+    int order = series->compares_spans && sort == SORT_MAGNITUDE
+                    ? compare_causes(tree->result, (Key[]){a->key, b->key}, (const Cost *[]){first, second},
+                                     tree->lists_functions && a->depth == 1 && !by_self)
+                    : 0;
+    if (!order && series->is_diff)
+        order = compare_changes(series, sort, first, second);
     if (sort == SORT_RATIO)
         order = COMPARE(cost_ratio(series, second), cost_ratio(series, first));
     if (!order && sort != SORT_NAME)

@@ -164,3 +164,17 @@ Bound *wait_places_find(const Profile *profile, Cancel *cancel)
     }
     return places;
 }
+
+void stack_list_functions(const Profile *profile, const Stack *stack, Bound place, size_t most, IndexVec *functions)
+{
+    for (uint32_t level = place.level + 1; level-- && most;) {
+        const Location *location = &profile->locations.items[stack_at_level(stack, level)];
+        for (uint32_t frame = MAX(level == place.level ? place.frame : 0, location->first_frame);
+             frame < location_plain_frame(location) && most; frame++) {
+            if (frame_at(profile, frame)->repeats)
+                continue;
+            vec_push(functions, frame_at(profile, frame)->function);
+            most--;
+        }
+    }
+}

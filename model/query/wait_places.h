@@ -18,3 +18,6 @@ const Location *wait_place_location(const Profile *profile, const Stack *stack, 
 bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place);
 /* Whether a runtime has its thread sleep there for lack of work. */
 bool wait_place_is_idle(const Profile *profile, const Stack *stack, Bound place);
+
+/* Appends the function at a place and then its callers, at most so many in all. */
+void stack_list_functions(const Profile *profile, const Stack *stack, Bound place, size_t most, IndexVec *functions);

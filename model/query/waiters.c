@@ -106,19 +106,11 @@ static bool keep_matching(Analysis *analysis, const char *pattern, bool *passes,
 {
     const Profile *profile = analysis->profile;
     PatternError problem;
-    AUTO_FREE bool *frame_matches = xcalloc(profile->frames.count, sizeof(bool));
-    AUTO_FREE bool *location_matches = xcalloc(profile->locations.count, sizeof(bool));
-    if (!match_frames(&analysis->labels, pattern, frame_matches, &problem))
+    AUTO_FREE bool *matches = xcalloc(profile->stacks.count + 1, sizeof(bool));
+    if (!match_stacks(&analysis->labels, pattern, matches, &problem))
         return fail_pattern(error, "--waiting-in", pattern, &problem);
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-        location_matches[frame_at(profile, frame)->location] |= frame_matches[frame];
-    for (size_t i = 0; i < count_waiters(analysis) && !is_cancelled(analysis->cancel); i++) {
-        uint32_t locations[LIMIT_STACK_DEPTH], depth = 0;
-        const CallChain chain = stack_chain(&profile->stacks.items[first_wait(analysis, i)->stack], locations);
-        while (depth < chain.depth && !location_matches[locations[depth]])
-            depth++;
-        passes[i] &= depth < chain.depth;
-    }
+    for (size_t i = 0; i < count_waiters(analysis); i++)
+        passes[i] &= matches[first_wait(analysis, i)->stack];
     return true;
 }
 

@@ -2,14 +2,14 @@
 # Written by `cgbrowse --completion bash`.
 
 _cgbrowse() {
-    local current=$2 previous=$3 command='' word offer options=() commands='report annotate script export diff doctor archive record top'
+    local current=$2 previous=$3 command='' word offer options=() commands='report annotate script export diff spans doctor archive record top'
     # bash parts --order=caller into three words.
     [[ $current == = ]] && current=''
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         [[ -z $command && " $commands " == *" $word "* ]] && command=$word
     done
-    case $command in '' | report | annotate | script | export | diff | doctor | archive | record | top) options+=(
+    case $command in '' | report | annotate | script | export | diff | spans | doctor | archive | record | top) options+=(
         --stitch
         --symfs
         --kallsyms
@@ -23,6 +23,18 @@ _cgbrowse() {
         --completion
         --help
         --version
+    ) ;; esac
+    case $command in '' | report | annotate | script | export | diff | spans | doctor | record | top) options+=(
+        --comm
+        --pid
+        --tid
+        --time
+        --spans
+        --idle-in
+        --slowest
+        --span
+        --state
+        --no-idle
     ) ;; esac
     case $command in '' | report | annotate | script | export | diff | doctor | record | top) options+=(
         --order
@@ -49,14 +61,8 @@ _cgbrowse() {
         --symbol
         --focus
         --drop
-        --comm
-        --pid
-        --tid
         --cpu
-        --time
         --vs-rest
-        --state
-        --no-idle
         --waiting-in
         --wait-ids
         --event
@@ -91,29 +97,29 @@ _cgbrowse() {
     case $command in '' | top) options+=(
         --window
     ) ;; esac
-    case $command in report | annotate | script | export | diff | doctor | archive | record) options+=(
+    case $command in report | annotate | script | export | diff | spans | doctor | archive | record) options+=(
         --output
     ) ;; esac
     case $command in '' | report | diff | record) options+=(
         --stdio
     ) ;; esac
-    case $command in '' | report | annotate | script | export | diff | doctor | archive) options+=(
+    case $command in '' | report | annotate | script | export | diff | spans | doctor | archive) options+=(
         --input
     ) ;; esac
-    case $command in '' | report | annotate | script | export | doctor | archive) options+=(
+    case $command in '' | report | annotate | script | export | spans | doctor | archive) options+=(
         --demo
     ) ;; esac
     case $command in archive) options+=(
         --no-source
+    ) ;; esac
+    case $command in report | script | diff | spans) options+=(
+        --json
     ) ;; esac
     case $command in export | diff) options+=(
         --vs
     ) ;; esac
     case $command in '' | report | script | diff) options+=(
         --srcline
-    ) ;; esac
-    case $command in report | script | diff) options+=(
-        --json
     ) ;; esac
     case $command in '' | report | diff) options+=(
         --tree
@@ -159,6 +165,10 @@ _cgbrowse() {
     --tid) offer=(-W '') ;;
     --cpu) offer=(-W '') ;;
     --time) offer=(-W '') ;;
+    --spans) offer=(-W '') ;;
+    --idle-in) offer=(-W '') ;;
+    --slowest) offer=(-W '') ;;
+    --span) offer=(-W '') ;;
     --state) offer=(-W 'running blocked preempted') ;;
     --waiting-in) offer=(-W '') ;;
     --wait-ids) offer=(-W '') ;;
@@ -171,7 +181,7 @@ _cgbrowse() {
     --debug-dir) offer=(-d) ;;
     --source-map) offer=(-W '') ;;
     -j | --jobs) offer=(-W '') ;;
-    --view) offer=(-W 'tree neighbours flame threads dsos samples chart heatmap source assembly info help') ;;
+    --view) offer=(-W 'tree neighbours flame threads dsos samples spans chart heatmap source assembly info help') ;;
     --select) offer=(-W '') ;;
     --window) offer=(-W '') ;;
     -p | --attach) offer=(-W '') ;;

@@ -63,11 +63,12 @@ static void write_noise(const CostCell *cell, Buffer *text)
 
 static void add_both_sides(Columns *columns, CellWriter *write, CostPart part, int width, bool of_shares)
 {
-    static const char *const headings[][2][SIDES] = {{{"New", "Old"}, {"New%", "Old%"}},
-                                                     {{"In", "Rest"}, {"In%", "Rest%"}}};
+    static const char *const headings[][2][SIDES] = {
+        {{"New", "Old"}, {"New%", "Old%"}}, {{"In", "Rest"}, {"In%", "Rest%"}}, {{"Slow", "Rest"}, {"Slow%", "Rest%"}}};
+    const SeriesList *series = &columns->result->series;
+    const size_t kind = series->compares_spans && !columns->result->query.span ? 2 : sides_are_times(series);
     for (uint32_t side = SIDES; side--;)
-        columns_add(columns, write, part, side, width,
-                    headings[sides_are_times(&columns->result->series)][of_shares][side]);
+        columns_add(columns, write, part, side, width, headings[kind][of_shares][side]);
 }
 
 /* A share can rise while the cost falls. Only print has the room to say why, so the browser signs just the cost. */

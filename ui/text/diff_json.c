@@ -43,8 +43,11 @@ static void add_inputs(const Result *result, uint32_t side, Buffer *text)
         buffer_add(text, i ? "," : "");
         json_add_string(text, result->profile->runs.items[series->first_run + i].name);
     }
-    buffer_printf(text, "],\"samples\":%s,\"scale\":%.9g}", samples_json(&result->series, result->passed, side).text,
+    buffer_printf(text, "],\"samples\":%s,\"scale\":%.9g", samples_json(&result->series, result->passed, side).text,
                   result->series.scales[side]);
+    if (result->series.compares_spans)
+        buffer_printf(text, ",\"spans\":%zu", result->filter.time.span_counts[side]);
+    buffer_add(text, "}");
 }
 
 /* Leaves the object open. */
@@ -124,6 +127,11 @@ void diff_json_print(const Result *result, const Options *options, const Regress
     add_comparison(result, "whole", result->passed, text);
     add_inputs(result, SERIES_OLD, text);
     add_inputs(result, SERIES_NEW, text);
+    if (result->series.compares_spans) {
+        const Key cause = result->noise.main_cause;
+        buffer_add(text, ",\"cause\":");
+        json_add_string(text, cause == NONE ? NULL : key_name(result, cause, true));
+    }
     if (options->has_gate)
         add_gate(functions, regressions, options->fail_above, text);
     buffer_add(text, ",\n\"functions\":[");

@@ -15,8 +15,11 @@ static void add_result(const Result *result, Buffer *text)
     add_change(result, result->passed, text);
     AUTO_BUFFER hidden = {0};
     add_hidden_changes(result, &hidden);
-    if (hidden.count)
-        buffer_printf(text, ", but %s below", buffer_string(&hidden));
+    if (hidden.count) {
+        buffer_add(text, result->series.compares_spans ? "; " : ", but ");
+        buffer_add_safe(text, buffer_string(&hidden));
+        buffer_add(text, result->series.compares_spans ? "" : " below");
+    }
     buffer_printf(text, "%s%s\n#\n", scaling ? "; " : "", scaling ? scaling : "");
 }
 

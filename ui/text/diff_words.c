@@ -1,10 +1,19 @@
 #include "ui/text/diff_words.h"
 
 #include "base/text.h"
+#include "model/query/keys.h"
+#include "model/query/spans/causes.h"
 #include "ui/text/inputs.h"
 #include "ui/text/weights.h"
 
 #include <inttypes.h>
+
+/* The slowest spans are slower than the rest by their very choice. */
+static bool is_called_noise(const Result *result, const Cost *cost)
+{
+    const bool is_whole = cost == result->passed || cost == result->all;
+    return !(is_whole && result->series.compares_spans) && change_is_noise(&result->noise, cost);
+}
 
 void add_change(const Result *result, const Cost *cost, Buffer *text)
 {
@@ -20,14 +29,39 @@ void add_change(const Result *result, const Cost *cost, Buffer *text)
         buffer_add(text, " (new");
     else
         buffer_printf(text, " (%+.*f%%", fabs(percent) < 9.95 || (percent <= -99.5 && percent > -100), percent);
-    buffer_add(text, change_is_noise(&result->noise, cost) ? ", noise)" : ")");
+    buffer_add(text, is_called_noise(result, cost) ? ", noise)" : ")");
+}
+
+static void add_main_cause(const Result *result, Buffer *text)
+{
+    if (result->noise.main_cause != NONE)
+        buffer_printf(text, "cause: %s", key_name(result, result->noise.main_cause, false));
+    else
+        buffer_add(text, preemption_explains_most(&result->series, result->passed) ? "mostly preemption"
+                                                                                   : "no cause stands out");
 }
 
 void add_hidden_changes(const Result *result, Buffer *text)
 {
     size_t count = result->noise.real_changes;
-    if (count && change_is_noise(&result->noise, result->passed))
+    if (result->series.compares_spans)
+        add_main_cause(result, text);
+    else if (count && change_is_noise(&result->noise, result->passed))
         buffer_printf(text, "%zu real change%s", count, count == 1 ? "" : "s");
+}
+
+static void add_time_side(const Result *result, uint32_t side, bool is_brief, Buffer *text)
+{
+    const size_t spans = result->filter.time.span_counts[side];
+    if (!result->series.compares_spans)
+        buffer_add(text, side == SERIES_OLD ? "the rest" : result->query.time);
+    else if (side == SERIES_NEW && result->query.span)
+        buffer_add(text, "one span");
+    else
+        buffer_printf(text, "%zu %s%s", spans, side == SERIES_OLD ? "other" : "slowest",
+                      is_brief     ? ""
+                      : spans == 1 ? " span"
+                                   : " spans");
 }
 
 static void add_side(const Result *result, uint32_t side, bool is_brief, Buffer *text)
@@ -35,7 +69,7 @@ static void add_side(const Result *result, uint32_t side, bool is_brief, Buffer 
     const Series *series = &result->series.items[side];
     const Run *runs = result->profile->runs.items + series->first_run;
     if (sides_are_times(&result->series)) {
-        buffer_add(text, side == SERIES_OLD ? "the rest" : result->query.time);
+        add_time_side(result, side, is_brief, text);
         if (is_brief)
             return;
         buffer_add(text, " of ");
@@ -55,7 +89,8 @@ void add_sides(const Result *result, Buffer *text)
 
 const char *sides_scaling(const SeriesList *series)
 {
-    return sides_are_times(series)     ? "the rest is scaled to the length of the range"
+    return series->compares_spans      ? "each side is the mean of one span"
+           : sides_are_times(series)   ? "the rest is scaled to the length of the range"
            : sides_have_spread(series) ? "each side is the mean of its runs"
                                        : NULL;
 }
@@ -68,7 +103,7 @@ void add_diff_preamble(const Result *result, Buffer *text)
                   samples_text(series, whole, SERIES_OLD).text,
                   exact_weight(series->items, whole[SERIES_OLD].weight).text, shown_decimals(series),
                   change_value(series, whole), sides_scaling(series) ? " once scaled" : "",
-                  change_is_noise(&result->noise, whole) ? " (noise)" : "");
+                  is_called_noise(result, whole) ? " (noise)" : "");
     for (uint32_t side = SIDES; side--;) {
         AUTO_BUFFER name = {0};
         add_side(result, side, false, &name);

@@ -59,6 +59,8 @@ typedef enum {
            .words = "binary module shared object", .need = NEED_DSOS) \
     ACTION(VIEW_SAMPLES, "view-samples", "each sample with its stack", \
            .words = "raw list backtrace trace", .need = NEED_SAMPLES) \
+    ACTION(VIEW_SPANS, "view-spans", "the slowest requests, queries or pauses (spans)", \
+           .words = "slow tail latency percentile p99 histogram outlier transaction", .need = NEED_TIMES) \
     ACTION(VIEW_CHART, "view-chart", "the flame chart: one thread's stacks in time order", \
            .words = "when timeline phases sequence trace request startup", .need = NEED_TIMES) \
     ACTION(VIEW_HEATMAP, "view-heatmap", "the heat map: what is periodic shows as stripes", \
@@ -129,7 +131,7 @@ typedef enum {
            .words = "closer detail", .need = NEED_TIMES, .views = "threads,chart,heatmap") \
     ACTION(ZOOM_OUT, "zoom-out", "zoom out of the time again", \
            .words = "wider", .need = NEED_TIMES, .views = "threads,chart,heatmap") \
-    ACTION(VS_REST, "vs-rest", "compare the time range with the rest, or stop", \
+    ACTION(VS_REST, "vs-rest", "compare the time range or slowest spans with the rest", \
            .words = "diff spike change slower", .need = NEED_TIMES) \
     ACTION(FOCUS, "focus", "only samples with this function on the stack", \
            .words = "filter keep include", .need = NEED_FUNCTION) \

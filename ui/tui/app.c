@@ -145,8 +145,8 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
         return false;
     }
     query_keep_strings(&query, &app->strings);
-    /* A comparison of times ends with its range. */
-    query.vs_rest &= query.time != NULL;
+    /* A comparison of times ends with its range or its spans. */
+    query.vs_rest &= query_picks_times(&query);
     if (query_sorts_by_change(&query) && !query.vs_rest && !profile_baseline(app->analysis->profile))
         query.sort = query_usual_sort(&query);
     bool is_new = !app->result || !query_same_result(app_query(app), &query);

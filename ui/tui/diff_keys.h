@@ -3,8 +3,14 @@
 
 #include "ui/tui/app.h"
 
-/* Compares the query's time range with the rest, and shows the biggest changes. */
+/* Compares the query's time range or spans with the rest, and shows the biggest changes. */
 void compare_with_rest(App *app, Query query);
+
+/* The current query, without what comparing with the rest has set. */
+Query query_without_comparison(const App *app);
+
+/* From the top of the tree. Backspace returns to the place that was left. */
+bool show_in_tree(App *app, const Query *query);
 
 /* False if the action is none of these. */
 bool diff_key_act(App *app, Action action);

@@ -49,7 +49,7 @@ static bool open_first_view(App *app, Error *error)
     event_fields_choose_event(profile, &query);
     uint32_t event =
         query.states && profile_wait_event(profile) != NONE ? profile_wait_event(profile) : profile_main_event(profile);
-    if (!query.event && !query.events && !query.ratio && !query.waiting_in.count &&
+    if (!query.event && !query.events && !query.ratio && !query_implied_event(profile, &query) &&
         event != profile_first_event(profile))
         query.event = profile->events.items[event].name;
     const Selection none = NO_SELECTION;

@@ -17,6 +17,7 @@ static const struct {
       {ACTION_EXPAND_INLINES, "inline chain"}}},
     {"Why does it wait?",
      {{ACTION_NEXT_EVENT, "wall-time"}, {ACTION_WAKERS, "who ended the wait"}, {ACTION_IDLE, "hide idle"}}},
+    {"Slow requests?", {{ACTION_VIEW_SPANS, "the slowest"}, {ACTION_VS_REST, "those against the rest"}}},
     {"When, and where?",
      {{ACTION_VIEW_THREADS, "threads and time"}, {ACTION_SPLIT_BY, "split stacks"}, {ACTION_VIEW_DSOS, "DSOs"}}},
     {"What changed?", {{ACTION_BIGGEST_CHANGES, "in a diff"}, {ACTION_VS_REST, "in a time range, against the rest"}}},

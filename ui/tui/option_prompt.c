@@ -51,8 +51,8 @@ bool option_apply(App *app, const char *text, Query *query, Buffer *feedback, Er
     buffer_add(feedback, text_equal(name, field->name) ? field->help : field->opposite_help);
     if (!query_set(query, name, value, error))
         return false;
-    if (text_equal(name, "vs-rest") && !query->time)
-        return fail(error, "vs-rest needs a time range");
+    if (text_equal(name, "vs-rest") && !query_picks_times(query))
+        return fail(error, "vs-rest needs a time range, or slowest");
     if (query_sorts_by_change(query) && !app->result->series.is_diff)
         return fail(error, "sorting by change needs two runs: use diff");
     Filter filter;

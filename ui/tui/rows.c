@@ -28,10 +28,11 @@ void view_draw(View *view, Canvas *canvas, Area area)
         draw_captions(view, canvas, &area);
     if (view->type->fit)
         view->type->fit(view, area.width, area.height);
-    if (view->type->draw) {
-        view->type->draw(view, canvas, area);
-        return;
-    }
+    (view->type->draw ? view->type->draw : view_draw_rows)(view, canvas, area);
+}
+
+void view_draw_rows(View *view, Canvas *canvas, Area area)
+{
     list_fit(&view->list, area.height - 1);
     Pen pen = pen_at(canvas, area, 0);
     pen_text(&pen, STYLE_HEADING, " ");

@@ -7,6 +7,8 @@
 enum { HOT_PERCENT = 5 };
 
 void view_draw(View *view, Canvas *canvas, Area area);
+/* Its heading and its rows, for a view that draws more around them. */
+void view_draw_rows(View *view, Canvas *canvas, Area area);
 /* Moves to the match. */
 bool view_find(View *view, const Search *search);
 

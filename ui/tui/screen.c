@@ -146,7 +146,7 @@ static void draw_diff(const Result *result, Pen *pen)
     if (!sides_scaling(&result->series))
         draw_fact(pen, samples);
     else if (!draw_fact(pen, sides_scaling(&result->series)))
-        draw_fact(pen, sides_are_times(&result->series) ? "scaled" : "means");
+        draw_fact(pen, sides_are_times(&result->series) && !result->series.compares_spans ? "scaled" : "means");
 }
 
 static void draw_summary(const App *app, Pen pen)

@@ -3,6 +3,7 @@
 #include "model/health/wait_advice.h"
 #include "model/profile/events.h"
 #include "model/query/keys.h"
+#include "model/query/spans/widening.h"
 #include "model/query/timeline.h"
 #include "model/query/waiters.h"
 #include "ui/tui/views/views.h"
@@ -95,6 +96,8 @@ static Query query_of_wakers(App *app, const char *chosen)
     query.percentage = PERCENT_RELATIVE;
     query.split_by = waits->split_by == SPLIT_STATE ? SPLIT_NONE : waits->split_by;
     query.time = waits->time;
+    query.span = waits->span;
+    query.slowest = slowest_of_all_threads(app->result, &app->result->filter.times);
     query.cpu = waits->cpu;
     query.states = waits->states;
     query.my_code = waits->my_code;

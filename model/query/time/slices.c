@@ -47,9 +47,8 @@ SlicePart slice_part(const Result *result, const Sample *sample, const Slices *s
     }
     slice = slice == NONE ? slice_at(*slices, sample->time) : slice;
     const Range part = range_common(slices_time(*slices, slice, slice), interval_span(sample->wait));
-    const Ranges *times = &result->filter.times;
     return slice < slices->count && range_length(part)
-               ? (SlicePart){slice, times->count ? ranges_overlap(times, part) : range_length(part)}
+               ? (SlicePart){slice, cover_overlap(&result->filter.time.kept, sample->wait->thread, part)}
                : none;
 }
 

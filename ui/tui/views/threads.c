@@ -1,6 +1,7 @@
 /* Processes and threads with their activity over time, for choosing both. */
 #include "base/text.h"
 #include "model/query/answer.h"
+#include "model/query/spans/widening.h"
 #include "model/query/tasks.h"
 #include "ui/tui/rows.h"
 #include "ui/tui/views/time_drawing.h"
@@ -97,6 +98,7 @@ static void open_threads(View *view)
     ThreadsView *self = (ThreadsView *)view;
     Query query = view->result->query;
     query.comm = query.pid = query.tid = query.time = NULL;
+    query.slowest = slowest_of_all_threads(view->result, &(Ranges){0});
     query.vs_rest = false;
     time_axis_open(&self->axis, view, &self->state.time);
     self->unchosen = result_widened(view->result, &query);

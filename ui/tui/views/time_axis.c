@@ -70,7 +70,7 @@ void time_axis_fit(TimeAxis *axis, int columns, int rows)
     axis->rows = (uint32_t)MAX(rows, 0);
     cut_slices(axis);
     const Query *query = &axis->view->result->query;
-    const bool can_compare = (axis->place->mark || query->time) && !axis->view->result->series.is_diff;
+    const bool can_compare = (axis->place->mark || query_picks_times(query)) && !axis->view->result->series.is_diff;
     axis->view->first_hint = (Hint){ACTION_VS_REST, can_compare ? "vs the rest" : NULL};
 }
 

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-static const ViewType *const view_types[] = {
-    &tree_view,    &neighbours_view, &flame_view,    &threads_view, &dsos_view, &samples_view, &chart_view,
-    &heatmap_view, &source_view,     &assembly_view, &info_view,    &help_view, &output_view};
+static const ViewType *const view_types[] = {&tree_view,     &neighbours_view, &flame_view, &threads_view, &dsos_view,
+                                             &samples_view,  &spans_view,      &chart_view, &heatmap_view, &source_view,
+                                             &assembly_view, &info_view,       &help_view,  &output_view};
 
 const ViewType *view_type_for(Action action)
 {

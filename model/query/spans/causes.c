@@ -1,0 +1,66 @@
+#include "model/query/spans/causes.h"
+
+#include "model/query/change.h"
+
+/* Chance and a busy machine make a span longer as a whole, but hardly by more than this. */
+static const double most_stretch = 16;
+/* Of how much slower the slowest are. */
+static const double notable_part = 0.1;
+static const double least_deviations = 3;
+enum { ENOUGH_BATCHES = 3, SAMPLES_OF_A_LONG_SPAN = 3 };
+
+static Cost sum_batches(const SeriesList *series, const Cost *cost)
+{
+    Cost sum = {0};
+    for (uint32_t i = SERIES_FIRST_SPAN_BATCH; i < series->count; i++)
+        cost_add_one(&sum, &cost[i]);
+    return sum;
+}
+
+/* What some of the slowest would weigh for each unit of the rest's weight, if they were only stretched. They are that
+ * `part` of the slowest, and cost `slow`. Where plain samples fall into brief spans, their weight says nothing of how
+ * far. */
+static double stretch_by_chance(const SeriesList *series, const Cost *whole, const Cost *slow, double part)
+{
+    const double seen = (double)slow->weight / fmax((double)whole[SERIES_UNPREEMPTED_REST].weight, 1);
+    const bool is_measured =
+        series->has_waits || whole[SERIES_NEW].count * series->scales[SERIES_NEW] >= SAMPLES_OF_A_LONG_SPAN;
+    return is_measured ? fmin(seen, part * most_stretch * series->scales[SERIES_OLD] / series->scales[SERIES_NEW])
+                       : seen;
+}
+
+bool preemption_explains_most(const SeriesList *series, const Cost *whole)
+{
+    const Cost unpreempted[SIDES] = {sum_batches(series, whole), whole[SERIES_UNPREEMPTED_REST]};
+    return cost_change(series, whole) > 0 && cost_change(series, unpreempted) < cost_change(series, whole) / 2;
+}
+
+double cause_strength(const SeriesList *series, const Cost *whole, const Cost *cost)
+{
+    static const double least_share = 0.002;
+    const double slow = percent_of(sum_batches(series, cost).weight, sum_batches(series, whole).weight) / 100;
+    const double rest = cost_share(cost, whole, SERIES_UNPREEMPTED_REST) / 100;
+    return slow * log((slow + least_share) / (rest + least_share));
+}
+
+bool cost_is_cause(const SeriesList *series, const Cost *whole, const Cost *cost)
+{
+    const Cost slow = sum_batches(series, cost), *rest = &cost[SERIES_UNPREEMPTED_REST],
+               *all_rest = &whole[SERIES_UNPREEMPTED_REST];
+    const Cost all_slow = sum_batches(series, whole);
+    const double stretch = stretch_by_chance(series, whole, &all_slow, 1);
+    const double excess = (double)slow.weight - stretch * (double)rest->weight;
+    if (excess <= 0 || excess * series->scales[SERIES_NEW] < notable_part * cost_change(series, whole))
+        return false;
+    /* A row may be missing from the rest for lack of one sample. */
+    const double one_more = all_rest->weight ? pow(all_rest->squares / (double)all_rest->weight, 2) : 0;
+    if (excess < least_deviations * sqrt(slow.squares + stretch * stretch * (rest->squares + one_more)))
+        return false;
+    const uint32_t batches = series->count - SERIES_FIRST_SPAN_BATCH;
+    uint32_t agreeing = 0;
+    for (uint32_t i = SERIES_FIRST_SPAN_BATCH; i < series->count; i++) {
+        const double expected = stretch_by_chance(series, whole, &whole[i], 1.0 / batches) * (double)rest->weight;
+        agreeing += (double)cost[i].weight - expected > excess / 4 * (double)whole[i].weight / (double)all_slow.weight;
+    }
+    return agreeing >= MIN(batches, ENOUGH_BATCHES);
+}

@@ -1,0 +1,124 @@
+#include "model/query/spans/choice.h"
+
+#include <math.h>
+
+#include "base/decimal.h"
+#include "base/text.h"
+#include "model/query/spans/sources.h"
+
+enum { SECOND_DECIMALS = 9 };
+
+uint64_t span_recorded_start(const Profile *profile, const Interval *span)
+{
+    return span->start -
+           profile->runs.items[span->thread == NONE ? 0 : profile->threads.items[span->thread].run].time_shift;
+}
+
+void span_spell(const Profile *profile, const Spans *spans, uint32_t span, Buffer *text)
+{
+    const uint64_t start = span_recorded_start(profile, &spans->items.items[span]);
+    size_t earlier = 0;
+    for (uint32_t i = 0; i < span; i++)
+        earlier += span_recorded_start(profile, &spans->items.items[i]) == start;
+    buffer_add_fixed(text, start, SECOND_DECIMALS);
+    if (earlier)
+        buffer_printf(text, "#%zu", earlier + 1);
+}
+
+static uint32_t find_span(const Profile *profile, const Spans *spans, const char *name, Error *error)
+{
+    const char *mark = strchr(name, '#');
+    AUTO_FREE char *digits = xstrndup(name, strcspn(name, "#"));
+    Decimal seconds;
+    uint64_t place = 1;
+    if (!decimal_parse(digits, &seconds) || (mark && !parse_unsigned(mark + 1, UINT32_MAX, &place))) {
+        error_set(error, "--span: '%s' is not the start of a span, as `cgbrowse spans` lists it", name);
+        return NONE;
+    }
+    const uint64_t start = decimal_to_fixed(seconds, SECOND_DECIMALS);
+    for (uint32_t i = 0; i < spans->items.count; i++)
+        if (span_recorded_start(profile, &spans->items.items[i]) == start && !--place)
+            return i;
+    error_set(error, "--span: no span starts at %s", name);
+    return NONE;
+}
+
+/* So many percent of them, rounded up. */
+static size_t part_of(size_t count, double percent)
+{
+    static const double rounding_error = 1e-9;
+    return MIN((size_t)ceil((double)count * percent / 100 * (1 - rounding_error)), count);
+}
+
+bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query, const bool *thread_passes,
+                      const Ranges *times, Error *error)
+{
+    Spans *spans = analysis_spans(analysis, query, error);
+    *choice = (SpanChoice){.spans = spans};
+    if (!spans)
+        return false;
+    spans->users++;
+    const uint32_t only = query->span ? find_span(analysis->profile, spans, query->span, error) : NONE;
+    unsigned states = ~0U;
+    if ((query->span && only == NONE) ||
+        (spans->kind == SPANS_WAITS && query->states && !states_parse(query->states, &states, error)))
+        return false;
+    AUTO_FREE bool *passes = xcalloc(spans->items.count + 1, sizeof *passes);
+    for (size_t i = 0; i < spans->items.count; i++) {
+        const Interval *span = &spans->items.items[i];
+        passes[i] = (!thread_passes || span->thread == NONE || thread_passes[span->thread]) &&
+                    (states >> span->state & 1) &&
+                    (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, interval_span(span)));
+    }
+    vec_reserve(&choice->passing, spans->items.count);
+    vec_foreach (span, &spans->longest_first) {
+        if (passes[*span] && *span == only)
+            choice->kept = (Range){choice->passing.count, choice->passing.count + 1};
+        if (passes[*span])
+            vec_push(&choice->passing, *span);
+    }
+    if (only == NONE)
+        choice->kept.end = part_of(choice->passing.count, query->slowest > 0 ? query->slowest : 100);
+    return true;
+}
+
+void span_choice_free(SpanChoice *choice)
+{
+    vec_free(&choice->passing);
+    spans_release(choice->spans);
+}
+
+uint64_t span_percentile(const SpanChoice *choice, double percent)
+{
+    return span_at_rank(choice, choice->passing.count - MAX(part_of(choice->passing.count, percent), 1))->duration;
+}
+
+static SpanBins cut_into_bins(const SpanChoice *choice, const uint64_t *steps)
+{
+    SpanBins bins = {0};
+    size_t left = choice->passing.count;
+    uint64_t least = 0;
+    for (uint64_t decade = 1; left; decade *= 10) {
+        for (const uint64_t *step = steps; *step && left; step++) {
+            const uint64_t limit = decade > UINT64_MAX / 100 ? UINT64_MAX : *step * decade;
+            const size_t before = left;
+            while (left && (span_at_rank(choice, left - 1)->duration < limit || limit == UINT64_MAX))
+                left--;
+            if (bins.count || left < before)
+                vec_push(&bins, (SpanBin){least, before - left});
+            least = limit;
+        }
+    }
+    return bins;
+}
+
+SpanBins span_histogram(const SpanChoice *choice, size_t most)
+{
+    static const uint64_t steps[][4] = {{1, 2, 5}, {1, 3}, {1}};
+    SpanBins bins = cut_into_bins(choice, steps[0]);
+    for (size_t i = 1; i < ARRAY_LENGTH(steps) && bins.count > most; i++) {
+        vec_free(&bins);
+        bins = cut_into_bins(choice, steps[i]);
+    }
+    return bins;
+}

@@ -1,0 +1,231 @@
+#include "model/query/spans/events.h"
+
+#include "model/profile/events.h"
+#include "model/profile/span_probes.h"
+#include "model/query/event_fields.h"
+
+#define DURATION_FIELD "duration"
+
+enum { ROLE_START = 1, ROLE_END = 2 };
+
+static const uint64_t not_ended = UINT64_MAX;
+
+static unsigned probe_role(const Event *event)
+{
+    return event_is_span_probe(event->name, SPAN_PROBE_START) ? ROLE_START
+           : event_is_span_probe(event->name, SPAN_PROBE_END) ? ROLE_END
+                                                              : 0;
+}
+
+bool profile_has_span_probes(const Profile *profile)
+{
+    unsigned roles = 0;
+    vec_foreach (event, &profile->events)
+        roles |= probe_role(event);
+    return roles == (ROLE_START | ROLE_END);
+}
+
+/* A tracepoint or a probe may be named without its group. */
+static uint32_t find_recorded_event(const Profile *profile, const char *name, Error *error)
+{
+    uint32_t event = profile_find_event(profile, name, error);
+    for (uint32_t i = 0; event == NONE && i < profile->events.count; i++) {
+        const char *colon = strchr(profile->events.items[i].name, ':');
+        event = colon && text_equal(colon + 1, name) ? i : NONE;
+    }
+    if (event == NONE)
+        error_set(error, "--spans: %s", error->text);
+    else if (profile->events.items[event].derivation)
+        error_set(error, "--spans: %s is no recorded event; for waits there is --spans waits", name);
+    return event == NONE || profile->events.items[event].derivation ? NONE : event;
+}
+
+/* Sets the roles of the events. */
+static bool read_pair(const Profile *profile, const char *pair, uint8_t *roles, Spans *spans, Error *error)
+{
+    if (!pair) {
+        for (size_t i = 0; i < profile->events.count; i++)
+            roles[i] = (uint8_t)probe_role(&profile->events.items[i]);
+        buffer_add(&spans->origin, "the time between the probes of record --spans");
+        return true;
+    }
+    const char *dots = strstr(pair, "..");
+    if (!dots || dots == pair || !dots[2])
+        return fail(error, "--spans: '%s' is not busy, waits, START..END, event:NAME or file:PATH", pair);
+    AUTO_FREE char *start = xstrndup(pair, (size_t)(dots - pair));
+    const char *names[] = {start, dots + 2};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        const uint32_t event = find_recorded_event(profile, names[i], error);
+        if (event == NONE)
+            return false;
+        roles[event] = (uint8_t)(roles[event] | (i ? ROLE_END : ROLE_START));
+        buffer_printf(&spans->origin, i ? " to %s" : "the time from %s", profile->events.items[event].name);
+    }
+    return true;
+}
+
+/* A system call does not nest, so one that is still open when the next starts has lost its end. */
+static bool pairs_nest(const Profile *profile, const uint8_t *roles)
+{
+    for (size_t i = 0; i < profile->events.count; i++)
+        if (roles[i] && !strstr(profile->events.items[i].name, "syscalls:sys_"))
+            return true;
+    return false;
+}
+
+static void drop_unended(Spans *spans)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->items.count; i++) {
+        spans->labels.items[kept] = spans->labels.items[i];
+        spans->items.items[kept] = spans->items.items[i];
+        kept += spans->items.items[i].duration != not_ended;
+    }
+    spans_leave_out(spans, spans->items.count - kept, "start", "without an end");
+    spans->items.count = spans->labels.count = kept;
+}
+
+/* An end belongs to its thread's latest start that has none yet. */
+bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, Error *error)
+{
+    const Profile *profile = search->profile;
+    AUTO_FREE uint8_t *roles = xcalloc(profile->events.count, 1);
+    if (!read_pair(profile, pair, roles, spans, error))
+        return false;
+    const bool nests = pairs_nest(profile, roles);
+    AUTO_FREE uint32_t *innermost = indices_new(search->lives->count);
+    IndexVec outer = {0};
+    uint64_t lone_ends = 0, timeless = 0;
+    for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
+        const Sample sample = samples_get(&profile->samples, row);
+        const unsigned role = time_is_real(sample.time) ? roles[sample.event] : 0;
+        uint32_t *open = &innermost[search->lives->of_thread[sample.thread]];
+        timeless += role != roles[sample.event];
+        if ((role & ROLE_END) && *open != NONE && spans->items.items[*open].start <= sample.time) {
+            spans->items.items[*open].duration = sample.time - spans->items.items[*open].start;
+            *open = outer.items[*open];
+        } else {
+            lone_ends += role == ROLE_END;
+        }
+        if (role & ROLE_START) {
+            vec_push(&outer, nests ? *open : NONE);
+            *open = vec_next_index(&spans->items);
+            vec_push(&spans->items, (Interval){sample.time, not_ended, .thread = sample.thread});
+            vec_push(&spans->labels, row);
+        }
+    }
+    vec_free(&outer);
+    drop_unended(spans);
+    spans_leave_out(spans, lone_ends, "end", "without a start");
+    spans_leave_out(spans, timeless, "event", "without a time");
+    return true;
+}
+
+/* `fields` has the one of each format. UINT64_MAX if the sample has none. */
+static uint64_t duration_of(const Profile *profile, const EventField **fields, const Sample *sample)
+{
+    const RawData *data = sample_raw_data(profile, sample);
+    const EventField *field = data ? fields[data->format] : NULL;
+    if (!field || !field_is_number(field) || !time_is_real(sample->time))
+        return UINT64_MAX;
+    Cursor bytes = field_bytes(&profile->formats.items[data->format], field, data);
+    const uint64_t duration = bytes.overrun ? UINT64_MAX : field_take_number(field, &bytes);
+    return duration > INT64_MAX ? UINT64_MAX : duration;
+}
+
+bool spans_find_events(const SpanSearch *search, const char *name, Spans *spans, Error *error)
+{
+    const Profile *profile = search->profile;
+    const uint32_t index = find_recorded_event(profile, name, error);
+    if (index == NONE)
+        return false;
+    const Event *event = &profile->events.items[index];
+    AUTO_FREE const EventField **fields = fields_by_format(profile, DURATION_FIELD);
+    uint64_t lacking = 0;
+    bool any_lasts = false;
+    for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
+        const Sample sample = samples_get(&profile->samples, row);
+        if (sample.event != index)
+            continue;
+        const uint64_t duration = duration_of(profile, fields, &sample);
+        if (duration == UINT64_MAX) {
+            lacking++;
+            continue;
+        }
+        any_lasts |= duration > 0;
+        vec_push(&spans->items, (Interval){sample.time, duration, .thread = sample.thread});
+        vec_push(&spans->labels, row);
+    }
+    if (event->sample_count && !any_lasts)
+        return fail(error, "--spans: the samples of %s have no duration; two events make a span as START..END",
+                    event->name);
+    buffer_printf(&spans->origin, "one %s", event->name);
+    spans_leave_out(spans, lacking, "event", "without a duration");
+    return true;
+}
+
+/* The end of a system call, or the return of a function, by the name of its start. */
+static const Event *usual_end(const Profile *profile, const char *start)
+{
+    static const char enter[] = "sys_enter";
+    const char *call = strstr(start, enter);
+    AUTO_FREE char *end = call ? xprintf("%.*ssys_exit%s", (int)(call - start), start, call + strlen(enter))
+                               : xprintf("%s__return", start);
+    vec_foreach (event, &profile->events)
+        if (text_equal(event->name, end))
+            return event;
+    return NULL;
+}
+
+/* Those that last longest in all come first. */
+void spans_suggest_events(const Profile *profile, Buffer *text)
+{
+    enum { MOST = 3 };
+    AUTO_FREE const EventField **fields = fields_by_format(profile, DURATION_FIELD);
+    AUTO_FREE double *totals = xcalloc(profile->events.count + 1, sizeof *totals);
+    for (size_t row = 0; profile->formats.count && row < profile->samples.count; row++) {
+        const Sample sample = samples_get(&profile->samples, row);
+        const uint64_t duration = duration_of(profile, fields, &sample);
+        totals[sample.event] += duration == UINT64_MAX ? 0 : (double)duration;
+    }
+    size_t count = 0;
+    vec_foreach (event, &profile->events) {
+        const Event *end = count < MOST ? usual_end(profile, event->name) : NULL;
+        if (end)
+            buffer_printf(text, "%s%s..%s", count++ ? ", " : "", event->name, end->name);
+    }
+    while (count < MOST) {
+        size_t longest = 0;
+        for (size_t i = 1; i < profile->events.count; i++)
+            longest = totals[i] > totals[longest] ? i : longest;
+        if (!(totals[longest] > 0))
+            return;
+        buffer_printf(text, "%sevent:%s", count++ ? ", " : "", profile->events.items[longest].name);
+        totals[longest] = 0;
+    }
+}
+
+static bool tells_of_span(const EventField *field)
+{
+    return !field_is_internal(field) && !text_equal(field->name, DURATION_FIELD);
+}
+
+/* A text that stands alone, such as a query's, needs no name. */
+void span_add_fields(const Profile *profile, uint32_t row, Buffer *text)
+{
+    const Sample sample = samples_get(&profile->samples, row);
+    const RawData *data = sample_raw_data(profile, &sample);
+    if (!data)
+        return;
+    const Format *format = &profile->formats.items[data->format];
+    size_t count = 0, written = 0;
+    vec_foreach (field, format)
+        count += tells_of_span(field);
+    vec_foreach (field, format) {
+        if (!tells_of_span(field))
+            continue;
+        if (count > 1 || field->kind != VALUE_TEXT)
+            buffer_printf(text, "%s%s=", written++ ? " " : "", field->name);
+        field_add_value(field, field_bytes(format, field, data), text);
+    }
+}

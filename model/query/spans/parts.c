@@ -1,0 +1,141 @@
+#include "model/query/spans/parts.h"
+
+#include "model/profile/events.h"
+#include "model/query/time_cover.h"
+
+enum { MOST_NAMES = 8 };
+
+/* The time of one function in one state, with the stack that had the most of it at once. */
+typedef struct {
+    uint64_t weight, heaviest;
+    uint32_t stack;
+    Bound place;
+    State state;
+} Share;
+
+typedef struct {
+    const Profile *profile;
+    const Bound *wait_places;
+    const uint32_t *lives;
+    const bool *thread_passes;
+    Cancel *cancel;
+    uint64_t *in; /* each state */
+    VEC(Share) shares;
+    Map index;
+} Tally;
+
+/* Running is put down to the innermost function outside the kernel, as waits are. */
+static Bound running_place(const Profile *profile, const Stack *stack)
+{
+    uint32_t depth = 0;
+    while (depth + 1 < stack->depth && dso_is_kernel(stack_dso(profile, stack, depth)))
+        depth++;
+    return (Bound){stack->depth - 1 - depth, 0};
+}
+
+static void add_share(Tally *tally, uint32_t stack, State state, uint64_t weight)
+{
+    const Bound place = state == STATE_RUNNING ? running_place(tally->profile, &tally->profile->stacks.items[stack])
+                                               : tally->wait_places[stack];
+    tally->in[state] += weight;
+    const Location *location = wait_place_location(tally->profile, &tally->profile->stacks.items[stack], place);
+    const uint32_t function = frame_at(tally->profile, MAX(place.frame, location->first_frame))->function;
+    const uint32_t index = map_intern(&tally->index, function, state, vec_next_index(&tally->shares));
+    if (index == tally->shares.count)
+        vec_push(&tally->shares, (Share){0});
+    Share *share = &tally->shares.items[index];
+    if (weight >= share->heaviest)
+        *share = (Share){share->weight, weight, stack, place, state};
+    share->weight += weight;
+}
+
+/* The event whose samples say where threads ran, or NONE. */
+static uint32_t running_event(const Profile *profile)
+{
+    const uint32_t wall_time = profile_derived_event(profile, DERIVED_WALL_TIME);
+    for (uint32_t i = 0; wall_time == NONE && i < profile->events.count; i++) {
+        const Event *event = &profile->events.items[i];
+        if (event->unit == UNIT_NANOSECONDS && event->sample_count && !event->derivation &&
+            (event->is_frequency || event->period > 1))
+            return i;
+    }
+    return wall_time;
+}
+
+const uint64_t *spans_running(Analysis *analysis, Spans *spans)
+{
+    if (spans->running)
+        return spans->running;
+    const ThreadLives *lives = analysis_thread_lives(analysis);
+    CoverDraft draft = {lives->of_thread, .lane_count = lives->count};
+    vec_foreach (wait, &analysis->profile->waits)
+        cover_draft_add(&draft, wait->thread, interval_span(wait), 1, false);
+    TimeCover waiting = cover_finish(&draft, true);
+    spans->running = xcalloc(spans->items.count + 1, sizeof *spans->running);
+    for (size_t i = 0; i < spans->items.count; i++) {
+        const Range time = interval_span(&spans->items.items[i]);
+        spans->running[i] = time.end - time.start - cover_overlap(&waiting, spans->items.items[i].thread, time);
+    }
+    cover_free(&waiting);
+    return spans->running;
+}
+
+/* Those of one event that start within the span: its waits, or else its other samples. */
+static void add_samples(Tally *tally, const Interval *span, uint32_t event, bool takes_waits)
+{
+    const Profile *profile = tally->profile;
+    const Range time = interval_span(span), samples = event_samples(profile, event);
+    vec_foreach (ordered, &profile->in_time_order) {
+        const Range own = {MAX(ordered->start, samples.start), MIN(ordered->end, samples.end)};
+        if (own.start >= own.end || (own.start >= profile_first_wait(profile)) != takes_waits)
+            continue;
+        for (size_t number = profile_find_time(profile, own, time.start); number < own.end; number++) {
+            const Sample sample = profile_sample(profile, number);
+            if (sample.time >= time.end || is_cancelled(tally->cancel))
+                break;
+            if (sample.event != event ||
+                (span->thread == NONE ? tally->thread_passes && !tally->thread_passes[sample.thread]
+                                      : tally->lives[sample.thread] != tally->lives[span->thread]))
+                continue;
+            add_share(tally, sample.stack, sample_state(&sample),
+                      sample.wait ? MIN(sample.weight, time.end - sample.time) : sample.weight);
+        }
+    }
+}
+
+SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *span, const bool *thread_passes)
+{
+    const Profile *profile = analysis->profile;
+    const uint32_t event = running_event(profile);
+    SpanParts parts = {.has_waits = profile->waits.count && span->thread != NONE};
+    parts.has_running = parts.has_waits || (event != NONE && span_is_recorded(profile, span));
+    Tally tally = {profile,
+                   analysis_wait_places(analysis),
+                   analysis_thread_lives(analysis)->of_thread,
+                   thread_passes,
+                   analysis->cancel,
+                   .in = parts.in};
+    if (!tally.wait_places)
+        return parts;
+    if (spans->kind == SPANS_WAITS)
+        add_share(&tally, span->stack, span->state, span->duration);
+    if (spans->kind != SPANS_WAITS && event != NONE)
+        add_samples(&tally, span, event, false);
+    if (spans->kind != SPANS_WAITS && parts.has_waits)
+        add_samples(&tally, span, profile->wait_events[0], true);
+    if (parts.has_waits)
+        parts.in[STATE_RUNNING] =
+            span->duration - MIN(parts.in[STATE_BLOCKED] + parts.in[STATE_PREEMPTED], span->duration);
+    else if (span->thread != NONE)
+        parts.in[STATE_RUNNING] = MIN(parts.in[STATE_RUNNING], span->duration);
+    for (State state = 0; state < STATES; state++)
+        parts.state = parts.in[state] > parts.in[parts.state] ? state : parts.state;
+    const Share *most = NULL;
+    vec_foreach (share, &tally.shares)
+        most = share->state == parts.state && (!most || share->weight > most->weight) ? share : most;
+    if (most)
+        stack_list_functions(profile, &profile->stacks.items[most->stack], most->place, MOST_NAMES, &parts.where);
+    vec_free(&tally.shares);
+    map_free(&tally.index);
+    return parts;
+}

@@ -1,0 +1,17 @@
+/* How the time of one span was spent. */
+#pragma once
+
+#include "model/query/analysis.h"
+
+typedef struct {
+    uint64_t in[STATES];
+    bool has_running, has_waits; /* whether the recording tells those */
+    State state;                 /* of most of it */
+    IndexVec where;              /* the function that took most of that, then some callers; empty if unknown */
+} SpanParts;
+
+/* For each span, how long its thread did not wait. They must have threads. */
+const uint64_t *spans_running(Analysis *analysis, Spans *spans);
+
+/* Of a span that covers all threads, only the running of those that pass counts, all for NULL. Free `where`. */
+SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *span, const bool *thread_passes);

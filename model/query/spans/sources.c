@@ -1,0 +1,143 @@
+#include "model/query/spans/sources.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "model/profile/events.h"
+#include "model/query/spans/busy.h"
+#include "model/query/spans/events.h"
+#include "model/query/spans/log_file.h"
+
+#define EVENT_PREFIX "event:"
+
+static SpanKind kind_of(const Profile *profile, const Query *query)
+{
+    const char *source = query->spans;
+    if (!source)
+        return profile_has_span_probes(profile) && !query->idle_in.count ? SPANS_PAIRS : SPANS_BUSY;
+    return text_equal(source, "busy")                                                  ? SPANS_BUSY
+           : text_equal(source, "waits") || text_equal(source, EVENT_PREFIX "off-cpu") ? SPANS_WAITS
+           : query_span_log(query)                                                     ? SPANS_FILE
+           : starts_with(source, EVENT_PREFIX)                                         ? SPANS_EVENT
+                                                                                       : SPANS_PAIRS;
+}
+
+static char *asked_by(const Query *query)
+{
+    AUTO_BUFFER text = {0};
+    buffer_add(&text, query->spans ? query->spans : "");
+    for (size_t i = 0; i < query->idle_in.count; i++)
+        buffer_printf(&text, "\n%s", query->idle_in.items[i]);
+    return xstrdup(buffer_string(&text));
+}
+
+bool spans_answer(const Spans *spans, const Query *query)
+{
+    AUTO_FREE char *asked = asked_by(query);
+    return text_equal(spans->asked, asked);
+}
+
+static bool has_waits(const Profile *profile)
+{
+    return profile_event_derived_as(profile, DERIVED_OFF_CPU) != NONE;
+}
+
+/* JFR and perf's --off-cpu list only long waits, so several requests would make one busy span. */
+static bool has_every_wait(const Profile *profile)
+{
+    bool has_switches = profile_event_derived_as(profile, DERIVED_WALL_TIME) != NONE;
+    vec_foreach (event, &profile->events)
+        has_switches |= event_counts_switches(event);
+    return has_switches && has_waits(profile);
+}
+
+static bool explain_lack(const Profile *profile, const Query *query, Error *error)
+{
+    if (query->spans)
+        return fail(error, "--spans %s goes by a recording's switches: use `cgbrowse record --waits`", query->spans);
+    AUTO_BUFFER offers = {0};
+    spans_suggest_events(profile, &offers);
+    if (offers.count)
+        return fail(error, "say what a span is with --spans, such as %s", buffer_string(&offers));
+    return fail(error, "this input has no spans: use `cgbrowse record --waits` or `record --spans`, or name them with "
+                       "--spans START..END, event:NAME or file:PATH");
+}
+
+static bool find_items(const SpanSearch *search, const Query *query, Spans *spans, Error *error)
+{
+    const Profile *profile = search->profile;
+    if (query->idle_in.count && spans->kind != SPANS_BUSY)
+        return fail(error, "--idle-in applies to --spans busy");
+    if (profile_baseline(profile))
+        return fail(error, "spans belong to one side of a diff: open that alone");
+    switch (spans->kind) {
+    case SPANS_BUSY:
+        return has_every_wait(profile) ? spans_find_busy(search, &query->idle_in, spans, error)
+                                       : explain_lack(profile, query, error);
+    case SPANS_WAITS:
+        spans->items = profile->waits;
+        buffer_add(&spans->origin, "one wait");
+        return has_waits(profile) || explain_lack(profile, query, error);
+    case SPANS_EVENT:
+        return spans_find_events(search, query->spans + strlen(EVENT_PREFIX), spans, error);
+    case SPANS_FILE:
+        return spans_read_log(profile, query_span_log(query), spans, error);
+    default:
+        return spans_find_pairs(search, query->spans, spans, error);
+    }
+}
+
+/* Of equally long ones, the one that was found first comes first. */
+static void rank(Spans *spans)
+{
+    typedef struct {
+        uint64_t shortness, index;
+    } Ranked;
+    AUTO_FREE Ranked *ranked = xreallocarray(NULL, spans->items.count + 1, sizeof *ranked);
+    size_t count = 0;
+    for (size_t i = 0; i < spans->items.count; i++)
+        if (spans->kind != SPANS_WAITS || time_is_real(spans->items.items[i].start))
+            ranked[count++] = (Ranked){~spans->items.items[i].duration, i};
+    spans_leave_out(spans, spans->items.count - count, "wait", "without a time");
+    sort_by_leading_key(ranked, count, sizeof *ranked);
+    vec_reserve(&spans->longest_first, count);
+    for (size_t i = 0; i < count; i++)
+        vec_push(&spans->longest_first, (uint32_t)ranked[i].index);
+}
+
+Spans *spans_find(const SpanSearch *search, const Query *query, Error *error)
+{
+    Spans *spans =
+        xmemdup(&(Spans){kind_of(search->profile, query), .asked = asked_by(query), .users = 1}, sizeof *spans);
+    if (!find_items(search, query, spans, error) || is_cancelled(search->cancel)) {
+        spans_release(spans);
+        return NULL;
+    }
+    rank(spans);
+    buffer_string(&spans->origin);
+    buffer_string(&spans->left_out);
+    return spans;
+}
+
+void spans_release(Spans *spans)
+{
+    if (!spans || --spans->users)
+        return;
+    if (spans->kind != SPANS_WAITS)
+        vec_free(&spans->items);
+    vec_free(&spans->labels);
+    interner_free(&spans->texts);
+    vec_free(&spans->origin);
+    vec_free(&spans->left_out);
+    free(spans->asked);
+    vec_free(&spans->longest_first);
+    free(spans->running);
+    free(spans);
+}
+
+void span_add_label(const Profile *profile, const Spans *spans, uint32_t span, Buffer *text)
+{
+    if (spans->kind == SPANS_FILE)
+        buffer_add(text, interned(&spans->texts, spans->labels.items[span]));
+    else if (spans->labels.count)
+        span_add_fields(profile, spans->labels.items[span], text);
+}

@@ -1,0 +1,50 @@
+/* Spans: stretches of time such as requests, queries or pauses. They follow from a profile and a query's --spans. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "model/profile/id_uses.h"
+#include "model/query/labels.h"
+#include "model/query/query.h"
+#include "model/query/wait_places.h"
+
+typedef enum { SPANS_BUSY, SPANS_WAITS, SPANS_PAIRS, SPANS_EVENT, SPANS_FILE } SpanKind;
+
+typedef struct {
+    SpanKind kind;
+    /* Of waits, this is the profile's own table. The others have only times and a thread, which is NONE for all. */
+    Intervals items;
+    IndexVec labels; /* none, or for each: a number in `texts`, or else the recorded sample with its fields */
+    Interner texts;
+    Buffer origin;   /* what each span is, in words */
+    Buffer left_out; /* what could not be made a span, in words; may be empty */
+
+    char *asked;            /* the options that they follow from */
+    IndexVec longest_first; /* the items that have a time */
+    uint64_t *running;      /* for each item; NULL until spans_running() */
+    size_t users;
+} Spans;
+
+/* What finding them reads. */
+typedef struct {
+    const Profile *profile;
+    const ThreadLives *lives;
+    const Bound *wait_places;
+    Labels *labels;
+    Cancel *cancel;
+} SpanSearch;
+
+/* Appends "3 starts without an end" or the like to `left_out`, unless the count is 0. */
+static inline void spans_leave_out(Spans *spans, uint64_t count, const char *noun, const char *why)
+{
+    if (count)
+        buffer_printf(&spans->left_out, "%s%" PRIu64 " %s%s %s", spans->left_out.count ? ", " : "", count, noun,
+                      count == 1 ? "" : "s", why);
+}
+
+/* A log may go on for longer than the recording. */
+static inline bool span_is_recorded(const Profile *profile, const Interval *span)
+{
+    const Range recorded = range_around((Range){profile->start_time, profile->end_time + 1}, profile->derived_span);
+    return span->start <= recorded.end && interval_span(span).end >= recorded.start;
+}

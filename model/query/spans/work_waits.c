@@ -1,0 +1,210 @@
+#include "model/query/spans/work_waits.h"
+
+#include "base/text.h"
+#include "model/query/lock_waits.h"
+#include "model/query/matching.h"
+
+/* A thread's commonest wait may come this many times for each wait for work. */
+enum { MOST_WAITS_A_SPAN = 20 };
+
+/* Parts of the names of what lies between the program and the switch. */
+static const struct {
+    uint8_t trait;
+    const char *part;
+} telling_names[] = {
+    {STACK_WAITS_FOR_DISK, "io_schedule"},
+    {STACK_WAITS_FOR_DISK, "fsync"},
+    {STACK_WAITS_FOR_DISK, "fdatasync"},
+    {STACK_WAITS_FOR_DISK, "msync"},
+    {STACK_WAITS_FOR_DISK, "pread"},
+    {STACK_WAITS_FOR_DISK, "pwrite"},
+    {STACK_WAITS_FOR_DISK, "handle_mm_fault"},
+    {STACK_WAITS_FOR_DISK, "jbd2_"},
+    {STACK_WAITS_FOR_DISK, "balance_dirty_pages"},
+    {STACK_SLEEPS, "nanosleep"},
+    {STACK_SLEEPS, "usleep"},
+    {STACK_SLEEPS, "JVM_Sleep"},
+    {STACK_READS_UNIX_SOCKET, "unix_stream_read_generic"},
+    {STACK_READS_UNIX_SOCKET, "unix_stream_recvmsg"},
+    {STACK_READS_UNIX_SOCKET, "unix_dgram_recvmsg"},
+    {STACK_FREES_SOCKET, "_write_space"},
+};
+
+static uint8_t traits_of(const SpanSearch *search, uint32_t index)
+{
+    const Profile *profile = search->profile;
+    const Stack *stack = &profile->stacks.items[index];
+    if (stack_dso(profile, stack, 0)->is_made_up)
+        return STACK_IS_MARK;
+    uint8_t traits = lock_wait_of(profile, stack) == LOCK ? STACK_TAKES_LOCK : 0;
+    for (uint32_t depth = 0; depth < stack->depth - search->wait_places[index].level; depth++) {
+        const char *symbol = stack_location(profile, stack, depth)->symbol;
+        for (size_t i = 0; symbol && i < ARRAY_LENGTH(telling_names); i++)
+            if (strstr(symbol, telling_names[i].part))
+                traits |= telling_names[i].trait;
+    }
+    return traits;
+}
+
+/* Two calls in one function are one place, as is every way through the C library and the kernel. */
+static uint32_t place_of(const SpanSearch *search, uint32_t stack, Interner *chains, WorkWaits *waits)
+{
+    const Profile *profile = search->profile;
+    const Stack *frames = &profile->stacks.items[stack];
+    IndexVec chain = {0};
+    stack_list_functions(profile, frames, search->wait_places[stack], SIZE_MAX, &chain);
+    const uint32_t place = intern(chains, chain.items, chain.count * sizeof(uint32_t));
+    if (place == waits->places.count)
+        vec_push(&waits->places,
+                 (WaitPlace){stack, .depth = stack_end_is_truncated(frames->end) ? NONE : vec_next_index(&chain)});
+    vec_free(&chain);
+    return place;
+}
+
+static void survey(const SpanSearch *search, WorkWaits *waits)
+{
+    const Profile *profile = search->profile;
+    AUTO_FREE bool *has_traits = xcalloc(profile->stacks.count + 1, sizeof(bool));
+    for (size_t number = profile_first_wait(profile); number < profile->sample_count; number++) {
+        const uint32_t stack = profile_sample(profile, number).stack;
+        if (!has_traits[stack] && !is_cancelled(search->cancel))
+            waits->traits[stack] = traits_of(search, stack);
+        has_traits[stack] = true;
+    }
+    Interner chains = {0};
+    vec_foreach (wait, &profile->waits) {
+        if (wait->state != STATE_BLOCKED || (waits->traits[wait->stack] & STACK_IS_MARK) ||
+            is_cancelled(search->cancel))
+            continue;
+        uint32_t *place = &waits->place_of_stack[wait->stack];
+        *place = *place == NONE ? place_of(search, wait->stack, &chains, waits) : *place;
+        waits->places.items[*place].count++;
+        waits->places.items[*place].time += wait->duration;
+    }
+    interner_free(&chains);
+}
+
+/* What a thread's waits say. */
+typedef struct {
+    uint64_t commonest;
+    const WaitPlace *chosen;
+    bool only_sleeps;
+} Habit;
+
+static const WaitPlace *candidate(const WorkWaits *waits, const Interval *wait)
+{
+    const uint32_t place = wait->state == STATE_BLOCKED ? waits->place_of_stack[wait->stack] : NONE;
+    return place == NONE || (waits->traits[wait->stack] & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK))
+               ? NULL
+               : &waits->places.items[place];
+}
+
+/* A thread's loop waits for work nearer to its start than the work waits for anything. Under load that wait is short,
+ * so time only settles ties. */
+static bool is_likelier(const Habit *habit, const WaitPlace *place, bool sleeps)
+{
+    return !habit->chosen                         ? true
+           : habit->only_sleeps != sleeps         ? !sleeps
+           : place->depth != habit->chosen->depth ? place->depth < habit->chosen->depth
+                                                  : place->time > habit->chosen->time;
+}
+
+/* A rarer wait further out, such as for the next connection, is for work too. */
+static void infer(const SpanSearch *search, WorkWaits *waits)
+{
+    const Intervals *all = &search->profile->waits;
+    AUTO_FREE Habit *habits = xcalloc(search->lives->count + 1, sizeof *habits);
+    vec_foreach (wait, all) {
+        const WaitPlace *place = candidate(waits, wait);
+        Habit *habit = &habits[search->lives->of_thread[wait->thread]];
+        habit->commonest = MAX(habit->commonest, place ? place->count : 0);
+    }
+    vec_foreach (wait, all) {
+        const WaitPlace *place = candidate(waits, wait);
+        Habit *habit = &habits[search->lives->of_thread[wait->thread]];
+        const bool sleeps = waits->traits[wait->stack] & STACK_SLEEPS;
+        if (place && place->count * MOST_WAITS_A_SPAN >= habit->commonest && is_likelier(habit, place, sleeps))
+            *habit = (Habit){habit->commonest, place, sleeps};
+    }
+    vec_foreach (wait, all) {
+        const WaitPlace *place = candidate(waits, wait),
+                        *chosen = habits[search->lives->of_thread[wait->thread]].chosen;
+        waits->is_for_work[wait - all->items] = chosen && wait->state == STATE_BLOCKED &&
+                                                (waits->place_of_stack[wait->stack] == chosen - waits->places.items ||
+                                                 (place && place->depth < chosen->depth && chosen->depth != NONE &&
+                                                  !(waits->traits[wait->stack] & STACK_SLEEPS)));
+    }
+}
+
+static bool take_matching(const SpanSearch *search, const char *pattern, WorkWaits *waits, Error *error)
+{
+    const Profile *profile = search->profile;
+    PatternError problem;
+    AUTO_FREE bool *matches = xcalloc(profile->stacks.count + 1, sizeof(bool));
+    if (!match_stacks(search->labels, pattern, matches, &problem))
+        return fail_pattern(error, "--idle-in", pattern, &problem);
+    bool is_found = false;
+    for (size_t i = 0; i < profile->waits.count; i++) {
+        const Interval *wait = &profile->waits.items[i];
+        const bool is_for_work =
+            wait->state == STATE_BLOCKED && matches[wait->stack] && waits->place_of_stack[wait->stack] != NONE;
+        waits->is_for_work[i] |= is_for_work;
+        is_found |= is_for_work;
+    }
+    return is_found || fail(error, "--idle-in '%s': no wait has such a function on its stack", pattern);
+}
+
+bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkWaits *waits, Error *error)
+{
+    const Profile *profile = search->profile;
+    *waits = (WorkWaits){xcalloc(profile->waits.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, 1),
+                         .place_of_stack = indices_new(profile->stacks.count)};
+    survey(search, waits);
+    if (!idle_in->count)
+        infer(search, waits);
+    for (size_t i = 0; i < idle_in->count; i++) {
+        if (!take_matching(search, idle_in->items[i], waits, error)) {
+            work_waits_free(waits);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < profile->waits.count; i++)
+        if (waits->is_for_work[i])
+            waits->places.items[waits->place_of_stack[profile->waits.items[i].stack]].count_for_work++;
+    return true;
+}
+
+void work_waits_free(WorkWaits *waits)
+{
+    free(waits->is_for_work);
+    free(waits->traits);
+    free(waits->place_of_stack);
+    vec_free(&waits->places);
+}
+
+void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text)
+{
+    enum { NAMES = 2, LONGEST = 60 };
+    const WaitPlace *commonest = NULL;
+    size_t count = 0;
+    vec_foreach (place, &waits->places) {
+        count += place->count_for_work > 1; /* a single wait bounds no span */
+        commonest = place->count_for_work > (commonest ? commonest->count_for_work : 0) ? place : commonest;
+    }
+    if (!commonest) {
+        buffer_add(text, ", but none is found: name it with --idle-in");
+        return;
+    }
+    IndexVec chain = {0};
+    stack_list_functions(search->profile, &search->profile->stacks.items[commonest->stack],
+                         search->wait_places[commonest->stack], NAMES, &chain);
+    buffer_add(text, " in ");
+    const size_t start = text->count;
+    do {
+        text->count = start;
+        labels_add_chain(search->labels, &chain, text);
+    } while (text->count > LONGEST && --chain.count);
+    vec_free(&chain);
+    if (count > 1)
+        buffer_add(text, " or elsewhere");
+}

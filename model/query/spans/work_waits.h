@@ -1,0 +1,35 @@
+/* Which waits are for work, as opposed to those for a lock, a disk or another server within a piece of work. */
+#pragma once
+
+#include "model/query/spans/spans.h"
+
+enum {
+    STACK_IS_MARK = 1, /* it stands in for one that is not known */
+    STACK_TAKES_LOCK = 2,
+    STACK_WAITS_FOR_DISK = 4,
+    STACK_SLEEPS = 8,
+    STACK_READS_UNIX_SOCKET = 16,
+    STACK_FREES_SOCKET = 32, /* it wakes whoever may want to write there */
+};
+
+/* The blocked waits of one chain of the program's functions. */
+typedef struct {
+    uint32_t stack; /* one of them */
+    uint32_t depth; /* in frames; the most there is if its start is missing */
+    uint64_t count, time;
+    uint64_t count_for_work;
+} WaitPlace;
+
+typedef struct {
+    bool *is_for_work;        /* for each wait */
+    uint8_t *traits;          /* for each stack of a wait or a waker */
+    uint32_t *place_of_stack; /* for each stack of a blocked wait, unless it is a mark; else NONE */
+    VEC(WaitPlace) places;
+} WorkWaits;
+
+/* With patterns, they are the blocked waits that have a match on their stacks. If false, nothing is to be freed. */
+bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkWaits *waits, Error *error);
+void work_waits_free(WorkWaits *waits);
+
+/* Appends where they are, as in ", in take_job < worker". */
+void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text);

@@ -1,0 +1,69 @@
+/* Stretches of time, each of one thread or of all, that may overlap: how many of them cover each moment. */
+#pragma once
+
+#include "model/profile/profile.h"
+
+/* A stretch is brief if it runs for too short a time for samples to tell how long. */
+typedef enum { STRETCH_LONG, STRETCH_BRIEF, STRETCH_KINDS } StretchKind;
+
+/* From its time until the next step's. */
+typedef struct {
+    uint64_t time;
+    uint64_t before; /* the time that is covered earlier, times its depth */
+    uint32_t depth;
+    uint32_t brief_depth; /* of those, the brief ones */
+} CoverStep;
+
+/* A zeroed one is not set. */
+typedef struct {
+    const uint32_t *lane_of_thread; /* NULL if all threads share one */
+    uint32_t *lane_starts;          /* in the steps; for each lane, and one more */
+    CoverStep *steps;
+    Range extent;                 /* nothing outside it is covered */
+    double scales[STRETCH_KINDS]; /* of the samples in each kind of stretch, but not of its waits */
+} TimeCover;
+
+typedef struct {
+    uint64_t time;
+    uint32_t lane : 31, is_brief : 1;
+    uint32_t change; /* of the depth; it wraps around to fall */
+} CoverEdge;
+
+/* Zero it, and set the lanes unless all threads share one. */
+typedef struct {
+    const uint32_t *lane_of_thread;
+    uint32_t lane_count;
+    VEC(CoverEdge) edges;
+} CoverDraft;
+
+void cover_draft_add(CoverDraft *draft, uint32_t thread, Range time, uint32_t depth, bool is_brief);
+
+/* Adds for `thread` what a cover has of `covered` within the time. One that is not set has all of it. */
+void cover_draft_add_covered(CoverDraft *draft, uint32_t thread, Range time, const TimeCover *cover, uint32_t covered,
+                             bool is_brief);
+
+/* Frees the draft. If `is_union`, no depth is above 1. */
+TimeCover cover_finish(CoverDraft *draft, bool is_union);
+void cover_free(TimeCover *cover);
+
+static inline bool cover_is_set(const TimeCover *cover)
+{
+    return cover->lane_starts;
+}
+
+/* Sets the scales so that the samples of wall-time's running add up to the time in which the threads did not wait. */
+void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t lane_count, uint32_t wall_time);
+
+/* Each moment counts as often as it is covered; once if the cover is not set. */
+uint64_t cover_overlap(const TimeCover *cover, uint32_t thread, Range time);
+
+/* Whether any of the sample is covered. A sample of woken-by stands for the time of the thread that waited. `weight`
+ * becomes what that weighs; `weighs_time` says that a wait's weight is the time that it lasts. It takes a copy, so that
+ * a loop that does not call it can keep its sample in registers. */
+bool cover_weigh(const TimeCover *cover, Sample sample, bool weighs_time, uint64_t *weight);
+
+static inline bool cover_holds(const TimeCover *cover, const Sample *sample)
+{
+    uint64_t weight;
+    return cover_weigh(cover, *sample, false, &weight);
+}

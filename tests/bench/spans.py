@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Measures, in CPU time, how long a million spans take to load and how soon keys are answered at 100,000."""
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from keys import seconds_to_answer
+from peers import PROJECT, benchmark_parser
+from scale import repeat_samples
+
+sys.path.insert(0, str(PROJECT / "tests/e2e"))
+from generated import PID, add_stack, running_program  # noqa: E402
+from perf_writer import Event  # noqa: E402
+from scheduler import MS, Scheduler, at  # noqa: E402
+from support import symfs  # noqa: E402
+from terminal import Pty  # noqa: E402
+from tracepoints import Tracepoint  # noqa: E402
+
+BLOCK, THREADS = 1000, 8
+PROBE = Tracepoint("cgbrowse_1:start", {"unsigned long __probe_ip": "Q", "int request": "i"})
+KEYS = {"the view": "|7", "move": "7|j", "page": "7| ", "last row": "7|G", "one span": "7|\r",
+        "slowest against the rest": "7|^", "open a row of that": "7^|\r", "hide a function there": "7^|H",
+        "back": "7^|\x7f", "this thread": "7|t", "slowest half": ":slowest 50|\r"}
+
+
+def requests():
+    """The thread, start and length of each, in milliseconds. One in a hundred is slow."""
+    return [(PID + i % THREADS, i, (3 if i % 100 == 7 else 0.3) + i * 7919 % 997 / 2000) for i in range(BLOCK)]
+
+
+def block_of(kind: str):
+    if kind == "busy":
+        machine = Scheduler("alone")
+        for tid, start, length in requests():
+            machine.come_in(tid, start)
+            machine.sample(machine.clock, tid, start + 0.1, ["spin", "main"])
+            machine.go_out(tid, start + length, "play", "main")
+        return machine.recording
+    clock, probes = Event(period=MS), [PROBE.event(1), PROBE.event(2, "cgbrowse_1:end")] * (kind == "pairs")
+    recording = running_program(clock, *probes)
+    for tid, start, length in requests():
+        for probe, moment in zip(probes, (start, start + length)):
+            add_stack(recording, "play", "main", tid=tid, time=at(moment), event=probe, raw={"request": start})
+        if not probes or length > 3:
+            add_stack(recording, "spin", "main", tid=tid, time=at(start + 0.1), event=clock)
+    return recording
+
+
+def write_input(kind: str, count: int, work: Path) -> list:
+    block, path, log = work / "span-block.data", work / f"spans-{kind}-{count}.data", work / f"spans-{count}.log"
+    if not path.exists():
+        block.write_bytes(block_of(kind).as_file())
+        repeat_samples(block, path, count // BLOCK)
+    if kind == "file" and not log.exists():
+        spans = [(copy * 999 + start, length) for copy in range(count // BLOCK) for _, start, length in requests()]
+        log.write_text("".join(f"{at(start) / 1e9:.6f} {at(start + length) / 1e9:.6f} GET\n"
+                               for start, length in spans))
+    return [path, "--symfs", symfs(), *["--spans", f"file:{log}"] * (kind == "file")]
+
+
+def cpu_seconds(terminal: Pty) -> float:
+    """Of all its threads, those that have ended too. This is the kernel's number for the clock of a process."""
+    return time.clock_gettime(~terminal.process.pid << 3 | 2)
+
+
+def open_browser(cgbrowse: Path, words: list) -> Pty:
+    terminal = Pty(words, {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}, (80, 24), [str(cgbrowse)])
+    terminal.expect(b"Self%")
+    seconds_to_answer(terminal, b"\x0c")
+    return terminal
+
+
+def cpu_for_keys(cgbrowse: Path, words: list, keys: str, from_start: bool = False) -> float:
+    scene, key = keys.encode().split(b"|")
+    terminal = open_browser(cgbrowse, words)
+    for byte in scene:
+        seconds_to_answer(terminal, bytes([byte]))
+    before = 0 if from_start else cpu_seconds(terminal)
+    seconds_to_answer(terminal, key)
+    seconds = cpu_seconds(terminal) - before
+    terminal.close()
+    return 1000 * seconds
+
+
+def main() -> None:
+    parser = benchmark_parser(__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+
+    def median(words: list, keys: str, from_start: bool = False) -> float:
+        return statistics.median(cpu_for_keys(arguments.cgbrowse, words, keys, from_start)
+                                 for _ in range(arguments.runs))
+
+    print("A million, from the start of the browser to the screen that shows them")
+    for kind in "samples", "pairs", "busy", "file":
+        words = write_input(kind, 10**6, arguments.work)
+        print(f"  {kind:28}{median(words, '|j', True):6.0f} ms to the first screen,"
+              f"{median(words, '|6' if kind == 'samples' else '|7', True):6.0f} ms to their view", flush=True)
+    kinds = "pairs", "busy", "file"
+    print(f"{'Keys at 100,000, in ms':30}" + "".join(f"{kind:>6}" for kind in kinds))
+    inputs = [write_input(kind, 10**5, arguments.work) for kind in kinds]
+    for title, keys in KEYS.items():
+        print(f"  {title:28}" + "".join(f"{median(words, keys):6.0f}" for words in inputs), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,253 @@
+"""Spans: where they come from, and the slowest against the rest."""
+import json
+import random
+
+from generated import KERNEL_TEXT, PID, add_stack, map_kernel, running_program
+from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN
+from scheduler import MS, Scheduler, at
+from test_waits import WaitTest
+from tracepoints import Tracepoint
+
+OTHER = PID + 1
+FUNCTIONS = ["serve", "take_job", "handle", "parse", "flush", "ask_backend", "pthread_mutex_lock", "commit", "compress"]
+QUERY = Tracepoint("db:query", {"unsigned long __probe_ip": "Q", "__data_loc char[] text": "I"})
+ENTER = Tracepoint("syscalls:sys_enter_fsync", {"int __syscall_nr": "i", "unsigned int fd": "Q"})
+DONE = Tracepoint("db:done", {"unsigned long __probe_ip": "Q"})
+PAUSE = Tracepoint("vm:pause", {"u64 duration": "Q", "int cause": "i"})
+
+
+class SpanTest(WaitTest):
+    def machine(self, form="traced"):
+        machine = Scheduler(form)
+        self.places = self.name_functions(machine, FUNCTIONS)
+        return machine
+
+    def open(self, machine):
+        return self.generated(machine.recording, self.scratch / "root")
+
+    def stack(self, names):
+        return [self.places[name] for name in names.split()]
+
+    def spans(self, *arguments):
+        return json.loads(self.succeed("spans", "--json", *arguments))
+
+    def lengths(self, *arguments):
+        return [round(span["duration"] / MS, 3) for span in self.spans(*arguments)["spans"]]
+
+    def serve(self, machine, requests, tid=PID):
+        """Each request is a list of (milliseconds, state, stack), and follows a millisecond's wait for work."""
+        time = 0
+        machine.come_in(tid, time)
+        for steps in [*requests, []]:
+            machine.go_out(tid, time + 0.001, *self.stack("take_job serve"))
+            time += 1
+            machine.come_in(tid, time)
+            for length, state, names in steps:
+                if state == "run":
+                    machine.compute(tid, time, time + length, *self.stack(names))
+                else:
+                    machine.go_out(tid, time, *self.stack(names), preempted=state == "preempt")
+                    machine.come_in(tid, time + length)
+                time += length
+        return machine
+
+    def server(self, slow_step, every=100, count=1000):
+        usual = [(1, "run", "parse handle serve")]
+        return self.serve(self.machine(), [usual + [slow_step] * (i % every == 7) for i in range(count)])
+
+    def comparison(self, machine, *options):
+        answer = self.succeed("report", "--json", "--slowest", 1, "--vs-rest", "--sort", "change", *options,
+                              *self.open(machine))
+        return json.loads(answer)["functions"]
+
+
+class Busy(SpanTest):
+    def test_waits_within_a_request_are_inside_it_even_if_they_are_longer_and_more(self):
+        request = [(2, "run", "parse handle serve"), (30, "block", "ask_backend handle serve"),
+                   (20, "block", "ask_backend handle serve"), (5, "block", "pthread_mutex_lock serve")]
+        arguments = self.open(self.serve(self.machine(), [request] * 3 + [request[:1]]))
+        spans = self.spans(*arguments)
+        self.assertEqual(self.lengths(*arguments), [57.001] * 3 + [2.001])
+        self.assertEqual((spans["count"], spans["p50"], spans["max"]), (4, 57001000, 57001000))
+        self.assertEqual(spans["spans"][0], {"start": at(1), "duration": 57001000, "tid": PID, "label": None})
+        text = self.succeed("spans", *arguments)
+        self.assertIn("waits for work in take_job < serve.", text)
+        self.assertRegex(text, r"57.0 ms 2.00 ms 55.0 ms +0 +700 +100.001 +ask_backend < handle < serve")
+        self.assertEqual(self.spans("--idle-in", "ask_backend", *arguments)["count"], 2)
+        self.assertIn("no wait has", self.attempt("spans", "--idle-in", "nowhere", *arguments).stderr)
+
+    def test_filters_on_threads_apply(self):
+        machine = self.serve(self.machine(), [[(3, "run", "parse serve")]] * 2)
+        arguments = self.open(self.serve(machine, [[(9, "run", "flush serve")]], OTHER))
+        self.assertEqual(self.lengths(*arguments), [9.001, 3.001, 3.001])
+        self.assertEqual(self.lengths("--tid", PID, *arguments), [3.001, 3.001])
+        self.assertEqual(self.times(machine, "cpu-clock", "--slowest", 1), {"flush": 9})
+        self.assertEqual(self.times(machine, "cpu-clock", "--slowest", 1, "--tid", PID), {"parse": 3})
+        self.assertEqual(self.lengths("--spans", "waits", "--tid", OTHER, *arguments), [0.999, 0.999])
+
+    def test_a_socket_that_has_room_again_is_no_request(self):
+        reads, frees = KERNEL_TEXT + 0x102, KERNEL_TEXT + 0x202
+        symbols = enumerate(["_text", "unix_stream_read_generic", "unix_write_space", "_etext"])
+        kallsyms = self.write("kallsyms", "".join(f"{KERNEL_TEXT + 0x100 * i:016x} T {name}\n" for i, name in symbols))
+        for form in "traced", "counted":
+            machine = self.machine(form)
+            map_kernel(machine.recording)
+            machine.come_in(PID, 0)
+            machine.go_out(PID, 0.5, *self.stack("serve"), kernel=[reads])
+            for time in range(1, 6):
+                for start, length in (time, 0.03), (time + 0.1, 0.004):
+                    if form == "traced":
+                        machine.wake(OTHER, PID, start - 0.001, *self.stack("commit"), kernel=[frees] * (start > time))
+                    machine.come_in(PID, start)
+                    machine.go_out(PID, start + length, *self.stack("serve"), kernel=[reads])
+            arguments = [*self.open(machine), "--kallsyms", kallsyms]
+            self.assertEqual(self.lengths(*arguments), [0.03] * 5, form)
+            self.assertIn("5 wake-ups with nothing to do", self.succeed("spans", *arguments))
+
+    def test_an_archive_has_the_same(self):
+        arguments = self.open(self.server((20, "block", "flush handle serve"), count=200))
+        self.succeed("archive", *arguments, "-o", "all.cgb")
+        self.assertEqual(self.spans("all.cgb"), self.spans(*arguments))
+        options = "--slowest", 1, "--event", "wall-time"
+        self.assertEqual(self.folded("all.cgb", *options), self.folded(*arguments, *options))
+
+
+class Events(SpanTest):
+    def pairs(self, start, end, steps, order=LITTLE_ENDIAN):
+        recording = running_program(start, end, order=order)
+        for time, tid, raw in steps:
+            add_stack(recording, "main", tid=tid, time=at(time), event=end if raw is None else start, raw=raw or {})
+        return self.generated(recording)
+
+    def test_pairs_nest_and_the_unmatched_are_said(self):
+        steps = [(0, PID, None), (1, PID, {"text": "outer"}), (2, OTHER, {"text": "beside"}),
+                 (3, PID, {"text": "inner"}), (4, PID, None), (7, OTHER, None), (10, PID, None),
+                 (11, PID, {"text": "open"}), (12, OTHER, {"text": "open"})]
+        for order in LITTLE_ENDIAN, BIG_ENDIAN:
+            arguments = ["--spans", "db:query..db:done", *self.pairs(QUERY.event(1), DONE.event(2), steps, order)]
+            self.assertEqual([tuple(span.values()) for span in self.spans(*arguments)["spans"]],
+                             [(at(1), 9 * MS, PID, "outer"), (at(2), 5 * MS, OTHER, "beside"),
+                              (at(3), MS, PID, "inner")])
+        self.assertIn("2 starts without an end, 1 end without a start", self.succeed("spans", *arguments))
+
+    def test_a_system_call_whose_end_is_lost_takes_no_later_end(self):
+        steps = [(1, PID, {"fd": 3}), (5, PID, {"fd": 4}), (6, PID, None), (90, PID, None)]
+        arguments = self.pairs(ENTER.event(1), DONE.event(2, "syscalls:sys_exit_fsync"), steps)
+        self.assertEqual(self.lengths("--spans", "sys_enter_fsync..sys_exit_fsync", *arguments), [1])
+        self.assertIn("syscalls:sys_enter_fsync..syscalls:sys_exit_fsync", self.attempt("spans", *arguments).stderr)
+
+    def test_the_probes_of_record_are_the_default(self):
+        arguments = self.pairs(ENTER.event(1, "cgbrowse_7:start"), DONE.event(2, "cgbrowse_7:end__return"),
+                               [(1, PID, {"fd": 5}), (4, PID, None)])
+        self.assertEqual([(span["duration"], span["label"]) for span in self.spans(*arguments)["spans"]],
+                         [(3 * MS, "fd=5")])
+
+    def test_an_event_with_a_duration(self):
+        arguments = self.pairs(PAUSE.event(1), DONE.event(2),
+                               [(1, PID, {"duration": 7 * MS, "cause": 3}), (2, PID, None)])
+        self.assertEqual(self.spans("--spans", "event:vm:pause", *arguments)["spans"],
+                         [{"start": at(1), "duration": 7 * MS, "tid": PID, "label": "cause=3"}])
+        for options, cause in [(["--spans", "event:db:done"], "no duration"), (["--spans", "a..b"], "called 'a'"),
+                               (["--spans", "bisy"], "START..END"), (["--spans", "busy"], "record --waits"),
+                               ([], "such as event:vm:pause"), (["--slowest", 0], "no span")]:
+            result = self.attempt("spans", *options, *arguments)
+            self.assertEqual(result.status, 2)
+            self.assertIn(cause, result.stderr)
+
+
+class Files(SpanTest):
+    def setUp(self):
+        super().setUp()
+        self.two = self.serve(self.serve(self.machine(), [[(30, "run", "parse")]]), [[(30, "run", "flush")]], OTHER)
+
+    def with_log(self, text):
+        return ["--spans", f"file:{self.write('log', text)}", *self.open(self.two)]
+
+    def test_as_users_save_it(self):
+        wanted = [{"start": at(2), "duration": 10 * MS, "tid": None, "label": "GET /a, b"},
+                  {"start": at(20), "duration": MS, "tid": None, "label": None}]
+        for text in ["100.002 100.012 GET /a, b\n100.020 100.021\n",
+                     "\ufeff# load\r\n\r\n 100.02\t100.021\t\r\n100.002\t100.012\tGET /a, b ",
+                     'Start,End,Label\r"100.002",100.012,"GET /a, b"\r,,\r1.0002e2,100.021,\r']:
+            self.assertEqual(self.spans(*self.with_log(text))["spans"], wanted)
+
+    def test_mistakes_are_named(self):
+        for text, cause in [("100.002 100.012\n100.002 0.01\n", "line 2: it ends at 0.01"), ("1 x", "'x' is not"),
+                            ("100,002 100,012", "decimal marks"), ("100.002", "START END"), ("\n", "no line"),
+                            ("1700000000 1700000001", "clock"), ("100.002 100.012".encode("utf-16"), "UTF-16")]:
+            self.assertIn(cause, self.attempt("spans", *self.with_log(text)).stderr)
+
+    def test_lines_outside_the_recording_are_on_neither_side(self):
+        arguments = self.with_log("100.001 100.011\n100.020 100.022\n500 501\n502 502.001\n")
+        self.assertEqual(self.spans(*arguments)["count"], 4)
+        answer = json.loads(self.succeed("report", "--json", "--slowest", 50, "--vs-rest", *arguments))
+        self.assertEqual((answer["new"]["spans"], answer["old"]["spans"]), (1, 1))
+
+    def test_no_output_replaces_the_log(self):
+        arguments = self.with_log("100.002 100.012\n")
+        self.assertEqual(self.attempt("spans", *arguments, "-o", "log").status, 1)
+        self.assertEqual((self.scratch / "log").read_text(), "100.002 100.012\n")
+
+    def test_they_cover_all_threads_and_may_overlap(self):
+        arguments = self.with_log("100.001 100.011\n100.006 100.016\n100.020 100.022\n100.021 100.023\n")
+        self.assertEqual(self.times(self.two, "cpu-clock", "--slowest", 50, *arguments[:2]), {"parse": 15, "flush": 15})
+        whole = json.loads(self.succeed("report", "--json", "--slowest", 50, "--vs-rest", *arguments))["whole"]
+        self.assertAlmostEqual(whole["new"] / MS, 20, delta=0.1)
+        self.assertAlmostEqual(whole["old"] / MS, 4, delta=0.1)
+
+
+class Slowest(SpanTest):
+    def test_each_side_is_the_mean_of_one_span(self):
+        for state in "block", "run":
+            rows = self.comparison(self.server((20, state, "flush handle serve")))
+            self.assertEqual((rows[0]["name"], rows[0]["self"]["noise"]), ("flush", False))
+            self.assertAlmostEqual(rows[0]["self"]["new"] / MS, 20, delta=0.1)
+            self.assertEqual(rows[0]["self"]["old"], 0)
+            usual = next(row["self"] for row in rows if row["name"] == "parse")
+            self.assertTrue(usual["noise"])
+            self.assertAlmostEqual(usual["old"] / MS, 1, delta=0.01)
+
+    def test_the_cause_that_is_named_is_the_outermost_call_that_only_the_slowest_make(self):
+        usual = [(1, "run", "parse handle serve")]
+        slow = [(5, "run", f"{leaf} flush commit handle serve") for leaf in ("parse", "compress")]
+        arguments = self.open(self.serve(self.machine(), [usual + slow * (i % 100 == 7) for i in range(1000)]))
+        self.assertIn("cause: commit;", self.succeed("report", "--slowest", 1, "--vs-rest", *arguments))
+
+    def test_the_wall_time_of_spans_is_their_duration(self):
+        machine = self.machine()
+        machine.come_in(PID, 0)
+        machine.go_out(PID, 0.5, *self.stack("take_job serve"))
+        for start, length, samples in (1, 2.9, 2), (10, 0.3, 1), (20, 5.1, 6), (30, 0.2, 0):
+            machine.come_in(PID, start)
+            for i in range(samples):
+                machine.sample(machine.clock, PID, start + 0.01 + i, self.stack("parse serve"))
+            machine.go_out(PID, start + length, *self.stack("take_job serve"))
+        spans = self.spans(*self.open(machine))["spans"]
+        for options, kept in (["--span", "100.001"], spans[1:2]), (["--slowest", 100], spans):
+            self.assertAlmostEqual(sum(self.times(machine, "wall-time", *options).values()),
+                                   sum(span["duration"] for span in kept) / MS, delta=0.01)
+
+    def test_the_same_work_for_far_longer_is_a_cause(self):
+        self.assertFalse(self.comparison(self.server((60, "run", "parse handle serve")))[0]["self"]["noise"])
+
+    def test_preemption_and_one_mishap_are_no_cause(self):
+        for machine in (self.server((20, "preempt", "flush handle serve")),
+                        self.server((200, "block", "flush handle serve"), every=1000)):
+            self.assertTrue(all(row[part]["noise"] for row in self.comparison(machine) for part in ("self", "total")))
+
+    def test_chance_is_no_cause(self):
+        for seed in range(5):
+            chance = random.Random(seed)
+            requests = [[(1, "run", chance.choice(["parse", "flush", "compress"]) + " serve")
+                         for _ in range(1 + int(chance.expovariate(0.7)))] for _ in range(1000)]
+            rows = self.comparison(self.serve(self.machine(), requests))
+            self.assertTrue(all(row["self"]["noise"] for row in rows), seed)
+
+    def test_a_sample_weighs_no_more_than_the_brief_span_that_it_made_slow(self):
+        machine = self.machine()
+        for i in range(1002):
+            machine.come_in(PID, i)
+            if i % 100 == 7:
+                machine.sample(machine.clock, PID, i + 0.005, self.stack("parse serve"))
+            machine.go_out(PID, i + (0.04 if i % 100 == 7 else 0.01), *self.stack("take_job serve"))
+        self.assertAlmostEqual(self.comparison(machine)[0]["self"]["new"] / MS, 0.04, delta=0.004)
