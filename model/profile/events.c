@@ -160,29 +160,6 @@ uint32_t profile_main_event(const Profile *profile)
                                                                                                           : best;
 }
 
-static uint32_t place_in_cycle(const Profile *profile, uint32_t event)
-{
-    enum { FIRST, WAITS, OTHERS, LAST };
-    Derivation derivation = profile->events.items[event].derivation;
-    uint32_t group = event == profile_first_event(profile) ? FIRST
-                     : derivation == DERIVED_LATENCY       ? LAST
-                     : derivation                          ? WAITS
-                                                           : OTHERS;
-    return group << 16 | event;
-}
-
-uint32_t profile_next_event(const Profile *profile, uint32_t event)
-{
-    uint32_t own = place_in_cycle(profile, event), next = NONE, distance = UINT32_MAX;
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        if (i != event && profile->events.items[i].sample_count && place_in_cycle(profile, i) - own <= distance) {
-            distance = place_in_cycle(profile, i) - own;
-            next = i;
-        }
-    }
-    return next;
-}
-
 /* An event's name without how precisely, how often and with what call graph it was sampled. cycles and cycles:u count
  * different things. */
 static char *what_is_counted(const char *event)

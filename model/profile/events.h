@@ -12,8 +12,6 @@ void profile_explain_no_samples(const Profile *profile, Buffer *text);
 /* The first with samples, unless it has next to none, the same event on another kind of core has more, or it only
  * counts the switches whose time is known. */
 uint32_t profile_main_event(const Profile *profile);
-/* The next with samples, or NONE. Those of waits follow the first, whatever their place in the table. */
-uint32_t profile_next_event(const Profile *profile, uint32_t event);
 
 extern const char *const derived_event_names[DERIVATIONS];
 /* Of `perf record`, for wall-time. */

@@ -12,6 +12,8 @@ const char *const dso_mode_names[] = {"leaf", "stack", "frames", NULL};
 const char *const sort_names[] = {"self", "total", "name", "change", "magnitude", "ratio", NULL};
 static const char *const split_names[] = {"none",  "comm", "process",    "thread", "cpu",
                                           "state", "run",  FIELD_PREFIX, NULL};
+static const char *const sort_phrases[] = {
+    NULL, "sorted by Total", "sorted by name", "worst change first", "biggest change first", "sorted by ratio"};
 static const char *const weight_names[] = {"period", "samples", FIELD_PREFIX, NULL};
 static const char *const percentage_names[] = {"absolute", "relative", NULL};
 
@@ -108,7 +110,7 @@ const QueryField query_fields[] = {
     {"children", FIELD_SWITCH, STAGE_SHOW, AT(children), SECTION_NUMBERS, NULL,
      "rank by Total, and divide it among chains", .opposite = "no-children", .opposite_help = "rank by Self (default)"},
     {"sort", FIELD_CHOICE, STAGE_SHOW, AT(sort), SECTION_NUMBERS, "self|total|name|change|magnitude|ratio",
-     "the order of rows", "sort %s", .choices = sort_names, .is_for_rows = true},
+     "the order of rows", "%s", .choices = sort_names, .choice_phrases = sort_phrases, .is_for_rows = true},
     {"depth", FIELD_COUNT, STAGE_SHOW, AT(depth), SECTION_SHAPE, "N",
      "show N levels; changes no number (0: all)", "depth %s", .is_for_rows = true},
     {"percent-limit", FIELD_PERCENT, STAGE_SHOW, AT(percent_limit), SECTION_NUMBERS, "P",
@@ -301,16 +303,18 @@ Needs query_needs(const Query *query)
 
 void query_describe(const Query *query, bool is_brief, Buffer *text)
 {
+    const size_t start = text->count;
     foreach_field (field) {
         Values values;
         read_values(query, field, &values);
-        if (!values.list.count && field->default_phrase && (!is_brief || field == query_fields)) {
-            buffer_add(text, field == query_fields ? "" : " | ");
+        if (!values.list.count && field->default_phrase && !is_brief) {
+            buffer_add(text, text->count > start ? " | " : "");
             buffer_printf(text, field->default_phrase, field->choices ? field->choices[0] : "");
         }
         for (size_t i = 0; field->phrase && i < values.list.count; i++) {
-            buffer_add(text, field == query_fields ? "" : " | ");
-            buffer_printf(text, field->phrase, values.list.items[i]);
+            buffer_add(text, text->count > start ? " | " : "");
+            buffer_printf(text, field->phrase,
+                          field->choice_phrases ? field->choice_phrases[MEMBER(const unsigned)] : values.list.items[i]);
         }
         if (field->offset == AT(dso_mode) && (query->dso || query->dsos))
             buffer_printf(text, " %s", dso_mode_names[query->dso_mode]);

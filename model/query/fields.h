@@ -56,7 +56,8 @@ typedef struct {
     bool is_for_rows;                     /* only the browser and reports have any use for it */
     bool is_for_sums;                     /* those and the exports */
     Needs needs;
-    const char *words; /* that users may look for it by, other than those of its name and help */
+    const char *const *choice_phrases; /* for `phrase`, where a choice's own name would say too little */
+    const char *words;                 /* that users may look for it by, other than those of its name and help */
 } QueryField;
 
 extern const QueryField query_fields[];

@@ -45,7 +45,7 @@ class TmuxTest(CommandTest):
     def browse(self, *arguments, before="", size=(80, 24)):
         self.start_shell(*size)
         self.run_line(f"{before} {shlex.join([*COMMAND, *map(str, arguments)])}; echo status $?")
-        self.expect("callee")
+        wait_until(lambda: "ready$" not in (text := self.screen()) and text.split("\n")[-2], self.screen)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)

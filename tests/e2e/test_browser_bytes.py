@@ -16,7 +16,7 @@ class BrowserBytesTest(CommandTest):
     def start(self, *arguments, **environment):
         terminal = Pty(arguments or ["--demo"], {**self.environment, "TERM": "xterm-256color", **environment})
         self.addCleanup(terminal.close)
-        terminal.expect(b"undo")
+        terminal.expect(b"quit")
         return terminal
 
     def assert_restored(self, terminal):

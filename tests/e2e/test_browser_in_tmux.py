@@ -163,7 +163,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.press("&")
         self.paste("memcmp\nP" + "q" * 20000)
         self.press("Enter")
-        self.expect("symbol memcmp |")
+        self.expect("\n symbol memcmp\n")
         self.assertFalse(list(self.scratch.glob("cgbrowse.*")))
 
     @unittest.skipUnless(shutil.which("debuginfod"), "debuginfod is not installed")
@@ -179,7 +179,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.run_line("clear; fg")
         wait_until(lambda: "Stopped" not in self.screen() and "Downloading" in self.screen(), self.screen)
         self.press("Escape")
-        self.expect("callee order")
+        self.expect("Self%")
 
     def test_the_editor_gets_its_words_without_a_shell(self):
         self.write("editor", '#!/bin/sh\nprintf "%s\\n" "$@" > words.new && mv words.new words\n').chmod(0o755)
@@ -198,4 +198,4 @@ class BrowserInTmuxTest(TmuxTest):
                       + shlex.join([*COMMAND, "-", *map(str, search)]))
         self.expect("Receiving")
         self.write("go", "")
-        self.expect("callee order")
+        self.expect("Self%")

@@ -50,7 +50,7 @@ class DiffTest(CommandTest):
     def test_sums_and_shares(self):
         changes = self.changes(*self.inputs(run_of(spin=3, ping=1), run_of(spin=1, pong=4)))
         self.assertEqual([(change.name, change.old, change.new, change.shares) for change in changes],
-                         [("pong", 0, 4000, (0, 80, 80)), ("spin", 3000, 1000, (75, 20, -55)),
+                         [("pong", 0, 4000, (0, 80, 100)), ("spin", 3000, 1000, (75, 20, -50)),
                           ("ping", 1000, 0, (25, 0, -25))])
 
     def test_a_few_samples_more_are_noise(self):
@@ -64,9 +64,9 @@ class DiffTest(CommandTest):
             text = self.succeed("diff", *self.inputs(run_of(clock, spin=158), run_of(clock, spin=new)))
             self.assertEqual(text.splitlines()[0], f"# {result}")
 
-    def test_opposite_signs_are_explained(self):
+    def test_a_cost_that_fell_does_not_read_as_growth_though_its_share_rose(self):
         text = self.succeed("diff", *self.inputs(run_of(spin=4, ping=20), run_of(spin=3, ping=1)))
-        self.assertRegex(text, r"\+58.33% .* -1000 .* spin")
+        self.assertRegex(text, r"16.67% +75.00% +-4.17% .* -1000 .* spin")
         self.assertIn("The whole shrank, so a row's share can rise while its cost falls", text)
 
     def test_sorting_by_magnitude_puts_gains_among_regressions(self):

@@ -52,8 +52,8 @@ class NothingIsLostTest(MockPerfTest):
         session = Pty(words, {**self.environment, "TERM": "xterm"}, command=["env", "-C", self.folder, *COMMAND])
         with contextlib.closing(session):
             wait_until(lambda: session.read() is not None and (session.process.poll() is not None or
-                                                               b"callee" in session.output), lambda: session.output)
-            for key in keys if b"callee" in session.output else ():
+                                                               b"Function" in session.output), lambda: session.output)
+            for key in keys if b"Function" in session.output else ():
                 session.answer(key)
             session.wait()
 

@@ -123,7 +123,7 @@ TEST(display_depth_folds_rows_and_changes_no_number)
 TEST(each_key_that_shapes_stacks_shows_in_every_view_and_is_undone)
 {
     static const char *const changes[][2] = {
-        {"J", "| my code"},         {"H", "hide same_letters"}, {"z", "prune same_letters"},
+        {"J", "\n my code\n"},      {"H", "hide same_letters"}, {"z", "prune same_letters"},
         {"R", "root same_letters"}, {"B", "split by comm"},     {"c", "comm indexer"},
         {"*", "instances joined"},  {"b b b", "by file"},       {": hid Tab ^memcmp Enter", "hide ^memcmp"}};
     for (const char *view = "123456aA"; *view; view++) {
@@ -151,7 +151,7 @@ TEST(hiding_the_kernel_and_then_choosing_a_dso_keeps_a_rows_self)
         uint32_t frame = session->app->view->pointed.frame;
         uint64_t self = key_self(session->app->result, result_key_for(session->app->result, frame))->weight;
         session_type(session, "d");
-        assert_screen_has(session, "| dso ");
+        assert_screen_has(session, "\n dso /");
         assert_int_equal(key_self(session->app->result, result_key_for(session->app->result, frame))->weight, self);
         session_free(session);
     }
@@ -201,7 +201,7 @@ TEST(the_flame_graph_has_its_roots_on_top_until_an_order_is_chosen)
     session_type(session, "3");
     assert_screen_has(session, "roots on top");
     session_type(session, "1");
-    assert_screen_has(session, "callee order");
+    assert_screen_has(session, "then who calls it");
     session_type(session, "o o 3");
     assert_screen_has(session, "leaves on top");
     session_free(session);

@@ -6,6 +6,7 @@
 
 #include "tests/unit/support/session.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static char folder[] = "/tmp/cgbrowse-test-XXXXXX";
@@ -39,8 +40,10 @@ static void walk_randomly(Session *session, uint64_t seed, int steps)
             session_type(session, "Esc U");
         } else if (binding->action != ACTION_SAVE_ARCHIVE || !random_below(&seed, 50)) { /* which is slow */
             browser_press(session->browser, binding->press);
-            if (binding->action == ACTION_SAVE || binding->action == ACTION_SAVE_ARCHIVE)
-                unlink(binding->action == ACTION_SAVE ? "cgbrowse.0.txt" : "cgbrowse.0.cgb");
+        }
+        if (starts_with(buffer_string(&session->app->message), "saved as")) {
+            unlink("cgbrowse.0.txt");
+            unlink("cgbrowse.0.cgb");
         }
         /* Keys that come fast are handled without drawing in between. */
         for (const char *at = random_below(&seed, 3) ? session_screen(session) : ""; *at;) {
@@ -160,12 +163,17 @@ static void compare_with_patient_user(size_t samples, uint64_t seed, int steps)
         if (press_impatiently(impatient, press_by_name(key), &seed)) {
             cancelled++;
             in_mid_loop += looks_allowed > 50;
+            /* Like a prompt, the help has closed before the work on its row begins. */
+            if (patient->app->view->type->key == ACTION_HELP && impatient->app->view->type->key != ACTION_HELP)
+                session_type(patient, "q");
         } else {
             session_type(patient, key);
         }
         AUTO_FREE char *shown = screen_above_message(impatient), *expected = screen_above_message(patient);
-        if (!text_equal(shown, expected))
-            fail_msg("after %s at step %d:\n%s\ninstead of\n%s", key, step, shown, expected);
+        if (!text_equal(shown, expected)) {
+            fprintf(stderr, "%s\ninstead of\n%s\n", shown, expected);
+            fail_msg("after %s at step %d, the screens above differ", key, step);
+        }
         assert_same_memory(impatient->app, patient->app);
     }
     assert_in_range(cancelled, steps / 10, steps * 3 / 4);

@@ -238,7 +238,7 @@ TEST(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh)
     session_type(scene.session, "c Enter");
     assert_string_equal(app_query(scene.session->app)->dso, "libc");
     session_type(scene.session, "u u");
-    assert_screen_has(scene.session, "max-stack all");
+    assert_screen_lacks(scene.session, "max-stack");
     scene_free(&scene);
 }
 

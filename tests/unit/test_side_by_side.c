@@ -228,7 +228,7 @@ TEST(tab_makes_the_next_event_rank_and_the_key_brings_back_one)
     session_type(session, "= Tab");
     assert_screen_has(session, "page-faults   cpu-clock");
     session_type(session, ": ratio Space cpu-clock/page-faults Enter s s s =");
-    assert_screen_has(session, "page-faults +1 event");
+    assert_screen_has(session, "page-faults (1 more event)");
     assert_screen_lacks(session, "atio");
     assert_screen_has(session, "= all events");
     session_type(session, ": events Space cpu-clock,page-faults Enter");

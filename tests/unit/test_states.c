@@ -107,7 +107,10 @@ static Session *session_of_waits(int width, int height, const char *event)
                                                             : STATE_BLOCKED);
     }
     finish_without_recorded(profile);
-    session_type(session, ": event Space wall-time Enter : event Space");
+    browser_free(session->browser);
+    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, &(Error){0});
+    session->app = &session->browser->app;
+    session_type(session, ": event Space");
     session_type(session, event);
     session_type(session, "Enter");
     return session;
@@ -138,7 +141,7 @@ TEST(every_view_of_numbers_has_the_time_and_the_state)
         Session *session = session_of_waits(80, 24, "off-cpu");
         session_type(session, keys[i]);
         if (!strstr(session_screen(session), "cannot disassemble"))
-            assert_screen_has(session, "Time   State");
+            assert_screen_has(session, "Time       State");
         session_free(session);
     }
 }

@@ -17,13 +17,13 @@ static const char *event_of(const Session *session)
 TEST(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event)
 {
     static const char *const order[] = {
-        "wall-time",          "off-cpu",  "woken-by", "sched:sched_waking", "cpu-clock/period=4000000/", "latency",
-        "sched:sched_switch", "wall-time"};
+        "wall-time",          "cpu-clock/period=4000000/", "off-cpu",  "woken-by", "latency",
+        "sched:sched_switch", "sched:sched_waking",        "wall-time"};
     Session *session = session_of(TRACED, 80, 24);
     for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
         assert_string_equal(event_of(session), order[i]);
         if (!result_event(session->app->result)->derivation)
-            assert_screen_has(session, "+wall-time");
+            assert_screen_has(session, "more events)");
         session_type(session, "Tab");
     }
     session_free(session);
@@ -34,7 +34,7 @@ TEST(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns)
     static const char *const settings[] = {"", "o", "T 0.3-1.1 Enter", "B", "B B B B B", "t", "I b", "K"};
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
         Session *session = session_of(TRACED, 80, 24);
-        session_type(session, "Tab");
+        session_type(session, "Tab Tab");
         session_type(session, settings[i]);
         session_type(session, "E Home");
         for (int row = 0; row < 8; row++) {
@@ -88,8 +88,8 @@ TEST(a_wait_spreads_over_its_span_and_loses_nothing)
 TEST(filters_of_waits_do_not_stand_in_the_way_of_the_next_event)
 {
     Session *session = session_of(TRACED, 80, 24);
-    session_type(session, ": state Space blocked Enter W Tab");
-    assert_string_equal(event_of(session), "sched:sched_waking");
+    session_type(session, ": state Space blocked Enter W Tab Tab");
+    assert_string_equal(event_of(session), "sched:sched_switch");
     assert_int_equal(session->app->result->passed->count, session->app->result->all->count);
     session_free(session);
 }

@@ -14,16 +14,21 @@ static bool is_noise(const CostCell *cell)
     return change_is_noise(&cell->columns->result->noise, cell->cost);
 }
 
-static const char *noise_mark(const CostCell *cell)
+static bool shows_as_noise(const CostCell *cell)
 {
-    return is_noise(cell) && !cost_is_empty(series_of(cell), cell->cost) ? "~" : " ";
+    return is_noise(cell) && !cost_is_empty(series_of(cell), cell->cost);
 }
 
-static void write_share_change(const CostCell *cell, Buffer *text)
+/* A share can rise while the cost falls, so this is the change of the cost, in percent of the old whole. */
+static void write_percent_change(const CostCell *cell, Buffer *text)
 {
+    const SeriesList *series = series_of(cell);
+    double percent = change_percent(series, cell->cost, cell->whole);
     buffer_printf(text, "%+.*f%s", cell->columns->decimals,
-                  cost_share(cell->cost, cell->whole, SERIES_NEW) - cost_share(cell->cost, cell->whole, SERIES_OLD),
-                  cell->columns->is_listing ? "%" : noise_mark(cell));
+                  isinf(percent) ? cost_share(cell->cost, cell->whole, SERIES_NEW) : percent,
+                  cell->columns->is_listing ? "%"
+                  : shows_as_noise(cell)    ? "~"
+                                            : " ");
 }
 
 static void write_side(const CostCell *cell, Buffer *text)
@@ -48,7 +53,7 @@ static void write_change(const CostCell *cell, Buffer *text)
 static void write_marked_change(const CostCell *cell, Buffer *text)
 {
     write_change(cell, text);
-    buffer_add(text, noise_mark(cell));
+    buffer_add(text, shows_as_noise(cell) ? " noise" : "      ");
 }
 
 static void write_exact_change(const CostCell *cell, Buffer *text)
@@ -71,20 +76,19 @@ static void add_both_sides(Columns *columns, CellWriter *write, CostPart part, i
         columns_add(columns, write, part, side, width, headings[kind][of_shares][side]);
 }
 
-/* A share can rise while the cost falls. Only print has the room to say why, so the browser signs just the cost. */
 void diff_columns_of_tree(Columns *columns, bool is_narrow)
 {
     bool is_printed = columns->decimals > 1;
     int width = 4 + columns->decimals, sum_width = weight_width(columns->result->series.items[SERIES_NEW].unit);
     add_both_sides(columns, write_share, OF_MAIN, width, true);
     if (is_printed)
-        columns_add(columns, write_share_change, OF_MAIN, 0, width + 2, "Diff% ");
+        columns_add(columns, write_percent_change, OF_MAIN, 0, width + 2, "Diff% ");
     if (!is_narrow)
         add_both_sides(columns, write_side, OF_MAIN, sum_width, false);
     if (is_printed)
         columns_add(columns, write_change, OF_MAIN, 0, sum_width + 1, "Change");
     else
-        columns_add(columns, write_marked_change, OF_MAIN, 0, sum_width + 2, "Change ");
+        columns_add(columns, write_marked_change, OF_MAIN, 0, sum_width + 7, "Change      ");
 }
 
 void diff_columns_of_lines(Columns *columns)
@@ -96,7 +100,7 @@ void diff_columns_of_listing(Columns *columns)
 {
     columns_add(columns, write_share, OF_MAIN, SERIES_OLD, 8, "Before");
     columns_add(columns, write_share, OF_MAIN, SERIES_NEW, 8, "After");
-    columns_add(columns, write_share_change, OF_MAIN, 0, 8, "Change");
+    columns_add(columns, write_percent_change, OF_MAIN, 0, 8, "Change");
     columns_add(columns, write_exact_side, OF_MAIN, SERIES_OLD, 14, "Period before");
     columns_add(columns, write_exact_side, OF_MAIN, SERIES_NEW, 14, "Period after");
     columns_add(columns, write_exact_change, OF_MAIN, 0, 14, "Period change");

@@ -111,9 +111,11 @@ void add_diff_preamble(const Result *result, Buffer *text)
         buffer_add_safe(text, buffer_string(&name));
         buffer_add(text, "\n");
     }
+    buffer_add(text, "# A change in percent is that of the row's cost, in percent of the old whole.\n");
     double percent = change_percent(series, whole, whole);
     if (fabs(percent) >= 0.005)
         buffer_printf(
-            text, "# Percentages are shares of each side. The whole %s, so a row's share can %s while its cost %s.\n",
+            text,
+            "# Other percentages are shares of each side. The whole %s, so a row's share can %s while its cost %s.\n",
             percent > 0 ? "grew" : "shrank", percent > 0 ? "fall" : "rise", percent > 0 ? "rises" : "falls");
 }

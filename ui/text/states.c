@@ -1,10 +1,10 @@
 #include "ui/text/states.h"
 
 static const struct {
-    const char *full, *narrow, *brief;
-} words[STATES] = {[STATE_RUNNING] = {"running", "running", "run"},
-                   [STATE_BLOCKED] = {"blocked", "blocked", "blk"},
-                   [STATE_PREEMPTED] = {"preempted", "preempt", "pre"}};
+    const char *full, *narrow;
+} words[STATES] = {[STATE_RUNNING] = {"running", "running"},
+                   [STATE_BLOCKED] = {"blocked", "blocked"},
+                   [STATE_PREEMPTED] = {"preempted", "preempt"}};
 
 const char *state_word(State state)
 {
@@ -29,9 +29,9 @@ static void add_greatest(const SeriesList *series, const Cost *cost, bool is_ful
     State state = greatest_state(series, cost);
     long share = rounded_share(series, cost, state);
     if (share == 100)
-        buffer_add(text, is_full ? words[state].full : words[state].narrow);
+        buffer_add(text, words[state].full);
     else if (cost->weight)
-        buffer_printf(text, "%ld%% %s", share, is_full ? words[state].full : words[state].brief);
+        buffer_printf(text, "%ld%% %s", share, is_full ? words[state].full : words[state].narrow);
 }
 
 void write_state(const CostCell *cell, Buffer *text)
@@ -47,11 +47,12 @@ void write_full_state(const CostCell *cell, Buffer *text)
 
 void add_state_split(const SeriesList *series, const Cost *cost, SplitWording wording, Buffer *text)
 {
+    enum { SMALL_PERCENT = 10 };
     size_t start = text->count;
     for (State state = 0; series->has_states && state < STATES; state++) {
         long share = rounded_share(series, cost, state);
-        if (share && (wording != SPLIT_TO_GREATEST || state == greatest_state(series, cost)))
-            buffer_printf(text, "%s%ld%% %s", text->count > start ? ", " : "", share,
-                          wording == SPLIT_IN_BRIEF ? words[state].brief : words[state].full);
+        if (share >= (wording == SPLIT_IN_FULL ? 1 : SMALL_PERCENT) &&
+            (wording != SPLIT_TO_GREATEST || state == greatest_state(series, cost)))
+            buffer_printf(text, "%s%ld%% %s", text->count > start ? ", " : "", share, words[state].full);
     }
 }

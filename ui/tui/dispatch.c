@@ -8,10 +8,12 @@
 #include "model/query/keys.h"
 #include "model/query/matching.h"
 #include "ui/tui/diff_keys.h"
+#include "ui/tui/obstacles.h"
 #include "ui/tui/panes.h"
 #include "ui/tui/query_keys.h"
 #include "ui/tui/rows.h"
 #include "ui/tui/saving.h"
+#include "ui/tui/views/help.h"
 #include "ui/tui/views/views.h"
 
 #include <inttypes.h>
@@ -47,8 +49,8 @@ static bool open_first_view(App *app, Error *error)
     const Profile *profile = app->analysis->profile;
     Query query = options->query;
     event_fields_choose_event(profile, &query);
-    uint32_t event =
-        query.states && profile_wait_event(profile) != NONE ? profile_wait_event(profile) : profile_main_event(profile);
+    bool wants_waits = (query.states || options->record.waits) && profile_wait_event(profile) != NONE;
+    uint32_t event = wants_waits ? profile_wait_event(profile) : profile_main_event(profile);
     if (!query.event && !query.events && !query.ratio && !query_implied_event(profile, &query) &&
         event != profile_first_event(profile))
         query.event = profile->events.items[event].name;
@@ -104,10 +106,18 @@ static void find(Browser *browser, bool forward, bool is_first)
                 vec_last(&browser->prompt.histories[ACTION_FIND]));
 }
 
-static void answer_prompt(Browser *browser, Press press)
+/* What a key comes to, once any prompt has had it. */
+typedef struct {
+    Action action;
+    const Query *query;
+    bool is_picked; /* from the palette or the help, for the view behind the help */
+} KeyEffect;
+
+static KeyEffect answer_prompt(Browser *browser, Press press)
 {
-    const Question *question = prompt_press(&browser->prompt, &browser->app, press);
-    const char *text = buffer_string(&browser->prompt.editor.text);
+    Prompt *prompt = &browser->prompt;
+    const Question *question = prompt_press(prompt, &browser->app, press);
+    const char *text = buffer_string(&prompt->editor.text);
     if (question && question->action == ACTION_FIND) {
         if (*text) {
             pattern_free(browser->search);
@@ -115,8 +125,29 @@ static void answer_prompt(Browser *browser, Press press)
         }
         find(browser, true, *text);
     } else if (question) {
-        app_set_query(&browser->app, &browser->prompt.answer.query);
+        return (KeyEffect){prompt->chosen, prompt->chosen ? NULL : &prompt->answer.query,
+                           question->action == ACTION_OPTION};
     }
+    return (KeyEffect){ACTION_NONE, NULL, false};
+}
+
+static KeyEffect pick_from_help(Browser *browser)
+{
+    App *app = &browser->app;
+    const Offer *offer = help_chosen(app->view);
+    Answer *answer = &browser->prompt.answer;
+    Error reason;
+    if (!offer)
+        app_say(app, "this row is not a key");
+    else if (offer->kind == OFFER_ACTION ? !action_applies(app, offer->action, &reason) : offer->obstacle != NULL)
+        app_say(app, "%s", offer->kind == OFFER_ACTION ? reason.text : offer->obstacle);
+    else if (offer->kind == OFFER_ACTION)
+        return (KeyEffect){offer->action, NULL, true};
+    else if (question_check(question_for(ACTION_OPTION), app, offer->line, answer))
+        return (KeyEffect){ACTION_NONE, &answer->query, true};
+    else
+        app_say(app, "%s", buffer_string(&answer->feedback));
+    return (KeyEffect){ACTION_NONE, NULL, false};
 }
 
 /* An aside returns to where it was opened from, with that view's zoom or centre. */
@@ -165,13 +196,6 @@ static void ask_to_edit(App *app, Request *request)
     buffer_add(&request->text, entry->path);
 }
 
-static void toggle_pause(App *app)
-{
-    app->is_paused = app->stream_status && !app->is_paused;
-    if (!app->stream_status)
-        app_say(app, app->is_of_stream ? "the stream has ended" : "only a stream can be paused");
-}
-
 static void act_anywhere(Browser *browser, Action action)
 {
     App *app = &browser->app;
@@ -200,24 +224,32 @@ static void act_anywhere(Browser *browser, Action action)
     else if (action == ACTION_SAVE_ARCHIVE)
         save_archive(app);
     else if (action == ACTION_PAUSE)
-        toggle_pause(app);
+        app->is_paused = !app->is_paused;
     else if (action == ACTION_REDRAW || action == ACTION_SUSPEND)
         browser->request.kind = action == ACTION_REDRAW ? REQUEST_REDRAW : REQUEST_SUSPEND;
     else if (!diff_key_act(app, action) && !query_key_act(app, action))
         prompt_open(&browser->prompt, app, action);
 }
 
-static void act(Browser *browser, Action action)
+/* A menu's key takes the next choice, and shows all of them. Picked from a list, it opens the menu. */
+static void act(Browser *browser, Action action, bool is_picked, Action shown_menu)
 {
     App *app = &browser->app;
     View *view = app->view;
+    Error reason;
     if (panes_act(app, action) || (view->type->act && view->type->act(view, action)))
         return;
     if (list_move(&view->list, action)) {
         list_fit(&view->list, view->list.height);
         view_cursor_moved(view);
+    } else if (!view_type_for(action) && !action_applies(app, action, &reason)) {
+        app_say(app, "%s", reason.text);
+    } else if (action == ACTION_OPTION || (is_picked && menu_option(action))) {
+        prompt_open_palette(&browser->prompt, app, action == ACTION_OPTION ? shown_menu : action,
+                            action != ACTION_OPTION);
     } else {
         act_anywhere(browser, action);
+        browser->menu = menu_option(action) && app->view != view ? action : ACTION_NONE;
     }
 }
 
@@ -226,24 +258,45 @@ static void start_key(Browser *browser)
     browser->request.kind = REQUEST_NONE;
     browser->request.text.count = browser->app.message.count = 0;
     browser->app.panes.has_line_costs = false;
+    browser->menu = ACTION_NONE;
+}
+
+/* The cursor moves before its row is looked into, and rows open before they are laid out. */
+typedef struct {
+    View view;
+    size_t folds;
+} Checkpoint;
+
+static Checkpoint checkpoint_of(const App *app)
+{
+    return (Checkpoint){*app->view, app->folds.marks.count};
 }
 
 void browser_press(Browser *browser, Press press)
 {
     App *app = &browser->app;
-    Action action = browser->prompt.question ? ACTION_NONE : config_action(app->config, press);
-    /* The cursor moves before its row is looked into, and rows open before they are laid out. */
-    const View before = *app->view;
-    size_t folds = app->folds.marks.count;
+    const Action shown_menu = browser->menu;
+    Checkpoint before = checkpoint_of(app);
+    KeyEffect effect = {config_action(app->config, press), NULL, false};
     start_key(browser);
     if (browser->prompt.question)
-        answer_prompt(browser, press);
-    else
-        act(browser, action);
+        effect = answer_prompt(browser, press);
+    else if (effect.action == ACTION_ENTER && app->view->type == &help_view)
+        effect = pick_from_help(browser);
+    if (effect.is_picked && app->view->type == &help_view && effect.action != ACTION_HELP) {
+        leave_view(browser);
+        before = checkpoint_of(app);
+        effect.action = effect.action == ACTION_QUIT ? ACTION_NONE : effect.action;
+    }
+    if (effect.query && !app->analysis->cancel->was_seen)
+        change_query_to(app, effect.query);
+    else if (effect.action && !app->analysis->cancel->was_seen)
+        act(browser, effect.action, effect.is_picked, shown_menu);
     if (app->analysis->cancel->was_seen) {
-        *app->view = action == ACTION_SAVE ? *app->view : before;
-        folds_rewind(&app->folds, folds);
+        *app->view = effect.action == ACTION_SAVE ? *app->view : before.view;
+        folds_rewind(&app->folds, before.folds);
         start_key(browser);
+        browser->menu = shown_menu;
         app_say(app, "cancelled; nothing has changed");
     }
     cancel_reset(app->analysis->cancel);

@@ -16,6 +16,7 @@ typedef struct {
     App app;
     Prompt prompt;
     Pattern *search;
+    Action menu;     /* whose choices are shown until the next key */
     Request request; /* of the latest key */
 } Browser;
 

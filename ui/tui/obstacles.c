@@ -23,6 +23,14 @@ static bool is_on_function(const App *app, Error *reason)
            fail(reason, "this row is no function: change the kind of rows first");
 }
 
+static bool has_other_event(const Result *result)
+{
+    vec_foreach (event, &result->profile->events)
+        if (event->sample_count && event != result_event(result))
+            return true;
+    return false;
+}
+
 static bool is_no_diff(const App *app, Error *reason)
 {
     return !app->result->series.is_diff || fail(reason, "a diff compares one event");
@@ -47,8 +55,7 @@ bool need_is_met(const App *app, Need need, Error *reason)
     case NEED_DSOS:
         return require_parts(profile, RUN_DSOS, reason);
     case NEED_OTHER_EVENT:
-        return is_no_diff(app, reason) && (profile_next_event(profile, app->result->filter.event) != NONE ||
-                                           fail(reason, "no other event has samples"));
+        return is_no_diff(app, reason) && (has_other_event(app->result) || fail(reason, "no other event has samples"));
     case NEED_WAITS:
         return has_event(profile, DERIVED_OFF_CPU, reason);
     case NEED_WAKERS:
@@ -65,6 +72,14 @@ bool need_is_met(const App *app, Need need, Error *reason)
     return true;
 }
 
+const ViewType *view_behind_help(const App *app)
+{
+    const ViewType *type = app->view->type;
+    for (size_t entry = app->history.count; type == &help_view;)
+        type = entry ? app->history.items[--entry].type : app->main_type;
+    return type;
+}
+
 bool action_works_in(const ActionInfo *info, const ViewType *type)
 {
     return !info->views || list_contains(info->views, type->name);
@@ -75,7 +90,7 @@ bool action_applies(const App *app, Action action, Error *reason)
     const ActionInfo *info = action_info(action);
     if (!need_is_met(app, info->need, reason))
         return false;
-    if (action_works_in(info, app->view->type))
+    if (action_works_in(info, view_behind_help(app)))
         return true;
     AUTO_FREE char *names = xstrdup(info->views);
     AUTO_BUFFER views = {0};

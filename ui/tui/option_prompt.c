@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/query/event_fields.h"
 #include "model/query/keys.h"
+#include "ui/tui/query_keys.h"
 
 static const char *name_start(const char *text)
 {
@@ -15,6 +16,22 @@ static const char *value_start(const char *text)
     text += strcspn(text, " =");
     text += *text == '=';
     return text + strspn(text, " ");
+}
+
+static size_t name_length(const char *text)
+{
+    return strcspn(name_start(text), " =");
+}
+
+const QueryField *option_named_in(const char *text)
+{
+    AUTO_FREE char *name = xstrndup(name_start(text), name_length(text));
+    return query_field_named(name);
+}
+
+const char *option_value_in(const char *text)
+{
+    return name_start(text)[name_length(text)] ? value_start(text) : NULL;
 }
 
 /* Quotes that were typed as for a shell are no part of the value. */
@@ -32,12 +49,12 @@ static const char *keep_value(App *app, const char *text)
 
 bool option_apply(App *app, const char *text, Query *query, Buffer *feedback, Error *error)
 {
-    AUTO_FREE char *name = xstrndup(name_start(text), strcspn(name_start(text), " ="));
+    AUTO_FREE char *name = xstrndup(name_start(text), name_length(text));
     const QueryField *field = query_field_named(name);
     const QueryField *negated = field || !starts_with(name, "no-") ? NULL : query_field_named(name + strlen("no-"));
     const char *value = keep_value(app, text);
     if (!field && !negated)
-        return fail(error, "no option of a query is called '%s'; Tab completes", name);
+        return fail(error, "no action or option matches '%s'", name);
     if (value && (negated || field->type == FIELD_SWITCH))
         return fail(error, "%s takes no value", name);
     if (negated || (!value && field->type != FIELD_SWITCH)) {
@@ -51,6 +68,8 @@ bool option_apply(App *app, const char *text, Query *query, Buffer *feedback, Er
     buffer_add(feedback, text_equal(name, field->name) ? field->help : field->opposite_help);
     if (!query_set(query, name, value, error))
         return false;
+    if (text_equal(name, "event"))
+        query_suit_event(app->analysis->profile, query);
     if (text_equal(name, "vs-rest") && !query_picks_times(query))
         return fail(error, "vs-rest needs a time range, or slowest");
     if (query_sorts_by_change(query) && !app->result->series.is_diff)
@@ -63,13 +82,13 @@ bool option_apply(App *app, const char *text, Query *query, Buffer *feedback, Er
 
 typedef struct {
     const char *typed;
-    Interner found;
+    Interner *found;
 } Completer;
 
 static void offer(Completer *completer, const char *word)
 {
     if (word && starts_with(word, completer->typed))
-        intern_string(&completer->found, word);
+        intern_string(completer->found, word);
 }
 
 static void offer_values(Completer *completer, const App *app, const QueryField *field)
@@ -95,36 +114,46 @@ static void offer_values(Completer *completer, const App *app, const QueryField 
             offer(completer, frame_name(result, frame, false));
 }
 
-bool option_complete(App *app, const char *text, Buffer *addition, Buffer *choices)
+static const char *last_value(const char *text)
 {
-    enum { LONGEST_LIST = 300 };
-    size_t name_length = strcspn(name_start(text), " =");
-    AUTO_FREE char *name = xstrndup(name_start(text), name_length);
-    bool is_in_name = !name_start(text)[name_length];
-    Completer completer = {.typed = is_in_name ? name : value_start(text)};
-    const char *separator = strrchr(completer.typed, text_equal(name, "ratio") ? '/' : ',');
-    if (separator && list_contains("events,ratio", name))
-        completer.typed = separator + 1;
+    const QueryField *field = option_named_in(text);
+    const char *value = value_start(text), *separator = NULL;
+    if (field && list_contains("events,ratio", field->name))
+        separator = strrchr(value, text_equal(field->name, "ratio") ? '/' : ',');
+    return separator ? separator + 1 : value;
+}
+
+void option_list_lines(const App *app, const char *text, size_t most, Interner *lines)
+{
+    Interner values = {0};
+    offer_values(&(Completer){last_value(text), &values}, app, option_named_in(text));
+    for (uint32_t i = 0; i < MIN(values.entries.count, most); i++) {
+        AUTO_FREE char *line =
+            xprintf("%.*s%s", (int)(last_value(text) - text), text, (const char *)interned(&values, i));
+        intern_string(lines, line);
+    }
+    interner_free(&values);
+}
+
+void option_complete(const App *app, const char *text, Buffer *addition)
+{
+    Interner found = {0};
+    bool is_in_name = !option_value_in(text);
+    Completer completer = {is_in_name ? name_start(text) : last_value(text), &found};
     for (size_t i = 0; is_in_name && i < query_field_count; i++) {
         offer(&completer, query_fields[i].name);
         offer(&completer, query_fields[i].opposite);
     }
-    if (!is_in_name && query_field_named(name))
-        offer_values(&completer, app, query_field_named(name));
+    if (!is_in_name && option_named_in(text))
+        offer_values(&completer, app, option_named_in(text));
 
-    size_t count = app_is_cancelled(app) ? 0 : completer.found.entries.count, typed = strlen(completer.typed);
-    const char *first = count ? interned(&completer.found, 0) : completer.typed;
+    size_t count = app_is_cancelled(app) ? 0 : found.entries.count, typed = strlen(completer.typed);
+    const char *first = count ? interned(&found, 0) : completer.typed;
     size_t shared = strlen(first);
-    choices->count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const char *word = interned(&completer.found, i);
-        while (strncmp(first, word, shared) != 0 || (first[shared] & 0xc0) == 0x80)
+    for (uint32_t i = 0; i < count; i++)
+        while (strncmp(first, interned(&found, i), shared) != 0 || (first[shared] & 0xc0) == 0x80)
             shared--;
-        if (choices->count < LONGEST_LIST)
-            buffer_printf(choices, "%s  ", word);
-    }
     vec_append(addition, first + typed, shared - MIN(typed, shared));
     buffer_add(addition, count == 1 && is_in_name && query_field_named(first)->argument ? " " : "");
-    interner_free(&completer.found);
-    return count > 1;
+    interner_free(&found);
 }

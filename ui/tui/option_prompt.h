@@ -1,9 +1,16 @@
-/* The `:` prompt, which takes any option of a query. A name alone, or after "no-", puts it back to its default. */
+/* Any option of a query, typed in the palette without its dashes. */
 #pragma once
 
 #include "ui/tui/app.h"
 
-/* Changes the query as the text asks, and says what the option is for. */
+/* NULL if the first word names none. */
+const QueryField *option_named_in(const char *text);
+/* NULL while only the name is typed. */
+const char *option_value_in(const char *text);
+
 bool option_apply(App *app, const char *text, Query *query, Buffer *feedback, Error *error);
-/* Appends what all completions of the text share. If there are several, lists them in `choices` and returns true. */
-bool option_complete(App *app, const char *text, Buffer *addition, Buffer *choices);
+
+/* Lists the text with each known value that its last one could become. It must name an option. */
+void option_list_lines(const App *app, const char *text, size_t most, Interner *lines);
+/* Appends what all names or values that the text could become have in common. */
+void option_complete(const App *app, const char *text, Buffer *addition);

@@ -4,10 +4,11 @@
 #include "model/profile/events.h"
 #include "model/profile/id_uses.h"
 #include "model/query/event_fields.h"
-#include "model/query/folded_lacks.h"
 #include "model/query/keys.h"
 #include "model/query/pools.h"
 #include "model/query/timeline.h"
+#include "ui/tui/menus.h"
+#include "ui/tui/obstacles.h"
 #include "ui/tui/wait_keys.h"
 
 #include <inttypes.h>
@@ -50,20 +51,30 @@ static bool step_limit(App *app, uint32_t *limit, uint32_t most, bool up)
     return true;
 }
 
-static bool next_event(App *app, Query *query)
+void query_suit_event(const Profile *profile, Query *query)
 {
-    const Profile *profile = app->view->profile;
-    if (query->events && series_event_count(&app->result->series) > 1) {
-        query->event = series_event(app->result, 1)->name;
-        return true;
-    }
-    uint32_t event = app->result->series.is_diff ? NONE : profile_next_event(profile, app->result->filter.event);
-    if (event == NONE) {
-        app_say(app, "no other event has samples");
-        return false;
-    }
+    uint32_t event = profile_find_event(profile, query->event, &(Error){0});
+    if (event == NONE)
+        return;
     query_take_event(query, &profile->events.items[event]);
     event_fields_drop_missing(profile, event, query);
+}
+
+static bool take_next_choice(App *app, Action action, Query *query)
+{
+    AUTO_MENU menu = menu_of(app, action);
+    const Choice *next = menu_next(&menu);
+    if (!next)
+        app_say(app, "this input has nothing else to %s by", action == ACTION_GROUP_BY ? "group" : "split");
+    return next && query_set(query, menu.option, next->value, &(Error){0});
+}
+
+static bool next_event(App *app, Query *query)
+{
+    if (query->events && series_event_count(&app->result->series) > 1)
+        query->event = series_event(app->result, 1)->name;
+    else if (take_next_choice(app, ACTION_NEXT_EVENT, query))
+        query_suit_event(app->view->profile, query);
     return true;
 }
 
@@ -76,20 +87,17 @@ static bool toggle_side_by_side(App *app, Query *query)
         query_take_event(query, result_event(app->result));
         return true;
     }
-    if (app->result->series.is_diff || !events_list_usual(app->analysis->profile, app->result->filter.event, &list)) {
-        app_say(app, app->result->series.is_diff ? "a diff compares one event" : "no other event has samples");
+    if (!events_list_usual(app->analysis->profile, app->result->filter.event, &list)) {
+        app_say(app, "no other event has samples");
         return false;
     }
     app_say(app, "`:events A,B` chooses among them, and `:ratio A/B` adds a ratio");
     return query_set(query, "events", app_keep(app, buffer_string(&list)), &(Error){0});
 }
 
-static bool next_sort(const App *app, Query *query)
+static bool next_sort(App *app, Query *query)
 {
-    do
-        query->sort = (query->sort + 1) % (SORT_RATIO + 1);
-    while ((query_sorts_by_change(query) && !app->result->series.is_diff) ||
-           (query->sort == SORT_RATIO && !query->ratio));
+    take_next_choice(app, ACTION_SORT, query);
     query->children &= query->sort != SORT_SELF;
     return true;
 }
@@ -165,13 +173,10 @@ static bool toggle_this_comm(App *app, Query *query)
 /* A pattern for just the cursor's function, or NULL. */
 static const char *this_function(App *app)
 {
-    uint32_t frame = app->view->pointed.frame;
-    if (frame == NONE || frame_is_made_up(app->result, frame))
-        app_say(app, "no function is selected");
-    else if (!query_rows_are_functions(app_query(app)) && !app->view->type->is_aside)
-        app_say(app, "this row is no function: change the kind of rows first");
-    else
-        return frame_name(app->result, frame, false);
+    Error reason;
+    if (need_is_met(app, NEED_FUNCTION, &reason))
+        return frame_name(app->result, app->view->pointed.frame, false);
+    app_say(app, "%s", reason.text);
     return NULL;
 }
 
@@ -202,45 +207,6 @@ static bool toggle_root(App *app, Query *query)
     return label;
 }
 
-static bool is_possible(const App *app, const Query *query)
-{
-    return query_suits_inputs(app->analysis->profile, query, &(Error){0});
-}
-
-static bool next_group(App *app, Query *query)
-{
-    do
-        query->group_by = (query->group_by + 1) % GROUP_KINDS;
-    while (!is_possible(app, query));
-    if (query->group_by == app_query(app)->group_by)
-        app_say(app, "this folded text has no lines, files, addresses or DSOs");
-    return query->group_by != app_query(app)->group_by;
-}
-
-static bool next_split_field(App *app, Query *query, const char *after)
-{
-    const char *name = event_next_split_field(app->analysis->profile, app->result->filter.event, after);
-    AUTO_FREE char *value = name ? xprintf(FIELD_PREFIX "%s", name) : NULL;
-    query->split_field = name ? app_keep(app, value) : NULL;
-    return name;
-}
-
-static bool next_split(App *app, Query *query)
-{
-    const Profile *profile = app->analysis->profile;
-    bool has_cpus = profile->sample_count && profile_sample(profile, 0).cpu != NO_CPU;
-    if (query->split_by == SPLIT_FIELD && next_split_field(app, query, query_split_field(query)))
-        return true;
-    do
-        query->split_by = (query->split_by + 1) % SPLIT_KINDS;
-    while ((query->split_by == SPLIT_CPU && !has_cpus) || (query->split_by == SPLIT_RUN && profile->runs.count == 1) ||
-           (query->split_by == SPLIT_STATE && !events_include(profile, &app->result->filter.events, WAIT_EVENTS)) ||
-           (query->split_by == SPLIT_FIELD && !next_split_field(app, query, NULL)) || !is_possible(app, query));
-    if (query->split_by == app_query(app)->split_by)
-        app_say(app, "folded text has no threads or CPUs to split by");
-    return query->split_by != app_query(app)->split_by;
-}
-
 static bool flip(bool *setting)
 {
     *setting = !*setting;
@@ -262,7 +228,8 @@ static bool change_query(App *app, Action action, Query *query)
     case ACTION_DEPTH_UP:
         return step_limit(app, &query->depth, longest_path(app), action == ACTION_DEPTH_UP);
     case ACTION_GROUP_BY:
-        return next_group(app, query);
+    case ACTION_SPLIT_BY:
+        return take_next_choice(app, action, query);
     case ACTION_SORT:
         return next_sort(app, query);
     case ACTION_SIDE_BY_SIDE:
@@ -290,8 +257,6 @@ static bool change_query(App *app, Action action, Query *query)
         return flip(&query->my_code);
     case ACTION_JOIN_INSTANCES:
         return flip(&query->joins_instances);
-    case ACTION_SPLIT_BY:
-        return next_split(app, query);
     case ACTION_ROOT:
         return toggle_root(app, query);
     case ACTION_HIDE:
@@ -308,21 +273,28 @@ static bool change_query(App *app, Action action, Query *query)
     }
 }
 
+/* Whoever has not left the hottest row wants the hottest of their own, or the longest wait. */
+void change_query_to(App *app, const Query *query)
+{
+    const Query *old = app_query(app);
+    Bookmark bookmark = bookmark_of(app->view);
+    bool wants_top = query->my_code > old->my_code || query->no_kernel > old->no_kernel ||
+                     query->no_idle != old->no_idle ||
+                     (!text_equal(query->event, old->event) &&
+                      (derivation_named(query->event) || result_event(app->result)->derivation));
+    if (wants_top && !app->view->list.cursor && query->order == ORDER_CALLEE && !app->view->type->is_aside)
+        bookmark.selection = NO_SELECTION;
+    app_set_query_at(app, query, bookmark);
+}
+
 bool query_key_act(App *app, Action action)
 {
     Query query = *app_query(app);
-    Bookmark bookmark = bookmark_of(app->view);
     if (action == ACTION_WAKERS)
         return go_to_wakers_or_back(app);
     if (!change_query(app, action, &query))
         return app->message.count;
-    /* Whoever has not left the hottest row wants the hottest of their own, or the longest wait. */
-    bool wants_top =
-        (action == ACTION_MY_CODE && query.my_code) || action == ACTION_IDLE ||
-        (action == ACTION_NEXT_EVENT && (derivation_named(query.event) || result_event(app->result)->derivation));
-    if (wants_top && !app->view->list.cursor && query.order == ORDER_CALLEE && !app->view->type->is_aside)
-        bookmark.selection = NO_SELECTION;
     if (!app_is_cancelled(app))
-        app_set_query_at(app, &query, bookmark);
+        change_query_to(app, &query);
     return true;
 }

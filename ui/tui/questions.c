@@ -107,7 +107,8 @@ static const Question questions[] = {
     {ACTION_SYMBOL_PATTERN, "symbol", "a PCRE2 pattern for the sampled function; nothing clears it", "symbol",
      check_symbol},
     {ACTION_FIND, "search", "a PCRE2 pattern; case matters only if it has a capital", NULL, check_search},
-    {ACTION_OPTION, "", "an option without its dashes, as in: comm postgres. Tab completes", NULL, check_option},
+    {ACTION_OPTION, "", "Type a word, such as slow, lock or leak, or an option, as in: comm postgres", NULL,
+     check_option},
 };
 
 const Question *question_for(Action action)

@@ -1,5 +1,6 @@
 #include "ui/tui/rows.h"
 
+#include "base/text.h"
 #include "model/names/fit.h"
 #include "ui/text/words.h"
 
@@ -152,6 +153,16 @@ void draw_title(Pen *pen, const char *text)
     int start = pen->x, room = pen_room(pen), width = MIN(text_width(text), room);
     pen_field(pen, STYLE_HEADING, text, width);
     pen_repeat(pen, STYLE_HEADING, " ", room - (pen->x - start));
+}
+
+size_t fitting_length(const char *line, int width)
+{
+    const char *end = line, *space = NULL;
+    for (int used = 0; *end && used < width; used++) {
+        space = *end == ' ' && used > width / 2 ? end : space;
+        utf8_next(&end);
+    }
+    return (size_t)((*end && *end != ' ' && space ? space : end) - line);
 }
 
 void add_hint(const App *app, Hint hint, Buffer *text)

@@ -28,6 +28,9 @@ void draw_name(Pen *pen, Style style, const char *name, bool is_truncated, int w
 /* A frame's file:line in `where_width` columns, and then the text of that line. */
 void draw_line_and_text(const View *view, uint32_t frame, int where_width, Pen *pen);
 
+/* How many bytes of the line fit, ending at a space if one is near. */
+size_t fitting_length(const char *line, int width);
+
 /* The key, its text and a gap; nothing if the action has no key. */
 void add_hint(const App *app, Hint hint, Buffer *text);
 

@@ -1,20 +1,19 @@
 #include "ui/tui/screen.h"
 
 #include "model/profile/events.h"
-#include "ui/record/transcript.h"
 #include "ui/text/diff_words.h"
 #include "ui/text/event_columns.h"
 #include "ui/text/inputs.h"
 #include "ui/text/states.h"
 #include "ui/text/weights.h"
 #include "ui/text/words.h"
+#include "ui/tui/hints.h"
 #include "ui/tui/panes.h"
 #include "ui/tui/rows.h"
-#include "ui/tui/wait_keys.h"
 
 #include <inttypes.h>
 
-enum { MOST_WRAPPED_ROWS = 3, ROOM_FOR_OFFERS = 60 };
+enum { MOST_WRAPPED_ROWS = 3, LEAST_ABOVE_MENU = 4 };
 
 /* The gravest thing that the numbers do not show. */
 static void add_alert(const App *app, Buffer *text)
@@ -61,11 +60,8 @@ static char *offer_other_events(const Result *result)
         return xstrdup("");
     size_t others = 0;
     vec_foreach (event, &profile->events)
-        others += is_other_event(result, event) && !event->derivation;
-    uint32_t derived = MIN(profile_wait_event(profile), profile_derived_event(profile, DERIVED_LATENCY));
-    if (derived != NONE && is_other_event(result, &profile->events.items[derived]))
-        return xprintf(others ? " +%s +%zu" : " +%s", profile->events.items[derived].name, others);
-    return others ? xprintf(" +%zu event%s", others, others == 1 ? "" : "s") : xstrdup("");
+        others += is_other_event(result, event);
+    return others ? xprintf(" (%zu more event%s)", others, others == 1 ? "" : "s") : xstrdup("");
 }
 
 /* That other events have samples is never left out. */
@@ -89,7 +85,7 @@ static void draw_file_and_event(const Result *result, Pen *pen)
     room = pen_room(pen) - (int)strlen(more) - 2;
     pen_text(pen, STYLE_HEADER, room > 0 ? "  " : "");
     pen_field(pen, STYLE_HEADER, event, MIN(text_width(event), room));
-    pen_text(pen, STYLE_WARNING, more);
+    pen_text(pen, STYLE_HEADER, more);
 }
 
 /* For a derived event, time says more than the number of samples. */
@@ -188,67 +184,38 @@ static void draw_summary(const App *app, Pen pen)
     draw_fact(&pen, threads);
 }
 
-static void add_all_settings(const App *app, bool is_brief, Buffer *text)
+static void add_setting(Buffer *text, const char *phrase)
 {
-    text->count = 0;
-    Query drawn = *app_query(app);
-    drawn.order = view_order(app->view);
-    query_describe(&drawn, is_brief, text);
-    if (app->shows_percent_of_parent) {
-        char *last = strstr(buffer_string(text), " | % of all");
-        text->count = last ? (size_t)(last - text->items) : text->count;
-        buffer_add(text, " | % of parent");
-    }
-    buffer_add(text, app->shows_full_names ? " | full names" : "");
+    buffer_printf(text, "%s%s", text->count ? " | " : "", phrase);
 }
 
-/* No filter may go unseen, so the settings shed their defaults, and then take more rows. Returns how many. */
+/* Those that differ from the view's defaults. */
+static void add_settings(const App *app, Buffer *text)
+{
+    Query drawn = *app_query(app);
+    if (app->view->type->starts_at_roots) {
+        buffer_add(text, view_order(app->view) == ORDER_CALLEE ? "callee order" : "");
+        drawn.order = ORDER_CALLEE;
+    }
+    AUTO_BUFFER of_query = {0};
+    query_describe(&drawn, true, &of_query);
+    if (of_query.count)
+        add_setting(text, buffer_string(&of_query));
+    if (app->shows_percent_of_parent)
+        add_setting(text, "% of parent");
+    if (app->shows_full_names)
+        add_setting(text, "full names");
+}
+
+/* No filter may go unseen, so the settings take more rows if they must. Returns how many. */
 static int draw_settings(const App *app, Canvas *canvas, Area area)
 {
     enum { LONGEST = 4096 };
     AUTO_BUFFER text = {0};
-    add_all_settings(app, false, &text);
-    if (wrapped_rows(buffer_string(&text), area.width) > 1)
-        add_all_settings(app, true, &text);
+    add_settings(app, &text);
     text.count = MIN(text.count, LONGEST);
     area.height = CLAMP(area.height / 4, 1, MOST_WRAPPED_ROWS);
-    return canvas_wrap(canvas, area, 0, STYLE_TEXT, buffer_string(&text));
-}
-
-/* Beside derived events, other keys matter more. */
-static bool offers_side_by_side(const App *app)
-{
-    bool has_others = false, has_derived = false;
-    vec_foreach (event, &app->result->profile->events) {
-        has_others |= is_other_event(app->result, event);
-        has_derived |= event->derivation != RECORDED;
-    }
-    return has_others && !has_derived && app->result->series.count == 1 && app->view->type->key == ACTION_VIEW_TREE;
-}
-
-static void draw_hints(const App *app, Pen pen)
-{
-    AUTO_BUFFER text = {0};
-    AUTO_BUFFER leave = {0};
-    add_hint(app, (Hint){ACTION_QUIT, app->view->type->key == ACTION_VIEW_TREE ? "quit" : "leave"}, &leave);
-    add_hint(app, (Hint){ACTION_HELP, "help"}, &text);
-    if (app->stream_status)
-        add_hint(app, (Hint){ACTION_PAUSE, app->is_paused ? "resume" : "pause"}, &text);
-    Hint of_waits[MOST_WAIT_HINTS];
-    for (size_t i = 0, count = wait_hints(app, of_waits); i < count; i++)
-        add_hint(app, of_waits[i], &text);
-    if (transcript_has_text(app->options->record.transcript) && app->view->type->key == ACTION_VIEW_TREE)
-        add_hint(app, (Hint){ACTION_VIEW_OUTPUT, "output"}, &text);
-    if (app->view->first_hint.text)
-        add_hint(app, app->view->first_hint, &text);
-    if (offers_side_by_side(app) && pen_room(&pen) >= ROOM_FOR_OFFERS)
-        add_hint(app, (Hint){ACTION_SIDE_BY_SIDE, "all events"}, &text);
-    for (const Hint *hint = app->view->type->hints; hint < app->view->type->hints + MOST_HINTS && hint->text; hint++) {
-        size_t before = text.count;
-        add_hint(app, *hint, &text);
-        text.count = (int)(text.count + leave.count) - 1 > pen_room(&pen) ? before : text.count;
-    }
-    pen_printf(&pen, STYLE_TEXT, " %s%s", buffer_string(&text), buffer_string(&leave));
+    return MAX(canvas_wrap(canvas, area, 0, STYLE_TEXT, buffer_string(&text)), 1);
 }
 
 static void draw_emptiness(const App *app, Canvas *canvas, Area area)
@@ -269,16 +236,17 @@ static void draw_emptiness(const App *app, Canvas *canvas, Area area)
 static void draw_footer(Browser *browser, Canvas *canvas, Area screen)
 {
     App *app = &browser->app;
-    bool is_asking = browser->prompt.question;
+    if (browser->prompt.question) {
+        prompt_draw(&browser->prompt, app, canvas, screen);
+        return;
+    }
     Area footer = area_take_bottom(
-        &screen, is_asking ? 2 : CLAMP(wrapped_rows(buffer_string(&app->message), screen.width), 1, MOST_WRAPPED_ROWS));
+        &screen, CLAMP(wrapped_rows(buffer_string(&app->message), screen.width), 1, MOST_WRAPPED_ROWS));
     canvas_blank(canvas, footer);
-    if (is_asking)
-        prompt_draw(&browser->prompt, app, canvas, footer);
-    else if (app->message.count)
+    if (app->message.count)
         canvas_wrap(canvas, footer, 0, STYLE_HEADER, app->message.items);
     else
-        draw_hints(app, pen_at(canvas, footer, 0));
+        hints_draw(app, pen_at(canvas, footer, 0));
 }
 
 void screen_draw(Browser *browser, Canvas *canvas)
@@ -290,6 +258,8 @@ void screen_draw(Browser *browser, Canvas *canvas)
     draw_summary(app, pen_at(canvas, screen, 0));
     int top = 1 + draw_settings(app, canvas, (Area){0, 1, screen.width, screen.height - 1});
     Area body = {0, top, screen.width, MAX(screen.height - top - 1, 0)};
+    if (browser->menu && body.height >= LEAST_ABOVE_MENU)
+        menu_draw(app, browser->menu, pen_at(canvas, area_take_bottom(&body, 1), 0));
     if (view_is_empty(app->view))
         draw_emptiness(app, canvas, body);
     else

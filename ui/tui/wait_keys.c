@@ -158,10 +158,6 @@ size_t wait_hints(const App *app, Hint hints[MOST_WAIT_HINTS])
     size_t count = 0;
     if (app->result->series.is_diff || app->view->type->is_aside)
         return 0;
-    uint32_t waits = profile_wait_event(profile);
-    if (waits != NONE && !shows(app, DERIVED_EVENTS) && !app_query(app)->events &&
-        profile_next_event(profile, app->result->filter.event) == waits)
-        hints[count++] = (Hint){ACTION_NEXT_EVENT, profile->events.items[waits].name};
     if (!shows(app, WAIT_EVENTS))
         return count;
     if (profile_derived_event(profile, DERIVED_WOKEN_BY) != NONE && app->view->type != &threads_view)

@@ -20,6 +20,8 @@ bool hot_rows_act(View *view, Action action, RowHeat *heat)
             (next == SIZE_MAX || ranks_before(view, heat, row, next) == forward))
             next = row;
     }
+    if (result_is_cancelled(view->result))
+        return true;
     if (end != SIZE_MAX)
         list_jump(&view->list, next == SIZE_MAX ? end : next);
     view_cursor_moved(view);

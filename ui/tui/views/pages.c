@@ -1,8 +1,7 @@
-/* Pages of text that scroll: the help, the recording with its health, and the output of the recorded command. */
+/* Pages of text that scroll: the recording with its health, and the output of the recorded command. */
 #include "base/text.h"
 #include "ui/record/transcript.h"
 #include "ui/text/doctor.h"
-#include "ui/tui/help_text.h"
 #include "ui/tui/rows.h"
 
 typedef struct {
@@ -17,17 +16,6 @@ static void free_rows(Page *self)
     vec_foreach (row, &self->rows)
         free(*row);
     vec_free(&self->rows);
-}
-
-/* How many bytes of the line fit, ending at a space if one is near. */
-static size_t fitting_length(const char *line, int width)
-{
-    const char *end = line, *space = NULL;
-    for (int used = 0; *end && used < width; used++) {
-        space = *end == ' ' && used > width / 2 ? end : space;
-        utf8_next(&end);
-    }
-    return (size_t)((*end && *end != ' ' && space ? space : end) - line);
 }
 
 static void wrap(Page *self, int width)
@@ -47,13 +35,6 @@ static void wrap(Page *self, int width)
         } while (*line);
     }
     self->view.list.count = self->rows.count;
-}
-
-static void open_help(View *view)
-{
-    Page *self = (Page *)view;
-    add_help_text(view->app, &self->text);
-    wrap(self, view->app->width - 1);
 }
 
 static void open_info(View *view)
@@ -99,9 +80,7 @@ static void draw_heading(View *view, Pen *pen)
     list_fit(list, list->height);
     AUTO_FREE char *title =
         xprintf("%s, lines %zu-%zu of %zu",
-                view->type->key == ACTION_HELP        ? "Keys"
-                : view->type->key == ACTION_VIEW_INFO ? "Recording and stack health"
-                                                      : "The command's output",
+                view->type->key == ACTION_VIEW_INFO ? "Recording and stack health" : "The command's output",
                 list->top + 1, MIN(list->top + (size_t)MAX(list->height, 0), list->count), list->count);
     draw_title(pen, title);
 }
@@ -120,21 +99,6 @@ static bool act(View *view, Action action)
         list->cursor = action == ACTION_UP ? list->top : list->top + (size_t)MAX(list->height - 1, 0);
     return false;
 }
-
-const ViewType help_view = {
-    .name = "help",
-    .key = ACTION_HELP,
-    .size = sizeof(Page),
-    .is_aside = true,
-    .is_page = true,
-    .outlasts_filters = true,
-    .hints = {{ACTION_PAGE_DOWN, "more"}, {ACTION_FIND, "find"}},
-    .open = open_help,
-    .close = close_page,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
-    .act = act,
-};
 
 const ViewType info_view = {
     .name = "info",

@@ -2,6 +2,7 @@
 #include "ui/text/words.h"
 #include "ui/tui/views/node_search.h"
 #include "ui/tui/views/tree_drawing.h"
+#include "ui/tui/views/tree_hints.h"
 
 static Tree *tree_of(const TreeView *self)
 {
@@ -63,34 +64,6 @@ static bool jump_to(TreeView *self, NodeId wanted)
     return true;
 }
 
-/* Only where it would show something else than an empty screen, or the same one. */
-static void offer_my_code(TreeView *self)
-{
-    enum { FIRST_SCREEN = 16 };
-    View *view = &self->view;
-    const Result *result = view->result;
-    const bool *is_own = result->query.my_code || !query_rows_are_functions(&result->query)
-                             ? NULL
-                             : analysis_usual_own_frames(result->analysis);
-    bool has_own = false;
-    for (size_t frame = 0; is_own && !has_own && frame < result->analysis->profile->frames.count; frame++)
-        has_own = is_own[frame] && result->is_on_a_path[frame];
-    /* In callee order, which rows are open must not matter: the hint would come and go. */
-    const Node *root = tree_node(tree_of(self), TREE_ROOT);
-    bool by_first_level = result->query.order == ORDER_CALLEE;
-    size_t rows = MIN(by_first_level ? root->child_count : view->list.count, FIRST_SCREEN), foreign = 0;
-    for (size_t row = 0; has_own && row < rows; row++) {
-        NodeId node = by_first_level ? root->first_child + (NodeId)row : self->rows.rows.items[row].outline.node;
-        Key key = tree_node(tree_of(self), node)->key;
-        foreign += !key_is_marker(key) && !frame_is_made_up(result, result->entries[key].frame) &&
-                   !is_own[result->entries[key].frame];
-    }
-    if (result->series.is_diff && result->query.sort != SORT_MAGNITUDE)
-        view->first_hint = (Hint){ACTION_BIGGEST_CHANGES, "changes"};
-    else if (2 * foreign > rows)
-        view->first_hint = (Hint){ACTION_MY_CODE, "my code"};
-}
-
 static void explain_scattering(TreeView *self, NodeId id)
 {
     enum { SCATTERED = 4 };
@@ -135,7 +108,7 @@ static void open_tree(View *view)
     view->context_rows = MIN(tree_node(tree, shown)->depth - 1, height * 2 / 3);
     if (shown == node && !tree->lists_functions && wanted.direction != tree->direction)
         explain_scattering(self, node);
-    offer_my_code(self);
+    view->first_hint = tree_first_hint(self);
 }
 
 static void close_tree(View *view)
@@ -149,6 +122,8 @@ static void fit(View *view, int width, int height)
     TreeView *self = (TreeView *)view;
     if (margin_for(height) > self->margin)
         list_rows(self, cursor_row(self)->outline.node, cursor_row(self)->detail, height);
+    list_fit(&view->list, height - 1);
+    tree_keep_room_for_ancestors(self);
 }
 
 static void moved(View *view)
@@ -325,14 +300,12 @@ const ViewType tree_view = {
     .panes = PANES_SOURCE_AND_PATH,
     .hints = {{ACTION_VIEW_SOURCE, "source"},
               {ACTION_ORDER, "order"},
+              {ACTION_VIEW_FLAME, "flame"},
               {ACTION_FIND, "find"},
-              {ACTION_UNDO, "undo"},
-              {ACTION_DSO_PATTERN, "dso"},
-              {ACTION_INLINES, "inline"},
-              {ACTION_MAX_STACK, "max-stack"},
-              {ACTION_EXPAND_INLINES, "inline chain"},
+              {ACTION_VIEW_THREADS, "threads"},
               {ACTION_VIEW_NEIGHBOURS, "callers"},
-              {ACTION_VIEW_FLAME, "flame"}},
+              {ACTION_FOCUS, "focus"},
+              {ACTION_SAVE, "save"}},
     .open = open_tree,
     .close = close_tree,
     .columns = tree_columns,

@@ -3,7 +3,9 @@
 #include "model/names/fit.h"
 #include "ui/text/words.h"
 
-enum { INDENT = 2, BAR_WIDTH = 8, ROOM_FOR_BARS = 86, DIFF_COLUMNS = 32 };
+#include <inttypes.h>
+
+enum { INDENT = 2, BAR_WIDTH = 8, ROOM_FOR_BARS = 86, DIFF_COLUMNS = 37 };
 
 static const Node *node_of(const TreeView *self, const TreeRow *row)
 {
@@ -71,34 +73,58 @@ static void lay_out(TreeView *self, int width)
     lay_out_details(self, width);
 }
 
-/* The cursor's nearest ancestor that has scrolled out of sight, or TREE_ROOT. */
-static NodeId ancestor_above_screen(const TreeView *self)
+/* The cursor's nearest ancestor above that row, or TREE_ROOT. */
+static NodeId ancestor_above(const TreeView *self, size_t top)
 {
     const Tree *tree = self->rows.outline.tree;
-    const List *list = &self->view.list;
     NodeId node = cursor_row(self)->outline.node;
-    for (size_t row = list->cursor + 1; row-- > list->top;)
+    for (size_t row = self->view.list.cursor + 1; row-- > top;)
         if (self->rows.rows.items[row].outline.node == node && !self->rows.rows.items[row].detail)
             node = tree_node(tree, node)->parent;
     return node;
 }
 
-/* In the heading's place: the first of those ancestors, and the nearest. */
-static void add_context(const TreeView *self, NodeId nearest, int width, Buffer *text)
+void tree_keep_room_for_ancestors(TreeView *self)
 {
+    List *list = &self->view.list;
+    if (list->count && list->top && list->top == list->cursor && list->height > 1 &&
+        ancestor_above(self, list->top) != TREE_ROOT)
+        list->top--;
+}
+
+static void add_ancestor(const Tree *tree, NodeId node, int width, Buffer *text)
+{
+    name_fit(key_name(tree->result, tree_node(tree, node)->key, false), MAX(width, 1), text);
+    buffer_add(text, tree->direction == TOWARDS_CALLEES ? " > " : " < ");
+}
+
+/* In place of the top row: the first of the ancestors that are out of sight, and as many of the nearest as fit. */
+static void draw_ancestors(const TreeView *self, Pen *pen)
+{
+    enum { ROOM_FOR_GAP = 12 };
     const Tree *tree = self->rows.outline.tree;
-    const char *arrow = tree->direction == TOWARDS_CALLEES ? " > " : " < ";
-    NodeId first = nearest;
-    while (tree_node(tree, first)->depth > 1)
-        first = tree_node(tree, first)->parent;
-    size_t start = text->count;
-    if (first != nearest) {
-        name_fit(key_name(tree->result, tree_node(tree, first)->key, false), MAX(width / 3, 1), text);
-        buffer_printf(text, "%s%s", tree_node(tree, nearest)->depth > 2 ? " .." : "", arrow);
+    const int room = pen_room(pen), longest = room / 3;
+    IndexVec nodes = {0};
+    for (NodeId node = ancestor_above(self, self->view.list.top + 1); node != TREE_ROOT;
+         node = tree_node(tree, node)->parent)
+        vec_push(&nodes, node);
+    AUTO_BUFFER text = {0};
+    buffer_printf(&text, "level %" PRIu32 ": ", node_of(self, cursor_row(self))->depth);
+    add_ancestor(tree, vec_last(&nodes), longest, &text);
+    size_t head = text.count, shown = 0;
+    for (; shown + 1 < nodes.count; shown++) {
+        add_ancestor(tree, nodes.items[shown], longest, &text);
+        if (text_width(buffer_string(&text)) + (shown + 2 < nodes.count ? ROOM_FOR_GAP : 0) > room)
+            break;
     }
-    name_fit(key_name(tree->result, tree_node(tree, nearest)->key, false),
-             MAX(width - text_width(buffer_string(text) + start) - 3, 1), text);
-    buffer_add(text, arrow);
+    text.count = head;
+    if (shown + 1 < nodes.count)
+        buffer_printf(&text, "(%zu more)%s", nodes.count - 1 - shown,
+                      tree->direction == TOWARDS_CALLEES ? " > " : " < ");
+    while (shown--)
+        add_ancestor(tree, nodes.items[shown], longest, &text);
+    pen_text(pen, STYLE_HEADER, buffer_string(&text));
+    vec_free(&nodes);
 }
 
 Columns tree_columns(const View *view, int width)
@@ -115,13 +141,9 @@ void tree_draw_heading(View *view, Pen *pen)
     buffer_repeat(&text, ' ', self->has_bars ? BAR_WIDTH + 1 : 0);
     Pen names = *pen;
     names.end -= self->where_width;
-    NodeId above = ancestor_above_screen(self);
     const char *title = outline_title(self->rows.outline.tree);
     bool title_fits = (int)(text.count + strlen(title)) + (self->where_width > 0) <= pen_room(&names);
-    if (above == TREE_ROOT)
-        vec_append(&text, title, title_fits ? strlen(title) : strcspn(title, ","));
-    else
-        add_context(self, above, pen_room(&names) - (int)text.count, &text);
+    vec_append(&text, title, title_fits ? strlen(title) : strcspn(title, ","));
     draw_title(&names, buffer_string(&text));
     pen->x = names.end;
     draw_title(pen, "Where");
@@ -158,6 +180,10 @@ void tree_draw_row(View *view, size_t index, Pen *pen)
     uint32_t frame = row->detail                ? row->frame
                      : key_is_marker(node->key) ? NONE
                                                 : view->result->entries[node->key].frame;
+    if (index == view->list.top && index != view->list.cursor && ancestor_above(self, index) != TREE_ROOT) {
+        draw_ancestors(self, pen);
+        return;
+    }
     draw_numbers(self, row, pen);
     int start = pen->x;
     pen->skip = view->list.shift;

@@ -26,3 +26,6 @@ uint32_t row_line_frame(TreeView *self, const TreeRow *row);
 Columns tree_columns(const View *view, int width);
 void tree_draw_heading(View *view, Pen *pen);
 void tree_draw_row(View *view, size_t index, Pen *pen);
+
+/* They are named in place of the top row when they have scrolled out of sight, so the cursor must not be there. */
+void tree_keep_room_for_ancestors(TreeView *self);
