@@ -12,9 +12,10 @@ static const uint64_t reach = 1000 * MILLISECOND, close_reach = 20 * MILLISECOND
 
 /* Where Java begins in one of perf's stacks. */
 typedef struct {
-    uint32_t depth; /* of the first generated frame; NONE if there is none */
+    uint32_t depth; /* of the first method, else just past the last stub; NONE without generated code */
     bool is_known;
     bool runs_java; /* the thread was in a method, or had been interrupted there */
+    bool lacks_method;
 } Boundary;
 
 typedef struct {
@@ -40,14 +41,20 @@ static Boundary boundary_of(Joiner *joiner, uint32_t id)
         return *boundary;
     uint32_t locations[LIMIT_STACK_DEPTH];
     const CallChain chain = stack_chain(&joiner->profile->stacks.items[id], locations);
-    *boundary = (Boundary){NONE, true, true};
+    *boundary = (Boundary){NONE, true, .runs_java = true};
+    uint32_t past_stubs = NONE;
     for (uint32_t depth = 0; depth < chain.depth && boundary->depth == NONE; depth++) {
         const Dso *dso = location_dso(joiner->profile, chain.locations[depth]);
         if (dso->kind == DSO_JIT && !is_stub(&joiner->profile->locations.items[chain.locations[depth]]))
             boundary->depth = depth;
         else if (!dso_is_kernel(dso) && !dso->is_made_up)
             boundary->runs_java = false;
+        if (dso->kind == DSO_JIT)
+            past_stubs = depth + 1;
     }
+    /* Compiled code enters the JVM through a stub, as for a contended monitor, and perf seldom gets beyond that. */
+    if (boundary->depth == NONE && chain.end != END_COMPLETE)
+        *boundary = (Boundary){past_stubs, true, .lacks_method = true};
     return *boundary;
 }
 
@@ -109,11 +116,13 @@ static Match match_running_java(const JavaProcess *process, const JavaThread *ow
     return (Match){event ? event : nearest(&own->in_java, time, reach, NULL), false};
 }
 
-static Match match_native(const Joiner *joiner, const JavaThread *own, const Stack *stack, uint32_t depth, Range span)
+static Match match_native(const Joiner *joiner, const JavaThread *own, const Stack *stack, Boundary boundary,
+                          Range span)
 {
+    const uint32_t depth = boundary.depth;
     const uint64_t half = (span.end - span.start) / 2, time = span.start + half;
     const JavaEvent *event = nearest(&own->waits, time, 0, NULL);
-    if (event || (event = nearest(&own->in_native_method, time, half, NULL)))
+    if (event || boundary.lacks_method || (event = nearest(&own->in_native_method, time, half, NULL)))
         return (Match){event, true};
     const Profile *profile = joiner->profile;
     const char *callee = stack_location(profile, stack, depth - 1)->symbol;
@@ -178,7 +187,7 @@ static void join(Joiner *joiner, uint32_t thread_id, Range span, uint32_t *stack
     joiner->java_samples += counts;
     joiner->early_samples += counts && is_early;
     const Match match = !boundary.runs_java
-                            ? match_native(joiner, own, &joiner->profile->stacks.items[*stack], boundary.depth, span)
+                            ? match_native(joiner, own, &joiner->profile->stacks.items[*stack], boundary, span)
                         : is_early ? (Match){0}
                                    : match_running_java(process, own, thread, span.start);
     if (!match.event)

@@ -1,0 +1,48 @@
+"""How perf's stacks of a JVM get their Java frames from the JFR file beside the recording."""
+import jfr_writer
+from generated import PID
+from jfr_writer import Chunk, frame, thread, trace
+from scheduler import START, Scheduler
+from support import CommandTest, symfs
+
+CODE = 0x7e00_0000_0000
+INTERPRETER, COMPILED, MONITOR_STUB = CODE + 0x10, CODE + 0x110, CODE + 0x210
+MAP = f"{CODE:x} 100 Interpreter\n{CODE + 0x100:x} 100 void Shop.sell()\n{CODE + 0x200:x} 100 %s\n"
+MAIN = thread(PID, "main")
+MICROSECONDS = 1000  # of a millisecond
+
+
+class JavaStacksTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.machine = Scheduler()
+        self.machine.recording.mmap2(PID, CODE, 0x1000, CODE, "//anon")
+        self.machine.come_in(PID, 0)
+        self.jfr = Chunk(events={"jdk.JavaMonitorEnter": jfr_writer.USUAL})
+
+    def recording(self, stub="_complete_monitor_locking_Java"):
+        data = self.write("perf.data", self.machine.recording.as_file())
+        self.write("perf.data.runtimes/recording", f"{data.stat().st_size} {jfr_writer.START - START}\n")
+        self.write(f"perf.data.runtimes/perf-{PID}.map", MAP % stub)
+        self.write(f"perf.data.runtimes/java-{PID}.jfr", self.jfr.as_file())
+        return [data, "--symfs", symfs()]
+
+    def test_interpreted_and_inlined_methods_get_their_lines(self):
+        for start, place, leaf in (0, INTERPRETER, frame("Shop.open", 3)), (50, COMPILED, frame("Shop.tax", 9, "Inlined")):
+            self.machine.compute(PID, start, start + 4, place)
+            self.jfr.sample(trace(leaf, frame("Shop.sell", 5, "JIT compiled")), (start + 2) * MICROSECONDS, MAIN)
+        leaves = [sample["frames"][0] for sample in self.samples(*self.recording(), "--event", "cpu-clock")]
+        self.assertEqual([leaf["line"] for leaf in leaves], [3] * 4 + [9] * 4)
+
+    def test_a_monitor_that_compiled_code_waits_for_has_its_java_callers(self):
+        self.machine.go_out(PID, 10, "spin", MONITOR_STUB)
+        self.machine.come_in(PID, 40)
+        self.jfr.add("jdk.JavaMonitorEnter", startTime=9 * MICROSECONDS, duration=32 * MICROSECONDS, eventThread=MAIN,
+                     stackTrace=trace("Shop.sell", "Shop.main"))
+        self.machine.go_out(PID, 50, "spin", MONITOR_STUB)  # of which JFR says nothing
+        self.machine.come_in(PID, 55)
+        self.jfr.sample(trace("Shop.open"), 56 * MICROSECONDS, MAIN)
+        for stub in "_complete_monitor_locking_Java", "monitorenter Runtime1 stub":
+            waits = self.folded(*self.recording(stub), "--event", "off-cpu")
+            self.assertEqual({stack.partition(";")[2]: time for stack, time in waits.items()},
+                             {f"Shop.main();Shop.sell();{stub};spin": 30_000_000, f"{stub};spin": 5_000_000})
