@@ -10,6 +10,9 @@
 /* How far from perf's sample JFR's may be: any of the thread's, and one that is surely of the same stretch of work. */
 static const uint64_t reach = 1000 * MILLISECOND, close_reach = 20 * MILLISECOND;
 
+/* An idle JVM has so many, of which JFR may see none. */
+enum { FEW_SAMPLES = 50 };
+
 /* Where Java begins in one of perf's stacks. */
 typedef struct {
     uint32_t depth; /* of the first method, else just past the last stub; NONE without generated code */
@@ -24,6 +27,7 @@ typedef struct {
     JavaThreads java;
     Boundary *boundaries; /* for each of perf's stacks */
     Map joined, layouts;
+    Range waited; /* by all threads; a wait that outlasts the recording is cut off there */
     uint64_t java_samples, early_samples;
 } Joiner;
 
@@ -116,15 +120,58 @@ static Match match_running_java(const JavaProcess *process, const JavaThread *ow
     return (Match){event ? event : nearest(&own->in_java, time, reach, NULL), false};
 }
 
-static Match match_native(const Joiner *joiner, const JavaThread *own, const Stack *stack, Boundary boundary,
-                          Range span)
+/* Whether the native frames are HotSpot's for a monitor, a park or a sleep. */
+static bool waits_in_java(const Profile *profile, const Stack *stack, uint32_t depth)
+{
+    static const char *const parts[] = {"JVM_Sleep", "JVM_MonitorWait", "Unsafe_Park", "ObjectMonitor"};
+    for (uint32_t at = 0; at < depth; at++) {
+        const char *symbol = stack_location(profile, stack, at)->symbol;
+        for (size_t i = 0; symbol && i < ARRAY_LENGTH(parts); i++)
+            if (strstr(symbol, parts[i]))
+                return true;
+    }
+    return false;
+}
+
+static bool has_event_in(const JavaEvents *events, Range span)
+{
+    const size_t count = vec_count_up_to(events, start, span.end);
+    return count && events->items[count - 1].end >= span.start;
+}
+
+static bool is_seen_to_move(const JavaThread *own, Range span)
+{
+    return has_event_in(&own->waits, span) || has_event_in(&own->in_java, span);
+}
+
+/* JFR reports each wait of Java's that both begins and ends while it runs. So any other one is in the dump at its start
+ * or in the one at its end. */
+static const JavaEvent *dump_of_unreported_wait(const Joiner *joiner, const JavaProcess *process, const JavaThread *own,
+                                                Range span)
+{
+    const size_t count = vec_count_up_to(&own->dumps, start, span.start);
+    const JavaEvent *before = count ? &own->dumps.items[count - 1] : NULL,
+                    *after = count < own->dumps.count ? &own->dumps.items[count] : NULL;
+    if (before && is_seen_to_move(own, (Range){before->start, span.start}))
+        before = NULL;
+    if (after && (span.end < process->first_dump || is_seen_to_move(own, (Range){span.start, after->start})))
+        after = NULL;
+    if (after && (!before || before->stack == after->stack || span.end >= MIN(after->start, joiner->waited.end)))
+        return after;
+    return span.start <= joiner->waited.start ? before : NULL;
+}
+
+static Match match_native(const Joiner *joiner, const JavaProcess *process, const JavaThread *own, const Stack *stack,
+                          Boundary boundary, Range span)
 {
     const uint32_t depth = boundary.depth;
     const uint64_t half = (span.end - span.start) / 2, time = span.start + half;
     const JavaEvent *event = nearest(&own->waits, time, 0, NULL);
+    const Profile *profile = joiner->profile;
+    if (!event && own->dumps.count && waits_in_java(profile, stack, depth))
+        return (Match){dump_of_unreported_wait(joiner, process, own, span), false};
     if (event || boundary.lacks_method || (event = nearest(&own->in_native_method, time, half, NULL)))
         return (Match){event, true};
-    const Profile *profile = joiner->profile;
     const char *callee = stack_location(profile, stack, depth - 1)->symbol;
     const Caller caller = {profile,
                            frame_at(profile, location_host_frame(stack_location(profile, stack, depth)))->function,
@@ -148,8 +195,9 @@ static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, Mat
     const uint32_t taken = MIN(callers.depth, LIMIT_STACK_DEPTH - depth), all = depth + taken;
     memmove(native, own.locations, depth * sizeof *native);
     memcpy(native + depth, callers.locations, taken * sizeof *native);
-    id = builder_add_stack(joiner->builder, (CallChain){native, all, match.is_certain ? all : depth,
-                                                        taken < callers.depth ? END_MAX_STACK : callers.end});
+    const uint32_t inferred_from = own.inferred_from < depth ? own.inferred_from : match.is_certain ? all : depth;
+    id = builder_add_stack(
+        joiner->builder, (CallChain){native, all, inferred_from, taken < callers.depth ? END_MAX_STACK : callers.end});
     map_set(&joiner->joined, key, match.is_certain, id);
     return id;
 }
@@ -187,7 +235,7 @@ static void join(Joiner *joiner, uint32_t thread_id, Range span, uint32_t *stack
     joiner->java_samples += counts;
     joiner->early_samples += counts && is_early;
     const Match match = !boundary.runs_java
-                            ? match_native(joiner, own, &joiner->profile->stacks.items[*stack], boundary, span)
+                            ? match_native(joiner, process, own, &joiner->profile->stacks.items[*stack], boundary, span)
                         : is_early ? (Match){0}
                                    : match_running_java(process, own, thread, span.start);
     if (!match.event)
@@ -245,9 +293,12 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
     const uint32_t frames = vec_next_index(&profile->frames), functions = vec_next_index(&profile->functions);
     AUTO_FREE Boundary *boundaries = xcalloc(profile->stacks.count + 1, sizeof *boundaries);
     Joiner joiner = {builder, profile, java_threads_load(builder, folder, options), .boundaries = boundaries};
+    joiner.waited = (Range){UINT64_MAX, 0};
+    vec_foreach (wait, builder_waits(builder))
+        joiner.waited = (Range){MIN(joiner.waited.start, wait->start), MAX(joiner.waited.end, interval_span(wait).end)};
     join_functions(builder, frames, functions);
     samples_edit(builder_samples(builder), join_sample, &joiner);
-    if (joiner.early_samples > joiner.java_samples / 2)
+    if (joiner.early_samples > MAX(joiner.java_samples / 2, FEW_SAMPLES))
         warnings_add(builder_warnings(builder), "%.0f%% of Java's samples came before JFR had started, and lack lines",
                      100.0 * (double)joiner.early_samples / (double)joiner.java_samples);
     warn_of_blamed_loop(&joiner);

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "model/load/merge_code.h"
+#include "readers/jfr/thread_dumps.h"
 
 /* The reader numbers virtual threads from here. */
 enum { FIRST_VIRTUAL_TID = 1000000000 };
@@ -21,13 +22,17 @@ static void add_events(JavaThreads *all, int32_t pid, const Profile *jfr, const 
 {
     uint32_t index = map_intern(&all->by_pid, (uint32_t)pid, 0, vec_next_index(&all->processes));
     if (index == all->processes.count)
-        vec_push(&all->processes, (JavaProcess){.recorded = {UINT64_MAX, 0}});
+        vec_push(&all->processes, (JavaProcess){.recorded = {UINT64_MAX, 0}, .first_dump = UINT64_MAX});
     JavaProcess *process = &all->processes.items[index];
     for (size_t row = 0; row < jfr->samples.count; row++) {
         const Sample sample = samples_get(&jfr->samples, row);
         const char *event = jfr->events.items[sample.event].name;
         const JavaEvent seen = {sample.time - origin, sample.time - origin, stacks[sample.stack]};
         JavaThread *thread = thread_for(all, pid, jfr->threads.items[sample.thread].tid, process);
+        if (text_equal(event, JFR_THREAD_DUMP)) {
+            vec_push(&thread->dumps, seen);
+            process->first_dump = MIN(process->first_dump, seen.start);
+        }
         JavaEvents *list = text_equal(event, "jdk.ExecutionSample")      ? &thread->in_java
                            : text_equal(event, "jdk.NativeMethodSample") ? &thread->in_native_method
                                                                          : NULL;
@@ -44,7 +49,7 @@ static void add_events(JavaThreads *all, int32_t pid, const Profile *jfr, const 
 
 static void sort_events(JavaThread *thread)
 {
-    JavaEvents *lists[] = {&thread->in_java, &thread->in_native_method, &thread->waits};
+    JavaEvents *lists[] = {&thread->in_java, &thread->in_native_method, &thread->waits, &thread->dumps};
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         sort_by_leading_key(lists[i]->items, lists[i]->count, sizeof(JavaEvent));
 }
@@ -53,7 +58,7 @@ JavaThreads java_threads_load(ProfileBuilder *builder, const RuntimeFolder *fold
 {
     JavaThreads all = {.container_tids = runtime_folder_thread_ids(folder->path)};
     LoadOptions own = {options->search, options->workers,
-                       .needs = NEEDS_LINES | NEEDS_SINGLE_SAMPLES | NEEDS_DERIVED_EVENTS};
+                       .needs = NEEDS_LINES | NEEDS_SINGLE_SAMPLES | NEEDS_DERIVED_EVENTS, .event = JFR_THREAD_DUMP};
     own.search.progress = NULL;
     JfrFiles files = runtime_folder_list_jfr(folder->path);
     CodeMerge merge = code_merge_start(builder);
@@ -98,6 +103,7 @@ static void free_events(JavaThread *thread)
     vec_free(&thread->in_java);
     vec_free(&thread->in_native_method);
     vec_free(&thread->waits);
+    vec_free(&thread->dumps);
 }
 
 void java_threads_free(JavaThreads *all)

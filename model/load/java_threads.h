@@ -16,10 +16,12 @@ typedef VEC(JavaEvent) JavaEvents;
 /* Each list is in time order. */
 typedef struct {
     JavaEvents in_java, in_native_method, waits;
+    JavaEvents dumps; /* where it was when JFR began or ended a chunk */
 } JavaThread;
 
 typedef struct {
     Range recorded; /* when JFR ran */
+    uint64_t first_dump;
     JavaThread virtual_threads;
 } JavaProcess;
 

@@ -16,6 +16,19 @@ static const char *source_path(Interner *strings, const char *class)
     return intern_name(strings, buffer_string(&path));
 }
 
+JfrMethod jfr_java_method(NamedTables *tables, const char *class, const char *name, const char *descriptor)
+{
+    Interner *strings = builder_strings(tables->builder);
+    const uint32_t dso = named_dso(tables, "[java]", DSO_JIT);
+    if (!*class)
+        return (JfrMethod){intern_name(strings, name), NULL, dso};
+    AUTO_BUFFER full = {0};
+    java_class_name(slice_of(class), &full);
+    buffer_printf(&full, ".%s", name);
+    java_parameters(slice_of(descriptor), &full);
+    return (JfrMethod){intern_name(strings, buffer_string(&full)), source_path(strings, class), dso};
+}
+
 /* async-profiler writes a native function as a method whose class is its library, with a descriptor that cannot be. */
 static JfrMethod describe(NamedTables *tables, const char *class, bool is_kernel)
 {
@@ -26,14 +39,7 @@ static JfrMethod describe(NamedTables *tables, const char *class, bool is_kernel
         return (JfrMethod){plain, NULL, named_dso(tables, NULL, DSO_KERNEL)};
     if (*class && text_equal(descriptor, "()L;"))
         return (JfrMethod){plain, NULL, named_dso(tables, class, DSO_FILE)};
-    const uint32_t dso = named_dso(tables, "[java]", DSO_JIT);
-    if (!*class)
-        return (JfrMethod){plain, NULL, dso};
-    AUTO_BUFFER full = {0};
-    java_class_name(slice_of(class), &full);
-    buffer_printf(&full, ".%s", plain);
-    java_parameters(slice_of(descriptor), &full);
-    return (JfrMethod){intern_name(strings, buffer_string(&full)), source_path(strings, class), dso};
+    return jfr_java_method(tables, class, plain, descriptor);
 }
 
 uint32_t jfr_method(JfrMethods *methods, const JfrChunk *chunk, JfrValue method, bool is_kernel)

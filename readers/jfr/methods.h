@@ -18,5 +18,8 @@ typedef struct {
     Buffer text;
 } JfrMethods;
 
+/* The descriptor may be empty. */
+JfrMethod jfr_java_method(NamedTables *tables, const char *class, const char *name, const char *descriptor);
+
 uint32_t jfr_method(JfrMethods *methods, const JfrChunk *chunk, JfrValue method, bool is_kernel);
 void jfr_methods_free(JfrMethods *methods);

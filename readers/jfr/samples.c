@@ -9,7 +9,8 @@ typedef struct {
     const JfrType *type;
     EventType roles;
     uint32_t event;
-    bool is_named;      /* by the user, who then gets it even without stacks */
+    bool is_named; /* by the user, who then gets it even without stacks */
+    bool is_thread_dump;
     Cursor last_values; /* neighbours often have the same */
     uint32_t last_raw_data;
 } Plan;
@@ -149,6 +150,13 @@ static void add_wait(JfrSamples *samples, const Sample *sample, uint64_t duratio
                                                            .cpu = NO_CPU, .state = STATE_BLOCKED});
 }
 
+static void keep_thread_dump(JfrSamples *samples, const Record *record, Sample sample)
+{
+    samples->text.count = 0;
+    jfr_add_string(record->chunk, value_in(record, jfr_field_named(record->plan->type, "result")), &samples->text);
+    vec_push(&samples->dumps, (ThreadDump){sample, xstrdup(buffer_string(&samples->text))});
+}
+
 static void add_sample(JfrSamples *samples, const Record *record)
 {
     ProfileBuilder *builder = samples->job->builder;
@@ -159,9 +167,13 @@ static void add_sample(JfrSamples *samples, const Record *record)
                      .stack = jfr_stack(&samples->stacks, chunk, value_in(record, roles->stack)),
                      .thread = thread_of(samples, chunk, value_in(record, roles->thread)), .cpu = NO_CPU,
                      .event = (uint16_t)record->plan->event};
-    sample.weight = weight_of(samples, record, sample.time);
+    sample.weight = record->plan->is_thread_dump ? 0 : weight_of(samples, record, sample.time);
     samples->events.items[sample.event].has_weight |= sample.weight > 0;
     samples->events.items[sample.event].is_wanted |= sample.stack != NONE || record->plan->is_named;
+    if (record->plan->is_thread_dump) {
+        keep_thread_dump(samples, record, sample);
+        return;
+    }
     if (sample.stack == NONE)
         sample.stack = named_stack(&samples->tables, NULL, 0, END_RECORDED);
     if (roles->is_wait)
@@ -188,6 +200,7 @@ static uint32_t event_named(JfrSamples *samples, const char *name)
 static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
 {
     *plan = (Plan){type, jfr_event_type_describe(type), NONE, .is_named = text_equal(type->name, samples->job->event)};
+    plan->is_thread_dump = text_equal(type->name, JFR_THREAD_DUMP);
     if (plan->roles.stack != NONE || plan->is_named)
         plan->event = event_named(samples, type->name);
     if (plan->event != NONE && plan->roles.weighing != BY_PERIOD)
@@ -251,6 +264,7 @@ void jfr_samples_finish(JfrSamples *samples)
     ProfileBuilder *builder = samples->job->builder;
     const Profile *profile = builder_draft(builder);
     bool is_kept[LIMIT_EVENTS] = {false}, has_any = false;
+    thread_dumps_add_samples(&samples->dumps, &samples->stacks, samples->settings.pid);
     samples_edit(builder_samples(builder), count_if_weightless, samples);
     for (uint32_t i = 0; i < samples->events.count; i++) {
         const JfrEvent *known = &samples->events.items[i];
@@ -271,6 +285,7 @@ void jfr_samples_free(JfrSamples *samples)
     named_free(&samples->tables);
     jfr_settings_free(&samples->settings);
     jfr_stacks_free(&samples->stacks);
+    thread_dumps_free(&samples->dumps);
     sample_fields_free(&samples->fields);
     vec_free(&samples->events);
     map_free(&samples->events_by_name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "readers/jfr/event_type.h"
-#include "readers/jfr/stacks.h"
+#include "readers/jfr/thread_dumps.h"
 #include "readers/reader.h"
 #include "readers/sample_fields.h"
 
@@ -18,6 +18,7 @@ typedef struct {
     NamedTables tables;
     JfrSettings settings;
     JfrStacks stacks;
+    ThreadDumps dumps;
     SampleFields fields;
     VEC(JfrEvent) events;
     Map events_by_name;

@@ -18,7 +18,8 @@ class JavaStacksTest(CommandTest):
         self.machine = Scheduler()
         self.machine.recording.mmap2(PID, CODE, 0x1000, CODE, "//anon")
         self.machine.come_in(PID, 0)
-        self.jfr = Chunk(events={"jdk.JavaMonitorEnter": jfr_writer.USUAL})
+        self.jfr = Chunk(events={"jdk.JavaMonitorEnter": jfr_writer.USUAL,
+                                 "jdk.ThreadDump": [jfr_writer.TIME, "java.lang.String result"]})
 
     def recording(self, stub="_complete_monitor_locking_Java"):
         data = self.write("perf.data", self.machine.recording.as_file())
@@ -28,7 +29,8 @@ class JavaStacksTest(CommandTest):
         return [data, "--symfs", symfs()]
 
     def test_interpreted_and_inlined_methods_get_their_lines(self):
-        for start, place, leaf in (0, INTERPRETER, frame("Shop.open", 3)), (50, COMPILED, frame("Shop.tax", 9, "Inlined")):
+        for start, place, leaf in ((0, INTERPRETER, frame("Shop.open", 3)),
+                                   (50, COMPILED, frame("Shop.tax", 9, "Inlined"))):
             self.machine.compute(PID, start, start + 4, place)
             self.jfr.sample(trace(leaf, frame("Shop.sell", 5, "JIT compiled")), (start + 2) * MICROSECONDS, MAIN)
         leaves = [sample["frames"][0] for sample in self.samples(*self.recording(), "--event", "cpu-clock")]
@@ -46,3 +48,24 @@ class JavaStacksTest(CommandTest):
             waits = self.folded(*self.recording(stub), "--event", "off-cpu")
             self.assertEqual({stack.partition(";")[2]: time for stack, time in waits.items()},
                              {f"Shop.main();Shop.sell();{stub};spin": 30_000_000, f"{stub};spin": 5_000_000})
+
+    def dump(self, time, *frames):
+        lines = "".join(f"\tat {each}\n\t- locked <0x1> (a Shop)\n" for each in frames)
+        self.jfr.add("jdk.ThreadDump", startTime=time * MICROSECONDS,
+                     result=f'"a "name"" #1 nid={PID:#x} waiting\n   java.lang.Thread.State: BLOCKED\n{lines}\n'
+                            'Found one Java-level deadlock:\n"main":\n\tat Shop.again(Shop.java:1)\n')
+
+    def test_waits_that_jfr_does_not_report_are_taken_from_its_thread_dumps(self):
+        for start, end in (0, 10), (11, 15), (20, 30), (31, 45), (46, 60):
+            self.machine.go_out(PID, start, "spin", MONITOR_STUB)
+            self.machine.come_in(PID, end)
+        self.dump(1, "Shop.open(Shop.java:3)")
+        self.jfr.add("jdk.JavaMonitorEnter", startTime=19 * MICROSECONDS, duration=12 * MICROSECONDS - 1,
+                     eventThread=MAIN, stackTrace=trace("Shop.sell", frame("Shop.main", 20)))
+        self.dump(70, "Shop.close(java.base@17/Shop.java:9)", "Shop.main(Shop.java:20)")
+        stub = "ObjectMonitor stub"  # stands for the JVM's own frames
+        waits = self.folded(*self.recording(stub), "--event", "off-cpu")
+        self.assertEqual({stack.partition(";")[2]: time // 10**6 for stack, time in waits.items()},
+                         {f"Shop.open (inferred);{stub};spin": 10, f"{stub};spin": 4,
+                          f"Shop.main();Shop.sell();{stub};spin": 10,
+                          f"Shop.main() (inferred);Shop.close (inferred);{stub};spin": 28})

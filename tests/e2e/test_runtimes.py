@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 from recording_support import MockPerfTest, is_running, skip_unless_perf_records
@@ -25,6 +26,8 @@ public class Orders {
         return h;
     }
     static void nap() throws Exception { Thread.sleep(20); }
+    static void hang() throws Exception { Thread.sleep(1000000); }
+    public static void premain(String none) throws Exception { Thread.sleep(1000); }
     static boolean isRecorded() throws Exception {
         for (java.io.File task : new java.io.File("/proc/self/task").listFiles()) {
             try (Scanner name = new Scanner(new java.io.File(task, "comm"))) {
@@ -36,6 +39,7 @@ public class Orders {
     }
     public static void main(String[] words) throws Exception {
         new java.io.File("ready").createNewFile();
+        if (words[0].equals("forever")) hang();
         while (words[0].equals("recorded") && !isRecorded()) nap();
         List<Long> all = new ArrayList<>();
         for (long i = 0; i < 2000; i++) all.add(i);
@@ -93,6 +97,11 @@ class SettingsTest(MockPerfTest):
     def test_the_users_choice_for_python_stands(self):
         self.environment["PYTHONPERFSUPPORT"] = "0"
         self.assertEqual(self.settings().keys(), {"NODE_OPTIONS", "PYTHONPERFSUPPORT"})
+
+    def test_a_python_script_that_recurses_deeply_is_left_alone(self):
+        self.write("deep.py", "import os, sys\nsys.setrecursionlimit(10**6)\nprint('PYTHONPERFSUPPORT' in os.environ)")
+        self.assertEqual(self.succeed("record", sys.executable, "deep.py"), "False\n")
+        self.assertIn("setrecursionlimit", self.warnings)
 
     def test_no_setup_sets_nothing(self):
         self.assertEqual(self.settings("--no-setup"), {})
@@ -190,6 +199,19 @@ class RealRuntimeTest(CommandTest):
         self.assertIn("only Java is recorded, by JFR: perf is not on PATH", done.stderr)
         self.assertIn("Orders.price", self.succeed("report"))
         self.assertTrue(is_running(jvm.pid))
+
+    def test_a_jvm_that_listens_while_an_agent_holds_up_its_start(self):
+        with zipfile.ZipFile(self.scratch / "agent.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Orders\n")
+        done = self.record("-d", "60", *java("recorded", "0", flags=["-Xrs", "-javaagent:agent.jar"]))
+        self.assertEqual((done.returncode, done.stdout), (3, "done\n"), done.stderr)
+
+    def test_a_wait_that_never_ends_has_its_java_callers(self):
+        jvm = self.start_java("forever", "0")
+        if "waits have no stacks" in self.record("--waits", "-p", jvm.pid, "-d", "0.5").stderr:
+            self.skipTest("waits have no stacks here")
+        self.assertRegex(self.succeed("export", "--format", "folded", "--event", "off-cpu"),
+                         r"Orders\.main[^\n]*;Orders\.hang[^\n]*;java\.lang\.Thread\.sleep")
 
     def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(self):
         for flags in ["-XX:+DisableAttachMechanism"], ["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]:

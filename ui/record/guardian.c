@@ -263,9 +263,8 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     vec_free(&stacks);
     close_once(&launch->stream[1]);
     end_leftovers(&watch);
-    const RuntimeOutcome of_runtimes = runtime_watch_finish(runtimes, launch->file->path);
-    watch.outcome.jvms = of_runtimes.jvms;
-    launch->file->has_side[SIDE_RUNTIMES] = of_runtimes.has_folder;
+    watch.outcome.runtimes = runtime_watch_finish(runtimes, launch->file->path);
+    launch->file->has_side[SIDE_RUNTIMES] = watch.outcome.runtimes.has_folder;
     if (launch->runtime_folder && !launch->file->path && getppid() != parent)
         output_remove_folder(launch->runtime_folder);
     watch.outcome.file = data_file_settle(launch->file, launch->plan->lacks_perf ? 0 : watch.outcome.status,

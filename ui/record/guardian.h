@@ -28,7 +28,7 @@ typedef struct {
     int status; /* perf's, as from waitpid */
     StopReason stop;
     FileOutcome file;
-    size_t jvms;            /* that were attached to */
+    RuntimeOutcome runtimes;
     bool has_log;           /* with all that the transcript got */
     size_t leftovers;       /* processes of the command that outlived perf, and were ended */
     size_t blocked_threads; /* whose stacks were read from /proc */

@@ -272,7 +272,7 @@ static void replay_output(const Recorder *recorder)
 static void report_runtimes(const Recorder *recorder)
 {
     const char *kept = recorder->outcome.file.side_paths[SIDE_RUNTIMES];
-    const size_t jvms = recorder->outcome.jvms;
+    const size_t jvms = recorder->outcome.runtimes.jvms;
     Warnings notes = {0};
     runtime_folder_add_notes(*kept ? kept : recorder->runtime_folder, &notes);
     tell_warnings(&notes);
@@ -286,6 +286,8 @@ static void report_runtimes(const Recorder *recorder)
                                                     : "JFR.start and Compiler.perfmap");
     if (jvms)
         tell_user("", buffer_string(&line));
+    if (recorder->outcome.runtimes.has_set_up_python && recorder->status != EXIT_SUCCESS && !recorder->outcome.stop)
+        tell_user("", "if Python failed with a RecursionError, give --no-setup: its perf support allows fewer levels");
 }
 
 void recorder_report(const Recorder *recorder)

@@ -75,11 +75,16 @@ static bool counter_value(const Buffer *counters, const char *name, void *value,
 }
 
 /* vmInitDoneTime would be too early: JFR's commands come after it. */
-static AttachSafety judge_counters(const Buffer *counters)
+static bool counts_its_start(const Buffer *counters)
 {
     uint64_t started = 0;
+    return counter_value(counters, "sun.rt.createVmEndTime", &started, sizeof started) && started;
+}
+
+static AttachSafety judge_counters(const Buffer *counters)
+{
     char attaches = 0;
-    if (!counter_value(counters, "sun.rt.createVmEndTime", &started, sizeof started) || !started)
+    if (!counts_its_start(counters))
         return ATTACH_NOT_YET;
     if (!counter_value(counters, "sun.rt.jvmCapabilities", &attaches, sizeof attaches))
         return ATTACH_IN_DOUBT;
@@ -107,6 +112,14 @@ static AttachSafety judge_options(int32_t pid)
     bool has_file = strstr(text, " @") || strstr(text, "OPTIONS=@") || strstr(text, "-XX:Flags=") ||
                     strstr(text, "-XX:VMOptionsFile=") || strstr(text, "+ReadVMOptionsFile");
     return is_known && !has_file ? ATTACH_SAFE : ATTACH_IN_DOUBT;
+}
+
+/* Old JVMs do not name their threads, and then nothing tells. */
+bool jvm_is_starting(int32_t pid, const char *tmp)
+{
+    AUTO_BUFFER counters = {0};
+    return read_counters(pid, tmp, &counters) ? !counts_its_start(&counters)
+                                              : has_thread(pid, "VM Thread") && !has_started_up(pid);
 }
 
 AttachSafety attach_safety(int32_t pid, const char *tmp)

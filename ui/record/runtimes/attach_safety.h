@@ -9,5 +9,8 @@ typedef enum { ATTACH_NOT_YET, ATTACH_SAFE, ATTACH_DISABLED, ATTACH_IN_DOUBT, AT
 /* `tmp` leads to the JVM's /tmp. */
 AttachSafety attach_safety(int32_t pid, const char *tmp);
 
+/* It takes no commands of JFR's yet, even if it listens. Agents can make that last long. */
+bool jvm_is_starting(int32_t pid, const char *tmp);
+
 /* Whether a SIGQUIT has yet to be taken. */
 bool attach_signal_is_pending(int32_t pid);

@@ -77,6 +77,7 @@ static void consider(CodeFiles *files, const char *folder, const char *name)
     files->has_unclaimed |= !(member && member->runtime) && process_has_ended(pid);
     if (!member || !member->is_ours || !is_due_to_us(files->setup, member, kind))
         return;
+    files->has_python |= member->runtime == RUNS_PYTHON;
     int fd = kind == FILE_V8_LOG ? -1 : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (kind == FILE_V8_LOG || (fd >= 0 && hold(files, fd, pid, name)))
         output_remove(path);

@@ -26,6 +26,7 @@ typedef struct {
     int news; /* can be read when a file has been made; or -1 */
     time_t started;
     bool has_unclaimed; /* there is a file of a process that has ended before its runtime was seen */
+    bool has_python;    /* one has turned its perf support on for us */
     VEC(WatchedFolder) folders;
     VEC(HeldFile) held;
 } CodeFiles;

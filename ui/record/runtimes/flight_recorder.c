@@ -37,6 +37,8 @@ static void describe_settings(bool records_waits, Buffer *text)
         add_event(text, waits[i], "threshold", "0 ms");
     for (size_t i = 0; i < ARRAY_LENGTH(transfers) && records_waits; i++)
         add_event(text, transfers[i], "threshold", "1 ms");
+    if (records_waits)
+        add_event(text, "ThreadDump", "period", "everyChunk");
     buffer_add(text, "</configuration>\n");
 }
 

@@ -100,6 +100,10 @@ static bool ask_to_listen(const Hotspot *jvm, Error *error)
 
 Attachment hotspot_attach(const Hotspot *jvm, Error *error)
 {
+    if (jvm_is_starting(jvm->pid, jvm->tmp)) {
+        error_set(error, "it has not started up");
+        return STILL_STARTING;
+    }
     if (listens(jvm))
         return ATTACHED;
     switch (attach_safety(jvm->pid, jvm->tmp)) {

@@ -18,7 +18,7 @@ typedef struct {
 bool hotspot_open(Hotspot *jvm, int32_t pid, Error *error);
 void hotspot_close(Hotspot *jvm);
 
-typedef enum { ATTACHED, NOT_ATTACHED_YET, NOT_ATTACHABLE } Attachment;
+typedef enum { ATTACHED, STILL_STARTING, NOT_ATTACHED_YET, NOT_ATTACHABLE } Attachment;
 
 /* Makes it listen, if that is safe now. The error says why it is not attached. */
 Attachment hotspot_attach(const Hotspot *jvm, Error *error);

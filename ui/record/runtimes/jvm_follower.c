@@ -14,7 +14,7 @@
 
 /* In seconds. `java -version` and its like are over before they are touched, and nobody misses the stacks of a JVM that
  * ends soon. */
-static const double youngest = 0.15, between_tries = 0.02, patience_with_start = 10, too_short_to_miss = 1.5;
+static const double youngest = 0.15, between_tries = 0.02, patience = 10, too_short_to_miss = 1.5;
 
 struct JvmFollower {
     int32_t pid;
@@ -47,19 +47,30 @@ static bool attach(JvmFollower *self, Error *error)
 {
     if (!hotspot_open(&self->jvm, self->pid, error) || !pause_for(self, MIN(youngest - age(self), youngest)))
         return false;
-    double deadline = monotonic_seconds() + patience_with_start;
-    Attachment attachment;
-    while ((attachment = hotspot_attach(&self->jvm, error)) == NOT_ATTACHED_YET && monotonic_seconds() < deadline &&
-           pause_for(self, between_tries)) {
+    for (double deadline = monotonic_seconds() + patience;;) {
+        const Attachment attachment = hotspot_attach(&self->jvm, error);
+        if (attachment == STILL_STARTING)
+            deadline = monotonic_seconds() + patience;
+        if (attachment == ATTACHED || attachment == NOT_ATTACHABLE || monotonic_seconds() >= deadline ||
+            !pause_for(self, between_tries))
+            return attachment == ATTACHED;
     }
-    return attachment == ATTACHED;
+}
+
+static char *map_path(const JvmFollower *self)
+{
+    return xprintf("%s/perf-%d.map", self->jvm.tmp, self->jvm.own_pid);
+}
+
+static char *kept_map_name(const JvmFollower *self)
+{
+    return xprintf("perf-%d.map", self->pid);
 }
 
 /* JDK 17 can only write /tmp/perf-PID.map, so one that is there already, as from an agent, is left to name the code. */
 static bool keep_map(JvmFollower *self)
 {
-    AUTO_FREE char *path = xprintf("%s/perf-%d.map", self->jvm.tmp, self->jvm.own_pid),
-                   *name = xprintf("perf-%d.map", self->pid);
+    AUTO_FREE char *path = map_path(self), *name = kept_map_name(self);
     AUTO_BUFFER answer = {0};
     struct stat status;
     if (lstat(path, &status) == 0)
@@ -72,6 +83,14 @@ static bool keep_map(JvmFollower *self)
     }
     close_once(&fd);
     return is_whole;
+}
+
+/* Before JDK 17 a JVM cannot list its methods. JFR names them, so an empty map spares the warning of a missing one. */
+static void keep_empty_map(JvmFollower *self)
+{
+    AUTO_FREE char *path = map_path(self), *name = kept_map_name(self);
+    if (access(path, F_OK) != 0)
+        kept_files_touch(self->options.kept, name);
 }
 
 static void note_failure(JvmFollower *self, const Error *error)
@@ -132,7 +151,10 @@ static void *follow(void *argument)
     if (is_attached)
         attend(self);
     self->is_settled = true;
-    self->has_kept |= flight_recorder_finish(&recorder, &self->jvm, self->options.kept);
+    const bool has_jfr = flight_recorder_finish(&recorder, &self->jvm, self->options.kept);
+    if (has_jfr && self->options.wants_map)
+        keep_empty_map(self);
+    self->has_kept |= has_jfr;
     if (is_attached && self->options.flight.is_ours && process_has_ended(self->pid))
         hotspot_remove_socket(&self->jvm);
     hotspot_close(&self->jvm);

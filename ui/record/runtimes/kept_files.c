@@ -48,6 +48,13 @@ bool kept_files_link(KeptFiles *kept, int fd, const char *name)
     return path && output_create_link(path, target);
 }
 
+void kept_files_touch(KeptFiles *kept, const char *name)
+{
+    AUTO_FREE char *path = path_of(kept, name);
+    int fd = path ? output_create(path) : -1;
+    close_once(&fd);
+}
+
 void kept_files_add_line(KeptFiles *kept, const char *name, const char *format, ...)
 {
     char line[sizeof(Error)];
@@ -55,10 +62,9 @@ void kept_files_add_line(KeptFiles *kept, const char *name, const char *format, 
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    kept_files_touch(kept, name);
     AUTO_FREE char *path = path_of(kept, name);
-    int fd = path ? output_create(path) : -1;
-    close_once(&fd);
-    fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
+    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
     if (fd >= 0)
         dprintf(fd, "%s\n", line);
     close_once(&fd);

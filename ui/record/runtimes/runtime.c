@@ -41,15 +41,20 @@ static void add_script(const char *path, bool needs_interpreter_line, Buffer *te
         buffer_printf(text, "%s\n", buffer_string(&script));
 }
 
+void command_add_scripts(const RecordOptions *options, const char *suffix, Buffer *text)
+{
+    for (size_t i = 1; i < options->command.count; i++)
+        if (ends_with(options->command.items[i], suffix))
+            add_script(options->command.items[i], false, text);
+}
+
 void command_text(const RecordOptions *options, Buffer *text)
 {
     vec_foreach (word, &options->command)
         buffer_printf(text, "%s ", *word);
     AUTO_FREE char *program = options->command.count ? find_program(options->command.items[0]) : NULL;
     add_script(program, true, text);
-    for (size_t i = 1; i < options->command.count; i++)
-        if (ends_with(options->command.items[i], ".sh"))
-            add_script(options->command.items[i], false, text);
+    command_add_scripts(options, ".sh", text);
 }
 
 bool text_names_program(const char *text, const char *programs)

@@ -12,7 +12,10 @@ RuntimeKind runtime_of_process(int32_t pid);
 /* Appends /proc/PID/NAME, with a space for each zero byte. */
 bool process_read_words(int32_t pid, const char *name, Buffer *text);
 
-/* Appends the command's words, and the text of the scripts that they name. */
+/* Appends the text of the files with that suffix among the command's arguments. */
+void command_add_scripts(const RecordOptions *options, const char *suffix, Buffer *text);
+
+/* Appends the command's words, and the text of the shell scripts that they name. */
 void command_text(const RecordOptions *options, Buffer *text);
 
 /* Whether one of the programs, which have commas between them, is a word of that text. */

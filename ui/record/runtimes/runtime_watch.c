@@ -116,6 +116,7 @@ RuntimeOutcome runtime_watch_finish(RuntimeWatch *watch, const char *recording)
     code_files_finish(&watch->files, record_attaches(watch->given.options) ? NULL : recording);
     vec_foreach (jvm, &watch->jvms)
         outcome.jvms += jvm_follower_finish(*jvm);
+    outcome.has_set_up_python = watch->files.has_python;
     outcome.has_folder = watch->kept.exists;
     struct stat status;
     if (outcome.has_folder && recording && !watch->given.has_perf)

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     bool has_folder;
+    bool has_set_up_python;
     size_t jvms; /* that something was kept of */
 } RuntimeOutcome;
 

@@ -31,11 +31,23 @@ bool node_is_asked_for_log(const char *words)
     return false;
 }
 
+/* With perf support each call is one of C's too, and CPython's fixed limit on those then ends a deep recursion. */
+static bool may_recurse_deeply(const RecordOptions *options, const char *text)
+{
+    AUTO_BUFFER scripts = {0};
+    command_add_scripts(options, ".py", &scripts);
+    return strstr(text, "setrecursionlimit") || strstr(buffer_string(&scripts), "setrecursionlimit");
+}
+
 /* 3.12 knows only the first. Later ones prefer the second, whose stacks can be unwound without frame pointers. */
-static void set_up_python(RuntimeSetup *setup, const char *text)
+static void set_up_python(RuntimeSetup *setup, const RecordOptions *options, const char *text, Warnings *notes)
 {
     if (getenv("PYTHONPERFSUPPORT") || getenv("PYTHON_PERF_JIT_SUPPORT") || python_is_asked_for_perf(text))
         return;
+    if (may_recurse_deeply(options, text)) {
+        warnings_add(notes, "Python is not set up, as that would undo setrecursionlimit; to risk it, give it -X perf");
+        return;
+    }
     vec_push(&setup->variables, xstrdup("PYTHONPERFSUPPORT=1"));
     vec_push(&setup->variables, xstrdup("PYTHON_PERF_JIT_SUPPORT=1"));
     setup->sets_python = true;
@@ -120,7 +132,7 @@ RuntimeSetup runtime_setup_choose(const RecordOptions *options, Warnings *notes)
     AUTO_BUFFER text = {0};
     command_text(options, &text);
     set_up_node(&setup, options, buffer_string(&text), notes);
-    set_up_python(&setup, buffer_string(&text));
+    set_up_python(&setup, options, buffer_string(&text), notes);
     return setup;
 }
 
