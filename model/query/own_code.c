@@ -172,12 +172,27 @@ static bool is_launcher(const Judge *judge, uint32_t frame)
            strstr(frame_function(judge->profile, frame)->name, "<module>");
 }
 
+static bool has_source(const Judge *judge, uint32_t frame, const char *path)
+{
+    const uint32_t source = judge->home_sources[frame];
+    return source != NONE && text_equal(judge->profile->sources.items[source].path, path);
+}
+
+/* Python's "<string>" is what follows -c. Under a launcher or -m it is code that a library made, as for a dataclass. */
 static bool has_own_generated_code(const Judge *judge)
 {
-    for (uint32_t frame = 0; frame < judge->profile->frames.count; frame++)
-        if (is_generated(judge->profile, frame) && is_own(judge, frame) && !is_launcher(judge, frame))
+    bool has_string = false, is_launched = false;
+    for (uint32_t frame = 0; frame < judge->profile->frames.count; frame++) {
+        if (!is_generated(judge->profile, frame))
+            continue;
+        if (is_launcher(judge, frame) || has_source(judge, frame, "<frozen runpy>"))
+            is_launched = true;
+        else if (has_source(judge, frame, "<string>"))
+            has_string = true;
+        else if (is_own(judge, frame))
             return true;
-    return false;
+    }
+    return has_string && !is_launched;
 }
 
 bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cancel *cancel, Error *error)

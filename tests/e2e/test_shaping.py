@@ -122,6 +122,11 @@ class MyCodeTest(NamedStacksTest):
             with self.subTest(mine):
                 self.assertEqual(self.kept(*self.recording(f"{others};{mine};{others}")), [mine])
 
+    def test_code_that_a_python_library_makes_is_no_sign_of_my_own(self):
+        tool, made = "py::lex:/env/lib/python3.12/site-packages/x.py", "py::<module>:<string>"
+        self.assertEqual(self.kept(*self.recording(f"py::_run_code:<frozen runpy>;{tool};{made}")), [f"{tool};{made}"])
+        self.assertEqual(self.kept(*self.recording(f"{made};{tool}")), [made])
+
     def test_an_inline_frame_that_is_not_mine_gives_its_cost_to_its_host(self):
         expected = [next(frame["symbol"] for frame in sample["frames"] if not (frame["file"] or "").endswith("blend.h"))
                     for sample in self.samples(*self.fixture()) if sample["frames"][0]["inlined"]
