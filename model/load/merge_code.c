@@ -38,12 +38,15 @@ static uint64_t hash_function(const Function *function)
     return hash_mix(hash_text(function->name) + function->is_named) + hash_text(function->static_in);
 }
 
-/* Those of folded text have no address, and differ in their frames. */
+/* Those of many formats have no address, and differ in their frames. */
 static uint64_t hash_location(const Profile *profile, const Location *location)
 {
     uint64_t hash = hash_mix(location->address) + hash_text(location->symbol);
-    for (uint32_t i = 0; !location->address && i < location->frame_count; i++)
-        hash = hash_mix(hash) + hash_text(frame_at(profile, location->first_frame + i)->name);
+    for (uint32_t i = 0; !location->address && i < location->frame_count; i++) {
+        const Frame *frame = frame_at(profile, location->first_frame + i);
+        hash = hash_mix(hash_mix(hash) + hash_text(frame->name)) + frame->line.number +
+               hash_text(profile->functions.items[frame->function].static_in);
+    }
     return hash;
 }
 
@@ -177,6 +180,8 @@ static uint32_t find_location(const Addition *addition, const Location *location
         const Frame *ours = frame_at(addition->sum, known->first_frame + i),
                     *theirs = frame_at(addition->part, location->first_frame + i);
         if (!text_equal(ours->name, theirs->name) ||
+            (!dso->has_file && !text_equal(addition->sum->functions.items[ours->function].static_in,
+                                           addition->part->functions.items[theirs->function].static_in)) ||
             (may_differ_in_lines && !source_line_equal(ours->line, line_in_sum(addition, theirs->line))))
             return NONE;
     }

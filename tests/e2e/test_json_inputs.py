@@ -136,6 +136,12 @@ class SpeedscopeTest(JsonTest):
         self.file(speedscope(sampled("bytes", [12_000_000, 5, 400_000])))
         self.assertRegex(self.succeed("report", "in.json"), r"12.4 MB .* work\n")
 
+    def test_functions_of_one_name_stay_apart_in_a_sum_and_a_diff(self):
+        profile = {"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": [100, 900]}
+        self.file(speedscope(profile, shared={"frames": [{"name": "<module>", "file": f"/{name}.py"} for name in "ab"]}))
+        self.assertEqual([row["self"] for row in self.json_report("in.json", "in.json")["functions"]], [1800, 200])
+        self.succeed("diff", "--fail-above", "5", "in.json", "in.json")
+
     def test_the_threads_of_py_spy(self):
         self.file(speedscope(sampled("seconds", [1, 1, 1], 'Thread 71 "my pool"'),
                              sampled("seconds", [1, 1, 1], 'Process 80 Thread 81 ""')))
