@@ -138,7 +138,8 @@ class SpeedscopeTest(JsonTest):
 
     def test_functions_of_one_name_stay_apart_in_a_sum_and_a_diff(self):
         profile = {"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": [100, 900]}
-        self.file(speedscope(profile, shared={"frames": [{"name": "<module>", "file": f"/{name}.py"} for name in "ab"]}))
+        frames = [{"name": "<module>", "file": f"/{name}.py"} for name in "ab"]
+        self.file(speedscope(profile, shared={"frames": frames}))
         self.assertEqual([row["self"] for row in self.json_report("in.json", "in.json")["functions"]], [1800, 200])
         self.succeed("diff", "--fail-above", "5", "in.json", "in.json")
 

@@ -8,6 +8,7 @@ import re
 import struct
 import subprocess
 import zlib
+from pathlib import Path
 
 from generated import PID, PROGRAM, add_stack, in_kernel, kallsyms, map_kernel, running_program
 from perf_writer import Event, Source
@@ -319,6 +320,15 @@ class BrowserTest(InputsTest, TmuxTest):
         self.expect(f" 2:{PID} ")
         self.press("End", "Enter")
         self.expect("7 of 9 samples")
+
+    def test_the_views_and_the_header_go_by_what_the_input_has(self):
+        inputs = Path(__file__).parent.parent / "fuzz/inputs/readers/speedscope"
+        self.browse(str(inputs / "evented"))
+        self.expect("time  900 ms  1 thread")
+        self.press("8")
+        self.expect("load")
+        self.press("5")
+        self.expect("speedscope has no DSOs")
 
     def test_folded_text_from_a_pipe_says_what_it_lacks(self):
         self.browse("-", before="echo 'main;work 12' |")

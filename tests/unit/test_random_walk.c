@@ -97,6 +97,17 @@ TEST(so_does_one_with_rows_that_the_first_event_lacks)
     walk_randomly(session, 5, 3000);
 }
 
+TEST(so_does_one_on_inputs_that_lack_parts)
+{
+    static const char *const inputs[] = {"speedscope/evented",        "speedscope/our-export",
+                                         "speedscope/sampled",        "cpuprofile/nodes",
+                                         "perf-script/without-times", "folded/every-form-of-frame"};
+    for (size_t i = 0; i < ARRAY_LENGTH(inputs); i++) {
+        AUTO_FREE char *path = path_join("tests/fuzz/inputs/readers", inputs[i]);
+        walk_randomly(session_of(path, 80, 24), 6 + i, 1500);
+    }
+}
+
 TEST(so_does_one_on_a_diff)
 {
     const Profile *both =
@@ -227,4 +238,4 @@ RUN(CASE(a_view_is_saved_whole_or_not_at_all), CASE(a_view_with_nothing_in_it_ca
     CASE(a_press_that_is_cancelled_anywhere_in_its_work_changes_nothing),
     CASE(a_random_walk_of_keys_and_sizes_runs_clean), CASE(so_does_one_that_stays_in_the_views_of_time),
     CASE(so_does_one_on_an_empty_profile), CASE(so_does_one_with_rows_that_the_first_event_lacks),
-    CASE(so_does_one_on_a_diff))
+    CASE(so_does_one_on_inputs_that_lack_parts), CASE(so_does_one_on_a_diff))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/query/folded_lacks.h"
+#include "model/profile/profile.h"
 
 /* Where, when and how they were recorded, as doctor starts. */
 void inputs_describe(const Profile *profile, Buffer *text);

@@ -88,15 +88,15 @@ static void draw_file_and_event(const Result *result, Pen *pen)
     pen_text(pen, STYLE_HEADER, more);
 }
 
-/* For a derived event, time says more than the number of samples. */
-static void draw_time(const Result *result, Pen *pen)
+static void draw_weight(const Result *result, Pen *pen)
 {
+    const Series *series = result->series.items;
     AUTO_BUFFER text = {0};
     if (result->passed->weight != result->all->weight) {
-        add_weight((double)result->passed->weight, UNIT_NANOSECONDS, &text);
+        add_weight(weight_value(series, (double)result->passed->weight), series->unit, &text);
         buffer_add(&text, " of ");
     }
-    add_weight((double)result->all->weight, UNIT_NANOSECONDS, &text);
+    add_weight(weight_value(series, (double)result->all->weight), series->unit, &text);
     draw_fact(pen, buffer_string(&text));
     for (SplitWording wording = 0; wording < SPLIT_WORDINGS; wording++) {
         text.count = 0;
@@ -171,17 +171,18 @@ static void draw_summary(const App *app, Pen pen)
     if (app->stream_status)
         pen_printf(&pen, STYLE_WARNING, " [%s]", app->is_paused ? "paused" : app->stream_status);
     draw_file_and_event(result, &pen);
-    if (result_event(result)->derivation)
-        draw_time(result, &pen);
+    const bool shows_weight = is_told_by_weight(&result->series);
+    if (shows_weight)
+        draw_weight(result, &pen);
     else
         draw_fact(&pen, buffer_string(&samples));
     if (result->series.ratio.is_set)
         draw_ratio(result, &pen);
-    if (profile_folded_run(profile))
-        return;
-    if (!result_event(result)->derivation) /* two times in one line would be taken for each other */
+    /* Two times in one line would be taken for each other. */
+    if (!profile_run_without(profile, RUN_TIMES) && !(shows_weight && result->series.items->unit == UNIT_NANOSECONDS))
         draw_fact(&pen, buffer_string(&seconds));
-    draw_fact(&pen, threads);
+    if (!profile_run_without(profile, RUN_THREADS))
+        draw_fact(&pen, threads);
 }
 
 static void add_setting(Buffer *text, const char *phrase)
