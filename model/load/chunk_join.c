@@ -18,7 +18,8 @@ struct ChunkJoin {
     FinalNumbers *numbers;
     size_t chunk_count, worker_count;
 
-    pthread_mutex_t lock; /* of the next two, and of whether chunks are ready */
+    pthread_mutex_t lock;     /* of the rest, and of whether chunks are ready */
+    VEC(ChunkSamples) spares; /* emptied, as new memory would have to be cleared by the kernel */
     size_t next;
     bool is_busy;
 };
@@ -34,6 +35,14 @@ ChunkJoin *chunk_join_new(Joined *joined, size_t chunks, size_t workers, RawData
 ChunkSamples *chunk_join_slot(ChunkJoin *join, size_t chunk)
 {
     return &join->chunks[chunk];
+}
+
+void chunk_join_begin(ChunkJoin *join, size_t chunk)
+{
+    pthread_mutex_lock(&join->lock);
+    if (join->spares.count)
+        join->chunks[chunk] = join->spares.items[--join->spares.count];
+    pthread_mutex_unlock(&join->lock);
 }
 
 static void number_what_is_new(Joined *joined, ChunkSamples *chunk, FinalNumbers *numbers)
@@ -71,6 +80,10 @@ static void join_chunk(ChunkJoin *join, size_t index)
     }
     vec_append(&joined->counters, chunk->counters.items, chunk->counters.count);
     vec_append(&joined->traces, chunk->traces.items, chunk->traces.count);
+}
+
+static void free_chunk(ChunkSamples *chunk)
+{
     vec_free(&chunk->samples);
     vec_free(&chunk->stacks);
     vec_free(&chunk->locations);
@@ -78,6 +91,18 @@ static void join_chunk(ChunkJoin *join, size_t index)
     vec_free(&chunk->threads);
     vec_free(&chunk->counters);
     vec_free(&chunk->traces);
+}
+
+static void keep_as_spare(ChunkJoin *join, ChunkSamples *chunk)
+{
+    if (join->spares.count >= 2 * join->worker_count) {
+        free_chunk(chunk);
+        return;
+    }
+    chunk->samples.count = chunk->stacks.count = chunk->locations.count = chunk->layouts.count = 0;
+    chunk->threads.count = chunk->counters.count = chunk->traces.count = 0;
+    chunk->is_ready = false;
+    vec_push(&join->spares, *chunk);
 }
 
 void chunk_join_offer(ChunkJoin *join, size_t chunk)
@@ -90,6 +115,7 @@ void chunk_join_offer(ChunkJoin *join, size_t chunk)
         pthread_mutex_unlock(&join->lock);
         join_chunk(join, next);
         pthread_mutex_lock(&join->lock);
+        keep_as_spare(join, &join->chunks[next]);
         join->is_busy = false;
     }
     pthread_mutex_unlock(&join->lock);
@@ -97,8 +123,13 @@ void chunk_join_offer(ChunkJoin *join, size_t chunk)
 
 void chunk_join_finish(ChunkJoin *join)
 {
-    while (join->next < join->chunk_count)
-        join_chunk(join, join->next++);
+    for (; join->next < join->chunk_count; join->next++) {
+        join_chunk(join, join->next);
+        free_chunk(&join->chunks[join->next]);
+    }
+    vec_foreach (spare, &join->spares)
+        free_chunk(spare);
+    vec_free(&join->spares);
     for (FinalNumbers *numbers = join->numbers; numbers < join->numbers + join->worker_count; numbers++) {
         vec_free(&numbers->stacks);
         vec_free(&numbers->layouts);

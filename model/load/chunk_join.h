@@ -27,6 +27,8 @@ typedef struct ChunkJoin ChunkJoin;
 
 /* `raw_data` is NULL unless fields are kept. With `merges`, samples of one stack and event share a row. */
 ChunkJoin *chunk_join_new(Joined *joined, size_t chunks, size_t workers, RawDataKeeper *raw_data, bool merges);
+/* Before the first sample of a chunk. */
+void chunk_join_begin(ChunkJoin *join, size_t chunk);
 /* To be filled by one worker. */
 ChunkSamples *chunk_join_slot(ChunkJoin *join, size_t chunk);
 /* The chunk is complete. Any thread may call it, and may be the one to join it and those that waited for it. */

@@ -262,13 +262,15 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     const Collector *collector = context;
     Worker *worker = &collector->workers[worker_index];
     ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
+    if (count && !collected->samples.items) {
+        chunk_join_begin(collector->join, chunk);
+        vec_reserve(&collected->samples, collector->recording->chunks.items[chunk].sample_count);
+    }
     collected->worker = worker_index;
     if (!count) {
         offer_chunk(collector, worker, chunk);
         return;
     }
-    if (!collected->samples.count)
-        vec_reserve(&collected->samples, collector->recording->chunks.items[chunk].sample_count);
     Pending pending[SAMPLE_BATCH];
     bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
