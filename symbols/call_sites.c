@@ -9,6 +9,7 @@ struct CallSites {
     DsoFiles *dso;
     pthread_mutex_t lock;
     SplitFiles split_files;
+    atomic_bool was_inflated;
     bool has_asked_units;
     UnitRanges unit_ranges;
     Map searched_units; /* by offset and thoroughness */
@@ -172,25 +173,37 @@ static FunctionCalls *read_calls(Unit *unit, Dwarf_Die *die)
     return NULL;
 }
 
-static DebugInfo inflated_debug_info(DsoFiles *dso, const ElfFile *dwarf_file)
+static DebugInfo inflated_debug_info(DsoFiles *dso)
 {
     DebugInfo info = dso_take_debug_info(dso);
     if (info.image)
         return info;
     Inflations inflations = {0};
-    info = debug_info_open(&dso->recorded, dwarf_file, &inflations);
+    info = debug_info_open(&dso->recorded, dso_dwarf_file(dso), &inflations);
     vec_foreach (inflation, &inflations)
         inflation_run(*inflation);
     vec_free(&inflations);
     return info;
 }
 
+bool call_sites_try_inflating(CallSites *sites)
+{
+    if (sites->was_inflated)
+        return true;
+    if (pthread_mutex_trylock(&sites->lock) != 0)
+        return false;
+    if (dso_has_dwarf(sites->dso))
+        dso_keep_debug_info(sites->dso, inflated_debug_info(sites->dso));
+    sites->was_inflated = true;
+    pthread_mutex_unlock(&sites->lock);
+    return true;
+}
+
 static FunctionCalls *read_function(CallSites *sites, uint64_t start)
 {
-    const ElfFile *dwarf_file = dso_dwarf_file(sites->dso);
-    if (!elf_file_has_dwarf(dwarf_file, DWARF_FOR_SOURCES))
+    if (!dso_has_dwarf(sites->dso))
         return NULL;
-    DebugInfo info = inflated_debug_info(sites->dso, dwarf_file);
+    DebugInfo info = inflated_debug_info(sites->dso);
     Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
     Unit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
     FunctionCalls *function = NULL;

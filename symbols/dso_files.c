@@ -21,6 +21,7 @@ typedef enum {
     GO_MODULE,
     EH_FRAME,
     DEBUG_FRAMES,
+    HAS_DWARF,
     CFI_RANGES
 } Part;
 
@@ -28,6 +29,7 @@ typedef struct DsoParts {
     pthread_mutex_t lock;
     atomic_uint loaded; /* a bit for each Part */
     atomic_bool was_resolved;
+    bool has_dwarf;
     ElfFile *debug_file;
     DebugFlaws debug_file_flaws;
     DebugInfo kept_info;
@@ -381,6 +383,16 @@ const ElfFile *dso_dwarf_file(DsoFiles *dso)
 {
     const ElfFile *debug_file = debug_file_of(dso), *file = debug_file ? debug_file : dso->file;
     return elf_file_has_dwarf(file, DWARF_FOR_SOURCES) ? file : dso_go_module(dso) ? dso->file : NULL;
+}
+
+bool dso_has_dwarf(DsoFiles *dso)
+{
+    bool has_dwarf = !is_loaded(dso, HAS_DWARF) && elf_file_has_dwarf(dso_dwarf_file(dso), DWARF_FOR_SOURCES);
+    if (begin_loading(dso, HAS_DWARF)) {
+        dso->parts->has_dwarf = has_dwarf;
+        end_loading(dso, HAS_DWARF);
+    }
+    return dso->parts->has_dwarf;
 }
 
 DebugFlaws dso_debug_file_flaws(const DsoFiles *dso)

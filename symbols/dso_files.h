@@ -37,6 +37,8 @@ void dso_attach_jit_dump(DsoFiles *dso, const char *path, JitDump dump, const ch
 
 /* The file with the binary's inline frames and lines, which may be the binary itself, or NULL. */
 const ElfFile *dso_dwarf_file(DsoFiles *dso);
+/* Whether that file has DWARF, and not only Go's table. */
+bool dso_has_dwarf(DsoFiles *dso);
 
 /* What kept the search from finding that. */
 DebugFlaws dso_debug_file_flaws(const DsoFiles *dso);

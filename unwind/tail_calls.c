@@ -129,12 +129,26 @@ static Branch branch_before(const Arch *arch, CodeAddress end, bool is_call)
     return (Branch){0};
 }
 
-static const FunctionCalls *calls_of(CodeAddress code)
+/* Most stacks need the same debug file, so all threads would wait for the one that inflates it. They read those of the
+ * stack's other binaries meanwhile, which its names will need. */
+static CallSites *inflated_call_sites(const Unwinder *unwinder, MappedDso *dso)
+{
+    CallSites *sites = mapped_dso_call_sites(dso);
+    for (size_t at = unwinder->depth; at-- && !call_sites_try_inflating(sites);) {
+        MappedDso *other = unwinder->frames[at].location->dso;
+        if (other->files->recorded.kind == DSO_FILE && call_sites_try_inflating(mapped_dso_call_sites(other)))
+            dso_load_symbols(other->files);
+    }
+    return sites;
+}
+
+static const FunctionCalls *calls_of(const Walk *walk, CodeAddress code)
 {
     const Symbol *symbol = dso_symbol(code.dso->files, code.address);
     bool is_second_entry =
         symbol && code.dso->files->file->header.e_machine == EM_PPC64 && code.address - symbol->start == SECOND_ENTRY;
-    return call_sites_find(mapped_dso_call_sites(code.dso), is_second_entry ? symbol->start : code.address);
+    return call_sites_find(inflated_call_sites(walk->unwinder, code.dso),
+                           is_second_entry ? symbol->start : code.address);
 }
 
 /* Such as its .cold part. */
@@ -162,7 +176,8 @@ static void search_from(WaySearch *search, CodeAddress function, size_t depth) /
             return;
         }
     }
-    const FunctionCalls *calls = depth < MOST_JUMPS && search->visits++ < MOST_VISITS ? calls_of(function) : NULL;
+    const FunctionCalls *calls =
+        depth < MOST_JUMPS && search->visits++ < MOST_VISITS ? calls_of(search->walk, function) : NULL;
     if (calls && holds_callee(search, function, calls)) {
         note_way(search, depth);
         return;
@@ -218,8 +233,7 @@ static Branch call_worth_following(const Arch *arch, const StackFrame *caller)
     const ElfFile *file = files->recorded.kind == DSO_FILE ? binary_of(end.dso) : NULL;
     end.address++;
     Branch call = file && file->header.e_machine == arch->elf_machine ? branch_before(arch, end, true) : (Branch){0};
-    bool may_tell = call.length && (call.is_through_slot || plt_may_hold(file, call.target) ||
-                                    elf_file_has_dwarf(dso_dwarf_file(files), DWARF_FOR_SOURCES));
+    bool may_tell = call.length && (call.is_through_slot || plt_may_hold(file, call.target) || dso_has_dwarf(files));
     return may_tell ? call : (Branch){0};
 }
 
