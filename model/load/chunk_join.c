@@ -1,6 +1,6 @@
 #include "model/load/chunk_join.h"
 
-#include "model/load/sample_merger.h"
+#include "model/profile/sample_merger.h"
 
 #include <pthread.h>
 

@@ -5,7 +5,7 @@
 #include "model/load/line_up_runs.h"
 #include "model/load/match_runs.h"
 #include "model/load/match_sources.h"
-#include "model/load/sample_merger.h"
+#include "model/profile/sample_merger.h"
 
 /* The parts that gave one warning. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/profile/demangled_names.h"
 #include "model/profile/events.h"
+#include "model/profile/sample_merger.h"
 #include "readers/lines.h"
 #include "readers/perf_script/stacks.h"
 #include "readers/perf_script/trace_text.h"
@@ -56,6 +57,8 @@ typedef struct {
     NamedTables tables;
     ScriptStacks stacks;
     SampleFields fields;
+    SampleMerger merger;
+    size_t sample_count;
     Run run;
     Interner event_names;
     const char *header_event; /* serves for samples that name none, if the header has no other */
@@ -134,19 +137,22 @@ static bool finish_sample(Script *script, Error *error)
     script->has_frame_in_heading = script->has_empty_line = false;
     if (event == NONE)
         return fail(error, "it has more than the limit of %d events", LIMIT_EVENTS);
-    if (builder_draft(script->job->builder)->samples.count >= LIMIT_SAMPLES)
+    if (script->sample_count++ >= LIMIT_SAMPLES)
         return fail(error, "it has more than the limit of %d samples", LIMIT_SAMPLES);
     if (builder_draft(script->job->builder)->has & NEEDS_FIELDS)
         add_trace_fields(&script->fields, heading->details);
     note_parts(script);
-    builder_add_sample(
-        script->job->builder,
-        (Sample){MAX(heading->time, heading->has_time),
-                 /* --reltime starts at 0, which stands for none */ heading->has_period ? heading->period : 1,
-                 script_stacks_finish(&script->stacks),
-                 named_thread(&script->tables, heading->pid, heading->tid, heading->comm),
-                 .raw_data = sample_fields_finish(&script->fields, event), .cpu = heading->cpu,
-                 .event = (uint16_t)event});
+    const Sample sample = {MAX(heading->time, heading->has_time), /* --reltime starts at 0, which stands for none */
+                           heading->has_period ? heading->period : 1,
+                           script_stacks_finish(&script->stacks),
+                           named_thread(&script->tables, heading->pid, heading->tid, heading->comm),
+                           .raw_data = sample_fields_finish(&script->fields, event),
+                           .cpu = heading->cpu,
+                           .event = (uint16_t)event};
+    if (builder_draft(script->job->builder)->has & NEEDS_SINGLE_SAMPLES)
+        builder_add_sample(script->job->builder, sample);
+    else
+        sample_merger_add(&script->merger, builder_samples(script->job->builder), &sample);
     return true;
 }
 
@@ -179,12 +185,17 @@ static bool read_record(Script *script, const char *line)
     return record && (record == line || record[-1] == ' ');
 }
 
-static bool start_sample(Script *script, const char *line, Error *error)
+/* The heading lies in the bare line, which changes places with the last sample's. */
+static bool start_sample(Script *script, const Heading *heading, Error *error)
 {
     if (!finish_sample(script, error))
         return false;
     script->is_in_sample = script->has_sure_headings = true;
-    heading_parse(copy_line(&script->heading_text, line), &script->heading);
+    script->heading = *heading;
+    const Buffer text = script->bare_line;
+    script->bare_line = script->heading_text;
+    script->bare_line.count = 0;
+    script->heading_text = text;
     script->has_frame_in_heading = script->heading.frame;
     if (script->heading.frame)
         script_stacks_add(&script->stacks, script->heading.frame, true);
@@ -213,10 +224,9 @@ static void read_frame(Script *script, const char *line)
 }
 
 /* A sample without a stack has its command padded on the left, as frames are. */
-static bool is_heading(Script *script, const char *line)
+static bool is_heading(Script *script, const char *line, Heading *heading)
 {
-    Heading heading;
-    bool is_sure = *line != '\t' && heading_parse(copy_line(&script->bare_line, line), &heading);
+    bool is_sure = *line != '\t' && heading_parse(copy_line(&script->bare_line, line), heading);
     script->bare_line.count = 0;
     return is_sure;
 }
@@ -263,8 +273,9 @@ static bool read_line(Script *script, char *line, Error *error)
         script->has_frame_in_heading = true;
         return finish_sample(script, error);
     }
-    if (is_heading(script, line))
-        return start_sample(script, line, error);
+    Heading heading;
+    if (is_heading(script, line, &heading))
+        return start_sample(script, &heading, error);
     const StackLine *last = script_stacks_last(&script->stacks);
     /* Other numbers than addresses may stand by themselves: a period above a stack, or a physical address below. */
     if (*line == ' ' && last && script->has_tabs && starts_like_frame(line) && !strchr(line, '('))
@@ -320,6 +331,7 @@ static bool read_script(ReadJob *job, Error *error)
     }
     named_free(&script.tables);
     script_stacks_free(&script.stacks);
+    sample_merger_free(&script.merger);
     sample_fields_free(&script.fields);
     interner_free(&script.event_names);
     vec_free(&script.heading_text);

@@ -4,22 +4,34 @@
 #include "base/text.h"
 #include "model/names/jit_name.h"
 
-static void add_line(ScriptStacks *stacks, uint32_t id)
+enum { RECENT_BITS = 14 };
+
+/* By its length, the low digits of its address, and some bytes of the name. */
+static RecentLine *recent_like(ScriptStacks *stacks, const char *line, size_t length)
 {
-    if (stacks->pending.count)
-        stacks->lines.items[vec_last(&stacks->pending)].next = id;
-    vec_push(&stacks->pending, id);
+    enum { LOW_DIGITS = 9 };
+    uint64_t address = 0, middle = 0;
+    if (length >= LOW_DIGITS + sizeof address) {
+        memcpy(&address, line + LOW_DIGITS, sizeof address);
+        memcpy(&middle, line + length / 2, sizeof middle);
+    }
+    if (!stacks->recent)
+        stacks->recent = xcalloc(1 << RECENT_BITS, sizeof *stacks->recent);
+    return &stacks->recent[hash_mix(address + middle * 31 + length) >> (64 - RECENT_BITS)];
 }
 
 bool script_stacks_add_known(ScriptStacks *stacks, const char *line, size_t length)
 {
-    uint32_t id = stacks->pending.count ? script_stacks_last(stacks)->next : NONE;
-    const Interned *likely = id == NONE ? NULL : &stacks->texts.entries.items[id];
-    if (!likely || likely->size != length || memcmp(likely->data, line, length) != 0)
-        id = intern_find(&stacks->texts, line, length);
-    if (id == NONE || !(stacks->pending.count || stacks->lines.items[id].is_frame))
+    RecentLine *recent = recent_like(stacks, line, length);
+    if (!recent->text || recent->length != length || memcmp(recent->text, line, length) != 0) {
+        const uint32_t id = intern_find(&stacks->texts, line, length);
+        if (id == NONE)
+            return false;
+        *recent = (RecentLine){interned(&stacks->texts, id), (uint32_t)length, id};
+    }
+    if (!stacks->pending.count && !stacks->lines.items[recent->id].is_frame)
         return false;
-    add_line(stacks, id);
+    vec_push(&stacks->pending, recent->id);
     return true;
 }
 
@@ -28,7 +40,7 @@ void script_stacks_add(ScriptStacks *stacks, const char *line, bool is_frame)
     uint32_t id = intern(&stacks->texts, line, strlen(line));
     if (id == stacks->lines.count) {
         char *copy = arena_strdup(&stacks->parsed_texts, line);
-        StackLine parsed = {is_frame, .next = NONE, .location = NONE};
+        StackLine parsed = {is_frame, .location = NONE};
         if (is_frame)
             parsed.frame = frame_line_parse(copy);
         else
@@ -36,7 +48,7 @@ void script_stacks_add(ScriptStacks *stacks, const char *line, bool is_frame)
         stacks->has_dsos |= parsed.frame.dso != NULL;
         vec_push(&stacks->lines, parsed);
     }
-    add_line(stacks, id);
+    vec_push(&stacks->pending, id);
 }
 
 static DsoKind kind_of(const FrameLine *frame)
@@ -189,6 +201,7 @@ void script_stacks_free(ScriptStacks *stacks)
 {
     interner_free(&stacks->texts);
     vec_free(&stacks->lines);
+    free(stacks->recent);
     arena_free(&stacks->parsed_texts);
     interner_free(&stacks->groups);
     vec_free(&stacks->group_locations);

@@ -8,17 +8,22 @@
 typedef struct {
     bool is_frame;     /* else a srcline */
     bool is_root;      /* a whole stack has ended in it */
-    uint32_t next;     /* the line that followed it last, and so is likely to again; or NONE */
     uint32_t location; /* of a frame by itself, or NONE until that is needed */
     FrameLine frame;
     SrclineLine srcline;
 } StackLine;
+
+typedef struct {
+    const char *text;
+    uint32_t length, id;
+} RecentLine;
 
 /* Start with only the tables set. */
 typedef struct {
     NamedTables *tables;
     Interner texts;
     VEC(StackLine) lines; /* for each of those */
+    RecentLine *recent;   /* by a few of their bytes, as hashing all of each line would take most of the time */
     Arena parsed_texts;
     Interner groups;          /* of the lines of one address */
     IndexVec group_locations; /* for each of those */

@@ -40,6 +40,10 @@ class PerfScriptTest(CommandTest):
                          ["[kernel.kallsyms]", "/opt/libio.so (deleted)", "/opt/my app"])
         self.assertEqual(json.loads(self.succeed("report", "--json", "in.txt"))["unit"], "nanoseconds")
 
+    def test_a_report_counts_the_samples_that_it_adds_up(self):
+        report = json.loads(self.succeed("report", "--json", self.text(STACKS * 3)))
+        self.assertEqual((report["samples"], report["total"]), (6, 3_000_000))
+
     def test_filters(self):
         self.text(STACKS)
         for options in ["--cpu", "3"], ["--time", "0-0.5"], ["--dso", "my app"]:

@@ -1,4 +1,4 @@
-#include "model/load/sample_merger.h"
+#include "model/profile/sample_merger.h"
 
 void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *sample)
 {
