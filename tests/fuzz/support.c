@@ -199,8 +199,12 @@ void exercise_profile(const Profile *profile, uint64_t choices)
         if (command == SCRIPT)
             query.group_by = GROUP_FUNCTION;
         Error error;
-        if (!query_suits_inputs(profile, &query, &error))
-            query.split_by = SPLIT_RUN, query.group_by = GROUP_FUNCTION, query.dso = query.time = NULL;
+        if (!query_suits_inputs(profile, &query, &error)) {
+            query.split_by = SPLIT_RUN;
+            query.group_by = GROUP_FUNCTION;
+            query.weight = WEIGHT_PERIOD;
+            query.dso = query.time = NULL;
+        }
         const Result *result = result_new(analysis, &query, &error);
         REQUIRE(result);
         REQUIRE(result->passed->count <= result->all->count);
