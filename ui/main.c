@@ -88,6 +88,7 @@ static int load(Program *program, bool is_interactive)
                  new_side = {old_side.paths + old_side.count, options->inputs.count - old_side.count};
     options->load.shared = options->inputs.count > 1 ? shared_binaries_new() : NULL;
     options->load.event = options->query.event;
+    options->load.span_event = query_span_event(&options->query);
     program->profile =
         load_with_progress(&new_side, &options->load, is_interactive,
                            is_interactive || options->assembly ? &program->binaries : NULL, &program->error);

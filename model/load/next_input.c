@@ -84,6 +84,7 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
                    &given->search,
                    options.search.progress,
                    options.event,
+                   options.span_event,
                    options.workers,
                    binaries ? binaries : &unwanted,
                    &options,

@@ -112,10 +112,20 @@ static inline bool query_picks_times(const Query *query)
     return query->time || query_picks_spans(query);
 }
 
-/* The path of --spans file:PATH, or NULL. */
+/* What follows the prefix in --spans, or NULL. */
+static inline const char *query_spans_after(const Query *query, const char *prefix)
+{
+    return query->spans && starts_with(query->spans, prefix) ? query->spans + strlen(prefix) : NULL;
+}
+
 static inline const char *query_span_log(const Query *query)
 {
-    return query->spans && starts_with(query->spans, "file:") ? query->spans + strlen("file:") : NULL;
+    return query_spans_after(query, "file:");
+}
+
+static inline const char *query_span_event(const Query *query)
+{
+    return query_spans_after(query, "event:");
 }
 
 static inline bool query_hides_dsos(const Query *query)

@@ -199,7 +199,8 @@ static uint32_t event_named(JfrSamples *samples, const char *name)
 
 static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
 {
-    *plan = (Plan){type, jfr_event_type_describe(type), NONE, .is_named = text_equal(type->name, samples->job->event)};
+    *plan = (Plan){type, jfr_event_type_describe(type), .event = NONE};
+    plan->is_named = text_equal(type->name, samples->job->event) || text_equal(type->name, samples->job->span_event);
     plan->is_thread_dump = text_equal(type->name, JFR_THREAD_DUMP);
     if (plan->roles.stack != NONE || plan->is_named)
         plan->event = event_named(samples, type->name);

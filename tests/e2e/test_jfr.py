@@ -177,6 +177,11 @@ class WrittenTest(JfrTest):
         path = self.file(chunk.add("jdk.GCPhasePause", startTime=9, duration=4))
         self.assertNotIn("GCPhasePause", self.succeed("report", path))
         self.assertEqual(self.selves("--event", "jdk.GCPhasePause", path), {"[no stack]": 4000})
+        self.assertIn('"max":4000,', self.succeed("spans", "--json", "--spans", "event:jdk.GCPhasePause", path))
+
+    def test_the_slowest_events_are_spans(self):
+        options = "--spans", "event:jdk.JavaMonitorEnter", "--slowest", 1, "--event", "off-cpu"
+        self.assertEqual(list(self.selves(*options, self.jdk(17))), ["app.Shop.pay()"])
 
 
 class BadInputTest(JfrTest):

@@ -168,12 +168,13 @@ class Files(SpanTest):
                   {"start": at(20), "duration": MS, "tid": None, "label": None}]
         for text in ["100.002 100.012 GET /a, b\n100.020 100.021\n",
                      "\ufeff# load\r\n\r\n 100.02\t100.021\t\r\n100.002\t100.012\tGET /a, b ",
-                     'Start,End,Label\r"100.002",100.012,"GET /a, b"\r,,\r1.0002e2,100.021,\r']:
+                     'Start,End,Label\r"100.002",100.012,"GET /a, b",\r,,\r1.0002e2,100.021,\r']:
             self.assertEqual(self.spans(*self.with_log(text))["spans"], wanted)
 
     def test_mistakes_are_named(self):
         for text, cause in [("100.002 100.012\n100.002 0.01\n", "line 2: it ends at 0.01"), ("1 x", "'x' is not"),
                             ("100,002 100,012", "decimal marks"), ("100.002", "START END"), ("\n", "no line"),
+                            ("100.002,100.012\n#N/A,100.012", "line 2: '#N/A'"),
                             ("1700000000 1700000001", "clock"), ("100.002 100.012".encode("utf-16"), "UTF-16")]:
             self.assertIn(cause, self.attempt("spans", *self.with_log(text)).stderr)
 
@@ -212,6 +213,11 @@ class Slowest(SpanTest):
         slow = [(5, "run", f"{leaf} flush commit handle serve") for leaf in ("parse", "compress")]
         arguments = self.open(self.serve(self.machine(), [usual + slow * (i % 100 == 7) for i in range(1000)]))
         self.assertIn("cause: commit;", self.succeed("report", "--slowest", 1, "--vs-rest", *arguments))
+
+    def test_a_preempted_span_says_so_and_where_it_ran(self):
+        request = [(3, "run", "compress serve"), (20, "preempt", "parse serve")]
+        self.assertIn("[preempted] compress < serve",
+                      self.succeed("spans", *self.open(self.serve(self.machine(), [request]))))
 
     def test_the_wall_time_of_spans_is_their_duration(self):
         machine = self.machine()

@@ -26,6 +26,15 @@ void add_span_summary(const SpanChoice *choice, Buffer *text)
     }
 }
 
+void add_span_origin(const Spans *spans, const char *between, Buffer *text)
+{
+    buffer_add(text, "Each is ");
+    buffer_add_safe(text, spans->origin.items);
+    buffer_add(text, ".");
+    if (spans->left_out.count)
+        buffer_printf(text, "%sLeft out: %s.", between, spans->left_out.items);
+}
+
 void add_bin_name(const SpanBin *bin, Buffer *text)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
@@ -56,12 +65,11 @@ void add_span_times(const Interval *span, const SpanParts *parts, Buffer *text)
 
 void add_span_where(Analysis *analysis, const SpanParts *parts, Buffer *text)
 {
-    if (parts->state == STATE_PREEMPTED) /* where is chance */
-        buffer_add(text, "[preempted]");
-    else if (parts->where.count)
-        labels_add_chain(&analysis->labels, &parts->where, text);
-    else
-        buffer_add(text, parts->has_running ? "[no sample]" : "");
+    if (parts->is_mostly_preempted)
+        buffer_add(text, parts->where.count ? "[preempted] " : "[preempted]");
+    else if (!parts->where.count && parts->has_running)
+        buffer_add(text, "[no sample]");
+    labels_add_chain(&analysis->labels, &parts->where, text);
 }
 
 static void add_json_number(const char *name, uint64_t value, Buffer *text)
@@ -162,11 +170,9 @@ static void print_text(Analysis *analysis, const Filter *filter, const SpanChoic
 {
     buffer_add(text, "# ");
     add_span_summary(choice, text);
-    buffer_add(text, "\n# Each is ");
-    buffer_add_safe(text, choice->spans->origin.items);
-    buffer_add(text, ".\n");
-    if (choice->spans->left_out.count)
-        buffer_printf(text, "# Left out: %s.\n", choice->spans->left_out.items);
+    buffer_add(text, "\n# ");
+    add_span_origin(choice->spans, "\n# ", text);
+    buffer_add(text, "\n");
     if (!choice->passing.count)
         return;
     add_histogram(choice, text);

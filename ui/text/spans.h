@@ -9,6 +9,9 @@
 /* "1204 spans  p50 310 us  p90 ...". */
 void add_span_summary(const SpanChoice *choice, Buffer *text);
 
+/* What each is and what is left out, as sentences with that between them. Safe for a terminal. */
+void add_span_origin(const Spans *spans, const char *between, Buffer *text);
+
 /* The lower end of a histogram's bin, as "20us". */
 void add_bin_name(const SpanBin *bin, Buffer *text);
 

@@ -147,8 +147,11 @@ static bool swap_in(App *app, Query query, const Bookmark *bookmark, bool stays)
     query_keep_strings(&query, &app->strings);
     /* A comparison of times ends with its range or its spans. */
     query.vs_rest &= query_picks_times(&query);
-    if (query_sorts_by_change(&query) && !query.vs_rest && !profile_baseline(app->analysis->profile))
+    if (query_sorts_by_change(&query) && !query.vs_rest && !profile_baseline(app->analysis->profile)) {
+        if (app->result && app->result->series.compares_spans) /* their cause has decided what ranks */
+            query.children = app->options->query.children;
         query.sort = query_usual_sort(&query);
+    }
     bool is_new = !app->result || !query_same_result(app_query(app), &query);
     const Result *result = is_new ? result_new(app->analysis, &query, &error) : result_shown_as(app->result, &query);
     if (!result) {

@@ -41,15 +41,6 @@ static void show_main_cause(App *app)
         app_say(app, "%s", buffer_string(&text));
 }
 
-Query query_without_comparison(const App *app)
-{
-    Query query = *app_query(app);
-    if (query_compares_spans(&query) && query_sorts_by_change(&query))
-        query.children = app->options->query.children;
-    query.vs_rest = false;
-    return query;
-}
-
 void compare_with_rest(App *app, Query query)
 {
     if (profile_baseline(app->analysis->profile)) {
@@ -77,7 +68,7 @@ bool diff_key_act(App *app, Action action)
 {
     Query query = *app_query(app);
     if (action == ACTION_VS_REST && query.vs_rest) {
-        query = query_without_comparison(app);
+        query.vs_rest = false;
         app_set_query(app, &query);
     } else if (action == ACTION_VS_REST) {
         compare_with_rest(app, query);

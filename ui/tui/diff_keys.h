@@ -6,9 +6,6 @@
 /* Compares the query's time range or spans with the rest, and shows the biggest changes. */
 void compare_with_rest(App *app, Query query);
 
-/* The current query, without what comparing with the rest has set. */
-Query query_without_comparison(const App *app);
-
 /* From the top of the tree. Backspace returns to the place that was left. */
 bool show_in_tree(App *app, const Query *query);
 

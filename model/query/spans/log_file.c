@@ -48,11 +48,29 @@ static bool parse_time(const char *text, uint64_t *time)
     return true;
 }
 
-/* A span on the file's clock is added, unless the line is the first and names the columns. */
+/* A spreadsheet's error, such as #N/A, stands before a time. */
+static bool is_comment(const char *first, const char *second)
+{
+    uint64_t time;
+    return *first == '#' && !(isupper((unsigned char)first[1]) && parse_time(second, &time));
+}
+
+/* A table may have empty columns at its end. */
+static char *take_label(char *rest, char separator)
+{
+    size_t length = strlen(rest);
+    while (length && separator && strchr(",;", separator) && rest[length - 1] == separator)
+        rest[--length] = '\0';
+    return unquote(rest);
+}
+
+/* A span on the file's clock is added, unless the line is a comment, or the first and names the columns. */
 static bool read_line(char *line, Spans *spans, Error *error)
 {
     char first_separator, second_separator;
     const char *start = take_column(&line, &first_separator), *end = take_column(&line, &second_separator);
+    if (is_comment(start, end))
+        return true;
     if (!spans->items.count && strncasecmp(start, "start", strlen("start")) == 0 &&
         strncasecmp(end, "end", strlen("end")) == 0)
         return true;
@@ -62,11 +80,11 @@ static bool read_line(char *line, Spans *spans, Error *error)
     if (!*end)
         return fail(error, "it does not have the form START END [LABEL]");
     if (!parse_time(start, &time.start) || !parse_time(end, &time.end))
-        return fail(error, "'%.40s' is not a time in seconds, such as 81.5",
+        return fail(error, "'%.40s' is not a time in seconds; a line is START END [LABEL], as in 81.5 81.7 GET",
                     parse_time(start, &time.start) ? end : start);
     if (time.end < time.start)
         return fail(error, "it ends at %.40s, before its start; the second column is a time, not a duration", end);
-    const char *label = unquote(line);
+    const char *label = take_label(line, second_separator);
     vec_push(&spans->items, (Interval){time.start, time.end - time.start, .thread = NONE});
     vec_push(&spans->labels, intern(&spans->texts, label, strlen(label)));
     return true;
@@ -80,7 +98,7 @@ static bool read_lines(Buffer *contents, Spans *spans, Error *error)
     for (char *rest = buffer_string(contents), *line; (line = text_next_line(&rest));) {
         number++;
         line = text_trim(text_skip_bom(line));
-        if (line[strspn(line, " \t,;\"")] && *line != '#' && !read_line(line, spans, error))
+        if (line[strspn(line, " \t,;\"")] && !read_line(line, spans, error))
             return fail(error, "line %zu: %s", number, error->text);
     }
     return spans->items.count || fail(error, "it has no line START END [LABEL]");

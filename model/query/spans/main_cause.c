@@ -68,7 +68,8 @@ void find_main_cause(Result *result)
         return;
     }
     result->noise.main_cause = outermost_as_strong(result, strongest);
-    result->noise.cause_is_spread = !has_own_cause || own_change < nearly_all * change ||
+    result->noise.cause_is_spread = !has_own_cause || !is_named(result, slowest_itself) ||
+                                    own_change < nearly_all * change ||
                                     strength_of(result, key_self(result, slowest_itself)) < strength / 2;
 }
 

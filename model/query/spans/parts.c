@@ -128,8 +128,8 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *spa
             span->duration - MIN(parts.in[STATE_BLOCKED] + parts.in[STATE_PREEMPTED], span->duration);
     else if (span->thread != NONE)
         parts.in[STATE_RUNNING] = MIN(parts.in[STATE_RUNNING], span->duration);
-    for (State state = 0; state < STATES; state++)
-        parts.state = parts.in[state] > parts.in[parts.state] ? state : parts.state;
+    parts.state = parts.in[STATE_BLOCKED] > parts.in[STATE_RUNNING] ? STATE_BLOCKED : STATE_RUNNING;
+    parts.is_mostly_preempted = parts.in[STATE_PREEMPTED] > parts.in[parts.state];
     const Share *most = NULL;
     vec_foreach (share, &tally.shares)
         most = share->state == parts.state && (!most || share->weight > most->weight) ? share : most;

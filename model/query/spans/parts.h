@@ -6,8 +6,9 @@
 typedef struct {
     uint64_t in[STATES];
     bool has_running, has_waits; /* whether the recording tells those */
-    State state;                 /* of most of it */
-    IndexVec where;              /* the function that took most of that, then some callers; empty if unknown */
+    bool is_mostly_preempted;
+    State state;    /* running or blocked, whichever took more; where a thread is preempted is chance */
+    IndexVec where; /* the function that took most of that, then some callers; empty if unknown */
 } SpanParts;
 
 /* For each span, how long its thread did not wait. They must have threads. */

@@ -7,18 +7,16 @@
 #include "model/query/spans/events.h"
 #include "model/query/spans/log_file.h"
 
-#define EVENT_PREFIX "event:"
-
 static SpanKind kind_of(const Profile *profile, const Query *query)
 {
     const char *source = query->spans;
     if (!source)
         return profile_has_span_probes(profile) && !query->idle_in.count ? SPANS_PAIRS : SPANS_BUSY;
-    return text_equal(source, "busy")                                                  ? SPANS_BUSY
-           : text_equal(source, "waits") || text_equal(source, EVENT_PREFIX "off-cpu") ? SPANS_WAITS
-           : query_span_log(query)                                                     ? SPANS_FILE
-           : starts_with(source, EVENT_PREFIX)                                         ? SPANS_EVENT
-                                                                                       : SPANS_PAIRS;
+    return text_equal(source, "busy")                                                      ? SPANS_BUSY
+           : text_equal(source, "waits") || text_equal(query_span_event(query), "off-cpu") ? SPANS_WAITS
+           : query_span_log(query)                                                         ? SPANS_FILE
+           : query_span_event(query)                                                       ? SPANS_EVENT
+                                                                                           : SPANS_PAIRS;
 }
 
 static char *asked_by(const Query *query)
@@ -78,7 +76,7 @@ static bool find_items(const SpanSearch *search, const Query *query, Spans *span
         buffer_add(&spans->origin, "one wait");
         return has_waits(profile) || explain_lack(profile, query, error);
     case SPANS_EVENT:
-        return spans_find_events(search, query->spans + strlen(EVENT_PREFIX), spans, error);
+        return spans_find_events(search, query_span_event(query), spans, error);
     case SPANS_FILE:
         return spans_read_log(profile, query_span_log(query), spans, error);
     default:

@@ -182,9 +182,22 @@ void work_waits_free(WorkWaits *waits)
     vec_free(&waits->places);
 }
 
+/* The call by which the program waits, such as epoll_wait, and then where. */
+static IndexVec name_wait(const Profile *profile, uint32_t index, Bound place)
+{
+    enum { CALLERS = 2 };
+    const Stack *stack = &profile->stacks.items[index];
+    const Location *call =
+        place.level + 1 < stack->depth ? wait_place_location(profile, stack, (Bound){place.level + 1, 0}) : NULL;
+    IndexVec chain = {0};
+    if (call && !dso_is_kernel(&profile->dsos.items[call->dso]))
+        vec_push(&chain, frame_at(profile, location_host_frame(call))->function);
+    stack_list_functions(profile, stack, place, CALLERS, &chain);
+    return chain;
+}
+
 void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text)
 {
-    enum { NAMES = 2, LONGEST = 60 };
     const WaitPlace *commonest = NULL;
     size_t count = 0;
     vec_foreach (place, &waits->places) {
@@ -195,15 +208,9 @@ void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffe
         buffer_add(text, ", but none is found: name it with --idle-in");
         return;
     }
-    IndexVec chain = {0};
-    stack_list_functions(search->profile, &search->profile->stacks.items[commonest->stack],
-                         search->wait_places[commonest->stack], NAMES, &chain);
+    IndexVec chain = name_wait(search->profile, commonest->stack, search->wait_places[commonest->stack]);
     buffer_add(text, " in ");
-    const size_t start = text->count;
-    do {
-        text->count = start;
-        labels_add_chain(search->labels, &chain, text);
-    } while (text->count > LONGEST && --chain.count);
+    labels_add_chain(search->labels, &chain, text);
     vec_free(&chain);
     if (count > 1)
         buffer_add(text, " or elsewhere");

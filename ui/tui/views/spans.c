@@ -145,7 +145,7 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     View *view = &self->view;
     const Interval *span = span_at_rank(&self->choice, view->list.cursor);
     const Thread *thread = span->thread == NONE ? NULL : &view->profile->threads.items[span->thread];
-    const SpanParts *parts = parts_at(self, view->list.cursor);
+    SpanParts parts = *parts_at(self, view->list.cursor);
     AUTO_BUFFER text = {0};
     buffer_printf(&text, "#%zu at %.3fs", view->list.cursor + 1,
                   (double)(int64_t)(span->start - result_span(view->result).start) / 1e9);
@@ -156,17 +156,17 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     Pen pen = pen_at(canvas, area, 0);
     pen_printf(&pen, STYLE_HEADER, " %s", buffer_string(&text));
     pen = pen_at(canvas, area, 1);
-    if (parts->state == STATE_PREEMPTED) {
-        pen_text(&pen, STYLE_TEXT, " preempted: it could run, but had no CPU");
+    pen_text(&pen, STYLE_TEXT, parts.is_mostly_preempted ? " mostly without a CPU" : "");
+    if (!parts.where.count)
         return;
-    }
-    pen_printf(&pen, STYLE_TEXT, parts->where.count ? " %s in " : " ", state_names[parts->state]);
-    draw_where(view, *parts, STYLE_TEXT, pen_room(&pen), &pen);
+    pen_printf(&pen, STYLE_TEXT, "%s %s in ", parts.is_mostly_preempted ? ", else" : "", state_names[parts.state]);
+    parts.is_mostly_preempted = false;
+    draw_where(view, parts, STYLE_TEXT, pen_room(&pen), &pen);
 }
 
 static void draw(View *view, Canvas *canvas, Area area)
 {
-    enum { HISTOGRAM_ROWS = 3, DETAIL_ROWS = 2 };
+    enum { ORIGIN_ROWS = 3, HISTOGRAM_ROWS = 3, DETAIL_ROWS = 2 };
     SpansView *self = (SpansView *)view;
     if (*self->problem.text) {
         canvas_wrap(canvas, area, area.height > 3, STYLE_WARNING, self->problem.text);
@@ -177,15 +177,11 @@ static void draw(View *view, Canvas *canvas, Area area)
     add_span_summary(&self->choice, &text);
     Pen pen = pen_at(canvas, area, 0);
     pen_printf(&pen, STYLE_HEADER, " %s", buffer_string(&text));
-    const Spans *spans = self->choice.spans;
-    int row = 1;
-    for (int line = 0; line < (spans->left_out.count ? 2 : 1); line++) {
-        AUTO_FREE char *words =
-            line ? xprintf("Left out: %s.", spans->left_out.items) : xprintf("Each is %s.", spans->origin.items);
-        pen = pen_at(canvas, area, row++);
-        pen_text(&pen, STYLE_TEXT, " ");
-        pen_field(&pen, STYLE_TEXT, words, pen_room(&pen));
-    }
+    text.count = 0;
+    add_span_origin(self->choice.spans, " ", &text);
+    int row = canvas_wrap(canvas, (Area){area.x, area.y, area.width, MIN(area.height, 1 + ORIGIN_ROWS)}, 1, STYLE_TEXT,
+                          buffer_string(&text));
+    row = MIN(row, 1 + ORIGIN_ROWS);
     if (!view->list.count)
         return;
     if (has_room) {
@@ -207,7 +203,8 @@ static void moved(View *view)
 /* A span's time is wall time, so that is what whoever has chosen no event gets to see. */
 static Query query_of_spans(const View *view)
 {
-    Query query = query_without_comparison(view->app);
+    Query query = view->result->query;
+    query.vs_rest = false;
     const Profile *profile = view->result->analysis->profile;
     const uint32_t wall_time = profile_derived_event(profile, DERIVED_WALL_TIME);
     if (wall_time != NONE && (view->result->filter.event == profile_main_event(profile) || !passing_threads(view))) {
