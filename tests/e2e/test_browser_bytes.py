@@ -63,7 +63,7 @@ class BrowserBytesTest(CommandTest):
 
     def test_copying_uses_osc_52(self):
         copied = re.search(rb"\033\]52;c;(.*?)\a", self.start().answer(b"y"))[1]
-        self.assertEqual(base64.b64decode(copied), b"same_letters /src/demo/table.h:34")
+        self.assertEqual(base64.b64decode(copied), b"same_letters /src/demo/table.h:35")
 
     def test_a_line_mode_console_gets_the_report(self):
         terminal = Pty(["--demo"], {**self.environment, "TERM": "dumb"})

@@ -46,12 +46,12 @@ class BrowserInTmuxTest(TmuxTest):
         self.resize(160, 45)
         self.expect("when this row ran")
         self.resize(40, 10)
-        self.expect("> 30.0 + ~same_letters")
+        self.expect("> 31.8 + ~same_letters")
 
     def test_an_arrow_that_the_link_splits_is_still_an_arrow(self):
         self.browse("--demo")
         self.press("Escape", ";", "run-shell", "sleep 0.1", ";", "send-keys", "-l", "[B")
-        self.expect("> 27.5")
+        self.expect("> 26.7")
         self.assertNotIn("depth", self.screen())
 
     def test_suspending_and_resuming(self):
@@ -61,7 +61,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.run_line("fg")
         self.expect("same_letters")
         self.press("j")
-        self.expect("> 27.5")
+        self.expect("> 26.7")
 
     def test_keys_come_from_the_terminal_when_the_recording_is_piped(self):
         recording, *search = self.fixture("pipe.data")
@@ -74,7 +74,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.expect("when this row ran")
         self.assertTrue(self.screen().isascii())
         self.press("Down")
-        self.expect("> 27.5")
+        self.expect("> 26.7")
 
     def test_an_unknown_terminal_is_named_and_stood_in_for(self):
         self.browse("--demo", before="TERM=teletype-9000")
@@ -187,7 +187,7 @@ class BrowserInTmuxTest(TmuxTest):
         self.press("v")
         wait_until((self.scratch / "words").exists, self.screen)
         option, line, path = (self.scratch / "words").read_text().splitlines()
-        self.assertEqual((option, line), ("$HOME;x", "+34"))
+        self.assertEqual((option, line), ("$HOME;x", "+35"))
         self.assertTrue(path.endswith("/src/demo/table.h"))
         self.expect("same_letters")
 

@@ -39,6 +39,9 @@ class DemoTest(CommandTest):
         waker = self.functions("--event", "woken-by", "--waiting-in", "answer_batch")[0]
         self.assertEqual(waker["name"], "update_ranking")
 
+    def test_a_few_queries_are_slow_for_a_reason(self):
+        self.assertIn("cause: refresh_trends;", self.succeed("report", "--demo", "--slowest", 1, "--vs-rest"))
+
     def test_it_brings_the_kernels_names(self):
         for event in "off-cpu", "woken-by":
             samples = self.samples("--demo", "--event", event)

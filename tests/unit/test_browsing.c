@@ -44,7 +44,7 @@ TEST(undo_walks_back_to_the_very_same_screens)
     Session *session = session_of(DEMO, 80, 24);
     session_type(session, "Enter j");
     AUTO_FREE char *before = xstrdup(session_screen(session));
-    session_type(session, "X o T 0.1-0.3 Enter & memcmp Enter");
+    session_type(session, "X o T 0.05-0.15 Enter & memcmp Enter");
     assert_screen_has(session, "drop same_word");
     assert_screen_has(session, "no sample passes --drop same_word");
     session_type(session, "u u u u");
@@ -113,10 +113,10 @@ TEST(display_depth_folds_rows_and_changes_no_number)
     Session *session = session_of(DEMO, 80, 24);
     session_type(session, "Enter [ [ [ [ [ [ [");
     assert_screen_has(session, "depth 2");
-    assert_screen_has(session, "30.0         + ~same_word");
+    assert_screen_has(session, "31.8         + ~same_word");
     assert_screen_lacks(session, "count_word");
     session_type(session, "]");
-    assert_screen_has(session, "30.0         + ~search_chain");
+    assert_screen_has(session, "31.8         + ~search_chain");
     session_free(session);
 }
 
@@ -163,7 +163,7 @@ TEST(where_goes_by_total_and_can_be_searched)
     session_type(session, "/ index.c:34 Enter");
     assert_selected(session, "index_volume");
     session_type(session, "a");
-    assert_screen_has(session, ">       35.2    34");
+    assert_screen_has(session, ">       29.7    34");
     session_free(session);
 }
 
@@ -239,11 +239,11 @@ TEST(hot_lines_come_hottest_first)
 {
     Session *session = session_of(DEMO, 80, 24);
     session_type(session, "a g .");
-    assert_screen_has(session, "> 28.1  28.1    34");
+    assert_screen_has(session, "> 24.3  24.3    35");
     session_type(session, ".");
-    assert_screen_has(session, ">  6.7  36.7    42");
+    assert_screen_has(session, ">  7.5   7.5    34");
     session_type(session, ",");
-    assert_screen_has(session, "> 28.1  28.1    34");
+    assert_screen_has(session, "> 24.3  24.3    35");
     session_free(session);
 }
 
@@ -253,7 +253,7 @@ TEST(a_missing_source_says_where_it_was_searched_for_and_what_to_give)
     assert_screen_has(session, "--source-map");
     session_type(session, "a");
     assert_screen_has(session, "/src/demo/table.h");
-    assert_screen_has(session, "28.1    34   in same_letters");
+    assert_screen_has(session, "24.3    35   in same_letters");
     session_free(session);
 }
 

@@ -216,7 +216,7 @@ TEST(a_row_that_the_first_event_lacks_is_placed_by_the_next)
 {
     Session *session = session_of_cpu_time(80, 24);
     session_type(session, ": events Space dummy,cpu-clock Enter");
-    assert_screen_has(session, "0.0   0.0  27.5  27.5 + memcmp                          libc.c:14");
+    assert_screen_has(session, "0.0   0.0  26.7  26.7 + memcmp                          libc.c:14");
     session_type(session, "6");
     assert_screen_has(session, "only the first event, dummy");
     session_free(session);

@@ -159,12 +159,12 @@ TEST(so_do_the_reports)
 {
     Session *session = session_of_waits(80, 24, "wall-time");
     const Options listing = {.chain_style = CHAINS_NONE};
-    assert_report_has(session, &listing, "# Time: 1.33 s, of which 50% running, 45% blocked, 5% preempted\n");
-    assert_report_has(session, &listing, "\n     3.35%  44.5 ms      preempted  libpack.so");
+    assert_report_has(session, &listing, "# Time: 618 ms, of which 50% running, 45% blocked, 6% preempted\n");
+    assert_report_has(session, &listing, "\n     4.12%  25.5 ms      preempted  libpack.so");
     assert_report_has(session, &(Options){.as_tree = true, .chain_threshold = 50},
-                      "\n   3.35   3.35 44.5 ms     preempted - ~crc_of_byte ");
+                      "\n   4.12   4.12 25.5 ms     preempted - ~crc_of_byte ");
     assert_report_has(session, &(Options){.json = true},
-                      "\"self_states\":{\"running\":0,\"blocked\":0,\"preempted\":44500000}");
+                      "\"self_states\":{\"running\":0,\"blocked\":0,\"preempted\":25500000}");
     session_free(session);
 }
 

@@ -145,6 +145,19 @@ int wrapped_rows(const char *text, int width)
     return width > 1 ? (text_width(text) + width - 2) / (width - 1) : 0;
 }
 
+void pad_for_wrapping(const char *text, int width, Buffer *padded)
+{
+    const int row = MAX(width - 1, 1);
+    AUTO_FREE char *copy = xstrdup(text);
+    int used = 0;
+    for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
+        const int length = text_width(word), blanks = !used ? 0 : used + 1 + length > row ? row - used : 1;
+        buffer_repeat(padded, ' ', (size_t)blanks);
+        buffer_add(padded, word);
+        used = (used + blanks + length) % row;
+    }
+}
+
 int canvas_wrap(Canvas *canvas, Area area, int row, Style style, const char *text)
 {
     for (int i = 0, rows = wrapped_rows(text, area.width); i < rows && row < area.height; i++) {

@@ -100,3 +100,5 @@ int text_width(const char *text);
 /* Writes from `row` on, behind a margin of one column, on as many rows as it takes. Returns the next free row. */
 int canvas_wrap(Canvas *canvas, Area area, int row, Style style, const char *text);
 int wrapped_rows(const char *text, int width);
+/* Appends a text with the blanks that keep canvas_wrap from cutting its words. */
+void pad_for_wrapping(const char *text, int width, Buffer *padded);

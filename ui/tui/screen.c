@@ -132,7 +132,7 @@ static void draw_diff(const Result *result, Pen *pen)
         draw_fact(pen, runs);
     text.count = 0;
     add_sides(result, &text);
-    if (!draw_fact(pen, buffer_string(&text)) && pen_room(pen) > SHORTEST_NAMES) {
+    if (!draw_fact(pen, buffer_string(&text)) && pen_room(pen) > SHORTEST_NAMES && !result->series.compares_spans) {
         pen_text(pen, STYLE_HEADER, "  ");
         pen_field(pen, STYLE_HEADER, buffer_string(&text), pen_room(pen));
     }
@@ -142,7 +142,9 @@ static void draw_diff(const Result *result, Pen *pen)
     if (!sides_scaling(&result->series))
         draw_fact(pen, samples);
     else if (!draw_fact(pen, sides_scaling(&result->series)))
-        draw_fact(pen, sides_are_times(&result->series) && !result->series.compares_spans ? "scaled" : "means");
+        draw_fact(pen, result->series.compares_spans      ? "per span"
+                       : sides_are_times(&result->series) ? "scaled"
+                                                          : "means");
 }
 
 static void draw_summary(const App *app, Pen pen)

@@ -25,22 +25,20 @@ void span_spell(const Profile *profile, const Spans *spans, uint32_t span, Buffe
         buffer_printf(text, "#%zu", earlier + 1);
 }
 
-static uint32_t find_span(const Profile *profile, const Spans *spans, const char *name, Error *error)
+/* One that is not there, such as one that has left a stream's window, is NONE, and no error. */
+static bool find_span(const Profile *profile, const Spans *spans, const char *name, uint32_t *found, Error *error)
 {
     const char *mark = strchr(name, '#');
     AUTO_FREE char *digits = xstrndup(name, strcspn(name, "#"));
     Decimal seconds;
     uint64_t place = 1;
-    if (!decimal_parse(digits, &seconds) || (mark && !parse_unsigned(mark + 1, UINT32_MAX, &place))) {
-        error_set(error, "--span: '%s' is not the start of a span, as `cgbrowse spans` lists it", name);
-        return NONE;
-    }
+    if (!decimal_parse(digits, &seconds) || (mark && !parse_unsigned(mark + 1, UINT32_MAX, &place)))
+        return fail(error, "--span: '%s' is not the start of a span, as `cgbrowse spans` lists it", name);
     const uint64_t start = decimal_to_fixed(seconds, SECOND_DECIMALS);
-    for (uint32_t i = 0; i < spans->items.count; i++)
+    for (uint32_t i = 0; i < spans->items.count && place; i++)
         if (span_recorded_start(profile, &spans->items.items[i]) == start && !--place)
-            return i;
-    error_set(error, "--span: no span starts at %s", name);
-    return NONE;
+            *found = i;
+    return true;
 }
 
 /* So many percent of them, rounded up. */
@@ -58,9 +56,9 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
     if (!spans)
         return false;
     spans->users++;
-    const uint32_t only = query->span ? find_span(analysis->profile, spans, query->span, error) : NONE;
+    uint32_t only = NONE;
     unsigned states = ~0U;
-    if ((query->span && only == NONE) ||
+    if ((query->span && !find_span(analysis->profile, spans, query->span, &only, error)) ||
         (spans->kind == SPANS_WAITS && query->states && !states_parse(query->states, &states, error)))
         return false;
     AUTO_FREE bool *passes = xcalloc(spans->items.count + 1, sizeof *passes);
@@ -77,7 +75,7 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
         if (passes[*span])
             vec_push(&choice->passing, *span);
     }
-    if (only == NONE)
+    if (!query->span)
         choice->kept.end = part_of(choice->passing.count, query->slowest > 0 ? query->slowest : 100);
     return true;
 }

@@ -164,12 +164,19 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     draw_where(view, parts, STYLE_TEXT, pen_room(&pen), &pen);
 }
 
+static int draw_sentences(Canvas *canvas, Area area, int row, Style style, const char *text)
+{
+    AUTO_BUFFER padded = {0};
+    pad_for_wrapping(text, area.width, &padded);
+    return canvas_wrap(canvas, area, row, style, buffer_string(&padded));
+}
+
 static void draw(View *view, Canvas *canvas, Area area)
 {
     enum { ORIGIN_ROWS = 3, HISTOGRAM_ROWS = 3, DETAIL_ROWS = 2 };
     SpansView *self = (SpansView *)view;
     if (*self->problem.text) {
-        canvas_wrap(canvas, area, area.height > 3, STYLE_WARNING, self->problem.text);
+        draw_sentences(canvas, area, area.height > 3, STYLE_WARNING, self->problem.text);
         return;
     }
     const bool has_room = area.height >= ROWS_FOR_ALL;
@@ -179,9 +186,8 @@ static void draw(View *view, Canvas *canvas, Area area)
     pen_printf(&pen, STYLE_HEADER, " %s", buffer_string(&text));
     text.count = 0;
     add_span_origin(self->choice.spans, " ", &text);
-    int row = canvas_wrap(canvas, (Area){area.x, area.y, area.width, MIN(area.height, 1 + ORIGIN_ROWS)}, 1, STYLE_TEXT,
-                          buffer_string(&text));
-    row = MIN(row, 1 + ORIGIN_ROWS);
+    int row = draw_sentences(canvas, (Area){area.x, area.y, area.width, MIN(area.height, 1 + ORIGIN_ROWS)}, 1,
+                             STYLE_TEXT, buffer_string(&text));
     if (!view->list.count)
         return;
     if (has_room) {

@@ -1,6 +1,6 @@
 #include "libc.h"
 
-enum { SYS_READ = 0, SYS_WRITE = 1, SYS_PRCTL = 157, SYS_FUTEX = 202 };
+enum { SYS_READ = 0, SYS_WRITE = 1, SYS_NANOSLEEP = 35, SYS_PRCTL = 157, SYS_FUTEX = 202 };
 enum { PR_SET_NAME = 15, FUTEX_WAIT = 0, FUTEX_WAKE = 1, PERF_CONTROL_FD = 3, PERF_ACK_FD = 4 };
 
 /* system.S */
@@ -55,4 +55,10 @@ void start_recording(void)
     char reply[8];
     if (system_call(SYS_WRITE, PERF_CONTROL_FD, (long)command, sizeof command - 1, 0) > 0)
         system_call(SYS_READ, PERF_ACK_FD, (long)reply, sizeof reply, 0);
+}
+
+void sleep_microseconds(long microseconds)
+{
+    const long time[] = {0, microseconds * 1000};
+    system_call(SYS_NANOSLEEP, (long)time, 0, 0, 0);
 }

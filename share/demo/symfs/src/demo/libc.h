@@ -19,6 +19,7 @@ void mutex_unlock(struct mutex *mutex);
 
 void thread_start(struct thread *thread, const char *name, void (*run)(void *), void *argument);
 void thread_join(struct thread *thread);
+void sleep_microseconds(long microseconds);
 
 /* Tells `perf record --delay=-1 --control=fd:3,4` that the dynamic loader is done. */
 void start_recording(void);

@@ -2,7 +2,7 @@
 #include "random.h"
 #include "wordmill.h"
 
-enum { MAX_NESTING = 3, LONGEST_QUERY = 256, QUERIES_IN_BATCH = 12 };
+enum { MAX_NESTING = 3, LONGEST_QUERY = 256, QUERIES_IN_BATCH = 12, BATCHES_BETWEEN_TRENDS = 75 };
 
 struct parser {
     const char *cursor;
@@ -83,10 +83,28 @@ static unsigned answer_batch(const struct volume *volumes)
     return total;
 }
 
+/* A flaw to find: the batch that happens to come last pays for all of this. */
+static unsigned refresh_trends(const struct volume *volumes)
+{
+    unsigned total = 0;
+    for (unsigned i = 0; i < VOCABULARY_SIZE; i++)
+        total += count_occurrences(volumes, pick_word());
+    return total;
+}
+
+static void await_batch(void)
+{
+    sleep_microseconds(100);
+}
+
 unsigned serve_queries(const struct volume *volumes, unsigned batches)
 {
     unsigned total = 0;
-    for (unsigned i = 0; i < batches; i++)
+    for (unsigned i = 1; i <= batches; i++) {
+        await_batch();
         total += answer_batch(volumes);
+        if (i % BATCHES_BETWEEN_TRENDS == 0)
+            total += refresh_trends(volumes);
+    }
     return total;
 }
