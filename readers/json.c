@@ -22,6 +22,16 @@ bool json_start_has_key(FileStart start, const char *key)
     return false;
 }
 
+/* json-c 0.13 loses a surrogate pair that it gets in two pieces, so a full window ends before any escapes. */
+static size_t length_before_escapes(const char *bytes)
+{
+    const size_t escape = strlen("\\ud83d");
+    size_t length = STEP;
+    while (length > escape && memchr(bytes + length - escape, '\\', escape))
+        length--;
+    return length > escape ? length : STEP;
+}
+
 /* False at the end of the file. */
 static bool fill_window(JsonWalk *walk)
 {
@@ -35,7 +45,7 @@ static bool fill_window(JsonWalk *walk)
     ssize_t count = file_read_at(walk->job->input->fd, walk->window.items, STEP, walk->offset);
     if (count < 0)
         walk->has_failed = !fail(&walk->problem, "%s", strerror(errno));
-    walk->window.count = (size_t)MAX(count, 0);
+    walk->window.count = count == STEP ? length_before_escapes(walk->window.items) : (size_t)MAX(count, 0);
     progress_advance(walk->job->progress, walk->window.count);
     return count > 0;
 }
