@@ -1,4 +1,4 @@
-"""Checks the layers that docs/architecture.md describes.
+"""Checks the layers that docs/internals/architecture.md describes.
 
 A folder includes only what its add_folder line in CMakeLists.txt links, sees nothing that is hidden from it through
 any chain of headers, and no modules form a cycle. A header whose opening comment says "Private to FOLDER/." is hidden

@@ -128,7 +128,7 @@ class GateTest(RunsTest):
                          [(["main", "play", "ping"], 60), (["main", "descend", "ping"], 25)])
 
     def test_every_field_of_its_json_is_in_the_manual(self):
-        page = (PROJECT / "docs/formats.md").read_text()
+        page = (PROJECT / "docs/reference/formats.md").read_text()
         described = page[page.index("## report --json"):page.index("## annotate")]
         result = self.attempt("diff", "--json", "--fail-above", 5, *self.sides({"ping": 100}, {"ping": 300}))
         fields = set(re.findall(r'"(\w+)":', result.stdout))
@@ -170,7 +170,7 @@ class GateTest(RunsTest):
 
     def test_the_manuals_recipe(self):
         """Its perf is a stand-in, as not every machine may record."""
-        recipe, = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs/diff.md").read_text(), re.DOTALL)
+        recipe, = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs/reference/diff.md").read_text(), re.DOTALL)
         image = Image("pie/scenes", PROGRAM.base, path=str(binary("pie/scenes")))
         tools = 'perf() { while [ "$1" != -o ]; do shift; done; cp "$4.data" "$2"; }\n' \
                 f'cgbrowse() {{ {shlex.join(COMMAND)} "$@"; }}\n'

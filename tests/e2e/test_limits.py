@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md comes a refusal or a marked cut, in little memory and little CPU time."""
+"""Past a limit of docs/reference/limits.md comes a refusal or a marked cut, in little memory and little CPU time."""
 import functools
 import os
 import platform

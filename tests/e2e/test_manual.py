@@ -16,7 +16,7 @@ Option = collections.namedtuple("Option", "usage letter name argument")
 
 def table_rows(page, section):
     """The cells of each row in a section's tables."""
-    text = (PROJECT / "docs" / page).read_text().split(f"\n## {section}\n")[1].split("\n## ")[0]
+    text = (PROJECT / "docs/reference" / page).read_text().split(f"\n## {section}\n")[1].split("\n## ")[0]
     return [[cell.replace(r"\|", "|") for cell in row[2:-2].split(" | ")]
             for table in text.strip().split("\n\n") if table.startswith("|") for row in table.splitlines()[2:]]
 
@@ -157,7 +157,7 @@ class ManPageTest(CommandTest):
 
 class PagesTest(unittest.TestCase):
     def test_every_link_leads_to_a_file_and_a_heading(self):
-        links = [(page, *link) for page in (PROJECT / "README.md", *(PROJECT / "docs").glob("*.md"))
+        links = [(page, *link) for page in (PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md"))
                  for link in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text())]
         self.assertTrue(links)
         for page, path, anchor in links:
@@ -170,7 +170,7 @@ class PagesTest(unittest.TestCase):
 
 class WalkthroughTest(TmuxTest):
     def test_its_keys_lead_to_its_screens(self):
-        page = (PROJECT / "docs/walkthrough.md").read_text()
+        page = (PROJECT / "docs/guide/walkthrough.md").read_text()
         steps = re.findall(r"<!-- keys: (.*?) -->\n```\n(.*?)```", page, re.DOTALL)
         self.assertTrue(steps)
         self.browse("--demo")
