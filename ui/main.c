@@ -20,6 +20,7 @@
 #include "ui/text/spans.h"
 #include "ui/tui/browser.h"
 #include "ui/tui/live_browser.h"
+#include "ui/tui/terminal_type.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -38,13 +39,12 @@ typedef struct {
 
 static bool wants_browser(const Options *options)
 {
-    const char *terminal = getenv("TERM");
     bool can_browse =
         command_records(options->command)
             ? record_can_be_watched(options)
             : (options->command == COMMAND_BROWSE || options->command == COMMAND_DIFF) && !options->output;
     return can_browse && !options->wants_stdio && !options->as_tree && !options->has_gate && !options->json &&
-           isatty(STDOUT_FILENO) && terminal && *terminal && !text_equal(terminal, "dumb");
+           isatty(STDOUT_FILENO) && terminal_has_screen();
 }
 
 /* The data lies at the same place from the program whatever the prefix, and the build links to it from there too. */
@@ -294,6 +294,8 @@ static int browse_inputs(Program *program)
 /* The configuration's defaults are for the browser only, so that a script prints the same for everyone. */
 static int browse(Program *program, int argc, char **argv)
 {
+    if (terminal_is_ascii_only())
+        setlocale(LC_CTYPE, "C");
     options_free(&program->options);
     program->options = options_default();
     config_load(&program->config, &program->options);

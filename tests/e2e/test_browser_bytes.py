@@ -13,10 +13,10 @@ COLOUR = re.compile(rb"\033\[(\d+;)*[34][0-8](;\d+)*m")
 
 
 class BrowserBytesTest(CommandTest):
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, ready=b"quit", **environment):
         terminal = Pty(arguments or ["--demo"], {**self.environment, "TERM": "xterm-256color", **environment})
         self.addCleanup(terminal.close)
-        terminal.expect(b"quit")
+        terminal.expect(ready)
         return terminal
 
     def assert_restored(self, terminal):
@@ -66,8 +66,15 @@ class BrowserBytesTest(CommandTest):
         self.assertEqual(base64.b64decode(copied), b"same_letters /src/demo/table.h:35")
 
     def test_a_line_mode_console_gets_the_report(self):
-        terminal = Pty(["--demo"], {**self.environment, "TERM": "dumb"})
-        self.addCleanup(terminal.close)
-        self.assertEqual(terminal.wait(), 0)
-        self.assertIn(b"# Overhead", terminal.output)
-        self.assertNotIn(b"\033", terminal.output)
+        for name in ("dumb", "ibm327x", "unknown"):
+            with self.subTest(name):
+                terminal = Pty(["--demo"], {**self.environment, "TERM": name})
+                self.addCleanup(terminal.close)
+                terminal.expect(b"# Overhead")
+                self.assertEqual(terminal.wait(), 0)
+                self.assertNotIn(b"\033", terminal.output)
+
+    def test_a_vt220_gets_only_ascii_whatever_the_locale(self):
+        for name, is_ascii in ("vt220", True), ("xterm", False):
+            terminal = self.start("--demo", "--view", "threads", ready=b"leave", TERM=name, LC_ALL="C.UTF-8")
+            self.assertEqual(terminal.output.isascii(), is_ascii, name)
