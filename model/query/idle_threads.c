@@ -131,8 +131,9 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
 
 static IdlePlace *place_named_as(const Survey *survey, uint32_t stack, Map *numbers, Idle *idle)
 {
-    Bound place = survey->wait_places[stack];
-    const Location *location = wait_place_location(survey->profile, &survey->profile->stacks.items[stack], place);
+    const Stack *frames = &survey->profile->stacks.items[stack];
+    Bound place = wait_place_shown(survey->profile, frames, survey->wait_places[stack]);
+    const Location *location = wait_place_location(survey->profile, frames, place);
     const char *name = frame_function(survey->profile, MAX(place.frame, location->first_frame))->name;
     uint32_t index = map_intern(numbers, (uintptr_t)name, 0, vec_next_index(&idle->places));
     if (index == idle->places.count)

@@ -183,9 +183,10 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, P
         return stage ? stage : STAGE_ROOT;
     if (shaper->prunings)
         find_pruning(shaper, reader, root, &leaf);
-    const Bound *place = shaper->filter->wait_places ? &shaper->filter->wait_places[group.stack] : NULL;
-    if (place && is_inside(leaf, *place) && is_inside(*place, root))
-        leaf = *place;
+    if (shaper->filter->wait_places) {
+        const Bound place = wait_place_shown(shaper->profile, stack, shaper->filter->wait_places[group.stack]);
+        leaf = is_inside(leaf, place) && is_inside(place, root) ? place : leaf;
+    }
     bool has_frames = find_leaf(shaper->paths, reader->locations, leaf, root.level, path) &&
                       find_top(shaper->paths, reader->locations, root, path);
     if (!has_frames && !has_shown_dso(shaper, reader->locations, leaf, root))

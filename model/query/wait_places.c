@@ -132,6 +132,23 @@ const Location *wait_place_location(const Profile *profile, const Stack *stack, 
     return &profile->locations.items[stack_at_level(stack, place.level)];
 }
 
+Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place)
+{
+    if (frame_function(profile, MAX(place.frame, wait_place_location(profile, stack, place)->first_frame))->is_named)
+        return place;
+    for (uint32_t level = place.level + 1; level < stack->depth; level++) {
+        const Location *location = &profile->locations.items[stack_at_level(stack, level)];
+        if (dso_is_kernel(&profile->dsos.items[location->dso]))
+            break;
+        uint32_t frame = location_host_frame(location);
+        while (frame_at(profile, frame)->repeats)
+            frame--;
+        if (frame_function(profile, frame)->is_named)
+            return (Bound){level, frame};
+    }
+    return place;
+}
+
 bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place)
 {
     const Location *location = wait_place_location(profile, stack, place);

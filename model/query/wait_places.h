@@ -13,6 +13,9 @@ typedef struct {
 /* For each stack, in new memory; the leaf for those of no wait. NULL if cancelled. */
 Bound *wait_places_find(const Profile *profile, Cancel *cancel);
 
+/* The frame that stands for the wait in rows: the place, or if that has no name the library call that it made. */
+Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place);
+
 const Location *wait_place_location(const Profile *profile, const Stack *stack, Bound place);
 /* False if the stack shows only the means of waiting, as when frame pointers end in the C library. */
 bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place);

@@ -113,8 +113,9 @@ static const char *place_among(const char *const names[2], const char *file, boo
     SourceLine line = {builder_add_source(builder, (Source){.path = file, .dso = dso}), 1};
     Frame frames[2];
     for (int i = 0; i < 2; i++)
-        frames[i] =
-            (Frame){.function = builder_add_function(builder, (Function){dso, names[i], NULL, true}), .line = line};
+        frames[i] = (Frame){
+            .function = builder_add_function(builder, (Function){dso, names[i], NULL, !strstr(names[i], "+0x")}),
+            .line = line};
     for (int i = 0; i < 2; i++)
         locations[i] = builder_add_location(builder, (Location){.dso = dso, .frame_count = is_inlined && !i ? 2 : 1},
                                             (Frame[]){frames[i], frames[is_inlined || i], frames[1]});
@@ -123,7 +124,8 @@ static const char *place_among(const char *const names[2], const char *file, boo
     vec_push(builder_waits(builder), (Interval){.stack = stack, .state = STATE_BLOCKED});
     builder_finish(builder);
     AUTO_FREE Bound *places = wait_places_find(profile, &(Cancel){0});
-    uint32_t frame = MAX(places->frame, profile->locations.items[locations[1 - places->level]].first_frame);
+    const Bound place = wait_place_shown(profile, &profile->stacks.items[stack], *places);
+    uint32_t frame = MAX(place.frame, profile->locations.items[locations[1 - place.level]].first_frame);
     const char *name = names[frame_at(profile, frame)->function == frames[1].function];
     profile_free(profile);
     return name;
@@ -145,6 +147,13 @@ TEST(a_wait_that_is_truncated_before_the_program_lies_in_its_last_frame)
     assert_string_equal(place_among(names, "a.c", false, END_COMPLETE), "pthread_cond_wait");
 }
 
+TEST(a_wait_in_a_function_without_a_name_lies_in_the_call_that_it_made)
+{
+    assert_string_equal(place_among((const char *[]){"pthread_join", "shop+0x40"}, "a.c", false, END_COMPLETE),
+                        "pthread_join");
+    assert_string_equal(place_among((const char *[]){"pthread_join", "finish"}, "a.c", false, END_COMPLETE), "finish");
+}
+
 TEST(the_screens)
 {
     Session *session = session_of(SYSTEM_WIDE, 80, 24);
@@ -162,4 +171,5 @@ RUN(CASE(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_even
     CASE(a_wait_spreads_over_its_span_and_loses_nothing),
     CASE(filters_of_waits_do_not_stand_in_the_way_of_the_next_event), CASE(without_the_data_a_key_says_what_to_record),
     CASE(a_wait_lies_outside_what_is_inlined_from_a_library),
-    CASE(a_wait_that_is_truncated_before_the_program_lies_in_its_last_frame), CASE(the_screens))
+    CASE(a_wait_that_is_truncated_before_the_program_lies_in_its_last_frame),
+    CASE(a_wait_in_a_function_without_a_name_lies_in_the_call_that_it_made), CASE(the_screens))

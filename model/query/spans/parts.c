@@ -35,10 +35,11 @@ static Bound running_place(const Profile *profile, const Stack *stack)
 
 static void add_share(Tally *tally, uint32_t stack, State state, uint64_t weight)
 {
-    const Bound place = state == STATE_RUNNING ? running_place(tally->profile, &tally->profile->stacks.items[stack])
-                                               : tally->wait_places[stack];
+    const Stack *frames = &tally->profile->stacks.items[stack];
+    const Bound place = state == STATE_RUNNING ? running_place(tally->profile, frames)
+                                               : wait_place_shown(tally->profile, frames, tally->wait_places[stack]);
     tally->in[state] += weight;
-    const Location *location = wait_place_location(tally->profile, &tally->profile->stacks.items[stack], place);
+    const Location *location = wait_place_location(tally->profile, frames, place);
     const uint32_t function = frame_at(tally->profile, MAX(place.frame, location->first_frame))->function;
     const uint32_t index = map_intern(&tally->index, function, state, vec_next_index(&tally->shares));
     if (index == tally->shares.count)
