@@ -176,6 +176,12 @@ static bool is_private(Sources *sources, uint32_t source, const SourceEntry *ent
            (sharing == SHARING_WITH_NEIGHBOUR && !has_tied_neighbour(sources, entry, real_path));
 }
 
+bool source_is_private(Sources *sources, uint32_t source)
+{
+    const SourceEntry entry = source_read(sources, source);
+    return is_private(sources, source, &entry);
+}
+
 const SourceEntry *source_get(Sources *sources, uint32_t source)
 {
     list_sources(sources);

@@ -61,6 +61,8 @@ uint32_t source_dso(Sources *sources, uint32_t source);
 uint32_t source_add(Sources *sources, const char *path, uint32_t dso);
 /* NULL if the line is not to be had. */
 const char *source_line_text(Sources *sources, SourceLine line);
+/* Whether its text must stay out of what is passed on, as an input merely names it. */
+bool source_is_private(Sources *sources, uint32_t source);
 /* A SourceReader for archives, whose context is the Sources. It leaves private files out. */
 void source_read_for_archive(void *sources, uint32_t index, Source *source);
 void packed_sources_free(PackedSources *packed);

@@ -264,7 +264,7 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
                    "these threads were blocked before the recording, and /proc has only two of their registers");
         fix = "record with --ptrace, which stops each of them for a moment";
     } else if (end == END_NO_CFI) {
-        title = xprintf("no CFI (unwind tables) in %s", dso->name);
+        title = xprintf("no unwind tables in %s", dso->name);
         fix = !is_generated              ? "build with -fasynchronous-unwind-tables; give assembly .cfi lines"
               : exam->survey.runs_python ? python_fix
               : exam->survey.runs_hotspot && !exam->survey.is_s390x ? hotspot_fix
@@ -274,9 +274,9 @@ static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights,
         title = xprintf("frames that cannot be trusted in %s", dso->name);
         buffer_printf(&evidence, "a register is lost there, or the return address follows no call\na guess: %s",
                       exam->survey.is_s390x ? "registers are parked in FPRs, which the kernel samples late"
-                                            : "the CFI is wrong, as in some hand-written assembly");
+                                            : "the unwind tables are wrong, as in some hand-written assembly");
         fix = exam->survey.is_s390x ? "none is known; Self is not affected"
-                                    : "check its CFI with readelf --debug-dump=frames-interp";
+                                    : "check them with readelf --debug-dump=frames-interp";
     }
     findings_add(exam->findings, weights->ends[end], title, buffer_string(&evidence), fix);
 }

@@ -93,10 +93,23 @@ class BrowserInTmuxTest(TmuxTest):
         self.browse("--demo")
         self.press("f", "I", "M", "4", "Enter", "P")
         self.expect("saved as cgbrowse.0.txt")
-        command, _, *rows = (self.scratch / "cgbrowse.0.txt").read_text().splitlines()
+        command, _, view, *_ = (self.scratch / "cgbrowse.0.txt").read_text().split("\n\n")
+        rows = view.splitlines()
         self.assertIn("count_word", rows[1])
         first = self.report(*shlex.split(command)[1:])[0]
         self.assertEqual((first.symbol, f"{first.percentages[0]:.1f}"), ("count_word", rows[1].split()[1]))
+
+    def test_a_saved_view_has_what_a_ticket_needs(self):
+        self.browse("--demo", "--time", "0-0.4", "--vs-rest")
+        headline = self.screen().split("  ")[0]
+        self.press("P")
+        self.expect("saved as")
+        _, header, view, source = (self.scratch / "cgbrowse.0.txt").read_text().split("\n\n")
+        self.assertRegex(headline, "ms -> .* ms")
+        self.assertTrue(header.startswith(headline), header)
+        self.assertRegex(header, r"(?s)\n time 0-0.4 .*\n  host +example\n.*\n  samples +\d+ -> \d+$")
+        self.assertRegex(view, r"\n>.* ~same_letters +table.h:\d+\n")
+        self.assertRegex(source, r"(?s)^-- table.h:\d+ .* 34 +for \(unsigned i")
 
     def test_the_saved_command_opens_the_same_view_with_the_same_switches(self):
         self.browse("--demo")

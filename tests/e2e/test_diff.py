@@ -79,7 +79,7 @@ class DiffTest(CommandTest):
         self.assertEqual([change.name for change in self.changes(*inputs, "--sort", "change")],
                          ["pong", "ping", "spin"])
         tree = self.succeed("diff", *inputs, "--tree", "--order", "caller", "--sort", "change")
-        self.assertEqual(re.findall(r"(\S+ us) +[-+ ] +(\w+) +\S+$", tree, re.MULTILINE)[-4:],
+        self.assertEqual(re.findall(r"(\S+ us) noise [-+ ] +(\w+) +\S+$", tree, re.MULTILINE)[-4:],
                          [("-3.00 us", "main"), ("+3.00 us", "pong"), ("+1.00 us", "ping"), ("-7.00 us", "spin")])
 
     def test_the_header_keeps_the_counts_of_each_run_apart(self):

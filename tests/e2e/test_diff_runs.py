@@ -56,7 +56,7 @@ class MeansTest(RunsTest):
         text = self.succeed("diff", *inputs)
         self.assertTrue(text.startswith("# 130 ms -> 70.0 ms (-46%); each side is the mean of its runs\n"), text)
         self.assertRegex(text, r" 100000000 +20000000 +-80000000 +- .* spin\n")
-        self.assertRegex(self.succeed("diff", "--tree", *inputs), r" 30.0 ms 50.0 ms \+20.0 ms . ping")
+        self.assertRegex(self.succeed("diff", "--tree", *inputs), r" 30.0 ms 50.0 ms \+20.0 ms +. ping")
 
     def test_the_same_means_are_a_change_or_noise_by_their_spread(self):
         for speeds, is_noise in (STEADY, False), ((0.7, 1, 1.3), True):

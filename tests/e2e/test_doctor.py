@@ -91,7 +91,7 @@ class DoctorTest(CommandTest):
         return recording
 
     def test_cpython_is_not_sent_from_one_call_graph_to_the_other_and_back(self):
-        for event, title in ((dump_event(), "no CFI"), (Event(), "no frame pointers")):
+        for event, title in ((dump_event(), "no unwind tables"), (Event(), "no frame pointers")):
             text = self.doctor(self.with_jit("py::work:/app/main.py", event), root="root")
             self.assert_finding(text, "100.0%", title, "-X perf_jit", "3.12")
             self.assertNotIn("perf inject", text)
@@ -118,7 +118,7 @@ class DoctorTest(CommandTest):
         add_dump(recording, PROGRAM.at("spin", 0), [], period=48000)
         text = self.doctor(recording)
         self.assert_finding(text, "19.2%", "the stack dump is too small", "fix:")
-        self.assertTrue(text.endswith("\n     <1%  each: no CFI (unwind tables) in scenes; "
+        self.assertTrue(text.endswith("\n     <1%  each: no unwind tables in scenes; "
                                       "frames that cannot be trusted in scenes\n"), text)
 
     def test_the_s390x_kernel_is_blamed_only_if_no_chain_has_a_caller(self):
@@ -184,7 +184,7 @@ class DoctorTest(CommandTest):
     def test_no_cfi(self):
         recording = with_whole_stacks()
         add_dump(recording, PROGRAM.at("spin_without_cfi", 4), [1, 2, 3])
-        self.assert_finding(self.doctor(recording), "50.0%", "no CFI", "spin_without_cfi", "unwind-tables")
+        self.assert_finding(self.doctor(recording), "50.0%", "no unwind tables", "spin_without_cfi", "unwind-tables")
 
     def test_generated_code(self):
         recording = with_whole_stacks()
@@ -193,7 +193,7 @@ class DoctorTest(CommandTest):
         text = self.doctor(recording)
         self.assert_finding(text, "50.0%", "generated code has no names", f"perf-{PID}.map", "jit-PID.dump")
         self.assertNotIn("perf inject", text)
-        self.assert_finding(text, "50.0%", "no CFI", "--call-graph fp")
+        self.assert_finding(text, "50.0%", "no unwind tables", "--call-graph fp")
 
     def test_a_frame_that_cannot_be_trusted(self):
         recording = with_whole_stacks()

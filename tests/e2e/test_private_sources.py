@@ -64,3 +64,12 @@ class BrowserTest(Files, TmuxTest):
         self.press("Z")
         self.expect("left out as private: keys.py")
         self.assertNotIn("DUMMY", self.packed("cgbrowse.0.cgb"))
+
+    def test_saving_a_view_leaves_out_the_pane_of_a_private_file(self):
+        self.browse(self.naming(self.file("keys.py", 0o600)))
+        self.expect("DUMMY")
+        self.press("P")
+        self.expect("saved as")
+        saved = (self.scratch / "cgbrowse.0.txt").read_text()
+        self.assertIn("its file is private", saved)
+        self.assertNotIn("DUMMY", saved)

@@ -14,11 +14,6 @@ static bool is_noise(const CostCell *cell)
     return change_is_noise(&cell->columns->result->noise, cell->cost);
 }
 
-static bool shows_as_noise(const CostCell *cell)
-{
-    return is_noise(cell) && !cost_is_empty(series_of(cell), cell->cost);
-}
-
 /* A share can rise while the cost falls, so this is the change of the cost, in percent of the old whole. */
 static void write_percent_change(const CostCell *cell, Buffer *text)
 {
@@ -26,9 +21,7 @@ static void write_percent_change(const CostCell *cell, Buffer *text)
     double percent = change_percent(series, cell->cost, cell->whole);
     buffer_printf(text, "%+.*f%s", cell->columns->decimals,
                   isinf(percent) ? cost_share(cell->cost, cell->whole, SERIES_NEW) : percent,
-                  cell->columns->is_listing ? "%"
-                  : shows_as_noise(cell)    ? "~"
-                                            : " ");
+                  cell->columns->is_listing ? "%" : "");
 }
 
 static void write_side(const CostCell *cell, Buffer *text)
@@ -45,15 +38,10 @@ static void write_exact_side(const CostCell *cell, Buffer *text)
                       side_value(series_of(cell), cell->cost, cell->series));
 }
 
-static void write_change(const CostCell *cell, Buffer *text)
-{
-    add_weight_change(change_value(series_of(cell), cell->cost), cell_unit(cell), text);
-}
-
 static void write_marked_change(const CostCell *cell, Buffer *text)
 {
-    write_change(cell, text);
-    buffer_add(text, shows_as_noise(cell) ? " noise" : "      ");
+    add_weight_change(change_value(series_of(cell), cell->cost), cell_unit(cell), text);
+    buffer_add(text, is_noise(cell) && !cost_is_empty(series_of(cell), cell->cost) ? " noise" : "      ");
 }
 
 static void write_exact_change(const CostCell *cell, Buffer *text)
@@ -82,13 +70,10 @@ void diff_columns_of_tree(Columns *columns, bool is_narrow)
     int width = 4 + columns->decimals, sum_width = weight_width(columns->result->series.items[SERIES_NEW].unit);
     add_both_sides(columns, write_share, OF_MAIN, width, true);
     if (is_printed)
-        columns_add(columns, write_percent_change, OF_MAIN, 0, width + 2, "Diff% ");
+        columns_add(columns, write_percent_change, OF_MAIN, 0, width + 1, "Diff%");
     if (!is_narrow)
         add_both_sides(columns, write_side, OF_MAIN, sum_width, false);
-    if (is_printed)
-        columns_add(columns, write_change, OF_MAIN, 0, sum_width + 1, "Change");
-    else
-        columns_add(columns, write_marked_change, OF_MAIN, 0, sum_width + 7, "Change      ");
+    columns_add(columns, write_marked_change, OF_MAIN, 0, sum_width + 7, "Change      ");
 }
 
 void diff_columns_of_lines(Columns *columns)

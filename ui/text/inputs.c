@@ -77,6 +77,21 @@ static void add_runs(const Profile *profile, Buffer *text)
     }
 }
 
+static void add_machines(const Side *side, Buffer *text)
+{
+    add_values(side, "host", offsetof(Run, host), text);
+    add_values(side, "architecture", offsetof(Run, arch), text);
+    add_values(side, "cpu", offsetof(Run, cpu), text);
+    add_values(side, "kernel", offsetof(Run, kernel_release), text);
+}
+
+void inputs_describe_machines(const Profile *profile, Buffer *text)
+{
+    const Side side = profile_side(profile, false), old = profile_side(profile, true);
+    add_machines(&side, text);
+    add_values(&old, "baseline host", offsetof(Run, host), text);
+}
+
 void inputs_describe(const Profile *profile, Buffer *text)
 {
     const Side side = profile_side(profile, false), old = profile_side(profile, true);
@@ -91,10 +106,7 @@ void inputs_describe(const Profile *profile, Buffer *text)
     buffer_add(text, "\n");
     add_values(&side, "file", offsetof(Run, path), text);
     add_values(&old, "baseline", offsetof(Run, path), text);
-    add_values(&side, "host", offsetof(Run, host), text);
-    add_values(&side, "architecture", offsetof(Run, arch), text);
-    add_values(&side, "cpu", offsetof(Run, cpu), text);
-    add_values(&side, "kernel", offsetof(Run, kernel_release), text);
+    add_machines(&side, text);
     add_values(&side, "perf version", offsetof(Run, perf_version), text);
     add_values(&side, "command", offsetof(Run, command), text);
     add_values(&side, "format", offsetof(Run, format), text);

@@ -33,8 +33,8 @@ typedef enum {
     ACTION(PAGE_DOWN, "page-down", "a page down") \
     ACTION(FIRST, "first", "to the first row") \
     ACTION(LAST, "last", "to the last row") \
-    ACTION(SCROLL_LEFT, "scroll-left", "scroll sideways to the left") \
-    ACTION(SCROLL_RIGHT, "scroll-right", "scroll sideways to the right") \
+    ACTION(SCROLL_LEFT, "scroll-left", "scroll to the left; in time, a stride or a box back") \
+    ACTION(SCROLL_RIGHT, "scroll-right", "scroll to the right; in time, a stride or a box on") \
     ACTION(NEXT_PANE, "next-pane", "move into the next pane", .words = "window switch") \
     GROUP("Open") \
     ACTION(ENTER, "enter", "open the hottest path; follow, zoom or choose a row", \
@@ -102,8 +102,8 @@ typedef enum {
            .words = "recursive collapse") \
     ACTION(FULL_NAMES, "full-names", "full or short names", .words = "long demangle signature template arguments") \
     GROUP("Numbers") \
-    ACTION(SORT, "sort", "sort by Self, Total, name, change or ratio", \
-           .words = "rank inclusive exclusive cumulative children", .views = "tree,threads,samples") \
+    ACTION(SORT, "sort", "sort the rows another way: by cost, name, change, time", \
+           .words = "rank self total ratio longest inclusive exclusive cumulative children", .views = "tree,threads,samples") \
     ACTION(SIDE_BY_SIDE, "side-by-side", "all events side by side, or one again", \
            .words = "compare columns counters ipc", .need = NEED_OTHER_EVENT) \
     ACTION(BIGGEST_CHANGES, "biggest-changes", "in a diff, the biggest changes first, gains too", \

@@ -22,6 +22,8 @@ const EventPurpose event_purposes[] = {
     {"allocations,alloc_objects", "how often memory was allocated", .words = "heap malloc"},
     {"page-faults,faults,minor-faults,major-faults", "memory that was touched for the first time", "rss grows swap",
      .advice = "run `cgbrowse record -e page-faults -- COMMAND`"},
+    {"cache-misses,LLC-load-misses,L1-dcache-load-misses", "where the CPU's caches miss", "stall ipc",
+     .advice = "run `cgbrowse record -e cache-misses -- COMMAND`; few virtual machines have that counter"},
     {"sched:sched_switch,context-switches,cs", "how often threads left the CPU, not for how long", .words = "switch"},
     {"sched:sched_waking", "how often threads woke others", .words = "wakeup"},
 };

@@ -19,6 +19,11 @@ static int usual_rank(const Offer *offer)
     return offer->obstacle ? RANK_BLOCKED : RANK_USABLE;
 }
 
+static bool only_moves(const Offer *offer)
+{
+    return offer->kind == OFFER_ACTION && offer->action <= ACTION_NEXT_PANE;
+}
+
 /* With nothing typed: the keys of the bottom line, those of the view, the others, and last those that only move. */
 static int rank_unasked(const Palette *palette, const Hints *hints, const Offer *offer)
 {
@@ -30,7 +35,7 @@ static int rank_unasked(const Palette *palette, const Hints *hints, const Offer 
     for (size_t i = 0; i < hints->count; i++)
         if (hints->items[i].action == offer->action)
             return usual_rank(offer) + OF_HINT + (int)(hints->count - i);
-    return usual_rank(offer) + (offer->action <= ACTION_NEXT_PANE   ? OF_MOVE
+    return usual_rank(offer) + (only_moves(offer)                   ? OF_MOVE
                                 : action_info(offer->action)->views ? OF_THIS_VIEW
                                                                     : OF_ANY_VIEW);
 }
@@ -54,7 +59,8 @@ static void rank_by_words(const Catalogue *catalogue, const App *app, const char
         if (is_named(app, offer, text))
             ranks[i] = RANK_NAMED;
         else if (match.found == most && !(needs_all && match.missed))
-            ranks[i] = usual_rank(offer) + MIN(match.closeness, RANK_USABLE / 2) - offer->is_current;
+            ranks[i] = usual_rank(offer) + MIN(2 * match.closeness, RANK_USABLE / 2) -
+                       (offer->is_current || only_moves(offer));
     }
 }
 

@@ -14,7 +14,7 @@ static bool has_path_pane(const App *app)
     return panes == PANES_STACK || (panes == PANES_SOURCE_AND_PATH && app->width >= WIDE);
 }
 
-static bool has_source_pane(const App *app)
+bool has_source_pane(const App *app)
 {
     PaneChoice panes = app->view->type->panes;
     return (panes == PANES_SOURCE || panes == PANES_SOURCE_AND_PATH) && app->height >= LOWEST_WITH_PANE &&

@@ -6,11 +6,16 @@
 #include "model/query/waiters.h"
 #include "ui/command_line.h"
 #include "ui/output.h"
+#include "ui/text/inputs.h"
 #include "ui/text/packed_sources.h"
+#include "ui/text/weights.h"
 #include "ui/text/words.h"
+#include "ui/tui/header.h"
+#include "ui/tui/panes.h"
 #include "ui/tui/rows.h"
+#include "ui/tui/source_pane.h"
 
-enum { NARROWEST_SAVED = 120, MOST_SAVED_ROWS = 20000, FLAME_ROWS = 200 };
+enum { NARROWEST_SAVED = 120, MOST_SAVED_ROWS = 20000, FLAME_ROWS = 200, SOURCE_ROWS = 10 };
 
 static void add_command(const App *app, Buffer *text)
 {
@@ -41,6 +46,68 @@ static void add_command(const App *app, Buffer *text)
     buffer_add(text, "\n\n");
 }
 
+/* Of rows that are blank, only one between others is kept. */
+static void add_canvas(const Canvas *canvas, Buffer *text)
+{
+    AUTO_BUFFER drawn = {0};
+    canvas_to_text(canvas, &drawn);
+    for (const char *at = buffer_string(&drawn); *at;) {
+        const size_t length = strcspn(at, "\n"), breaks = strspn(at + length, "\n");
+        vec_append(text, at, length + MIN(breaks, at[length + breaks] ? 2U : 1U));
+        at += length + breaks;
+    }
+}
+
+static void add_samples(const Result *result, Buffer *text)
+{
+    const SeriesList *series = &result->series;
+    if (series->values == VALUES_ARE_PERIODS)
+        return;
+    buffer_printf(text, "  %-13s ", "samples");
+    if (series->is_diff)
+        buffer_printf(text, "%s -> ", samples_text(series, result->passed, SERIES_OLD).text);
+    buffer_add(text, samples_text(series, result->passed, 0).text);
+    if (!series->is_diff && result->passed->count != result->all->count)
+        buffer_printf(text, " of %s", samples_text(series, result->all, 0).text);
+    buffer_add(text, "\n");
+}
+
+/* It is drawn wide, so that no fact is left out, and the gap before an alert is closed up. */
+static void add_header(const App *app, Buffer *text)
+{
+    enum { WIDTH = 1000, HEIGHT = 16 };
+    Canvas canvas = {0};
+    AUTO_BUFFER drawn = {0};
+    canvas_resize(&canvas, WIDTH, HEIGHT);
+    header_draw(app, &canvas, (Area){0, 0, WIDTH, HEIGHT});
+    add_canvas(&canvas, &drawn);
+    canvas_free(&canvas);
+    for (const char *at = buffer_string(&drawn); *at; at++)
+        if (!starts_with(at, "   "))
+            vec_push(text, *at);
+    inputs_describe_machines(app->result->profile, text);
+    add_samples(app->result, text);
+    buffer_add(text, "\n");
+}
+
+static void add_source_pane(App *app, Buffer *text)
+{
+    const uint32_t source = has_source_pane(app) ? source_pane_file(app) : NONE;
+    if (source == NONE)
+        return;
+    if (source_is_private(&app->analysis->sources, source)) {
+        buffer_add(text, "\n(the source is left out, as its file is private)\n");
+        return;
+    }
+    Canvas canvas = {0};
+    canvas_resize(&canvas, MAX(app->width, NARROWEST_SAVED), SOURCE_ROWS + 1);
+    const int scroll = app->panes.source_scroll;
+    source_pane_draw(app, &canvas, &(Area){0, 0, canvas.width, canvas.height}, SOURCE_ROWS, true);
+    app->panes.source_scroll = scroll;
+    add_canvas(&canvas, text);
+    canvas_free(&canvas);
+}
+
 /* All rows, not just those on the screen. */
 static void add_view(App *app, Buffer *text)
 {
@@ -57,7 +124,7 @@ static void add_view(App *app, Buffer *text)
     list->shift = 0;
     view_draw(view, &canvas, (Area){0, 0, canvas.width, canvas.height});
     if (!app_is_cancelled(app))
-        canvas_to_text(&canvas, text);
+        add_canvas(&canvas, text);
     canvas_free(&canvas);
     if (list->count > MOST_SAVED_ROWS)
         buffer_printf(text, "(only %d rows are saved)\n", MOST_SAVED_ROWS);
@@ -78,11 +145,13 @@ void save_view(App *app)
 {
     AUTO_BUFFER text = {0};
     add_command(app, &text);
+    add_header(app, &text);
     if (view_is_empty(app->view)) {
         add_emptiness(app->result, &text);
         buffer_add(&text, "\n");
     } else {
         add_view(app, &text);
+        add_source_pane(app, &text);
     }
     save(app, &text, "txt", OUTPUT_DETAILS, "");
 }

@@ -137,6 +137,15 @@ static uint32_t frame_with_text(App *app)
     return best && has_text(app, frame_line(result->profile, best->frame)) ? best->frame : NONE;
 }
 
+uint32_t source_pane_file(App *app)
+{
+    if (app->view->pointed.frame == NONE)
+        return NONE;
+    uint32_t frame = frame_with_text(app);
+    frame = frame != NONE ? frame : caller_with_source(app, &app->view->selection);
+    return frame == NONE ? NONE : frame_line(app->view->profile, frame).source;
+}
+
 void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names_function)
 {
     const Pointed *pointed = &app->view->pointed;

@@ -9,28 +9,37 @@ static const char fillers[] = "a,an,and,are,by,can,do,does,for,how,i,in,is,it,it
                               "this,to,too,what,where,which,who,why";
 static const char endings[] = "s,es,ed,d,ing,er,y,ly,ness";
 
+typedef enum { ABSENT, AS_A_START, AS_A_WORD } Presence;
+
 /* "lea" and "leaking" both find "leak", but "hang" does not find "change". */
-static bool has_word(const char *text, const char *word)
+static Presence presence_in(const char *text, const char *word)
 {
     enum { SHORTEST_STEM = 4 };
+    Presence presence = ABSENT;
     for (const char *at = text; at && *at; at++) {
         if (at > text && isalnum((unsigned char)at[-1]))
             continue;
         size_t length = 0;
         while (word[length] && tolower((unsigned char)at[length]) == word[length])
             length++;
-        if (!word[length] ||
-            (length >= SHORTEST_STEM && !isalnum((unsigned char)at[length]) && list_contains(endings, word + length)))
-            return true;
+        if (!isalnum((unsigned char)at[length]) &&
+            (!word[length] || (length >= SHORTEST_STEM && list_contains(endings, word + length))))
+            return AS_A_WORD;
+        presence = word[length] ? presence : AS_A_START;
     }
-    return false;
+    return presence;
 }
 
+/* "slow" asks for what answers it, before it asks for "slowest". */
 static int closeness_of(const Offer *offer, const char *word)
 {
-    return strncasecmp(offer->line, word, strlen(word)) == 0             ? 4
-           : has_word(offer->line, word) || has_word(offer->words, word) ? 2
-                                                                         : has_word(offer->help, word);
+    const Presence in_name = presence_in(offer->line, word), in_words = presence_in(offer->words, word);
+    const bool starts_name = strncasecmp(offer->line, word, strlen(word)) == 0;
+    return in_name == AS_A_WORD    ? 5 + starts_name
+           : in_words == AS_A_WORD ? 4
+           : starts_name           ? 3
+           : in_name || in_words   ? 2
+                                   : presence_in(offer->help, word) != ABSENT;
 }
 
 static WordMatch match(const Offer *offer, const char *typed, bool skips_fillers)

@@ -1,4 +1,5 @@
 /* Every sample that passes, over its whole stack. */
+#include "base/sort.h"
 #include "model/query/event_fields.h"
 #include "model/query/passing.h"
 #include "model/query/tree_search.h"
@@ -14,7 +15,7 @@ enum { THREAD_WIDTH = 22, NARROW = 60, ROOMY = 110 };
 typedef struct {
     View view;
     struct {
-        bool has_sample;
+        bool has_sample, is_by_weight;
         uint32_t sample; /* under the cursor */
     } state;
     IndexVec samples;
@@ -23,6 +24,30 @@ typedef struct {
 static Passing sample_at(const SamplesView *self, size_t row)
 {
     return passing_at(self->view.result, self->samples.items[row]);
+}
+
+static void put_heaviest_first(SamplesView *self)
+{
+    struct {
+        uint64_t lightness;
+        uint32_t number;
+    } *keyed = xcalloc(self->samples.count + 1, sizeof *keyed);
+    for (size_t row = 0; row < self->samples.count && !result_is_cancelled(self->view.result); row++) {
+        keyed[row].lightness = UINT64_MAX - sample_at(self, row).sample.weight;
+        keyed[row].number = self->samples.items[row];
+    }
+    sort_by_leading_key(keyed, self->samples.count, sizeof *keyed);
+    for (size_t row = 0; row < self->samples.count; row++)
+        self->samples.items[row] = keyed[row].number;
+    free(keyed);
+}
+
+static size_t row_of_sample(const SamplesView *self, uint32_t number)
+{
+    for (size_t row = 0; row < self->samples.count; row++)
+        if (self->samples.items[row] == number)
+            return row;
+    return 0;
 }
 
 /* It opens at the sample that it was left at, or else at the next. */
@@ -39,6 +64,10 @@ static void open_samples(View *view)
         vec_push(&self->samples, at.number);
     }
     view->list.count = self->samples.count;
+    if (self->state.is_by_weight) {
+        put_heaviest_first(self);
+        start = self->state.has_sample ? row_of_sample(self, self->state.sample) : 0;
+    }
     list_jump(&view->list, start != SIZE_MAX ? start : later != SIZE_MAX ? later : 0);
 }
 
@@ -86,7 +115,11 @@ static void draw_heading(View *view, Pen *pen)
                                                             : "Period");
     if (pen->end >= NARROW)
         pen_printf(pen, STYLE_HEADING, "%-*s ", THREAD_WIDTH, "Thread");
-    draw_title(pen, shows_fields(view) ? "Fields" : "Sampled in");
+    AUTO_FREE char *title = xprintf("%s%s", shows_fields(view) ? "Fields" : "Sampled in",
+                                    !((SamplesView *)view)->state.is_by_weight ? ""
+                                    : result_event(view->result)->derivation   ? ", longest first"
+                                                                               : ", heaviest first");
+    draw_title(pen, title);
 }
 
 /* A number that the edge cuts must not pass for a smaller one. */
@@ -160,6 +193,20 @@ static void moved(View *view)
     view->pointed.thread = at.sample.thread;
 }
 
+/* Whoever sorts by weight wants the heaviest. Back in the order of time, the cursor shows what came around it. */
+static bool act(View *view, Action action)
+{
+    if (action != ACTION_SORT)
+        return false;
+    STATE_OF(SamplesView) state = ((SamplesView *)view)->state;
+    state.is_by_weight = !state.is_by_weight;
+    state.has_sample &= !state.is_by_weight;
+    Bookmark bookmark = bookmark_of(view);
+    bookmark_set_state(&bookmark, &state);
+    app_show(view->app, &view->result->query, bookmark);
+    return true;
+}
+
 static bool fields_match(const Profile *profile, const Sample *sample, Pattern *pattern, bool *was_searched)
 {
     uint32_t number = sample->raw_data;
@@ -231,6 +278,7 @@ const ViewType samples_view = {
     VIEW_WITH_STATE(SamplesView),
     .panes = PANES_STACK,
     .hints = {{ACTION_NEXT_PANE, "into the stack"},
+              {ACTION_SORT, "sort"},
               {ACTION_FIND, "find"},
               {ACTION_THIS_THREAD, "this thread"},
               {ACTION_VIEW_SOURCE, "source"},
@@ -240,6 +288,7 @@ const ViewType samples_view = {
     .close = close_samples,
     .draw_heading = draw_heading,
     .draw_row = draw_row,
+    .act = act,
     .moved = moved,
     .details = details,
     .find = find,

@@ -133,7 +133,7 @@ static void draw_heading(View *view, Pen *pen)
         add_seconds(view->result, time_axis_at_cursor(axis).start, MIN(axis->slices.step, 1000000), &title);
     } else {
         buffer_add(&title, self->state.order == TASKS_BY_START ? "Thread, by start"
-                           : view->result->series.has_states   ? "# run  . blocked  ~ preempt"
+                           : view->result->series.has_states   ? "# run . blocked - preempted"
                                                                : "Thread");
     }
     Pen label = *pen;

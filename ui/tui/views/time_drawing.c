@@ -79,7 +79,7 @@ static const char *state_glyph(const StateWeights *slice)
              preempted = slice->in[STATE_PREEMPTED];
     if (running >= MAX(blocked, preempted))
         return running ? "#" : " ";
-    return preempted >= blocked ? "~" : running >= blocked / 10 && running ? ":" : ".";
+    return preempted >= blocked ? "-" : running >= blocked / 10 && running ? ":" : ".";
 }
 
 void draw_activity(const TimeAxis *axis, const StateWeights *slices, uint64_t peak, Pen *pen)
