@@ -149,7 +149,23 @@ TEST(the_samples_can_be_sorted_by_their_weight)
     session_free(session);
 }
 
-RUN(CASE(every_action_comes_first_for_its_name_and_is_in_the_help), CASE(the_words_of_users_lead_to_their_answers),
+TEST(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    browser_free(session->browser);
+    session->options.record.waits = true;
+    session->browser =
+        browser_new(session->profile, &session->binaries, &session->options, &session->config, &(Error){0});
+    session->app = &session->browser->app;
+    assert_string_equal(event_of(session), "wall-time");
+    assert_screen_has(session, "Tab CPU time");
+    session_type(session, "Tab");
+    assert_string_equal(event_of(session), "cpu-clock:u");
+    session_free(session);
+}
+
+RUN(CASE(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time),
+    CASE(every_action_comes_first_for_its_name_and_is_in_the_help), CASE(the_words_of_users_lead_to_their_answers),
     CASE(what_cannot_be_used_comes_last_and_says_what_to_record),
     CASE(an_option_is_set_as_it_is_typed_though_longer_values_are_offered),
     CASE(enter_in_the_help_runs_the_row_in_the_view_behind_it),
