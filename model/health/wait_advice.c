@@ -12,12 +12,14 @@ static bool excludes_kernel(const Event *event)
     return mark > event->name && strchr(":/", mark[-1]) && strchr(mark, 'u') && !strchr(mark, 'k');
 }
 
-/* Switch records are there, so waits were asked for, and `record` takes all of them that it may. */
+/* If switch records are there, waits were asked for, and `record` takes all of them that it may. */
 const char *advice_to_record_waits(const Profile *profile)
 {
-    return profile_derived_event(profile, DERIVED_LATENCY) == NONE && profile_wait_event(profile) == NONE
-               ? "see `cgbrowse record --waits`"
-               : "only root may record that, with `sudo cgbrowse record --waits` and tracefs mounted";
+    const bool has_switches =
+        !profile_imported_run(profile) &&
+        (profile_derived_event(profile, DERIVED_LATENCY) != NONE || profile_wait_event(profile) != NONE);
+    return !has_switches ? "see `cgbrowse record --waits`"
+                         : "only root may record that, with `sudo cgbrowse record --waits` and tracefs mounted";
 }
 
 static void advise(const Result *result, const char *title, const char *evidence, Findings *findings)

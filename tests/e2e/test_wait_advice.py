@@ -2,7 +2,7 @@
 from generated import PID, add_stack, running_program
 from perf_writer import Event
 from recording_support import skip_unless_perf_records
-from support import tool
+from support import FIXTURES, tool
 from terminal import TmuxTest
 
 MS = 1000000
@@ -18,6 +18,11 @@ class AdviceTest(TmuxTest):
             notes = self.succeed("doctor", *self.generated(recording))
             self.assertEqual(("off the CPU" in notes, "in the kernel or waiting" in notes), (not is_blind, is_blind))
             self.assertEqual("sudo cgbrowse record" in notes, is_blind)
+
+    def test_the_waits_of_a_flight_recording_are_no_sign_that_rights_were_lacking(self):
+        self.browse(FIXTURES / "jfr/jdk25.jfr.xz", size=(160, 24))
+        self.press("W")
+        self.expect("see `cgbrowse record --waits`")
 
     def test_the_key_for_wakers_does_not_advise_what_was_just_run(self):
         skip_unless_perf_records()
