@@ -11,6 +11,7 @@ typedef struct {
     size_t list_count;
     const uint32_t *list_of_frame; /* NONE where its key is not sought */
     uint32_t *listed;              /* for each frame and list of neighbours, the end of the paths where it was found */
+    uint32_t *ends;                /* for each path, that of the longest subtree that was found to start there */
 } KeySearch;
 
 static void *search_part(void *context, uint32_t first, uint32_t end)
@@ -127,21 +128,25 @@ void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHO
     run_search((KeySearch){result, walk, keep_neighbours, found, .list_count = NEIGHBOURHOODS}, &key, 1);
 }
 
+/* Subtrees may lie within each other. Each part of the search writes only for its own paths. */
+static void keep_longest(void *context, Subtrees subtrees)
+{
+    const KeySearch *part = context;
+    vec_foreach (subtree, &subtrees)
+        if (part->list_of_frame[subtree->at.frame] != NONE)
+            part->ends[subtree->at.path] = MAX(part->ends[subtree->at.path], subtree->end);
+}
+
 bool *paths_with_keys(const Result *result, const bool *is_wanted)
 {
     IndexVec keys = {0};
     for (Key key = 0; key < result->key_count; key++)
         if (is_wanted[key])
             vec_push(&keys, key);
-    AUTO_FREE SubtreeVec *found = xcalloc(keys.count, sizeof *found);
-    find_keys(result, (Walk){&result->paths, .skips_recursion = true}, keys.items, keys.count, found);
-    /* First the end of the longest subtree that starts at each path, as they may lie within each other. */
+    AUTO_FREE bool *locations = locations_with_keys(&result->paths, result->key_of_frame, is_wanted);
     AUTO_FREE uint32_t *ends = xcalloc(result->paths.count, sizeof *ends);
-    for (size_t i = 0; i < keys.count; i++) {
-        vec_foreach (subtree, &found[i])
-            ends[subtree->at.path] = MAX(ends[subtree->at.path], subtree->end);
-        vec_free(&found[i]);
-    }
+    const Walk walk = {&result->paths, locations, .skips_recursion = true};
+    run_search((KeySearch){result, walk, keep_longest, .ends = ends}, keys.items, keys.count);
     vec_free(&keys);
     bool *has_key = xcalloc(result->paths.count, sizeof *has_key);
     for (uint32_t path = 0, end = 0; path < result->paths.count; path++) {

@@ -53,6 +53,17 @@ void cover_draft_add_covered(CoverDraft *draft, uint32_t thread, Range time, con
         cover_draft_add(draft, thread, part, step->depth, is_brief);
 }
 
+Range cover_trim(const TimeCover *cover, uint32_t thread, Range time)
+{
+    if (!cover_is_set(cover))
+        return time;
+    const Lane lane = lane_of(cover, thread);
+    Range part, covered = {0};
+    foreach_step (step, part, lane, time)
+        covered = step->depth ? range_around(covered, part) : covered;
+    return range_length(covered) ? covered : time;
+}
+
 /* Returns how many steps it wrote. */
 static size_t add_steps(CoverEdge *edges, size_t count, bool is_union, CoverStep *steps)
 {

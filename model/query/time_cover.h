@@ -57,6 +57,9 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
 /* Each moment counts as often as it is covered; once if the cover is not set. */
 uint64_t cover_overlap(const TimeCover *cover, uint32_t thread, Range time);
 
+/* From the first covered moment of the time to the last. All of it if none is, or if the cover is not set. */
+Range cover_trim(const TimeCover *cover, uint32_t thread, Range time);
+
 /* Whether any of the sample is covered. A sample of woken-by stands for the time of the thread that waited. `weight`
  * becomes what that weighs; `weighs_time` says that a wait's weight is the time that it lasts. It takes a copy, so that
  * a loop that does not call it can keep its sample in registers. */

@@ -1,5 +1,6 @@
 /* The flame chart, the heat map, and zooming in them and in the view of threads. */
 #include "model/profile/builder.h"
+#include "model/query/key_search.h"
 #include "model/query/time/chart.h"
 #include "model/query/time/heat.h"
 #include "ui/tui/views/time_axis.h"
@@ -234,6 +235,52 @@ TEST(the_next_view_of_time_opens_at_the_same_time_and_thread)
     session_free(session);
 }
 
+TEST(the_chart_of_a_span_reaches_from_its_start_to_its_end)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, ":spans=waits Enter 7 8");
+    assert_string_equal(session->app->view->type->name, "chart");
+    const Range span = interval_span(&session->app->result->filter.time.only_span);
+    assert_true(range_length(span));
+    assert_shown(session, span);
+    session_type(session, "Backspace");
+    assert_string_equal(session->app->view->type->name, "spans");
+    session_type(session, "Enter 4 )");
+    assert_shown(session, span);
+    session_free(session);
+}
+
+TEST(a_wait_is_drawn_only_as_far_as_the_filters_keep_it)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, ":event=off-cpu Enter T 0.25-0.26 Enter 8");
+    assert_screen_has(session, "  10.0 ms, a column");
+    session_free(session);
+}
+
+TEST(a_search_finds_just_the_paths_that_have_a_key)
+{
+    for (uint64_t round = 0, seed = 5; round < 20; round++) {
+        Session *session = session_new(random_profile(round, 300), 80, 24);
+        const Result *result = session->app->result;
+        AUTO_FREE bool *is_wanted = xcalloc(result->key_count, sizeof(bool));
+        for (uint64_t i = 0; i < round; i++)
+            is_wanted[random_below(&seed, result->key_count)] = true;
+        for (Key key = 0; key < result->key_count; key++)
+            is_wanted[key] &= !key_is_marker(key);
+        AUTO_FREE bool *has_key = paths_with_keys(result, is_wanted);
+        for (uint32_t path = 0; path < result->paths.count; path++) {
+            bool has = false;
+            foreach_frame_from(at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths)
+            {
+                has |= is_wanted[key_at(result, at)];
+            }
+            assert_int_equal(has_key[path], has);
+        }
+        session_free(session);
+    }
+}
+
 TEST(a_search_zooms_in_until_its_match_has_a_box)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -297,6 +344,8 @@ RUN(CASE(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do),
     CASE(steady_work_has_no_stripes_however_short_the_recording_is),
     CASE(a_range_that_is_marked_in_the_heat_map_is_the_filter),
     CASE(the_same_keys_zoom_into_a_range_and_down_to_one_sample_and_out_again),
-    CASE(the_next_view_of_time_opens_at_the_same_time_and_thread), CASE(a_search_zooms_in_until_its_match_has_a_box),
-    CASE(samples_without_times_are_said_to_have_none), CASE(a_threads_share_of_what_is_filtered_is_that_of_the_tree),
-    CASE(the_screens))
+    CASE(the_next_view_of_time_opens_at_the_same_time_and_thread),
+    CASE(the_chart_of_a_span_reaches_from_its_start_to_its_end),
+    CASE(a_wait_is_drawn_only_as_far_as_the_filters_keep_it), CASE(a_search_finds_just_the_paths_that_have_a_key),
+    CASE(a_search_zooms_in_until_its_match_has_a_box), CASE(samples_without_times_are_said_to_have_none),
+    CASE(a_threads_share_of_what_is_filtered_is_that_of_the_tree), CASE(the_screens))

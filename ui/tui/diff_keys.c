@@ -3,12 +3,12 @@
 #include "ui/text/diff_words.h"
 #include "ui/tui/views/views.h"
 
-bool show_in_tree(App *app, const Query *query)
+bool show_in_view(App *app, const ViewType *type, const Query *query)
 {
     const Selection none = NO_SELECTION;
     Bookmark left = bookmark_of(app->view);
-    const bool is_shown = app_set_query_at(app, query, (Bookmark){&tree_view, .selection = none});
-    if (is_shown && left.type != &tree_view)
+    const bool is_shown = app_set_query_at(app, query, (Bookmark){type, .selection = none});
+    if (is_shown && left.type != type)
         app_remember(app, left);
     return is_shown;
 }
@@ -16,7 +16,7 @@ bool show_in_tree(App *app, const Query *query)
 static bool show_sorted(App *app, Query query, SortBy sort)
 {
     query.sort = sort;
-    return show_in_tree(app, &query);
+    return show_in_view(app, &tree_view, &query);
 }
 
 static bool show_biggest_changes(App *app, Query query)

@@ -75,12 +75,10 @@ bool track_find_threads(Track *track, const Result *result)
 /* Without what the filters cut off at either end. */
 static Range time_of(const Result *result, const Passing *at)
 {
-    const Ranges *times = &result->filter.times;
     const Range time = interval_span(
         at->sample.wait ? at->sample.wait : &(Interval){at->sample.time, .duration = period_in_time(result, at)});
-    const Range kept = times->count && !result->query.vs_rest
-                           ? range_common(time, (Range){times->items->start, vec_last(times).end})
-                           : time;
+    const Range kept =
+        result->query.vs_rest ? time : cover_trim(&result->filter.time.kept, timed_thread(&at->sample), time);
     return (Range){kept.start, MAX(MIN(kept.end, result_time(result).end), kept.start + 1)};
 }
 

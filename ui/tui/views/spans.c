@@ -222,7 +222,7 @@ static Query query_of_spans(const View *view)
     return query;
 }
 
-static void narrow_to_span(SpansView *self)
+static void narrow_to_span(SpansView *self, const ViewType *type)
 {
     App *app = self->view.app;
     AUTO_BUFFER name = {0};
@@ -231,7 +231,7 @@ static void narrow_to_span(SpansView *self)
     query.slowest = 0;
     query.span = app_keep(app, buffer_string(&name));
     query.percentage = PERCENT_RELATIVE;
-    show_in_tree(app, &query);
+    show_in_view(app, type, &query);
 }
 
 static void compare_slowest(const View *view)
@@ -244,8 +244,8 @@ static void compare_slowest(const View *view)
 
 static bool act(View *view, Action action)
 {
-    if (action == ACTION_ENTER && view->list.count)
-        narrow_to_span((SpansView *)view);
+    if ((action == ACTION_ENTER || action == ACTION_VIEW_CHART) && view->list.count)
+        narrow_to_span((SpansView *)view, action == ACTION_ENTER ? &tree_view : &chart_view);
     else if (action == ACTION_VS_REST)
         compare_slowest(view);
     else
@@ -260,6 +260,7 @@ const ViewType spans_view = {
     .outlasts_filters = true,
     .hints = {{ACTION_VS_REST, "slowest vs the rest"},
               {ACTION_ENTER, "only this span"},
+              {ACTION_VIEW_CHART, "its chart"},
               {ACTION_THIS_THREAD, "this thread"},
               {ACTION_CLEAR_FILTERS, "clear"}},
     .open = open_spans,

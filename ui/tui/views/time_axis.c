@@ -153,13 +153,10 @@ void time_axis_zoom_to(TimeAxis *axis, Range time)
     cut_slices(axis);
 }
 
-/* Into the marked range, else into that of --time, else around the cursor. */
+/* Into the marked range, else into what --time or the spans keep, else around the cursor. */
 static void zoom_in(TimeAxis *axis)
 {
-    const Ranges *times = &axis->view->result->filter.times;
-    const Range shown = axis->shown,
-                chosen = times->count ? range_common((Range){times->items->start, vec_last(times).end}, axis->whole)
-                                      : (Range){0};
+    const Range shown = axis->shown, chosen = range_common(axis->view->result->filter.time.kept.extent, axis->whole);
     const uint32_t cursor = time_axis_cursor_slice(axis);
     if (axis->place->mark)
         time_axis_zoom_to(axis, marked_time(axis));
@@ -251,7 +248,7 @@ static void mark(TimeAxis *axis)
 static void compare(TimeAxis *axis)
 {
     App *app = axis->view->app;
-    const bool is_marked = axis->place->mark || (!app_query(app)->time && time_axis_cursor(axis));
+    const bool is_marked = axis->place->mark || (!query_picks_times(app_query(app)) && time_axis_cursor(axis));
     const Query query = is_marked ? marked_query(axis) : *app_query(app);
     const uint64_t mark = axis->place->mark;
     const ViewType *type = axis->view->type;
