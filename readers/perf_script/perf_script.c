@@ -12,7 +12,7 @@
 
 static bool is_empty(const char *line)
 {
-    return !line[strspn(line, " \t")];
+    return !line[indent_of(line)];
 }
 
 static bool is_comment(const char *line)

@@ -19,9 +19,21 @@ static bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
+/* These run several times for each sample, on a few bytes, where strspn is slow to start. */
 static size_t hex_length(const char *text)
 {
-    return strspn(text, "0123456789abcdefABCDEF");
+    size_t length = 0;
+    while (is_digit(text[length]) || ((text[length] | 0x20) >= 'a' && (text[length] | 0x20) <= 'f'))
+        length++;
+    return length;
+}
+
+size_t indent_of(const char *line)
+{
+    size_t length = 0;
+    while (is_blank(line[length]))
+        length++;
+    return length;
 }
 
 /* Both are empty if there is none. */
@@ -123,7 +135,7 @@ static void parse_task(char *line, char *end, Heading *heading)
         word = word_before(line, word.start);
     if (word.start < word.end) {
         *word.end = '\0';
-        heading->comm = line + strspn(line, " \t");
+        heading->comm = line + indent_of(line);
     }
 }
 
@@ -241,14 +253,14 @@ void heading_parse_bare(char *line, Heading *heading)
 
 bool starts_like_frame(const char *line)
 {
-    const char *address = line + strspn(line, " \t");
+    const char *address = line + indent_of(line);
     size_t length = hex_length(address);
     return address > line && length && length <= ADDRESS_WIDTH && (!address[length] || is_blank(address[length]));
 }
 
 bool starts_with_padded_address(const char *line)
 {
-    size_t indent = strspn(line, " \t");
+    size_t indent = indent_of(line);
     return starts_like_frame(line) && indent + hex_length(line + indent) > ADDRESS_WIDTH;
 }
 
@@ -303,7 +315,7 @@ bool is_appendix(const char *line)
 {
     static const char *const starts[] = {" insn: ", " ilen: ", " ABI:", " 0x", "\t IPC: "};
     for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)
-        if (starts_with(line, starts[i]))
+        if (*line == *starts[i] && starts_with(line, starts[i]))
             return true;
     return (*line == '|' && is_digit(line[1])) || strstr(line, "\tmetric: ");
 }

@@ -3,6 +3,9 @@
 
 #include "model/profile/samples.h"
 
+/* The number of spaces and tabs that it starts with. */
+size_t indent_of(const char *line);
+
 /* "comm pid/tid [cpu] time: period event: details". The strings lie in the line. */
 typedef struct {
     const char *comm, *event; /* NULL if they are left out */
