@@ -9,7 +9,11 @@ struct CallSites {
     DsoFiles *dso;
     pthread_mutex_t lock;
     SplitFiles split_files;
-    atomic_bool was_inflated;
+    bool was_opened;
+    DebugInfo opened; /* while its sections are inflated */
+    Inflations inflations;
+    size_t started, unfinished; /* of those */
+    pthread_cond_t inflated;
     bool has_asked_units;
     UnitRanges unit_ranges;
     Map searched_units; /* by offset and thoroughness */
@@ -21,7 +25,8 @@ struct CallSites {
 
 CallSites *call_sites_new(DsoFiles *dso)
 {
-    CallSites sites = {dso, PTHREAD_MUTEX_INITIALIZER, .split_files = {.dso = dso, .lock = PTHREAD_MUTEX_INITIALIZER}};
+    CallSites sites = {dso, PTHREAD_MUTEX_INITIALIZER, .inflated = PTHREAD_COND_INITIALIZER,
+                       .split_files = {.dso = dso, .lock = PTHREAD_MUTEX_INITIALIZER}};
     return xmemdup(&sites, sizeof sites);
 }
 
@@ -39,6 +44,7 @@ void call_sites_free(CallSites *sites)
     if (!sites)
         return;
     split_files_free(&sites->split_files);
+    vec_free(&sites->inflations);
     vec_free(&sites->unit_ranges);
     map_free(&sites->searched_units);
     map_free(&sites->die_by_start);
@@ -173,37 +179,65 @@ static FunctionCalls *read_calls(Unit *unit, Dwarf_Die *die)
     return NULL;
 }
 
-static DebugInfo inflated_debug_info(DsoFiles *dso)
+static void open_debug_info(CallSites *sites)
 {
-    DebugInfo info = dso_take_debug_info(dso);
-    if (info.image)
-        return info;
-    Inflations inflations = {0};
-    info = debug_info_open(&dso->recorded, dso_dwarf_file(dso), &inflations);
-    vec_foreach (inflation, &inflations)
-        inflation_run(*inflation);
-    vec_free(&inflations);
-    return info;
+    DsoFiles *dso = sites->dso;
+    sites->was_opened = true;
+    if (!dso_has_dwarf(dso))
+        return;
+    sites->opened = dso_take_debug_info(dso);
+    sites->inflations.count = sites->started = 0;
+    if (!sites->opened.image)
+        sites->opened = debug_info_open(&dso->recorded, dso_dwarf_file(dso), &sites->inflations);
+    sites->unfinished = sites->inflations.count;
+    if (!sites->unfinished)
+        dso_keep_debug_info(dso, sites->opened);
 }
 
-bool call_sites_try_inflating(CallSites *sites)
+/* It lets go of the lock for each section, so that other threads can take the next. */
+static void inflate_what_is_left(CallSites *sites)
 {
-    if (sites->was_inflated)
-        return true;
-    if (pthread_mutex_trylock(&sites->lock) != 0)
-        return false;
-    if (dso_has_dwarf(sites->dso))
-        dso_keep_debug_info(sites->dso, inflated_debug_info(sites->dso));
-    sites->was_inflated = true;
+    while (sites->started < sites->inflations.count) {
+        Inflation *inflation = sites->inflations.items[sites->started++];
+        pthread_mutex_unlock(&sites->lock);
+        inflation_run(inflation);
+        pthread_mutex_lock(&sites->lock);
+        if (!--sites->unfinished) {
+            dso_keep_debug_info(sites->dso, sites->opened);
+            pthread_cond_broadcast(&sites->inflated);
+        }
+    }
+}
+
+bool call_sites_help_inflating(CallSites *sites)
+{
+    pthread_mutex_lock(&sites->lock);
+    if (!sites->was_opened)
+        open_debug_info(sites);
+    inflate_what_is_left(sites);
+    bool is_done = !sites->unfinished;
     pthread_mutex_unlock(&sites->lock);
-    return true;
+    return is_done;
+}
+
+/* The DSO keeps the sections between searches, but may drop them, or lend them to whoever resolves names. */
+static DebugInfo take_inflated_info(CallSites *sites)
+{
+    for (;; open_debug_info(sites)) {
+        inflate_what_is_left(sites);
+        while (sites->unfinished)
+            pthread_cond_wait(&sites->inflated, &sites->lock);
+        DebugInfo info = dso_take_debug_info(sites->dso);
+        if (info.image)
+            return info;
+    }
 }
 
 static FunctionCalls *read_function(CallSites *sites, uint64_t start)
 {
     if (!dso_has_dwarf(sites->dso))
         return NULL;
-    DebugInfo info = inflated_debug_info(sites->dso);
+    DebugInfo info = take_inflated_info(sites);
     Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
     Unit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
     FunctionCalls *function = NULL;
@@ -221,9 +255,11 @@ static FunctionCalls *read_function(CallSites *sites, uint64_t start)
 const FunctionCalls *call_sites_find(CallSites *sites, uint64_t start)
 {
     pthread_mutex_lock(&sites->lock);
-    uint32_t index = map_intern(&sites->function_by_start, start, 0, vec_next_index(&sites->functions));
-    if (index == sites->functions.count)
+    uint32_t index = map_get(&sites->function_by_start, start, 0);
+    if (index == NONE) {
         vec_push(&sites->functions, read_function(sites, start));
+        map_set(&sites->function_by_start, start, 0, index = vec_next_index(&sites->functions) - 1);
+    }
     const FunctionCalls *function = sites->functions.items[index];
     pthread_mutex_unlock(&sites->lock);
     return function;

@@ -23,5 +23,5 @@ void call_sites_free(CallSites *sites);
 /* Of the function that starts at an ELF address. NULL unless the debug information says that it lists them all. */
 const FunctionCalls *call_sites_find(CallSites *sites, uint64_t start);
 
-/* Does the long part of the first search. False, at once, if another thread is at it. */
-bool call_sites_try_inflating(CallSites *sites);
+/* Inflates those sections for the first search that no other thread has started on. Returns whether all are ready. */
+bool call_sites_help_inflating(CallSites *sites);

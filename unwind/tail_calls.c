@@ -134,9 +134,9 @@ static Branch branch_before(const Arch *arch, CodeAddress end, bool is_call)
 static CallSites *inflated_call_sites(const Unwinder *unwinder, MappedDso *dso)
 {
     CallSites *sites = mapped_dso_call_sites(dso);
-    for (size_t at = unwinder->depth; at-- && !call_sites_try_inflating(sites);) {
+    for (size_t at = unwinder->depth; at-- && !call_sites_help_inflating(sites);) {
         MappedDso *other = unwinder->frames[at].location->dso;
-        if (other->files->recorded.kind == DSO_FILE && call_sites_try_inflating(mapped_dso_call_sites(other)))
+        if (other->files->recorded.kind == DSO_FILE && call_sites_help_inflating(mapped_dso_call_sites(other)))
             dso_load_symbols(other->files);
     }
     return sites;
