@@ -55,9 +55,10 @@ static inline uint64_t chain_word(Span words, size_t index)
     return load_u64(words.bytes + 8 * index, BYTE_ORDER == BIG_ENDIAN);
 }
 
+/* The multiplication does not wait for the word before. */
 static inline uint64_t chain_absorb(uint64_t hash, uint64_t word)
 {
-    return ((hash << 23 | hash >> 41) ^ word) * 0x9e3779b97f4a7c15U;
+    return (hash << 23 | hash >> 41) + word * 0x9e3779b97f4a7c15U;
 }
 
 static inline void chain_key_set(ChainKey *key, const RawSample *sample, Space space, Space kernel_space)
