@@ -40,7 +40,7 @@ class TailCallTest(StoppedProgramTest):
         for opened in arguments, ["out.cgb"]:
             self.assertEqual(self.paths(*opened), CHAIN_PATHS)
             self.assertEqual(self.paths("--no-inline", *opened), ["leaf"] * 3)
-            self.assertIn(">outer", self.succeed("report", "--tree", "--order", "caller", *opened))
+            self.assertIn("^outer", self.succeed("report", "--tree", "--order", "caller", *opened))
         self.assertEqual(self.paths("out.cgb", "out.cgb"), CHAIN_PATHS * 2)
 
     def test_none_where_there_is_doubt(self):

@@ -264,7 +264,7 @@ void export_svg(const Result *result, WeightKind weight, Output *output)
     add_xml(text, buffer_string(&heading), SIZE_MAX);
     buffer_printf(text,
                   "</text>\n<text x=\"2\" y=\"35\">Click a box to zoom, and the bottom one to zoom out. ~ marks an "
-                  "inline frame, > a tail call%s.%s</text>\n",
+                  "inline frame, ^ a tail call%s.%s</text>\n",
                   result->profile->is_stitched ? ", and ? one that --stitch inferred" : "",
                   result->series.is_diff ? " Red + grew, blue - shrank, grey is noise; widths add both sides." : "");
     buffer_printf(text, "<text id=\"search\" x=\"%d\" y=\"35\">Search (/)</text>\n", WIDTH - 2);

@@ -64,7 +64,7 @@ void add_frame_where(const Result *result, uint32_t frame, Buffer *text)
 void add_frame_marks(bool is_inlined, bool is_tail_call, bool is_inferred, Buffer *text)
 {
     buffer_add(text, is_inferred ? "?" : "");
-    buffer_add(text, is_tail_call ? ">" : "");
+    buffer_add(text, is_tail_call ? "^" : "");
     buffer_add(text, is_inlined ? "~" : "");
 }
 

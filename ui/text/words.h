@@ -17,7 +17,7 @@ void add_node_where(Tree *tree, NodeId node, Buffer *text);
 void add_node_srcline(Tree *tree, NodeId node, Buffer *text);
 void add_frame_where(const Result *result, uint32_t frame, Buffer *text);
 
-/* "~" for an inlined frame, ">" for one that left by a tail call, "?" for a stitched one. */
+/* "~" for an inlined frame, "^" for one that left by a tail call, "?" for a stitched one. */
 void add_frame_marks(bool is_inlined, bool is_tail_call, bool is_inferred, Buffer *text);
 
 /* Whether it has samples that the result does not show. */

@@ -40,7 +40,7 @@ static const struct {
 
 static const char *const marks[] = {
     "Self% is the cost in the function itself, and Tot% adds all that it calls.",
-    "+ has more below   ~ inline   > left by a tail call   ! callers are missing",
+    "+ has more below   ~ inline   ^ left by a tail call   ! callers are missing",
     "? only inferred    Self* includes hidden frames   Tot>= is cut by max-stack",
 };
 
