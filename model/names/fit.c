@@ -157,6 +157,7 @@ void name_fit(const char *label, int width, Buffer *text)
     if (width <= 0 || add_if_it_fits(rest, width, text))
         return;
     slice_take(&rest, "?");
+    slice_take(&rest, "^");
     bool is_marked = slice_take(&rest, "~");
     int marks = MIN((int)(rest.start - label), width);
     vec_append(text, label, (size_t)marks);

@@ -223,6 +223,7 @@ TEST(a_name_gives_up_its_note_then_its_scopes_then_its_end)
         {"~vector<int>::operator[] (app)", 29, "~vector<int>::operator[]"},
         {"~vector<int>::operator[] (app)", 23, "~vector::operator[]"},
         {"~vector<int>::operator[] (app)", 11, "~operator[]"},
+        {"^~vector<int>::operator[] (app)", 12, "^~operator[]"},
         {"~vector<int>::operator[] (app)", 10, "~operato.."},
         {"?~vector::clear", 7, "?~clear"},
         {"?~vector::clear", 4, "?~c."},
