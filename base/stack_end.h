@@ -16,6 +16,7 @@ typedef enum {
     END_STACK_SWITCH, /* the callers are on another stack than the one that was dumped */
     END_DEFERRED,     /* the kernel was to deliver the user part later, and has not */
     END_NO_REGISTERS, /* it was read from /proc, which lacks a register that the next step needs */
+    END_JFR_DEPTH,    /* JFR kept only the innermost frames */
     END_KINDS,
 } StackEnd;
 

@@ -266,6 +266,9 @@ void options_help(Buffer *text)
                      "  Which of my lines?           cgbrowse --my-code perf.data\n"
                      "  Why does it wait?            cgbrowse record --waits -- ./program\n"
                      "  Why are some requests slow?  cgbrowse spans perf.data\n"
+                     "  Who holds the memory?        heaptrack -o heap ./program; cgbrowse heap.zst\n"
+                     "    in Go                      cgbrowse heap.pprof, from /debug/pprof/heap\n"
+                     "    in Java                    cgbrowse --event jdk.OldObjectSample app.jfr\n"
                      "  What is it doing now?        cgbrowse top -p PID\n"
                      "  What changed?                cgbrowse diff old.data new.data\n"
                      "  Nothing recorded yet?        cgbrowse --demo\n\nCommands:\n");

@@ -298,9 +298,21 @@ static int compare_findings(const void *left, const void *right)
                                       : strcmp(a->title, b->title);
 }
 
+static void examine_jfr_depth(const Result *result, Findings *findings)
+{
+    uint64_t weight = 0;
+    foreach_path (path, result)
+        weight += path_stack(result, path)->end == END_JFR_DEPTH ? path_cost(result, path)->weight : 0;
+    if (weight)
+        findings_add(findings, weight, "stacks are deeper than JFR's limit",
+                     "it keeps the innermost frames, so the Total of outer functions is too low",
+                     "start Java with -XX:FlightRecorderOptions:stackdepth=2048");
+}
+
 void health_examine(const Result *result, Findings *findings)
 {
     static const StackEnd stops[] = {END_NO_CFI, END_BAD_FRAME, END_STACK_SWITCH, END_NO_REGISTERS};
+    examine_jfr_depth(result, findings);
     if (profile_imported_run(result->profile))
         return;
     Exam exam = {survey_stacks(result), findings};

@@ -81,6 +81,7 @@ const char *stack_end_name(StackEnd end)
         [END_MAX_STACK] = "max-stack",   [END_RECORDED] = "recorded",
         [END_STITCHED] = "stitched",     [END_STACK_SWITCH] = "stack-switch",
         [END_DEFERRED] = "deferred",     [END_NO_REGISTERS] = "no-registers",
+        [END_JFR_DEPTH] = "jfr-depth",
     };
     return names[end];
 }

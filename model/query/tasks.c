@@ -27,10 +27,14 @@ static uint32_t add_draft(Gatherer *gatherer, TaskRow row, int32_t parent_pid)
     return vec_next_index(&gatherer->drafts) - 1;
 }
 
-static void add_threads(Gatherer *gatherer)
+static uint64_t both_ids(const Thread *thread)
+{
+    return (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
+}
+
+static void add_threads(Gatherer *gatherer, const IdUses *uses)
 {
     const Result *result = gatherer->result;
-    AUTO_FREE IdUses *uses = id_uses_find(result->profile);
     uint32_t *of_thread = gatherer->tasks->row_of_thread;
     foreach_passing(at, result)
     {
@@ -40,8 +44,7 @@ static void add_threads(Gatherer *gatherer)
             uint32_t fresh = vec_next_index(&gatherer->drafts), session = thread_session(result->profile, thread);
             IdUses own = uses[sample->thread];
             of_thread[sample->thread] =
-                map_intern(&gatherer->threads, (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid,
-                           session << 16 | own.tid, fresh);
+                map_intern(&gatherer->threads, both_ids(thread), session << 16 | own.tid, fresh);
             if (of_thread[sample->thread] == fresh)
                 add_draft(gatherer,
                           (TaskRow){TASK_THREAD, thread->pid, thread->tid, session, own,
@@ -75,6 +78,21 @@ static void add_processes(Gatherer *gatherer)
             gatherer->drafts.items[process].row.name = thread.row.name;
         gatherer->drafts.items[i].row.parent = process;
         gatherer->drafts.items[process].children++;
+    }
+}
+
+/* A main thread names its process even if none of its samples pass, as when it only waits for its workers. */
+static void name_by_silent_threads(Gatherer *gatherer, const IdUses *uses)
+{
+    const Profile *profile = gatherer->result->profile;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const Thread *thread = &profile->threads.items[i];
+        if (thread->tid != thread->pid || !thread->comm)
+            continue;
+        const uint32_t session = thread_session(profile, thread),
+                       process = map_get(&gatherer->processes, with_use((uint32_t)thread->pid, uses[i].pid), session);
+        if (process != NONE && map_get(&gatherer->threads, both_ids(thread), session << 16 | uses[i].tid) == NONE)
+            gatherer->drafts.items[process].row.name = thread->comm;
     }
 }
 
@@ -222,10 +240,12 @@ bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks)
     Gatherer gatherer = {result, order, .tasks = tasks};
     tasks->row_of_thread = indices_new(result->profile->threads.count);
     add_draft(&gatherer, (TaskRow){TASK_ALL, .name = "all threads"}, 0);
-    add_threads(&gatherer);
+    AUTO_FREE IdUses *uses = id_uses_find(result->profile);
+    add_threads(&gatherer, uses);
     size_t thread_end = gatherer.drafts.count;
     if (!result_is_cancelled(result)) {
         add_processes(&gatherer);
+        name_by_silent_threads(&gatherer, uses);
         link_processes(&gatherer);
         add_pools(&gatherer, thread_end);
         sum_upwards(&gatherer, thread_end);

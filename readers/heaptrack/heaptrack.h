@@ -1,4 +1,4 @@
-/* heaptrack's record of every allocation and release. docs/memory.md describes it. */
+/* heaptrack's record of every allocation and release. docs/reference/memory.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

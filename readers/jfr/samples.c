@@ -211,6 +211,8 @@ static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
 bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *error)
 {
     jfr_settings_read(&samples->settings, chunk);
+    if (samples->settings.pid) /* the launcher's thread runs no Java, but the process goes by its name */
+        named_thread(&samples->tables, samples->settings.pid, samples->settings.pid, "java");
     jfr_stacks_start_chunk(&samples->stacks);
     AUTO_FREE Plan *plans = xcalloc(chunk->metadata.types.count, sizeof *plans);
     Record record = {chunk, .plan = NULL};

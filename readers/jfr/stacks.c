@@ -218,7 +218,7 @@ static uint32_t add_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue val
                                                                &trace);
     const bool is_truncated = jfr_number(chunk, jfr_member(chunk, value, "truncated"), false);
     return trace.depth ? named_stack(stacks->methods.tables, trace.locations, trace.depth,
-                                     is_truncated ? END_MAX_STACK : END_RECORDED)
+                                     is_truncated ? END_JFR_DEPTH : END_RECORDED)
                        : NONE;
 }
 

@@ -5,6 +5,7 @@ import re
 
 from profile_support import ProfileTest
 from support import FIXTURES
+from terminal import TmuxTest
 
 MEMORY = FIXTURES / "memory"
 SESSIONS = MEMORY / "sessions.zst"
@@ -45,6 +46,17 @@ class RecordedTest(ProfileTest):
 
     def test_exports_archives_and_sums(self):
         self.assert_survives_exports(SESSIONS, "peak")
+
+    def test_rows_are_not_given_as_numbers_of_samples(self):
+        self.assertIn("(see --event): leaked, allocated, allocations, suppressed\n", self.succeed("report", SESSIONS))
+        self.assertRegex(self.succeed("doctor", SESSIONS), r"recorded +[\d.]+ MB\n")
+
+
+class BrowserTest(ProfileTest, TmuxTest):
+    def test_the_first_line_gives_the_bytes(self):
+        peak = f"{self.total(SESSIONS) / 1e6:.2f} MB"
+        self.browse(SESSIONS)
+        self.assertIn(peak, self.screen().splitlines()[0])
 
 
 class WrittenTest(ProfileTest):

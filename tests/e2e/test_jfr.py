@@ -9,6 +9,7 @@ import struct
 from jfr_writer import DURATION, STACK, START, TIME, USUAL, Chunk, event, frame, thread, trace
 from profile_support import ProfileTest
 from support import FIXTURES, names
+from terminal import TmuxTest
 
 SHOP = FIXTURES / "jfr/src/main/java/app/Shop.java"
 MILLISECOND = 10**6
@@ -26,6 +27,14 @@ class JfrTest(ProfileTest):
 
     def file(self, *chunks):
         return self.write("in.jfr", b"".join(each if isinstance(each, bytes) else each.as_file() for each in chunks))
+
+
+class BrowserTest(JfrTest, TmuxTest):
+    def test_the_process_goes_by_the_thread_that_has_no_samples(self):
+        self.browse(self.jdk())
+        self.press("4")
+        self.expect("all threads")
+        self.assertRegex(self.screen(), r"java +pid \d+")
 
 
 class RecordedTest(JfrTest):
@@ -57,6 +66,17 @@ class RecordedTest(JfrTest):
         samples = self.samples(self.jdk())
         self.assertEqual({len(sample["frames"]) for sample in samples if sample["end"] != "recorded"}, {64})
         self.assertIn("app.Shop.compute(int)", self.selves("--comm", "virtual", self.jdk()))
+
+    def test_deep_stacks_make_totals_lower_bounds(self):
+        self.assertIn("so Totals are lower bounds", self.succeed("report", self.jdk()))
+        self.succeed("archive", self.jdk(), "-o", "all.cgb")
+        self.assertRegex(self.succeed("doctor", "all.cgb"), r"(?s)jfr-depth.*fix: .*stackdepth=")
+
+    def test_only_off_cpu_is_offered(self):
+        self.assertIn("see --event off-cpu\n", self.succeed("report", self.jdk()))
+
+    def test_the_process_is_not_named_after_a_worker(self):
+        self.assertRegex("".join(self.folded("--split-by", "process", self.jdk())), r"^java \d+;")
 
     def test_my_code_hides_the_library(self):
         self.assertEqual([name for name in self.selves("--my-code", self.jdk()) if name.startswith(("java.", "jdk."))],

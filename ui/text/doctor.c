@@ -4,6 +4,7 @@
 #include "model/health/health.h"
 #include "ui/text/inputs.h"
 #include "ui/text/own_code.h"
+#include "ui/text/weights.h"
 
 #include <inttypes.h>
 
@@ -16,11 +17,15 @@ static void add_ends(const Result *result, Buffer *text)
     buffer_printf(text, "\nHow the %sstacks of ", profile_baseline(profile) ? "new run's " : "");
     buffer_add_safe(text, result_event(result)->name);
     buffer_add(text, result->passed->count == result->all->count ? " end\n" : " that pass the filters end\n");
-    for (StackEnd end = 0; end < END_KINDS; end++)
-        if (ends[end].count)
-            buffer_printf(text, "  %6s  %-15s %" PRIu32 " sample%s\n",
-                          share_text(ends[end].weight, result->passed->weight).text, stack_end_name(end),
-                          ends[end].count, ends[end].count == 1 ? "" : "s");
+    for (StackEnd end = 0; end < END_KINDS; end++) {
+        if (!ends[end].count)
+            continue;
+        buffer_printf(text, "  %6s  %-15s ", share_text(ends[end].weight, result->passed->weight).text,
+                      stack_end_name(end));
+        (result->series.values == VALUES_ARE_PERIODS ? add_amount : add_sample_count)(&result->series, &ends[end],
+                                                                                      text);
+        buffer_add(text, "\n");
+    }
 }
 
 static void add_indented_lines(const char *lead, char *lines, Buffer *text)
@@ -103,8 +108,8 @@ static void add_verdict(const Result *result, const Findings *findings, Buffer *
     vec_foreach (finding, findings)
         affected += finding->is_fault ? finding->weight : 0;
     if (profile_imported_run(result->profile))
-        buffer_printf(text, "\nNothing can be checked: %s does not tell how its stacks were made.\n",
-                      profile_imported_run(result->profile)->format);
+        buffer_printf(text, "\nNothing %scan be checked: %s does not tell how its stacks were made.\n",
+                      has_faults ? "more " : "", profile_imported_run(result->profile)->format);
     else if (has_faults && percent_of(affected, result->passed->weight) < 1)
         buffer_add(text, "\nNearly all clear: the problems below affect less than 1% of the cost.\n");
     else if (!has_faults)

@@ -22,7 +22,7 @@ static void add_event(const Event *event, const Run *run, Buffer *text)
                                          "LBR call graph"};
     AUTO_BUFFER line = {0};
     if (!run_has(run, RUN_COUNTS))
-        buffer_printf(&line, "%s: the values of %" PRIu64 " stacks", event->name, event->sample_count);
+        buffer_add(&line, event->name);
     else if (run->format)
         buffer_printf(&line, "%s: %" PRIu64 " samples", event->name, event->sample_count);
     else

@@ -91,7 +91,8 @@ static void add_preamble(const Result *result, Buffer *text)
     if (line.count)
         add_comment(text, "Other events have samples too (see --event): ", buffer_string(&line));
     if (profile_run(result->profile)->has_waits && !(result->profile->has & NEEDS_DERIVED_EVENTS))
-        buffer_add(text, "# The time spent waiting is recorded too: see --event off-cpu, or wall-time\n");
+        buffer_printf(text, "# The time spent waiting is recorded too: see --event off-cpu%s\n",
+                      profile_imported_run(result->profile) ? "" : ", or wall-time");
     if (result->series.is_diff)
         add_diff_preamble(result, text);
     line.count = 0;

@@ -77,9 +77,13 @@ bool is_other_event(const Result *result, const Event *event)
 void add_other_events(const Result *result, Buffer *text)
 {
     size_t listed = 0;
-    vec_foreach (event, &result->profile->events)
-        if (is_other_event(result, event))
-            buffer_printf(text, "%s%s (%" PRIu64 ")", listed++ ? ", " : "", event->name, event->sample_count);
+    vec_foreach (event, &result->profile->events) {
+        if (!is_other_event(result, event))
+            continue;
+        buffer_printf(text, "%s%s", listed++ ? ", " : "", event->name);
+        if (!profile_run_without(result->profile, RUN_COUNTS))
+            buffer_printf(text, " (%" PRIu64 ")", event->sample_count);
+    }
 }
 
 void add_emptiness(const Result *result, Buffer *text)

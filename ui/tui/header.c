@@ -143,6 +143,20 @@ static void draw_diff(const Result *result, Pen *pen)
                                                           : "means");
 }
 
+/* As "12 of 80 samples", or as "1.20 MB of 55.5 MB". */
+static void add_passing_amount(const Result *result, Buffer *text)
+{
+    const SeriesList *series = &result->series;
+    if (result->passed->count != result->all->count) {
+        if (is_told_by_weight(series))
+            add_amount(series, result->passed, text);
+        else
+            buffer_add(text, samples_text(series, result->passed, 0).text);
+        buffer_add(text, " of ");
+    }
+    add_amount(series, result->all, text);
+}
+
 static void draw_summary(const App *app, Pen pen)
 {
     const Result *result = app->result;
@@ -160,9 +174,7 @@ static void draw_summary(const App *app, Pen pen)
 
     AUTO_BUFFER samples = {0};
     AUTO_BUFFER seconds = {0};
-    if (result->passed->count != result->all->count)
-        buffer_printf(&samples, "%s of ", samples_text(&result->series, result->passed, 0).text);
-    add_sample_count(&result->series, result->all, &samples);
+    add_passing_amount(result, &samples);
     buffer_printf(&seconds, "%.1fs", (double)profile_side(profile, false).duration / 1e9);
     AUTO_FREE char *threads =
         xprintf("%" PRIu32 " thread%s", profile->thread_count, profile->thread_count == 1 ? "" : "s");
