@@ -46,11 +46,13 @@ static void *judge_chains(void *context, uint32_t first, uint32_t end)
 {
     const Analysis *analysis = context;
     const Profile *profile = analysis->profile;
+    const OrderedStacks *ordered = &analysis->ordered_stacks;
     for (uint32_t i = first; i < end && !is_cancelled(analysis->cancel); i++) {
-        const Stack *stack = &profile->stacks.items[i];
-        analysis->chain_verdicts[i] = (uint8_t)(first_user_depth(profile, stack) == stack->depth       ? CHAIN_IN_KERNEL
-                                                : chain_early_stop(profile, UINT32_MAX, stack) == NONE ? CHAIN_SOUND
-                                                                                                       : CHAIN_SHORT);
+        const Stack *stack = &ordered->items[i];
+        analysis->chain_verdicts[ordered->numbers[i]] =
+            (uint8_t)(first_user_depth(profile, stack) == stack->depth       ? CHAIN_IN_KERNEL
+                      : chain_early_stop(profile, UINT32_MAX, stack) == NONE ? CHAIN_SOUND
+                                                                             : CHAIN_SHORT);
     }
     return NULL;
 }
@@ -61,6 +63,7 @@ static const uint8_t *chain_verdicts(Analysis *analysis)
     if (analysis->chain_verdicts)
         return analysis->chain_verdicts;
     analysis->chain_verdicts = xcalloc(analysis->profile->stacks.count, 1);
+    analysis_ordered_stacks(analysis); /* their nodes lie in that order */
     work_in_parts(analysis, analysis->profile->stacks.count, 0, judge_chains, NULL, analysis);
     if (is_cancelled(analysis->cancel)) {
         free(analysis->chain_verdicts);
