@@ -111,3 +111,9 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     if (walk.arch && !input->chain_is_from_branches)
         add_tail_calls(&walk);
 }
+
+void unwinder_expect(Unwinder *unwinder, Space space, uint64_t address)
+{
+    const MappedRange *range = cached_range(unwinder->cache, space, false, address);
+    __builtin_prefetch(raw_locations_guess(&unwinder->machine->locations, range->dso, address - range->bias));
+}

@@ -6,3 +6,7 @@
 
 /* Sets the unwinder's frames, depth and end. */
 void unwinder_run(Unwinder *unwinder, const UnwindInput *input);
+
+/* Asks for the memory of the location of an address that was sampled in user code. Unlike those of callers, it is
+ * seldom in the CPU's cache. */
+void unwinder_expect(Unwinder *unwinder, Space space, uint64_t address);

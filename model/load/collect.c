@@ -285,6 +285,9 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     }
     if (has_keys)
         recall_chains(collector, worker, batch, pending, count);
+    for (size_t i = 0; i < count; i++)
+        if (pending[i].known.stack == NONE && batch[i].mode == MISC_USER)
+            unwinder_expect(worker->unwinder, pending[i].space, batch[i].ip);
     worker->free_room = worker->drafted;
     for (size_t i = 0; i < count; i++) {
         if (!pending[i].has_key && i + 1 < count)
