@@ -39,6 +39,11 @@ static void write_out(Output *output, Buffer *text)
 
 bool output_write(Output *output, Buffer *text)
 {
+    if (output->text.count + text->count < ENOUGH) {
+        vec_append(&output->text, text->items, text->count);
+        text->count = 0;
+        return !output->problem;
+    }
     write_out(output, &output->text);
     write_out(output, text);
     return !output->problem;

@@ -18,7 +18,7 @@ bool output_open(Output *output, const char *path, OutputKind kind, Error *error
 /* Writes the text out once there is enough. False when writing has failed, so that the caller can stop. */
 bool output_drain(Output *output);
 
-/* Writes `text` out at once, after the output's own, and empties it. False when writing has failed. */
+/* Moves `text` to the end of the output, without a copy if it is long. False when writing has failed. */
 bool output_write(Output *output, Buffer *text);
 
 /* A reader that has left, as `head` does, is no failure. */

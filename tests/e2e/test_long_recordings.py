@@ -2,6 +2,7 @@
 import collections
 import copy
 import random
+import re
 
 from generated import LIBRARY, PID, PROGRAM, Image, add_stack, in_kernel, running_program
 from perf_writer import Context, Event, Field, Kind
@@ -131,3 +132,15 @@ class SharedFirstPassTest(CommandTest):
         alone, shared = ((self.succeed("report", *arguments, "-j", jobs), self.warnings) for jobs in (1, 3))
         self.assertEqual(shared, alone)
         self.assertIn("impossible size", self.warnings)
+
+
+class ManyStacksTest(CommandTest):
+    def test_threads_that_share_the_rows_of_a_report_print_them_in_order(self):
+        generator = random.Random(3)
+        stacks = "".join(";".join(f"f{generator.randrange(30)}" for _ in range(5)) + " 1\n" for _ in range(40000))
+        path = self.write("stacks.folded", stacks.encode())
+        for options in ([], ["--join-instances", "-g", "flat,0.01"], ["-g", "graph,0"]):
+            with self.subTest(options):
+                alone, shared = (self.succeed("report", path, *options, "-j", jobs) for jobs in (1, 4))
+                self.assertEqual(len(set(re.findall(r"\[\.\] (f\d+)", alone))), 30)
+                self.assertTrue(shared == alone)

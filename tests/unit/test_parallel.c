@@ -85,6 +85,7 @@ static Buffer text_of_parts(size_t workers)
     AUTO_FREE char *path = xprintf("/proc/self/fd/%d", output.fd);
     Buffer text = {0};
     assert_true(file_read_whole(path, UINT32_MAX, &text));
+    vec_append(&text, output.text.items, output.text.count);
     assert_true(output_finish(&output, &(Error){0}));
     return text;
 }

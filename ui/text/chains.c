@@ -67,14 +67,14 @@ static void push_children(Tree *tree, const Options *options, NodeId parent, siz
     }
 }
 
-static void print_graph(Tree *tree, const Options *options, Output *output)
+static void print_graph(Tree *tree, const Options *options, OutputPart *output)
 {
     PendingVec pending = {0};
     AUTO_BUFFER margin = {0};
     Buffer *text = &output->text;
     buffer_repeat(&margin, ' ', MARGIN);
     push_children(tree, options, TREE_ROOT, margin.count, &pending);
-    while (pending.count && output_drain(output)) {
+    while (pending.count && output_part_drain(output)) {
         Pending next = pending.items[--pending.count];
         const Node *node = tree_node(tree, next.node);
         margin.count = next.margin;
@@ -127,7 +127,7 @@ static void print_whole_chain(Tree *tree, const Options *options, const Ending *
 }
 
 /* Opening a node appends its children, so one pass over the nodes visits the whole tree. */
-static void print_list(Tree *tree, const Options *options, Output *output)
+static void print_list(Tree *tree, const Options *options, OutputPart *output)
 {
     const Cost *whole = result_whole(tree->result);
     const SeriesList *series = &tree->result->series;
@@ -145,13 +145,13 @@ static void print_list(Tree *tree, const Options *options, Output *output)
     }
     vec_sort_with(&endings, heaviest_ending_first, (void *)series);
     for (size_t i = 0;
-         i < endings.count && (!options->most_branches || i < options->most_branches) && output_drain(output); i++)
+         i < endings.count && (!options->most_branches || i < options->most_branches) && output_part_drain(output); i++)
         print_whole_chain(tree, options, &endings.items[i], &output->text);
     vec_free(&endings);
     arena_free(&costs);
 }
 
-void chains_print(Tree *tree, const Options *options, Output *output)
+void chains_print(Tree *tree, const Options *options, OutputPart *output)
 {
     bool is_list = options->chain_style == CHAINS_FLAT || options->chain_style == CHAINS_FOLDED;
     (is_list ? print_list : print_graph)(tree, options, output);

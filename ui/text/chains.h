@@ -3,9 +3,9 @@
 
 #include "model/query/tree.h"
 #include "ui/options.h"
-#include "ui/output.h"
+#include "ui/output_parts.h"
 
-void chains_print(Tree *tree, const Options *options, Output *output);
+void chains_print(Tree *tree, const Options *options, OutputPart *output);
 
 /* A node's full name with its marks, made safe to print. */
 void add_chain_name(Tree *tree, NodeId node, const Options *options, Buffer *text);

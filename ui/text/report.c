@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/health/fp_chains.h"
+#include "model/query/parts.h"
 #include "ui/text/chains.h"
 #include "ui/text/columns.h"
 #include "ui/text/diff_words.h"
@@ -147,6 +148,7 @@ typedef struct {
     bool by_total;
     Columns columns;
     int dso_width;
+    IndexVec parts; /* the rows at which they start, and the end. Only a part's first row may have chains. */
 } Listing;
 
 static const Dso *dso_of(const Listing *listing, const Node *node)
@@ -187,7 +189,16 @@ static int mode_letter(const Dso *dso)
     return dso_is_kernel(dso) && !dso_is_unmapped(dso) ? 'k' : '.';
 }
 
-static void print_function(const Listing *listing, NodeId id, Output *output)
+static bool has_chains(const Listing *listing, const Node *node)
+{
+    const Result *result = listing->result;
+    return listing->options->chain_style != CHAINS_NONE &&
+           (result_event(result)->call_graph != CALL_GRAPH_NONE || result->query.split_by) &&
+           cost_percent(&result->series, listing->by_total ? node->total : node->self, result_whole(result)) >=
+               listing->options->chain_threshold;
+}
+
+static void print_function(const Listing *listing, NodeId id, OutputPart *output)
 {
     const Result *result = listing->result;
     const Node *node = tree_node(listing->functions, id);
@@ -204,15 +215,34 @@ static void print_function(const Listing *listing, NodeId id, Output *output)
     add_chain_name(listing->functions, id, listing->options, text);
     buffer_add(text, "\n");
 
-    if (listing->options->chain_style == CHAINS_NONE ||
-        (result_event(result)->call_graph == CALL_GRAPH_NONE && !result->query.split_by) ||
-        cost_percent(&result->series, costs.parts[OF_MAIN], costs.whole) < listing->options->chain_threshold)
+    if (!has_chains(listing, node))
         return;
     Direction direction = result->query.order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES;
     Tree *chains =
         listing->by_total ? tree_of_row(listing->functions, id, direction) : tree_of_leaf(result, node->key, direction);
     chains_print(chains, listing->options, output);
     tree_free(chains);
+}
+
+static void print_part(void *context, OutputPart *part, size_t worker)
+{
+    (void)worker;
+    const Listing *listing = context;
+    const NodeId *bounds = &listing->parts.items[part->index];
+    for (NodeId id = bounds[0]; id < bounds[1] && output_part_drain(part); id++)
+        if (is_listed(listing, tree_node(listing->functions, id)))
+            print_function(listing, id, part);
+}
+
+/* Totals and lines are found for many rows at once, which the list of functions then keeps. Each thread holds a tree.
+ */
+static size_t count_printers(const Listing *listing)
+{
+    enum { MOST_PRINTERS = 4 };
+    const Result *result = listing->result;
+    if (listing->by_total || listing->options->srcline)
+        return 1;
+    return MIN(workers_for_parts(result->analysis, result->paths.count / result->analysis->least_part), MOST_PRINTERS);
 }
 
 static void print_functions(const Result *result, const Options *options, Output *output)
@@ -224,14 +254,19 @@ static void print_functions(const Result *result, const Options *options, Output
                        .dso_width = (int)strlen("Shared Object")};
     listing.functions = tree_of_functions(result, listing.by_total);
     NodeId end = tree_node(listing.functions, TREE_ROOT)->child_count + 1;
-    for (NodeId id = 1; id < end; id++)
-        if (is_listed(&listing, tree_node(listing.functions, id)))
-            listing.dso_width =
-                MAX(listing.dso_width, (int)strlen(dso_of(&listing, tree_node(listing.functions, id))->name));
+    for (NodeId id = 1; id < end; id++) {
+        const Node *node = tree_node(listing.functions, id);
+        key_name(result, node->key, true); /* the names are made on first use, which must not be by two threads */
+        if (!is_listed(&listing, node))
+            continue;
+        listing.dso_width = MAX(listing.dso_width, (int)strlen(dso_of(&listing, node)->name));
+        if (!listing.parts.count || has_chains(&listing, node))
+            vec_push(&listing.parts, id);
+    }
+    vec_push(&listing.parts, end);
     add_headings(&listing, &output->text);
-    for (NodeId id = 1; id < end && output_drain(output); id++)
-        if (is_listed(&listing, tree_node(listing.functions, id)))
-            print_function(&listing, id, output);
+    output_in_parts(output, count_printers(&listing), listing.parts.count - 1, print_part, &listing);
+    vec_free(&listing.parts);
     tree_free(listing.functions);
 }
 
