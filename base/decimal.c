@@ -6,10 +6,12 @@
 
 uint64_t power_of_ten(unsigned exponent)
 {
+    static const uint64_t small[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000};
+    enum { STEP = ARRAY_LENGTH(small) - 1 };
     uint64_t power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
+    for (; exponent > STEP; exponent -= STEP)
+        power *= small[STEP];
+    return power * small[exponent];
 }
 
 static bool parse_exponent(const char *text, int64_t *exponent)

@@ -12,7 +12,7 @@ from scale import repeat_samples
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from generated import PID, add_stack, running_program  # noqa: E402
-from perf_writer import Event  # noqa: E402
+from perf_writer import Event, Recording  # noqa: E402
 from scheduler import MS, Scheduler, at  # noqa: E402
 from support import symfs  # noqa: E402
 from terminal import Pty  # noqa: E402
@@ -20,6 +20,7 @@ from tracepoints import Tracepoint  # noqa: E402
 
 BLOCK, THREADS = 1000, 8
 PROBE = Tracepoint("cgbrowse_1:start", {"unsigned long __probe_ip": "Q", "int request": "i"})
+PROBES = {"samples of a probe": 1, "pairs": 2}
 KEYS = {"the view": "|7", "move": "7|j", "page": "7| ", "last row": "7|G", "one span": "7|\r",
         "slowest against the rest": "7|^", "open a row of that": "7^|\r", "hide a function there": "7^|H",
         "back": "7^|\x7f", "this thread": "7|t", "slowest half": ":slowest 50|\r"}
@@ -30,21 +31,31 @@ def requests():
     return [(PID + i % THREADS, i, (3 if i % 100 == 7 else 0.3) + i * 7919 % 997 / 2000) for i in range(BLOCK)]
 
 
-def block_of(kind: str):
+def in_time_order() -> list[tuple[float, str, int, float]]:
+    """The time, step, thread and request of what may be recorded. No kind of input is to pay for a sort alone."""
+    return sorted((time, step, tid, start) for tid, start, length in requests()
+                  for step, time in (("start", start), ("sample", start + 0.1), ("end", start + length)))
+
+
+def block_of(kind: str) -> Recording:
     if kind == "busy":
         machine = Scheduler("alone")
-        for tid, start, length in requests():
-            machine.come_in(tid, start)
-            machine.sample(machine.clock, tid, start + 0.1, ["spin", "main"])
-            machine.go_out(tid, start + length, "play", "main")
+        for moment, step, tid, _ in in_time_order():
+            if step == "start":
+                machine.come_in(tid, moment)
+            elif step == "sample":
+                machine.sample(machine.clock, tid, moment, ["spin", "main"])
+            else:
+                machine.go_out(tid, moment, "play", "main")
         return machine.recording
-    clock, probes = Event(period=MS), [PROBE.event(1), PROBE.event(2, "cgbrowse_1:end")] * (kind == "pairs")
-    recording = running_program(clock, *probes)
-    for tid, start, length in requests():
-        for probe, moment in zip(probes, (start, start + length)):
-            add_stack(recording, "play", "main", tid=tid, time=at(moment), event=probe, raw={"request": start})
-        if not probes or length > 3:
-            add_stack(recording, "spin", "main", tid=tid, time=at(start + 0.1), event=clock)
+    clock, probes = Event(period=MS), [PROBE.event(1), PROBE.event(2, "cgbrowse_1:end")][:PROBES.get(kind, 0)]
+    recording, probe_of_step = running_program(clock, *probes), dict(zip(("start", "end"), probes))
+    for moment, step, tid, request in in_time_order():
+        if step in probe_of_step:
+            add_stack(recording, "play", "main", tid=tid, time=at(moment), event=probe_of_step[step],
+                      raw={"request": request})
+        elif step == "sample" and (not probes or request % 100 == 7):
+            add_stack(recording, "spin", "main", tid=tid, time=at(moment), event=clock)
     return recording
 
 
@@ -95,10 +106,9 @@ def main() -> None:
                                  for _ in range(arguments.runs))
 
     print("A million, from the start of the browser to the screen that shows them")
-    for kind in "samples", "pairs", "busy", "file":
+    for kind in "samples", "samples of a probe", "pairs", "busy", "file":
         words = write_input(kind, 10**6, arguments.work)
-        print(f"  {kind:28}{median(words, '|j', True):6.0f} ms to the first screen,"
-              f"{median(words, '|6' if kind == 'samples' else '|7', True):6.0f} ms to their view", flush=True)
+        print(f"  {kind:28}{median(words, '|6' if 'samples' in kind else '|7', True):6.0f} ms", flush=True)
     kinds = "pairs", "busy", "file"
     print(f"{'Keys at 100,000, in ms':30}" + "".join(f"{kind:>6}" for kind in kinds))
     inputs = [write_input(kind, 10**5, arguments.work) for kind in kinds]

@@ -241,6 +241,12 @@ class Slowest(SpanTest):
                         self.server((200, "block", "flush handle serve"), every=1000)):
             self.assertTrue(all(row[part]["noise"] for row in self.comparison(machine) for part in ("self", "total")))
 
+    def test_a_starved_server_still_shows_its_cause(self):
+        slow = [(20, "run", "flush serve"), (400, "preempt", "flush serve")]
+        requests = [[(1, "run", "parse serve")] + slow * (i % 100 == 7) for i in range(1000)]
+        report = self.succeed("report", "--slowest", 1, "--vs-rest", *self.open(self.serve(self.machine(), requests)))
+        self.assertIn("cause: flush, and preemption;", report)
+
     def test_chance_is_no_cause(self):
         for seed in range(5):
             chance = random.Random(seed)

@@ -173,8 +173,11 @@ static void exercise_derived_event(Analysis *analysis, const Event *event, uint6
     query->no_idle = choose(choices, 2);
     query->split_by = choose(choices, 2) ? SPLIT_STATE : SPLIT_THREAD;
     query->waiting_in = (PatternList){{"a"}, event->derivation == DERIVED_WOKEN_BY && choose(choices, 2)};
+    query->slowest = choose(choices, 2) ? 30 : 0;
+    query->spans = query->slowest > 0 ? rarely(choices, "waits") : NULL;
     const Result *result = result_new(analysis, query, &(Error){0}); /* an archive's events may be any mix */
-    REQUIRE(!result || result->passed->weight <= result->all->weight);
+    /* Samples within spans are scaled to their running time. */
+    REQUIRE(!result || query->slowest > 0 || result->passed->weight <= result->all->weight);
     Tasks tasks = {0};
     if (result && tasks_find(result, TASKS_BY_COST, &tasks))
         tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks);

@@ -34,11 +34,12 @@ void add_change(const Result *result, const Cost *cost, Buffer *text)
 
 static void add_main_cause(const Result *result, Buffer *text)
 {
+    const bool is_preempted = preemption_explains_most(&result->series, result->passed);
     if (result->noise.main_cause != NONE)
-        buffer_printf(text, "cause: %s", key_name(result, result->noise.main_cause, false));
+        buffer_printf(text, "cause: %s%s", key_name(result, result->noise.main_cause, false),
+                      is_preempted ? ", and preemption" : "");
     else
-        buffer_add(text, preemption_explains_most(&result->series, result->passed) ? "mostly preemption"
-                                                                                   : "no cause stands out");
+        buffer_add(text, is_preempted ? "mostly preemption" : "no cause stands out");
 }
 
 void add_hidden_changes(const Result *result, Buffer *text)

@@ -125,6 +125,7 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
                    : event_counts_wakings(&profile->events.items[i]) ? EVENT_WAKINGS
                                                                      : EVENT_OTHER;
     Cutter cutter = {profile, &waits, search->lives, workers, roles, .spans = spans};
+    vec_reserve(&spans->items, profile->waits.count);
     size_t row = 0;
     for (size_t i = 0; i < profile->waits.count && !is_cancelled(search->cancel); i++) {
         const Interval *wait = &profile->waits.items[i];

@@ -4,7 +4,7 @@
 
 /* Chance and a busy machine make a span longer as a whole, but hardly by more than this. */
 static const double most_stretch = 16;
-/* Of how much slower the slowest are. */
+/* Of how much slower the slowest are, apart from preemption. */
 static const double notable_part = 0.1;
 static const double least_deviations = 3;
 enum { ENOUGH_BATCHES = 3, SAMPLES_OF_A_LONG_SPAN = 3 };
@@ -29,10 +29,15 @@ static double stretch_by_chance(const SeriesList *series, const Cost *whole, con
                        : seen;
 }
 
+static double change_without_preemption(const SeriesList *series, const Cost *cost)
+{
+    const Cost sides[SIDES] = {sum_batches(series, cost), cost[SERIES_UNPREEMPTED_REST]};
+    return cost_change(series, sides);
+}
+
 bool preemption_explains_most(const SeriesList *series, const Cost *whole)
 {
-    const Cost unpreempted[SIDES] = {sum_batches(series, whole), whole[SERIES_UNPREEMPTED_REST]};
-    return cost_change(series, whole) > 0 && cost_change(series, unpreempted) < cost_change(series, whole) / 2;
+    return cost_change(series, whole) > 0 && change_without_preemption(series, whole) < cost_change(series, whole) / 2;
 }
 
 double cause_strength(const SeriesList *series, const Cost *whole, const Cost *cost)
@@ -50,7 +55,7 @@ bool cost_is_cause(const SeriesList *series, const Cost *whole, const Cost *cost
     const Cost all_slow = sum_batches(series, whole);
     const double stretch = stretch_by_chance(series, whole, &all_slow, 1);
     const double excess = (double)slow.weight - stretch * (double)rest->weight;
-    if (excess <= 0 || excess * series->scales[SERIES_NEW] < notable_part * cost_change(series, whole))
+    if (excess <= 0 || excess * series->scales[SERIES_NEW] < notable_part * change_without_preemption(series, whole))
         return false;
     /* A row may be missing from the rest for lack of one sample. */
     const double one_more = all_rest->weight ? pow(all_rest->squares / (double)all_rest->weight, 2) : 0;

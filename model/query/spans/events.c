@@ -94,7 +94,13 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
         return false;
     const bool nests = pairs_nest(profile, roles);
     AUTO_FREE uint32_t *innermost = indices_new(search->lives->count);
+    size_t starts = 0;
+    for (size_t i = 0; i < profile->events.count; i++)
+        starts += roles[i] & ROLE_START ? profile->events.items[i].sample_count : 0;
     IndexVec outer = {0};
+    vec_reserve(&outer, starts);
+    vec_reserve(&spans->items, starts);
+    vec_reserve(&spans->labels, starts);
     uint64_t lone_ends = 0, timeless = 0;
     for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
         const Sample sample = samples_get(&profile->samples, row);

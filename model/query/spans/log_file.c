@@ -94,7 +94,10 @@ static bool read_lines(Buffer *contents, Spans *spans, Error *error)
 {
     if (contents->count && memchr(contents->items, '\0', contents->count))
         return fail(error, "it has zero bytes, so it is UTF-16 or no text; save it as UTF-8");
-    size_t number = 0;
+    size_t number = 0, lines = 1;
+    vec_foreach (byte, contents)
+        lines += *byte == '\n';
+    vec_reserve(&spans->items, lines);
     for (char *rest = buffer_string(contents), *line; (line = text_next_line(&rest));) {
         number++;
         line = text_trim(text_skip_bom(line));
