@@ -25,6 +25,7 @@ typedef struct ReadJob {
     Progress *progress; /* begun for the input's size. Once it is cancelled, keep what has been read and return true */
     const char *event;  /* that will be shown, or NULL */
     const char *span_event; /* whose samples are the spans, or NULL */
+    bool shows_one_event;   /* of the others, only their numbers of samples will be read */
     size_t workers;
     Binaries *binaries;                /* takes the files whose machine code may be read later */
     const struct LoadOptions *options; /* the rest, for recordings */

@@ -85,6 +85,7 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
                    options.search.progress,
                    options.event,
                    options.span_event,
+                   !options.shared && !(options.needs & NEEDS_SINGLE_SAMPLES),
                    options.workers,
                    binaries ? binaries : &unwanted,
                    &options,

@@ -15,9 +15,35 @@ uint64_t jfr_take_long_integer(Cursor *cursor)
     return value | (uint64_t)cursor_u8(cursor) << 56;
 }
 
-/* Most of a file is frames, which are nothing but integers, so this takes eight bytes at a time. */
+enum { BLOCK = 32 };
+
+/* Steps over the integers that end in the next block. False if one of them may have nine bytes. */
+static inline bool skip_block(const uint8_t **at, uint64_t *count)
+{
+    const uint64_t marks = 0x8080808080808080U, gather = 0x0002040810204081U;
+    uint64_t ends = 0, sums = 0;
+    for (size_t i = 0; i < BLOCK; i += 8) {
+        const uint64_t last_bytes = ~load_u64(*at + i, false) & marks;
+        ends |= last_bytes * gather >> 56 << i;
+        sums += last_bytes >> 7;
+    }
+    uint32_t runs = (uint32_t)~ends; /* of bytes that are not an integer's last */
+    for (unsigned length = 1; length < 8; length *= 2)
+        runs &= runs >> length;
+    if (runs)
+        return false;
+    *count -= sums * 0x0101010101010101U >> 56;
+    *at += 64 - __builtin_clzll(ends);
+    return true;
+}
+
+/* Most of a file is frames, which are nothing but integers, so this takes many bytes at a time. */
 void jfr_skip_integers(Cursor *cursor, uint64_t count)
 {
+    const uint8_t *at = cursor->at;
+    for (const uint8_t *end = cursor->end; count >= BLOCK && end - at >= BLOCK && skip_block(&at, &count);)
+        ;
+    cursor->at = at;
     while (count && !cursor->overrun) {
         const uint64_t last_bytes =
             count >= 8 && cursor_left(cursor) >= 8 ? ~load_u64(cursor->at, false) & 0x8080808080808080U : 0;

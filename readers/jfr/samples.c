@@ -11,8 +11,10 @@ typedef struct {
     uint32_t event;
     bool is_named; /* by the user, who then gets it even without stacks */
     bool is_thread_dump;
+    bool is_shown_alone;
     Cursor last_values; /* neighbours often have the same */
     uint32_t last_raw_data;
+    uint32_t unread; /* events that were only counted */
 } Plan;
 
 /* One event. */
@@ -157,6 +159,15 @@ static void keep_thread_dump(JfrSamples *samples, const Record *record, Sample s
     vec_push(&samples->dumps, (ThreadDump){sample, xstrdup(buffer_string(&samples->text))});
 }
 
+static void add_row(JfrSamples *samples, Sample sample)
+{
+    ProfileBuilder *builder = samples->job->builder;
+    if (builder_draft(builder)->has & NEEDS_SINGLE_SAMPLES)
+        builder_add_sample(builder, sample);
+    else
+        sample_merger_add(&samples->merger, builder_samples(builder), &sample);
+}
+
 static void add_sample(JfrSamples *samples, const Record *record)
 {
     ProfileBuilder *builder = samples->job->builder;
@@ -180,7 +191,24 @@ static void add_sample(JfrSamples *samples, const Record *record)
         add_wait(samples, &sample, amount_in(record, roles->duration));
     if (needs & NEEDS_FIELDS)
         sample.raw_data = fields_of(samples, record);
-    builder_add_sample(builder, sample);
+    add_row(samples, sample);
+    if (record->plan->is_shown_alone && samples->events.items[sample.event].is_wanted)
+        samples->shown = sample.event;
+}
+
+/* Once the event to be shown has a sample, no other can take its place. */
+static bool is_only_counted(const JfrSamples *samples, uint32_t event)
+{
+    return samples->shown != NONE && event != samples->shown && samples->events.items[event].is_wanted;
+}
+
+static void add_unread(JfrSamples *samples, const Plan *plan)
+{
+    add_row(samples, (Sample){.stack = named_stack(&samples->tables, NULL, 0, END_RECORDED),
+                              .thread = named_thread(&samples->tables, samples->settings.pid, 0, NULL),
+                              .merged = plan->unread - 1,
+                              .cpu = NO_CPU,
+                              .event = (uint16_t)plan->event});
 }
 
 /* NONE past the limit. */
@@ -204,6 +232,8 @@ static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
     plan->is_thread_dump = text_equal(type->name, JFR_THREAD_DUMP);
     if (plan->roles.stack != NONE || plan->is_named)
         plan->event = event_named(samples, type->name);
+    plan->is_shown_alone = samples->job->shows_one_event &&
+                           (samples->job->event ? text_equal(type->name, samples->job->event) : plan->event == 0);
     if (plan->event != NONE && plan->roles.weighing != BY_PERIOD)
         samples->events.items[plan->event].event.unit = (uint8_t)plan->roles.unit;
 }
@@ -229,8 +259,12 @@ bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *er
             continue;
         if (record.plan->event == NONE)
             return fail(error, "it has more than %d types of event, which is the limit", LIMIT_EVENTS - 1);
-        if (builder_draft(samples->job->builder)->samples.count >= LIMIT_SAMPLES / 2)
+        if (samples->count++ >= LIMIT_SAMPLES / 2)
             return fail(error, "it has more than %d events, which is the limit", LIMIT_SAMPLES / 2);
+        if (is_only_counted(samples, record.plan->event)) {
+            record.plan->unread++;
+            continue;
+        }
         jfr_find_fields(&body, type, record.starts);
         record.end = body.at;
         if (body.overrun)
@@ -238,6 +272,9 @@ bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *er
         else
             add_sample(samples, &record);
     }
+    for (size_t i = 0; i < chunk->metadata.types.count; i++)
+        if (plans[i].unread)
+            add_unread(samples, &plans[i]);
     return true;
 }
 
@@ -248,7 +285,7 @@ void jfr_samples_start(JfrSamples *samples, ReadJob *job, Run run)
         "jdk.ExecutionSample",           "jdk.CPUTimeSample", "profiler.WallClockSample", "jdk.ObjectAllocationSample",
         "jdk.ObjectAllocationInNewTLAB", "profiler.Malloc",   "jdk.JavaMonitorEnter"};
     *samples = (JfrSamples){job, named_start(job->builder, run), .stacks.methods.tables = &samples->tables,
-                            .fields.builder = job->builder};
+                            .fields.builder = job->builder, .shown = NONE};
     for (size_t i = 0; i < ARRAY_LENGTH(first_events); i++)
         event_named(samples, first_events[i]);
 }
@@ -289,6 +326,7 @@ void jfr_samples_free(JfrSamples *samples)
     jfr_settings_free(&samples->settings);
     jfr_stacks_free(&samples->stacks);
     thread_dumps_free(&samples->dumps);
+    sample_merger_free(&samples->merger);
     sample_fields_free(&samples->fields);
     vec_free(&samples->events);
     map_free(&samples->events_by_name);

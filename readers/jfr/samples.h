@@ -1,6 +1,7 @@
 /* Makes samples of the events that have stacks. */
 #pragma once
 
+#include "model/profile/sample_merger.h"
 #include "readers/jfr/event_type.h"
 #include "readers/jfr/thread_dumps.h"
 #include "readers/reader.h"
@@ -23,7 +24,9 @@ typedef struct {
     VEC(JfrEvent) events;
     Map events_by_name;
     Buffer text;
-    uint64_t unreadable; /* events */
+    SampleMerger merger;
+    uint32_t shown;             /* NONE, unless the other events need only be counted */
+    uint64_t count, unreadable; /* events */
     bool has_waits;
 } JfrSamples;
 

@@ -3,6 +3,7 @@ import collections
 import gzip
 import lzma
 import random
+import re
 import shutil
 import struct
 
@@ -43,6 +44,14 @@ class RecordedTest(JfrTest):
             for name, count in counts.items():
                 self.assertEqual(self.summary("--event", name, self.jdk(version))["samples"], count, (version, name))
                 self.assertEqual(self.warnings, "")
+
+    def test_a_report_that_only_counts_the_other_events_is_that_of_an_archive(self):
+        twice = self.file(recording(25), recording(17))
+        self.succeed("archive", twice, "-o", "all.cgb")
+        for event_option in [], ["--event", "jdk.ObjectAllocationSample"], ["--event", "app.Order"]:
+            direct, archived = (re.sub(r", off-cpu \(\d+\)|# The time spent waiting.*\n", "",
+                                       self.succeed("report", *event_option, path)) for path in (twice, "all.cgb"))
+            self.assertEqual(direct, archived)
 
     def test_a_sample_weighs_its_period(self):
         for version in COUNTS:

@@ -29,6 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uint64_t choices = hash_bytes(data, size);
         exercise_profile(choices & 1 ? one : both, choices / 2);
         profile_free(both);
+        options.needs = 0; /* as for a plain report, which readers take short cuts for */
+        profile_free(profile_load(path, &options, NULL, &error));
     }
     profile_free(one);
     close(fd);
