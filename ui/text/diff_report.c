@@ -15,10 +15,13 @@ static void add_result(const Result *result, Buffer *text)
     add_change(result, result->passed, text);
     AUTO_BUFFER hidden = {0};
     add_hidden_changes(result, &hidden);
-    if (hidden.count) {
-        buffer_add(text, result->series.compares_spans ? "; " : ", but ");
-        buffer_add_safe(text, buffer_string(&hidden));
-        buffer_add(text, result->series.compares_spans ? "" : " below");
+    if (hidden.count)
+        buffer_printf(text, ", but %s below", buffer_string(&hidden));
+    if (result->series.compares_spans) {
+        AUTO_BUFFER cause = {0};
+        add_main_cause(result, false, &cause);
+        buffer_add(text, "; ");
+        buffer_add_safe(text, buffer_string(&cause));
     }
     buffer_printf(text, "%s%s\n#\n", scaling ? "; " : "", scaling ? scaling : "");
 }

@@ -32,12 +32,12 @@ void add_change(const Result *result, const Cost *cost, Buffer *text)
     buffer_add(text, is_called_noise(result, cost) ? ", noise)" : ")");
 }
 
-static void add_main_cause(const Result *result, Buffer *text)
+void add_main_cause(const Result *result, bool is_brief, Buffer *text)
 {
     const bool is_preempted = preemption_explains_most(&result->series, result->passed);
     if (result->noise.main_cause != NONE)
         buffer_printf(text, "cause: %s%s", key_name(result, result->noise.main_cause, false),
-                      is_preempted ? ", and preemption" : "");
+                      is_preempted && !is_brief ? ", and preemption" : "");
     else
         buffer_add(text, is_preempted ? "mostly preemption" : "no cause stands out");
 }
@@ -45,9 +45,7 @@ static void add_main_cause(const Result *result, Buffer *text)
 void add_hidden_changes(const Result *result, Buffer *text)
 {
     size_t count = result->noise.real_changes;
-    if (result->series.compares_spans)
-        add_main_cause(result, text);
-    else if (count && change_is_noise(&result->noise, result->passed))
+    if (count && change_is_noise(&result->noise, result->passed))
         buffer_printf(text, "%zu real change%s", count, count == 1 ? "" : "s");
 }
 

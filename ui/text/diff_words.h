@@ -24,9 +24,11 @@ static inline int shown_decimals(const SeriesList *series)
 /* "1.58 s -> 0.55 s (-65%)", or "(+2%, noise)". */
 void add_change(const Result *result, const Cost *cost, Buffer *text);
 
-/* "2 real changes", if the whole's is noise and so might be taken to mean that there are none; else nothing. Of spans,
- * their main cause. */
+/* "2 real changes", if the whole's is noise and so might be taken to mean that there are none; else nothing. */
 void add_hidden_changes(const Result *result, Buffer *text);
+
+/* Of a comparison of spans: "cause: flush", or why none is named. */
+void add_main_cause(const Result *result, bool is_brief, Buffer *text);
 
 /* "old.data -> new.data", "a.data +2 -> b.data +2" or "the rest -> 2-3". */
 void add_sides(const Result *result, Buffer *text);

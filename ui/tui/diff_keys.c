@@ -36,7 +36,7 @@ static void show_main_cause(App *app)
     AUTO_BUFFER text = {0};
     add_sides(app->result, &text);
     buffer_add(&text, "; ");
-    add_hidden_changes(app->result, &text);
+    add_main_cause(app->result, false, &text);
     if (!app->message.count)
         app_say(app, "%s", buffer_string(&text));
 }
