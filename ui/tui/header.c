@@ -119,7 +119,10 @@ static void draw_diff(const Result *result, Pen *pen)
     pen_printf(pen, STYLE_HEADER, " %s", buffer_string(&text));
     draw_fact(pen, result_event(result)->name);
     text.count = 0;
-    add_hidden_changes(result, &text);
+    if (result->series.compares_spans)
+        add_main_cause(result, true, &text);
+    else
+        add_hidden_changes(result, &text);
     if (text.count)
         draw_fact(pen, buffer_string(&text));
     const Series *sides = result->series.items;
