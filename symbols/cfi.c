@@ -266,3 +266,21 @@ Ranges cfi_list_ranges(const ElfFile *file)
     sort_by_leading_key(ranges.items, ranges.count, sizeof(Range));
     return ranges;
 }
+
+/* Its atom is 0 if there is none. */
+static Dwarf_Op cfa_rule(CfiTable *table, uint64_t address)
+{
+    const HeldRules held = cfi_hold(table, address);
+    Dwarf_Op *steps, rule = {0};
+    size_t count;
+    if (held.rules && dwarf_frame_cfa(held.rules, &steps, &count) == 0 && count)
+        rule = *steps;
+    cfi_release(held);
+    return rule;
+}
+
+bool cfi_has_frame_at(CfiTable *table, uint64_t entry, uint64_t address)
+{
+    const Dwarf_Op on_entry = cfa_rule(table, entry), rule = cfa_rule(table, address);
+    return rule.atom && (rule.number != on_entry.number || rule.number2 != on_entry.number2);
+}

@@ -25,3 +25,6 @@ void cfi_release(HeldRules held);
 
 /* The sorted ranges of the entries in .eh_frame. */
 Ranges cfi_list_ranges(const ElfFile *file);
+
+/* Whether the function that starts at `entry` is known to have set up a frame at that address. */
+bool cfi_has_frame_at(CfiTable *table, uint64_t entry, uint64_t address);

@@ -4,6 +4,7 @@
 #include "base/workers.h"
 #include "ui/export/export.h"
 #include "ui/option_table.h"
+#include "ui/record/probes/span_setup.h"
 
 #include <getopt.h>
 #include <unistd.h>
@@ -206,6 +207,9 @@ static bool check_recording(Options *options, Error *error)
                     command_table[options->command].name, options->inputs.items[0]);
     if (record->uses_ptrace && !(record->waits && record->pids))
         return fail(error, "--ptrace is for the blocked threads of a running process: give --waits and -p too");
+    record->spans = query->spans;
+    if (query->spans && spans_need_probes(query->spans, &record->events))
+        query->spans = NULL; /* the probes are the recording's default */
     if (record->pids && record->all_cpus)
         return fail(error, "give -p or -a, not both");
     return record_attaches(record) || record->command.count ||

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "ui/record/plan.h"
+#include "ui/record/probes/span_setup.h"
 #include "ui/record/transcript.h"
 
 #include "tests/unit/support/unit.h"
@@ -49,6 +50,31 @@ TEST(the_event_and_the_dump_suit_the_machine)
     assert_chooses(plain, guest, "-e cpu-clock -F 999 --call-graph dwarf,16384", NULL);
     assert_chooses(plain, without_counters, "-e cpu-clock -F 999", NULL);
     assert_chooses((RecordOptions){.waits = true}, host_of("x86_64", 4), "-e cpu-clock/freq=999,", NULL);
+}
+
+TEST(with_probes_on_s390x_no_stack_is_copied_on_the_way_out_of_the_kernel)
+{
+    const Host host = host_of("s390x", 4), other = host_of("x86_64", 4);
+    assert_true(host_loses_probe_steps(&host) && !host_loses_probe_steps(&other));
+    RecordOptions options = {.waits = true, .all_cpus = true, .spans = "handle"};
+    Plan plan = plan_choose(&options, &host, true, false);
+    plan.span_events = "probes";
+    plan.guards_probes = true;
+    assert_false(plan_concede(&plan, "unknown tracepoint sched:sched_waking"));
+    PerfCommand command = plan_command(&plan, "perf.data", -1);
+    AUTO_BUFFER line = {0};
+    perf_command_spell(&command, &line);
+    perf_command_free(&command);
+    assert_non_null(strstr(buffer_string(&line),
+                           "record -e cpu-clock/freq=999/u -e sched:sched_switch --filter 'prev_state & 255' "
+                           "-e sched:sched_waking --filter '!(common_flags & 24)' -e probes "));
+
+    SpanSetup setup = {0};
+    Error error;
+    vec_push(&options.events, "page-faults");
+    assert_false(span_setup_begin(&setup, &options, &host, &(SearchOptions){0}, &error));
+    assert_non_null(strstr(error.text, "leave -e out"));
+    vec_free(&options.events);
 }
 
 TEST(a_refused_counter_gives_way_to_the_clock)
@@ -102,6 +128,7 @@ TEST(a_commands_output_becomes_plain_lines)
     assert_transcript("a whole line\n", 100000, "a whole line\n", true);
 }
 
-RUN(CASE(the_event_and_the_dump_suit_the_machine), CASE(a_refused_counter_gives_way_to_the_clock),
-    CASE(a_large_machine_is_sampled_slowly_and_locks_little),
+RUN(CASE(the_event_and_the_dump_suit_the_machine),
+    CASE(with_probes_on_s390x_no_stack_is_copied_on_the_way_out_of_the_kernel),
+    CASE(a_refused_counter_gives_way_to_the_clock), CASE(a_large_machine_is_sampled_slowly_and_locks_little),
     CASE(the_rate_keeps_within_the_kernels_limit_and_the_users_buffer), CASE(a_commands_output_becomes_plain_lines))

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "ui/output_files.h"
 #include "ui/record/causes.h"
+#include "ui/record/probes/pins.h"
 #include "ui/record/recorded_time.h"
 
 #include <errno.h>
@@ -29,6 +30,7 @@ typedef struct {
     pid_t perf;
     double spawned;
     RecordedTime time;
+    ProbePins pins;
     Outcome outcome;
 } Watch;
 
@@ -181,7 +183,8 @@ static void watch_over(Watch *watch)
     if (watch->launch->plan->lacks_perf)
         watch->time.began = watch->spawned;
     for (double next_tick = watch->spawned + tick; reap(watch) && watch->perf;) {
-        double pause = watch_start(watch);
+        const double pause_for_pins = probe_pins_watch(&watch->pins, watch->perf), pause_for_start = watch_start(watch),
+                     pause = MIN(pause_for_pins, pause_for_start);
         if (await_news(watch, watch->outcome.stop ? -1 : watch->line, MIN(pause, next_tick - monotonic_seconds())) ||
             was_signalled)
             stop(watch, STOP_ASKED);
@@ -254,6 +257,7 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     blocked_stacks_start(launch->blocked_stacks, launch->plan);
     bool starts = choose_files(&watch);
     RuntimeWatch *runtimes = watch_runtimes(launch);
+    probe_pins_start(&watch.pins, launch->probes, launch->plan->options);
     for (; starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
         watch_over(&watch);
     Buffer stacks = {0};
@@ -261,6 +265,7 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     if ((launch->file->path || launch->keeps_output) && !launch->plan->lacks_perf)
         recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path, &stacks);
     vec_free(&stacks);
+    probe_pins_free(&watch.pins);
     close_once(&launch->stream[1]);
     end_leftovers(&watch);
     watch.outcome.runtimes = runtime_watch_finish(runtimes, launch->file->path);

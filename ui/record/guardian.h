@@ -4,6 +4,7 @@
 
 #include "ui/record/blocked_stacks.h"
 #include "ui/record/data_file.h"
+#include "ui/record/probes/uprobes.h"
 #include "ui/record/runtimes/runtime_watch.h"
 #include "ui/record/spawn.h"
 #include "ui/record/transcript.h"
@@ -14,6 +15,7 @@ typedef struct {
     DataFile *file;
     const char *runtime_folder; /* or NULL; without a file it is a temporary one, which exists */
     BlockedStacks *blocked_stacks;
+    const UprobeGroup *probes;
     Transcript *transcript; /* or NULL, which leaves perf and the command our terminal and files */
     int stream[2];          /* the pipe that perf writes its records to, or -1 */
     bool keeps_output;      /* perf writes them to our own standard output */

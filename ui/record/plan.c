@@ -147,7 +147,7 @@ bool plan_concede(Plan *plan, const char *complaint)
         plan->waits = WAITS_NONE;
         return true;
     }
-    if (plan->waits == WAITS_WAKERS &&
+    if (plan->waits == WAITS_WAKERS && !plan->guards_probes && /* context-switches takes no filter */
         (strstr(complaint, "sched") || strstr(complaint, "trac") || complaint_is_of_permission(complaint))) {
         plan->waits = WAITS_STACKS;
         return true;
@@ -171,6 +171,9 @@ void plan_list_concessions(const Plan *plan, Warnings *notes)
     else if (plan->waits == WAITS_STACKS)
         warnings_add(notes, "who ends a wait is not recorded, as perf cannot open sched:sched_waking: %s",
                      plan->host.is_root ? "it needs tracefs at /sys/kernel/tracing" : "use sudo");
+    if (plan->guards_probes)
+        warnings_add(notes, "%s not sampled, because on s390x that can crash a program that has probes",
+                     plan->waits ? "the kernel, preemptions and interrupts are" : "the kernel is");
     descendants_note_left_out(&plan->descendants, notes);
     if (plan->options->frequency > plan->host.most_frequency)
         warnings_add(notes, "the rate is lowered to %" PRIu64 ", which is kernel.perf_event_max_sample_rate",
@@ -204,6 +207,8 @@ static char *chosen_event(const Plan *plan, uint32_t own_frequency)
     AUTO_BUFFER terms = {0};
     if (own_frequency)
         buffer_printf(&terms, "freq=%" PRIu32 ",", own_frequency);
+    if (plan->guards_probes)
+        return xprintf("cpu-clock/freq=%" PRIu32 "/u", own_frequency);
     if (plan->options->all_cpus)
         buffer_printf(&terms, "config1=%#x,", HIDES_IDLE_LOOP);
     return plan->counts_cycles ? xstrdup("cycles")
@@ -211,12 +216,23 @@ static char *chosen_event(const Plan *plan, uint32_t own_frequency)
                                : xstrdup("cpu-clock");
 }
 
+/* The states of sleep, and the flags of hard and soft interrupts. */
+#define ONLY_BLOCKING "prev_state & 255"
+#define OUTSIDE_INTERRUPTS "!(common_flags & 24)"
+
+static void add_scheduler_event(const Plan *plan, PerfCommand *command, const char *event, const char *guard)
+{
+    add_pair(command, "-e", xstrdup(event));
+    if (plan->guards_probes)
+        add_pair(command, "--filter", xstrdup(guard));
+}
+
 /* -F would also thin out the tracepoints, which take no period of their own. Beside them, each other event gets the
  * rate as a term. */
 static void add_events(const Plan *plan, PerfCommand *command)
 {
     const RecordOptions *options = plan->options;
-    bool spares_tracepoints = plan->waits == WAITS_WAKERS;
+    bool spares_tracepoints = plan->waits == WAITS_WAKERS || plan->span_events;
     vec_foreach (list, &options->events)
         spares_tracepoints |= event_list_has_tracepoint(*list) && !options->frequency;
     uint32_t own_frequency = spares_tracepoints ? frequency(plan) : 0;
@@ -225,11 +241,13 @@ static void add_events(const Plan *plan, PerfCommand *command)
     if (!options->events.count)
         add_pair(command, "-e", chosen_event(plan, own_frequency));
     if (plan->waits == WAITS_WAKERS) {
-        add_pair(command, "-e", xstrdup("sched:sched_switch"));
-        add_pair(command, "-e", xstrdup("sched:sched_waking"));
+        add_scheduler_event(plan, command, "sched:sched_switch", ONLY_BLOCKING);
+        add_scheduler_event(plan, command, "sched:sched_waking", OUTSIDE_INTERRUPTS);
     } else if (plan->waits == WAITS_STACKS) {
         add_pair(command, "-e", xstrdup("context-switches/period=1/"));
     }
+    if (plan->span_events)
+        add_pair(command, "-e", xstrdup(plan->span_events));
     if (plan->waits)
         add(command, "--switch-events");
     if (!spares_tracepoints)

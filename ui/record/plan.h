@@ -31,6 +31,8 @@ typedef struct {
     WaitDetail waits;
     uint64_t buffer; /* bytes for each CPU */
     bool lacks[EXTRAS];
+    const char *span_events; /* for -e, or NULL */
+    bool guards_probes;      /* see host_loses_probe_steps() */
     bool runs_node;
     bool lacks_perf;         /* so the command runs by itself, and only JFR records */
     Descendants descendants; /* for the caller to find and to free */

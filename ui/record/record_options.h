@@ -7,6 +7,7 @@ typedef struct {
     StringVec command, events;
     const char *pids; /* with commas between them */
     const char *call_graph;
+    const char *spans; /* the value of --spans */
     uint32_t frequency;
     double duration;
     bool all_cpus, waits, uses_ptrace;

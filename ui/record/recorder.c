@@ -31,6 +31,8 @@ static void announce(const Recorder *recorder, const PerfLaunch *launch)
     perf_command_free(&command);
     if (!launch->plan->lacks_perf)
         tell_user("", buffer_string(&line));
+    if (recorder->spans.summary)
+        tell_user("", recorder->spans.summary);
     if (!launch->plan->is_watched)
         tell_warnings(&recorder->notes);
 }
@@ -92,6 +94,7 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
                                                        : "-",
                          .file = &recorder->file,
                          .blocked_stacks = &recorder->blocked_stacks,
+                         .probes = &recorder->spans.probes,
                          .transcript = recorder->transcript,
                          .stream = {-1, -1},
                          .keeps_output = text_equal(recorder->name, "-"),
@@ -122,7 +125,7 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
 static bool fall_back_on_jfr(Recorder *recorder, Plan *plan, const Error *why)
 {
     const RecordOptions *options = recorder->options;
-    if (!recorder->file.path || options->no_setup || options->all_cpus || options->events.count ||
+    if (!recorder->file.path || options->no_setup || options->all_cpus || options->events.count || options->spans ||
         !target_may_run(options, RUNS_HOTSPOT))
         return false;
     recorder->why_no_perf = *why;
@@ -163,7 +166,11 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
         return status;
     if (name && !data_file_check(&recorder->file, name, error))
         return EXIT_UNUSABLE;
+    if (!span_setup_begin(&recorder->spans, options, &recorder->host, search, error))
+        return EXIT_UNUSABLE;
     Plan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
+    plan.span_events = recorder->spans.events;
+    plan.guards_probes = recorder->spans.probes.event_ids.count && host_loses_probe_steps(&recorder->host);
     bool good = try_and_launch(recorder, &plan, error);
     vec_free(&plan.descendants.pids);
     runtime_setup_free(&plan.setup);
@@ -241,6 +248,7 @@ void recorder_await(Recorder *recorder)
         return;
     recorder->has_ended = true;
     bool is_known = guardian_await(&recorder->guardian, &recorder->outcome);
+    span_setup_end(&recorder->spans);
     binary_keeper_finish(recorder->keeper, &recorder->lost_binaries);
     recorder->has_failed = !is_known || has_failed(recorder);
     recorder->status = recorder->has_failed ? EXIT_UNUSABLE : EXIT_SUCCESS;
@@ -301,6 +309,7 @@ void recorder_report(const Recorder *recorder)
     if (leftovers && recorder->options->command.count && !recorder->outcome.stop)
         tell_user("", buffer_string(&line));
     report_runtimes(recorder);
+    span_setup_report(recorder->options, recorder->has_failed ? NULL : recorder->file.path);
     if (recorder->has_failed || !recorder->file.path)
         return;
     line.count = 0;
@@ -331,6 +340,7 @@ void recorder_free(Recorder *recorder)
     close_once(&recorder->stream);
     guardian_stop(&recorder->guardian);
     recorder_await(recorder);
+    span_setup_end(&recorder->spans);
     if (recorder->relayed >= 0)
         pthread_join(recorder->relay_thread, NULL);
     close_once(&recorder->guardian.line);

@@ -3,6 +3,7 @@
 
 #include "model/load/binary_keeper.h"
 #include "ui/record/guardian.h"
+#include "ui/record/probes/span_setup.h"
 
 #include <pthread.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     Transcript *transcript;
     Guardian guardian;
     BlockedStacks blocked_stacks;
+    SpanSetup spans;
     BinaryKeeper *keeper;
     Warnings lost_binaries;
 

@@ -33,7 +33,9 @@ static uint32_t find_recorded_event(const Profile *profile, const char *name, Er
         const char *colon = strchr(profile->events.items[i].name, ':');
         event = colon && text_equal(colon + 1, name) ? i : NONE;
     }
-    if (event == NONE)
+    if (event == NONE && profile_has_span_probes(profile))
+        error_set(error, "--spans: for the probes that record has set, leave the option out; %s", error->text);
+    else if (event == NONE)
         error_set(error, "--spans: %s", error->text);
     else if (profile->events.items[event].derivation)
         error_set(error, "--spans: %s is no recorded event; for waits there is --spans waits", name);
@@ -216,6 +218,35 @@ static bool tells_of_span(const EventField *field)
     return !field_is_internal(field) && !text_equal(field->name, DURATION_FIELD);
 }
 
+static bool is_readable(const char *text)
+{
+    if (!*text || text_equal(text, "(fault)")) /* the kernel's word for memory that it could not read */
+        return false;
+    while (*text) {
+        const int32_t character = utf8_next(&text);
+        if (character < ' ' && (character < '\t' || character > '\r'))
+            return false;
+    }
+    return true;
+}
+
+/* A USDT probe does not say which arguments are texts, so it is the first that reads as one. Failing that, the numbers. */
+static void add_probe_arguments(const Format *format, const RawData *data, Buffer *text)
+{
+    AUTO_BUFFER numbers = {0};
+    vec_foreach (field, format) {
+        AUTO_BUFFER value = {0};
+        field_add_value(field, field_bytes(format, field, data), &value);
+        if (field->kind != VALUE_TEXT && tells_of_span(field)) {
+            buffer_printf(&numbers, "%s%s=%s", numbers.count ? " " : "", field->name, buffer_string(&value));
+        } else if (field->kind == VALUE_TEXT && is_readable(buffer_string(&value))) {
+            buffer_add(text, buffer_string(&value));
+            return;
+        }
+    }
+    buffer_add(text, buffer_string(&numbers));
+}
+
 /* A text that stands alone, such as a query's, needs no name. */
 void span_add_fields(const Profile *profile, uint32_t row, Buffer *text)
 {
@@ -224,6 +255,10 @@ void span_add_fields(const Profile *profile, uint32_t row, Buffer *text)
     if (!data)
         return;
     const Format *format = &profile->formats.items[data->format];
+    if (probe_role(&profile->events.items[sample.event])) {
+        add_probe_arguments(format, data, text);
+        return;
+    }
     size_t count = 0, written = 0;
     vec_foreach (field, format)
         count += tells_of_span(field);
