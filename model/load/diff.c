@@ -50,6 +50,8 @@ static bool refuse(const Profile *old, const Event *old_event, const Profile *ne
 static bool find_event(const Profile *profile, const char *name, uint32_t *event, Error *error)
 {
     *event = profile_find_event(profile, name, error);
+    if (*event != NONE && profile->events.items[*event].derivation && text_equal(name, MEANWHILE_EVENT))
+        return fail(error, "diff cannot compare meanwhile: export it from each run as folded text, and compare those");
     return *event != NONE || fail(error, "%s: %s", profile_run(profile)->path, error->text);
 }
 

@@ -31,7 +31,7 @@ Derivation derivation_named(const char *name)
     for (Derivation derivation = DERIVED_OFF_CPU; derivation < DERIVATIONS; derivation++)
         if (text_equal(name, derived_event_names[derivation]))
             return derivation;
-    return RECORDED;
+    return text_equal(name, MEANWHILE_EVENT) ? DERIVED_WALL_TIME : RECORDED;
 }
 
 uint32_t profile_event_derived_as(const Profile *profile, Derivation derivation)
@@ -52,6 +52,12 @@ uint32_t profile_wait_event(const Profile *profile)
 {
     uint32_t event = profile_derived_event(profile, DERIVED_WALL_TIME);
     return event == NONE ? profile_derived_event(profile, DERIVED_OFF_CPU) : event;
+}
+
+bool profile_has_meanwhile(const Profile *profile)
+{
+    return profile_event_derived_as(profile, DERIVED_WALL_TIME) != NONE &&
+           profile_event_derived_as(profile, DERIVED_WOKEN_BY) != NONE;
 }
 
 static bool is_called(const Event *event, const char *const *names)
@@ -84,15 +90,17 @@ void profile_explain_no_samples(const Profile *profile, Buffer *text)
                               : "");
 }
 
-static void explain_missing_derivation(const Profile *profile, Derivation derivation, const char *events, Buffer *text)
+static void explain_missing_derivation(const Profile *profile, const char *name, const char *events, Buffer *text)
 {
     static const char *const needs[DERIVATIONS] = {
         [DERIVED_OFF_CPU] = "-e context-switches/period=1/ --switch-events --call-graph dwarf",
         [DERIVED_WOKEN_BY] = "-e sched:sched_switch -e sched:sched_waking --switch-events --call-graph dwarf",
         [DERIVED_LATENCY] = "-e cpu-clock --switch-events --call-graph dwarf"};
+    const bool is_meanwhile = text_equal(name, MEANWHILE_EVENT);
+    const char *options = needs[is_meanwhile ? DERIVED_WOKEN_BY : derivation_named(name)];
     if (profile->sample_count)
-        buffer_printf(text, "%s needs `perf record %s`; the recording has: %s", derived_event_names[derivation],
-                      needs[derivation] ? needs[derivation] : wait_recording_options, events);
+        buffer_printf(text, "%s needs `perf record %s%s`; the recording has: %s", name,
+                      is_meanwhile ? "-e cpu-clock " : "", options ? options : wait_recording_options, events);
     else
         profile_explain_no_samples(profile, text);
 }
@@ -127,11 +135,13 @@ uint32_t profile_find_event(const Profile *profile, const char *name, Error *err
             in_pmu = i;
         buffer_printf(&names, "%s%s", i ? ", " : "", event->name);
     }
+    if (text_equal(name, MEANWHILE_EVENT) && profile_has_meanwhile(profile))
+        return profile_event_derived_as(profile, DERIVED_WALL_TIME);
     if (loose != NONE || in_pmu != NONE)
         return loose == NONE ? in_pmu : loose;
     AUTO_BUFFER cause = {0};
     if (derivation_named(name))
-        explain_missing_derivation(profile, derivation_named(name), buffer_string(&names), &cause);
+        explain_missing_derivation(profile, name, buffer_string(&names), &cause);
     else
         buffer_printf(&cause, "no event is called '%s'; the recording has: %s", name, buffer_string(&names));
     error_set(error, "%s", buffer_string(&cause));

@@ -14,6 +14,9 @@ void profile_explain_no_samples(const Profile *profile, Buffer *text);
 uint32_t profile_main_event(const Profile *profile);
 
 extern const char *const derived_event_names[DERIVATIONS];
+/* It has no samples of its own. Its name finds wall-time, of which a query then keeps a part. */
+#define MEANWHILE_EVENT "meanwhile"
+bool profile_has_meanwhile(const Profile *profile);
 /* Of `perf record`, for wall-time. */
 extern const char *const wait_recording_options;
 /* RECORDED for any other name. */

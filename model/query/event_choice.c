@@ -23,7 +23,10 @@ static bool include(EventChoice *choice, uint32_t event, Error *error)
 static uint32_t find_between(const Profile *profile, const char *start, const char *end, Error *error)
 {
     AUTO_FREE char *name = xstrndup(start, (size_t)(end - start));
-    return profile_find_event(profile, name, error);
+    if (!text_equal(name, MEANWHILE_EVENT))
+        return profile_find_event(profile, name, error);
+    error_set(error, "meanwhile cannot stand beside other events");
+    return NONE;
 }
 
 /* A comma between an event's two slashes parts its terms, as in cpu/cycles,period=9/. */
@@ -80,7 +83,7 @@ static bool read_ratio(const Profile *profile, const char *text, EventChoice *ch
     find_between(profile, text, slash, error);
     for (; slash; slash = strchr(slash + 1, '/')) {
         uint32_t over = find_between(profile, text, slash, &(Error){0});
-        uint32_t under = over == NONE ? NONE : profile_find_event(profile, slash + 1, error);
+        uint32_t under = over == NONE ? NONE : find_between(profile, slash + 1, strchr(slash, '\0'), error);
         if (under == NONE)
             continue;
         if (over == under)
@@ -120,7 +123,10 @@ bool events_choose(const Profile *profile, const Query *query, EventChoice *choi
         uint32_t event = profile_find_event(profile, name, error);
         if (event == NONE || !put_first(choice, event, error))
             return false;
+        choice->is_meanwhile = profile->events.items[event].derivation && text_equal(name, MEANWHILE_EVENT);
     }
+    if (choice->is_meanwhile && names_several)
+        return fail(error, "meanwhile cannot stand beside other events");
     return !query->ratio || read_ratio(profile, query->ratio, choice, error) || fail(error, "--ratio: %s", error->text);
 }
 

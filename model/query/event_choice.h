@@ -17,6 +17,7 @@ typedef struct {
     uint32_t items[MOST_EVENTS]; /* the first ranks; it is NONE for all events as one */
     uint32_t count;
     Ratio ratio;
+    bool is_meanwhile; /* the only one is then wall-time */
 } EventChoice;
 
 /* Those of --events, starting from --event if that is given, and then what --ratio needs besides. */

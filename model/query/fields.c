@@ -89,9 +89,9 @@ const QueryField query_fields[] = {
     {"no-idle", FIELD_SWITCH, STAGE_THREAD, AT(no_idle), SECTION_FILTERS, NULL,
      "drop threads that only wait for work", "no idle", WAIT_FILTER},
     {"waiting-in", FIELD_PATTERNS, STAGE_WAITER, AT(waiting_in), SECTION_FILTERS, "PATTERN",
-     "of woken-by, keep waits with it on the stack", "waiting in %s", WAIT_FILTER},
+     "wakers of the waits with it on the stack", "waiting in %s", WAIT_FILTER},
     {"wait-ids", FIELD_TEXT, STAGE_WAITER, AT(chosen_waits), SECTION_FILTERS, "IDS",
-     .help = "of woken-by, keep the waits that P has listed", WAIT_FILTER},
+     .help = "wakers of the waits that P has listed", WAIT_FILTER},
     {"event", FIELD_TEXT, STAGE_EVENT, AT(event), SECTION_FILTERS, "NAME",
      .help = "the event to show"},
     {"group-by", FIELD_CHOICE, STAGE_SHAPE, AT(group_by), SECTION_SHAPE, "function|line|address|file|dso",
@@ -296,6 +296,7 @@ Needs query_needs(const Query *query)
     Needs needs = query->group_by == GROUP_LINE || query->group_by == GROUP_FILE ? NEEDS_LINES : 0;
     needs |= query_names_fields(query) ? NEEDS_FIELDS : 0;
     needs |= derivation_named(query->event) ? NEEDS_DERIVED_EVENTS : 0;
+    needs |= text_equal(query->event, MEANWHILE_EVENT) ? NEEDS_SINGLE_SAMPLES : 0;
     foreach_field (field)
         needs |= query_is_default(query, field) ? 0 : field->needs;
     return needs & NEEDS_DERIVED_EVENTS ? needs | NEEDS_LINES : needs; /* files tell where a program waited */

@@ -5,6 +5,7 @@
 #include "model/profile/id_uses.h"
 #include "model/query/event_fields.h"
 #include "model/query/matching.h"
+#include "model/query/meanwhile.h"
 #include "model/query/missing_parts.h"
 #include "model/query/own_code.h"
 #include "model/query/pools.h"
@@ -128,19 +129,22 @@ static bool init_own_code(Filter *filter, Analysis *analysis, const Query *query
     return is_own;
 }
 
-/* A row of woken-by is its waker's, but whether it is idle goes by the thread that waited. */
+static bool shows_wakers(const Filter *filter)
+{
+    return filter->events.is_meanwhile || events_include(filter->profile, &filter->events, 1U << DERIVED_WOKEN_BY);
+}
+
 static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, Error *error)
 {
     const Profile *profile = analysis->profile;
-    bool has_states = events_include(profile, &filter->events, DERIVED_EVENTS),
-         has_wakers = events_include(profile, &filter->events, 1U << DERIVED_WOKEN_BY);
+    bool has_states = events_include(profile, &filter->events, DERIVED_EVENTS), has_wakers = shows_wakers(filter);
     unsigned states = ~0U;
     if (query->states && !has_states)
         return fail(error, "--state applies to off-cpu, wall-time and woken-by: choose one with --event");
     if (query->chosen_waits && !query->waiting_in.count && !has_wakers)
-        return fail(error, "--wait-ids applies to --event woken-by");
+        return fail(error, "--wait-ids applies to --event woken-by and meanwhile");
     if (query->waiting_in.count && !has_wakers)
-        return fail(error, "--waiting-in applies to --event woken-by; for other events there is --focus");
+        return fail(error, "--waiting-in applies to --event woken-by and meanwhile; for other events there is --focus");
     if (query->no_idle && profile_find_event(profile, derived_event_names[DERIVED_OFF_CPU], error) == NONE)
         return fail(error, "--no-idle goes by waits, and %s", error->text);
     if (query->states && !states_parse(query->states, &states, error))
@@ -148,14 +152,52 @@ static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, E
     filter->dropped_states = ~states;
     if (!query->wait_frames && events_include(profile, &filter->events, WAIT_EVENTS))
         filter->wait_places = analysis_wait_places(analysis);
-    const Idle *idle = query->no_idle ? analysis_idle(analysis) : NULL;
-    filter->idle_stacks = idle && !has_wakers ? idle->stacks : NULL;
+    const Idle *idle = query->no_idle && !has_wakers ? analysis_idle(analysis) : NULL;
+    filter->idle_stacks = idle ? idle->stacks : NULL;
     for (size_t i = 0; filter->idle_stacks && i < profile->threads.count; i++)
         filter->thread_passes[i] &= !idle->threads[i];
-    if (!has_wakers || !(query->waiting_in.count || query->chosen_waits || idle))
+    return true;
+}
+
+/* The CPUs are those of the first waits, so they are used up. */
+static void follow_waits(Filter *filter, Analysis *analysis, const bool *passes, bool is_shown)
+{
+    enum { NOTABLE_PERCENT = 5 };
+    const double left_out = cover_move_to_wakers(&filter->time.kept, analysis, (FollowedWaits){passes, &filter->cpus});
+    if (is_shown && left_out >= NOTABLE_PERCENT && !*filter->note.text)
+        error_set(&filter->note, "%.0f%% of the waits' time is left out: its waker is no recorded thread", left_out);
+    filter->cpus.count = 0;
+    filter->is_of_wakers_time = true;
+}
+
+/* A row is its waker's, but whether it is idle goes by the thread that waited first. */
+static bool init_wakers(Filter *filter, Analysis *analysis, const Query *query, Error *error)
+{
+    const bool is_meanwhile = filter->events.is_meanwhile;
+    const size_t steps = MAX(chosen_waits_steps(query->chosen_waits), 1);
+    if (!is_meanwhile && !(shows_wakers(filter) && (query->waiting_in.count || query->chosen_waits || query->no_idle)))
         return true;
-    filter->waiter_of_wait = analysis_waiters(analysis)->of_wait;
-    return (filter->waiter_passes = waiters_passing(analysis, query, idle, &filter->note, error));
+    if ((is_meanwhile || steps > 1) && (query->vs_rest || filter->events.count > 1))
+        return fail(error, "what wakers did meanwhile cannot be compared with %s",
+                    query->vs_rest ? "the rest" : "other events");
+    if (is_meanwhile) {
+        filter->meanwhile = analysis->profile->events.items[filter->event];
+        filter->meanwhile.name = MEANWHILE_EVENT;
+    }
+    for (size_t step = 0; step < steps; step++) {
+        const Idle *idle = query->no_idle && !step ? analysis_idle(analysis) : NULL;
+        bool *passes = waiters_passing(analysis, query, step, idle, &filter->note, error);
+        if (!passes)
+            return false;
+        if (is_meanwhile || step + 1 < steps) {
+            follow_waits(filter, analysis, passes, step + 1 == steps);
+            free(passes);
+        } else {
+            filter->waiter_of_wait = analysis_waiters(analysis)->of_wait;
+            filter->waiter_passes = passes;
+        }
+    }
+    return true;
 }
 
 static bool init_weights(Filter *filter, Analysis *analysis, const Query *query)
@@ -195,13 +237,14 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
            init_waits(filter, analysis, query, error) &&
            time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
                             error) &&
-           init_functions(filter, analysis, query, error) && init_own_code(filter, analysis, query, error) &&
-           init_weights(filter, analysis, query) && !is_cancelled(analysis->cancel);
+           init_wakers(filter, analysis, query, error) && init_functions(filter, analysis, query, error) &&
+           init_own_code(filter, analysis, query, error) && init_weights(filter, analysis, query) &&
+           !is_cancelled(analysis->cancel);
 }
 
 const bool *filter_span_threads(const Filter *filter)
 {
-    return events_include(filter->profile, &filter->events, 1U << DERIVED_WOKEN_BY) ? NULL : filter->thread_passes;
+    return shows_wakers(filter) ? NULL : filter->thread_passes;
 }
 
 Range filter_narrow(const Filter *filter, Range samples)

@@ -26,6 +26,8 @@ typedef struct {
     unsigned dropped_states; /* a bit for each State */
     bool *waiter_passes;     /* NULL if all do */
     const uint32_t *waiter_of_wait;
+    bool is_of_wakers_time; /* the time that is kept is what wakers spent during other waits */
+    Event meanwhile;        /* wall-time under that name, if it is shown */
     WeightColumn weights;
 
     const Bound *wait_places; /* for each stack, where it starts; NULL if all start at their leaves */

@@ -142,6 +142,18 @@ static Stage weigh_passing_samples(Weigher weigher, Groups *groups)
     return weigher.latest;
 }
 
+/* A moment of a waker may count many times over, so the event's own total is no whole to compare that with. */
+static void weigh_wakers_time(const Weigher *weigher, Cost *all)
+{
+    const Filter *filter = weigher->grouping->filter;
+    for (size_t number = weigher->samples.start;
+         number < weigher->samples.end && !is_cancelled(weigher->grouping->analysis->cancel); number++) {
+        Sample sample = filter_sample(filter, number);
+        if (cover_weigh(&filter->time.kept, sample, filter_weighs_time(filter, &sample), &sample.weight))
+            cost_add_sample(weigher->series, all, filter->profile, &sample);
+    }
+}
+
 bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series, Cost *all, Stage *emptied_by,
                    Error *error)
 {
@@ -153,9 +165,12 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
     weigher.all = is_by_time ? all : NULL;
     groups->count = vec_next_index(&profile->stacks);
     groups->stacks = *analysis_ordered_stacks(grouping->analysis);
-    StackCosts *of_stacks = is_by_time ? NULL : weigh_stacks(weigher);
+    const bool is_of_wakers = grouping->filter->is_of_wakers_time;
+    StackCosts *of_stacks = is_by_time || is_of_wakers ? NULL : weigh_stacks(weigher);
     if (of_stacks)
         cost_add(series, all, of_stacks->all);
+    if (is_of_wakers)
+        weigh_wakers_time(&weigher, all);
     if (query_needs(grouping->query) & NEEDS_SINGLE_SAMPLES) {
         *emptied_by = weigh_passing_samples(weigher, groups);
     } else if (of_stacks) {

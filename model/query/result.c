@@ -56,7 +56,9 @@ PathFrame frame_with_key(const Result *result, PathFrame start, Direction direct
 void result_explain_emptiness(const Result *result, Buffer *text)
 {
     const Profile *profile = result->profile;
-    if (result->emptied_by > STAGE_EVENT) {
+    if (result->filter.is_of_wakers_time && !result->all->count) {
+        buffer_add(text, "no recorded thread ended any of the waits that are chosen, or it left no sample in them");
+    } else if (result->emptied_by > STAGE_EVENT) {
         buffer_add(text, "no sample passes");
         query_spell(&result->query, result->emptied_by, text);
     } else if (profile->sample_count) {

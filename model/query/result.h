@@ -93,7 +93,8 @@ static inline const Cost *result_whole(const Result *result)
 
 static inline const Event *result_event(const Result *result)
 {
-    return &result->profile->events.items[result->filter.event];
+    return result->filter.events.is_meanwhile ? &result->filter.meanwhile
+                                              : &result->profile->events.items[result->filter.event];
 }
 
 static inline Range result_span(const Result *result)
@@ -103,7 +104,8 @@ static inline Range result_span(const Result *result)
 
 static inline const Event *series_event(const Result *result, uint32_t series)
 {
-    return &result->profile->events.items[result->series.items[series].event];
+    return result->filter.events.is_meanwhile ? &result->filter.meanwhile
+                                              : &result->profile->events.items[result->series.items[series].event];
 }
 
 /* The stack's path under the made-up location `root`, or NONE. For the root NONE, any of its paths. */

@@ -114,29 +114,60 @@ static bool keep_matching(Analysis *analysis, const char *pattern, bool *passes,
     return true;
 }
 
-bool *waiters_passing(Analysis *analysis, const Query *query, const Idle *idle, Error *note, Error *error)
+size_t chosen_waits_steps(const char *chosen)
 {
+    size_t count = chosen != NULL;
+    for (; chosen && *chosen; chosen++)
+        count += *chosen == *WAIT_STEP;
+    return count;
+}
+
+/* In new memory. */
+static char *chosen_in_step(const char *chosen, size_t step)
+{
+    for (; step; step--)
+        chosen += strcspn(chosen, WAIT_STEP) + 1;
+    return xstrndup(chosen, strcspn(chosen, WAIT_STEP));
+}
+
+bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const Idle *idle, Error *note, Error *error)
+{
+    AUTO_FREE char *chosen = query->chosen_waits ? chosen_in_step(query->chosen_waits, step) : NULL;
+    const size_t patterns = step + 1 < chosen_waits_steps(query->chosen_waits) ? 0 : query->waiting_in.count;
     bool *passes = xcalloc(count_waiters(analysis) + 1, sizeof(bool)), good = true;
     for (size_t i = 0; i < count_waiters(analysis); i++)
         passes[i] =
             !idle || !(idle->threads[first_wait(analysis, i)->thread] || idle->stacks[first_wait(analysis, i)->stack]);
-    bool is_chosen = keep_chosen(analysis, query->chosen_waits, passes);
-    if (query->chosen_waits && !is_chosen)
+    bool is_chosen = keep_chosen(analysis, chosen, passes);
+    if (chosen && !is_chosen)
         error_set(note, "the waits were chosen among other samples, so %s",
-                  query->waiting_in.count ? "those in that function count" : "all count");
-    for (size_t i = 0; good && !is_chosen && i < query->waiting_in.count; i++)
+                  patterns ? "those in that function count" : "all count");
+    for (size_t i = 0; good && !is_chosen && i < patterns; i++)
         good = keep_matching(analysis, query->waiting_in.items[i], passes, error);
     if (!good)
         free(passes);
     return good ? passes : NULL;
 }
 
+void waiters_spell_matching(Analysis *analysis, const Query *query, WaiterSpelling spelling, Buffer *text)
+{
+    Error unread;
+    AUTO_FREE bool *passes = waiters_passing(analysis, query, 0, NULL, &unread, &unread);
+    WordVec waiters = {0};
+    for (size_t i = 0; passes && i < count_waiters(analysis); i++)
+        if (passes[i])
+            vec_push(&waiters, i);
+    waiters_spell(analysis, &waiters, spelling, text);
+}
+
 bool waiters_need_no_ids(Analysis *analysis, const Query *query)
 {
+    if (chosen_waits_steps(query->chosen_waits) > 1)
+        return false;
     Query plain = *query;
     plain.chosen_waits = NULL;
     Error unread;
-    AUTO_FREE bool *chosen = waiters_passing(analysis, query, NULL, &unread, &unread),
-                   *matching = waiters_passing(analysis, &plain, NULL, &unread, &unread);
+    AUTO_FREE bool *chosen = waiters_passing(analysis, query, 0, NULL, &unread, &unread),
+                   *matching = waiters_passing(analysis, &plain, 0, NULL, &unread, &unread);
     return chosen && matching && memcmp(chosen, matching, count_waiters(analysis)) == 0;
 }

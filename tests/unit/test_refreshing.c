@@ -193,7 +193,7 @@ static char *chosen_waiters(const Scene *scene)
 {
     App *app = scene->session->app;
     Error note = {""}, error;
-    AUTO_FREE bool *passes = waiters_passing(app->analysis, app_query(app), NULL, &note, &error);
+    AUTO_FREE bool *passes = waiters_passing(app->analysis, app_query(app), 0, NULL, &note, &error);
     assert_string_equal(note.text, "");
     WordVec waiters = {0};
     for (size_t i = 0; i < analysis_waiters(app->analysis)->first_waits.count; i++)

@@ -29,6 +29,24 @@ TEST(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event)
     session_free(session);
 }
 
+static uint64_t weight_of_row(const Session *session)
+{
+    const Result *result = session->app->result;
+    SubtreeVec subtrees = {0};
+    view_find_cursor(session->app->view, &subtrees);
+    AUTO_FREE bool *is_in_row = subtrees_mark_paths(&result->paths, subtrees_in(&subtrees));
+    vec_free(&subtrees);
+    uint64_t weight = 0;
+    foreach_path (path, result)
+        weight += is_in_row[path] ? path_cost(result, path)->weight : 0;
+    return weight;
+}
+
+static void assert_same_screen(Session *session, const char *before)
+{
+    assert_memory_equal(session_screen(session), before, (size_t)(strstr(before, "? help") - before));
+}
+
 TEST(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns)
 {
     static const char *const settings[] = {"", "o", "T 0.3-1.1 Enter", "B", "B B B B B", "t", "I b", "K"};
@@ -38,25 +56,55 @@ TEST(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns)
         session_type(session, settings[i]);
         session_type(session, "E Home");
         for (int row = 0; row < 8; row++) {
-            const Result *waits = session->app->result;
-            SubtreeVec subtrees = {0};
-            view_find_cursor(session->app->view, &subtrees);
-            AUTO_FREE bool *is_in_row = subtrees_mark_paths(&waits->paths, subtrees_in(&subtrees));
-            vec_free(&subtrees);
-            uint64_t expected = 0;
-            foreach_path (path, waits)
-                expected += is_in_row[path] ? path_cost(waits, path)->weight : 0;
+            const uint64_t expected = weight_of_row(session);
             AUTO_FREE char *before = xstrdup(session_screen(session));
             session_type(session, "W");
             assert_string_equal(event_of(session), "woken-by");
             if (session->app->result->passed->weight != expected)
                 fail_msg("after '%s', the wakers do not add up to this row:\n%s", settings[i], before);
             session_type(session, "W");
-            assert_memory_equal(session_screen(session), before, (size_t)(strstr(before, "? help") - before));
+            assert_same_screen(session, before);
             session_type(session, "Down");
         }
         session_free(session);
     }
+}
+
+TEST(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back)
+{
+    static const char *const starts[] = {"/ await_item Enter W Tab", "T 0.3-1.1 Enter / await_item Enter W Tab",
+                                         ": event Space meanwhile Enter"};
+    for (size_t i = 0; i < ARRAY_LENGTH(starts); i++) {
+        Session *session = session_of(TRACED, 80, 24);
+        session_type(session, starts[i]);
+        session_type(session, ": state Space blocked Enter Home");
+        assert_string_equal(event_of(session), "meanwhile");
+        const uint64_t expected = weight_of_row(session);
+        assert_true(expected > 0);
+        AUTO_FREE char *before = xstrdup(session_screen(session));
+        for (const char *const *way = (const char *const[]){"W", "Backspace", "Tab Backspace", NULL}; *way; way++) {
+            session_type(session, "W");
+            assert_string_equal(event_of(session), "woken-by");
+            assert_int_equal(session->app->result->passed->weight, expected);
+            session_type(session, *way);
+            assert_same_screen(session, before);
+        }
+        session_free(session);
+    }
+}
+
+TEST(backspace_returns_to_the_waits_after_the_places_that_were_visited_since)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, "4 1 / await_item Enter");
+    AUTO_FREE char *before = xstrdup(session_screen(session));
+    session_type(session, "W");
+    assert_screen_has(session, "Tab meanwhile");
+    session_type(session, "Tab 4 Backspace");
+    assert_string_equal(event_of(session), "meanwhile");
+    session_type(session, "Backspace");
+    assert_same_screen(session, before);
+    session_free(session);
 }
 
 TEST(a_wait_spreads_over_its_span_and_loses_nothing)
@@ -88,7 +136,7 @@ TEST(a_wait_spreads_over_its_span_and_loses_nothing)
 TEST(filters_of_waits_do_not_stand_in_the_way_of_the_next_event)
 {
     Session *session = session_of(TRACED, 80, 24);
-    session_type(session, ": state Space blocked Enter W Tab Tab");
+    session_type(session, ": state Space blocked Enter W Tab Tab Tab");
     assert_string_equal(event_of(session), "sched:sched_switch");
     assert_int_equal(session->app->result->passed->count, session->app->result->all->count);
     session_free(session);
@@ -168,6 +216,8 @@ TEST(the_screens)
 
 RUN(CASE(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event),
     CASE(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns),
+    CASE(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back),
+    CASE(backspace_returns_to_the_waits_after_the_places_that_were_visited_since),
     CASE(a_wait_spreads_over_its_span_and_loses_nothing),
     CASE(filters_of_waits_do_not_stand_in_the_way_of_the_next_event), CASE(without_the_data_a_key_says_what_to_record),
     CASE(a_wait_lies_outside_what_is_inlined_from_a_library),

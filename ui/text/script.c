@@ -25,6 +25,12 @@ typedef struct {
     WordVec addresses; /* of those */
 } Printer;
 
+static const char *event_name(const Printer *printer, const Sample *sample)
+{
+    const Event *event = &printer->profile->events.items[sample->event];
+    return event->derivation ? result_event(printer->result)->name : event->name;
+}
+
 static const char *file_of_address(const Profile *profile, uint32_t frame)
 {
     return frame_at(profile, frame)->line_is_from_name ? NULL : frame_file(profile, frame);
@@ -163,7 +169,7 @@ static void add_json_sample(Printer *printer, const Sample *sample, Buffer *text
     }
     uint64_t time = sample_recorded_time(printer->profile, sample);
     buffer_printf(text, time ? ",\"time\":%" PRIu64 ",\"event\":" : ",\"time\":null,\"event\":", time);
-    json_add_string(text, printer->profile->events.items[sample->event].name);
+    json_add_string(text, event_name(printer, sample));
     buffer_printf(text, ",\"period\":%" PRIu64 ",\"end\":\"%s\",\"frames\":[", sample->weight,
                   stack_end_name(printer->result->paths.items[printer->frames.items->path].end));
     for (size_t index = 0; index < printer->frames.count; index++) {
@@ -209,7 +215,7 @@ static void add_text_heading(Printer *printer, const Sample *sample, bool is_one
     buffer_add(text, ": ");
     buffer_add_decimal(text, sample->weight, 10);
     buffer_add(text, " ");
-    buffer_add_safe(text, printer->profile->events.items[sample->event].name);
+    buffer_add_safe(text, event_name(printer, sample));
     buffer_add(text, is_one_line ? ": " : ": \n");
 }
 

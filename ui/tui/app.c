@@ -189,7 +189,7 @@ bool app_show(App *app, const Query *query, Bookmark bookmark)
 
 bool app_set_query_at(App *app, const Query *query, Bookmark bookmark)
 {
-    Setting before = {*app_query(app), app->view->selection};
+    Setting before = {*app_query(app), app->view->selection, app->history.count};
     if (!app_show(app, query, bookmark))
         return false;
     if (app->undo.count == LONGEST_MEMORY)

@@ -13,6 +13,7 @@
 typedef struct {
     Query query;
     Selection selection;
+    size_t places; /* in the history at that time */
 } Setting;
 
 typedef enum { PANE_VIEW, PANE_SOURCE, PANE_PATH } PaneKind;

@@ -15,6 +15,7 @@
 #include "ui/tui/saving.h"
 #include "ui/tui/views/help.h"
 #include "ui/tui/views/views.h"
+#include "ui/tui/wait_keys.h"
 
 #include <inttypes.h>
 
@@ -212,7 +213,7 @@ static void act_anywhere(Browser *browser, Action action)
     else if (action == ACTION_UNDO)
         app_undo(app);
     else if (action == ACTION_BACK)
-        app_go_back(app);
+        go_back(app);
     else if (action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS)
         find(browser, action == ACTION_FIND_NEXT, false);
     else if (action == ACTION_COPY)

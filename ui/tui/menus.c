@@ -6,6 +6,7 @@
 #include "model/query/missing_parts.h"
 #include "ui/tui/event_purposes.h"
 #include "ui/tui/rows.h"
+#include "ui/tui/wait_keys.h"
 
 static void offer(Menu *menu, Choice choice, bool is_current)
 {
@@ -39,8 +40,18 @@ static void list_events_in_turn(const Profile *profile, bool wall_time_is_first,
     }
 }
 
+static void offer_event(Menu *menu, const Event *event, bool is_current)
+{
+    const EventPurpose *purpose = purpose_of_event(event);
+    offer(menu,
+          purpose ? (Choice){event->name, purpose->help, purpose->words}
+                  : (Choice){event->name, "the samples of this event", NULL},
+          is_current);
+}
+
 static void list_events(App *app, Menu *menu)
 {
+    const bool is_meanwhile = app->result->filter.events.is_meanwhile;
     const Profile *profile = app->analysis->profile;
     IndexVec events = {0};
     if (app->result->series.is_diff)
@@ -50,11 +61,9 @@ static void list_events(App *app, Menu *menu)
             profile, app->options->record.waits || profile_main_event(profile) == profile_wait_event(profile), &events);
     vec_foreach (index, &events) {
         const Event *event = &profile->events.items[*index];
-        const EventPurpose *purpose = purpose_of_event(event);
-        offer(menu,
-              purpose ? (Choice){event->name, purpose->help, purpose->words}
-                      : (Choice){event->name, "the samples of this event", NULL},
-              *index == app->result->filter.event);
+        offer_event(menu, event, *index == app->result->filter.event && !is_meanwhile);
+        if (event->derivation == DERIVED_WOKEN_BY && offers_meanwhile(app))
+            offer_event(menu, &(Event){.name = MEANWHILE_EVENT}, is_meanwhile);
     }
     vec_free(&events);
 }

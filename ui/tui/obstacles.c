@@ -59,7 +59,7 @@ bool need_is_met(const App *app, Need need, Error *reason)
     case NEED_WAITS:
         return has_event(profile, DERIVED_OFF_CPU, reason);
     case NEED_WAKERS:
-        return is_no_diff(app, reason) && has_event(profile, DERIVED_WOKEN_BY, reason);
+        return (app_query(app)->vs_rest || is_no_diff(app, reason)) && has_event(profile, DERIVED_WOKEN_BY, reason);
     case NEED_DIFF:
         return app->result->series.is_diff ||
                fail(reason, "nothing is compared: use `cgbrowse diff`, or set a time range against the rest");

@@ -1,6 +1,7 @@
 #include "ui/tui/option_prompt.h"
 
 #include "base/text.h"
+#include "model/profile/events.h"
 #include "model/query/event_fields.h"
 #include "model/query/keys.h"
 #include "ui/tui/query_keys.h"
@@ -106,6 +107,7 @@ static void offer_values(Completer *completer, const App *app, const QueryField 
         offer(completer, profile->threads.items[i].comm);
     for (size_t i = 0; field->stage == STAGE_EVENT && i < profile->events.count; i++)
         offer(completer, profile->events.items[i].name);
+    offer(completer, text_equal(field->name, "event") && profile_has_meanwhile(profile) ? MEANWHILE_EVENT : NULL);
     for (size_t i = 0; field->stage == STAGE_DSO && i < profile->dsos.count; i++)
         offer(completer, profile->dsos.items[i].name);
     bool takes_functions = list_contains("symbol,focus,drop,root,prune,hide", field->name);

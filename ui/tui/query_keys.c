@@ -56,7 +56,10 @@ void query_suit_event(const Profile *profile, Query *query)
     uint32_t event = profile_find_event(profile, query->event, &(Error){0});
     if (event == NONE)
         return;
-    query_take_event(query, &profile->events.items[event]);
+    if (text_equal(query->event, MEANWHILE_EVENT))
+        query->states = NULL; /* they would now be the waker's */
+    else
+        query_take_event(query, &profile->events.items[event]);
     event_fields_drop_missing(profile, event, query);
 }
 

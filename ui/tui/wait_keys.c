@@ -67,16 +67,41 @@ bool toggle_idle(App *app, Query *query)
     return true;
 }
 
+static bool shows_meanwhile(const App *app)
+{
+    return app->result->filter.events.is_meanwhile;
+}
+
+bool offers_meanwhile(const App *app)
+{
+    const Query *query = app_query(app);
+    return profile_has_meanwhile(app->analysis->profile) && !app->result->series.is_diff &&
+           (query->chosen_waits || query->waiting_in.count || shows_meanwhile(app));
+}
+
+/* How often the query has gone from waits to their wakers. */
+static size_t steps_to_wakers(const Query *query)
+{
+    const bool is_of_wakers = query->waiting_in.count || derivation_named(query->event) == DERIVED_WOKEN_BY ||
+                              text_equal(query->event, MEANWHILE_EVENT);
+    return MAX(chosen_waits_steps(query->chosen_waits), (size_t)is_of_wakers);
+}
+
+/* The one in which the waits were chosen, or NULL. */
+static const Setting *setting_of_waits(const App *app)
+{
+    for (size_t entry = app_query(app)->chosen_waits ? app->undo.count : 0; entry--;)
+        if (steps_to_wakers(&app->undo.items[entry].query) < steps_to_wakers(app_query(app)))
+            return &app->undo.items[entry];
+    return NULL;
+}
+
 static void go_back_to_waits(App *app)
 {
     const Profile *profile = app->analysis->profile;
-    size_t entry = app->undo.count;
-    while (entry && (app->undo.items[entry - 1].query.waiting_in.count ||
-                     derivation_named(app->undo.items[entry - 1].query.event) == DERIVED_WOKEN_BY))
-        entry--;
-    Setting before =
-        entry && app_query(app)->chosen_waits ? app->undo.items[entry - 1] : (Setting){*app_query(app), NO_SELECTION};
-    if (!entry || !app_query(app)->chosen_waits) {
+    const Setting *known = setting_of_waits(app);
+    Setting before = known ? *known : (Setting){*app_query(app), NO_SELECTION, 0};
+    if (!known) {
         before.query.events = before.query.ratio = NULL;
         before.query.sort = before.query.sort == SORT_RATIO ? SORT_SELF : before.query.sort;
         query_take_event(&before.query, &profile->events.items[profile_wait_event(profile)]);
@@ -84,11 +109,21 @@ static void go_back_to_waits(App *app)
     app_set_query_at(app, &before.query, (Bookmark){&tree_view, .selection = before.selection});
 }
 
+void go_back(App *app)
+{
+    const Setting *waits = setting_of_waits(app);
+    if (waits && app->history.count <= waits->places)
+        go_back_to_waits(app);
+    else
+        app_go_back(app);
+}
+
 /* The waits stay those that the filters left, but their wakers are other threads on other stacks. */
 static Query query_of_wakers(App *app, const char *chosen)
 {
     const Query *waits = app_query(app);
     Query query = *waits;
+    query.vs_rest = false;
     query_clear_filters(&query);
     query_reset(&query, query_field_named("ratio"));
     query.events = NULL;
@@ -100,6 +135,7 @@ static Query query_of_wakers(App *app, const char *chosen)
     query.slowest = slowest_of_all_threads(app->result, &app->result->filter.times);
     query.cpu = waits->cpu;
     query.states = waits->states;
+    query.no_idle = waits->no_idle && shows_meanwhile(app);
     query.my_code = waits->my_code;
     query.hide = waits->hide;
     query.chosen_waits = chosen;
@@ -118,6 +154,17 @@ static WaiterSpelling spelling_of_waiters(App *app)
     return !app->stream_status ? SPELL_NUMBERS : is_of_threads ? SPELL_STACKS_AND_THREADS : SPELL_STACKS;
 }
 
+/* The steps that lead to the waits on the screen of meanwhile. */
+static void spell_earlier_steps(App *app, Buffer *chosen)
+{
+    const Query *query = app_query(app);
+    if (query->chosen_waits)
+        buffer_add(chosen, query->chosen_waits);
+    else
+        waiters_spell_matching(app->analysis, query, app->stream_status ? SPELL_STACKS : SPELL_NUMBERS, chosen);
+    buffer_add(chosen, WAIT_STEP);
+}
+
 static void go_to_wakers(App *app)
 {
     WordVec waiters = {0};
@@ -131,6 +178,8 @@ static void go_to_wakers(App *app)
     }
     AUTO_BUFFER chosen = {0};
     const Selection none = NO_SELECTION; /* in place, gcc 7 takes it for a missing initializer */
+    if (shows_meanwhile(app))
+        spell_earlier_steps(app, &chosen);
     waiters_spell(app->analysis, &waiters, spelling_of_waiters(app), &chosen);
     Query query = query_of_wakers(app, app_keep(app, buffer_string(&chosen)));
     if (!app_is_cancelled(app))
@@ -139,7 +188,7 @@ static void go_to_wakers(App *app)
 
 bool go_to_wakers_or_back(App *app)
 {
-    if (app->result->series.is_diff)
+    if (profile_baseline(app->analysis->profile))
         app_say(app, "a diff compares one event");
     else if (!has_event(app, DERIVED_WOKEN_BY))
         return true;
@@ -156,13 +205,18 @@ size_t wait_hints(const App *app, Hint hints[MOST_WAIT_HINTS])
 {
     const Profile *profile = app->analysis->profile;
     size_t count = 0;
-    if (app->result->series.is_diff || app->view->type->is_aside)
+    if (profile_baseline(profile) || app->view->type->is_aside)
         return 0;
     if (!shows(app, WAIT_EVENTS))
         return count;
+    if (shows(app, 1U << DERIVED_WOKEN_BY) && offers_meanwhile(app))
+        hints[count++] = (Hint){ACTION_NEXT_EVENT, MEANWHILE_EVENT};
     if (profile_derived_event(profile, DERIVED_WOKEN_BY) != NONE && app->view->type != &threads_view)
         hints[count++] = (Hint){ACTION_WAKERS, shows(app, 1U << DERIVED_WOKEN_BY) ? "back" : "waker"};
-    if (!app_query(app)->no_idle && !app_query(app)->chosen_waits && has_idle_threads(app))
+    if (shows_meanwhile(app) && setting_of_waits(app))
+        hints[count++] = (Hint){ACTION_BACK, "back"};
+    else if (!app_query(app)->no_idle && !steps_to_wakers(app_query(app)) && !app->result->series.is_diff &&
+             has_idle_threads(app))
         hints[count++] = (Hint){ACTION_IDLE, "hide idle"};
     return count;
 }

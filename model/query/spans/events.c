@@ -230,7 +230,8 @@ static bool is_readable(const char *text)
     return true;
 }
 
-/* A USDT probe does not say which arguments are texts, so it is the first that reads as one. Failing that, the numbers. */
+/* A USDT probe does not say which arguments are texts, so it is the first that reads as one. Failing that, the numbers.
+ */
 static void add_probe_arguments(const Format *format, const RawData *data, Buffer *text)
 {
     AUTO_BUFFER numbers = {0};
