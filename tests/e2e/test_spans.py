@@ -142,6 +142,11 @@ class Events(SpanTest):
         self.assertEqual([(span["duration"], span["label"]) for span in self.spans(*arguments)["spans"]],
                          [(3 * MS, "fd=5")])
 
+    def test_a_probe_that_is_recorded_twice_makes_one_span(self):
+        steps = [(1, PID, {"fd": 5})] * 2 + [(1, OTHER, {"fd": 6})] + [(4, PID, None)] * 2 + [(6, OTHER, None)]
+        arguments = self.pairs(ENTER.event(1, "cgbrowse_7:start"), DONE.event(2, "cgbrowse_7:end"), steps)
+        self.assertEqual(self.lengths(*arguments), [5, 3])
+
     def test_an_event_with_a_duration(self):
         arguments = self.pairs(PAUSE.event(1), DONE.event(2),
                                [(1, PID, {"duration": 7 * MS, "cause": 3}), (2, PID, None)])

@@ -87,6 +87,15 @@ static void drop_unended(Spans *spans)
     spans->items.count = spans->labels.count = kept;
 }
 
+/* perf now and then has a record twice. No thread passes one probe twice in a nanosecond. */
+static bool repeats_last_row(const Samples *samples, uint32_t row, const Sample *sample)
+{
+    if (!row || samples->time[row - 1] != sample->time)
+        return false;
+    const Sample last = samples_get(samples, row - 1);
+    return last.thread == sample->thread && last.event == sample->event;
+}
+
 /* An end belongs to its thread's latest start that has none yet. */
 bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, Error *error)
 {
@@ -109,6 +118,8 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
         const unsigned role = time_is_real(sample.time) ? roles[sample.event] : 0;
         uint32_t *open = &innermost[search->lives->of_thread[sample.thread]];
         timeless += role != roles[sample.event];
+        if (role && !pair && repeats_last_row(&profile->samples, row, &sample))
+            continue;
         if ((role & ROLE_END) && *open != NONE && spans->items.items[*open].start <= sample.time) {
             spans->items.items[*open].duration = sample.time - spans->items.items[*open].start;
             *open = outer.items[*open];
