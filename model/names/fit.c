@@ -52,14 +52,15 @@ static void add_initial(Slice text, int width, Buffer *out)
 }
 
 /* Keeps as much of the start as leaves room for the dots. A group in brackets stays or goes as a whole, unless it
- * comes first. */
+ * comes first, or is part of a /regular expression/, which is often one long group. */
 static void add_cut(Slice text, int width, Buffer *out)
 {
-    bool is_enclosed = is_opening(*text.start);
+    bool is_enclosed = is_opening(*text.start), keeps_groups = *text.start != '/';
     Slice rest = {text.start + is_enclosed, text.end};
     for (int room = width - DOTS_WIDTH - 2 * is_enclosed; slice_length(rest);) {
         Slice next = rest;
-        const char *end = MAX(is_opening(*rest.start) ? skip_group(rest) : skip_operator(rest), rest.start + 1);
+        bool is_group = keeps_groups && is_opening(*rest.start);
+        const char *end = MAX(is_group ? skip_group(rest) : skip_operator(rest), rest.start + 1);
         int left = room;
         while (next.start < end && left >= 0)
             left -= take_character(&next);

@@ -243,6 +243,7 @@ TEST(a_name_gives_up_its_note_then_its_scopes_then_its_end)
         {"SequenceMatcher.find_longest_match", 12, "find_longe.."},
         {"<anonymous> (tsc.js:1234)", 14, "(tsc.js:1234)"},
         {"Builtin:ArrayPush", 10, "ArrayPush"},
+        {"RegExp:/^(?:[a-z]+|mailto):/", 14, "/^(?:[a-z]+|.."},
         {"libstdc++.so.6.0.30+0xa1c0", 14, "libst..+0xa1c0"},
         {"scanner.cpp", 8, "scanne.."},
         {"[not my code]", 9, "[not m..]"},
