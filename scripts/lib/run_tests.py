@@ -15,7 +15,7 @@ from pathlib import Path
 
 END_TO_END = Path(__file__).resolve().parents[2] / "tests" / "e2e"
 CORES = len(os.sched_getaffinity(0))
-NO_UNIT_TESTS = "CTest did not run the unit tests. Is cmocka installed? docs/guide/install.md says where it is found.\n"
+NO_UNIT_TESTS = "CTest did not run the unit tests. Is cmocka installed? docs/internals/checks.md says where it is.\n"
 
 
 def run_ctest(build: Path, left_out: str) -> tuple[Counter[str], str]:

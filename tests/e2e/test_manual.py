@@ -1,12 +1,13 @@
-"""Keeps --help, the browser's keys, the reference pages, the man page and the completions in step."""
+"""Keeps --help, the browser's keys, the pages of the manual, the man page and the completions in step."""
 import collections
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import unittest
 
-from support import PROJECT, CommandTest, tool
+from support import COMMAND, PROJECT, CommandTest, tool
 from terminal import TmuxTest
 
 MAN_PAGE = PROJECT / "share/man/cgbrowse.1"
@@ -167,14 +168,47 @@ class PagesTest(unittest.TestCase):
             self.assertIn(anchor, [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings],
                           f"{page.name}: {path}")
 
+    def test_the_readme_leads_to_every_page(self):
+        linked = re.findall(r"\]\((docs/[\w/-]+\.md)", (PROJECT / "README.md").read_text())
+        self.assertEqual(set(linked), {str(page.relative_to(PROJECT)) for page in (PROJECT / "docs").rglob("*.md")})
 
-class WalkthroughTest(TmuxTest):
-    def test_its_keys_lead_to_its_screens(self):
-        page = (PROJECT / "docs/guide/walkthrough.md").read_text()
-        steps = re.findall(r"<!-- keys: (.*?) -->\n```\n(.*?)```", page, re.DOTALL)
+
+class GuideTest(TmuxTest):
+    """In a page, <!-- open: ARGUMENTS --> starts the browser, and each <!-- keys: KEYS --> leads to the screen below.
+
+    With <!-- saved --> between them, the text below is of the file that the keys save.
+    """
+
+    STEP = re.compile(r"<!-- keys:(.*?) -->\n(<!-- saved -->\n)?```\n(.*?)```", re.DOTALL)
+
+    def follow(self, arguments, text):
+        words = [PROJECT / word if word.startswith("tests/") else word for word in arguments.split()]
+        self.tmux("respawn-pane", "-k", shlex.join(map(str, [*COMMAND, *words])))
+        self.expect("Function, then who calls it")
+        steps = self.STEP.findall(text)
+        self.assertEqual(len(steps), text.count("<!-- keys:"))
         self.assertTrue(steps)
-        self.browse("--demo")
-        for keys, lines in steps:
+        for keys, is_saved, lines in steps:
             self.press(*keys.split())
-            for line in lines.splitlines():
-                self.expect(line)
+            if is_saved:
+                self.expect("saved as")
+                self.assertIn(lines, (self.scratch / "cgbrowse.0.txt").read_text())
+            else:
+                for line in lines.splitlines():
+                    self.expect(line)
+
+    def test_its_keys_lead_to_its_screens(self):
+        visits = [(page.name, *part.split(" -->", 1)) for page in sorted((PROJECT / "docs/guide").glob("*.md"))
+                  for part in page.read_text().split("<!-- open: ")[1:]]
+        self.assertTrue(visits)
+        self.start_shell()
+        for page, arguments, text in visits:
+            with self.subTest(page=page, arguments=arguments):
+                self.follow(arguments, text)
+
+    def test_its_commands_on_the_demo_work(self):
+        commands = [command for page in (PROJECT / "docs/guide").glob("*.md")
+                    for command in re.findall(r"(?m)^cgbrowse (\w+ --demo.*)", page.read_text())]
+        self.assertTrue(commands)
+        for command in commands:
+            self.succeed(*command.split())
