@@ -1,5 +1,5 @@
 """Functions that left by a jump are frames where the call sites allow just one way, and nowhere else."""
-from generated import PID
+from generated import PID, X86_IP
 from perf_writer import Context, Recording
 from stopped_program import StoppedProgramTest
 from support import tool
@@ -26,6 +26,14 @@ class TailCallTest(StoppedProgramTest):
             for options in ["-gdwarf-4"], ["-gdwarf-5"], ["-gsplit-dwarf"], ["-gz"], ["-Os"]:
                 with self.subTest(compiler=compiler, options=options):
                     self.assertEqual(self.paths_of(CHAIN, *options, compiler=compiler), CHAIN_PATHS)
+
+    def test_threads_that_need_the_same_compressed_sections_at_once(self):
+        self.compile(CHAIN, "-gz")
+        recording, stops = self.stops()
+        rounds = (8 << 20) // sum(len(stack) for _, stack in stops)
+        for registers, stack in stops * rounds:
+            recording.sample(PID, registers[X86_IP], registers=registers, stack=stack)
+        self.assertEqual(self.paths("-j", 4, *self.generated(recording, "/")), CHAIN_PATHS * rounds)
 
     def test_the_frame_has_the_line_of_its_jump(self):
         self.compile(CHAIN)
