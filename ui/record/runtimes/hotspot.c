@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,14 +21,18 @@
 enum { PATIENCE_SECONDS = 15, PAUSE_MICROSECONDS = 2000, LONGEST_ANSWER = 1 << 20 };
 
 /* A link in a container would lead to our files. */
-bool hotspot_open(Hotspot *jvm, int32_t pid, Error *error)
+bool hotspot_open(Hotspot *jvm, int32_t pid, int stop, Error *error)
 {
     AUTO_FREE char *root = xprintf("/proc/%d/root/", pid), *tmp = path_join(root, "tmp");
     struct stat its, ours;
     bool shares_root =
         stat(root, &its) == 0 && stat("/", &ours) == 0 && its.st_dev == ours.st_dev && its.st_ino == ours.st_ino;
-    *jvm = (Hotspot){pid, process_own_pid(pid), process_owner(pid),
-                     open(tmp, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (shares_root ? 0 : O_NOFOLLOW)), NULL};
+    *jvm = (Hotspot){pid,
+                     process_own_pid(pid),
+                     process_owner(pid),
+                     stop,
+                     open(tmp, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (shares_root ? 0 : O_NOFOLLOW)),
+                     NULL};
     if (jvm->tmp_fd < 0)
         return fail(error, "its /tmp cannot be opened: %s", strerror(errno));
     jvm->tmp = xprintf("/proc/self/fd/%d", jvm->tmp_fd);
@@ -139,6 +144,10 @@ bool hotspot_run(const Hotspot *jvm, Buffer *answer, const char *format, ...)
     answer->count = 0;
     int fd = connect_to(jvm);
     bool good = fd >= 0 && send(fd, request.items, request.count, MSG_NOSIGNAL) == (ssize_t)request.count;
+    /* On a crowded guest, JFR can take a minute to start. */
+    struct pollfd waits[] = {{fd, POLLIN, 0}, {jvm->stop, POLLIN, 0}};
+    while (good && poll(waits, ARRAY_LENGTH(waits), -1) < 0 && errno == EINTR) {
+    }
     char bytes[1 << 12];
     for (ssize_t count; good && answer->count < LONGEST_ANSWER && (count = read(fd, bytes, sizeof bytes)) > 0;)
         vec_append(answer, bytes, (size_t)count);

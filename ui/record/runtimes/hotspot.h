@@ -10,12 +10,13 @@
 typedef struct {
     int32_t pid, own_pid; /* the latter in its namespace */
     uid_t owner;
+    int stop; /* until this can be read, an answer may take as long as it likes */
     int tmp_fd;
     char *tmp; /* leads to its /tmp, even after it has ended */
 } Hotspot;
 
 /* Whatever comes of it, hotspot_close must follow. */
-bool hotspot_open(Hotspot *jvm, int32_t pid, Error *error);
+bool hotspot_open(Hotspot *jvm, int32_t pid, int stop, Error *error);
 void hotspot_close(Hotspot *jvm);
 
 typedef enum { ATTACHED, STILL_STARTING, NOT_ATTACHED_YET, NOT_ATTACHABLE } Attachment;

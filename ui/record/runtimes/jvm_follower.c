@@ -45,7 +45,8 @@ static double age(const JvmFollower *self)
 
 static bool attach(JvmFollower *self, Error *error)
 {
-    if (!hotspot_open(&self->jvm, self->pid, error) || !pause_for(self, MIN(youngest - age(self), youngest)))
+    if (!hotspot_open(&self->jvm, self->pid, self->options.stop, error) ||
+        !pause_for(self, MIN(youngest - age(self), youngest)))
         return false;
     for (double deadline = monotonic_seconds() + patience;;) {
         const Attachment attachment = hotspot_attach(&self->jvm, error);
