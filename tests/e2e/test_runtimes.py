@@ -213,6 +213,11 @@ class RealRuntimeTest(CommandTest):
         self.assertRegex(self.succeed("export", "--format", "folded", "--event", "off-cpu"),
                          r"Orders\.main[^\n]*;Orders\.hang[^\n]*;java\.lang\.Thread\.sleep")
 
+    def test_a_collector_that_hides_loops_from_jfr_is_warned_of(self):
+        self.record(*java("recorded", "5", flags=["-XX:-UseG1GC", "-XX:+UseSerialGC"]))
+        self.succeed("report")
+        self.assertIn("-XX:+UseCountedLoopSafepoints", self.warnings)
+
     def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(self):
         for flags in ["-XX:+DisableAttachMechanism"], ["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]:
             jvm = self.start_java("until-told", "0", flags=flags)

@@ -155,6 +155,11 @@ static void *follow(void *argument)
     const bool has_jfr = flight_recorder_finish(&recorder, &self->jvm, self->options.kept);
     if (has_jfr && self->options.wants_map)
         keep_empty_map(self);
+    if (has_jfr && recorder.misses_loops)
+        kept_files_add_line(self->options.kept, RUNTIME_NOTES,
+                            "JVM %d hides inlined loops from JFR; from JDK 11 on, run it with "
+                            "-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000",
+                            self->pid);
     self->has_kept |= has_jfr;
     if (is_attached && self->options.flight.is_ours && process_has_ended(self->pid))
         hotspot_remove_socket(&self->jvm);
