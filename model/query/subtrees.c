@@ -143,7 +143,8 @@ void subtrees_far_ends(Subtrees nested, Direction direction, SubtreeVec *found)
 
 enum { IN_STEP = 64 };
 
-/* The paths of a subtree have all its callers in common. Each loop asks for the memory that the next will read. */
+/* The paths of a subtree have all its callers in common, and subtrees that meet in a caller become one. Each loop asks
+ * for the memory that the next will read. */
 static void find_callers(const PathTable *paths, const Subtree *from, size_t count, SubtreeVec *found)
 {
     const Stack *owners[IN_STEP];
@@ -157,7 +158,13 @@ static void find_callers(const PathTable *paths, const Subtree *from, size_t cou
     }
     for (size_t i = 0; i < count; i++) {
         const PathFrame caller = path_caller(paths, from[i].at, &owners[i]);
-        if (caller.path != NONE)
+        if (caller.path == NONE)
+            continue;
+        Subtree *last = found->count ? &vec_last(found) : NULL;
+        if (last && last->end == caller.path && last->at.position == caller.position &&
+            paths->forks[caller.path] > caller.position)
+            last->end = from[i].end;
+        else
             vec_push(found, (Subtree){caller, from[i].end, (uint32_t)(paths->items[caller.path].stack - owners[i])});
     }
 }

@@ -76,7 +76,8 @@ static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, ui
     const uint32_t first = MAX(at.path, *counted);
     *counted = MAX(first, subtree->end);
     cost_add_paths(result->running, node->total, first, *counted);
-    for (uint32_t path = at.path; path < subtree->end;
+    const bool may_be_leaf = tree->direction == TOWARDS_CALLEES || node->parent == TREE_ROOT;
+    for (uint32_t path = at.path; may_be_leaf && path < subtree->end;
          path = paths_agreeing(paths, path, subtree->end, at.position + 1)) {
         if (paths->items[path].leaf == at.position)
             cost_add_paths(result->running, node->self, path, path + 1);
@@ -84,7 +85,7 @@ static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, ui
             node->has_children |= tree->direction == TOWARDS_CALLEES;
     }
     if (tree->direction == TOWARDS_CALLERS) {
-        node->has_children |= at.position > path_start(&paths->items[at.path]);
+        node->has_children = node->has_children || at.position > path_start(&paths->items[at.path]);
         node->ends_truncated |= is_truncated_at(result, at);
     }
     node->is_inlined = node->is_inlined && frame_shows_as_inlined(result->profile, at.frame);
@@ -98,7 +99,25 @@ static uint32_t *child_slot(const Tree *tree, Key key)
     return &tree->child_of_key[key - KEY_MAX_STACK];
 }
 
-/* Groups the subtrees by key, into the children of `parent`. It frees them. */
+/* Gives each child from `first` on its own of the subtrees, and returns the memory that they then lie in. */
+static Subtree *deal_out(Tree *tree, NodeId first, SubtreeVec *found, IndexVec *next_of_child)
+{
+    const bool is_sorted = next_of_child->count == 1;
+    Subtree *sorted = is_sorted ? found->items : xreallocarray(NULL, found->count, sizeof *sorted);
+    for (uint32_t child = 0, start = 0; child < next_of_child->count; child++) {
+        Subtrees *own = &tree->nodes.items[first + child].subtrees;
+        own->items = sorted + (next_of_child->items[child] = start);
+        start += (uint32_t)own->count;
+    }
+    if (is_sorted)
+        return sorted;
+    vec_foreach (subtree, found)
+        sorted[next_of_child->items[*child_slot(tree, key_at(tree->result, subtree->at))]++] = *subtree;
+    vec_free(found);
+    return sorted;
+}
+
+/* Groups the subtrees by key, into the children of `parent`. It takes their memory over. */
 static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
 {
     const NodeId first = vec_next_index(&tree->nodes);
@@ -114,16 +133,8 @@ static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
         }
         add_to_node(tree, &tree->nodes.items[first + *child], subtree, &marks.items[*child]);
     }
-    Subtree *sorted = xreallocarray(NULL, found->count, sizeof *sorted);
-    for (uint32_t child = 0, start = 0; child < marks.count; child++) {
-        Subtrees *own = &tree->nodes.items[first + child].subtrees;
-        own->items = sorted + (marks.items[child] = start);
-        start += (uint32_t)own->count;
-    }
-    vec_foreach (subtree, found)
-        sorted[marks.items[*child_slot(tree, key_at(tree->result, subtree->at))]++] = *subtree;
+    Subtree *sorted = deal_out(tree, first, found, &marks);
     vec_free(&marks);
-    vec_free(found);
     adopt_children(tree, parent, first);
     if (tree_node(tree, parent)->is_built)
         vec_push(&tree->levels, sorted);
