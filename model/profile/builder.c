@@ -323,6 +323,7 @@ void builder_replace_location(ProfileBuilder *builder, uint32_t location, uint32
     Profile *profile = &builder->profile;
     Location unused = profile->locations.items[location];
     unused.symbol = profile->locations.items[later].symbol; /* so that its DSO does not seem to lack names */
+    unused.is_replaced = true;
     set_location(profile, location, profile->locations.items[later]);
     set_location(profile, later, unused);
 }

@@ -119,6 +119,7 @@ typedef struct {
     uint32_t dso;
     uint32_t first_frame, frame_count; /* its inline chain, innermost first; the frame for inlines off follows it */
     bool is_tail_call;                 /* its function left by the jump here, and so was no longer on the stack */
+    bool is_replaced;                  /* by one that a stream learnt more of, so no stack has it any more */
     uint64_t address;                  /* the ELF address, if the DSO has a file */
     uint64_t file_offset;
     uint64_t start, end; /* of the symbol, else of the CFI entry, else of the address alone */

@@ -75,16 +75,21 @@ static const char **label_functions(Labels *labels, bool no_inline, bool joins_i
     if (is_cancelled(labels->cancel))
         return NULL;
     AUTO_FREE LabelRequest *requests = xcalloc(profile->functions.count, sizeof *requests);
+    const char **made = xcalloc(profile->functions.count, sizeof *made);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
         uint32_t index = firsts ? firsts[frame_at(profile, frame)->function] : frame_at(profile, frame)->function;
         const Function *function = &profile->functions.items[index];
         const Dso *dso = &profile->dsos.items[function->dso];
-        if (no_inline == frame_is_plain(profile, frame))
+        if (no_inline != frame_is_plain(profile, frame))
+            continue;
+        /* What a function was known as before must not count as its namesake. */
+        if (profile->locations.items[frame_at(profile, frame)->location].is_replaced)
+            made[index] = function->name;
+        else
             requests[index] =
                 (LabelRequest){firsts && !dso_holds_generated_code(dso) ? labels->generic_names[index] : function->name,
                                dso->name, function->static_in, function->is_named, dso_holds_generated_code(dso)};
     }
-    const char **made = xcalloc(profile->functions.count, sizeof *made);
     labels_make(requests, profile->functions.count, &labels->strings, made, labels->cancel);
     for (size_t i = 0; firsts && i < profile->functions.count; i++)
         made[i] = made[firsts[i]];

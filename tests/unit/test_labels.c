@@ -41,4 +41,22 @@ TEST(instances_of_one_name_are_joined_but_static_namesakes_are_not)
     profile_free(labels.profile);
 }
 
-RUN(CASE(instances_of_one_name_are_joined_but_static_namesakes_are_not), CASE(two_functions_never_share_a_label))
+TEST(what_a_stream_first_took_a_function_for_is_not_its_namesake)
+{
+    ProfileBuilder *builder = builder_new("names", NEEDS_ALL);
+    builder_add_dso(builder, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
+    for (int i = 0; i < 2; i++) {
+        const Frame frame = {.function = builder_add_function(builder, (Function){0, "serve", NULL, true}),
+                             .line.source = NONE};
+        builder_add_location(builder, (Location){.frame_count = 1}, (Frame[]){frame, frame});
+    }
+    builder_replace_location(builder, 0, 1);
+    Labels labels = {.profile = builder_finish(builder)};
+    for (uint32_t function = 0; function < 2; function++)
+        assert_string_equal(function_label(&labels, function, false, false), "serve");
+    labels_free(&labels);
+    profile_free(labels.profile);
+}
+
+RUN(CASE(what_a_stream_first_took_a_function_for_is_not_its_namesake),
+    CASE(instances_of_one_name_are_joined_but_static_namesakes_are_not), CASE(two_functions_never_share_a_label))

@@ -61,7 +61,8 @@ static void add_random_code(ProfileBuilder *builder, uint64_t *seed)
             frames[depth] = (Frame){.function = function, .line = depth == count ? frames[depth - 1].line : line};
             frames[depth].name = builder_draft(builder)->functions.items[function].name;
         }
-        Location location = {dso, 0, count, false, 16ULL * i, 16ULL * i, 64ULL * (i / 4), 64ULL * (i / 4 + 1), NULL};
+        Location location = {dso, 0, count, false, false, 16ULL * i, 16ULL * i, 64ULL * (i / 4), 64ULL * (i / 4 + 1),
+                             NULL};
         builder_add_location(builder, location, frames);
     }
 }
