@@ -269,12 +269,15 @@ void options_help(Buffer *text)
                      "  What is hot?                 cgbrowse record -- ./program\n"
                      "  Which of my lines?           cgbrowse --my-code perf.data\n"
                      "  Why does it wait?            cgbrowse record --waits -- ./program\n"
-                     "  Why are some requests slow?  cgbrowse spans perf.data\n"
+                     "  Why are some requests slow?  cgbrowse record --waits -p PID, then press 7\n"
+                     "  Why is it stuck?             cgbrowse top --waits -p PID\n"
+                     "  When did it happen?          cgbrowse perf.data, then press 4, 8 or 9\n"
                      "  Who holds the memory?        heaptrack -o heap ./program; cgbrowse heap.zst\n"
                      "    in Go                      cgbrowse heap.pprof, from /debug/pprof/heap\n"
                      "    in Java                    cgbrowse --event jdk.OldObjectSample app.jfr\n"
                      "  What is it doing now?        cgbrowse top -p PID\n"
                      "  What changed?                cgbrowse diff old.data new.data\n"
+                     "  Why are names missing?       cgbrowse doctor perf.data\n"
                      "  Nothing recorded yet?        cgbrowse --demo\n\nCommands:\n");
     for (size_t i = 0; i < COMMANDS; i++) {
         AUTO_FREE char *usage = xprintf("%s%s%s", command_table[i].name, i ? " " : "", command_table[i].operands);

@@ -35,7 +35,7 @@ typedef struct {
 static bool is_stub(const Location *location)
 {
     return location->symbol && is_java_runtime_code(slice_of(location->symbol)) &&
-           !text_equal(location->symbol, "Interpreter");
+           !text_equal(location->symbol, JAVA_INTERPRETER);
 }
 
 static Boundary boundary_of(Joiner *joiner, uint32_t id)

@@ -127,7 +127,7 @@ bool java_method_name(Slice recorded, Buffer *text)
 
 bool is_java_runtime_code(Slice recorded)
 {
-    static const char *const names[] = {"Interpreter",
+    static const char *const names[] = {JAVA_INTERPRETER,
                                         "adapters",
                                         "InlineCacheBuffer",
                                         "native signature handlers",

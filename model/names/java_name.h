@@ -11,4 +11,7 @@ bool java_method_name(Slice recorded, Buffer *text);
 void java_class_name(Slice internal, Buffer *text);
 void java_parameters(Slice descriptor, Buffer *text);
 
+/* HotSpot's one name for all methods that it has not compiled. */
+#define JAVA_INTERPRETER "Interpreter"
+
 bool is_java_runtime_code(Slice recorded);

@@ -2,17 +2,20 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/profile/events.h"
 #include "model/profile/id_uses.h"
 #include "model/query/lock_waits.h"
 
 #include <inttypes.h>
 
 static const double least_blocked = 0.98, least_in_one_place = 0.98, long_wait = 0.9, least_of_recording = 0.1;
+/* It leaves room for setting up before the first wait, and for ending after the last. */
+static const double least_blocked_in_all = 0.9;
 
 /* A thread under all its names. */
 typedef struct {
     uint64_t start, end;
-    uint64_t waited, blocked, unplaced;
+    uint64_t ran, waited, blocked, unplaced;
     uint64_t longest, second_longest;
     uint32_t home;           /* the stay with the most time */
     uint32_t unplaced_stack; /* one without a place */
@@ -85,6 +88,18 @@ static void add_wait(Survey *survey, const Interval *wait)
         task->home = stay;
 }
 
+/* Its waits alone do not show what a thread did before the first or after the last. */
+static void add_running_time(Survey *survey, Cancel *cancel)
+{
+    const Profile *profile = survey->profile;
+    const uint32_t wall_time = profile_event_derived_as(profile, DERIVED_WALL_TIME);
+    for (size_t row = 0; row < profile->derived.count && !is_cancelled(cancel); row++) {
+        const Sample sample = samples_get(&profile->derived, row);
+        if (sample.event == wall_time)
+            survey->tasks.items[survey->task_of_thread[sample.thread]].ran += sample.weight;
+    }
+}
+
 static void list_tasks(Survey *survey)
 {
     const Profile *profile = survey->profile;
@@ -118,6 +133,7 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
         uint64_t life = task->end - MIN(task->start, task->end), running = life - MIN(task->waited, life);
         Stay home = task->home == NONE ? (Stay){0} : survey->stays.items[task->home];
         task->is_quiet = task->blocked && (double)task->blocked >= least_blocked * (double)(task->blocked + running) &&
+                         (double)task->blocked >= least_blocked_in_all * (double)(task->blocked + task->ran) &&
                          task->blocked >= task->waited / 2 &&
                          (double)task->blocked >= least_of_recording * (double)longest_life &&
                          (double)(home.time + task->unplaced) >= least_in_one_place * (double)task->blocked &&
@@ -190,6 +206,7 @@ bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel,
     list_tasks(&survey);
     for (size_t i = 0; i < profile->waits.count && !is_cancelled(cancel); i++)
         add_wait(&survey, &profile->waits.items[i]);
+    add_running_time(&survey, cancel);
     Map quiet_in_place = {0};
     find_quiet_tasks(&survey, &quiet_in_place);
     vec_foreach (task, &survey.tasks) {

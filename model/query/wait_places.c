@@ -1,6 +1,7 @@
 #include "model/query/wait_places.h"
 
 #include "base/text.h"
+#include "model/names/java_name.h"
 #include "model/query/library_paths.h"
 
 static const char *const runtime_dsos[] = {"libc.",    "libc-",     "libpthread", "librt.",   "librt-", "ld-",
@@ -35,7 +36,9 @@ static const char *const idle_functions[] = {
     "VMThread::wait_for_operation", "WatcherThread::sleep", "CompileQueue::get", "ServiceThread::service_thread_entry",
     "MonitorDeflationThread::monitor_deflation_thread_entry", "G1ServiceThread::sleep_before_next_cycle",
     "G1ServiceThread::wait_for_task", "G1ConcurrentRefineThread::run_service", "GangWorker::loop", "WorkerThread::run",
-    NULL};
+    /* Threads that `record` and `top` start in it */
+    "LinuxAttachListener::dequeue", "PosixAttachListener::dequeue", "jdk.jfr.internal.PlatformRecorder.takeNap",
+    "jdk.jfr.internal.PlatformRecorder.periodicTask", NULL};
 
 /* It is called from one of those, but waits for the collector. */
 static const char go_pause[] = "runtime.gcstopm";
@@ -132,9 +135,15 @@ const Location *wait_place_location(const Profile *profile, const Stack *stack, 
     return &profile->locations.items[stack_at_level(stack, place.level)];
 }
 
+static bool has_telling_name(const Profile *profile, uint32_t frame)
+{
+    const Function *function = frame_function(profile, frame);
+    return function->is_named && !text_equal(function->name, JAVA_INTERPRETER);
+}
+
 Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place)
 {
-    if (frame_function(profile, MAX(place.frame, wait_place_location(profile, stack, place)->first_frame))->is_named)
+    if (has_telling_name(profile, MAX(place.frame, wait_place_location(profile, stack, place)->first_frame)))
         return place;
     for (uint32_t level = place.level + 1; level < stack->depth; level++) {
         const Location *location = &profile->locations.items[stack_at_level(stack, level)];
@@ -143,7 +152,7 @@ Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place)
         uint32_t frame = location_host_frame(location);
         while (frame_at(profile, frame)->repeats)
             frame--;
-        if (frame_function(profile, frame)->is_named)
+        if (has_telling_name(profile, frame))
             return (Bound){level, frame};
     }
     return place;

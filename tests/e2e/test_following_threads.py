@@ -181,6 +181,41 @@ class IdleTest(WaitTest, TmuxTest):
                      ["Unsafe_Park", "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject.await"]):
             self.assertEqual(self.folded(*self.hanging(*wait, "serve")), {}, wait)
 
+    def test_a_thread_that_works_before_its_only_wait_stays(self):
+        machine = Scheduler()
+        machine.come_in(PID, 0)
+        machine.come_in(OTHER, 0)
+        machine.compute(OTHER, 0, 50, "spin")
+        machine.go_out(OTHER, 50, "play")
+        machine.exit(PID, 100)
+        self.assertEqual(self.times(machine, "off-cpu", "--no-idle"), {"play": 50})
+
+    def test_the_thread_that_attaching_starts_in_a_jvm_goes_though_it_has_worked(self):
+        machine = Scheduler()
+        places = self.name_functions(machine, ["LinuxAttachListener::dequeue", "write_map"])
+        machine.come_in(OTHER, 0)
+        machine.compute(OTHER, 0, 50, places["write_map"])
+        machine.go_out(OTHER, 50, places["LinuxAttachListener::dequeue"])
+        machine.come_in(PID, 0)
+        machine.exit(PID, 100)
+        options = [*self.generated(machine.recording, self.scratch / "root"), "--event", "off-cpu"]
+        self.assertEqual(sum(self.folded(*options).values()), 50 * MS)
+        self.assertEqual(self.folded(*options, "--no-idle"), {})
+
+    def test_a_thread_does_not_run_more_because_its_sleeps_are_hidden(self):
+        machine = Scheduler()
+        places = self.name_functions(machine, ["WatcherThread::sleep", "tick"])
+        machine.come_in(PID, 0)
+        machine.come_in(OTHER, 0)
+        machine.compute(PID, 0, 100, places["tick"])
+        machine.compute(OTHER, 0, 20, places["tick"])
+        machine.go_out(OTHER, 20, places["WatcherThread::sleep"])
+        machine.exit(PID, 100)
+        self.browse(*self.generated(machine.recording, self.scratch / "root"), "--event", "wall-time", "--no-idle",
+                    "--view", "threads")
+        self.expect("Run%")
+        self.assertRegex(self.screen(), rf"\n. 20\.0 .* {OTHER} ")
+
     def test_what_is_hidden_is_named(self):
         options = self.hanging("pthread_join", "await_end")
         self.assertIn("# Hidden as idle: 3 threads in take_job, 2 in await_end", self.succeed("report", *options))

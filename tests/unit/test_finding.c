@@ -1,5 +1,6 @@
 /* Finding things: the palette, the help, the menus and the key hints. */
 #include "base/text.h"
+#include "model/profile/builder.h"
 #include "ui/tui/views/help.h"
 
 #include "tests/unit/support/session.h"
@@ -149,14 +150,47 @@ TEST(the_samples_can_be_sorted_by_their_weight)
     session_free(session);
 }
 
-TEST(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time)
+static void reopen_as_recording_waits(Session *session)
 {
-    Session *session = session_of(DEMO, 80, 24);
     browser_free(session->browser);
     session->options.record.waits = true;
     session->browser =
         browser_new(session->profile, &session->binaries, &session->options, &session->config, &(Error){0});
     session->app = &session->browser->app;
+}
+
+TEST(wall_time_stays_on_the_screen_when_a_hung_process_comes_to_run)
+{
+    ProfileBuilder *builder = builder_reopen(load_fixture(DEMO, NULL));
+    const Profile *draft = builder_draft(builder);
+    AUTO_FREE bool *is_kept = xcalloc(draft->events.count, sizeof *is_kept);
+    for (size_t i = 0; i < draft->events.count; i++)
+        is_kept[i] = draft->events.items[i].derivation != RECORDED;
+    builder_keep_events(builder, is_kept);
+    Session *session = session_new(builder_finish(builder), 80, 24);
+    reopen_as_recording_waits(session);
+    assert_string_equal(event_of(session), "wall-time");
+    const Profile *later = load_fixture(DEMO, NULL);
+    assert_true(app_refresh(session->app, later, &session->binaries, false));
+    assert_string_equal(event_of(session), "wall-time");
+    session_free(session);
+    profile_free(later);
+}
+
+TEST(the_wall_time_of_a_server_offers_its_slow_requests)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session->options.record.pids = "1";
+    assert_screen_lacks(session, "7 slow requests");
+    reopen_as_recording_waits(session);
+    assert_screen_has(session, "7 slow requests");
+    session_free(session);
+}
+
+TEST(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    reopen_as_recording_waits(session);
     assert_string_equal(event_of(session), "wall-time");
     assert_screen_has(session, "Tab CPU time");
     session_type(session, "Tab");
@@ -165,6 +199,8 @@ TEST(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time)
 }
 
 RUN(CASE(whoever_records_waits_starts_at_wall_time_and_is_offered_cpu_time),
+    CASE(wall_time_stays_on_the_screen_when_a_hung_process_comes_to_run),
+    CASE(the_wall_time_of_a_server_offers_its_slow_requests),
     CASE(every_action_comes_first_for_its_name_and_is_in_the_help), CASE(the_words_of_users_lead_to_their_answers),
     CASE(what_cannot_be_used_comes_last_and_says_what_to_record),
     CASE(an_option_is_set_as_it_is_typed_though_longer_values_are_offered),

@@ -199,6 +199,8 @@ TEST(a_wait_in_a_function_without_a_name_lies_in_the_call_that_it_made)
 {
     assert_string_equal(place_among((const char *[]){"pthread_join", "shop+0x40"}, "a.c", false, END_COMPLETE),
                         "pthread_join");
+    const char *const interpreted[] = {"InterpreterRuntime::monitorenter", "Interpreter"};
+    assert_string_equal(place_among(interpreted, "a.c", false, END_COMPLETE), interpreted[0]);
     assert_string_equal(place_among((const char *[]){"pthread_join", "finish"}, "a.c", false, END_COMPLETE), "finish");
 }
 

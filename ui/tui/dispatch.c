@@ -52,8 +52,9 @@ static bool open_first_view(App *app, Error *error)
     event_fields_choose_event(profile, &query);
     bool wants_waits = (query.states || options->record.waits) && profile_wait_event(profile) != NONE;
     uint32_t event = wants_waits ? profile_wait_event(profile) : profile_main_event(profile);
+    /* In a stream, waits are the first event only until a thread runs. */
     if (!query.event && !query.events && !query.ratio && !query_implied_event(profile, &query) &&
-        event != profile_first_event(profile))
+        (wants_waits || event != profile_first_event(profile)))
         query.event = profile->events.items[event].name;
     const Selection none = NO_SELECTION;
     Bookmark bookmark = {&tree_view, .selection = none};

@@ -43,7 +43,10 @@ static Hint hint_of_next_event(App *app)
         return (Hint){ACTION_NEXT_EVENT, NULL};
     if (shows_waits)
         return (Hint){ACTION_NEXT_EVENT, menu.current || derivation_named(next->value) ? NULL : "CPU time"};
-    return (Hint){ACTION_NEXT_EVENT, derivation_named(next->value) ? next->value : has_waits ? "next event" : NULL};
+    if (derivation_named(next->value))
+        return (Hint){ACTION_NEXT_EVENT, next->value};
+    const bool is_wanted = has_waits || (app->view->type->key == ACTION_VIEW_TREE && offers_side_by_side(app));
+    return (Hint){ACTION_NEXT_EVENT, is_wanted ? "next event" : NULL};
 }
 
 static Hint hint_of_order(const App *app)
@@ -71,6 +74,8 @@ Hints hints_for(App *app)
     for (size_t i = 0, count = wait_hints(app, of_waits); i < count; i++)
         add(&hints, of_waits[i]);
     add(&hints, hint_of_next_event(app));
+    if (is_in_tree && may_serve_requests(app))
+        add(&hints, (Hint){ACTION_VIEW_SPANS, "slow requests"});
     if (is_in_tree && transcript_has_text(app->options->record.transcript))
         add(&hints, (Hint){ACTION_VIEW_OUTPUT, "output"});
     add(&hints, app->view->first_hint);

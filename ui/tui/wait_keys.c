@@ -220,3 +220,9 @@ size_t wait_hints(const App *app, Hint hints[MOST_WAIT_HINTS])
         hints[count++] = (Hint){ACTION_IDLE, "hide idle"};
     return count;
 }
+
+bool may_serve_requests(const App *app)
+{
+    return shows(app, 1U << DERIVED_WALL_TIME) && !shows_meanwhile(app) && !app->result->series.is_diff &&
+           (app->options->record.pids || has_idle_threads(app));
+}

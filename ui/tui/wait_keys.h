@@ -21,3 +21,5 @@ void go_back(App *app);
 /* The keys of waits that are worth a place on the bottom line. */
 enum { MOST_WAIT_HINTS = 2 };
 size_t wait_hints(const App *app, Hint hints[MOST_WAIT_HINTS]);
+/* Whether the wall time on the screen seems to be a server's. */
+bool may_serve_requests(const App *app);

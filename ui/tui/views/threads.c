@@ -24,6 +24,7 @@ typedef struct {
     bool *is_chosen;     /* for each task: a thread that the filters name, or a row with one below it */
     IndexVec rows;       /* the tasks that are in sight */
     Cost *passing_costs; /* for each task, if shares are of what passes and that is less than the unchosen */
+    Cost *whole_lives;   /* for each task, if the sleeps of a runtime's threads are hidden as idle */
     TimeAxis axis;
     int label_width;
 } ThreadsView;
@@ -93,6 +94,16 @@ static void find_chosen(ThreadsView *self)
         self->is_chosen[self->tasks.rows.items[task].parent] |= self->is_chosen[task];
 }
 
+/* Without its sleeps, a thread that seldom wakes would seem to run all the time. */
+static void weigh_whole_lives(ThreadsView *self)
+{
+    Query query = self->unchosen->query;
+    query.no_idle = false;
+    const Result *with_idle = result_widened(self->unchosen, &query);
+    self->whole_lives = with_idle ? tasks_costs_in(&self->tasks, with_idle) : NULL;
+    result_free(with_idle);
+}
+
 static void open_threads(View *view)
 {
     ThreadsView *self = (ThreadsView *)view;
@@ -107,6 +118,8 @@ static void open_threads(View *view)
     if (query.percentage == PERCENT_RELATIVE && self->unchosen->first != view->result->first &&
         !view->result->query.vs_rest)
         self->passing_costs = tasks_costs_in(&self->tasks, view->result);
+    if (query.no_idle && result_weighs_whole_lives(view->result))
+        weigh_whole_lives(self);
     find_chosen(self);
     list_rows(self);
     fit(view, view->app->width, 0);
@@ -118,6 +131,7 @@ static void close_threads(View *view)
     tasks_free(&self->tasks);
     result_free(self->unchosen);
     free(self->passing_costs);
+    free(self->whole_lives);
     free(self->is_chosen);
     vec_free(&self->rows);
 }
@@ -175,9 +189,10 @@ static void draw_row(View *view, size_t row, Pen *pen)
     const Columns columns =
         columns_of_share(OF_TOTAL, view->profile->runs.items[task->session].is_baseline ? SERIES_OLD : SERIES_NEW, "");
     int end = pen->x + self->label_width;
+    const Cost *life = self->whole_lives ? cost_row(&view->result->series, self->whole_lives, index) : task->cost;
     if (result_weighs_whole_lives(view->result))
         pen_printf(pen, STYLE_TEXT, "%5.1f ",
-                   percent_of(cost_in_state(&view->result->series, task->cost, STATE_RUNNING), task->cost->weight));
+                   percent_of(cost_in_state(&view->result->series, life, STATE_RUNNING), life->weight));
     else if (self->passing_costs)
         draw_cells(
             pen, &columns,
