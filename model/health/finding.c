@@ -4,7 +4,7 @@
 
 Finding *findings_add(Findings *findings, uint64_t weight, const char *title, const char *evidence, const char *fix)
 {
-    vec_push(findings, (Finding){xstrdup(title), xstrdup(evidence), xstrdup(fix), weight, true, NULL});
+    vec_push(findings, (Finding){xstrdup(title), xstrdup(evidence), xstrdup(fix), weight, true, false, NULL});
     return &vec_last(findings);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     char *title, *evidence, *fix; /* the evidence may have several lines; the fix may be empty */
     uint64_t weight;              /* of the samples that it affects */
     bool is_fault;                /* otherwise it only costs detail */
+    bool loses_names;             /* in all the samples that it affects */
     const Dso *dso;               /* whose warning it spells out, or NULL */
 } Finding;
 

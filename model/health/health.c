@@ -178,6 +178,18 @@ static void examine_debug_info(Exam *exam)
             ->is_fault = false;
 }
 
+static void examine_interpreter(Exam *exam)
+{
+    if (!exam->survey.interpreted)
+        return;
+    Finding *finding = findings_add(
+        exam->findings, exam->survey.interpreted, "interpreted code has no names", "its frames are the interpreter's",
+        exam->survey.runs_hotspot ? "cgbrowse record gets them from JFR when it ends; top and perf cannot"
+                                  : "start it with cgbrowse record, or with node --interpreted-frames-native-stack");
+    finding->is_fault = false;
+    finding->loses_names = true;
+}
+
 static char *title_of_missing_file(const Dso *dso)
 {
     if (dso->kind == DSO_KERNEL)
@@ -309,6 +321,20 @@ static void examine_jfr_depth(const Result *result, Findings *findings)
                      "start Java with -XX:FlightRecorderOptions:stackdepth=2048");
 }
 
+uint64_t self_without_names(const Result *result)
+{
+    uint64_t weight = 0;
+    if (profile_imported_run(result->profile) || !query_rows_are_functions(&result->query))
+        return 0;
+    for (Key key = 0; key < result->key_count; key++) {
+        const uint32_t frame = result->entries[key].frame;
+        if (frame != NONE && !frame_is_made_up(result, frame) && !frame_function(result->profile, frame)->is_named &&
+            !frame_dso(result->profile, frame)->is_made_up)
+            weight += key_self(result, key)->weight;
+    }
+    return weight;
+}
+
 void health_examine(const Result *result, Findings *findings)
 {
     static const StackEnd stops[] = {END_NO_CFI, END_BAD_FRAME, END_STACK_SWITCH, END_NO_REGISTERS};
@@ -322,6 +348,7 @@ void health_examine(const Result *result, Findings *findings)
     examine_waits(result, findings);
     examine_mappings(&exam);
     examine_debug_info(&exam);
+    examine_interpreter(&exam);
     for (size_t i = 0; i < result->profile->dsos.count; i++) {
         if (dsos[i].anywhere && !result->profile->dsos.items[i].is_made_up)
             examine_dso(&exam, &result->profile->dsos.items[i], &dsos[i]);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/health/fp_chains.h"
+#include "model/names/java_name.h"
 
 /* During exec the user registers are still those of the old program, whose mappings are gone. */
 static bool is_in_exec(const Profile *profile, const Stack *stack, uint32_t first_user)
@@ -25,8 +26,23 @@ static void survey_chain(Survey *survey, const Stack *stack, uint32_t first_user
 /* All that the loop over a stack needs of a location, in little enough room to stay in the cache. */
 typedef struct {
     uint32_t dso;
-    bool is_unnamed;
+    bool is_unnamed, is_generated, is_interpreter;
 } Site;
+
+static Site site_of(const Profile *profile, const Location *location)
+{
+    return (Site){location->dso, !location->symbol, dso_holds_generated_code(&profile->dsos.items[location->dso]),
+                  text_equal(location->symbol, JAVA_INTERPRETER) ||
+                      text_equal(location->symbol, "Builtins_InterpreterEntryTrampoline")};
+}
+
+static bool is_interpreted(const Site *sites, const uint32_t *locations, uint32_t depth)
+{
+    while (depth--)
+        if (sites[locations[depth]].is_interpreter || sites[locations[depth]].is_generated)
+            return sites[locations[depth]].is_interpreter;
+    return false;
+}
 
 static void survey_path(Survey *survey, const Site *sites, uint32_t index, StackReader *reader)
 {
@@ -53,6 +69,7 @@ static void survey_path(Survey *survey, const Site *sites, uint32_t index, Stack
         is_unmapped ? weight : 0;
     survey->in_guests += dso_kind_is_guest(stack_dso(profile, stack, 0)->kind) ? weight : 0;
     survey->without_debug_info += lacks_lines ? weight : 0;
+    survey->interpreted += is_interpreted(sites, reader->locations, stack->depth) ? weight : 0;
     survey->with_user_frames += first_user < stack->depth ? weight : 0;
 
     const Location *last = &profile->locations.items[*reader->locations];
@@ -82,7 +99,7 @@ Survey survey_stacks(const Result *result)
     }
     AUTO_FREE Site *sites = xcalloc(profile->locations.count, sizeof *sites);
     vec_foreach (location, &profile->locations) {
-        sites[location - profile->locations.items] = (Site){location->dso, !location->symbol};
+        sites[location - profile->locations.items] = site_of(profile, location);
         const char *symbol = location->symbol ? location->symbol : "";
         survey.runs_python |= starts_with(symbol, "py::");
         survey.dsos[location->dso].is_go |=

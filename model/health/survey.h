@@ -22,6 +22,7 @@ typedef struct {
     DsoWeights *dsos; /* for the caller to free */
     uint64_t ends[END_KINDS];
     uint64_t with_user_frames, with_user_callers, full_chains, unmapped, in_exec, in_guests, without_debug_info;
+    uint64_t interpreted; /* the innermost method or JavaScript function has only its interpreter's name */
 } Survey;
 
 Survey survey_stacks(const Result *result);

@@ -5,6 +5,7 @@ from generated import (KERNEL_TEXT, PID, PROGRAM, UNMAPPED, add_dump, add_stack,
                        map_kernel, return_into_start, running_program)
 from perf_writer import BASIC_FIELDS, BIG_ENDIAN, Event
 from support import ARCHITECTURES, CommandTest, binary, tool
+from terminal import TmuxTest
 
 PROGRAM_PATH = "root/opt/fixture/pie/scenes"
 
@@ -21,6 +22,15 @@ def with_chains(*chains, event=None, **options):
     for chain in chains:
         add_stack(recording, *chain)
     return recording
+
+
+class InBrowserTest(TmuxTest):
+    def test_the_header_leads_from_rows_of_addresses_to_the_fix(self):
+        tool("objcopy", "--strip-all", self.install(PROGRAM_PATH, binary("pie/scenes")))
+        self.browse(*self.generated(with_chains(["spin", "play", "main"]), "root"))
+        self.expect("! 100% unnamed (i)")
+        self.press("i")
+        self.expect("install debug packages")
 
 
 class DoctorTest(CommandTest):
@@ -180,6 +190,24 @@ class DoctorTest(CommandTest):
         text = self.doctor(with_chains(["library_spin", "play", "main"]), root="root")
         self.assert_all_clear(text)
         self.assert_finding(text, "100.0%", "no debug info", f"{PROGRAM.path} (names are missing too)", "-g")
+
+    def test_it_is_not_all_clear_if_the_hot_code_has_no_names(self):
+        tool("objcopy", "--strip-all", self.install(PROGRAM_PATH, binary("pie/scenes")))
+        text = self.doctor(with_chains(["spin", "play", "main"]), root="root")
+        self.assertIn("\nNames are missing for 100.0% of the cost.\n", text)
+        self.assertNotIn("All clear", text)
+
+    def test_an_interpreter_hides_names_unless_it_only_calls_compiled_code(self):
+        self.install(PROGRAM_PATH, binary("pie/scenes"))
+        for interpreter in ("Interpreter", "Builtins_InterpreterEntryTrampoline"):
+            self.write(f"root/tmp/perf-{PID}.map", f"{UNMAPPED:x} 10 {interpreter}\n{UNMAPPED + 16:x} 10 compiled\n")
+            recording = running_program(Event())
+            recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+            for leaf in ("spin", *[UNMAPPED + 18] * 3):
+                add_stack(recording, leaf, UNMAPPED + 2, "main")
+            text = self.doctor(recording, root="root")
+            self.assert_finding(text, "25.0%", "interpreted code has no names", "cgbrowse record")
+            self.assertIn("\nNames are missing for 25.0% of the cost.\n", text)
 
     def test_no_cfi(self):
         recording = with_whole_stacks()

@@ -14,7 +14,7 @@ static void add_ends(const Result *result, Buffer *text)
     Cost ends[END_KINDS] = {0};
     foreach_path (path, result)
         cost_add(&(SeriesList){.count = 1}, &ends[path_stack(result, path)->end], path_cost(result, path));
-    buffer_printf(text, "\nHow the %sstacks of ", profile_baseline(profile) ? "new run's " : "");
+    buffer_printf(text, "How the %sstacks of ", profile_baseline(profile) ? "new run's " : "");
     buffer_add_safe(text, result_event(result)->name);
     buffer_add(text, result->passed->count == result->all->count ? " end\n" : " that pass the filters end\n");
     for (StackEnd end = 0; end < END_KINDS; end++) {
@@ -103,33 +103,40 @@ static bool add_warnings(const Profile *profile, const Findings *findings, Buffe
 
 static void add_verdict(const Result *result, const Findings *findings, Buffer *text)
 {
-    uint64_t affected = 0;
+    enum { FEW_PERCENT = 10 };
+    uint64_t affected = 0, unnamed = self_without_names(result);
     bool has_faults = findings->count && findings->items->is_fault;
-    vec_foreach (finding, findings)
+    vec_foreach (finding, findings) {
         affected += finding->is_fault ? finding->weight : 0;
+        unnamed = MAX(unnamed, finding->loses_names ? finding->weight : 0);
+    }
+    if (has_faults && percent_of(affected, result->passed->weight) >= 1 && !profile_imported_run(result->profile))
+        return;
     if (profile_imported_run(result->profile))
         buffer_printf(text, "\nNothing %scan be checked: %s does not tell how its stacks were made.\n",
                       has_faults ? "more " : "", profile_imported_run(result->profile)->format);
-    else if (has_faults && percent_of(affected, result->passed->weight) < 1)
+    else if (percent_of(unnamed, result->passed->weight) >= FEW_PERCENT)
+        buffer_printf(text, "\nNames are missing for %s of the cost.\n",
+                      share_text(unnamed, result->passed->weight).text);
+    else if (has_faults)
         buffer_add(text, "\nNearly all clear: the problems below affect less than 1% of the cost.\n");
-    else if (!has_faults)
+    else
         buffer_printf(text, "\nAll clear: %s, and every binary was found.\n",
                       result_event(result)->call_graph != CALL_GRAPH_DWARF ? "the recorded chains look sound"
                       : result->truncated->count                           ? "every stack that exists is whole"
                                                                            : "no stack is truncated");
 }
 
-void doctor_describe(const Result *result, Buffer *text)
+void doctor_describe_health(const Result *result, Buffer *text)
 {
     Findings findings = {0};
     health_examine(result, &findings);
-    inputs_describe(result->profile, text);
     if (result->passed->count) {
         add_ends(result, text);
     } else {
         AUTO_BUFFER reason = {0};
         result_explain_emptiness(result, &reason);
-        buffer_add(text, "\nNo stacks to examine: ");
+        buffer_add(text, "No stacks to examine: ");
         buffer_add_safe(text, result->paths.count ? "only the old run has any" : buffer_string(&reason));
         buffer_add(text, "\n");
     }
@@ -146,4 +153,11 @@ void doctor_describe(const Result *result, Buffer *text)
     if (result->query.my_code)
         own_code_describe(result, text);
     findings_free(&findings);
+}
+
+void doctor_describe(const Result *result, Buffer *text)
+{
+    inputs_describe(result->profile, text);
+    buffer_add(text, "\n");
+    doctor_describe_health(result, text);
 }

@@ -5,3 +5,5 @@
 
 /* Appends lines that are safe to print. */
 void doctor_describe(const Result *result, Buffer *text);
+/* The same without the facts of the recording. */
+void doctor_describe_health(const Result *result, Buffer *text);

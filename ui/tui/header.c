@@ -1,5 +1,6 @@
 #include "ui/tui/header.h"
 
+#include "model/health/health.h"
 #include "model/profile/events.h"
 #include "ui/text/diff_words.h"
 #include "ui/text/event_columns.h"
@@ -20,6 +21,7 @@ static void add_alert(const App *app, Buffer *text)
            stitched = cost_share(result->stitched, result->passed, 0);
     uint64_t lost = profile_side(profile, false).lost + profile_side(profile, true).lost;
     bool stacks_are_whole = !result->stitched->count && !app->early_stops && !result->truncated->count;
+    const double unnamed = percent_of(self_without_names(result), result->passed->weight);
     if (profile->is_partial)
         buffer_add(text, "! partial");
     else if (lost && (app->is_of_stream || stacks_are_whole))
@@ -28,6 +30,8 @@ static void add_alert(const App *app, Buffer *text)
         buffer_printf(text, "! %.0f%% truncated, %.0f%% stitched", ceil(truncated), ceil(stitched));
     else if (app->early_stops)
         buffer_printf(text, "! %.0f%% seem truncated", percent_of(app->early_stops, result->passed->weight));
+    else if (unnamed > MAX(truncated, 50))
+        buffer_printf(text, "! %.0f%% unnamed", unnamed);
     else if (result->truncated->count)
         buffer_printf(text, truncated < 1 ? "! <1%% truncated" : "! %.0f%% truncated", truncated);
     else if (profile->warnings.count)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ui/record/transcript.h"
 #include "ui/text/doctor.h"
+#include "ui/text/inputs.h"
 #include "ui/tui/rows.h"
 
 typedef struct {
@@ -40,7 +41,10 @@ static void wrap(Page *self, int width)
 static void open_info(View *view)
 {
     Page *self = (Page *)view;
-    doctor_describe(view->result, &self->text);
+    /* A page is read from its top, where a terminal shows the end of what `doctor` prints. */
+    doctor_describe_health(view->result, &self->text);
+    buffer_add(&self->text, "\n");
+    inputs_describe(view->result->profile, &self->text);
     vec_foreach (mistake, &view->app->config->mistakes)
         buffer_printf(&self->text, "%s  %s\n", mistake == view->app->config->mistakes.items ? "\nConfiguration\n" : "",
                       *mistake);
