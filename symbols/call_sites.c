@@ -179,12 +179,13 @@ static FunctionCalls *read_calls(Unit *unit, Dwarf_Die *die)
     return NULL;
 }
 
-static void open_debug_info(CallSites *sites)
+/* False if there is none. A file that is overwritten may lose it at any time. */
+static bool open_debug_info(CallSites *sites)
 {
     DsoFiles *dso = sites->dso;
     sites->was_opened = true;
     if (!dso_has_dwarf(dso))
-        return;
+        return false;
     sites->opened = dso_take_debug_info(dso);
     sites->inflations.count = sites->started = 0;
     if (!sites->opened.image)
@@ -192,6 +193,7 @@ static void open_debug_info(CallSites *sites)
     sites->unfinished = sites->inflations.count;
     if (!sites->unfinished)
         dso_keep_debug_info(dso, sites->opened);
+    return sites->opened.image;
 }
 
 /* It lets go of the lock for each section, so that other threads can take the next. */
@@ -223,12 +225,12 @@ bool call_sites_help_inflating(CallSites *sites)
 /* The DSO keeps the sections between searches, but may drop them, or lend them to whoever resolves names. */
 static DebugInfo take_inflated_info(CallSites *sites)
 {
-    for (;; open_debug_info(sites)) {
+    for (;;) {
         inflate_what_is_left(sites);
         while (sites->unfinished)
             pthread_cond_wait(&sites->inflated, &sites->lock);
         DebugInfo info = dso_take_debug_info(sites->dso);
-        if (info.image)
+        if (info.image || !open_debug_info(sites))
             return info;
     }
 }

@@ -1,6 +1,7 @@
 /* A binary that changes after it was opened, and the stubs of one that libbfd does not know. */
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/call_sites.h"
 #include "symbols/libbfd.h"
 #include "symbols/plt.h"
 
@@ -58,6 +59,24 @@ TEST(a_file_that_was_overwritten_is_refused)
     discard(file);
 }
 
+TEST(a_search_for_tail_calls_ends_if_the_file_has_lost_its_debug_information)
+{
+    static const SearchOptions search = {.symfs = "/", .no_debuginfod = true};
+    static const Target target = {.search = &search};
+    ElfFile *file = open_copy(FIXTURE("pie"));
+    DsoFiles *dso = dso_files_new(&(DsoDescription){.kind = DSO_FILE, .path = file->path, .target = &target});
+    assert_true(dso_has_dwarf(dso));
+    FILE *stream = fopen(file->path, "r+");
+    for (size_t i = 0; i < file->size; i++)
+        fputc(0, stream);
+    assert_int_equal(fclose(stream), 0);
+    CallSites *sites = call_sites_new(dso);
+    assert_null(call_sites_find(sites, file->header.e_entry));
+    call_sites_free(sites);
+    dso_files_free(dso);
+    discard(file);
+}
+
 TEST(a_file_that_was_replaced_keeps_its_bytes)
 {
     ElfFile *file = open_copy(FIXTURE("pie")), *successor = open_copy(FIXTURE("dwarf4"));
@@ -97,5 +116,6 @@ TEST(stubs_are_named_by_their_slots_and_not_by_the_order_of_relocations)
     assert_int_equal(dl_iterate_phdr(compare_stubs, NULL), 1);
 }
 
-RUN(CASE(a_file_that_was_overwritten_is_refused), CASE(a_file_that_was_replaced_keeps_its_bytes),
+RUN(CASE(a_search_for_tail_calls_ends_if_the_file_has_lost_its_debug_information),
+    CASE(a_file_that_was_overwritten_is_refused), CASE(a_file_that_was_replaced_keeps_its_bytes),
     CASE(stubs_are_named_by_their_slots_and_not_by_the_order_of_relocations))
