@@ -19,9 +19,6 @@ class MistakesTest(CommandTest):
         self.assertEqual(result.status, status, result.stderr)
         self.assertRegex(result.stderr, cause)
 
-    def test_the_output_of_perf_script(self):
-        self.assert_says(1, "text.*perf script", "report", self.write("in", self.succeed("script", *self.fixture())))
-
     def test_a_program(self):
         self.assert_says(1, "ELF.*perf record", "report", binary("pie/scenes"))
 

@@ -47,9 +47,8 @@ void blocked_stacks_prepare(BlockedStacks *stacks, const Plan *plan, Warnings *n
     stacks->unready = ends[1];
 }
 
-static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, int hold)
+static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, const ProcStacks *reader, int hold)
 {
-    ProcStacks *reader = proc_stacks_new();
     IndexVec pids = list_processes(plan), blocked = {0};
     (void)!read(hold, &(char){0}, 1);
     vec_foreach (pid, &pids)
@@ -57,7 +56,6 @@ static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, int h
     close_once(&stacks->unready);
     for (size_t i = 0; plan->options->uses_ptrace && i < blocked.count; i++)
         ptrace_stop_briefly((pid_t)blocked.items[i]);
-    proc_stacks_free(reader);
     _exit(EXIT_SUCCESS);
 }
 
@@ -66,14 +64,17 @@ void blocked_stacks_start(BlockedStacks *stacks, const Plan *plan)
     int hold[2];
     pid_t parent = getpid();
     if (stacks->records.file >= 0 && pipe2(hold, O_CLOEXEC) == 0) {
+        /* Before perf starts: on a busy machine, this can take longer than a short recording lasts. */
+        ProcStacks *reader = proc_stacks_new();
         stacks->pid = fork();
         if (!stacks->pid) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             if (getppid() != parent)
                 _exit(EXIT_FAILURE);
             close(hold[1]);
-            read_stacks(stacks, plan, hold[0]);
+            read_stacks(stacks, plan, reader, hold[0]);
         }
+        proc_stacks_free(reader);
         close(hold[0]);
         stacks->hold = hold[1];
     }
