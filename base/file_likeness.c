@@ -10,7 +10,7 @@ static FileKey key_when_mapped(const FileFacts *file, const void *mapped)
     return differs && process_find_mapping(PROCESS_SELF, (uintptr_t)mapped, &own) ? own.key : file->key;
 }
 
-Likeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key)
+FileLikeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key)
 {
     if (!key->inode)
         return LIKENESS_UNKNOWN;

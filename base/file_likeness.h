@@ -9,12 +9,12 @@ typedef enum {
     LIKENESS_UNKNOWN,
     LIKENESS_ON_OTHER_DEVICE,
     LIKENESS_OTHER_INODE, /* of the same device */
-} Likeness;
+} FileLikeness;
 
 /* `mapped` is an address at which this process has the file mapped. */
-Likeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key);
+FileLikeness file_likeness(const FileFacts *file, const void *mapped, const FileKey *key);
 
-static inline bool likeness_is_enough(Likeness likeness)
+static inline bool likeness_is_enough(FileLikeness likeness)
 {
     return likeness <= LIKENESS_PROBABLE;
 }

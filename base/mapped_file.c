@@ -31,7 +31,7 @@ static bool is_same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-FileFate mapped_file_fate(const MappedFile *file, const char *path)
+MappedFileState mapped_file_fate(const MappedFile *file, const char *path)
 {
     const struct stat *then = &file->status;
     struct stat now;

@@ -23,6 +23,6 @@ typedef enum {
     FILE_UNTOUCHED,
     FILE_WRITTEN,
     FILE_IN_DOUBT, /* moved, replaced or deleted, or its attributes were set: only the bytes can tell */
-} FileFate;
+} MappedFileState;
 
-FileFate mapped_file_fate(const MappedFile *file, const char *path);
+MappedFileState mapped_file_fate(const MappedFile *file, const char *path);

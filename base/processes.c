@@ -186,9 +186,9 @@ bool process_has_execed(int32_t pid)
 
 typedef struct {
     uint32_t pid, parent;
-} Parentage;
+} ProcessParent;
 
-typedef VEC(Parentage) Parentages;
+typedef VEC(ProcessParent) Parentages;
 
 static Parentages list_running(void)
 {
@@ -199,7 +199,7 @@ static Parentages list_running(void)
         uint64_t pid;
         char *words = parse_unsigned(entry->d_name, INT32_MAX, &pid) ? read_stat((int32_t)pid, &text) : NULL;
         if (words && !is_zombie(words))
-            vec_push(&running, (Parentage){(uint32_t)pid, (uint32_t)strtoul(after_words(words, 1), NULL, 10)});
+            vec_push(&running, (ProcessParent){(uint32_t)pid, (uint32_t)strtoul(after_words(words, 1), NULL, 10)});
     }
     if (all)
         closedir(all);

@@ -1,4 +1,4 @@
-/* A span of numbers, without its end. */
+/* A range of numbers, without its end. */
 #pragma once
 
 #include "base/vec.h"

@@ -59,7 +59,7 @@ bool blocked_thread_decode(const Events *events, const Record *record, EventAttr
     *sample = (RawSample){attr, event_of_switches(events), body.big_endian, .cpu = -1};
     cursor_take(&body, sizeof mark);
     sample->time = cursor_u64(&body);
-    sample->registers = (Span){cursor_take_array(&body, 2, sizeof(uint64_t)), 2};
+    sample->registers = (RawArray){cursor_take_array(&body, 2, sizeof(uint64_t)), 2};
     sample->pid = (int32_t)cursor_u32(&body);
     sample->tid = (int32_t)cursor_u32(&body);
     sample->register_abi = (uint8_t)cursor_u16(&body);

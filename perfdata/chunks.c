@@ -25,7 +25,7 @@ typedef struct {
     SwitchLister lister;
     size_t waiting;
     RawSample batch[SAMPLE_BATCH];
-} Reader;
+} ChunkReader;
 
 typedef struct {
     const Recording *recording;
@@ -35,11 +35,12 @@ typedef struct {
     SampleVisitor *visit;
     void *context;
     SharedPart *parts;
-    Reader *readers;
+    ChunkReader *readers;
     SwitchListing *listing; /* or NULL */
 } Pass;
 
-static void start_part(const Recording *recording, const Part *part, uint64_t start, uint64_t end, Stream *stream)
+static void start_part(const Recording *recording, const RecordingFile *part, uint64_t start, uint64_t end,
+                       Stream *stream)
 {
     int fd = part->path ? file_open_regular(part->path) : recording->input->fd;
     stream_start(stream, fd, start, end, recording->big_endian);
@@ -47,7 +48,7 @@ static void start_part(const Recording *recording, const Part *part, uint64_t st
         stream_continue_in(stream, part->bytes + (start - part->start), start, end);
 }
 
-static void finish_part(const Part *part, Stream *stream)
+static void finish_part(const RecordingFile *part, Stream *stream)
 {
     if (part->path && stream->fd >= 0)
         close(stream->fd);
@@ -61,7 +62,7 @@ static void add_undecodable(ChunkLosses *losses, uint64_t count, uint64_t offset
     losses->undecodable += count;
 }
 
-static void hand_over(const Pass *pass, Reader *reader)
+static void hand_over(const Pass *pass, ChunkReader *reader)
 {
     if (reader->waiting)
         pass->visit(pass->context, reader->chunk, reader->worker, reader->batch, reader->waiting);
@@ -69,7 +70,7 @@ static void hand_over(const Pass *pass, Reader *reader)
 }
 
 /* The first pass has counted it among the switches, as it matters only for waits. */
-static void add_blocked_thread(const Pass *pass, Reader *reader, Record record, uint64_t position)
+static void add_blocked_thread(const Pass *pass, ChunkReader *reader, Record record, uint64_t position)
 {
     EventAttr attr;
     RawSample *sample = &reader->batch[reader->waiting];
@@ -81,13 +82,13 @@ static void add_blocked_thread(const Pass *pass, Reader *reader, Record record, 
     hand_over(pass, reader);
 }
 
-static inline bool has_unseen(const Reader *reader)
+static inline bool has_unseen(const ChunkReader *reader)
 {
     return reader->unseen_samples || reader->unseen_switches;
 }
 
-static inline __attribute__((always_inline)) void add_record(const Pass *pass, Reader *reader, const Record *record,
-                                                             uint64_t offset)
+static inline __attribute__((always_inline)) void add_record(const Pass *pass, ChunkReader *reader,
+                                                             const Record *record, uint64_t offset)
 {
     uint64_t position = reader->position++;
     if (record->type != RECORD_SAMPLE && reader->unseen_switches && record_tells_of_switches(record)) {
@@ -112,10 +113,10 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, R
         hand_over(pass, reader);
 }
 
-static void read_plain(const Pass *pass, Reader *reader)
+static void read_plain(const Pass *pass, ChunkReader *reader)
 {
     const Chunk *chunk = &pass->recording->chunks.items[reader->chunk];
-    const Part *part = &pass->recording->parts.items[chunk->part];
+    const RecordingFile *part = &pass->recording->parts.items[chunk->part];
     Stream *stream = &reader->stream;
     start_part(pass->recording, part, chunk->start, chunk->end, stream);
     Record record;
@@ -133,7 +134,7 @@ static void read_plain(const Pass *pass, Reader *reader)
 /* Returns the index of the chunk that it unpacked. */
 static size_t unpack_next_chunk(const Recording *recording, uint32_t part_index, SharedPart *shared, Buffer *unpacked)
 {
-    const Part *part = &recording->parts.items[part_index];
+    const RecordingFile *part = &recording->parts.items[part_index];
     lock_briefly(&shared->lock);
     size_t index = shared->next_chunk++;
     const Chunk *chunk = &recording->chunks.items[index];
@@ -148,7 +149,7 @@ static size_t unpack_next_chunk(const Recording *recording, uint32_t part_index,
     return index;
 }
 
-static void read_unpacked(const Pass *pass, Reader *reader)
+static void read_unpacked(const Pass *pass, ChunkReader *reader)
 {
     Cursor bytes = cursor_over(reader->unpacked.items, reader->unpacked.count, pass->recording->big_endian);
     for (Record record; has_unseen(reader) && record_take(&bytes, &record);)
@@ -160,7 +161,7 @@ static void read_chunk(void *context, size_t index, size_t worker)
 {
     Pass *pass = context;
     const Recording *recording = pass->recording;
-    Reader *reader = &pass->readers[worker];
+    ChunkReader *reader = &pass->readers[worker];
     bool is_late = pass->deadline > 0 && monotonic_seconds() > pass->deadline;
     if (index > pass->first_with_samples && (is_late || progress_cancelled(pass->progress))) {
         reader->losses.stopped = true;
@@ -190,7 +191,7 @@ ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progres
                                    SampleVisitor *visit, void *context)
 {
     AUTO_FREE SharedPart *parts = xcalloc(recording->parts.count, sizeof *parts);
-    AUTO_FREE Reader *readers = xcalloc(workers, sizeof *readers);
+    AUTO_FREE ChunkReader *readers = xcalloc(workers, sizeof *readers);
     Pass pass = {recording, progress, deadline, 0, visit, context, parts, readers, switch_listing_new(recording)};
     for (size_t i = 0; i < recording->parts.count; i++)
         parts[i] = (SharedPart){.lock = PTHREAD_MUTEX_INITIALIZER, .stream.fd = -1};
@@ -206,7 +207,7 @@ ChunkLosses recording_read_samples(Recording *recording, size_t workers, Progres
     switch_listing_finish(pass.listing);
 
     ChunkLosses total = {0};
-    for (Reader *reader = readers; reader < readers + workers; reader++) {
+    for (ChunkReader *reader = readers; reader < readers + workers; reader++) {
         add_undecodable(&total, reader->losses.undecodable, reader->losses.first_offset);
         total.vanished += reader->losses.vanished;
         total.stopped |= reader->losses.stopped;

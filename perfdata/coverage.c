@@ -5,21 +5,22 @@
 
 enum { ALL_THREADS = -1, THREAD_NAME_SIZE = 16 };
 
-static const char span_mark[8] = {'c', 'g', 'b', '.', 's', 'p', 'a', 'n'};
+static const char time_range_mark[8] = {'c', 'g', 'b', '.', 's', 'p', 'a', 'n'};
 
-SpanRecord span_record_new(Range span)
+TimeRangeRecord time_range_record_new(Range time_range)
 {
-    SpanRecord record = {RECORD_FINISHED_ROUND, .size = sizeof record, .start = span.start, .end = span.end};
-    memcpy(record.mark, span_mark, sizeof span_mark);
+    TimeRangeRecord record = {RECORD_FINISHED_ROUND, .size = sizeof record, .start = time_range.start,
+                              .end = time_range.end};
+    memcpy(record.mark, time_range_mark, sizeof time_range_mark);
     return record;
 }
 
-void coverage_read_span(RecordingCoverage *coverage, Cursor body)
+void coverage_read_time_range(RecordingCoverage *coverage, Cursor body)
 {
-    const uint8_t *mark = cursor_take(&body, sizeof span_mark);
+    const uint8_t *mark = cursor_take(&body, sizeof time_range_mark);
     uint64_t start = cursor_u64(&body), end = cursor_u64(&body);
-    if (!body.overrun && memcmp(mark, span_mark, sizeof span_mark) == 0)
-        coverage->span = (Range){start, end};
+    if (!body.overrun && memcmp(mark, time_range_mark, sizeof time_range_mark) == 0)
+        coverage->time_range = (Range){start, end};
 }
 
 void coverage_read_threads(RecordingCoverage *coverage, Cursor body)

@@ -6,24 +6,25 @@
 
 /* A zeroed one knows nothing. */
 typedef struct {
-    Range span;  /* by CLOCK_MONOTONIC, from the record that `cgbrowse record` adds; either end is 0 if unknown */
-    Map threads; /* that perf opened its events for, by tid; -1 stands for all */
+    Range time_range; /* by CLOCK_MONOTONIC, from the record that `cgbrowse record` adds; either end is 0 if unknown */
+    Map threads;      /* that perf opened its events for, by tid; -1 stands for all */
     uint32_t online_cpus;
 } RecordingCoverage;
 
-/* perf steps over the body of a FINISHED_ROUND, so that is where the span is kept. It is in this machine's byte order.
+/* perf steps over the body of a FINISHED_ROUND, so that is where the time range is kept. It is in this machine's byte
+ * order.
  */
 typedef struct {
     uint32_t type;
     uint16_t misc, size;
     char mark[8];
     uint64_t start, end;
-} SpanRecord;
+} TimeRangeRecord;
 
-SpanRecord span_record_new(Range span);
+TimeRangeRecord time_range_record_new(Range time_range);
 
 /* These take the body of a FINISHED_ROUND and of a THREAD_MAP. */
-void coverage_read_span(RecordingCoverage *coverage, Cursor body);
+void coverage_read_time_range(RecordingCoverage *coverage, Cursor body);
 void coverage_read_threads(RecordingCoverage *coverage, Cursor body);
 
 /* These go by the records, and ask perf's command line only for what those do not tell. */

@@ -68,7 +68,7 @@ bool feature_is_used(uint64_t feature)
 
 void feature_read(Recording *recording, uint64_t feature, Cursor bytes)
 {
-    Origin *origin = &recording->origin;
+    RecordingOrigin *origin = &recording->origin;
     const char **const strings[] = {
         [FEATURE_HOSTNAME] = &origin->host,        [FEATURE_OS_RELEASE] = &origin->kernel_release,
         [FEATURE_VERSION] = &origin->perf_version, [FEATURE_ARCH] = &origin->arch,

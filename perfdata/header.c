@@ -14,12 +14,12 @@ enum { OLD_HEADER = 72, EVENT_TYPE_SIZE = 72 };
 
 typedef struct {
     uint64_t offset, size;
-} Section;
+} HeaderSection;
 
-static Section take_section(Cursor *bytes)
+static HeaderSection take_section(Cursor *bytes)
 {
     uint64_t offset = cursor_u64(bytes);
-    return (Section){offset, cursor_u64(bytes)};
+    return (HeaderSection){offset, cursor_u64(bytes)};
 }
 
 /* Offsets in the header count from its own start. */
@@ -29,7 +29,7 @@ static uint64_t size_from_header(const Recording *recording)
 }
 
 /* False if it is not all there. Otherwise the recording ends no sooner than the section. */
-static bool include_section(Recording *recording, Section section)
+static bool include_section(Recording *recording, HeaderSection section)
 {
     if (section.offset > size_from_header(recording) || section.size > size_from_header(recording) - section.offset)
         return false;
@@ -39,7 +39,7 @@ static bool include_section(Recording *recording, Section section)
 }
 
 /* A section that is not all there gives an empty cursor that has overrun. */
-static Cursor read_section(Recording *recording, Section section, Buffer *storage)
+static Cursor read_section(Recording *recording, HeaderSection section, Buffer *storage)
 {
     bool fits = include_section(recording, section) && section.size <= LIMIT_HEADER_SECTION;
     size_t size = fits ? (size_t)section.size : 0;
@@ -51,7 +51,7 @@ static Cursor read_section(Recording *recording, Section section, Buffer *storag
     return bytes;
 }
 
-static bool read_attrs(Recording *recording, Section section, uint64_t entry_size, Error *error)
+static bool read_attrs(Recording *recording, HeaderSection section, uint64_t entry_size, Error *error)
 {
     AUTO_BUFFER table = {0};
     AUTO_BUFFER ids = {0};
@@ -83,8 +83,8 @@ static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t 
     for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
         if (!has_feature(bitmap, recording->big_endian, feature))
             continue;
-        Cursor entry = read_section(recording, (Section){table, SECTION_SIZE}, &storage);
-        Section section = take_section(&entry);
+        Cursor entry = read_section(recording, (HeaderSection){table, SECTION_SIZE}, &storage);
+        HeaderSection section = take_section(&entry);
         if (entry.overrun || !include_section(recording, section)) {
             recording->end = recording->input->size;
             warnings_add(recording->warnings,
@@ -101,7 +101,7 @@ static void read_features(Recording *recording, const uint8_t *bitmap, uint64_t 
 
 static int compare_parts(const void *left, const void *right)
 {
-    return strverscmp(((const Part *)left)->path, ((const Part *)right)->path);
+    return strverscmp(((const RecordingFile *)left)->path, ((const RecordingFile *)right)->path);
 }
 
 /* perf numbers them from 0, so a gap is a part that was lost. */
@@ -123,10 +123,10 @@ static void add_directory_parts(Recording *recording)
         expected = MAX(expected, number + 1);
         found += is_regular_file(path);
         if (is_regular_file(path))
-            vec_push(&recording->parts, (Part){.path = arena_strdup(&recording->arena, path)});
+            vec_push(&recording->parts, (RecordingFile){.path = arena_strdup(&recording->arena, path)});
     }
     closedir(listing);
-    qsort(recording->parts.items + 1, found, sizeof(Part), compare_parts);
+    qsort(recording->parts.items + 1, found, sizeof(RecordingFile), compare_parts);
     if (found < expected)
         warnings_add(recording->warnings,
                      "the directory lacks %" PRIu64 " of the files data.0 to data.%" PRIu64 ", so samples are missing",
@@ -138,7 +138,7 @@ static void add_directory_parts(Recording *recording)
 static bool read_file_header(Recording *recording, Cursor header, uint64_t header_size, Error *error)
 {
     uint64_t entry_size = cursor_u64(&header), file_size = size_from_header(recording), base = recording->input->start;
-    Section attrs = take_section(&header), data = take_section(&header), types = take_section(&header);
+    HeaderSection attrs = take_section(&header), data = take_section(&header), types = take_section(&header);
     const uint8_t *bitmap = header_size >= FULL_HEADER ? cursor_take(&header, FEATURE_BITS / 8) : NULL;
     if (header.overrun)
         return fail(error, "the file is cut off inside its header");
@@ -149,7 +149,7 @@ static bool read_file_header(Recording *recording, Cursor header, uint64_t heade
                     data.offset);
     bool is_whole = data.size && data.size <= file_size - data.offset;
     uint64_t end = base + (is_whole ? data.offset + data.size : file_size);
-    vec_push(&recording->parts, (Part){.start = base + data.offset, .end = end});
+    vec_push(&recording->parts, (RecordingFile){.start = base + data.offset, .end = end});
     recording->end = MAX(recording->end, end);
     if (!data.size)
         warnings_add(recording->warnings, "the recording was not finished (perf was killed, or is still running): all "
@@ -189,7 +189,7 @@ bool recording_open(Recording *recording, const Input *input, Warnings *warnings
     recording->is_pipe = header_size == PIPE_HEADER;
     recording->end = recording->is_pipe ? input->size : input->start;
     if (recording->is_pipe)
-        vec_push(&recording->parts, (Part){.start = input->start + PIPE_HEADER, .end = input->size});
+        vec_push(&recording->parts, (RecordingFile){.start = input->start + PIPE_HEADER, .end = input->size});
     else if (!read_file_header(recording, header, header_size, error))
         return false;
     if (input->directory)

@@ -50,7 +50,7 @@ typedef struct {
     uint64_t start, end;
     bool is_compressed;
     const char *bytes; /* from `start` on, if it is a batch of a stream and so in memory */
-} Part;
+} RecordingFile;
 
 /* A run of whole records. */
 typedef struct {
@@ -64,7 +64,7 @@ typedef struct {
 /* Where the recording was made. Any of these may be NULL. */
 typedef struct {
     const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
-} Origin;
+} RecordingOrigin;
 
 /* Leads from the processor's counter to perf's own clock. */
 typedef struct {
@@ -84,9 +84,9 @@ typedef struct {
     bool big_endian;
     bool is_pipe; /* in form, wherever it is kept */
     Events events;
-    Origin origin;
+    RecordingOrigin origin;
     VEC(RecordedBuildId) build_ids;
-    VEC(Part) parts;
+    VEC(RecordingFile) parts;
     uint64_t end; /* in the input, of all that is known to belong to it; the scan may find that it ends sooner */
     bool is_directory_member; /* the header says that the samples are in files beside this one */
 
@@ -97,7 +97,7 @@ typedef struct {
     uint64_t last_end_time; /* of a process */
     SwitchLog switch_log;
     VEC(Chunk) chunks;
-    VEC(Span) deferred_chains;
+    VEC(RawArray) deferred_chains;
     Map deferred_by_cookie;
     uint64_t sample_count, switch_count; /* the sums over the chunks */
     uint64_t lost_records, lost_samples, aux_bytes;
@@ -114,7 +114,7 @@ bool recording_open(Recording *recording, const Input *input, Warnings *warnings
 bool recording_scan(Recording *recording, Progress *progress, Error *error);
 
 /* The user part of a call chain that the kernel delivered after its sample. */
-Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie);
+RawArray recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie);
 
 /* This ends a load, so the mishaps up to here join its warnings. */
 void recording_free(Recording *recording);

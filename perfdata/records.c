@@ -114,13 +114,13 @@ static void add_deferred_chain(Recording *recording, Cursor body)
         return;
     map_set(&recording->deferred_by_cookie, cookie, tid, vec_next_index(&recording->deferred_chains));
     vec_push(&recording->deferred_chains,
-             (Span){count ? arena_copy(&recording->arena, words, 8 * (size_t)count) : "", (size_t)count});
+             (RawArray){count ? arena_copy(&recording->arena, words, 8 * (size_t)count) : "", (size_t)count});
 }
 
-Span recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie)
+RawArray recording_deferred_chain(const Recording *recording, int32_t tid, uint64_t cookie)
 {
     uint32_t index = map_get(&recording->deferred_by_cookie, cookie, (uint32_t)tid);
-    return index == NONE ? (Span){0} : recording->deferred_chains.items[index];
+    return index == NONE ? (RawArray){0} : recording->deferred_chains.items[index];
 }
 
 static const char *aux_kind(uint32_t type)
@@ -162,7 +162,7 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
         return events_add(&recording->events, attr, body, error);
     }
     case RECORD_FINISHED_ROUND:
-        coverage_read_span(&recording->switch_log.coverage, body);
+        coverage_read_time_range(&recording->switch_log.coverage, body);
         break;
     case RECORD_THREAD_MAP:
         coverage_read_threads(&recording->switch_log.coverage, body);

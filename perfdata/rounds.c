@@ -96,7 +96,7 @@ static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
             rounds->latest = MAX(rounds->latest, time_of(&rounds->recording.events, &record));
             continue;
         }
-        coverage_read_span(&rounds->recording.switch_log.coverage, record.body);
+        coverage_read_time_range(&rounds->recording.switch_log.coverage, record.body);
         rounds->has_rounds = true;
         rounds->round_ended = seconds;
         rounds->latest_of_round_before = rounds->latest_of_round;
@@ -150,7 +150,7 @@ static void make_batch(Rounds *rounds)
     vec_foreach (run, &due) {
         uint64_t start = rounds->offset;
         rounds->offset += (size_t)(run->end - run->start);
-        vec_push(&rounds->recording.parts, (Part){.start = start, .end = rounds->offset, .bytes = run->start});
+        vec_push(&rounds->recording.parts, (RecordingFile){.start = start, .end = rounds->offset, .bytes = run->start});
     }
     vec_free(&due);
     vec_free(&rounds->held);

@@ -1,9 +1,9 @@
 #include "perfdata/sample.h"
 
-static inline Span take_span(Cursor *body, uint64_t count, size_t item_size)
+static inline RawArray take_array(Cursor *body, uint64_t count, size_t item_size)
 {
     const uint8_t *bytes = cursor_take_array(body, count, item_size);
-    return (Span){bytes, bytes ? (size_t)count : 0};
+    return (RawArray){bytes, bytes ? (size_t)count : 0};
 }
 
 static size_t words_for(uint64_t read_format, uint64_t fields)
@@ -22,15 +22,15 @@ static size_t counter_words(uint64_t read_format)
     return words_before_id(read_format) + words_for(read_format, READ_ID | READ_LOST);
 }
 
-static Span take_counters(Cursor *body, uint64_t read_format)
+static RawArray take_counters(Cursor *body, uint64_t read_format)
 {
     uint64_t count = 1;
     if (read_format & READ_GROUP) {
         count = cursor_u64(body);
         cursor_take_array(body, words_for(read_format, READ_TIME_ENABLED | READ_TIME_RUNNING), 8);
     }
-    Span counters = take_span(body, count, 8 * counter_words(read_format));
-    return read_format & READ_ID ? counters : (Span){0};
+    RawArray counters = take_array(body, count, 8 * counter_words(read_format));
+    return read_format & READ_ID ? counters : (RawArray){0};
 }
 
 CounterReading sample_counter(const RawSample *sample, size_t index)
@@ -41,22 +41,22 @@ CounterReading sample_counter(const RawSample *sample, size_t index)
                             sample_word(sample, sample->counters, first)};
 }
 
-static Span take_call_stack(Cursor *body, uint64_t branch_sample_type)
+static RawArray take_call_stack(Cursor *body, uint64_t branch_sample_type)
 {
     uint64_t count = cursor_u64(body);
     if (branch_sample_type & BRANCH_HW_INDEX)
         cursor_u64(body);
-    Span branches = take_span(body, count, BRANCH_ENTRY_SIZE);
+    RawArray branches = take_array(body, count, BRANCH_ENTRY_SIZE);
     if (branch_sample_type & BRANCH_COUNTERS)
         cursor_take_array(body, count, 8);
-    return branch_sample_type & BRANCH_CALL_STACK ? branches : (Span){0};
+    return branch_sample_type & BRANCH_CALL_STACK ? branches : (RawArray){0};
 }
 
-static Span take_dump(Cursor *body)
+static RawArray take_dump(Cursor *body)
 {
-    Span dump = take_span(body, cursor_u64(body), 1);
+    RawArray dump = take_array(body, cursor_u64(body), 1);
     uint64_t valid = dump.count ? cursor_u64(body) : 0;
-    return (Span){dump.bytes, (size_t)MIN(dump.count, valid)};
+    return (RawArray){dump.bytes, (size_t)MIN(dump.count, valid)};
 }
 
 /* perf writes an off-CPU sample's task as one number. The process is its upper half in a sample of one wait, and its
@@ -72,7 +72,7 @@ static void set_off_cpu_task(RawSample *sample, uint64_t task)
 static void adopt_off_cpu_data(Cursor raw, RawSample *sample)
 {
     uint64_t task = cursor_u64(&raw), period = cursor_u64(&raw);
-    Span chain = take_span(&raw, cursor_u64(&raw), 8);
+    RawArray chain = take_array(&raw, cursor_u64(&raw), 8);
     if (raw.overrun || !period)
         return;
     set_off_cpu_task(sample, task);
@@ -93,9 +93,9 @@ bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample
     if (type & SAMPLE_READ)
         sample->counters = take_counters(&body, attr->read_format);
     if (type & SAMPLE_CALLCHAIN)
-        sample->chain = take_span(&body, cursor_u64(&body), 8);
+        sample->chain = take_array(&body, cursor_u64(&body), 8);
     if (type & SAMPLE_RAW) {
-        sample->raw = take_span(&body, cursor_u32(&body), 1);
+        sample->raw = take_array(&body, cursor_u32(&body), 1);
         if (attr->is_off_cpu)
             adopt_off_cpu_data(cursor_over(sample->raw.bytes, sample->raw.count, sample->big_endian), sample);
     }
@@ -107,7 +107,7 @@ bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample
         return !body.overrun;
     sample->register_abi = (uint8_t)abi;
     if (abi)
-        sample->registers = take_span(&body, attr->register_count, 8);
+        sample->registers = take_array(&body, attr->register_count, 8);
     if (type & SAMPLE_STACK_USER)
         sample->dump = take_dump(&body);
     return !body.overrun;

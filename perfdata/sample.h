@@ -7,7 +7,7 @@
 typedef struct {
     const uint8_t *bytes;
     size_t count;
-} Span;
+} RawArray;
 
 typedef struct {
     const EventAttr *attr;
@@ -19,12 +19,12 @@ typedef struct {
     uint64_t id;           /* 0 when not recorded */
     uint64_t ip, time, period;
     uint64_t position; /* grows through the recording, and orders records of equal time */
-    Span counters;
-    Span chain;
-    Span raw;        /* a tracepoint's fields, in bytes */
-    Span call_stack; /* branch entries, if the hardware kept them as a call stack */
-    Span registers;  /* a word for each bit of attr->register_mask */
-    Span dump;       /* the valid bytes from the user stack pointer up */
+    RawArray counters;
+    RawArray chain;
+    RawArray raw;        /* a tracepoint's fields, in bytes */
+    RawArray call_stack; /* branch entries, if the hardware kept them as a call stack */
+    RawArray registers;  /* a word for each bit of attr->register_mask */
+    RawArray dump;       /* the valid bytes from the user stack pointer up */
 } RawSample;
 
 /* A counter's value so far. */
@@ -34,7 +34,7 @@ typedef struct {
 
 CounterReading sample_counter(const RawSample *sample, size_t index);
 
-static inline uint64_t sample_word(const RawSample *sample, Span words, size_t index)
+static inline uint64_t sample_word(const RawSample *sample, RawArray words, size_t index)
 {
     return load_u64(words.bytes + 8 * index, sample->big_endian);
 }
@@ -77,11 +77,12 @@ static inline __attribute__((always_inline)) bool sample_decode(const Events *ev
     sample->ip = sample_field(start, places.ip, big, 0);
     sample->time = sample_field(start, places.time, big, 0);
     sample->period = sample_field(start, places.period, big, attr->period);
-    sample->counters = sample->chain = sample->raw = sample->call_stack = sample->registers = sample->dump = (Span){0};
+    sample->counters = sample->chain = sample->raw = sample->call_stack = sample->registers = sample->dump =
+        (RawArray){0};
     if (type & (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER) ||
         attr->is_off_cpu)
         return sample_decode_other_fields(body.at, body.end, sample);
     uint64_t count = type & SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0;
-    sample->chain = (Span){body.at, (size_t)count};
+    sample->chain = (RawArray){body.at, (size_t)count};
     return !body.overrun && count <= cursor_left(&body) / 8;
 }

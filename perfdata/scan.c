@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void warn_of_damage(Recording *recording, const Part *part, const Stream *stream)
+static void warn_of_damage(Recording *recording, const RecordingFile *part, const Stream *stream)
 {
     warnings_add(recording->warnings,
                  "%s at offset %" PRIu64 "%s%s: %" PRIu64 " bytes after it are lost, all before it is used",
@@ -64,7 +64,7 @@ static void count_record(Recording *recording, Chunk *chunk, const Record *recor
 
 static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
 {
-    Part *part = &recording->parts.items[index];
+    RecordingFile *part = &recording->parts.items[index];
     Stream stream = {0};
     stream_start(&stream, fd, part->start, part->end, recording->big_endian);
     if (part->bytes)

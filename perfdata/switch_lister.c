@@ -94,7 +94,7 @@ void switch_lister_add_sample(SwitchLister *lister, const RawSample *sample)
     if (!is_switch || lister->traces_arrivals)
         list_switch(lister, sample->time, (int32_t)other, sample->cpu, is_switch ? TRACED_IN : waking_kind(how));
     if (!is_switch) {
-        Span comm = trace_field_text(event->other_comm, sample);
+        RawArray comm = trace_field_text(event->other_comm, sample);
         vec_last(&lister->switches).comm = comm_digest(comm.bytes, comm.count);
     }
 }

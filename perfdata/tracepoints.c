@@ -27,10 +27,10 @@ TraceField tracepoint_field(const EventAttr *attr, const char *name)
     return (TraceField){0};
 }
 
-Span trace_field_text(TraceField field, const RawSample *sample)
+RawArray trace_field_text(TraceField field, const RawSample *sample)
 {
     if ((size_t)field.offset + field.size > sample->raw.count || !field.size)
-        return (Span){0};
+        return (RawArray){0};
     const uint8_t *at = sample->raw.bytes + field.offset;
-    return (Span){at, strnlen((const char *)at, field.size)};
+    return (RawArray){at, strnlen((const char *)at, field.size)};
 }

@@ -23,4 +23,4 @@ static inline __attribute__((always_inline)) bool trace_field_read(TraceField fi
 }
 
 /* The characters of a fixed array, up to the first zero byte. Empty if the sample lacks them. */
-Span trace_field_text(TraceField field, const RawSample *sample);
+RawArray trace_field_text(TraceField field, const RawSample *sample);

@@ -77,10 +77,10 @@ typedef struct {
     DsoKind user_kind;
     Interner chains;    /* of names */
     IndexVec locations; /* for each of those */
-} Building;
+} SummedProfile;
 
 /* `names` are a function and those inlined into it. */
-static uint32_t location_of(Building *building, const uint32_t *names, uint32_t count)
+static uint32_t location_of(SummedProfile *building, const uint32_t *names, uint32_t count)
 {
     uint32_t id = intern(&building->chains, names, count * sizeof *names);
     if (id < building->locations.count)
@@ -101,7 +101,7 @@ static uint32_t location_of(Building *building, const uint32_t *names, uint32_t 
     return vec_last(&building->locations);
 }
 
-static uint32_t add_stack(Building *building, const uint32_t *names, size_t end)
+static uint32_t add_stack(SummedProfile *building, const uint32_t *names, size_t end)
 {
     const FoldedName *all = building->sums->names.items;
     uint32_t locations[LIMIT_STACK_DEPTH];
@@ -124,8 +124,8 @@ static void build(const StackSums *sums, const char *event)
 {
     ProfileBuilder *builder = sums->builder;
     uint8_t decimals = count_decimals(sums);
-    Building building = {named_start(builder, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
-                         .user_kind = DSO_FILE};
+    SummedProfile building = {named_start(builder, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
+                              .user_kind = DSO_FILE};
     vec_foreach (name, &sums->names)
         if (name->is_generated)
             building.user_kind = DSO_JIT;

@@ -64,7 +64,7 @@ static int compare_unit_ranges(const void *left, const void *right)
 
 static void list_unit_ranges(CallSites *sites, Dwarf *dwarf)
 {
-    Unit unit = {0};
+    CompilationUnit unit = {0};
     size_t header_size;
     for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
         const Ranges *ranges =
@@ -118,7 +118,7 @@ static bool visit_dies(Dwarf_Die *root, DieVisitor *visit, void *context)
 
 typedef struct {
     CallSites *sites;
-    Unit *unit;
+    CompilationUnit *unit;
     uint32_t unit_key;
     bool is_thorough;
 } FunctionLister;
@@ -137,7 +137,7 @@ static bool note_function(void *context, Dwarf_Die *die)
     return lister->is_thorough || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 
-static bool find_function(CallSites *sites, Unit *unit, uint64_t start, Dwarf_Die *die)
+static bool find_function(CallSites *sites, CompilationUnit *unit, uint64_t start, Dwarf_Die *die)
 {
     Dwarf_Off offset = dwarf_dieoffset(&unit->die);
     for (uint32_t thorough = 0; thorough <= 1; thorough++) {
@@ -164,7 +164,7 @@ static bool note_call(void *context, Dwarf_Die *die)
     return false;
 }
 
-static FunctionCalls *read_calls(Unit *unit, Dwarf_Die *die)
+static FunctionCalls *read_calls(CompilationUnit *unit, Dwarf_Die *die)
 {
     bool lists_all = dwarf_hasattr(die, DW_AT_call_all_calls) || dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
     if (!lists_all && !dwarf_hasattr(die, DW_AT_call_all_tail_calls) &&
@@ -241,7 +241,7 @@ static FunctionCalls *read_function(CallSites *sites, uint64_t start)
         return NULL;
     DebugInfo info = take_inflated_info(sites);
     Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
-    Unit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
+    CompilationUnit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
     FunctionCalls *function = NULL;
     if (dwarf && find_unit(sites, dwarf, info.image, start, &unit.die)) {
         Dwarf_Die die;

@@ -23,11 +23,11 @@ typedef enum {
     DEBUG_FRAMES,
     HAS_DWARF,
     CFI_RANGES
-} Part;
+} DsoPart;
 
 typedef struct DsoParts {
     pthread_mutex_t lock;
-    atomic_uint loaded; /* a bit for each Part */
+    atomic_uint loaded; /* a bit for each DsoPart */
     atomic_bool was_resolved;
     bool has_dwarf;
     ElfFile *debug_file;
@@ -65,13 +65,13 @@ typedef struct {
     void (*free)(DsoParts *parts);
 } DsoOps;
 
-static bool is_loaded(const DsoFiles *dso, Part part)
+static bool is_loaded(const DsoFiles *dso, DsoPart part)
 {
     return dso->parts->loaded >> part & 1;
 }
 
 /* If true, the caller has the lock, and must load the part and call end_loading. */
-static bool begin_loading(DsoFiles *dso, Part part)
+static bool begin_loading(DsoFiles *dso, DsoPart part)
 {
     if (is_loaded(dso, part))
         return false;
@@ -82,7 +82,7 @@ static bool begin_loading(DsoFiles *dso, Part part)
     return false;
 }
 
-static void end_loading(DsoFiles *dso, Part part)
+static void end_loading(DsoFiles *dso, DsoPart part)
 {
     dso->parts->loaded |= 1U << part;
     pthread_mutex_unlock(&dso->parts->lock);

@@ -129,12 +129,12 @@ bool elf_file_is_unchanged(const ElfFile *file)
 {
     if (!file->mapping)
         return true;
-    FileFate fate = mapped_file_fate(file->mapping, file->path);
+    MappedFileState fate = mapped_file_fate(file->mapping, file->path);
     return (fate == FILE_UNTOUCHED || (fate == FILE_IN_DOUBT && cursor_left(&file->build_id_note))) &&
            take_fingerprint(file) == file->fingerprint;
 }
 
-Likeness elf_file_likeness(const ElfFile *file, const FileKey *key)
+FileLikeness elf_file_likeness(const ElfFile *file, const FileKey *key)
 {
     return file->mapping ? file_likeness(&file->mapping->facts, file->bytes, key) : LIKENESS_UNKNOWN;
 }

@@ -46,7 +46,7 @@ void elf_file_close(ElfFile *file);
 /* Whether the bytes are still those that were opened. Overwriting a file in place changes them. */
 bool elf_file_is_unchanged(const ElfFile *file);
 
-Likeness elf_file_likeness(const ElfFile *file, const FileKey *key);
+FileLikeness elf_file_likeness(const ElfFile *file, const FileKey *key);
 
 /* Only sections whose bytes are in the file are found. */
 const ElfSection *elf_file_section(const ElfFile *file, const char *name);

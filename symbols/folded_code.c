@@ -8,7 +8,7 @@
 #include "symbols/mangled_name.h"
 #include <dwarf.h>
 
-typedef enum { NO_MATCH, MATCHES_PART, MATCHES_WHOLE } Match;
+typedef enum { NO_MATCH, MATCHES_PART, MATCHES_WHOLE } FunctionMatch;
 
 /* The suspects' functions are listed only when a name is in doubt. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     const WordVec *suspects;
     bool is_listed;
     Interner names;
-} Definitions;
+} CandidateFunctions;
 
 static bool is_name_or_clone(const char *symbol, const char *name)
 {
@@ -26,7 +26,7 @@ static bool is_name_or_clone(const char *symbol, const char *name)
 }
 
 /* gcc gives a static function of C++ only its plain name, which a mangled one holds after its length. */
-static Match match(const char *symbol, const Scope *function)
+static FunctionMatch match(const char *symbol, const Scope *function)
 {
     if (is_name_or_clone(symbol, function->identity) || is_name_or_clone(symbol, function->name))
         return MATCHES_WHOLE;
@@ -37,7 +37,7 @@ static Match match(const char *symbol, const Scope *function)
     return strstr(symbol, part) ? MATCHES_PART : NO_MATCH;
 }
 
-static void list_definitions(Definitions *definitions)
+static void list_definitions(CandidateFunctions *definitions)
 {
     definitions->is_listed = true;
     vec_foreach (offset, definitions->suspects) {
@@ -52,7 +52,7 @@ static void list_definitions(Definitions *definitions)
 }
 
 /* An alias is a better name than the function's own, and has no body in the source. */
-static bool is_public_alias(Definitions *definitions, const Symbol *symbol, const Symbol *own)
+static bool is_public_alias(CandidateFunctions *definitions, const Symbol *symbol, const Symbol *own)
 {
     bool is_better = (symbol->binding != STB_LOCAL && own->binding == STB_LOCAL) ||
                      strspn(symbol->name, "_") < strspn(own->name, "_") || symbol->binding == STB_WEAK ||
@@ -71,7 +71,7 @@ static bool is_static_in(const Symbol *symbol, const Scope *function)
 }
 
 /* NULL if the symbol is to stay. */
-static const Symbol *own_symbol(DsoFiles *dso, const ResolvedLocation *location, Definitions *definitions)
+static const Symbol *own_symbol(DsoFiles *dso, const ResolvedLocation *location, CandidateFunctions *definitions)
 {
     const Scope *function = &location->scopes[location->scope_count - 1];
     size_t count;
@@ -88,7 +88,7 @@ static const Symbol *own_symbol(DsoFiles *dso, const ResolvedLocation *location,
 void name_folded_code(DsoFiles *dso, ResolvedLocation *locations, size_t count, Dwarf *dwarf, const WordVec *suspects,
                       Interner *strings)
 {
-    Definitions definitions = {.dwarf = dwarf, .suspects = suspects};
+    CandidateFunctions definitions = {.dwarf = dwarf, .suspects = suspects};
     const ResolvedLocation *judged = NULL;
     const Symbol *own = NULL;
     for (ResolvedLocation *location = locations; location < locations + count; location++) {

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t first_file, start_line;
     uint8_t flags;
     uint64_t inline_tree; /* its address, or 0 */
-} Function;
+} GoFunction;
 
 /* A value that holds for the code before `end`. */
 typedef struct {
@@ -52,12 +52,12 @@ static uint64_t inline_tree_of(const GoModule *module, Cursor data)
     return offset == UINT32_MAX ? 0 : module->function_data + offset;
 }
 
-static bool read_function(const GoModule *module, uint64_t index, Function *function)
+static bool read_function(const GoModule *module, uint64_t index, GoFunction *function)
 {
     size_t field_size = index_field_size(module);
     Cursor entry = cursor_from(module->functions, (2 * index + 1) * field_size);
     Cursor bytes = cursor_from(module->functions, cursor_word(&entry, field_size == 8));
-    *function = (Function){.start = start_of(module, index), .limit = start_of(module, index + 1)};
+    *function = (GoFunction){.start = start_of(module, index), .limit = start_of(module, index + 1)};
     cursor_take(&bytes, field_size);
     function->name = string_at(module->names, cursor_u32(&bytes));
     cursor_take(&bytes, 8); /* the size of its arguments, and where deferred calls return */
@@ -99,7 +99,7 @@ typedef struct {
     uint8_t unit;
 } RunReader;
 
-static RunReader read_runs(const GoModule *module, const Function *function, uint32_t table)
+static RunReader read_runs(const GoModule *module, const GoFunction *function, uint32_t table)
 {
     return (RunReader){cursor_from(module->values, table ? table : UINT64_MAX),
                        {function->start, -1},
@@ -119,7 +119,7 @@ static bool next_run(RunReader *reader)
     return !reader->bytes.overrun && (change || length);
 }
 
-static bool find_frame(const GoModule *module, uint64_t address, Function *function, uint32_t *size)
+static bool find_frame(const GoModule *module, uint64_t address, GoFunction *function, uint32_t *size)
 {
     uint64_t index = module ? index_of(module, address) : 0;
     if (!module || index == module->function_count || !read_function(module, index, function))
@@ -135,19 +135,19 @@ static bool find_frame(const GoModule *module, uint64_t address, Function *funct
 
 bool go_frame_size(const GoModule *module, uint64_t address, uint32_t *size)
 {
-    return find_frame(module, address, &(Function){0}, size);
+    return find_frame(module, address, &(GoFunction){0}, size);
 }
 
 bool go_function_flags(const GoModule *module, uint64_t address, uint32_t *flags)
 {
-    Function function;
+    GoFunction function;
     bool found = find_frame(module, address, &function, &(uint32_t){0});
     *flags = found ? function.flags : 0;
     return found;
 }
 
 /* Padding, stubs or C code may follow a function, so it ends where its frame sizes do. */
-static uint64_t end_of(const GoModule *module, const Function *function)
+static uint64_t end_of(const GoModule *module, const GoFunction *function)
 {
     uint64_t end = function->start;
     for (RunReader reader = read_runs(module, function, function->frame_sizes); next_run(&reader);)
@@ -158,7 +158,7 @@ static uint64_t end_of(const GoModule *module, const Function *function)
 void go_add_symbols(const GoModule *module, SymbolTable *table)
 {
     for (uint64_t i = 0; module && i < module->function_count; i++) {
-        Function function;
+        GoFunction function;
         uint64_t end = read_function(module, i, &function) && *function.name ? end_of(module, &function) : 0;
         if (end > function.start)
             vec_push(&table->symbols, (Symbol){.start = function.start,
@@ -173,15 +173,15 @@ void go_add_symbols(const GoModule *module, SymbolTable *table)
 typedef struct {
     const GoModule *module;
     Interner *strings;
-    Function function;
+    GoFunction function;
     uint64_t end;
     ValueRanges files, lines, inline_indices;
     Map known_files; /* from the offset of a path to an index into `sources` */
     VEC(const SourceFile *) sources;
     bool is_damaged;
-} Lookup;
+} DecodedGoFunction;
 
-static void decode(const Lookup *lookup, uint32_t table, ValueRanges *runs)
+static void decode(const DecodedGoFunction *lookup, uint32_t table, ValueRanges *runs)
 {
     runs->count = 0;
     for (RunReader reader = read_runs(lookup->module, &lookup->function, table); next_run(&reader);)
@@ -194,7 +194,7 @@ static int32_t value_at(const ValueRanges *runs, uint64_t address)
     return index < runs->count ? runs->items[index].value : -1;
 }
 
-static const SourceFile *file_at(Lookup *lookup, uint64_t address)
+static const SourceFile *file_at(DecodedGoFunction *lookup, uint64_t address)
 {
     int32_t number = value_at(&lookup->files, address);
     Cursor entry =
@@ -212,7 +212,7 @@ static const SourceFile *file_at(Lookup *lookup, uint64_t address)
     return lookup->sources.items[index];
 }
 
-static Scope scope_at(Lookup *lookup, const char *name, uint32_t start_line, uint64_t address)
+static Scope scope_at(DecodedGoFunction *lookup, const char *name, uint32_t start_line, uint64_t address)
 {
     int32_t line = value_at(&lookup->lines, address);
     lookup->is_damaged |= line < 0 && lookup->function.lines;
@@ -221,7 +221,8 @@ static Scope scope_at(Lookup *lookup, const char *name, uint32_t start_line, uin
 }
 
 /* Returns the name of an inlined function, and moves the address to an instruction that stands for its call. */
-static const char *step_out_of_call(const Lookup *lookup, uint32_t index, uint64_t *address, uint32_t *start_line)
+static const char *step_out_of_call(const DecodedGoFunction *lookup, uint32_t index, uint64_t *address,
+                                    uint32_t *start_line)
 {
     const GoModule *module = lookup->module;
     size_t size = module->format >= GO_1_20 ? 16 : 20, name_at = module->format >= GO_1_20 ? 4 : 12;
@@ -235,7 +236,7 @@ static const char *step_out_of_call(const Lookup *lookup, uint32_t index, uint64
     return *address < lookup->end ? name : NULL;
 }
 
-static void set_scopes(Lookup *lookup, ResolvedLocation *location)
+static void set_scopes(DecodedGoFunction *lookup, ResolvedLocation *location)
 {
     Scope scopes[LIMIT_INLINE_DEPTH];
     uint32_t count = 0;
@@ -267,7 +268,7 @@ static void set_scopes(Lookup *lookup, ResolvedLocation *location)
     location->scope_count = count;
 }
 
-static void enter_function(Lookup *lookup, uint64_t index)
+static void enter_function(DecodedGoFunction *lookup, uint64_t index)
 {
     bool is_sound = read_function(lookup->module, index, &lookup->function);
     lookup->end = is_sound ? end_of(lookup->module, &lookup->function) : 0;
@@ -280,7 +281,7 @@ static void enter_function(Lookup *lookup, uint64_t index)
 bool go_find_scopes(const GoModule *module, bool skips_lines, ResolvedLocation *locations, size_t count,
                     Interner *strings)
 {
-    Lookup lookup = {.module = module, .strings = strings};
+    DecodedGoFunction lookup = {.module = module, .strings = strings};
     uint64_t entered = UINT64_MAX;
     for (ResolvedLocation *location = locations; lookup.module && location < locations + count; location++) {
         bool is_known = location->scope_count && (location->scopes[0].file || skips_lines);

@@ -14,7 +14,7 @@ typedef struct {
     Map by_code_index, by_time;
     uint64_t time; /* of the latest load */
     bool has_no_more_loads;
-} Reader;
+} JitDumpReader;
 
 static bool is_sound_range(uint64_t start, uint64_t size)
 {
@@ -36,7 +36,7 @@ static bool is_java_method(const char *name)
     return class_end && strchr(class_end, '(');
 }
 
-static Cursor take_waiting_lines(Reader *reader, uint64_t address)
+static Cursor take_waiting_lines(JitDumpReader *reader, uint64_t address)
 {
     uint32_t index = map_get(&reader->lines_by_address, address, 0);
     Cursor none = cursor_over(NULL, 0, false), lines = index == NONE ? none : reader->lines.items[index];
@@ -45,7 +45,7 @@ static Cursor take_waiting_lines(Reader *reader, uint64_t address)
     return lines;
 }
 
-static bool read_load(Reader *reader, uint64_t time, Cursor body)
+static bool read_load(JitDumpReader *reader, uint64_t time, Cursor body)
 {
     JitDump *dump = reader->dump;
     cursor_take(&body, 16); /* pid, tid, and an address that writers leave 0 or make equal to the next */
@@ -78,7 +78,7 @@ static bool read_load(Reader *reader, uint64_t time, Cursor body)
     return true;
 }
 
-static bool read_move(Reader *reader, uint64_t time, Cursor body)
+static bool read_move(JitDumpReader *reader, uint64_t time, Cursor body)
 {
     cursor_take(&body, 16);
     uint64_t from = cursor_u64(&body), to = cursor_u64(&body);
@@ -94,7 +94,7 @@ static bool read_move(Reader *reader, uint64_t time, Cursor body)
     return true;
 }
 
-static bool read_debug_info(Reader *reader, Cursor body)
+static bool read_debug_info(JitDumpReader *reader, Cursor body)
 {
     map_set(&reader->lines_by_address, cursor_u64(&body), 0, vec_next_index(&reader->lines));
     vec_push(&reader->lines, body);
@@ -102,7 +102,7 @@ static bool read_debug_info(Reader *reader, Cursor body)
 }
 
 /* The table comes first and its index last, whatever perf's specification says. */
-static bool read_unwinding_info(Reader *reader, Cursor body)
+static bool read_unwinding_info(JitDumpReader *reader, Cursor body)
 {
     uint64_t size = cursor_u64(&body), index_size = cursor_u64(&body);
     cursor_u64(&body);
@@ -112,7 +112,7 @@ static bool read_unwinding_info(Reader *reader, Cursor body)
 }
 
 /* CODE_CLOSE unloads nothing, so it is skipped like a record of an unknown kind. */
-static bool read_record(Reader *reader, uint32_t kind, uint64_t time, Cursor body)
+static bool read_record(JitDumpReader *reader, uint32_t kind, uint64_t time, Cursor body)
 {
     switch (kind) {
     case CODE_LOAD:
@@ -141,9 +141,9 @@ typedef struct {
     uint32_t kind;
     uint64_t time;
     Cursor body;
-} Record;
+} JitRecord;
 
-static bool take_record(Cursor *bytes, Record *record)
+static bool take_record(Cursor *bytes, JitRecord *record)
 {
     record->kind = cursor_u32(bytes);
     uint32_t size = cursor_u32(bytes);
@@ -168,7 +168,7 @@ static bool is_whole_load(Cursor body)
 /* Whether a load of this process starts here, or the records that go before one. */
 static bool leads_to_load(const JitDump *dump, Cursor bytes)
 {
-    Record record;
+    JitRecord record;
     for (int left = 3; left && take_record(&bytes, &record); left--) {
         if (record.kind == CODE_LOAD)
             return cursor_u32(&(Cursor){record.body.at, record.body.end, bytes.big_endian, false}) == dump->pid &&
@@ -179,10 +179,10 @@ static bool leads_to_load(const JitDump *dump, Cursor bytes)
     return false;
 }
 
-static bool is_credible(const Reader *reader, Cursor bytes)
+static bool is_credible(const JitDumpReader *reader, Cursor bytes)
 {
     const uint64_t hours = 1ULL << 44;
-    Record record;
+    JitRecord record;
     if (!take_record(&bytes, &record) || record.kind == MAGIC)
         return record.kind == MAGIC;
     bool is_in_time = !reader->time || record.time - reader->time + hours < 2 * hours;
@@ -198,7 +198,7 @@ static void note_damage(JitDump *dump, const uint8_t *at, const char *damage)
 }
 
 /* When CPython forks, both processes write what stdio held, and that starts in the middle of a record. */
-static void skip_to_next_load(Reader *reader, Cursor *bytes)
+static void skip_to_next_load(JitDumpReader *reader, Cursor *bytes)
 {
     enum { STDIO_BUFFER = 8192 };
     JitDump *dump = reader->dump;
@@ -216,14 +216,14 @@ static void skip_to_next_load(Reader *reader, Cursor *bytes)
     *bytes = next;
 }
 
-static void read_records(Reader *reader, Cursor bytes)
+static void read_records(JitDumpReader *reader, Cursor bytes)
 {
     JitDump *dump = reader->dump;
     while (!is_all_zeros(bytes)) {
         if (!reader->has_no_more_loads && !is_credible(reader, bytes))
             skip_to_next_load(reader, &bytes);
         const uint8_t *start = bytes.at;
-        Record record;
+        JitRecord record;
         bool is_full = dump->placements.count + 2 > LIMIT_MAPPINGS;
         if (is_full || !take_record(&bytes, &record)) {
             note_damage(dump, start,
@@ -257,7 +257,7 @@ const char *jit_dump_parse(JitDump *dump)
         return "has a format newer than this version knows";
     if (size < HEADER_SIZE || !cursor_take(&bytes, size - HEADER_SIZE))
         return "has a damaged header";
-    Reader reader = {.dump = dump, .eh_frame = cursor_over(NULL, 0, false)};
+    JitDumpReader reader = {.dump = dump, .eh_frame = cursor_over(NULL, 0, false)};
     read_records(&reader, bytes);
     sort_by_leading_key(dump->placements.items, dump->placements.count, sizeof(JitPlacement));
     map_free(&reader.lines_by_address);

@@ -10,9 +10,9 @@ enum { SMALLEST_PAGE = 4096, MOST_STUBS = 256 << 10 };
 typedef struct {
     Symbol symbol;
     size_t section;
-} Function;
+} ModuleFunction;
 
-typedef VEC(Function) Functions;
+typedef VEC(ModuleFunction) Functions;
 
 /* On s390x the kernel puts a module's stubs before its code, and perf records the address of .text instead, if it may
  * read that: only root may. */
@@ -68,13 +68,13 @@ static bool list_functions(const DsoDescription *module, const ElfFile *file, Fu
         }
         if (name && type == STT_FUNC && symbol.st_size && symbol.st_shndx < file->sections.count &&
             is_code(&file->sections.items[symbol.st_shndx]))
-            vec_push(functions, (Function){{.start = symbol.st_value,
-                                            .end = symbol.st_value + symbol.st_size,
-                                            .name = name,
-                                            .origin = binding == STB_LOCAL ? origin : NULL,
-                                            .binding = binding,
-                                            .is_sized = true},
-                                           symbol.st_shndx});
+            vec_push(functions, (ModuleFunction){{.start = symbol.st_value,
+                                                  .end = symbol.st_value + symbol.st_size,
+                                                  .name = name,
+                                                  .origin = binding == STB_LOCAL ? origin : NULL,
+                                                  .binding = binding,
+                                                  .is_sized = true},
+                                                 symbol.st_shndx});
     }
     return true;
 }
@@ -96,7 +96,7 @@ static bool place_by_names(ElfFile *file, const Functions *functions, const Symb
     IndexVec counts = {0};
     vec_foreach (function, functions)
         count_name(&names, &counts, function->symbol.name);
-    AUTO_FREE const Function **by_name = xcalloc(counts.count, sizeof(Function *));
+    AUTO_FREE const ModuleFunction **by_name = xcalloc(counts.count, sizeof(ModuleFunction *));
     vec_foreach (function, functions) {
         uint32_t id = intern(&names, function->symbol.name, strlen(function->symbol.name));
         by_name[id] = counts.items[id] == 1 ? function : NULL;
@@ -104,7 +104,7 @@ static bool place_by_names(ElfFile *file, const Functions *functions, const Symb
     bool is_placed = false, agree = true;
     vec_foreach (symbol, &listed->symbols) {
         uint32_t id = symbol->end > symbol->start ? intern_find(&names, symbol->name, strlen(symbol->name)) : NONE;
-        const Function *function = id == NONE ? NULL : by_name[id];
+        const ModuleFunction *function = id == NONE ? NULL : by_name[id];
         if (!function)
             continue;
         GElf_Addr *address = &file->sections.items[function->section].header.sh_addr;

@@ -141,9 +141,9 @@ void libbfd_find_lines(const ElfFile *elf, const uint64_t *addresses, size_t cou
 typedef struct {
     Buffer text;
     uint64_t target;
-} Printed;
+} PrintedInstruction;
 
-static int print_piece(Printed *printed, const char *format, va_list arguments)
+static int print_piece(PrintedInstruction *printed, const char *format, va_list arguments)
 {
     char piece[256];
     int length = vsnprintf(piece, sizeof piece, format, arguments);
@@ -174,7 +174,7 @@ static int print_styled(void *printed, enum disassembler_style style, const char
 
 static void print_address(bfd_vma address, disassemble_info *info)
 {
-    Printed *printed = info->stream;
+    PrintedInstruction *printed = info->stream;
     printed->target = address;
     buffer_add_hex(&printed->text, address, 0);
 }
@@ -198,7 +198,8 @@ static const char *architecture_name(const ElfFile *file)
     return "this architecture";
 }
 
-static void start_disassembly(disassemble_info *info, Printed *printed, const bfd_arch_info_type *arch, bool big_endian)
+static void start_disassembly(disassemble_info *info, PrintedInstruction *printed, const bfd_arch_info_type *arch,
+                              bool big_endian)
 {
 #ifdef HAVE_STYLED_DISASSEMBLY
     init_disassemble_info(info, printed, print_plain, print_styled);
@@ -230,7 +231,7 @@ bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, Instr
         return fail(error, "this build of libopcodes cannot disassemble %s; build cgbrowse with binutils-multiarch-dev",
                     architecture_name(file));
     }
-    Printed printed = {0};
+    PrintedInstruction printed = {0};
     disassemble_info info;
     start_disassembly(&info, &printed, arch, file->big_endian);
     info.buffer = (bfd_byte *)code;

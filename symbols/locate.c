@@ -106,7 +106,7 @@ ElfFile *locate_among(DsoDescription *dso, Paths *paths, SearchReport *report)
 }
 
 /* Returns whether the file stays. */
-static bool apply_verdict(Locator *locator, Verdict verdict)
+static bool apply_verdict(Locator *locator, FileVerdict verdict)
 {
     DsoDescription *dso = locator->dso;
     if (verdict.status == DSO_FOUND)

@@ -3,15 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
-static const Verdict found = {DSO_FOUND, NULL},
-                     unproven = {DSO_UNVERIFIED, "is used, but no build id proves it the same"};
+static const FileVerdict found = {DSO_FOUND, NULL},
+                         unproven = {DSO_UNVERIFIED, "is used, but no build id proves it the same"};
 static const char written_later[] = "was written to after the recording, which has no build id for it",
                   other_inode[] = "is not the file that ran (it has another inode), and no build id was recorded";
 
 /* Whoever gives --symfs vouches for the files in it. */
-static Verdict refuse(const DsoDescription *dso, const char *reason)
+static FileVerdict refuse(const DsoDescription *dso, const char *reason)
 {
-    return (Verdict){dso->target->search->symfs ? DSO_UNVERIFIED : DSO_MISMATCHED, reason};
+    return (FileVerdict){dso->target->search->symfs ? DSO_UNVERIFIED : DSO_MISMATCHED, reason};
 }
 
 static bool is_during(const RecordingFacts *recording, WallTime time)
@@ -26,7 +26,7 @@ bool was_written_after(const RecordingFacts *recording, const ElfFile *file)
            MIN(facts->written, facts->changed) > recording->ended;
 }
 
-Verdict provenance_of_inode(const DsoDescription *dso, const ElfFile *file)
+FileVerdict provenance_of_inode(const DsoDescription *dso, const ElfFile *file)
 {
     const RecordingFacts *recording = dso->origin.recording;
     const FileFacts *facts = &file->mapping->facts;
@@ -35,13 +35,13 @@ Verdict provenance_of_inode(const DsoDescription *dso, const ElfFile *file)
     /* One that was made during the recording was most likely made before it ran. */
     bool is_older = dso->origin.predates_recording || (facts->born && facts->born <= recording->began);
     if (facts->volume != VOLUME_UNSTEADY && is_older && is_during(recording, facts->written))
-        return (Verdict){DSO_UNVERIFIED,
-                         "was overwritten during the recording, so what ran just before may have wrong names"};
+        return (FileVerdict){DSO_UNVERIFIED,
+                             "was overwritten during the recording, so what ran just before may have wrong names"};
     return found;
 }
 
 /* A rename shows in the times of both the file and its folder. perf's cache, which links to the file, in only one. */
-static bool came_during(const RecordingFacts *recording, const ElfFile *file, Likeness likeness)
+static bool came_during(const RecordingFacts *recording, const ElfFile *file, FileLikeness likeness)
 {
     const FileFacts *facts = &file->mapping->facts;
     AUTO_FREE char *folder = path_directory(file->path);
@@ -52,7 +52,7 @@ static bool came_during(const RecordingFacts *recording, const ElfFile *file, Li
 }
 
 /* The id proves nothing if perf read it from this file, and this is not the file that ran. */
-static Verdict judge_with_id(const DsoDescription *dso, const ElfFile *file, Likeness likeness)
+static FileVerdict judge_with_id(const DsoDescription *dso, const ElfFile *file, FileLikeness likeness)
 {
     const RecordingFacts *recording = dso->origin.recording;
     WallTime born = file->mapping->facts.born;
@@ -66,7 +66,7 @@ static Verdict judge_with_id(const DsoDescription *dso, const ElfFile *file, Lik
     return found;
 }
 
-static Verdict judge_without_id(const DsoDescription *dso, const ElfFile *file, Likeness likeness)
+static FileVerdict judge_without_id(const DsoDescription *dso, const ElfFile *file, FileLikeness likeness)
 {
     const RecordingFacts *recording = dso->origin.recording;
     bool is_here = likeness == LIKENESS_OTHER_INODE ? recording->host != HOST_OTHER
@@ -86,26 +86,26 @@ static Verdict judge_without_id(const DsoDescription *dso, const ElfFile *file, 
     return has_mark || dso->origin.key.inode ? unproven : found;
 }
 
-Verdict provenance_of_conflict(const DsoDescription *dso)
+FileVerdict provenance_of_conflict(const DsoDescription *dso)
 {
     switch (dso->origin.conflict) {
     case CONFLICT_POSSIBLE:
-        return (Verdict){DSO_UNVERIFIED,
-                         "is used for several files that had this path, but no build id proves them the same"};
+        return (FileVerdict){DSO_UNVERIFIED,
+                             "is used for several files that had this path, but no build id proves them the same"};
     case CONFLICT_ID_OF_OTHER:
         return refuse(dso, "is one of several files that had this path, and the only one whose build id was recorded");
     case CONFLICT_AMBIGUOUS:
-        return (Verdict){DSO_MISMATCHED, "had several builds, and nothing tells which process ran which"};
+        return (FileVerdict){DSO_MISMATCHED, "had several builds, and nothing tells which process ran which"};
     case CONFLICT_OVERWRITTEN:
-        return (Verdict){DSO_MISMATCHED, "ran, and was then overwritten during the recording"};
+        return (FileVerdict){DSO_MISMATCHED, "ran, and was then overwritten during the recording"};
     default:
         return found;
     }
 }
 
-Verdict provenance_of_path(const DsoDescription *dso, const ElfFile *file)
+FileVerdict provenance_of_path(const DsoDescription *dso, const ElfFile *file)
 {
-    Likeness likeness = elf_file_likeness(file, &dso->origin.key);
+    FileLikeness likeness = elf_file_likeness(file, &dso->origin.key);
     if (likeness_is_enough(likeness))
         return provenance_of_inode(dso, file);
     return dso->build_id.size ? judge_with_id(dso, file, likeness) : judge_without_id(dso, file, likeness);

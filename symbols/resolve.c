@@ -12,9 +12,9 @@ enum { BATCH_BINARIES = 64, BATCH_BYTES = 64 << 20 };
 
 /* Each binary's sections are inflated, then its addresses are sorted into units, and then those are walked. The tasks
  * that others wait for go first, and among equals the big ones. */
-typedef enum { WALKING = 1, NAMING, INFLATING, SORTING } Stage;
+typedef enum { WALKING = 1, NAMING, INFLATING, SORTING } ResolveStage;
 
-static uint64_t urgency_of(Stage stage, uint64_t bytes)
+static uint64_t urgency_of(ResolveStage stage, uint64_t bytes)
 {
     return ((uint64_t)stage << 56) + bytes;
 }
@@ -36,12 +36,12 @@ typedef struct {
     atomic_size_t unfinished; /* tasks of the current stage */
     atomic_size_t open_parts; /* of the two: symbols and DWARF */
     _Atomic DebugFlaws flaws;
-} Job;
+} ResolveJob;
 
 static void find_debug_files(void *context, size_t index, size_t worker)
 {
     (void)worker;
-    Job *job = (Job *)context + index;
+    ResolveJob *job = (ResolveJob *)context + index;
     DsoFiles *dso = job->request->dso;
     const ElfFile *file = dso_dwarf_file(dso);
     job->request->has_dwarf = file;
@@ -51,19 +51,19 @@ static void find_debug_files(void *context, size_t index, size_t worker)
     job->inflation_progress = dso_note_resolve(dso) ? job->progress : NULL;
 }
 
-static bool is_given_up(Job *job)
+static bool is_given_up(ResolveJob *job)
 {
     if (progress_cancelled(job->progress))
         job->flaws |= FLAW_CANCELLED;
     return job->flaws & FLAW_CANCELLED;
 }
 
-static Dwarf *dwarf_for(Job *job, size_t worker)
+static Dwarf *dwarf_for(ResolveJob *job, size_t worker)
 {
     return debug_info_dwarf(&job->info, &job->handles[worker]);
 }
 
-static void free_job(Job *job)
+static void free_job(ResolveJob *job)
 {
     job->info.kept_handles = job->handles[0];
     for (size_t i = 1; i < job->queue->workers; i++)
@@ -78,7 +78,7 @@ static void free_job(Job *job)
         debug_info_free(&job->info);
 }
 
-static void finish_part(Job *job, size_t worker)
+static void finish_part(ResolveJob *job, size_t worker)
 {
     if (--job->open_parts)
         return;
@@ -114,20 +114,20 @@ void resolve_symbol(ResolvedLocation *location, DsoFiles *dso, Interner *strings
 static void find_symbols(void *context, size_t index, size_t worker)
 {
     (void)index;
-    Job *job = context;
+    ResolveJob *job = context;
     const ResolveRequest *request = job->request;
     for (size_t i = 0; i < request->count; i++)
         resolve_symbol(&request->locations[i], request->dso, &job->store->items[worker]);
     finish_part(job, worker);
 }
 
-static void walk_unit(Job *job, const ListedUnit *listed, size_t worker)
+static void walk_unit(ResolveJob *job, const ListedUnit *listed, size_t worker)
 {
-    Unit unit = {.dso = job->request->dso,
-                 .image = job->info.image,
-                 .shared_image = job->info.dwz_image,
-                 .strings = &job->store->items[worker],
-                 .progress = job->progress};
+    CompilationUnit unit = {.dso = job->request->dso,
+                            .image = job->info.image,
+                            .shared_image = job->info.dwz_image,
+                            .strings = &job->store->items[worker],
+                            .progress = job->progress};
     if (is_given_up(job) || !dwarf_offdie(dwarf_for(job, worker), listed->offset, &unit.die))
         return;
     unit_open(&unit, &job->split_files);
@@ -139,7 +139,7 @@ static void walk_unit(Job *job, const ListedUnit *listed, size_t worker)
 
 static void run_walk(void *context, size_t index, size_t worker)
 {
-    Job *job = context;
+    ResolveJob *job = context;
     walk_unit(job, &job->list.units.items[index], worker);
     if (!--job->unfinished)
         finish_part(job, worker);
@@ -150,7 +150,7 @@ static void run_sorting(void *context, size_t index, size_t worker)
     /* Each worker that joins in first has libdw list all units again, which costs as much as walking this much. */
     enum { BYTES_PER_LISTED_UNIT = 500 };
     (void)index;
-    Job *job = context;
+    ResolveJob *job = context;
     if (job->info.image && !is_given_up(job)) {
         elf_file_release_pages(job->dwarf_file);
         job->flaws |= dwarf_image_flaws(job->info.image) | dwarf_image_flaws(job->info.dwz_image);
@@ -173,7 +173,7 @@ static void run_sorting(void *context, size_t index, size_t worker)
         task_queue_add(job->queue, (QueuedTask){urgency_of(WALKING, job->list.units.items[i].size), run_walk, job, i});
 }
 
-static void count_off_inflation(Job *job)
+static void count_off_inflation(ResolveJob *job)
 {
     if (!--job->unfinished)
         task_queue_add(job->queue, (QueuedTask){urgency_of(SORTING, 0), run_sorting, job, 0});
@@ -182,7 +182,7 @@ static void count_off_inflation(Job *job)
 static void run_inflation(void *context, size_t index, size_t worker)
 {
     (void)worker;
-    Job *job = context;
+    ResolveJob *job = context;
     job->inflations.items[index]->progress = job->inflation_progress;
     if (!is_given_up(job))
         inflation_run(job->inflations.items[index]);
@@ -190,7 +190,7 @@ static void run_inflation(void *context, size_t index, size_t worker)
     count_off_inflation(job);
 }
 
-static void open_debug_info(Job *job)
+static void open_debug_info(ResolveJob *job)
 {
     DsoFiles *dso = job->request->dso;
     job->info = dso_take_debug_info(dso);
@@ -206,7 +206,7 @@ static void open_debug_info(Job *job)
 }
 
 /* Returns how many bytes will be inflated. */
-static size_t start_job(Job *job)
+static size_t start_job(ResolveJob *job)
 {
     const DsoFiles *dso = job->request->dso;
     job->handles = xcalloc(job->queue->workers, sizeof *job->handles);
@@ -237,9 +237,9 @@ void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue,
 {
     while (store->count < queue->workers)
         vec_push(store, (Interner){0});
-    AUTO_FREE Job *jobs = xcalloc(count, sizeof *jobs);
+    AUTO_FREE ResolveJob *jobs = xcalloc(count, sizeof *jobs);
     for (size_t i = 0; i < count; i++)
-        jobs[i] = (Job){.request = &requests[i], .queue = queue, .progress = progress, .store = store};
+        jobs[i] = (ResolveJob){.request = &requests[i], .queue = queue, .progress = progress, .store = store};
     progress_begin(progress, "Finding debug files", 0);
     workers_run(queue->workers, count, find_debug_files, jobs);
     size_t end = 0;
@@ -249,7 +249,7 @@ void resolve_locations(ResolveRequest *requests, size_t count, TaskQueue *queue,
             bytes += start_job(&jobs[end++]);
         progress_begin(progress, "Reading symbols", bytes);
         task_queue_run(queue);
-        for (Job *job = jobs + first; job < jobs + end; job++)
+        for (ResolveJob *job = jobs + first; job < jobs + end; job++)
             if ((job->flaws & FLAW_DAMAGED_LINES) && !job->request->dso->recorded.target->search->skips_lines &&
                 !is_given_up(job))
                 bfd_lines_fill(job->request->locations, job->request->count, job->dwarf_file, store->items);

@@ -15,7 +15,7 @@ typedef struct {
     Scope function;              /* its names */
     const SourceFile *call_file; /* where the caller has it */
     uint32_t call_line;
-} Node;
+} ScopeNode;
 
 typedef struct {
     Dwarf_Die die;
@@ -23,11 +23,11 @@ typedef struct {
 } Level;
 
 typedef struct {
-    Unit *unit;
+    CompilationUnit *unit;
     const WantedVec *wanted;
     uint64_t discarded_size; /* of the unit's longest discarded section */
     bool is_assembly;
-    VEC(Node) nodes;
+    VEC(ScopeNode) nodes;
     uint32_t *innermost; /* for each wanted address */
     size_t unplaced;
     Map described; /* from an origin to a node that has its names */
@@ -66,9 +66,9 @@ static bool enter(TreeWalk *walk, Dwarf_Die *die, uint32_t *node, bool thorough)
     if (tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && *node != NONE)) {
         bool is_physical = tag == DW_TAG_subprogram;
         uint32_t claimant = vec_next_index(&walk->nodes);
-        vec_push(&walk->nodes, (Node){.die = *die,
-                                      .caller = is_physical ? NONE : *node,
-                                      .physical = is_physical ? claimant : walk->nodes.items[*node].physical});
+        vec_push(&walk->nodes, (ScopeNode){.die = *die,
+                                           .caller = is_physical ? NONE : *node,
+                                           .physical = is_physical ? claimant : walk->nodes.items[*node].physical});
         size_t unplaced = walk->unplaced;
         claim(walk, die, claimant);
         /* An inlined call's ranges do not always cover those of the calls inside it, so it is entered regardless. */
@@ -114,7 +114,7 @@ static bool is_last_in_unit(Dwarf_Die *die)
 static void walk_tree(TreeWalk *walk, bool thorough)
 {
     enum { DIES_BETWEEN_LOOKS = 4096 };
-    Unit *unit = walk->unit;
+    CompilationUnit *unit = walk->unit;
     VEC(Level) levels = {0};
     Level level = {.node = NONE};
     bool more = has_stepped(walk, dwarf_child(&unit->tree, &level.die));
@@ -146,8 +146,8 @@ static void walk_tree(TreeWalk *walk, bool thorough)
 /* A clone has a linkage name of its own under LTO, so the names are those of the function that it was made from. */
 static void describe(TreeWalk *walk, uint32_t index)
 {
-    Unit *unit = walk->unit;
-    Node *node = &walk->nodes.items[index];
+    CompilationUnit *unit = walk->unit;
+    ScopeNode *node = &walk->nodes.items[index];
     Dwarf_Die origin;
     bool is_sound = die_origin(&node->die, &origin);
     uint32_t twin = map_intern(&walk->described, (uintptr_t)origin.addr, 0, index);
@@ -166,7 +166,7 @@ static void set_scopes(TreeWalk *walk, ResolvedLocation *location, uint32_t inne
     Scope scopes[LIMIT_INLINE_DEPTH];
     uint32_t count = 0;
     for (uint32_t index = innermost; index != NONE; index = walk->nodes.items[index].caller) {
-        const Node *node = &walk->nodes.items[index];
+        const ScopeNode *node = &walk->nodes.items[index];
         if (!node->is_described)
             describe(walk, index);
         location->is_cut |= count == LIMIT_INLINE_DEPTH;
@@ -197,7 +197,7 @@ static void set_all_scopes(TreeWalk *walk)
         set_scopes(walk, wanted->items[i].location, walk->innermost[i], positions[i]);
 }
 
-void scopes_find(Unit *unit, const WantedVec *wanted)
+void scopes_find(CompilationUnit *unit, const WantedVec *wanted)
 {
     AUTO_FREE uint32_t *innermost = indices_new(wanted->count);
     TreeWalk walk = {.unit = unit, .wanted = wanted, .innermost = innermost, .unplaced = wanted->count};

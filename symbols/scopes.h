@@ -5,4 +5,4 @@
 #include "symbols/unit.h"
 
 /* Sets the scopes of the locations, unless it is cancelled, and adds to the unit's flaws. */
-void scopes_find(Unit *unit, const WantedVec *wanted);
+void scopes_find(CompilationUnit *unit, const WantedVec *wanted);

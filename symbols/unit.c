@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <dwarf.h>
 
-static LineTable open_table(Unit *unit, const DwarfImage *image, Dwarf_Die *die)
+static LineTable open_table(CompilationUnit *unit, const DwarfImage *image, Dwarf_Die *die)
 {
     LineTable table = {0};
     if (dwarf_hasattr(die, DW_AT_stmt_list) &&
@@ -16,7 +16,7 @@ static LineTable open_table(Unit *unit, const DwarfImage *image, Dwarf_Die *die)
     return table;
 }
 
-void unit_open(Unit *unit, SplitFiles *split_files)
+void unit_open(CompilationUnit *unit, SplitFiles *split_files)
 {
     if (unit_is_skeleton(&unit->die))
         unit->flaws |= split_unit_open(split_files, &unit->die, &unit->split);
@@ -24,7 +24,7 @@ void unit_open(Unit *unit, SplitFiles *split_files)
     unit->lines = open_table(unit, unit->image, &unit->die);
 }
 
-void unit_close(Unit *unit)
+void unit_close(CompilationUnit *unit)
 {
     split_unit_close(&unit->split);
     line_table_close(&unit->lines);
@@ -35,7 +35,7 @@ void unit_close(Unit *unit)
     vec_free(&unit->ranges);
 }
 
-const Ranges *unit_ranges(Unit *unit, Dwarf_Die *die)
+const Ranges *unit_ranges(CompilationUnit *unit, Dwarf_Die *die)
 {
     unit->ranges.count = 0;
     /* Most functions are only declared, which their abbreviation tells quickly. */
@@ -66,7 +66,7 @@ Range wanted_in(const WantedVec *wanted, Range range)
     return (Range){first, vec_count_up_to(wanted, address, range.end - 1)};
 }
 
-static LineTable *table_of(Unit *unit, Dwarf_CU *holder)
+static LineTable *table_of(CompilationUnit *unit, Dwarf_CU *holder)
 {
     if (holder == unit->tree.cu)
         return &unit->lines;
@@ -82,7 +82,7 @@ static LineTable *table_of(Unit *unit, Dwarf_CU *holder)
     return &unit->other_tables.items[index];
 }
 
-const SourceFile *unit_declaring_file(Unit *unit, Dwarf_Die *function)
+const SourceFile *unit_declaring_file(CompilationUnit *unit, Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
@@ -98,7 +98,7 @@ uint32_t declaring_line(Dwarf_Die *function)
                                                                                                       : 0;
 }
 
-static const char *inherited_string(Unit *unit, Dwarf_Die *die, unsigned name)
+static const char *inherited_string(CompilationUnit *unit, Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     if (!die_inherit(die, name, &attribute))
@@ -109,7 +109,7 @@ static const char *inherited_string(Unit *unit, Dwarf_Die *die, unsigned name)
 }
 
 /* Under LTO the function's own unit tells, not the one with its code. The units that dwz makes name no language. */
-static bool has_overloading(Unit *unit, Dwarf_Die *function)
+static bool has_overloading(CompilationUnit *unit, Dwarf_Die *function)
 {
     enum { C17 = 0x2c };
     Dwarf_Die home;
@@ -121,7 +121,7 @@ static bool has_overloading(Unit *unit, Dwarf_Die *function)
 }
 
 /* One constructor or destructor is compiled to several functions, whose mangled names differ in a digit. */
-static const char *identity_of(Unit *unit, const char *linkage, const char *plain)
+static const char *identity_of(CompilationUnit *unit, const char *linkage, const char *plain)
 {
     size_t length = strlen(linkage);
     const char *kind = plain && *plain == '~' && length > 4 ? linkage + length - strlen("D2Ev") : NULL;
@@ -135,7 +135,7 @@ static const char *identity_of(Unit *unit, const char *linkage, const char *plai
     return intern_string(unit->strings, common);
 }
 
-Scope unit_name_function(Unit *unit, Dwarf_Die *function)
+Scope unit_name_function(CompilationUnit *unit, Dwarf_Die *function)
 {
     const char *plain = inherited_string(unit, function, DW_AT_name),
                *linkage = inherited_string(unit, function, DW_AT_linkage_name);

@@ -7,9 +7,9 @@
 typedef struct {
     uint64_t address;
     ResolvedLocation *location;
-} Wanted;
+} WantedAddress;
 
-typedef VEC(Wanted) WantedVec;
+typedef VEC(WantedAddress) WantedVec;
 
 typedef struct {
     DsoFiles *dso;
@@ -27,10 +27,10 @@ typedef struct {
     VEC(LineTable) other_tables; /* of the units that hold origins, under LTO and dwz */
     Map other_tables_by_unit;
     Ranges ranges;
-} Unit;
+} CompilationUnit;
 
-void unit_open(Unit *unit, SplitFiles *split_files);
-void unit_close(Unit *unit);
+void unit_open(CompilationUnit *unit, SplitFiles *split_files);
+void unit_close(CompilationUnit *unit);
 
 /* Linkers move the code that they discard to address 0 or 1. */
 static inline bool range_is_discarded(Range range)
@@ -39,14 +39,14 @@ static inline bool range_is_discarded(Range range)
 }
 
 /* The code of a DIE of the unit, which need not be open. Valid until the next call. */
-const Ranges *unit_ranges(Unit *unit, Dwarf_Die *die);
+const Ranges *unit_ranges(CompilationUnit *unit, Dwarf_Die *die);
 
 /* The sorted addresses that lie in a range, as a range of their indices. */
 Range wanted_in(const WantedVec *wanted, Range range);
 
 /* Where a function is declared; NULL and 0 if that is unknown. */
-const SourceFile *unit_declaring_file(Unit *unit, Dwarf_Die *function);
+const SourceFile *unit_declaring_file(CompilationUnit *unit, Dwarf_Die *function);
 uint32_t declaring_line(Dwarf_Die *function);
 
 /* The name, identity and static_in of a function that is not a copy of another. */
-Scope unit_name_function(Unit *unit, Dwarf_Die *function);
+Scope unit_name_function(CompilationUnit *unit, Dwarf_Die *function);

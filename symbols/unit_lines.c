@@ -6,7 +6,7 @@
 
 /* Nothing links a sequence to its function, but the function's rows follow its declaration most closely. Where one
  * function has another inlined, the first row decides. */
-static uint64_t distance(Unit *unit, const LineRows *rows, Dwarf_Die *function)
+static uint64_t distance(CompilationUnit *unit, const LineRows *rows, Dwarf_Die *function)
 {
     const SourceFile *home = unit_declaring_file(unit, function);
     uint32_t line = declaring_line(function), nearest = UINT32_MAX, first = UINT32_MAX;
@@ -22,7 +22,8 @@ static uint64_t distance(Unit *unit, const LineRows *rows, Dwarf_Die *function)
 typedef VEC(LineRows) Sequences;
 
 /* Gives the newest sequence the addresses for which it is the first, or better than the one that they have. */
-static void offer(Unit *unit, const Sequences *sequences, Range among, Dwarf_Die *const *functions, uint32_t *chosen)
+static void offer(CompilationUnit *unit, const Sequences *sequences, Range among, Dwarf_Die *const *functions,
+                  uint32_t *chosen)
 {
     const Dwarf_Die *judged = NULL;
     uint32_t rival = NONE;
@@ -39,7 +40,7 @@ static void offer(Unit *unit, const Sequences *sequences, Range among, Dwarf_Die
     }
 }
 
-static Scope position_in(Unit *unit, const LineRows *rows, uint64_t address)
+static Scope position_in(CompilationUnit *unit, const LineRows *rows, uint64_t address)
 {
     size_t after = vec_count_up_to(rows, address, address);
     const LineRow *row = &rows->items[MAX(after, 1) - 1];
@@ -52,7 +53,7 @@ static Scope position_in(Unit *unit, const LineRows *rows, uint64_t address)
 
 /* Sound tables leave out some padding and the start of some cold parts, but never a whole function.
  * Go's do, if it is only a jump. */
-static bool has_rows(Unit *unit, Dwarf_Die *function, const Ranges *extents)
+static bool has_rows(CompilationUnit *unit, Dwarf_Die *function, const Ranges *extents)
 {
     const Ranges *ranges = unit_ranges(unit, function);
     vec_foreach (range, ranges)
@@ -62,7 +63,7 @@ static bool has_rows(Unit *unit, Dwarf_Die *function, const Ranges *extents)
     return !declaring_line(function) || die_number(&unit->tree, DW_AT_language, 0) == DW_LANG_Go;
 }
 
-void unit_find_lines(Unit *unit, const WantedVec *wanted, Dwarf_Die *const *functions, Scope *positions)
+void unit_find_lines(CompilationUnit *unit, const WantedVec *wanted, Dwarf_Die *const *functions, Scope *positions)
 {
     AUTO_FREE uint32_t *chosen = indices_new(wanted->count);
     Sequences sequences = {0};

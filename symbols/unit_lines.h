@@ -5,4 +5,4 @@
 
 /* Sets the file and line of each wanted address that has them. `functions` holds each one's physical function or NULL:
  * code that the linker folded has the rows of several functions, and only those of that one count. */
-void unit_find_lines(Unit *unit, const WantedVec *wanted, Dwarf_Die *const *functions, Scope *positions);
+void unit_find_lines(CompilationUnit *unit, const WantedVec *wanted, Dwarf_Die *const *functions, Scope *positions);

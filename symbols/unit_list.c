@@ -11,7 +11,7 @@ enum { USUAL_UNIT_SIZE = 64 << 10 };
 
 static int compare_addresses(const void *a, const void *b)
 {
-    return COMPARE(((const Wanted *)a)->address, ((const Wanted *)b)->address);
+    return COMPARE(((const WantedAddress *)a)->address, ((const WantedAddress *)b)->address);
 }
 
 /* Every unit that had a copy of an inline function claims the one that the linker kept: the first is its source.
@@ -89,7 +89,7 @@ static DebugFlaws list_units(UnitList *list, const DwarfImage *image, Dwarf *dwa
                              Progress *progress)
 {
     enum { UNITS_BETWEEN_LOOKS = 64, SHORTEST_UNIT = 12 };
-    Unit unit = {0};
+    CompilationUnit unit = {0};
     size_t header_size, size = cursor_left(&image->sections[DEBUG_INFO]);
     Dwarf_Off at = 0;
     for (Dwarf_Off next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
@@ -132,7 +132,7 @@ static void want_all(ResolvedLocation *locations, size_t count, WantedVec *all)
 {
     all->count = 0;
     for (size_t i = 0; i < count; i++)
-        vec_push(all, (Wanted){locations[i].address, &locations[i]});
+        vec_push(all, (WantedAddress){locations[i].address, &locations[i]});
 }
 
 DebugFlaws unit_list_fill(UnitList *list, const DwarfImage *image, Dwarf *dwarf, ResolvedLocation *locations,

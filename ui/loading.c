@@ -102,10 +102,10 @@ typedef struct {
     const char *stage;
     double started, stage_started;
     size_t drawn;
-} Watcher;
+} ProgressLine;
 
 /* Only a carriage return and spaces, which every terminal knows. */
-static void draw(Watcher *watcher, Buffer *line)
+static void draw(ProgressLine *watcher, Buffer *line)
 {
     size_t length = line->count - 1;
     buffer_repeat(line, ' ', watcher->drawn - MIN(watcher->drawn, length));
@@ -114,7 +114,7 @@ static void draw(Watcher *watcher, Buffer *line)
     watcher->drawn = length;
 }
 
-static void show_progress(Watcher *watcher)
+static void show_progress(ProgressLine *watcher)
 {
     uint64_t downloaded = progress.downloaded;
     const char *stage = downloaded ? "Downloading from debuginfod" : progress.stage;
@@ -143,7 +143,7 @@ static void show_progress(Watcher *watcher)
 
 static void *watch(void *argument)
 {
-    Watcher *watcher = argument;
+    ProgressLine *watcher = argument;
     for (;;) {
         struct pollfd waits[] = {{watcher->finished, POLLIN, 0},
                                  {is_in_foreground(keyboard) ? keyboard : -1, POLLIN, 0}};
@@ -183,7 +183,7 @@ const Profile *load_with_progress(const Inputs *inputs, LoadOptions *options, bo
     int ends[2];
     pthread_t thread;
     bool has_pipe = isatty(STDERR_FILENO) && pipe2(ends, O_CLOEXEC) == 0;
-    Watcher watcher = {.finished = has_pipe ? ends[0] : -1, .started = monotonic_seconds()};
+    ProgressLine watcher = {.finished = has_pipe ? ends[0] : -1, .started = monotonic_seconds()};
     bool is_watched = has_pipe && pthread_create(&thread, NULL, watch, &watcher) == 0;
     const Profile *profile = profile_load_all(inputs, options, binaries, error);
     if (has_pipe)

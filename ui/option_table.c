@@ -256,7 +256,7 @@ static const Option other_options[] = {
 };
 // clang-format on
 
-static void add_query_fields(OptionTable *table, Section section)
+static void add_query_fields(OptionTable *table, HelpSection section)
 {
     for (const QueryField *field = query_fields; field < query_fields + query_field_count; field++) {
         if (!field->name || field->section != section)
@@ -276,7 +276,7 @@ static void add_query_fields(OptionTable *table, Section section)
 const OptionTable *option_table(void)
 {
     static OptionTable table;
-    Section section = 0;
+    HelpSection section = 0;
     for (size_t i = table.count ? ARRAY_LENGTH(other_options) : 0; i < ARRAY_LENGTH(other_options); i++) {
         vec_push(&table, other_options[i]);
         if (!other_options[i].name)

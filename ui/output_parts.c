@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-typedef struct Turns {
+typedef struct OrderedParts {
     Output *output; /* belongs to whoever has the turn */
     PartMaker *make;
     void *context;
@@ -13,11 +13,11 @@ typedef struct Turns {
     atomic_bool has_failed;
     pthread_mutex_t lock;
     pthread_cond_t passed;
-} Turns;
+} OrderedParts;
 
 static void write_in_turn(OutputPart *part)
 {
-    Turns *turns = part->turns;
+    OrderedParts *turns = part->turns;
     pthread_mutex_lock(&turns->lock);
     while (turns->turn != part->index)
         pthread_cond_wait(&turns->passed, &turns->lock);
@@ -35,7 +35,7 @@ bool output_part_drain(OutputPart *part)
 
 static void run_part(void *context, size_t index, size_t worker)
 {
-    Turns *turns = context;
+    OrderedParts *turns = context;
     OutputPart part = {turns->texts[worker], index, turns};
     turns->make(turns->context, &part, worker);
     write_in_turn(&part);
@@ -49,7 +49,7 @@ static void run_part(void *context, size_t index, size_t worker)
 void output_in_parts(Output *output, size_t workers, size_t count, PartMaker *make, void *context)
 {
     AUTO_FREE Buffer *texts = xcalloc(workers, sizeof *texts);
-    Turns turns = {output, make, context, texts, 0, false, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    OrderedParts turns = {output, make, context, texts, 0, false, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
     workers_run(workers, count, run_part, &turns);
     for (size_t i = 0; i < workers; i++)
         vec_free(&texts[i]);

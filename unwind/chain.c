@@ -4,7 +4,7 @@
 #include "unwind/go_rules.h"
 
 typedef struct {
-    Walk *walk;
+    StackWalk *walk;
     const UnwindInput *input;
 } Chain;
 
@@ -19,9 +19,9 @@ typedef enum {
     ROLE_ORDINARY,
     ROLE_BEFORE_TRAMPOLINE, /* a signal handler returns to the next address, which no call precedes */
     ROLE_INTERRUPTS,        /* the next entry is where its function was stopped */
-} Role;
+} FrameRole;
 
-static Role find_role(const Walk *walk, RawLocation *location, bool is_kernel)
+static FrameRole find_role(const StackWalk *walk, RawLocation *location, bool is_kernel)
 {
     DsoFiles *files = location->dso->files;
     const Arch *arch = is_kernel ? walk->unwinder->machine->arch : walk->arch;
@@ -39,9 +39,9 @@ static Role find_role(const Walk *walk, RawLocation *location, bool is_kernel)
     return rule && rule->is_signal_frame ? ROLE_BEFORE_TRAMPOLINE : ROLE_ORDINARY;
 }
 
-static inline Role role_of(const Walk *walk, RawLocation *location, bool is_kernel)
+static inline FrameRole role_of(const StackWalk *walk, RawLocation *location, bool is_kernel)
 {
-    Role role = atomic_load_explicit(&location->role, memory_order_relaxed);
+    FrameRole role = atomic_load_explicit(&location->role, memory_order_relaxed);
     if (role == ROLE_UNKNOWN) {
         role = find_role(walk, location, is_kernel);
         atomic_store_explicit(&location->role, (unsigned char)role, memory_order_relaxed);
@@ -52,11 +52,11 @@ static inline Role role_of(const Walk *walk, RawLocation *location, bool is_kern
 /* Returns whether the frame interrupted the next one. The last of a chain needs no symbols to tell. */
 static bool push(const Chain *chain, ChainEntry entry, bool has_next)
 {
-    const Walk *walk = chain->walk;
+    const StackWalk *walk = chain->walk;
     uint64_t address =
         (walk->arch && !entry.is_kernel ? entry.address & walk->arch->code_mask : entry.address) - !entry.is_exact;
     RawLocation *location = site_at(chain, entry.is_kernel, address);
-    Role role =
+    FrameRole role =
         (entry.is_kernel ? has_next : !entry.is_exact) ? role_of(walk, location, entry.is_kernel) : ROLE_ORDINARY;
     if (role == ROLE_BEFORE_TRAMPOLINE)
         location = site_at(chain, false, ++address);
@@ -112,7 +112,7 @@ static size_t false_entry(const Chain *chain, const ChainEntry *entries, size_t 
 /* A leaf that has not saved the link register is missing from the frame-pointer chain's idea of who called whom. */
 static void push_caller_of_leaf(const Chain *chain, ChainEntry top)
 {
-    const Walk *walk = chain->walk;
+    const StackWalk *walk = chain->walk;
     if (!top.is_kernel && register_known(&walk->registers, walk->arch->link) && link_state(chain, top) == LINK_LIVE)
         push(chain, (ChainEntry){.address = walk->registers.values[walk->arch->link]}, false);
 }
@@ -193,7 +193,7 @@ static bool starts_run(const Chain *chain, const ChainEntry *entry)
     return entry->is_kernel != entry[-1].is_kernel || (entry->is_exact && !chain->input->chain_is_from_branches);
 }
 
-void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only)
+void walk_chain(StackWalk *walk, const UnwindInput *input, bool kernel_only)
 {
     Chain chain = {walk, input};
     const ChainEntry *entries = input->chain, sampled = input->sampled;
@@ -210,7 +210,7 @@ void walk_chain(Walk *walk, const UnwindInput *input, bool kernel_only)
         push(&chain, sampled, false);
 }
 
-void continue_by_chain(Walk *walk, const UnwindInput *input)
+void continue_by_chain(StackWalk *walk, const UnwindInput *input)
 {
     Unwinder *unwinder = walk->unwinder;
     const StackFrame *last = &unwinder->frames[unwinder->depth - 1];

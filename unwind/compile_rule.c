@@ -19,43 +19,43 @@ static bool is_small(Dwarf_Word offset)
     return (int64_t)offset == (int32_t)offset;
 }
 
-static Recipe expression_recipe(RecipeKind kind, const Dwarf_Op *ops, size_t count, Arena *arena)
+static RegisterRule expression_recipe(RecipeKind kind, const Dwarf_Op *ops, size_t count, Arena *arena)
 {
     count = count > UINT16_MAX ? 0 : count;
-    return (Recipe){
+    return (RegisterRule){
         .kind = (uint8_t)kind, .operand = (uint16_t)count, .expression = arena_copy(arena, ops, count * sizeof *ops)};
 }
 
-static Recipe cfa_recipe(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
+static RegisterRule cfa_recipe(const Arch *arch, Dwarf_Frame *frame, Arena *arena)
 {
     Dwarf_Op *ops;
     size_t count;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
-        return (Recipe){.kind = RECIPE_UNDEFINED};
+        return (RegisterRule){.kind = RECIPE_UNDEFINED};
     if (count == 1 && ops->atom == DW_OP_bregx && is_small(ops->number2))
-        return (Recipe){
+        return (RegisterRule){
             .kind = RECIPE_REGISTER, .operand = slot_of_column(arch, ops->number), .offset = (int32_t)ops->number2};
     return expression_recipe(RECIPE_VALUE_EXPRESSION, ops, count, arena);
 }
 
 /* libdw phrases every rule as an expression. The common ones are turned back into offsets. */
-static Recipe register_recipe(const Arch *arch, Dwarf_Frame *frame, int column, Arena *arena)
+static RegisterRule register_recipe(const Arch *arch, Dwarf_Frame *frame, int column, Arena *arena)
 {
     Dwarf_Op storage[3], *ops;
     size_t count;
     if (dwarf_frame_register(frame, column, storage, &ops, &count) != 0)
         return expression_recipe(RECIPE_VALUE_EXPRESSION, NULL, 0, arena);
     if (!count)
-        return ops ? (Recipe){.kind = RECIPE_UNDEFINED}
-                   : (Recipe){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, (Dwarf_Word)column)};
+        return ops ? (RegisterRule){.kind = RECIPE_UNDEFINED}
+                   : (RegisterRule){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, (Dwarf_Word)column)};
     if (count == 1 && ops->atom == DW_OP_regx)
-        return (Recipe){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, ops->number)};
+        return (RegisterRule){.kind = RECIPE_REGISTER, .operand = slot_of_column(arch, ops->number)};
     bool is_value = ops[count - 1].atom == DW_OP_stack_value;
     count -= is_value;
     if (ops->atom == DW_OP_call_frame_cfa &&
         (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst && is_small(ops[1].number))))
-        return (Recipe){.kind = is_value ? RECIPE_VALUE : RECIPE_SAVED,
-                        .offset = count == 2 ? (int32_t)ops[1].number : 0};
+        return (RegisterRule){.kind = is_value ? RECIPE_VALUE : RECIPE_SAVED,
+                              .offset = count == 2 ? (int32_t)ops[1].number : 0};
     return expression_recipe(is_value ? RECIPE_VALUE_EXPRESSION : RECIPE_SAVED_EXPRESSION, ops, count, arena);
 }
 
@@ -71,7 +71,7 @@ static void from_frame(const Arch *arch, Dwarf_Frame *frame, Arena *arena, Rule 
     uint8_t slot_count = arch->link_column ? REGISTER_SLOTS : arch->slot_count;
     for (uint8_t slot = 0; slot < slot_count; slot++) {
         int column = slot == LINK_SLOT ? arch->link_column : slot;
-        Recipe recipe = column == return_column ? (Recipe){0} : register_recipe(arch, frame, column, arena);
+        RegisterRule recipe = column == return_column ? (RegisterRule){0} : register_recipe(arch, frame, column, arena);
         recipe.slot = slot;
         /* An expoline thunk poses as a signal frame that interrupted its target, with all registers as they are. */
         bool is_kept = !rule->is_signal_frame || slot == arch->sp || ((arch->preserved | arch->lazy_slots) >> slot & 1);
@@ -154,7 +154,7 @@ static void note_saved_words(const Arch *arch, Rule *rule)
         return;
     int32_t lowest = rule->return_address.offset, highest = lowest;
     uint64_t saved = 0;
-    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
+    for (const RegisterRule *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
         if (recipe->kind != RECIPE_SAVED)
             return;
         lowest = MIN(lowest, recipe->offset);
@@ -172,7 +172,7 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
 {
     union {
         Rule rule;
-        char room[sizeof(Rule) + REGISTER_SLOTS * sizeof(Recipe)];
+        char room[sizeof(Rule) + REGISTER_SLOTS * sizeof(RegisterRule)];
     } draft;
     Rule *rule = &draft.rule;
     int32_t context = find_signal_context(arch, files, address);
@@ -184,5 +184,5 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
     rule->follows_call |= arch->call_before(files->file, address + 1).kind != CALL_NONE;
     rule->thread_edge = (uint8_t)find_thread_edge(arch, files, address, rule);
     note_saved_words(arch, rule);
-    return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(Recipe)));
+    return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(RegisterRule)));
 }

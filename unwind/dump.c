@@ -22,7 +22,7 @@ static StackEnd why_no_rule(const RawLocation *location)
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;
 
 /* Settles which location the registers' address stands for. */
-static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
+static Arrival arrive(StackWalk *walk, StackFrame *frame, const Rule **rule)
 {
     Unwinder *unwinder = walk->unwinder;
     uint64_t pc = walk->registers.pc, address = pc - !walk->is_exact;
@@ -44,7 +44,7 @@ static Arrival arrive(Walk *walk, StackFrame *frame, const Rule **rule)
 
 /* A new thread shares its parent's code for a few instructions, whose CFI is the parent's or missing. Only the new one
  * gets 0 from the system call, or calls anything. */
-static bool is_root(const Walk *walk, const RawLocation *location, const Rule *rule)
+static bool is_root(const StackWalk *walk, const RawLocation *location, const Rule *rule)
 {
     const Arch *arch = walk->arch;
     const Registers *registers = &walk->registers;
@@ -56,7 +56,7 @@ static bool is_root(const Walk *walk, const RawLocation *location, const Rule *r
 }
 
 /* The dump is cold, and each step waits for the word that the one before it found. */
-static void read_ahead(const Walk *walk, size_t *fetched)
+static void read_ahead(const StackWalk *walk, size_t *fetched)
 {
     enum { DISTANCE = 1024, STEP = 256 };
     uint64_t used = walk->registers.values[walk->arch->sp] - walk->dump.start;
@@ -66,7 +66,7 @@ static void read_ahead(const Walk *walk, size_t *fetched)
 
 /* An address in no mapping may be code whose mapping was lost or moved, but not if it is a small number, lies where no
  * process has anything, or points into the stack. */
-static bool cannot_be_code(const Walk *walk, uint64_t address)
+static bool cannot_be_code(const StackWalk *walk, uint64_t address)
 {
     enum { NEAR_STACK = 1 << 16, USER_BITS = 56 };
     const Arch *arch = walk->arch;
@@ -80,7 +80,7 @@ static bool cannot_be_code(const Walk *walk, uint64_t address)
 typedef struct {
     size_t depth; /* 0 when nothing is in doubt */
     StackEnd reason;
-} Unconfirmed;
+} GuessedFrames;
 
 static bool is_rule(const Rule *rule)
 {
@@ -88,7 +88,7 @@ static bool is_rule(const Rule *rule)
 }
 
 /* Whether a frame bears out the guesses that led to it. Go's call of the vdso may be the last frame of its stack. */
-static bool confirms(const Walk *walk, const Rule *callee, const Rule *rule)
+static bool confirms(const StackWalk *walk, const Rule *callee, const Rule *rule)
 {
     if (!rule || is_rule(callee))
         return rule;
@@ -96,21 +96,21 @@ static bool confirms(const Walk *walk, const Rule *callee, const Rule *rule)
            walk->unwinder->frames[walk->unwinder->depth - 2].location->dso->files->recorded.kind == DSO_VDSO;
 }
 
-static StackEnd end_at_trampoline(Walk *walk)
+static StackEnd end_at_trampoline(StackWalk *walk)
 {
     uint64_t pc = walk->registers.pc;
     unwinder_push(walk->unwinder, cached_location(walk->unwinder->cache, walk->space, false, pc), pc, 0);
     return END_BAD_FRAME;
 }
 
-static inline bool step(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
+static inline bool step(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
 {
     if (walk->input->has_only_pc_and_sp && lacks_register(walk, rule))
         return step_without_register(walk, location, rule, end);
     return rule->kind == RULE_GO ? step_in_go(walk, location, rule, end) : step_by_rule(walk, location, rule, end);
 }
 
-static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
+static StackEnd walk_frames(StackWalk *walk, GuessedFrames *unconfirmed)
 {
     Unwinder *unwinder = walk->unwinder;
     size_t fetched = 0;
@@ -158,13 +158,13 @@ static StackEnd walk_frames(Walk *walk, Unconfirmed *unconfirmed)
         if (guess == GUESS_FAILED)
             return end;
         if (!unconfirmed->depth || guess == GUESS_CHECKED)
-            *unconfirmed = (Unconfirmed){unwinder->depth + (guess == GUESS_CHECKED), end};
+            *unconfirmed = (GuessedFrames){unwinder->depth + (guess == GUESS_CHECKED), end};
     }
 }
 
-StackEnd walk_dump(Walk *walk)
+StackEnd walk_dump(StackWalk *walk)
 {
-    Unconfirmed unconfirmed = {0};
+    GuessedFrames unconfirmed = {0};
     StackEnd end = walk_frames(walk, &unconfirmed);
     if (unconfirmed.depth && (walk->unwinder->depth > unconfirmed.depth || end == END_BAD_FRAME)) {
         walk->unwinder->depth = MIN(walk->unwinder->depth, unconfirmed.depth);

@@ -4,4 +4,4 @@
 #include "unwind/walk.h"
 
 /* Appends the frames that the registers and the dump give. */
-StackEnd walk_dump(Walk *walk);
+StackEnd walk_dump(StackWalk *walk);

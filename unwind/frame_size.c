@@ -17,7 +17,7 @@ static bool x86_frame_size(const Arch *arch, Cursor code, uint64_t call, const R
 {
     enum { PAGE = 4096, ALIGNMENT = 16 };
     *size = 0;
-    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
+    for (const RegisterRule *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
         if (recipe->kind == RECIPE_SAVED && recipe->offset < 0)
             *size = MAX(*size, (uint64_t) - (int64_t)recipe->offset);
     bool is_made = false;

@@ -76,6 +76,6 @@ bool go_find_rule(const Arch *arch, DsoFiles *files, uint64_t address, Rule *rul
                    .cfa = {.kind = RECIPE_REGISTER, .operand = arch->sp, .offset = (int32_t)size + pushed},
                    .return_address = {.kind = RECIPE_SAVED, .offset = pushed ? -pushed : -(int32_t)size}};
     if (!size && !pushed)
-        rule->return_address = (Recipe){.kind = RECIPE_REGISTER, .operand = arch->link};
+        rule->return_address = (RegisterRule){.kind = RECIPE_REGISTER, .operand = arch->link};
     return true;
 }

@@ -15,7 +15,7 @@ static bool find_frame_record(const Arch *arch, const Rule *rule, uint64_t *plac
     return arch->fp != NO_SLOT && arch->word_size == 8 && has_frame(arch, rule);
 }
 
-static ValueStatus read_return_address(const Walk *walk, const Rule *rule, uint64_t sp, uint64_t *address)
+static ValueStatus read_return_address(const StackWalk *walk, const Rule *rule, uint64_t sp, uint64_t *address)
 {
     if (rule->return_address.kind == RECIPE_REGISTER)
         return register_read(&walk->registers, walk->arch->link, address);
@@ -32,7 +32,7 @@ static ValueStatus read_return_address(const Walk *walk, const Rule *rule, uint6
 /* The function may not have switched yet, or not have needed to, or its old stack may lie in the dump too. Its stack
  * pointer from before counts only if it leads to a call of this very function. Only the best source for it is tried, as
  * a thread's stack is full of such calls that have returned. */
-static bool find_own_frame(const Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *sp)
+static bool find_own_frame(const StackWalk *walk, const RawLocation *location, const Rule *rule, uint64_t *sp)
 {
     const Arch *arch = walk->arch;
     const Registers *registers = &walk->registers;
@@ -48,7 +48,7 @@ static bool find_own_frame(const Walk *walk, const RawLocation *location, const 
 }
 
 /* A Go function preserves no register but the frame pointer. */
-static void restore_registers(Walk *walk, const Rule *rule, uint64_t sp)
+static void restore_registers(StackWalk *walk, const Rule *rule, uint64_t sp)
 {
     const Arch *arch = walk->arch;
     Registers *registers = &walk->registers;
@@ -68,7 +68,7 @@ static void restore_registers(Walk *walk, const Rule *rule, uint64_t sp)
     register_set(registers, arch->sp, cfa);
 }
 
-bool step_in_go(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
+bool step_in_go(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
 {
     Registers *registers = &walk->registers;
     uint64_t sp = registers->values[walk->arch->sp], pc;

@@ -4,4 +4,4 @@
 #include "unwind/walk.h"
 
 /* As step_by_rule. */
-bool step_in_go(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);
+bool step_in_go(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);

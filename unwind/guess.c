@@ -22,7 +22,7 @@ static const ElfFile *readable_code_of(const MappedDso *dso)
 }
 
 /* The call before a return address, and the DSO that holds it. */
-static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
+static Call call_at(const StackWalk *walk, uint64_t return_address, MappedDso **dso)
 {
     uint64_t within;
     *dso = machine_locate(walk->unwinder->machine, walk->space, false, (return_address & walk->arch->code_mask) - 1,
@@ -31,7 +31,7 @@ static Call call_at(const Walk *walk, uint64_t return_address, MappedDso **dso)
     return file && readable_code_of(*dso) ? walk->arch->call_before(file, within + 1) : (Call){CALL_NONE, within};
 }
 
-CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const RawLocation *location)
+CallerEvidence judge_caller(const StackWalk *walk, uint64_t return_address, const RawLocation *location)
 {
     enum { SECOND_ENTRY = 8 }; /* on ppc64, calls from the same file skip two instructions */
     MappedDso *dso;
@@ -49,7 +49,7 @@ CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const Raw
     return is_stub(files, call.target) ? CALLER_POSSIBLE : CALLER_OF_OTHER;
 }
 
-static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp, uint64_t kept, CallerEvidence evidence)
+static Guess go_to_caller(StackWalk *walk, uint64_t return_address, uint64_t sp, uint64_t kept, CallerEvidence evidence)
 {
     Registers *registers = &walk->registers;
     registers->pc = return_address & walk->arch->code_mask;
@@ -81,7 +81,7 @@ static void apply(FrameLayout *layout, const FrameEffect *effect)
 
 /* Reads from the function's start as if it had no branches. A caller is surely past its prologue and before any
  * epilogue. For an interrupted frame that is unknown once a return, or half an epilogue, lies in the way. */
-static FrameLayout read_layout(const Walk *walk, const RawLocation *location, uint64_t start)
+static FrameLayout read_layout(const StackWalk *walk, const RawLocation *location, uint64_t start)
 {
     const Arch *arch = walk->arch;
     const ElfFile *file = location->dso->files->file;
@@ -107,7 +107,7 @@ static FrameLayout read_layout(const Walk *walk, const RawLocation *location, ui
 }
 
 /* Without a symbol, a nearby target of the call that the link register comes from is as good. */
-static bool find_start(const Walk *walk, const RawLocation *location, uint64_t *start)
+static bool find_start(const StackWalk *walk, const RawLocation *location, uint64_t *start)
 {
     Range function;
     MappedDso *dso;
@@ -122,7 +122,7 @@ static bool find_start(const Walk *walk, const RawLocation *location, uint64_t *
     return call.kind == CALL_DIRECT && dso == location->dso && location->address - call.target < LONGEST_STUB;
 }
 
-static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_frame_pointer)
+static Guess guess_from_code(StackWalk *walk, const RawLocation *location, bool *has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     uint64_t start, return_address;
@@ -156,7 +156,7 @@ static Guess guess_from_code(Walk *walk, const RawLocation *location, bool *has_
 }
 
 /* An x86 stub has pushed at most two words, neither of which can look like a return address. */
-static Guess guess_from_pushing_stub(Walk *walk, const RawLocation *location)
+static Guess guess_from_pushing_stub(StackWalk *walk, const RawLocation *location)
 {
     uint64_t slot = walk->registers.values[walk->arch->sp], return_address;
     for (int pushed = 0; pushed <= 2 && dump_read(&walk->dump, slot, &return_address); pushed++) {
@@ -169,7 +169,7 @@ static Guess guess_from_pushing_stub(Walk *walk, const RawLocation *location)
 
 /* CPython 3.12 lists its trampolines in a map, without their code. On x86-64 that is known by its size: perhaps an
  * endbr64, and then sub $8, %rsp; call *%rcx; add $8, %rsp; ret. */
-static Guess guess_from_python_trampoline(Walk *walk, const RawLocation *location)
+static Guess guess_from_python_trampoline(StackWalk *walk, const RawLocation *location)
 {
     enum { SIZE = 11, ENDBR_SIZE = 4, FROM_CALL = 7, FROM_RETURN = 1, WORD = 8 };
     DsoFiles *files = location->dso->files;
@@ -189,7 +189,7 @@ static Guess guess_from_python_trampoline(Walk *walk, const RawLocation *locatio
 }
 
 /* A language runtime calls a function through assembly of its own, which then jumps to it. */
-static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
+static bool calls_dispatcher(const StackWalk *walk, uint64_t return_address)
 {
     MappedDso *dso;
     Call call = call_at(walk, return_address, &dso);
@@ -199,7 +199,7 @@ static bool calls_dispatcher(const Walk *walk, uint64_t return_address)
 
 /* If this function keeps no frame pointer, the link belongs to some outer function, and our own return address lies
  * on the way to it. */
-static bool skips_a_caller(const Walk *walk, const RawLocation *location, const Link *link)
+static bool skips_a_caller(const StackWalk *walk, const RawLocation *location, const Link *link)
 {
     uint64_t slot = walk->registers.values[walk->arch->sp], word;
     if (link->return_slot - slot > (uint64_t)LONGEST_FRAME_IN_WORDS * walk->arch->word_size)
@@ -225,7 +225,7 @@ static bool skips_a_caller(const Walk *walk, const RawLocation *location, const 
 
 /* An interrupted function that has a frame holds in the link register either its return address or, after a call, an
  * address of its own. Anything else means a leaf without a frame. */
-static bool is_frameless_leaf(const Walk *walk, const RawLocation *location, uint64_t saved_return_address)
+static bool is_frameless_leaf(const StackWalk *walk, const RawLocation *location, uint64_t saved_return_address)
 {
     uint64_t link, within;
     if (!walk->is_exact || register_read(&walk->registers, walk->arch->link, &link) != VALUE_KNOWN)
@@ -236,7 +236,7 @@ static bool is_frameless_leaf(const Walk *walk, const RawLocation *location, uin
     return ((link ^ saved_return_address) & walk->arch->code_mask) && !is_own;
 }
 
-static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_frame_pointer)
+static Guess guess_from_link(StackWalk *walk, const RawLocation *location, bool has_frame_pointer)
 {
     const Arch *arch = walk->arch;
     Link link;
@@ -264,7 +264,7 @@ static Guess guess_from_link(Walk *walk, const RawLocation *location, bool has_f
     return guess;
 }
 
-Guess step_by_guess(Walk *walk, const RawLocation *location)
+Guess step_by_guess(StackWalk *walk, const RawLocation *location)
 {
     const DsoFiles *files = location->dso->files;
     const ElfFile *file =

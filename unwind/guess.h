@@ -8,8 +8,8 @@
 /* The call instruction before a runtime address, and whether it could have led into the function at `location`. */
 typedef enum { CALLER_IMPOSSIBLE, CALLER_UNREADABLE, CALLER_OF_OTHER, CALLER_POSSIBLE, CALLER_PROVEN } CallerEvidence;
 
-CallerEvidence judge_caller(const Walk *walk, uint64_t return_address, const RawLocation *location);
+CallerEvidence judge_caller(const StackWalk *walk, uint64_t return_address, const RawLocation *location);
 
 typedef enum { GUESS_FAILED, GUESS_UNCHECKED, GUESS_CHECKED } Guess;
 
-Guess step_by_guess(Walk *walk, const RawLocation *location);
+Guess step_by_guess(StackWalk *walk, const RawLocation *location);

@@ -5,7 +5,7 @@ void history_set(History *history, int32_t task, Moment now, uint32_t value)
     uint32_t index = map_intern(&history->by_task, (uint32_t)task, 0, vec_next_index(&history->lists));
     if (index == history->lists.count)
         vec_push(&history->lists, {0});
-    vec_push(&history->lists.items[index], (Version){now, value});
+    vec_push(&history->lists.items[index], (HistoryEntry){now, value});
 }
 
 uint32_t history_get(const History *history, int32_t task, Moment moment)

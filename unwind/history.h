@@ -10,11 +10,11 @@ typedef uint32_t Moment;
 typedef struct {
     Moment since;
     uint32_t value;
-} Version;
+} HistoryEntry;
 
 typedef struct {
     Map by_task;
-    VEC(VEC(Version)) lists;
+    VEC(VEC(HistoryEntry)) lists;
 } History;
 
 void history_set(History *history, int32_t task, Moment now, uint32_t value);

@@ -3,23 +3,23 @@
 #include "unwind/guess.h"
 #include "unwind/step.h"
 
-static RawLocation *caller_at(const Walk *walk, uint64_t return_address)
+static RawLocation *caller_at(const StackWalk *walk, uint64_t return_address)
 {
     return cached_location(walk->unwinder->cache, walk->space, false, return_address - 1);
 }
 
 /* Frames hold all sorts of words, which must not each become a location. */
-static const MappedDso *dso_at(const Walk *walk, uint64_t return_address)
+static const MappedDso *dso_at(const StackWalk *walk, uint64_t return_address)
 {
     return cached_range(walk->unwinder->cache, walk->space, false, return_address - 1)->dso;
 }
 
-static bool returns_to_java(const Walk *walk, uint64_t address)
+static bool returns_to_java(const StackWalk *walk, uint64_t address)
 {
     return address % 2 == 0 && dso_at(walk, address)->is_of_jvm;
 }
 
-static void go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp)
+static void go_to_caller(StackWalk *walk, uint64_t return_address, uint64_t sp)
 {
     walk->registers.pc = return_address;
     walk->registers.known = walk->registers.outside = walk->registers.stale = 0;
@@ -29,7 +29,7 @@ static void go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp)
 
 /* A stub, or a method in its prologue, has no frame, and the link register leads to another piece of code. A method
  * that has a frame has there what it saved, or where its own last call returned to. */
-static bool leave_frameless_code(Walk *walk, const RawLocation *location, uint64_t saved)
+static bool leave_frameless_code(StackWalk *walk, const RawLocation *location, uint64_t saved)
 {
     uint64_t link;
     if (!walk->is_exact || register_read(&walk->registers, walk->arch->link, &link) != VALUE_KNOWN || link == saved ||
@@ -45,7 +45,7 @@ static bool leave_frameless_code(Walk *walk, const RawLocation *location, uint64
 }
 
 /* Whether the CFI of the walk's frame leads on to a call, or out of the dump. */
-static bool cfi_leads_on(Walk walk, RawLocation *location)
+static bool cfi_leads_on(StackWalk walk, RawLocation *location)
 {
     const Rule *rule = cached_rule(walk.unwinder->cache, walk.arch, location);
     StackEnd end;
@@ -58,13 +58,13 @@ static bool cfi_leads_on(Walk walk, RawLocation *location)
 
 /* Any frame may hold a leftover where the entry stub saves its return address. So that must lie in the JVM, and be
  * borne out by the stub's name, by the JVM's code, or by both if both are at hand. */
-static bool leave_entry_stub(Walk *walk, const RawLocation *location, uint64_t caller_sp)
+static bool leave_entry_stub(StackWalk *walk, const RawLocation *location, uint64_t caller_sp)
 {
     const Arch *arch = walk->arch;
     uint64_t saved = caller_sp + arch->hotspot->entry_saves_at - 8ULL * arch->hotspot->entry_first_slot, pc, value;
     if (!dump_read(&walk->dump, saved + 8ULL * arch->link, &pc) || !dso_is_jvm(dso_at(walk, pc)->files))
         return false;
-    Walk left = *walk;
+    StackWalk left = *walk;
     go_to_caller(&left, pc, caller_sp);
     for (unsigned slot = arch->hotspot->entry_first_slot; slot < arch->link; slot++)
         if (dump_read(&walk->dump, saved + 8ULL * slot, &value))
@@ -80,7 +80,7 @@ static bool leave_entry_stub(Walk *walk, const RawLocation *location, uint64_t c
     return is_entry;
 }
 
-bool step_in_hotspot(Walk *walk, const RawLocation *location, StackEnd *end)
+bool step_in_hotspot(StackWalk *walk, const RawLocation *location, StackEnd *end)
 {
     enum { LARGEST_FRAME = 1 << 20 };
     const Arch *arch = walk->arch;

@@ -4,4 +4,4 @@
 #include "unwind/walk.h"
 
 /* As step_by_rule. */
-bool step_in_hotspot(Walk *walk, const RawLocation *location, StackEnd *end);
+bool step_in_hotspot(StackWalk *walk, const RawLocation *location, StackEnd *end);

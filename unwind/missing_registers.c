@@ -6,25 +6,25 @@
 #include "unwind/guess.h"
 #include "unwind/step.h"
 
-static bool is_missing(const Walk *walk, const Recipe *recipe)
+static bool is_missing(const StackWalk *walk, const RegisterRule *recipe)
 {
     return recipe->kind == RECIPE_REGISTER && !register_known(&walk->registers, recipe->operand) &&
            !(walk->registers.outside >> recipe->operand & 1);
 }
 
-bool lacks_register(const Walk *walk, const Rule *rule)
+bool lacks_register(const StackWalk *walk, const Rule *rule)
 {
     return (rule->kind == RULE_CFI || rule->kind == RULE_GO) &&
            (is_missing(walk, &rule->cfa) || is_missing(walk, &rule->return_address));
 }
 
-static RawLocation *location_at(const Walk *walk, uint64_t address)
+static RawLocation *location_at(const StackWalk *walk, uint64_t address)
 {
     return cached_location(walk->unwinder->cache, walk->space, false, address);
 }
 
 /* The call before a return address. Its target is a runtime address. */
-static Call call_before(const Walk *walk, uint64_t return_address, DsoFiles **files, uint64_t *bias)
+static Call call_before(const StackWalk *walk, uint64_t return_address, DsoFiles **files, uint64_t *bias)
 {
     return_address &= walk->arch->code_mask;
     const MappedRange *range = cached_range(walk->unwinder->cache, walk->space, false, return_address - 1);
@@ -38,7 +38,7 @@ static Call call_before(const Walk *walk, uint64_t return_address, DsoFiles **fi
 }
 
 /* The name of the function that the call before a return address reaches through the PLT, with its "@plt"; or NULL. */
-static const char *stub_called(const Walk *walk, uint64_t return_address)
+static const char *stub_called(const StackWalk *walk, uint64_t return_address)
 {
     DsoFiles *files;
     uint64_t bias;
@@ -67,7 +67,7 @@ static bool has_name(const RawLocation *location, const char *name)
 }
 
 /* Like judge_caller, but a call through the PLT goes by its name. */
-static CallerEvidence judge(const Walk *walk, uint64_t return_address, const RawLocation *callee)
+static CallerEvidence judge(const StackWalk *walk, uint64_t return_address, const RawLocation *callee)
 {
     const char *stub = stub_called(walk, return_address);
     return !stub                    ? judge_caller(walk, return_address, callee)
@@ -78,7 +78,7 @@ static CallerEvidence judge(const Walk *walk, uint64_t return_address, const Raw
 /* Earlier calls leave whole chains of return addresses behind, which lead into the live frames. There such a chain
  * meets a call that is not of its last function, but of `found`, whose frame we look for. The walk has just left that.
  */
-static bool is_borne_out(Walk walk, const RawLocation *found)
+static bool is_borne_out(StackWalk walk, const RawLocation *found)
 {
     for (size_t depth = 0; depth < LIMIT_STACK_DEPTH; depth++) {
         RawLocation *location = location_at(&walk, walk.registers.pc - 1);
@@ -99,8 +99,8 @@ static bool is_borne_out(Walk walk, const RawLocation *found)
 }
 
 /* Makes the step with this CFA in *trial, and says what speaks for the caller that it leads to. */
-static CallerEvidence try_cfa(const Walk *walk, const RawLocation *location, const Rule *rule, uint64_t cfa,
-                              Walk *trial)
+static CallerEvidence try_cfa(const StackWalk *walk, const RawLocation *location, const Rule *rule, uint64_t cfa,
+                              StackWalk *trial)
 {
     StackEnd end;
     *trial = *walk;
@@ -115,7 +115,7 @@ static CallerEvidence try_cfa(const Walk *walk, const RawLocation *location, con
 
 /* Where the code gives the frame's size, any call will do, as it may have led here by a jump. Otherwise it has to name
  * this very function. A call through a pointer may be the live one or a leftover, so the search ends there. */
-static bool step_without_frame_pointer(Walk *walk, const RawLocation *location, const Rule *rule)
+static bool step_without_frame_pointer(StackWalk *walk, const RawLocation *location, const Rule *rule)
 {
     const Arch *arch = walk->arch;
     uint64_t sp = walk->registers.values[arch->sp], size = 0, cfa;
@@ -125,7 +125,7 @@ static bool step_without_frame_pointer(Walk *walk, const RawLocation *location, 
         is_known = fixed_frame_size(arch, location, rule, &size);
         cfa = is_known ? sp + size : sp;
     }
-    Walk trial;
+    StackWalk trial;
     CallerEvidence evidence = try_cfa(walk, location, rule, cfa, &trial);
     bool is_found = is_known && evidence != CALLER_IMPOSSIBLE;
     while (!is_found && evidence < CALLER_POSSIBLE && cfa - walk->dump.start < walk->dump.size + arch->entry_cfa)
@@ -139,22 +139,22 @@ static bool step_without_frame_pointer(Walk *walk, const RawLocation *location, 
 /* A function that has not saved the link register leaves no trace of its caller. But the caller's own return address is
  * on the stack, and the call before that names it. */
 typedef struct {
-    const Walk *walk;
+    const StackWalk *walk;
     const RawLocation *leaf;
     const Rule *rule;
     SymbolTable symbols; /* of the leaf's binary, with all aliases */
     uint64_t function;   /* the runtime address of the caller, or 0 */
     StackFrame frame;
-    Walk beyond; /* that frame */
+    StackWalk beyond; /* that frame */
     bool is_ambiguous;
 } CallerSearch;
 
 /* Whether the caller's frame, were it at this return address, would hold its own in the word that named it. */
 static bool fits(const CallerSearch *search, uint64_t return_address, uint64_t naming_word, StackFrame *frame,
-                 Walk *result)
+                 StackWalk *result)
 {
     StackEnd end;
-    Walk beyond = *search->walk;
+    StackWalk beyond = *search->walk;
     register_set(&beyond.registers, search->rule->return_address.operand, return_address);
     if (!step_by_rule(&beyond, search->leaf, search->rule, &end))
         return false;
@@ -174,7 +174,7 @@ static bool fits(const CallerSearch *search, uint64_t return_address, uint64_t n
 
 static void try_function(CallerSearch *search, uint64_t start, uint64_t naming_word)
 {
-    const Walk *walk = search->walk;
+    const StackWalk *walk = search->walk;
     RawLocation *entry = location_at(walk, start);
     const ElfFile *file = binary_of(entry->dso);
     Range function;
@@ -215,7 +215,7 @@ static void try_word(CallerSearch *search, uint64_t word, uint64_t leaf_bias)
 }
 
 /* Pushes the caller's frame, and steps over that too. */
-static bool step_without_link(Walk *walk, const RawLocation *leaf, const Rule *rule)
+static bool step_without_link(StackWalk *walk, const RawLocation *leaf, const Rule *rule)
 {
     enum { LARGEST_FRAME = 16 << 10 };
     CallerSearch search = {walk, leaf, .rule = rule};
@@ -230,7 +230,7 @@ static bool step_without_link(Walk *walk, const RawLocation *leaf, const Rule *r
     return unwinder_push(walk->unwinder, search.frame.location, search.frame.address, search.frame.sp);
 }
 
-bool step_without_register(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
+bool step_without_register(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
 {
     size_t certain = walk->unwinder->depth;
     *end = END_NO_REGISTERS;

@@ -6,7 +6,7 @@
 #include "unwind/walk.h"
 
 /* Whether the rule needs a register that the walk does not know. */
-bool lacks_register(const Walk *walk, const Rule *rule);
+bool lacks_register(const StackWalk *walk, const Rule *rule);
 
 /* In place of step_by_rule, for such a rule. The frames from here on are inferred. */
-bool step_without_register(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);
+bool step_without_register(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);

@@ -17,7 +17,7 @@ static bool exits_next(const Arch *arch, const RawLocation *location)
 
 /* Without any names, the next return address on the stack tells: it is in the program's entry, or just after the system
  * call that made the thread. */
-static bool is_called_by_root(const Walk *walk, const RawLocation *location)
+static bool is_called_by_root(const StackWalk *walk, const RawLocation *location)
 {
     enum { MOST_WORDS = 16, ENTRY_BYTES = 32, CLONE_BYTES = 16 };
     const Arch *arch = walk->arch;
@@ -34,7 +34,7 @@ static bool is_called_by_root(const Walk *walk, const RawLocation *location)
     return false;
 }
 
-bool is_start_in_musl(const Walk *walk, const RawLocation *location)
+bool is_start_in_musl(const StackWalk *walk, const RawLocation *location)
 {
     DsoFiles *files = location->dso->files;
     if (walk->arch->call_before(files->file, location->address + 1).kind != CALL_INDIRECT)

@@ -5,4 +5,4 @@
 #include "unwind/walk.h"
 
 /* The location is a caller without CFI, and the walk has its registers. */
-bool is_start_in_musl(const Walk *walk, const RawLocation *location);
+bool is_start_in_musl(const StackWalk *walk, const RawLocation *location);

@@ -21,7 +21,7 @@ typedef struct {
     uint16_t operand; /* a slot, or the length of the expression */
     int32_t offset;
     const Dwarf_Op *expression;
-} Recipe;
+} RegisterRule;
 
 typedef enum {
     RULE_CFI,
@@ -61,13 +61,13 @@ typedef struct {
     uint16_t saved_size;
     uint64_t saved;   /* the slots of the recipes, if so */
     uint64_t ignored; /* slots whose recipe does not count */
-    Recipe cfa, return_address;
-    Recipe recipes[];
+    RegisterRule cfa, return_address;
+    RegisterRule recipes[];
 } Rule;
 
-static inline const Recipe *rule_recipe(const Rule *rule, unsigned slot)
+static inline const RegisterRule *rule_recipe(const Rule *rule, unsigned slot)
 {
-    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
+    for (const RegisterRule *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++)
         if (recipe->slot == slot)
             return recipe;
     return NULL;

@@ -5,7 +5,7 @@
 #include "unwind/tail_calls.h"
 
 /* Returns whether the program counter was among them. */
-static bool load_registers(Walk *walk, const UnwindInput *input)
+static bool load_registers(StackWalk *walk, const UnwindInput *input)
 {
     const Arch *arch = walk->arch;
     const uint64_t *value = input->registers, word_mask = arch->word_size == 8 ? UINT64_MAX : UINT32_MAX;
@@ -40,7 +40,7 @@ static bool is_in_function_of(const StackFrame *frame, const RawLocation *locati
 
 /* A precise event names an instruction a little before the one that the registers were taken at. In between, its
  * function may have called another or returned. Returns how many of the frames the sampled one stands for, or 0. */
-static size_t frames_of_skid(const Walk *walk, const StackFrame *frames, size_t depth, const RawLocation *sampled)
+static size_t frames_of_skid(const StackWalk *walk, const StackFrame *frames, size_t depth, const RawLocation *sampled)
 {
     for (size_t i = 0; i < MIN(depth, 2); i++)
         if (is_in_function_of(&frames[i], sampled))
@@ -51,7 +51,7 @@ static size_t frames_of_skid(const Walk *walk, const StackFrame *frames, size_t 
 }
 
 /* The frames from `first` on are of the later moment. */
-static void put_sampled_address_first(const Walk *walk, uint64_t address, size_t first)
+static void put_sampled_address_first(const StackWalk *walk, uint64_t address, size_t first)
 {
     Unwinder *unwinder = walk->unwinder;
     StackFrame sampled = {cached_location(unwinder->cache, walk->space, false, address), address, 0};
@@ -79,7 +79,7 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
         return;
     }
     const Arch *arch = unwinder->machine->arch;
-    Walk walk;
+    StackWalk walk;
     walk.unwinder = unwinder;
     walk.arch = arch && input->is_32_bit ? arch->narrow : arch;
     walk.input = input;

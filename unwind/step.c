@@ -1,7 +1,8 @@
 #include "unwind/step.h"
 #include "unwind/guess.h"
 
-static ValueStatus read_saved(const Walk *walk, const Recipe *recipe, uint64_t address, unsigned slot, uint64_t *value)
+static ValueStatus read_saved(const StackWalk *walk, const RegisterRule *recipe, uint64_t address, unsigned slot,
+                              uint64_t *value)
 {
     if (dump_read(&walk->dump, address, value))
         return VALUE_KNOWN;
@@ -14,7 +15,7 @@ static ValueStatus read_saved(const Walk *walk, const Recipe *recipe, uint64_t a
 }
 
 /* A copy in a register that may be stale counts only while the original still agrees with it. */
-static ValueStatus read_copy(const Registers *registers, const Recipe *recipe, unsigned slot, uint64_t *value)
+static ValueStatus read_copy(const Registers *registers, const RegisterRule *recipe, unsigned slot, uint64_t *value)
 {
     ValueStatus status = register_read(registers, recipe->operand, value);
     if (status != VALUE_KNOWN)
@@ -26,7 +27,8 @@ static ValueStatus read_copy(const Registers *registers, const Recipe *recipe, u
     return VALUE_KNOWN;
 }
 
-static inline ValueStatus evaluate(const Walk *walk, const Recipe *recipe, unsigned slot, uint64_t cfa, uint64_t *value)
+static inline ValueStatus evaluate(const StackWalk *walk, const RegisterRule *recipe, unsigned slot, uint64_t cfa,
+                                   uint64_t *value)
 {
     uint64_t address = cfa + (uint64_t)recipe->offset;
     if (recipe->kind == RECIPE_SAVED)
@@ -44,7 +46,7 @@ static inline ValueStatus evaluate(const Walk *walk, const Recipe *recipe, unsig
 }
 
 /* Where proposals are mere guesses, exactly one must lead to a call of this very function. */
-static bool recover_cfa(const Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *cfa)
+static bool recover_cfa(const StackWalk *walk, const RawLocation *location, const Rule *rule, uint64_t *cfa)
 {
     const Arch *arch = walk->arch;
     if (!arch->propose_cfa || walk->is_exact || rule->cfa.kind != RECIPE_REGISTER)
@@ -63,7 +65,7 @@ static bool recover_cfa(const Walk *walk, const RawLocation *location, const Rul
 }
 
 /* The rule has recipes for the `touched` slots, which gave values for the `found` ones. */
-static inline void settle_registers(Walk *walk, const Rule *rule, uint64_t cfa, uint64_t touched, uint64_t found)
+static inline void settle_registers(StackWalk *walk, const Rule *rule, uint64_t cfa, uint64_t touched, uint64_t found)
 {
     Registers *registers = &walk->registers;
     uint64_t kept = walk->arch->preserved & ~touched;
@@ -74,11 +76,11 @@ static inline void settle_registers(Walk *walk, const Rule *rule, uint64_t cfa, 
         register_set(registers, walk->arch->sp, cfa + (uint64_t)rule->sp_from_cfa);
 }
 
-static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
+static void restore_registers(StackWalk *walk, const Rule *rule, uint64_t cfa)
 {
     Registers *registers = &walk->registers;
     uint64_t values[REGISTER_SLOTS], touched = 0, found = 0, outside = 0;
-    for (const Recipe *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
+    for (const RegisterRule *recipe = rule->recipes; recipe < rule->recipes + rule->recipe_count; recipe++) {
         uint64_t bit = 1ULL << recipe->slot & ~rule->ignored;
         ValueStatus status = evaluate(walk, recipe, recipe->slot, cfa, &values[recipe->slot]);
         touched |= bit;
@@ -92,7 +94,7 @@ static void restore_registers(Walk *walk, const Rule *rule, uint64_t cfa)
 }
 
 /* Does in one go what the recipes would, if the words that they read all lie in the dump. */
-static inline bool restore_saved_words(Walk *walk, const Rule *rule, uint64_t *pc)
+static inline bool restore_saved_words(StackWalk *walk, const Rule *rule, uint64_t *pc)
 {
     Registers *registers = &walk->registers;
     const Dump dump = walk->dump;
@@ -105,13 +107,13 @@ static inline bool restore_saved_words(Walk *walk, const Rule *rule, uint64_t *p
         return false;
     const uint8_t *words = dump.bytes + from;
     *pc = load_u64(words + (rule->return_address.offset - rule->saved_from), dump.big_endian);
-    for (const Recipe *recipe = rule->recipes, *end = recipe + rule->recipe_count; recipe < end; recipe++)
+    for (const RegisterRule *recipe = rule->recipes, *end = recipe + rule->recipe_count; recipe < end; recipe++)
         registers->values[recipe->slot] = load_u64(words + (recipe->offset - rule->saved_from), dump.big_endian);
     settle_registers(walk, rule, cfa, rule->saved, rule->saved);
     return true;
 }
 
-static ValueStatus follow_recipes(Walk *walk, const RawLocation *location, const Rule *rule, uint64_t *pc)
+static ValueStatus follow_recipes(StackWalk *walk, const RawLocation *location, const Rule *rule, uint64_t *pc)
 {
     uint64_t cfa;
     ValueStatus status = evaluate(walk, &rule->cfa, NO_SLOT, 0, &cfa);
@@ -129,7 +131,7 @@ static bool stop(StackEnd *end, ValueStatus status)
     return false;
 }
 
-bool step_by_rule(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
+bool step_by_rule(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end)
 {
     const Arch *arch = walk->arch;
     Registers *registers = &walk->registers;

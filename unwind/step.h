@@ -4,4 +4,4 @@
 #include "unwind/walk.h"
 
 /* Turns the walk's registers into the caller's, or fails with the reason. */
-bool step_by_rule(Walk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);
+bool step_by_rule(StackWalk *walk, const RawLocation *location, const Rule *rule, StackEnd *end);

@@ -15,7 +15,7 @@ typedef struct {
 } CodeAddress;
 
 typedef struct {
-    const Walk *walk;
+    const StackWalk *walk;
     CodeAddress callee;
     Range callee_function;
     const Symbol *callee_symbol; /* or NULL */
@@ -38,7 +38,7 @@ static const Symbol *stub_at(CodeAddress code)
 /* Which of several definitions the loader chose is not recorded. */
 static bool find_only_definition(WaySearch *search, const char *name, size_t length, CodeAddress *found)
 {
-    const Walk *walk = search->walk;
+    const StackWalk *walk = search->walk;
     uint64_t at = 0, start_of_file, offset;
     search->depends_on_process = true;
     found->dso = NULL;
@@ -142,7 +142,7 @@ static CallSites *inflated_call_sites(const Unwinder *unwinder, MappedDso *dso)
     return sites;
 }
 
-static const FunctionCalls *calls_of(const Walk *walk, CodeAddress code)
+static const FunctionCalls *calls_of(const StackWalk *walk, CodeAddress code)
 {
     const Symbol *symbol = dso_symbol(code.dso->files, code.address);
     bool is_second_entry =
@@ -206,7 +206,7 @@ static void search_from(WaySearch *search, CodeAddress function, size_t depth) /
     search->is_in_doubt |= search->is_in_loop[depth] && search->ways > ways;
 }
 
-static uint32_t function_number(const Walk *walk, RawLocation *location)
+static uint32_t function_number(const StackWalk *walk, RawLocation *location)
 {
     uint32_t number = atomic_load_explicit(&location->function, memory_order_relaxed);
     Range function;
@@ -238,7 +238,7 @@ static Branch call_worth_following(const Arch *arch, const StackFrame *caller)
 }
 
 /* The kernel's chain has the caller of a function only once that has made its frame. */
-static bool may_lack_frame(const Walk *walk, const StackFrame *callee)
+static bool may_lack_frame(const StackWalk *walk, const StackFrame *callee)
 {
     const Rule *rule = callee->sp ? NULL : cached_rule(walk->unwinder->cache, walk->arch, callee->location);
     if (!rule || rule->kind != RULE_CFI)
@@ -247,7 +247,7 @@ static bool may_lack_frame(const Walk *walk, const StackFrame *callee)
                                        : rule->return_address.kind != RECIPE_SAVED;
 }
 
-static void add_answer(const Walk *walk, const StackFrame *callee, const StackFrame *caller, Branch call,
+static void add_answer(const StackWalk *walk, const StackFrame *callee, const StackFrame *caller, Branch call,
                        WordVec *answers)
 {
     RawLocation *location = callee->location;
@@ -267,7 +267,7 @@ static void add_answer(const Walk *walk, const StackFrame *callee, const StackFr
 }
 
 /* A count and then runtime addresses, outermost first, which last until the next call. NULL stands for none. */
-static const uint64_t *jumps_between(const Walk *walk, const StackFrame *callee, const StackFrame *caller,
+static const uint64_t *jumps_between(const StackWalk *walk, const StackFrame *callee, const StackFrame *caller,
                                      uint32_t usual)
 {
     AnswerCache *cache = &walk->unwinder->cache->tail_calls;
@@ -286,7 +286,7 @@ static const uint64_t *jumps_between(const Walk *walk, const StackFrame *callee,
     return &cache->answers.items[start];
 }
 
-void add_tail_calls(const Walk *walk)
+void add_tail_calls(const StackWalk *walk)
 {
     Unwinder *unwinder = walk->unwinder;
     StackFrame *frames = unwinder->frames;

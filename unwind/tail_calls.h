@@ -6,4 +6,4 @@
 #include "unwind/walk.h"
 
 /* Inserts them into the walk's finished stack. */
-void add_tail_calls(const Walk *walk);
+void add_tail_calls(const StackWalk *walk);

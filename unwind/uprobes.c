@@ -7,10 +7,10 @@ typedef enum {
     FIT_DOUBTFUL, /* its own caller called another function, which may have jumped */
     FIT_POSSIBLE,
     FIT_PROVEN,
-} Fit;
+} ReturnFit;
 
 /* How well the rest of the stack bears out that the walk's frame is at this return address. */
-static Fit judge_fit(Walk walk, uint64_t return_address)
+static ReturnFit judge_fit(StackWalk walk, uint64_t return_address)
 {
     RawLocation *location = cached_location(walk.unwinder->cache, walk.space, false, return_address - 1);
     const Rule *rule = cached_rule(walk.unwinder->cache, walk.arch, location);
@@ -32,7 +32,7 @@ static Fit judge_fit(Walk walk, uint64_t return_address)
 }
 
 /* A count, and the ELF addresses that the binary's direct calls of one of its functions return to. */
-static const uint64_t *direct_callers(const Walk *walk, const MappedDso *dso, uint64_t function)
+static const uint64_t *direct_callers(const StackWalk *walk, const MappedDso *dso, uint64_t function)
 {
     AnswerCache *cache = &walk->unwinder->cache->direct_callers;
     const uint64_t question[] = {dso->index, function};
@@ -54,7 +54,7 @@ static const uint64_t *direct_callers(const Walk *walk, const MappedDso *dso, ui
 }
 
 /* Without a sample of the probe, exactly one call of the function must fit. */
-static uint64_t only_fitting_call(const Walk *walk, const StackFrame *callee, uint64_t function)
+static uint64_t only_fitting_call(const StackWalk *walk, const StackFrame *callee, uint64_t function)
 {
     const uint64_t *callers = direct_callers(walk, callee->location->dso, function);
     uint64_t bias = callee->address - callee->location->address, found = 0;
@@ -69,7 +69,7 @@ static uint64_t only_fitting_call(const Walk *walk, const StackFrame *callee, ui
 }
 
 /* Without their stack pointers, returns of deeper calls of the same function come first, and must not fit. */
-static uint64_t next_fitting_return(const Walk *walk, uint64_t function)
+static uint64_t next_fitting_return(const StackWalk *walk, uint64_t function)
 {
     enum { MOST_TRIES = 64 };
     const ProbeReturns *returns = &walk->unwinder->machine->probe_returns;
@@ -80,17 +80,17 @@ static uint64_t next_fitting_return(const Walk *walk, uint64_t function)
     return 0;
 }
 
-static const ProbeReturn *return_to(const Walk *walk, uint64_t sp)
+static const ProbeReturn *return_to(const StackWalk *walk, uint64_t sp)
 {
     return probe_returns_find(&walk->unwinder->machine->probe_returns, walk->input->tid, sp, walk->input->time);
 }
 
 /* The next return to this stack pointer is this call's, unless its sample was lost or filtered out. */
-bool restore_return_address(Walk *walk)
+bool restore_return_address(StackWalk *walk)
 {
     const StackFrame *callee = &walk->unwinder->frames[walk->unwinder->depth - 1];
     const ProbeReturn *recorded = return_to(walk, walk->registers.values[walk->arch->sp]);
-    Fit fit = recorded ? judge_fit(*walk, recorded->return_address) : FIT_IMPOSSIBLE;
+    ReturnFit fit = recorded ? judge_fit(*walk, recorded->return_address) : FIT_IMPOSSIBLE;
     uint64_t address = 0;
     Range function;
     if (fit < FIT_POSSIBLE && binary_of(callee->location->dso) && location_function(callee->location, &function)) {
@@ -105,7 +105,7 @@ bool restore_return_address(Walk *walk)
 }
 
 /* The soonest return to a stack pointer at or a little above this one. Those of deeper calls go to lower ones. */
-static const ProbeReturn *nearest_return(const Walk *walk, uint64_t sp, uint64_t reach)
+static const ProbeReturn *nearest_return(const StackWalk *walk, uint64_t sp, uint64_t reach)
 {
     const ProbeReturn *nearest = NULL;
     for (uint64_t above = 0; above <= reach; above += walk->arch->word_size) {
@@ -115,7 +115,7 @@ static const ProbeReturn *nearest_return(const Walk *walk, uint64_t sp, uint64_t
     return nearest;
 }
 
-static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp)
+static Guess go_to_caller(StackWalk *walk, uint64_t return_address, uint64_t sp)
 {
     walk->is_exact = false;
     walk->registers.known &= walk->arch->preserved;
@@ -125,7 +125,7 @@ static Guess go_to_caller(Walk *walk, uint64_t return_address, uint64_t sp)
 }
 
 /* Whether the function of that return has been entered, and its return address taken. */
-static bool is_under_way(const Walk *walk, const ProbeReturn *next)
+static bool is_under_way(const StackWalk *walk, const ProbeReturn *next)
 {
     uint64_t address;
     bool is_known = walk->arch->link == NO_SLOT
@@ -135,7 +135,7 @@ static bool is_under_way(const Walk *walk, const ProbeReturn *next)
 }
 
 /* Where calls push their return address: the slot of the nearest above the stack pointer, or 0. */
-static uint64_t find_return_slot(const Walk *walk, const RawLocation *location, uint64_t end, uint64_t *word)
+static uint64_t find_return_slot(const StackWalk *walk, const RawLocation *location, uint64_t end, uint64_t *word)
 {
     for (uint64_t slot = walk->registers.values[walk->arch->sp];
          walk->arch->link == NO_SLOT && slot < end && dump_read(&walk->dump, slot, word); slot += walk->arch->word_size)
@@ -145,7 +145,7 @@ static uint64_t find_return_slot(const Walk *walk, const RawLocation *location, 
 }
 
 /* The trampoline pushes at most three words, and a displaced first instruction makes at most a small frame. */
-Guess step_out_of_probe(Walk *walk, const RawLocation *location)
+Guess step_out_of_probe(StackWalk *walk, const RawLocation *location)
 {
     enum { MOST_PUSHED = 3, SMALL_FRAME = 256, X86_SLOT = 128, X86_PAST_SYSTEM_CALL = 13, SHORTEST_SLOT = 4 };
     const Arch *arch = walk->arch;

@@ -4,7 +4,7 @@
 
 #include "unwind/guess.h"
 
-static inline bool is_probe_trampoline(const Walk *walk, uint64_t address)
+static inline bool is_probe_trampoline(const StackWalk *walk, uint64_t address)
 {
     const MappedRange *range = cached_range(walk->unwinder->cache, walk->space, false, address);
     return range->dso->is_of_uprobes && address == range->first;
@@ -12,7 +12,7 @@ static inline bool is_probe_trampoline(const Walk *walk, uint64_t address)
 
 /* The walk has the registers of a caller of the last frame, but the trampoline for its address. False if the true one
  * cannot be told. */
-bool restore_return_address(Walk *walk);
+bool restore_return_address(StackWalk *walk);
 
 /* The walk was interrupted in the page of the probes. This may add the frame of the probed function. */
-Guess step_out_of_probe(Walk *walk, const RawLocation *location);
+Guess step_out_of_probe(StackWalk *walk, const RawLocation *location);

@@ -30,5 +30,5 @@ void v8_correct_rule(const Arch *arch, const DsoFiles *files, Rule *rule)
     bool has_frame = rule->return_address.kind == RECIPE_SAVED;
     rule->sp_from_cfa = has_frame ? rule->return_address.offset + arch->word_size : 0;
     if (!has_frame && !rule->recipe_count)
-        rule->cfa = (Recipe){.kind = RECIPE_REGISTER, .operand = arch->sp};
+        rule->cfa = (RegisterRule){.kind = RECIPE_REGISTER, .operand = arch->sp};
 }

@@ -16,7 +16,7 @@ typedef struct {
     bool is_exact; /* the frame was interrupted rather than calling, so its link register is live */
     bool is_in_kernel;
     bool has_left_signal_stack; /* of a Go program, whose handlers all have one */
-} Walk;
+} StackWalk;
 
 static inline bool unwinder_push(Unwinder *unwinder, RawLocation *location, uint64_t address, uint64_t sp)
 {

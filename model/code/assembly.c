@@ -14,14 +14,14 @@ typedef struct {
     Listing *listing;
     DsoFiles *files;
     Demangling names;
-} Job;
+} DisassemblyJob;
 
-static const char *keep(Job *job, Buffer *text)
+static const char *keep(DisassemblyJob *job, Buffer *text)
 {
     return intern_string(&job->disassembler->strings, buffer_string(text));
 }
 
-static void add_name(Job *job, Buffer *text, const char *name)
+static void add_name(DisassemblyJob *job, Buffer *text, const char *name)
 {
     name = demangling_exchange(&job->names, name);
     bool is_jit = dso_holds_generated_code(&job->disassembler->sources->profile->dsos.items[job->listing->dso]);
@@ -30,7 +30,7 @@ static void add_name(Job *job, Buffer *text, const char *name)
 
 static void add_instruction(void *context, uint64_t address, const char *mnemonic, uint64_t target)
 {
-    Job *job = context;
+    DisassemblyJob *job = context;
     AUTO_BUFFER text = {0};
     for (; *mnemonic; mnemonic++) {
         if (*mnemonic == '\t')
@@ -43,7 +43,7 @@ static void add_instruction(void *context, uint64_t address, const char *mnemoni
 }
 
 /* In pieces, so that a cancel is seen. The last instruction of a piece may be cut in two, and so starts the next. */
-static bool decode(Job *job, Error *error)
+static bool decode(DisassemblyJob *job, Error *error)
 {
     enum { PIECE = 1 << 14, LONGEST_INSTRUCTION = 16 };
     Listing *listing = job->listing;
@@ -63,7 +63,7 @@ static bool decode(Job *job, Error *error)
 }
 
 /* Naming a PLT stub needs libbfd, so it waits until the disassembler has given up its turn. */
-static void name_target(Job *job, Instruction *instruction)
+static void name_target(DisassemblyJob *job, Instruction *instruction)
 {
     const Listing *listing = job->listing;
     const Symbol *symbol = instruction->target ? dso_symbol(job->files, instruction->target) : NULL;
@@ -79,7 +79,7 @@ static void name_target(Job *job, Instruction *instruction)
     instruction->target_end = symbol->end;
 }
 
-static void add_scopes(Job *job, const ResolvedLocation *resolved, Instruction *instruction)
+static void add_scopes(DisassemblyJob *job, const ResolvedLocation *resolved, Instruction *instruction)
 {
     if (resolved->scope_count && resolved->scopes[0].file)
         instruction->line =
@@ -93,7 +93,7 @@ static void add_scopes(Job *job, const ResolvedLocation *resolved, Instruction *
     instruction->inlined = chain.count ? keep(job, &chain) : NULL;
 }
 
-static void demangle_names(Job *job, const ResolvedLocation *locations)
+static void demangle_names(DisassemblyJob *job, const ResolvedLocation *locations)
 {
     demangling_exchange(&job->names, locations->symbol);
     vec_foreach (instruction, &job->listing->instructions) {
@@ -106,7 +106,7 @@ static void demangle_names(Job *job, const ResolvedLocation *locations)
     demangling_run(&job->names);
 }
 
-static void describe(Job *job)
+static void describe(DisassemblyJob *job)
 {
     const Sources *sources = job->disassembler->sources;
     size_t count = job->listing->instructions.count;
@@ -174,7 +174,7 @@ const Listing *disassemble(Disassembler *disassembler, uint32_t dso, uint64_t st
     if (end - start <= 1)
         return NULL;
     Listing *listing = xmemdup(&(Listing){.dso = dso, .start = start, .end = end}, sizeof *listing);
-    Job job = {disassembler, listing, files, {.strings = &disassembler->strings}};
+    DisassemblyJob job = {disassembler, listing, files, {.strings = &disassembler->strings}};
     bool good = decode(&job, error) && (listing->instructions.count || fail(error, "its code is not understood"));
     if (good)
         describe(&job);

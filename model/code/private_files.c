@@ -89,7 +89,7 @@ static bool defines_its_functions(PrivateFiles *judge, uint32_t source, const st
     return counts[DEFINITION_FOUND] && counts[DEFINITION_FOUND] >= counts[DEFINITION_MISSED];
 }
 
-Sharing judge_sharing(PrivateFiles *judge, uint32_t source, const char *real_path, Buffer *bytes)
+SourceSharing judge_sharing(PrivateFiles *judge, uint32_t source, const char *real_path, Buffer *bytes)
 {
     struct stat status;
     if (!real_path || stat(real_path, &status) != 0)

@@ -10,7 +10,7 @@ typedef enum {
     SHARING_WITH_NEIGHBOUR, /* allowed if a file in its folder is tied to the build */
     SHARING_ALLOWED,
     SHARING_TIED, /* its text shows that it was compiled */
-} Sharing;
+} SourceSharing;
 
 /* Set the first two fields and zero the rest. */
 typedef struct {
@@ -21,5 +21,5 @@ typedef struct {
 } PrivateFiles;
 
 /* `real_path` has no links, and `bytes` were read from it. `source` is NONE for a file that only machine code names. */
-Sharing judge_sharing(PrivateFiles *judge, uint32_t source, const char *real_path, Buffer *bytes);
+SourceSharing judge_sharing(PrivateFiles *judge, uint32_t source, const char *real_path, Buffer *bytes);
 void private_files_free(PrivateFiles *judge);

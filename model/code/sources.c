@@ -140,7 +140,7 @@ SourceEntry source_read(Sources *sources, uint32_t source)
     return entry;
 }
 
-static Sharing sharing_of(Sources *sources, uint32_t source, const char *real_path, Buffer *bytes)
+static SourceSharing sharing_of(Sources *sources, uint32_t source, const char *real_path, Buffer *bytes)
 {
     sources->private_files.profile = sources->profile;
     sources->private_files.search = sources->search;
@@ -171,7 +171,7 @@ static bool is_private(Sources *sources, uint32_t source, const SourceEntry *ent
     if (entry->status != SOURCE_FOUND || !entry->path || entry->is_download)
         return false;
     AUTO_FREE char *real_path = realpath(entry->path, NULL);
-    Sharing sharing = sharing_of(sources, source, real_path, &sources->bytes);
+    SourceSharing sharing = sharing_of(sources, source, real_path, &sources->bytes);
     return sharing == SHARING_REFUSED ||
            (sharing == SHARING_WITH_NEIGHBOUR && !has_tied_neighbour(sources, entry, real_path));
 }

@@ -39,7 +39,7 @@ uint32_t chain_early_stop(const Profile *profile, uint32_t limit, const Stack *s
     return end - 1;
 }
 
-typedef enum { CHAIN_IN_KERNEL, CHAIN_SOUND, CHAIN_SHORT } Verdict;
+typedef enum { CHAIN_IN_KERNEL, CHAIN_SOUND, CHAIN_SHORT } ChainKind;
 
 /* It is the same for every event, as long as the chain is below the event's limit. */
 static void *judge_chains(void *context, uint32_t first, uint32_t end)
@@ -84,7 +84,7 @@ static void *weigh_chains(void *context, uint32_t first, uint32_t end)
     const Result *result = whole->result;
     ChainWeights part = {0};
     for (uint32_t path = first; path < end; path++) {
-        Verdict verdict = whole->verdicts[path_group(result, path).stack];
+        ChainKind verdict = whole->verdicts[path_group(result, path).stack];
         part.with_user_frames += verdict != CHAIN_IN_KERNEL ? path_weight(result, path) : 0;
         if (verdict == CHAIN_SHORT && path_stack(result, path)->depth < chain_limit(result_event(result)))
             part.early += path_weight(result, path);

@@ -13,20 +13,20 @@ enum { USUAL_DUMP = 8192, LARGEST_DUMP = 65528 };
 typedef struct {
     Survey survey;
     Findings *findings;
-} Exam;
+} HealthCheck;
 
-static ShareText share_of(const Exam *exam, uint64_t weight)
+static ShareText share_of(const HealthCheck *exam, uint64_t weight)
 {
     return share_text(weight, exam->survey.result->passed->weight);
 }
 
 /* The hardware sampler of an LPAR refuses call graphs. */
-static const char *event_advice(const Exam *exam)
+static const char *event_advice(const HealthCheck *exam)
 {
     return exam->survey.is_s390x ? "-e cpu-clock " : "";
 }
 
-static void examine_dumps(Exam *exam)
+static void examine_dumps(HealthCheck *exam)
 {
     uint32_t size = exam->survey.event->dump_size;
     uint64_t left = exam->survey.ends[END_DUMP_EXHAUSTED], stitched = exam->survey.ends[END_STITCHED];
@@ -55,18 +55,18 @@ typedef struct {
     uint64_t weight;
     const Dso *dso;
     const char *remark;
-} Culprit;
+} BlamedDso;
 
-typedef VEC(Culprit) Culprits;
+typedef VEC(BlamedDso) Culprits;
 
 static int compare_culprits(const void *left, const void *right)
 {
-    const Culprit *a = left, *b = right;
+    const BlamedDso *a = left, *b = right;
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->dso->path, b->dso->path);
 }
 
 /* Lists the heaviest, a line each, and frees them. */
-static void add_culprits(const Exam *exam, Culprits *culprits, Buffer *evidence)
+static void add_culprits(const HealthCheck *exam, Culprits *culprits, Buffer *evidence)
 {
     enum { MOST = 8 };
     vec_sort(culprits, compare_culprits);
@@ -86,13 +86,14 @@ static const char openj9_evidence[] =
     "OpenJ9 keeps Java frames on a stack of its own, which perf neither dumps nor walks";
 static const char openj9_fix[] = "none for perf; Self is right. For Java's callers, use a profiler that asks the VM";
 
-static void examine_early_stops(Exam *exam, uint64_t weight)
+static void examine_early_stops(HealthCheck *exam, uint64_t weight)
 {
     AUTO_BUFFER evidence = {0};
     Culprits culprits = {0};
     for (size_t i = 0; i < exam->survey.profile->dsos.count; i++)
         if (exam->survey.dsos[i].early_stops)
-            vec_push(&culprits, (Culprit){exam->survey.dsos[i].early_stops, &exam->survey.profile->dsos.items[i], ""});
+            vec_push(&culprits,
+                     (BlamedDso){exam->survey.dsos[i].early_stops, &exam->survey.profile->dsos.items[i], ""});
     buffer_printf(&evidence, "these chains stop within %d user frames, in\n", SHORT_CHAIN);
     add_culprits(exam, &culprits, &evidence);
     if (exam->survey.runs_openj9) {
@@ -110,7 +111,7 @@ static void examine_early_stops(Exam *exam, uint64_t weight)
                                           : "record with --call-graph dwarf, or build with -fno-omit-frame-pointer");
 }
 
-static void examine_call_graph(Exam *exam)
+static void examine_call_graph(HealthCheck *exam)
 {
     if (exam->survey.event->call_graph == CALL_GRAPH_NONE)
         findings_add(exam->findings, exam->survey.result->passed->weight, "no call graph",
@@ -144,7 +145,7 @@ static void examine_call_graph(Exam *exam)
     }
 }
 
-static void examine_mappings(Exam *exam)
+static void examine_mappings(HealthCheck *exam)
 {
     uint64_t lost = profile_side(exam->survey.profile, false).lost_records;
     AUTO_FREE char *evidence = lost ? xprintf("a guess: their mappings are among the %" PRIu64 " lost records", lost)
@@ -163,14 +164,14 @@ static void examine_mappings(Exam *exam)
             ->is_fault = false;
 }
 
-static void examine_debug_info(Exam *exam)
+static void examine_debug_info(HealthCheck *exam)
 {
     AUTO_BUFFER evidence = {0};
     Culprits culprits = {0};
     for (size_t i = 0; i < exam->survey.profile->dsos.count; i++)
         if (exam->survey.dsos[i].anywhere && dso_lacks_debug_info(&exam->survey.profile->dsos.items[i]))
-            vec_push(&culprits, (Culprit){exam->survey.dsos[i].anywhere, &exam->survey.profile->dsos.items[i],
-                                          exam->survey.dsos[i].unnamed ? " (names are missing too)" : ""});
+            vec_push(&culprits, (BlamedDso){exam->survey.dsos[i].anywhere, &exam->survey.profile->dsos.items[i],
+                                            exam->survey.dsos[i].unnamed ? " (names are missing too)" : ""});
     add_culprits(exam, &culprits, &evidence);
     if (exam->survey.without_debug_info)
         findings_add(exam->findings, exam->survey.without_debug_info, "no debug info, so no lines or inline frames, in",
@@ -178,7 +179,7 @@ static void examine_debug_info(Exam *exam)
             ->is_fault = false;
 }
 
-static void examine_interpreter(Exam *exam)
+static void examine_interpreter(HealthCheck *exam)
 {
     if (!exam->survey.interpreted)
         return;
@@ -207,7 +208,7 @@ static char *title_of_missing_file(const Dso *dso)
                                                    : "is missing");
 }
 
-static void examine_missing_file(Exam *exam, const Dso *dso, const DsoWeights *weights)
+static void examine_missing_file(HealthCheck *exam, const Dso *dso, const DsoWeights *weights)
 {
     static const char *const fixes[DSO_KINDS] = {
         [DSO_FILE] = "give the recorded build with --symfs or --buildid-dir, or run `cgbrowse archive` where it is",
@@ -235,7 +236,7 @@ static void examine_missing_file(Exam *exam, const Dso *dso, const DsoWeights *w
         ->dso = dso;
 }
 
-static void examine_dso(Exam *exam, const Dso *dso, const DsoWeights *weights)
+static void examine_dso(HealthCheck *exam, const Dso *dso, const DsoWeights *weights)
 {
     if (dso->problem)
         examine_missing_file(exam, dso, weights);
@@ -247,7 +248,7 @@ static void examine_dso(Exam *exam, const Dso *dso, const DsoWeights *weights)
     }
 }
 
-static void examine_stops(Exam *exam, const Dso *dso, const DsoWeights *weights, StackEnd end)
+static void examine_stops(HealthCheck *exam, const Dso *dso, const DsoWeights *weights, StackEnd end)
 {
     bool is_generated = dso_holds_generated_code(dso);
     AUTO_FREE char *title = NULL;
@@ -341,7 +342,7 @@ void health_examine(const Result *result, Findings *findings)
     examine_jfr_depth(result, findings);
     if (profile_imported_run(result->profile))
         return;
-    Exam exam = {survey_stacks(result), findings};
+    HealthCheck exam = {survey_stacks(result), findings};
     AUTO_FREE DsoWeights *dsos = exam.survey.dsos;
     if (result->paths.count)
         examine_call_graph(&exam);

@@ -114,20 +114,20 @@ Demangling *address_cache_demangling(AddressCache *cache)
 
 typedef struct {
     uint64_t key, number;
-} Sorted;
+} SortedAddress;
 
-Lookup *address_cache_ask(AddressCache *cache, bool is_generated)
+AddressLookup *address_cache_ask(AddressCache *cache, bool is_generated)
 {
     IndexVec *unasked = &cache->unasked[is_generated];
-    AUTO_FREE Sorted *order = xcalloc(unasked->count, sizeof *order);
+    AUTO_FREE SortedAddress *order = xcalloc(unasked->count, sizeof *order);
     for (size_t i = 0; i < unasked->count; i++)
-        order[i] = (Sorted){cache->addresses.items[unasked->items[i]].resolved.address, unasked->items[i]};
+        order[i] = (SortedAddress){cache->addresses.items[unasked->items[i]].resolved.address, unasked->items[i]};
     sort_by_leading_key(order, unasked->count, sizeof *order);
     for (size_t i = 0; i < unasked->count; i++)
         order[i].key = cache->addresses.items[order[i].number].dso;
     sort_by_leading_key(order, unasked->count, sizeof *order);
 
-    Lookup *lookup = xcalloc(1, sizeof *lookup);
+    AddressLookup *lookup = xcalloc(1, sizeof *lookup);
     vec_reserve(&lookup->locations, unasked->count);
     for (size_t i = 0; i < unasked->count; i++) {
         CachedAddress *address = &cache->addresses.items[order[i].number];
@@ -149,7 +149,7 @@ Lookup *address_cache_ask(AddressCache *cache, bool is_generated)
     return lookup;
 }
 
-void lookup_run(Lookup *lookup, Progress *progress)
+void lookup_run(AddressLookup *lookup, Progress *progress)
 {
     TaskQueue queue = task_queue_new(1);
     resolve_locations(lookup->requests.items, lookup->requests.count, &queue, progress, &lookup->strings);
@@ -162,9 +162,9 @@ void lookup_run(Lookup *lookup, Progress *progress)
 typedef struct {
     AddressCache *cache;
     Map numbers; /* by the address of a name */
-} Keeper;
+} CacheWriter;
 
-static const char *keep_name(Keeper *keeper, const char *name)
+static const char *keep_name(CacheWriter *keeper, const char *name)
 {
     if (!name)
         return NULL;
@@ -177,7 +177,7 @@ static const char *keep_name(Keeper *keeper, const char *name)
     return interned(strings, number);
 }
 
-static const SourceFile *keep_file(Keeper *keeper, const SourceFile *file)
+static const SourceFile *keep_file(CacheWriter *keeper, const SourceFile *file)
 {
     if (!file)
         return NULL;
@@ -199,7 +199,7 @@ static void add_host(AddressCache *cache, const CachedAddress *address)
 }
 
 /* Returns whether it differs from what was known. */
-static bool keep_resolved(Keeper *keeper, CachedAddress *address, ResolvedLocation resolved)
+static bool keep_resolved(CacheWriter *keeper, CachedAddress *address, ResolvedLocation resolved)
 {
     const ResolvedLocation old = address->resolved;
     Scope scopes[LIMIT_INLINE_DEPTH];
@@ -232,7 +232,7 @@ static void learn_of_dso(ResolveRequest *known, const ResolveRequest *answer)
     }
 }
 
-static void learn_of_request(Keeper *keeper, const ResolveRequest *request)
+static void learn_of_request(CacheWriter *keeper, const ResolveRequest *request)
 {
     AddressCache *cache = keeper->cache;
     uint32_t dso = address_cache_dso(cache, request->dso);
@@ -251,9 +251,9 @@ static void learn_of_request(Keeper *keeper, const ResolveRequest *request)
     }
 }
 
-void address_cache_learn(AddressCache *cache, Lookup *lookup)
+void address_cache_learn(AddressCache *cache, AddressLookup *lookup)
 {
-    Keeper keeper = {.cache = cache};
+    CacheWriter keeper = {.cache = cache};
     const size_t hosts = cache->hosts.count;
     vec_foreach (request, &lookup->requests) {
         learn_of_request(&keeper, request);
@@ -272,7 +272,7 @@ void address_cache_learn(AddressCache *cache, Lookup *lookup)
 void address_cache_forget(AddressCache *cache, uint32_t *numbers, double met_before)
 {
     AddressCache kept = {cache->dwarf_room, .joins_builds = cache->joins_builds};
-    Keeper keeper = {.cache = &kept};
+    CacheWriter keeper = {.cache = &kept};
     AUTO_FREE uint32_t *dsos = indices_new(cache->dsos.count);
     for (uint32_t i = 0; i < cache->addresses.count; i++) {
         const CachedAddress *old = &cache->addresses.items[i];

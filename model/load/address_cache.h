@@ -37,7 +37,7 @@ typedef struct {
     VEC(ResolvedLocation) locations;
     ResolvedStrings strings;
     size_t room_to_keep;
-} Lookup;
+} AddressLookup;
 
 uint32_t address_cache_dso(AddressCache *cache, DsoFiles *files);
 /* They replace the DSO's old files, and its addresses are asked for again. */
@@ -61,11 +61,11 @@ static inline bool address_cache_has_unasked(const AddressCache *cache, bool is_
 }
 
 /* Those that have not been asked for yet, of generated code or of all else. */
-Lookup *address_cache_ask(AddressCache *cache, bool is_generated);
+AddressLookup *address_cache_ask(AddressCache *cache, bool is_generated);
 /* Any thread may run it. It starts no other. */
-void lookup_run(Lookup *lookup, Progress *progress);
+void lookup_run(AddressLookup *lookup, Progress *progress);
 /* Frees the lookup. */
-void address_cache_learn(AddressCache *cache, Lookup *lookup);
+void address_cache_learn(AddressCache *cache, AddressLookup *lookup);
 
 /* Forgets those whose number is NONE and that were last met before that time. The others' become their new numbers. */
 void address_cache_forget(AddressCache *cache, uint32_t *numbers, double met_before);

@@ -17,7 +17,7 @@ typedef struct {
     ElfFile *file;
     const char *path, *place; /* as mapped, and for its copy */
     DsoOrigin origin;
-} Held;
+} HeldBinary;
 
 struct BinaryKeeper {
     const char *path;
@@ -28,7 +28,7 @@ struct BinaryKeeper {
     Recording recording;
     RecordingFacts facts;
     Interner places, paths;
-    VEC(Held) held;
+    VEC(HeldBinary) held;
     Warnings warnings, of_recording;
 };
 
@@ -56,8 +56,8 @@ static void hold(BinaryKeeper *keeper, const Change *mapping)
     file = file ? file : open_if_mapped(rooted, mapping);
     file = file ? file : running_process_open_binary(&origin, mapping->name);
     if (file && (!mapping->build_id || build_id_equal(mapping->build_id, &file->build_id)))
-        vec_push(&keeper->held, (Held){file, intern_string(&keeper->paths, mapping->name),
-                                       intern_string(&keeper->places, place), origin});
+        vec_push(&keeper->held, (HeldBinary){file, intern_string(&keeper->paths, mapping->name),
+                                             intern_string(&keeper->places, place), origin});
     else
         elf_file_close(file);
 }
@@ -81,7 +81,7 @@ static bool take_records(void *context, int fd, const Buffer *block)
     return true;
 }
 
-static bool can_still_be_found(const Held *held)
+static bool can_still_be_found(const HeldBinary *held)
 {
     ElfFile *file = elf_file_open(held->path);
     bool is_there = file && file_keys_may_agree(&file->mapping->facts.key, &held->file->mapping->facts.key);

@@ -11,11 +11,11 @@ typedef struct {
     DsoFiles *files;
     uint32_t next_at_path;
     bool is_offered; /* its set is kept */
-} Known;
+} KnownBinary;
 
 struct SharedBinaries {
     VEC(DsoFileSet *) sets;
-    VEC(Known) known;
+    VEC(KnownBinary) known;
     Map by_files, latest_at_path;
     AddressCache cache;
     Interner paths; /* of the files that were found */
@@ -86,7 +86,7 @@ static uint32_t known_index(SharedBinaries *shared, DsoFiles *files)
         return NONE;
     uint32_t index = map_intern(&shared->by_files, (uintptr_t)files, 0, vec_next_index(&shared->known));
     if (index == shared->known.count)
-        vec_push(&shared->known, (Known){.files = files});
+        vec_push(&shared->known, (KnownBinary){.files = files});
     return index;
 }
 
@@ -117,7 +117,7 @@ void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_
         for (size_t at = 0; at < requests[i].count; at++)
             address_cache_find(cache, dso, requests[i].locations[at].address, 0);
     }
-    Lookup *lookup = address_cache_ask(cache, false);
+    AddressLookup *lookup = address_cache_ask(cache, false);
     resolve_locations(lookup->requests.items, lookup->requests.count, queue, progress, &lookup->strings);
     address_cache_learn(cache, lookup);
     resolve_locations(uncached.items, uncached.count, queue, progress, store);

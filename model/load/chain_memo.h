@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     ChainHead head;
-    Span chain;
+    RawArray chain;
     uint32_t hash;
 } ChainKey;
 
@@ -50,7 +50,7 @@ static inline bool chain_decides_stack(const RawSample *sample)
     return sample->registers.count <= 1 && !sample->dump.count && !sample->call_stack.count;
 }
 
-static inline uint64_t chain_word(Span words, size_t index)
+static inline uint64_t chain_word(RawArray words, size_t index)
 {
     return load_u64(words.bytes + 8 * index, BYTE_ORDER == BIG_ENDIAN);
 }
@@ -63,7 +63,7 @@ static inline uint64_t chain_absorb(uint64_t hash, uint64_t word)
 
 static inline void chain_key_set(ChainKey *key, const RawSample *sample, Space space, Space kernel_space)
 {
-    Span chain = sample->chain;
+    RawArray chain = sample->chain;
     ChainHead head = {(uint64_t)chain.count << 32 | sample->event << 16 | (uint32_t)sample->register_abi << 8 |
                           sample->mode,
                       (uint64_t)space << 32 | kernel_space, sample->ip,

@@ -10,7 +10,7 @@ typedef struct {
 } FinalNumbers;
 
 struct ChunkJoin {
-    Joined *joined;
+    JoinedChunks *joined;
     RawDataKeeper *raw_data;
     bool merges;
     SampleMerger merger;
@@ -24,7 +24,7 @@ struct ChunkJoin {
     bool is_busy;
 };
 
-ChunkJoin *chunk_join_new(Joined *joined, size_t chunks, size_t workers, RawDataKeeper *raw_data, bool merges)
+ChunkJoin *chunk_join_new(JoinedChunks *joined, size_t chunks, size_t workers, RawDataKeeper *raw_data, bool merges)
 {
     return xmemdup(&(ChunkJoin){joined, raw_data, merges, .chunks = xcalloc(chunks, sizeof(ChunkSamples)),
                                 .numbers = xcalloc(workers, sizeof(FinalNumbers)), .chunk_count = chunks,
@@ -45,7 +45,7 @@ void chunk_join_begin(ChunkJoin *join, size_t chunk)
     pthread_mutex_unlock(&join->lock);
 }
 
-static void number_what_is_new(Joined *joined, ChunkSamples *chunk, FinalNumbers *numbers)
+static void number_what_is_new(JoinedChunks *joined, ChunkSamples *chunk, FinalNumbers *numbers)
 {
     const uint32_t *locations = chunk->locations.items;
     vec_foreach (chain, &chunk->stacks) {
@@ -63,7 +63,7 @@ static void join_chunk(ChunkJoin *join, size_t index)
 {
     ChunkSamples *chunk = &join->chunks[index];
     FinalNumbers *numbers = &join->numbers[chunk->worker];
-    Joined *joined = join->joined;
+    JoinedChunks *joined = join->joined;
     number_what_is_new(joined, chunk, numbers);
     uint32_t earlier_raw_data = join->raw_data ? raw_data_join(join->raw_data, index, joined->tables) : 0;
     vec_foreach (sample, &chunk->samples) {

@@ -21,12 +21,12 @@ typedef struct {
     SampleTables *tables;
     Interner threads;
     WordVec counters, traces; /* for each row */
-} Joined;
+} JoinedChunks;
 
 typedef struct ChunkJoin ChunkJoin;
 
 /* `raw_data` is NULL unless fields are kept. With `merges`, samples of one stack and event share a row. */
-ChunkJoin *chunk_join_new(Joined *joined, size_t chunks, size_t workers, RawDataKeeper *raw_data, bool merges);
+ChunkJoin *chunk_join_new(JoinedChunks *joined, size_t chunks, size_t workers, RawDataKeeper *raw_data, bool merges);
 /* Before the first sample of a chunk. */
 void chunk_join_begin(ChunkJoin *join, size_t chunk);
 /* To be filled by one worker. */

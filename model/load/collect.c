@@ -62,9 +62,10 @@ typedef struct {
     CallChain chain;
     StackHash hash;
     uint32_t layout;
-} Draft;
+} SampleDraft;
 
-static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from, StackEnd end)
+static SampleDraft draft_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from,
+                               StackEnd end)
 {
     uint32_t *locations = worker->free_room;
     worker->free_room += depth;
@@ -82,9 +83,9 @@ static Draft draft_stack(Worker *worker, const StackFrame *frames, size_t depth,
     }
     const StackHash hash = {high, (uint32_t)(low >> 32)};
     map_expect(&worker->stacks, hash.high, hash.low);
-    return (Draft){{locations, (uint32_t)depth, (uint32_t)inferred_from, (uint8_t)end},
-                   hash,
-                   intern(&worker->layouts, worker->placements, placed * sizeof(Placement))};
+    return (SampleDraft){{locations, (uint32_t)depth, (uint32_t)inferred_from, (uint8_t)end},
+                         hash,
+                         intern(&worker->layouts, worker->placements, placed * sizeof(Placement))};
 }
 
 static uint32_t intern_trace(Worker *worker, const RawSample *raw)
@@ -129,10 +130,10 @@ typedef struct {
     bool has_key;
     StackNumbers known; /* its stack is NONE unless the memo had it */
     ChainKey key;
-    Draft draft; /* otherwise */
-} Pending;
+    SampleDraft draft; /* otherwise */
+} PendingSample;
 
-static void unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, Pending *pending)
+static void unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, PendingSample *pending)
 {
     UnwindInput input =
         unwind_input_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
@@ -152,9 +153,9 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
 }
 
 /* Many stacks come only once, and would push those that repeat out of the memo. */
-static void number_stack(Worker *worker, ChunkSamples *collected, Pending *pending)
+static void number_stack(Worker *worker, ChunkSamples *collected, PendingSample *pending)
 {
-    const Draft *draft = &pending->draft;
+    const SampleDraft *draft = &pending->draft;
     uint32_t fresh = (uint32_t)worker->stacks.count;
     pending->known =
         (StackNumbers){map_intern(&worker->stacks, draft->hash.high, draft->hash.low, fresh), draft->layout};
@@ -168,7 +169,7 @@ static void number_stack(Worker *worker, ChunkSamples *collected, Pending *pendi
 
 /* Filled in where it lies: copying a sample that has just been written field by field stalls the CPU. */
 static inline Sample *keep(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
-                           const Pending *pending, uint64_t counter)
+                           const PendingSample *pending, uint64_t counter)
 {
     if (collector->has_counters)
         vec_push(&collected->counters, counter);
@@ -188,7 +189,7 @@ static inline Sample *keep(const Collector *collector, ChunkSamples *collected, 
 }
 
 static void keep_counters(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
-                          const Pending *pending)
+                          const PendingSample *pending)
 {
     for (size_t i = 0; i < raw->counters.count; i++) {
         CounterReading reading = sample_counter(raw, i);
@@ -203,7 +204,7 @@ static void keep_counters(const Collector *collector, ChunkSamples *collected, c
 }
 
 static inline void collect_sample(const Collector *collector, Worker *worker, ChunkSamples *collected,
-                                  const RawSample *raw, Pending *pending)
+                                  const RawSample *raw, PendingSample *pending)
 {
     if (pending->known.stack == NONE)
         number_stack(worker, collected, pending);
@@ -214,7 +215,7 @@ static inline void collect_sample(const Collector *collector, Worker *worker, Ch
 }
 
 /* Memory is slow, so each loop over the batch asks for what the next will read. */
-static void recall_chains(const Collector *collector, Worker *worker, const RawSample *batch, Pending *pending,
+static void recall_chains(const Collector *collector, Worker *worker, const RawSample *batch, PendingSample *pending,
                           size_t count)
 {
     if (!worker->memo.slots)
@@ -226,14 +227,14 @@ static void recall_chains(const Collector *collector, Worker *worker, const RawS
         chain_key_set(&pending[i].key, &batch[i], pending[i].space, pending[i].kernel_space);
         __builtin_prefetch(chain_memo_first_slot(&memo, &pending[i].key));
     }
-    for (const Pending *next = pending; next < pending + count; next++) {
+    for (const PendingSample *next = pending; next < pending + count; next++) {
         if (!next->has_key)
             continue;
         const KnownChain *entry = chain_memo_entry(&memo, chain_memo_first_slot(&memo, &next->key));
         __builtin_prefetch(entry);
         __builtin_prefetch((const char *)entry + CACHE_LINE);
     }
-    for (Pending *next = pending; next < pending + count; next++) {
+    for (PendingSample *next = pending; next < pending + count; next++) {
         const ChainSlot *slot = next->has_key ? chain_memo_find(&memo, &next->key) : NULL;
         if (slot && slot->start)
             next->known = chain_memo_entry(&memo, slot)->result;
@@ -271,7 +272,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         offer_chunk(collector, worker, chunk);
         return;
     }
-    Pending pending[SAMPLE_BATCH];
+    PendingSample pending[SAMPLE_BATCH];
     bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
         const TaskState *task = task_of(collector, worker, &batch[i]);
@@ -299,7 +300,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         collect_sample(collector, worker, collected, &batch[i], &pending[i]);
 }
 
-static void stitch(const Collector *collector, const Joined *joined)
+static void stitch(const Collector *collector, const JoinedChunks *joined)
 {
     VEC(Trace) traces = {0};
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
@@ -322,7 +323,7 @@ static void stitch(const Collector *collector, const Joined *joined)
         if (!depth)
             continue;
         worker->free_room = worker->drafted;
-        Draft draft = draft_stack(worker, worker->unwinder->frames, depth, trace->depth, END_STITCHED);
+        SampleDraft draft = draft_stack(worker, worker->unwinder->frames, depth, trace->depth, END_STITCHED);
         const Interned layout = worker->layouts.entries.items[draft.layout];
         Sample sample = samples_get(&tables->samples, row);
         sample.stack = stack_tree_add(&tables->stacks, &draft.chain);
@@ -383,7 +384,7 @@ void collect_samples(Loader *loader, double deadline)
         !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector.has_counters && !recording_hides_idle_loop(recording);
     if (!merges)
         samples_reserve(&loader->tables.samples, (size_t)recording->sample_count);
-    Joined joined = {.tables = &loader->tables};
+    JoinedChunks joined = {.tables = &loader->tables};
     collector.join = chunk_join_new(&joined, recording->chunks.count, workers, collector.raw_data, merges);
     start_workers(&collector);
     ChunkLosses losses = recording_read_samples(loader->recording, workers, options->search.progress, deadline,

@@ -6,7 +6,7 @@ typedef struct {
     uint64_t time;
     uint64_t *weight;
     uint64_t counter;
-} Reading;
+} CounterValue;
 
 typedef struct {
     uint64_t latest_time, total, greatest_gain;
@@ -52,9 +52,9 @@ static Counter start_counter(BatchState *batch_state, uint64_t id, uint32_t tid)
 }
 
 /* An inherited counter keeps a total for each thread. */
-void subtract_counters(const Loader *loader, const Joined *joined)
+void subtract_counters(const Loader *loader, const JoinedChunks *joined)
 {
-    VEC(Reading) readings = {0};
+    VEC(CounterValue) readings = {0};
     VEC(Counter) counters = {0};
     Map index = {0};
     BatchState *batch_state = loader->batch_state;
@@ -71,9 +71,9 @@ void subtract_counters(const Loader *loader, const Joined *joined)
             vec_push(&counters, start_counter(batch_state, counter, tid));
         counters.items[id].runs_backwards |= sample.time < counters.items[id].latest_time;
         counters.items[id].latest_time = sample.time;
-        vec_push(&readings, (Reading){sample.time, &samples->weight[row], id});
+        vec_push(&readings, (CounterValue){sample.time, &samples->weight[row], id});
     }
-    sort_by_leading_key(readings.items, readings.count, sizeof(Reading));
+    sort_by_leading_key(readings.items, readings.count, sizeof(CounterValue));
     vec_foreach (reading, &readings)
         take_gain(&counters.items[reading->counter], reading->weight);
     vec_foreach (counter, &counters) {

@@ -6,4 +6,4 @@
 
 /* Turns the total that each sample read from its counter into what the counter gained since its previous reading, and
  * drops those that gained nothing. */
-void subtract_counters(const Loader *loader, const Joined *joined);
+void subtract_counters(const Loader *loader, const JoinedChunks *joined);

@@ -11,7 +11,7 @@ typedef struct {
     bool is_known;
     FileKey key;
     WallTime time; /* 0 unless it was during the recording */
-} Writing;
+} LastWrite;
 
 typedef struct {
     const Recording *recording;
@@ -21,8 +21,8 @@ typedef struct {
     Map heirs; /* of a process that ended: a descendant that did not */
     Interner paths, traits;
     IndexVec first_at_path, latest_with_traits;
-    VEC(Writing) writings; /* by path */
-    Map offsets_within;    /* in pages, by a mapping's file offset and its path */
+    VEC(LastWrite) writings; /* by path */
+    Map offsets_within;      /* in pages, by a mapping's file offset and its path */
 } IdentityFinder;
 
 /* perf reads the vdso from a temporary copy, whose name `perf inject` lets into the recording. */
@@ -120,13 +120,13 @@ static bool ran_before_writing(IdentityFinder *finder, uint32_t path, const Chan
     WallTime mapped = recording_facts_latest_wall_time(facts, finder->recording, change->time);
     if (!mapped || !change->key.inode || facts->host != HOST_THIS || finder->search->symfs)
         return false;
-    Writing *writing = &finder->writings.items[path];
+    LastWrite *writing = &finder->writings.items[path];
     struct stat status;
     if (!writing->is_known && stat(change->name, &status) == 0 && wall_time_of(status.st_mtim) <= facts->ended &&
         wall_time_of(status.st_mtim) > facts->began) {
         ElfFile *file = elf_file_open(change->name);
         if (file && file->mapping->facts.volume != VOLUME_UNSTEADY)
-            *writing = (Writing){.key = file->mapping->facts.key, .time = file->mapping->facts.written};
+            *writing = (LastWrite){.key = file->mapping->facts.key, .time = file->mapping->facts.written};
         elf_file_close(file);
     }
     writing->is_known = true;
@@ -173,7 +173,7 @@ static uint32_t count_file(IdentityFinder *finder, const Change *change)
     uint32_t path = intern(&finder->paths, file.path, strlen(file.path));
     if (path == finder->first_at_path.count) {
         vec_push(&finder->first_at_path, NONE);
-        vec_push(&finder->writings, (Writing){0});
+        vec_push(&finder->writings, (LastWrite){0});
     }
     if (file.origin.key.inode && ran_before_writing(finder, path, change))
         file.origin.conflict = CONFLICT_OVERWRITTEN;

@@ -14,21 +14,21 @@ typedef struct {
     const LoadOptions *options;
     size_t opened; /* how many of the files */
     Input input;   /* the last of those */
-} Reading;
+} InputIterator;
 
 typedef struct {
-    Reading *reading;
+    InputIterator *reading;
     Merge *merge;
     CommonEvents events;
     bool keeps_binaries, is_cancelled;
-} Adding;
+} InputSum;
 
-static bool is_inside_file(const Reading *reading)
+static bool is_inside_file(const InputIterator *reading)
 {
     return reading->input.start < reading->input.size;
 }
 
-static bool has_more(const Reading *reading)
+static bool has_more(const InputIterator *reading)
 {
     return is_inside_file(reading) || reading->opened < reading->inputs->count;
 }
@@ -50,7 +50,7 @@ static const Profile *load_with_runtime_folder(Input *input, const char *path, W
     return builder_finish(builder);
 }
 
-static const Profile *read_next(Reading *reading, Binaries *binaries, Error *error)
+static const Profile *read_next(InputIterator *reading, Binaries *binaries, Error *error)
 {
     const LoadOptions *options = reading->options;
     Warnings warnings = {0};
@@ -79,7 +79,7 @@ static bool was_cancelled(const Profile *part, const LoadOptions *options)
     return progress_take_cancel(options->search.progress) || (part->is_partial && !profile_run(part)->is_archive);
 }
 
-static bool add_input(Adding *adding, Error *error)
+static bool add_input(InputSum *adding, Error *error)
 {
     Binaries own = {0}, *binaries = adding->keeps_binaries ? &own : NULL;
     const Profile *part = read_next(adding->reading, binaries, error);
@@ -98,14 +98,14 @@ static bool add_input(Adding *adding, Error *error)
 
 const Profile *profile_load_all(const Inputs *inputs, const LoadOptions *options, Binaries *binaries, Error *error)
 {
-    Reading reading = {inputs, options, .input.fd = -1};
+    InputIterator reading = {inputs, options, .input.fd = -1};
     const Profile *sum = read_next(&reading, binaries, error);
     if (!sum || !has_more(&reading))
         return sum;
     ProfileBuilder *builder = builder_reopen(sum);
     builder_keep_only_needs(builder, options->needs);
-    Adding adding = {&reading, merge_start(builder, binaries), .keeps_binaries = binaries,
-                     .is_cancelled = was_cancelled(sum, options)};
+    InputSum adding = {&reading, merge_start(builder, binaries), .keeps_binaries = binaries,
+                       .is_cancelled = was_cancelled(sum, options)};
     bool good = common_events_start(&adding.events, builder, options->event, error);
     while (good && has_more(&reading) && !adding.is_cancelled)
         good = add_input(&adding, error);

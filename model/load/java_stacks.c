@@ -109,15 +109,16 @@ static const JavaEvent *nearest(const JavaEvents *events, uint64_t time, uint64_
 typedef struct {
     const JavaEvent *event; /* or NULL */
     bool is_certain;        /* JFR saw the thread at that very time */
-} Match;
+} JavaMatch;
 
 /* JFR does not say which thread carried a virtual one. */
-static Match match_running_java(const JavaProcess *process, const JavaThread *own, const Thread *thread, uint64_t time)
+static JavaMatch match_running_java(const JavaProcess *process, const JavaThread *own, const Thread *thread,
+                                    uint64_t time)
 {
     const JavaEvent *event = nearest(&own->in_java, time, close_reach, NULL);
     if (!event && thread->comm && starts_with(thread->comm, "ForkJoinPool-"))
         event = nearest(&process->virtual_threads.in_java, time, close_reach, NULL);
-    return (Match){event ? event : nearest(&own->in_java, time, reach, NULL), false};
+    return (JavaMatch){event ? event : nearest(&own->in_java, time, reach, NULL), false};
 }
 
 /* Whether the native frames are HotSpot's for a monitor, a park or a sleep. */
@@ -133,55 +134,56 @@ static bool waits_in_java(const Profile *profile, const Stack *stack, uint32_t d
     return false;
 }
 
-static bool has_event_in(const JavaEvents *events, Range span)
+static bool has_event_in(const JavaEvents *events, Range time_range)
 {
-    const size_t count = vec_count_up_to(events, start, span.end);
-    return count && events->items[count - 1].end >= span.start;
+    const size_t count = vec_count_up_to(events, start, time_range.end);
+    return count && events->items[count - 1].end >= time_range.start;
 }
 
-static bool is_seen_to_move(const JavaThread *own, Range span)
+static bool is_seen_to_move(const JavaThread *own, Range time_range)
 {
-    return has_event_in(&own->waits, span) || has_event_in(&own->in_java, span);
+    return has_event_in(&own->waits, time_range) || has_event_in(&own->in_java, time_range);
 }
 
 /* JFR reports each wait of Java's that both begins and ends while it runs. So any other one is in the dump at its start
  * or in the one at its end. */
 static const JavaEvent *dump_of_unreported_wait(const Joiner *joiner, const JavaProcess *process, const JavaThread *own,
-                                                Range span)
+                                                Range time_range)
 {
-    const size_t count = vec_count_up_to(&own->dumps, start, span.start);
+    const size_t count = vec_count_up_to(&own->dumps, start, time_range.start);
     const JavaEvent *before = count ? &own->dumps.items[count - 1] : NULL,
                     *after = count < own->dumps.count ? &own->dumps.items[count] : NULL;
-    if (before && is_seen_to_move(own, (Range){before->start, span.start}))
+    if (before && is_seen_to_move(own, (Range){before->start, time_range.start}))
         before = NULL;
-    if (after && (span.end < process->first_dump || is_seen_to_move(own, (Range){span.start, after->start})))
+    if (after &&
+        (time_range.end < process->first_dump || is_seen_to_move(own, (Range){time_range.start, after->start})))
         after = NULL;
-    if (after && (!before || before->stack == after->stack || span.end >= MIN(after->start, joiner->waited.end)))
+    if (after && (!before || before->stack == after->stack || time_range.end >= MIN(after->start, joiner->waited.end)))
         return after;
-    return span.start <= joiner->waited.start ? before : NULL;
+    return time_range.start <= joiner->waited.start ? before : NULL;
 }
 
-static Match match_native(const Joiner *joiner, const JavaProcess *process, const JavaThread *own, const Stack *stack,
-                          Boundary boundary, Range span)
+static JavaMatch match_native(const Joiner *joiner, const JavaProcess *process, const JavaThread *own,
+                              const Stack *stack, Boundary boundary, Range time_range)
 {
     const uint32_t depth = boundary.depth;
-    const uint64_t half = (span.end - span.start) / 2, time = span.start + half;
+    const uint64_t half = (time_range.end - time_range.start) / 2, time = time_range.start + half;
     const JavaEvent *event = nearest(&own->waits, time, 0, NULL);
     const Profile *profile = joiner->profile;
     if (!event && own->dumps.count && waits_in_java(profile, stack, depth))
-        return (Match){dump_of_unreported_wait(joiner, process, own, span), false};
+        return (JavaMatch){dump_of_unreported_wait(joiner, process, own, time_range), false};
     if (event || boundary.lacks_method || (event = nearest(&own->in_native_method, time, half, NULL)))
-        return (Match){event, true};
+        return (JavaMatch){event, true};
     const char *callee = stack_location(profile, stack, depth - 1)->symbol;
     const Caller caller = {profile,
                            frame_at(profile, location_host_frame(stack_location(profile, stack, depth)))->function,
                            callee && starts_with(callee, "Java_") ? callee : NULL};
     event = nearest(&own->in_native_method, time, reach, &caller);
-    return (Match){event ? event : nearest(&own->in_java, time, reach, &caller), false};
+    return (JavaMatch){event ? event : nearest(&own->in_java, time, reach, &caller), false};
 }
 
 /* A stack of JFR's alone is one that ran. Under other frames, it is inferred unless it is certain. */
-static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, Match match)
+static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, JavaMatch match)
 {
     if (!depth)
         return match.event->stack;
@@ -220,7 +222,7 @@ static uint32_t layout_up_to(Joiner *joiner, uint32_t layout, uint32_t depth)
     return id;
 }
 
-static void join(Joiner *joiner, uint32_t thread_id, Range span, uint32_t *stack, uint32_t *layout)
+static void join(Joiner *joiner, uint32_t thread_id, Range time_range, uint32_t *stack, uint32_t *layout)
 {
     static const JavaThread unseen;
     const Thread *thread = &joiner->profile->threads.items[thread_id];
@@ -230,14 +232,15 @@ static void join(Joiner *joiner, uint32_t thread_id, Range span, uint32_t *stack
         return;
     const JavaThread *own = java_thread_of(&joiner->java, thread);
     own = own ? own : &unseen;
-    const bool is_early = span.end + close_reach < process->recorded.start;
+    const bool is_early = time_range.end + close_reach < process->recorded.start;
     const bool counts = boundary.runs_java && !text_equal(thread->comm, "Attach Listener"); /* which starts JFR */
     joiner->java_samples += counts;
     joiner->early_samples += counts && is_early;
-    const Match match = !boundary.runs_java
-                            ? match_native(joiner, process, own, &joiner->profile->stacks.items[*stack], boundary, span)
-                        : is_early ? (Match){0}
-                                   : match_running_java(process, own, thread, span.start);
+    const JavaMatch match =
+        !boundary.runs_java
+            ? match_native(joiner, process, own, &joiner->profile->stacks.items[*stack], boundary, time_range)
+        : is_early ? (JavaMatch){0}
+                   : match_running_java(process, own, thread, time_range.start);
     if (!match.event)
         return;
     *stack = joined_stack(joiner, *stack, boundary.depth, match);
@@ -295,7 +298,7 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
     Joiner joiner = {builder, profile, java_threads_load(builder, folder, options), .boundaries = boundaries};
     joiner.waited = (Range){UINT64_MAX, 0};
     vec_foreach (wait, builder_waits(builder))
-        joiner.waited = (Range){MIN(joiner.waited.start, wait->start), MAX(joiner.waited.end, interval_span(wait).end)};
+        joiner.waited = (Range){MIN(joiner.waited.start, wait->start), MAX(joiner.waited.end, interval_time(wait).end)};
     join_functions(builder, frames, functions);
     samples_edit(builder_samples(builder), join_sample, &joiner);
     if (joiner.early_samples > MAX(joiner.java_samples / 2, FEW_SAMPLES))
@@ -307,10 +310,11 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
     vec_foreach (event, &profile->events)
         has_wakers |= event->derivation == DERIVED_WOKEN_BY;
     vec_foreach (wait, builder_waits(builder)) {
-        const Range span = interval_span(wait);
-        join(&joiner, wait->thread, span, &wait->stack, &wait->layout);
+        const Range time_range = interval_time(wait);
+        join(&joiner, wait->thread, time_range, &wait->stack, &wait->layout);
         if (has_wakers)
-            join(&joiner, wait->waker.thread, (Range){span.end, span.end}, &wait->waker.stack, &wait->waker.layout);
+            join(&joiner, wait->waker.thread, (Range){time_range.end, time_range.end}, &wait->waker.stack,
+                 &wait->waker.layout);
     }
     java_threads_free(&joiner.java);
     map_free(&joiner.joined);

@@ -14,12 +14,12 @@ typedef struct {
     const Change *change;
     uint32_t path, life;
     bool is_overwritten;
-} Claim;
+} DumpMapping;
 
 typedef struct {
     const Recording *recording;
     const Identities *identities;
-    VEC(Claim) claims;
+    VEC(DumpMapping) claims;
     Interner paths;
     Map latest_claims;   /* by inode and path */
     Map shared_paths;    /* those of several files */
@@ -29,12 +29,12 @@ typedef struct {
 
 static void add_claim(DumpMappings *mappings, const Change *change)
 {
-    Claim claim = {change, intern(&mappings->paths, change->name, strlen(change->name)),
-                   map_get(&mappings->lives, (uint32_t)change->pid, 0), false};
+    DumpMapping claim = {change, intern(&mappings->paths, change->name, strlen(change->name)),
+                         map_get(&mappings->lives, (uint32_t)change->pid, 0), false};
     uint32_t index = vec_next_index(&mappings->claims),
              known = map_get(&mappings->latest_claims, change->key.inode, claim.path);
     if (known != NONE) {
-        Claim *earlier = &mappings->claims.items[known];
+        DumpMapping *earlier = &mappings->claims.items[known];
         bool is_inherited =
             mappings->recording->is_timed && !change->time && (uint32_t)change->pid != jit_dump_pid_of(change->name);
         if (is_inherited || (earlier->change->pid == change->pid && earlier->life == claim.life))
@@ -110,7 +110,7 @@ static void add_steps(JitDumps *dumps, const Recording *recording, const Change 
         vec_push(&dumps->later_steps, (JitStep){code->dump.placements.items[i].time, dso, (uint32_t)i + 1});
 }
 
-static JitAnnouncement announcement_of(const DumpMappings *mappings, const Claim *claim)
+static JitAnnouncement announcement_of(const DumpMappings *mappings, const DumpMapping *claim)
 {
     const Recording *recording = mappings->recording;
     uint32_t file = mappings->identities->file_of_change[claim->change - recording->changes.items];

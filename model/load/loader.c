@@ -23,21 +23,21 @@ static const char *name_of(const Loader *loader, const EventAttr *attr)
 void describe_recording(const Loader *loader)
 {
     Recording *recording = loader->recording;
-    const Origin *origin = &recording->origin;
+    const RecordingOrigin *origin = &recording->origin;
     const Arch *arch = loader->machine ? loader->machine->arch : NULL;
-    builder_describe_first_run(
-        loader->builder, (Run){.host = origin->host,
-                               .kernel_release = origin->kernel_release,
-                               .perf_version = origin->perf_version,
-                               .arch = origin->arch || !arch ? origin->arch : arch->name,
-                               .cpu = origin->cpu,
-                               .command = origin->command,
-                               .aux_kind = recording->aux_kind,
-                               .can_unwind = arch,
-                               .has_waits = recording_has_waits(recording),
-                               .last_exit = MAX(recording->last_end_time, recording->switch_log.coverage.span.end),
-                               .lost_records = recording->lost_records,
-                               .lost_samples = recording->lost_samples});
+    builder_describe_first_run(loader->builder, (Run){.host = origin->host,
+                                                      .kernel_release = origin->kernel_release,
+                                                      .perf_version = origin->perf_version,
+                                                      .arch = origin->arch || !arch ? origin->arch : arch->name,
+                                                      .cpu = origin->cpu,
+                                                      .command = origin->command,
+                                                      .aux_kind = recording->aux_kind,
+                                                      .can_unwind = arch,
+                                                      .has_waits = recording_has_waits(recording),
+                                                      .last_exit = MAX(recording->last_end_time,
+                                                                       recording->switch_log.coverage.time_range.end),
+                                                      .lost_records = recording->lost_records,
+                                                      .lost_samples = recording->lost_samples});
     vec_foreach (attr, &recording->events.attrs) {
         CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DWARF
                          : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_LBR

@@ -40,7 +40,7 @@ typedef struct {
     bool keeps_addresses; /* they mean the same wherever its family occurs */
 } DsoMatch;
 
-static void find_twins(const Profile *profile, const DsoParts *parts, DsoMatch *matches)
+static void find_twins(const Profile *profile, const PartRange *parts, DsoMatch *matches)
 {
     AUTO_FREE uint32_t *firsts = indices_new(profile->dsos.count);
     Map builds = {0};
@@ -58,7 +58,7 @@ static void find_twins(const Profile *profile, const DsoParts *parts, DsoMatch *
 }
 
 /* In a sum, code that has no other build to be matched with loses nothing. */
-static void keep_lone_addresses(const Profile *profile, const DsoParts *parts, DsoMatch *matches)
+static void keep_lone_addresses(const Profile *profile, const PartRange *parts, DsoMatch *matches)
 {
     AUTO_FREE bool *has_rival = xcalloc(profile->dsos.count, sizeof *has_rival);
     for (uint32_t i = 0; i < profile->dsos.count; i++) {
@@ -71,7 +71,7 @@ static void keep_lone_addresses(const Profile *profile, const DsoParts *parts, D
             matches[i].keeps_addresses = true;
 }
 
-static DsoMatch *match_dsos(ProfileBuilder *builder, const DsoParts *parts)
+static DsoMatch *match_dsos(ProfileBuilder *builder, const PartRange *parts)
 {
     const Profile *profile = builder_draft(builder);
     DsoMatch *matches = xcalloc(profile->dsos.count, sizeof *matches);
@@ -178,7 +178,7 @@ typedef struct {
     uint32_t first;
     const char *file; /* that they are static in, if any tells */
     bool is_ambiguous;
-} Leftovers;
+} UnmatchedFunctions;
 
 /* How many parts brought code of each function. */
 static uint32_t *count_parts(const Profile *profile, const DsoMatch *matches, bool no_inline)
@@ -214,7 +214,7 @@ static void match_leftovers(ProfileBuilder *builder, const DsoMatch *matches, bo
     AUTO_FREE uint32_t *parts = count_parts(profile, matches, no_inline),
                        *family_parts = count_parts_of_families(profile, matches),
                        *group_of = indices_new(profile->functions.count);
-    VEC(Leftovers) groups = {0};
+    VEC(UnmatchedFunctions) groups = {0};
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const Function *function = &profile->functions.items[i];
         uint32_t family = profile->dsos.items[function->dso].family;
@@ -223,8 +223,8 @@ static void match_leftovers(ProfileBuilder *builder, const DsoMatch *matches, bo
         group_of[i] =
             map_intern(&candidates, (uintptr_t)stable_name(builder, function->name), family, vec_next_index(&groups));
         if (group_of[i] == groups.count)
-            vec_push(&groups, (Leftovers){i, NULL, false});
-        Leftovers *group = &groups.items[group_of[i]];
+            vec_push(&groups, (UnmatchedFunctions){i, NULL, false});
+        UnmatchedFunctions *group = &groups.items[group_of[i]];
         const char *file = static_file(builder, function);
         group->is_ambiguous |= file && group->file && !is_same_file(file, group->file);
         group->file = file ? file : group->file;
@@ -337,7 +337,7 @@ static void drop_run_ids(ProfileBuilder *builder)
     }
 }
 
-void match_runs(ProfileBuilder *builder, const DsoParts *parts)
+void match_runs(ProfileBuilder *builder, const PartRange *parts)
 {
     AUTO_FREE DsoMatch *matches = match_dsos(builder, parts);
     lend_names(builder, matches);

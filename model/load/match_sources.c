@@ -14,12 +14,12 @@
 typedef struct {
     uint32_t source, family;
     const Dso *dso;
-    DsoParts parts;   /* the inputs that have the DSO */
+    PartRange parts;  /* the inputs that have the DSO */
     bool is_old;      /* only the old side of a diff has it */
     SourceEntry file; /* what was found for it */
     Md5 file_sum;     /* of that */
     bool has_text;    /* that file is what was compiled */
-} Version;
+} SourceVersion;
 
 /* Where the lines of a source go. */
 typedef struct {
@@ -34,24 +34,24 @@ typedef struct {
     Sources sources;
     SourceFunctions functions;
     Move *moves; /* for each source */
-} Matcher;
+} SourceMatcher;
 
 typedef struct {
-    Version *items;
+    SourceVersion *items;
     size_t count;
-} Family;
+} SourceVersions;
 
 static bool is_same_sum(const Md5 *a, const Md5 *b)
 {
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static bool is_same_file(const Version *a, const Version *b)
+static bool is_same_file(const SourceVersion *a, const SourceVersion *b)
 {
     return a->file.status == SOURCE_FOUND && b->file.status == SOURCE_FOUND && is_same_sum(&a->file_sum, &b->file_sum);
 }
 
-static bool was_written_after_build(const Version *version, const Dso *build)
+static bool was_written_after_build(const SourceVersion *version, const Dso *build)
 {
     const SourceEntry *file = &version->file;
     return build->modified &&
@@ -59,7 +59,7 @@ static bool was_written_after_build(const Version *version, const Dso *build)
                                                               : file->source.modified > (int64_t)build->modified);
 }
 
-static void read_version(Matcher *matcher, Version *version)
+static void read_version(SourceMatcher *matcher, SourceVersion *version)
 {
     version->file = source_read(&matcher->sources, version->source);
     if (version->file.status != SOURCE_FOUND)
@@ -71,7 +71,8 @@ static void read_version(Matcher *matcher, Version *version)
 }
 
 /* Whether some function starts elsewhere in the rival, and the file has it there. */
-static bool has_functions_of_rival(const Matcher *matcher, const Version *version, const Version *rival)
+static bool has_functions_of_rival(const SourceMatcher *matcher, const SourceVersion *version,
+                                   const SourceVersion *rival)
 {
     const Profile *profile = matcher->profile;
     Map frames = {0};
@@ -89,7 +90,7 @@ static bool has_functions_of_rival(const Matcher *matcher, const Version *versio
 }
 
 /* Whether the file that was found for `version` is rather that of `rival`. */
-static bool belongs_to_rival(const Matcher *matcher, const Version *version, const Version *rival)
+static bool belongs_to_rival(const SourceMatcher *matcher, const SourceVersion *version, const SourceVersion *rival)
 {
     if (version->file.source.has_checksum || !is_same_file(version, rival))
         return false;
@@ -101,7 +102,7 @@ static bool belongs_to_rival(const Matcher *matcher, const Version *version, con
 /* The version that is shown first comes first, whatever the order of the inputs. */
 static int compare_versions(const void *left, const void *right)
 {
-    const Version *a = left, *b = right;
+    const SourceVersion *a = left, *b = right;
     if (a->family != b->family)
         return COMPARE(a->family, b->family);
     if (a->is_old != b->is_old)
@@ -117,7 +118,7 @@ static int compare_versions(const void *left, const void *right)
 }
 
 /* NULL if the text that was compiled is unknown. */
-static const Md5 *compiled_sum(const Version *version)
+static const Md5 *compiled_sum(const SourceVersion *version)
 {
     return version->file.source.has_checksum ? &version->file.source.checksum
            : version->has_text               ? &version->file_sum
@@ -131,16 +132,16 @@ static bool is_a_build(const Dso *dso)
 
 /* Within one input, binaries of different names share a file, as libc and its loader do, and it goes by the newest of
  * them that has lines in it. In the next input that may be the other one. */
-static bool were_loaded_together(const Version *a, const Version *b)
+static bool were_loaded_together(const SourceVersion *a, const SourceVersion *b)
 {
-    const DsoParts *first = &a->parts, *second = &b->parts;
+    const PartRange *first = &a->parts, *second = &b->parts;
     return a->dso->name != b->dso->name &&
            (first->first_part < first->last_part || second->first_part < second->last_part) &&
            (first->first_part == second->first_part || first->last_part == second->last_part);
 }
 
 /* Nothing tells the runs of a script apart that came before its last edit, so those without a text stay together. */
-static bool is_same_text(const Version *a, const Version *b)
+static bool is_same_text(const SourceVersion *a, const SourceVersion *b)
 {
     const Md5 *first = compiled_sum(a), *second = compiled_sum(b);
     if (first && second)
@@ -150,7 +151,7 @@ static bool is_same_text(const Version *a, const Version *b)
     return !first && !second && (!is_a_build(a->dso) || !is_a_build(b->dso) || were_loaded_together(a, b));
 }
 
-static char *name_with_build(const Version *version)
+static char *name_with_build(const SourceVersion *version)
 {
     const Dso *dso = version->dso;
     const char *path = version->file.source.path;
@@ -164,7 +165,7 @@ static char *name_with_build(const Version *version)
 }
 
 /* A doubtful file is still shown, with a warning, unless another build has a better claim to it. */
-static bool is_outdated(Family family, const Version *version)
+static bool is_outdated(SourceVersions family, const SourceVersion *version)
 {
     bool is_claimed = false;
     vec_foreach (other, &family)
@@ -174,16 +175,16 @@ static bool is_outdated(Family family, const Version *version)
 }
 
 /* The version that takes the lines of all that have this one's text: the first of those that know the text best. */
-static const Version *first_with_same_text(Family family, const Version *version)
+static const SourceVersion *first_with_same_text(SourceVersions family, const SourceVersion *version)
 {
-    const Version *first = NULL;
+    const SourceVersion *first = NULL;
     vec_foreach (other, &family)
         if ((other == version || is_same_text(version, other)) && (!first || other->has_text > first->has_text))
             first = other;
     return first;
 }
 
-static void match_family(Matcher *matcher, Family family)
+static void match_family(SourceMatcher *matcher, SourceVersions family)
 {
     vec_foreach (version, &family)
         read_version(matcher, version);
@@ -191,9 +192,9 @@ static void match_family(Matcher *matcher, Family family)
         for (size_t i = 0; i < family.count && version->has_text; i++)
             version->has_text = &family.items[i] == version || !belongs_to_rival(matcher, version, &family.items[i]);
     vec_sort(&family, compare_versions);
-    const Version *head = first_with_same_text(family, family.items);
+    const SourceVersion *head = first_with_same_text(family, family.items);
     vec_foreach (version, &family) {
-        const Version *same = first_with_same_text(family, version);
+        const SourceVersion *same = first_with_same_text(family, version);
         Move *move = &matcher->moves[version->source];
         *move = (Move){.source = same->source};
         if (same != head && same->has_text && head->has_text) {
@@ -223,7 +224,7 @@ static uint32_t moved_start(const Move *move, uint32_t start, uint32_t line)
     return exact || !start || start > line || line - start >= number ? exact : number - (line - start);
 }
 
-static void move_lines(const Matcher *matcher)
+static void move_lines(const SourceMatcher *matcher)
 {
     const Profile *profile = matcher->profile;
     for (uint32_t i = 0; i < profile->frames.count; i++) {
@@ -285,17 +286,17 @@ bool sources_have_versions(const Profile *profile, uint32_t first_frame)
     return false;
 }
 
-void match_sources(ProfileBuilder *builder, const SearchOptions *search, const DsoParts *parts)
+void match_sources(ProfileBuilder *builder, const SearchOptions *search, const PartRange *parts)
 {
     const Profile *profile = builder_draft(builder);
     AUTO_FREE uint32_t *sizes = count_versions(profile);
-    VEC(Version) versions = {0};
+    VEC(SourceVersion) versions = {0};
     for (uint32_t i = 0; i < profile->sources.count && (profile->has & NEEDS_LINES); i++) {
         const Source *source = &profile->sources.items[i];
         bool is_old = parts && profile_baseline(profile) && parts[source->dso].first_part;
         if (sizes[source->family] > 1)
-            vec_push(&versions, (Version){i, source->family, &profile->dsos.items[source->dso],
-                                          parts ? parts[source->dso] : (DsoParts){0}, .is_old = is_old});
+            vec_push(&versions, (SourceVersion){i, source->family, &profile->dsos.items[source->dso],
+                                                parts ? parts[source->dso] : (PartRange){0}, .is_old = is_old});
     }
     if (!versions.count)
         return;
@@ -305,11 +306,12 @@ void match_sources(ProfileBuilder *builder, const SearchOptions *search, const D
     AUTO_FREE Move *moves = xcalloc(profile->sources.count, sizeof *moves);
     for (size_t i = 0; i < profile->sources.count; i++)
         moves[i].source = NONE;
-    Matcher matcher = {builder, profile, {.profile = profile, .search = &here}, source_functions_new(profile), moves};
+    SourceMatcher matcher = {
+        builder, profile, {.profile = profile, .search = &here}, source_functions_new(profile), moves};
     vec_sort(&versions, compare_versions);
     for (size_t at = 0, count; at < versions.count; at += count) {
         count = sizes[versions.items[at].family];
-        match_family(&matcher, (Family){versions.items + at, count});
+        match_family(&matcher, (SourceVersions){versions.items + at, count});
     }
     move_lines(&matcher);
     for (size_t i = 0; i < profile->sources.count; i++)

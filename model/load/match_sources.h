@@ -13,4 +13,4 @@ void date_sources(ProfileBuilder *builder, const SearchOptions *search);
 bool sources_have_versions(const Profile *profile, uint32_t first_frame);
 
 /* `parts` has an item for each DSO, or is NULL for a single recording. */
-void match_sources(ProfileBuilder *builder, const SearchOptions *search, const DsoParts *parts);
+void match_sources(ProfileBuilder *builder, const SearchOptions *search, const PartRange *parts);

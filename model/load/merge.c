@@ -11,7 +11,7 @@
 typedef struct {
     const char *first_name;
     uint32_t first_part, last_part, count;
-} Warners;
+} WarningSources;
 
 struct Merge {
     ProfileBuilder *builder;
@@ -21,7 +21,7 @@ struct Merge {
     uint64_t sample_count;
     SampleMerger merger; /* only without single samples */
     Interner warnings;
-    VEC(Warners) warners;
+    VEC(WarningSources) warners;
 };
 
 static void count_warnings(Merge *merge, const Warnings *warnings, uint32_t part, const char *name)
@@ -29,7 +29,8 @@ static void count_warnings(Merge *merge, const Warnings *warnings, uint32_t part
     vec_foreach (warning, warnings) {
         uint32_t id = intern(&merge->warnings, *warning, strlen(*warning));
         if (id == merge->warners.count)
-            vec_push(&merge->warners, (Warners){intern_name(builder_strings(merge->builder), name), part, NONE, 0});
+            vec_push(&merge->warners,
+                     (WarningSources){intern_name(builder_strings(merge->builder), name), part, NONE, 0});
         merge->warners.items[id].count += merge->warners.items[id].last_part != part;
         merge->warners.items[id].last_part = part;
     }
@@ -40,7 +41,7 @@ static void add_warnings(const Merge *merge)
 {
     Warnings *warnings = builder_warnings(merge->builder);
     for (uint32_t id = 0; id < merge->warners.count; id++) {
-        const Warners *by = &merge->warners.items[id];
+        const WarningSources *by = &merge->warners.items[id];
         const char *text = interned(&merge->warnings, id);
         if (by->count == merge->code.part_count || (!by->first_part && profile_baseline(merge->sum)))
             warnings_add(warnings, "%s", text);

@@ -12,7 +12,7 @@ typedef struct {
     const Profile *sum, *part;
     bool is_baseline;
     uint32_t *dsos, *functions, *sources, *locations;
-} Addition;
+} PartMerge;
 
 static uint64_t hash_text(const char *text)
 {
@@ -74,7 +74,7 @@ static void index_new_rows(CodeMerge *merge)
     }
 }
 
-static void add_dsos(Addition *addition)
+static void add_dsos(PartMerge *addition)
 {
     CodeMerge *merge = addition->merge;
     for (size_t i = 0; i < addition->part->dsos.count; i++) {
@@ -97,7 +97,7 @@ static bool may_have_moved(const Profile *profile, const Source *source)
 
 /* A tree that was built in another folder has the same files: those whose base name each side has just once. A sum may
  * be of unrelated programs, each with its main.c. */
-static uint32_t find_moved_source(const Addition *addition, const Map *own_base_names, uint32_t index)
+static uint32_t find_moved_source(const PartMerge *addition, const Map *own_base_names, uint32_t index)
 {
     const Source *source = &addition->part->sources.items[index];
     uint64_t name = hash_text(path_base(source->path));
@@ -111,7 +111,7 @@ static uint32_t find_moved_source(const Addition *addition, const Map *own_base_
 }
 
 /* Generated code and folded text have no build, so two runs of them may well have had different texts. */
-static bool is_same_version(const Addition *addition, const Source *known, const Source *source)
+static bool is_same_version(const PartMerge *addition, const Source *known, const Source *source)
 {
     if (!text_equal(known->path, source->path) || !known->date != !source->date)
         return false;
@@ -121,7 +121,7 @@ static bool is_same_version(const Addition *addition, const Source *known, const
 }
 
 /* The family that the part's source joins, or NONE. */
-static uint32_t find_family(const Addition *addition, const Map *own_base_names, uint32_t index)
+static uint32_t find_family(const PartMerge *addition, const Map *own_base_names, uint32_t index)
 {
     const Source *source = &addition->part->sources.items[index], *known = addition->sum->sources.items;
     uint32_t found = map_get(&addition->merge->sources_by_path, hash_text(source->path), 0);
@@ -131,7 +131,7 @@ static uint32_t find_family(const Addition *addition, const Map *own_base_names,
 }
 
 /* Each build keeps its own version of a file until match_sources has seen them all. */
-static void add_sources(Addition *addition)
+static void add_sources(PartMerge *addition)
 {
     const Profile *part = addition->part;
     ProfileBuilder *builder = addition->merge->builder;
@@ -158,13 +158,13 @@ static void add_sources(Addition *addition)
     map_free(&base_names);
 }
 
-static SourceLine line_in_sum(const Addition *addition, SourceLine line)
+static SourceLine line_in_sum(const PartMerge *addition, SourceLine line)
 {
     return (SourceLine){line.source == NONE ? NONE : addition->sources[line.source], line.number};
 }
 
 /* An address may mean other code in another run: that of a JIT, or of a kernel that was placed elsewhere. */
-static uint32_t find_location(const Addition *addition, const Location *location)
+static uint32_t find_location(const PartMerge *addition, const Location *location)
 {
     uint32_t index =
         map_get(&addition->merge->locations, hash_location(addition->part, location), addition->dsos[location->dso]);
@@ -189,7 +189,7 @@ static uint32_t find_location(const Addition *addition, const Location *location
 }
 
 /* A function's name depends on which of its addresses were sampled, so a shared address tells better which it is. */
-static void find_shared_locations(Addition *addition)
+static void find_shared_locations(PartMerge *addition)
 {
     for (size_t i = 0; i < addition->part->locations.count; i++) {
         const Location *location = &addition->part->locations.items[i];
@@ -200,7 +200,7 @@ static void find_shared_locations(Addition *addition)
     }
 }
 
-static uint32_t function_in_sum(Addition *addition, uint32_t index)
+static uint32_t function_in_sum(PartMerge *addition, uint32_t index)
 {
     if (addition->functions[index] != NONE)
         return addition->functions[index];
@@ -212,7 +212,7 @@ static uint32_t function_in_sum(Addition *addition, uint32_t index)
     return addition->functions[index] = is_same ? known : builder_add_function(addition->merge->builder, function);
 }
 
-static uint32_t add_location(Addition *addition, Location location)
+static uint32_t add_location(PartMerge *addition, Location location)
 {
     Interner *strings = builder_strings(addition->merge->builder);
     Frame frames[LIMIT_INLINE_DEPTH + 1];
@@ -227,7 +227,7 @@ static uint32_t add_location(Addition *addition, Location location)
     return builder_add_location(addition->merge->builder, location, frames);
 }
 
-static uint32_t add_stack(const Addition *addition, const Stack *stack)
+static uint32_t add_stack(const PartMerge *addition, const Stack *stack)
 {
     uint32_t locations[LIMIT_STACK_DEPTH];
     const CallChain chain = stack_chain(stack, locations);
@@ -250,8 +250,8 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
     CodeIds ids = {indices_new(part->dsos.count), indices_new(part->stacks.count)};
     AUTO_FREE uint32_t *functions = indices_new(part->functions.count), *sources = indices_new(part->sources.count),
                        *locations = indices_new(part->locations.count);
-    Addition addition = {merge,    builder_draft(merge->builder), part, is_baseline, ids.dsos, functions, sources,
-                         locations};
+    PartMerge addition = {merge,    builder_draft(merge->builder), part, is_baseline, ids.dsos, functions, sources,
+                          locations};
     add_dsos(&addition);
     add_sources(&addition);
     find_shared_locations(&addition);

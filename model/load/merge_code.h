@@ -6,12 +6,12 @@
 /* Which of the merged profiles a DSO came from. */
 typedef struct {
     uint32_t first_part, last_part;
-} DsoParts;
+} PartRange;
 
 typedef struct {
     ProfileBuilder *builder;
     uint32_t part_count;
-    VEC(DsoParts) dso_parts;
+    VEC(PartRange) dso_parts;
     /* By a hash of their contents. Rows are indexed when the next part comes. */
     Map dsos, functions, locations, sources_by_path, sources_by_dso, sources_by_base_name;
     struct {

@@ -17,7 +17,7 @@ typedef struct {
     const Recording *recording;
     ProfileBuilder *builder;
     const IndexVec *events;
-} Parser;
+} FormatParser;
 
 static bool is_field(const PrintArgument *argument, const char *name, bool may_be_masked)
 {
@@ -125,7 +125,7 @@ static bool is_whole(const struct tep_event *event, const char *text)
     return declared && declared == event->format.nr_common + event->format.nr_fields;
 }
 
-static void encode_event(const Parser *parser, uint32_t event, const struct tep_event *parsed, Buffer *answer)
+static void encode_event(const FormatParser *parser, uint32_t event, const struct tep_event *parsed, Buffer *answer)
 {
     VEC(EventField) fields = {0};
     Arena memory = {0};
@@ -139,7 +139,7 @@ static void encode_event(const Parser *parser, uint32_t event, const struct tep_
 
 static void parse_one(void *context, size_t index, Buffer *answer)
 {
-    const Parser *parser = context;
+    const FormatParser *parser = context;
     uint32_t event = parser->events->items[index];
     const EventAttr *attr = &parser->recording->events.attrs.items[event];
     AUTO_FREE char *system = xstrndup(attr->tracepoint, strcspn(attr->tracepoint, ":"));
@@ -156,13 +156,14 @@ static void parse_one(void *context, size_t index, Buffer *answer)
 static void take_answer(void *context, size_t index, Cursor answer)
 {
     (void)index;
-    format_decode(answer, ((Parser *)context)->builder);
+    format_decode(answer, ((FormatParser *)context)->builder);
 }
 
 static void parse_all(const Recording *recording, const IndexVec *events, ProfileBuilder *builder)
 {
     const Profile *profile = builder_draft(builder);
-    isolate(events->count, LIMIT_FORMAT_MILLISECONDS, parse_one, take_answer, &(Parser){recording, builder, events});
+    isolate(events->count, LIMIT_FORMAT_MILLISECONDS, parse_one, take_answer,
+            &(FormatParser){recording, builder, events});
     size_t next = 0;
     vec_foreach (event, events) {
         if (next < profile->formats.count && profile->formats.items[next].event == *event)

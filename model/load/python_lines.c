@@ -5,12 +5,12 @@
 
 typedef struct {
     size_t indent, outer_length; /* the length of the qualified name around it */
-} Block;
+} PythonBlock;
 
 typedef struct {
     Interner names; /* qualified, without "<locals>" */
     Map lines;      /* by name and source */
-} Definitions;
+} PythonFunctionLines;
 
 /* Returns the quotes of the long string that is open at the end of the line, or NULL. */
 static const char *follow_long_strings(const char *line, const char *open)
@@ -35,9 +35,9 @@ static const char *defined_name(const char *statement)
     return statement + strspn(statement, " ");
 }
 
-static void find_definitions(const SourceText *text, uint32_t source, Definitions *definitions)
+static void find_definitions(const SourceText *text, uint32_t source, PythonFunctionLines *definitions)
 {
-    VEC(Block) blocks = {0};
+    VEC(PythonBlock) blocks = {0};
     AUTO_BUFFER qualified = {0};
     const char *open = NULL, *line;
     for (uint32_t number = 1; (line = source_text_line(text, number)); number++) {
@@ -49,7 +49,7 @@ static void find_definitions(const SourceText *text, uint32_t source, Definition
         const char *name = is_statement ? defined_name(line + indent) : NULL;
         if (!name)
             continue;
-        vec_push(&blocks, (Block){indent, qualified.count});
+        vec_push(&blocks, (PythonBlock){indent, qualified.count});
         buffer_printf(&qualified, "%s%.*s", qualified.count ? "." : "", (int)strcspn(name, " ([:"), name);
         map_intern(&definitions->lines, intern(&definitions->names, qualified.items, qualified.count), source, number);
     }
@@ -57,7 +57,7 @@ static void find_definitions(const SourceText *text, uint32_t source, Definition
 }
 
 /* A lambda or a generator expression goes by the function around it. 0 if the file has no such function. */
-static uint32_t line_of_function(const Definitions *definitions, uint32_t source, const char *name)
+static uint32_t line_of_function(const PythonFunctionLines *definitions, uint32_t source, const char *name)
 {
     AUTO_FREE char *copy = xstrdup(name);
     AUTO_BUFFER qualified = {0};
@@ -75,7 +75,7 @@ void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const Searc
 {
     const Profile *profile = builder_draft(builder);
     Sources sources = {.profile = profile, .search = search};
-    Definitions definitions = {0};
+    PythonFunctionLines definitions = {0};
     AUTO_FREE bool *is_read = xcalloc(profile->sources.count, sizeof(bool));
     for (uint32_t i = first_frame; i < profile->frames.count && (profile->has & NEEDS_LINES); i++) {
         const Frame *frame = frame_at(profile, i);

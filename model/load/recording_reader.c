@@ -26,7 +26,7 @@ typedef struct {
     Ancestry ancestry;
     IndexVec mark_stacks;
     Deriver *deriver;
-} Preparation;
+} SampleWork;
 
 enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
 
@@ -34,7 +34,7 @@ enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
 static void prepare_samples(void *context, size_t task, size_t worker)
 {
     (void)worker;
-    Preparation *preparation = context;
+    SampleWork *preparation = context;
     Loader *loader = preparation->loader;
     SwitchLog *log = &loader->recording->switch_log;
     if (task == SORT_SWITCHES)
@@ -54,7 +54,7 @@ static void prepare_samples(void *context, size_t task, size_t worker)
 
 static void complete_samples(Loader *loader, Binaries *binaries)
 {
-    Preparation preparation = {loader, .unfinished = PREPARING_TASKS};
+    SampleWork preparation = {loader, .unfinished = PREPARING_TASKS};
     TaskQueue queue = task_queue_new(loader->options->workers);
     for (size_t task = 0; task < PREPARING_TASKS; task++)
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});

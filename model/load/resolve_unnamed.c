@@ -9,11 +9,11 @@
 /* An address of one binary, and its row among the unnamed ones. */
 typedef struct {
     uint64_t address, row;
-} Wanted;
+} AddressRow;
 
 typedef struct {
     DsoFiles *files;
-    VEC(Wanted) wanted;
+    VEC(AddressRow) wanted;
 } Binary;
 
 typedef struct {
@@ -106,7 +106,7 @@ static void sort_into_binaries(Resolver *resolver, const UnnamedCode *code)
         if (of_mapping[unnamed->mapping] == NONE)
             of_mapping[unnamed->mapping] = find_binary(resolver, mapping);
         Binary *binary = &resolver->binaries.items[of_mapping[unnamed->mapping]];
-        vec_push(&binary->wanted, (Wanted){elf_address(binary->files->file, mapping, unnamed->address), row});
+        vec_push(&binary->wanted, (AddressRow){elf_address(binary->files->file, mapping, unnamed->address), row});
     }
 }
 
@@ -121,7 +121,7 @@ void resolve_unnamed_code(const ReadJob *job, UnnamedCode *code)
     uint32_t count = 0;
     vec_foreach (binary, &resolver.binaries) {
         const uint32_t first = count;
-        sort_by_leading_key(binary->wanted.items, binary->wanted.count, sizeof(Wanted));
+        sort_by_leading_key(binary->wanted.items, binary->wanted.count, sizeof(AddressRow));
         vec_foreach (wanted, &binary->wanted) {
             if (count == first || resolved[count - 1].address != wanted->address)
                 resolved[count++].address = wanted->address;

@@ -82,27 +82,27 @@ static void insert_records(int fd, const Buffer *added)
         write_at(fd, &header, sizeof header, 0);
 }
 
-static Buffer records_to_add(Range span, const Buffer *more)
+static Buffer records_to_add(Range time_range, const Buffer *more)
 {
     Buffer records = {0};
-    SpanRecord record = span_record_new(span);
+    TimeRangeRecord record = time_range_record_new(time_range);
     vec_append(&records, more->items, more->count);
     vec_append(&records, &record, sizeof record);
     return records;
 }
 
-void add_span_to_file(const char *path, Range span, const Buffer *more)
+void add_time_range_to_file(const char *path, Range time_range, const Buffer *more)
 {
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return;
-    AUTO_BUFFER records = records_to_add(span, more);
+    AUTO_BUFFER records = records_to_add(time_range, more);
     insert_records(fd, &records);
     close(fd);
 }
 
-void add_span_to_stream(int fd, Range span, const Buffer *more)
+void add_time_range_to_stream(int fd, Range time_range, const Buffer *more)
 {
-    AUTO_BUFFER records = records_to_add(span, more);
+    AUTO_BUFFER records = records_to_add(time_range, more);
     file_write_all(fd, records.items, records.count);
 }

@@ -2,7 +2,7 @@
 
 typedef struct {
     uint64_t task, location, address, sp;
-} Joint;
+} StitchPoint;
 
 /* What the stacks that pass one joint say of the frames beyond it. */
 typedef struct {
@@ -17,18 +17,18 @@ typedef struct {
 } Stitcher;
 
 /* The frame that ends at `depth`. Kernel frames have no stack address and take no part. */
-static bool joint_at(const Trace *trace, size_t depth, Joint *joint)
+static bool joint_at(const Trace *trace, size_t depth, StitchPoint *joint)
 {
     const StackFrame *frame = depth ? &trace->frames[depth - 1] : NULL;
     if (!frame || !frame->sp)
         return false;
-    *joint = (Joint){trace->task, frame->location->id, frame->address, frame->sp};
+    *joint = (StitchPoint){trace->task, frame->location->id, frame->address, frame->sp};
     return true;
 }
 
 static Continuation *find_continuation(const Stitcher *stitcher, const Trace *trace, size_t depth)
 {
-    Joint joint;
+    StitchPoint joint;
     uint32_t id = joint_at(trace, depth, &joint) ? intern_find(&stitcher->joints, &joint, sizeof joint) : NONE;
     return id == NONE ? NULL : &stitcher->continuations.items[id];
 }
@@ -51,7 +51,7 @@ void stitch_traces(Trace *traces, size_t count)
     if (!count)
         return;
     Stitcher stitcher = {0};
-    Joint joint;
+    StitchPoint joint;
     for (const Trace *trace = traces; trace < traces + count; trace++)
         if (!trace->is_whole && joint_at(trace, trace->depth, &joint) &&
             intern(&stitcher.joints, &joint, sizeof joint) == stitcher.continuations.count)

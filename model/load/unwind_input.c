@@ -29,16 +29,16 @@ MomentBounds moment_bounds(const Recording *recording, Moment moment)
 typedef struct {
     ChainEntry *entries;
     size_t count;
-} Entries;
+} ChainEntries;
 
-static void add(Entries *chain, uint64_t address, bool is_kernel, bool is_exact)
+static void add(ChainEntries *chain, uint64_t address, bool is_kernel, bool is_exact)
 {
     if (chain->count <= LIMIT_STACK_DEPTH)
         chain->entries[chain->count++] = (ChainEntry){address, is_kernel, is_exact};
 }
 
 /* The first entry of each context is where it was stopped. Returns the cookie of a deferred user part, or 0. */
-static uint64_t add_words(Entries *chain, const RawSample *sample, Span words, bool is_kernel)
+static uint64_t add_words(ChainEntries *chain, const RawSample *sample, RawArray words, bool is_kernel)
 {
     bool is_first = true;
     for (size_t i = 0; i < words.count; i++) {
@@ -58,7 +58,7 @@ static uint64_t add_words(Entries *chain, const RawSample *sample, Span words, b
 
 /* Each branch goes from a call instruction to a function. The place in the innermost one is better known from the
  * sample itself. The chain of a precise sample in user mode is of a later moment, when the interrupt came. */
-static void replace_user_part_by_branches(Entries *chain, const RawSample *sample)
+static void replace_user_part_by_branches(ChainEntries *chain, const RawSample *sample)
 {
     enum { FROM, TO, WORDS = BRANCH_ENTRY_SIZE / 8 };
     size_t kernel_part = 0;
@@ -79,10 +79,10 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
     bool is_kernel =
         sample->mode == MISC_KERNEL || sample->mode == MISC_HYPERVISOR || sample->mode == MISC_GUEST_KERNEL;
     bool is_guest = sample->mode == MISC_GUEST_KERNEL || sample->mode == MISC_GUEST_USER;
-    Entries chain = {storage->chain, 0};
+    ChainEntries chain = {storage->chain, 0};
     uint64_t cookie = is_guest ? 0 : add_words(&chain, sample, sample->chain, is_kernel);
     storage->has_deferred_part = cookie;
-    Span user_part = cookie ? recording_deferred_chain(recording, sample->tid, cookie) : (Span){0};
+    RawArray user_part = cookie ? recording_deferred_chain(recording, sample->tid, cookie) : (RawArray){0};
     storage->missing_cookie = user_part.bytes ? 0 : cookie;
     add_words(&chain, sample, user_part, false);
     if (sample->call_stack.count && !is_guest)

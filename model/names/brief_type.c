@@ -75,7 +75,7 @@ static TypePath read_path(Slice text)
     }
 }
 
-static void add_path(TypePath *path, Brevity brevity, Buffer *text)
+static void add_path(TypePath *path, TypeNameLimits brevity, Buffer *text)
 {
     if (path->count && slice_is(path->words[path->count - 1], "basic_string") &&
         slice_starts_with(path->arguments, "<char,")) {
@@ -110,7 +110,7 @@ static Slice without_type_suffix(Slice number)
     return number;
 }
 
-bool brief_type(Slice type, Brevity brevity, Buffer *text)
+bool brief_type(Slice type, TypeNameLimits brevity, Buffer *text)
 {
     if (slice_length(type) > LONGEST_BRIEF_INPUT)
         return false;

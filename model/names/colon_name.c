@@ -1,9 +1,9 @@
 /* The names of C++ and Rust, as demanglers and DWARF spell them. */
 #include "model/names/name_parts.h"
 
-static const Role *take_role(Slice *text)
+static const FunctionRole *take_role(Slice *text)
 {
-    static const Role roles[] = {
+    static const FunctionRole roles[] = {
         {"non-virtual thunk to ", "thunk"},
         {"virtual thunk to ", "virtual thunk"},
         {"covariant return thunk to ", "covariant thunk"},

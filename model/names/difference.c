@@ -47,7 +47,7 @@ static bool is_constant(Slice item)
            (is_digit(*item.start) || *item.start == '-' || slice_is(item, "true") || slice_is(item, "false"));
 }
 
-Difference difference_at(const NameParts *parts, size_t offset, Brevity brevity)
+Difference difference_at(const NameParts *parts, size_t offset, TypeNameLimits brevity)
 {
     Slice name = parts->body;
     bool is_go = parts->grammar == GRAMMAR_DOTS;

@@ -6,7 +6,7 @@
 
 typedef struct {
     Slice type; /* empty if there is none */
-    Brevity brevity;
+    TypeNameLimits brevity;
 } Difference;
 
 /* As much of `a` as `b` starts with too. */
@@ -14,4 +14,4 @@ Slice shared_start(Slice a, Slice b);
 
 /* The template argument or parameter that lies at this offset of the body, or the type that has it if it is a bare
  * constant. */
-Difference difference_at(const NameParts *parts, size_t offset, Brevity brevity);
+Difference difference_at(const NameParts *parts, size_t offset, TypeNameLimits brevity);

@@ -42,10 +42,10 @@ bool label_spell(const LabelRequest *function, const NameParts *name, const Labe
         start_note(text, name_length, name->role->note);
     if (detail->has_impl && slice_length(name->impl)) {
         start_note(text, name_length, "");
-        is_brief &= brief_type(name->impl, (Brevity){.depth = 1}, text);
+        is_brief &= brief_type(name->impl, (TypeNameLimits){.depth = 1}, text);
     } else if (detail->has_trait && slice_length(name->trait)) {
         start_note(text, name_length, "as ");
-        is_brief &= brief_type(name->trait, (Brevity){0}, text);
+        is_brief &= brief_type(name->trait, (TypeNameLimits){0}, text);
     }
     for (size_t i = 0; i < detail->difference_count; i++) {
         start_note(text, name_length, i ? "" : "with ");

@@ -47,7 +47,7 @@ static const Qualifier qualifiers[] = {
 };
 
 /* The ways to spell the type in which names differ, as the levels of BY_DIFFERENCE. */
-static const Brevity difference_levels[] = {{0}, {.scopes = 1}, {.depth = 1}, {.scopes = 3}};
+static const TypeNameLimits difference_levels[] = {{0}, {.scopes = 1}, {.depth = 1}, {.scopes = 3}};
 
 enum { LONGEST_EASY_ADDITION = 48, LONGEST_ADDITION = 112, MOST_DIFFERENCE_ROUNDS = 12 };
 
@@ -57,21 +57,21 @@ typedef struct {
     LabelDetail detail, trial;
     size_t shared; /* how many bytes of its name's body all that it is tied with start with */
     bool has_no_difference;
-} Namesake;
+} SameNamedFunction;
 
 /* An index to sort by a key. */
 typedef struct {
     uint64_t key;
     size_t index;
-} Entry;
+} SortEntry;
 
-typedef VEC(Entry) Entries;
+typedef VEC(SortEntry) Entries;
 
 typedef struct {
     Cancel *cancel;
     Interner drafts;
     Buffer text;
-    VEC(Namesake) namesakes;
+    VEC(SameNamedFunction) namesakes;
     Entries ties; /* of the namesakes; those that are not yet told apart lie together, with one key */
     size_t plain_length;
 } Labeller;
@@ -91,7 +91,7 @@ static LabelDetail plain_detail(const NameParts *name)
     return (LabelDetail){.style.named_parts = USUAL_NAMED_PARTS, .has_place = name_is_nameless(name)};
 }
 
-static LabelDetail detail_after(const Namesake *namesake, Qualifier qualifier)
+static LabelDetail detail_after(const SameNamedFunction *namesake, Qualifier qualifier)
 {
     LabelDetail detail = namesake->detail;
     detail.style.named_parts = qualifier.kind == BY_SCOPES ? qualifier.level : detail.style.named_parts;
@@ -115,7 +115,7 @@ static LabelDetail detail_after(const Namesake *namesake, Qualifier qualifier)
     return detail;
 }
 
-static size_t run_length(const Entry *entries, size_t count)
+static size_t run_length(const SortEntry *entries, size_t count)
 {
     size_t length = 1;
     while (length < count && entries[length].key == entries->key)
@@ -128,13 +128,13 @@ static uint32_t keep_draft(Labeller *labeller)
     return intern(&labeller->drafts, buffer_string(&labeller->text), labeller->text.count);
 }
 
-static Namesake *namesake_of(const Labeller *labeller, const Entry *tie)
+static SameNamedFunction *namesake_of(const Labeller *labeller, const SortEntry *tie)
 {
     return &labeller->namesakes.items[tie->index];
 }
 
 /* The key of over half of the sorted entries, if they are several. Otherwise one that none has. */
-static uint64_t majority_key(const Entry *entries, size_t count)
+static uint64_t majority_key(const SortEntry *entries, size_t count)
 {
     size_t holders = 0;
     for (size_t i = 0; i < count; i++)
@@ -143,7 +143,7 @@ static uint64_t majority_key(const Entry *entries, size_t count)
 }
 
 /* Returns whether the qualifier tells any of them apart, and so has been taken. */
-static bool try_qualifier(Labeller *labeller, Entry *tied, size_t count, Qualifier qualifier)
+static bool try_qualifier(Labeller *labeller, SortEntry *tied, size_t count, Qualifier qualifier)
 {
     size_t longest =
         labeller->plain_length + (qualifier.kind < BY_PARAMETERS ? LONGEST_EASY_ADDITION : LONGEST_ADDITION);
@@ -152,7 +152,7 @@ static bool try_qualifier(Labeller *labeller, Entry *tied, size_t count, Qualifi
     for (size_t i = 0; i < count; i++) {
         if (is_cancelled(labeller->cancel))
             return false;
-        Namesake *namesake = namesake_of(labeller, &tied[i]);
+        SameNamedFunction *namesake = namesake_of(labeller, &tied[i]);
         namesake->trial = detail_after(namesake, qualifier);
         if (label_spell(namesake->function, &namesake->name, &namesake->trial, longest, &labeller->text))
             tied[i].key = keep_draft(labeller);
@@ -168,7 +168,7 @@ static bool try_qualifier(Labeller *labeller, Entry *tied, size_t count, Qualifi
         has_kept_key |= tied[i].key == old_key;
     uint64_t spared = !is_telling || (is_for_few && !has_kept_key) ? majority_key(tied, count) : UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
-        Namesake *namesake = namesake_of(labeller, &tied[i]);
+        SameNamedFunction *namesake = namesake_of(labeller, &tied[i]);
         if (tied[i].key == spared)
             tied[i].key = old_key;
         else
@@ -177,9 +177,9 @@ static bool try_qualifier(Labeller *labeller, Entry *tied, size_t count, Qualifi
     return is_telling;
 }
 
-static void try_difference(Labeller *labeller, Entry *tied, size_t count)
+static void try_difference(Labeller *labeller, SortEntry *tied, size_t count)
 {
-    const Namesake *first = namesake_of(labeller, tied);
+    const SameNamedFunction *first = namesake_of(labeller, tied);
     if (first->has_no_difference)
         return;
     size_t known = first->shared;
@@ -200,7 +200,7 @@ static void try_difference(Labeller *labeller, Entry *tied, size_t count)
 }
 
 /* Only to save work, so it is enough that interned names are seen to be equal. */
-static bool have_one_name(const Labeller *labeller, const Entry *tied, size_t count)
+static bool have_one_name(const Labeller *labeller, const SortEntry *tied, size_t count)
 {
     for (size_t i = 1; i < count; i++)
         if (namesake_of(labeller, &tied[i])->function->name != namesake_of(labeller, tied)->function->name)
@@ -223,14 +223,15 @@ static void take_qualifier(Labeller *labeller, Qualifier qualifier)
 }
 
 /* The group's keys are the number of one draft. Each becomes that of the function's own. */
-static void tell_apart(Labeller *labeller, const LabelRequest *functions, Entry *group, size_t count)
+static void tell_apart(Labeller *labeller, const LabelRequest *functions, SortEntry *group, size_t count)
 {
     labeller->plain_length = labeller->drafts.entries.items[group->key].size;
     for (size_t i = 0; i < count && !is_cancelled(labeller->cancel); i++) {
-        Namesake namesake = {.function = &functions[group[i].index], .name = parts_of(&functions[group[i].index])};
+        SameNamedFunction namesake = {.function = &functions[group[i].index],
+                                      .name = parts_of(&functions[group[i].index])};
         namesake.detail = plain_detail(&namesake.name);
         vec_push(&labeller->namesakes, namesake);
-        vec_push(&labeller->ties, (Entry){group->key, i});
+        vec_push(&labeller->ties, (SortEntry){group->key, i});
     }
     for (size_t i = 0; i < ARRAY_LENGTH(qualifiers); i++)
         for (int round = qualifiers[i].kind == BY_DIFFERENCE ? MOST_DIFFERENCE_ROUNDS : 1; round; round--)
@@ -243,7 +244,7 @@ static void tell_apart(Labeller *labeller, const LabelRequest *functions, Entry 
 }
 
 /* The numbers go by the names, so that they do not depend on which function was sampled first. */
-static void number_twins(Labeller *labeller, const LabelRequest *functions, Entry *twins, size_t count)
+static void number_twins(Labeller *labeller, const LabelRequest *functions, SortEntry *twins, size_t count)
 {
     Slice label = slice_of(interned(&labeller->drafts, (uint32_t)twins->key));
     for (size_t i = 0; i < count; i++) {
@@ -266,10 +267,10 @@ static void number_twins(Labeller *labeller, const LabelRequest *functions, Entr
 }
 
 static void for_each_tie(Labeller *labeller, const LabelRequest *functions, Entries *entries,
-                         void (*settle)(Labeller *, const LabelRequest *, Entry *, size_t))
+                         void (*settle)(Labeller *, const LabelRequest *, SortEntry *, size_t))
 {
     if (entries->count && !is_cancelled(labeller->cancel))
-        sort_by_leading_key(entries->items, entries->count, sizeof(Entry));
+        sort_by_leading_key(entries->items, entries->count, sizeof(SortEntry));
     for (size_t first = 0, size; first < entries->count && !is_cancelled(labeller->cancel); first += size)
         if ((size = run_length(&entries->items[first], entries->count - first)) > 1)
             settle(labeller, functions, &entries->items[first], size);
@@ -285,7 +286,7 @@ void labels_make(const LabelRequest *functions, size_t count, Interner *strings,
         NameParts name = parts_of(&functions[i]);
         LabelDetail detail = plain_detail(&name);
         label_spell(&functions[i], &name, &detail, SIZE_MAX, &labeller.text);
-        vec_push(&entries, (Entry){keep_draft(&labeller), i});
+        vec_push(&entries, (SortEntry){keep_draft(&labeller), i});
         vec_free(&name.parts);
     }
     for_each_tie(&labeller, functions, &entries, tell_apart);

@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     const char *words; /* as they stand before the name */
     const char *note;
-} Role;
+} FunctionRole;
 
 /* No real name has so many, and one that does is not read any further. */
 enum { MOST_PARTS = 64 };
@@ -37,10 +37,10 @@ enum { MOST_PARTS = 64 };
 /* Its slices point into the name. vec_free on `parts` releases it. */
 typedef struct {
     Grammar grammar;
-    VEC(NamePart) parts; /* at least one */
-    Slice body;          /* the name without its role and return type */
-    const Role *role;    /* or NULL */
-    Slice impl;          /* Rust's "Type as Trait" or "Trait for Type" */
+    VEC(NamePart) parts;      /* at least one */
+    Slice body;               /* the name without its role and return type */
+    const FunctionRole *role; /* or NULL */
+    Slice impl;               /* Rust's "Type as Trait" or "Trait for Type" */
     Slice trait;
     Slice suffix; /* such as " [clone .cold]" or "@plt" */
 } NameParts;

@@ -14,7 +14,7 @@ static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer 
     }
     if (slice_length(list) > LONGEST_BRIEF_INPUT)
         return false;
-    Brevity brevity = {detail == LIST_NESTED, type_scopes};
+    TypeNameLimits brevity = {detail == LIST_NESTED, type_scopes};
     size_t limit = text->count + LONGEST_BRIEF_LIST;
     vec_push(text, *list.start);
     Slice rest = {list.start + 1, list.end};
@@ -41,7 +41,7 @@ static bool add_list(Slice list, ListDetail detail, uint8_t type_scopes, Buffer 
 static void add_word(Slice word, Buffer *text)
 {
     size_t start = text->count;
-    if (slice_starts_with(word, "operator ") && brief_type(word, (Brevity){0}, text))
+    if (slice_starts_with(word, "operator ") && brief_type(word, (TypeNameLimits){0}, text))
         return;
     text->count = start;
     brief_word(word, text);

@@ -205,7 +205,7 @@ typedef struct {
     bool is_partial, is_stitched;
     bool has_several_sessions;     /* on one side */
     uint64_t start_time, end_time; /* all sessions start together */
-    Range derived_span;            /* the same for derived events, whose waits may lie past any sample */
+    Range derived_time_range;      /* the same for derived events, whose waits may lie past any sample */
     uint16_t wait_events[2];       /* off-cpu and woken-by, if there are waits */
     uint32_t sample_count;         /* of profile_sample() */
     Ranges in_time_order;          /* all those samples, cut where a table or a run ends */
@@ -293,9 +293,9 @@ static inline Range event_samples(const Profile *profile, uint32_t event)
 }
 
 /* From the first moment to the last, which it includes. */
-static inline Range event_span(const Profile *profile, uint32_t event)
+static inline Range event_time_range(const Profile *profile, uint32_t event)
 {
-    return event != NONE && profile->events.items[event].derivation ? profile->derived_span
+    return event != NONE && profile->events.items[event].derivation ? profile->derived_time_range
                                                                     : (Range){profile->start_time, profile->end_time};
 }
 
@@ -311,7 +311,7 @@ static inline bool time_is_real(uint64_t time)
 }
 
 /* One whose start is not known takes no time. */
-static inline Range interval_span(const Interval *interval)
+static inline Range interval_time(const Interval *interval)
 {
     uint64_t start = interval->start;
     return (Range){start,

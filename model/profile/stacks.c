@@ -40,28 +40,29 @@ typedef struct {
     ForkKey key;   /* of that fork */
     uint32_t next; /* the stack that the key leads to */
     bool has_arrived;
-} Descent;
+} ChainLookup;
 
-static void set_key(Descent *descent)
+static void set_key(ChainLookup *descent)
 {
     const uint32_t level = descent->fork.level;
     descent->key =
         fork_key(descent->fork, &descent->wanted, level < descent->wanted.depth ? *(descent->root - level) : 0);
 }
 
-static Descent descent_new(const CallChain *chain)
+static ChainLookup descent_new(const CallChain *chain)
 {
     const uint32_t depth = chain->depth;
     CHECK(depth && depth <= LIMIT_STACK_DEPTH && chain->inferred_from <= depth);
-    Descent descent = {{.depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end},
-                       .root = chain->locations + depth - 1,
-                       .fork = {NONE, 0}};
+    ChainLookup descent = {
+        {.depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end},
+        .root = chain->locations + depth - 1,
+        .fork = {NONE, 0}};
     set_key(&descent);
     return descent;
 }
 
 /* Goes along the nodes of the next stack as far as they are the chain's. */
-static inline void follow_next(const StackTree *tree, Descent *descent)
+static inline void follow_next(const StackTree *tree, ChainLookup *descent)
 {
     const Stack *known = &tree->items[descent->next], *wanted = &descent->wanted;
     uint32_t level = descent->fork.level, end = MIN(wanted->depth, known->depth);
@@ -72,7 +73,7 @@ static inline void follow_next(const StackTree *tree, Descent *descent)
     set_key(descent);
 }
 
-static void append(StackTree *tree, const Descent *descent)
+static void append(StackTree *tree, const ChainLookup *descent)
 {
     const Fork fork = descent->fork;
     Stack stack = descent->wanted;
@@ -85,7 +86,7 @@ static void append(StackTree *tree, const Descent *descent)
     vec_push(tree, stack);
 }
 
-static uint32_t find_or_append(StackTree *tree, Descent *descent)
+static uint32_t find_or_append(StackTree *tree, ChainLookup *descent)
 {
     for (const uint32_t fresh = vec_next_index(tree); !descent->has_arrived; follow_next(tree, descent)) {
         descent->next = map_intern(&tree->forks, descent->key.key, descent->key.subkey, fresh);
@@ -101,7 +102,7 @@ uint32_t stack_tree_add(StackTree *tree, const CallChain *chain)
 {
     if (tree->forks.count < tree->count)
         index_forks(tree);
-    Descent descent = descent_new(chain);
+    ChainLookup descent = descent_new(chain);
     return find_or_append(tree, &descent);
 }
 
@@ -109,9 +110,9 @@ enum { IN_STEP = 64 };
 
 /* As far as the tree reaches. Each fork costs three reads from anywhere in memory, and those of different chains can
  * wait together. */
-static void descend_in_step(const StackTree *tree, Descent *descents, size_t count)
+static void descend_in_step(const StackTree *tree, ChainLookup *descents, size_t count)
 {
-    Descent *going[IN_STEP];
+    ChainLookup *going[IN_STEP];
     for (size_t i = 0; i < count; i++)
         going[i] = &descents[i];
     while (count) {
@@ -138,7 +139,7 @@ void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, 
     if (count && tree->forks.count < tree->count)
         index_forks(tree);
     for (size_t first = 0; first < count; first += IN_STEP) {
-        Descent descents[IN_STEP];
+        ChainLookup descents[IN_STEP];
         const size_t together = MIN(count - first, IN_STEP);
         for (size_t i = 0; i < together; i++)
             descents[i] = descent_new(&chains[first + i]);

@@ -89,27 +89,27 @@ static void sum_events(Profile *profile, size_t first, EventSum *restrict sums)
         sum->bits |= sum->weight | sample.weight;
         if (time_is_real(sample.time)) {
             sum->inverse_start = MAX(sum->inverse_start, ~sample.time);
-            sum->end = MAX(sum->end, sample.wait ? interval_span(sample.wait).end : sample.time);
+            sum->end = MAX(sum->end, sample.wait ? interval_time(sample.wait).end : sample.time);
         }
         if (sample.wait)
             profile->longest_wait = MAX(profile->longest_wait, sample.weight);
     }
 }
 
-static Range span_of(const Profile *profile, const EventSum *sums, bool of_derived)
+static Range time_range_of(const Profile *profile, const EventSum *sums, bool of_derived)
 {
-    Range span = {UINT64_MAX, 0};
+    Range time_range = {UINT64_MAX, 0};
     for (size_t i = 0; i < profile->events.count; i++)
         if (of_derived || !profile->events.items[i].derivation)
-            span = (Range){MIN(span.start, ~sums[i].inverse_start), MAX(span.end, sums[i].end)};
-    return (Range){MIN(span.start, span.end), span.end};
+            time_range = (Range){MIN(time_range.start, ~sums[i].inverse_start), MAX(time_range.end, sums[i].end)};
+    return (Range){MIN(time_range.start, time_range.end), time_range.end};
 }
 
 static void describe_events(Profile *profile, const EventSum *sums)
 {
-    profile->derived_span = span_of(profile, sums, true);
-    Range recorded = span_of(profile, sums, false);
-    recorded = recorded.end ? recorded : profile->derived_span;
+    profile->derived_time_range = time_range_of(profile, sums, true);
+    Range recorded = time_range_of(profile, sums, false);
+    recorded = recorded.end ? recorded : profile->derived_time_range;
     profile->start_time = recorded.start;
     profile->end_time = recorded.end;
     const EventSum off_cpu = profile->waits.count ? sums[*profile->wait_events] : (EventSum){0};
@@ -171,8 +171,8 @@ void profile_summarize(Profile *profile, const WordVec *recorded_counts)
     describe_events(profile, sums);
     distrust_huge_periods(profile, recorded_counts, sums);
     if (profile->runs.count == 1) {
-        profile->runs.items->start_time = profile->derived_span.start;
-        profile->runs.items->duration = profile->derived_span.end - profile->derived_span.start;
+        profile->runs.items->start_time = profile->derived_time_range.start;
+        profile->runs.items->duration = profile->derived_time_range.end - profile->derived_time_range.start;
     }
     profile->has_several_sessions =
         profile_side(profile, false).session_count > 1 || profile_side(profile, true).session_count > 1;

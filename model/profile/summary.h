@@ -1,4 +1,4 @@
-/* What follows from a profile's tables: its counts, spans and ranges of rows. */
+/* What follows from a profile's tables: its counts, times and ranges of rows. */
 #pragma once
 
 #include "model/profile/profile.h"

@@ -109,12 +109,12 @@ const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *que
     return frames;
 }
 
-const Weighing *analysis_weighing(Analysis *analysis, const Query *query)
+const FieldWeights *analysis_weighing(Analysis *analysis, const Query *query)
 {
     vec_foreach (known, &analysis->weighings)
         if (text_equal((*known)->field, query_weight_field(query)))
             return *known;
-    Weighing *weighing = weighing_new(analysis->profile, query_weight_field(query), analysis->cancel);
+    FieldWeights *weighing = weighing_new(analysis->profile, query_weight_field(query), analysis->cancel);
     if (weighing)
         vec_push(&analysis->weighings, weighing);
     return weighing;
@@ -128,15 +128,15 @@ const bool *analysis_usual_own_frames(Analysis *analysis)
     return analysis->usual_own_frames;
 }
 
-const Idle *analysis_idle(Analysis *analysis)
+const IdleThreads *analysis_idle(Analysis *analysis)
 {
-    const Bound *places = analysis_wait_places(analysis);
+    const FrameOfStack *places = analysis_wait_places(analysis);
     bool is_known =
         analysis->idle.threads || (places && idle_find(analysis->profile, places, analysis->cancel, &analysis->idle));
     return is_known ? &analysis->idle : NULL;
 }
 
-const Bound *analysis_wait_places(Analysis *analysis)
+const FrameOfStack *analysis_wait_places(Analysis *analysis)
 {
     if (!analysis->wait_places)
         analysis->wait_places = wait_places_find(analysis->profile, analysis->cancel);

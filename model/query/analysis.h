@@ -38,10 +38,10 @@ typedef struct {
     Sources sources;
     Labels labels;
     VEC(MadeUpFrames *) made_up_frames;
-    VEC(Weighing *) weighings;
+    VEC(FieldWeights *) weighings;
     bool *usual_own_frames;
-    Idle idle;
-    Bound *wait_places;
+    IdleThreads idle;
+    FrameOfStack *wait_places;
     OrderedStacks ordered_stacks;
     Waiters waiters;
     ThreadLives lives;
@@ -67,8 +67,8 @@ Spans *analysis_spans(Analysis *analysis, const Query *query, Error *error);
 
 /* These return NULL if cancelled. */
 const MadeUpFrames *analysis_made_up_frames(Analysis *analysis, const Query *query);
-const Weighing *analysis_weighing(Analysis *analysis, const Query *query);
+const FieldWeights *analysis_weighing(Analysis *analysis, const Query *query);
 /* For each frame, whether it is the user's own when no pattern says. */
 const bool *analysis_usual_own_frames(Analysis *analysis);
-const Idle *analysis_idle(Analysis *analysis);
-const Bound *analysis_wait_places(Analysis *analysis);
+const IdleThreads *analysis_idle(Analysis *analysis);
+const FrameOfStack *analysis_wait_places(Analysis *analysis);

@@ -114,19 +114,19 @@ typedef struct {
     bool starts_at_end; /* of a path: its leaf, or its root */
     bool prefers_leaf;  /* in a flame graph, the same keys further up a path are another box */
     Marker marker;
-} Route;
+} KeyRoute;
 
-static PathFrame route_end(const Result *result, const Route *route, uint32_t path)
+static PathFrame route_end(const Result *result, const KeyRoute *route, uint32_t path)
 {
     return (route->direction == TOWARDS_CALLERS ? path_leaf : path_root)(&result->paths, path);
 }
 
-static Route route_to(const Counterparts *counterparts, const Selection *selection, PathFrame selected)
+static KeyRoute route_to(const Counterparts *counterparts, const Selection *selection, PathFrame selected)
 {
     const Result *old = counterparts->old;
-    Route route = {.direction = selection->direction,
-                   .starts_at_end = selection->top_frame == NONE,
-                   .marker = old->paths.items[selected.path].marker};
+    KeyRoute route = {.direction = selection->direction,
+                      .starts_at_end = selection->top_frame == NONE,
+                      .marker = old->paths.items[selected.path].marker};
     PathFrame start =
         route.starts_at_end ? route_end(old, &route, selected.path) : selection_top(selection, old, selected);
     route.prefers_leaf = route.direction == TOWARDS_CALLERS && path_frame_is_leaf(&old->paths, start);
@@ -145,7 +145,7 @@ typedef struct {
     uint32_t length;
 } RouteMatch;
 
-static void try_start(const Result *result, const Route *route, PathFrame start, RouteMatch *longest)
+static void try_start(const Result *result, const KeyRoute *route, PathFrame start, RouteMatch *longest)
 {
     RouteMatch match = {start, start, 0};
     foreach_frame_from(at, start, route->direction, &result->paths)
@@ -163,7 +163,7 @@ static void try_start(const Result *result, const Route *route, PathFrame start,
 static Selection follow_route(const Counterparts *counterparts, Selection selection, PathFrame selected, RouteNeed need)
 {
     const Result *new = counterparts->new;
-    Route route = route_to(counterparts, &selection, selected);
+    KeyRoute route = route_to(counterparts, &selection, selected);
     SubtreeVec starts = {0};
     if (*route.keys.items != NONE)
         find_far_ends(new, *route.keys.items, route.direction, &starts);

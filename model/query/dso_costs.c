@@ -36,8 +36,8 @@ void dso_costs(const Result *result, DsoCosts *costs)
     AUTO_FREE uint32_t *dso_of_frame = indices_new(profile->frames.count);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++)
         dso_of_frame[frame] = frame_dso(profile, frame)->family;
-    costs->sums = sum_rows(result, (Walk){&result->unfolded, .skips_recursion = true}, profile->dsos.count, count_dsos,
-                           &(DsoCounter){&result->unfolded, dso_of_frame});
+    costs->sums = sum_rows(result, (PathWalk){&result->unfolded, .skips_recursion = true}, profile->dsos.count,
+                           count_dsos, &(DsoCounter){&result->unfolded, dso_of_frame});
 
     AUTO_FREE DsoCost *all = xcalloc(profile->dsos.count, sizeof *all);
     for (uint32_t dso = 0; dso < profile->dsos.count; dso++)

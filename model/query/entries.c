@@ -77,8 +77,8 @@ void sum_entries(Result *result)
 {
     KeyCounter counter = {result, !cost_is_empty(&result->series, result->stitched),
                           xcalloc(result->profile->frames.count, 1)};
-    Sums sums = sum_rows(result, (Walk){&result->paths, .skips_recursion = !counter.has_inferred}, result->key_count,
-                         count_keys, &counter);
+    Sums sums = sum_rows(result, (PathWalk){&result->paths, .skips_recursion = !counter.has_inferred},
+                         result->key_count, count_keys, &counter);
     result->self_costs = sums.self;
     result->total_costs = sums.total;
     free(sums.counted);

@@ -38,14 +38,14 @@ typedef enum {
 } FieldType;
 
 /* The first headings of --help. */
-typedef enum { SECTION_SHAPE, SECTION_NUMBERS, SECTION_FILTERS } Section;
+typedef enum { SECTION_SHAPE, SECTION_NUMBERS, SECTION_FILTERS } HelpSection;
 
 typedef struct {
     const char *name; /* of its option; NULL if only commands set it */
     FieldType type;
     Stage stage;
     size_t offset;
-    Section section;
+    HelpSection section;
     const char *argument, *help;
     const char *phrase;         /* that describes it, with %s for the value; NULL to say nothing */
     const char *default_phrase; /* the same at its default */

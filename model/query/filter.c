@@ -70,10 +70,10 @@ typedef struct {
     size_t count;
     uint8_t flag;
     uint32_t mark;
-} Marking;
+} PatternOption;
 
 /* The host frame and the plain one are one function under two names, so what matches either matches both. */
-static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marking, size_t index, Error *error)
+static bool mark_frames(Filter *filter, Analysis *analysis, const PatternOption *marking, size_t index, Error *error)
 {
     const Profile *profile = analysis->profile;
     PatternError problem;
@@ -97,7 +97,7 @@ static bool mark_frames(Filter *filter, Analysis *analysis, const Marking *marki
 
 static bool init_functions(Filter *filter, Analysis *analysis, const Query *query, Error *error)
 {
-    const Marking markings[] = {
+    const PatternOption markings[] = {
         {"--symbol", &query->symbol, query->symbol != NULL, FRAME_IS_SYMBOL, 0},
         {"--focus", query->focus.items, query->focus.count, 0, MARK_FIRST_FOCUS},
         {"--drop", query->drop.items, query->drop.count, 0, MARK_DROP},
@@ -105,7 +105,7 @@ static bool init_functions(Filter *filter, Analysis *analysis, const Query *quer
         {"--prune", query->prune.items, query->prune.count, FRAME_PRUNES, 0},
         {"--hide", query->hide.items, query->hide.count, FRAME_HIDDEN, 0},
     };
-    for (const Marking *marking = markings; marking < markings + ARRAY_LENGTH(markings); marking++)
+    for (const PatternOption *marking = markings; marking < markings + ARRAY_LENGTH(markings); marking++)
         for (size_t i = 0; i < marking->count; i++)
             if (!mark_frames(filter, analysis, marking, i, error))
                 return false;
@@ -152,7 +152,7 @@ static bool init_waits(Filter *filter, Analysis *analysis, const Query *query, E
     filter->dropped_states = ~states;
     if (!query->wait_frames && events_include(profile, &filter->events, WAIT_EVENTS))
         filter->wait_places = analysis_wait_places(analysis);
-    const Idle *idle = query->no_idle && !has_wakers ? analysis_idle(analysis) : NULL;
+    const IdleThreads *idle = query->no_idle && !has_wakers ? analysis_idle(analysis) : NULL;
     filter->idle_stacks = idle ? idle->stacks : NULL;
     for (size_t i = 0; filter->idle_stacks && i < profile->threads.count; i++)
         filter->thread_passes[i] &= !idle->threads[i];
@@ -185,7 +185,7 @@ static bool init_wakers(Filter *filter, Analysis *analysis, const Query *query, 
         filter->meanwhile.name = MEANWHILE_EVENT;
     }
     for (size_t step = 0; step < steps; step++) {
-        const Idle *idle = query->no_idle && !step ? analysis_idle(analysis) : NULL;
+        const IdleThreads *idle = query->no_idle && !step ? analysis_idle(analysis) : NULL;
         bool *passes = waiters_passing(analysis, query, step, idle, &filter->note, error);
         if (!passes)
             return false;
@@ -205,7 +205,7 @@ static bool init_weights(Filter *filter, Analysis *analysis, const Query *query)
     filter->weights.is_one = query->weight == WEIGHT_SAMPLES && !values_are_the_weights(analysis->profile, query);
     if (query->weight != WEIGHT_FIELD)
         return true;
-    const Weighing *weighing = analysis_weighing(analysis, query);
+    const FieldWeights *weighing = analysis_weighing(analysis, query);
     for (uint32_t i = 0; weighing && filter->event != NONE && i < filter->events.count; i++)
         weighing_explain(weighing, filter->events.items[i], &filter->note);
     filter->weights.of_recorded = weighing ? weighing->weights : NULL;
@@ -233,7 +233,7 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
            init_dsos(filter, profile, query, error) &&
            (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
            (!query->time ||
-            ranges_parse_time(query->time, event_span(profile, filter->event), &filter->times, error)) &&
+            ranges_parse_time(query->time, event_time_range(profile, filter->event), &filter->times, error)) &&
            init_waits(filter, analysis, query, error) &&
            time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
                             error) &&

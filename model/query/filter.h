@@ -30,7 +30,7 @@ typedef struct {
     Event meanwhile;        /* wall-time under that name, if it is shown */
     WeightColumn weights;
 
-    const Bound *wait_places; /* for each stack, where it starts; NULL if all start at their leaves */
+    const FrameOfStack *wait_places; /* for each stack, where it starts; NULL if all start at their leaves */
     bool has_dso_filter, keeps_unmapped, is_negated;
     bool *dso_matches; /* the pattern, before any `!` */
     uint8_t *frame_flags;

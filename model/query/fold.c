@@ -7,19 +7,19 @@ typedef struct {
     uint32_t frame;
     Key key;
     Position position; /* in the unfolded path */
-} Kept;
+} KeptFrame;
 
 /* The first `count` are those that stay of the frames so far. */
 typedef struct {
     uint32_t count;
     uint32_t newest; /* the index of the last that brought a key for the first time */
-} Progression;
+} KeptPrefix;
 
 /* What taking one frame has changed, to be put back when its subtree ends. */
 typedef struct {
     uint32_t end;
-    Progression before;
-    Kept overwritten;
+    KeptPrefix before;
+    KeptFrame overwritten;
     uint32_t index_of_key;
 } Undo;
 
@@ -27,12 +27,12 @@ typedef struct {
     const Result *result;
     PathTable *folded;
     Stack *stacks; /* for each path */
-} Folding;
+} RecursionFolder;
 
 typedef struct {
-    Folding whole;
-    VEC(Kept) kept;
-    Progression now;
+    RecursionFolder whole;
+    VEC(KeptFrame) kept;
+    KeptPrefix now;
     uint32_t *index_of_key; /* among the kept, or NONE if it was not met */
     VEC(Undo) undos;
     IndexVec previous; /* the frames of the last folded path */
@@ -46,7 +46,7 @@ static void take_frame(FoldedPart *part, const Subtree *subtree)
 {
     const Result *result = part->whole.result;
     const Key key = result->key_of_frame[subtree->at.frame];
-    const Progression before = part->now;
+    const KeptPrefix before = part->now;
     uint32_t index = before.count, twin = result->query.fold_recursion ? part->index_of_key[key] : before.count - 1;
     if (twin == NONE)
         part->now.newest = index;
@@ -55,7 +55,7 @@ static void take_frame(FoldedPart *part, const Subtree *subtree)
     if (index == part->kept.count)
         vec_push(&part->kept, {0});
     vec_push(&part->undos, (Undo){subtree->end, before, part->kept.items[index], part->index_of_key[key]});
-    part->kept.items[index] = (Kept){subtree->at.frame, key, subtree->at.position};
+    part->kept.items[index] = (KeptFrame){subtree->at.frame, key, subtree->at.position};
     part->index_of_key[key] = index;
     part->now.count = index + 1;
 }
@@ -64,7 +64,7 @@ static void leave_subtrees(FoldedPart *part, uint32_t path)
 {
     for (; part->undos.count && vec_last(&part->undos).end <= path; part->undos.count--) {
         const Undo *undo = &vec_last(&part->undos);
-        Kept *last = &part->kept.items[part->now.count - 1];
+        KeptFrame *last = &part->kept.items[part->now.count - 1];
         part->index_of_key[last->key] = undo->index_of_key;
         *last = undo->overwritten;
         part->now = undo->before;
@@ -75,7 +75,7 @@ static void add_path(FoldedPart *part, uint32_t index)
 {
     const PathTable *unfolded = &part->whole.result->unfolded;
     const Path *whole = &unfolded->items[index];
-    const Kept *kept = part->kept.items;
+    const KeptFrame *kept = part->kept.items;
     const uint32_t depth = part->now.count;
     uint32_t shared = 0, inferred = 0;
     bool may_share = part->previous.count && unfolded->forks[index] && whole[-1].end == whole->end;
@@ -116,10 +116,10 @@ static void fold_subtrees(void *context, Subtrees subtrees)
 
 static void *fold_part(void *context, uint32_t first, uint32_t end)
 {
-    const Folding *whole = context;
+    const RecursionFolder *whole = context;
     FoldedPart part = {*whole, .index_of_key = indices_new(whole->result->key_count)};
-    walk_paths(&(Walk){&whole->result->unfolded, .cancel = whole->result->analysis->cancel}, first, end, fold_subtrees,
-               &part);
+    walk_paths(&(PathWalk){&whole->result->unfolded, .cancel = whole->result->analysis->cancel}, first, end,
+               fold_subtrees, &part);
     vec_free(&part.kept);
     free(part.index_of_key);
     vec_free(&part.undos);
@@ -129,7 +129,7 @@ static void *fold_part(void *context, uint32_t first, uint32_t end)
 
 static void take_part(void *context, void *found)
 {
-    PathTable *folded = ((Folding *)context)->folded;
+    PathTable *folded = ((RecursionFolder *)context)->folded;
     AUTO_FREE FoldedPart *part = found;
     folded->deepest = MAX(folded->deepest, part->deepest);
     arena_absorb(&folded->memory, &part->nodes);
@@ -143,7 +143,7 @@ PathTable fold_paths(const Result *result)
                         .first_shown = indices_new(frames + 1),       .shown_frames = indices_new(frames + 1)};
     for (uint32_t frame = 0; frame <= frames; frame++)
         folded.first_shown[frame] = folded.shown_frames[frame] = frame;
-    Folding folding = {result, &folded, arena_alloc(&folded.memory, count * sizeof(Stack))};
+    RecursionFolder folding = {result, &folded, arena_alloc(&folded.memory, count * sizeof(Stack))};
     work_in_parts(result->analysis, count, result->key_count, fold_part, take_part, &folding);
     return folded;
 }

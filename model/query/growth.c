@@ -81,7 +81,7 @@ typedef struct {
     double old_whole;
     double layers;
     bool is_whole;
-} Evidence;
+} GrowthEvidence;
 
 /* With no old samples to go by, that of all old rows, or else of the waits that such a side lacks. */
 static double old_period(const Comparison *comparison, const Cost *cost)
@@ -115,16 +115,16 @@ static double floor_of(double old_whole)
     return fmax(old_whole, 1) / 500;
 }
 
-static Evidence gather(const Comparison *comparison, const Cost *cost)
+static GrowthEvidence gather(const Comparison *comparison, const Cost *cost)
 {
     const SeriesList *series = comparison->series;
     double old_whole = side_weight(series, comparison->whole, SERIES_OLD);
-    Evidence evidence = {summarize(series, cost, SERIES_OLD, floor_of(old_whole)),
-                         summarize(series, cost, SERIES_NEW, floor_of(old_whole)),
-                         old_period(comparison, cost),
-                         old_whole,
-                         comparison->layers,
-                         cost[SERIES_OLD].weight == comparison->whole[SERIES_OLD].weight};
+    GrowthEvidence evidence = {summarize(series, cost, SERIES_OLD, floor_of(old_whole)),
+                               summarize(series, cost, SERIES_NEW, floor_of(old_whole)),
+                               old_period(comparison, cost),
+                               old_whole,
+                               comparison->layers,
+                               cost[SERIES_OLD].weight == comparison->whole[SERIES_OLD].weight};
     const Cost *old = &cost[SERIES_OLD], *new = &cost[SERIES_NEW];
     double in_old_periods = (double)new->weight / evidence.period;
     evidence.old.samples = (double)old->weight / evidence.period;
@@ -138,7 +138,7 @@ static Evidence gather(const Comparison *comparison, const Cost *cost)
 
 /* A likelihood ratio of two rates, each known as well as its number of samples allows. The rows share the chance by
  * their size. */
-static bool exceeds_sampling(const Evidence *evidence)
+static bool exceeds_sampling(const GrowthEvidence *evidence)
 {
     const SideSummary *old = &evidence->old, *new = &evidence->new;
     double old_samples = old->samples + 0.5, new_samples = new->samples - 0.5;
@@ -156,7 +156,7 @@ static bool exceeds_sampling(const Evidence *evidence)
 /* By which the fastest new run must be slower than the slowest old one. If the sides are equal, the first lies above
  * the second in one order of the runs. With evenly spread runs, the gap is then more than k times the range of n old
  * ones with a chance of (1 + k)^(1 - n). */
-static double needed_margin(const Evidence *evidence)
+static double needed_margin(const GrowthEvidence *evidence)
 {
     const SideSummary *old = &evidence->old, *new = &evidence->new;
     double whole = fmax(evidence->old_whole, 1), orders = 1;
@@ -175,7 +175,7 @@ static double needed_margin(const Evidence *evidence)
     return fmin(by_range, enough);
 }
 
-static bool is_proof(const Evidence *evidence)
+static bool is_proof(const GrowthEvidence *evidence)
 {
     return evidence->new.mean > evidence->old.mean &&
            evidence->new.least - evidence->old.most > needed_margin(evidence) && exceeds_sampling(evidence);
@@ -183,7 +183,7 @@ static bool is_proof(const Evidence *evidence)
 
 bool growth_is_proven(const Comparison *comparison, const Cost *cost)
 {
-    const Evidence evidence = gather(comparison, cost);
+    const GrowthEvidence evidence = gather(comparison, cost);
     return is_proof(&evidence);
 }
 
@@ -201,12 +201,12 @@ static SideSummary project(const SideSummary *side, uint32_t runs, double deviat
 
 uint32_t runs_to_prove_growth(const Comparison *comparison, const Cost *cost, uint32_t most)
 {
-    const Evidence now = gather(comparison, cost);
+    const GrowthEvidence now = gather(comparison, cost);
     double freedom = now.old.batches + now.new.batches - SIDES, floor = floor_of(now.old_whole);
     double by_sampling = now.new.runs / fmax(now.new.samples, 1);
     double variance = freedom > 0 ? (now.old.squares + now.new.squares) / freedom : by_sampling + pow(LEAST_DRIFT, 2);
     for (uint32_t runs = (uint32_t)fmin(now.old.runs, now.new.runs) + 1; runs < most; runs++) {
-        Evidence then = now;
+        GrowthEvidence then = now;
         then.old = project(&now.old, runs, sqrt(variance), floor);
         then.new = project(&now.new, runs, sqrt(variance), floor);
         if (is_proof(&then))

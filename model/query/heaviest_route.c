@@ -6,9 +6,9 @@
 typedef struct {
     uint64_t hash;
     Subtree end;
-} Route;
+} HashedRoute;
 
-typedef VEC(Route) Routes;
+typedef VEC(HashedRoute) Routes;
 
 typedef struct {
     const Result *result;
@@ -29,7 +29,7 @@ static void find_routes_from_leaves(const RouteSearch *search, const Subtree *en
 {
     const PathTable *paths = &search->result->paths;
     for (PathFrame at = end->at; at.path < end->end; at.path++) {
-        Route route = {0, subtree_of_one_path(at)};
+        HashedRoute route = {0, subtree_of_one_path(at)};
         for (PathFrame inner = path_leaf(paths, at.path); inner.position > at.position;
              inner = path_next(paths, inner, TOWARDS_CALLERS))
             route.hash = hash_key(route.hash, key_at(search->result, inner));
@@ -41,9 +41,9 @@ static void find_routes_from_leaves(const RouteSearch *search, const Subtree *en
 typedef struct {
     Position position;
     uint64_t hash;
-} Milestone;
+} RouteHash;
 
-typedef VEC(Milestone) Milestones;
+typedef VEC(RouteHash) Milestones;
 
 static uint64_t route_from_root(const Result *result, PathFrame end, Position fork, Milestones *known)
 {
@@ -52,10 +52,10 @@ static uint64_t route_from_root(const Result *result, PathFrame end, Position fo
     while (known->count && vec_last(known).position >= MIN(fork, end.position + 1))
         known->count--;
     if (!known->count)
-        vec_push(known, (Milestone){POSITION_ABOVE, hash_key(path->marker, path->made_up_root)});
+        vec_push(known, (RouteHash){POSITION_ABOVE, hash_key(path->marker, path->made_up_root)});
     for (PathFrame at = {end.path, vec_last(known).position, NONE}; at.position < end.position;) {
         at = path_next(paths, at, TOWARDS_CALLEES);
-        vec_push(known, (Milestone){at.position, hash_key(vec_last(known).hash, key_at(result, at))});
+        vec_push(known, (RouteHash){at.position, hash_key(vec_last(known).hash, key_at(result, at))});
     }
     return vec_last(known).hash;
 }
@@ -73,7 +73,7 @@ static void *find_routes(void *context, uint32_t first, uint32_t end)
         if (search->direction == TOWARDS_CALLERS)
             find_routes_from_leaves(search, subtree, routes);
         else
-            vec_push(routes, (Route){route_from_root(search->result, subtree->at, fork, &known), *subtree});
+            vec_push(routes, (HashedRoute){route_from_root(search->result, subtree->at, fork, &known), *subtree});
     }
     vec_free(&known);
     return routes;

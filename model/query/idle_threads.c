@@ -21,27 +21,27 @@ typedef struct {
     uint32_t unplaced_stack; /* one without a place */
     const char *comm;
     bool is_quiet, is_idle;
-} Task;
+} ThreadWaits;
 
 /* All waits of one task in one place. */
 typedef struct {
     uint64_t place, time;
     uint32_t stack; /* one of them */
-} Stay;
+} WaitsInPlace;
 
 typedef struct {
     const Profile *profile;
-    const Bound *wait_places;
+    const FrameOfStack *wait_places;
     bool *stack_is_idle;
-    VEC(Task) tasks;
-    VEC(Stay) stays;
+    VEC(ThreadWaits) tasks;
+    VEC(WaitsInPlace) stays;
     uint32_t *task_of_thread;
     uint64_t *place_of_stack; /* 0 until known */
     Map stay_index;
-} Survey;
+} IdleSearch;
 
 /* The way through the kernel can differ from one wait to the next. */
-static uint64_t place_of(Survey *survey, uint32_t index)
+static uint64_t place_of(IdleSearch *survey, uint32_t index)
 {
     const Stack *stack = &survey->profile->stacks.items[index];
     uint64_t *place = &survey->place_of_stack[index];
@@ -58,13 +58,13 @@ static uint64_t place_of(Survey *survey, uint32_t index)
                1;
 }
 
-static void add_wait(Survey *survey, const Interval *wait)
+static void add_wait(IdleSearch *survey, const Interval *wait)
 {
     uint32_t index = survey->task_of_thread[wait->thread];
-    Task *task = &survey->tasks.items[index];
+    ThreadWaits *task = &survey->tasks.items[index];
     if (time_is_real(wait->start)) {
         task->start = MIN(task->start, wait->start);
-        task->end = MAX(task->end, interval_span(wait).end);
+        task->end = MAX(task->end, interval_time(wait).end);
     }
     task->waited += wait->duration;
     if (wait->state != STATE_BLOCKED)
@@ -82,14 +82,14 @@ static void add_wait(Survey *survey, const Interval *wait)
                         ? task->home
                         : map_intern(&survey->stay_index, place, index, vec_next_index(&survey->stays));
     if (stay == survey->stays.count)
-        vec_push(&survey->stays, (Stay){place, 0, wait->stack});
+        vec_push(&survey->stays, (WaitsInPlace){place, 0, wait->stack});
     survey->stays.items[stay].time += wait->duration;
     if (task->home == NONE || survey->stays.items[stay].time > survey->stays.items[task->home].time)
         task->home = stay;
 }
 
 /* Its waits alone do not show what a thread did before the first or after the last. */
-static void add_running_time(Survey *survey, Cancel *cancel)
+static void add_running_time(IdleSearch *survey, Cancel *cancel)
 {
     const Profile *profile = survey->profile;
     const uint32_t wall_time = profile_event_derived_as(profile, DERIVED_WALL_TIME);
@@ -100,18 +100,18 @@ static void add_running_time(Survey *survey, Cancel *cancel)
     }
 }
 
-static void list_tasks(Survey *survey)
+static void list_tasks(IdleSearch *survey)
 {
     const Profile *profile = survey->profile;
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (survey->task_of_thread[i] == survey->tasks.count)
-            vec_push(&survey->tasks, (Task){UINT64_MAX, .home = NONE});
+            vec_push(&survey->tasks, (ThreadWaits){UINT64_MAX, .home = NONE});
         survey->tasks.items[survey->task_of_thread[i]].comm = profile->threads.items[i].comm;
     }
 }
 
 /* Where the stack does not tell, a thread that has come back from there waits for work, as does one of Java's pools. */
-static bool hangs_on_lock(const Survey *survey, const Task *task)
+static bool hangs_on_lock(const IdleSearch *survey, const ThreadWaits *task)
 {
     if (task->home == NONE)
         return false;
@@ -124,14 +124,14 @@ static bool hangs_on_lock(const Survey *survey, const Task *task)
 
 /* Counts the quiet tasks of each place. Time in a preempted wait says only that the machine was busy. A thread that
  * lives briefly was started for a job, even if that is one wait. */
-static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
+static void find_quiet_tasks(IdleSearch *survey, Map *quiet_in_place)
 {
     uint64_t longest_life = 0;
     vec_foreach (task, &survey->tasks)
         longest_life = MAX(longest_life, task->end - MIN(task->start, task->end));
     vec_foreach (task, &survey->tasks) {
         uint64_t life = task->end - MIN(task->start, task->end), running = life - MIN(task->waited, life);
-        Stay home = task->home == NONE ? (Stay){0} : survey->stays.items[task->home];
+        WaitsInPlace home = task->home == NONE ? (WaitsInPlace){0} : survey->stays.items[task->home];
         task->is_quiet = task->blocked && (double)task->blocked >= least_blocked * (double)(task->blocked + running) &&
                          (double)task->blocked >= least_blocked_in_all * (double)(task->blocked + task->ran) &&
                          task->blocked >= task->waited / 2 &&
@@ -145,10 +145,10 @@ static void find_quiet_tasks(Survey *survey, Map *quiet_in_place)
     }
 }
 
-static IdlePlace *place_named_as(const Survey *survey, uint32_t stack, Map *numbers, Idle *idle)
+static IdlePlace *place_named_as(const IdleSearch *survey, uint32_t stack, Map *numbers, IdleThreads *idle)
 {
     const Stack *frames = &survey->profile->stacks.items[stack];
-    Bound place = wait_place_shown(survey->profile, frames, survey->wait_places[stack]);
+    FrameOfStack place = wait_place_shown(survey->profile, frames, survey->wait_places[stack]);
     const Location *location = wait_place_location(survey->profile, frames, place);
     const char *name = frame_function(survey->profile, MAX(place.frame, location->first_frame))->name;
     uint32_t index = map_intern(numbers, (uintptr_t)name, 0, vec_next_index(&idle->places));
@@ -163,7 +163,7 @@ static int compare_places(const void *left, const void *right)
     return a->thread_count != b->thread_count ? COMPARE(b->thread_count, a->thread_count) : strcmp(a->name, b->name);
 }
 
-static void list_places(const Survey *survey, Idle *idle)
+static void list_places(const IdleSearch *survey, IdleThreads *idle)
 {
     Map numbers = {0};
     vec_foreach (task, &survey->tasks)
@@ -178,7 +178,7 @@ static void list_places(const Survey *survey, Idle *idle)
     map_free(&numbers);
 }
 
-void idle_describe(const Idle *idle, size_t most, Buffer *text)
+void idle_describe(const IdleThreads *idle, size_t most, Buffer *text)
 {
     buffer_add(text, idle->places.count ? "" : "nothing");
     for (size_t i = 0; i < MIN(most, idle->places.count); i++) {
@@ -195,14 +195,14 @@ void idle_describe(const Idle *idle, size_t most, Buffer *text)
         buffer_printf(text, ", and those in %zu more places", idle->places.count - most);
 }
 
-bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel, Idle *idle)
+bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *cancel, IdleThreads *idle)
 {
     AUTO_FREE uint32_t *task_of_thread = thread_lives_find(profile).of_thread;
     AUTO_FREE uint64_t *place_of_stack = xcalloc(profile->stacks.count, sizeof(uint64_t));
-    *idle = (Idle){xcalloc(profile->threads.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, sizeof(bool)),
-                   .has_any = false};
-    Survey survey = {profile, wait_places, idle->stacks, .task_of_thread = task_of_thread,
-                     .place_of_stack = place_of_stack};
+    *idle = (IdleThreads){xcalloc(profile->threads.count + 1, sizeof(bool)),
+                          xcalloc(profile->stacks.count + 1, sizeof(bool)), .has_any = false};
+    IdleSearch survey = {profile, wait_places, idle->stacks, .task_of_thread = task_of_thread,
+                         .place_of_stack = place_of_stack};
     list_tasks(&survey);
     for (size_t i = 0; i < profile->waits.count && !is_cancelled(cancel); i++)
         add_wait(&survey, &profile->waits.items[i]);
@@ -229,10 +229,10 @@ bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel,
     return idle->threads;
 }
 
-void idle_free(Idle *idle)
+void idle_free(IdleThreads *idle)
 {
     free(idle->threads);
     free(idle->stacks);
     vec_free(&idle->places);
-    *idle = (Idle){0};
+    *idle = (IdleThreads){0};
 }

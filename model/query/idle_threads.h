@@ -14,10 +14,10 @@ typedef struct {
     bool *threads, *stacks; /* for each */
     bool has_any;
     VEC(IdlePlace) places; /* those with the most threads first */
-} Idle;
+} IdleThreads;
 
 /* False if cancelled, and nothing is set. */
-bool idle_find(const Profile *profile, const Bound *wait_places, Cancel *cancel, Idle *idle);
+bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *cancel, IdleThreads *idle);
 /* Appends what is left out, as in "4 threads in take_job, 1 in main". It names at most so many places. */
-void idle_describe(const Idle *idle, size_t most, Buffer *text);
-void idle_free(Idle *idle);
+void idle_describe(const IdleThreads *idle, size_t most, Buffer *text);
+void idle_free(IdleThreads *idle);

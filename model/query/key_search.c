@@ -5,7 +5,7 @@
 /* The whole search, or one part of it. */
 typedef struct {
     const Result *result;
-    Walk walk;
+    PathWalk walk;
     SubtreeVisitor *visit;
     SubtreeVec *lists;
     size_t list_count;
@@ -59,7 +59,7 @@ static void keep_sought(void *context, Subtrees subtrees)
     }
 }
 
-void find_keys(const Result *result, Walk walk, const Key *keys, size_t count, SubtreeVec *found)
+void find_keys(const Result *result, PathWalk walk, const Key *keys, size_t count, SubtreeVec *found)
 {
     AUTO_FREE bool *is_sought = xcalloc(result->key_count, sizeof(bool));
     for (size_t i = 0; i < count; i++)
@@ -72,13 +72,13 @@ void find_keys(const Result *result, Walk walk, const Key *keys, size_t count, S
 void find_key(const Result *result, Key key, SubtreeVec *found)
 {
     if (key < result->key_count)
-        find_keys(result, (Walk){&result->paths, .skips_recursion = true}, &key, 1, found);
+        find_keys(result, (PathWalk){&result->paths, .skips_recursion = true}, &key, 1, found);
 }
 
 void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found)
 {
     SubtreeVec all = {0};
-    find_keys(result, (Walk){&result->paths, .skips_recursion = direction == TOWARDS_CALLEES}, &key, 1, &all);
+    find_keys(result, (PathWalk){&result->paths, .skips_recursion = direction == TOWARDS_CALLEES}, &key, 1, &all);
     subtrees_far_ends(subtrees_in(&all), direction, found);
     vec_free(&all);
 }
@@ -124,7 +124,7 @@ static void keep_neighbours(void *context, Subtrees subtrees)
 
 void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS])
 {
-    const Walk walk = {.paths = &result->paths};
+    const PathWalk walk = {.paths = &result->paths};
     run_search((KeySearch){result, walk, keep_neighbours, found, .list_count = NEIGHBOURHOODS}, &key, 1);
 }
 
@@ -145,7 +145,7 @@ bool *paths_with_keys(const Result *result, const bool *is_wanted)
             vec_push(&keys, key);
     AUTO_FREE bool *locations = locations_with_keys(&result->paths, result->key_of_frame, is_wanted);
     AUTO_FREE uint32_t *ends = xcalloc(result->paths.count, sizeof *ends);
-    const Walk walk = {&result->paths, locations, .skips_recursion = true};
+    const PathWalk walk = {&result->paths, locations, .skips_recursion = true};
     run_search((KeySearch){result, walk, keep_longest, .ends = ends}, keys.items, keys.count);
     vec_free(&keys);
     bool *has_key = xcalloc(result->paths.count, sizeof *has_key);

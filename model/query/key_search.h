@@ -4,7 +4,7 @@
 #include "model/query/result.h"
 
 /* Appends to `found[i]` the subtrees of `keys[i]`, in one pass over the walk's paths. */
-void find_keys(const Result *result, Walk walk, const Key *keys, size_t count, SubtreeVec *found);
+void find_keys(const Result *result, PathWalk walk, const Key *keys, size_t count, SubtreeVec *found);
 /* Appends the outermost subtree of each of a key's frames, its leaves, and perhaps a few repeats. */
 void find_key(const Result *result, Key key, SubtreeVec *found);
 /* Appends, apart, the frames of the key from which the direction passes all its others. */

@@ -14,7 +14,7 @@ typedef struct {
 /* A frame that counts for a line. */
 typedef struct {
     uint32_t frame, line;
-} Credit;
+} FrameOnLine;
 
 typedef struct {
     const Result *result;
@@ -22,7 +22,7 @@ typedef struct {
     bool by_address, has_self;
     VEC(Line) lines;
     Map index;
-    VEC(Credit) credits;
+    VEC(FrameOnLine) credits;
     uint32_t *first_credits; /* for each location, and one more */
 } LineCounter;
 
@@ -94,7 +94,7 @@ static void count_lines(const void *context, const Sums *sums, Subtrees subtrees
                                  : counter->by_address                                            ? host
                                                                                                   : MIN(at.frame, host);
         for (uint32_t i = counter->first_credits[location]; i < counter->first_credits[location + 1]; i++) {
-            const Credit credit = counter->credits.items[i];
+            const FrameOnLine credit = counter->credits.items[i];
             sums_add_total(sums, credit.line, subtree);
             if (credit.frame == sampled)
                 sums_add_self(sums, credit.line, at.path);
@@ -115,7 +115,7 @@ static void count_with_folded_repeats(const LineCounter *counter, Subtrees subtr
     Sums sums = counter->costs->sums;
     sums.running = running_costs_of(result, is_chosen);
     SubtreeVec unfolded = {0};
-    find_keys(result, (Walk){&result->unfolded, .skips_recursion = true}, &key, 1, &unfolded);
+    find_keys(result, (PathWalk){&result->unfolded, .skips_recursion = true}, &key, 1, &unfolded);
     count_lines(counter, &sums, subtrees_in(&unfolded));
     vec_free(&unfolded);
     free(sums.running.before);
@@ -134,7 +134,7 @@ void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs
     for (size_t i = 0; i < profile->locations.count && !result_is_cancelled(result); i++) {
         const Location *location = &profile->locations.items[i];
         for (uint32_t frame = location->first_frame; has_key[i] && frame < location_plain_frame(location); frame++)
-            vec_push(&counter.credits, (Credit){frame, line_for(&counter, NONE, frame)});
+            vec_push(&counter.credits, (FrameOnLine){frame, line_for(&counter, NONE, frame)});
         counter.first_credits[i + 1] = vec_next_index(&counter.credits);
     }
     costs->sums = sums_new(result, counter.lines.count);
@@ -152,7 +152,7 @@ static void count_credits(LineCounter *counter)
     for (size_t i = 0; i < result->profile->locations.count; i++)
         has_credits[i] = counter->first_credits[i] < counter->first_credits[i + 1];
     counter->has_self = true;
-    counter->costs->sums = sum_rows(result, (Walk){&result->unfolded, has_credits, .skips_recursion = true},
+    counter->costs->sums = sum_rows(result, (PathWalk){&result->unfolded, has_credits, .skips_recursion = true},
                                     counter->lines.count, count_lines, counter);
     finish(counter);
 }
@@ -168,7 +168,7 @@ void lines_of_source(const Result *result, uint32_t source, LineCosts *costs)
             for (uint32_t frame = outer + 1;
                  frame_line(profile, outer).source == source && frame-- > location->first_frame;) {
                 line = line_for(&counter, line, frame);
-                vec_push(&counter.credits, (Credit){frame, line});
+                vec_push(&counter.credits, (FrameOnLine){frame, line});
             }
         }
         counter.first_credits[i + 1] = vec_next_index(&counter.credits);
@@ -184,8 +184,8 @@ void lines_of_code(const Result *result, uint32_t dso, uint64_t start, uint64_t 
     for (size_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.items[i];
         if (location->dso == dso && location->address >= start && location->address < end)
-            vec_push(&counter.credits,
-                     (Credit){location_host_frame(location), line_for(&counter, NONE, location_host_frame(location))});
+            vec_push(&counter.credits, (FrameOnLine){location_host_frame(location),
+                                                     line_for(&counter, NONE, location_host_frame(location))});
         counter.first_credits[i + 1] = vec_next_index(&counter.credits);
     }
     count_credits(&counter);

@@ -11,12 +11,12 @@ double cover_move_to_wakers(TimeCover *cover, Analysis *analysis, FollowedWaits 
         const Interval *wait = &profile->waits.items[i];
         if (!waits.waiter_passes[waiters[i]] || (waits.cpus->count && !ranges_hold(waits.cpus, wait->cpu)))
             continue;
-        const uint64_t time = cover_overlap(cover, wait->thread, interval_span(wait));
+        const uint64_t time = cover_overlap(cover, wait->thread, interval_time(wait));
         all += time;
         if (profile->threads.items[wait->waker.thread].pid == NO_THREAD)
             left_out += time;
         else if (time)
-            cover_draft_add_covered(&draft, wait->waker.thread, interval_span(wait), cover, wait->thread, false);
+            cover_draft_add_covered(&draft, wait->waker.thread, interval_time(wait), cover, wait->thread, false);
     }
     cover_free(cover);
     *cover = cover_finish(&draft, false);

@@ -16,7 +16,7 @@ typedef struct {
     bool *source_is_library, *dso_is_library;
     uint32_t *home_sources; /* for each frame */
     bool takes_installed;   /* the program itself is a package, or a part of its runtime's library */
-} Judge;
+} OwnCodeRules;
 
 /* Nothing need mark a name as Java's, but every Java program runs some of its library. */
 static bool names_show_java(const Profile *profile)
@@ -28,7 +28,7 @@ static bool names_show_java(const Profile *profile)
     return false;
 }
 
-static bool has_packages(const Judge *judge, uint32_t index)
+static bool has_packages(const OwnCodeRules *judge, uint32_t index)
 {
     const Dso *dso = &judge->profile->dsos.items[index];
     return dso_holds_generated_code(dso) || (judge->has_java && dso_is_placeholder(dso));
@@ -45,7 +45,7 @@ static bool matches_package(Pattern *pattern, const Function *function)
     return pattern_matches(pattern, package);
 }
 
-static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *error)
+static bool apply_pattern(OwnCodeRules *judge, const char *text, Ruling rank, Error *error)
 {
     const Profile *profile = judge->profile;
     PatternError problem;
@@ -76,7 +76,7 @@ static bool apply_pattern(Judge *judge, const char *text, Ruling rank, Error *er
 bool own_code_check(const PatternList *patterns, Error *error)
 {
     const Profile empty = {0};
-    Judge judge = {.profile = &empty};
+    OwnCodeRules judge = {.profile = &empty};
     for (size_t i = 0; i < patterns->count; i++)
         if (!apply_pattern(&judge, patterns->items[i], 1, error))
             return false;
@@ -96,7 +96,7 @@ static char *find_go_root(const Profile *profile)
     return NULL;
 }
 
-static void judge_paths(Judge *judge)
+static void judge_paths(OwnCodeRules *judge)
 {
     const Profile *profile = judge->profile;
     bool has_generated_code = false, has_go = false;
@@ -134,7 +134,7 @@ static bool has_file_of_its_own(const Profile *profile, uint32_t source)
     return source != NONE && !ends_with(profile->sources.items[source].path, ".java");
 }
 
-static bool is_of_installed_program(const Judge *judge, uint32_t frame)
+static bool is_of_installed_program(const OwnCodeRules *judge, uint32_t frame)
 {
     const Profile *profile = judge->profile;
     const uint32_t source = judge->home_sources[frame];
@@ -144,7 +144,7 @@ static bool is_of_installed_program(const Judge *judge, uint32_t frame)
                                                 : java_function_is_of_jdk_tool(frame_function(profile, frame)->name);
 }
 
-static bool is_own(const Judge *judge, uint32_t frame)
+static bool is_own(const OwnCodeRules *judge, uint32_t frame)
 {
     const Profile *profile = judge->profile;
     uint32_t source = judge->home_sources[frame], dso = frame_location(profile, frame)->dso;
@@ -165,21 +165,21 @@ static bool is_own(const Judge *judge, uint32_t frame)
 }
 
 /* A package manager puts a script into a `bin` folder that does nothing but start the program. */
-static bool is_launcher(const Judge *judge, uint32_t frame)
+static bool is_launcher(const OwnCodeRules *judge, uint32_t frame)
 {
     const uint32_t source = judge->home_sources[frame];
     return source != NONE && strstr(judge->profile->sources.items[source].path, "/bin/") &&
            strstr(frame_function(judge->profile, frame)->name, "<module>");
 }
 
-static bool has_source(const Judge *judge, uint32_t frame, const char *path)
+static bool has_source(const OwnCodeRules *judge, uint32_t frame, const char *path)
 {
     const uint32_t source = judge->home_sources[frame];
     return source != NONE && text_equal(judge->profile->sources.items[source].path, path);
 }
 
 /* Python's "<string>" is what follows -c. Under a launcher or -m it is code that a library made, as for a dataclass. */
-static bool has_own_generated_code(const Judge *judge)
+static bool has_own_generated_code(const OwnCodeRules *judge)
 {
     bool has_string = false, is_launched = false;
     for (uint32_t frame = 0; frame < judge->profile->frames.count; frame++) {
@@ -203,7 +203,7 @@ bool *own_frames_find(const Profile *profile, const PatternList *patterns, Cance
     AUTO_FREE bool *sources = xcalloc(profile->sources.count, sizeof(bool)),
                    *dsos = xcalloc(profile->dsos.count, sizeof(bool));
     AUTO_FREE uint32_t *homes = home_sources(profile);
-    Judge judge = {
+    OwnCodeRules judge = {
         profile, false, names_show_java(profile), source_rulings, dso_rulings, package_rulings, sources, dsos,
         homes,   false};
     for (size_t i = 0; i < patterns->count; i++)

@@ -1,11 +1,11 @@
 #include "model/query/passing.h"
 
-Passing passing_start(const Result *result)
+PassingSamples passing_start(const Result *result)
 {
     CHECK(result->profile->has & NEEDS_SINGLE_SAMPLES);
     const Range all = event_samples(result->profile, result->filter.event);
     const size_t first_wait = CLAMP(profile_first_wait(result->profile), all.start, all.end);
-    return (Passing){.result = result, .samples = {all.start, first_wait}, .waits = {first_wait, all.end}};
+    return (PassingSamples){.result = result, .samples = {all.start, first_wait}, .waits = {first_wait, all.end}};
 }
 
 /* Each run is in time order by itself, so only the first and the last can be cut. */
@@ -22,10 +22,10 @@ static Range narrow(const Profile *profile, Range rows, Range time)
     return kept;
 }
 
-Passing passing_near(const Result *result, Range time)
+PassingSamples passing_near(const Result *result, Range time)
 {
     const Profile *profile = result->profile;
-    Passing at = passing_start(result);
+    PassingSamples at = passing_start(result);
     at.samples = narrow(profile, at.samples, time);
     at.waits = narrow(profile, at.waits, (Range){time.start - MIN(time.start, profile->longest_wait), time.end});
     return at;
@@ -38,7 +38,7 @@ static bool is_earlier(const Profile *profile, size_t first, size_t second)
     return a_run != b_run ? a_run < b_run : a.time < b.time;
 }
 
-static inline void move_to(Passing *at, size_t number)
+static inline void move_to(PassingSamples *at, size_t number)
 {
     at->number = (uint32_t)number;
     at->sample = filter_sample(&at->result->filter, number);
@@ -46,7 +46,7 @@ static inline void move_to(Passing *at, size_t number)
     at->sample.weight = filter_weight(&at->result->filter, &at->sample);
 }
 
-bool passing_next(Passing *at)
+bool passing_next(PassingSamples *at)
 {
     do {
         const bool has_sample = at->samples.start < at->samples.end, has_wait = at->waits.start < at->waits.end;
@@ -59,9 +59,9 @@ bool passing_next(Passing *at)
     return true;
 }
 
-Passing passing_at(const Result *result, uint32_t number)
+PassingSamples passing_at(const Result *result, uint32_t number)
 {
-    Passing at = {.result = result};
+    PassingSamples at = {.result = result};
     move_to(&at, number);
     return at;
 }

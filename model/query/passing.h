@@ -10,14 +10,14 @@ typedef struct {
 
     const Result *result;
     Range samples, waits; /* that are left; wall-time has both */
-} Passing;
+} PassingSamples;
 
-Passing passing_start(const Result *result);
+PassingSamples passing_start(const Result *result);
 /* Leaves out most of those that have no part in the time. */
-Passing passing_near(const Result *result, Range time);
+PassingSamples passing_near(const Result *result, Range time);
 /* False after the last, or if cancelled. */
-bool passing_next(Passing *at);
+bool passing_next(PassingSamples *at);
 /* Just that one. Its path is NONE if it does not pass. */
-Passing passing_at(const Result *result, uint32_t number);
+PassingSamples passing_at(const Result *result, uint32_t number);
 
-#define foreach_passing(at, result) for (Passing(at) = passing_start(result); passing_next(&(at));)
+#define foreach_passing(at, result) for (PassingSamples(at) = passing_start(result); passing_next(&(at));)

@@ -7,7 +7,7 @@ typedef struct {
     Result *result;
     const Shaper *shaper;
     const uint32_t *by_root; /* the order of the groups, if stacks are split */
-} Finder;
+} PathFinder;
 
 /* Until it is taken, a part's paths start where its groups do, and their running costs are just their own. */
 typedef struct {
@@ -35,7 +35,7 @@ static Position find_fork(const PathTable *paths, const Path *before, const Path
 
 /* Groups that are split by a root are numbered as their samples came, and so lie all over memory. Each line asks for
  * what the next will read. */
-static inline __attribute__((always_inline)) void expect_split_groups(const Finder *finder, uint32_t index)
+static inline __attribute__((always_inline)) void expect_split_groups(const PathFinder *finder, uint32_t index)
 {
     enum { AHEAD = 8 };
     const Groups *groups = &finder->result->groups;
@@ -48,7 +48,7 @@ static inline __attribute__((always_inline)) void expect_split_groups(const Find
 
 static void *find_part(void *context, uint32_t first, uint32_t end)
 {
-    const Finder *finder = context;
+    const PathFinder *finder = context;
     const Result *result = finder->result;
     const SeriesList *series = &result->series;
     const PathTable *paths = &result->paths;
@@ -85,7 +85,7 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
 
 static void take_part(void *context, void *part)
 {
-    Result *result = ((Finder *)context)->result;
+    Result *result = ((PathFinder *)context)->result;
     const SeriesList *series = &result->series;
     AUTO_FREE FoundPaths *found = part;
     PathTable *paths = &result->paths;
@@ -120,7 +120,7 @@ void find_paths(Result *result)
     result->running =
         (RunningCosts){memset(xreallocarray(NULL, groups->count + 1, row_size), 0, row_size), result->series.count};
     Shaper *shaper = shaper_new(result->profile, result->made_up, &result->query, &result->filter, &result->paths);
-    work_in_parts(result->analysis, groups->count, 0, find_part, take_part, &(Finder){result, shaper, by_root});
+    work_in_parts(result->analysis, groups->count, 0, find_part, take_part, &(PathFinder){result, shaper, by_root});
     shaper_free(shaper);
     cost_add_paths(result->running, result->passed, 0, result->paths.count);
 }

@@ -95,12 +95,13 @@ static bool parse_seconds(char *text, const char *separator, uint64_t origin, Ra
     return start <= end;
 }
 
-static uint64_t at_share(Range span, double share)
+static uint64_t at_share(Range time_range, double share)
 {
-    return share >= 1 ? span.end + 1 : span.start + (uint64_t)((double)(span.end - span.start) * share);
+    return share >= 1 ? time_range.end + 1
+                      : time_range.start + (uint64_t)((double)(time_range.end - time_range.start) * share);
 }
 
-static bool parse_percent(char *text, Range span, Range *range)
+static bool parse_percent(char *text, Range time_range, Range *range)
 {
     bool is_slice = strchr(text, '/');
     char *first = strsep(&text, "/-");
@@ -114,11 +115,11 @@ static bool parse_percent(char *text, Range span, Range *range)
     } else if (!parse_decimal(text, "%", &to)) {
         return false;
     }
-    *range = (Range){at_share(span, (double)from / 1e11), at_share(span, (double)to / 1e11)};
+    *range = (Range){at_share(time_range, (double)from / 1e11), at_share(time_range, (double)to / 1e11)};
     return from < to && to <= 100 * billion;
 }
 
-bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *error)
+bool ranges_parse_time(const char *text, Range time_range, Ranges *ranges, Error *error)
 {
     AUTO_FREE char *copy = xstrdup(text);
     bool is_percent = strchr(text, '%'), good = true;
@@ -127,9 +128,9 @@ bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *erro
         Range range;
         if (!*item)
             continue;
-        good = is_percent          ? parse_percent(item, span, &range)
+        good = is_percent          ? parse_percent(item, time_range, &range)
                : strchr(item, ',') ? parse_seconds(item, ",", 0, &range)
-                                   : parse_seconds(item, "-", span.start, &range);
+                                   : parse_seconds(item, "-", time_range.start, &range);
         if (good)
             vec_push(ranges, range);
     }
@@ -140,12 +141,12 @@ bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *erro
                 text);
 }
 
-uint64_t ranges_overlap(const Ranges *ranges, Range span)
+uint64_t ranges_overlap(const Ranges *ranges, Range time_range)
 {
     uint64_t overlap = 0;
-    size_t after = vec_count_up_to(ranges, start, span.start);
-    for (size_t i = after ? after - 1 : 0; i < ranges->count && ranges->items[i].start < span.end; i++) {
-        uint64_t start = MAX(ranges->items[i].start, span.start), end = MIN(ranges->items[i].end, span.end);
+    size_t after = vec_count_up_to(ranges, start, time_range.start);
+    for (size_t i = after ? after - 1 : 0; i < ranges->count && ranges->items[i].start < time_range.end; i++) {
+        uint64_t start = MAX(ranges->items[i].start, time_range.start), end = MIN(ranges->items[i].end, time_range.end);
         overlap += end - MIN(start, end);
     }
     return overlap;

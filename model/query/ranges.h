@@ -5,12 +5,12 @@
 #include "base/error.h"
 #include "base/range.h"
 
-/* Numbers and spans, as in 0,2-5. The ranges exclude their ends. 3:700-702 has the 3 above the lower 32 bits. */
+/* Numbers and ranges, as in 0,2-5. The ranges exclude their ends. 3:700-702 has the 3 above the lower 32 bits. */
 bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error);
 
 /* 2-3 is in seconds from the first sample. As in perf, 81.5,82 is absolute, and 10%/2 and 0%-10% are shares of the
- * recording. `span` runs from the first sample to the last. */
-bool ranges_parse_time(const char *text, Range span, Ranges *ranges, Error *error);
+ * recording. `time_range` runs from the first sample to the last. */
+bool ranges_parse_time(const char *text, Range time_range, Ranges *ranges, Error *error);
 
 static inline bool ranges_time_is_absolute(const char *text)
 {
@@ -24,8 +24,8 @@ static inline bool ranges_hold(const Ranges *ranges, uint64_t value)
     return after && value < ranges->items[after - 1].end;
 }
 
-/* How much of `span` they cover. */
-uint64_t ranges_overlap(const Ranges *ranges, Range span);
+/* How much of `time_range` they cover. */
+uint64_t ranges_overlap(const Ranges *ranges, Range time_range);
 
 extern const char *const state_names[];
 /* Sets a bit for each State that the list names. */
@@ -34,5 +34,5 @@ bool states_parse(const char *text, unsigned *states, Error *error);
 /* Appends 700, or with its session and its use 3:700#2. Its lower half is signed. */
 void add_task_number(uint64_t number, Buffer *text);
 
-/* Appends numbers in the form that ranges_parse_numbers reads, with runs as spans. It sorts them. */
+/* Appends numbers in the form that ranges_parse_numbers reads, with runs as ranges. It sorts them. */
 void ranges_spell_numbers(WordVec *numbers, Buffer *text);

@@ -13,23 +13,23 @@ typedef struct {
     IndexVec suspects;    /* the keys that are over the limit, in the order of their names */
     uint32_t *index_of;   /* for each key, its place among them, or NONE */
     bool *is_unexplained; /* for each path: it goes through no cause so far */
-} Search;
+} RegressionSearch;
 
-static bool is_over_limit(const Search *search, const Cost *cost)
+static bool is_over_limit(const RegressionSearch *search, const Cost *cost)
 {
     const Result *result = search->result;
     return change_percent(&result->series, cost, result->passed) > search->limit &&
            (!search->needs_proof || growth_is_proven(&result->noise.comparison, cost));
 }
 
-static bool is_kernel(const Search *search, uint32_t suspect)
+static bool is_kernel(const RegressionSearch *search, uint32_t suspect)
 {
     const Result *result = search->result;
     return dso_is_kernel(frame_dso(result->profile, result->entries[search->suspects.items[suspect]].frame));
 }
 
 typedef struct {
-    const Search *search;
+    const RegressionSearch *search;
     uint32_t caller;
     Sums sums;
 } SuspectCounter;
@@ -37,7 +37,7 @@ typedef struct {
 static void count_suspects(void *context, Subtrees subtrees)
 {
     const SuspectCounter *counter = context;
-    const Search *search = counter->search;
+    const RegressionSearch *search = counter->search;
     uint32_t called_until = counter->caller == NONE ? NONE : 0;
     vec_foreach (subtree, &subtrees) {
         uint32_t suspect = search->index_of[key_at(search->result, subtree->at)];
@@ -50,12 +50,12 @@ static void count_suspects(void *context, Subtrees subtrees)
 
 /* Each suspect's Total in the paths that are not yet explained, inside the outermost call of `caller` unless that is
  * NONE. */
-static Cost *weigh_suspects(const Search *search, uint32_t caller)
+static Cost *weigh_suspects(const RegressionSearch *search, uint32_t caller)
 {
     const Result *result = search->result;
     SuspectCounter counter = {search, caller, sums_new(result, search->suspects.count)};
     counter.sums.running = running_costs_of(result, search->is_unexplained);
-    walk_paths(&(Walk){&result->paths, .skips_recursion = caller == NONE}, 0, result->paths.count, count_suspects,
+    walk_paths(&(PathWalk){&result->paths, .skips_recursion = caller == NONE}, 0, result->paths.count, count_suspects,
                &counter);
     free(counter.sums.running.before);
     Cost *totals = counter.sums.total;
@@ -66,7 +66,7 @@ static Cost *weigh_suspects(const Search *search, uint32_t caller)
 
 /* Growth, weighted by how much of the function it is. A caller such as main, or a helper that all use, has the same
  * growth as the cause, but spread thin. Ties go to user code. */
-static uint32_t sharpest(const Search *search, const Cost *costs, const bool *is_candidate)
+static uint32_t sharpest(const RegressionSearch *search, const Cost *costs, const bool *is_candidate)
 {
     const SeriesList *series = &search->result->series;
     uint32_t best = NONE;
@@ -83,7 +83,8 @@ static uint32_t sharpest(const Search *search, const Cost *costs, const bool *is
 }
 
 /* A candidate that only `caller` calls, and that is to be blamed before it; or NONE. */
-static uint32_t callee_to_blame(const Search *search, const Cost *costs, const bool *is_candidate, uint32_t caller)
+static uint32_t callee_to_blame(const RegressionSearch *search, const Cost *costs, const bool *is_candidate,
+                                uint32_t caller)
 {
     static const double nearly_all = 0.8;
     const SeriesList *series = &search->result->series;
@@ -103,7 +104,7 @@ static uint32_t callee_to_blame(const Search *search, const Cost *costs, const b
     return is_new && cost_change(series, cost_row(series, below, callee)) < nearly_all * growth ? NONE : callee;
 }
 
-static uint32_t next_cause(const Search *search)
+static uint32_t next_cause(const RegressionSearch *search)
 {
     AUTO_FREE Cost *costs = weigh_suspects(search, NONE);
     AUTO_FREE bool *is_candidate = xcalloc(search->suspects.count, sizeof(bool));
@@ -138,7 +139,7 @@ typedef struct {
 
 /* Takes the key's paths out of the search. Whoever shares growth with an earlier cause ranks by what is left of its
  * Self alone. */
-static Cause explain(Search *search, Key key)
+static Cause explain(RegressionSearch *search, Key key)
 {
     static const double small_part = 0.1;
     const Result *result = search->result;
@@ -164,7 +165,7 @@ static int cause_by_growth(const void *left, const void *right, void *result)
     return a->growth != b->growth ? COMPARE(b->growth, a->growth) : keys_compare(result, a->key, b->key);
 }
 
-static void find_suspects(Search *search)
+static void find_suspects(RegressionSearch *search)
 {
     const Result *result = search->result;
     for (Key key = 0; key < result->key_count; key++)
@@ -172,7 +173,7 @@ static void find_suspects(Search *search)
             vec_push(&search->suspects, key);
 }
 
-static GateVerdict judge(Search *search)
+static GateVerdict judge(RegressionSearch *search)
 {
     for (GateVerdict verdict = GATE_FAILED; verdict != GATE_PASSED; verdict--) {
         search->needs_proof = verdict == GATE_FAILED;
@@ -184,7 +185,7 @@ static GateVerdict judge(Search *search)
 }
 
 /* One proven growth is enough to fail the gate. */
-static uint32_t count_runs_to_decide(const Search *search, bool whole_grew)
+static uint32_t count_runs_to_decide(const RegressionSearch *search, bool whole_grew)
 {
     const Result *result = search->result;
     uint32_t fewest = MOST_RUNS_ADVISED + 1;
@@ -199,7 +200,7 @@ Regressions regressions_find(const Result *result, double limit)
 {
     AUTO_FREE uint32_t *index_of = indices_new(result->key_count);
     AUTO_FREE bool *is_unexplained = memset(xcalloc(result->paths.count, sizeof(bool)), true, result->paths.count);
-    Search search = {result, limit, .index_of = index_of, .is_unexplained = is_unexplained};
+    RegressionSearch search = {result, limit, .index_of = index_of, .is_unexplained = is_unexplained};
     GateVerdict verdict = judge(&search);
     vec_sort_with(&search.suspects, by_name, (void *)result);
     for (uint32_t i = 0; i < search.suspects.count; i++)

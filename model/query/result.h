@@ -97,9 +97,9 @@ static inline const Event *result_event(const Result *result)
                                               : &result->profile->events.items[result->filter.event];
 }
 
-static inline Range result_span(const Result *result)
+static inline Range result_time_range(const Result *result)
 {
-    return event_span(result->profile, result->filter.event);
+    return event_time_range(result->profile, result->filter.event);
 }
 
 static inline const Event *series_event(const Result *result, uint32_t series)

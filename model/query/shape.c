@@ -9,7 +9,7 @@ struct Shaper {
     uint32_t *roots, *prunings; /* for each location, its outermost frame that matches, or NONE */
 };
 
-static bool is_inside(Bound inner, Bound outer)
+static bool is_inside(FrameOfStack inner, FrameOfStack outer)
 {
     return inner.level > outer.level || (inner.level == outer.level && inner.frame <= outer.frame);
 }
@@ -72,19 +72,19 @@ void shaper_free(Shaper *shaper)
 }
 
 /* False if the stack has no root. With inlines off, a match in an inline frame counts for its host. */
-static bool find_root(const Shaper *shaper, const StackReader *reader, Bound *root)
+static bool find_root(const Shaper *shaper, const StackReader *reader, FrameOfStack *root)
 {
     for (uint32_t level = 0; level < reader->stack->depth; level++) {
         uint32_t frame = shaper->roots[reader->locations[level]];
         if (frame != NONE) {
-            *root = (Bound){level, shaper->query->no_inline ? NONE : frame};
+            *root = (FrameOfStack){level, shaper->query->no_inline ? NONE : frame};
             return true;
         }
     }
     return false;
 }
 
-static void find_pruning(const Shaper *shaper, const StackReader *reader, Bound root, Bound *leaf)
+static void find_pruning(const Shaper *shaper, const StackReader *reader, FrameOfStack root, FrameOfStack *leaf)
 {
     for (uint32_t level = root.level; level < reader->stack->depth; level++) {
         uint32_t frame = shaper->prunings[reader->locations[level]];
@@ -95,14 +95,15 @@ static void find_pruning(const Shaper *shaper, const StackReader *reader, Bound 
                 frame = frame > innermost ? frame - 1 : NONE;
         }
         if (frame != NONE) {
-            *leaf = (Bound){level, frame};
+            *leaf = (FrameOfStack){level, frame};
             return;
         }
     }
 }
 
 /* The innermost frame that is shown from `leaf` outwards. */
-static bool find_leaf(const PathTable *paths, const uint32_t *locations, Bound leaf, uint32_t last_level, Path *path)
+static bool find_leaf(const PathTable *paths, const uint32_t *locations, FrameOfStack leaf, uint32_t last_level,
+                      Path *path)
 {
     for (uint32_t level = leaf.level + 1; level-- > last_level;) {
         const uint32_t *frames = shown_frames(paths, locations[level]);
@@ -118,7 +119,7 @@ static bool find_leaf(const PathTable *paths, const uint32_t *locations, Bound l
 }
 
 /* False if no frame is shown between the root and the leaf. */
-static bool find_top(const PathTable *paths, const uint32_t *locations, Bound root, Path *path)
+static bool find_top(const PathTable *paths, const uint32_t *locations, FrameOfStack root, Path *path)
 {
     for (uint32_t level = root.level; level <= position_level(path->leaf); level++) {
         for (uint32_t i = 0; i < shown_count(paths, locations[level]); i++) {
@@ -145,7 +146,7 @@ static void keep_innermost(const PathTable *paths, const uint32_t *locations, ui
     path->marker = MARKER_MAX_STACK;
 }
 
-static bool has_shown_dso(const Shaper *shaper, const uint32_t *locations, Bound leaf, Bound root)
+static bool has_shown_dso(const Shaper *shaper, const uint32_t *locations, FrameOfStack leaf, FrameOfStack root)
 {
     for (uint32_t level = root.level; level <= leaf.level; level++)
         if (!(shaper->filter->frame_flags[shaper->profile->locations.items[locations[level]].first_frame] &
@@ -177,14 +178,14 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, P
 {
     const Query *query = shaper->query;
     const Stack *stack = reader->stack;
-    Bound leaf = {stack->depth - 1, 0}, root = {0, NONE};
+    FrameOfStack leaf = {stack->depth - 1, 0}, root = {0, NONE};
     Stage stage = filter_judge_stack(shaper->filter, query, reader);
     if (stage || (shaper->roots && !find_root(shaper, reader, &root)))
         return stage ? stage : STAGE_ROOT;
     if (shaper->prunings)
         find_pruning(shaper, reader, root, &leaf);
     if (shaper->filter->wait_places) {
-        const Bound place = wait_place_shown(shaper->profile, stack, shaper->filter->wait_places[group.stack]);
+        const FrameOfStack place = wait_place_shown(shaper->profile, stack, shaper->filter->wait_places[group.stack]);
         leaf = is_inside(leaf, place) && is_inside(place, root) ? place : leaf;
     }
     bool has_frames = find_leaf(shaper->paths, reader->locations, leaf, root.level, path) &&

@@ -75,7 +75,7 @@ static inline void enter_path(Walker *walker, uint32_t index, Position fork)
             open_level(walker, index, position_at(level, 0));
 }
 
-void walk_paths(const Walk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context)
+void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context)
 {
     enum { AT_A_TIME = 512 }; /* few enough for their subtrees to stay in the cache */
     const PathTable *paths = walk->paths;

@@ -38,12 +38,12 @@ typedef struct {
     const bool *locations; /* for each, whether its frames are wanted; NULL for all. Made-up roots always come. */
     bool skips_recursion;  /* a location that lies within itself may be left out, unless it is the leaf */
     Cancel *cancel;
-} Walk;
+} PathWalk;
 
 /* It gets all subtrees of some paths at a time. */
 typedef void SubtreeVisitor(void *context, Subtrees subtrees);
 
-void walk_paths(const Walk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context);
+void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context);
 
 /* For each location of the paths, whether it shows a frame whose key is wanted. In new memory. */
 bool *locations_with_keys(const PathTable *paths, const uint32_t *key_of_frame, const bool *is_wanted);

@@ -35,21 +35,21 @@ void sums_add_totals(const Sums *sums, const uint32_t *row_of_frame, Subtrees su
 /* The whole, or one part of it. */
 typedef struct {
     const Result *result;
-    Walk walk;
+    PathWalk walk;
     RowCounter *count;
     const void *context;
     Sums sums;
-} Summing;
+} SumJob;
 
 static void count_subtrees(void *context, Subtrees subtrees)
 {
-    const Summing *part = context;
+    const SumJob *part = context;
     part->count(part->context, &part->sums, subtrees);
 }
 
 static void *sum_part(void *context, uint32_t first, uint32_t end)
 {
-    Summing *part = xmemdup(context, sizeof *part);
+    SumJob *part = xmemdup(context, sizeof *part);
     part->sums = sums_new(part->result, part->sums.rows);
     walk_paths(&part->walk, first, end, count_subtrees, part);
     return part;
@@ -57,8 +57,8 @@ static void *sum_part(void *context, uint32_t first, uint32_t end)
 
 static void take_part(void *context, void *found)
 {
-    const Sums *whole = &((const Summing *)context)->sums;
-    AUTO_FREE Summing *part = found;
+    const Sums *whole = &((const SumJob *)context)->sums;
+    AUTO_FREE SumJob *part = found;
     for (size_t i = 0; i < whole->rows * whole->running.width; i++) {
         cost_add_one(&whole->self[i], &part->sums.self[i]);
         cost_add_one(&whole->total[i], &part->sums.total[i]);
@@ -66,10 +66,10 @@ static void take_part(void *context, void *found)
     sums_free(&part->sums);
 }
 
-Sums sum_rows(const Result *result, Walk walk, size_t rows, RowCounter *count, const void *context)
+Sums sum_rows(const Result *result, PathWalk walk, size_t rows, RowCounter *count, const void *context)
 {
     walk.cancel = result->analysis->cancel;
-    Summing whole = {result, walk, count, context, sums_new(result, rows)};
+    SumJob whole = {result, walk, count, context, sums_new(result, rows)};
     work_in_parts(result->analysis, result->paths.count, walk.paths->location_count / 8 + rows * result->series.count,
                   sum_part, take_part, &whole);
     return whole.sums;

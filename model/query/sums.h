@@ -33,4 +33,4 @@ static inline void sums_add_self(const Sums *sums, uint32_t row, uint32_t path)
 typedef void RowCounter(const void *context, const Sums *sums, Subtrees subtrees);
 
 /* Over all paths. Of no use after a cancel. */
-Sums sum_rows(const Result *result, Walk walk, size_t rows, RowCounter *count, const void *context);
+Sums sum_rows(const Result *result, PathWalk walk, size_t rows, RowCounter *count, const void *context);

@@ -10,20 +10,20 @@ typedef struct {
     int32_t parent_pid;
     uint32_t children, first_child, place;
     bool is_dropped;
-} Draft;
+} TaskDraft;
 
 typedef struct {
     const Result *result;
     TaskOrder order;
     Tasks *tasks;
-    VEC(Draft) drafts; /* the first is for all threads */
+    VEC(TaskDraft) drafts; /* the first is for all threads */
     Map threads, processes;
-} Gatherer;
+} TaskCollector;
 
-static uint32_t add_draft(Gatherer *gatherer, TaskRow row, int32_t parent_pid)
+static uint32_t add_draft(TaskCollector *gatherer, TaskRow row, int32_t parent_pid)
 {
     row.cost = cost_alloc(&gatherer->result->series, &gatherer->tasks->memory);
-    vec_push(&gatherer->drafts, (Draft){row, .parent_pid = parent_pid});
+    vec_push(&gatherer->drafts, (TaskDraft){row, .parent_pid = parent_pid});
     return vec_next_index(&gatherer->drafts) - 1;
 }
 
@@ -32,7 +32,7 @@ static uint64_t both_ids(const Thread *thread)
     return (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
 }
 
-static void add_threads(Gatherer *gatherer, const IdUses *uses)
+static void add_threads(TaskCollector *gatherer, const IdUses *uses)
 {
     const Result *result = gatherer->result;
     uint32_t *of_thread = gatherer->tasks->row_of_thread;
@@ -57,10 +57,10 @@ static void add_threads(Gatherer *gatherer, const IdUses *uses)
     }
 }
 
-static void add_processes(Gatherer *gatherer)
+static void add_processes(TaskCollector *gatherer)
 {
     for (size_t i = 1, count = gatherer->drafts.count; i < count; i++) {
-        Draft thread = gatherer->drafts.items[i];
+        TaskDraft thread = gatherer->drafts.items[i];
         uint32_t fresh = vec_next_index(&gatherer->drafts),
                  process = map_intern(&gatherer->processes, with_use((uint32_t)thread.row.pid, thread.row.uses.pid),
                                       thread.row.session, fresh);
@@ -82,7 +82,7 @@ static void add_processes(Gatherer *gatherer)
 }
 
 /* A main thread names its process even if none of its samples pass, as when it only waits for its workers. */
-static void name_by_silent_threads(Gatherer *gatherer, const IdUses *uses)
+static void name_by_silent_threads(TaskCollector *gatherer, const IdUses *uses)
 {
     const Profile *profile = gatherer->result->profile;
     for (uint32_t i = 0; i < profile->threads.count; i++) {
@@ -97,9 +97,9 @@ static void name_by_silent_threads(Gatherer *gatherer, const IdUses *uses)
 }
 
 /* Damaged forks can make a process seem its own ancestor. */
-static void link_processes(Gatherer *gatherer)
+static void link_processes(TaskCollector *gatherer)
 {
-    Draft *drafts = gatherer->drafts.items;
+    TaskDraft *drafts = gatherer->drafts.items;
     for (uint32_t i = 1; i < gatherer->drafts.count; i++) {
         uint32_t parent =
             drafts[i].row.kind == TASK_PROCESS && drafts[i].parent_pid
@@ -116,7 +116,7 @@ static void link_processes(Gatherer *gatherer)
     }
     /* A process of one thread needs no row of its own. */
     for (uint32_t i = 1; i < gatherer->drafts.count; i++) {
-        Draft *process = &drafts[drafts[i].row.parent];
+        TaskDraft *process = &drafts[drafts[i].row.parent];
         if (drafts[i].row.kind == TASK_THREAD && process->children == 1) {
             process->is_dropped = true;
             drafts[i].row.parent = process->row.parent;
@@ -129,7 +129,7 @@ typedef struct {
     Buffer name;
 } Pool;
 
-static void add_pools(Gatherer *gatherer, size_t thread_end)
+static void add_pools(TaskCollector *gatherer, size_t thread_end)
 {
     AUTO_FREE uint32_t *pool_of = indices_new(thread_end);
     AUTO_BUFFER key = {0};
@@ -163,7 +163,7 @@ static void add_pools(Gatherer *gatherer, size_t thread_end)
     interner_free(&keys);
 }
 
-static void sum_upwards(Gatherer *gatherer, size_t thread_end)
+static void sum_upwards(TaskCollector *gatherer, size_t thread_end)
 {
     for (size_t i = 1; i < thread_end && !result_is_cancelled(gatherer->result); i++) {
         const TaskRow *thread = &gatherer->drafts.items[i].row;
@@ -177,7 +177,7 @@ static void sum_upwards(Gatherer *gatherer, size_t thread_end)
 
 static int compare_drafts(const void *left, const void *right, void *context)
 {
-    const Gatherer *gatherer = context;
+    const TaskCollector *gatherer = context;
     const SeriesList *series = &gatherer->result->series;
     const TaskRow *a = &gatherer->drafts.items[*(const uint32_t *)left].row,
                   *b = &gatherer->drafts.items[*(const uint32_t *)right].row;
@@ -199,9 +199,9 @@ static int compare_drafts(const void *left, const void *right, void *context)
     return COMPARE(a->uses.tid, b->uses.tid);
 }
 
-static void place_rows(Gatherer *gatherer)
+static void place_rows(TaskCollector *gatherer)
 {
-    Draft *drafts = gatherer->drafts.items;
+    TaskDraft *drafts = gatherer->drafts.items;
     Tasks *tasks = gatherer->tasks;
     IndexVec sorted = {0}, pending = {0};
     for (uint32_t i = 0; i < gatherer->drafts.count; i++) {
@@ -211,12 +211,12 @@ static void place_rows(Gatherer *gatherer)
     }
     vec_sort_with(&sorted, compare_drafts, gatherer);
     for (uint32_t i = 0; i < sorted.count; i++) {
-        Draft *parent = &drafts[drafts[sorted.items[i]].row.parent];
+        TaskDraft *parent = &drafts[drafts[sorted.items[i]].row.parent];
         parent->first_child = parent->children++ ? parent->first_child : i;
     }
     vec_push(&pending, 0);
     while (pending.count) {
-        Draft *draft = &drafts[pending.items[--pending.count]];
+        TaskDraft *draft = &drafts[pending.items[--pending.count]];
         draft->place = vec_next_index(&tasks->rows);
         draft->row.depth = draft == drafts ? 0 : drafts[draft->row.parent].row.depth + 1;
         vec_push(&tasks->rows, draft->row);
@@ -237,7 +237,7 @@ static void place_rows(Gatherer *gatherer)
 
 bool tasks_find(const Result *result, TaskOrder order, Tasks *tasks)
 {
-    Gatherer gatherer = {result, order, .tasks = tasks};
+    TaskCollector gatherer = {result, order, .tasks = tasks};
     tasks->row_of_thread = indices_new(result->profile->threads.count);
     add_draft(&gatherer, (TaskRow){TASK_ALL, .name = "all threads"}, 0);
     AUTO_FREE IdUses *uses = id_uses_find(result->profile);
@@ -264,7 +264,7 @@ bool tasks_cut_slices(const Result *result, Slices cut, Tasks *tasks)
     AUTO_FREE uint32_t *latest_of_row = indices_new(tasks->rows.count * STATES);
     uint32_t *firsts = xcalloc(tasks->rows.count + 2, sizeof *firsts);
     VEC(TaskSlice) found = {0};
-    for (Passing at = passing_near(result, slices_all_time(cut)); passing_next(&at);) {
+    for (PassingSamples at = passing_near(result, slices_all_time(cut)); passing_next(&at);) {
         const Sample *sample = &at.sample;
         uint32_t row = tasks->row_of_thread[sample->thread], state = counted_state(result, sample);
         uint32_t *latest = &latest_of_row[(size_t)row * STATES + state];

@@ -49,7 +49,7 @@ static CoverDraft new_draft(const SpanCovers *covers)
 static void add_span(const SpanCovers *covers, CoverDraft *draft, size_t index, const TimeCover *within)
 {
     const Interval *span = &covers->items->items[index];
-    cover_draft_add_covered(draft, span->thread, interval_span(span), within, 0,
+    cover_draft_add_covered(draft, span->thread, interval_time(span), within, 0,
                             covers->running && covers->running[index] < covers->longest_brief);
 }
 

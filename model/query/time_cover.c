@@ -143,8 +143,8 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
     for (const uint32_t *start = cover->lane_starts; start < cover->lane_starts + lane_count; start++)
         add_covered_time(running, (Lane){cover->steps + start[0], start[1] - start[0]}, cover->extent, 1);
     vec_foreach (wait, &profile->waits)
-        if (wait->start < cover->extent.end && interval_span(wait).end > cover->extent.start)
-            add_covered_time(running, lane_of(cover, wait->thread), interval_span(wait), -1);
+        if (wait->start < cover->extent.end && interval_time(wait).end > cover->extent.start)
+            add_covered_time(running, lane_of(cover, wait->thread), interval_time(wait), -1);
     for (size_t row = 0; row < profile->derived.count; row++) {
         const Sample sample = samples_get(&profile->derived, row);
         const CoverStep step = sample.event == wall_time ? step_at(cover, &sample) : (CoverStep){0};
@@ -177,7 +177,7 @@ uint64_t cover_overlap(const TimeCover *cover, uint32_t thread, Range time)
 bool cover_weigh(const TimeCover *cover, Sample sample, bool weighs_time, uint64_t *weight)
 {
     if (sample.wait) {
-        const uint64_t overlap = cover_overlap(cover, sample.wait->thread, interval_span(sample.wait));
+        const uint64_t overlap = cover_overlap(cover, sample.wait->thread, interval_time(sample.wait));
         *weight = weighs_time || !overlap ? overlap : sample.weight;
         return overlap;
     }

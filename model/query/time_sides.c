@@ -18,7 +18,7 @@ static bool divide_by_range(SeriesList *series, const Profile *profile, const Ra
     double inside = 0, all = 0;
     vec_foreach (run, &profile->runs) {
         Range span = {run->start_time + run->time_shift, run->start_time + run->time_shift + run->duration};
-        span = profile->runs.count == 1 ? event_span(profile, series->items->event) : span;
+        span = profile->runs.count == 1 ? event_time_range(profile, series->items->event) : span;
         inside += (double)ranges_overlap(times, span);
         all += (double)(span.end - span.start);
     }

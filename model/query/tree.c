@@ -229,8 +229,8 @@ static void find_batch(Tree *tree, RowBatch *batch, NodeId row, bool skips_recur
         vec_push(&keys, tree_node(tree, id)->key);
         vec_push(&batch->of_row, {0});
     }
-    find_keys(tree->result, (Walk){&tree->result->paths, .skips_recursion = skips_recursion}, keys.items, keys.count,
-              batch->of_row.items);
+    find_keys(tree->result, (PathWalk){&tree->result->paths, .skips_recursion = skips_recursion}, keys.items,
+              keys.count, batch->of_row.items);
     vec_free(&keys);
 }
 

@@ -30,7 +30,7 @@ bool *keys_matching(const Result *result, Pattern *pattern)
 typedef struct {
     Tree *tree;
     const bool *matches;
-    Walk walk;
+    PathWalk walk;
     Position *furthest; /* for each path, its last match in the tree's direction; or NONE */
 } TreeSearch;
 

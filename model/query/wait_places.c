@@ -103,7 +103,7 @@ static uint32_t program_frame(const Profile *profile, const Location *location)
 
 /* A stack that shows nothing of the program keeps all outside the kernel, and the kernel's own all but the scheduler.
  */
-static Bound find_place(const Profile *profile, const Stack *stack, uint32_t *program_frames)
+static FrameOfStack find_place(const Profile *profile, const Stack *stack, uint32_t *program_frames)
 {
     enum { NOT_YET = 0 };
     const uint32_t leaf = stack->depth - 1;
@@ -113,24 +113,24 @@ static Bound find_place(const Profile *profile, const Stack *stack, uint32_t *pr
         if (*known == NOT_YET)
             *known = program_frame(profile, &profile->locations.items[location]) + 2;
         if (*known - 2 != NONE && !dso_is_unmapped(location_dso(profile, location)))
-            return (Bound){level, *known - 2};
+            return (FrameOfStack){level, *known - 2};
     }
     /* Of one that is cut short, the last frame is the nearest to the program. */
     const Dso *last = stack_dso(profile, stack, leaf);
     if (stack_end_is_truncated(stack->end) && !dso_is_kernel(last) && !dso_is_unmapped(last))
-        return (Bound){0, 0};
+        return (FrameOfStack){0, 0};
     for (uint32_t depth = 0; depth < stack->depth; depth++)
         if (!dso_is_kernel(stack_dso(profile, stack, depth)))
-            return (Bound){leaf - depth, 0};
+            return (FrameOfStack){leaf - depth, 0};
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         const char *symbol = stack_location(profile, stack, depth)->symbol;
         if (!symbol || !starts_with_any(symbol, scheduler_functions))
-            return (Bound){leaf - depth, 0};
+            return (FrameOfStack){leaf - depth, 0};
     }
-    return (Bound){leaf, 0};
+    return (FrameOfStack){leaf, 0};
 }
 
-const Location *wait_place_location(const Profile *profile, const Stack *stack, Bound place)
+const Location *wait_place_location(const Profile *profile, const Stack *stack, FrameOfStack place)
 {
     return &profile->locations.items[stack_at_level(stack, place.level)];
 }
@@ -141,7 +141,7 @@ static bool has_telling_name(const Profile *profile, uint32_t frame)
     return function->is_named && !text_equal(function->name, JAVA_INTERPRETER);
 }
 
-Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place)
+FrameOfStack wait_place_shown(const Profile *profile, const Stack *stack, FrameOfStack place)
 {
     if (has_telling_name(profile, MAX(place.frame, wait_place_location(profile, stack, place)->first_frame)))
         return place;
@@ -153,26 +153,26 @@ Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place)
         while (frame_at(profile, frame)->repeats)
             frame--;
         if (has_telling_name(profile, frame))
-            return (Bound){level, frame};
+            return (FrameOfStack){level, frame};
     }
     return place;
 }
 
-bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place)
+bool wait_place_is_known(const Profile *profile, const Stack *stack, FrameOfStack place)
 {
     const Location *location = wait_place_location(profile, stack, place);
     return dso_is_kernel(&profile->dsos.items[location->dso]) || program_frame(profile, location) != NONE;
 }
 
-bool wait_place_is_idle(const Profile *profile, const Stack *stack, Bound place)
+bool wait_place_is_idle(const Profile *profile, const Stack *stack, FrameOfStack place)
 {
     uint32_t frame = MAX(place.frame, wait_place_location(profile, stack, place)->first_frame);
     return starts_with_any(frame_function(profile, frame)->name, idle_functions);
 }
 
-Bound *wait_places_find(const Profile *profile, Cancel *cancel)
+FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel)
 {
-    Bound *places = xcalloc(profile->stacks.count + 1, sizeof *places);
+    FrameOfStack *places = xcalloc(profile->stacks.count + 1, sizeof *places);
     AUTO_FREE bool *is_done = xcalloc(profile->stacks.count, sizeof(bool));
     AUTO_FREE uint32_t *program_frames = xcalloc(profile->locations.count, sizeof(uint32_t));
     for (size_t i = 0; i < profile->stacks.count; i++)
@@ -191,7 +191,8 @@ Bound *wait_places_find(const Profile *profile, Cancel *cancel)
     return places;
 }
 
-void stack_list_functions(const Profile *profile, const Stack *stack, Bound place, size_t most, IndexVec *functions)
+void stack_list_functions(const Profile *profile, const Stack *stack, FrameOfStack place, size_t most,
+                          IndexVec *functions)
 {
     for (uint32_t level = place.level + 1; level-- && most;) {
         const Location *location = &profile->locations.items[stack_at_level(stack, level)];

@@ -8,19 +8,20 @@
 /* One frame of a stack. */
 typedef struct {
     uint32_t level, frame;
-} Bound;
+} FrameOfStack;
 
 /* For each stack, in new memory; the leaf for those of no wait. NULL if cancelled. */
-Bound *wait_places_find(const Profile *profile, Cancel *cancel);
+FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel);
 
 /* The frame that stands for the wait in rows: the place, or if that has no name the library call that it made. */
-Bound wait_place_shown(const Profile *profile, const Stack *stack, Bound place);
+FrameOfStack wait_place_shown(const Profile *profile, const Stack *stack, FrameOfStack place);
 
-const Location *wait_place_location(const Profile *profile, const Stack *stack, Bound place);
+const Location *wait_place_location(const Profile *profile, const Stack *stack, FrameOfStack place);
 /* False if the stack shows only the means of waiting, as when frame pointers end in the C library. */
-bool wait_place_is_known(const Profile *profile, const Stack *stack, Bound place);
+bool wait_place_is_known(const Profile *profile, const Stack *stack, FrameOfStack place);
 /* Whether a runtime has its thread sleep there for lack of work. */
-bool wait_place_is_idle(const Profile *profile, const Stack *stack, Bound place);
+bool wait_place_is_idle(const Profile *profile, const Stack *stack, FrameOfStack place);
 
 /* Appends the function at a place and then its callers, at most so many in all. */
-void stack_list_functions(const Profile *profile, const Stack *stack, Bound place, size_t most, IndexVec *functions);
+void stack_list_functions(const Profile *profile, const Stack *stack, FrameOfStack place, size_t most,
+                          IndexVec *functions);

@@ -16,7 +16,7 @@ static char *stamp_of(Analysis *analysis)
         const Interval *wait = &analysis->profile->waits.items[*first];
         hash = hash_mix(hash + ((uint64_t)wait->stack << 32 | wait->thread));
     }
-    return xprintf("%08" PRIx32 "/", (uint32_t)hash_mix(hash + analysis->profile->derived_span.end));
+    return xprintf("%08" PRIx32 "/", (uint32_t)hash_mix(hash + analysis->profile->derived_time_range.end));
 }
 
 static size_t count_waiters(Analysis *analysis)
@@ -130,7 +130,8 @@ static char *chosen_in_step(const char *chosen, size_t step)
     return xstrndup(chosen, strcspn(chosen, WAIT_STEP));
 }
 
-bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const Idle *idle, Error *note, Error *error)
+bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const IdleThreads *idle, Error *note,
+                      Error *error)
 {
     AUTO_FREE char *chosen = query->chosen_waits ? chosen_in_step(query->chosen_waits, step) : NULL;
     const size_t patterns = step + 1 < chosen_waits_steps(query->chosen_waits) ? 0 : query->waiting_in.count;

@@ -10,7 +10,8 @@ size_t chosen_waits_steps(const char *chosen);
 
 /* For each waiter, whether it passes that step, in new memory. `idle` is NULL, or is left out. NULL if a pattern is
  * wrong, or if cancelled. Sets the note if the query's chosen waits are another profile's. */
-bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const Idle *idle, Error *note, Error *error);
+bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const IdleThreads *idle, Error *note,
+                      Error *error);
 
 /* Whether the query keeps the same waits without its `chosen_waits`. */
 bool waiters_need_no_ids(Analysis *analysis, const Query *query);

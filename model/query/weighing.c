@@ -7,11 +7,11 @@
 typedef struct {
     bool has_field, overflows;
     uint64_t sum;
-} Tally;
+} WeightTally;
 
 /* The top bit is a sign even in an unsigned field, as a probe on a register gives an error code that way. */
 static uint64_t weight_of(const Profile *profile, const EventField *const *fields, const Sample *sample,
-                          Unweighed *unweighed)
+                          UnusableWeights *unweighed)
 {
     const RawData *data = sample_raw_data(profile, sample);
     const EventField *field = data ? fields[data->format] : NULL;
@@ -24,16 +24,16 @@ static uint64_t weight_of(const Profile *profile, const EventField *const *field
     return value > INT64_MAX ? 0 : value;
 }
 
-static void weigh_by_field(Weighing *weighing, const Profile *profile, Cancel *cancel)
+static void weigh_by_field(FieldWeights *weighing, const Profile *profile, Cancel *cancel)
 {
     const EventField **fields = fields_by_format(profile, weighing->field);
-    AUTO_FREE Tally *tallies = xcalloc(profile->events.count, sizeof *tallies);
+    AUTO_FREE WeightTally *tallies = xcalloc(profile->events.count, sizeof *tallies);
     for (size_t i = 0; i < profile->formats.count; i++)
         tallies[profile->formats.items[i].event].has_field |= fields[i] && field_is_number(fields[i]);
     const Samples *samples = &profile->samples;
     for (size_t row = 0; row < samples->count && !is_cancelled(cancel); row++) {
         const Sample sample = samples_get(samples, row);
-        Tally *tally = &tallies[sample.event];
+        WeightTally *tally = &tallies[sample.event];
         weighing->weights[row] =
             tally->has_field ? weight_of(profile, fields, &sample, &weighing->unweighed[sample.event]) : sample.weight;
         tally->sum += weighing->weights[row];
@@ -51,11 +51,11 @@ static void weigh_by_field(Weighing *weighing, const Profile *profile, Cancel *c
     free((void *)fields);
 }
 
-Weighing *weighing_new(const Profile *profile, const char *field, Cancel *cancel)
+FieldWeights *weighing_new(const Profile *profile, const char *field, Cancel *cancel)
 {
-    Weighing *weighing = xmalloc(sizeof *weighing);
-    *weighing = (Weighing){xstrdup(field), xreallocarray(NULL, profile->samples.count, sizeof(uint64_t)),
-                           xcalloc(profile->events.count, sizeof(Unweighed))};
+    FieldWeights *weighing = xmalloc(sizeof *weighing);
+    *weighing = (FieldWeights){xstrdup(field), xreallocarray(NULL, profile->samples.count, sizeof(uint64_t)),
+                               xcalloc(profile->events.count, sizeof(UnusableWeights))};
     weigh_by_field(weighing, profile, cancel);
     if (!is_cancelled(cancel))
         return weighing;
@@ -63,7 +63,7 @@ Weighing *weighing_new(const Profile *profile, const char *field, Cancel *cancel
     return NULL;
 }
 
-void weighing_free(Weighing *weighing)
+void weighing_free(FieldWeights *weighing)
 {
     free(weighing->field);
     free(weighing->weights);
@@ -71,9 +71,9 @@ void weighing_free(Weighing *weighing)
     free(weighing);
 }
 
-void weighing_explain(const Weighing *weighing, uint32_t event, Error *note)
+void weighing_explain(const FieldWeights *weighing, uint32_t event, Error *note)
 {
-    const Unweighed *unweighed = &weighing->unweighed[event];
+    const UnusableWeights *unweighed = &weighing->unweighed[event];
     const struct {
         uint64_t count;
         const char *reason;

@@ -12,10 +12,10 @@ typedef struct {
     bool is_nested;
     double start, end; /* in microseconds, but in the nested form in seconds */
     uint64_t all_hits;
-} Parser;
+} V8Parser;
 
 /* A node may be named before it is described. */
-static uint32_t node_of(Parser *parser, int64_t id)
+static uint32_t node_of(V8Parser *parser, int64_t id)
 {
     V8Document *document = parser->document;
     uint32_t node = map_intern(&parser->node_of_id, (uint64_t)id, 0, vec_next_index(&document->tree.nodes));
@@ -26,13 +26,13 @@ static uint32_t node_of(Parser *parser, int64_t id)
     return node;
 }
 
-static uint32_t location_of(const Parser *parser, const NamedFrame *frame)
+static uint32_t location_of(const V8Parser *parser, const NamedFrame *frame)
 {
     return named_location(parser->tables, named_dso(parser->tables, NULL, DSO_JIT), 0, frame, 1);
 }
 
 /* A line before the function's start is one of other code, which V8 had inlined. */
-static void add_lines(Parser *parser, uint32_t node, const NamedFrame *function, json_object *ticks)
+static void add_lines(V8Parser *parser, uint32_t node, const NamedFrame *function, json_object *ticks)
 {
     V8Document *document = parser->document;
     NodeCost *cost = &document->costs.items[node];
@@ -51,7 +51,7 @@ static void add_lines(Parser *parser, uint32_t node, const NamedFrame *function,
     cost->line_count = end ? vec_next_index(&document->lines) - cost->first_line : 0;
 }
 
-static void take_hits(Parser *parser, uint32_t node, json_object *object)
+static void take_hits(V8Parser *parser, uint32_t node, json_object *object)
 {
     int64_t bytes = json_integer(object, "selfSize", -1);
     uint64_t hits = (uint64_t)MAX(bytes < 0 ? json_integer(object, "hitCount", 0) : bytes, 0);
@@ -62,7 +62,7 @@ static void take_hits(Parser *parser, uint32_t node, json_object *object)
 }
 
 /* Before 2016 a node held its children and its frame's members itself, and counted lines from 1. */
-static uint32_t describe_node(Parser *parser, json_object *object)
+static uint32_t describe_node(V8Parser *parser, json_object *object)
 {
     json_object *frame = json_member(object, "callFrame", json_type_object);
     const int first = !frame;
@@ -91,7 +91,7 @@ static uint32_t describe_node(Parser *parser, json_object *object)
 }
 
 /* json-c limits how deep this goes. */
-static uint32_t add_node(Parser *parser, json_object *object) /* NOLINT(misc-no-recursion) */
+static uint32_t add_node(V8Parser *parser, json_object *object) /* NOLINT(misc-no-recursion) */
 {
     CallTree *tree = &parser->document->tree;
     json_object *children = json_member(object, "children", json_type_array);
@@ -110,7 +110,7 @@ static uint32_t add_node(Parser *parser, json_object *object) /* NOLINT(misc-no-
     return node;
 }
 
-static void read_member(Parser *parser, const char *key)
+static void read_member(V8Parser *parser, const char *key)
 {
     V8Document *document = parser->document;
     JsonWalk *walk = &parser->walk;
@@ -140,7 +140,7 @@ static void read_member(Parser *parser, const char *key)
     }
 }
 
-static uint64_t microseconds(const Parser *parser, double time)
+static uint64_t microseconds(const V8Parser *parser, double time)
 {
     time *= parser->is_nested ? 1e6 : 1;
     return time > 0 && time < 0x1p53 ? (uint64_t)(time + 0.5) : 0;
@@ -148,7 +148,7 @@ static uint64_t microseconds(const Parser *parser, double time)
 
 bool v8_document_read(V8Document *document, NamedTables *tables, const ReadJob *job, Error *error)
 {
-    Parser parser = {document, tables, .walk = json_walk_start(job)};
+    V8Parser parser = {document, tables, .walk = json_walk_start(job)};
     /* The inspector's answer to Profiler.stop has the profile inside. */
     for (size_t depth = json_enter_object(&parser.walk); depth && json_is_walking(&parser.walk);) {
         const char *key = json_next_key(&parser.walk);

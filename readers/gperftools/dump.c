@@ -36,7 +36,7 @@ bool dump_starts(FileStart start)
 }
 
 /* Its stack is the addresses from `first` on. */
-static bool add_row(Dump *dump, size_t first, const double values[HEAP_VALUES], Error *error)
+static bool add_row(GperftoolsDump *dump, size_t first, const double values[HEAP_VALUES], Error *error)
 {
     DumpRow row = {first, dump->addresses.count - first, {0}};
     for (size_t i = 0; i < HEAP_VALUES; i++)
@@ -46,7 +46,7 @@ static bool add_row(Dump *dump, size_t first, const double values[HEAP_VALUES], 
     return true;
 }
 
-static bool read_cpu_samples(Dump *dump, Cursor *bytes, unsigned size, Error *error)
+static bool read_cpu_samples(GperftoolsDump *dump, Cursor *bytes, unsigned size, Error *error)
 {
     const uint64_t microseconds = cursor_integer(bytes, size, false);
     dump->period = MIN(microseconds, UINT32_MAX) * 1000;
@@ -88,7 +88,7 @@ static void estimate(uint64_t period, uint64_t objects, uint64_t bytes, double *
 }
 
 /* As in "2: 4096 [10: 20480]". */
-static bool take_values(const Dump *dump, const char **text, double values[HEAP_VALUES])
+static bool take_values(const GperftoolsDump *dump, const char **text, double values[HEAP_VALUES])
 {
     uint64_t numbers[HEAP_VALUES];
     for (size_t i = 0; i < HEAP_VALUES; i++)
@@ -99,14 +99,14 @@ static bool take_values(const Dump *dump, const char **text, double values[HEAP_
     return true;
 }
 
-static bool read_stack(Dump *dump, const char *text)
+static bool read_stack(GperftoolsDump *dump, const char *text)
 {
     for (uint64_t address; take_number(&text, 16, " ", &address);)
         vec_push(&dump->addresses, address - 1);
     return !*text;
 }
 
-static bool read_heap_header(Dump *dump, const char *line, Error *error)
+static bool read_heap_header(GperftoolsDump *dump, const char *line, Error *error)
 {
     if (strstr(line, "@ heap/"))
         return fail(error, "it is Go's heap profile as text; ask for it without debug=1");
@@ -116,7 +116,7 @@ static bool read_heap_header(Dump *dump, const char *line, Error *error)
 }
 
 /* gperftools has the values before the stack. jemalloc has them on the next line, and then those of each thread. */
-static bool read_heap_rows(Dump *dump, Lines *lines, Error *error)
+static bool read_heap_rows(GperftoolsDump *dump, Lines *lines, Error *error)
 {
     size_t first = SIZE_MAX;
     for (char *whole; (whole = lines_next(lines)) && !lines->lacks_end;) {
@@ -151,7 +151,7 @@ static int compare_starts(const void *a, const void *b)
 }
 
 /* They are as in /proc/PID/maps. */
-static void read_mappings(Dump *dump, Lines *lines)
+static void read_mappings(GperftoolsDump *dump, Lines *lines)
 {
     for (char *whole; (whole = lines_next(lines)) && !lines->lacks_end;) {
         const char *line = text_trim(whole), *path = line + strcspn(line, "/[");
@@ -168,9 +168,9 @@ static void read_mappings(Dump *dump, Lines *lines)
     dump->is_cut = lines->lacks_end || !dump->code.mappings.count;
 }
 
-bool dump_read(Dump *dump, const ReadJob *job, Error *error)
+bool dump_read(GperftoolsDump *dump, const ReadJob *job, Error *error)
 {
-    *dump = (Dump){0};
+    *dump = (GperftoolsDump){0};
     FileWindow window = {0};
     if (job->input->size > LIMIT_PPROF_SIZE)
         return fail(error, "a pprof profile of more than the limit of %llu bytes", LIMIT_PPROF_SIZE);
@@ -191,7 +191,7 @@ bool dump_read(Dump *dump, const ReadJob *job, Error *error)
     return lines_finish(&lines, good, error);
 }
 
-void dump_free(Dump *dump)
+void dump_free(GperftoolsDump *dump)
 {
     vec_free(&dump->rows);
     vec_free(&dump->addresses);

@@ -20,9 +20,9 @@ typedef struct {
     UnnamedCode code; /* with its mappings, in order */
     Arena memory;
     bool is_cut;
-} Dump;
+} GperftoolsDump;
 
 bool dump_starts(FileStart start);
 /* The dump must be freed whatever the result. */
-bool dump_read(Dump *dump, const ReadJob *job, Error *error);
-void dump_free(Dump *dump);
+bool dump_read(GperftoolsDump *dump, const ReadJob *job, Error *error);
+void dump_free(GperftoolsDump *dump);

@@ -5,7 +5,7 @@
 #include "readers/named_tables.h"
 
 /* Lists each address that lies in a mapping once. `rows` leads from it to its row. */
-static void list_addresses(Dump *dump, Map *rows)
+static void list_addresses(GperftoolsDump *dump, Map *rows)
 {
     UnnamedCode *code = &dump->code;
     vec_foreach (address, &dump->addresses) {
@@ -38,7 +38,7 @@ static size_t count_allocator_frames(const Profile *profile, const IndexVec *cha
     return count;
 }
 
-static void add_events(const Dump *dump, ProfileBuilder *builder)
+static void add_events(const GperftoolsDump *dump, ProfileBuilder *builder)
 {
     static const Event heap[HEAP_VALUES] = {{"inuse_space", 1, .unit = UNIT_BYTES},
                                             {"inuse_objects", 1, .unit = UNIT_COUNT},
@@ -53,7 +53,7 @@ static void add_events(const Dump *dump, ProfileBuilder *builder)
     }
 }
 
-static void build(Dump *dump, const ReadJob *job)
+static void build(GperftoolsDump *dump, const ReadJob *job)
 {
     Map rows = {0};
     list_addresses(dump, &rows);
@@ -84,7 +84,7 @@ static void build(Dump *dump, const ReadJob *job)
 
 static bool read_gperftools(ReadJob *job, Error *error)
 {
-    Dump dump;
+    GperftoolsDump dump;
     const bool good = dump_read(&dump, job, error);
     if (good && dump.is_cut && !progress_cancelled(job->progress))
         warnings_add(builder_warnings(job->builder),

@@ -33,10 +33,10 @@ typedef struct {
     Leaf *leaves;        /* for each address */
     TraceStack *stacks;  /* for each trace */
     IndexVec chain;
-} Building;
+} HeapProfile;
 
 /* The file does not say where modules were loaded, so an address would be another name in every run. */
-static uint32_t location_without(Building *building, const HeapAddress *address, uint32_t skipped)
+static uint32_t location_without(HeapProfile *building, const HeapAddress *address, uint32_t skipped)
 {
     const HeapLog *log = building->log;
     const char *const *strings = log->strings.items;
@@ -55,14 +55,14 @@ static uint32_t location_without(Building *building, const HeapAddress *address,
     return named_location(&building->tables, dso, address->address, chain, MAX(count, 1));
 }
 
-static uint32_t location_of(Building *building, uint32_t address)
+static uint32_t location_of(HeapProfile *building, uint32_t address)
 {
     if (building->locations[address] == NONE)
         building->locations[address] = location_without(building, &building->log->addresses.items[address], 0);
     return building->locations[address];
 }
 
-static const Leaf *leaf_of(Building *building, uint32_t index)
+static const Leaf *leaf_of(HeapProfile *building, uint32_t index)
 {
     const HeapLog *log = building->log;
     const HeapAddress *address = &log->addresses.items[index];
@@ -80,7 +80,7 @@ static const Leaf *leaf_of(Building *building, uint32_t index)
     return leaf;
 }
 
-static TraceStack add_stack(Building *building, uint32_t trace)
+static TraceStack add_stack(HeapProfile *building, uint32_t trace)
 {
     const HeapTrace *traces = building->log->traces.items;
     const char *via = "malloc";
@@ -98,7 +98,7 @@ static TraceStack add_stack(Building *building, uint32_t trace)
         named_stack(&building->tables, chain->items, chain->count, trace ? END_MAX_STACK : END_RECORDED), via};
 }
 
-static void add_sample(Building *building, uint16_t event, const HeapSite *site, uint64_t count, uint32_t time)
+static void add_sample(HeapProfile *building, uint16_t event, const HeapSite *site, uint64_t count, uint32_t time)
 {
     enum { MILLISECOND = 1000000 };
     uint64_t weight = event == ALLOCATIONS ? count : count * site->size;
@@ -116,7 +116,7 @@ static void add_sample(Building *building, uint16_t event, const HeapSite *site,
                                 .event = event});
 }
 
-static void add_samples(Building *building, const bool *is_suppressed)
+static void add_samples(HeapProfile *building, const bool *is_suppressed)
 {
     const HeapLog *log = building->log;
     vec_foreach (calls, &log->calls) {
@@ -149,12 +149,12 @@ static void build(const HeapLog *log, const bool *is_suppressed, const ReadJob *
     AUTO_FREE Leaf *leaves = xcalloc(log->addresses.count, sizeof *leaves);
     AUTO_FREE TraceStack *stacks = xcalloc(log->traces.count, sizeof *stacks);
     const Run run = {.command = log->command, .lacks = RUN_THREADS | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
-    Building building = {log,
-                         named_start(job->builder, run),
-                         {.builder = job->builder},
-                         .locations = locations,
-                         .leaves = leaves,
-                         .stacks = stacks};
+    HeapProfile building = {log,
+                            named_start(job->builder, run),
+                            {.builder = job->builder},
+                            .locations = locations,
+                            .leaves = leaves,
+                            .stacks = stacks};
     building.thread = named_thread(&building.tables, 0, 0, NULL);
     for (size_t i = 0; i < HEAP_EVENTS; i++)
         builder_add_event(job->builder, (Event){event_names[i], 1, .call_graph = CALL_GRAPH_FP,

@@ -18,7 +18,7 @@ typedef struct {
     Buffer command;
     bool is_in_command;   /* whose arguments may have line ends */
     uint32_t slice_start; /* the first row of calls that may still grow */
-} Parser;
+} HeapLogParser;
 
 /* Takes a space and a hexadecimal number. */
 static inline bool take_number(const char **text, uint64_t *number)
@@ -67,7 +67,7 @@ static inline void note_peak(const HeapLog *log, HeapSite *site)
     }
 }
 
-static inline void count_calls(Parser *parser, HeapCalls calls)
+static inline void count_calls(HeapLogParser *parser, HeapCalls calls)
 {
     HeapLog *log = parser->log;
     uint32_t *newest = &log->sites.items[calls.site].newest_calls;
@@ -80,7 +80,7 @@ static inline void count_calls(Parser *parser, HeapCalls calls)
 }
 
 /* Makes the slices twice as long, and joins their rows in place. */
-static void widen_slices(Parser *parser)
+static void widen_slices(HeapLogParser *parser)
 {
     HeapLog *log = parser->log;
     size_t rows = log->calls.count;
@@ -96,7 +96,7 @@ static void widen_slices(Parser *parser)
     }
 }
 
-static bool read_time(Parser *parser, const char *text)
+static bool read_time(HeapLogParser *parser, const char *text)
 {
     HeapLog *log = parser->log;
     uint32_t time;
@@ -110,7 +110,7 @@ static bool read_time(Parser *parser, const char *text)
     return true;
 }
 
-static inline LineStatus read_call(Parser *parser, bool is_free, const char *text)
+static inline LineStatus read_call(HeapLogParser *parser, bool is_free, const char *text)
 {
     HeapLog *log = parser->log;
     uint32_t index;
@@ -140,7 +140,7 @@ static inline LineStatus read_call(Parser *parser, bool is_free, const char *tex
     return LINE_GOOD;
 }
 
-static bool read_string(Parser *parser, const char *text)
+static bool read_string(HeapLogParser *parser, const char *text)
 {
     uint64_t size;
     if ((parser->version >= VERSION_WITH_SIZED_STRINGS && !take_number(&text, &size)) || *text != ' ')
@@ -199,7 +199,7 @@ static LineStatus read_suppression(HeapLog *log, const char *text, Error *error)
 }
 
 /* heaptrack 1.0 wrote version 1 without saying so. */
-static LineStatus read_version(Parser *parser, const char *text)
+static LineStatus read_version(HeapLogParser *parser, const char *text)
 {
     uint64_t release;
     if (parser->lines.number > 1) {
@@ -224,7 +224,7 @@ static LineStatus refuse_raw(Error *error)
 }
 
 /* The line about the machine follows the command. */
-static void read_command(Parser *parser, const char *line)
+static void read_command(HeapLogParser *parser, const char *line)
 {
     uint64_t number;
     const char *rest = line + (*line == 'I');
@@ -234,7 +234,7 @@ static void read_command(Parser *parser, const char *line)
         buffer_printf(&parser->command, "%s%s", parser->command.count ? " " : "", line);
 }
 
-static LineStatus read_definition(Parser *parser, char *line)
+static LineStatus read_definition(HeapLogParser *parser, char *line)
 {
     HeapLog *log = parser->log;
     char *text = line + 1;
@@ -268,7 +268,7 @@ static LineStatus read_definition(Parser *parser, char *line)
     }
 }
 
-static LineStatus read_lines(Parser *parser)
+static LineStatus read_lines(HeapLogParser *parser)
 {
     LineStatus status = LINE_GOOD;
     for (char *line; status == LINE_GOOD && (line = lines_next(&parser->lines)) && !parser->lines.lacks_end;) {
@@ -288,7 +288,7 @@ bool heap_log_read(HeapLog *log, const ReadJob *job, Error *error)
     vec_push(&log->strings, NULL);
     vec_push(&log->addresses, (HeapAddress){0});
     vec_push(&log->traces, (HeapTrace){0});
-    Parser parser = {log, error, .lines = lines_of_input(job)};
+    HeapLogParser parser = {log, error, .lines = lines_of_input(job)};
     LineStatus status = read_lines(&parser);
     log->damaged_line = status == LINE_DAMAGED ? parser.lines.number : 0;
     log->damage = parser.lines.problem;

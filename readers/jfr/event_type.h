@@ -4,7 +4,7 @@
 #include "model/profile/profile.h"
 #include "readers/jfr/settings.h"
 
-typedef enum { BY_PERIOD, BY_FIELD, BY_COUNT } Weighing;
+typedef enum { BY_PERIOD, BY_FIELD, BY_COUNT } WeightSource;
 
 /* The fields are indices, or NONE. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     uint32_t repeats;      /* async-profiler writes one event for many samples of a sleeping thread */
     uint32_t state;
     uint32_t first_value; /* of the fields that are more than the time, the thread and the stack */
-    Weighing weighing;
+    WeightSource weighing;
     Sampler sampler; /* if it is weighed by a period */
     Unit unit;
     bool is_wait;

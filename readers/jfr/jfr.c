@@ -46,14 +46,14 @@ typedef struct {
     Slot *current, *next;
     bool good;
     Error *error;
-} Reading;
+} JfrReader;
 
 enum { ADD_CURRENT, READ_NEXT, TASKS };
 
 static void do_task(void *context, size_t task, size_t worker)
 {
     (void)worker;
-    Reading *reading = context;
+    JfrReader *reading = context;
     Slot *next = reading->next;
     if (task == READ_NEXT) {
         next->start = reading->rest.at;
@@ -72,7 +72,7 @@ static bool read_chunks(JfrSamples *samples, const MappedFile *file, Error *erro
     enum { WORTH_A_THREAD = 1 << 16 };
     const ReadJob *job = samples->job;
     Slot slots[2] = {0};
-    Reading reading = {samples, cursor_over(file->bytes, file->size, true), slots, slots + 1, true, error};
+    JfrReader reading = {samples, cursor_over(file->bytes, file->size, true), slots, slots + 1, true, error};
     cursor_take(&reading.rest, job->input->start);
     size_t used = 0, unusable = 0;
     error_set(error, "it changed while it was read");

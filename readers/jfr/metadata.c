@@ -16,30 +16,30 @@ typedef struct {
     VEC(const char *) strings;
     VEC(Element) elements; /* each before its children */
     Error *error;
-} Parser;
+} MetadataParser;
 
 #define foreach_child(child, parser, parent)                                                                           \
     for (const Element *(child) = (parent) + 1; (child) < (parser)->elements.items + (parent)->end;                    \
          (child) = (parser)->elements.items + (child)->end)
 
-static bool fail_damaged(Parser *parser)
+static bool fail_damaged(MetadataParser *parser)
 {
     return fail(parser->error, "its metadata is damaged");
 }
 
-static bool fail_too_deep(Parser *parser)
+static bool fail_too_deep(MetadataParser *parser)
 {
     return fail(parser->error, "its metadata is nested more than %d deep, which is the limit", LIMIT_JFR_NESTING);
 }
 
-static const char *take_name(const Parser *parser, Cursor *bytes)
+static const char *take_name(const MetadataParser *parser, Cursor *bytes)
 {
     const uint64_t index = jfr_take_integer(bytes);
     bytes->overrun |= index >= parser->strings.count;
     return bytes->overrun ? "" : parser->strings.items[index];
 }
 
-static bool read_element(Parser *parser, Cursor *bytes, unsigned nesting)
+static bool read_element(MetadataParser *parser, Cursor *bytes, unsigned nesting)
 {
     if (nesting > LIMIT_JFR_NESTING)
         return fail_too_deep(parser);
@@ -55,7 +55,7 @@ static bool read_element(Parser *parser, Cursor *bytes, unsigned nesting)
 }
 
 /* Empty if it has none of that name. */
-static const char *attribute(const Parser *parser, const Element *element, const char *name)
+static const char *attribute(const MetadataParser *parser, const Element *element, const char *name)
 {
     Cursor bytes = element->attributes;
     for (size_t count = jfr_take_count(&bytes); count; count--) {
@@ -66,13 +66,13 @@ static const char *attribute(const Parser *parser, const Element *element, const
     return "";
 }
 
-static uint64_t id_attribute(const Parser *parser, const Element *element, const char *name)
+static uint64_t id_attribute(const MetadataParser *parser, const Element *element, const char *name)
 {
     uint64_t id;
     return parse_unsigned(attribute(parser, element, name), UINT64_MAX, &id) ? id : UINT64_MAX;
 }
 
-static void declare_type(Parser *parser, const Element *element)
+static void declare_type(MetadataParser *parser, const Element *element)
 {
     static const char *const names[JFR_STRUCT] = {"long",  "int",    "short",           "char", "byte", "boolean",
                                                   "float", "double", "java.lang.String"};
@@ -117,7 +117,7 @@ static void annotate(JfrField *field, const char *annotation, const char *value)
     }
 }
 
-static bool read_field(Parser *parser, const Element *element, JfrField *field)
+static bool read_field(MetadataParser *parser, const Element *element, JfrField *field)
 {
     const char *dimension = attribute(parser, element, "dimension");
     *field = (JfrField){attribute(parser, element, "name"),
@@ -133,7 +133,7 @@ static bool read_field(Parser *parser, const Element *element, JfrField *field)
     return field->type || fail_damaged(parser);
 }
 
-static bool define_type(Parser *parser, const Element *element, JfrType *type)
+static bool define_type(MetadataParser *parser, const Element *element, JfrType *type)
 {
     size_t count = 0;
     foreach_child(child, parser, element) count += text_equal(child->name, "field");
@@ -149,7 +149,7 @@ static bool define_type(Parser *parser, const Element *element, JfrType *type)
 }
 
 /* With no type inside itself and no field that takes no bytes, reading a value takes time in proportion to its size. */
-static bool measure_nesting(Parser *parser, JfrType *type, unsigned outside)
+static bool measure_nesting(MetadataParser *parser, JfrType *type, unsigned outside)
 {
     if (outside + type->nesting > LIMIT_JFR_NESTING)
         return fail_too_deep(parser);
@@ -170,7 +170,7 @@ static bool measure_nesting(Parser *parser, JfrType *type, unsigned outside)
     return true;
 }
 
-static bool read_types(Parser *parser)
+static bool read_types(MetadataParser *parser)
 {
     JfrMetadata *metadata = parser->metadata;
     vec_foreach (element, &parser->elements)
@@ -192,7 +192,7 @@ bool jfr_metadata_read(JfrMetadata *metadata, Cursor bytes, Error *error)
 {
     if (cursor_left(&bytes) > LIMIT_JFR_METADATA)
         return fail(error, "its metadata is larger than %u MiB, which is the limit", LIMIT_JFR_METADATA >> 20);
-    Parser parser = {metadata, .error = error};
+    MetadataParser parser = {metadata, .error = error};
     AUTO_BUFFER text = {0};
     for (size_t count = jfr_take_count(&bytes); count && !bytes.overrun; count--) {
         text.count = 0;

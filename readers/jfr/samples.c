@@ -15,21 +15,21 @@ typedef struct {
     Cursor last_values; /* neighbours often have the same */
     uint32_t last_raw_data;
     uint32_t unread; /* events that were only counted */
-} Plan;
+} EventPlan;
 
 /* One event. */
 typedef struct {
     const JfrChunk *chunk;
-    Plan *plan;
+    EventPlan *plan;
     const uint8_t *starts[LIMIT_JFR_FIELDS], *end;
-} Record;
+} EventValues;
 
-static inline __attribute__((always_inline)) JfrValue value_in(const Record *record, uint32_t field)
+static inline __attribute__((always_inline)) JfrValue value_in(const EventValues *record, uint32_t field)
 {
     return jfr_found_value(record->chunk, record->plan->type, record->starts, field);
 }
 
-static inline uint64_t amount_in(const Record *record, uint32_t field)
+static inline uint64_t amount_in(const EventValues *record, uint32_t field)
 {
     const int64_t amount =
         field == NONE ? 0 : jfr_quantity(record->chunk, &record->plan->type->items[field], record->starts[field]);
@@ -67,7 +67,7 @@ static uint32_t thread_of(JfrSamples *samples, const JfrChunk *chunk, JfrValue t
     return id;
 }
 
-static void add_field(JfrSamples *samples, const Record *record, uint32_t index)
+static void add_field(JfrSamples *samples, const EventValues *record, uint32_t index)
 {
     const JfrField *field = &record->plan->type->items[index];
     if (field->is_array)
@@ -82,9 +82,9 @@ static void add_field(JfrSamples *samples, const Record *record, uint32_t index)
         sample_fields_add_text(&samples->fields, field->name, text_of(samples, record->chunk, value_in(record, index)));
 }
 
-static uint32_t fields_of(JfrSamples *samples, const Record *record)
+static uint32_t fields_of(JfrSamples *samples, const EventValues *record)
 {
-    Plan *plan = record->plan;
+    EventPlan *plan = record->plan;
     if (plan->roles.first_value == plan->type->count)
         return 0;
     const uint8_t *values = record->starts[plan->roles.first_value];
@@ -111,13 +111,13 @@ static bool set_weight(void *context, Sample *sample)
     return true;
 }
 
-static bool tells_state(JfrSamples *samples, const Record *record)
+static bool tells_state(JfrSamples *samples, const EventValues *record)
 {
     const char *state = text_of(samples, record->chunk, value_in(record, record->plan->roles.state));
     return *state && strcmp(state, "STATE_DEFAULT") != 0;
 }
 
-static uint64_t period_of(JfrSamples *samples, const Record *record, uint64_t time)
+static uint64_t period_of(JfrSamples *samples, const EventValues *record, uint64_t time)
 {
     const JfrSettings *settings = &samples->settings;
     const EventType *roles = &record->plan->roles;
@@ -133,7 +133,7 @@ static uint64_t period_of(JfrSamples *samples, const Record *record, uint64_t ti
 }
 
 /* 0 if it is not known. */
-static uint64_t weight_of(JfrSamples *samples, const Record *record, uint64_t time)
+static uint64_t weight_of(JfrSamples *samples, const EventValues *record, uint64_t time)
 {
     const EventType *roles = &record->plan->roles;
     if (roles->weighing == BY_PERIOD) {
@@ -152,7 +152,7 @@ static void add_wait(JfrSamples *samples, const Sample *sample, uint64_t duratio
                                                            .cpu = NO_CPU, .state = STATE_BLOCKED});
 }
 
-static void keep_thread_dump(JfrSamples *samples, const Record *record, Sample sample)
+static void keep_thread_dump(JfrSamples *samples, const EventValues *record, Sample sample)
 {
     samples->text.count = 0;
     jfr_add_string(record->chunk, value_in(record, jfr_field_named(record->plan->type, "result")), &samples->text);
@@ -168,7 +168,7 @@ static void add_row(JfrSamples *samples, Sample sample)
         sample_merger_add(&samples->merger, builder_samples(builder), &sample);
 }
 
-static void add_sample(JfrSamples *samples, const Record *record)
+static void add_sample(JfrSamples *samples, const EventValues *record)
 {
     ProfileBuilder *builder = samples->job->builder;
     const Needs needs = builder_draft(builder)->has;
@@ -202,7 +202,7 @@ static bool is_only_counted(const JfrSamples *samples, uint32_t event)
     return samples->shown != NONE && event != samples->shown && samples->events.items[event].is_wanted;
 }
 
-static void add_unread(JfrSamples *samples, const Plan *plan)
+static void add_unread(JfrSamples *samples, const EventPlan *plan)
 {
     add_row(samples, (Sample){.stack = named_stack(&samples->tables, NULL, 0, END_RECORDED),
                               .thread = named_thread(&samples->tables, samples->settings.pid, 0, NULL),
@@ -225,9 +225,9 @@ static uint32_t event_named(JfrSamples *samples, const char *name)
     return event;
 }
 
-static void make_plan(JfrSamples *samples, const JfrType *type, Plan *plan)
+static void make_plan(JfrSamples *samples, const JfrType *type, EventPlan *plan)
 {
-    *plan = (Plan){type, jfr_event_type_describe(type), .event = NONE};
+    *plan = (EventPlan){type, jfr_event_type_describe(type), .event = NONE};
     plan->is_named = text_equal(type->name, samples->job->event) || text_equal(type->name, samples->job->span_event);
     plan->is_thread_dump = text_equal(type->name, JFR_THREAD_DUMP);
     if (plan->roles.stack != NONE || plan->is_named)
@@ -244,8 +244,8 @@ bool jfr_samples_add_chunk(JfrSamples *samples, const JfrChunk *chunk, Error *er
     if (samples->settings.pid) /* the launcher's thread runs no Java, but the process goes by its name */
         named_thread(&samples->tables, samples->settings.pid, samples->settings.pid, "java");
     jfr_stacks_start_chunk(&samples->stacks);
-    AUTO_FREE Plan *plans = xcalloc(chunk->metadata.types.count, sizeof *plans);
-    Record record = {chunk, .plan = NULL};
+    AUTO_FREE EventPlan *plans = xcalloc(chunk->metadata.types.count, sizeof *plans);
+    EventValues record = {chunk, .plan = NULL};
     Cursor events = chunk->events, body;
     for (uint64_t id; !progress_cancelled(samples->job->progress) && jfr_take_event(&events, &id, &body);) {
         const JfrType *type = jfr_event_type(chunk, id);

@@ -13,7 +13,7 @@ typedef struct {
     Buffer async_event;
     bool has_interval, has_wall;
     uint64_t interval, wall;
-} Told;
+} ChunkSettings;
 
 Sampler jfr_sampler_named(const char *event)
 {
@@ -42,19 +42,19 @@ static uint64_t parse_timespan(const char *text)
     return 0;
 }
 
-static int64_t number_in(const Told *told, JfrValue event, const char *field)
+static int64_t number_in(const ChunkSettings *told, JfrValue event, const char *field)
 {
     return jfr_number(told->chunk, jfr_member(told->chunk, event, field), false);
 }
 
-static const char *string_in(const Told *told, JfrValue event, const char *field, Buffer *text)
+static const char *string_in(const ChunkSettings *told, JfrValue event, const char *field, Buffer *text)
 {
     text->count = 0;
     jfr_add_string(told->chunk, jfr_member(told->chunk, event, field), text);
     return buffer_string(text);
 }
 
-static void read_setting(Told *told, JfrValue event)
+static void read_setting(ChunkSettings *told, JfrValue event)
 {
     const JfrType *subject = jfr_type_with_id(&told->chunk->metadata, (uint64_t)number_in(told, event, "id"));
     const Sampler sampler = subject ? jfr_sampler_named(subject->name) : SAMPLERS;
@@ -74,23 +74,23 @@ static void read_setting(Told *told, JfrValue event)
         string_in(told, event, "value", &told->async_event);
 }
 
-static void read_jvm(Told *told, JfrValue event)
+static void read_jvm(ChunkSettings *told, JfrValue event)
 {
     told->settings->pid = (int32_t)number_in(told, event, "pid");
     string_in(told, event, "javaArguments", &told->settings->command);
 }
 
-static void read_lost_samples(Told *told, JfrValue event)
+static void read_lost_samples(ChunkSettings *told, JfrValue event)
 {
     told->settings->lost_samples += (uint32_t)number_in(told, event, "lostSamples");
 }
 
-static void read_lost_bytes(Told *told, JfrValue event)
+static void read_lost_bytes(ChunkSettings *told, JfrValue event)
 {
     told->settings->lost_bytes += (uint64_t)number_in(told, event, "amount");
 }
 
-static void add_async_profiler_periods(Told *told)
+static void add_async_profiler_periods(ChunkSettings *told)
 {
     enum { USUAL_INTERVAL = 10000000, USUAL_WALL_INTERVAL = 50000000 };
     const char *event = buffer_string(&told->async_event);
@@ -105,7 +105,7 @@ static void add_async_profiler_periods(Told *told)
     vec_push(&told->periods[SAMPLER_WALL], (Period){0, wall});
 }
 
-typedef void EventReader(Told *told, JfrValue event);
+typedef void EventReader(ChunkSettings *told, JfrValue event);
 
 static EventReader *reader_of(const JfrType *type)
 {
@@ -118,7 +118,7 @@ static EventReader *reader_of(const JfrType *type)
 
 void jfr_settings_read(JfrSettings *settings, const JfrChunk *chunk)
 {
-    Told told = {settings, .chunk = chunk};
+    ChunkSettings told = {settings, .chunk = chunk};
     const JfrType *type = NULL;
     EventReader *read = NULL;
     Cursor events = chunk->events, body;

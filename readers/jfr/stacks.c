@@ -9,7 +9,7 @@ typedef enum { FRAME_PLAIN, FRAME_INLINED, FRAME_KERNEL } FrameType;
 typedef struct {
     uint32_t location; /* that it completes, or NONE */
     uint32_t chain;    /* that waits for the next frame, or NONE */
-} Effect;
+} StackEdit;
 
 /* Those bytes of a frame that matter. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct SeenFrame {
     FrameKey key;
     uint32_t chunk_number, chain_before;
-    Effect effect;
+    StackEdit effect;
 } SeenFrame;
 
 enum { SEEN_BITS = 14, PEEKED_BYTES = 16, FRAME_INTEGERS = 4 };
@@ -84,7 +84,7 @@ static JfrFrame decode_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *b
                       (uint32_t)CLAMP(line, 0, INT32_MAX), kind == FRAME_INLINED};
 }
 
-static Effect effect_of(JfrStacks *stacks, JfrFrame frame, uint32_t inner)
+static StackEdit effect_of(JfrStacks *stacks, JfrFrame frame, uint32_t inner)
 {
     const uint32_t fresh = vec_next_index(&stacks->chains);
     const uint32_t chain = map_intern(&stacks->chain_ids, (uint64_t)frame.method << 32 | frame.line, inner, fresh);
@@ -92,7 +92,7 @@ static Effect effect_of(JfrStacks *stacks, JfrFrame frame, uint32_t inner)
         const uint32_t length = inner == NONE ? 1 : stacks->chains.items[inner].length + 1;
         vec_push(&stacks->chains, (InlineChain){frame.method, frame.line, inner, length, NONE});
     }
-    return frame.is_inlined ? (Effect){NONE, chain} : (Effect){location_of(stacks, chain), NONE};
+    return frame.is_inlined ? (StackEdit){NONE, chain} : (StackEdit){location_of(stacks, chain), NONE};
 }
 
 /* A frame is usually four integers: the method, the line, the place in the bytecode, and the type. This finds them
@@ -119,10 +119,11 @@ static inline size_t peek_frame(const uint8_t *at, bool with_line, FrameKey *key
 typedef struct {
     uint32_t locations[LIMIT_STACK_DEPTH + 3];
     size_t depth;
-} Trace;
+} JavaStack;
 
 /* It adds the waiting chain to the trace if the frame cannot hold that. */
-static Effect take_new_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *bytes, uint32_t chain, Trace *trace)
+static StackEdit take_new_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *bytes, uint32_t chain,
+                                JavaStack *trace)
 {
     const JfrFrame frame = decode_frame(stacks, chunk, bytes);
     if (chain == NONE || can_hold(stacks, frame.method, &stacks->chains.items[chain]))
@@ -131,13 +132,13 @@ static Effect take_new_frame(JfrStacks *stacks, const JfrChunk *chunk, Cursor *b
     return effect_of(stacks, frame, NONE);
 }
 
-static void read_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor bytes, Trace *trace)
+static void read_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor bytes, JavaStack *trace)
 {
     const bool is_usual = stacks->has_usual_frames, with_line = stacks->line_field != NONE;
     const uint32_t chunk_number = stacks->chunk_number;
     SeenFrame *const table = stacks->seen;
     size_t count = jfr_take_count(&bytes), depth = 0;
-    Effect effect = {NONE, NONE};
+    StackEdit effect = {NONE, NONE};
     uint64_t inlined_hash = 0; /* stands for effect.chain, so that no lookup waits for the one before it */
     for (const uint8_t *at = bytes.at, *end = bytes.end; count && depth <= LIMIT_STACK_DEPTH; count--) {
         FrameKey key = {0};
@@ -170,9 +171,9 @@ static void read_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor bytes, 
 }
 
 /* Writers other than the JDK make a constant of each frame. */
-static void read_constant_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor keys, Trace *trace)
+static void read_constant_frames(JfrStacks *stacks, const JfrChunk *chunk, Cursor keys, JavaStack *trace)
 {
-    Effect effect = {NONE, NONE};
+    StackEdit effect = {NONE, NONE};
     for (size_t count = jfr_take_count(&keys); count && trace->depth <= LIMIT_STACK_DEPTH; count--) {
         const JfrConstant *frame = jfr_constant(chunk, stacks->frame_type, jfr_take_integer(&keys));
         Cursor bytes = {frame ? frame->at : keys.end, keys.end, .big_endian = true};
@@ -212,7 +213,7 @@ static uint32_t add_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue val
         return NONE;
     if (frames->type != stacks->frame_type)
         use_frame_type(stacks, frames->type);
-    Trace trace;
+    JavaStack trace;
     trace.depth = 0;
     (frames->is_constant ? read_constant_frames : read_frames)(stacks, chunk, jfr_field_bytes(chunk, value, field),
                                                                &trace);

@@ -9,7 +9,7 @@ static void remove_overlaps(Intervals *waits, size_t thread_count)
     sort_by_leading_key(waits->items, waits->count, sizeof *waits->items);
     size_t kept = 0;
     vec_foreach (wait, waits) {
-        const Range span = interval_span(wait);
+        const Range span = interval_time(wait);
         uint64_t *end = &ends[wait->thread];
         if (span.end <= *end)
             continue;

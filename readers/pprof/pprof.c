@@ -14,14 +14,14 @@ typedef struct {
     SampleTypes types;
     PprofLocations locations;
     PprofLabels labels;
-} Reading;
+} PprofReader;
 
 static bool is_pprof(FileStart start)
 {
     return pprof_message_starts(cursor_over(start.bytes, start.size, false));
 }
 
-static void add_sample(Reading *reading, const PprofSample *own)
+static void add_sample(PprofReader *reading, const PprofSample *own)
 {
     Sample sample = {.stack = NONE, .cpu = NO_CPU};
     for (; sample.event < reading->types.count; sample.event++) {
@@ -39,7 +39,7 @@ static void add_sample(Reading *reading, const PprofSample *own)
 }
 
 /* Returns how many were sound. */
-static uint64_t add_samples(Reading *reading)
+static uint64_t add_samples(PprofReader *reading)
 {
     Progress *progress = reading->job->progress;
     PprofSample sample = {0};
@@ -71,7 +71,7 @@ static bool check_size(const PprofMessage *message, Error *error)
            fail(error, "it has more than the limit of %d values", LIMIT_SAMPLES);
 }
 
-static void warn_of_flaws(const Reading *reading, uint64_t samples, bool lacks_rows)
+static void warn_of_flaws(const PprofReader *reading, uint64_t samples, bool lacks_rows)
 {
     const ReadJob *job = reading->job;
     Warnings *warnings = builder_warnings(job->builder);
@@ -91,8 +91,8 @@ static bool build(const PprofMessage *message, const ReadJob *job, Error *error)
 {
     Run run = {.lacks = RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
     NamedTables tables = {0};
-    Reading reading = {job, message, .locations = pprof_locations_start(message, &tables, job),
-                       .labels = {message, &tables, .fields = {.builder = job->builder}}};
+    PprofReader reading = {job, message, .locations = pprof_locations_start(message, &tables, job),
+                           .labels = {message, &tables, .fields = {.builder = job->builder}}};
     tables = named_start(job->builder, run);
     bool has_type_names = sample_types_list(message, builder_strings(job->builder), &reading.types);
     vec_foreach (type, &reading.types)

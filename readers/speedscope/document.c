@@ -8,20 +8,20 @@ typedef struct {
     Document *document;
     JsonWalk walk;
     Map children; /* from a node and a frame */
-} Parser;
+} SpeedscopeParser;
 
-static const char *keep(const Parser *parser, const char *text)
+static const char *keep(const SpeedscopeParser *parser, const char *text)
 {
     return intern_name(builder_strings(parser->walk.job->builder), text);
 }
 
-static const char *take_text(Parser *parser)
+static const char *take_text(SpeedscopeParser *parser)
 {
     json_object *value = json_take(&parser->walk);
     return json_object_is_type(value, json_type_string) ? keep(parser, json_object_get_string(value)) : NULL;
 }
 
-static uint32_t child_of(Parser *parser, uint32_t parent, int64_t frame)
+static uint32_t child_of(SpeedscopeParser *parser, uint32_t parent, int64_t frame)
 {
     CallTree *tree = &parser->document->tree;
     if (frame < 0 || frame >= NONE) {
@@ -34,7 +34,7 @@ static uint32_t child_of(Parser *parser, uint32_t parent, int64_t frame)
     return node;
 }
 
-static void read_sample(Parser *parser, ThreadProfile *profile)
+static void read_sample(SpeedscopeParser *parser, ThreadProfile *profile)
 {
     json_object *frames = json_take(&parser->walk);
     if (!json_object_is_type(frames, json_type_array)) {
@@ -47,7 +47,7 @@ static void read_sample(Parser *parser, ThreadProfile *profile)
     vec_push(&profile->nodes, node);
 }
 
-static void read_weight(Parser *parser, ThreadProfile *profile)
+static void read_weight(SpeedscopeParser *parser, ThreadProfile *profile)
 {
     Decimal weight;
     if (json_decimal(json_take(&parser->walk), &weight))
@@ -61,13 +61,13 @@ static bool is_earlier(Decimal time, Decimal other)
     return time.whole < other.whole || (time.whole == other.whole && time.fraction < other.fraction);
 }
 
-static Decimal take_bound(Parser *parser)
+static Decimal take_bound(SpeedscopeParser *parser)
 {
     Decimal bound;
     return json_decimal(json_take(&parser->walk), &bound) ? bound : (Decimal){0};
 }
 
-static void read_event(Parser *parser, ThreadProfile *profile)
+static void read_event(SpeedscopeParser *parser, ThreadProfile *profile)
 {
     json_object *event = json_take(&parser->walk), *at = NULL;
     const char *type = json_text(event, "type");
@@ -88,7 +88,7 @@ static void read_event(Parser *parser, ThreadProfile *profile)
     }
 }
 
-static const ValueUnit *take_unit(Parser *parser)
+static const ValueUnit *take_unit(SpeedscopeParser *parser)
 {
     static const ValueUnit units[] = {{"none", UNIT_COUNT, 0},
                                       {"bytes", UNIT_BYTES, 0},
@@ -104,7 +104,8 @@ static const ValueUnit *take_unit(Parser *parser)
     return NULL;
 }
 
-static void read_items(Parser *parser, ThreadProfile *profile, void (*read_item)(Parser *, ThreadProfile *))
+static void read_items(SpeedscopeParser *parser, ThreadProfile *profile,
+                       void (*read_item)(SpeedscopeParser *, ThreadProfile *))
 {
     for (json_enter_array(&parser->walk); json_next_item(&parser->walk);)
         read_item(parser, profile);
@@ -119,7 +120,7 @@ static void close_frames(ThreadProfile *profile, Decimal end)
     }
 }
 
-static void read_profile(Parser *parser)
+static void read_profile(SpeedscopeParser *parser)
 {
     JsonWalk *walk = &parser->walk;
     ThreadProfile profile = {0};
@@ -156,7 +157,7 @@ static void read_profile(Parser *parser)
     vec_push(&parser->document->profiles, profile);
 }
 
-static void read_frames(Parser *parser)
+static void read_frames(SpeedscopeParser *parser)
 {
     for (json_enter_array(&parser->walk); json_next_item(&parser->walk);) {
         json_object *frame = json_take(&parser->walk);
@@ -169,7 +170,7 @@ static void read_frames(Parser *parser)
     }
 }
 
-static void read_shared(Parser *parser)
+static void read_shared(SpeedscopeParser *parser)
 {
     json_enter_object(&parser->walk);
     for (const char *key; (key = json_next_key(&parser->walk));) {
@@ -182,7 +183,7 @@ static void read_shared(Parser *parser)
 
 bool document_read(Document *document, const ReadJob *job, Error *error)
 {
-    Parser parser = {document, .walk = json_walk_start(job)};
+    SpeedscopeParser parser = {document, .walk = json_walk_start(job)};
     JsonWalk *walk = &parser.walk;
     json_enter_object(walk);
     for (const char *key; (key = json_next_key(walk));) {

@@ -2,7 +2,7 @@
 
 A folder includes only what its add_folder line in CMakeLists.txt links, sees nothing that is hidden from it through
 any chain of headers, and no modules form a cycle. A header whose opening comment says "Private to FOLDER/." is hidden
-from all other folders.
+from all other folders. No two types have one name.
 """
 import functools
 import graphlib
@@ -23,6 +23,7 @@ LIBRARY_HEADERS = {
     "needs::traceevent": r"traceevent/[\w-]+\.h",
     "needs::ncursesw": r"(ncursesw/)?(n?curses|term|panel)\.h",
 }
+TYPE_DEFINITION = re.compile(r"^(?:\}|typedef (?!struct \w+ \w+;).*) ([A-Z]\w*);", re.MULTILINE)
 LOW_LAYERS = ("perfdata/", "readers/", "symbols/", "unwind/")
 HIDDEN = {
     "ui": LOW_LAYERS,
@@ -100,6 +101,14 @@ def cycles(files: list[str]) -> Iterator[str]:
         yield f"these modules form a cycle: {' <- '.join(cycle.args[1])}"
 
 
+def namesakes(files: list[str]) -> Iterator[str]:
+    first_with: dict[str, str] = {}
+    for file in files:
+        for name in TYPE_DEFINITION.findall((PROJECT / file).read_text()):
+            if first_with.setdefault(name, file) != file:
+                yield f"{first_with[name]} and {file} both have a type {name}"
+
+
 def main() -> int:
     uses = allowed_uses()
     found = [fault for folder in uses for fault in faults(folder, uses)]
@@ -110,6 +119,7 @@ def main() -> int:
     for file in files:
         found += leaks(file, tuple(header for header in headers if not file.startswith(owner(header))))
     found += cycles(files)
+    found += namesakes(files)
     for fault in found:
         print(fault)
     return 1 if found or not uses else 0

@@ -24,7 +24,7 @@ static Host host_of(const char *arch, uint64_t cpus)
 /* Also that the one note has `noted` in it, or that there is none. */
 static void assert_chooses(RecordOptions options, Host host, const char *words, const char *noted)
 {
-    Plan plan = plan_choose(&options, &host, true, false);
+    RecordPlan plan = plan_choose(&options, &host, true, false);
     PerfCommand command = plan_command(&plan, "perf.data", -1);
     AUTO_BUFFER line = {0};
     perf_command_spell(&command, &line);
@@ -57,7 +57,7 @@ TEST(with_probes_on_s390x_no_stack_is_copied_on_the_way_out_of_the_kernel)
     const Host host = host_of("s390x", 4), other = host_of("x86_64", 4);
     assert_true(host_loses_probe_steps(&host) && !host_loses_probe_steps(&other));
     RecordOptions options = {.waits = true, .all_cpus = true, .spans = "handle"};
-    Plan plan = plan_choose(&options, &host, true, false);
+    RecordPlan plan = plan_choose(&options, &host, true, false);
     plan.span_events = "probes";
     plan.guards_probes = true;
     assert_false(plan_concede(&plan, "unknown tracepoint sched:sched_waking"));
@@ -81,7 +81,7 @@ TEST(a_refused_counter_gives_way_to_the_clock)
 {
     Host host = host_of("x86_64", 4);
     RecordOptions options = {.pids = "1"};
-    Plan plan = plan_choose(&options, &host, true, false);
+    RecordPlan plan = plan_choose(&options, &host, true, false);
     assert_true(plan_concede(&plan, "cycles: PMU Hardware doesn't support sampling"));
     assert_false(plan.counts_cycles);
     assert_false(plan_concede(&plan, "something else"));

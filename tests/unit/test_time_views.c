@@ -240,7 +240,7 @@ TEST(the_chart_of_a_span_reaches_from_its_start_to_its_end)
     Session *session = session_of(TRACED, 80, 24);
     session_type(session, ":spans=waits Enter 7 8");
     assert_string_equal(session->app->view->type->name, "chart");
-    const Range span = interval_span(&session->app->result->filter.time.only_span);
+    const Range span = interval_time(&session->app->result->filter.time.only_span);
     assert_true(range_length(span));
     assert_shown(session, span);
     session_type(session, "Backspace");

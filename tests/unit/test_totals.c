@@ -381,7 +381,7 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
         Tree *tree = tree_of_functions(result, true);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
             SubtreeVec all = {0};
-            find_keys(result, (Walk){.paths = &result->paths}, &tree_node(tree, id)->key, 1, &all);
+            find_keys(result, (PathWalk){.paths = &result->paths}, &tree_node(tree, id)->key, 1, &all);
             assert_int_equal(tree_witness(tree, id).path, heaviest_line(result, subtrees_in(&all), OWN_LINE).path);
             vec_free(&all);
         }

@@ -171,8 +171,8 @@ static const char *place_among(const char *const names[2], const char *file, boo
     builder_add_event(builder, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
     vec_push(builder_waits(builder), (Interval){.stack = stack, .state = STATE_BLOCKED});
     builder_finish(builder);
-    AUTO_FREE Bound *places = wait_places_find(profile, &(Cancel){0});
-    const Bound place = wait_place_shown(profile, &profile->stacks.items[stack], *places);
+    AUTO_FREE FrameOfStack *places = wait_places_find(profile, &(Cancel){0});
+    const FrameOfStack place = wait_place_shown(profile, &profile->stacks.items[stack], *places);
     uint32_t frame = MAX(place.frame, profile->locations.items[locations[1 - place.level]].first_frame);
     const char *name = names[frame_at(profile, frame)->function == frames[1].function];
     profile_free(profile);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     FieldIds fields;
     uint64_t value;
-} Line;
+} FoldedLine;
 
 typedef struct {
     const Result *result;
@@ -24,10 +24,10 @@ typedef struct {
     Map field_of_frame;
     PathFrames frames; /* of the current path */
     Interner stacks;   /* of fields */
-    VEC(Line) lines;
-} Folding;
+    VEC(FoldedLine) lines;
+} FoldedWriter;
 
-static uint32_t field_of_thread(Folding *folding, const Thread *thread)
+static uint32_t field_of_thread(FoldedWriter *folding, const Thread *thread)
 {
     AUTO_BUFFER name = {0};
     AUTO_BUFFER field = {0};
@@ -51,7 +51,7 @@ static void spell_frame(const Result *result, uint32_t frame, Key key, Buffer *f
     }
 }
 
-static uint32_t field_of_frame(Folding *folding, uint32_t frame, Key key, bool is_inferred)
+static uint32_t field_of_frame(FoldedWriter *folding, uint32_t frame, Key key, bool is_inferred)
 {
     uint64_t which = (uint64_t)frame << 1 | is_inferred;
     uint32_t id = map_get(&folding->field_of_frame, which, key);
@@ -65,7 +65,7 @@ static uint32_t field_of_frame(Folding *folding, uint32_t frame, Key key, bool i
     return id;
 }
 
-static void list_fields(Folding *folding, const ThreadPath *spent, IndexVec *fields)
+static void list_fields(FoldedWriter *folding, const ThreadPath *spent, IndexVec *fields)
 {
     const Result *result = folding->result;
     const Thread *thread = &result->profile->threads.items[spent->thread];
@@ -80,7 +80,7 @@ static void list_fields(Folding *folding, const ThreadPath *spent, IndexVec *fie
     }
 }
 
-static void guard_root(Folding *folding, IndexVec *fields)
+static void guard_root(FoldedWriter *folding, IndexVec *fields)
 {
     AUTO_BUFFER root = {0};
     buffer_add(&root, interned(&folding->fields, *fields->items));
@@ -88,7 +88,7 @@ static void guard_root(Folding *folding, IndexVec *fields)
     *fields->items = intern(&folding->fields, root.items, root.count);
 }
 
-static void guard_leaf(Folding *folding, IndexVec *fields)
+static void guard_leaf(FoldedWriter *folding, IndexVec *fields)
 {
     AUTO_BUFFER leaf = {0};
     buffer_add(&leaf, interned(&folding->fields, vec_last(fields)));
@@ -96,7 +96,7 @@ static void guard_leaf(Folding *folding, IndexVec *fields)
     vec_last(fields) = intern(&folding->fields, leaf.items, leaf.count);
 }
 
-static void gather_lines(Folding *folding, WeightKind weight, bool guards_leaves)
+static void gather_lines(FoldedWriter *folding, WeightKind weight, bool guards_leaves)
 {
     folding->lines.count = 0;
     interner_free(&folding->stacks);
@@ -111,7 +111,7 @@ static void gather_lines(Folding *folding, WeightKind weight, bool guards_leaves
             guard_leaf(folding, &fields);
         uint32_t id = intern(&folding->stacks, fields.items, fields.count * sizeof *fields.items);
         if (id == folding->lines.count)
-            vec_push(&folding->lines, (Line){{interned(&folding->stacks, id), fields.count}, 0});
+            vec_push(&folding->lines, (FoldedLine){{interned(&folding->stacks, id), fields.count}, 0});
         folding->lines.items[id].value += export_value(&spent->cost, weight);
     }
     vec_free(&fields);
@@ -121,7 +121,7 @@ static void gather_lines(Folding *folding, WeightKind weight, bool guards_leaves
 /* As strcmp would compare their texts. No field has a semicolon, so the first that differs decides. */
 static int compare_lines(const void *left, const void *right, void *texts)
 {
-    const FieldIds *a = &((const Line *)left)->fields, *b = &((const Line *)right)->fields;
+    const FieldIds *a = &((const FoldedLine *)left)->fields, *b = &((const FoldedLine *)right)->fields;
     size_t i = 0;
     while (i < a->count && i < b->count && a->items[i] == b->items[i])
         i++;
@@ -134,7 +134,7 @@ static int compare_lines(const void *left, const void *right, void *texts)
 }
 
 /* Then it would be refused as the output of difffolded.pl. */
-static bool seems_to_have_two_values(const Folding *folding)
+static bool seems_to_have_two_values(const FoldedWriter *folding)
 {
     size_t count = 0;
     vec_foreach (line, &folding->lines) {
@@ -147,13 +147,13 @@ static bool seems_to_have_two_values(const Folding *folding)
 
 void export_folded(const Result *result, WeightKind weight, Output *output)
 {
-    Folding folding = {.result = result};
+    FoldedWriter folding = {.result = result};
     gather_lines(&folding, weight, false);
     if (seems_to_have_two_values(&folding))
         gather_lines(&folding, weight, true);
     vec_sort_with(&folding.lines, compare_lines, &folding.fields);
     for (size_t i = 0; i < folding.lines.count && output_drain(output); i++) {
-        const Line *line = &folding.lines.items[i];
+        const FoldedLine *line = &folding.lines.items[i];
         for (size_t at = 0; at < line->fields.count; at++) {
             buffer_add(&output->text, at ? ";" : "");
             buffer_add(&output->text, interned(&folding.fields, line->fields.items[at]));

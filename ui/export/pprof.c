@@ -237,7 +237,7 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
     put_type(&encoder, PROFILE_SAMPLE_TYPE, event, unit);
     put_type(&encoder, PROFILE_PERIOD_TYPE, event, unit);
     put_string(&encoder, &encoder.message, PROFILE_DEFAULT_TYPE, weight == WEIGHT_SAMPLES ? "samples" : event);
-    put_number(&encoder.message, PROFILE_DURATION, result_span(result).end - result_span(result).start);
+    put_number(&encoder.message, PROFILE_DURATION, result_time_range(result).end - result_time_range(result).start);
     put_number(&encoder.message, PROFILE_PERIOD,
                result->series.values ? 1 : result->passed->weight / MAX(result->passed->count, 1));
     ThreadPaths list = {0};

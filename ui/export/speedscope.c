@@ -11,7 +11,7 @@
 
 typedef struct {
     uint64_t thread, sample;
-} Member;
+} ThreadSample;
 
 typedef struct {
     const Result *result;
@@ -46,7 +46,7 @@ static uint32_t frame_number(Writer *writer, PathFrame at)
 }
 
 /* Neighbouring samples with one stack become one. */
-static void write_thread(Writer *writer, const Member *members, size_t count)
+static void write_thread(Writer *writer, const ThreadSample *members, size_t count)
 {
     const Profile *profile = writer->result->profile;
     const Thread *thread = &profile->threads.items[members->thread];
@@ -69,7 +69,7 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
     uint32_t previous = NONE;
     uint64_t total = 0;
     for (size_t i = 0; i < count && output_drain(writer->output); i++) {
-        const Passing at = passing_at(writer->result, (uint32_t)members[i].sample);
+        const PassingSamples at = passing_at(writer->result, (uint32_t)members[i].sample);
         const uint32_t path = at.path;
         if (path != previous) {
             buffer_add(text, previous == NONE ? "[" : ",[");
@@ -100,9 +100,9 @@ static void write_thread(Writer *writer, const Member *members, size_t count)
 
 void export_speedscope(const Result *result, WeightKind weight, Output *output)
 {
-    VEC(Member) members = {0};
-    foreach_passing(at, result) vec_push(&members, (Member){at.sample.thread, at.number});
-    sort_by_leading_key(members.items, members.count, sizeof(Member));
+    VEC(ThreadSample) members = {0};
+    foreach_passing(at, result) vec_push(&members, (ThreadSample){at.sample.thread, at.number});
+    sort_by_leading_key(members.items, members.count, sizeof(ThreadSample));
 
     Writer writer = {.result = result, .weight = weight, .output = output};
     Buffer *text = &output->text;

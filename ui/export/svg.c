@@ -56,7 +56,7 @@ static const char script[] =
 typedef struct {
     NodeId node;
     double start;
-} Box;
+} SvgBox;
 
 /* In a diff both sides count, so that what has vanished still has a box. */
 static double size_of(const Result *result, const Cost *cost, WeightKind weight)
@@ -145,7 +145,7 @@ static void add_numbers(const Result *result, const Cost *cost, WeightKind weigh
             *at = (char)(*at == '(' ? '[' : ']');
 }
 
-static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_t rows, Buffer *text)
+static void add_box(const Tree *tree, const SvgBox *box, WeightKind weight, uint32_t rows, Buffer *text)
 {
     const Result *result = tree->result;
     const Node *node = tree_node(tree, box->node);
@@ -185,13 +185,13 @@ static void add_box(const Tree *tree, const Box *box, WeightKind weight, uint32_
     buffer_add(text, "</text></g>\n");
 }
 
-typedef VEC(Box) Boxes;
+typedef VEC(SvgBox) Boxes;
 
 /* Lists the boxes of at least that width, level by level. False, having listed some, if they are too many. */
 static bool list_boxes(Tree *tree, WeightKind weight, double thinnest, Boxes *boxes)
 {
     boxes->count = 0;
-    vec_push(boxes, (Box){TREE_ROOT, 0});
+    vec_push(boxes, (SvgBox){TREE_ROOT, 0});
     for (size_t i = 0; i < boxes->count; i++) {
         const Node *node = tree_open(tree, boxes->items[i].node);
         double start = boxes->items[i].start;
@@ -200,7 +200,7 @@ static bool list_boxes(Tree *tree, WeightKind weight, double thinnest, Boxes *bo
             if (boxes->count == MOST_BOXES)
                 return false;
             if (value * width_of_a_unit(tree->result, weight) >= thinnest)
-                vec_push(boxes, (Box){child, start});
+                vec_push(boxes, (SvgBox){child, start});
             start += value;
         }
     }

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static IndexVec list_processes(const Plan *plan)
+static IndexVec list_processes(const RecordPlan *plan)
 {
     IndexVec pids = {0};
     pid_list_parse(plan->options->pids, &pids);
@@ -22,7 +22,7 @@ static IndexVec list_processes(const Plan *plan)
     return pids;
 }
 
-static void note_denial(const Plan *plan, Warnings *notes)
+static void note_denial(const RecordPlan *plan, Warnings *notes)
 {
     IndexVec pids = list_processes(plan);
     vec_foreach (pid, &pids) {
@@ -37,7 +37,7 @@ static void note_denial(const Plan *plan, Warnings *notes)
     vec_free(&pids);
 }
 
-void blocked_stacks_prepare(BlockedStacks *stacks, const Plan *plan, Warnings *notes)
+void blocked_stacks_prepare(BlockedStacks *stacks, const RecordPlan *plan, Warnings *notes)
 {
     int ends[2];
     if (!plan->options->pids || plan->waits < WAITS_STACKS || plan->lacks[EXTRA_CLOCK] || pipe2(ends, O_CLOEXEC) != 0)
@@ -47,7 +47,7 @@ void blocked_stacks_prepare(BlockedStacks *stacks, const Plan *plan, Warnings *n
     stacks->unready = ends[1];
 }
 
-static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, const ProcStacks *reader, int hold)
+static _Noreturn void read_stacks(BlockedStacks *stacks, const RecordPlan *plan, const ProcStacks *reader, int hold)
 {
     IndexVec pids = list_processes(plan), blocked = {0};
     (void)!read(hold, &(char){0}, 1);
@@ -59,7 +59,7 @@ static _Noreturn void read_stacks(BlockedStacks *stacks, const Plan *plan, const
     _exit(EXIT_SUCCESS);
 }
 
-void blocked_stacks_start(BlockedStacks *stacks, const Plan *plan)
+void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan)
 {
     int hold[2];
     pid_t parent = getpid();

@@ -16,10 +16,10 @@ typedef struct {
 #define NO_BLOCKED_STACKS ((BlockedStacks){{-1, -1}, -1, -1, 0})
 
 /* Makes the files, if the plan has any use for them. */
-void blocked_stacks_prepare(BlockedStacks *stacks, const Plan *plan, Warnings *notes);
+void blocked_stacks_prepare(BlockedStacks *stacks, const RecordPlan *plan, Warnings *notes);
 
 /* The next three are for the parent of perf. */
-void blocked_stacks_start(BlockedStacks *stacks, const Plan *plan);
+void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan);
 
 /* Call it often while perf starts. Returns how many seconds may pass until the next call. `path` is NULL for a pipe. */
 double blocked_stacks_watch(BlockedStacks *stacks, const RecordedTime *time, const RecordOptions *options, pid_t perf,

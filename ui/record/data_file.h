@@ -25,10 +25,10 @@ typedef struct {
     uint64_t size, largest_growth;
 } DataFile;
 
-typedef enum { FILE_ABSENT, FILE_PARTIAL, FILE_WHOLE } FileFate;
+typedef enum { FILE_ABSENT, FILE_PARTIAL, FILE_WHOLE } DataFileState;
 
 typedef struct {
-    FileFate fate;
+    DataFileState fate;
     int write_problem; /* an errno, or 0 */
     RecordingTally tally;
     uint64_t size;

@@ -32,7 +32,7 @@ typedef struct {
     RecordedTime time;
     ProbePins pins;
     Outcome outcome;
-} Watch;
+} GuardedPerf;
 
 static void on_signal(int number)
 {
@@ -53,7 +53,7 @@ static void catch_signals(void)
     sigprocmask(SIG_BLOCK, &held, NULL);
 }
 
-static bool spawn_perf(Watch *watch)
+static bool spawn_perf(GuardedPerf *watch)
 {
     const PerfLaunch *launch = watch->launch;
     PerfCommand command = plan_command(launch->plan, launch->output, launch->control[0]);
@@ -63,7 +63,7 @@ static bool spawn_perf(Watch *watch)
 }
 
 /* The output goes to a pipe, not a terminal, where a program would start a pager or wait for keys that never come. */
-static bool choose_files(Watch *watch)
+static bool choose_files(GuardedPerf *watch)
 {
     PerfLaunch *launch = watch->launch;
     PerfFiles *files = &watch->files;
@@ -84,7 +84,7 @@ static bool choose_files(Watch *watch)
 }
 
 /* False if there is nothing for now. */
-static bool keep_output(Watch *watch)
+static bool keep_output(GuardedPerf *watch)
 {
     char bytes[1 << 14];
     ssize_t count = read(watch->output, bytes, sizeof bytes);
@@ -97,7 +97,7 @@ static bool keep_output(Watch *watch)
     return true;
 }
 
-static void stop(Watch *watch, StopReason reason)
+static void stop(GuardedPerf *watch, StopReason reason)
 {
     if (watch->outcome.stop)
         return;
@@ -108,7 +108,7 @@ static void stop(Watch *watch, StopReason reason)
 }
 
 /* perf passes SIGTERM on to the command, and does not finish before that has ended. */
-static void insist(const Watch *watch, double waited)
+static void insist(const GuardedPerf *watch, double waited)
 {
     IndexVec children = {0};
     if (waited > patience_with_command)
@@ -121,7 +121,7 @@ static void insist(const Watch *watch, double waited)
         kill(watch->perf, SIGKILL);
 }
 
-static void on_tick(Watch *watch, double now)
+static void on_tick(GuardedPerf *watch, double now)
 {
     const PerfLaunch *launch = watch->launch;
     static const char ping[] = "ping\n";
@@ -139,7 +139,7 @@ static void on_tick(Watch *watch, double now)
 }
 
 /* The command's orphans become our children, and are reaped here too. Returns whether there is any child left. */
-static bool reap(Watch *watch)
+static bool reap(GuardedPerf *watch)
 {
     int status;
     pid_t child;
@@ -155,7 +155,7 @@ static bool reap(Watch *watch)
 }
 
 /* Until a signal comes at the latest. Returns whether `line` can be read. */
-static bool await_news(Watch *watch, int line, double seconds)
+static bool await_news(GuardedPerf *watch, int line, double seconds)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -167,7 +167,7 @@ static bool await_news(Watch *watch, int line, double seconds)
 }
 
 /* Returns how many seconds may pass until the next call. */
-static double watch_start(Watch *watch)
+static double watch_start(GuardedPerf *watch)
 {
     const RecordOptions *options = watch->launch->plan->options;
     const char *path = watch->launch->file->path;
@@ -177,7 +177,7 @@ static double watch_start(Watch *watch)
     return MIN(pause, pause_for_stacks);
 }
 
-static void watch_over(Watch *watch)
+static void watch_over(GuardedPerf *watch)
 {
     watch->spawned = monotonic_seconds();
     if (watch->launch->plan->lacks_perf)
@@ -199,7 +199,7 @@ static void watch_over(Watch *watch)
 }
 
 /* A child of the process of -p may have ended just before perf looked for it. perf then exits as if out of memory. */
-static bool is_worth_another_start(Watch *watch)
+static bool is_worth_another_start(GuardedPerf *watch)
 {
     const PerfLaunch *launch = watch->launch;
     struct stat status;
@@ -225,7 +225,7 @@ static size_t signal_descendants(int number)
 }
 
 /* Those of another user cannot be ended, and one that hangs in the kernel need not be waited for. */
-static void end_leftovers(Watch *watch)
+static void end_leftovers(GuardedPerf *watch)
 {
     enum { MOST_READS = 64, MOST_KILLS = 20 };
     watch->outcome.leftovers = reap(watch) ? signal_descendants(SIGTERM) : 0;
@@ -240,7 +240,7 @@ static void end_leftovers(Watch *watch)
 
 static RuntimeWatch *watch_runtimes(const PerfLaunch *launch)
 {
-    const Plan *plan = launch->plan;
+    const RecordPlan *plan = launch->plan;
     return runtime_watch_start(&(RuntimeWatchOptions){plan->options, &plan->setup, launch->runtime_folder,
                                                       .is_temporary = !launch->file->path,
                                                       .has_perf = !plan->lacks_perf});
@@ -248,7 +248,7 @@ static RuntimeWatch *watch_runtimes(const PerfLaunch *launch)
 
 static _Noreturn void guard(PerfLaunch *launch, int line)
 {
-    Watch watch = {launch, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
+    GuardedPerf watch = {launch, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
     catch_signals();
     if (launch->control[1] >= 0)
         fcntl(launch->control[1], F_SETFL, O_NONBLOCK);

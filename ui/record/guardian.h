@@ -10,7 +10,7 @@
 #include "ui/record/transcript.h"
 
 typedef struct {
-    Plan *plan;
+    RecordPlan *plan;
     const char *output; /* for perf's -o */
     DataFile *file;
     const char *runtime_folder; /* or NULL; without a file it is a temporary one, which exists */

@@ -23,13 +23,13 @@ static const char *const extra_names[EXTRAS] = {
 
 /* Frames are large on s390x and POWER. Waits bring many more samples, so their dumps are halved. Node's event
  * loop has one frame of up to 16 KiB, and needs that on top. */
-static uint32_t chosen_dump(const Plan *plan)
+static uint32_t chosen_dump(const RecordPlan *plan)
 {
     uint32_t size = starts_with(plan->host.arch, "s390") || starts_with(plan->host.arch, "ppc") ? 32 : 16;
     return (size / (plan->waits >= WAITS_STACKS ? 2 : 1) + (plan->runs_node ? 16 : 0)) * KILOBYTE;
 }
 
-static uint64_t sample_size(const Plan *plan)
+static uint64_t sample_size(const RecordPlan *plan)
 {
     const char *mode = plan->options->call_graph;
     uint64_t dump = !mode ? chosen_dump(plan) : starts_with(mode, "dwarf") ? PERFS_OWN_DUMP : 0;
@@ -46,7 +46,7 @@ static uint32_t frequency_up_to(uint64_t limit)
     return frequencies[i];
 }
 
-static uint32_t wanted_frequency(const Plan *plan)
+static uint32_t wanted_frequency(const RecordPlan *plan)
 {
     enum { SAMPLES_A_SECOND = 8000 };
     uint64_t busy_cpus = plan->options->all_cpus ? plan->host.cpus : 1;
@@ -55,13 +55,13 @@ static uint32_t wanted_frequency(const Plan *plan)
 }
 
 /* A buffer must last while perf waits for a CPU. */
-static uint64_t safe_frequency(const Plan *plan)
+static uint64_t safe_frequency(const RecordPlan *plan)
 {
     enum { BUFFERS_A_SECOND = 20 };
     return plan->buffer * BUFFERS_A_SECOND / sample_size(plan);
 }
 
-static uint32_t frequency(const Plan *plan)
+static uint32_t frequency(const RecordPlan *plan)
 {
     return plan->options->frequency ? (uint32_t)MIN(plan->options->frequency, plan->host.most_frequency)
                                     : MIN(wanted_frequency(plan), frequency_up_to(safe_frequency(plan)));
@@ -76,7 +76,7 @@ static uint64_t buffer_up_to(const Host *host, uint64_t limit)
 }
 
 /* About half a second of samples. The memory is locked, so all buffers together are bounded too. */
-static uint64_t wanted_buffer(const Plan *plan)
+static uint64_t wanted_buffer(const RecordPlan *plan)
 {
     enum { SWITCHES_A_SECOND = 8000, LEAST = 4 * MEGABYTE, MOST_IN_ALL = 256 * MEGABYTE, SHARE_OF_MEMORY = 16 };
     uint64_t samples = wanted_frequency(plan) + (plan->waits >= WAITS_STACKS ? SWITCHES_A_SECOND : 0);
@@ -84,9 +84,9 @@ static uint64_t wanted_buffer(const Plan *plan)
     return buffer_up_to(&plan->host, MIN(MAX(samples * sample_size(plan) * 2 / 3, LEAST), most));
 }
 
-Plan plan_choose(const RecordOptions *options, const Host *host, bool keeps_file, bool is_watched)
+RecordPlan plan_choose(const RecordOptions *options, const Host *host, bool keeps_file, bool is_watched)
 {
-    Plan plan = {options, *host, keeps_file, is_watched, .waits = options->waits ? WAITS_WAKERS : WAITS_NONE};
+    RecordPlan plan = {options, *host, keeps_file, is_watched, .waits = options->waits ? WAITS_WAKERS : WAITS_NONE};
     /* Wall time adds running to waiting, so it needs a clock. The hardware sampler of s390x gives no call chains. */
     plan.counts_cycles = host->has_core_pmu && !host->is_guest && !starts_with(host->arch, "s390") && !options->waits &&
                          !options->events.count;
@@ -103,9 +103,9 @@ static bool names_unknown_option(const char *complaint, const char *name)
     return strstr(complaint, words);
 }
 
-static bool concede_extra(Plan *plan, const char *complaint)
+static bool concede_extra(RecordPlan *plan, const char *complaint)
 {
-    for (Extra extra = 0; extra < EXTRAS; extra++) {
+    for (PerfExtra extra = 0; extra < EXTRAS; extra++) {
         bool is_named = names_unknown_option(complaint, extra_names[extra]) ||
                         (extra == EXTRA_BUILD_ID_MMAP && strstr(complaint, "build id in mmap")) ||
                         (extra == EXTRA_CLOCK && strstr(complaint, "clockid") && strstr(complaint, "not supported"));
@@ -115,14 +115,14 @@ static bool concede_extra(Plan *plan, const char *complaint)
     return false;
 }
 
-static bool concede_buffer(Plan *plan)
+static bool concede_buffer(RecordPlan *plan)
 {
     uint64_t before = plan->buffer;
     plan->buffer = buffer_up_to(&plan->host, MIN(before / 2, plan->host.lockable));
     return plan->buffer < before;
 }
 
-bool plan_concede_kernel(Plan *plan)
+bool plan_concede_kernel(RecordPlan *plan)
 {
     bool needs_kernel = plan->waits >= WAITS_STACKS;
     plan->waits = MIN(plan->waits, WAITS_TIMES);
@@ -130,14 +130,14 @@ bool plan_concede_kernel(Plan *plan)
 }
 
 /* perf leaves out the kernel's samples by itself, but new kernels also want its call chains left out. */
-static bool concede_kernel_chains(Plan *plan)
+static bool concede_kernel_chains(RecordPlan *plan)
 {
     bool had_them = !plan->omits_kernel_chains;
     plan->omits_kernel_chains = true;
     return had_them;
 }
 
-bool plan_concede(Plan *plan, const char *complaint)
+bool plan_concede(RecordPlan *plan, const char *complaint)
 {
     if (concede_extra(plan, complaint) || descendants_concede(&plan->descendants, complaint))
         return true;
@@ -159,7 +159,7 @@ bool plan_concede(Plan *plan, const char *complaint)
     return counted_cycles;
 }
 
-void plan_list_concessions(const Plan *plan, Warnings *notes)
+void plan_list_concessions(const RecordPlan *plan, Warnings *notes)
 {
     if (plan->options->waits && plan->waits == WAITS_NONE)
         warnings_add(notes, "no waits are recorded: this perf has no --switch-events; install a newer one");
@@ -185,7 +185,7 @@ void plan_list_concessions(const Plan *plan, Warnings *notes)
                      plan->buffer / KILOBYTE, plan->options->frequency ? "samples may be lost" : "the rate is lowered");
 }
 
-bool plan_needs_pings(const Plan *plan)
+bool plan_needs_pings(const RecordPlan *plan)
 {
     return (plan->is_watched || plan->keeps_file) && !plan->lacks[EXTRA_CONTROL] && !plan->lacks_perf;
 }
@@ -202,7 +202,7 @@ static void add_pair(PerfCommand *command, const char *option, char *value)
     vec_push(&command->words, value);
 }
 
-static char *chosen_event(const Plan *plan, uint32_t own_frequency)
+static char *chosen_event(const RecordPlan *plan, uint32_t own_frequency)
 {
     AUTO_BUFFER terms = {0};
     if (own_frequency)
@@ -220,7 +220,7 @@ static char *chosen_event(const Plan *plan, uint32_t own_frequency)
 #define ONLY_BLOCKING "prev_state & 255"
 #define OUTSIDE_INTERRUPTS "!(common_flags & 24)"
 
-static void add_scheduler_event(const Plan *plan, PerfCommand *command, const char *event, const char *guard)
+static void add_scheduler_event(const RecordPlan *plan, PerfCommand *command, const char *event, const char *guard)
 {
     add_pair(command, "-e", xstrdup(event));
     if (plan->guards_probes)
@@ -229,7 +229,7 @@ static void add_scheduler_event(const Plan *plan, PerfCommand *command, const ch
 
 /* -F would also thin out the tracepoints, which take no period of their own. Beside them, each other event gets the
  * rate as a term. */
-static void add_events(const Plan *plan, PerfCommand *command)
+static void add_events(const RecordPlan *plan, PerfCommand *command)
 {
     const RecordOptions *options = plan->options;
     bool spares_tracepoints = plan->waits == WAITS_WAKERS || plan->span_events;
@@ -255,7 +255,7 @@ static void add_events(const Plan *plan, PerfCommand *command)
 }
 
 /* Takes the value over, which is NULL for a switch. False if perf lacks the option. */
-static bool add_extra(const Plan *plan, PerfCommand *command, Extra extra, char *value)
+static bool add_extra(const RecordPlan *plan, PerfCommand *command, PerfExtra extra, char *value)
 {
     if (!plan->lacks[extra])
         vec_push(&command->words, xprintf("--%s%s%s", extra_names[extra], value ? "=" : "", value ? value : ""));
@@ -265,14 +265,14 @@ static bool add_extra(const Plan *plan, PerfCommand *command, Extra extra, char 
 
 /* With its table of build ids perf also caches the binaries, so a recording of one's own program still opens after a
  * rebuild. Ids in the mappings are what a stream can have, and are right in containers. */
-static void add_build_ids(const Plan *plan, PerfCommand *command)
+static void add_build_ids(const RecordPlan *plan, PerfCommand *command)
 {
     bool is_own_program = plan->keeps_file && !record_attaches(plan->options);
     if ((is_own_program || !add_extra(plan, command, EXTRA_BUILD_ID_MMAP, NULL)) && plan->keeps_file)
         add(command, "--buildid-all");
 }
 
-static PerfCommand command_up_to_output(const Plan *plan, int control)
+static PerfCommand command_up_to_output(const RecordPlan *plan, int control)
 {
     const RecordOptions *options = plan->options;
     PerfCommand command = {.ignores_config = plan->host.has_perf_config};
@@ -312,7 +312,7 @@ static PerfCommand finished(PerfCommand command)
     return command;
 }
 
-static void add_users_command(const Plan *plan, PerfCommand *command)
+static void add_users_command(const RecordPlan *plan, PerfCommand *command)
 {
     const StringVec *words = &plan->options->command;
     add(command, words->items[0]);
@@ -323,7 +323,7 @@ static void add_users_command(const Plan *plan, PerfCommand *command)
     command->setup = &plan->setup;
 }
 
-static PerfCommand command_without_perf(const Plan *plan)
+static PerfCommand command_without_perf(const RecordPlan *plan)
 {
     PerfCommand command = {0};
     if (plan->options->command.count)
@@ -333,7 +333,7 @@ static PerfCommand command_without_perf(const Plan *plan)
     return finished(command);
 }
 
-PerfCommand plan_command(const Plan *plan, const char *output, int control)
+PerfCommand plan_command(const RecordPlan *plan, const char *output, int control)
 {
     const RecordOptions *options = plan->options;
     if (plan->lacks_perf)
@@ -351,7 +351,7 @@ PerfCommand plan_command(const Plan *plan, const char *output, int control)
     return finished(command);
 }
 
-PerfCommand plan_trial_command(const Plan *plan, int control)
+PerfCommand plan_trial_command(const RecordPlan *plan, int control)
 {
     PerfCommand command = command_up_to_output(plan, control);
     add_pair(&command, "-o", xstrdup("-"));

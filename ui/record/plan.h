@@ -21,7 +21,7 @@ typedef enum {
     EXTRA_MAP_TIMEOUT,
     EXTRA_USER_CHAINS,
     EXTRAS
-} Extra;
+} PerfExtra;
 
 typedef struct {
     const RecordOptions *options;
@@ -37,7 +37,7 @@ typedef struct {
     bool lacks_perf;         /* so the command runs by itself, and only JFR records */
     Descendants descendants; /* for the caller to find and to free */
     RuntimeSetup setup;      /* for the caller to choose and to free */
-} Plan;
+} RecordPlan;
 
 typedef struct {
     VEC(char *) words; /* followed by NULL */
@@ -46,23 +46,23 @@ typedef struct {
 } PerfCommand;
 
 /* The most that is worth asking for. */
-Plan plan_choose(const RecordOptions *options, const Host *host, bool keeps_file, bool is_watched);
+RecordPlan plan_choose(const RecordOptions *options, const Host *host, bool keeps_file, bool is_watched);
 
 /* Asks for less, if that may answer what perf has said. False if nothing is left to give up. */
-bool plan_concede(Plan *plan, const char *complaint);
+bool plan_concede(RecordPlan *plan, const char *complaint);
 
 /* For when perf has silently left the kernel out. False if the plan does not need it. */
-bool plan_concede_kernel(Plan *plan);
+bool plan_concede_kernel(RecordPlan *plan);
 
 /* Says what was given up that the user will miss, and how to get it. */
-void plan_list_concessions(const Plan *plan, Warnings *notes);
+void plan_list_concessions(const RecordPlan *plan, Warnings *notes);
 
 /* Whether perf has to be woken to write out a buffer that is not half full. */
-bool plan_needs_pings(const Plan *plan);
+bool plan_needs_pings(const RecordPlan *plan);
 
 /* perf reads its pings from `control`. A trial opens the same events, but runs nothing of the user's. */
-PerfCommand plan_command(const Plan *plan, const char *output, int control);
-PerfCommand plan_trial_command(const Plan *plan, int control);
+PerfCommand plan_command(const RecordPlan *plan, const char *output, int control);
+PerfCommand plan_trial_command(const RecordPlan *plan, int control);
 
 /* Appends it as one would type it. */
 void perf_command_spell(const PerfCommand *command, Buffer *text);

@@ -54,14 +54,14 @@ void recorded_time_save(const RecordedTime *time, const RecordOptions *options, 
     double ended = time->stopped;
     if (!options->command.count && options->duration > 0 && time->began > 0)
         ended = MIN(time->began + options->duration, ended > 0 ? ended : monotonic_seconds());
-    Range span = {(uint64_t)(time->began * 1e9), (uint64_t)(ended * 1e9)};
+    Range time_range = {(uint64_t)(time->began * 1e9), (uint64_t)(ended * 1e9)};
     bool has_died = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-    if ((!span.end && !more_records->count) || has_died)
+    if ((!time_range.end && !more_records->count) || has_died)
         return;
     if (path) {
-        add_span_to_file(path, span, more_records);
+        add_time_range_to_file(path, time_range, more_records);
     } else {
         signal(SIGPIPE, SIG_IGN);
-        add_span_to_stream(STDOUT_FILENO, span, more_records);
+        add_time_range_to_stream(STDOUT_FILENO, time_range, more_records);
     }
 }

@@ -74,7 +74,7 @@ static bool start_relay(Recorder *recorder, Error *error)
 }
 
 /* What goes to standard output or a device has no files beside it, and so no runtime is set up for it. */
-static void set_up_runtimes(Recorder *recorder, Plan *plan)
+static void set_up_runtimes(Recorder *recorder, RecordPlan *plan)
 {
     if (recorder->file.wants_side[SIDE_RUNTIMES] && recorder->file.path)
         recorder->runtime_folder = side_file_path(recorder->file.path, SIDE_RUNTIMES);
@@ -85,7 +85,7 @@ static void set_up_runtimes(Recorder *recorder, Plan *plan)
     build_daemons_note(recorder->options, &recorder->notes);
 }
 
-static bool launch(Recorder *recorder, Plan *plan, Error *error)
+static bool launch(Recorder *recorder, RecordPlan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
     PerfLaunch launch = {.plan = plan,
@@ -122,7 +122,7 @@ static bool launch(Recorder *recorder, Plan *plan, Error *error)
 }
 
 /* Where perf is absent or forbidden, a JVM can still record itself. */
-static bool fall_back_on_jfr(Recorder *recorder, Plan *plan, const Error *why)
+static bool fall_back_on_jfr(Recorder *recorder, RecordPlan *plan, const Error *why)
 {
     const RecordOptions *options = recorder->options;
     if (!recorder->file.path || options->no_setup || options->all_cpus || options->events.count || options->spans ||
@@ -136,7 +136,7 @@ static bool fall_back_on_jfr(Recorder *recorder, Plan *plan, const Error *why)
     return true;
 }
 
-static bool try_and_launch(Recorder *recorder, Plan *plan, Error *error)
+static bool try_and_launch(Recorder *recorder, RecordPlan *plan, Error *error)
 {
     const RecordOptions *options = recorder->options;
     descendants_find(&plan->descendants, options->pids);
@@ -168,7 +168,7 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
         return EXIT_UNUSABLE;
     if (!span_setup_begin(&recorder->spans, options, &recorder->host, search, error))
         return EXIT_UNUSABLE;
-    Plan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
+    RecordPlan plan = plan_choose(options, &recorder->host, recorder->file.path, is_watched);
     plan.span_events = recorder->spans.events;
     plan.guards_probes = recorder->spans.probes.event_ids.count && host_loses_probe_steps(&recorder->host);
     bool good = try_and_launch(recorder, &plan, error);

@@ -17,7 +17,7 @@ typedef struct {
     Buffer complaint;
     int status;
     bool is_accepted;
-} Verdict;
+} TrialOutcome;
 
 static void read_some(struct pollfd *source, Buffer *bytes)
 {
@@ -44,7 +44,7 @@ static bool await_preamble(int stream, int errors, Buffer *preamble, Buffer *com
     return false;
 }
 
-static bool run_trial(const Plan *plan, Buffer *preamble, Verdict *verdict, Error *error)
+static bool run_trial(const RecordPlan *plan, Buffer *preamble, TrialOutcome *verdict, Error *error)
 {
     int stream[2] = {-1, -1}, errors[2] = {-1, -1}, control[2] = {-1, -1};
     pid_t perf = -1;
@@ -79,9 +79,9 @@ static bool run_trial(const Plan *plan, Buffer *preamble, Verdict *verdict, Erro
     return good;
 }
 
-bool plan_try(Plan *plan, Buffer *preamble, Error *error)
+bool plan_try(RecordPlan *plan, Buffer *preamble, Error *error)
 {
-    Verdict verdict = {0};
+    TrialOutcome verdict = {0};
     bool good;
     while ((good = run_trial(plan, preamble, &verdict, error)) &&
            (verdict.is_accepted ? preamble_misses_switches(preamble) && plan_concede_kernel(plan)

@@ -5,4 +5,4 @@
 #include "ui/record/plan.h"
 
 /* Makes the plan concede until perf opens its events. `preamble` gets what perf's stream says of them. */
-bool plan_try(Plan *plan, Buffer *preamble, Error *error);
+bool plan_try(RecordPlan *plan, Buffer *preamble, Error *error);

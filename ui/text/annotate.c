@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     size_t first, last;
-} Span;
+} LineRange;
 
 /* Empties `line`. */
 static void print_row(const Annotator *self, const LineCost *cost, Buffer *line)
@@ -66,15 +66,15 @@ static void print_headings(const Annotator *self, const char *lead, const char *
 }
 
 /* The first and the last of the file's lines at which the function has cost. */
-static Span costly_lines(const Result *result, Key key, SourceLine hottest)
+static LineRange costly_lines(const Result *result, Key key, SourceLine hottest)
 {
-    Span lines = {hottest.number, hottest.number};
+    LineRange lines = {hottest.number, hottest.number};
     for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
         if (!result->is_on_a_path[frame] || result->key_of_frame[frame] != key)
             continue;
         SourceLine line = frame_line(result->profile, frame);
         if (line.source == hottest.source && line.number)
-            lines = (Span){MIN(lines.first, line.number), MAX(lines.last, line.number)};
+            lines = (LineRange){MIN(lines.first, line.number), MAX(lines.last, line.number)};
     }
     return lines;
 }
@@ -92,7 +92,7 @@ static bool lies_outside(const SourceRows *file, size_t index, size_t heading_in
            (!text[strspn(text, " ")] && next && next[strspn(next, " ")] && strspn(next, " ") <= heading_indent);
 }
 
-static Span rows_around(const SourceRows *file, Span lines, bool starts_at_heading)
+static LineRange rows_around(const SourceRows *file, LineRange lines, bool starts_at_heading)
 {
     enum { MOST_CONTEXT = 20 };
     const char *heading =
@@ -106,7 +106,7 @@ static Span rows_around(const SourceRows *file, Span lines, bool starts_at_headi
         first--;
     for (int i = 0; i < MOST_CONTEXT && last + 1 < file->rows.count && !lies_outside(file, last + 1, indent); i++)
         last++;
-    return (Span){first, last};
+    return (LineRange){first, last};
 }
 
 /* Nobody can open a line of a printout, so those that matter are open. */
@@ -140,8 +140,8 @@ static bool print_source(Annotator *self, const Node *node, uint32_t frame, Erro
     read_file(self, hottest.source);
     print_title(self, node, frame);
     print_headings(self, " Line   ", frame_file(result->profile, frame));
-    Span rows = rows_around(&self->file, costly_lines(result, node->key, hottest),
-                            frame_at(result->profile, frame)->line_is_from_name);
+    LineRange rows = rows_around(&self->file, costly_lines(result, node->key, hottest),
+                                 frame_at(result->profile, frame)->line_is_from_name);
     AUTO_BUFFER line = {0};
     for (size_t i = rows.first; i <= rows.last && i < self->file.rows.count; i++) {
         const SourceRow *row = &self->file.rows.items[i];

@@ -101,16 +101,16 @@ static void print_graph(Tree *tree, const Options *options, OutputPart *output)
 typedef struct {
     NodeId node;
     Cost *cost; /* of the chains that end there */
-} Ending;
+} ChainEnd;
 
 static int heaviest_ending_first(const void *left, const void *right, void *series)
 {
-    const Ending *a = left, *b = right;
+    const ChainEnd *a = left, *b = right;
     int order = cost_compare(series, a->cost, b->cost);
     return order ? order : COMPARE(a->node, b->node);
 }
 
-static void print_whole_chain(Tree *tree, const Options *options, const Ending *ending, Buffer *text)
+static void print_whole_chain(Tree *tree, const Options *options, const ChainEnd *ending, Buffer *text)
 {
     bool is_folded = options->chain_style == CHAINS_FOLDED;
     IndexVec nodes = {0};
@@ -131,12 +131,12 @@ static void print_list(Tree *tree, const Options *options, OutputPart *output)
 {
     const Cost *whole = result_whole(tree->result);
     const SeriesList *series = &tree->result->series;
-    VEC(Ending) endings = {0};
+    VEC(ChainEnd) endings = {0};
     Arena costs = {0};
     for (NodeId id = 1; id < tree->nodes.count; id++) {
         if (cost_percent(series, tree_node(tree, id)->total, whole) < options->chain_threshold)
             continue;
-        Ending ending = {id, arena_copy(&costs, tree_node(tree, id)->total, series->count * sizeof(Cost))};
+        ChainEnd ending = {id, arena_copy(&costs, tree_node(tree, id)->total, series->count * sizeof(Cost))};
         const Node *node = tree_node(tree, id)->depth == tree->result->query.depth ? &(Node){0} : tree_open(tree, id);
         for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
             cost_subtract(series, ending.cost, tree_node(tree, child)->total);

@@ -3,7 +3,7 @@
 /* A longer line would never have both ends near the screen. */
 enum { LONGEST_ARROW = 200 };
 
-static uint32_t span_of(const Jump *jump)
+static uint32_t length_of(const Jump *jump)
 {
     return MAX(jump->from, jump->to) - MIN(jump->from, jump->to);
 }
@@ -11,7 +11,7 @@ static uint32_t span_of(const Jump *jump)
 static int shortest_first(const void *left, const void *right)
 {
     const Jump *a = left, *b = right;
-    return span_of(a) != span_of(b) ? COMPARE(span_of(a), span_of(b)) : COMPARE(a->from, b->from);
+    return length_of(a) != length_of(b) ? COMPARE(length_of(a), length_of(b)) : COMPARE(a->from, b->from);
 }
 
 /* Its column, the nearest to the code that is free; or -1. */

@@ -12,17 +12,17 @@ typedef struct {
     bool is_own;
     uint64_t weight;
     uint32_t last_path;
-} Origin;
+} CodeOrigin;
 
 typedef struct {
     const Result *result;
     uint32_t *sources; /* for each frame */
-    VEC(Origin) origins;
+    VEC(CodeOrigin) origins;
     Interner names;
     Map by_name, by_source;
-} Census;
+} CodeOrigins;
 
-static uint32_t origin_of(Census *census, uint32_t frame)
+static uint32_t origin_of(CodeOrigins *census, uint32_t frame)
 {
     const Profile *profile = census->result->profile;
     bool is_own = !(census->result->filter.frame_flags[frame] & FRAME_NOT_OWN);
@@ -43,12 +43,12 @@ static uint32_t origin_of(Census *census, uint32_t frame)
                                                                       : frame_dso(profile, frame)->name);
     index = map_intern(&census->by_name, (uintptr_t)name, is_own, vec_next_index(&census->origins));
     if (index == census->origins.count)
-        vec_push(&census->origins, (Origin){name, is_own, 0, NONE});
+        vec_push(&census->origins, (CodeOrigin){name, is_own, 0, NONE});
     map_set(&census->by_source, place, is_own, index);
     return index;
 }
 
-static void weigh_origins(Census *census)
+static void weigh_origins(CodeOrigins *census)
 {
     const Result *result = census->result;
     const Profile *profile = result->profile;
@@ -60,7 +60,7 @@ static void weigh_origins(Census *census)
             const Location *location = &profile->locations.items[reader.locations[level]];
             for (uint32_t frame = location->first_frame; frame < location_plain_frame(location); frame++) {
                 of_frame[frame] = of_frame[frame] == NONE ? origin_of(census, frame) : of_frame[frame];
-                Origin *origin = &census->origins.items[of_frame[frame]];
+                CodeOrigin *origin = &census->origins.items[of_frame[frame]];
                 origin->weight += origin->last_path == path ? 0 : path_weight(result, path);
                 origin->last_path = path;
             }
@@ -70,11 +70,11 @@ static void weigh_origins(Census *census)
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const Origin *a = left, *b = right;
+    const CodeOrigin *a = left, *b = right;
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->name, b->name);
 }
 
-static void add_origins(const Census *census, bool is_own, Buffer *text)
+static void add_origins(const CodeOrigins *census, bool is_own, Buffer *text)
 {
     enum { MOST = 10 };
     size_t count = 0;
@@ -95,7 +95,7 @@ static void add_origins(const Census *census, bool is_own, Buffer *text)
 
 void own_code_describe(const Result *result, Buffer *text)
 {
-    Census census = {result, .sources = home_sources(result->profile)};
+    CodeOrigins census = {result, .sources = home_sources(result->profile)};
     weigh_origins(&census);
     vec_sort(&census.origins, heaviest_first);
     add_origins(&census, true, text);

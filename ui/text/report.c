@@ -29,7 +29,7 @@ static void add_caveats(const Result *result, Buffer *text)
     if (passed->count != result->all->count)
         buffer_printf(text, "# Passing the filters: %s of %s samples\n", samples_text(&result->series, passed, 0).text,
                       samples_text(&result->series, result->all, 0).text);
-    const Idle *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
+    const IdleThreads *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
     if (idle) {
         AUTO_BUFFER hidden = {0};
         idle_describe(idle, SIZE_MAX, &hidden);
@@ -149,14 +149,14 @@ typedef struct {
     Columns columns;
     int dso_width;
     IndexVec parts; /* the rows at which they start, and the end. Only a part's first row may have chains. */
-} Listing;
+} ReportRows;
 
-static const Dso *dso_of(const Listing *listing, const Node *node)
+static const Dso *dso_of(const ReportRows *listing, const Node *node)
 {
     return frame_dso(listing->result->profile, listing->result->entries[node->key].frame);
 }
 
-static bool is_listed(const Listing *listing, const Node *node)
+static bool is_listed(const ReportRows *listing, const Node *node)
 {
     const Result *result = listing->result;
     const Cost *cost = listing->by_total ? node->total : node->self;
@@ -164,7 +164,7 @@ static bool is_listed(const Listing *listing, const Node *node)
            cost_percent(&result->series, cost, result_whole(result)) >= result->query.percent_limit;
 }
 
-static void add_headings(const Listing *listing, Buffer *text)
+static void add_headings(const ReportRows *listing, Buffer *text)
 {
     const Query *query = &listing->result->query;
     const Columns *columns = &listing->columns;
@@ -189,7 +189,7 @@ static int mode_letter(const Dso *dso)
     return dso_is_kernel(dso) && !dso_is_unmapped(dso) ? 'k' : '.';
 }
 
-static bool has_chains(const Listing *listing, const Node *node)
+static bool has_chains(const ReportRows *listing, const Node *node)
 {
     const Result *result = listing->result;
     return listing->options->chain_style != CHAINS_NONE &&
@@ -198,7 +198,7 @@ static bool has_chains(const Listing *listing, const Node *node)
                listing->options->chain_threshold;
 }
 
-static void print_function(const Listing *listing, NodeId id, OutputPart *output)
+static void print_function(const ReportRows *listing, NodeId id, OutputPart *output)
 {
     const Result *result = listing->result;
     const Node *node = tree_node(listing->functions, id);
@@ -227,7 +227,7 @@ static void print_function(const Listing *listing, NodeId id, OutputPart *output
 static void print_part(void *context, OutputPart *part, size_t worker)
 {
     (void)worker;
-    const Listing *listing = context;
+    const ReportRows *listing = context;
     const NodeId *bounds = &listing->parts.items[part->index];
     for (NodeId id = bounds[0]; id < bounds[1] && output_part_drain(part); id++)
         if (is_listed(listing, tree_node(listing->functions, id)))
@@ -236,7 +236,7 @@ static void print_part(void *context, OutputPart *part, size_t worker)
 
 /* Totals and lines are found for many rows at once, which the list of functions then keeps. Each thread holds a tree.
  */
-static size_t count_printers(const Listing *listing)
+static size_t count_printers(const ReportRows *listing)
 {
     enum { MOST_PRINTERS = 4 };
     const Result *result = listing->result;
@@ -247,11 +247,11 @@ static size_t count_printers(const Listing *listing)
 
 static void print_functions(const Result *result, const Options *options, Output *output)
 {
-    Listing listing = {.result = result,
-                       .options = options,
-                       .by_total = query_ranks_by_total(&result->query),
-                       .columns = columns_of_listing(result, options->shows_counts),
-                       .dso_width = (int)strlen("Shared Object")};
+    ReportRows listing = {.result = result,
+                          .options = options,
+                          .by_total = query_ranks_by_total(&result->query),
+                          .columns = columns_of_listing(result, options->shows_counts),
+                          .dso_width = (int)strlen("Shared Object")};
     listing.functions = tree_of_functions(result, listing.by_total);
     NodeId end = tree_node(listing.functions, TREE_ROOT)->child_count + 1;
     for (NodeId id = 1; id < end; id++) {

@@ -111,7 +111,7 @@ static void add_summary(const Result *result, Buffer *text)
 
 static void add_idle(const Result *result, Buffer *text)
 {
-    const Idle *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
+    const IdleThreads *idle = result->query.no_idle ? analysis_idle(result->analysis) : NULL;
     if (!idle)
         return;
     buffer_add(text, ",\"hidden_as_idle\":[");

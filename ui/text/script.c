@@ -262,7 +262,7 @@ static void print_part(void *context, OutputPart *part, size_t worker)
     Printer *printer = (Printer *)context + worker;
     size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, printer->samples->count);
     for (size_t i = first; i < end && output_part_drain(part); i++) {
-        Passing at = passing_at(printer->result, printer->samples->items[i]);
+        PassingSamples at = passing_at(printer->result, printer->samples->items[i]);
         path_list(&printer->result->paths, at.path, &printer->frames);
         find_addresses(printer, &at.sample);
         at.sample.event = at.sample.wait ? (uint16_t)printer->result->filter.event : at.sample.event;

@@ -129,7 +129,7 @@ static View *open_view(App *app, const Result *result, const Bookmark *bookmark,
 static void say_what_is_idle(App *app)
 {
     enum { MOST_PLACES = 3 };
-    const Idle *idle = analysis_idle(app->analysis);
+    const IdleThreads *idle = analysis_idle(app->analysis);
     AUTO_BUFFER text = {0};
     if (!idle)
         return;

@@ -73,7 +73,7 @@ static bool read_colour(Config *config, char *rest, Error *error)
     int style = find_word(styles, ARRAY_LENGTH(styles), name), colours_given = 0;
     if (style < 0)
         return fail(error, "'%s' is not a style", name);
-    Look look = {DEFAULT_COLOUR, DEFAULT_COLOUR, 0};
+    StyleColors look = {DEFAULT_COLOUR, DEFAULT_COLOUR, 0};
     for (const char *word; *(word = next_word(&rest)) && *word != '#';) {
         uint64_t number;
         int attribute = find_word(attributes, ARRAY_LENGTH(attributes), word);

@@ -11,7 +11,7 @@ enum { LOOK_BOLD = 1, LOOK_DIM = 2, LOOK_UNDERLINE = 4, LOOK_REVERSE = 8, DEFAUL
 typedef struct {
     short foreground, background;
     unsigned attributes;
-} Look;
+} StyleColors;
 
 typedef struct {
     Press press;
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     VEC(Binding) bindings;
-    Look looks[STYLE_COUNT];
+    StyleColors looks[STYLE_COUNT];
     bool source_pane;
     Warnings mistakes; /* each with its file and line */
     Arena values;      /* of the options that were set */

@@ -98,7 +98,7 @@ static void find(Browser *browser, bool forward, bool is_first)
         return;
     }
     Bookmark left = bookmark_of(app->view);
-    bool found = view_find(app->view, &(Search){browser->search, forward, is_first});
+    bool found = view_find(app->view, &(RowSearch){browser->search, forward, is_first});
     if (found && !app->analysis->cancel->was_seen)
         app_remember(app, left);
     else
@@ -170,7 +170,7 @@ static void leave_view(Browser *browser)
 
 static void ask_to_copy(App *app, Request *request)
 {
-    const Pointed *pointed = &app->view->pointed;
+    const CursorTarget *pointed = &app->view->pointed;
     AUTO_BUFFER raw = {0};
     if (pointed->frame != NONE)
         buffer_printf(&raw, "%s ", frame_name(app->result, pointed->frame, true));

@@ -174,22 +174,22 @@ typedef struct {
     size_t row;
     const char *reason; /* a part of it, or NULL in the row's first line */
     int length;
-} Line;
+} PaletteLine;
 
-typedef VEC(Line) Lines;
+typedef VEC(PaletteLine) PaletteLines;
 
 /* Neighbours that have one obstacle say it once, below the last of them, or below the chosen one. */
-static void list_lines(const Palette *palette, int width, Lines *lines)
+static void list_lines(const Palette *palette, int width, PaletteLines *lines)
 {
     for (size_t row = 0; row < palette->rows.count; row++) {
         const char *reason = offer_at(palette, row)->obstacle;
-        vec_push(lines, (Line){row, NULL, 0});
+        vec_push(lines, (PaletteLine){row, NULL, 0});
         if (!reason || (row != palette->list.cursor && row + 1 < palette->rows.count &&
                         text_equal(offer_at(palette, row + 1)->obstacle, reason)))
             continue;
         while (*reason) {
             size_t length = fitting_length(reason, MAX(width - REASON_INDENT, 1));
-            vec_push(lines, (Line){row, reason, (int)length});
+            vec_push(lines, (PaletteLine){row, reason, (int)length});
             reason += length + (reason[length] == ' ');
         }
     }
@@ -208,7 +208,7 @@ static void draw_offer(const App *app, const Offer *offer, bool is_chosen, Pen *
     pen_printf(pen, STYLE_TEXT, " %s%s", offer->help, offer->is_current ? " (now)" : "");
 }
 
-static void scroll_to_cursor(Palette *palette, const Lines *lines, size_t height)
+static void scroll_to_cursor(Palette *palette, const PaletteLines *lines, size_t height)
 {
     size_t first = 0, end;
     while (lines->items[first].row < palette->list.cursor)
@@ -221,7 +221,7 @@ static void scroll_to_cursor(Palette *palette, const Lines *lines, size_t height
 void palette_draw(Palette *palette, const App *app, Canvas *canvas, Area area)
 {
     enum { LEAST_LINES = 12 };
-    Lines lines = {0};
+    PaletteLines lines = {0};
     list_lines(palette, area.width, &lines);
     int height = MIN((int)lines.count, MIN(MAX(LEAST_LINES, area.height / 2), area.height - 1));
     if (height > 0) {
@@ -233,7 +233,7 @@ void palette_draw(Palette *palette, const App *app, Canvas *canvas, Area area)
         Pen pen = pen_at(canvas, box, 0);
         draw_rule(&pen, false, title);
         for (int y = 0; y < height; y++) {
-            const Line *line = &lines.items[palette->top_line + (size_t)y];
+            const PaletteLine *line = &lines.items[palette->top_line + (size_t)y];
             pen = pen_at(canvas, box, y + 1);
             if (line->reason)
                 pen_printf(&pen, STYLE_WARNING, "%*s%.*s", REASON_INDENT, "", line->length, line->reason);

@@ -34,7 +34,7 @@ static void measure_paths(void *context, Subtrees subtrees)
 static uint32_t longest_path(const App *app)
 {
     PathLengths lengths = {&app->result->paths, .longest = 1};
-    walk_paths(&(Walk){&app->result->paths, .cancel = app->analysis->cancel}, 0, app->result->paths.count,
+    walk_paths(&(PathWalk){&app->result->paths, .cancel = app->analysis->cancel}, 0, app->result->paths.count,
                measure_paths, &lengths);
     vec_free(&lengths.ends);
     return lengths.longest;

@@ -28,7 +28,7 @@ static bool check_percent_limit(App *app, const char *text, Answer *answer)
 
 static bool check_time(App *app, const char *text, Answer *answer)
 {
-    Range span = result_span(app->result);
+    Range span = result_time_range(app->result);
     buffer_printf(&answer->feedback, "the recording lasts %.3f s", (double)(span.end - span.start) / 1e9);
     return query_set(&answer->query, "time", text, &(Error){0}) ||
            fail(&answer->problem.message, "give 2-3 (seconds from the start), 81.5,82 (absolute) or 0%%-10%%");

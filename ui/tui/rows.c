@@ -48,7 +48,7 @@ void view_draw_rows(View *view, Canvas *canvas, Area area)
     }
 }
 
-bool view_find(View *view, const Search *search)
+bool view_find(View *view, const RowSearch *search)
 {
     enum { SEARCHED_WIDTH = 256 };
     if (view->type->find)

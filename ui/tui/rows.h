@@ -10,7 +10,7 @@ void view_draw(View *view, Canvas *canvas, Area area);
 /* Its heading and its rows, for a view that draws more around them. */
 void view_draw_rows(View *view, Canvas *canvas, Area area);
 /* Moves to the match. */
-bool view_find(View *view, const Search *search);
+bool view_find(View *view, const RowSearch *search);
 
 /* The style for the part of a row that shows where the cursor is. */
 Style view_row_style(const View *view, size_t row, Style usual);

@@ -74,7 +74,7 @@ static void draw_lines(App *app, SourceLine pointed, const LineCosts *costs, Can
 
 static void add_lack_of_source(App *app, Buffer *title)
 {
-    const Pointed *pointed = &app->view->pointed;
+    const CursorTarget *pointed = &app->view->pointed;
     const Dso *dso = frame_dso(app->view->profile, pointed->frame);
     if (has_text(app, pointed->line))
         buffer_add(title, "no line is known for this code");
@@ -118,7 +118,7 @@ static void add_title(App *app, uint32_t frame, bool is_caller, const LineCosts 
 /* The pointed frame, or the heaviest line that the cursor's row has in a build whose text is at hand; else NONE. */
 static uint32_t frame_with_text(App *app)
 {
-    const Pointed *pointed = &app->view->pointed;
+    const CursorTarget *pointed = &app->view->pointed;
     if (app->shows_full_names || (pointed->line.number && has_text(app, pointed->line)))
         return pointed->frame;
     const Result *result = app->result;
@@ -148,7 +148,7 @@ uint32_t source_pane_file(App *app)
 
 void source_pane_draw(App *app, Canvas *canvas, Area *area, int rows, bool names_function)
 {
-    const Pointed *pointed = &app->view->pointed;
+    const CursorTarget *pointed = &app->view->pointed;
     if (pointed->frame == NONE)
         return;
     uint32_t own = frame_with_text(app);

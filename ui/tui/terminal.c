@@ -131,7 +131,7 @@ static void prepare_styles(const Config *config)
     const char *no_colour = getenv("NO_COLOR");
     bool is_coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
-        const Look *look = &config->looks[style];
+        const StyleColors *look = &config->looks[style];
         terminal.attributes[style] =
             (look->attributes & LOOK_BOLD ? A_BOLD : 0) | (look->attributes & LOOK_DIM ? A_DIM : 0) |
             (look->attributes & LOOK_UNDERLINE ? A_UNDERLINE : 0) | (look->attributes & LOOK_REVERSE ? A_REVERSE : 0);

@@ -15,12 +15,12 @@ void bookmark_set_state(Bookmark *bookmark, const void *state)
     memcpy(bookmark->state, state, bookmark->type->state_size);
 }
 
-Pointed pointed_at_frame(const Profile *profile, uint32_t frame)
+CursorTarget pointed_at_frame(const Profile *profile, uint32_t frame)
 {
     if (frame >= profile->frames.count)
-        return (Pointed){NONE, NONE, NONE, {NONE, 0}, false};
-    return (Pointed){frame, frame_dso(profile, frame)->is_made_up ? NONE : frame_location(profile, frame)->dso, NONE,
-                     frame_line(profile, frame), false};
+        return (CursorTarget){NONE, NONE, NONE, {NONE, 0}, false};
+    return (CursorTarget){frame, frame_dso(profile, frame)->is_made_up ? NONE : frame_location(profile, frame)->dso,
+                          NONE, frame_line(profile, frame), false};
 }
 
 void view_select(View *view, Selection selection)

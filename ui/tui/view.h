@@ -17,7 +17,7 @@ typedef struct {
     uint32_t frame, dso, thread;
     SourceLine line;
     bool is_pool; /* the thread stands for all whose names differ from its own only in a number */
-} Pointed;
+} CursorTarget;
 
 typedef struct {
     Action action;
@@ -31,7 +31,7 @@ typedef struct {
     const Result *result;
     const Profile *profile; /* the result's */
     Selection selection;
-    Pointed pointed;
+    CursorTarget pointed;
     List list;
     Columns columns;            /* for the width that it was last drawn in */
     size_t context_rows;        /* that should be in sight above the cursor when it opens */
@@ -47,7 +47,7 @@ typedef struct {
     Pattern *pattern;
     bool forward;
     bool is_first; /* the pattern has just been typed */
-} Search;
+} RowSearch;
 
 struct ViewType {
     const char *name; /* for --view */
@@ -69,14 +69,14 @@ struct ViewType {
     void (*draw_row)(View *view, size_t row, Pen *pen);
     /* The rest may be NULL. */
     Columns (*columns)(const View *view, int width);
-    void (*fit)(View *view, int width, int height);  /* makes the rows for an area of that size */
-    bool (*act)(View *view, Action action);          /* false leaves the action to others */
-    void (*moved)(View *view);                       /* sets what the cursor is on */
-    Subtrees (*subtrees)(View *view);                /* what the cursor's row stands for */
-    Subtrees (*line_subtrees)(View *view);           /* those whose lines it shows, if they are more */
-    uint32_t (*subject)(const View *view);           /* a frame of the one function that it is about */
-    bool (*details)(const View *view, Buffer *text); /* of the cursor's row; false if no row has any */
-    bool (*find)(View *view, const Search *search);  /* if NULL, the text of the rows is searched */
+    void (*fit)(View *view, int width, int height);    /* makes the rows for an area of that size */
+    bool (*act)(View *view, Action action);            /* false leaves the action to others */
+    void (*moved)(View *view);                         /* sets what the cursor is on */
+    Subtrees (*subtrees)(View *view);                  /* what the cursor's row stands for */
+    Subtrees (*line_subtrees)(View *view);             /* those whose lines it shows, if they are more */
+    uint32_t (*subject)(const View *view);             /* a frame of the one function that it is about */
+    bool (*details)(const View *view, Buffer *text);   /* of the cursor's row; false if no row has any */
+    bool (*find)(View *view, const RowSearch *search); /* if NULL, the text of the rows is searched */
     /* When a stream has moved on: the first puts the state in the new profile's numbers, and the second has the view
      * that was opened from it take what else the user did in the old one. */
     void (*renumber)(void *state, const Counterparts *counterparts);
@@ -104,7 +104,7 @@ static inline bool view_is_empty(const View *view)
 Bookmark bookmark_of(const View *view);
 void bookmark_set_state(Bookmark *bookmark, const void *state);
 
-Pointed pointed_at_frame(const Profile *profile, uint32_t frame);
+CursorTarget pointed_at_frame(const Profile *profile, uint32_t frame);
 /* A selection that was lost to a cancel changes nothing. */
 void view_select(View *view, Selection selection);
 void view_cursor_moved(View *view);

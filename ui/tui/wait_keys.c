@@ -49,7 +49,7 @@ static bool has_event(App *app, Derivation derivation)
 
 static bool has_idle_threads(const App *app)
 {
-    const Idle *idle = analysis_idle(app->analysis);
+    const IdleThreads *idle = analysis_idle(app->analysis);
     return idle && idle->has_any;
 }
 

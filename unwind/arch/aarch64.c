@@ -114,7 +114,7 @@ static bool propose_cfa(const Dump *dump, const Registers *registers, const Rule
                         uint64_t *cfa)
 {
     (void)dump;
-    const Recipe *fp = rule_recipe(rule, FP);
+    const RegisterRule *fp = rule_recipe(rule, FP);
     if ((*attempt)++ || !fp || fp->kind != RECIPE_SAVED || !register_known(registers, FP))
         return false;
     *cfa = registers->values[FP] - (uint64_t)fp->offset;

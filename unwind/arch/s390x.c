@@ -125,7 +125,7 @@ static bool read_signal_context(const Dump *dump, int32_t place, Registers *regi
 /* A leaf may keep r15 in an FPR, which can be stale. The CFA always gives it. */
 static void correct_rule(Rule *rule)
 {
-    const Recipe *sp = rule_recipe(rule, SP);
+    const RegisterRule *sp = rule_recipe(rule, SP);
     if (sp && sp->kind == RECIPE_REGISTER && sp->operand >= FIRST_FPR)
         rule->ignored |= SLOTS(SP, SP);
 }
@@ -134,7 +134,7 @@ static void correct_rule(Rule *rule)
 static bool propose_cfa(const Dump *dump, const Registers *registers, const Rule *rule, uint64_t *attempt,
                         uint64_t *cfa)
 {
-    const Recipe *sp = rule_recipe(rule, SP);
+    const RegisterRule *sp = rule_recipe(rule, SP);
     if (!sp || sp->kind != RECIPE_SAVED || !register_known(registers, SP))
         return false;
     for (uint64_t saved;;) {

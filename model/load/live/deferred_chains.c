@@ -19,7 +19,7 @@ static void keep_latest_cookies(BatchState *state)
     map_free(&by_tid);
 }
 
-static UserPart unwind_part(const BatchState *state, const Recording *batch, DeferredSample first, Span words)
+static UserPart unwind_part(const BatchState *state, const Recording *batch, DeferredSample first, RawArray words)
 {
     Unwinder *unwinder = state->unwinder;
     const RawSample alone = {&(EventAttr){0}, .big_endian = batch->big_endian, .mode = MISC_USER, .chain = words};
@@ -41,7 +41,7 @@ UserParts user_parts_take(BatchState *state, const Recording *batch)
     keep_latest_cookies(state);
     size_t kept = 0;
     vec_foreach (sample, &state->deferred) {
-        Span words = recording_deferred_chain(batch, sample->tid, sample->cookie);
+        RawArray words = recording_deferred_chain(batch, sample->tid, sample->cookie);
         if (words.bytes)
             vec_push(&parts, unwind_part(state, batch, *sample, words));
         else

@@ -181,7 +181,7 @@ static void name_generated_code(Feeder *feeder)
 {
     if (!address_cache_has_unasked(&feeder->addresses, true))
         return;
-    Lookup *lookup = address_cache_ask(&feeder->addresses, true);
+    AddressLookup *lookup = address_cache_ask(&feeder->addresses, true);
     lookup_run(lookup, NULL);
     address_cache_learn(&feeder->addresses, lookup);
 }
@@ -398,11 +398,11 @@ static SwitchLog copy_log(const Feeder *feeder)
 {
     const SwitchLog *kept = &feeder->rounds.recording.switch_log;
     SwitchLog log = {
-        .record_count = kept->record_count, .damaged = kept->damaged, .coverage.span = kept->coverage.span};
+        .record_count = kept->record_count, .damaged = kept->damaged, .coverage.time_range = kept->coverage.time_range};
     bool is_cut = feeder->start > feeder->first;
     if (is_cut)
-        log.coverage.span.start = 0;
-    if (is_cut || !feeder->has_ended || (feeder->source->stop && !log.coverage.span.end))
+        log.coverage.time_range.start = 0;
+    if (is_cut || !feeder->has_ended || (feeder->source->stop && !log.coverage.time_range.end))
         log.window = (Range){is_cut ? feeder->start : feeder->is_clocked ? feeder->first : 0, feeder->now};
     vec_append(&log.switches, kept->switches.items, kept->switches.count);
     vec_append(&log.losses, kept->losses.items, kept->losses.count);

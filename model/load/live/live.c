@@ -32,7 +32,7 @@ struct Live {
 
     /* The feeder's thread's own. */
     Feeder *feeder;
-    Lookup *lookup; /* that is being run */
+    AddressLookup *lookup; /* that is being run */
     pthread_t lookup_thread;
     double lookup_cost;
     CpuBudget for_lookups;

@@ -36,12 +36,12 @@ typedef struct {
     uint32_t row; /* NONE if there is none */
     uint8_t kind; /* a SwitchKind */
     bool is_recorded_thread;
-} Waking;
+} Wakeup;
 
 /* A wait whose waker only the names on an interrupt's stack can tell. */
 typedef struct {
     uint32_t wait;
-    Waking waking;
+    Wakeup waking;
 } InterruptedWait;
 
 typedef struct {
@@ -71,7 +71,7 @@ struct Deriver {
     bool has_switch_records;      /* otherwise sched_switch stands for them */
     uint64_t sampling_period;     /* of the CPU event, in nanoseconds; a guess for cycles */
     uint64_t ticks_from; /* the first sample, if that event is a clock that ticks in all code; else UINT64_MAX */
-    Range span;          /* from the first that is known to the last, which it includes */
+    Range time_range;    /* from the first that is known to the last, which it includes */
 
     /* Stacks get their numbers at once, and are added to the builder at the end. */
     uint32_t first_mark_stack, mark_count, mark_layout;
@@ -92,10 +92,10 @@ static inline bool is_of_blocked_thread(const Deriver *deriver, Sample row)
     return !row.weight && deriver->roles[row.event] == ROLE_SWITCH;
 }
 
-/* What came before the span tells nothing of the threads in it, unless a window has cut that off. */
+/* What came before the time range tells nothing of the threads in it, unless a window has cut that off. */
 static inline bool has_ended(const Deriver *deriver, const Life *life)
 {
-    return life->ended && (life->ended >= deriver->span.start || deriver->log->window.start);
+    return life->ended && (life->ended >= deriver->time_range.start || deriver->log->window.start);
 }
 
 uint32_t mark_stack(Deriver *deriver, Mark mark);
@@ -105,12 +105,12 @@ Waker mark_waker(Deriver *deriver, Mark mark, uint32_t thread);
 void add_mark_stacks(const Deriver *deriver);
 
 /* `unless_woken` is the waker's mark if there is no waking. */
-void fill_in_waker(Deriver *deriver, uint32_t wait, Waking waking, Mark unless_woken);
+void fill_in_waker(Deriver *deriver, uint32_t wait, Wakeup waking, Mark unless_woken);
 void name_interrupts(Deriver *deriver);
 void credit_exits(Deriver *deriver);
 
-/* Sets the span, and leaves the log only the switches that fit it. */
-void find_span(Deriver *deriver, SwitchLog *log);
+/* Sets the time range, and leaves the log only the switches that fit it. */
+void find_time_range(Deriver *deriver, SwitchLog *log);
 
 /* Gives the threads that tracepoints name the ids that they have in the recording, or 0. */
 void translate_tids(const Deriver *deriver, SwitchLog *log);

@@ -15,12 +15,12 @@ static inline uint64_t end_of_samples_before(const Switch *at)
     return at->time + (at->kind != SWITCH_IN);
 }
 
-static inline Waking waking_of(const Deriver *deriver, const Task *task, uint64_t end)
+static inline Wakeup waking_of(const Deriver *deriver, const ThreadState *task, uint64_t end)
 {
     uint64_t time = task->waking.row == NONE ? 0 : deriver->recorded->time[task->waking.row];
     bool is_stale = time < task->since &&
                     (time + EARLIEST_WAKING < task->wait_start || end - task->since > LONGEST_WAIT_WOKEN_EARLY);
-    return is_stale ? (Waking){.row = NONE} : task->waking;
+    return is_stale ? (Wakeup){.row = NONE} : task->waking;
 }
 
 static inline State state_after(const Switch *at)
@@ -28,7 +28,7 @@ static inline State state_after(const Switch *at)
     return at->kind == SWITCH_PREEMPTED || at->kind == TRACED_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
 }
 
-static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time)
+static void set_phase(Follower *follower, ThreadState *task, Phase phase, uint64_t time)
 {
     follower->running_count += (uint32_t)((phase == RUNNING) - (task->phase == RUNNING));
     task->phase = phase;
@@ -36,7 +36,7 @@ static void set_phase(Follower *follower, Task *task, Phase phase, uint64_t time
 }
 
 /* `mark` is MARKS to take the stack of the switch's sample. */
-static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t cpu, State state, Mark mark)
+static void start_wait(Follower *follower, ThreadState *task, uint64_t time, uint16_t cpu, State state, Mark mark)
 {
     Deriver *deriver = follower->deriver;
     set_phase(follower, task, WAITING, time);
@@ -63,7 +63,7 @@ static void start_wait(Follower *follower, Task *task, uint64_t time, uint16_t c
     wait->cpu = sampled.cpu == NO_CPU ? cpu : sampled.cpu;
 }
 
-static void fill_in_wait(Follower *follower, const Task *task, uint64_t end, Waking waking, Mark unless_woken)
+static void fill_in_wait(Follower *follower, const ThreadState *task, uint64_t end, Wakeup waking, Mark unless_woken)
 {
     Deriver *deriver = follower->deriver;
     deriver->waits->items[task->wait].duration = end - task->since;
@@ -72,10 +72,10 @@ static void fill_in_wait(Follower *follower, const Task *task, uint64_t end, Wak
 }
 
 /* Up to a loss the thread is known to have stayed where it was. */
-static void end_wait_in_doubt(Follower *follower, Task *task, uint64_t loss, uint64_t time)
+static void end_wait_in_doubt(Follower *follower, ThreadState *task, uint64_t loss, uint64_t time)
 {
     Deriver *deriver = follower->deriver;
-    const Waking nobody = {.row = NONE};
+    const Wakeup nobody = {.row = NONE};
     const Interval wait = deriver->waits->items[task->wait];
     if (loss > task->since && loss < time) {
         fill_in_wait(follower, task, loss, nobody, wait.state == STATE_PREEMPTED ? MARK_PREEMPTED : MARK_WAKER_LOST);
@@ -87,7 +87,7 @@ static void end_wait_in_doubt(Follower *follower, Task *task, uint64_t loss, uin
 }
 
 /* `ending` is MARK_UNSEEN_WAKER at a switch-in, MARK_STILL_WAITING, or MARK_LOST if the switch-in is missing. */
-static void end_wait(Follower *follower, Task *task, uint64_t time, Mark ending)
+static void end_wait(Follower *follower, ThreadState *task, uint64_t time, Mark ending)
 {
     Deriver *deriver = follower->deriver;
     bool has_run = task->resumed && (ending != MARK_UNSEEN_WAKER || task->resumed + LONGEST_WAY_IN < time);
@@ -97,7 +97,7 @@ static void end_wait(Follower *follower, Task *task, uint64_t time, Mark ending)
         if (has_run || ending == MARK_LOST || loss != UINT64_MAX)
             end_wait_in_doubt(follower, task, loss, time);
         else if (deriver->waits->items[task->wait].state == STATE_PREEMPTED)
-            fill_in_wait(follower, task, time, (Waking){.row = NONE}, MARK_PREEMPTED);
+            fill_in_wait(follower, task, time, (Wakeup){.row = NONE}, MARK_PREEMPTED);
         else
             fill_in_wait(follower, task, time, waking_of(deriver, task, time), ending);
     }
@@ -105,7 +105,7 @@ static void end_wait(Follower *follower, Task *task, uint64_t time, Mark ending)
     set_phase(follower, task, RUNNING, time);
 }
 
-static bool is_gone(Follower *follower, Task *task, uint64_t time)
+static bool is_gone(Follower *follower, ThreadState *task, uint64_t time)
 {
     if (task->phase == ENDED && time - task->since > LONGEST_EXIT)
         set_phase(follower, task, RUNNING, time);
@@ -113,22 +113,23 @@ static bool is_gone(Follower *follower, Task *task, uint64_t time)
 }
 
 /* A thread without a fork was there from the start, unless that fork is lost. */
-static uint64_t first_possible_time(const Deriver *deriver, const Task *task, uint64_t time)
+static uint64_t first_possible_time(const Deriver *deriver, const ThreadState *task, uint64_t time)
 {
     const Life *life = task->life == NONE ? NULL : &deriver->ancestry->lives->all.items[task->life];
-    uint64_t start = MIN(MAX(start_of(deriver, task), MAX(deriver->span.start, deriver->log->window.start)), time),
+    uint64_t start =
+                 MIN(MAX(start_of(deriver, task), MAX(deriver->time_range.start, deriver->log->window.start)), time),
              loss = first_loss(deriver, start, time);
     return loss == UINT64_MAX || (life && (life->was_listed || life->start)) ? start : MAX(loss, start);
 }
 
-static void start_running(Follower *follower, Task *task, uint64_t time)
+static void start_running(Follower *follower, ThreadState *task, uint64_t time)
 {
     Deriver *deriver = follower->deriver;
     set_phase(follower, task, RUNNING, MAX(first_possible_time(deriver, task, time), deriver->log->window.start));
     run_until(deriver, task, time - MIN(time, deriver->sampling_period));
 }
 
-static inline void see_running(Follower *follower, Task *task, uint64_t time)
+static inline void see_running(Follower *follower, ThreadState *task, uint64_t time)
 {
     if (task->phase == UNSEEN)
         start_running(follower, task, time);
@@ -138,7 +139,7 @@ static inline void see_running(Follower *follower, Task *task, uint64_t time)
         end_wait(follower, task, time, MARK_LOST);
 }
 
-static void switch_in(Follower *follower, Task *task, const Switch *at)
+static void switch_in(Follower *follower, ThreadState *task, const Switch *at)
 {
     if (task->phase == UNSEEN)
         start_wait(follower, task, first_possible_time(follower->deriver, task, at->time), at->cpu, STATE_BLOCKED,
@@ -152,7 +153,7 @@ static void switch_in(Follower *follower, Task *task, const Switch *at)
     task->traced_state = STATE_RUNNING;
 }
 
-static void leave_cpu(Follower *follower, Task *task, uint64_t time)
+static void leave_cpu(Follower *follower, ThreadState *task, uint64_t time)
 {
     see_running(follower, task, time);
     if (task->phase == WAITING)
@@ -160,7 +161,7 @@ static void leave_cpu(Follower *follower, Task *task, uint64_t time)
     run_until(follower->deriver, task, time);
 }
 
-static void switch_out(Follower *follower, Task *task, const Switch *at, State state)
+static void switch_out(Follower *follower, ThreadState *task, const Switch *at, State state)
 {
     uint64_t stolen = take_stolen_time(follower->deriver, task, at->time);
     if (stolen)
@@ -173,7 +174,7 @@ static void switch_out(Follower *follower, Task *task, const Switch *at, State s
 }
 
 /* A short command may have no sample under the name that it took with exec. */
-static void note_exit(Deriver *deriver, Task *task, uint64_t time)
+static void note_exit(Deriver *deriver, ThreadState *task, uint64_t time)
 {
     Thread last = thread_at(deriver->ancestry, task->tid, time);
     if (last.comm && last.start_time == start_of(deriver, task) &&
@@ -182,7 +183,7 @@ static void note_exit(Deriver *deriver, Task *task, uint64_t time)
     vec_push(&deriver->exits, (Exit){time, task->thread});
 }
 
-static void end_thread(Follower *follower, Task *task, uint64_t time)
+static void end_thread(Follower *follower, ThreadState *task, uint64_t time)
 {
     if (task->phase != UNSEEN || follower->sees_every_cpu)
         leave_cpu(follower, task, time);
@@ -192,12 +193,12 @@ static void end_thread(Follower *follower, Task *task, uint64_t time)
 }
 
 /* If the id's last thread still lives, its exit is lost. */
-static void start_thread(Follower *follower, Task *last, const Switch *at)
+static void start_thread(Follower *follower, ThreadState *last, const Switch *at)
 {
     if (last->phase == WAITING || last->phase == RUNNING)
         leave_cpu(follower, last, at->time);
     set_phase(follower, last, ENDED, at->time);
-    Task *task = assign_tid(follower, at->tid, task_number_at(follower, at->tid, at->time));
+    ThreadState *task = assign_tid(follower, at->tid, task_number_at(follower, at->tid, at->time));
     if (task->phase == WAITING)
         end_wait(follower, task, at->time, MARK_LOST);
     task->switch_row = task->waking.row = NONE;
@@ -205,7 +206,7 @@ static void start_thread(Follower *follower, Task *last, const Switch *at)
 }
 
 /* The thread that has taken the id over is on a CPU. */
-static void take_exec(Follower *follower, Task *task, uint64_t time)
+static void take_exec(Follower *follower, ThreadState *task, uint64_t time)
 {
     if (task->phase == WAITING)
         end_wait(follower, task, time, MARK_LOST);
@@ -214,7 +215,7 @@ static void take_exec(Follower *follower, Task *task, uint64_t time)
 }
 
 /* Events that are not inherited tell of a fork, and then nothing of the new thread. */
-static bool is_unfollowed_child(const Deriver *deriver, const Task *task)
+static bool is_unfollowed_child(const Deriver *deriver, const ThreadState *task)
 {
     const Recording *recording = deriver->recording;
     return derives(deriver, DERIVED_OFF_CPU) && !recording->events.attrs.items->inherit &&
@@ -223,7 +224,7 @@ static bool is_unfollowed_child(const Deriver *deriver, const Task *task)
 }
 
 /* What is open counts to the end of the recording. */
-static void stop_following(Follower *follower, Task *task, uint64_t time)
+static void stop_following(Follower *follower, ThreadState *task, uint64_t time)
 {
     if (task->phase == WAITING && is_unfollowed_child(follower->deriver, task))
         time = task->since;
@@ -238,14 +239,14 @@ static void add_sleepers(Follower *follower)
 {
     const Deriver *deriver = follower->deriver;
     const RecordingCoverage *coverage = &deriver->recording->switch_log.coverage;
-    if (!derives(deriver, DERIVED_WALL_TIME) || !deriver->span.end || !follower->sees_every_cpu)
+    if (!derives(deriver, DERIVED_WALL_TIME) || !deriver->time_range.end || !follower->sees_every_cpu)
         return;
     vec_foreach (life, &deriver->ancestry->lives->all) {
         if (life->tid <= 0 || has_ended(deriver, life) || !life->was_listed || !covers_thread(coverage, life->tid))
             continue;
         uint32_t index = task_number_at(follower, life->tid, life->start);
         if (follower->tasks.items[index].phase == UNSEEN)
-            start_wait(follower, &follower->tasks.items[index], deriver->span.start, NO_CPU, STATE_BLOCKED,
+            start_wait(follower, &follower->tasks.items[index], deriver->time_range.start, NO_CPU, STATE_BLOCKED,
                        MARK_BEFORE_START);
     }
 }
@@ -266,7 +267,7 @@ static uint32_t row_of_waking(const Follower *follower, const Switch *at)
 }
 
 /* The first waking ends the wait. perf may repeat it without the waker's own frames. */
-static void wake(Follower *follower, Task *task, const Switch *at)
+static void wake(Follower *follower, ThreadState *task, const Switch *at)
 {
     const Deriver *deriver = follower->deriver;
     uint32_t row = row_of_waking(follower, at);
@@ -275,7 +276,7 @@ static void wake(Follower *follower, Task *task, const Switch *at)
         (task->phase != WAITING && known + EARLIEST_WAKING > at->time && task->switch_row != NONE))
         return;
     uint32_t waker = follower->task_of_thread[deriver->recorded->thread[row]];
-    task->waking = (Waking){row, at->kind, waker != NONE && follower->tasks.items[waker].is_recorded};
+    task->waking = (Wakeup){row, at->kind, waker != NONE && follower->tasks.items[waker].is_recorded};
 }
 
 static void take_switch(Follower *follower, const Switch *at)
@@ -283,7 +284,7 @@ static void take_switch(Follower *follower, const Switch *at)
     const Deriver *deriver = follower->deriver;
     if (at->tid <= 0 || (at->kind == TRACED_IN && deriver->has_switch_records))
         return;
-    Task *task = task_of(follower, at);
+    ThreadState *task = task_of(follower, at);
     State state = state_after(at);
     bool is_exit = at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT;
     if (at->kind == SWITCH_FORK)
@@ -305,11 +306,12 @@ static void take_switch(Follower *follower, const Switch *at)
 }
 
 /* The stack is that of the thread's first wait only if the thread is known not to have run before it was read. */
-static void take_blocked_stack(const Deriver *deriver, Task *task, uint32_t row)
+static void take_blocked_stack(const Deriver *deriver, ThreadState *task, uint32_t row)
 {
     uint64_t time = deriver->recorded->time[row];
-    bool is_in_span = time <= deriver->span.end && (time >= deriver->span.start || !deriver->log->coverage.span.start);
-    if (task->phase == UNSEEN && is_in_span && first_loss(deriver, deriver->span.start, time) == UINT64_MAX)
+    bool is_in_time_range = time <= deriver->time_range.end &&
+                            (time >= deriver->time_range.start || !deriver->log->coverage.time_range.start);
+    if (task->phase == UNSEEN && is_in_time_range && first_loss(deriver, deriver->time_range.start, time) == UINT64_MAX)
         task->blocked_row = row;
 }
 
@@ -323,7 +325,7 @@ static void take_sample(Follower *follower)
     uint32_t index = follower->task_of_thread[sample->thread];
     if (!role || role == ROLE_OFF_CPU || index == NONE || !time_is_real(sample->time))
         return;
-    Task *task = &follower->tasks.items[index];
+    ThreadState *task = &follower->tasks.items[index];
     task->thread = sample->thread;
     if (role == ROLE_WAKING)
         return;
@@ -375,7 +377,7 @@ void follow_threads(Deriver *deriver)
         take_sample(&follower);
     add_sleepers(&follower);
     vec_foreach (task, &follower.tasks)
-        stop_following(&follower, task, deriver->span.end);
+        stop_following(&follower, task, deriver->time_range.end);
     share_out_running_time(&follower);
     vec_free(&follower.cpu_rows);
     vec_free(&follower.tasks);

@@ -23,17 +23,17 @@ typedef struct {
     uint32_t wait;        /* that it is in */
     uint64_t wait_start;  /* of the sample, which comes before the record */
     uint64_t resumed;     /* when it was first sampled during its wait, or 0 */
-    Waking waking;
+    Wakeup waking;
 
     uint64_t running, unsampled; /* the first is to be shared among its samples; the second is since the last of them */
     uint64_t periods, periods_shared, running_shared;
-} Task;
+} ThreadState;
 
 enum { RECENT_TASKS = 1024 };
 
 typedef struct {
     Deriver *deriver;
-    VEC(Task) tasks;
+    VEC(ThreadState) tasks;
     Map by_life; /* by tid, and the number of the life */
     Map by_tid;  /* the task that has the id now */
     uint32_t recent[RECENT_TASKS];
@@ -51,9 +51,9 @@ void meet_threads(Follower *follower);
 /* Of the life that had the id at that time. A new task may move the others. */
 uint32_t task_number_at(Follower *follower, int32_t tid, uint64_t time);
 /* From now on the id stands for that task. */
-Task *assign_tid(Follower *follower, int32_t tid, uint32_t index);
+ThreadState *assign_tid(Follower *follower, int32_t tid, uint32_t index);
 
-static inline Task *task_of(Follower *follower, const Switch *at)
+static inline ThreadState *task_of(Follower *follower, const Switch *at)
 {
     uint32_t index = follower->recent[(uint32_t)at->tid % RECENT_TASKS];
     if (index < follower->tasks.count && follower->tasks.items[index].tid == at->tid)
@@ -65,8 +65,8 @@ static inline Task *task_of(Follower *follower, const Switch *at)
 /* running_time.c */
 
 /* Moves that much of the task's running time to a row of its own. */
-void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark);
-void take_cpu_sample(Follower *follower, Task *task, Sample sample);
+void add_unsampled(Deriver *deriver, ThreadState *task, uint64_t amount, Mark mark);
+void take_cpu_sample(Follower *follower, ThreadState *task, Sample sample);
 void share_out_running_time(Follower *follower);
 
 /* The rest is inline, as it runs at every switch. */
@@ -83,12 +83,12 @@ static inline uint64_t first_loss(const Deriver *deriver, uint64_t start, uint64
 }
 
 /* 0 unless the recording has its fork. */
-static inline uint64_t start_of(const Deriver *deriver, const Task *task)
+static inline uint64_t start_of(const Deriver *deriver, const ThreadState *task)
 {
     return task->life == NONE ? 0 : deriver->ancestry->lives->all.items[task->life].start;
 }
 
-static inline uint32_t thread_of(Deriver *deriver, Task *task, uint64_t time)
+static inline uint32_t thread_of(Deriver *deriver, ThreadState *task, uint64_t time)
 {
     if (task->thread == NONE)
         task->thread = builder_add_thread(deriver->builder, thread_at(deriver->ancestry, task->tid, time));
@@ -96,7 +96,7 @@ static inline uint32_t thread_of(Deriver *deriver, Task *task, uint64_t time)
 }
 
 /* Time in which samples may be lost goes to none of those that were kept. */
-static inline void run_until(Deriver *deriver, Task *task, uint64_t time)
+static inline void run_until(Deriver *deriver, ThreadState *task, uint64_t time)
 {
     uint64_t amount = time - MIN(time, task->since), period = deriver->sampling_period;
     bool is_lost = amount > period + period / 2 && first_loss(deriver, task->since, time) != UINT64_MAX;
@@ -111,7 +111,7 @@ static inline void run_until(Deriver *deriver, Task *task, uint64_t time)
 
 /* A guest's clock goes on while its host runs something else. Returns the time that this has left without samples,
  * which counts as run. */
-static inline uint64_t take_stolen_time(const Deriver *deriver, Task *task, uint64_t time)
+static inline uint64_t take_stolen_time(const Deriver *deriver, ThreadState *task, uint64_t time)
 {
     uint64_t stretch = time - MIN(time, task->since), period = deriver->sampling_period;
     if (task->phase != RUNNING || stretch <= period + period / 2 || stretch > LONGEST_STEAL ||

@@ -14,12 +14,12 @@ typedef struct {
     int32_t outer, inner;
     uint32_t count;
     uint64_t delays, waits; /* their sums: from the waking, and from the switch-out, to the switch-in */
-} Match;
+} IdMatch;
 
 typedef struct {
     uint64_t blocked_since; /* 0 unless it is blocked */
     uint32_t wait_count;
-} Sleeper;
+} SleepingThread;
 
 typedef struct {
     Map *inner_of;
@@ -28,11 +28,11 @@ typedef struct {
     Map waking_counts, latest_wakings; /* by outer id; the second leads into the next */
     VEC(const Switch *) wakings;
     Map sleeper_numbers, match_numbers;
-    VEC(Sleeper) sleepers;
-    VEC(Match) matches;
-} Matcher;
+    VEC(SleepingThread) sleepers;
+    VEC(IdMatch) matches;
+} IdMatcher;
 
-static Sleeper *sleeper_of(Matcher *matcher, int32_t tid)
+static SleepingThread *sleeper_of(IdMatcher *matcher, int32_t tid)
 {
     uint32_t index = map_intern(&matcher->sleeper_numbers, (uint32_t)tid, 0, vec_next_index(&matcher->sleepers));
     if (index == matcher->sleepers.count)
@@ -40,14 +40,14 @@ static Sleeper *sleeper_of(Matcher *matcher, int32_t tid)
     return &matcher->sleepers.items[index];
 }
 
-static void add_name(Matcher *matcher, int32_t tid, const char *comm)
+static void add_name(IdMatcher *matcher, int32_t tid, const char *comm)
 {
     if (comm)
         map_set(&matcher->names, (uint32_t)tid, comm_digest(comm, strlen(comm)), true);
 }
 
 /* The kernel may hand over one waking twice. */
-static void add_waking(Matcher *matcher, const Switch *at)
+static void add_waking(IdMatcher *matcher, const Switch *at)
 {
     uint32_t outer = (uint32_t)at->tid, latest = map_get(&matcher->latest_wakings, outer, 0);
     if (latest == NONE || at->time - matcher->wakings.items[latest]->time > EARLIEST_WAKING)
@@ -56,7 +56,7 @@ static void add_waking(Matcher *matcher, const Switch *at)
     vec_push(&matcher->wakings, at);
 }
 
-static void match_wait(Matcher *matcher, int32_t inner, uint64_t start, uint64_t end)
+static void match_wait(IdMatcher *matcher, int32_t inner, uint64_t start, uint64_t end)
 {
     for (size_t i = matcher->wakings.count; i-- && matcher->wakings.count - i <= MOST_WAKINGS_BACK;) {
         const Switch *waking = matcher->wakings.items[i];
@@ -69,22 +69,22 @@ static void match_wait(Matcher *matcher, int32_t inner, uint64_t start, uint64_t
         uint32_t index = map_intern(&matcher->match_numbers, (uint32_t)waking->tid, (uint32_t)inner,
                                     vec_next_index(&matcher->matches));
         if (index == matcher->matches.count)
-            vec_push(&matcher->matches, (Match){.outer = waking->tid, .inner = inner});
-        Match *match = &matcher->matches.items[index];
+            vec_push(&matcher->matches, (IdMatch){.outer = waking->tid, .inner = inner});
+        IdMatch *match = &matcher->matches.items[index];
         match->count++;
         match->delays += end - waking->time;
         match->waits += end - start;
     }
 }
 
-static void count_matches(Matcher *matcher, const Switches *switches)
+static void count_matches(IdMatcher *matcher, const Switches *switches)
 {
     vec_foreach (at, switches) {
         if (at->kind > TRACED_IN && map_get(matcher->inner_of, (uint32_t)at->tid, 0) == NONE)
             add_waking(matcher, at);
         if (at->kind > SWITCH_PREEMPTED || at->tid <= 0 || map_get(&matcher->is_paired, (uint32_t)at->tid, 0) != NONE)
             continue;
-        Sleeper *sleeper = sleeper_of(matcher, at->tid);
+        SleepingThread *sleeper = sleeper_of(matcher, at->tid);
         if (at->kind == SWITCH_IN && sleeper->blocked_since) {
             sleeper->wait_count++;
             match_wait(matcher, at->tid, sleeper->blocked_since, at->time);
@@ -94,7 +94,7 @@ static void count_matches(Matcher *matcher, const Switches *switches)
 }
 
 /* A waking of some other thread also lies in a wait now and then, but neither in most of them nor near their ends. */
-static bool is_convincing(Matcher *matcher, const Match *match)
+static bool is_convincing(IdMatcher *matcher, const IdMatch *match)
 {
     return 2 * match->count > map_get(&matcher->waking_counts, (uint32_t)match->outer, 0) &&
            (match->delays <= match->waits / 4 ||
@@ -103,7 +103,7 @@ static bool is_convincing(Matcher *matcher, const Match *match)
 
 static int compare_evidence(const void *left, const void *right)
 {
-    const Match *a = left, *b = right;
+    const IdMatch *a = left, *b = right;
     return a->count != b->count     ? COMPARE(b->count, a->count)
            : a->delays != b->delays ? COMPARE(a->delays, b->delays)
            : a->inner != b->inner   ? COMPARE(a->inner, b->inner)
@@ -112,20 +112,20 @@ static int compare_evidence(const void *left, const void *right)
 
 static int compare_inner(const void *left, const void *right)
 {
-    return COMPARE(((const Match *)left)->inner, ((const Match *)right)->inner);
+    return COMPARE(((const IdMatch *)left)->inner, ((const IdMatch *)right)->inner);
 }
 
-static uint64_t count_of(const Matcher *matcher, int32_t outer, int32_t inner)
+static uint64_t count_of(const IdMatcher *matcher, int32_t outer, int32_t inner)
 {
     uint32_t index = map_get(&matcher->match_numbers, (uint32_t)outer, (uint32_t)inner);
     return index == NONE ? 0 : matcher->matches.items[index].count;
 }
 
 /* Threads that are always woken together fit each other's ids. The kernel hands out both kinds in the same order. */
-static void put_in_order(const Matcher *matcher, Match *chosen, size_t count)
+static void put_in_order(const IdMatcher *matcher, IdMatch *chosen, size_t count)
 {
-    for (Match *a = chosen; a < chosen + count; a++) {
-        for (Match *b = a + 1; b < chosen + count && b - a <= NEIGHBOURS; b++) {
+    for (IdMatch *a = chosen; a < chosen + count; a++) {
+        for (IdMatch *b = a + 1; b < chosen + count && b - a <= NEIGHBOURS; b++) {
             uint64_t now = count_of(matcher, a->outer, a->inner) + count_of(matcher, b->outer, b->inner),
                      swapped = count_of(matcher, b->outer, a->inner) + count_of(matcher, a->outer, b->inner);
             int32_t outer = a->outer;
@@ -137,9 +137,9 @@ static void put_in_order(const Matcher *matcher, Match *chosen, size_t count)
     }
 }
 
-static void choose_matches(Matcher *matcher)
+static void choose_matches(IdMatcher *matcher)
 {
-    VEC(Match) best = {0};
+    VEC(IdMatch) best = {0};
     vec_foreach (match, &matcher->matches)
         if (is_convincing(matcher, match))
             vec_push(&best, *match);
@@ -164,7 +164,7 @@ static void choose_matches(Matcher *matcher)
 
 static void infer_pairs(const Deriver *deriver, const SwitchLog *log, Map *inner_of)
 {
-    Matcher matcher = {.inner_of = inner_of};
+    IdMatcher matcher = {.inner_of = inner_of};
     vec_foreach (pair, &log->tid_pairs)
         map_set(&matcher.is_paired, (uint32_t)pair->inner, 0, true);
     vec_foreach (thread, &deriver->profile->threads)

@@ -1,7 +1,7 @@
 /* Shares the time that a thread ran among its samples of the CPU. */
 #include "model/load/waits/follower.h"
 
-void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark)
+void add_unsampled(Deriver *deriver, ThreadState *task, uint64_t amount, Mark mark)
 {
     task->running -= amount;
     task->unsampled = 0;
@@ -13,7 +13,7 @@ void add_unsampled(Deriver *deriver, Task *task, uint64_t amount, Mark mark)
                           .event = (uint16_t)deriver->events[DERIVED_WALL_TIME]});
 }
 
-void take_cpu_sample(Follower *follower, Task *task, Sample sample)
+void take_cpu_sample(Follower *follower, ThreadState *task, Sample sample)
 {
     Deriver *deriver = follower->deriver;
     sample.raw_data = 0;
@@ -55,7 +55,7 @@ void share_out_running_time(Follower *follower)
         if (row.event == deriver->events[DERIVED_LATENCY] && counts_cycles && periods > 0) {
             *weight = (uint64_t)((double)row.weight * running / periods);
         } else if (row.event == deriver->events[DERIVED_WALL_TIME] && row.weight) {
-            Task *task = &follower->tasks.items[follower->task_of_thread[row.thread]];
+            ThreadState *task = &follower->tasks.items[follower->task_of_thread[row.thread]];
             task->periods_shared += row.weight;
             double share =
                 task->periods_shared < task->periods ? (double)task->periods_shared / (double)task->periods : 1;

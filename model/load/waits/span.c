@@ -21,25 +21,26 @@ static void drop_switches_outside(SwitchLog *log, Range times)
     switches->count = end - first;
 }
 
-/* `span` has zeros if nothing is known yet. */
-static Range widened(Range span, uint64_t time)
+/* `time_range` has zeros if nothing is known yet. */
+static Range widened(Range time_range, uint64_t time)
 {
-    return !time_is_real(time) ? span
-           : span.end          ? (Range){MIN(span.start, time), MAX(span.end, time)}
+    return !time_is_real(time) ? time_range
+           : time_range.end    ? (Range){MIN(time_range.start, time), MAX(time_range.end, time)}
                                : (Range){time, time};
 }
 
 /* The recorder read its own clock, which in a time namespace is not that of the records. */
-static Range with_stated_span(Range span, Range stated)
+static Range with_stated_time_range(Range time_range, Range stated)
 {
     enum { LONGEST_SECONDS = 366 * 24 * 3600 };
-    Range whole = widened(widened(span, stated.start), stated.end);
-    bool fits = !span.end || (stated.start <= span.end + second && (!stated.end || stated.end + second >= span.start));
-    return fits && whole.end - whole.start < LONGEST_SECONDS * second ? whole : span;
+    Range whole = widened(widened(time_range, stated.start), stated.end);
+    bool fits = !time_range.end ||
+                (stated.start <= time_range.end + second && (!stated.end || stated.end + second >= time_range.start));
+    return fits && whole.end - whole.start < LONGEST_SECONDS * second ? whole : time_range;
 }
 
-/* The last samples of a workload may come after perf was told to stop, so each source only widens the span. */
-void find_span(Deriver *deriver, SwitchLog *log)
+/* The last samples of a workload may come after perf was told to stop, so each source only widens the time range. */
+void find_time_range(Deriver *deriver, SwitchLog *log)
 {
     const Samples *rows = deriver->recorded;
     const EventAttr *attr = deriver->recording->events.attrs.items;
@@ -49,20 +50,21 @@ void find_span(Deriver *deriver, SwitchLog *log)
         first++;
     while (first < end && is_of_blocked_thread(deriver, samples_get(rows, end - 1)))
         end--;
-    Range span = first < end ? (Range){rows->time[first], rows->time[end - 1]} : (Range){0};
+    Range time_range = first < end ? (Range){rows->time[first], rows->time[end - 1]} : (Range){0};
     if (attr->clock == EVENT_CLOCK_MONOTONIC)
-        span = with_stated_span(span,
-                                (Range){attr->starts_at_exec ? 0 : log->coverage.span.start, log->coverage.span.end});
-    span = widened(widened(span, log->window.start), log->window.end);
-    if (!span.end && log->switches.count)
-        span = widened(span, log->switches.items[log->switches.count / 2].time);
-    Range believable = believable_times(span);
+        time_range =
+            with_stated_time_range(time_range, (Range){attr->starts_at_exec ? 0 : log->coverage.time_range.start,
+                                                       log->coverage.time_range.end});
+    time_range = widened(widened(time_range, log->window.start), log->window.end);
+    if (!time_range.end && log->switches.count)
+        time_range = widened(time_range, log->switches.items[log->switches.count / 2].time);
+    Range believable = believable_times(time_range);
     drop_switches_outside(log, believable);
     if (log->switches.count)
-        span = widened(widened(span, log->switches.items->time), vec_last(&log->switches).time);
+        time_range = widened(widened(time_range, log->switches.items->time), vec_last(&log->switches).time);
     if (lives->last_change <= believable.end)
-        span.end = MAX(span.end, lives->last_change);
+        time_range.end = MAX(time_range.end, lives->last_change);
     if (attr->starts_at_exec && !log->window.start && lives->first_exec > believable.start)
-        span = widened(span, MIN(lives->first_exec, span.end));
-    deriver->span = span;
+        time_range = widened(time_range, MIN(lives->first_exec, time_range.end));
+    deriver->time_range = time_range;
 }

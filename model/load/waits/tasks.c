@@ -8,11 +8,11 @@ uint32_t task_number_at(Follower *follower, int32_t tid, uint64_t time)
     uint32_t index = map_intern(&follower->by_life, (uint32_t)tid, life, vec_next_index(&follower->tasks));
     if (index == follower->tasks.count)
         vec_push(&follower->tasks,
-                 (Task){tid, life, .thread = NONE, .switch_row = NONE, .blocked_row = NONE, .waking.row = NONE});
+                 (ThreadState){tid, life, .thread = NONE, .switch_row = NONE, .blocked_row = NONE, .waking.row = NONE});
     return index;
 }
 
-Task *assign_tid(Follower *follower, int32_t tid, uint32_t index)
+ThreadState *assign_tid(Follower *follower, int32_t tid, uint32_t index)
 {
     map_set(&follower->by_tid, (uint32_t)tid, 0, index);
     return &follower->tasks.items[follower->recent[(uint32_t)tid % RECENT_TASKS] = index];

@@ -129,7 +129,7 @@ static void add_execs(const Deriver *deriver, SwitchLog *log)
     const Lives *lives = deriver->ancestry->lives;
     size_t count = log->switches.count;
     vec_foreach (life, &lives->all) {
-        uint64_t time = CLAMP(life->ended, deriver->span.start, deriver->span.end);
+        uint64_t time = CLAMP(life->ended, deriver->time_range.start, deriver->time_range.end);
         if (!life->ended_by_exec || !has_ended(deriver, life) || lives_find(lives, life->tid, time) != life)
             continue;
         vec_push(&log->switches, (Switch){time, life->tid, NO_CPU, .kind = SWITCH_EXIT});
@@ -273,7 +273,7 @@ Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording
     deriver->mark_stacks = tables.mark_stacks->items;
     memset(deriver->mark_threads, 0xff, sizeof deriver->mark_threads);
     cast_events(deriver);
-    find_span(deriver, log);
+    find_time_range(deriver, log);
     join_losses(&log->losses);
     deriver->has_switch_records = (log->window.end && log->record_count) || asks_for_switch_records(recording);
     for (size_t i = 0; i < log->switches.count && !deriver->has_switch_records; i++)
@@ -288,11 +288,11 @@ Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording
 typedef struct {
     const Recording *recording;
     Samples *taken;
-} BlockedStacks;
+} BlockedStackSamples;
 
 static bool is_perfs_own(void *context, Sample *sample)
 {
-    const BlockedStacks *stacks = context;
+    const BlockedStackSamples *stacks = context;
     if (sample->weight || event_role(&stacks->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
         return true;
     if (stacks->taken)
@@ -306,7 +306,7 @@ void take_blocked_stacks(Samples *samples, const Recording *recording, Samples *
     while (first < samples->count && samples->weight[first])
         first++;
     Samples rest = samples_from(samples, first);
-    samples_edit(&rest, is_perfs_own, &(BlockedStacks){recording, taken});
+    samples_edit(&rest, is_perfs_own, &(BlockedStackSamples){recording, taken});
     samples->count = first + rest.count;
 }
 

@@ -36,7 +36,7 @@ static Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
 }
 
 /* `mark` is MARKS if the waking's own stack is to be shown. */
-static Waker waker_of(Deriver *deriver, Waking waking, Mark mark)
+static Waker waker_of(Deriver *deriver, Wakeup waking, Mark mark)
 {
     if (mark != MARKS || !waking.is_recorded_thread)
         return mark_waker(deriver, mark == MARKS ? MARK_OUTSIDE : mark, NONE);
@@ -58,7 +58,7 @@ void name_interrupts(Deriver *deriver)
     }
 }
 
-void fill_in_waker(Deriver *deriver, uint32_t index, Waking waking, Mark unless_woken)
+void fill_in_waker(Deriver *deriver, uint32_t index, Wakeup waking, Mark unless_woken)
 {
     Interval *wait = &deriver->waits->items[index];
     bool has_exits = deriver->exits.count && vec_last(&deriver->exits).time > wait->start;

@@ -13,23 +13,23 @@ typedef struct {
     uint64_t latest_work; /* how long it ran in the span before; 0 if that was an empty waking */
     bool has_worked;      /* it blocked, woke a thread, or was sampled in its own code */
     bool has_waited;      /* at all */
-} Worker;
+} BusyThread;
 
-typedef enum { EVENT_OTHER, EVENT_SWITCHES, EVENT_WAKINGS } EventRole;
+typedef enum { EVENT_OTHER, EVENT_SWITCHES, EVENT_WAKINGS } BusyEventRole;
 
 typedef struct {
     const Profile *profile;
     const WorkWaits *waits;
     const ThreadLives *lives;
-    Worker *workers; /* for each life */
-    EventRole *roles;
+    BusyThread *workers; /* for each life */
+    BusyEventRole *roles;
     Spans *spans;
     uint64_t empty, doubtful;
 } Cutter;
 
 /* A blocking read on a Unix socket is woken whenever the peer takes an answer, and sleeps on. If the peer is not
  * recorded, such a waking is known by following a request, and by doing far less than that. */
-static bool is_empty_waking(const Cutter *cutter, const Worker *worker, const Interval *next, uint64_t running)
+static bool is_empty_waking(const Cutter *cutter, const BusyThread *worker, const Interval *next, uint64_t running)
 {
     const Interval *idle = worker->idle;
     const uint8_t *traits = cutter->waits->traits;
@@ -44,9 +44,9 @@ static bool is_empty_waking(const Cutter *cutter, const Worker *worker, const In
            running * 3 < worker->latest_work * 2;
 }
 
-static void end_span(Cutter *cutter, Worker *worker, const Interval *next)
+static void end_span(Cutter *cutter, BusyThread *worker, const Interval *next)
 {
-    const uint64_t start = interval_span(worker->idle).end, duration = next->start - MIN(start, next->start);
+    const uint64_t start = interval_time(worker->idle).end, duration = next->start - MIN(start, next->start);
     const uint64_t running = duration - MIN(worker->preempted, duration);
     const bool is_empty = !duration || is_empty_waking(cutter, worker, next, running);
     worker->latest_work = is_empty ? 0 : running;
@@ -55,7 +55,7 @@ static void end_span(Cutter *cutter, Worker *worker, const Interval *next)
         vec_push(&cutter->spans->items, (Interval){start, duration, .thread = next->thread});
 }
 
-static void take_wait(Cutter *cutter, Worker *worker, const Interval *wait, bool is_for_work)
+static void take_wait(Cutter *cutter, BusyThread *worker, const Interval *wait, bool is_for_work)
 {
     const bool is_mark = cutter->waits->traits[wait->stack] & STACK_IS_MARK;
     /* A thread that was there before the recording, and asleep, is taken to have had nothing to do. */
@@ -65,7 +65,7 @@ static void take_wait(Cutter *cutter, Worker *worker, const Interval *wait, bool
     if (is_for_work || slept_before) {
         if (worker->idle)
             end_span(cutter, worker, wait);
-        *worker = (Worker){wait, .latest_work = worker->latest_work, .has_waited = true};
+        *worker = (BusyThread){wait, .latest_work = worker->latest_work, .has_waited = true};
     } else if (is_mark) {
         cutter->doubtful += worker->idle != NULL;
         worker->idle = NULL;
@@ -76,7 +76,7 @@ static void take_wait(Cutter *cutter, Worker *worker, const Interval *wait, bool
     }
 }
 
-static Worker *worker_of(const Cutter *cutter, uint32_t thread)
+static BusyThread *worker_of(const Cutter *cutter, uint32_t thread)
 {
     return &cutter->workers[cutter->lives->of_thread[thread]];
 }
@@ -86,7 +86,7 @@ static void take_sample(const Cutter *cutter, size_t row)
 {
     const Profile *profile = cutter->profile;
     const Sample sample = samples_get(&profile->samples, row);
-    const EventRole role = cutter->roles[sample.event];
+    const BusyEventRole role = cutter->roles[sample.event];
     worker_of(cutter, sample.thread)->has_worked |=
         role == EVENT_WAKINGS ||
         (role == EVENT_OTHER && !dso_is_kernel(stack_dso(profile, &profile->stacks.items[sample.stack], 0)));
@@ -96,10 +96,10 @@ static void take_sample(const Cutter *cutter, size_t row)
 static void take_late_sample(Cutter *cutter, size_t row)
 {
     const Sample sample = samples_get(&cutter->profile->samples, row);
-    Worker *worker = worker_of(cutter, sample.thread);
+    BusyThread *worker = worker_of(cutter, sample.thread);
     take_sample(cutter, row);
     if (cutter->roles[sample.event] == EVENT_SWITCHES && worker->idle && worker->idle->stack == sample.stack &&
-        sample.time > interval_span(worker->idle).end) {
+        sample.time > interval_time(worker->idle).end) {
         end_span(cutter, worker, &(Interval){sample.time, .stack = sample.stack, .thread = sample.thread});
         worker->idle = NULL;
     }
@@ -118,8 +118,8 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
     WorkWaits waits;
     if (!work_waits_find(search, idle_in, &waits, error))
         return false;
-    AUTO_FREE Worker *workers = xcalloc(search->lives->count + 1, sizeof *workers);
-    AUTO_FREE EventRole *roles = xcalloc(profile->events.count, sizeof *roles);
+    AUTO_FREE BusyThread *workers = xcalloc(search->lives->count + 1, sizeof *workers);
+    AUTO_FREE BusyEventRole *roles = xcalloc(profile->events.count, sizeof *roles);
     for (size_t i = 0; i < profile->events.count; i++)
         roles[i] = event_counts_switches(&profile->events.items[i])  ? EVENT_SWITCHES
                    : event_counts_wakings(&profile->events.items[i]) ? EVENT_WAKINGS

@@ -66,7 +66,7 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
         const Interval *span = &spans->items.items[i];
         passes[i] = (!thread_passes || span->thread == NONE || thread_passes[span->thread]) &&
                     (states >> span->state & 1) &&
-                    (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, interval_span(span)));
+                    (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, interval_time(span)));
     }
     vec_reserve(&choice->passing, spans->items.count);
     vec_foreach (span, &spans->longest_first) {

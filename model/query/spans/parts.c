@@ -9,35 +9,36 @@ enum { MOST_NAMES = 8 };
 typedef struct {
     uint64_t weight, heaviest;
     uint32_t stack;
-    Bound place;
+    FrameOfStack place;
     State state;
 } Share;
 
 typedef struct {
     const Profile *profile;
-    const Bound *wait_places;
+    const FrameOfStack *wait_places;
     const uint32_t *lives;
     const bool *thread_passes;
     Cancel *cancel;
     uint64_t *in; /* each state */
     VEC(Share) shares;
     Map index;
-} Tally;
+} PartTally;
 
 /* Running is put down to the innermost function outside the kernel, as waits are. */
-static Bound running_place(const Profile *profile, const Stack *stack)
+static FrameOfStack running_place(const Profile *profile, const Stack *stack)
 {
     uint32_t depth = 0;
     while (depth + 1 < stack->depth && dso_is_kernel(stack_dso(profile, stack, depth)))
         depth++;
-    return (Bound){stack->depth - 1 - depth, 0};
+    return (FrameOfStack){stack->depth - 1 - depth, 0};
 }
 
-static void add_share(Tally *tally, uint32_t stack, State state, uint64_t weight)
+static void add_share(PartTally *tally, uint32_t stack, State state, uint64_t weight)
 {
     const Stack *frames = &tally->profile->stacks.items[stack];
-    const Bound place = state == STATE_RUNNING ? running_place(tally->profile, frames)
-                                               : wait_place_shown(tally->profile, frames, tally->wait_places[stack]);
+    const FrameOfStack place = state == STATE_RUNNING
+                                   ? running_place(tally->profile, frames)
+                                   : wait_place_shown(tally->profile, frames, tally->wait_places[stack]);
     tally->in[state] += weight;
     const Location *location = wait_place_location(tally->profile, frames, place);
     const uint32_t function = frame_at(tally->profile, MAX(place.frame, location->first_frame))->function;
@@ -70,11 +71,11 @@ const uint64_t *spans_running(Analysis *analysis, Spans *spans)
     const ThreadLives *lives = analysis_thread_lives(analysis);
     CoverDraft draft = {lives->of_thread, .lane_count = lives->count};
     vec_foreach (wait, &analysis->profile->waits)
-        cover_draft_add(&draft, wait->thread, interval_span(wait), 1, false);
+        cover_draft_add(&draft, wait->thread, interval_time(wait), 1, false);
     TimeCover waiting = cover_finish(&draft, true);
     spans->running = xcalloc(spans->items.count + 1, sizeof *spans->running);
     for (size_t i = 0; i < spans->items.count; i++) {
-        const Range time = interval_span(&spans->items.items[i]);
+        const Range time = interval_time(&spans->items.items[i]);
         spans->running[i] = time.end - time.start - cover_overlap(&waiting, spans->items.items[i].thread, time);
     }
     cover_free(&waiting);
@@ -82,10 +83,10 @@ const uint64_t *spans_running(Analysis *analysis, Spans *spans)
 }
 
 /* Those of one event that start within the span: its waits, or else its other samples. */
-static void add_samples(Tally *tally, const Interval *span, uint32_t event, bool takes_waits)
+static void add_samples(PartTally *tally, const Interval *span, uint32_t event, bool takes_waits)
 {
     const Profile *profile = tally->profile;
-    const Range time = interval_span(span), samples = event_samples(profile, event);
+    const Range time = interval_time(span), samples = event_samples(profile, event);
     vec_foreach (ordered, &profile->in_time_order) {
         const Range own = {MAX(ordered->start, samples.start), MIN(ordered->end, samples.end)};
         if (own.start >= own.end || (own.start >= profile_first_wait(profile)) != takes_waits)
@@ -110,12 +111,12 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *spa
     const uint32_t event = running_event(profile);
     SpanParts parts = {.has_waits = profile->waits.count && span->thread != NONE};
     parts.has_running = parts.has_waits || (event != NONE && span_is_recorded(profile, span));
-    Tally tally = {profile,
-                   analysis_wait_places(analysis),
-                   analysis_thread_lives(analysis)->of_thread,
-                   thread_passes,
-                   analysis->cancel,
-                   .in = parts.in};
+    PartTally tally = {profile,
+                       analysis_wait_places(analysis),
+                       analysis_thread_lives(analysis)->of_thread,
+                       thread_passes,
+                       analysis->cancel,
+                       .in = parts.in};
     if (!tally.wait_places)
         return parts;
     if (spans->kind == SPANS_WAITS)

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     const ThreadLives *lives;
-    const Bound *wait_places;
+    const FrameOfStack *wait_places;
     Labels *labels;
     Cancel *cancel;
 } SpanSearch;
@@ -45,6 +45,7 @@ static inline void spans_leave_out(Spans *spans, uint64_t count, const char *nou
 /* A log may go on for longer than the recording. */
 static inline bool span_is_recorded(const Profile *profile, const Interval *span)
 {
-    const Range recorded = range_around((Range){profile->start_time, profile->end_time + 1}, profile->derived_span);
-    return span->start <= recorded.end && interval_span(span).end >= recorded.start;
+    const Range recorded =
+        range_around((Range){profile->start_time, profile->end_time + 1}, profile->derived_time_range);
+    return span->start <= recorded.end && interval_time(span).end >= recorded.start;
 }

@@ -183,12 +183,12 @@ void work_waits_free(WorkWaits *waits)
 }
 
 /* The call by which the program waits, such as epoll_wait, and then where. */
-static IndexVec name_wait(const Profile *profile, uint32_t index, Bound place)
+static IndexVec name_wait(const Profile *profile, uint32_t index, FrameOfStack place)
 {
     enum { CALLERS = 2 };
     const Stack *stack = &profile->stacks.items[index];
     const Location *call =
-        place.level + 1 < stack->depth ? wait_place_location(profile, stack, (Bound){place.level + 1, 0}) : NULL;
+        place.level + 1 < stack->depth ? wait_place_location(profile, stack, (FrameOfStack){place.level + 1, 0}) : NULL;
     IndexVec chain = {0};
     if (call && !dso_is_kernel(&profile->dsos.items[call->dso]))
         vec_push(&chain, frame_at(profile, location_host_frame(call))->function);

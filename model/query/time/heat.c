@@ -11,8 +11,8 @@ static bool is_mere_wait(const Result *result, const Sample *sample)
 /* 0 if it did not end before the recording did. */
 static uint64_t wakeup_time(const Result *result, const Sample *sample)
 {
-    const uint64_t end = interval_span(sample->wait).end;
-    return end < result_span(result).end ? end : 0;
+    const uint64_t end = interval_time(sample->wait).end;
+    return end < result_time_range(result).end ? end : 0;
 }
 
 static bool is_old(const Result *result, const Sample *sample)
@@ -40,7 +40,7 @@ void heat_measure(Heat *heat, const Result *result, Slices slices)
     heat_free(heat);
     *heat = (Heat){slices, xcalloc(slices.count, sizeof(uint64_t)), .has_wakeup = xcalloc(slices.count, sizeof(bool))};
     const Range time = slices_all_time(slices);
-    for (Passing at = passing_near(result, time); passing_next(&at);) {
+    for (PassingSamples at = passing_near(result, time); passing_next(&at);) {
         if (is_old(result, &at.sample))
             continue;
         if (!is_mere_wait(result, &at.sample)) {
@@ -60,7 +60,7 @@ uint64_t heat_shortest_cell(const Result *result)
     enum { SAMPLES_IN_CELL = 4, LOOKED_AT = 256 };
     double sum = 0;
     size_t count = 0, seen = 0;
-    for (Passing at = passing_start(result); seen++ < LOOKED_AT && passing_next(&at);) {
+    for (PassingSamples at = passing_start(result); seen++ < LOOKED_AT && passing_next(&at);) {
         sum += at.sample.wait ? 0 : (double)period_in_time(result, &at);
         count += !at.sample.wait;
     }
@@ -79,7 +79,7 @@ static HeatCell gather(const Result *result, Range time, bool of_wakeups)
     const Slices one = slices_across(time, 1);
     AUTO_FREE uint64_t *of_thread = xcalloc(result->profile->threads.count, sizeof *of_thread);
     HeatCell cell = {.busiest_thread = NONE};
-    for (Passing at = passing_near(result, time); passing_next(&at);) {
+    for (PassingSamples at = passing_near(result, time); passing_next(&at);) {
         const Sample *sample = &at.sample;
         if (is_mere_wait(result, sample) != of_wakeups || is_old(result, sample))
             continue;

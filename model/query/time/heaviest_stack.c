@@ -4,14 +4,14 @@
 enum { FIRST_MARKER = STATES - 1, FIRST_KEY = FIRST_MARKER + MARKER_MAX_STACK + 1 };
 
 /* One path on its way down. */
-typedef struct Descent {
+typedef struct PathCursor {
     PathFrame at;
     uint32_t choice;
     State state;
     double weight;
-} Descent;
+} PathCursor;
 
-static void move_to(const Result *result, Descent *descent, PathFrame at)
+static void move_to(const Result *result, PathCursor *descent, PathFrame at)
 {
     descent->choice = at.path == NONE    ? descent->state
                       : at.frame == NONE ? (uint32_t)FIRST_MARKER + result->paths.items[at.path].marker
@@ -19,10 +19,10 @@ static void move_to(const Result *result, Descent *descent, PathFrame at)
     descent->at = at.path == NONE ? descent->at : at;
 }
 
-static Descent heaviest_choice(StackSearch *search, double *in_callees)
+static PathCursor heaviest_choice(StackSearch *search, double *in_callees)
 {
     double *weights = search->weights;
-    Descent best = *search->descents.items;
+    PathCursor best = *search->descents.items;
     *in_callees = 0;
     vec_foreach (descent, &search->descents) {
         weights[descent->choice] += descent->weight;
@@ -58,7 +58,7 @@ bool heaviest_stack(StackSearch *search, const PathWeights *paths, StackLevels *
     search->descents.count = 0;
     double above = 0;
     vec_foreach (path, paths) {
-        Descent descent = {.state = path->state, .weight = path->weight};
+        PathCursor descent = {.state = path->state, .weight = path->weight};
         move_to(result, &descent,
                 result->paths.items[path->path].marker ? (PathFrame){path->path, POSITION_ABOVE, NONE}
                                                        : path_root(&result->paths, path->path));
@@ -68,7 +68,7 @@ bool heaviest_stack(StackSearch *search, const PathWeights *paths, StackLevels *
     const double least = above * search->least_share;
     for (uint32_t level = 0; search->descents.count && level < search->most_levels; level++) {
         double in_callees;
-        const Descent best = heaviest_choice(search, &in_callees);
+        const PathCursor best = heaviest_choice(search, &in_callees);
         if (best.choice == STATE_RUNNING || best.weight <= least)
             return in_callees > above / 2;
         const bool is_wait = best.choice < STATES;

@@ -32,7 +32,7 @@ typedef struct {
     uint32_t most_levels; /* of one stack */
 
     double *weights; /* for each thing that can be on a level */
-    VEC(struct Descent) descents;
+    VEC(struct PathCursor) descents;
 } StackSearch;
 
 /* Appends the levels. Returns whether most of what the last one holds is in callees, which were too light. */

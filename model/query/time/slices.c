@@ -46,13 +46,13 @@ SlicePart slice_part(const Result *result, const Sample *sample, const Slices *s
                                                                       : none;
     }
     slice = slice == NONE ? slice_at(*slices, sample->time) : slice;
-    const Range part = range_common(slices_time(*slices, slice, slice), interval_span(sample->wait));
+    const Range part = range_common(slices_time(*slices, slice, slice), interval_time(sample->wait));
     return slice < slices->count && range_length(part)
                ? (SlicePart){slice, cover_overlap(&result->filter.time.kept, sample->wait->thread, part)}
                : none;
 }
 
-uint64_t period_in_time(const Result *result, const Passing *at)
+uint64_t period_in_time(const Result *result, const PassingSamples *at)
 {
     const Event *event = &result->profile->events.items[at->sample.event];
     return event->unit == UNIT_NANOSECONDS        ? profile_sample(result->profile, at->number).weight

@@ -11,7 +11,7 @@ typedef struct {
 /* All the time of the result's event. */
 static inline Range result_time(const Result *result)
 {
-    return (Range){result_span(result).start, result_span(result).end + 1};
+    return (Range){result_time_range(result).start, result_time_range(result).end + 1};
 }
 
 /* The last may reach a few nanoseconds past the end. */
@@ -57,7 +57,7 @@ SlicePart slice_part(const Result *result, const Sample *sample, const Slices *s
                                                                 : (SlicePart){.slice = NONE})
 
 /* The time that a sample stands for. 0 if its event has no rhythm, as a tracepoint has none. */
-uint64_t period_in_time(const Result *result, const Passing *at);
+uint64_t period_in_time(const Result *result, const PassingSamples *at);
 
 /* Unless the series has states, all counts as running. */
 typedef struct {

@@ -73,9 +73,9 @@ bool track_find_threads(Track *track, const Result *result)
 }
 
 /* Without what the filters cut off at either end. */
-static Range time_of(const Result *result, const Passing *at)
+static Range time_of(const Result *result, const PassingSamples *at)
 {
-    const Range time = interval_span(
+    const Range time = interval_time(
         at->sample.wait ? at->sample.wait : &(Interval){at->sample.time, .duration = period_in_time(result, at)});
     const Range kept =
         result->query.vs_rest ? time : cover_trim(&result->filter.time.kept, timed_thread(&at->sample), time);

@@ -46,7 +46,7 @@ void streamer_add_sweeping(Streamer *streamer, const Buffer *bytes, size_t start
 
 void streamer_look_up(Streamer *streamer)
 {
-    Lookup *lookup = address_cache_ask(feeder_addresses(streamer->feeder), false);
+    AddressLookup *lookup = address_cache_ask(feeder_addresses(streamer->feeder), false);
     lookup_run(lookup, NULL);
     address_cache_learn(feeder_addresses(streamer->feeder), lookup);
 }

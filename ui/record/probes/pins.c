@@ -28,7 +28,7 @@ static bool leaves_spare_descriptors(int fd)
     return (rlim_t)fd + SPARE < limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-static void pin_member(void *context, Member *member)
+static void pin_member(void *context, RecordedProcess *member)
 {
     ProbePins *pins = context;
     member->is_followed = true;

@@ -27,7 +27,7 @@ static CodeFile kind_of(const char *name, int32_t *pid)
 }
 
 /* A file that the user has asked for stays where it is. */
-static bool is_due_to_us(const RuntimeSetup *setup, const Member *member, CodeFile kind)
+static bool is_due_to_us(const RuntimeSetup *setup, const RecordedProcess *member, CodeFile kind)
 {
     if (member->runtime == RUNS_PYTHON)
         return setup->sets_python && kind != FILE_V8_LOG && !python_is_asked_for_perf(member->words);
@@ -73,7 +73,7 @@ static void consider(CodeFiles *files, const char *folder, const char *name)
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < files->started)
         return;
-    const Member *member = members_find(files->members, pid);
+    const RecordedProcess *member = members_find(files->members, pid);
     files->has_unclaimed |= !(member && member->runtime) && process_has_ended(pid);
     if (!member || !member->is_ours || !is_due_to_us(files->setup, member, kind))
         return;

@@ -14,7 +14,7 @@
 static uint32_t add(Members *members, int32_t pid, bool is_ours)
 {
     map_set(&members->by_pid, (uint32_t)pid, 0, vec_next_index(&members->all));
-    vec_push(&members->all, (Member){.pid = pid, .is_ours = is_ours});
+    vec_push(&members->all, (RecordedProcess){.pid = pid, .is_ours = is_ours});
     return vec_next_index(&members->all) - 1;
 }
 
@@ -84,7 +84,7 @@ static RuntimeKind runtime_by_name(int32_t pid)
 }
 
 /* A runtime is mostly loaded soon after an exec, so looks get rarer from then on. */
-static bool look_at(Member *member, bool is_urgent)
+static bool look_at(RecordedProcess *member, bool is_urgent)
 {
     enum { LONGEST_PAUSE = 5 };
     AUTO_FREE char *path = xprintf("/proc/%d/exe", member->pid);
@@ -111,7 +111,7 @@ static bool look_at(Member *member, bool is_urgent)
     return runs;
 }
 
-void members_update(Members *members, void (*on_look)(void *context, Member *member), void *context)
+void members_update(Members *members, void (*on_look)(void *context, RecordedProcess *member), void *context)
 {
     if (has_new_pid(members))
         list_anew(members);
@@ -120,14 +120,14 @@ void members_update(Members *members, void (*on_look)(void *context, Member *mem
             on_look(context, member);
 }
 
-const Member *members_find(Members *members, int32_t pid)
+const RecordedProcess *members_find(Members *members, int32_t pid)
 {
     uint32_t index = place(members, pid);
     for (size_t i = members->all.count; index == STRANGER && i-- && process_has_ended(pid);)
         index = members->all.items[i].pid == pid ? (uint32_t)i : STRANGER;
     if (index == STRANGER)
         return NULL;
-    Member *member = &members->all.items[index];
+    RecordedProcess *member = &members->all.items[index];
     if (!member->has_ended)
         look_at(member, true);
     return member;
@@ -137,11 +137,12 @@ static void add_if_runtime(void *context, int32_t pid, const char *program)
 {
     Members *members = context;
     const RuntimeKind runtime = runtime_called(path_base(program));
-    const Member *known = runtime ? members_find(members, pid) : NULL;
+    const RecordedProcess *known = runtime ? members_find(members, pid) : NULL;
     if (!runtime || (known && known->runtime) || !process_has_ended(pid))
         return;
     const uint32_t index = add(members, pid, true);
-    members->all.items[index] = (Member){pid, true, .has_ended = true, .runtime = runtime, .words = xstrdup("")};
+    members->all.items[index] =
+        (RecordedProcess){pid, true, .has_ended = true, .runtime = runtime, .words = xstrdup("")};
 }
 
 void members_add_recorded(Members *members, const char *recording)

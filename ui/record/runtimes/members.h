@@ -12,10 +12,10 @@ typedef struct {
     char *words;           /* its command line, when its runtime was found; or NULL */
     uint64_t program;      /* the inode of what it runs */
     double execed, looked; /* when that was first seen, and when its runtime was last looked for */
-} Member;
+} RecordedProcess;
 
 typedef struct {
-    VEC(Member) all;
+    VEC(RecordedProcess) all;
     Map by_pid; /* of all that run, into `all` or to a mark for a stranger */
     uint64_t last_pid;
 } Members;
@@ -24,10 +24,10 @@ typedef struct {
 void members_start(Members *members, const char *pids);
 
 /* Finds new processes, ended ones and runtimes. Calls back for each member that it has looked at. */
-void members_update(Members *members, void (*on_look)(void *context, Member *member), void *context);
+void members_update(Members *members, void (*on_look)(void *context, RecordedProcess *member), void *context);
 
 /* Looks at that process now. One that has ended is still found. NULL if it is no member. */
-const Member *members_find(Members *members, int32_t pid);
+const RecordedProcess *members_find(Members *members, int32_t pid);
 
 /* Adds those of a recording of the command that ended too soon to be seen. */
 void members_add_recorded(Members *members, const char *recording);

@@ -27,7 +27,7 @@ struct RuntimeWatch {
     WallTime clock_origin;
 };
 
-static void on_look(void *context, Member *member)
+static void on_look(void *context, RecordedProcess *member)
 {
     RuntimeWatch *watch = context;
     if (member->is_ours)

@@ -97,7 +97,7 @@ static void open_chart(View *view)
         return;
     self->state.thread = self->track.threads.items[self->track.rank].id;
     const Interval *span = &result->filter.time.only_span;
-    self->axis.whole = span->duration && !result->query.vs_rest ? interval_span(span) : track_time(&self->track);
+    self->axis.whole = span->duration && !result->query.vs_rest ? interval_time(span) : track_time(&self->track);
     fit(view, view->app->width, view->app->height);
 }
 
@@ -373,7 +373,7 @@ static bool act(View *view, Action action)
 }
 
 /* It zooms in as far as it takes for the match to have a box. */
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     enum { FEWEST_COLUMNS = 2, ROOM_AROUND = 3 };
     ChartView *self = (ChartView *)view;

@@ -246,7 +246,7 @@ static bool act(View *view, Action action)
     return true;
 }
 
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     Flame *self = (Flame *)view;
     NodeId node = view->list.count ? node_search(self->tree, self->cursor, search) : NONE;

@@ -24,7 +24,7 @@ typedef struct {
 
 static bool has_times(const HeatView *self)
 {
-    return self->unchosen && result_span(self->unchosen).end;
+    return self->unchosen && result_time_range(self->unchosen).end;
 }
 
 /* Each divides every round period evenly. */
@@ -276,7 +276,7 @@ static bool act(View *view, Action action)
     return true;
 }
 
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     HeatView *self = (HeatView *)view;
     const TimePlace before = self->state;

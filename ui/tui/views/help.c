@@ -90,16 +90,16 @@ static bool is_hinted(const ViewType *type, Action action)
     return false;
 }
 
-typedef enum { OF_THIS_VIEW, OF_ANY_VIEW, OF_OTHER_VIEWS } Scope;
+typedef enum { OF_THIS_VIEW, OF_ANY_VIEW, OF_OTHER_VIEWS } HelpScope;
 
-static Scope scope_of(const ActionInfo *info, const ViewType *type)
+static HelpScope scope_of(const ActionInfo *info, const ViewType *type)
 {
     return !action_works_in(info, type)                   ? OF_OTHER_VIEWS
            : info->views || is_hinted(type, info->action) ? OF_THIS_VIEW
                                                           : OF_ANY_VIEW;
 }
 
-static void add_actions(HelpView *self, const ViewType *type, Scope scope)
+static void add_actions(HelpView *self, const ViewType *type, HelpScope scope)
 {
     const char *heading = NULL;
     for (const ActionInfo *info = action_table; info < action_table + action_table_length; info++) {
@@ -176,7 +176,7 @@ static void draw_row(View *view, size_t index, Pen *pen)
 }
 
 /* A row is also found by the words that the palette knows it by. */
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     const HelpView *self = (const HelpView *)view;
     List *list = &view->list;

@@ -8,11 +8,11 @@ typedef struct {
     Pattern *pattern;
     const bool *named;
     Buffer where;
-} Finder;
+} NodeFinder;
 
 static bool row_matches(void *context, NodeId node)
 {
-    Finder *finder = context;
+    NodeFinder *finder = context;
     if (finder->named[tree_node(finder->tree, node)->key])
         return true;
     finder->where.count = 0;
@@ -21,7 +21,7 @@ static bool row_matches(void *context, NodeId node)
 }
 
 /* Where is one of a key's frames, so only the keys with a matching frame need a closer look. */
-static bool *find_candidates(Finder *finder)
+static bool *find_candidates(NodeFinder *finder)
 {
     const Result *result = finder->tree->result;
     bool *keys = xmemdup(finder->named, result->key_count * sizeof(bool));
@@ -35,13 +35,13 @@ static bool *find_candidates(Finder *finder)
     return keys;
 }
 
-NodeId node_search(Tree *tree, NodeId start, const Search *search)
+NodeId node_search(Tree *tree, NodeId start, const RowSearch *search)
 {
     AUTO_FREE bool *named = keys_matching(tree->result, search->pattern);
     NodeId node = search->is_first ? tree_search(tree, start, named, NULL, NULL, search->forward) : NONE;
     if (node != NONE)
         return node;
-    Finder finder = {tree, search->pattern, .named = named};
+    NodeFinder finder = {tree, search->pattern, .named = named};
     AUTO_FREE bool *candidates = find_candidates(&finder);
     /* The row that the cursor is on already may be the one that was asked for. */
     bool stays = search->is_first && start != TREE_ROOT && !key_is_marker(tree_node(tree, start)->key) &&

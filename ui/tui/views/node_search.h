@@ -4,4 +4,4 @@
 #include "ui/tui/view.h"
 
 /* NONE if there is no match, or if cancelled. A pattern that has just been typed goes to a name if any matches. */
-NodeId node_search(Tree *tree, NodeId start, const Search *search);
+NodeId node_search(Tree *tree, NodeId start, const RowSearch *search);

@@ -21,7 +21,7 @@ typedef struct {
     IndexVec samples;
 } SamplesView;
 
-static Passing sample_at(const SamplesView *self, size_t row)
+static PassingSamples sample_at(const SamplesView *self, size_t row)
 {
     return passing_at(self->view.result, self->samples.items[row]);
 }
@@ -94,7 +94,7 @@ static bool add_fields(const Profile *profile, const Sample *sample, Buffer *tex
 static bool details(const View *view, Buffer *text)
 {
     if (view->list.count) {
-        const Passing at = sample_at((const SamplesView *)view, view->list.cursor);
+        const PassingSamples at = sample_at((const SamplesView *)view, view->list.cursor);
         add_fields(view->profile, &at.sample, text);
     }
     return shows_fields(view);
@@ -137,14 +137,15 @@ static void draw_fields(Pen *pen, Style style, const char *text)
 static void draw_row(View *view, size_t row, Pen *pen)
 {
     const App *app = view->app;
-    const Passing at = sample_at((SamplesView *)view, row);
+    const PassingSamples at = sample_at((SamplesView *)view, row);
     const Sample *sample = &at.sample;
     const Thread *thread = &view->profile->threads.items[sample->thread];
     const Path *path = &view->result->paths.items[at.path];
     const uint32_t leaf = path->leaf_frame;
     AUTO_BUFFER text = {0};
-    Range span = result_span(view->result);
-    pen_printf(pen, STYLE_TEXT, "%10.6f ", (double)(CLAMP(sample->time, span.start, span.end) - span.start) / 1e9);
+    Range time_range = result_time_range(view->result);
+    pen_printf(pen, STYLE_TEXT, "%10.6f ",
+               (double)(CLAMP(sample->time, time_range.start, time_range.end) - time_range.start) / 1e9);
     if (pen->end >= NARROW) {
         pen_printf(pen, STYLE_TEXT, sample->cpu == NO_CPU ? "    " : "%3d ", sample->cpu);
         if (result_event(view->result)->derivation)
@@ -180,7 +181,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
 static void moved(View *view)
 {
     SamplesView *self = (SamplesView *)view;
-    const Passing at = sample_at(self, view->list.cursor);
+    const PassingSamples at = sample_at(self, view->list.cursor);
     Selection leaf = selection_at(view->result, path_leaf(&view->result->paths, at.path));
     view->selection.root = leaf.root;
     /* A frame that the query has folded away would be found on another stack. */
@@ -217,7 +218,7 @@ static bool fields_match(const Profile *profile, const Sample *sample, Pattern *
     return add_fields(profile, sample, &text) && pattern_matches(pattern, buffer_string(&text));
 }
 
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     const Result *result = view->result;
     AUTO_FREE bool *matches = keys_matching(result, search->pattern);
@@ -226,7 +227,7 @@ static bool find(View *view, const Search *search)
     List *list = &view->list;
     for (size_t tried = 1; tried <= list->count && !result_is_cancelled(result); tried++) {
         size_t row = (list->cursor + (search->forward ? tried : list->count - tried)) % list->count;
-        const Passing at = sample_at((SamplesView *)view, row);
+        const PassingSamples at = sample_at((SamplesView *)view, row);
         if (fields_match(view->profile, &at.sample, search->pattern, fields_were_searched)) {
             list_jump(list, row);
             moved(view);
@@ -259,7 +260,7 @@ static void renumber(void *bytes, const Counterparts *counterparts)
 /* The selection may be any frame of the sample's stack. */
 static void resume(View *view, const View *old)
 {
-    const Passing at = sample_at((SamplesView *)view, view->list.cursor);
+    const PassingSamples at = sample_at((SamplesView *)view, view->list.cursor);
     PathFrame selected;
     if (at.sample.time != sample_at((const SamplesView *)old, old->list.cursor).sample.time ||
         !selection_find(&old->selection, old->result, &selected))

@@ -148,7 +148,7 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     SpanParts parts = *parts_at(self, view->list.cursor);
     AUTO_BUFFER text = {0};
     buffer_printf(&text, "#%zu at %.3fs", view->list.cursor + 1,
-                  (double)(int64_t)(span->start - result_span(view->result).start) / 1e9);
+                  (double)(int64_t)(span->start - result_time_range(view->result).start) / 1e9);
     if (thread)
         buffer_printf(&text, "  %s %" PRId32, thread->comm ? thread->comm : "?", thread->tid);
     buffer_add(&text, "  ");

@@ -154,7 +154,7 @@ static void draw_heading(View *view, Pen *pen)
     label.end = MIN(pen->x + self->label_width, pen->end);
     draw_title(&label, buffer_string(&title));
     pen->x = label.end;
-    if (result_span(view->result).end)
+    if (result_time_range(view->result).end)
         draw_time_scale(axis, 1, pen);
     else
         draw_title(pen, "these samples have no times");

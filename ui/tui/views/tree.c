@@ -268,7 +268,7 @@ static bool act(View *view, Action action)
 }
 
 /* With inlines off, a match that is inlined shows in the chain of its host. */
-static bool find(View *view, const Search *search)
+static bool find(View *view, const RowSearch *search)
 {
     TreeView *self = (TreeView *)view;
     Tree *tree = tree_of(self);
