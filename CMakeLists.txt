@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(cgbrowse VERSION 1.1.0 DESCRIPTION "Interactive browser of call chains in Linux perf.data files" LANGUAGES C)
+project(cgbrowse VERSION 2.0.0 DESCRIPTION "Interactive browser of call chains in Linux perf.data files" LANGUAGES C)
 
 option(CGBROWSE_WERROR "Treat compiler warnings as errors" OFF)
 option(CGBROWSE_TESTS "Build the tests if cmocka is installed" ON)

@@ -1,4 +1,4 @@
-/* The most that input can make us hold or do. docs/limits.md says what happens past each. */
+/* The most that input can make us hold or do. docs/reference/limits.md says what happens past each. */
 #pragma once
 
 #define LIMIT_STACK_DEPTH 8192

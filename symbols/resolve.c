@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "symbols/bfd_lines.h"
-#include "symbols/folded_code.h"
+#include "symbols/identical_code.h"
 #include "symbols/scopes.h"
 #include "symbols/unit_list.h"
 

@@ -1,10 +1,10 @@
 /* Reads the command line, loads the profile, and hands it to one command. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/diff.h"
+#include "model/load/sum/diff.h"
 #include "model/profile/archive.h"
 #include "model/query/answer.h"
-#include "model/query/event_fields.h"
+#include "model/query/filter/event_fields.h"
 #include "model/query/missing_parts.h"
 #include "ui/command_line.h"
 #include "ui/completions.h"

@@ -6,7 +6,7 @@
 typedef struct {
     Buffer text; /* append here, and call output_part_drain now and then */
     size_t index;
-    struct Turns *turns;
+    struct OrderedParts *turns;
 } OutputPart;
 
 typedef void PartMaker(void *context, OutputPart *part, size_t worker);

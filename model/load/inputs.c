@@ -2,11 +2,11 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "model/load/common_events.h"
 #include "model/load/input.h"
-#include "model/load/java_stacks.h"
-#include "model/load/merge.h"
 #include "model/load/next_input.h"
+#include "model/load/perf/java_stacks.h"
+#include "model/load/sum/common_events.h"
+#include "model/load/sum/merge.h"
 
 /* Goes through the files, and through the recordings that were joined in each. */
 typedef struct {

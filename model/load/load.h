@@ -4,7 +4,7 @@
 #include "base/opened_input.h"
 #include "base/search_options.h"
 #include "model/code/binaries.h"
-#include "model/load/shared_binaries.h"
+#include "model/load/code/shared_binaries.h"
 #include "model/profile/profile.h"
 
 typedef struct LoadOptions {

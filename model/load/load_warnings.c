@@ -1,7 +1,7 @@
 #include "model/load/load_warnings.h"
 
 #include "base/text.h"
-#include "model/load/unnamed_runtimes.h"
+#include "model/load/code/unnamed_runtimes.h"
 
 #include <inttypes.h>
 

@@ -2,11 +2,11 @@
 
 #include "base/compress.h"
 #include "base/file.h"
-#include "model/load/loader.h"
-#include "model/load/match_sources.h"
-#include "model/load/python_lines.h"
+#include "model/load/code/python_lines.h"
+#include "model/load/code/resolve_unnamed.h"
+#include "model/load/perf/loader.h"
 #include "model/load/readers.h"
-#include "model/load/resolve_unnamed.h"
+#include "model/load/sum/match_sources.h"
 
 #include <inttypes.h>
 

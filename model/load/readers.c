@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/loader.h"
+#include "model/load/perf/loader.h"
 #include "model/profile/archive.h"
 #include "readers/bpftrace/bpftrace.h"
 #include "readers/cpuprofile/cpuprofile.h"

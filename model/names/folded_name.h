@@ -1,5 +1,5 @@
-/* Reads a frame of folded text as profilers spell it, and spells a name so that it is read back. docs/inputs.md lists
- * the forms. */
+/* Reads a frame of folded text as profilers spell it, and spells a name so that it is read back.
+ * docs/reference/inputs.md lists the forms. */
 #pragma once
 
 #include "base/buffer.h"

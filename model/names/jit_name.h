@@ -1,4 +1,4 @@
-/* Reads a name as a JIT recorded it, in a perf map or a jitdump. docs/names.md lists the forms. */
+/* Reads a name as a JIT recorded it, in a perf map or a jitdump. docs/reference/names.md lists the forms. */
 #pragma once
 
 #include "base/intern.h"

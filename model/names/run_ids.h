@@ -1,5 +1,5 @@
 /* The parts of a name that are new in every run: ids of threads and processes, addresses, and the numbers of generated
- * classes. docs/diff.md lists the forms. */
+ * classes. docs/reference/diff.md lists the forms. */
 #pragma once
 
 #include "base/buffer.h"

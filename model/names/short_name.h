@@ -1,4 +1,4 @@
-/* Cuts the names of functions down to what a reader needs. docs/names.md has the rules. */
+/* Cuts the names of functions down to what a reader needs. docs/reference/names.md has the rules. */
 #pragma once
 
 #include "base/buffer.h"

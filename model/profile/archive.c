@@ -10,8 +10,9 @@
 
 static const char magic[8] = {'\x89', 'C', 'G', 'B', '\r', '\n', '\x1a', '\n'};
 
-_Static_assert(END_JFR_DEPTH == 12 && END_KINDS == 13 && DSO_KINDS == 10 && DSO_REFUSED == 4 && CALL_GRAPH_LBR == 3,
-               "these numbers are part of the format in docs/archive-layout.md: a change needs a new version");
+_Static_assert(
+    END_JFR_DEPTH == 12 && END_KINDS == 13 && DSO_KINDS == 10 && DSO_REFUSED == 4 && CALL_GRAPH_LBR == 3,
+    "these numbers are part of the format in docs/internals/archive-layout.md: a change needs a new version");
 
 void code_origin(Coder *coder, Run *run)
 {

@@ -1,4 +1,4 @@
-/* A whole profile in one portable file. docs/archive-layout.md describes the format. */
+/* A whole profile in one portable file. docs/internals/archive-layout.md describes the format. */
 #pragma once
 
 #include "base/buffer.h"

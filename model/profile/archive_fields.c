@@ -3,7 +3,8 @@
 
 #include "model/profile/archive_coder.h"
 
-_Static_assert(VALUE_KINDS == 5 && DATA_PLACES == 3, "these numbers are part of the format in docs/archive-layout.md");
+_Static_assert(VALUE_KINDS == 5 && DATA_PLACES == 3,
+               "these numbers are part of the format in docs/internals/archive-layout.md");
 
 static void code_value_names(Coder *coder, EventField *field, Arena *memory)
 {

@@ -3,7 +3,8 @@
 
 #include "model/profile/events.h"
 
-_Static_assert(DERIVATIONS == 5 && STATES == 3, "these numbers are part of the format in docs/archive-layout.md");
+_Static_assert(DERIVATIONS == 5 && STATES == 3,
+               "these numbers are part of the format in docs/internals/archive-layout.md");
 
 static bool has_derived_events(const Profile *profile)
 {

@@ -1,7 +1,7 @@
 #include "model/query/analysis.h"
 
 #include "base/text.h"
-#include "model/query/own_code.h"
+#include "model/query/filter/own_code.h"
 #include "model/query/spans/sources.h"
 
 Analysis *analysis_new(const Profile *profile, const SearchOptions *search, size_t workers)

@@ -4,11 +4,11 @@
 
 #include "model/code/sources.h"
 #include "model/query/cost.h"
-#include "model/query/idle_threads.h"
+#include "model/query/filter/weighing.h"
 #include "model/query/labels.h"
-#include "model/query/made_up_frames.h"
+#include "model/query/paths/made_up_frames.h"
 #include "model/query/spans/spans.h"
-#include "model/query/weighing.h"
+#include "model/query/waits/idle_threads.h"
 
 /* What stands in for the samples' own weights. Zeroed, nothing does. */
 typedef struct {

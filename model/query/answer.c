@@ -1,10 +1,10 @@
 #include "model/query/answer.h"
 
-#include "model/query/entries.h"
-#include "model/query/fold.h"
-#include "model/query/home_sources.h"
-#include "model/query/path_finder.h"
+#include "model/query/paths/path_finder.h"
+#include "model/query/paths/recursion.h"
 #include "model/query/spans/main_cause.h"
+#include "model/query/totals/entries.h"
+#include "model/query/totals/home_sources.h"
 
 static Key grouped_key(Result *result, Map *keys, uint32_t frame, uint32_t function, const uint32_t *homes)
 {

@@ -2,7 +2,7 @@
  * their order, so `cost->weight` is that of the first, which ranks. */
 #pragma once
 
-#include "model/query/event_choice.h"
+#include "model/query/filter/event_choice.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "model/query/counterparts.h"
 
 #include "base/text.h"
-#include "model/query/key_search.h"
 #include "model/query/keys.h"
+#include "model/query/trees/key_search.h"
 
 static uint32_t *find_stacks(const Profile *profile)
 {

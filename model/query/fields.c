@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
-#include "model/query/ranges.h"
+#include "model/query/filter/ranges.h"
 
 #include <stdio.h>
 

@@ -2,9 +2,9 @@
  * browser, the reports and the exports all start from here, so they cannot disagree. It never changes. */
 #pragma once
 
-#include "model/query/groups.h"
-#include "model/query/noise.h"
-#include "model/query/subtrees.h"
+#include "model/query/diff/noise.h"
+#include "model/query/paths/groups.h"
+#include "model/query/paths/subtrees.h"
 
 /* Frames with the same key share a row. Keys are functions, lines, addresses, files or DSOs, as the query groups them.
  */

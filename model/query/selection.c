@@ -1,6 +1,6 @@
 #include "model/query/selection.h"
 
-#include "model/query/heaviest_route.h"
+#include "model/query/trees/heaviest_route.h"
 
 static bool is_at(const Result *result, PathFrame at, uint32_t location, Key key)
 {

@@ -1,7 +1,7 @@
 /* A place in a profile that survives any change of query or view: one frame of one stack. */
 #pragma once
 
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 
 typedef struct {
     uint32_t frame; /* NONE if nothing is selected */

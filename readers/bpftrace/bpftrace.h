@@ -1,4 +1,4 @@
-/* What bpftrace prints for a map of stacks. docs/inputs.md describes it. */
+/* What bpftrace prints for a map of stacks. docs/reference/inputs.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

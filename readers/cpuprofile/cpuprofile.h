@@ -1,4 +1,4 @@
-/* V8's .cpuprofile and .heapprofile, as Node and Chrome write them. docs/inputs.md describes it. */
+/* V8's .cpuprofile and .heapprofile, as Node and Chrome write them. docs/reference/inputs.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

@@ -1,4 +1,4 @@
-/* Folded text: a stack and its value on each line. docs/inputs.md describes it. */
+/* Folded text: a stack and its value on each line. docs/reference/inputs.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

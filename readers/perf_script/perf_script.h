@@ -1,4 +1,4 @@
-/* What `perf script` and `cgbrowse script` print. docs/inputs.md describes it. */
+/* What `perf script` and `cgbrowse script` print. docs/reference/inputs.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

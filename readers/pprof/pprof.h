@@ -1,4 +1,4 @@
-/* pprof's profiles, as Go and many continuous profilers write them. docs/inputs.md describes them. */
+/* pprof's profiles, as Go and many continuous profilers write them. docs/reference/inputs.md describes them. */
 #pragma once
 
 #include "readers/reader.h"

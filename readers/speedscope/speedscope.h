@@ -1,4 +1,4 @@
-/* speedscope's own format, with sampled and evented profiles. docs/inputs.md describes it. */
+/* speedscope's own format, with sampled and evented profiles. docs/reference/inputs.md describes it. */
 #pragma once
 
 #include "readers/reader.h"

@@ -85,7 +85,7 @@ class ArchiveTest(CommandTest):
         self.assert_refused(data, "checksum")
 
     def test_every_version_stays_readable(self):
-        for version in (1, 2):
+        for version in (1, 2, 3):
             stored = FIXTURES / "archives" / f"version-{version}.cgb"
             self.assertEqual(stored.read_bytes()[8], version)
             report = self.succeed("report", "--children", "--srcline", stored, "--symfs", ".")

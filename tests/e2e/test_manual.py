@@ -157,6 +157,13 @@ class ManPageTest(CommandTest):
 
 
 class PagesTest(unittest.TestCase):
+    def test_every_source_file_that_the_architecture_names_exists(self):
+        names = re.findall(r"`([\w/]+\.[ch])`", (PROJECT / "docs/internals/architecture.md").read_text())
+        files = [str(path) for folder in ("base", "perfdata", "symbols", "unwind", "readers", "model", "ui")
+                 for path in (PROJECT / folder).rglob("*.[ch]")]
+        self.assertTrue(names)
+        self.assertEqual([name for name in names if not any(file.endswith(f"/{name}") for file in files)], [])
+
     def test_every_link_leads_to_a_file_and_a_heading(self):
         links = [(page, *link) for page in (PROJECT / "README.md", *(PROJECT / "docs").rglob("*.md"))
                  for link in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text())]

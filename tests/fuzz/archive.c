@@ -1,6 +1,6 @@
 /* The tables of an archive, without the checksum and compression that would stop nearly every mutation. */
 #include "model/profile/archive.h"
-#include "model/load/diff.h"
+#include "model/load/sum/diff.h"
 #include "tests/fuzz/support.h"
 
 static const Profile *decode(const uint8_t *data, size_t size, uint32_t version)

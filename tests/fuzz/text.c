@@ -7,7 +7,7 @@
 #include "model/names/jit_name.h"
 #include "model/names/labels.h"
 #include "model/names/short_name.h"
-#include "model/query/ranges.h"
+#include "model/query/filter/ranges.h"
 #include "symbols/jit_map.h"
 #include "tests/fuzz/support.h"
 #include "ui/command_line.h"

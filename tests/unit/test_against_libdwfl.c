@@ -2,8 +2,8 @@
  * frames that need more than plain CFI, so we must find all that it finds up to there. */
 #include "base/file.h"
 #include "model/load/input.h"
-#include "model/load/replay.h"
-#include "model/load/unwind_input.h"
+#include "model/load/perf/replay.h"
+#include "model/load/perf/unwind_input.h"
 #include "perfdata/chunks.h"
 
 #include "tests/unit/support/unit.h"

@@ -1,4 +1,4 @@
-#include "model/load/diff.h"
+#include "model/load/sum/diff.h"
 
 #include "tests/unit/support/session.h"
 

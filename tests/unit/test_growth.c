@@ -1,5 +1,5 @@
 /* The gate's test, on simulated runs. */
-#include "model/query/growth.h"
+#include "model/query/diff/growth.h"
 
 #include "tests/unit/support/unit.h"
 

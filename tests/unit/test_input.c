@@ -1,5 +1,5 @@
 /* What the user types: keys, the configuration and ranges. */
-#include "model/query/ranges.h"
+#include "model/query/filter/ranges.h"
 #include "ui/command_line.h"
 #include "ui/loading.h"
 #include "ui/tui/config.h"

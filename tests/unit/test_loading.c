@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "model/load/chain_memo.h"
+#include "model/load/perf/chain_memo.h"
 #include "model/profile/archive.h"
 #include "model/query/analysis.h"
 #include "model/query/answer.h"

@@ -1,5 +1,5 @@
 /* Simulated runs, whose truth is known, against the verdicts on their rows. */
-#include "model/query/noise.h"
+#include "model/query/diff/noise.h"
 
 #include "tests/unit/support/unit.h"
 

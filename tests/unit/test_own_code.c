@@ -1,5 +1,5 @@
 /* Which paths are taken for the user's own when no pattern says. */
-#include "model/query/library_paths.h"
+#include "model/query/filter/library_paths.h"
 
 #include "tests/unit/support/unit.h"
 

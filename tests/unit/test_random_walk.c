@@ -1,7 +1,7 @@
 /* Seeded walks of keys and resizes. They find most under the sanitizers. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/diff.h"
+#include "model/load/sum/diff.h"
 #include "ui/tui/views/time_axis.h"
 
 #include "tests/unit/support/session.h"

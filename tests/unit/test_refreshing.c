@@ -1,7 +1,7 @@
 /* The browser while a stream moves on below it. */
 #include "base/file.h"
 #include "base/text.h"
-#include "model/query/waiters.h"
+#include "model/query/waits/waiters.h"
 
 #include "tests/unit/support/session.h"
 #include "tests/unit/support/streaming.h"

@@ -1,5 +1,5 @@
 /* Whole screens, compared as text with those in screens/. */
-#include "model/load/diff.h"
+#include "model/load/sum/diff.h"
 
 #include "tests/unit/support/session.h"
 

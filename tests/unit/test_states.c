@@ -1,7 +1,7 @@
 /* The time and the state of rows of off-cpu and wall-time. */
 #include "model/profile/builder.h"
 #include "model/query/answer.h"
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 #include "ui/text/report.h"
 
 #include "tests/unit/support/session.h"

@@ -1,8 +1,8 @@
 /* The flame chart, the heat map, and zooming in them and in the view of threads. */
 #include "model/profile/builder.h"
-#include "model/query/key_search.h"
 #include "model/query/time/chart.h"
 #include "model/query/time/heat.h"
+#include "model/query/trees/key_search.h"
 #include "ui/tui/views/time_axis.h"
 
 #include "tests/unit/support/session.h"

@@ -1,8 +1,8 @@
 /* Waits in the browser, on a real recording. */
 #include "model/profile/builder.h"
-#include "model/query/tasks.h"
-#include "model/query/timeline.h"
-#include "model/query/wait_places.h"
+#include "model/query/time/timeline.h"
+#include "model/query/totals/tasks.h"
+#include "model/query/waits/wait_places.h"
 
 #include "tests/unit/support/session.h"
 

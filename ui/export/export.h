@@ -1,7 +1,7 @@
 /* Formats for other tools. Each is one file and one row in export.c. All are root first, whatever the order. */
 #pragma once
 
-#include "model/query/passing.h"
+#include "model/query/filter/passing.h"
 #include "model/query/result.h"
 #include "ui/options.h"
 #include "ui/output.h"

@@ -6,8 +6,8 @@
 #include "base/decimal.h"
 #include "base/pprof_schema.h"
 #include "base/text.h"
-#include "model/query/dso_costs.h"
 #include "model/query/keys.h"
+#include "model/query/totals/dso_costs.h"
 
 enum { ENOUGH_TO_COMPRESS = 1 << 16 };
 

@@ -1,7 +1,7 @@
 #include "ui/record/blocked_stacks.h"
 
 #include "base/file.h"
-#include "model/load/proc_stacks.h"
+#include "model/load/record/proc_stacks.h"
 #include "ui/record/ptrace_stop.h"
 #include "ui/record/spawn.h"
 

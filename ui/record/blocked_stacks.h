@@ -2,7 +2,7 @@
  * leaves a CPU. It is a process of its own because reading from a process that hangs may hang too. */
 #pragma once
 
-#include "model/load/added_records.h"
+#include "model/load/record/added_records.h"
 #include "ui/record/plan.h"
 #include "ui/record/recorded_time.h"
 

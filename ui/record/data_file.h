@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/load/growing_file.h"
+#include "model/load/record/growing_file.h"
 #include "ui/record/side_files.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "ui/record/plan.h"
 
 #include "base/text.h"
-#include "model/load/growing_file.h"
+#include "model/load/record/growing_file.h"
 #include "model/query/fields.h"
 #include "ui/record/causes.h"
 #include "ui/record/event_list.h"

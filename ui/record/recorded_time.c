@@ -2,7 +2,7 @@
 
 #include "base/processes.h"
 #include "base/progress.h"
-#include "model/load/span_writer.h"
+#include "model/load/record/closing_records.h"
 
 #include <math.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/load/runtime_folder.h"
+#include "model/load/record/runtime_folder.h"
 #include "ui/options.h"
 #include "ui/output.h"
 #include "ui/output_files.h"

@@ -1,7 +1,7 @@
 /* One run of perf, from choosing its command line to saying how it ended. */
 #pragma once
 
-#include "model/load/binary_keeper.h"
+#include "model/load/record/binary_keeper.h"
 #include "ui/record/guardian.h"
 #include "ui/record/probes/span_setup.h"
 

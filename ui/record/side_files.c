@@ -1,7 +1,7 @@
 #include "ui/record/side_files.h"
 
 #include "base/memory.h"
-#include "model/load/runtime_folder.h"
+#include "model/load/record/runtime_folder.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "ui/record/trial.h"
 
-#include "model/load/growing_file.h"
+#include "model/load/record/growing_file.h"
 #include "ui/record/causes.h"
 #include "ui/record/spawn.h"
 

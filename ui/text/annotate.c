@@ -1,7 +1,7 @@
 #include "ui/text/annotate.h"
 
 #include "base/text.h"
-#include "model/query/matching.h"
+#include "model/query/filter/matching.h"
 #include "ui/text/assembly_rows.h"
 #include "ui/text/columns.h"
 #include "ui/text/outline.h"

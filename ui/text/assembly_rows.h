@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/code/assembly.h"
-#include "model/query/lines.h"
+#include "model/query/totals/lines.h"
 #include "ui/text/jump_arrows.h"
 
 typedef enum { ROW_INLINED, ROW_SOURCE, ROW_INSTRUCTION } AssemblyRowKind;

@@ -1,7 +1,7 @@
 /* The call chains under one function of a report, in the layouts of perf report. */
 #pragma once
 
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 #include "ui/options.h"
 #include "ui/output_parts.h"
 

@@ -1,8 +1,8 @@
 /* Which columns stand beside a row, for reports and views alike. Only this module knows which series they show. */
 #pragma once
 
-#include "model/query/lines.h"
-#include "model/query/tree.h"
+#include "model/query/totals/lines.h"
+#include "model/query/trees/tree.h"
 #include "ui/text/diff_columns.h"
 
 enum { ANY_ROOM = 1000 };

@@ -1,6 +1,6 @@
 #include "ui/text/diff_columns.h"
 
-#include "model/query/change.h"
+#include "model/query/diff/change.h"
 #include "ui/text/diff_words.h"
 #include "ui/text/weights.h"
 

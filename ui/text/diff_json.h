@@ -1,7 +1,7 @@
 /* `cgbrowse diff --json`. */
 #pragma once
 
-#include "model/query/regressions.h"
+#include "model/query/diff/regressions.h"
 #include "ui/options.h"
 #include "ui/output.h"
 

@@ -1,7 +1,7 @@
 /* What `diff --fail-above` says. */
 #pragma once
 
-#include "model/query/regressions.h"
+#include "model/query/diff/regressions.h"
 
 /* Its verdict, with the functions and call paths. Each line starts with `lead`, and is safe to print. */
 void add_gate_report(const Result *result, const Regressions *regressions, double limit, const char *lead,

@@ -1,7 +1,7 @@
 /* A tree read as rows. Nothing is built beyond the rows that are visited. The browser and `report --tree` share it. */
 #pragma once
 
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 
 typedef struct {
     NodeId node;

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/health/finding.h"
-#include "model/query/home_sources.h"
-#include "model/query/library_paths.h"
+#include "model/query/filter/library_paths.h"
+#include "model/query/totals/home_sources.h"
 
 /* A folder of sources, a JIT's package, or a DSO for code that has neither. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* `cgbrowse report --json`, and the parts of it that other JSON output shares. */
 #pragma once
 
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 #include "ui/output.h"
 
 void report_print_json(const Result *result, Output *output);

@@ -1,5 +1,5 @@
 #include "ui/text/script.h"
-#include "model/query/passing.h"
+#include "model/query/filter/passing.h"
 
 #include "base/text.h"
 #include "ui/output_parts.h"

@@ -1,7 +1,7 @@
 /* A source file as rows with their cost. The source view and `annotate` share it. */
 #pragma once
 
-#include "model/query/lines.h"
+#include "model/query/totals/lines.h"
 
 typedef struct {
     uint32_t number; /* of the file's line that it is, or lies below */

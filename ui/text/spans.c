@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
-#include "model/query/filter.h"
+#include "model/query/filter/filter.h"
 #include "model/query/spans/sources.h"
 #include "ui/text/json.h"
 #include "ui/text/weights.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/query/keys.h"
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 
 /* The name, and the line or address if rows are grouped by those. */
 void add_key_title(const Result *result, Key key, bool is_full, Buffer *text);

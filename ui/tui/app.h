@@ -3,8 +3,8 @@
 #pragma once
 
 #include "model/code/assembly.h"
-#include "model/query/lines.h"
-#include "model/query/timeline.h"
+#include "model/query/time/timeline.h"
+#include "model/query/totals/lines.h"
 #include "ui/tui/config.h"
 #include "ui/tui/folds.h"
 #include "ui/tui/view.h"

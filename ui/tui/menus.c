@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
-#include "model/query/event_fields.h"
+#include "model/query/filter/event_fields.h"
 #include "model/query/missing_parts.h"
 #include "ui/tui/event_purposes.h"
 #include "ui/tui/rows.h"

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile/events.h"
-#include "model/query/event_fields.h"
+#include "model/query/filter/event_fields.h"
 #include "model/query/keys.h"
 #include "ui/tui/query_keys.h"
 

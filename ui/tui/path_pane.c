@@ -1,6 +1,6 @@
 #include "ui/tui/path_pane.h"
 
-#include "model/query/timeline.h"
+#include "model/query/time/timeline.h"
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
 

@@ -1,7 +1,7 @@
 #include "ui/tui/questions.h"
 
 #include "base/text.h"
-#include "model/query/matching.h"
+#include "model/query/filter/matching.h"
 #include "ui/tui/option_prompt.h"
 
 #include <ctype.h>

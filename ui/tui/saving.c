@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/profile/archive.h"
 #include "model/query/keys.h"
-#include "model/query/waiters.h"
+#include "model/query/waits/waiters.h"
 #include "ui/command_line.h"
 #include "ui/output.h"
 #include "ui/text/inputs.h"

@@ -1,6 +1,6 @@
 #include "ui/tui/view.h"
 
-#include "model/query/key_search.h"
+#include "model/query/trees/key_search.h"
 
 Bookmark bookmark_of(const View *view)
 {

@@ -4,8 +4,8 @@
 #include "model/profile/events.h"
 #include "model/query/keys.h"
 #include "model/query/spans/widening.h"
-#include "model/query/timeline.h"
-#include "model/query/waiters.h"
+#include "model/query/time/timeline.h"
+#include "model/query/waits/waiters.h"
 #include "ui/tui/views/views.h"
 
 void query_take_event(Query *query, const Event *event)

@@ -1,7 +1,7 @@
 #include "model/load/live/deferred_chains.h"
 
 #include "base/sort.h"
-#include "model/load/unwind_input.h"
+#include "model/load/perf/unwind_input.h"
 
 /* Leaves each thread the first sample with its latest cookie. The part for an older one is lost. */
 static void keep_latest_cookies(BatchState *state)

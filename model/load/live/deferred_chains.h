@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/load/live/store.h"
-#include "model/load/loader.h"
+#include "model/load/perf/loader.h"
 
 /* A user part that has come for samples of earlier batches. */
 typedef struct {

@@ -2,15 +2,15 @@
 
 #include "base/mishaps.h"
 #include "base/text.h"
-#include "model/load/collect.h"
 #include "model/load/live/cpu_budget.h"
 #include "model/load/live/deferred_chains.h"
 #include "model/load/live/growing_code.h"
 #include "model/load/live/window_start.h"
 #include "model/load/load_warnings.h"
-#include "model/load/parse_formats.h"
-#include "model/load/replay.h"
-#include "model/load/runtime_folder.h"
+#include "model/load/perf/collect.h"
+#include "model/load/perf/parse_formats.h"
+#include "model/load/perf/replay.h"
+#include "model/load/record/runtime_folder.h"
 #include "model/load/waits/waits.h"
 
 #include <malloc.h>

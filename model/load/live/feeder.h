@@ -2,7 +2,7 @@
  * asked. One thread uses it. Times in seconds are the caller's. */
 #pragma once
 
-#include "model/load/address_cache.h"
+#include "model/load/code/address_cache.h"
 #include "model/load/live/live_source.h"
 #include "model/load/live/snapshot.h"
 #include "model/load/load.h"

@@ -1,7 +1,7 @@
 /* A JIT adds to its map or its jitdump while it runs, so a stream reads them again once they have grown. */
 #pragma once
 
-#include "model/load/jit_dumps.h"
+#include "model/load/code/jit_dumps.h"
 
 /* A zeroed one is ready. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "model/load/live/store.h"
 
-#include "model/load/idle_loop.h"
-#include "model/load/match_sources.h"
-#include "model/load/python_lines.h"
-#include "model/load/symbolize.h"
+#include "model/load/code/python_lines.h"
+#include "model/load/code/symbolize.h"
+#include "model/load/perf/idle_loop.h"
+#include "model/load/sum/match_sources.h"
 #include "model/load/waits/waits.h"
 
 Store store_new(const char *name, Needs needs, AddressCache *cache)

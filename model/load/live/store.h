@@ -3,9 +3,9 @@
 #pragma once
 
 #include "model/code/binaries.h"
-#include "model/load/address_cache.h"
-#include "model/load/frames.h"
-#include "model/load/threads.h"
+#include "model/load/code/address_cache.h"
+#include "model/load/code/frames.h"
+#include "model/load/perf/threads.h"
 #include "model/profile/shared_draft.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "model/load/live/window_start.h"
 
-#include "model/load/loader.h"
+#include "model/load/perf/loader.h"
 #include "model/load/waits/waits.h"
 
 /* A system-wide recording follows a thread for a while after its exit. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/load/live/store.h"
-#include "model/load/lives.h"
+#include "model/load/perf/lives.h"
 
 /* Returns whether a sample has left. */
 bool window_start_at(Store *store, Recording *recording, const Lives *lives, uint64_t start);

@@ -1,7 +1,7 @@
 /* What the parts of deriving events share. Private to model/load/waits/. */
 #pragma once
 
-#include "model/load/threads.h"
+#include "model/load/perf/threads.h"
 
 typedef struct Deriver Deriver;
 

@@ -1,7 +1,7 @@
-/* Derives off-cpu, wall-time, woken-by and latency. docs/waits.md has their meanings. */
+/* Derives off-cpu, wall-time, woken-by and latency. docs/reference/waits.md has their meanings. */
 #pragma once
 
-#include "model/load/threads.h"
+#include "model/load/perf/threads.h"
 
 /* As far as the first pass over it tells. */
 bool recording_has_waits(const Recording *recording);

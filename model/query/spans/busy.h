@@ -1,4 +1,4 @@
-/* Busy spans: a thread's time between two of its waits for work. docs/spans.md has the rules. */
+/* Busy spans: a thread's time between two of its waits for work. docs/reference/spans.md has the rules. */
 #pragma once
 
 #include "model/query/spans/spans.h"

@@ -1,6 +1,6 @@
 #include "model/query/spans/causes.h"
 
-#include "model/query/change.h"
+#include "model/query/diff/change.h"
 
 /* Chance and a busy machine make a span longer as a whole, but hardly by more than this. */
 static const double most_stretch = 16;

@@ -1,5 +1,5 @@
 /* Whether a cost is a cause of the slowest spans. Those are slower than the rest by their very choice, so it is not
- * enough that it is greater there. docs/spans.md explains the test. */
+ * enough that it is greater there. docs/reference/spans.md explains the test. */
 #pragma once
 
 #include "model/query/cost.h"

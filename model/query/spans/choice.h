@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/query/analysis.h"
-#include "model/query/ranges.h"
+#include "model/query/filter/ranges.h"
 
 typedef struct {
     Spans *spans;

@@ -2,7 +2,7 @@
 
 #include "model/profile/events.h"
 #include "model/profile/span_probes.h"
-#include "model/query/event_fields.h"
+#include "model/query/filter/event_fields.h"
 
 #define DURATION_FIELD "duration"
 

@@ -1,9 +1,9 @@
 #include "model/query/spans/main_cause.h"
 
-#include "model/query/change.h"
-#include "model/query/heaviest_line.h"
-#include "model/query/key_search.h"
+#include "model/query/diff/change.h"
 #include "model/query/spans/causes.h"
+#include "model/query/trees/heaviest_line.h"
+#include "model/query/trees/key_search.h"
 
 /* Below this, the slowest do what the rest does, only for longer. */
 static const double least_strength = 0.02;

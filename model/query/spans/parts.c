@@ -1,7 +1,7 @@
 #include "model/query/spans/parts.h"
 
 #include "model/profile/events.h"
-#include "model/query/time_cover.h"
+#include "model/query/filter/time_cover.h"
 
 enum { MOST_NAMES = 8 };
 

@@ -6,7 +6,7 @@
 #include "model/profile/id_uses.h"
 #include "model/query/labels.h"
 #include "model/query/query.h"
-#include "model/query/wait_places.h"
+#include "model/query/waits/wait_places.h"
 
 typedef enum { SPANS_BUSY, SPANS_WAITS, SPANS_PAIRS, SPANS_EVENT, SPANS_FILE } SpanKind;
 

@@ -1,8 +1,8 @@
 #include "model/query/spans/work_waits.h"
 
 #include "base/text.h"
-#include "model/query/lock_waits.h"
-#include "model/query/matching.h"
+#include "model/query/filter/matching.h"
+#include "model/query/waits/lock_waits.h"
 
 /* A thread's commonest wait may come this many times for each wait for work. */
 enum { MOST_WAITS_A_SPAN = 20 };

@@ -1,6 +1,6 @@
 #include "model/query/time/chart.h"
 
-#include "model/query/key_search.h"
+#include "model/query/trees/key_search.h"
 
 static uint32_t levels_in_common(const Chart *chart, uint32_t a, uint32_t b)
 {

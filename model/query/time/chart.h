@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/query/time/track.h"
-#include "model/query/tree.h"
+#include "model/query/trees/tree.h"
 
 typedef struct {
     uint32_t first_level, depth;

@@ -1,7 +1,7 @@
 #include "model/query/time/heat.h"
 
 #include "base/sort.h"
-#include "model/query/key_search.h"
+#include "model/query/trees/key_search.h"
 
 static bool is_mere_wait(const Result *result, const Sample *sample)
 {

@@ -1,7 +1,7 @@
 /* A stretch of time cut into equal slices, and what a sample weighs in each. */
 #pragma once
 
-#include "model/query/passing.h"
+#include "model/query/filter/passing.h"
 
 typedef struct {
     uint64_t start, step;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/text.h"
-#include "model/load/runtime_folder.h"
+#include "model/load/record/runtime_folder.h"
 #include "ui/output_files.h"
 #include "ui/record/spawn.h"
 

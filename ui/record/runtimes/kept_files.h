@@ -1,5 +1,5 @@
-/* Writes the folder that model/load/runtime_folder.h reads. It is made when the first file comes. Any thread may call
- * these. */
+/* Writes the folder that model/load/record/runtime_folder.h reads. It is made when the first file comes. Any thread may
+ * call these. */
 #pragma once
 
 #include "base/error.h"

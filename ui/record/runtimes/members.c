@@ -4,7 +4,7 @@
 #include "base/processes.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "model/load/growing_file.h"
+#include "model/load/record/growing_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "base/processes.h"
 #include "base/progress.h"
 #include "model/load/live/cpu_budget.h"
-#include "model/load/runtime_folder.h"
+#include "model/load/record/runtime_folder.h"
 #include "ui/output_files.h"
 #include "ui/record/runtimes/code_files.h"
 #include "ui/record/runtimes/jvm_follower.h"

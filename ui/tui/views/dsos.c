@@ -1,6 +1,6 @@
 /* The DSOs with their cost and the state of their symbols, for choosing among them. */
 #include "model/query/answer.h"
-#include "model/query/dso_costs.h"
+#include "model/query/totals/dso_costs.h"
 #include "ui/tui/rows.h"
 
 enum { STATE_WIDTH = 14, NARROW = 50, ROOM_FOR_PATHS = 70 };

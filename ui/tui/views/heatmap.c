@@ -2,7 +2,7 @@
  * is the stack that took most of the cursor's cell. */
 #include "model/query/answer.h"
 #include "model/query/time/heat.h"
-#include "model/query/tree_search.h"
+#include "model/query/trees/tree_search.h"
 #include "ui/text/states.h"
 #include "ui/text/weights.h"
 #include "ui/text/words.h"

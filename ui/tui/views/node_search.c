@@ -1,6 +1,6 @@
 #include "ui/tui/views/node_search.h"
 
-#include "model/query/tree_search.h"
+#include "model/query/trees/tree_search.h"
 #include "ui/text/words.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* Every sample that passes, over its whole stack. */
 #include "base/sort.h"
-#include "model/query/event_fields.h"
-#include "model/query/passing.h"
-#include "model/query/tree_search.h"
+#include "model/query/filter/event_fields.h"
+#include "model/query/filter/passing.h"
+#include "model/query/trees/tree_search.h"
 #include "ui/text/script.h"
 #include "ui/text/weights.h"
 #include "ui/text/words.h"

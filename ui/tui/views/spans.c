@@ -2,7 +2,7 @@
 #include "ui/text/spans.h"
 
 #include "model/profile/events.h"
-#include "model/query/event_fields.h"
+#include "model/query/filter/event_fields.h"
 #include "model/query/spans/sources.h"
 #include "ui/text/weights.h"
 #include "ui/tui/app.h"

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "model/query/answer.h"
 #include "model/query/spans/widening.h"
-#include "model/query/tasks.h"
+#include "model/query/totals/tasks.h"
 #include "ui/tui/rows.h"
 #include "ui/tui/views/time_drawing.h"
 

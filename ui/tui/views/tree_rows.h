@@ -2,7 +2,7 @@
  * rows exist at a time. */
 #pragma once
 
-#include "model/query/hidden_calls.h"
+#include "model/query/totals/hidden_calls.h"
 #include "ui/text/outline.h"
 #include "ui/tui/folds.h"
 

@@ -1,9 +1,0 @@
-/* Samples that read counters. */
-#pragma once
-
-#include "model/load/chunk_join.h"
-#include "model/load/loader.h"
-
-/* Turns the total that each sample read from its counter into what the counter gained since its previous reading, and
- * drops those that gained nothing. */
-void subtract_counters(const Loader *loader, const JoinedChunks *joined);

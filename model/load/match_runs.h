@@ -1,8 +1,0 @@
-/* Decides which DSOs and functions of merged profiles stand for each other. */
-#pragma once
-
-#include "model/load/merge_code.h"
-
-/* Gives the DSOs their families, points the frames of matching functions at one, and warns where that cannot be done.
- * There are `parts` for each DSO. */
-void match_runs(ProfileBuilder *builder, const PartRange *parts);

@@ -1,0 +1,409 @@
+#include "model/load/perf/collect.h"
+
+#include "model/load/perf/counters.h"
+
+#include "model/load/perf/chain_memo.h"
+#include "model/load/perf/idle_loop.h"
+#include "model/load/perf/stitch.h"
+#include "model/load/perf/unwind_input.h"
+#include "perfdata/chunks.h"
+
+#include <inttypes.h>
+
+/* A trace is interned as this and then its frames. */
+typedef struct {
+    uint64_t task, end;
+} TraceHead;
+
+/* What is true of a thread between two changes. */
+typedef struct {
+    int32_t pid, tid;
+    MomentBounds bounds;
+    Space space, kernel_space;
+    uint32_t thread;
+} TaskState;
+
+enum { KNOWN_TASKS = 256 };
+
+typedef struct {
+    Unwinder *unwinder;
+    TaskState tasks[KNOWN_TASKS];
+    UnwindInputStorage storage;
+    ChainMemo memo;
+    uint32_t *drafted, *free_room; /* the locations of a batch's drafts */
+    Placement placements[LIMIT_STACK_DEPTH];
+    Map stacks; /* its own numbers, by their hashes */
+    Interner layouts, threads;
+    size_t offered_layouts, offered_threads;
+    Interner traces;
+    Buffer trace;
+    size_t first_trace;
+} Worker;
+
+typedef struct {
+    const Recording *recording;
+    Loader *loader;
+    bool stitch, has_counters;
+    size_t worker_count;
+    Worker *workers;
+    RawDataKeeper *raw_data; /* NULL unless fields are kept */
+    ChunkJoin *join;
+} Collector;
+
+/* It stands for the stack, whose frames only the tree keeps. Among a billion stacks, two have the same hash once in
+ * 10^11 recordings. */
+typedef struct {
+    uint64_t high;
+    uint32_t low;
+} StackHash;
+
+/* A stack that is yet to be looked up. */
+typedef struct {
+    CallChain chain;
+    StackHash hash;
+    uint32_t layout;
+} SampleDraft;
+
+static SampleDraft draft_stack(Worker *worker, const StackFrame *frames, size_t depth, size_t inferred_from,
+                               StackEnd end)
+{
+    uint32_t *locations = worker->free_room;
+    worker->free_room += depth;
+    size_t placed = 0;
+    uint64_t bias = 0, high = hash_mix((uint64_t)inferred_from << 32 | (depth * END_KINDS + end)), low = high;
+    for (size_t i = 0; i < depth; i++) {
+        const RawLocation *location = frames[i].location;
+        locations[i] = location->id;
+        high = ((high << 23 | high >> 41) + location->id) * 0x9e3779b97f4a7c15U;
+        low = ((low << 37 | low >> 27) ^ location->id) * 0xd6e8feb86659fd93U;
+        if (frames[i].address - location->address != bias) {
+            bias = frames[i].address - location->address;
+            worker->placements[placed++] = (Placement){i, bias};
+        }
+    }
+    const StackHash hash = {high, (uint32_t)(low >> 32)};
+    map_expect(&worker->stacks, hash.high, hash.low);
+    return (SampleDraft){{locations, (uint32_t)depth, (uint32_t)inferred_from, (uint8_t)end},
+                         hash,
+                         intern(&worker->layouts, worker->placements, placed * sizeof(Placement))};
+}
+
+static uint32_t intern_trace(Worker *worker, const RawSample *raw)
+{
+    const Unwinder *unwinder = worker->unwinder;
+    if ((unwinder->end != END_COMPLETE && unwinder->end != END_DUMP_EXHAUSTED) || unwinder->inferred_from != SIZE_MAX)
+        return NONE;
+    TraceHead head = {(uint64_t)(uint32_t)raw->pid << 32 | (uint32_t)raw->tid, unwinder->end};
+    worker->trace.count = 0;
+    vec_append(&worker->trace, &head, sizeof head);
+    vec_append(&worker->trace, unwinder->frames, unwinder->depth * sizeof(StackFrame));
+    return intern(&worker->traces, worker->trace.items, worker->trace.count);
+}
+
+static TaskState find_task(const Collector *collector, Worker *worker, const RawSample *raw)
+{
+    const Machine *machine = collector->loader->machine;
+    const BatchState *batch_state = collector->loader->batch_state;
+    Moment own = sample_moment(collector->recording, raw), moment = own + (batch_state ? batch_state->first_moment : 0);
+    ThreadKey thread = {raw->pid, raw->tid, machine_comm(machine, raw->tid, moment)};
+    return (TaskState){raw->pid,
+                       raw->tid,
+                       moment_bounds(collector->recording, own),
+                       machine_space(machine, raw->pid, moment),
+                       machine_kernel_space(machine, moment),
+                       intern(&worker->threads, &thread, sizeof thread)};
+}
+
+static inline const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
+{
+    TaskState *task = &worker->tasks[(uint32_t)raw->tid % KNOWN_TASKS];
+    if (task->tid != raw->tid || task->pid != raw->pid || !moment_holds(task->bounds, collector->recording, raw))
+        *task = find_task(collector, worker, raw);
+    return task;
+}
+
+/* A sample of a batch, before it is unwound. */
+typedef struct {
+    Space space, kernel_space;
+    uint32_t thread, raw_data;
+    uint32_t trace; /* or NONE */
+    bool has_key;
+    StackNumbers known; /* its stack is NONE unless the memo had it */
+    ChainKey key;
+    SampleDraft draft; /* otherwise */
+} PendingSample;
+
+static void unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, PendingSample *pending)
+{
+    UnwindInput input =
+        unwind_input_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
+    Unwinder *unwinder = worker->unwinder;
+    unwinder_run(unwinder, &input);
+    BatchState *batch_state = collector->loader->batch_state;
+    uint64_t cookie = worker->storage.missing_cookie;
+    if (cookie && unwinder->end == END_RECORDED) {
+        unwinder->end = END_DEFERRED;
+        if (batch_state)
+            vec_push(&batch_state->deferred, (DeferredSample){raw->time, cookie, raw->pid, raw->tid});
+    }
+    pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth,
+                                 MIN(unwinder->inferred_from, unwinder->depth), unwinder->end);
+    pending->trace = collector->stitch ? intern_trace(worker, raw) : NONE;
+    pending->has_key &= !worker->storage.has_deferred_part && pending->trace == NONE;
+}
+
+/* Many stacks come only once, and would push those that repeat out of the memo. */
+static void number_stack(Worker *worker, ChunkSamples *collected, PendingSample *pending)
+{
+    const SampleDraft *draft = &pending->draft;
+    uint32_t fresh = (uint32_t)worker->stacks.count;
+    pending->known =
+        (StackNumbers){map_intern(&worker->stacks, draft->hash.high, draft->hash.low, fresh), draft->layout};
+    if (pending->known.stack == fresh) {
+        vec_push(&collected->stacks, draft->chain);
+        vec_append(&collected->locations, draft->chain.locations, draft->chain.depth);
+    } else if (pending->has_key) {
+        chain_memo_add(&worker->memo, &pending->key, pending->known);
+    }
+}
+
+/* Filled in where it lies: copying a sample that has just been written field by field stalls the CPU. */
+static inline Sample *keep(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
+                           const PendingSample *pending, uint64_t counter)
+{
+    if (collector->has_counters)
+        vec_push(&collected->counters, counter);
+    if (collector->stitch)
+        vec_push(&collected->traces, (uint64_t)collected->worker << 32 | pending->trace);
+    vec_reserve(&collected->samples, 1);
+    Sample *sample = memset(&collected->samples.items[collected->samples.count++], 0, sizeof *sample);
+    sample->time = raw->time;
+    sample->weight = raw->period;
+    sample->stack = pending->known.stack;
+    sample->thread = pending->thread;
+    sample->layout = pending->known.layout;
+    sample->cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU);
+    sample->event = (uint16_t)raw->event;
+    sample->raw_data = pending->raw_data;
+    return sample;
+}
+
+static void keep_counters(const Collector *collector, ChunkSamples *collected, const RawSample *raw,
+                          const PendingSample *pending)
+{
+    for (size_t i = 0; i < raw->counters.count; i++) {
+        CounterReading reading = sample_counter(raw, i);
+        uint32_t event = events_find_id(&collector->recording->events, reading.id);
+        if (event == NONE)
+            continue;
+        Sample *sample = keep(collector, collected, raw, pending, reading.id + 1);
+        sample->event = (uint16_t)event;
+        sample->weight = reading.value;
+        sample->raw_data = event == raw->event ? pending->raw_data : 0;
+    }
+}
+
+static inline void collect_sample(const Collector *collector, Worker *worker, ChunkSamples *collected,
+                                  const RawSample *raw, PendingSample *pending)
+{
+    if (pending->known.stack == NONE)
+        number_stack(worker, collected, pending);
+    if (raw->counters.count)
+        keep_counters(collector, collected, raw, pending);
+    else
+        keep(collector, collected, raw, pending, 0);
+}
+
+/* Memory is slow, so each loop over the batch asks for what the next will read. */
+static void recall_chains(const Collector *collector, Worker *worker, const RawSample *batch, PendingSample *pending,
+                          size_t count)
+{
+    if (!worker->memo.slots)
+        worker->memo = chain_memo_new(collector->worker_count);
+    const ChainMemo memo = worker->memo;
+    for (size_t i = 0; i < count; i++) {
+        if (!pending[i].has_key)
+            continue;
+        chain_key_set(&pending[i].key, &batch[i], pending[i].space, pending[i].kernel_space);
+        __builtin_prefetch(chain_memo_first_slot(&memo, &pending[i].key));
+    }
+    for (const PendingSample *next = pending; next < pending + count; next++) {
+        if (!next->has_key)
+            continue;
+        const KnownChain *entry = chain_memo_entry(&memo, chain_memo_first_slot(&memo, &next->key));
+        __builtin_prefetch(entry);
+        __builtin_prefetch((const char *)entry + CACHE_LINE);
+    }
+    for (PendingSample *next = pending; next < pending + count; next++) {
+        const ChainSlot *slot = next->has_key ? chain_memo_find(&memo, &next->key) : NULL;
+        if (slot && slot->start)
+            next->known = chain_memo_entry(&memo, slot)->result;
+    }
+}
+
+static inline void expect_dump(const RawSample *raw)
+{
+    enum { TOP_OF_DUMP = 1024 };
+    prefetch(raw->registers.bytes, 0, raw->registers.count * sizeof(uint64_t));
+    prefetch(raw->dump.bytes, 0, MIN(raw->dump.count, TOP_OF_DUMP));
+}
+
+static void offer_chunk(const Collector *collector, Worker *worker, size_t chunk)
+{
+    ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
+    while (worker->offered_layouts < worker->layouts.entries.count)
+        vec_push(&collected->layouts, worker->layouts.entries.items[worker->offered_layouts++]);
+    while (worker->offered_threads < worker->threads.entries.count)
+        vec_push(&collected->threads, worker->threads.entries.items[worker->offered_threads++]);
+    chunk_join_offer(collector->join, chunk);
+}
+
+static void collect_batch(void *context, size_t chunk, size_t worker_index, const RawSample *batch, size_t count)
+{
+    const Collector *collector = context;
+    Worker *worker = &collector->workers[worker_index];
+    ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
+    if (count && !collected->samples.items) {
+        chunk_join_begin(collector->join, chunk);
+        vec_reserve(&collected->samples, collector->recording->chunks.items[chunk].sample_count);
+    }
+    collected->worker = worker_index;
+    if (!count) {
+        offer_chunk(collector, worker, chunk);
+        return;
+    }
+    PendingSample pending[SAMPLE_BATCH];
+    bool has_keys = false;
+    for (size_t i = 0; i < count; i++) {
+        const TaskState *task = task_of(collector, worker, &batch[i]);
+        pending[i].space = task->space;
+        pending[i].kernel_space = task->kernel_space;
+        pending[i].thread = task->thread;
+        pending[i].raw_data =
+            collector->raw_data ? raw_data_keep(collector->raw_data, chunk, worker_index, &batch[i]) : 0;
+        pending[i].known.stack = pending[i].trace = NONE;
+        has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]);
+    }
+    if (has_keys)
+        recall_chains(collector, worker, batch, pending, count);
+    for (size_t i = 0; i < count; i++)
+        if (pending[i].known.stack == NONE && batch[i].mode == MISC_USER)
+            unwinder_expect(worker->unwinder, pending[i].space, batch[i].ip);
+    worker->free_room = worker->drafted;
+    for (size_t i = 0; i < count; i++) {
+        if (!pending[i].has_key && i + 1 < count)
+            expect_dump(&batch[i + 1]);
+        if (pending[i].known.stack == NONE)
+            unwind_sample(collector, worker, &batch[i], &pending[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        collect_sample(collector, worker, collected, &batch[i], &pending[i]);
+}
+
+static void stitch(const Collector *collector, const JoinedChunks *joined)
+{
+    VEC(Trace) traces = {0};
+    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
+        worker->first_trace = traces.count;
+        vec_foreach (entry, &worker->traces.entries) {
+            const TraceHead *head = entry->data;
+            vec_push(&traces, (Trace){.frames = (const StackFrame *)(head + 1),
+                                      .depth = (entry->size - sizeof *head) / sizeof(StackFrame),
+                                      .task = head->task,
+                                      .is_whole = head->end == END_COMPLETE});
+        }
+    }
+    stitch_traces(traces.items, traces.count);
+    SampleTables *tables = joined->tables;
+    for (size_t row = 0; row < joined->traces.count; row++) {
+        Worker *worker = &collector->workers[joined->traces.items[row] >> 32];
+        const uint32_t own = (uint32_t)joined->traces.items[row];
+        const Trace *trace = own == NONE ? NULL : &traces.items[worker->first_trace + own];
+        size_t depth = trace ? stitch_frames(trace, worker->unwinder->frames) : 0;
+        if (!depth)
+            continue;
+        worker->free_room = worker->drafted;
+        SampleDraft draft = draft_stack(worker, worker->unwinder->frames, depth, trace->depth, END_STITCHED);
+        const Interned layout = worker->layouts.entries.items[draft.layout];
+        Sample sample = samples_get(&tables->samples, row);
+        sample.stack = stack_tree_add(&tables->stacks, &draft.chain);
+        sample.layout = intern(&tables->layouts, layout.data, layout.size);
+        samples_set(&tables->samples, row, &sample);
+    }
+    vec_free(&traces);
+}
+
+static void start_workers(Collector *collector)
+{
+    const Loader *loader = collector->loader;
+    collector->workers = xcalloc(collector->worker_count, sizeof(Worker));
+    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
+        worker->unwinder = loader->batch_state ? loader->batch_state->unwinder : unwinder_new(loader->machine);
+        worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
+    }
+}
+
+static void free_workers(Collector *collector)
+{
+    for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
+        free(worker->drafted);
+        unwinder_free(collector->loader->batch_state ? NULL : worker->unwinder);
+        chain_memo_free(&worker->memo);
+        map_free(&worker->stacks);
+        interner_free(&worker->layouts);
+        interner_free(&worker->threads);
+        interner_free(&worker->traces);
+        vec_free(&worker->trace);
+    }
+    free(collector->workers);
+}
+
+static void warn_of_losses(const ChunkLosses *losses, Warnings *warnings)
+{
+    if (losses->undecodable)
+        warnings_add(warnings,
+                     "%" PRIu64
+                     " damaged samples fit no event's layout and are left out, the first near offset %" PRIu64,
+                     losses->undecodable, losses->first_offset);
+    if (losses->vanished)
+        warnings_add(warnings, "the file changed while it was read: %" PRIu64 " samples are lost", losses->vanished);
+}
+
+void collect_samples(Loader *loader, double deadline)
+{
+    const Recording *recording = loader->recording;
+    const LoadOptions *options = loader->options;
+    Warnings *warnings = builder_warnings(loader->builder);
+    const size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
+    Collector collector = {recording, loader, options->stitch, .worker_count = workers,
+                           .raw_data =
+                               raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers)};
+    vec_foreach (attr, &recording->events.attrs)
+        collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
+    const bool merges =
+        !(options->needs & NEEDS_SINGLE_SAMPLES) && !collector.has_counters && !recording_hides_idle_loop(recording);
+    if (!merges)
+        samples_reserve(&loader->tables.samples, (size_t)recording->sample_count);
+    JoinedChunks joined = {.tables = &loader->tables};
+    collector.join = chunk_join_new(&joined, recording->chunks.count, workers, collector.raw_data, merges);
+    start_workers(&collector);
+    ChunkLosses losses = recording_read_samples(loader->recording, workers, options->search.progress, deadline,
+                                                collect_batch, &collector);
+    chunk_join_finish(collector.join);
+    if (losses.stopped)
+        builder_mark_partial(loader->builder);
+    warn_of_losses(&losses, warnings);
+    if (collector.raw_data)
+        raw_data_keeper_finish(collector.raw_data, &loader->tables, warnings);
+    if (options->stitch)
+        stitch(&collector, &joined);
+    free_workers(&collector);
+    stack_tree_rest(&loader->tables.stacks);
+    if (collector.has_counters)
+        subtract_counters(loader, &joined);
+    vec_foreach (entry, &joined.threads.entries)
+        vec_push(&loader->threads, thread_of_key(entry->data, &loader->machine->names));
+    interner_free(&joined.threads);
+    vec_free(&joined.counters);
+    vec_free(&joined.traces);
+}

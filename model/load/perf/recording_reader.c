@@ -1,0 +1,143 @@
+#include "model/load/readers.h"
+
+#include "base/file.h"
+#include "model/load/code/binary_reuse.h"
+#include "model/load/code/symbolize.h"
+#include "model/load/load_warnings.h"
+#include "model/load/perf/collect.h"
+#include "model/load/perf/idle_loop.h"
+#include "model/load/perf/parse_formats.h"
+#include "model/load/perf/replay.h"
+#include "model/load/waits/waits.h"
+#include "perfdata/stream.h"
+
+#include <stdatomic.h>
+
+_Static_assert(FIRST_MADE_UP_TIME == TIME_MADE_UP, "samples keep the recording's times");
+
+/* How long unwinding may take once the user has stopped the reading. */
+static const double seconds_after_cancel = 0.5;
+
+/* The work on samples that needs no names, and so goes on while they are read. */
+typedef struct {
+    Loader *loader;
+    atomic_int unfinished;
+    Lives lives;
+    Ancestry ancestry;
+    IndexVec mark_stacks;
+    Deriver *deriver;
+} SampleWork;
+
+enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
+
+/* The last to finish goes on with the waits. */
+static void prepare_samples(void *context, size_t task, size_t worker)
+{
+    (void)worker;
+    SampleWork *preparation = context;
+    Loader *loader = preparation->loader;
+    SwitchLog *log = &loader->recording->switch_log;
+    if (task == SORT_SWITCHES)
+        switch_log_sort(log);
+    else if (loader->options->needs & NEEDS_SINGLE_SAMPLES)
+        samples_sort(&loader->tables.samples, (Range){0, loader->tables.samples.count});
+    if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
+        return;
+    lives_add_changes(&preparation->lives, loader->recording);
+    threads_split_by_life(&loader->threads, &preparation->lives, &loader->tables.samples);
+    preparation->ancestry = add_threads(loader->builder, &preparation->lives, &loader->threads);
+    const WaitTables tables = {&loader->tables.samples, &loader->tables.stacks, &loader->tables.layouts,
+                               &preparation->mark_stacks};
+    if (log->is_wanted)
+        preparation->deriver = derive_rows(loader->builder, tables, loader->recording, log, &preparation->ancestry);
+}
+
+static void complete_samples(Loader *loader, Binaries *binaries)
+{
+    SampleWork preparation = {loader, .unfinished = PREPARING_TASKS};
+    TaskQueue queue = task_queue_new(loader->options->workers);
+    for (size_t task = 0; task < PREPARING_TASKS; task++)
+        task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
+    symbolize(loader, &queue, binaries);
+    if (preparation.deriver) {
+        finish_derived_rows(preparation.deriver, builder_samples(loader->builder));
+        take_blocked_stacks(builder_samples(loader->builder), loader->recording, NULL);
+    }
+    vec_free(&preparation.mark_stacks);
+    ancestry_free(&preparation.ancestry);
+    lives_free(&preparation.lives);
+}
+
+/* They may outlive the profile, which holds this load's options. */
+static void hand_over_files(const Loader *loader, Binaries *binaries)
+{
+    DsoFileSet *files = loader->machine->files;
+    SharedBinaries *shared = loader->options->shared;
+    SearchOptions *search = arena_copy(&files->strings.arena, files->target.search, sizeof *search);
+    search->kallsyms = intern_string(&files->strings, search->kallsyms);
+    files->target.search = search;
+    if (!shared || !offer_shared_binaries(shared, loader->machine, builder_draft(loader->builder)->is_partial))
+        vec_push(&binaries->sets, files);
+    loader->machine->files = NULL;
+}
+
+static void load_scanned(Loader *loader, Binaries *binaries)
+{
+    const LoadOptions *options = loader->options;
+    Progress *progress = options->search.progress;
+    bool was_cancelled = progress_take_cancel(progress);
+    loader->machine = replay_changes(loader->recording, &options->search, builder_warnings(loader->builder));
+    if (options->shared)
+        use_shared_binaries(options->shared, loader->machine);
+    describe_recording(loader);
+    if (options->needs & NEEDS_FIELDS)
+        parse_formats(loader->recording, loader->builder);
+    collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
+    progress_take_cancel(progress);
+    complete_samples(loader, binaries);
+    drop_idle_loop(loader->recording, loader->builder, 0);
+    if (progress_take_cancel(progress) || was_cancelled)
+        builder_mark_partial(loader->builder);
+
+    hand_over_files(loader, binaries);
+    machine_free(loader->machine);
+    vec_free(&loader->threads);
+}
+
+/* `perf record --kcore` keeps the kernel's symbols beside the data. */
+static const LoadOptions *options_for(const Input *input, const LoadOptions *given, Interner *strings)
+{
+    LoadOptions *own = arena_copy(&strings->arena, given, sizeof *given);
+    AUTO_FREE char *kallsyms = input->directory ? path_join(input->directory, "kcore_dir/kallsyms") : NULL;
+    if (!given->search.kallsyms && kallsyms && is_regular_file(kallsyms))
+        own->search.kallsyms = intern_string(strings, kallsyms);
+    own->search.known_binaries = given->shared ? shared_binary_paths(given->shared) : NULL;
+    own->search.skips_lines = !(given->needs & NEEDS_LINES);
+    return own;
+}
+
+static bool is_recording(FileStart start)
+{
+    return start.size >= sizeof(uint64_t) && is_recording_magic(start.bytes);
+}
+
+static bool read_recording(ReadJob *job, Error *error)
+{
+    const LoadOptions *options = job->options;
+    ProfileBuilder *builder = job->builder;
+    Recording recording;
+    bool good = recording_open(&recording, job->input, builder_warnings(builder), error);
+    recording.workers = options->workers;
+    recording.switch_log.is_wanted = options->needs & NEEDS_DERIVED_EVENTS;
+    good = good && recording_scan(&recording, options->search.progress, error);
+    if (good) {
+        Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
+        load_scanned(&loader, job->binaries);
+        warn_of_recording(builder);
+    }
+    job->end = recording.end;
+    recording_free(&recording);
+    return good;
+}
+
+const Reader recording_reader = {"perf.data", false, is_recording, read_recording};

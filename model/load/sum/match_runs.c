@@ -1,0 +1,357 @@
+#include "model/load/sum/match_runs.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/names/run_ids.h"
+
+#include "base/clone_suffix.h"
+#include <ctype.h>
+
+/* "libfoo.so" for libfoo-2.1.so.3, in new memory. */
+static char *dso_name_without_version(const Dso *dso)
+{
+    const char *name = dso->name;
+    if (dso_holds_generated_code(dso) && !dso_is_placeholder(dso))
+        return xstrdup("[JIT]");
+    /* The dynamic loader has another name on every architecture. */
+    if ((starts_with(name, "ld-") || starts_with(name, "ld64.")) && strstr(name, ".so"))
+        return xstrdup("ld.so");
+    const char *library = strstr(name, ".so"), *tag = strstr(name, ".cpython-");
+    size_t length = tag ? (size_t)(tag - name) : library ? (size_t)(library - name) : strlen(name), stem = length;
+    while (stem && (isdigit((unsigned char)name[stem - 1]) || name[stem - 1] == '.'))
+        stem--;
+    /* A bare number is part of the name, as in bzip2. After a dash, or with a dot, it is a version. */
+    if (stem && stem < length && (name[stem - 1] == '-' || memchr(name + stem, '.', length - stem)))
+        length = stem - (name[stem - 1] == '-');
+    return xprintf("%.*s%s", (int)length, name, library ? ".so" : "");
+}
+
+#define SEVERAL (NONE - 1)
+
+static const char *keep(ProfileBuilder *builder, const char *text)
+{
+    return intern_string(builder_strings(builder), text);
+}
+
+typedef struct {
+    const char *family;   /* the name without its version */
+    uint32_t part;        /* the first that has it */
+    uint32_t twin;        /* if several parts have this very build, the first DSO that is it; else NONE */
+    bool keeps_addresses; /* they mean the same wherever its family occurs */
+} DsoMatch;
+
+static void find_twins(const Profile *profile, const PartRange *parts, DsoMatch *matches)
+{
+    AUTO_FREE uint32_t *firsts = indices_new(profile->dsos.count);
+    Map builds = {0};
+    for (uint32_t i = 0; i < profile->dsos.count; i++) {
+        const BuildId *id = &profile->dsos.items[i].build_id;
+        firsts[i] = id->size ? map_intern(&builds, hash_bytes(id->bytes, BUILD_ID_BYTES), 0, i) : NONE;
+        if (id->size && parts[i].last_part != parts[firsts[i]].first_part)
+            matches[firsts[i]].twin = firsts[i];
+    }
+    for (uint32_t i = 0; i < profile->dsos.count; i++) {
+        if (firsts[i] != NONE && matches[firsts[i]].twin != NONE)
+            matches[i] = (DsoMatch){matches[firsts[i]].family, matches[i].part, firsts[i], true};
+    }
+    map_free(&builds);
+}
+
+/* In a sum, code that has no other build to be matched with loses nothing. */
+static void keep_lone_addresses(const Profile *profile, const PartRange *parts, DsoMatch *matches)
+{
+    AUTO_FREE bool *has_rival = xcalloc(profile->dsos.count, sizeof *has_rival);
+    for (uint32_t i = 0; i < profile->dsos.count; i++) {
+        const Dso *dso = &profile->dsos.items[i];
+        has_rival[dso->family] |= parts[i].first_part != parts[dso->family].first_part ||
+                                  (!dso->has_file && parts[i].last_part != parts[i].first_part);
+    }
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        if (!has_rival[profile->dsos.items[i].family])
+            matches[i].keeps_addresses = true;
+}
+
+static DsoMatch *match_dsos(ProfileBuilder *builder, const PartRange *parts)
+{
+    const Profile *profile = builder_draft(builder);
+    DsoMatch *matches = xcalloc(profile->dsos.count, sizeof *matches);
+    for (uint32_t i = 0; i < profile->dsos.count; i++) {
+        AUTO_FREE char *family = dso_name_without_version(&profile->dsos.items[i]);
+        matches[i] = (DsoMatch){keep(builder, family), parts[i].first_part, NONE, false};
+    }
+    find_twins(profile, parts, matches);
+    Map firsts = {0};
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        builder_set_dso_family(builder, i, map_intern(&firsts, (uintptr_t)matches[i].family, 0, i));
+    map_free(&firsts);
+    if (!profile_baseline(profile))
+        keep_lone_addresses(profile, parts, matches);
+    return matches;
+}
+
+/* Where several runs have one build, and only some found its symbols, they serve for all. */
+static void lend_names(ProfileBuilder *builder, const DsoMatch *matches)
+{
+    const Profile *profile = builder_draft(builder);
+    Map named = {0};
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.items[i];
+        if (location->symbol && matches[location->dso].twin != NONE)
+            map_intern(&named, location->start, matches[location->dso].twin, i);
+    }
+    vec_foreach (location, &profile->locations) {
+        uint32_t lender = map_get(&named, location->start, matches[location->dso].twin);
+        if (lender == NONE || !profile->dsos.items[location->dso].has_file ||
+            frame_function(profile, location_host_frame(location))->is_named)
+            continue;
+        const Location *known = &profile->locations.items[lender];
+        builder_set_frame_function(builder, location_host_frame(location),
+                                   frame_at(profile, location_host_frame(known))->function);
+        builder_set_frame_function(builder, location_plain_frame(location),
+                                   frame_at(profile, location_plain_frame(known))->function);
+    }
+    map_free(&named);
+}
+
+static const char *static_file(ProfileBuilder *builder, const Function *function)
+{
+    const char *file = function->static_in;
+    /* Folded text has short paths, such as parsers/__init__.py. */
+    bool is_short = file && *file != '/' && dso_is_placeholder(&builder_draft(builder)->dsos.items[function->dso]);
+    return file && !is_short ? keep(builder, path_base(file)) : file;
+}
+
+/* Points the frames of matching functions at the first of them. */
+static void match_functions(ProfileBuilder *builder, const DsoMatch *matches)
+{
+    const Profile *profile = builder_draft(builder);
+    AUTO_FREE uint32_t *match = indices_new(profile->functions.count);
+    Interner keys = {0};
+    IndexVec firsts = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        const DsoMatch *dso = &matches[function->dso];
+        const char *offset = dso->keeps_addresses ? strrchr(function->name, '+') : NULL;
+        offset = offset && starts_with(offset, "+0x") ? offset : NULL;
+        if (!function->is_named) {
+            /* In a sum it keeps the name that it has in one run. */
+            const char *owner = offset && !profile_baseline(profile)
+                                    ? profile->dsos.items[dso->twin == NONE ? function->dso : dso->twin].name
+                                    : dso->family;
+            AUTO_FREE char *name = xprintf("%s%s", owner, offset ? offset : " (unnamed code)");
+            builder_rename_function(builder, i, name, false);
+        }
+        const char *const key[] = {dso->family, function->name, static_file(builder, function)};
+        uint32_t id = intern(&keys, key, sizeof key);
+        if (id == firsts.count)
+            vec_push(&firsts, i);
+        match[i] = firsts.items[id];
+    }
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        builder_set_frame_function(builder, frame, match[frame_at(profile, frame)->function]);
+    interner_free(&keys);
+    vec_free(&firsts);
+}
+
+/* Without what toolchains number afresh in each build: f.isra.0, f(int) [clone .llvm.7], 0000001d.plt_call.f. */
+static const char *stable_name(ProfileBuilder *builder, const char *name)
+{
+    const char *stub = strstr(name, ".plt_call."), *end = strstr(name, " [clone ");
+    if (stub) {
+        stub += strlen(".plt_call.");
+        AUTO_FREE char *usual = xprintf("%.*s@plt", (int)strcspn(stub, "@"), stub);
+        return keep(builder, usual);
+    }
+    size_t length = end ? (size_t)(end - name) : length_before_suffix(name, strlen(name), SUFFIX_ANY);
+    return name[length] ? interned(builder_strings(builder), intern(builder_strings(builder), name, length)) : name;
+}
+
+/* A JIT's function may have moved to another line. */
+static bool is_same_file(const char *a, const char *b)
+{
+    size_t length = strcspn(a, ":");
+    return length == strcspn(b, ":") && memcmp(a, b, length) == 0;
+}
+
+/* The functions of one family and one stable name that some of its builds lack. */
+typedef struct {
+    uint32_t first;
+    const char *file; /* that they are static in, if any tells */
+    bool is_ambiguous;
+} UnmatchedFunctions;
+
+/* How many parts brought code of each function. */
+static uint32_t *count_parts(const Profile *profile, const DsoMatch *matches, bool no_inline)
+{
+    Map seen = {0};
+    uint32_t *counts = xcalloc(profile->functions.count, sizeof *counts);
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t function = frame_at(profile, i)->function;
+        if (frame_is_plain(profile, i) == no_inline)
+            counts[function] += map_intern(&seen, function, matches[frame_location(profile, i)->dso].part, i) == i;
+    }
+    map_free(&seen);
+    return counts;
+}
+
+static uint32_t *count_parts_of_families(const Profile *profile, const DsoMatch *matches)
+{
+    uint32_t *counts = xcalloc(profile->dsos.count, sizeof *counts);
+    Map seen = {0};
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        counts[profile->dsos.items[i].family] +=
+            map_intern(&seen, profile->dsos.items[i].family, matches[i].part, i) == i;
+    map_free(&seen);
+    return counts;
+}
+
+/* A function that one build lacks may be there under a clone's name, or without the file that it is static in. They
+ * are matched if no build has two such candidates. */
+static void match_leftovers(ProfileBuilder *builder, const DsoMatch *matches, bool no_inline)
+{
+    const Profile *profile = builder_draft(builder);
+    Map candidates = {0};
+    AUTO_FREE uint32_t *parts = count_parts(profile, matches, no_inline),
+                       *family_parts = count_parts_of_families(profile, matches),
+                       *group_of = indices_new(profile->functions.count);
+    VEC(UnmatchedFunctions) groups = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        uint32_t family = profile->dsos.items[function->dso].family;
+        if (!parts[i] || parts[i] >= family_parts[family] || !function->is_named || !*function->name)
+            continue;
+        group_of[i] =
+            map_intern(&candidates, (uintptr_t)stable_name(builder, function->name), family, vec_next_index(&groups));
+        if (group_of[i] == groups.count)
+            vec_push(&groups, (UnmatchedFunctions){i, NULL, false});
+        UnmatchedFunctions *group = &groups.items[group_of[i]];
+        const char *file = static_file(builder, function);
+        group->is_ambiguous |= file && group->file && !is_same_file(file, group->file);
+        group->file = file ? file : group->file;
+    }
+    map_free(&candidates);
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t function = frame_at(profile, i)->function, group = group_of[function];
+        if (frame_is_plain(profile, i) == no_inline && group < groups.count)
+            groups.items[group].is_ambiguous |=
+                map_intern(&candidates, group, matches[frame_location(profile, i)->dso].part, function) != function;
+    }
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t group = group_of[frame_at(profile, i)->function];
+        if (frame_is_plain(profile, i) == no_inline && group < groups.count && !groups.items[group].is_ambiguous)
+            builder_set_frame_function(builder, i, groups.items[group].first);
+    }
+    map_free(&candidates);
+    vec_free(&groups);
+}
+
+static bool mixes_folded_and_recorded(const Profile *profile)
+{
+    vec_foreach (run, &profile->runs)
+        if (run_has(run, RUN_DSOS) != run_has(profile_run(profile), RUN_DSOS))
+            return true;
+    return false;
+}
+
+/* Folded text names no DSOs, so its function is the one of that name that the recordings have, if they have just one.
+ */
+static void match_folded(ProfileBuilder *builder, bool no_inline)
+{
+    const Profile *profile = builder_draft(builder);
+    Map recorded = {0};
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t function = frame_at(profile, i)->function;
+        uintptr_t name = (uintptr_t)frame_function(profile, i)->name;
+        if (frame_is_plain(profile, i) != no_inline || dso_is_placeholder(frame_dso(profile, i)))
+            continue;
+        const uintptr_t names[] = {name, (uintptr_t)frame_at(profile, i)->name};
+        for (size_t at = 0; at < ARRAY_LENGTH(names); at++)
+            if (map_intern(&recorded, names[at], 0, function) != function)
+                map_set(&recorded, names[at], 0, SEVERAL);
+    }
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        uint32_t function = map_get(&recorded, (uintptr_t)frame_function(profile, i)->name, 0);
+        if (frame_is_plain(profile, i) == no_inline && dso_is_placeholder(frame_dso(profile, i)) && function < SEVERAL)
+            builder_set_frame_function(builder, i, function);
+    }
+    map_free(&recorded);
+}
+
+typedef enum { DETAIL_ADDRESSES, DETAIL_NAMES, DETAIL_INLINES } Detail;
+
+static Detail *find_details(const Profile *profile)
+{
+    /* Even a stripped file names what it exports, so the majority decides. */
+    AUTO_FREE int64_t *named_lead = xcalloc(profile->dsos.count, sizeof *named_lead);
+    vec_foreach (location, &profile->locations)
+        named_lead[location->dso] += location->symbol ? 1 : -1;
+    Detail *details = xcalloc(profile->dsos.count, sizeof *details);
+    for (size_t i = 0; i < profile->dsos.count; i++)
+        details[i] = profile->dsos.items[i].has_dwarf ? DETAIL_INLINES
+                     : named_lead[i] > 0              ? DETAIL_NAMES
+                                                      : DETAIL_ADDRESSES;
+    return details;
+}
+
+/* Otherwise, what only one run can name looks like a change. */
+static void warn_of_unequal_detail(ProfileBuilder *builder, const DsoMatch *matches)
+{
+    const Profile *profile = builder_draft(builder);
+    AUTO_FREE Detail *details = find_details(profile);
+    AUTO_FREE bool *was_warned_of = xcalloc(profile->dsos.count, sizeof *was_warned_of);
+    for (uint32_t later = 0; later < profile->dsos.count; later++) {
+        uint32_t first = profile->dsos.items[later].family;
+        if (matches[later].part == matches[first].part || details[later] == details[first] || was_warned_of[first])
+            continue;
+        bool can_match = MIN(details[later], details[first]) == DETAIL_NAMES || matches[later].twin != NONE;
+        const char *where = !profile_baseline(profile)        ? "some runs"
+                            : details[later] < details[first] ? "the old run"
+                                                              : "the new run";
+        was_warned_of[first] = !can_match || MAX(details[later], details[first]) == DETAIL_INLINES;
+        if (was_warned_of[first])
+            warnings_add(builder_warnings(builder),
+                         can_match ? "%s has no debug info in %s; --no-inline compares like with like"
+                                   : "%s lacks names in %s, so its functions cannot be matched",
+                         profile->dsos.items[first].name, where);
+    }
+}
+
+/* Only folded text and JITs have such names. */
+static void drop_run_ids(ProfileBuilder *builder)
+{
+    const Profile *profile = builder_draft(builder);
+    AUTO_FREE bool *is_root = xcalloc(profile->functions.count, sizeof *is_root);
+    vec_foreach (stack, &profile->stacks)
+        if (stack->depth > 1)
+            is_root[frame_at(profile, location_host_frame(stack_location(profile, stack, stack->depth - 1)))
+                        ->function] = true;
+    AUTO_BUFFER name = {0};
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        const Dso *dso = &profile->dsos.items[function->dso];
+        if (!function->is_named || !(dso_is_placeholder(dso) || dso_holds_generated_code(dso)))
+            continue;
+        name.count = 0;
+        add_name_without_ids(function->name, is_root[i] && dso_is_placeholder(dso) && !function->static_in, &name);
+        builder_rename_function(builder, i, buffer_string(&name), true);
+    }
+}
+
+void match_runs(ProfileBuilder *builder, const PartRange *parts)
+{
+    AUTO_FREE DsoMatch *matches = match_dsos(builder, parts);
+    lend_names(builder, matches);
+    if (profile_baseline(builder_draft(builder)))
+        drop_run_ids(builder);
+    match_functions(builder, matches);
+    match_leftovers(builder, matches, false);
+    match_leftovers(builder, matches, true);
+    if (mixes_folded_and_recorded(builder_draft(builder))) {
+        match_folded(builder, false);
+        match_folded(builder, true);
+        warnings_add(builder_warnings(builder),
+                     "folded text names no DSOs, so unnamed code and names that several functions have are not "
+                     "matched; export the recordings too, for like with like");
+    }
+    warn_of_unequal_detail(builder, matches);
+}

@@ -1,0 +1,224 @@
+#include "model/load/sum/merge.h"
+
+#include "base/decimal.h"
+#include "base/limits.h"
+#include "model/load/sum/line_up_runs.h"
+#include "model/load/sum/match_runs.h"
+#include "model/load/sum/match_sources.h"
+#include "model/profile/sample_merger.h"
+
+/* The parts that gave one warning. */
+typedef struct {
+    const char *first_name;
+    uint32_t first_part, last_part, count;
+} WarningSources;
+
+struct Merge {
+    ProfileBuilder *builder;
+    const Profile *sum;
+    Binaries *binaries;
+    CodeMerge code;
+    uint64_t sample_count;
+    SampleMerger merger; /* only without single samples */
+    Interner warnings;
+    VEC(WarningSources) warners;
+};
+
+static void count_warnings(Merge *merge, const Warnings *warnings, uint32_t part, const char *name)
+{
+    vec_foreach (warning, warnings) {
+        uint32_t id = intern(&merge->warnings, *warning, strlen(*warning));
+        if (id == merge->warners.count)
+            vec_push(&merge->warners,
+                     (WarningSources){intern_name(builder_strings(merge->builder), name), part, NONE, 0});
+        merge->warners.items[id].count += merge->warners.items[id].last_part != part;
+        merge->warners.items[id].last_part = part;
+    }
+}
+
+/* A hundred runs of one program lack the same files, which is said once. */
+static void add_warnings(const Merge *merge)
+{
+    Warnings *warnings = builder_warnings(merge->builder);
+    for (uint32_t id = 0; id < merge->warners.count; id++) {
+        const WarningSources *by = &merge->warners.items[id];
+        const char *text = interned(&merge->warnings, id);
+        if (by->count == merge->code.part_count || (!by->first_part && profile_baseline(merge->sum)))
+            warnings_add(warnings, "%s", text);
+        else if (by->count == 1)
+            warnings_add(warnings, "%s: %s", by->first_name, text);
+        else
+            warnings_add(warnings, "%s and %u more: %s", by->first_name, by->count - 1, text);
+    }
+}
+
+static uint64_t count_samples(const Profile *profile)
+{
+    uint64_t count = 0;
+    vec_foreach (event, &profile->events)
+        count += event->sample_count;
+    return count;
+}
+
+bool merge_has_room(const Merge *merge, const Profile *part)
+{
+    return merge->sample_count + count_samples(part) <= LIMIT_SAMPLES;
+}
+
+Merge *merge_start(ProfileBuilder *builder, Binaries *binaries)
+{
+    const Profile *sum = builder_draft(builder);
+    Merge *merge = xmemdup(
+        &(Merge){builder, sum, binaries, code_merge_start(builder), .sample_count = count_samples(sum)}, sizeof *merge);
+    count_warnings(merge, &sum->warnings, 0, profile_run(sum)->path);
+    warnings_free(builder_warnings(builder));
+    return merge;
+}
+
+static void add_runs_and_threads(const Merge *merge, const Profile *part, bool is_baseline)
+{
+    uint32_t first_run = vec_next_index(&merge->sum->runs);
+    vec_foreach (row, &part->runs) {
+        Run run = *row;
+        run.is_baseline = is_baseline;
+        builder_add_run(merge->builder, run);
+    }
+    vec_foreach (row, &part->threads) {
+        Thread thread = *row;
+        thread.run += first_run;
+        builder_add_thread(merge->builder, thread);
+    }
+}
+
+/* Returns the number that each of the part's raw data gets, in new memory. */
+static uint32_t *add_fields(const Merge *merge, const Profile *part, const uint32_t *events)
+{
+    AUTO_FREE uint32_t *formats = indices_new(part->formats.count);
+    for (size_t i = 0; i < part->formats.count && (merge->sum->has & NEEDS_FIELDS); i++) {
+        Format format = part->formats.items[i];
+        format.event = events[format.event];
+        formats[i] = format.event == NONE ? NONE : builder_add_format(merge->builder, format);
+    }
+    uint32_t *numbers = xcalloc(1 + part->raw_data.count, sizeof *numbers);
+    for (size_t i = 0; i < part->raw_data.count; i++) {
+        RawData data = part->raw_data.items[i];
+        data.format = formats[data.format];
+        numbers[1 + i] = data.format == NONE ? 0 : 1 + builder_add_raw_data(merge->builder, data);
+    }
+    return numbers;
+}
+
+/* From a part's numbers to the sum's. */
+typedef struct {
+    const uint32_t *events, *stacks, *layouts, *raw_data;
+    uint32_t first_thread;
+} SumNumbers;
+
+static Waker renumbered(const SumNumbers *numbers, Waker place)
+{
+    return (Waker){numbers->stacks[place.stack], place.thread + numbers->first_thread, numbers->layouts[place.layout]};
+}
+
+static void add_sample(Merge *merge, const Profile *part, Sample sample, const SumNumbers *numbers)
+{
+    const uint32_t event = numbers->events[sample.event];
+    const Waker place = renumbered(numbers, (Waker){sample.stack, sample.thread, sample.layout});
+    if (event == NONE)
+        return;
+    if (sample.wait) {
+        builder_add_wait(merge->builder,
+                         (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout, sample.cpu,
+                                    sample.wait->state, renumbered(numbers, sample.wait->waker)});
+        return;
+    }
+    sample.weight = fixed_convert(sample.weight, part->events.items[sample.event].decimals,
+                                  merge->sum->events.items[event].decimals);
+    sample = (Sample){sample.time,   sample.weight, place.stack,
+                      place.thread,  place.layout,  numbers->raw_data[sample.raw_data],
+                      sample.merged, sample.cpu,    .event = (uint16_t)event};
+    if ((merge->sum->has & NEEDS_SINGLE_SAMPLES) || merge->sum->events.items[event].derivation)
+        builder_add_sample(merge->builder, sample);
+    else
+        sample_merger_add(&merge->merger, builder_samples(merge->builder), &sample);
+}
+
+static void add_samples(Merge *merge, const Profile *part, const uint32_t *events, const uint32_t *stacks,
+                        uint32_t first_thread)
+{
+    AUTO_FREE uint32_t *raw_data = add_fields(merge, part, events), *layouts = indices_new(part->layouts.entries.count);
+    for (size_t i = 0; i < part->layouts.entries.count; i++) {
+        const Interned *layout = &part->layouts.entries.items[i];
+        layouts[i] = builder_add_layout(merge->builder, layout->data, layout->size / sizeof(Placement));
+    }
+    const SumNumbers numbers = {events, stacks, layouts, raw_data, first_thread};
+    for (size_t number = 0; number < profile_first_wait(part) + part->waits.count; number++)
+        add_sample(merge, part, profile_sample(part, number), &numbers);
+}
+
+/* Rounded up, without decimals. */
+static uint64_t total_of(const Profile *profile, uint32_t event)
+{
+    uint64_t total = 0;
+    for (size_t row = 0; row < profile->samples.count; row++)
+        total += samples_get(&profile->samples, row).event == event ? profile->samples.weight[row] : 0;
+    return total / power_of_ten(profile->events.items[event].decimals) + 1;
+}
+
+/* The sum gets the decimals of the finer input. */
+static void share_decimals(const Merge *merge, const Profile *part, const uint32_t *events)
+{
+    for (uint32_t i = 0; i < part->events.count; i++) {
+        unsigned wanted =
+            events[i] == NONE ? 0 : MAX(part->events.items[i].decimals, merge->sum->events.items[events[i]].decimals);
+        if (wanted)
+            builder_convert_event_decimals(
+                merge->builder, events[i],
+                decimals_that_fit(total_of(merge->sum, events[i]) + total_of(part, i), wanted));
+    }
+}
+
+void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool is_baseline, Binaries *binaries)
+{
+    const Needs shared = NEEDS_LINES | NEEDS_SINGLE_SAMPLES;
+    CHECK(!(merge->sum->has & shared & ~part->has) && !profile_baseline(part));
+    count_warnings(merge, &part->warnings, merge->code.part_count, profile_run(part)->path);
+    uint32_t first_thread = vec_next_index(&merge->sum->threads);
+    add_runs_and_threads(merge, part, is_baseline);
+    CodeIds ids = code_merge_add(&merge->code, part, is_baseline);
+    share_decimals(merge, part, events);
+    add_samples(merge, part, events, ids.stacks, first_thread);
+    if (binaries)
+        binaries_absorb(merge->binaries, binaries, ids.dsos);
+    code_ids_free(&ids);
+    merge->sample_count += count_samples(part);
+    if (part->is_partial)
+        builder_mark_partial(merge->builder);
+    if (part->is_stitched)
+        builder_mark_stitched(merge->builder);
+}
+
+static void merge_free(Merge *merge)
+{
+    code_merge_free(&merge->code);
+    sample_merger_free(&merge->merger);
+    interner_free(&merge->warnings);
+    vec_free(&merge->warners);
+    free(merge);
+}
+
+const Profile *merge_finish(Merge *merge, const SearchOptions *search)
+{
+    ProfileBuilder *builder = merge->builder;
+    add_warnings(merge);
+    match_runs(builder, merge->code.dso_parts.items);
+    match_sources(builder, search, merge->code.dso_parts.items);
+    line_up_runs(builder);
+    merge_free(merge);
+    return builder_finish(builder);
+}
+
+void merge_abandon(Merge *merge)
+{
+    builder_abandon(merge->builder);
+    merge_free(merge);
+}

@@ -1,0 +1,69 @@
+#include "model/query/diff/time_sides.h"
+
+#include "model/query/diff/change.h"
+
+static void divide_by_spans(SeriesList *series, const TimeChoice *time)
+{
+    const Series whole = series->items[0];
+    *series = (SeriesList){SERIES_FIRST_SPAN_BATCH + time->batch_count, .is_diff = true, .compares_spans = true,
+                           .has_waits = series->has_waits};
+    for (uint32_t side = 0; side < SIDES; side++)
+        series->scales[side] = 1 / (double)time->span_counts[side];
+    for (uint32_t i = 0; i < series->count; i++)
+        series->items[i] = whole;
+}
+
+static bool divide_by_range(SeriesList *series, const Profile *profile, const Ranges *times, Error *error)
+{
+    double inside = 0, all = 0;
+    vec_foreach (run, &profile->runs) {
+        Range span = {run->start_time + run->time_shift, run->start_time + run->time_shift + run->duration};
+        span = profile->runs.count == 1 ? event_time_range(profile, series->items->event) : span;
+        inside += (double)ranges_overlap(times, span);
+        all += (double)(span.end - span.start);
+    }
+    if (inside == 0 || inside == all)
+        return fail(error, "--vs-rest: %s",
+                    all == 0      ? "the input has no times"
+                    : inside == 0 ? "the time range lies outside the recording"
+                                  : "the time range is the whole recording, so there is no rest");
+    const Series whole = series->items[0];
+    *series = (SeriesList){.count = SIDES, .is_diff = true, .scales = {1, inside / (all - inside)}};
+    series->items[SERIES_NEW] = series->items[SERIES_OLD] = whole;
+    return true;
+}
+
+bool series_divide_by_time(SeriesList *series, const Filter *filter, Error *error)
+{
+    if (series->is_diff || series_event_count(series) > 1)
+        return fail(error, "--vs-rest does not go with %s", series->is_diff ? "a diff of runs" : "events side by side");
+    if (!filter->time.batch_count)
+        return divide_by_range(series, filter->profile, &filter->times, error);
+    divide_by_spans(series, &filter->time);
+    return true;
+}
+
+static void add_covered(Cost *cost, const TimeCover *cover, const Filter *filter, Sample sample)
+{
+    uint64_t weight;
+    if (cover_weigh(cover, sample, filter_weighs_time(filter, &sample), &weight))
+        cost_add_weight(cost, &sample, weight, 1);
+}
+
+void cost_divide_by_time(Cost *cost, const SeriesList *series, const Filter *filter, Sample sample)
+{
+    const TimeChoice *time = &filter->time;
+    memset(cost, 0, series->count * sizeof *cost);
+    add_covered(&cost[SERIES_NEW], &time->kept, filter, sample);
+    if (!series->compares_spans) {
+        if (!cost[SERIES_NEW].count || cost[SERIES_NEW].weight < sample.weight)
+            cost_add_weight(&cost[SERIES_OLD], &sample, sample.weight - cost[SERIES_NEW].weight, 1);
+        return;
+    }
+    add_covered(&cost[SERIES_OLD], &time->rest, filter, sample);
+    if (sample_state(&sample) == STATE_PREEMPTED)
+        return;
+    cost[SERIES_UNPREEMPTED_REST] = cost[SERIES_OLD];
+    for (uint32_t i = 0; cost[SERIES_NEW].count && i < time->batch_count; i++)
+        add_covered(&cost[SERIES_FIRST_SPAN_BATCH + i], &time->batches[i], filter, sample);
+}

@@ -1,0 +1,67 @@
+#include "model/query/paths/paths.h"
+
+void path_table_free(PathTable *paths)
+{
+    free(paths->items);
+    free(paths->forks);
+    free(paths->first_shown);
+    free(paths->shown_frames);
+    arena_free(&paths->memory);
+}
+
+/* The first that is shown from a position on. */
+static PathFrame frame_from(const PathTable *paths, uint32_t path, Position position)
+{
+    const Stack *stack = paths->items[path].stack;
+    for (uint32_t level = position_level(position), index = position_index(position);; level++, index = 0) {
+        uint32_t location = stack_at_level(stack, level);
+        if (index < shown_count(paths, location))
+            return (PathFrame){path, position_at(level, index), shown_frames(paths, location)[index]};
+    }
+}
+
+PathFrame path_root(const PathTable *paths, uint32_t path)
+{
+    const Path *whole = &paths->items[path];
+    return whole->made_up_root == NONE ? frame_from(paths, path, whole->top)
+                                       : (PathFrame){path, POSITION_ABOVE, whole->made_up_root};
+}
+
+inline PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner)
+{
+    const Path *path = &paths->items[from.path];
+    if (from.position <= path->top)
+        return from.position > path_start(path) ? path_root(paths, from.path) : NO_PATH_FRAME;
+    uint32_t level = position_level(from.position), inside = position_index(from.position);
+    for (level -= !inside;; level--) {
+        *owner = stack_owner(*owner, level);
+        uint32_t location = stack_at_level(*owner, level), count = inside ? inside : shown_count(paths, location);
+        if (count)
+            return (PathFrame){from.path, position_at(level, count - 1), shown_frames(paths, location)[count - 1]};
+    }
+}
+
+PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction)
+{
+    const Path *path = &paths->items[from.path];
+    if (direction == TOWARDS_CALLERS)
+        return path_caller(paths, from, &(const Stack *){path->stack});
+    return from.position == path->leaf ? NO_PATH_FRAME
+                                       : frame_from(paths, from.path, MAX(from.position + 1, path->top));
+}
+
+void path_list(const PathTable *paths, uint32_t path, PathFrames *frames)
+{
+    const Stack *owner = paths->items[path].stack;
+    frames->count = 0;
+    for (PathFrame at = path_leaf(paths, path); at.path != NONE; at = path_caller(paths, at, &owner))
+        vec_push(frames, at);
+}
+
+size_t path_frames_find(const PathFrames *frames, Position position)
+{
+    size_t index = 0;
+    while (index + 1 < frames->count && frames->items[index].position > position)
+        index++;
+    return index;
+}

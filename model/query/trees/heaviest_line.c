@@ -1,0 +1,158 @@
+#include "model/query/trees/heaviest_line.h"
+
+#include "base/text.h"
+
+typedef struct {
+    SourceLine line;
+    uint32_t frame;   /* any that is on it */
+    uint32_t counted; /* the end of the paths that its cost has */
+    bool is_candidate;
+    PathFrame heaviest;
+    uint64_t heaviest_weight;
+} WeighedLine;
+
+enum { RECENT_FRAMES = 128 };
+
+typedef struct {
+    const Result *result;
+    uint32_t event; /* of those side by side, the one that decides */
+    VEC(WeighedLine) lines;
+    VEC(Cost) costs; /* for each line */
+    Map by_line;
+    struct {
+        uint32_t frame, line_after; /* 0 while it is unused */
+    } recent[RECENT_FRAMES];
+} LineScale;
+
+static uint32_t find_line(LineScale *scale, uint32_t frame)
+{
+    SourceLine line = frame == NONE ? (SourceLine){NONE, 0} : frame_line(scale->result->profile, frame);
+    uint32_t index = map_intern(&scale->by_line, line.number, line.source, vec_next_index(&scale->lines));
+    if (index == scale->lines.count) {
+        vec_push(&scale->lines, (WeighedLine){line, frame, 0, false, NO_PATH_FRAME, 0});
+        for (uint32_t i = 0; i < scale->result->series.count; i++)
+            vec_push(&scale->costs, (Cost){0});
+    }
+    return index;
+}
+
+static inline uint32_t line_of(LineScale *scale, uint32_t frame)
+{
+    __auto_type recent = &scale->recent[frame % RECENT_FRAMES];
+    if (recent->frame != frame || !recent->line_after) {
+        recent->frame = frame;
+        recent->line_after = find_line(scale, frame) + 1;
+    }
+    return recent->line_after - 1;
+}
+
+static void weigh_lines(LineScale *scale, Subtrees subtrees, LineChoice choice, uint32_t *line_of_subtree)
+{
+    const SeriesList *series = &scale->result->series;
+    vec_foreach (subtree, &subtrees) {
+        expect_subtree_cost(scale->result, subtrees, subtree);
+        uint32_t index = *line_of_subtree++ = line_of(scale, subtree->at.frame);
+        uint32_t *counted = &scale->lines.items[index].counted, first = MAX(subtree->at.path, *counted);
+        cost_add_paths(scale->result->running, cost_row(series, scale->costs.items, index), first,
+                       MAX(first, subtree->end));
+        *counted = choice == OWN_LINE ? MAX(first, subtree->end) : 0;
+    }
+    scale->event = series_event_count(series) - 1;
+    for (size_t line = 0; line < scale->lines.count; line++)
+        for (uint32_t event = 0; event < scale->event; event++)
+            scale->event = cost_row(series, scale->costs.items, line)[event].weight ? event : scale->event;
+}
+
+/* The file that declares the function, if that is known and has any of the lines. Else the one with most of them. */
+static uint32_t home_source(const LineScale *scale)
+{
+    const Profile *profile = scale->result->profile;
+    Map counts = {0};
+    uint32_t home = NONE, most = 0;
+    vec_foreach (line, &scale->lines) {
+        if (line->line.source == NONE || !line->line.number)
+            continue;
+        const char *declared = frame_function(profile, line->frame)->static_in,
+                   *file = frame_file(profile, line->frame);
+        bool declares = declared && starts_with(declared, file) && strchr(":", declared[strlen(file)]);
+        uint32_t count = map_intern(&counts, line->line.source, 0, 0) + 1;
+        map_set(&counts, line->line.source, 0, count);
+        home = declares || count > most ? line->line.source : home;
+        most = declares ? NONE : MAX(most, count);
+    }
+    map_free(&counts);
+    return home;
+}
+
+static uint64_t size_of(const LineScale *scale, const Cost *cost)
+{
+    return cost_size(&scale->result->series, cost + scale->event);
+}
+
+/* Line 0 comes last, and so do the lines outside `home`, unless that is NONE. */
+static int compare_lines(const LineScale *scale, uint32_t home, size_t a, size_t b)
+{
+    const SeriesList *series = &scale->result->series;
+    const SourceLine first = scale->lines.items[a].line, second = scale->lines.items[b].line;
+    int order = COMPARE(first.number && (home == NONE || first.source == home),
+                        second.number && (home == NONE || second.source == home));
+    return order ? order
+                 : COMPARE(size_of(scale, cost_row(series, scale->costs.items, a)),
+                           size_of(scale, cost_row(series, scale->costs.items, b)));
+}
+
+static void mark_heaviest_lines(LineScale *scale, LineChoice choice)
+{
+    uint32_t home = choice == OWN_LINE && scale->lines.count > 1 ? home_source(scale) : NONE;
+    size_t best = 0;
+    for (size_t i = 1; i < scale->lines.count; i++)
+        best = compare_lines(scale, home, i, best) > 0 ? i : best;
+    for (size_t i = 0; i < scale->lines.count; i++)
+        scale->lines.items[i].is_candidate = !compare_lines(scale, home, i, best);
+}
+
+/* Of equal paths the one that was sampled first wins, and on it the innermost frame. It strides over those that are too
+ * light even together. */
+static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, WeighedLine *line)
+{
+    const Result *result = scale->result;
+    PathFrame at = subtree->at;
+    for (uint32_t stride = subtree->end - at.path; at.path < subtree->end;) {
+        Cost cost[MOST_SERIES];
+        cost_add_paths(result->running, memset(cost, 0, result->series.count * sizeof(Cost)), at.path,
+                       at.path + stride);
+        uint64_t weight = size_of(scale, cost);
+        if (weight >= line->heaviest_weight && stride > 1) {
+            stride /= 2;
+            continue;
+        }
+        if (weight > line->heaviest_weight || line->heaviest.path == NONE ||
+            (weight == line->heaviest_weight &&
+             result->paths.items[at.path].group <= result->paths.items[line->heaviest.path].group)) {
+            line->heaviest = at;
+            line->heaviest_weight = weight;
+        }
+        at.path += stride;
+        stride = MIN(weight < line->heaviest_weight ? 2 * stride : 1, subtree->end - at.path);
+    }
+}
+
+PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice)
+{
+    if (subtrees.count == 1 && subtrees.items->end == subtrees.items->at.path + 1)
+        return subtrees.items->at;
+    LineScale scale = {.result = result};
+    AUTO_FREE uint32_t *line_of_subtree = xreallocarray(NULL, subtrees.count, sizeof *line_of_subtree);
+    weigh_lines(&scale, subtrees, choice, line_of_subtree);
+    mark_heaviest_lines(&scale, choice);
+    for (size_t i = 0; i < subtrees.count; i++)
+        if (scale.lines.items[line_of_subtree[i]].is_candidate)
+            find_heaviest_path(&scale, &subtrees.items[i], &scale.lines.items[line_of_subtree[i]]);
+    PathFrame best = NO_PATH_FRAME;
+    vec_foreach (line, &scale.lines)
+        best = line->is_candidate && line->heaviest.frame <= best.frame ? line->heaviest : best;
+    vec_free(&scale.lines);
+    vec_free(&scale.costs);
+    map_free(&scale.by_line);
+    return best;
+}

@@ -1,0 +1,97 @@
+/* Caller and callee trees over a result. A level is built when it is first opened. Which nodes are open is the
+ * business of whoever shows the tree. */
+#pragma once
+
+#include "model/query/trees/key_search.h"
+
+typedef uint32_t NodeId;
+
+enum { TREE_ROOT };
+
+typedef struct {
+    Key key;
+    NodeId parent, first_child;
+    uint32_t child_count, depth;
+    Cost *self;  /* of the paths through it, those whose leaf it is */
+    Cost *total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
+    bool divides_self;
+    bool is_built, has_children;
+    bool is_inlined, is_tail_call, is_inferred; /* every occurrence is */
+    bool ends_truncated;                        /* a truncated stack ends here */
+
+    Subtrees subtrees; /* see tree_subtrees */
+    PathFrame witness;
+} Node;
+
+/* The subtrees of some rows of a list of functions, which one pass has found. */
+typedef struct {
+    NodeId first;
+    VEC(SubtreeVec) of_row;
+} RowBatch;
+
+typedef struct {
+    const Result *result;
+    Direction direction;
+    bool lists_functions;  /* the first level has every key, with its own Self and Total */
+    bool by_total;         /* their callers divide the Total, not the Self */
+    VEC(Node) nodes;       /* opening a node moves them */
+    VEC(Subtree *) levels; /* the memory of their subtrees */
+    Arena costs;           /* of all nodes but the root */
+    Cost root_self[MOST_SERIES], root_total[MOST_SERIES];
+    uint32_t *child_of_key; /* while a level is built; the markers come first */
+    RowBatch batches[2];    /* with recursion, and without */
+} Tree;
+
+/* These return NULL if cancelled. */
+
+/* The tree that the query's order asks for: every function over its callers, or the roots over their callees. */
+Tree *tree_new(const Result *result);
+Tree *tree_of_functions(const Result *result, bool by_total);
+
+/* The roots over their callees, or the leaves over their callers. */
+Tree *tree_of_paths(const Result *result, Direction direction);
+
+/* The same over just the paths whose leaf is `key`. */
+Tree *tree_of_leaf(const Result *result, Key key, Direction direction);
+
+/* One node, for `key`, over its callers or callees in all paths. Recursion counts once, from its far end. */
+Tree *tree_of_key(const Result *result, Key key, Direction direction);
+/* The same for a row of a list of functions. It is quicker for one row after another. */
+Tree *tree_of_row(Tree *functions, NodeId row, Direction direction);
+
+/* The direct callers of `key`, itself and its direct callees, each as a first level. A sample counts once in a row. */
+void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOODS]);
+void tree_free(Tree *tree);
+
+static inline const Node *tree_node(const Tree *tree, NodeId node)
+{
+    return &tree->nodes.items[node];
+}
+
+/* Builds the node's children, which are consecutive and in the query's order, and returns the node. If
+ * cancelled, it stays unbuilt and has none. */
+const Node *tree_open(Tree *tree, NodeId node);
+
+/* Frees all below a row of a list of functions, which must be the only one that was opened. All rows' callers together
+ * can be far more than the profile has frames. */
+void tree_close_row(Tree *functions, NodeId row);
+
+/* These open the node, and return NONE if it has no such child. */
+NodeId tree_heaviest_child(Tree *tree, NodeId node);
+NodeId tree_find_child(Tree *tree, NodeId node, Key key);
+
+/* What the node stands for. Those of a function in a list are valid until another's are asked for, and none if
+ * cancelled. */
+Subtrees tree_subtrees(Tree *tree, NodeId node);
+/* Those whose lines it shows: for a function in a list, all, even if it divides its Self. */
+Subtrees tree_line_subtrees(Tree *tree, NodeId node);
+/* The heaviest path through the node's heaviest own line. NO_PATH_FRAME if cancelled. */
+PathFrame tree_witness(Tree *tree, NodeId node);
+/* The same for its heaviest line in any file, among the frames that it stands for. */
+PathFrame tree_heaviest_line(Tree *tree, NodeId node);
+
+/* The cost that the node's children divide. */
+static inline const Cost *node_cost(const Tree *tree, const Node *node)
+{
+    return tree->lists_functions && node->depth == 1 && node->divides_self ? node->self : node->total;
+}
