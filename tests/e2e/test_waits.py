@@ -457,8 +457,9 @@ class RealRecordingTest(CommandTest):
         for truth in truths:
             self.check([truth.with_suffix(".data.xz"), "--symfs", truth.parent / "symfs"], truth)
 
-    def test_the_stored_archive(self):
-        self.check([FIXTURES / "archives" / "waits.cgb"], FIXTURES / "waits" / "s390x" / "traced.txt")
+    def test_the_stored_archives(self):
+        for name in "waits.cgb", "version-3.cgb":
+            self.check([FIXTURES / "archives" / name], FIXTURES / "waits" / "s390x" / "traced.txt")
 
     def test_a_sleep_is_ended_by_an_interrupt(self):
         folder = FIXTURES / "waits" / "s390x"
