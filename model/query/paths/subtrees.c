@@ -14,48 +14,57 @@ typedef struct {
     uint32_t *locations; /* of the current path, by level */
     uint32_t *level_of;  /* where each location was last taken, which need not be on this path; NULL to take all */
     SubtreeVec found;
-    IndexVec open; /* those that the current path is in, outermost first */
+    size_t first_new; /* those from here on came with the current path, and so far end with it */
+    IndexVec open;    /* the earlier ones that it is in, outermost first */
 } Walker;
 
+/* Ends the subtrees from a position on. Most new ones hold a single path, and are never looked at again. */
 static inline void close_from(Walker *walker, Position position, uint32_t path)
 {
+    Subtree *found = walker->found.items;
     size_t count = walker->open.count;
-    for (Subtree *last; count && (last = &walker->found.items[walker->open.items[count - 1]])->at.position >= position;
-         count--)
-        last->end = path;
+    for (; count && found[walker->open.items[count - 1]].at.position >= position; count--)
+        found[walker->open.items[count - 1]].end = path;
     walker->open.count = count;
-}
-
-static inline void open_frames(Walker *walker, PathFrame first, const uint32_t *frames, uint32_t count)
-{
-    Subtree *found = vec_reserve(&walker->found, count) + walker->found.count;
-    uint32_t *open = vec_reserve(&walker->open, count) + walker->open.count, index = vec_next_index(&walker->found);
-    for (uint32_t i = 0; i < count; i++) {
-        found[i] = (Subtree){.at = {first.path, first.position + i, frames[i]}};
-        open[i] = index + i;
-    }
-    walker->found.count += count;
-    walker->open.count += count;
-}
-
-/* From a position to the end of its level, or to the leaf. */
-static inline void open_level(Walker *walker, uint32_t path, Position from)
-{
-    uint32_t level = position_level(from), location = walker->locations[level];
-    if (walker->is_wanted && !walker->is_wanted[location])
-        return;
-    if (walker->level_of)
-        walker->level_of[location] = level;
-    Position end = MIN(position_at(level, shown_count(&walker->paths, location)), walker->paths.items[path].leaf + 1);
-    open_frames(walker, (PathFrame){path, from, NONE}, shown_frames(&walker->paths, location) + position_index(from),
-                end - from);
+    for (size_t i = walker->first_new; i < walker->found.count && found[i].at.position < position; i++)
+        vec_push(&walker->open, (uint32_t)i);
+    walker->first_new = walker->found.count;
 }
 
 /* The top level may show only a part of its location, and so stands for no other. */
-static inline bool is_recursion(const Walker *walker, uint32_t level, uint32_t top)
+static inline bool is_recursion(const uint32_t *level_of, const uint32_t *locations, uint32_t level, uint32_t top)
 {
-    uint32_t location = walker->locations[level], outer = walker->level_of ? walker->level_of[location] : 0;
-    return outer > top && outer < level && walker->locations[outer] == location;
+    const uint32_t outer = level_of[locations[level]];
+    return outer - top - 1 < level - top - 1 && locations[outer] == locations[level];
+}
+
+/* From a position to the leaf. This is the hottest loop of a query, so what it reads is in local variables. */
+static inline void open_frames(Walker *walker, uint32_t path, Position from, uint32_t top, Position leaf)
+{
+    const uint32_t *locations = walker->locations, *first_shown = walker->paths.first_shown,
+                   *frames = walker->paths.shown_frames;
+    const uint32_t first = position_level(from), last = position_level(leaf);
+    const bool *is_wanted = walker->is_wanted;
+    uint32_t *level_of = walker->level_of;
+    SubtreeVec found = walker->found;
+    for (uint32_t level = first, skipped = position_index(from); level <= last; level++, skipped = 0) {
+        const uint32_t location = locations[level];
+        if ((is_wanted && !is_wanted[location]) ||
+            (level_of && level != first && level != last && is_recursion(level_of, locations, level, top)))
+            continue;
+        if (level_of)
+            level_of[location] = level;
+        const uint32_t start = first_shown[location],
+                       count = level == last ? position_index(leaf) + 1 : first_shown[location + 1] - start;
+        if (__builtin_expect(found.count + count > found.capacity, 0)) {
+            walker->found.count = found.count;
+            vec_reserve(&walker->found, count);
+            found = walker->found;
+        }
+        for (uint32_t i = skipped; i < count; i++)
+            found.items[found.count++] = (Subtree){{path, position_at(level, i), frames[start + i]}, path + 1, 0};
+    }
+    walker->found.count = found.count;
 }
 
 static inline void enter_path(Walker *walker, uint32_t index, Position fork)
@@ -63,16 +72,10 @@ static inline void enter_path(Walker *walker, uint32_t index, Position fork)
     const Path *path = &walker->paths.items[index];
     close_from(walker, MIN(fork, path->leaf), index);
     if (fork == POSITION_ABOVE && path->made_up_root != NONE)
-        open_frames(walker, (PathFrame){index, POSITION_ABOVE, NONE}, &path->made_up_root, 1);
+        vec_push(&walker->found, subtree_of_one_path((PathFrame){index, POSITION_ABOVE, path->made_up_root}));
     const Position from = CLAMP(fork, path->top, path->leaf);
-    const uint32_t top = position_level(path->top), first = position_level(from), leaf = position_level(path->leaf);
-    stack_copy_from(path->stack, first + (fork > path->top), walker->locations);
-    if (first == leaf || position_index(from) < shown_count(&walker->paths, walker->locations[first]))
-        open_level(walker, index, from);
-    for (uint32_t level = first + 1; level <= leaf; level++)
-        if ((!walker->is_wanted || walker->is_wanted[walker->locations[level]]) &&
-            (level == leaf || !is_recursion(walker, level, top)))
-            open_level(walker, index, position_at(level, 0));
+    stack_copy_from(path->stack, position_level(from) + (fork > path->top), walker->locations);
+    open_frames(walker, index, from, position_level(path->top), path->leaf);
 }
 
 void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context)
@@ -86,7 +89,7 @@ void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisit
             enter_path(&walker, path, path == start ? POSITION_ABOVE : paths->forks[path]);
         close_from(&walker, POSITION_ABOVE, path);
         visit(context, subtrees_in(&walker.found));
-        walker.found.count = 0;
+        walker.found.count = walker.first_new = 0;
     }
     free(walker.locations);
     free(walker.level_of);
