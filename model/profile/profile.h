@@ -292,6 +292,12 @@ static inline Range event_samples(const Profile *profile, uint32_t event)
     return event == NONE ? (Range){0, profile->samples.count} : profile->events.items[event].samples;
 }
 
+/* The time as users give and see it, whatever the event. A wait may start before the first sample. */
+static inline double seconds_from_first_sample(const Profile *profile, uint64_t time)
+{
+    return (double)(int64_t)(time - profile->start_time) / 1e9;
+}
+
 /* From the first moment to the last, which it includes. */
 static inline Range event_time_range(const Profile *profile, uint32_t event)
 {

@@ -156,7 +156,7 @@ static bool set_choice(Query *query, const QueryField *field, const char *value,
 static bool check_ranges(const QueryField *field, const char *value, Error *error)
 {
     Ranges ranges = {0};
-    bool good = field->type == FIELD_TIME ? ranges_parse_time(value, (Range){0}, &ranges, error)
+    bool good = field->type == FIELD_TIME ? ranges_parse_time(value, 0, (Range){0}, &ranges, error)
                                           : ranges_parse_numbers(value, &ranges, error) &&
                                                 (field->offset != AT(cpu) || !strchr(value, ':') ||
                                                  fail(error, "'%s' is not a list of CPUs, such as 0,2-5", value));

@@ -23,6 +23,15 @@ class EndsTest(WaitTest):
         self.assertEqual(self.times(machine, "wall-time"), {BEFORE: 6000})
         self.assertRegex(self.succeed("doctor", *self.open(machine)), r"duration +3.000 s")
 
+    def test_seconds_count_from_the_first_sample_for_every_event(self):
+        machine = Scheduler()
+        machine.attach([PID], 0, 3000)
+        machine.come_in(PID, 2000)
+        machine.sample(machine.clock, PID, 2000, ["spin", "main"])
+        machine.go_out(PID, 2100, "play", "main")
+        self.assertEqual(self.times(machine, "wall-time", "--time", "0.5-"), {"play": 500})
+        self.assertEqual(self.times(machine, "off-cpu", "--time=-0.05"), {BEFORE: 2000})
+
     def test_on_some_cpus_a_thread_without_records_may_have_run(self):
         machine = two_waits()
         machine.attach([PID, OTHER], 0, 100)

@@ -101,7 +101,8 @@ static void read_time(char *text, size_t size)
     static const Range spans[] = {{0, 0}, {81000000000, 87000000000}, {1, UINT64_MAX >> 1}};
     Ranges ranges = {0};
     Error error;
-    ranges_parse_time(text, spans[size % ARRAY_LENGTH(spans)], &ranges, &error);
+    ranges_parse_time(text, spans[size % ARRAY_LENGTH(spans)].start, spans[size % ARRAY_LENGTH(spans)], &ranges,
+                      &error);
     ranges_parse_numbers(text, &ranges, &error);
     vec_foreach (range, &ranges)
         REQUIRE(range->start <= range->end);

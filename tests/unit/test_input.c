@@ -121,12 +121,12 @@ TEST(time_has_a_relative_an_absolute_and_two_percent_forms)
     Error error;
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         ranges.count = 0;
-        assert_true(ranges_parse_time(cases[i].text, time_range, &ranges, &error));
+        assert_true(ranges_parse_time(cases[i].text, time_range.start, time_range, &ranges, &error));
         assert_memory_equal(&vec_last(&ranges), &cases[i].last, sizeof(Range));
     }
     static const char *const wrong[] = {"3-2", "2", "-", "a-b", "50%/3", "10%/0", "20%-10%"};
     for (size_t i = 0; i < ARRAY_LENGTH(wrong); i++)
-        assert_false(ranges_parse_time(wrong[i], time_range, &ranges, &error));
+        assert_false(ranges_parse_time(wrong[i], time_range.start, time_range, &ranges, &error));
     vec_free(&ranges);
 }
 

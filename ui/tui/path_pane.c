@@ -3,6 +3,7 @@
 #include "model/query/time/timeline.h"
 #include "ui/text/words.h"
 #include "ui/tui/rows.h"
+#include "ui/tui/views/time_drawing.h"
 
 enum { TIMELINE_ROWS = 3 };
 
@@ -97,7 +98,10 @@ static void draw_timeline(App *app, Canvas *canvas, Area area)
     pen_text(&bars, STYLE_TEXT, " ");
     for (size_t i = 0; i < count; i++)
         pen_level(&bars, STYLE_BAR, (double)slices[i] / (double)peak);
-    pen_printf(&axis, STYLE_TEXT, " 0s%*.2fs", area.width - 4, (double)range_length(result_time(app->result)) / 1e9);
+    AUTO_BUFFER start = {0};
+    add_seconds(app->result, result_time(app->result).start, 10000000, &start);
+    pen_printf(&axis, STYLE_TEXT, " %s%*.2fs", buffer_string(&start), area.width - 2 - (int)start.count,
+               seconds_from_first_sample(app->result->profile, result_time(app->result).end));
 }
 
 void path_pane_draw(App *app, Canvas *canvas, Area area)

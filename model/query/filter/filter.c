@@ -232,8 +232,8 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
     return event_fields_check(profile, &filter->events, query, error) && init_threads(filter, profile, query, error) &&
            init_dsos(filter, profile, query, error) &&
            (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
-           (!query->time ||
-            ranges_parse_time(query->time, event_time_range(profile, filter->event), &filter->times, error)) &&
+           (!query->time || ranges_parse_time(query->time, profile->start_time,
+                                              event_time_range(profile, filter->event), &filter->times, error)) &&
            init_waits(filter, analysis, query, error) &&
            time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
                             error) &&

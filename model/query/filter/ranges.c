@@ -91,7 +91,7 @@ static bool parse_seconds(char *text, const char *separator, uint64_t origin, Ra
     if (!text || (!*first && !*text) || (*first && !parse_decimal(first, "s", &start)) ||
         (*text && !parse_decimal(text, "s", &end)))
         return false;
-    *range = (Range){origin + start, end < UINT64_MAX - origin ? origin + end + 1 : UINT64_MAX};
+    *range = (Range){*first ? origin + start : 0, end < UINT64_MAX - origin ? origin + end + 1 : UINT64_MAX};
     return start <= end;
 }
 
@@ -119,7 +119,7 @@ static bool parse_percent(char *text, Range time_range, Range *range)
     return from < to && to <= 100 * billion;
 }
 
-bool ranges_parse_time(const char *text, Range time_range, Ranges *ranges, Error *error)
+bool ranges_parse_time(const char *text, uint64_t first_sample, Range time_range, Ranges *ranges, Error *error)
 {
     AUTO_FREE char *copy = xstrdup(text);
     bool is_percent = strchr(text, '%'), good = true;
@@ -130,7 +130,7 @@ bool ranges_parse_time(const char *text, Range time_range, Ranges *ranges, Error
             continue;
         good = is_percent          ? parse_percent(item, time_range, &range)
                : strchr(item, ',') ? parse_seconds(item, ",", 0, &range)
-                                   : parse_seconds(item, "-", time_range.start, &range);
+                                   : parse_seconds(item, "-", first_sample, &range);
         if (good)
             vec_push(ranges, range);
     }

@@ -9,8 +9,8 @@
 bool ranges_parse_numbers(const char *text, Ranges *ranges, Error *error);
 
 /* 2-3 is in seconds from the first sample. As in perf, 81.5,82 is absolute, and 10%/2 and 0%-10% are shares of the
- * recording. `time_range` runs from the first sample to the last. */
-bool ranges_parse_time(const char *text, Range time_range, Ranges *ranges, Error *error);
+ * time range, which includes its end. */
+bool ranges_parse_time(const char *text, uint64_t first_sample, Range time_range, Ranges *ranges, Error *error);
 
 static inline bool ranges_time_is_absolute(const char *text)
 {

@@ -145,7 +145,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
     AUTO_BUFFER text = {0};
     Range time_range = result_time_range(view->result);
     pen_printf(pen, STYLE_TEXT, "%10.6f ",
-               (double)(CLAMP(sample->time, time_range.start, time_range.end) - time_range.start) / 1e9);
+               seconds_from_first_sample(view->profile, CLAMP(sample->time, time_range.start, time_range.end)));
     if (pen->end >= NARROW) {
         pen_printf(pen, STYLE_TEXT, sample->cpu == NO_CPU ? "    " : "%3d ", sample->cpu);
         if (result_event(view->result)->derivation)

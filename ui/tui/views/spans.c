@@ -147,8 +147,7 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     const Thread *thread = span->thread == NONE ? NULL : &view->profile->threads.items[span->thread];
     SpanParts parts = *parts_at(self, view->list.cursor);
     AUTO_BUFFER text = {0};
-    buffer_printf(&text, "#%zu at %.3fs", view->list.cursor + 1,
-                  (double)(int64_t)(span->start - result_time_range(view->result).start) / 1e9);
+    buffer_printf(&text, "#%zu at %.3fs", view->list.cursor + 1, seconds_from_first_sample(view->profile, span->start));
     if (thread)
         buffer_printf(&text, "  %s %" PRId32, thread->comm ? thread->comm : "?", thread->tid);
     buffer_add(&text, "  ");

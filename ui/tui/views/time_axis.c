@@ -26,9 +26,9 @@ static bool has_zoom(const TimeAxis *axis)
 }
 
 /* A stream's first sample changes, and stripes must not move with it. */
-static uint64_t column_origin(const TimeAxis *axis)
+static uint64_t column_origin(const TimeAxis *axis, uint64_t period)
 {
-    return axis->view->app->is_of_stream ? 0 : axis->whole.start;
+    return axis->view->app->is_of_stream ? 0 : axis->view->result->profile->start_time % period;
 }
 
 /* Until it is zoomed out, a heat map shows no more seconds than it has columns: those with the cursor. */
@@ -60,7 +60,8 @@ static uint64_t column_period(const TimeAxis *axis)
 static void cut_slices(TimeAxis *axis)
 {
     axis->shown = time_in_sight(axis);
-    axis->slices = axis->rows ? slices_in_columns(axis->shown, column_origin(axis), column_period(axis), axis->rows)
+    const uint64_t period = axis->rows ? column_period(axis) : 0;
+    axis->slices = axis->rows ? slices_in_columns(axis->shown, column_origin(axis, period), period, axis->rows)
                               : slices_across(axis->shown, axis->columns);
 }
 
@@ -196,11 +197,16 @@ static char *spell_range(const TimeAxis *axis, Range range)
     const Range all = result_time(result);
     const int decimals = axis->slices.step < 10000 ? 9 : axis->slices.step < 10000000 ? 6 : 3;
     range = range_common(range, all);
-    const double start = (double)(range.start - all.start) / 1e9, end = start + (double)range_length(range) / 1e9;
+    const bool is_absolute = range.start < result->profile->start_time; /* --time has no negative seconds */
+    const double start =
+                     is_absolute ? (double)range.start / 1e9 : seconds_from_first_sample(result->profile, range.start),
+                 end = start + (double)range_length(range) / 1e9;
+    const char separator = is_absolute ? ',' : '-';
     if (range.end == all.end)
-        return xprintf("%.*f-%.*f", decimals, start, decimals, end + pow(10, -decimals) / 2);
+        return xprintf("%.*f%c%.*f", decimals, start, separator, decimals, end + pow(10, -decimals) / 2);
     const bool ends_on_sample = range_length(passing_near(result, (Range){range.end, range.end + 1}).samples);
-    return xprintf("%.*f-%.*f", decimals, start, ends_on_sample ? 9 : decimals, end - (ends_on_sample ? 1e-9 : 0));
+    return xprintf("%.*f%c%.*f", decimals, start, separator, ends_on_sample ? 9 : decimals,
+                   end - (ends_on_sample ? 1e-9 : 0));
 }
 
 /* The query with the marked range as its --time. */

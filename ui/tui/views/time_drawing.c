@@ -7,11 +7,11 @@ void add_seconds(const Result *result, uint64_t time, uint64_t precision, Buffer
     int decimals = 0;
     for (uint64_t unit = 1000000000; unit > MAX(precision, 1); unit /= 10)
         decimals++;
-    const uint64_t start = result_time(result).start;
-    if (time <= start)
+    const double seconds = seconds_from_first_sample(result->profile, MAX(time, result_time(result).start));
+    if (seconds <= 0 && seconds > -pow(10, -decimals) / 2)
         buffer_add(text, "0s");
     else
-        buffer_printf(text, "%.*fs", decimals, (double)(time - start) / 1e9);
+        buffer_printf(text, "%.*fs", decimals, seconds);
 }
 
 void add_weight_of(const Result *result, double weight, Buffer *text)
@@ -32,7 +32,8 @@ static void add_scale(const TimeAxis *axis, int width, Buffer *scale)
 {
     enum { LABEL_DISTANCE = 11, END_PRECISION = 50 };
     const Result *result = axis->view->result;
-    const Range time = slices_all_time(axis->slices), all = result_time(result);
+    const Range time = slices_all_time(axis->slices);
+    const uint64_t origin = result->profile->start_time;
     const uint64_t length = range_length(time),
                    precision = axis->rows ? axis->slices.step * axis->rows : length / END_PRECISION,
                    step = MAX(round_period(length, (uint32_t)MAX(width / LABEL_DISTANCE, 1)), precision);
@@ -42,11 +43,11 @@ static void add_scale(const TimeAxis *axis, int width, Buffer *scale)
     put_label(scale, 0, &label);
     add_seconds(result, time.end, precision, &label);
     put_label(scale, width - (int)label.count, &label);
-    for (uint64_t tick = (MAX(time.start, all.start) - all.start) / step + 1; tick <= (time.end - all.start) / step;
-         tick++) {
+    const uint64_t first = MAX(time.start, result_time(result).start);
+    for (uint64_t tick = first + step - (first + step - origin % step) % step; tick <= time.end; tick += step) {
         buffer_add(&label, "|");
-        add_seconds(result, all.start + tick * step, step, &label);
-        put_label(scale, (int)((double)(all.start + tick * step - time.start) * width / (double)length + 1e-6), &label);
+        add_seconds(result, tick, step, &label);
+        put_label(scale, (int)((double)(tick - time.start) * width / (double)length + 1e-6), &label);
     }
 }
 
