@@ -69,7 +69,8 @@ class AnnotateTest(CommandTest):
             screen = (SCREENS / f"{view}-140x30.txt").read_text().splitlines()
             on_screen = [line[1:70] for line in screen[3:-1] if re.search(r"\d\.\d", line[:13])]
             self.assertTrue(on_screen)
-            self.assertLessEqual(set(on_screen), {line[1:70] for line in result.stdout.splitlines()})
+            printed = result.stdout.replace("retq", "ret")  # as binutils spells it before 2.35
+            self.assertLessEqual(set(on_screen), {line[1:70] for line in printed.splitlines()})
 
     def test_without_the_source_the_lines_with_cost_remain(self):
         self.succeed("archive", "--no-source", "-o", "run.cgb", *self.input)

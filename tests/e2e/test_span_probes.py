@@ -107,6 +107,12 @@ class ProbeTest(CommandTest):
         self.output = self.succeed("record", *arguments)
         return json.loads(self.succeed("spans", "--json"))
 
+    def labels(self, *arguments):
+        spans = self.spans(*arguments)["spans"]
+        if "built without libtraceevent" in self.warnings:
+            self.skipTest("this build has no libtraceevent")
+        return [span["label"] for span in spans]
+
     def refusal(self, spans, *command):
         result = self.attempt("record", "--spans", spans, "--", *command)
         self.assertEqual((result.status, list(self.scratch.glob("perf.data*"))), (1, []), result.stderr)
@@ -128,19 +134,19 @@ class SpanTest(ProbeTest):
         self.assertEqual([stack for stack in stacks if "main" not in stack], [])
 
     def test_usdt_probes_are_switched_on_and_give_their_text(self):
-        spans = self.spans("--waits", "--spans", "shop:order__start..shop:order__done", "--", self.shop, 12)
-        self.assertCountEqual([span["label"] for span in spans["spans"]], [f"order {i}" for i in range(12)])
+        labels = self.labels("--waits", "--spans", "shop:order__start..shop:order__done", "--", self.shop, 12)
+        self.assertCountEqual(labels, [f"order {i}" for i in range(12)])
 
     def test_without_a_text_the_label_has_the_numbers(self):
-        spans = self.spans("--spans", f"{self.shop}:shop:pack-start..order-done", "--", self.shop, 2)
-        self.assertCountEqual([span["label"] for span in spans["spans"]], ["arg1=100", "arg1=101"])
+        labels = self.labels("--spans", f"{self.shop}:shop:pack-start..order-done", "--", self.shop, 2)
+        self.assertCountEqual(labels, ["arg1=100", "arg1=101"])
 
     def test_a_running_process_whose_stripped_binary_is_deleted(self):
         tool("strip", self.shop)
         server = self.start(self.shop, -1)
         self.shop.unlink()
-        spans = self.spans("--spans", "shop:order__start..shop:order__done", "-p", server.pid, "-d", "0.5")
-        numbers = sorted(int(span["label"].split()[1]) for span in spans["spans"])
+        labels = self.labels("--spans", "shop:order__start..shop:order__done", "-p", server.pid, "-d", "0.5")
+        numbers = sorted(int(label.split()[1]) for label in labels)
         self.assertEqual(numbers, list(range(numbers[0], numbers[-1] + 1)))
         self.assertIsNone(server.poll())
 
@@ -187,7 +193,7 @@ class RefusalTest(ProbeTest):
             self.assertIn("is a Go program", self.refusal(spans, "./go"))
 
     @unittest.skipUnless(shutil.which("setpriv"), "needs setpriv")
-    def test_without_root(self):
+    def test_only_root_may_set_probes(self):
         self.scratch.chmod(0o777)
         program = shutil.copy(COMMAND[-1], self.scratch)
         run = subprocess.run(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *COMMAND[:-1], program,

@@ -119,13 +119,18 @@ class Events(SpanTest):
             add_stack(recording, "main", tid=tid, time=at(time), event=end if raw is None else start, raw=raw or {})
         return self.generated(recording)
 
+    def spans_with_fields(self, *arguments):
+        if "built without libtraceevent" in self.attempt("spans", *arguments).stderr:
+            self.skipTest("this build has no libtraceevent")
+        return self.spans(*arguments)["spans"]
+
     def test_pairs_nest_and_the_unmatched_are_said(self):
         steps = [(0, PID, None), (1, PID, {"text": "outer"}), (2, OTHER, {"text": "beside"}),
                  (3, PID, {"text": "inner"}), (4, PID, None), (7, OTHER, None), (10, PID, None),
                  (11, PID, {"text": "open"}), (12, OTHER, {"text": "open"})]
         for order in LITTLE_ENDIAN, BIG_ENDIAN:
             arguments = ["--spans", "db:query..db:done", *self.pairs(QUERY.event(1), DONE.event(2), steps, order)]
-            self.assertEqual([tuple(span.values()) for span in self.spans(*arguments)["spans"]],
+            self.assertEqual([tuple(span.values()) for span in self.spans_with_fields(*arguments)],
                              [(at(1), 9 * MS, PID, "outer"), (at(2), 5 * MS, OTHER, "beside"),
                               (at(3), MS, PID, "inner")])
         self.assertIn("2 starts without an end, 1 end without a start", self.succeed("spans", *arguments))
@@ -139,7 +144,7 @@ class Events(SpanTest):
     def test_the_probes_of_record_are_the_default(self):
         arguments = self.pairs(ENTER.event(1, "cgbrowse_7:start"), DONE.event(2, "cgbrowse_7:end__return"),
                                [(1, PID, {"fd": 5}), (4, PID, None)])
-        self.assertEqual([(span["duration"], span["label"]) for span in self.spans(*arguments)["spans"]],
+        self.assertEqual([(span["duration"], span["label"]) for span in self.spans_with_fields(*arguments)],
                          [(3 * MS, "fd=5")])
 
     def test_a_probe_that_is_recorded_twice_makes_one_span(self):
@@ -150,7 +155,7 @@ class Events(SpanTest):
     def test_an_event_with_a_duration(self):
         arguments = self.pairs(PAUSE.event(1), DONE.event(2),
                                [(1, PID, {"duration": 7 * MS, "cause": 3}), (2, PID, None)])
-        self.assertEqual(self.spans("--spans", "event:vm:pause", *arguments)["spans"],
+        self.assertEqual(self.spans_with_fields("--spans", "event:vm:pause", *arguments),
                          [{"start": at(1), "duration": 7 * MS, "tid": PID, "label": "cause=3"}])
         for options, cause in [(["--spans", "event:db:done"], "no duration"), (["--spans", "a..b"], "called 'a'"),
                                (["--spans", "bisy"], "START..END"), (["--spans", "busy"], "record --waits"),
