@@ -244,9 +244,11 @@ class RealRuntimeTest(CommandTest):
         if not shutil.which("node"):
             self.skipTest("there is no node")
         # The command stops the process that watches it, which is perf's parent.
+        (self.scratch / "sub").mkdir()
         self.record("sh", "-c", "watcher=$(cut -d' ' -f4 /proc/$PPID/stat); kill -STOP $watcher; node -e 0; "
-                                "kill -CONT $watcher")
-        self.assertEqual(self.files(), ["perf.data", "perf.data.runtimes"])
+                                "(cd sub && node -e 0); kill -CONT $watcher")
+        self.assertEqual(self.files(), ["perf.data", "perf.data.runtimes", "sub"])
+        self.assertEqual(os.listdir(self.scratch / "sub"), [])
 
     def test_python_names_its_functions_or_the_warning_gives_the_command_that_does(self):
         self.write("app.py", "import os\ndef crunch():\n    s = 0\n    for i in range(3000000):\n        s += i % 7\n"

@@ -142,7 +142,10 @@ TEST(the_samples_can_be_sorted_by_their_weight)
     Session *session = session_of(TRACED, 80, 24);
     session_type(session, "Tab Tab 6 s");
     assert_screen_has(session, "longest first");
-    assert_screen(session, "samples-longest-first");
+    assert_screen_has(session, "\n>  0.908520   1    307 ms waits 29984            blocked   system_call\n"
+                               "   0.387635   1    304 ms waits 29984            blocked   system_call\n"
+                               "   1.431661   1    300 ms waits 29984            blocked   system_call\n"
+                               "   0.000029   1    172 ms waits 29984            blocked   system_call\n");
     session_type(session, "s");
     assert_screen_lacks(session, "longest first");
     assert_true(session->app->view->list.cursor > 0);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/processes.h"
 #include "base/text.h"
+#include "model/load/record/growing_file.h"
 #include "ui/output_files.h"
 #include "ui/record/spawn.h"
 
@@ -144,8 +145,19 @@ static void scan_all(CodeFiles *files)
         scan(files, folder->path);
 }
 
+static void watch_folder_of_dump(void *files, int32_t pid, const char *path)
+{
+    if (kind_of(path_base(path), &pid) != FILE_DUMP)
+        return;
+    AUTO_FREE char *folder = path_directory(path);
+    watch_folder(files, folder);
+}
+
+/* A process may have come and gone between two looks. The recording has seen it, and where it put its jitdump. */
 void code_files_finish(CodeFiles *files, const char *recording)
 {
+    if (recording && files->setup->sets_node)
+        recording_visit_mappings(recording, watch_folder_of_dump, files);
     files->has_unclaimed = false;
     scan_all(files);
     if (files->has_unclaimed && recording) {
