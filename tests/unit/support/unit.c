@@ -14,7 +14,10 @@ SearchOptions fixture_search(const char *path)
     static Interner kept;
     AUTO_FREE char *full = path_join(PROJECT_ROOT, path), *directory = path_directory(full);
     AUTO_FREE char *symfs = path_join(directory, "symfs");
-    return (SearchOptions){.symfs = intern_string(&kept, symfs), .no_debuginfod = true};
+    /* Never this machine's, which may run the kernel that a fixture was recorded on. */
+    AUTO_FREE char *kallsyms = path_join(symfs, "proc/kallsyms");
+    return (SearchOptions){
+        .symfs = intern_string(&kept, symfs), .kallsyms = intern_string(&kept, kallsyms), .no_debuginfod = true};
 }
 
 const Profile *load_fixture(const char *path, Binaries *binaries)
