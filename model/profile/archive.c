@@ -152,7 +152,7 @@ static void code_location(Coder *coder, Location location, size_t index)
 static void code_stacks(Coder *coder)
 {
     const Profile *profile = coder->profile;
-    uint32_t locations[LIMIT_STACK_DEPTH];
+    uint32_t locations[LIMIT_STACK_DEPTH] = {0};
     for (size_t i = 0, count = code_below(coder, profile->stacks.count, NONE); has_row(coder, i, count); i++) {
         CallChain chain =
             coder->output ? stack_chain(&profile->stacks.items[i], locations) : (CallChain){.locations = locations};

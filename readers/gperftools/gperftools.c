@@ -71,7 +71,8 @@ static void build(GperftoolsDump *dump, const ReadJob *job)
             const uint32_t known = map_get(&rows, *at, 0);
             vec_push(&chain, known == NONE ? named_unmapped(&tables, *at) : dump->code.addresses.items[known].location);
         }
-        vec_drop_front(&chain, dump->is_heap ? count_allocator_frames(builder_draft(job->builder), &chain) : 0);
+        if (dump->is_heap && chain.count)
+            vec_drop_front(&chain, count_allocator_frames(builder_draft(job->builder), &chain));
         Sample sample = {.stack = named_stack(&tables, chain.items, chain.count, END_RECORDED), thread, .cpu = NO_CPU};
         for (; sample.event < HEAP_VALUES; sample.event++)
             if ((sample.weight = row->values[sample.event]))

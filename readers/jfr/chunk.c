@@ -9,6 +9,8 @@ bool jfr_starts_chunk(const uint8_t *bytes, size_t size)
     return size >= 4 && memcmp(bytes, "FLR", 4) == 0;
 }
 
+/* The metadata is refused if its types nest deeper than LIMIT_JFR_NESTING. */
+// NOLINTBEGIN(misc-no-recursion)
 void jfr_skip_value(Cursor *bytes, const JfrType *type)
 {
     if (type->kind <= JFR_CHAR) {
@@ -33,6 +35,7 @@ void jfr_skip_field(Cursor *bytes, const JfrField *field)
         for (; count && !bytes->overrun; count--)
             jfr_skip_value(bytes, field->type);
 }
+// NOLINTEND(misc-no-recursion)
 
 typedef struct {
     uint64_t metadata_offset; /* by the header, from the first event */

@@ -39,7 +39,7 @@ static const char *take_name(const MetadataParser *parser, Cursor *bytes)
     return bytes->overrun ? "" : parser->strings.items[index];
 }
 
-static bool read_element(MetadataParser *parser, Cursor *bytes, unsigned nesting)
+static bool read_element(MetadataParser *parser, Cursor *bytes, unsigned nesting) /* NOLINT(misc-no-recursion) */
 {
     if (nesting > LIMIT_JFR_NESTING)
         return fail_too_deep(parser);
@@ -149,7 +149,7 @@ static bool define_type(MetadataParser *parser, const Element *element, JfrType 
 }
 
 /* With no type inside itself and no field that takes no bytes, reading a value takes time in proportion to its size. */
-static bool measure_nesting(MetadataParser *parser, JfrType *type, unsigned outside)
+static bool measure_nesting(MetadataParser *parser, JfrType *type, unsigned outside) /* NOLINT(misc-no-recursion) */
 {
     if (outside + type->nesting > LIMIT_JFR_NESTING)
         return fail_too_deep(parser);

@@ -84,7 +84,8 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
     storage->has_deferred_part = cookie;
     RawArray user_part = cookie ? recording_deferred_chain(recording, sample->tid, cookie) : (RawArray){0};
     storage->missing_cookie = user_part.bytes ? 0 : cookie;
-    add_words(&chain, sample, user_part, false);
+    if (user_part.bytes)
+        add_words(&chain, sample, user_part, false);
     if (sample->call_stack.count && !is_guest)
         replace_user_part_by_branches(&chain, sample);
     for (size_t i = 0; i < sample->registers.count; i++)

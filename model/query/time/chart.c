@@ -16,7 +16,9 @@ void chart_lay_out(Chart *chart, const Result *result, const Track *track, Slice
     StackSearch search = {result, .least_share = 0.5, .most_levels = most_levels};
     PathWeights paths = {0};
     chart_free(chart);
-    *chart = (Chart){slices, most_levels, .columns = xcalloc(slices.count, sizeof(ChartColumn))};
+    chart->slices = slices;
+    chart->most_levels = most_levels;
+    chart->columns = xcalloc(slices.count, sizeof(ChartColumn));
     for (uint32_t i = 0; i < slices.count; i++) {
         ChartColumn *column = &chart->columns[i];
         track_probe(track, slices_time(slices, i, i), &paths);

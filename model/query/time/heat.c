@@ -38,7 +38,9 @@ static void find_hot(Heat *heat)
 void heat_measure(Heat *heat, const Result *result, Slices slices)
 {
     heat_free(heat);
-    *heat = (Heat){slices, xcalloc(slices.count, sizeof(uint64_t)), .has_wakeup = xcalloc(slices.count, sizeof(bool))};
+    heat->slices = slices;
+    heat->weights = xcalloc(slices.count, sizeof(uint64_t));
+    heat->has_wakeup = xcalloc(slices.count, sizeof(bool));
     const Range time = slices_all_time(slices);
     for (PassingSamples at = passing_near(result, time); passing_next(&at);) {
         if (is_old(result, &at.sample))

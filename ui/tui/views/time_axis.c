@@ -60,7 +60,7 @@ static uint64_t column_period(const TimeAxis *axis)
 static void cut_slices(TimeAxis *axis)
 {
     axis->shown = time_in_sight(axis);
-    const uint64_t period = axis->rows ? column_period(axis) : 0;
+    const uint64_t period = MAX(column_period(axis), 1);
     axis->slices = axis->rows ? slices_in_columns(axis->shown, column_origin(axis, period), period, axis->rows)
                               : slices_across(axis->shown, axis->columns);
 }

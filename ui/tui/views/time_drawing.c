@@ -36,7 +36,7 @@ static void add_scale(const TimeAxis *axis, int width, Buffer *scale)
     const uint64_t origin = result->profile->start_time;
     const uint64_t length = range_length(time),
                    precision = axis->rows ? axis->slices.step * axis->rows : length / END_PRECISION,
-                   step = MAX(round_period(length, (uint32_t)MAX(width / LABEL_DISTANCE, 1)), precision);
+                   step = MAX(round_period(length, (uint32_t)MAX(width / LABEL_DISTANCE, 1)), MAX(precision, 1));
     AUTO_BUFFER label = {0};
     buffer_repeat(scale, ' ', (size_t)width);
     add_seconds(result, time.start, precision, &label);
