@@ -73,7 +73,7 @@ static bool cannot_be_code(const StackWalk *walk, uint64_t address)
     const MappedRange *hole = cached_range(walk->unwinder->cache, walk->space, false, address);
     return address < LOWEST_ADDRESS || address >> USER_BITS || (arch->link != NO_SLOT && address % 2) ||
            (!hole->first && hole->last != UINT64_MAX && address <= UINT32_MAX) ||
-           address - (walk->dump.start - NEAR_STACK) < walk->dump.size + 2 * NEAR_STACK;
+           address - (walk->dump.start - NEAR_STACK) < walk->dump.size + 2ULL * NEAR_STACK;
 }
 
 /* The frames from `depth` on rest on a guess, made for want of a rule. */

@@ -105,7 +105,8 @@ static void set_up_node(RuntimeSetup *setup, const RecordOptions *options, const
 {
     static const char *const without_log[] = {"--perf-basic-prof", "--interpreted-frames-native-stack",
                                               "--no-logfile-per-isolate", "--logfile=/dev/null"};
-    const char *given = getenv("NODE_OPTIONS") ? getenv("NODE_OPTIONS") : "";
+    const char *given = getenv("NODE_OPTIONS");
+    given = given ? given : "";
     if (strstr(given, "--jitless") || strstr(text, "--jitless"))
         return;
     if (!may_work_in_read_only_folder(options, text)) {

@@ -35,7 +35,7 @@ static uint64_t column_origin(const TimeAxis *axis, uint64_t period)
 static Range time_in_sight(const TimeAxis *axis)
 {
     const Range whole = axis->whole;
-    const uint64_t page = (uint64_t)MAX(axis->columns - 1, 1) * SECOND;
+    const uint64_t page = MAX((uint64_t)(axis->columns - 1) * SECOND, SECOND);
     if (has_zoom(axis))
         return axis->place->zoom;
     if (!axis->rows || axis->place->zoom.end == all_time.end || range_length(whole) <= page)
