@@ -120,11 +120,16 @@ uint32_t named_unmapped(NamedTables *tables, uint64_t address)
     return named_location(tables, named_dso(tables, "[unknown]", DSO_UNKNOWN), address, &(NamedFrame){0}, 1);
 }
 
+uint32_t named_no_stack(NamedTables *tables)
+{
+    return named_location(tables, named_dso(tables, NULL, DSO_FILE), 0, &(NamedFrame){.function = NO_STACK}, 1);
+}
+
 uint32_t named_stack(NamedTables *tables, const uint32_t *locations, size_t depth, StackEnd end)
 {
     uint32_t none;
     if (!depth) {
-        none = named_location(tables, named_dso(tables, NULL, DSO_FILE), 0, &(NamedFrame){.function = NO_STACK}, 1);
+        none = named_no_stack(tables);
         locations = &none;
     }
     uint32_t kept = (uint32_t)CLAMP(depth, 1, LIMIT_STACK_DEPTH);

@@ -43,6 +43,8 @@ uint32_t named_location(NamedTables *tables, uint32_t dso, uint64_t address, con
 /* An address without a name that lies in no known file. */
 uint32_t named_unmapped(NamedTables *tables, uint64_t address);
 
+/* The location that stands for the stack of a sample that has none. */
+uint32_t named_no_stack(NamedTables *tables);
 /* Leaf first. `end` is END_RECORDED, unless the input says why it was cut. An empty one gets a frame that says so,
  * and one beyond LIMIT_STACK_DEPTH is cut. */
 uint32_t named_stack(NamedTables *tables, const uint32_t *locations, size_t depth, StackEnd end);

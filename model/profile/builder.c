@@ -196,6 +196,11 @@ uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain)
     return stack_tree_add(&builder->profile.stacks, &chain);
 }
 
+void builder_add_stacks(ProfileBuilder *builder, const CallChain *chains, size_t count, IndexVec *numbers)
+{
+    stack_tree_add_all(&builder->profile.stacks, chains, count, numbers);
+}
+
 uint32_t builder_add_format(ProfileBuilder *builder, Format format)
 {
     Arena *memory = &builder->profile.field_memory;

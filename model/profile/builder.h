@@ -40,6 +40,8 @@ uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread);
 uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count);
 /* A stack that is there already keeps its number. */
 uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain);
+/* The same for many, whose numbers it appends. In a big tree, that is several times as fast. */
+void builder_add_stacks(ProfileBuilder *builder, const CallChain *chains, size_t count, IndexVec *numbers);
 uint32_t builder_add_format(ProfileBuilder *builder, Format format);
 uint32_t builder_add_raw_data(ProfileBuilder *builder, RawData data);
 /* In any order within a run. Its event says whether it is a derived one. */

@@ -157,13 +157,15 @@ static uint32_t add_location(PprofLocations *locations, uint32_t index)
     return named_location(locations->tables, dso, address, chain, count);
 }
 
-uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end)
+CallChain pprof_chain(PprofLocations *locations, const WordVec *ids, StackEnd end, Arena *arena)
 {
     size_t leaf = pprof_dropped_depth(locations->message, locations->dropped_lines, ids);
-    uint32_t chain[LIMIT_STACK_DEPTH], depth = (uint32_t)MIN(ids->count - leaf, LIMIT_STACK_DEPTH),
-                                       inferred_from = depth;
-    if (!depth)
-        return named_stack(locations->tables, NULL, 0, end);
+    const uint32_t depth = (uint32_t)MIN(ids->count - leaf, LIMIT_STACK_DEPTH);
+    uint32_t *chain = arena_alloc(arena, MAX(depth, 1) * sizeof *chain), inferred_from = depth;
+    if (!depth) {
+        *chain = named_no_stack(locations->tables);
+        return (CallChain){chain, 1, 1, (uint8_t)end};
+    }
     for (uint32_t i = 0; i < depth; i++) {
         uint32_t row = pprof_find_location(locations->message, ids->items[leaf + i]);
         if (row == NONE) {
@@ -178,5 +180,5 @@ uint32_t pprof_stack(PprofLocations *locations, const WordVec *ids, StackEnd end
             inferred_from = MIN(inferred_from, i);
     }
     end = depth < ids->count - leaf ? END_MAX_STACK : end;
-    return builder_add_stack(locations->tables->builder, (CallChain){chain, depth, inferred_from, (uint8_t)end});
+    return (CallChain){chain, depth, inferred_from, (uint8_t)end};
 }

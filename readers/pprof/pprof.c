@@ -8,6 +8,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+/* Samples that wait for their stacks' numbers. Until then, a sample's stack is an index of the chains. */
+typedef struct {
+    VEC(CallChain) chains;
+    VEC(Sample) samples;
+    Arena locations;
+} SampleBatch;
+
 typedef struct {
     const ReadJob *job;
     const PprofMessage *message;
@@ -21,8 +28,23 @@ static bool is_pprof(FileStart start)
     return pprof_message_starts(cursor_over(start.bytes, start.size, false));
 }
 
-static void add_sample(PprofReader *reading, const PprofSample *own)
+static void add_batch(SampleBatch *batch, ProfileBuilder *builder)
 {
+    IndexVec stacks = {0};
+    builder_add_stacks(builder, batch->chains.items, batch->chains.count, &stacks);
+    vec_foreach (sample, &batch->samples) {
+        sample->stack = stacks.items[sample->stack];
+        builder_add_sample(builder, *sample);
+    }
+    vec_free(&stacks);
+    vec_free(&batch->chains);
+    vec_free(&batch->samples);
+    arena_free(&batch->locations);
+}
+
+static void add_sample(PprofReader *reading, const PprofSample *own, SampleBatch *batch)
+{
+    enum { CHAINS_IN_BATCH = 256 };
     Sample sample = {.stack = NONE, .cpu = NO_CPU};
     for (; sample.event < reading->types.count; sample.event++) {
         sample.weight = sample_type_weigh(&reading->types.items[sample.event], own);
@@ -31,11 +53,14 @@ static void add_sample(PprofReader *reading, const PprofSample *own)
         if (sample.stack == NONE) {
             LabelFacts facts = pprof_label_facts(&reading->labels, own);
             sample.thread = facts.thread;
-            sample.stack = pprof_stack(&reading->locations, &own->locations, facts.end);
+            sample.stack = vec_next_index(&batch->chains);
+            vec_push(&batch->chains, pprof_chain(&reading->locations, &own->locations, facts.end, &batch->locations));
         }
         sample.raw_data = pprof_label_fields(&reading->labels, own, sample.event);
-        builder_add_sample(reading->job->builder, sample);
+        vec_push(&batch->samples, sample);
     }
+    if (batch->chains.count == CHAINS_IN_BATCH)
+        add_batch(batch, reading->job->builder);
 }
 
 /* Returns how many were sound. */
@@ -43,18 +68,20 @@ static uint64_t add_samples(PprofReader *reading)
 {
     Progress *progress = reading->job->progress;
     PprofSample sample = {0};
+    SampleBatch batch = {0};
     Cursor fields = reading->message->fields;
     uint64_t count = 0;
     progress_begin(progress, "Reading stacks", cursor_left(&fields));
     for (const uint8_t *told = fields.at; !progress_cancelled(progress) && pprof_next_sample(&fields, &sample) &&
                                           sample.values.count == reading->types.count;
          count++) {
-        add_sample(reading, &sample);
+        add_sample(reading, &sample, &batch);
         if (fields.at - told >= HUGE_PAGE) {
             progress_advance(progress, (uint64_t)(fields.at - told));
             told = fields.at;
         }
     }
+    add_batch(&batch, reading->job->builder);
     pprof_sample_free(&sample);
     return count;
 }
