@@ -3,30 +3,12 @@
 #include "base/text.h"
 #include "model/names/demangle.h"
 #include "model/names/name_parts.h"
-
-/* Read as C++, Rust's legacy names keep their escapes and their hash: a::Vec$LT$T$GT$::push::h0123456789abcdef. */
-static const char *mangle_if_rust(const char *name, Arena *memory)
-{
-    enum { HASH_DIGITS = 16 };
-    const char *colon = strrchr(name, ':');
-    if (!colon || colon[1] != 'h' || strlen(colon + 2) != HASH_DIGITS ||
-        strspn(colon + 2, "0123456789abcdef") != HASH_DIGITS)
-        return name;
-    AUTO_BUFFER mangled = {0};
-    buffer_add(&mangled, "_ZN");
-    for (const char *part = name; *part; part += strspn(part, ":")) {
-        int length = (int)strcspn(part, ":");
-        buffer_printf(&mangled, "%d%.*s", length, length, part);
-        part += length;
-    }
-    buffer_add(&mangled, "E");
-    return arena_strdup(memory, buffer_string(&mangled));
-}
+#include "readers/rust_names.h"
 
 void heap_names_demangle(HeapLog *log, ProfileBuilder *builder)
 {
     for (size_t i = 1; i < log->strings.count; i++)
-        log->strings.items[i] = mangle_if_rust(log->strings.items[i], &log->memory);
+        log->strings.items[i] = remangled_if_rust(log->strings.items[i], &log->memory);
     demangle_strings(&log->strings, builder_strings(builder), builder_warnings(builder));
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/names/jit_name.h"
+#include "readers/rust_names.h"
 
 enum { RECENT_BITS = 14 };
 
@@ -69,28 +70,15 @@ static DsoKind kind_of(const FrameLine *frame)
     return is_high || ends_with(name, ".ko") || strstr(name, ".ko.") ? DSO_MODULE : DSO_FILE;
 }
 
-/* An old perf takes Rust's names for C++, and leaves their escapes and hash. They are mangled again for our turn. */
-static const char *remangled_if_rust(ScriptStacks *stacks, const char *name)
+/* A perf that knows Rust has demangled the name already, which shows in its spaces or brackets. */
+static const char *function_name(ScriptStacks *stacks, const char *name)
 {
-    enum { HASH_DIGITS = 16 };
-    const char *hash = name ? strrchr(name, ':') : NULL;
-    if (!hash || !starts_with(hash, ":h") || strlen(hash + 2) != HASH_DIGITS ||
-        strspn(hash + 2, "0123456789abcdef") != HASH_DIGITS || strpbrk(name, " <("))
-        return name;
-    AUTO_BUFFER mangled = {0};
-    buffer_add(&mangled, "_ZN");
-    for (const char *part = name; *part; part += strspn(part, ":")) {
-        int length = (int)strcspn(part, ":");
-        buffer_printf(&mangled, "%d%.*s", length, length, part);
-        part += length;
-    }
-    buffer_add(&mangled, "E");
-    return arena_strdup(&stacks->parsed_texts, buffer_string(&mangled));
+    return !name || strpbrk(name, " <(") ? name : remangled_if_rust(name, &stacks->parsed_texts);
 }
 
 static NamedFrame name_frame(ScriptStacks *stacks, const FrameLine *frame, DsoKind kind)
 {
-    NamedFrame named = {remangled_if_rust(stacks, frame->symbol), .offset = frame->offset};
+    NamedFrame named = {function_name(stacks, frame->symbol), .offset = frame->offset};
     if (kind != DSO_JIT || !frame->symbol)
         return named;
     JitName name = jit_name_parse(frame->symbol, builder_strings(stacks->tables->builder));
