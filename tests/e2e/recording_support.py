@@ -57,13 +57,6 @@ class MockPerfTest(CommandTest):
         self.succeed("record", *arguments)
         return f" {' '.join(self.last_call()['words'])} "
 
-    def start(self, *words, **options):
-        process = subprocess.Popen(list(map(str, words)), cwd=self.scratch, env=self.environment,
-                                   stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-        return process
-
     def await_file(self, name):
         wait_until((self.scratch / name).exists, lambda: f"no {name}")
 

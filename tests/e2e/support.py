@@ -147,6 +147,13 @@ class CommandTest(unittest.TestCase):
                              env=self.environment, timeout=HANG_SECONDS)
         return Result(run.returncode, run.stdout.decode(errors="replace"), run.stderr.decode(errors="replace"))
 
+    def start(self, *words, **options):
+        process = subprocess.Popen(list(map(str, words)), cwd=self.scratch, env=self.environment,
+                                   stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
     def succeed(self, *arguments, stdin=b""):
         """Returns standard output, and keeps standard error in self.warnings."""
         result = self.attempt(*arguments, stdin=stdin)

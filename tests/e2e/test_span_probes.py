@@ -96,13 +96,6 @@ class ProbeTest(CommandTest):
         self.shop = self.scratch / "my shop"
         tool("gcc", "-O2", "-g", "-o", self.shop, self.write("shop.c", SHOP))
 
-    def start(self, *words, **options):
-        process = subprocess.Popen(list(map(str, words)), cwd=self.scratch, env=self.environment,
-                                   stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-        return process
-
     def spans(self, *arguments):
         self.output = self.succeed("record", *arguments)
         return json.loads(self.succeed("spans", "--json"))
