@@ -44,7 +44,10 @@ static void add_scale(const TimeAxis *axis, int width, Buffer *scale)
     add_seconds(result, time.end, precision, &label);
     put_label(scale, width - (int)label.count, &label);
     const uint64_t first = MAX(time.start, result_time(result).start);
-    for (uint64_t tick = first + step - (first + step - origin % step) % step; tick <= time.end; tick += step) {
+    /* It goes by the distance that is left, as the end may be the last time that there is. */
+    for (uint64_t tick = first - (first % step + step - origin % step) % step;
+         first <= time.end && time.end - tick >= step;) {
+        tick += step;
         buffer_add(&label, "|");
         add_seconds(result, tick, step, &label);
         put_label(scale, (int)((double)(tick - time.start) * width / (double)length + 1e-6), &label);
