@@ -15,19 +15,26 @@ from peers import DWARF, HERE, PROJECT, benchmark_parser, measure, median_costs,
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
 from generated import PROGRAM, Image, add_stack, running_program  # noqa: E402
+from perf_writer import Field  # noqa: E402
 
-SAMPLE, TIME_OFFSET, DATA_SECTION = 9, 24, 40
+SAMPLE, ATTR_SECTION, DATA_SECTION, SAMPLE_TYPE = 9, 24, 40, 24
+
+
+def time_offset(recording: bytes) -> int:
+    """Where a sample has its time: after its header and those of three words that the first event asks for."""
+    fields, = struct.unpack_from("Q", recording, struct.unpack_from("Q", recording, ATTR_SECTION)[0] + SAMPLE_TYPE)
+    return 8 + 8 * sum(bool(fields & field) for field in (Field.IDENTIFIER, Field.IP, Field.TID))
 
 
 def repeat_samples(source: Path, target: Path, times: int) -> None:
     """Appends copies of the samples, each later than the one before, and moves the header's sections behind them."""
     whole = source.read_bytes()
     start, size = struct.unpack_from("QQ", whole, DATA_SECTION)
-    samples, places, at = bytearray(), [], start
+    samples, places, at, offset = bytearray(), [], start, time_offset(whole)
     while at < start + size:
         kind, _, length = struct.unpack_from("IHH", whole, at)
         if kind == SAMPLE:
-            places.append(len(samples) + TIME_OFFSET)
+            places.append(len(samples) + offset)
             samples += whole[at:at + length]
         at += length
     stamps = [struct.unpack_from("Q", samples, place)[0] for place in places]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures, in CPU time, how long a million spans take to load and how soon keys are answered at 100,000."""
+"""Measures how long a million spans take to load and how soon keys are answered at 100,000."""
 import os
 import statistics
 import sys
@@ -21,6 +21,7 @@ from tracepoints import Tracepoint  # noqa: E402
 BLOCK, THREADS = 1000, 8
 PROBE = Tracepoint("cgbrowse_1:start", {"unsigned long __probe_ip": "Q", "int request": "i"})
 PROBES = {"samples of a probe": 1, "pairs": 2}
+SPAN_KINDS = "pairs", "busy", "file"
 KEYS = {"the view": "|7", "move": "7|j", "page": "7| ", "last row": "7|G", "one span": "7|\r",
         "slowest against the rest": "7|^", "open a row of that": "7^|\r", "hide a function there": "7^|H",
         "back": "7^|\x7f", "this thread": "7|t", "slowest half": ":slowest 50|\r"}
@@ -76,44 +77,64 @@ def cpu_seconds(terminal: Pty) -> float:
     return time.clock_gettime(~terminal.process.pid << 3 | 2)
 
 
-def open_browser(cgbrowse: Path, words: list) -> Pty:
+def open_browser(cgbrowse: Path, words: list) -> tuple[Pty, float]:
+    """With the seconds up to the last byte of its first screen."""
+    started = time.perf_counter()
     terminal = Pty(words, {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}, (80, 24), [str(cgbrowse)])
-    terminal.expect(b"Self%")
-    seconds_to_answer(terminal, b"\x0c")
-    return terminal
+    seconds = time.perf_counter() - started + seconds_to_answer(terminal, b"")
+    assert b"Self%" in terminal.output, terminal.output
+    return terminal, seconds
 
 
-def cpu_for_keys(cgbrowse: Path, words: list, keys: str, from_start: bool = False) -> float:
+def time_keys(cgbrowse: Path, words: list, keys: str, from_start: bool = False) -> tuple[float, float]:
+    """Milliseconds of wall time and of CPU time."""
     scene, key = keys.encode().split(b"|")
-    terminal = open_browser(cgbrowse, words)
+    terminal, loading = open_browser(cgbrowse, words)
     for byte in scene:
         seconds_to_answer(terminal, bytes([byte]))
     before = 0 if from_start else cpu_seconds(terminal)
-    seconds_to_answer(terminal, key)
-    seconds = cpu_seconds(terminal) - before
+    wall = seconds_to_answer(terminal, key) + loading * from_start
+    cpu = cpu_seconds(terminal) - before
     terminal.close()
-    return 1000 * seconds
+    return 1000 * wall, 1000 * cpu
+
+
+def medians(runs: list[tuple[float, float]]) -> tuple[float, float]:
+    return statistics.median(wall for wall, _ in runs), statistics.median(cpu for _, cpu in runs)
+
+
+def print_loading(cgbrowse: Path, work: Path, runs: int) -> None:
+    """The kinds take turns, as the speed of a machine varies."""
+    inputs = {kind: write_input(kind, 10**6, work) for kind in ("samples", "samples of a probe", *SPAN_KINDS)}
+    times: dict[str, list] = {kind: [] for kind in inputs}
+    for _ in range(runs):
+        for kind, words in inputs.items():
+            times[kind].append(time_keys(cgbrowse, words, "|7" if kind in SPAN_KINDS else "|6", True))
+    print("A million, from the start of the browser to the screen that shows them")
+    plain_wall, plain_cpu = medians(times["samples"])
+    for kind in inputs:
+        wall, cpu = medians(times[kind])
+        print(f"  {kind:22}{wall:6.0f} ms, {wall / plain_wall:.1f}x{cpu:8.0f} ms of CPU, {cpu / plain_cpu:.1f}x")
+
+
+def print_keys(cgbrowse: Path, work: Path, runs: int) -> None:
+    print(f"{'Keys at 100,000, in ms':30}" + "".join(f"{kind:>6}" for kind in SPAN_KINDS))
+    inputs = [write_input(kind, 10**5, work) for kind in SPAN_KINDS]
+    for title, keys in KEYS.items():
+        walls = [medians([time_keys(cgbrowse, words, keys) for _ in range(runs)])[0] for words in inputs]
+        print(f"  {title:28}" + "".join(f"{wall:6.0f}" for wall in walls), flush=True)
 
 
 def main() -> None:
     parser = benchmark_parser(__doc__)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", choices=["loading", "keys"])
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
-
-    def median(words: list, keys: str, from_start: bool = False) -> float:
-        return statistics.median(cpu_for_keys(arguments.cgbrowse, words, keys, from_start)
-                                 for _ in range(arguments.runs))
-
-    print("A million, from the start of the browser to the screen that shows them")
-    for kind in "samples", "samples of a probe", "pairs", "busy", "file":
-        words = write_input(kind, 10**6, arguments.work)
-        print(f"  {kind:28}{median(words, '|6' if 'samples' in kind else '|7', True):6.0f} ms", flush=True)
-    kinds = "pairs", "busy", "file"
-    print(f"{'Keys at 100,000, in ms':30}" + "".join(f"{kind:>6}" for kind in kinds))
-    inputs = [write_input(kind, 10**5, arguments.work) for kind in kinds]
-    for title, keys in KEYS.items():
-        print(f"  {title:28}" + "".join(f"{median(words, keys):6.0f}" for words in inputs), flush=True)
+    if arguments.only != "keys":
+        print_loading(arguments.cgbrowse, arguments.work, arguments.runs)
+    if arguments.only != "loading":
+        print_keys(arguments.cgbrowse, arguments.work, arguments.runs)
 
 
 if __name__ == "__main__":
