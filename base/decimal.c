@@ -1,6 +1,7 @@
 #include "base/decimal.h"
 
 #include "base/text.h"
+#include "base/time_units.h"
 
 #include <inttypes.h>
 
@@ -24,25 +25,46 @@ static bool parse_exponent(const char *text, int64_t *exponent)
     return true;
 }
 
+static inline const char *skip_digits(const char *text)
+{
+    while (*text >= '0' && *text <= '9')
+        text++;
+    return text;
+}
+
+/* Appends digits to a number. False if it grows past INT64_MAX. */
+static inline bool add_digits(uint64_t *number, const char *digits, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        if (*number > INT64_MAX / 10)
+            return false;
+        *number = *number * 10 + (uint64_t)(digits[i] - '0');
+    }
+    return *number <= INT64_MAX;
+}
+
+/* Adds digits of which the first `point` lie before the point. That may be more than there are, or negative. */
+static inline bool add_run(Decimal *number, const char *digits, int64_t count, int64_t point)
+{
+    const int64_t before = CLAMP(point, 0, count), kept = CLAMP(point + MOST_DECIMALS, before, count);
+    uint64_t whole = 0, fraction = 0;
+    if (!add_digits(&whole, digits, before) || (whole && point - before > MOST_DECIMALS) ||
+        (whole && __builtin_mul_overflow(whole, power_of_ten((unsigned)(point - before)), &whole)) || whole > INT64_MAX)
+        return false;
+    add_digits(&fraction, digits + before, kept - before);
+    number->whole += whole;
+    number->fraction += fraction ? fraction * power_of_ten((unsigned)(point + MOST_DECIMALS - kept)) : 0;
+    return number->whole <= INT64_MAX;
+}
+
 bool decimal_parse(const char *text, Decimal *number)
 {
-    static const char digits[] = "0123456789";
-    size_t before = strspn(text, digits), after = text[before] == '.' ? strspn(text + before + 1, digits) : 0;
-    const char *end = text + before + (text[before] == '.') + after;
-    int64_t place; /* the power of ten that a digit stands for */
-    if (!(before + after) || !parse_exponent(end, &place))
-        return false;
+    const char *point = skip_digits(text), *decimals = point + (*point == '.'), *end = skip_digits(decimals);
+    int64_t exponent;
     *number = (Decimal){0};
-    for (place += (int64_t)before; text < end; text++) {
-        place -= *text != '.';
-        if (*text == '.' || *text == '0' || place < -MOST_DECIMALS)
-            continue;
-        if (place > MOST_DECIMALS)
-            return false;
-        *(place < 0 ? &number->fraction : &number->whole) +=
-            (uint64_t)(*text - '0') * power_of_ten((unsigned)(place < 0 ? MOST_DECIMALS + place : place));
-    }
-    return number->whole <= INT64_MAX;
+    return (point > text || end > decimals) && parse_exponent(end, &exponent) &&
+           add_run(number, text, point - text, point - text + exponent) &&
+           add_run(number, decimals, end - decimals, exponent);
 }
 
 bool decimal_add(Decimal *sum, Decimal part)
@@ -80,6 +102,16 @@ uint64_t fixed_convert(uint64_t value, unsigned from_decimals, unsigned to_decim
 uint64_t decimal_to_fixed(Decimal number, unsigned decimals)
 {
     return fixed_convert(number.whole, 0, decimals) + fixed_convert(number.fraction, MOST_DECIMALS, decimals);
+}
+
+/* With its calls inlined, it divides by a constant. */
+__attribute__((flatten)) bool seconds_parse(const char *text, uint64_t *nanoseconds)
+{
+    Decimal seconds;
+    if (!decimal_parse(text, &seconds) || seconds.whole >= INT64_MAX / SECOND)
+        return false;
+    *nanoseconds = decimal_to_fixed(seconds, SECOND_DECIMALS);
+    return true;
 }
 
 void buffer_add_fixed(Buffer *buffer, uint64_t value, unsigned decimals)

@@ -24,5 +24,7 @@ unsigned decimals_that_fit(uint64_t whole, unsigned wanted);
 /* These round to the nearest. */
 uint64_t decimal_to_fixed(Decimal number, unsigned decimals);
 uint64_t fixed_convert(uint64_t value, unsigned from_decimals, unsigned to_decimals);
+/* A number as decimal_parse() takes it, in nanoseconds. False too if that would not fit 63 bits. */
+bool seconds_parse(const char *text, uint64_t *nanoseconds);
 /* Without zeros at the end of the fraction. */
 void buffer_add_fixed(Buffer *buffer, uint64_t value, unsigned decimals);

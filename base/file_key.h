@@ -1,6 +1,8 @@
 /* Which file a mapping was made from, as the kernel names it. */
 #pragma once
 
+#include "base/time_units.h"
+
 #include "base/memory.h"
 
 #include <sys/stat.h>
@@ -13,8 +15,6 @@ typedef struct {
 
 /* Nanoseconds on the wall clock; 0 if unknown. */
 typedef int64_t WallTime;
-
-#define SECOND INT64_C(1000000000)
 
 WallTime wall_time_of(struct timespec time);
 

@@ -9,11 +9,16 @@ bool ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+static inline bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
 char *text_trim(char *text)
 {
-    static const char blanks[] = " \t\r\n\f\v";
-    text += strspn(text, blanks);
-    for (size_t length = strlen(text); length && strchr(blanks, text[length - 1]); length--)
+    while (is_space(*text))
+        text++;
+    for (size_t length = strlen(text); length && is_space(text[length - 1]); length--)
         text[length - 1] = '\0';
     return text;
 }

@@ -12,6 +12,7 @@
 #include "base/padding.h"
 #include "base/range.h"
 #include "base/stack_end.h"
+#include "base/time_units.h"
 #include "model/profile/formats.h"
 #include "model/profile/run_parts.h"
 #include "model/profile/samples.h"

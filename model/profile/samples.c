@@ -55,8 +55,13 @@ void samples_free(Samples *samples)
 
 void samples_edit(Samples *samples, SampleEditor *edit, void *context)
 {
-    size_t kept = 0;
-    for (size_t row = 0; row < samples->count; row++) {
+    samples_edit_from(samples, 0, edit, context);
+}
+
+void samples_edit_from(Samples *samples, size_t first, SampleEditor *edit, void *context)
+{
+    size_t kept = first;
+    for (size_t row = first; row < samples->count; row++) {
         Sample sample = samples_get(samples, row);
         if (edit(context, &sample))
             samples_set(samples, kept++, &sample);
@@ -64,7 +69,7 @@ void samples_edit(Samples *samples, SampleEditor *edit, void *context)
     samples->count = kept;
 }
 
-void samples_sort(Samples *samples, Range rows)
+static void sort_together(Samples *samples, Range rows)
 {
     size_t first = rows.start, count = rows.end - first, in_order = 1;
     while (in_order < count && samples->time[first + in_order - 1] <= samples->time[first + in_order])
@@ -88,6 +93,35 @@ void samples_sort(Samples *samples, Range rows)
     SAMPLE_COLUMNS(REORDER, REORDER)
 }
 
+/* Of those rows, which are in order, the first that is later. */
+static size_t first_row_after(const Samples *samples, Range rows, uint64_t time)
+{
+    const struct {
+        const struct {
+            uint64_t time;
+        } * items;
+        size_t count;
+    } times = {(const void *)(samples->time + rows.start), rows.end - rows.start};
+    return rows.start + vec_count_up_to(&times, time, time);
+}
+
+/* A row of a recording lies near its place, so a few rows at a time are sorted, in the CPU's cache, together with the
+ * earlier ones that they overlap. They are never fewer than those, which bounds the work that is done twice. */
+void samples_sort(Samples *samples, Range rows)
+{
+    enum { FEWEST = 1 << 14 };
+    for (size_t sorted = rows.start, end = sorted; sorted < rows.end; sorted = end) {
+        uint64_t earliest = UINT64_MAX;
+        size_t overlap = 0;
+        while (end < rows.end && end - sorted < MAX(FEWEST, 2 * overlap)) {
+            for (const size_t stop = MIN(end + FEWEST, rows.end); end < stop; end++)
+                earliest = MIN(earliest, samples->time[end]);
+            overlap = sorted - first_row_after(samples, (Range){rows.start, sorted}, earliest);
+        }
+        sort_together(samples, (Range){sorted - overlap, end});
+    }
+}
+
 Samples samples_from(const Samples *samples, size_t first)
 {
 #define FROM(name, Type, usual) .name = samples->name ? samples->name + first : NULL,
@@ -98,11 +132,5 @@ Samples samples_from(const Samples *samples, size_t first)
 
 size_t samples_before(const Samples *samples, uint64_t time)
 {
-    const struct {
-        const struct {
-            uint64_t time;
-        } * items;
-        size_t count;
-    } times = {(const void *)samples->time, samples->count};
-    return time ? vec_count_up_to(&times, time, time - 1) : 0;
+    return time && samples->count ? first_row_after(samples, (Range){0, samples->count}, time - 1) : 0;
 }

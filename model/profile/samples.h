@@ -53,6 +53,8 @@ void samples_free(Samples *samples);
 /* Keeps those for which it returns true. It may change them. */
 typedef bool SampleEditor(void *context, Sample *sample);
 void samples_edit(Samples *samples, SampleEditor *edit, void *context);
+/* The same, but rows before `first` stay as they are. */
+void samples_edit_from(Samples *samples, size_t first, SampleEditor *edit, void *context);
 
 /* Puts some rows in time order. Those of one time keep theirs. */
 void samples_sort(Samples *samples, Range rows);

@@ -87,8 +87,12 @@ Spans *analysis_spans(Analysis *analysis, const Query *query, Error *error)
 {
     if (analysis->spans && spans_answer(analysis->spans, query))
         return analysis->spans;
-    const SpanSearch search = {analysis->profile, analysis_thread_lives(analysis), analysis_wait_places(analysis),
-                               &analysis->labels, analysis->cancel};
+    const SpanSearch search = {analysis->profile,
+                               analysis_thread_lives(analysis),
+                               analysis_wait_places(analysis),
+                               &analysis->labels,
+                               analysis->cancel,
+                               analysis->workers};
     Spans *spans = search.wait_places ? spans_find(&search, query, error) : NULL;
     if (spans) {
         spans_release(analysis->spans);

@@ -100,7 +100,6 @@ static TraceStack add_stack(HeapProfile *building, uint32_t trace)
 
 static void add_sample(HeapProfile *building, uint16_t event, const HeapSite *site, uint64_t count, uint32_t time)
 {
-    enum { MILLISECOND = 1000000 };
     uint64_t weight = event == ALLOCATIONS ? count : count * site->size;
     if (!weight)
         return;

@@ -188,6 +188,15 @@ class Files(SpanTest):
                             ("1700000000 1700000001", "clock"), ("100.002 100.012".encode("utf-16"), "UTF-16")]:
             self.assertIn(cause, self.attempt("spans", *self.with_log(text)).stderr)
 
+    def test_a_long_one_is_the_same_on_any_number_of_threads(self):
+        lines = [f"{100 + i / 10**6:.6f} {100.1 + i / 10**5:.5f} GET /{i}" for i in range(40000)]
+        arguments = self.with_log("\r\n".join(["# load", "start end", *lines]))
+        for jobs in 1, 3:
+            self.assertEqual([span["label"] for span in self.spans("-j", jobs, *arguments)["spans"]],
+                             [f"GET /{i}" for i in reversed(range(40000))])
+        lines[30000], lines[39000] = "start end", "1 x"
+        self.assertIn("line 30001: 'start'", self.attempt("spans", "-j", 3, *self.with_log("\n".join(lines))).stderr)
+
     def test_lines_outside_the_recording_are_on_neither_side(self):
         arguments = self.with_log("100.001 100.011\n100.020 100.022\n500 501\n502 502.001\n")
         self.assertEqual(self.spans(*arguments)["count"], 4)

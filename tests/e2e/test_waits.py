@@ -77,6 +77,15 @@ class WallTimeTest(WaitTest):
         self.assertEqual(self.folded(*self.open(machine), "--event", "off-cpu", "--split-by", "state"),
                          {"blocked;main;spin": 30 * MS, "preempted;main;play": 50 * MS})
 
+    def test_negative_seconds_are_those_before_the_first_sample(self):
+        machine = Scheduler()
+        machine.attach([PID], 0, 200)
+        machine.come_in(PID, 100)
+        machine.go_out(PID, 100, "spin", "main")
+        for times, waited in [("-0.03--0.01", 20), ("-0.03-0.01", 40), ("--0.01", 90), ("-0.03-", 130), ("-0.01", 110),
+                              ("-999-0", 100)]:
+            self.assertEqual(round(sum(self.times(machine, "off-cpu", "--time", times).values())), waited, times)
+
     def test_a_time_range_clips_waits_in_every_output(self):
         machine = two_waits()
         options = [*self.open(machine), "--event", "off-cpu", "--time", "100.02,100.03 100.035,100.06"]

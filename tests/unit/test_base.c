@@ -1,4 +1,5 @@
 #include "base/compress.h"
+#include "base/decimal.h"
 #include "base/file.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -33,6 +34,31 @@ TEST(interned_strings_are_shared_and_never_move)
     assert_ptr_equal(intern_string(&strings, "first"), first);
     assert_int_equal(intern_find(&strings, "firs", 4), NONE);
     interner_free(&strings);
+}
+
+TEST(a_decimal_is_exact_wherever_its_exponent_puts_the_point)
+{
+    static const struct {
+        const char *text;
+        Decimal number;
+    } good[] = {{"12.5", {12, 500000000000000000}},
+                {".5e1", {5, 0}},
+                {"1.25e4", {12500, 0}},
+                {"1250.e-6", {0, 1250000000000000}},
+                {"0.0000000000000000019", {0, 1}},
+                {"0e999", {0, 0}},
+                {"7e-999", {0, 0}},
+                {"0.00000000000000000001e38", {1000000000000000000, 0}},
+                {"0009223372036854775807", {INT64_MAX, 0}}};
+    static const char *const bad[] = {
+        "", ".", "e1", "1e", "1.2.3", "-1", "1 ", "1e19", "9223372036854775808", "9.3e18", "18446744073709551617"};
+    Decimal number;
+    for (size_t i = 0; i < ARRAY_LENGTH(good); i++) {
+        assert_true(decimal_parse(good[i].text, &number));
+        assert_memory_equal(&number, &good[i].number, sizeof number);
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(bad); i++)
+        assert_false(decimal_parse(bad[i], &number));
 }
 
 TEST(the_sort_is_stable_for_any_mix_of_runs)
@@ -163,9 +189,10 @@ TEST(a_table_keeps_its_items_through_every_way_of_growing)
     }
 }
 
-RUN(CASE(a_map_agrees_with_an_array), CASE(interned_strings_are_shared_and_never_move),
-    CASE(the_sort_is_stable_for_any_mix_of_runs), CASE(sorting_many_items_in_no_order_is_stable_too),
-    CASE(a_cursor_reads_both_byte_orders_and_remembers_an_overrun), CASE(paths_are_normalised_without_the_file_system),
-    CASE(controls_and_bad_utf8_are_spelt_out), CASE(lines_end_in_any_of_the_three_ways),
-    CASE(md5_gives_the_published_digests), CASE(compressed_data_comes_back_unless_cut_or_over_the_limit),
+RUN(CASE(a_decimal_is_exact_wherever_its_exponent_puts_the_point), CASE(a_map_agrees_with_an_array),
+    CASE(interned_strings_are_shared_and_never_move), CASE(the_sort_is_stable_for_any_mix_of_runs),
+    CASE(sorting_many_items_in_no_order_is_stable_too), CASE(a_cursor_reads_both_byte_orders_and_remembers_an_overrun),
+    CASE(paths_are_normalised_without_the_file_system), CASE(controls_and_bad_utf8_are_spelt_out),
+    CASE(lines_end_in_any_of_the_three_ways), CASE(md5_gives_the_published_digests),
+    CASE(compressed_data_comes_back_unless_cut_or_over_the_limit),
     CASE(a_table_keeps_its_items_through_every_way_of_growing))

@@ -12,7 +12,10 @@ TEST(it_has_the_longest_under_their_histogram)
 TEST(enter_narrows_to_one_span_and_backspace_returns_to_its_row)
 {
     Session *session = session_of(DEMO, 80, 24);
-    session_type(session, "7 j j Enter");
+    session_type(session, "7 j j");
+    assert_screen_has(session, "#3 at 0.259s");
+    session_type(session, "Enter");
+    assert_screen_has(session, "span at 0.259s");
     const uint64_t duration = session->app->result->filter.time.only_span.duration;
     assert_int_equal(duration / 100000, 192);
     assert_in_range(session->app->result->passed->weight, duration - 100, duration + 100);

@@ -190,6 +190,29 @@ TEST(a_range_that_is_marked_in_the_heat_map_is_the_filter)
     session_free(session);
 }
 
+TEST(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
+{
+    ProfileBuilder *builder = builder_reopen(load_fixture(TRACED, NULL));
+    const uint64_t first_sample = builder_draft(builder)->start_time;
+    Interval *wait = builder_waits(builder)->items;
+    wait->duration += wait->start - (first_sample - second);
+    wait->start = first_sample - second;
+    builder_add_run(builder, (Run){.path = "another", .session = 1});
+    Session *session = session_new(builder_finish(builder), 80, 24);
+    assert_true(session->app->result->profile->has_several_sessions);
+    session_type(session, ":event=off-cpu Enter 4 l l m l l l");
+    const TimeAxis *axis = axis_of(session);
+    const uint32_t cursor = time_axis_cursor_slice(axis);
+    const Range marked = slices_time(axis->slices, cursor - 3, cursor);
+    assert_true(marked.end < first_sample);
+    session_type(session, "m");
+    assert_screen_has(session, "time -0.");
+    const Range kept = session->app->result->filter.time.kept.extent;
+    assert_in_range(kept.start, marked.start - millisecond, marked.start + millisecond);
+    assert_in_range(kept.end, marked.end - millisecond, marked.end + millisecond);
+    session_free(session);
+}
+
 TEST(the_same_keys_zoom_into_a_range_and_down_to_one_sample_and_out_again)
 {
     static const char *const views[] = {"4", "8", "9"};
@@ -240,7 +263,7 @@ TEST(the_chart_of_a_span_reaches_from_its_start_to_its_end)
     Session *session = session_of(TRACED, 80, 24);
     session_type(session, ":spans=waits Enter 7 8");
     assert_string_equal(session->app->view->type->name, "chart");
-    const Range span = interval_time(&session->app->result->filter.time.only_span);
+    const Range span = span_time(&session->app->result->filter.time.only_span);
     assert_true(range_length(span));
     assert_shown(session, span);
     session_type(session, "Backspace");
@@ -339,7 +362,8 @@ TEST(the_screens)
     session_free(session);
 }
 
-RUN(CASE(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do),
+RUN(CASE(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too),
+    CASE(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do),
     CASE(the_cells_of_a_heat_map_add_up_to_what_passes), CASE(a_timer_shows_as_stripes_however_long_the_recording_is),
     CASE(steady_work_has_no_stripes_however_short_the_recording_is),
     CASE(a_range_that_is_marked_in_the_heat_map_is_the_filter),

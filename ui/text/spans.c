@@ -55,7 +55,7 @@ static void add_time(uint64_t time, bool is_known, Buffer *text)
     buffer_printf(text, "%*s ", weight_width(UNIT_NANOSECONDS), buffer_string(&cell));
 }
 
-void add_span_times(const Interval *span, const SpanParts *parts, Buffer *text)
+void add_span_times(const Span *span, const SpanParts *parts, Buffer *text)
 {
     add_time(span->duration, true, text);
     for (State state = 0; state < STATES; state++)
@@ -101,7 +101,7 @@ static void print_json(const Profile *profile, const SpanChoice *choice, Output 
     for (size_t rank = 0; rank < choice->passing.count && output_drain(output); rank++) {
         enum { AHEAD = 8 };
         __builtin_prefetch(span_at_rank(choice, MIN(rank + AHEAD, choice->passing.count - 1)));
-        const Interval *span = span_at_rank(choice, rank);
+        const Span *span = span_at_rank(choice, rank);
         const int32_t tid = span->thread == NONE ? -1 : profile->threads.items[span->thread].tid;
         add_json_number(rank ? ",\n{\"start\":" : "\n{\"start\":", span_recorded_start(profile, span), text);
         add_json_number(",\"duration\":", span->duration, text);
@@ -141,9 +141,9 @@ static void add_longest(Analysis *analysis, const Filter *filter, const SpanChoi
     enum { LISTED = 10, NAMES = 3 };
     const Profile *profile = analysis->profile;
     buffer_printf(text, "\n#%s  Thread  %-17s Where most went%s\n", span_time_headings + 1, "Start",
-                  choice->spans->labels.count ? " | label" : "");
+                  spans_have_labels(choice->spans) ? " | label" : "");
     for (size_t rank = 0; rank < MIN(choice->passing.count, LISTED); rank++) {
-        const Interval *span = span_at_rank(choice, rank);
+        const Span *span = span_at_rank(choice, rank);
         SpanParts parts = span_parts(analysis, choice->spans, span, filter->thread_passes);
         AUTO_BUFFER start = {0};
         AUTO_BUFFER words = {0};

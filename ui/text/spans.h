@@ -17,7 +17,7 @@ void add_bin_name(const SpanBin *bin, Buffer *text);
 
 /* A span's duration and its parts, under these headings. */
 extern const char span_time_headings[];
-void add_span_times(const Interval *span, const SpanParts *parts, Buffer *text);
+void add_span_times(const Span *span, const SpanParts *parts, Buffer *text);
 
 /* Where most of it went. It is not yet made safe for a terminal. */
 void add_span_where(Analysis *analysis, const SpanParts *parts, Buffer *text);

@@ -215,6 +215,9 @@ static void add_settings(const App *app, Buffer *text)
         buffer_add(text, view_order(app->view) == ORDER_CALLEE ? "callee order" : "");
         drawn.order = ORDER_CALLEE;
     }
+    const Span *span = &app->result->filter.time.only_span;
+    AUTO_FREE char *start = xprintf("at %.3fs", seconds_from_first_sample(app->result->profile, span->start));
+    drawn.span = span->start ? start : drawn.span; /* as the view of spans lists it */
     AUTO_BUFFER of_query = {0};
     query_describe(&drawn, true, &of_query);
     if (of_query.count)

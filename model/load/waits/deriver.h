@@ -5,8 +5,6 @@
 
 typedef struct Deriver Deriver;
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
-
 /* A thread is woken as soon as it has decided to sleep, which can be just before the switch. It is then back soon. */
 enum { EARLIEST_WAKING = 50 * MICROSECOND, LONGEST_WAIT_WOKEN_EARLY = 20 * MILLISECOND };
 

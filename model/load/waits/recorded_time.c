@@ -1,13 +1,11 @@
 /* Finds the time that a recording is known to cover. */
 #include "model/load/waits/deriver.h"
 
-static const uint64_t second = 1000000000;
-
 /* A record whose time is far from every sample's would make a wait of years. */
 static Range believable_times(Range known)
 {
     enum { SLACK_SECONDS = 3600, SLACK_FACTOR = 10 };
-    uint64_t slack = SLACK_SECONDS * second + MIN(known.end - known.start, UINT64_MAX / 64) * SLACK_FACTOR;
+    uint64_t slack = SLACK_SECONDS * SECOND + MIN(known.end - known.start, UINT64_MAX / 64) * SLACK_FACTOR;
     return (Range){known.start - MIN(slack, known.start), known.end + MIN(slack, FIRST_MADE_UP_TIME - 1 - known.end)};
 }
 
@@ -35,8 +33,8 @@ static Range with_stated_time_range(Range time_range, Range stated)
     enum { LONGEST_SECONDS = 366 * 24 * 3600 };
     Range whole = widened(widened(time_range, stated.start), stated.end);
     bool fits = !time_range.end ||
-                (stated.start <= time_range.end + second && (!stated.end || stated.end + second >= time_range.start));
-    return fits && whole.end - whole.start < LONGEST_SECONDS * second ? whole : time_range;
+                (stated.start <= time_range.end + SECOND && (!stated.end || stated.end + SECOND >= time_range.start));
+    return fits && whole.end - whole.start < LONGEST_SECONDS * SECOND ? whole : time_range;
 }
 
 /* The last samples of a workload may come after perf was told to stop, so each source only widens the time range. */

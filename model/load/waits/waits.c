@@ -11,8 +11,6 @@
 
 _Static_assert((int)MARKS <= (int)MOST_WAIT_MARKS, "a stream makes room for them");
 
-static const uint64_t second = 1000000000;
-
 static uint32_t first_with_role(const Deriver *deriver, EventRole role)
 {
     const uint8_t *found = memchr(deriver->roles, (int)role, deriver->profile->events.count);
@@ -83,9 +81,9 @@ static void cast_events(Deriver *deriver)
     const EventAttr *attr = event ? &recording->events.attrs.items[best] : NULL;
     bool ticks = attr && deriver->roles[best] == ROLE_CLOCK && !attr->excludes_kernel && !attr->excludes_user;
     deriver->ticks_from = ticks && deriver->recorded->count ? *deriver->recorded->time : UINT64_MAX;
-    deriver->sampling_period = event && event->is_frequency && event->period ? MAX(second / event->period, 1)
-                               : event && event->unit == UNIT_NANOSECONDS    ? CLAMP(event->period, 1, second)
-                                                                             : second / 100;
+    deriver->sampling_period = event && event->is_frequency && event->period ? MAX(SECOND / event->period, 1)
+                               : event && event->unit == UNIT_NANOSECONDS    ? CLAMP(event->period, 1, SECOND)
+                                                                             : SECOND / 100;
 }
 
 /* Then sched_switch shows each thread come in too. The idle task is seen in no other recording, and without a gap in
@@ -177,7 +175,11 @@ static bool weighs_from(void *start, Sample *sample)
 /* What is empty goes too. */
 static void drop_time_before(const Deriver *deriver, uint64_t start)
 {
-    samples_edit(deriver->derived, weighs_from, &start);
+    Samples *derived = deriver->derived;
+    size_t first = 0;
+    while (first < derived->count && derived->weight[first] && derived->time[first] >= start)
+        first++;
+    samples_edit_from(derived, first, weighs_from, &start);
     size_t kept = 0;
     vec_foreach (wait, deriver->waits) {
         wait->duration -= MIN(wait->duration, start - MIN(wait->start, start));
@@ -265,7 +267,8 @@ Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording
                          ancestry,
                          .first_mark_stack = vec_next_index(tables.stacks),
                          .mark_layout = no_layout};
-    /* Pages that stay untouched cost nothing, and moving the table as it grows would. */
+    /* Pages that stay untouched cost nothing, and moving a table as it grows would. */
+    samples_reserve(deriver->derived, tables.samples->count);
     vec_reserve(deriver->waits, log->switches.count / 2);
     memset(deriver->events, 0xff, sizeof deriver->events);
     while (tables.mark_stacks->count < MARKS)
@@ -305,9 +308,7 @@ void take_blocked_stacks(Samples *samples, const Recording *recording, Samples *
     size_t first = 0;
     while (first < samples->count && samples->weight[first])
         first++;
-    Samples rest = samples_from(samples, first);
-    samples_edit(&rest, is_perfs_own, &(BlockedStackSamples){recording, taken});
-    samples->count = first + rest.count;
+    samples_edit_from(samples, first, is_perfs_own, &(BlockedStackSamples){recording, taken});
 }
 
 void finish_derived_rows(Deriver *deriver, const Samples *samples)

@@ -83,16 +83,37 @@ static bool parse_decimal(char *text, const char *unit, uint64_t *value)
     return digits && (text_equal(text, unit) || (!*text && *unit == 's'));
 }
 
-/* Either bound may be left out. Both are included. */
-static bool parse_seconds(char *text, const char *separator, uint64_t origin, Range *range)
+/* Seconds from the origin, or with a minus sign before it. */
+static bool parse_bound(char *text, uint64_t origin, uint64_t *time)
 {
-    char *first = strsep(&text, separator);
-    uint64_t start = 0, end = UINT64_MAX;
-    if (!text || (!*first && !*text) || (*first && !parse_decimal(first, "s", &start)) ||
-        (*text && !parse_decimal(text, "s", &end)))
+    const bool is_before = *text == '-';
+    uint64_t distance;
+    if (!parse_decimal(text + is_before, "s", &distance))
         return false;
-    *range = (Range){*first ? origin + start : 0, end < UINT64_MAX - origin ? origin + end + 1 : UINT64_MAX};
+    *time = is_before ? origin - MIN(origin, distance) : origin + MIN(distance, UINT64_MAX - 1 - origin);
+    return true;
+}
+
+/* Either bound may be left out. Both are included. `separator` is a place in the text, or NULL. */
+static bool parse_seconds(char *text, char *separator, uint64_t origin, Range *range)
+{
+    if (!separator)
+        return false;
+    char *last = separator + 1;
+    *separator = '\0';
+    uint64_t start = 0, end = UINT64_MAX - 1;
+    if ((!*text && !*last) || (*text && !parse_bound(text, origin, &start)) ||
+        (*last && !parse_bound(last, origin, &end)))
+        return false;
+    *range = (Range){start, end + 1};
     return start <= end;
+}
+
+/* A dash at the start is a minus sign if a number and another dash follow. */
+static char *dash_between_bounds(char *text)
+{
+    char *later = text[0] == '-' && text[1] != '-' ? strchr(text + 1, '-') : NULL;
+    return later ? later : strchr(text, '-');
 }
 
 static uint64_t at_share(Range time_range, double share)
@@ -129,8 +150,8 @@ bool ranges_parse_time(const char *text, uint64_t first_sample, Range time_range
         if (!*item)
             continue;
         good = is_percent          ? parse_percent(item, time_range, &range)
-               : strchr(item, ',') ? parse_seconds(item, ",", 0, &range)
-                                   : parse_seconds(item, "-", first_sample, &range);
+               : strchr(item, ',') ? parse_seconds(item, strchr(item, ','), 0, &range)
+                                   : parse_seconds(item, dash_between_bounds(item), first_sample, &range);
         if (good)
             vec_push(ranges, range);
     }

@@ -6,7 +6,7 @@
 /* What makes covers of spans. */
 typedef struct {
     Analysis *analysis;
-    const Intervals *items;
+    const Spans *spans;
     const ThreadLives *lives; /* NULL if the spans cover all threads */
     uint32_t wall_time;       /* NONE unless that alone is weighed, and each span has a thread */
     const uint64_t *running;  /* for each span, if so */
@@ -29,7 +29,7 @@ static SpanCovers span_covers(Analysis *analysis, const Query *query, Spans *spa
 {
     enum { BRIEF_PERIODS = 2 };
     const Profile *profile = analysis->profile;
-    SpanCovers covers = {analysis, &spans->items, spans->kind == SPANS_FILE ? NULL : analysis_thread_lives(analysis),
+    SpanCovers covers = {analysis, spans, spans->kind == SPANS_FILE ? NULL : analysis_thread_lives(analysis),
                          .wall_time = NONE};
     if (covers.lives && event != NONE && profile->events.items[event].derivation == DERIVED_WALL_TIME &&
         query->weight == WEIGHT_PERIOD && !query->events && !query->ratio) {
@@ -48,8 +48,8 @@ static CoverDraft new_draft(const SpanCovers *covers)
 /* Its part within another cover. */
 static void add_span(const SpanCovers *covers, CoverDraft *draft, size_t index, const TimeCover *within)
 {
-    const Interval *span = &covers->items->items[index];
-    cover_draft_add_covered(draft, span->thread, interval_time(span), within, 0,
+    const Span *span = &covers->spans->items.items[index];
+    cover_draft_add_covered(draft, span->thread, span_time(span), within, 0,
                             covers->running && covers->running[index] < covers->longest_brief);
 }
 
@@ -65,11 +65,11 @@ static TimeCover finish(const SpanCovers *covers, CoverDraft *draft, bool is_uni
 
 static void keep_spans(TimeChoice *choice, const SpanCovers *covers, const SpanChoice *spans)
 {
-    AUTO_FREE bool *is_kept = xcalloc(covers->items->count + 1, sizeof *is_kept);
+    AUTO_FREE bool *is_kept = xcalloc(covers->spans->items.count + 1, sizeof *is_kept);
     for (size_t rank = spans->kept.start; rank < spans->kept.end; rank++)
         is_kept[spans->passing.items[rank]] = true;
     CoverDraft draft = new_draft(covers);
-    for (size_t i = 0; i < covers->items->count; i++)
+    for (size_t i = 0; i < covers->spans->items.count; i++)
         if (is_kept[i])
             add_span(covers, &draft, i, &choice->kept);
     cover_free(&choice->kept);
@@ -104,7 +104,7 @@ static bool compare_spans(TimeChoice *choice, const SpanCovers *covers, const Sp
     CoverDraft kept = new_draft(covers), rest = kept, batches[MOST_BATCHES];
     for (size_t i = 0; i < MOST_BATCHES; i++)
         batches[i] = kept;
-    for (size_t i = 0; i < covers->items->count; i++) {
+    for (size_t i = 0; i < covers->spans->items.count; i++) {
         if (parts[i] != LEFT_OUT)
             add_span(covers, parts[i] == IN_REST ? &rest : &kept, i, &whole);
         if (parts[i] >= IN_FIRST_BATCH)

@@ -6,8 +6,8 @@
 #include "model/query/filter/time_cover.h"
 
 typedef struct {
-    TimeCover kept;     /* not set if all is */
-    Interval only_span; /* of --span; zeroed without it */
+    TimeCover kept; /* not set if all is */
+    Span only_span; /* of --span; zeroed without it */
 
     /* Only if spans are compared. A range is compared with all that it does not cover. */
     TimeCover rest;

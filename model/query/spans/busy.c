@@ -52,7 +52,7 @@ static void end_span(Cutter *cutter, BusyThread *worker, const Interval *next)
     worker->latest_work = is_empty ? 0 : running;
     cutter->empty += is_empty && duration;
     if (!is_empty)
-        vec_push(&cutter->spans->items, (Interval){start, duration, .thread = next->thread});
+        vec_push(&cutter->spans->items, (Span){start, duration, next->thread, NONE});
 }
 
 static void take_wait(Cutter *cutter, BusyThread *worker, const Interval *wait, bool is_for_work)
@@ -82,7 +82,7 @@ static BusyThread *worker_of(const Cutter *cutter, uint32_t thread)
 }
 
 /* A waking by an interrupt is not the doing of the thread that it hit, but those are few. */
-static void take_sample(const Cutter *cutter, size_t row)
+static inline __attribute__((always_inline)) void take_sample(const Cutter *cutter, size_t row)
 {
     const Profile *profile = cutter->profile;
     const Sample sample = samples_get(&profile->samples, row);
@@ -107,6 +107,8 @@ static void take_late_sample(Cutter *cutter, size_t row)
 
 static bool comes_before(const Profile *profile, size_t row, const Interval *wait)
 {
+    if (profile->runs.count == 1)
+        return profile->samples.time[row] < wait->start;
     const uint32_t run = profile->threads.items[profile->samples.thread[row]].run,
                    wait_run = profile->threads.items[wait->thread].run;
     return run != wait_run ? run < wait_run : profile->samples.time[row] < wait->start;

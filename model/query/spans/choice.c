@@ -6,9 +6,7 @@
 #include "base/text.h"
 #include "model/query/spans/sources.h"
 
-enum { SECOND_DECIMALS = 9 };
-
-uint64_t span_recorded_start(const Profile *profile, const Interval *span)
+uint64_t span_recorded_start(const Profile *profile, const Span *span)
 {
     return span->start -
            profile->runs.items[span->thread == NONE ? 0 : profile->threads.items[span->thread].run].time_shift;
@@ -30,11 +28,9 @@ static bool find_span(const Profile *profile, const Spans *spans, const char *na
 {
     const char *mark = strchr(name, '#');
     AUTO_FREE char *digits = xstrndup(name, strcspn(name, "#"));
-    Decimal seconds;
-    uint64_t place = 1;
-    if (!decimal_parse(digits, &seconds) || (mark && !parse_unsigned(mark + 1, UINT32_MAX, &place)))
+    uint64_t start, place = 1;
+    if (!seconds_parse(digits, &start) || (mark && !parse_unsigned(mark + 1, UINT32_MAX, &place)))
         return fail(error, "--span: '%s' is not the start of a span, as `cgbrowse spans` lists it", name);
-    const uint64_t start = decimal_to_fixed(seconds, SECOND_DECIMALS);
     for (uint32_t i = 0; i < spans->items.count && place; i++)
         if (span_recorded_start(profile, &spans->items.items[i]) == start && !--place)
             *found = i;
@@ -63,10 +59,10 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
         return false;
     AUTO_FREE bool *passes = xcalloc(spans->items.count + 1, sizeof *passes);
     for (size_t i = 0; i < spans->items.count; i++) {
-        const Interval *span = &spans->items.items[i];
+        const Span *span = &spans->items.items[i];
         passes[i] = (!thread_passes || span->thread == NONE || thread_passes[span->thread]) &&
-                    (states >> span->state & 1) &&
-                    (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, interval_time(span)));
+                    (states == ~0U || (states >> analysis->profile->waits.items[span->source].state & 1)) &&
+                    (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, span_time(span)));
     }
     vec_reserve(&choice->passing, spans->items.count);
     vec_foreach (span, &spans->longest_first) {
@@ -91,6 +87,19 @@ uint64_t span_percentile(const SpanChoice *choice, double percent)
     return span_at_rank(choice, choice->passing.count - MAX(part_of(choice->passing.count, percent), 1))->duration;
 }
 
+static size_t count_at_least(const SpanChoice *choice, uint64_t duration)
+{
+    size_t low = 0, high = choice->passing.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (span_at_rank(choice, middle)->duration >= duration)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static SpanBins cut_into_bins(const SpanChoice *choice, const uint64_t *steps)
 {
     SpanBins bins = {0};
@@ -100,8 +109,7 @@ static SpanBins cut_into_bins(const SpanChoice *choice, const uint64_t *steps)
         for (const uint64_t *step = steps; *step && left; step++) {
             const uint64_t limit = decade > UINT64_MAX / 100 ? UINT64_MAX : *step * decade;
             const size_t before = left;
-            while (left && (span_at_rank(choice, left - 1)->duration < limit || limit == UINT64_MAX))
-                left--;
+            left = limit == UINT64_MAX ? 0 : count_at_least(choice, limit);
             if (bins.count || left < before)
                 vec_push(&bins, (SpanBin){least, before - left});
             least = limit;

@@ -16,7 +16,7 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
                       const Ranges *times, Error *error);
 void span_choice_free(SpanChoice *choice);
 
-static inline const Interval *span_at_rank(const SpanChoice *choice, size_t rank)
+static inline const Span *span_at_rank(const SpanChoice *choice, size_t rank)
 {
     return &choice->spans->items.items[choice->passing.items[rank]];
 }
@@ -25,7 +25,7 @@ static inline const Interval *span_at_rank(const SpanChoice *choice, size_t rank
 uint64_t span_percentile(const SpanChoice *choice, double percent);
 
 /* The time that the recording gave its start. */
-uint64_t span_recorded_start(const Profile *profile, const Interval *span);
+uint64_t span_recorded_start(const Profile *profile, const Span *span);
 
 /* Appends the value of --span that picks it. */
 void span_spell(const Profile *profile, const Spans *spans, uint32_t span, Buffer *text);

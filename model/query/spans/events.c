@@ -79,12 +79,11 @@ static void drop_unended(Spans *spans)
 {
     size_t kept = 0;
     for (size_t i = 0; i < spans->items.count; i++) {
-        spans->labels.items[kept] = spans->labels.items[i];
         spans->items.items[kept] = spans->items.items[i];
         kept += spans->items.items[i].duration != not_ended;
     }
     spans_leave_out(spans, spans->items.count - kept, "start", "without an end");
-    spans->items.count = spans->labels.count = kept;
+    spans->items.count = kept;
 }
 
 /* perf now and then has a record twice. No thread passes one probe twice in a nanosecond. */
@@ -111,7 +110,6 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
     IndexVec outer = {0};
     vec_reserve(&outer, starts);
     vec_reserve(&spans->items, starts);
-    vec_reserve(&spans->labels, starts);
     uint64_t lone_ends = 0, timeless = 0;
     for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
         const Sample sample = samples_get(&profile->samples, row);
@@ -129,8 +127,7 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
         if (role & ROLE_START) {
             vec_push(&outer, nests ? *open : NONE);
             *open = vec_next_index(&spans->items);
-            vec_push(&spans->items, (Interval){sample.time, not_ended, .thread = sample.thread});
-            vec_push(&spans->labels, row);
+            vec_push(&spans->items, (Span){sample.time, not_ended, sample.thread, row});
         }
     }
     vec_free(&outer);
@@ -172,8 +169,7 @@ bool spans_find_events(const SpanSearch *search, const char *name, Spans *spans,
             continue;
         }
         any_lasts |= duration > 0;
-        vec_push(&spans->items, (Interval){sample.time, duration, .thread = sample.thread});
-        vec_push(&spans->labels, row);
+        vec_push(&spans->items, (Span){sample.time, duration, sample.thread, row});
     }
     if (event->sample_count && !any_lasts)
         return fail(error, "--spans: the samples of %s have no duration; two events make a span as START..END",

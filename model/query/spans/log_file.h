@@ -3,4 +3,4 @@
 
 #include "model/query/spans/spans.h"
 
-bool spans_read_log(const Profile *profile, const char *path, Spans *spans, Error *error);
+bool spans_read_log(const SpanSearch *search, const char *path, Spans *spans, Error *error);

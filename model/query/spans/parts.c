@@ -75,7 +75,7 @@ const uint64_t *spans_running(Analysis *analysis, Spans *spans)
     TimeCover waiting = cover_finish(&draft, true);
     spans->running = xcalloc(spans->items.count + 1, sizeof *spans->running);
     for (size_t i = 0; i < spans->items.count; i++) {
-        const Range time = interval_time(&spans->items.items[i]);
+        const Range time = span_time(&spans->items.items[i]);
         spans->running[i] = time.end - time.start - cover_overlap(&waiting, spans->items.items[i].thread, time);
     }
     cover_free(&waiting);
@@ -83,10 +83,10 @@ const uint64_t *spans_running(Analysis *analysis, Spans *spans)
 }
 
 /* Those of one event that start within the span: its waits, or else its other samples. */
-static void add_samples(PartTally *tally, const Interval *span, uint32_t event, bool takes_waits)
+static void add_samples(PartTally *tally, const Span *span, uint32_t event, bool takes_waits)
 {
     const Profile *profile = tally->profile;
-    const Range time = interval_time(span), samples = event_samples(profile, event);
+    const Range time = span_time(span), samples = event_samples(profile, event);
     vec_foreach (ordered, &profile->in_time_order) {
         const Range own = {MAX(ordered->start, samples.start), MIN(ordered->end, samples.end)};
         if (own.start >= own.end || (own.start >= profile_first_wait(profile)) != takes_waits)
@@ -105,7 +105,7 @@ static void add_samples(PartTally *tally, const Interval *span, uint32_t event, 
     }
 }
 
-SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *span, const bool *thread_passes)
+SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, const bool *thread_passes)
 {
     const Profile *profile = analysis->profile;
     const uint32_t event = running_event(profile);
@@ -119,8 +119,10 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *spa
                        .in = parts.in};
     if (!tally.wait_places)
         return parts;
-    if (spans->kind == SPANS_WAITS)
-        add_share(&tally, span->stack, span->state, span->duration);
+    if (spans->kind == SPANS_WAITS) {
+        const Interval *wait = &profile->waits.items[span->source];
+        add_share(&tally, wait->stack, wait->state, wait->duration);
+    }
     if (spans->kind != SPANS_WAITS && event != NONE)
         add_samples(&tally, span, event, false);
     if (spans->kind != SPANS_WAITS && parts.has_waits)

@@ -15,4 +15,4 @@ typedef struct {
 const uint64_t *spans_running(Analysis *analysis, Spans *spans);
 
 /* Of a span that covers all threads, only the running of those that pass counts, all for NULL. Free `where`. */
-SpanParts span_parts(Analysis *analysis, const Spans *spans, const Interval *span, const bool *thread_passes);
+SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, const bool *thread_passes);

@@ -60,6 +60,17 @@ static bool explain_lack(const Profile *profile, const Query *query, Error *erro
                        "--spans START..END, event:NAME or file:PATH");
 }
 
+static void list_waits(const Profile *profile, Spans *spans)
+{
+    vec_reserve(&spans->items, profile->waits.count);
+    vec_foreach (wait, &profile->waits)
+        if (time_is_real(wait->start))
+            vec_push(&spans->items,
+                     (Span){wait->start, wait->duration, wait->thread, (uint32_t)(wait - profile->waits.items)});
+    spans_leave_out(spans, profile->waits.count - spans->items.count, "wait", "without a time");
+    buffer_add(&spans->origin, "one wait");
+}
+
 static bool find_items(const SpanSearch *search, const Query *query, Spans *spans, Error *error)
 {
     const Profile *profile = search->profile;
@@ -72,13 +83,12 @@ static bool find_items(const SpanSearch *search, const Query *query, Spans *span
         return has_every_wait(profile) ? spans_find_busy(search, &query->idle_in, spans, error)
                                        : explain_lack(profile, query, error);
     case SPANS_WAITS:
-        spans->items = profile->waits;
-        buffer_add(&spans->origin, "one wait");
+        list_waits(profile, spans);
         return has_waits(profile) || explain_lack(profile, query, error);
     case SPANS_EVENT:
         return spans_find_events(search, query_span_event(query), spans, error);
     case SPANS_FILE:
-        return spans_read_log(profile, query_span_log(query), spans, error);
+        return spans_read_log(search, query_span_log(query), spans, error);
     default:
         return spans_find_pairs(search, query->spans, spans, error);
     }
@@ -90,12 +100,10 @@ static void rank(Spans *spans)
     typedef struct {
         uint64_t shortness, index;
     } Ranked;
-    AUTO_FREE Ranked *ranked = xreallocarray(NULL, spans->items.count + 1, sizeof *ranked);
-    size_t count = 0;
-    for (size_t i = 0; i < spans->items.count; i++)
-        if (spans->kind != SPANS_WAITS || time_is_real(spans->items.items[i].start))
-            ranked[count++] = (Ranked){~spans->items.items[i].duration, i};
-    spans_leave_out(spans, spans->items.count - count, "wait", "without a time");
+    const size_t count = spans->items.count;
+    AUTO_FREE Ranked *ranked = xreallocarray(NULL, count, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (Ranked){~spans->items.items[i].duration, i};
     sort_by_leading_key(ranked, count, sizeof *ranked);
     vec_reserve(&spans->longest_first, count);
     for (size_t i = 0; i < count; i++)
@@ -120,10 +128,8 @@ void spans_release(Spans *spans)
 {
     if (!spans || --spans->users)
         return;
-    if (spans->kind != SPANS_WAITS)
-        vec_free(&spans->items);
-    vec_free(&spans->labels);
-    interner_free(&spans->texts);
+    vec_free(&spans->items);
+    vec_free(&spans->log);
     vec_free(&spans->origin);
     vec_free(&spans->left_out);
     free(spans->asked);
@@ -135,7 +141,7 @@ void spans_release(Spans *spans)
 void span_add_label(const Profile *profile, const Spans *spans, uint32_t span, Buffer *text)
 {
     if (spans->kind == SPANS_FILE)
-        buffer_add(text, interned(&spans->texts, spans->labels.items[span]));
-    else if (spans->labels.count)
-        span_add_fields(profile, spans->labels.items[span], text);
+        buffer_add(text, spans->log.items + spans->items.items[span].source);
+    else if (spans_have_labels(spans))
+        span_add_fields(profile, spans->items.items[span].source, text);
 }

@@ -11,17 +11,23 @@
 typedef enum { SPANS_BUSY, SPANS_WAITS, SPANS_PAIRS, SPANS_EVENT, SPANS_FILE } SpanKind;
 
 typedef struct {
+    uint64_t start, duration;
+    uint32_t thread; /* NONE for all */
+    uint32_t source; /* by the kind: its wait, the recorded sample with its fields, or where the log has its label */
+} Span;
+
+typedef VEC(Span) SpanVec;
+
+typedef struct {
     SpanKind kind;
-    /* Of waits, this is the profile's own table. The others have only times and a thread, which is NONE for all. */
-    Intervals items;
-    IndexVec labels; /* none, or for each: a number in `texts`, or else the recorded sample with its fields */
-    Interner texts;
+    SpanVec items;
+    Buffer log;      /* the text of a file, cut into its columns */
     Buffer origin;   /* what each span is, in words */
     Buffer left_out; /* what could not be made a span, in words; may be empty */
 
-    char *asked;            /* the options that they follow from */
-    IndexVec longest_first; /* the items that have a time */
-    uint64_t *running;      /* for each item; NULL until spans_running() */
+    char *asked; /* the options that they follow from */
+    IndexVec longest_first;
+    uint64_t *running; /* for each item; NULL until spans_running() */
     size_t users;
 } Spans;
 
@@ -32,6 +38,7 @@ typedef struct {
     const FrameOfStack *wait_places;
     Labels *labels;
     Cancel *cancel;
+    size_t workers;
 } SpanSearch;
 
 /* Appends "3 starts without an end" or the like to `left_out`, unless the count is 0. */
@@ -42,10 +49,20 @@ static inline void spans_leave_out(Spans *spans, uint64_t count, const char *nou
                       count == 1 ? "" : "s", why);
 }
 
+static inline Range span_time(const Span *span)
+{
+    return interval_time(&(Interval){.start = span->start, .duration = span->duration});
+}
+
+static inline bool spans_have_labels(const Spans *spans)
+{
+    return spans->kind != SPANS_BUSY && spans->kind != SPANS_WAITS;
+}
+
 /* A log may go on for longer than the recording. */
-static inline bool span_is_recorded(const Profile *profile, const Interval *span)
+static inline bool span_is_recorded(const Profile *profile, const Span *span)
 {
     const Range recorded =
         range_around((Range){profile->start_time, profile->end_time + 1}, profile->derived_time_range);
-    return span->start <= recorded.end && interval_time(span).end >= recorded.start;
+    return span->start <= recorded.end && span_time(span).end >= recorded.start;
 }

@@ -96,8 +96,8 @@ static void open_chart(View *view)
     if (!self->tree || !track_follow(&self->track, result, choose_thread(self)))
         return;
     self->state.thread = self->track.threads.items[self->track.rank].id;
-    const Interval *span = &result->filter.time.only_span;
-    self->axis.whole = span->duration && !result->query.vs_rest ? interval_time(span) : track_time(&self->track);
+    const Span *span = &result->filter.time.only_span;
+    self->axis.whole = span->duration && !result->query.vs_rest ? span_time(span) : track_time(&self->track);
     fit(view, view->app->width, view->app->height);
 }
 

@@ -74,7 +74,7 @@ static const SpanParts *parts_at(SpansView *self, size_t rank)
 
 static bool has_labels(const SpansView *self)
 {
-    return self->choice.spans->labels.count;
+    return spans_have_labels(self->choice.spans);
 }
 
 /* Where there are labels, they take the place of the thread. */
@@ -102,7 +102,7 @@ static void draw_where(View *view, SpanParts parts, Style style, int width, Pen 
 static void draw_row(View *view, size_t row, Pen *pen)
 {
     SpansView *self = (SpansView *)view;
-    const Interval *span = span_at_rank(&self->choice, row);
+    const Span *span = span_at_rank(&self->choice, row);
     const bool is_kept =
         query_picks_spans(&view->result->query) && row >= self->choice.kept.start && row < self->choice.kept.end;
     AUTO_BUFFER text = {0};
@@ -143,7 +143,7 @@ static void draw_histogram(const SpansView *self, Canvas *canvas, Area area)
 static void draw_details(SpansView *self, Canvas *canvas, Area area)
 {
     View *view = &self->view;
-    const Interval *span = span_at_rank(&self->choice, view->list.cursor);
+    const Span *span = span_at_rank(&self->choice, view->list.cursor);
     const Thread *thread = span->thread == NONE ? NULL : &view->profile->threads.items[span->thread];
     SpanParts parts = *parts_at(self, view->list.cursor);
     AUTO_BUFFER text = {0};
@@ -200,7 +200,7 @@ static void draw(View *view, Canvas *canvas, Area area)
 static void moved(View *view)
 {
     SpansView *self = (SpansView *)view;
-    const Interval *span = span_at_rank(&self->choice, view->list.cursor);
+    const Span *span = span_at_rank(&self->choice, view->list.cursor);
     self->state.start = view->list.cursor ? span->start : 0;
     view->pointed.thread = span->thread;
 }

@@ -3,7 +3,7 @@
 #include "ui/tui/diff_keys.h"
 #include "ui/tui/rows.h"
 
-enum { ZOOM_FACTOR = 4, SHORTEST_ZOOM = 10000, STRIDE = 8, SECOND = 1000000000 };
+enum { ZOOM_FACTOR = 4, SHORTEST_ZOOM = 10000, STRIDE = 8 };
 
 static const Range all_time = {0, UINT64_MAX};
 
@@ -197,16 +197,12 @@ static char *spell_range(const TimeAxis *axis, Range range)
     const Range all = result_time(result);
     const int decimals = axis->slices.step < 10000 ? 9 : axis->slices.step < 10000000 ? 6 : 3;
     range = range_common(range, all);
-    const bool is_absolute = range.start < result->profile->start_time; /* --time has no negative seconds */
-    const double start =
-                     is_absolute ? (double)range.start / 1e9 : seconds_from_first_sample(result->profile, range.start),
+    const double start = seconds_from_first_sample(result->profile, range.start),
                  end = start + (double)range_length(range) / 1e9;
-    const char separator = is_absolute ? ',' : '-';
     if (range.end == all.end)
-        return xprintf("%.*f%c%.*f", decimals, start, separator, decimals, end + pow(10, -decimals) / 2);
+        return xprintf("%.*f-%.*f", decimals, start, decimals, end + pow(10, -decimals) / 2);
     const bool ends_on_sample = range_length(passing_near(result, (Range){range.end, range.end + 1}).samples);
-    return xprintf("%.*f%c%.*f", decimals, start, separator, ends_on_sample ? 9 : decimals,
-                   end - (ends_on_sample ? 1e-9 : 0));
+    return xprintf("%.*f-%.*f", decimals, start, ends_on_sample ? 9 : decimals, end - (ends_on_sample ? 1e-9 : 0));
 }
 
 /* The query with the marked range as its --time. */
