@@ -41,13 +41,33 @@ static void *thread_main(void *argument)
     return NULL;
 }
 
+/* In a guest, Linux takes a sleeping CPU for a busy one, and lets a new thread wait milliseconds behind its creator. So
+ * it is started elsewhere, and is then free to move. */
+static bool start_thread(pthread_t *thread, Job *job)
+{
+    cpu_set_t all;
+    pthread_attr_t attributes;
+    int here = sched_getcpu();
+    bool is_started = false;
+    if (here >= 0 && sched_getaffinity(0, sizeof all, &all) == 0 && pthread_attr_init(&attributes) == 0) {
+        cpu_set_t others = all;
+        CPU_CLR((size_t)here, &others);
+        is_started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                     pthread_create(thread, &attributes, thread_main, job) == 0;
+        if (is_started)
+            pthread_setaffinity_np(*thread, sizeof all, &all);
+        pthread_attr_destroy(&attributes);
+    }
+    return is_started || pthread_create(thread, NULL, thread_main, job) == 0;
+}
+
 void workers_run(size_t workers, size_t count, Task *task, void *context)
 {
     Job job = {task, context, count, 0, 1};
     AUTO_FREE pthread_t *threads = xcalloc(workers, sizeof *threads);
     size_t started = 0;
     /* If the system refuses a thread, the others do its share. */
-    while (started + 1 < MIN(workers, count) && pthread_create(&threads[started], NULL, thread_main, &job) == 0)
+    while (started + 1 < MIN(workers, count) && start_thread(&threads[started], &job))
         started++;
     work(&job, 0);
     while (started)

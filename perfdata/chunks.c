@@ -119,10 +119,13 @@ static void read_plain(const Pass *pass, ChunkReader *reader)
     const RecordingFile *part = &pass->recording->parts.items[chunk->part];
     Stream *stream = &reader->stream;
     start_part(pass->recording, part, chunk->start, chunk->end, stream);
+    /* Of a sample with a dump, all before that is decoded. Short ones share their cache lines. */
+    const size_t head = chunk->end - chunk->start > 1024 * chunk->record_count ? 256 : RECORD_HEADER_SIZE;
     Record record;
     for (uint64_t offset = chunk->start; has_unseen(reader) && stream_next(stream, &record); offset = stream->offset) {
         add_record(pass, reader, &record, offset);
-        for (Cursor bytes = stream_at_hand(stream); has_unseen(reader) && record_take_frequent(&bytes, &record);) {
+        for (Cursor bytes = stream_at_hand(stream);
+             has_unseen(reader) && record_take_frequent(&bytes, &record, head);) {
             add_record(pass, reader, &record, stream->offset);
             stream->offset += RECORD_HEADER_SIZE + cursor_left(&record.body);
         }

@@ -108,6 +108,7 @@ bool sample_decode_other_fields(const uint8_t *at, const uint8_t *end, RawSample
     sample->register_abi = (uint8_t)abi;
     if (abi)
         sample->registers = take_array(&body, attr->register_count, 8);
+    prefetch(sample->registers.bytes, 0, sample->registers.count * 8);
     if (type & SAMPLE_STACK_USER)
         sample->dump = take_dump(&body);
     return !body.overrun;

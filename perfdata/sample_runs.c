@@ -32,7 +32,8 @@ SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit)
     uint64_t room = limit - MIN(limit, offset);
     uint32_t samples = 0, records = 0;
     const uint8_t *first = rest.at;
-    for (Record record; (uint64_t)(rest.at - first) < room && record_take_frequent(&rest, &record); records++)
+    for (Record record; (uint64_t)(rest.at - first) < room && record_take_frequent(&rest, &record, RECORD_HEADER_SIZE);
+         records++)
         samples += record.type == RECORD_SAMPLE;
     *bytes = rest;
     return (SampleRun){offset, offset + (uint64_t)(rest.at - first), samples, records - samples};

@@ -89,15 +89,15 @@ static inline bool record_tells_of_switches(const Record *record)
 }
 
 /* Like record_take if it is a sample or a switch, which come by the million. Each record's place depends on the one
- * before, so memory is asked for ahead of time, on the guess that the next few are as long. */
-static inline bool record_take_frequent(Cursor *bytes, Record *record)
+ * before, so the first `wanted` bytes of a later one are asked for now, on the guess that the next few are as long. */
+static inline bool record_take_frequent(Cursor *bytes, Record *record, size_t wanted)
 {
     enum { RECORDS_AHEAD = 4, BYTES_AHEAD = 2048 };
     Cursor rest = *bytes;
     if (!record_take(&rest, record) || (record->type != RECORD_SAMPLE && !record_is_switch(record)))
         return false;
     size_t size = (size_t)(rest.at - bytes->at);
-    prefetch(rest.at, MAX(RECORDS_AHEAD * size, BYTES_AHEAD) - CACHE_LINE / 2, 2 * (size_t)CACHE_LINE);
+    prefetch(rest.at, MAX(RECORDS_AHEAD * size, BYTES_AHEAD) - CACHE_LINE / 2, wanted + CACHE_LINE);
     *bytes = rest;
     return true;
 }

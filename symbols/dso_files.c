@@ -35,6 +35,7 @@ typedef struct DsoParts {
     DebugInfo kept_info;
     SymbolTable symbols, aliases, stubs;
     DynamicSymbols dynamic;
+    ElfFile *unopened_file; /* that those are read from, if they were needed before the binary itself */
     GoModule *go_module;
     CfiTable *eh_frame, *debug_frames[2];
     Ranges cfi_ranges;
@@ -315,6 +316,7 @@ void dso_files_free(DsoFiles *dso)
     symbol_table_free(&parts->aliases);
     symbol_table_free(&parts->stubs);
     dynamic_symbols_free(&parts->dynamic);
+    elf_file_close(parts->unopened_file);
     go_module_free(parts->go_module);
     if (ops_of(dso)->free)
         ops_of(dso)->free(parts);
@@ -432,7 +434,7 @@ const Symbol *dso_aliases(DsoFiles *dso, uint64_t start, size_t *count)
 }
 
 /* Most libraries that are asked have no samples, and are not worth a download. */
-static DynamicSymbols read_without_opening(DsoDescription description)
+static ElfFile *find_without_opening(DsoDescription description)
 {
     Target target = *description.target;
     SearchOptions search = *target.search;
@@ -441,16 +443,16 @@ static DynamicSymbols read_without_opening(DsoDescription description)
     description.target = &target;
     SearchReport report = {0};
     ElfFile *file = locate_binary(&description, &report);
-    DynamicSymbols symbols = dynamic_symbols_read(file);
-    elf_file_close(file);
     search_report_free(&report);
-    return symbols;
+    return file;
 }
 
 const DynamicSymbols *dso_dynamic_symbols(DsoFiles *dso)
 {
     if (begin_loading(dso, DYNAMIC)) {
-        dso->parts->dynamic = dso_is_open(dso) ? dynamic_symbols_read(dso->file) : read_without_opening(dso->recorded);
+        if (!dso_is_open(dso))
+            dso->parts->unopened_file = find_without_opening(dso->recorded);
+        dso->parts->dynamic = dynamic_symbols_read(dso_is_open(dso) ? dso->file : dso->parts->unopened_file);
         end_loading(dso, DYNAMIC);
     }
     return &dso->parts->dynamic;

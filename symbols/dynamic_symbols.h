@@ -1,7 +1,6 @@
 /* What a binary offers to the dynamic loader, and what it asks of it. A zeroed table is empty. */
 #pragma once
 
-#include "base/intern.h"
 #include "base/map.h"
 #include "symbols/elf_file.h"
 
@@ -17,16 +16,19 @@ typedef struct {
 } Import;
 
 typedef struct {
-    Interner names; /* those of the exports come first */
-    VEC(Export) exports;
+    const ElfFile *file;
+    Cursor table, names;
+    const ElfSection *hashes; /* in which the loader looks names up, or NULL */
     VEC(Import) imports;
     Map import_by_slot;
 } DynamicSymbols;
 
-/* The file may be NULL, and need not outlive the result. */
+/* The file may be NULL, and must outlive the result. */
 DynamicSymbols dynamic_symbols_read(const ElfFile *file);
 void dynamic_symbols_free(DynamicSymbols *symbols);
 
-/* These return NULL if there is none. Only x86-64 has imports, as only there a call names a slot. */
-const Export *dynamic_export(const DynamicSymbols *symbols, const char *name, size_t length);
+/* False if the binary offers no function of that name. */
+bool dynamic_export(const DynamicSymbols *symbols, const char *name, size_t length, Export *export);
+
+/* NULL if there is none. Only x86-64 has imports, as only there a call names a slot. */
 const Import *dynamic_import(const DynamicSymbols *symbols, uint64_t slot);

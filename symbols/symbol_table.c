@@ -136,18 +136,16 @@ static bool is_old_version(const char *name)
 /* The name that a programmer would call: malloc, not __libc_malloc. */
 static bool is_more_public(const Symbol *a, const Symbol *b)
 {
-    const int preferences[] = {
-        COMPARE(a->end > a->start, b->end > b->start),
-        COMPARE(a->is_sized, b->is_sized),
-        COMPARE(a->binding != STB_LOCAL, b->binding != STB_LOCAL),
-        COMPARE(is_old_version(b->name), is_old_version(a->name)),
-        COMPARE(strspn(b->name, "_"), strspn(a->name, "_")),
-        COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@")),
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(preferences); i++)
-        if (preferences[i])
-            return preferences[i] > 0;
-    return strcmp(a->name, b->name) < 0;
+    int order = COMPARE(a->end > a->start, b->end > b->start);
+    order = order ? order : COMPARE(a->is_sized, b->is_sized);
+    order = order ? order : COMPARE(a->binding != STB_LOCAL, b->binding != STB_LOCAL);
+    int alphabetical = order ? 0 : strcmp(b->name, a->name);
+    if (!alphabetical)
+        return order > 0;
+    order = COMPARE(is_old_version(b->name), is_old_version(a->name));
+    order = order ? order : COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+    order = order ? order : COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@"));
+    return (order ? order : alphabetical) > 0;
 }
 
 void symbol_table_copy_aliases(SymbolTable *table, SymbolTable *aliases)

@@ -35,9 +35,10 @@ bool is_named(DsoFiles *files, uint64_t address, const char *names)
         return false;
     size_t symbol_length = strcspn(symbol->name, "@");
     for (size_t length; *names; names += length + (names[length] == ',')) {
-        length = strcspn(names, ",");
+        length = (size_t)(strchrnul(names, ',') - names);
         bool is_prefix = length && names[length - 1] == '*';
-        if ((is_prefix || length == symbol_length) && strncmp(symbol->name, names, length - is_prefix) == 0)
+        if (*names == *symbol->name && (is_prefix || length == symbol_length) &&
+            strncmp(symbol->name, names, length - is_prefix) == 0)
             return true;
     }
     return false;

@@ -102,6 +102,7 @@ typedef struct Arch {
     const uint8_t *slot_of_bit; /* from perf's register numbers */
     uint8_t bit_count, slot_count;
     uint8_t sp, fp;
+    uint8_t sp_bit;            /* perf's number of it */
     uint8_t link;              /* the slot that holds the return address on entry, or NO_SLOT if the stack does */
     uint8_t link_column;       /* the DWARF number of LINK_SLOT, if it is used */
     uint8_t entry_cfa;         /* the CFA, from the stack pointer on entry */

@@ -22,13 +22,13 @@ static StackEnd why_no_rule(const RawLocation *location)
 typedef enum { ARRIVED, ARRIVED_AT_ROOT, ARRIVED_NOWHERE } Arrival;
 
 /* Settles which location the registers' address stands for. */
-static Arrival arrive(StackWalk *walk, StackFrame *frame, const Rule **rule)
+static inline __attribute__((always_inline)) Arrival arrive(StackWalk *walk, StackFrame *frame, const Rule **rule)
 {
     Unwinder *unwinder = walk->unwinder;
     uint64_t pc = walk->registers.pc, address = pc - !walk->is_exact;
-    *frame = (StackFrame){cached_location(unwinder->cache, walk->space, false, address), address,
-                          walk->registers.values[walk->arch->sp]};
-    *rule = cached_rule(unwinder->cache, walk->arch, frame->location);
+    const KnownAddress *known = cached_address(unwinder->cache, walk->arch, walk->space, address);
+    *frame = (StackFrame){known->location, address, walk->registers.values[walk->arch->sp]};
+    *rule = known->rule;
     if (walk->is_exact && walk->is_in_kernel && *rule && (*rule)->thread_edge == EDGE_AFTER_EXIT) {
         frame->location = cached_location(unwinder->cache, walk->space, false, --frame->address);
         return ARRIVED_AT_ROOT;
@@ -58,7 +58,7 @@ static bool is_root(const StackWalk *walk, const RawLocation *location, const Ru
 /* The dump is cold, and each step waits for the word that the one before it found. */
 static void read_ahead(const StackWalk *walk, size_t *fetched)
 {
-    enum { DISTANCE = 1024, STEP = 256 };
+    enum { DISTANCE = 256, STEP = 128 };
     uint64_t used = walk->registers.values[walk->arch->sp] - walk->dump.start;
     for (*fetched = (size_t)MAX(*fetched, used); *fetched < MIN(used + DISTANCE, walk->dump.size); *fetched += STEP)
         prefetch(walk->dump.bytes, *fetched, STEP);
@@ -165,6 +165,7 @@ static StackEnd walk_frames(StackWalk *walk, GuessedFrames *unconfirmed)
 StackEnd walk_dump(StackWalk *walk)
 {
     GuessedFrames unconfirmed = {0};
+    walk->unwinder->return_slot_count = 0;
     StackEnd end = walk_frames(walk, &unconfirmed);
     if (unconfirmed.depth && (walk->unwinder->depth > unconfirmed.depth || end == END_BAD_FRAME)) {
         walk->unwinder->depth = MIN(walk->unwinder->depth, unconfirmed.depth);

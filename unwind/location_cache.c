@@ -21,6 +21,7 @@ void location_cache_forget_ranges(LocationCache *cache)
 {
     answer_cache_free(&cache->tail_calls);
     answer_cache_free(&cache->direct_callers);
+    memset(cache->addresses, 0, sizeof cache->addresses);
     cache->kernel_space.found = 0;
     for (size_t i = 0; i < KNOWN_SPACES; i++)
         cache->user_spaces[i].found = 0;

@@ -4,7 +4,7 @@
 #include "unwind/compile_rule.h"
 #include "unwind/machine.h"
 
-enum { KNOWN_SPACES = 256, KNOWN_RANGES = 12 };
+enum { KNOWN_SPACES = 256, KNOWN_RANGES = 12, KNOWN_ADDRESS_BITS = 11 };
 
 /* The ranges of one address space that frames lay in lately. */
 typedef struct {
@@ -12,6 +12,14 @@ typedef struct {
     uint32_t found; /* so far; the oldest are overwritten */
     MappedRange ranges[KNOWN_RANGES];
 } KnownSpace;
+
+/* A runtime address that a dump led to lately. */
+typedef struct {
+    uint64_t address;
+    Space space;
+    RawLocation *location;
+    const Rule *rule;
+} KnownAddress;
 
 /* Runs of words, each a count and then that many addresses, by the question that they answer. */
 typedef struct {
@@ -24,10 +32,11 @@ typedef struct LocationCache {
     Machine *machine;
     Interner rules; /* other threads use them too, so all caches are freed together */
     KnownSpace user_spaces[KNOWN_SPACES], kernel_space;
+    KnownAddress addresses[1 << KNOWN_ADDRESS_BITS];
     AnswerCache tail_calls, direct_callers;
 } LocationCache;
 
-/* And the answers. */
+/* And the addresses and answers. */
 void location_cache_forget_ranges(LocationCache *cache);
 
 /* If the question is new, the caller must append its answer. */
@@ -60,4 +69,15 @@ static inline const Rule *cached_rule(LocationCache *cache, const Arch *arch, Ra
     if (binary && binary->header.e_machine == arch->elf_machine)
         location->rule = rule = rule_compile(arch, location->dso->files, location->address, &cache->rules);
     return rule && rule->kind == RULE_NO_CFI && location->dso->files->recorded.kind == DSO_JIT ? NULL : rule;
+}
+
+/* Both of a user address, in one read of memory that is this thread's alone. It lasts until the next call. */
+static inline const KnownAddress *cached_address(LocationCache *cache, const Arch *arch, Space space, uint64_t address)
+{
+    KnownAddress *known = &cache->addresses[address * 0x9e3779b97f4a7c15U >> (64 - KNOWN_ADDRESS_BITS)];
+    if (known->address != address || known->space != space || !known->rule) {
+        RawLocation *location = cached_location(cache, space, false, address);
+        *known = (KnownAddress){address, space, location, cached_rule(cache, arch, location)};
+    }
+    return known;
 }

@@ -14,17 +14,19 @@ static bool load_registers(StackWalk *walk, const UnwindInput *input)
         walk->registers.pc = value[0] & word_mask;
         register_set(&walk->registers, arch->sp, value[1] & word_mask);
     }
-    for (unsigned bit = 0; bit < arch->bit_count && !input->has_only_pc_and_sp; bit++) {
-        if (!(input->register_mask >> bit & 1))
-            continue;
-        uint8_t slot = arch->slot_of_bit[bit];
-        if (slot == PC_SLOT)
+    uint64_t known = walk->registers.known;
+    for (uint64_t left = input->has_only_pc_and_sp ? 0 : input->register_mask; left; left &= left - 1, value++) {
+        int bit = __builtin_ctzll(left);
+        uint8_t slot = bit < arch->bit_count ? arch->slot_of_bit[bit] : NO_SLOT;
+        if (slot < REGISTER_SLOTS) {
+            walk->registers.values[slot] = *value & word_mask;
+            known |= 1ULL << slot;
+        } else if (slot == PC_SLOT) {
             walk->registers.pc = *value & word_mask;
-        else if (slot != NO_SLOT)
-            register_set(&walk->registers, slot, *value & word_mask);
-        has_pc |= slot == PC_SLOT;
-        value++;
+            has_pc = true;
+        }
     }
+    walk->registers.known = known;
     walk->registers.stale = input->sampled.is_kernel ? 0 : arch->lazy_slots;
     walk->dump =
         (Dump){input->dump, walk->registers.values[arch->sp], input->dump_size, arch->word_size, arch->big_endian};
@@ -116,4 +118,16 @@ void unwinder_expect(Unwinder *unwinder, Space space, uint64_t address)
 {
     const MappedRange *range = cached_range(unwinder->cache, space, false, address);
     __builtin_prefetch(raw_locations_guess(&unwinder->machine->locations, range->dso, address - range->bias));
+}
+
+void unwinder_expect_dump(const Unwinder *unwinder, const uint8_t *dump, size_t size, uint64_t sp)
+{
+    enum { TOP_OF_DUMP = 512, SAVED_REGISTERS = 40 };
+    prefetch(dump, 0, MIN(size, TOP_OF_DUMP));
+    for (size_t i = 0; i < unwinder->return_slot_count; i++) {
+        uint64_t offset = unwinder->return_slots[i] - sp;
+        offset = offset < size ? offset : 0;
+        __builtin_prefetch(dump + offset);
+        __builtin_prefetch(dump + offset - SAVED_REGISTERS);
+    }
 }

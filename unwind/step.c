@@ -105,6 +105,9 @@ static inline bool restore_saved_words(StackWalk *walk, const Rule *rule, uint64
              from = cfa + (uint64_t)rule->saved_from - dump.start;
     if (from >= dump.size || dump.size - from < rule->saved_size)
         return false;
+    Unwinder *unwinder = walk->unwinder;
+    if (unwinder->return_slot_count < RETURN_SLOTS)
+        unwinder->return_slots[unwinder->return_slot_count++] = cfa + (uint64_t)rule->return_address.offset;
     const uint8_t *words = dump.bytes + from;
     *pc = load_u64(words + (rule->return_address.offset - rule->saved_from), dump.big_endian);
     for (const RegisterRule *recipe = rule->recipes, *end = recipe + rule->recipe_count; recipe < end; recipe++)

@@ -43,12 +43,12 @@ static bool find_only_definition(WaySearch *search, const char *name, size_t len
     search->depends_on_process = true;
     found->dso = NULL;
     for (MappedDso *dso; (dso = machine_next_file(walk->unwinder->machine, walk->space, &at, &start_of_file));) {
-        const Export *export = dso == found->dso ? NULL : dynamic_export(dso_dynamic_symbols(dso->files), name, length);
-        if (!export)
+        Export export;
+        if (dso == found->dso || !dynamic_export(dso_dynamic_symbols(dso->files), name, length, &export))
             continue;
-        if (found->dso || !export->is_settled)
+        if (found->dso || !export.is_settled)
             return false;
-        *found = (CodeAddress){dso, export->address, start_of_file};
+        *found = (CodeAddress){dso, export.address, start_of_file};
     }
     const ElfFile *file = found->dso && dso_open(found->dso->files) ? binary_of(found->dso) : NULL;
     if (!file || file->header.e_machine != walk->arch->elf_machine || !elf_file_offset(file, found->address, &offset))
@@ -251,8 +251,12 @@ static void add_answer(const StackWalk *walk, const StackFrame *callee, const St
                        WordVec *answers)
 {
     RawLocation *location = callee->location;
-    WaySearch search = {walk, code_of(callee), .callee_symbol = dso_symbol(location->dso->files, location->address)};
+    WaySearch search = {walk, .callee = code_of(callee)};
+    /* The answer serves all of the function, so it must not depend on the address that asks first. */
     location_function(location, &search.callee_function);
+    search.callee.address = search.callee_function.start;
+    search.callee_symbol = dso_symbol(location->dso->files, search.callee.address);
+    location_function(&(RawLocation){.address = search.callee.address, .dso = location->dso}, &search.callee_function);
     CodeAddress first;
     Lead lead = follow(&search, code_of(caller), call, &first);
     if (lead == LEADS_TO_CALLEE && !search.depends_on_process)
@@ -277,9 +281,12 @@ static const uint64_t *jumps_between(const StackWalk *walk, const StackFrame *ca
     }
     if (!usual) /* so that the call is not decoded again */
         atomic_compare_exchange_strong(&caller->location->usual_callee, &usual, UNKNOWN_FUNCTION);
-    if (function_number(walk, callee->location) == UNKNOWN_FUNCTION)
+    uint32_t function = function_number(walk, callee->location);
+    if (function == UNKNOWN_FUNCTION)
         return NULL;
-    const uint64_t question[] = {caller->address, callee->address, (uint64_t)walk->space << 1 | !callee->sp};
+    /* In a chain it also matters whether the callee has made its frame yet. */
+    const uint64_t question[] = {caller->address, callee->sp ? 0 : callee->address,
+                                 (uint64_t)walk->space << 32 | function};
     size_t start;
     if (answer_cache_is_new(cache, question, sizeof question, &start))
         add_answer(walk, callee, caller, call_worth_following(walk->arch, caller), &cache->answers);

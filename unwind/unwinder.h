@@ -11,6 +11,8 @@ typedef struct {
     uint64_t sp;      /* 0 unless the frame was unwound */
 } StackFrame;
 
+enum { RETURN_SLOTS = 32 };
+
 typedef struct {
     Machine *machine;
     struct LocationCache *cache;
@@ -20,6 +22,10 @@ typedef struct {
     size_t depth;
     size_t inferred_from; /* the frames from here on rest on a register that was searched for; SIZE_MAX if none */
     StackEnd end;
+
+    /* Where the latest dump had its return addresses. A thread's next sample has most of them in the same places. */
+    uint64_t return_slots[RETURN_SLOTS];
+    size_t return_slot_count;
 } Unwinder;
 
 Unwinder *unwinder_new(Machine *machine);

@@ -45,6 +45,10 @@ const Reader *reader_for_start(FileStart start)
 
 const Reader *reader_for(int fd, uint64_t offset)
 {
+    char magic[sizeof(uint64_t) + 1] = "";
+    if (file_read_at(fd, magic, sizeof(uint64_t), offset) == sizeof(uint64_t) &&
+        readers[0]->recognizes((FileStart){magic, sizeof(uint64_t)}))
+        return readers[0]; /* the others need a long look */
     AUTO_FREE char *bytes = xmalloc(FILE_START_BYTES + 1);
     ssize_t count = file_read_at(fd, bytes, FILE_START_BYTES, offset);
     bytes[MAX(count, 0)] = '\0';

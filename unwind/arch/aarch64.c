@@ -133,6 +133,7 @@ const Arch arch_aarch64 = {
     .bit_count = ARRAY_LENGTH(slots),
     .slot_count = 32,
     .sp = SP,
+    .sp_bit = 31,
     .fp = FP,
     .link = LINK,
     .preserved = SLOTS(19, FP),

@@ -84,6 +84,7 @@ const Arch arch_ppc64le = {
     .bit_count = ARRAY_LENGTH(slots),
     .slot_count = 32,
     .sp = SP,
+    .sp_bit = 1,
     .fp = NO_SLOT,
     .link = LINK_SLOT,
     .link_column = 65,

@@ -159,6 +159,7 @@ const Arch arch_s390x = {
     .bit_count = ARRAY_LENGTH(slots),
     .slot_count = 32,
     .sp = SP,
+    .sp_bit = 15,
     .fp = NO_SLOT,
     .link = LINK,
     .entry_cfa = SAVE_AREA,

@@ -241,13 +241,6 @@ static void recall_chains(const Collector *collector, Worker *worker, const RawS
     }
 }
 
-static inline void expect_dump(const RawSample *raw)
-{
-    enum { TOP_OF_DUMP = 1024 };
-    prefetch(raw->registers.bytes, 0, raw->registers.count * sizeof(uint64_t));
-    prefetch(raw->dump.bytes, 0, MIN(raw->dump.count, TOP_OF_DUMP));
-}
-
 static void offer_chunk(const Collector *collector, Worker *worker, size_t chunk)
 {
     ChunkSamples *collected = chunk_join_slot(collector->join, chunk);
@@ -292,7 +285,7 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
     worker->free_room = worker->drafted;
     for (size_t i = 0; i < count; i++) {
         if (!pending[i].has_key && i + 1 < count)
-            expect_dump(&batch[i + 1]);
+            expect_dump(worker->unwinder, &batch[i + 1]);
         if (pending[i].known.stack == NONE)
             unwind_sample(collector, worker, &batch[i], &pending[i]);
     }

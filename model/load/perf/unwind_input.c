@@ -109,3 +109,14 @@ UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample,
         .dump_size = sample->dump.count,
     };
 }
+
+void expect_dump(const Unwinder *unwinder, const RawSample *sample)
+{
+    const Arch *arch = unwinder->machine->arch;
+    if (!arch || !sample->dump.count)
+        return;
+    size_t index = (size_t)__builtin_popcountll(sample->attr->register_mask & ((1ULL << arch->sp_bit) - 1));
+    if (index < sample->registers.count)
+        unwinder_expect_dump(unwinder, sample->dump.bytes, sample->dump.count,
+                             sample_word(sample, sample->registers, index));
+}

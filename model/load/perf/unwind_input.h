@@ -31,3 +31,6 @@ static inline bool moment_holds(MomentBounds bounds, const Recording *recording,
 
 UnwindInput unwind_input_of(const Recording *recording, const RawSample *sample, Space space, Space kernel_space,
                             UnwindInputStorage *storage);
+
+/* Asks for the memory that unwinding the sample will read. */
+void expect_dump(const Unwinder *unwinder, const RawSample *sample);
