@@ -51,6 +51,7 @@ void release_pages(void *memory, size_t size)
 }
 
 /* Faulting a table in page by page would cost more than filling it. Those up to LARGE are placed on whole huge pages.
+ * One that grows gets that much at once, as pages cost nothing until they are touched, and each move would touch more.
  * Larger ones are left to malloc, which can clear and move them without touching them. */
 enum { MEDIUM = HUGE_PAGE / 2, LARGE = 16 << 20 };
 
@@ -93,7 +94,7 @@ void *xreallocarray(void *old, size_t count, size_t item_size)
     size_t held = malloc_usable_size(old);
     if (held >= size)
         return old;
-    void *memory = size < LARGE ? medium_table(size) : checked(malloc(size));
+    void *memory = size < LARGE ? medium_table(old ? LARGE : size) : checked(malloc(size));
     prefer_huge_pages(memory, size);
     if (old)
         memcpy(memory, old, held);

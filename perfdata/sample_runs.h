@@ -4,12 +4,12 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/progress.h"
+#include "base/file_window.h"
 #include "base/vec.h"
 
 /* Chunks end just past multiples of this in the file, so that each lies in one huge page. No run starts a record on
  * both sides of one. */
-enum { CHUNK_BYTES = HUGE_PAGE };
+enum { CHUNK_BYTES = HUGE_PAGE, LONGEST_RECORD = 1 << 16, RECORD_ALIGNMENT = 8 };
 
 typedef struct {
     uint64_t start, end;
@@ -20,17 +20,12 @@ typedef struct {
 SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit);
 
 typedef struct {
-    int fd;
-    bool big_endian;
-    uint64_t end;
-    size_t workers;
-    Progress *progress;
-
-    uint64_t searched; /* up to this offset */
     VEC(SampleRun) found;
     size_t next;
 } SampleRuns;
 
+/* Those that start in the window, from about `offset` up to `limit`. */
+void sample_runs_find(SampleRuns *runs, const FileWindow *window, bool big_endian, uint64_t offset, uint64_t limit);
+
 /* The run that starts at the offset, or NULL. Offsets must not go back. */
 const SampleRun *sample_run_at(SampleRuns *runs, uint64_t offset);
-void sample_runs_free(SampleRuns *runs);

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/sort.h"
+#include "base/turns.h"
+#include "base/workers.h"
 #include "perfdata/blocked_threads.h"
 #include "perfdata/records.h"
 #include "perfdata/sample_runs.h"
@@ -12,6 +14,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { PIECE_BYTES = 2 * CHUNK_BYTES };
 
 static void warn_of_damage(Recording *recording, const RecordingFile *part, const Stream *stream)
 {
@@ -38,13 +42,6 @@ static SampleRun run_at_hand(const Stream *stream, uint64_t limit)
     return sample_run_take(&bytes, stream->offset, limit);
 }
 
-/* Only the first chunk tells whether a part is compressed. */
-static const SampleRun *counted_run(const Recording *recording, const Stream *stream, SampleRuns *runs)
-{
-    bool has_runs = !stream->decoder && !stream->window.is_borrowed && recording->sample_count;
-    return has_runs ? sample_run_at(runs, stream->offset) : NULL;
-}
-
 static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleRun run)
 {
     stream->offset = run.end;
@@ -62,61 +59,121 @@ static void count_record(Recording *recording, Chunk *chunk, const Record *recor
     recording->switch_log.record_count += record_is_switch(record);
 }
 
-static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
-{
-    RecordingFile *part = &recording->parts.items[index];
-    Stream stream = {0};
-    stream_start(&stream, fd, part->start, part->end, recording->big_endian);
-    if (part->bytes)
-        stream_continue_in(&stream, part->bytes, part->start, part->end);
+typedef struct {
+    Recording *recording;
+    Progress *progress;
+    Error *error;
+    int fd;
+    uint64_t end;
+    Stream stream;
+    Chunk chunk;
+    size_t unpacked; /* bytes of the chunk */
+    bool is_good;
+    atomic_bool is_over, is_compressed;
+    uint64_t first_piece; /* its offset */
+    Turns turns;
+} PartScan;
 
-    if (!recording->damaged_changes)
-        recording->first_damaged_offset = part->start;
-    Chunk chunk = {.part = index, .start = part->start};
-    if (recording->chunks.count)
-        chunk.position = vec_last(&recording->chunks).position + vec_last(&recording->chunks).record_count;
-    bool good = true;
-    size_t unpacked = 0;
-    SampleRuns runs = {fd, recording->big_endian, part->end, recording->workers, .progress = progress};
-    while (good) {
-        uint64_t limit = chunk.start - chunk.start % CHUNK_BYTES + CHUNK_BYTES;
-        const SampleRun *run = counted_run(recording, &stream, &runs);
+static void close_chunk(PartScan *scan)
+{
+    Recording *recording = scan->recording;
+    scan->unpacked = 0;
+    scan->is_compressed = scan->stream.decoder;
+    end_chunk(recording, &scan->chunk, scan->stream.offset, scan->progress);
+    if (recording->sample_count > LIMIT_SAMPLES)
+        scan->is_good = fail(scan->error, "more than the limit of %d samples", LIMIT_SAMPLES);
+    if (recording->switch_log.is_wanted &&
+        recording->switch_log.switches.count + recording->switch_count > LIMIT_SAMPLES)
+        scan->is_good = fail(scan->error, "more than the limit of %d switches", LIMIT_SAMPLES);
+    scan->is_over = progress_cancelled(scan->progress);
+}
+
+/* Goes on up to the first record that starts at `until` or later. */
+static void scan_records(PartScan *scan, SampleRuns *runs, uint64_t until)
+{
+    Recording *recording = scan->recording;
+    Stream *stream = &scan->stream;
+    Chunk *chunk = &scan->chunk;
+    while (scan->is_good && !scan->is_over && stream->offset < until) {
+        uint64_t limit = chunk->start - chunk->start % CHUNK_BYTES + CHUNK_BYTES;
+        const SampleRun *run = stream->decoder ? NULL : sample_run_at(runs, stream->offset);
         Record record;
         if (run) {
-            skip_run(recording, &stream, &chunk, *run);
-        } else if (stream_next(&stream, &record)) {
+            skip_run(recording, stream, chunk, *run);
+        } else if (stream_next(stream, &record)) {
             if (record.type != RECORD_SAMPLE)
-                good = record_apply(recording, &record, chunk.position + chunk.record_count, error);
-            count_record(recording, &chunk, &record);
-            unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
-            if (!counted_run(recording, &stream, &runs))
-                skip_run(recording, &stream, &chunk, run_at_hand(&stream, limit));
+                scan->is_good = record_apply(recording, &record, chunk->position + chunk->record_count, scan->error);
+            count_record(recording, chunk, &record);
+            scan->unpacked += RECORD_HEADER_SIZE + cursor_left(&record.body);
+            if (!sample_run_at(runs, stream->offset))
+                skip_run(recording, stream, chunk, run_at_hand(stream, limit));
         } else {
+            scan->is_over = true;
             break;
         }
         if (!recording->damaged_changes)
-            recording->first_damaged_offset = stream.offset;
-        if (unpacked < CHUNK_BYTES && stream.offset < limit)
-            continue;
-        unpacked = 0;
-        end_chunk(recording, &chunk, stream.offset, progress);
-        if (recording->sample_count > LIMIT_SAMPLES)
-            good = fail(error, "more than the limit of %d samples", LIMIT_SAMPLES);
-        if (recording->switch_log.is_wanted &&
-            recording->switch_log.switches.count + recording->switch_count > LIMIT_SAMPLES)
-            good = fail(error, "more than the limit of %d switches", LIMIT_SAMPLES);
-        if (progress_cancelled(progress))
-            break;
+            recording->first_damaged_offset = stream->offset;
+        if (scan->unpacked >= CHUNK_BYTES || stream->offset >= limit)
+            close_chunk(scan);
     }
-    end_chunk(recording, &chunk, stream.offset, progress);
-    part->is_compressed = stream.decoder;
-    if (stream.state == STREAM_NEXT_RECORDING && !part->path && part->end == recording->input->size)
-        recording->end = part->end = stream.offset;
-    else if (stream.state != STREAM_GOOD)
-        warn_of_damage(recording, part, &stream);
-    stream_free(&stream);
-    sample_runs_free(&runs);
-    return good;
+    scan->is_over |= !scan->is_good;
+}
+
+/* Each worker maps a piece and counts its runs. In its turn it takes the pass through that piece, which is still in
+ * its cache. */
+static void scan_piece(void *context, size_t piece, size_t worker)
+{
+    (void)worker;
+    PartScan *scan = context;
+    const uint64_t start = scan->first_piece + piece * PIECE_BYTES, limit = start - start % CHUNK_BYTES + PIECE_BYTES;
+    FileWindow window = {0};
+    SampleRuns runs = {0};
+    if (!scan->is_over && !scan->is_compressed &&
+        file_window_move(&window, scan->fd, start, (size_t)(MIN(limit + LONGEST_RECORD, scan->end) - start)))
+        sample_runs_find(&runs, &window, scan->recording->big_endian, start, limit);
+    turns_wait(&scan->turns, piece);
+    const bool is_lent = window.bytes && !scan->stream.decoder && !scan->is_over;
+    if (is_lent)
+        stream_swap_window(&scan->stream, &window);
+    scan_records(scan, &runs, limit);
+    if (is_lent && !scan->stream.decoder)
+        stream_swap_window(&scan->stream, &window);
+    turns_pass(&scan->turns);
+    file_window_close(&window);
+    vec_free(&runs.found);
+}
+
+static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *progress, Error *error)
+{
+    RecordingFile *part = &recording->parts.items[index];
+    PartScan scan = {recording,       progress,
+                     error,           fd,
+                     part->end,       .chunk = {.part = index, .start = part->start},
+                     .is_good = true, .turns = TURNS_INITIALIZER};
+    Stream *stream = &scan.stream;
+    stream_start(stream, fd, part->start, part->end, recording->big_endian);
+    if (part->bytes)
+        stream_continue_in(stream, part->bytes, part->start, part->end);
+
+    if (!recording->damaged_changes)
+        recording->first_damaged_offset = part->start;
+    if (recording->chunks.count)
+        scan.chunk.position = vec_last(&recording->chunks).position + vec_last(&recording->chunks).record_count;
+    /* The first chunk tells whether the part is compressed. */
+    const uint64_t second_chunk = part->start - part->start % CHUNK_BYTES + CHUNK_BYTES;
+    scan_records(&scan, &(SampleRuns){0}, second_chunk);
+    scan.first_piece = second_chunk + stream->offset % RECORD_ALIGNMENT;
+    if (!part->bytes && !stream->decoder && recording->workers > 1 && part->end > scan.first_piece)
+        workers_run(recording->workers, (size_t)((part->end - scan.first_piece) / PIECE_BYTES), scan_piece, &scan);
+    scan_records(&scan, &(SampleRuns){0}, UINT64_MAX);
+    end_chunk(recording, &scan.chunk, stream->offset, progress);
+    part->is_compressed = stream->decoder;
+    if (stream->state == STREAM_NEXT_RECORDING && !part->path && part->end == recording->input->size)
+        recording->end = part->end = stream->offset;
+    else if (stream->state != STREAM_GOOD)
+        warn_of_damage(recording, part, stream);
+    stream_free(stream);
+    return scan.is_good;
 }
 
 static uint64_t measure_parts(Recording *recording)

@@ -16,6 +16,13 @@ void stream_continue_in(Stream *stream, const void *bytes, uint64_t offset, uint
     stream->state = STREAM_GOOD;
 }
 
+void stream_swap_window(Stream *stream, FileWindow *window)
+{
+    FileWindow own = stream->window;
+    stream->window = *window;
+    *window = own;
+}
+
 const char *stream_damage(const Stream *stream)
 {
     static const char *const causes[] = {

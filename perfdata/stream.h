@@ -48,6 +48,9 @@ void stream_start(Stream *stream, int fd, uint64_t offset, uint64_t end, bool bi
 /* Goes on in bytes that are in memory, and start at `offset` of the recording. What is half unpacked is kept. */
 void stream_continue_in(Stream *stream, const void *bytes, uint64_t offset, uint64_t end);
 
+/* Exchanges its window for one that starts at its offset or before. Compressed records must not have begun. */
+void stream_swap_window(Stream *stream, FileWindow *window);
+
 /* False at the end of the range, or at damage, which `state` then names. */
 bool stream_next(Stream *stream, Record *record);
 

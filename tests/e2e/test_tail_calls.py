@@ -71,7 +71,7 @@ class TailCallTest(StoppedProgramTest):
         self.assertEqual(self.paths_of(LEAF + text + "int main(void) { outer(sink); return 0; }"), [">outer leaf"])
 
     def test_through_a_library_that_has_no_frame_on_the_stack(self):
-        for options in [], ["-fno-plt"]:
+        for options in [], ["-fno-plt"], ["-Wl,--hash-style=sysv"]:
             with self.subTest(options=options):
                 self.compile(LEAF, "-shared", "-g0", output="libleaf.so")
                 self.compile(ENTER, "-shared", *options, output="libenter.so")
