@@ -32,11 +32,8 @@ static size_t length_before_escapes(const char *bytes)
     return length > escape ? length : STEP;
 }
 
-/* False at the end of the file. */
-static bool fill_window(JsonWalk *walk)
+static __attribute__((noinline)) bool move_window(JsonWalk *walk)
 {
-    if (walk->at < walk->window.count)
-        return true;
     walk->offset += walk->window.count;
     walk->at = walk->window.count = 0;
     vec_reserve(&walk->window, STEP + 1);
@@ -50,6 +47,12 @@ static bool fill_window(JsonWalk *walk)
     return count > 0;
 }
 
+/* False at the end of the file. */
+static inline bool fill_window(JsonWalk *walk)
+{
+    return walk->at < walk->window.count || move_window(walk);
+}
+
 JsonWalk json_walk_start(const ReadJob *job)
 {
     JsonWalk walk = {job, .tokener = json_tokener_new_ex(LIMIT_JSON_DEPTH)};
@@ -59,7 +62,7 @@ JsonWalk json_walk_start(const ReadJob *job)
     return walk;
 }
 
-static int skip_space(JsonWalk *walk)
+static inline int skip_space(JsonWalk *walk)
 {
     for (; fill_window(walk); walk->at++) {
         char byte = walk->window.items[walk->at];
@@ -70,7 +73,7 @@ static int skip_space(JsonWalk *walk)
 }
 
 /* The next byte that is no white space, where there must be one. */
-static int peek(JsonWalk *walk)
+static inline int peek(JsonWalk *walk)
 {
     int byte = json_is_walking(walk) ? skip_space(walk) : END;
     walk->is_cut |= byte == END && !walk->has_failed;
@@ -84,7 +87,7 @@ bool json_refuse(JsonWalk *walk, const char *wanted)
     return false;
 }
 
-static bool take_byte(JsonWalk *walk, char byte, const char *wanted)
+static inline bool take_byte(JsonWalk *walk, char byte, const char *wanted)
 {
     if (peek(walk) != byte)
         return json_refuse(walk, wanted);
@@ -102,7 +105,7 @@ bool json_enter_array(JsonWalk *walk)
     return walk->is_at_first = take_byte(walk, '[', "an array");
 }
 
-static bool goes_on(JsonWalk *walk, char closing)
+static inline bool goes_on(JsonWalk *walk, char closing)
 {
     bool is_at_first = walk->is_at_first;
     walk->is_at_first = false;
@@ -117,16 +120,39 @@ bool json_next_item(JsonWalk *walk)
     return goes_on(walk, ']');
 }
 
+/* The next string, if it lies in the window and has nothing to decode. Its closing quote becomes its end. */
+static char *take_plain_string(JsonWalk *walk)
+{
+    char *start = walk->window.items + walk->at + 1, *end = start;
+    const char *limit = walk->window.items + walk->window.count;
+    while (end < limit && *end != '"' && *end != '\\' && *end)
+        end++;
+    if (end == limit || *end != '"')
+        return NULL;
+    *end = '\0';
+    walk->at = (size_t)(end + 1 - walk->window.items);
+    return start;
+}
+
+const char *json_take_text(JsonWalk *walk)
+{
+    const char *plain = peek(walk) == '"' ? take_plain_string(walk) : NULL;
+    if (plain)
+        return plain;
+    return json_object_is_type(json_take(walk), json_type_string) ? json_object_get_string(walk->value) : NULL;
+}
+
 const char *json_next_key(JsonWalk *walk)
 {
     if (!goes_on(walk, '}'))
         return NULL;
-    if (peek(walk) != '"' || !json_take(walk)) {
+    const char *key = peek(walk) == '"' ? json_take_text(walk) : NULL;
+    if (!key) {
         json_refuse(walk, "a key");
         return NULL;
     }
     walk->key.count = 0;
-    buffer_add(&walk->key, json_object_get_string(walk->value));
+    buffer_add(&walk->key, key);
     return take_byte(walk, ':', "a colon") ? buffer_string(&walk->key) : NULL;
 }
 
@@ -182,12 +208,54 @@ static int64_t integer_of(json_object *number)
     return value > -0x1p62 && value < 0x1p62 ? json_object_get_int64(number) : value < 0 ? -(1LL << 62) : 1LL << 62;
 }
 
+static inline bool starts_number(int byte)
+{
+    return byte == '-' || (byte >= '0' && byte <= '9');
+}
+
+/* The text of the next value, if that is a number and whole. json-c would take twenty times as long to make an object
+ * of it. */
+static inline char *take_number(JsonWalk *walk)
+{
+    enum { LONGEST = 1000 };
+    Buffer *text = &walk->number;
+    size_t length = 0;
+    vec_reserve(text, LONGEST + 1);
+    for (; length < LONGEST && fill_window(walk); walk->at++) {
+        const char byte = walk->window.items[walk->at];
+        if (!starts_number(byte) && byte != '.' && byte != '+' && byte != 'e' && byte != 'E') {
+            text->items[length] = '\0';
+            return text->items;
+        }
+        text->items[length++] = byte;
+    }
+    walk->is_cut = length < LONGEST && !walk->has_failed;
+    return NULL;
+}
+
 bool json_take_integer(JsonWalk *walk, int64_t *number)
 {
-    if (!is_number(json_take(walk)))
-        return json_refuse(walk, "a number");
-    *number = integer_of(walk->value);
+    const char *text = starts_number(peek(walk)) ? take_number(walk) : NULL;
+    Decimal size;
+    if (!text || !decimal_parse(text + (*text == '-'), &size))
+        return json_refuse(walk, "a number of at most 63 bits");
+    *number = *text == '-' ? -(int64_t)size.whole : (int64_t)size.whole;
     return true;
+}
+
+/* Inlined into one loop, as nearly all of a big file may be such numbers. */
+__attribute__((flatten)) bool json_take_integers(JsonWalk *walk, WordVec *numbers)
+{
+    int64_t number = 0;
+    for (json_enter_array(walk); json_next_item(walk) && json_take_integer(walk, &number);)
+        vec_push(numbers, (uint64_t)number);
+    return json_is_walking(walk);
+}
+
+bool json_take_decimal(JsonWalk *walk, Decimal *number)
+{
+    const char *text = starts_number(peek(walk)) ? take_number(walk) : json_take_text(walk);
+    return text && decimal_parse(text, number);
 }
 
 bool json_walk_finish(JsonWalk *walk, Error *error)
@@ -202,6 +270,7 @@ bool json_walk_finish(JsonWalk *walk, Error *error)
     json_tokener_free(walk->tokener);
     vec_free(&walk->window);
     vec_free(&walk->key);
+    vec_free(&walk->number);
     return !walk->has_failed || fail(error, "%s", walk->problem.text);
 }
 
@@ -233,13 +302,4 @@ uint32_t json_position(json_object *object, const char *key, int first)
 {
     int64_t number = json_integer(object, key, -1) + 1 - first;
     return number > 0 && number < UINT32_MAX ? (uint32_t)number : 0;
-}
-
-bool json_decimal(json_object *value, Decimal *number)
-{
-    if (!json_object_is_type(value, json_type_int))
-        return (is_number(value) || json_object_is_type(value, json_type_string)) &&
-               decimal_parse(json_object_get_string(value), number);
-    *number = (Decimal){(uint64_t)json_object_get_int64(value), 0};
-    return number->whole <= INT64_MAX;
 }

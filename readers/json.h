@@ -1,5 +1,6 @@
-/* Walks through a big JSON file. json-c parses each value that is asked for, and only the objects and arrays around
- * those are entered here. So memory does not grow with the text, and all before a cut can be used. */
+/* Walks through a big JSON file. json-c parses each value that is asked for as a whole, and decodes escapes. The objects
+ * and arrays around those are entered here, and single numbers are read from their text. So memory does not grow with
+ * the file, and all before a cut can be used. */
 #pragma once
 
 #include "base/decimal.h"
@@ -14,7 +15,7 @@ typedef struct {
     size_t at;          /* in the window */
     uint64_t offset;    /* of the window */
     json_object *value; /* the last that was taken */
-    Buffer key;
+    Buffer key, number;
     bool is_at_first; /* member or item */
     bool is_cut;      /* the text has ended too early, or the user has cancelled */
     bool has_failed;
@@ -36,7 +37,13 @@ const char *json_next_key(JsonWalk *walk);
 bool json_next_item(JsonWalk *walk);
 /* It lasts until the next is taken. JSON's null is NULL too. */
 json_object *json_take(JsonWalk *walk);
+/* It lasts until the walk goes on. NULL for a value that is no string. */
+const char *json_take_text(JsonWalk *walk);
+/* Exactly as it is written, also in a string. False for any other value, and for a negative one. */
+bool json_take_decimal(JsonWalk *walk, Decimal *number);
+/* These drop a fraction, and refuse any other value. The second appends an array's, as far as that is whole. */
 bool json_take_integer(JsonWalk *walk, int64_t *number);
+bool json_take_integers(JsonWalk *walk, WordVec *numbers);
 
 static inline bool json_is_walking(const JsonWalk *walk)
 {
@@ -53,5 +60,3 @@ int64_t json_as_integer(json_object *value, int64_t otherwise);
 int64_t json_integer(json_object *object, const char *key, int64_t otherwise);
 /* A line or column from 1, where the text counts them from `first`; else 0. */
 uint32_t json_position(json_object *object, const char *key, int first);
-/* Exactly as it is written, also in a string. It must not be negative. */
-bool json_decimal(json_object *value, Decimal *number);

@@ -129,8 +129,7 @@ static void read_member(V8Parser *parser, const char *key)
             vec_push(&document->sampled, node_of(parser, number));
     } else if (text_equal(key, "timeDeltas") || text_equal(key, "timestamps")) {
         document->has_deltas = text_equal(key, "timeDeltas");
-        for (json_enter_array(walk); json_next_item(walk) && json_take_integer(walk, &number);)
-            vec_push(&document->times, (uint64_t)number);
+        json_take_integers(walk, &document->times);
     } else if (text_equal(key, "startTime")) {
         parser->start = json_object_get_double(json_take(walk));
     } else if (text_equal(key, "endTime")) {

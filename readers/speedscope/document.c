@@ -8,6 +8,8 @@ typedef struct {
     Document *document;
     JsonWalk walk;
     Map children; /* from a node and a frame */
+    WordVec frames; /* of the sample that is being read */
+    IndexVec path;  /* the nodes of the one before it */
 } SpeedscopeParser;
 
 static const char *keep(const SpeedscopeParser *parser, const char *text)
@@ -17,8 +19,7 @@ static const char *keep(const SpeedscopeParser *parser, const char *text)
 
 static const char *take_text(SpeedscopeParser *parser)
 {
-    json_object *value = json_take(&parser->walk);
-    return json_object_is_type(value, json_type_string) ? keep(parser, json_object_get_string(value)) : NULL;
+    return keep(parser, json_take_text(&parser->walk));
 }
 
 static uint32_t child_of(SpeedscopeParser *parser, uint32_t parent, int64_t frame)
@@ -34,23 +35,27 @@ static uint32_t child_of(SpeedscopeParser *parser, uint32_t parent, int64_t fram
     return node;
 }
 
+/* Most of a sample's frames are those of the one before, and need no search. */
 static void read_sample(SpeedscopeParser *parser, ThreadProfile *profile)
 {
-    json_object *frames = json_take(&parser->walk);
-    if (!json_object_is_type(frames, json_type_array)) {
-        json_refuse(&parser->walk, "an array of frames");
+    WordVec *frames = &parser->frames;
+    IndexVec *path = &parser->path;
+    frames->count = 0;
+    if (!json_take_integers(&parser->walk, frames))
         return;
-    }
-    uint32_t node = NONE;
-    for (size_t i = 0, count = json_object_array_length(frames); i < count; i++)
-        node = child_of(parser, node, json_as_integer(json_object_array_get_idx(frames, i), -1));
-    vec_push(&profile->nodes, node);
+    const CallNode *nodes = parser->document->tree.nodes.items;
+    size_t depth = 0;
+    while (depth < MIN(path->count, frames->count) && nodes[path->items[depth]].location == frames->items[depth])
+        depth++;
+    for (path->count = depth; depth < frames->count && json_is_walking(&parser->walk); depth++)
+        vec_push(path, child_of(parser, depth ? vec_last(path) : NONE, (int64_t)frames->items[depth]));
+    vec_push(&profile->nodes, depth ? vec_last(path) : NONE);
 }
 
 static void read_weight(SpeedscopeParser *parser, ThreadProfile *profile)
 {
     Decimal weight;
-    if (json_decimal(json_take(&parser->walk), &weight))
+    if (json_take_decimal(&parser->walk, &weight))
         vec_push(&profile->values, weight);
     else
         json_refuse(&parser->walk, "a weight from 0 to 2^63-1");
@@ -64,26 +69,40 @@ static bool is_earlier(Decimal time, Decimal other)
 static Decimal take_bound(SpeedscopeParser *parser)
 {
     Decimal bound;
-    return json_decimal(json_take(&parser->walk), &bound) ? bound : (Decimal){0};
+    return json_take_decimal(&parser->walk, &bound) ? bound : (Decimal){0};
 }
 
 static void read_event(SpeedscopeParser *parser, ThreadProfile *profile)
 {
-    json_object *event = json_take(&parser->walk), *at = NULL;
-    const char *type = json_text(event, "type");
-    int64_t frame = json_integer(event, "frame", -1);
-    uint32_t open = profile->nodes.count ? vec_last(&profile->nodes) : NONE;
+    JsonWalk *walk = &parser->walk;
+    bool opens = false, closes = false, has_time = false;
+    int64_t frame = -1;
+    Decimal time = {0};
+    json_enter_object(walk);
+    for (const char *key; (key = json_next_key(walk));) {
+        if (text_equal(key, "type")) {
+            const char *type = json_take_text(walk);
+            opens = text_equal(type, "O");
+            closes = text_equal(type, "C");
+        } else if (text_equal(key, "frame")) {
+            json_take_integer(walk, &frame);
+        } else if (text_equal(key, "at")) {
+            has_time = json_take_decimal(walk, &time);
+        } else {
+            json_take(walk);
+        }
+    }
+    const uint32_t open = profile->nodes.count ? vec_last(&profile->nodes) : NONE;
     const CallNode *nodes = parser->document->tree.nodes.items;
-    Decimal time, last = profile->values.count ? vec_last(&profile->values) : (Decimal){0};
-    json_object_object_get_ex(event, "at", &at);
-    if (!json_decimal(at, &time) || (!text_equal(type, "O") && !text_equal(type, "C")))
-        json_refuse(&parser->walk, "an event with a type O or C and a time from 0 to 2^63-1");
+    const Decimal last = profile->values.count ? vec_last(&profile->values) : (Decimal){0};
+    if (!json_is_walking(walk) || !has_time || (!opens && !closes))
+        json_refuse(walk, "an event with a type O or C and a time from 0 to 2^63-1");
     else if (is_earlier(time, last))
         json_refuse(&parser->walk, "events in the order of their times");
-    else if (*type == 'C' && (open == NONE || nodes[open].location != frame))
+    else if (closes && (open == NONE || nodes[open].location != frame))
         json_refuse(&parser->walk, "the frame that was opened last to be closed");
     else {
-        vec_push(&profile->nodes, *type == 'C' ? nodes[open].parent : child_of(parser, open, frame));
+        vec_push(&profile->nodes, closes ? nodes[open].parent : child_of(parser, open, frame));
         vec_push(&profile->values, time);
     }
 }
@@ -200,6 +219,8 @@ bool document_read(Document *document, const ReadJob *job, Error *error)
             json_take(walk);
     }
     map_free(&parser.children);
+    vec_free(&parser.frames);
+    vec_free(&parser.path);
     document->is_cut = walk->is_cut;
     return json_walk_finish(walk, error);
 }
