@@ -51,7 +51,13 @@ static inline void add_number(Buffer *buffer, uint64_t value, size_t width, unsi
     else
         for (uint64_t rest = value; rest >= base; rest /= base)
             length++;
-    buffer_repeat(buffer, ' ', MAX(width, length));
+    enum { WIDEST = 24 }; /* a constant size takes no call */
+    vec_reserve(buffer, MAX(width, WIDEST));
+    if (width <= WIDEST)
+        memset(buffer->items + buffer->count, ' ', WIDEST);
+    else
+        memset(buffer->items + buffer->count, ' ', width);
+    buffer->count += MAX(width, length);
     for (char *digit = buffer->items + buffer->count; length--; value /= base)
         *--digit = "0123456789abcdef"[value % base];
 }

@@ -213,6 +213,11 @@ static inline bool starts_number(int byte)
     return byte == '-' || (byte >= '0' && byte <= '9');
 }
 
+static inline bool is_in_number(char byte)
+{
+    return starts_number(byte) || byte == '.' || byte == '+' || byte == 'e' || byte == 'E';
+}
+
 /* The text of the next value, if that is a number and whole. json-c would take twenty times as long to make an object
  * of it. */
 static inline char *take_number(JsonWalk *walk)
@@ -223,7 +228,7 @@ static inline char *take_number(JsonWalk *walk)
     vec_reserve(text, LONGEST + 1);
     for (; length < LONGEST && fill_window(walk); walk->at++) {
         const char byte = walk->window.items[walk->at];
-        if (!starts_number(byte) && byte != '.' && byte != '+' && byte != 'e' && byte != 'E') {
+        if (!is_in_number(byte)) {
             text->items[length] = '\0';
             return text->items;
         }
@@ -233,9 +238,26 @@ static inline char *take_number(JsonWalk *walk)
     return NULL;
 }
 
+/* One of a few digits, which ends within the window. */
+static inline bool take_small_integer(JsonWalk *walk, int64_t *number)
+{
+    const char *start = walk->window.items + walk->at, *end = start;
+    const char *last = start + MIN(walk->window.count - walk->at - 1, MOST_DECIMALS);
+    for (*number = 0; end < last && *end >= '0' && *end <= '9'; end++)
+        *number = *number * 10 + (*end - '0');
+    if (is_in_number(*end))
+        return false;
+    walk->at += (size_t)(end - start);
+    return true;
+}
+
 bool json_take_integer(JsonWalk *walk, int64_t *number)
 {
-    const char *text = starts_number(peek(walk)) ? take_number(walk) : NULL;
+    if (!starts_number(peek(walk)))
+        return json_refuse(walk, "a number");
+    if (take_small_integer(walk, number))
+        return true;
+    const char *text = take_number(walk);
     Decimal size;
     if (!text || !decimal_parse(text + (*text == '-'), &size))
         return json_refuse(walk, "a number of at most 63 bits");

@@ -1,6 +1,6 @@
-/* Walks through a big JSON file. json-c parses each value that is asked for as a whole, and decodes escapes. The objects
- * and arrays around those are entered here, and single numbers are read from their text. So memory does not grow with
- * the file, and all before a cut can be used. */
+/* Walks through a big JSON file. json-c parses each value that is asked for as a whole, and decodes escapes. The
+ * objects and arrays around those are entered here, and single numbers are read from their text. So memory does not
+ * grow with the file, and all before a cut can be used. */
 #pragma once
 
 #include "base/decimal.h"

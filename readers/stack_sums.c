@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "model/profile/events.h"
+#include "model/profile/stack_batch.h"
 #include "readers/named_tables.h"
 
 #include <inttypes.h>
@@ -101,7 +102,7 @@ static uint32_t location_of(SummedProfile *building, const uint32_t *names, uint
     return vec_last(&building->locations);
 }
 
-static uint32_t add_stack(SummedProfile *building, const uint32_t *names, size_t end)
+static uint32_t add_stack(SummedProfile *building, StackBatch *batch, const uint32_t *names, size_t end)
 {
     const FoldedName *all = building->sums->names.items;
     uint32_t locations[LIMIT_STACK_DEPTH];
@@ -117,7 +118,7 @@ static uint32_t add_stack(SummedProfile *building, const uint32_t *names, size_t
     }
     stack.end = end ? END_MAX_STACK : stack.inferred_from == NONE ? END_RECORDED : END_STITCHED;
     stack.inferred_from = MIN(stack.inferred_from, stack.depth);
-    return builder_add_stack(building->tables.builder, stack);
+    return stack_batch_add(batch, stack);
 }
 
 static void build(const StackSums *sums, const char *event)
@@ -131,13 +132,15 @@ static void build(const StackSums *sums, const char *event)
             building.user_kind = DSO_JIT;
     builder_add_event(builder, (Event){event, 1, .decimals = decimals, .call_graph = CALL_GRAPH_FP,
                                        .unit = (uint8_t)event_unit_by_name(event)});
+    StackBatch batch = {.builder = builder};
     Sample sample = {.thread = named_thread(&building.tables, 0, 0, NULL), .cpu = NO_CPU};
     for (size_t i = 0; i < sums->values.count; i++) {
         const NameIds names = names_of_stack(sums, i);
-        sample.stack = add_stack(&building, names.items, names.count);
+        sample.stack = add_stack(&building, &batch, names.items, names.count);
         sample.weight = decimal_to_fixed(sums->values.items[i], decimals);
-        builder_add_sample(builder, sample);
+        samples_add(builder_samples(builder), &sample);
     }
+    stack_batch_finish_samples(&batch);
     interner_free(&building.chains);
     vec_free(&building.locations);
     named_free(&building.tables);

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "model/profile/archive_coder.h"
 #include "model/profile/events.h"
+#include "model/profile/stack_batch.h"
 
 #include <inttypes.h>
 
@@ -153,6 +154,7 @@ static void code_stacks(Coder *coder)
 {
     const Profile *profile = coder->profile;
     uint32_t locations[LIMIT_STACK_DEPTH] = {0};
+    StackBatch batch = {.builder = coder->builder};
     for (size_t i = 0, count = code_below(coder, profile->stacks.count, NONE); has_row(coder, i, count); i++) {
         CallChain chain =
             coder->output ? stack_chain(&profile->stacks.items[i], locations) : (CallChain){.locations = locations};
@@ -163,8 +165,10 @@ static void code_stacks(Coder *coder)
             locations[depth] =
                 (uint32_t)code_below(coder, coder->output ? locations[depth] : 0, profile->locations.count);
         if (is_read(coder))
-            vec_push(&coder->stacks, builder_add_stack(coder->builder, chain));
+            stack_batch_add(&batch, chain);
     }
+    if (!coder->output)
+        coder->stacks = stack_batch_finish(&batch);
 }
 
 static void code_layout(Coder *coder, Interned layout, size_t index)

@@ -57,8 +57,7 @@ static void add_event(const CpuProfile *cpu, const char *name, Unit unit, uint64
 
 static void add_sample(CpuProfile *cpu, uint32_t node, uint64_t time, uint64_t weight)
 {
-    builder_add_sample(cpu->tables.builder,
-                       (Sample){time, weight, call_tree_stack(&cpu->document.tree, node, &cpu->tables), .cpu = NO_CPU});
+    call_tree_add_sample(&cpu->document.tree, node, (Sample){time, weight, .cpu = NO_CPU}, &cpu->tables);
 }
 
 typedef struct {
@@ -133,7 +132,7 @@ static bool build(CpuProfile *cpu, Error *error)
         add_timed_samples(cpu);
     else
         add_hits(cpu);
-    return call_tree_check_depth(&document->tree, error);
+    return call_tree_finish(&cpu->document.tree, error);
 }
 
 static bool read_cpuprofile(ReadJob *job, Error *error)

@@ -157,11 +157,11 @@ static uint32_t add_location(PprofLocations *locations, uint32_t index)
     return named_location(locations->tables, dso, address, chain, count);
 }
 
-CallChain pprof_chain(PprofLocations *locations, const WordVec *ids, StackEnd end, Arena *arena)
+CallChain pprof_chain(PprofLocations *locations, const WordVec *ids, StackEnd end, uint32_t chain[LIMIT_STACK_DEPTH])
 {
     size_t leaf = pprof_dropped_depth(locations->message, locations->dropped_lines, ids);
     const uint32_t depth = (uint32_t)MIN(ids->count - leaf, LIMIT_STACK_DEPTH);
-    uint32_t *chain = arena_alloc(arena, MAX(depth, 1) * sizeof *chain), inferred_from = depth;
+    uint32_t inferred_from = depth;
     if (!depth) {
         *chain = named_no_stack(locations->tables);
         return (CallChain){chain, 1, 1, (uint8_t)end};

@@ -20,5 +20,5 @@ typedef struct {
 PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *tables, const ReadJob *job);
 void pprof_locations_finish(PprofLocations *locations);
 
-/* The chain of a sample's location ids, in the arena's memory. */
-CallChain pprof_chain(PprofLocations *locations, const WordVec *ids, StackEnd end, Arena *arena);
+/* The chain of a sample's location ids, which it writes to `chain`. */
+CallChain pprof_chain(PprofLocations *locations, const WordVec *ids, StackEnd end, uint32_t chain[LIMIT_STACK_DEPTH]);

@@ -1,19 +1,13 @@
 #include "readers/pprof/pprof.h"
 
 #include "base/file_window.h"
+#include "model/profile/stack_batch.h"
 #include "readers/pprof/labels.h"
 #include "readers/pprof/locations.h"
 #include "readers/pprof/sample_types.h"
 
 #include <errno.h>
 #include <inttypes.h>
-
-/* Samples that wait for their stacks' numbers. Until then, a sample's stack is an index of the chains. */
-typedef struct {
-    VEC(CallChain) chains;
-    VEC(Sample) samples;
-    Arena locations;
-} SampleBatch;
 
 typedef struct {
     const ReadJob *job;
@@ -28,23 +22,8 @@ static bool is_pprof(FileStart start)
     return pprof_message_starts(cursor_over(start.bytes, start.size, false));
 }
 
-static void add_batch(SampleBatch *batch, ProfileBuilder *builder)
+static void add_sample(PprofReader *reading, const PprofSample *own, StackBatch *batch)
 {
-    IndexVec stacks = {0};
-    builder_add_stacks(builder, batch->chains.items, batch->chains.count, &stacks);
-    vec_foreach (sample, &batch->samples) {
-        sample->stack = stacks.items[sample->stack];
-        builder_add_sample(builder, *sample);
-    }
-    vec_free(&stacks);
-    vec_free(&batch->chains);
-    vec_free(&batch->samples);
-    arena_free(&batch->locations);
-}
-
-static void add_sample(PprofReader *reading, const PprofSample *own, SampleBatch *batch)
-{
-    enum { CHAINS_IN_BATCH = 256 };
     Sample sample = {.stack = NONE, .cpu = NO_CPU};
     for (; sample.event < reading->types.count; sample.event++) {
         sample.weight = sample_type_weigh(&reading->types.items[sample.event], own);
@@ -53,14 +32,12 @@ static void add_sample(PprofReader *reading, const PprofSample *own, SampleBatch
         if (sample.stack == NONE) {
             LabelFacts facts = pprof_label_facts(&reading->labels, own);
             sample.thread = facts.thread;
-            sample.stack = vec_next_index(&batch->chains);
-            vec_push(&batch->chains, pprof_chain(&reading->locations, &own->locations, facts.end, &batch->locations));
+            uint32_t chain[LIMIT_STACK_DEPTH];
+            sample.stack = stack_batch_add(batch, pprof_chain(&reading->locations, &own->locations, facts.end, chain));
         }
         sample.raw_data = pprof_label_fields(&reading->labels, own, sample.event);
-        vec_push(&batch->samples, sample);
+        samples_add(builder_samples(batch->builder), &sample);
     }
-    if (batch->chains.count == CHAINS_IN_BATCH)
-        add_batch(batch, reading->job->builder);
 }
 
 /* Returns how many were sound. */
@@ -68,7 +45,7 @@ static uint64_t add_samples(PprofReader *reading)
 {
     Progress *progress = reading->job->progress;
     PprofSample sample = {0};
-    SampleBatch batch = {0};
+    StackBatch batch = {.builder = reading->job->builder};
     Cursor fields = reading->message->fields;
     uint64_t count = 0;
     progress_begin(progress, "Reading stacks", cursor_left(&fields));
@@ -81,7 +58,7 @@ static uint64_t add_samples(PprofReader *reading)
             told = fields.at;
         }
     }
-    add_batch(&batch, reading->job->builder);
+    stack_batch_finish_samples(&batch);
     pprof_sample_free(&sample);
     return count;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Document *document;
     JsonWalk walk;
-    Map children; /* from a node and a frame */
+    Map children;   /* from a node and a frame; but not the many that come right after their parents */
     WordVec frames; /* of the sample that is being read */
     IndexVec path;  /* the nodes of the one before it */
 } SpeedscopeParser;
@@ -29,7 +29,10 @@ static uint32_t child_of(SpeedscopeParser *parser, uint32_t parent, int64_t fram
         json_refuse(&parser->walk, "the index of a frame");
         return parent;
     }
-    uint32_t node = map_intern(&parser->children, parent, (uint32_t)frame, vec_next_index(&tree->nodes));
+    const uint32_t next = parent + 1, fresh = vec_next_index(&tree->nodes);
+    const bool is_next =
+        next == fresh || (tree->nodes.items[next].parent == parent && tree->nodes.items[next].location == frame);
+    const uint32_t node = is_next ? next : map_intern(&parser->children, parent, (uint32_t)frame, fresh);
     if (node == tree->nodes.count)
         vec_push(&tree->nodes, (CallNode){parent, (uint32_t)frame, NONE});
     return node;

@@ -155,13 +155,13 @@ static uint32_t thread_of(Speedscope *speedscope, const ThreadProfile *profile)
 }
 
 /* A sample has one time, so a long stretch becomes several, or a range of time would get all or none of it. */
-static void add_stretch(Speedscope *speedscope, Sample sample, uint64_t start, uint64_t end, uint64_t step)
+static void add_stretch(Speedscope *speedscope, uint32_t node, Sample sample, Range time, uint64_t step)
 {
     bool is_timed = speedscope->has_times && sample.event == speedscope->events[UNIT_NANOSECONDS];
-    for (; start < end; start += sample.weight) {
+    for (uint64_t start = time.start; start < time.end; start += sample.weight) {
         sample.time = is_timed ? start + 1 : 0; /* 0 stands for no time */
-        sample.weight = is_timed && step ? MIN(end - start, step) : end - start;
-        builder_add_sample(speedscope->job->builder, sample);
+        sample.weight = is_timed && step ? MIN(time.end - start, step) : time.end - start;
+        call_tree_add_sample(&speedscope->document.tree, node, sample, &speedscope->tables);
     }
 }
 
@@ -180,10 +180,9 @@ static void add_profile(Speedscope *speedscope, const ThreadProfile *profile, bo
     for (size_t i = 0; i + profile->is_evented < count; i++) {
         uint64_t end =
             profile->is_evented ? decimal_to_fixed(values[i + 1], digits) : start + decimal_to_fixed(values[i], digits);
-        if (end > start && (!profile->is_evented || profile->nodes.items[i] != NONE)) {
-            sample.stack = call_tree_stack(&speedscope->document.tree, profile->nodes.items[i], &speedscope->tables);
-            add_stretch(speedscope, sample, start, end, may_split ? length / STEPS + 1 : 0);
-        }
+        if (end > start && (!profile->is_evented || profile->nodes.items[i] != NONE))
+            add_stretch(speedscope, profile->nodes.items[i], sample, (Range){start, end},
+                        may_split ? length / STEPS + 1 : 0);
         start = end;
     }
 }
@@ -200,7 +199,7 @@ static bool read_speedscope(ReadJob *job, Error *error)
     for (size_t i = 0; good && i < document->profiles.count; i++)
         if (row_count(&document->profiles.items[i]))
             add_profile(&speedscope, &document->profiles.items[i], !is_single && i < MOST_SPLIT_PROFILES);
-    good = good && call_tree_check_depth(&document->tree, error);
+    good = good && call_tree_finish(&document->tree, error);
     RunParts has = RUN_LINES | RUN_EVENT_NAMES | (speedscope.has_threads ? RUN_THREADS : 0) |
                    (speedscope.has_times ? RUN_TIMES : 0) | (is_single ? RUN_SINGLE_SAMPLES | RUN_COUNTS : 0);
     builder_describe_first_run(job->builder, (Run){.lacks = RUN_ALL & ~has});

@@ -3,37 +3,43 @@
 #include "ui/export/export.h"
 
 #include "base/decimal.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "model/names/folded_name.h"
 #include "ui/text/script.h"
 #include "ui/text/words.h"
 
-typedef struct {
-    const uint32_t *items;
-    size_t count;
-} FieldIds;
+#include <endian.h>
 
+/* Its fields are numbers of the writer's, until they are ranked. */
 typedef struct {
-    FieldIds fields;
+    uint32_t *fields;
+    size_t count;
     uint64_t value;
 } FoldedLine;
 
 typedef struct {
     const Result *result;
-    Interner fields; /* as they are written */
-    Map field_of_frame;
-    PathFrames frames; /* of the current path */
-    Interner stacks;   /* of fields */
+    Interner fields;           /* as they are written */
+    uint32_t *field_of_frame;  /* two for each: the second is for an inferred one */
+    uint32_t *field_of_thread; /* like the others, NONE until it is needed */
+    Map guarded_roots;         /* by a field, and whether it is alone */
+    PathFrames frames;         /* of the current path */
     VEC(FoldedLine) lines;
+    Arena memory;     /* of their fields */
+    IndexVec by_rank; /* twice a field, plus 1 if it ends its line */
 } FoldedWriter;
 
-static uint32_t field_of_thread(FoldedWriter *folding, const Thread *thread)
+static uint32_t field_of_thread(FoldedWriter *folding, uint32_t thread)
 {
+    uint32_t *id = &folding->field_of_thread[thread];
+    if (*id != NONE)
+        return *id;
     AUTO_BUFFER name = {0};
     AUTO_BUFFER field = {0};
-    add_thread_name(thread, &name);
+    add_thread_name(&folding->result->profile->threads.items[thread], &name);
     folded_name_spell(buffer_string(&name), &field);
-    return intern(&folding->fields, field.items, field.count);
+    return *id = intern(&folding->fields, field.items, field.count);
 }
 
 static void spell_frame(const Result *result, uint32_t frame, Key key, Buffer *field)
@@ -51,120 +57,163 @@ static void spell_frame(const Result *result, uint32_t frame, Key key, Buffer *f
     }
 }
 
-static uint32_t field_of_frame(FoldedWriter *folding, uint32_t frame, Key key, bool is_inferred)
+static uint32_t field_of_frame(FoldedWriter *folding, PathFrame at)
 {
-    uint64_t which = (uint64_t)frame << 1 | is_inferred;
-    uint32_t id = map_get(&folding->field_of_frame, which, key);
+    const bool is_inferred = path_frame_is_inferred(&folding->result->paths, at);
+    uint32_t *id = &folding->field_of_frame[2 * (size_t)at.frame + is_inferred];
+    if (*id != NONE)
+        return *id;
+    AUTO_BUFFER field = {0};
+    spell_frame(folding->result, at.frame, key_at(folding->result, at), &field);
+    buffer_add(&field, is_inferred ? " (inferred)" : "");
+    return *id = intern(&folding->fields, field.items, field.count);
+}
+
+static uint32_t guarded_root(FoldedWriter *folding, uint32_t field, bool is_alone)
+{
+    uint32_t id = map_get(&folding->guarded_roots, field, is_alone);
     if (id != NONE)
         return id;
-    AUTO_BUFFER field = {0};
-    spell_frame(folding->result, frame, key, &field);
-    buffer_add(&field, is_inferred ? " (inferred)" : "");
-    id = intern(&folding->fields, field.items, field.count);
-    map_set(&folding->field_of_frame, which, key, id);
+    AUTO_BUFFER root = {0};
+    buffer_add(&root, interned(&folding->fields, field));
+    folded_name_guard_root(&root, is_alone);
+    id = intern(&folding->fields, root.items, root.count);
+    map_set(&folding->guarded_roots, field, is_alone, id);
     return id;
 }
 
-static void list_fields(FoldedWriter *folding, const ThreadPath *spent, IndexVec *fields)
+static void add_line(FoldedWriter *folding, const ThreadPath *spent, WeightKind weight)
 {
     const Result *result = folding->result;
-    const Thread *thread = &result->profile->threads.items[spent->thread];
-    fields->count = 0;
-    if (!result->query.split_by && run_has(&result->profile->runs.items[thread->run], RUN_THREADS))
-        vec_push(fields, field_of_thread(folding, thread));
+    const Run *run = &result->profile->runs.items[result->profile->threads.items[spent->thread].run];
     path_list(&result->paths, spent->path, &folding->frames);
-    for (size_t depth = folding->frames.count; depth--;) {
-        const PathFrame at = folding->frames.items[depth];
-        vec_push(fields,
-                 field_of_frame(folding, at.frame, key_at(result, at), path_frame_is_inferred(&result->paths, at)));
-    }
+    FoldedLine line = {arena_alloc(&folding->memory, (folding->frames.count + 1) * sizeof *line.fields), 0,
+                       export_value(&spent->cost, weight)};
+    if (!result->query.split_by && run_has(run, RUN_THREADS))
+        line.fields[line.count++] = field_of_thread(folding, spent->thread);
+    for (size_t depth = folding->frames.count; depth--;)
+        line.fields[line.count++] = field_of_frame(folding, folding->frames.items[depth]);
+    *line.fields = guarded_root(folding, *line.fields, line.count == 1);
+    vec_push(&folding->lines, line);
 }
 
-static void guard_root(FoldedWriter *folding, IndexVec *fields)
+/* In the order of their paths, which reads the tree from one end to the other. */
+static void gather_lines(FoldedWriter *folding, WeightKind weight)
 {
-    AUTO_BUFFER root = {0};
-    buffer_add(&root, interned(&folding->fields, *fields->items));
-    folded_name_guard_root(&root, fields->count == 1);
-    *fields->items = intern(&folding->fields, root.items, root.count);
-}
-
-static void guard_leaf(FoldedWriter *folding, IndexVec *fields)
-{
-    AUTO_BUFFER leaf = {0};
-    buffer_add(&leaf, interned(&folding->fields, vec_last(fields)));
-    folded_name_hide_end(&leaf);
-    vec_last(fields) = intern(&folding->fields, leaf.items, leaf.count);
-}
-
-static void gather_lines(FoldedWriter *folding, WeightKind weight, bool guards_leaves)
-{
-    folding->lines.count = 0;
-    interner_free(&folding->stacks);
     ThreadPaths list = {0};
-    IndexVec fields = {0};
     export_by_thread(folding->result, &list);
-    vec_foreach (spent, &list) {
-        list_fields(folding, spent, &fields);
-        if (fields.count)
-            guard_root(folding, &fields);
-        if (guards_leaves && fields.count > 1)
-            guard_leaf(folding, &fields);
-        uint32_t id = intern(&folding->stacks, fields.items, fields.count * sizeof *fields.items);
-        if (id == folding->lines.count)
-            vec_push(&folding->lines, (FoldedLine){{interned(&folding->stacks, id), fields.count}, 0});
-        folding->lines.items[id].value += export_value(&spent->cost, weight);
+    AUTO_FREE struct {
+        uint64_t path, index;
+    } *order = xreallocarray(NULL, list.count, sizeof *order);
+    for (size_t i = 0; i < list.count; i++) {
+        order[i].path = list.items[i].path;
+        order[i].index = i;
     }
-    vec_free(&fields);
+    sort_by_leading_key(order, list.count, sizeof *order);
+    vec_reserve(&folding->lines, list.count);
+    for (size_t i = 0; i < list.count; i++)
+        add_line(folding, &list.items[order[i].index], weight);
     vec_free(&list);
 }
 
-/* As strcmp would compare their texts. No field has a semicolon, so the first that differs decides. */
-static int compare_lines(const void *left, const void *right, void *texts)
-{
-    const FieldIds *a = &((const FoldedLine *)left)->fields, *b = &((const FoldedLine *)right)->fields;
-    size_t i = 0;
-    while (i < a->count && i < b->count && a->items[i] == b->items[i])
-        i++;
-    if (i == a->count || i == b->count)
-        return COMPARE(a->count, b->count);
-    const uint8_t *first = interned(texts, a->items[i]), *second = interned(texts, b->items[i]);
-    for (; *first == *second; second++)
-        first++;
-    return (*first ? *first : i + 1 < a->count ? ';' : 0) - (*second ? *second : i + 1 < b->count ? ';' : 0);
-}
-
-/* Then it would be refused as the output of difffolded.pl. */
+/* Then it would be refused as the output of difffolded.pl. That takes two different lines. */
 static bool seems_to_have_two_values(const FoldedWriter *folding)
 {
-    size_t count = 0;
+    const FoldedLine *first = NULL;
+    bool has_second = false;
     vec_foreach (line, &folding->lines) {
-        if (line->fields.count > 1 && !folded_name_ends_in_number(interned(&folding->fields, vec_last(&line->fields))))
+        if (line->count == 1)
+            continue;
+        if (!folded_name_ends_in_number(interned(&folding->fields, line->fields[line->count - 1])))
             return false;
-        count += line->fields.count > 1;
+        first = first ? first : line;
+        has_second |=
+            line->count != first->count || memcmp(line->fields, first->fields, line->count * sizeof(uint32_t)) != 0;
     }
-    return count > 1;
+    return has_second;
+}
+
+static void guard_leaf(FoldedWriter *folding, uint32_t *field)
+{
+    AUTO_BUFFER leaf = {0};
+    buffer_add(&leaf, interned(&folding->fields, *field));
+    folded_name_hide_end(&leaf);
+    *field = intern(&folding->fields, leaf.items, leaf.count);
+}
+
+/* As strcmp would compare them with what follows them: a semicolon, which no field has, or the end. */
+static int compare_fields(const void *left, const void *right, void *texts)
+{
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const Interned *entries = ((const Interner *)texts)->entries.items;
+    const size_t common = MIN(entries[a / 2].size, entries[b / 2].size);
+    const uint8_t *first = entries[a / 2].data, *second = entries[b / 2].data;
+    const int order = memcmp(first, second, common);
+    return order ? order
+                 : (first[common] ? first[common]
+                    : a % 2       ? 0
+                                  : ';') -
+                       (second[common] ? second[common]
+                        : b % 2        ? 0
+                                       : ';');
+}
+
+/* Ranks are stored with their highest byte first, so that memcmp compares lines as their texts. */
+static void rank_fields(FoldedWriter *folding)
+{
+    IndexVec *by_rank = &folding->by_rank;
+    while (by_rank->count < 2 * folding->fields.entries.count)
+        vec_push(by_rank, vec_next_index(by_rank));
+    vec_sort_with(by_rank, compare_fields, &folding->fields);
+    AUTO_FREE uint32_t *ranks = indices_new(by_rank->count);
+    for (uint32_t rank = 0; rank < by_rank->count; rank++)
+        ranks[by_rank->items[rank]] = htobe32(rank);
+    vec_foreach (line, &folding->lines)
+        for (size_t i = 0; i < line->count; i++)
+            line->fields[i] = ranks[2 * line->fields[i] + (i + 1 == line->count)];
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const FoldedLine *a = left, *b = right;
+    return memcmp(a->fields, b->fields, MIN(a->count, b->count) * sizeof *a->fields);
+}
+
+static void write_lines(const FoldedWriter *folding, Output *output)
+{
+    const FoldedLine *end = folding->lines.items + folding->lines.count;
+    for (const FoldedLine *line = folding->lines.items, *next = line; line < end && output_drain(output); line = next) {
+        uint64_t value = next++->value;
+        while (next < end && !compare_lines(line, next))
+            value += next++->value;
+        for (size_t i = 0; i < line->count; i++) {
+            const Interned field = folding->fields.entries.items[folding->by_rank.items[be32toh(line->fields[i])] / 2];
+            vec_append(&output->text, field.data, field.size);
+            vec_push(&output->text, i + 1 < line->count ? ';' : ' ');
+        }
+        buffer_add_fixed(&output->text, value, folding->result->series.items->decimals);
+        buffer_add(&output->text, "\n");
+    }
 }
 
 void export_folded(const Result *result, WeightKind weight, Output *output)
 {
-    FoldedWriter folding = {.result = result};
-    gather_lines(&folding, weight, false);
-    if (seems_to_have_two_values(&folding))
-        gather_lines(&folding, weight, true);
-    vec_sort_with(&folding.lines, compare_lines, &folding.fields);
-    for (size_t i = 0; i < folding.lines.count && output_drain(output); i++) {
-        const FoldedLine *line = &folding.lines.items[i];
-        for (size_t at = 0; at < line->fields.count; at++) {
-            buffer_add(&output->text, at ? ";" : "");
-            buffer_add(&output->text, interned(&folding.fields, line->fields.items[at]));
-        }
-        buffer_add(&output->text, " ");
-        buffer_add_fixed(&output->text, line->value, result->series.items->decimals);
-        buffer_add(&output->text, "\n");
-    }
-    vec_free(&folding.lines);
-    map_free(&folding.field_of_frame);
-    vec_free(&folding.frames);
+    FoldedWriter folding = {result, .field_of_frame = indices_new(2 * result->profile->frames.count),
+                            .field_of_thread = indices_new(result->profile->threads.count)};
+    gather_lines(&folding, weight);
+    const bool guards_leaves = seems_to_have_two_values(&folding);
+    vec_foreach (line, &folding.lines)
+        if (guards_leaves && line->count > 1)
+            guard_leaf(&folding, &line->fields[line->count - 1]);
+    rank_fields(&folding);
+    vec_sort(&folding.lines, compare_lines);
+    write_lines(&folding, output);
     interner_free(&folding.fields);
-    interner_free(&folding.stacks);
+    free(folding.field_of_frame);
+    free(folding.field_of_thread);
+    map_free(&folding.guarded_roots);
+    vec_free(&folding.frames);
+    vec_free(&folding.lines);
+    arena_free(&folding.memory);
+    vec_free(&folding.by_rank);
 }

@@ -6,23 +6,39 @@
 #include "base/decimal.h"
 #include "base/pprof_schema.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "model/query/keys.h"
 #include "model/query/totals/dso_costs.h"
 
-enum { ENOUGH_TO_COMPRESS = 1 << 16 };
+enum { ENOUGH_TO_COMPRESS = 1 << 20 };
 
 /* The lowest and the highest location of a DSO that samples use, or NULL. */
 typedef struct {
     const Location *first, *last;
 } Extent;
 
+/* A row of the encoder's locations. */
+typedef struct {
+    const uint32_t *run;
+    uint32_t length, id;
+} KnownRun;
+
 typedef struct {
     const Result *result;
     Output *output;
     GzipWriter *gzip;
-    Buffer message; /* the fields that are not yet compressed */
+    Buffer message; /* the latest fields */
+    Buffer earlier; /* those that are being compressed meanwhile */
+    ThreadPaths samples;
+    size_t next_sample;
     Interner strings, locations;
+    KnownRun *latest_runs; /* for each frame, the last that started with it */
     Map functions;
+    Interner labels;      /* the fields of a sample that hold them */
+    Map labels_of_thread; /* and a StackEnd */
+    PathFrames frames;    /* these four only save allocations */
+    IndexVec run;
+    Buffer sample, part;
     Extent *extents; /* for each DSO */
 } Encoder;
 
@@ -116,25 +132,37 @@ static uint32_t location_id(Encoder *encoder, const IndexVec *run)
     return id + 1;
 }
 
+/* Nearly always, a frame starts the same run as it did last time. */
+static uint32_t known_location_id(Encoder *encoder, const IndexVec *run)
+{
+    KnownRun *known = &encoder->latest_runs[run->items[1]];
+    size_t same = 0;
+    while (same < run->count && known->length == run->count && known->run[same] == run->items[same])
+        same++;
+    if (same < run->count) {
+        const uint32_t id = location_id(encoder, run);
+        *known = (KnownRun){interned(&encoder->locations, id - 1), vec_next_index(run), id};
+    }
+    return known->id;
+}
+
 static void add_location_ids(Encoder *encoder, uint32_t path, Buffer *ids)
 {
     const Result *result = encoder->result;
-    IndexVec run = {0};
-    PathFrames frames = {0};
-    path_list(&result->paths, path, &frames);
-    vec_foreach (at, &frames) {
-        uint32_t frame = at->frame, next = at < &vec_last(&frames) ? at[1].frame : NONE;
-        if (!run.count)
-            vec_push(&run, path_frame_is_inferred(&result->paths, *at));
-        vec_push(&run, frame);
+    IndexVec *run = &encoder->run;
+    PathFrames *frames = &encoder->frames;
+    path_list(&result->paths, path, frames);
+    vec_foreach (at, frames) {
+        uint32_t frame = at->frame, next = at < &vec_last(frames) ? at[1].frame : NONE;
+        if (!run->count)
+            vec_push(run, path_frame_is_inferred(&result->paths, *at));
+        vec_push(run, frame);
         if (next == NONE || next <= frame ||
             frame_at(result->profile, next)->location != frame_at(result->profile, frame)->location) {
-            buffer_add_varint(ids, location_id(encoder, &run));
-            run.count = 0;
+            buffer_add_varint(ids, known_location_id(encoder, run));
+            run->count = 0;
         }
     }
-    vec_free(&run);
-    vec_free(&frames);
 }
 
 /* The format has only whole numbers, and none for what is unknown. */
@@ -145,21 +173,13 @@ static uint64_t count_samples(const SeriesList *series, const Cost *cost)
                                                 : cost->count;
 }
 
-static void put_sample(Encoder *encoder, const ThreadPath *spent)
+static uint32_t add_labels(Encoder *encoder, const Thread *thread, StackEnd end)
 {
-    const Thread *thread = &encoder->result->profile->threads.items[spent->thread];
     AUTO_BUFFER sample = {0};
     AUTO_BUFFER part = {0};
-    add_location_ids(encoder, spent->path, &part);
-    put_part(&sample, SAMPLE_LOCATIONS, &part);
-    buffer_add_varint(&part, count_samples(&encoder->result->series, &spent->cost));
-    buffer_add_varint(&part, spent->cost.weight);
-    put_part(&sample, SAMPLE_VALUES, &part);
     const Profile *profile = encoder->result->profile;
     const Run *run = &profile->runs.items[thread->run];
-    const char *const labels[][2] = {{"comm", thread->comm},
-                                     {"end", stack_end_name(encoder->result->paths.items[spent->path].end)},
-                                     {"run", run->name}};
+    const char *const labels[][2] = {{"comm", thread->comm}, {"end", stack_end_name(end)}, {"run", run->name}};
     for (size_t i = !run_has(run, RUN_THREADS); i < ARRAY_LENGTH(labels) - (profile->runs.count == 1); i++) {
         put_string(encoder, &part, LABEL_KEY, labels[i][0]);
         put_string(encoder, &part, LABEL_TEXT, labels[i][1]);
@@ -170,7 +190,26 @@ static void put_sample(Encoder *encoder, const ThreadPath *spent)
         put_number(&part, LABEL_NUMBER, (uint64_t)(int64_t)(is_tid ? thread->tid : thread->pid));
         put_part(&sample, SAMPLE_LABEL, &part);
     }
-    put_part(&encoder->message, PROFILE_SAMPLE, &sample);
+    return intern(&encoder->labels, sample.items, sample.count);
+}
+
+static void put_sample(Encoder *encoder, const ThreadPath *spent)
+{
+    const Result *result = encoder->result;
+    Buffer *sample = &encoder->sample, *part = &encoder->part;
+    add_location_ids(encoder, spent->path, part);
+    put_part(sample, SAMPLE_LOCATIONS, part);
+    buffer_add_varint(part, count_samples(&result->series, &spent->cost));
+    buffer_add_varint(part, spent->cost.weight);
+    put_part(sample, SAMPLE_VALUES, part);
+    const StackEnd end = result->paths.items[spent->path].end;
+    uint32_t labels = map_get(&encoder->labels_of_thread, spent->thread, end);
+    if (labels == NONE) {
+        labels = add_labels(encoder, &result->profile->threads.items[spent->thread], end);
+        map_set(&encoder->labels_of_thread, spent->thread, end, labels);
+    }
+    vec_append(sample, interned(&encoder->labels, labels), encoder->labels.entries.items[labels].size);
+    put_part(&encoder->message, PROFILE_SAMPLE, sample);
 }
 
 /* One mapping serves all processes, so it is in the file's own addresses. */
@@ -214,12 +253,55 @@ static void put_mappings(Encoder *encoder)
     dso_costs_free(&costs);
 }
 
-/* False when writing has failed. */
-static bool write_fields(Encoder *encoder)
+static void compress_fields(Encoder *encoder, Buffer *fields)
 {
-    gzip_writer_add(encoder->gzip, encoder->message.items, encoder->message.count, &encoder->output->text);
-    encoder->message.count = 0;
-    return output_drain(encoder->output);
+    gzip_writer_add(encoder->gzip, fields->items, fields->count, &encoder->output->text);
+    fields->count = 0;
+}
+
+enum { ENCODE, COMPRESS, STAGES };
+
+static void run_stage(void *context, size_t stage, size_t worker)
+{
+    (void)worker;
+    Encoder *encoder = context;
+    if (stage == COMPRESS)
+        compress_fields(encoder, &encoder->earlier);
+    while (stage == ENCODE && encoder->next_sample < encoder->samples.count &&
+           encoder->message.count < ENOUGH_TO_COMPRESS)
+        put_sample(encoder, &encoder->samples.items[encoder->next_sample++]);
+}
+
+/* Compressing takes as long as encoding, so each has a core. */
+static void write_samples(Encoder *encoder)
+{
+    export_by_thread(encoder->result, &encoder->samples);
+    while (encoder->next_sample < encoder->samples.count && output_drain(encoder->output)) {
+        workers_run(encoder->earlier.count ? MIN(encoder->result->analysis->workers, STAGES) : 1, STAGES, run_stage,
+                    encoder);
+        const Buffer emptied = encoder->earlier;
+        encoder->earlier = encoder->message;
+        encoder->message = emptied;
+    }
+    compress_fields(encoder, &encoder->earlier);
+}
+
+static void encoder_free(Encoder *encoder)
+{
+    vec_free(&encoder->message);
+    vec_free(&encoder->earlier);
+    vec_free(&encoder->samples);
+    interner_free(&encoder->strings);
+    interner_free(&encoder->locations);
+    free(encoder->latest_runs);
+    map_free(&encoder->functions);
+    interner_free(&encoder->labels);
+    map_free(&encoder->labels_of_thread);
+    vec_free(&encoder->frames);
+    vec_free(&encoder->run);
+    vec_free(&encoder->sample);
+    vec_free(&encoder->part);
+    free(encoder->extents);
 }
 
 void export_pprof(const Result *result, WeightKind weight, Output *output)
@@ -229,8 +311,9 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
     unsigned decimals = result->series.items->decimals;
     AUTO_FREE char *power = decimals ? xprintf("1e-%u ", decimals) : xstrdup(""),
                    *unit = xprintf("%s%s", power, unit_name(export_unit(result)));
-    AUTO_FREE Extent *extents = xcalloc(profile->dsos.count, sizeof *extents);
-    Encoder encoder = {result, output, gzip_writer_new(), .extents = extents};
+    Encoder encoder = {result, output, gzip_writer_new(),
+                       .latest_runs = xcalloc(profile->frames.count, sizeof(KnownRun)),
+                       .extents = xcalloc(profile->dsos.count, sizeof(Extent))};
     intern_string(&encoder.strings, "");
     put_bytes(&encoder.message, PROFILE_STRING, "", 0);
     put_type(&encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -240,16 +323,9 @@ void export_pprof(const Result *result, WeightKind weight, Output *output)
     put_number(&encoder.message, PROFILE_DURATION, result_time_range(result).end - result_time_range(result).start);
     put_number(&encoder.message, PROFILE_PERIOD,
                result->series.values ? 1 : result->passed->weight / MAX(result->passed->count, 1));
-    ThreadPaths list = {0};
-    export_by_thread(result, &list);
-    for (size_t i = 0; i < list.count && (encoder.message.count < ENOUGH_TO_COMPRESS || write_fields(&encoder)); i++)
-        put_sample(&encoder, &list.items[i]);
+    write_samples(&encoder);
     put_mappings(&encoder);
-    write_fields(&encoder);
+    compress_fields(&encoder, &encoder.message);
     gzip_writer_finish(encoder.gzip, &output->text);
-    vec_free(&list);
-    vec_free(&encoder.message);
-    interner_free(&encoder.strings);
-    interner_free(&encoder.locations);
-    map_free(&encoder.functions);
+    encoder_free(&encoder);
 }

@@ -13,23 +13,25 @@ typedef struct {
     uint64_t thread, sample;
 } ThreadSample;
 
+/* As text, with a comma after it. */
+typedef struct {
+    char text[11];
+    uint8_t length; /* 0 until it is needed */
+} FrameNumber;
+
 typedef struct {
     const Result *result;
     WeightKind weight;
     Output *output;
-    Map frame_numbers;
+    FrameNumber *numbers; /* two for each key: the second is for inferred frames */
+    uint32_t frame_count;
     Buffer frames;
 } Writer;
 
-static uint32_t frame_number(Writer *writer, PathFrame at)
+static FrameNumber add_frame(Writer *writer, Key key, bool is_inferred)
 {
     const Result *result = writer->result;
-    Key key = key_at(result, at);
-    bool is_inferred = path_frame_is_inferred(&result->paths, at);
-    uint32_t fresh = (uint32_t)writer->frame_numbers.count,
-             number = map_intern(&writer->frame_numbers, key, is_inferred, fresh);
-    if (number != fresh)
-        return number;
+    const uint32_t number = writer->frame_count++;
     AUTO_BUFFER name = {0};
     add_key_title(result, key, true, &name);
     buffer_add(&name, is_inferred ? " (inferred)" : "");
@@ -42,7 +44,28 @@ static uint32_t frame_number(Writer *writer, PathFrame at)
     bool has_one_line = file && (result->query.group_by == GROUP_LINE || result->query.group_by == GROUP_ADDRESS);
     buffer_printf(&writer->frames, has_one_line ? ",\"line\":%" PRIu32 "}" : "}",
                   frame_line(result->profile, frame).number);
-    return number;
+    AUTO_FREE char *digits = xprintf("%" PRIu32 ",", number);
+    FrameNumber spelled = {.length = (uint8_t)strlen(digits)};
+    memcpy(spelled.text, digits, spelled.length);
+    return spelled;
+}
+
+static void write_stack(Writer *writer, const PathFrames *frames)
+{
+    const Result *result = writer->result;
+    Buffer *text = &writer->output->text;
+    vec_reserve(text, frames->count * sizeof(FrameNumber));
+    char *end = text->items + text->count;
+    for (size_t depth = frames->count; depth--;) {
+        const Key key = key_at(result, frames->items[depth]);
+        const bool is_inferred = path_frame_is_inferred(&result->paths, frames->items[depth]);
+        FrameNumber *number = &writer->numbers[2 * (size_t)key + is_inferred];
+        if (!number->length)
+            *number = add_frame(writer, key, is_inferred);
+        end = (char *)memcpy(end, number, sizeof *number) + number->length;
+    }
+    end[-1] = ']';
+    text->count = (size_t)(end - text->items);
 }
 
 /* Neighbouring samples with one stack become one. */
@@ -74,10 +97,7 @@ static void write_thread(Writer *writer, const ThreadSample *members, size_t cou
         if (path != previous) {
             buffer_add(text, previous == NONE ? "[" : ",[");
             path_list(&writer->result->paths, path, &frames);
-            for (size_t depth = frames.count; depth--;) {
-                buffer_add_decimal(text, frame_number(writer, frames.items[depth]), 0);
-                buffer_add(text, depth ? "," : "]");
-            }
+            write_stack(writer, &frames);
             vec_push(&weights, 0);
         }
         uint64_t value = writer->weight == WEIGHT_SAMPLES ? 1 : at.sample.weight;
@@ -104,7 +124,8 @@ void export_speedscope(const Result *result, WeightKind weight, Output *output)
     foreach_passing(at, result) vec_push(&members, (ThreadSample){at.sample.thread, at.number});
     sort_by_leading_key(members.items, members.count, sizeof(ThreadSample));
 
-    Writer writer = {.result = result, .weight = weight, .output = output};
+    AUTO_FREE FrameNumber *numbers = xcalloc(2 * (size_t)result->key_count, sizeof *numbers);
+    Writer writer = {result, weight, output, .numbers = numbers};
     Buffer *text = &output->text;
     buffer_add(
         text,
@@ -119,5 +140,4 @@ void export_speedscope(const Result *result, WeightKind weight, Output *output)
     buffer_printf(text, "],\"shared\":{\"frames\":[\n%s]}}\n", buffer_string(&writer.frames));
     vec_free(&members);
     vec_free(&writer.frames);
-    map_free(&writer.frame_numbers);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "model/profile/stack_batch.h"
 
 #define SEVERAL (NONE - 1)
 
@@ -227,13 +228,18 @@ static uint32_t add_location(PartMerge *addition, Location location)
     return builder_add_location(addition->merge->builder, location, frames);
 }
 
-static uint32_t add_stack(const PartMerge *addition, const Stack *stack)
+/* Returns their numbers in the sum, in new memory. */
+static uint32_t *add_stacks(const PartMerge *addition)
 {
+    StackBatch batch = {.builder = addition->merge->builder};
     uint32_t locations[LIMIT_STACK_DEPTH];
-    const CallChain chain = stack_chain(stack, locations);
-    for (uint32_t i = 0; i < chain.depth; i++)
-        locations[i] = addition->locations[locations[i]];
-    return builder_add_stack(addition->merge->builder, chain);
+    vec_foreach (stack, &addition->part->stacks) {
+        const CallChain chain = stack_chain(stack, locations);
+        for (uint32_t i = 0; i < chain.depth; i++)
+            locations[i] = addition->locations[locations[i]];
+        stack_batch_add(&batch, chain);
+    }
+    return stack_batch_finish(&batch).items;
 }
 
 CodeMerge code_merge_start(ProfileBuilder *builder)
@@ -247,7 +253,7 @@ CodeMerge code_merge_start(ProfileBuilder *builder)
 CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
 {
     index_new_rows(merge);
-    CodeIds ids = {indices_new(part->dsos.count), indices_new(part->stacks.count)};
+    CodeIds ids = {.dsos = indices_new(part->dsos.count)};
     AUTO_FREE uint32_t *functions = indices_new(part->functions.count), *sources = indices_new(part->sources.count),
                        *locations = indices_new(part->locations.count);
     PartMerge addition = {merge,    builder_draft(merge->builder), part, is_baseline, ids.dsos, functions, sources,
@@ -258,8 +264,7 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
     for (size_t i = 0; i < part->locations.count; i++)
         if (locations[i] == NONE)
             locations[i] = add_location(&addition, part->locations.items[i]);
-    for (size_t i = 0; i < part->stacks.count; i++)
-        ids.stacks[i] = add_stack(&addition, &part->stacks.items[i]);
+    ids.stacks = add_stacks(&addition);
     merge->part_count++;
     return ids;
 }

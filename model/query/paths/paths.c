@@ -52,10 +52,22 @@ PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction)
 
 void path_list(const PathTable *paths, uint32_t path, PathFrames *frames)
 {
-    const Stack *owner = paths->items[path].stack;
+    const Path whole = paths->items[path];
+    const Stack *owner = whole.stack;
     frames->count = 0;
-    for (PathFrame at = path_leaf(paths, path); at.path != NONE; at = path_caller(paths, at, &owner))
-        vec_push(frames, at);
+    for (uint32_t level = position_level(whole.leaf) + 1;
+         whole.leaf >= whole.top && level-- > position_level(whole.top);) {
+        owner = stack_owner(owner, level);
+        const uint32_t location = owner->own[level - owner->shared], *shown = shown_frames(paths, location);
+        const uint32_t first = level == position_level(whole.top) ? position_index(whole.top) : 0,
+                       end = level == position_level(whole.leaf) ? position_index(whole.leaf) + 1
+                                                                 : shown_count(paths, location);
+        vec_reserve(frames, end);
+        for (uint32_t index = end; index-- > first;)
+            frames->items[frames->count++] = (PathFrame){path, position_at(level, index), shown[index]};
+    }
+    if (whole.made_up_root != NONE)
+        vec_push(frames, path_root(paths, path));
 }
 
 size_t path_frames_find(const PathFrames *frames, Position position)
