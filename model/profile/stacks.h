@@ -76,9 +76,11 @@ static inline uint32_t stack_at_level(const Stack *stack, uint32_t level)
 /* Sets the locations from a level on, root first. */
 static inline void stack_copy_from(const Stack *stack, uint32_t level, uint32_t *locations)
 {
-    for (uint32_t end = stack->depth; level < end; end = stack->shared, stack -= stack->to_parent)
-        for (uint32_t at = MAX(level, stack->shared); at < end; at++)
-            locations[at] = stack->own[at - stack->shared];
+    for (uint32_t end = stack->depth; level < end; end = stack->shared, stack -= stack->to_parent) {
+        const uint32_t first = MAX(level, stack->shared);
+        if (first < end)
+            memcpy(locations + first, stack->own + (first - stack->shared), (end - first) * sizeof *locations);
+    }
 }
 
 CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH]);

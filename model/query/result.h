@@ -4,7 +4,7 @@
 
 #include "model/query/diff/noise.h"
 #include "model/query/paths/groups.h"
-#include "model/query/paths/subtrees.h"
+#include "model/query/paths/walk.h"
 
 /* Frames with the same key share a row. Keys are functions, lines, addresses, files or DSOs, as the query groups them.
  */
@@ -26,10 +26,18 @@ static inline bool key_is_marker(Key key)
 typedef struct {
     uint32_t frame;      /* one of its frames; NONE if the key is on no path */
     uint32_t first_leaf; /* the first path that ends in it, or NONE */
+    uint32_t first_line; /* among the result's, or NONE if the profile has none */
     bool is_always_inlined, is_always_tail_call, is_always_inferred;
     bool has_callers, leaf_has_callers;
     bool leaf_is_truncated; /* some path has no other frame, and lacks callers */
 } Entry;
+
+/* The frames that have one key and one source line. */
+typedef struct {
+    uint32_t frame; /* the first that is on a path, or NONE */
+    uint32_t row;   /* of its Total, among those of the keys */
+    uint32_t next;  /* of the same key, or NONE */
+} KeyLine;
 
 /* For each path and one more, what all before it cost. So any range of paths costs one subtraction. */
 typedef struct {
@@ -56,6 +64,8 @@ typedef struct Result {
     uint32_t key_count;
     Entry *entries; /* for each key, like the next two */
     Cost *self_costs, *total_costs;
+    Cost *frame_selves;
+    VEC(KeyLine) lines;
     uint32_t *next_leaves; /* for each path, the next that ends in the same key, or NONE */
     bool *is_on_a_path;    /* for each frame */
 
@@ -146,13 +156,20 @@ static inline const Cost *path_cost(const Result *result, uint32_t path)
                     group_cost_row(&result->groups, result->paths.items[path].group));
 }
 
-static inline void cost_add_paths(RunningCosts running, Cost *sum, uint32_t first, uint32_t end)
+/* In the first series. */
+static inline Cost cost_between(RunningCosts running, uint32_t first, uint32_t end)
 {
     const Cost *low = running.before + (size_t)first * running.width,
                *high = running.before + (size_t)end * running.width;
-    for (uint32_t i = 0; i < running.width; i++)
-        cost_add_one(&sum[i], &(Cost){high[i].weight - low[i].weight, high[i].squares - low[i].squares,
-                                      high[i].count - low[i].count});
+    return (Cost){high->weight - low->weight, high->squares - low->squares, high->count - low->count};
+}
+
+static inline void cost_add_paths(RunningCosts running, Cost *sum, uint32_t first, uint32_t end)
+{
+    for (uint32_t i = 0; i < running.width; i++) {
+        const Cost cost = cost_between((RunningCosts){running.before + i, running.width}, first, end);
+        cost_add_one(&sum[i], &cost);
+    }
 }
 
 /* Asks for the memory that weighing a subtree a little after `now` will read. */
@@ -168,8 +185,7 @@ static inline __attribute__((always_inline)) void expect_subtree_cost(const Resu
 /* In the first series. */
 static inline uint64_t path_weight(const Result *result, uint32_t path)
 {
-    const Cost *before = result->running.before + (size_t)path * result->running.width;
-    return before[result->running.width].weight - before->weight;
+    return cost_between(result->running, path, path + 1).weight;
 }
 
 /* In which only the chosen paths cost anything. Free its table. */
@@ -178,6 +194,11 @@ RunningCosts running_costs_of(const Result *result, const bool *is_chosen);
 static inline const Cost *key_self(const Result *result, Key key)
 {
     return cost_row(&result->series, result->self_costs, key);
+}
+
+static inline const Cost *frame_self(const Result *result, uint32_t frame)
+{
+    return cost_row(&result->series, result->frame_selves, frame);
 }
 
 static inline const Cost *key_total(const Result *result, Key key)

@@ -174,11 +174,13 @@ TEST(where_is_never_line_0_if_there_is_another)
         const Result *result = session->app->result;
         Tree *tree = tree_new(result);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
-            Subtrees subtrees = tree_line_subtrees(tree, id);
+            SubtreeVec subtrees = {0};
+            find_key(result, tree_node(tree, id)->key, &subtrees);
             bool has_line = false;
             vec_foreach (subtree, &subtrees)
                 has_line |= frame_line(result->profile, subtree->at.frame).number > 0;
-            assert_int_equal(frame_line(result->profile, tree_witness(tree, id).frame).number > 0, has_line);
+            vec_free(&subtrees);
+            assert_int_equal(frame_line(result->profile, tree_line_frame(tree, id)).number > 0, has_line);
         }
         tree_free(tree);
         session_free(session);

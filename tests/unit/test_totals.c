@@ -44,9 +44,10 @@ static void check_entries(const Result *result, const Count *count)
         assert_cost(result, key_total(result, key), count->total[key]);
     }
     foreach_path (path, result)
-        foreach_frame_from(at, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths) assert_true(
-            path_frame_is_leaf(&result->paths, at) ||
-            count->calls[key_at(result, at)][key_at(result, path_next(&result->paths, at, TOWARDS_CALLEES))]);
+        foreach_frame_from (at, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths)
+            assert_true(
+                path_frame_is_leaf(&result->paths, at) ||
+                count->calls[key_at(result, at)][key_at(result, path_next(&result->paths, at, TOWARDS_CALLEES))]);
 }
 
 static bool repeats_an_ancestor(const Tree *tree, const Node *node)
@@ -198,7 +199,7 @@ static void check_timelines(const Result *result, const Count *count)
     }
 }
 
-static LineCosts lines_of_key(const Result *result, Key key)
+static LineCosts lines_of_found_key(const Result *result, Key key)
 {
     SubtreeVec all = {0};
     LineCosts costs = {0};
@@ -215,7 +216,12 @@ static void check_folding_keeps_lines(const Result *folded)
     query.fold_recursion = false;
     const Result *whole = result_new(folded->analysis, &query, &(Error){0});
     for (Key key = 0; key < whole->key_count; key++) {
-        LineCosts before = lines_of_key(whole, key), after = lines_of_key(folded, key);
+        LineCosts before = lines_of_found_key(whole, key), after = lines_of_found_key(folded, key), walked = {0};
+        lines_of_key(folded, key, &walked);
+        assert_int_equal(walked.lines.count, before.lines.count);
+        for (size_t i = 0; i < before.lines.count; i++)
+            assert_int_equal(walked.lines.items[i].total->weight, before.lines.items[i].total->weight);
+        line_costs_free(&walked);
         assert_int_equal(after.lines.count, before.lines.count);
         for (size_t i = 0; i < before.lines.count; i++)
             assert_int_equal(after.lines.items[i].total->weight, before.lines.items[i].total->weight);
@@ -381,7 +387,7 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
         Tree *tree = tree_of_functions(result, true);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
             SubtreeVec all = {0};
-            find_keys(result, (PathWalk){.paths = &result->paths}, &tree_node(tree, id)->key, 1, &all);
+            find_keys(result, &tree_node(tree, id)->key, 1, false, &all);
             assert_int_equal(tree_witness(tree, id).path, heaviest_line(result, subtrees_in(&all), OWN_LINE).path);
             vec_free(&all);
         }

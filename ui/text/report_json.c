@@ -21,7 +21,7 @@ void json_add_function(Tree *tree, NodeId id, Buffer *text)
     const Result *result = tree->result;
     const Profile *profile = result->profile;
     const Node *node = tree_node(tree, id);
-    uint32_t frame = tree_witness(tree, id).frame;
+    uint32_t frame = tree_line_frame(tree, id);
     const Dso *dso = frame_dso(profile, frame);
     const char *file = frame_file(profile, frame);
     uint32_t line = file ? frame_line(profile, frame).number : 0;

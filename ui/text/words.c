@@ -31,27 +31,21 @@ void add_key_title(const Result *result, Key key, bool is_full, Buffer *text)
     }
 }
 
-static void add_found_where(const Result *result, PathFrame at, Buffer *text)
-{
-    if (at.path != NONE)
-        add_frame_where(result, at.frame, text);
-}
-
 void add_node_where(Tree *tree, NodeId id, Buffer *text)
 {
-    if (!key_is_marker(tree_node(tree, id)->key))
-        add_found_where(tree->result, tree_witness(tree, id), text);
+    const uint32_t frame = key_is_marker(tree_node(tree, id)->key) ? NONE : tree_line_frame(tree, id);
+    if (frame != NONE)
+        add_frame_where(tree->result, frame, text);
 }
 
 void add_node_srcline(Tree *tree, NodeId id, Buffer *text)
 {
-    const Result *result = tree->result;
-    if (key_is_marker(tree_node(tree, id)->key))
-        return;
-    PathFrame at = tree_heaviest_line(tree, id);
-    uint32_t frame = at.frame;
-    bool is_line_0 = frame != NONE && frame_file(result->profile, frame) && !frame_line(result->profile, frame).number;
-    add_found_where(result, is_line_0 ? tree_witness(tree, id) : at, text);
+    const Profile *profile = tree->result->profile;
+    const uint32_t frame = key_is_marker(tree_node(tree, id)->key) ? NONE : tree_heaviest_line(tree, id).frame;
+    if (frame != NONE && frame_file(profile, frame) && !frame_line(profile, frame).number)
+        add_node_where(tree, id, text);
+    else if (frame != NONE)
+        add_frame_where(tree->result, frame, text);
 }
 
 void add_frame_where(const Result *result, uint32_t frame, Buffer *text)

@@ -37,10 +37,7 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     }
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
-    SubtreeVec found = {0};
-    find_key(result, best, &found);
-    *selection = selection_at(result, heaviest_line(result, subtrees_in(&found), OWN_LINE));
-    vec_free(&found);
+    *selection = selection_at(result, key_witness(result, best));
     return true;
 }
 

@@ -33,9 +33,12 @@ static const LineCosts *cursor_line_costs(App *app)
     View *view = app->view;
     Panes *panes = &app->panes;
     if (!panes->has_line_costs && view->list.count) {
-        Subtrees subtrees = (view->type->line_subtrees ? view->type->line_subtrees : view->type->subtrees)(view);
+        const Key key = view->type->whole_key ? view->type->whole_key(view) : NONE;
         line_costs_free(&panes->line_costs);
-        lines_of_subtrees(app->result, subtrees, &panes->line_costs);
+        if (key == NONE)
+            lines_of_subtrees(app->result, view->type->subtrees(view), &panes->line_costs);
+        else
+            lines_of_key(app->result, key, &panes->line_costs);
         panes->has_line_costs = !app_is_cancelled(app);
     }
     return &panes->line_costs;

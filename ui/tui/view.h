@@ -69,12 +69,12 @@ struct ViewType {
     void (*draw_row)(View *view, size_t row, Pen *pen);
     /* The rest may be NULL. */
     Columns (*columns)(const View *view, int width);
-    void (*fit)(View *view, int width, int height);    /* makes the rows for an area of that size */
-    bool (*act)(View *view, Action action);            /* false leaves the action to others */
-    void (*moved)(View *view);                         /* sets what the cursor is on */
-    Subtrees (*subtrees)(View *view);                  /* what the cursor's row stands for */
-    Subtrees (*line_subtrees)(View *view);             /* those whose lines it shows, if they are more */
-    uint32_t (*subject)(const View *view);             /* a frame of the one function that it is about */
+    void (*fit)(View *view, int width, int height); /* makes the rows for an area of that size */
+    bool (*act)(View *view, Action action);         /* false leaves the action to others */
+    void (*moved)(View *view);                      /* sets what the cursor is on */
+    Subtrees (*subtrees)(View *view);               /* what the cursor's row stands for */
+    Key (*whole_key)(View *view);          /* of the row, if it shows the lines of all that key's frames; else NONE */
+    uint32_t (*subject)(const View *view); /* a frame of the one function that it is about */
     bool (*details)(const View *view, Buffer *text);   /* of the cursor's row; false if no row has any */
     bool (*find)(View *view, const RowSearch *search); /* if NULL, the text of the rows is searched */
     /* When a stream has moved on: the first puts the state in the new profile's numbers, and the second has the view

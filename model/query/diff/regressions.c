@@ -42,7 +42,7 @@ static void count_suspects(void *context, Subtrees subtrees)
     vec_foreach (subtree, &subtrees) {
         uint32_t suspect = search->index_of[key_at(search->result, subtree->at)];
         if (suspect != NONE && subtree->at.path < called_until)
-            sums_add_total(&counter->sums, suspect, subtree);
+            sums_add(&counter->sums, suspect, subtree);
         else if (suspect != NONE && suspect == counter->caller)
             called_until = subtree->end;
     }
@@ -53,15 +53,12 @@ static void count_suspects(void *context, Subtrees subtrees)
 static Cost *weigh_suspects(const RegressionSearch *search, uint32_t caller)
 {
     const Result *result = search->result;
-    SuspectCounter counter = {search, caller, sums_new(result, search->suspects.count)};
-    counter.sums.running = running_costs_of(result, search->is_unexplained);
+    SuspectCounter counter = {search, caller,
+                              sums_new(running_costs_of(result, search->is_unexplained), search->suspects.count)};
     walk_paths(&(PathWalk){&result->paths, .skips_recursion = caller == NONE}, 0, result->paths.count, count_suspects,
                &counter);
     free(counter.sums.running.before);
-    Cost *totals = counter.sums.total;
-    counter.sums.total = NULL;
-    sums_free(&counter.sums);
-    return totals;
+    return sums_finish(&counter.sums);
 }
 
 /* Growth, weighted by how much of the function it is. A caller such as main, or a helper that all use, has the same

@@ -52,6 +52,23 @@ static Weigher weigher_new(const Grouping *grouping, const SeriesList *list)
     return weigher;
 }
 
+/* The stacks of samples in time order lie all over memory. Each line asks for what the next will read. */
+static inline __attribute__((always_inline)) void expect_costs(const Weigher *weigher, size_t number, size_t end)
+{
+    enum { AHEAD = 12 };
+    const Profile *profile = weigher->grouping->filter->profile;
+    const Groups *groups = weigher->groups;
+    const uint32_t *rows = groups->latest ? groups->latest : groups->stacks.ranks;
+    if (number + (size_t)2 * AHEAD >= end)
+        return;
+    __builtin_prefetch(&rows[profile_sample(profile, number + (size_t)2 * AHEAD).stack]);
+    const uint32_t row = rows[profile_sample(profile, number + AHEAD).stack], known = row == NONE ? 0 : row;
+    __builtin_prefetch(cost_row(weigher->series, groups->own_costs.items, known));
+    __builtin_prefetch(&cost_row(weigher->series, groups->own_costs.items, known + 1)[-1].count);
+    if (groups->latest)
+        __builtin_prefetch(&groups->splits.items[known]);
+}
+
 static void weigh_range(Weigher *whole, Range samples)
 {
     const Weigher weigher = *whole;
@@ -60,6 +77,7 @@ static void weigh_range(Weigher *whole, Range samples)
     Cancel *cancel = weigher.grouping->analysis->cancel;
     Stage latest = weigher.latest;
     for (size_t number = samples.start; number < samples.end && !is_cancelled(cancel); number++) {
+        expect_costs(&weigher, number, samples.end);
         const Sample sample = filter_sample(filter, number);
         unsigned set =
             weigher.of_kind[sample.event * (unsigned)STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];

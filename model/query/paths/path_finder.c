@@ -17,8 +17,7 @@ typedef struct {
 } FoundPaths;
 
 /* `shared` levels of their stacks are the same. */
-static Position find_fork(const PathTable *paths, const Path *before, const Path *path, const StackReader *reader,
-                          uint32_t shared)
+static Position find_fork(const Path *before, const Path *path, const StackReader *reader, uint32_t shared)
 {
     if (before->made_up_root != path->made_up_root || before->marker != path->marker)
         return POSITION_ABOVE;
@@ -26,11 +25,7 @@ static Position find_fork(const PathTable *paths, const Path *before, const Path
     if (before->top != path->top || before->end != path->end || shared <= position_level(path->top))
         return POSITION_ABOVE + 1;
     Position last = MIN(before->leaf, path->leaf);
-    if (position_level(last) < shared)
-        return last + 1;
-    while (!shown_count(paths, reader->locations[shared - 1]))
-        shared--;
-    return position_at(shared - 1, shown_count(paths, reader->locations[shared - 1]));
+    return MIN(last + 1, position_at(shared, 0));
 }
 
 /* Groups that are split by a root are numbered as their samples came, and so lie all over memory. Each line asks for
@@ -74,7 +69,7 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
         path->group = number;
         for (uint32_t column = 0; column < series->count; column++)
             cost_row(series, result->running.before, index + 1)[column] = cost[column];
-        paths->forks[index] = found.count++ ? find_fork(paths, path - 1, path, &reader, shared) : POSITION_ABOVE;
+        paths->forks[index] = found.count++ ? find_fork(path - 1, path, &reader, shared) : POSITION_ABOVE;
         shared = path->stack == stack ? stack->depth : 0;
         found.deepest = MAX(found.deepest, stack->depth);
         if (stack_end_is_truncated(stack->end) || stack->end == END_STITCHED)

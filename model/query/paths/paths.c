@@ -24,7 +24,7 @@ PathFrame path_root(const PathTable *paths, uint32_t path)
 {
     const Path *whole = &paths->items[path];
     return whole->made_up_root == NONE ? frame_from(paths, path, whole->top)
-                                       : (PathFrame){path, POSITION_ABOVE, whole->made_up_root};
+                                       : (PathFrame){path, POSITION_ABOVE, *shown_frames(paths, whole->made_up_root)};
 }
 
 inline PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner)

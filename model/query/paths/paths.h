@@ -34,7 +34,7 @@ typedef enum { MARKER_NONE, MARKER_TRUNCATED, MARKER_MAX_STACK } Marker;
 typedef struct {
     const Stack *stack;    /* that holds its frames: the profile's, unless it is folded or nothing is left of it */
     uint32_t group;        /* of samples; see groups.h */
-    uint32_t made_up_root; /* a frame, or NONE */
+    uint32_t made_up_root; /* a location, or NONE */
     Position top, leaf;
     uint32_t leaf_frame;
     uint8_t end;    /* a StackEnd: the stack's own, or END_MAX_STACK */

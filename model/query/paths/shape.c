@@ -161,11 +161,6 @@ static uint32_t judged_leaf(const Shaper *shaper, const Path *path)
     return shaper->query->no_inline ? frame_location(shaper->profile, path->leaf_frame)->first_frame : path->leaf_frame;
 }
 
-static uint32_t only_frame(const Shaper *shaper, uint32_t made_up_location)
-{
-    return *shown_frames(shaper->paths, made_up_location);
-}
-
 static Marker marker_of(const Shaper *shaper, StackEnd end)
 {
     return shaper->roots                 ? MARKER_NONE
@@ -200,11 +195,11 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, P
     path->marker = (uint8_t)marker_of(shaper, stack->end);
     if (!has_frames) {
         path->leaf = path->top = position_at(0, 0);
-        path->leaf_frame = only_frame(shaper, *shaper->stand_in->own);
+        path->leaf_frame = *shown_frames(shaper->paths, *shaper->stand_in->own);
     }
     if (query->max_stack)
         keep_innermost(shaper->paths, reader->locations, query->max_stack, path);
-    path->made_up_root = group.root == NONE ? NONE : only_frame(shaper, group.root);
+    path->made_up_root = group.root;
     path->marker = group.root == NONE ? path->marker : MARKER_NONE;
     return STAGE_NONE;
 }

@@ -2,7 +2,6 @@
  * subtrees, of which there are far fewer than the paths have frames. */
 #pragma once
 
-#include "base/cancel.h"
 #include "model/query/paths/paths.h"
 
 typedef struct {
@@ -30,23 +29,7 @@ static inline Subtree subtree_of_one_path(PathFrame at)
 }
 
 /* Whether it was stitched on in all its paths. */
-bool subtree_is_inferred(const PathTable *paths, const Subtree *subtree);
-
-/* A pass over the tree. It may cut a subtree into several. Each path's leaf starts one. */
-typedef struct {
-    const PathTable *paths;
-    const bool *locations; /* for each, whether its frames are wanted; NULL for all. Made-up roots always come. */
-    bool skips_recursion;  /* a location that lies within itself may be left out, unless it is the leaf */
-    Cancel *cancel;
-} PathWalk;
-
-/* It gets all subtrees of some paths at a time. */
-typedef void SubtreeVisitor(void *context, Subtrees subtrees);
-
-void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context);
-
-/* For each location of the paths, whether it shows a frame whose key is wanted. In new memory. */
-bool *locations_with_keys(const PathTable *paths, const uint32_t *key_of_frame, const bool *is_wanted);
+bool subtree_is_inferred(const PathTable *paths, Subtree subtree);
 
 /* Appends, apart, those from which the direction passes all others: the innermost towards callers. */
 void subtrees_far_ends(Subtrees nested, Direction direction, SubtreeVec *found);

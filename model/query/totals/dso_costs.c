@@ -1,7 +1,7 @@
 #include "model/query/totals/dso_costs.h"
 
 #include "base/text.h"
-#include "model/query/paths/recursion.h"
+#include "model/query/totals/sums.h"
 
 static int compare_costs(const void *left, const void *right, void *context)
 {
@@ -14,35 +14,24 @@ static int compare_costs(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a->dso, b->dso);
 }
 
-typedef struct {
-    const PathTable *paths;
-    const uint32_t *dso_of_frame;
-} DsoCounter;
-
-static void count_dsos(const void *context, const Sums *sums, Subtrees subtrees)
+static void list_dso(void *profile, uint32_t frame, IndexVec *rows)
 {
-    const DsoCounter *counter = context;
-    vec_foreach (subtree, &subtrees) {
-        sums_add_total(sums, counter->dso_of_frame[subtree->at.frame], subtree);
-        if (path_frame_is_leaf(counter->paths, subtree->at))
-            sums_add_self(sums, counter->dso_of_frame[subtree->at.frame], subtree->at.path);
-    }
+    vec_push(rows, frame_dso(profile, frame)->family);
 }
 
 void dso_costs(const Result *result, DsoCosts *costs)
 {
     const Profile *profile = result->profile;
     const SeriesList *series = &result->series;
-    AUTO_FREE uint32_t *dso_of_frame = indices_new(profile->frames.count);
+    costs->totals = sum_rows(result->analysis, &(RowCounting){&result->unfolded, result->running, list_dso,
+                                                              (void *)profile, .least_rows = profile->dsos.count});
+    costs->selves = costs_new(series, profile->dsos.count);
     for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-        dso_of_frame[frame] = frame_dso(profile, frame)->family;
-    costs->sums = sum_rows(result, (PathWalk){&result->unfolded, .skips_recursion = true}, profile->dsos.count,
-                           count_dsos, &(DsoCounter){&result->unfolded, dso_of_frame});
+        cost_add(series, cost_row(series, costs->selves, frame_dso(profile, frame)->family), frame_self(result, frame));
 
     AUTO_FREE DsoCost *all = xcalloc(profile->dsos.count, sizeof *all);
     for (uint32_t dso = 0; dso < profile->dsos.count; dso++)
-        all[dso] =
-            (DsoCost){dso, cost_row(series, costs->sums.self, dso), .total = cost_row(series, costs->sums.total, dso)};
+        all[dso] = (DsoCost){dso, cost_row(series, costs->selves, dso), .total = cost_row(series, costs->totals, dso)};
     vec_foreach (location, &profile->locations)
         *(location->symbol ? &all[location->dso].has_named_code : &all[location->dso].has_unnamed_code) = true;
     for (uint32_t dso = 0; dso < profile->dsos.count && !result_is_cancelled(result); dso++)
@@ -55,5 +44,6 @@ void dso_costs(const Result *result, DsoCosts *costs)
 void dso_costs_free(DsoCosts *costs)
 {
     vec_free(&costs->dsos);
-    sums_free(&costs->sums);
+    free(costs->selves);
+    free(costs->totals);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/query/result.h"
-#include "model/query/totals/sums.h"
 
 typedef struct {
     uint32_t dso;
@@ -12,7 +11,7 @@ typedef struct {
 
 typedef struct {
     VEC(DsoCost) dsos; /* those on some path, heaviest Self first; none if cancelled */
-    Sums sums;
+    Cost *selves, *totals;
 } DsoCosts;
 
 void dso_costs(const Result *result, DsoCosts *costs);

@@ -2,89 +2,112 @@
 
 #include "model/query/totals/sums.h"
 
-/* The ways in which a frame was met. */
-enum { AS_ANY = 1, AS_SAMPLED = 2, AS_CALLED = 4, AS_CALLED_LEAF = 8, AS_TRUNCATED_LEAF = 16 };
-
 typedef struct {
-    const Result *result;
-    bool has_inferred;
-    _Atomic uint8_t *ways; /* for each frame */
+    Result *result;
+    uint32_t *line_of_frame;
 } KeyCounter;
 
-static inline void note_ways(_Atomic uint8_t *known, int ways)
+/* The only line of a key shares the key's row. */
+static void list_lines(const KeyCounter *counter)
 {
-    if (ways & ~atomic_load_explicit(known, memory_order_relaxed))
-        *known |= (uint8_t)ways;
-}
-
-/* Path by path. Its leaf comes last. */
-static void count_keys(const void *context, const Sums *sums, Subtrees subtrees)
-{
-    const KeyCounter counter = *(const KeyCounter *)context;
-    const Result *result = counter.result;
-    sums_add_totals(sums, result->key_of_frame, subtrees);
-    for (const Subtree *subtree = subtrees.items, *end = subtree + subtrees.count; subtree < end;) {
-        const Path *path = &result->paths.items[subtree->at.path];
-        const Position start = path_start(path), leaf = path->leaf;
-        PathFrame at;
-        do {
-            at = subtree->at;
-            note_ways(&counter.ways[at.frame],
-                      AS_ANY | (at.position > start ? AS_CALLED : 0) |
-                          (counter.has_inferred && subtree_is_inferred(&result->paths, subtree) ? 0 : AS_SAMPLED));
-            subtree++;
-        } while (at.position != leaf);
-        sums_add_self(sums, result->key_of_frame[at.frame], at.path);
-        note_ways(&counter.ways[at.frame],
-                  (leaf > start ? AS_CALLED_LEAF : 0) | (is_truncated_at(result, at) ? AS_TRUNCATED_LEAF : 0));
+    Result *result = counter->result;
+    const PathTable *paths = &result->unfolded;
+    Map numbers = {0};
+    map_reserve(&numbers, result->key_count);
+    for (uint32_t i = 0; i < paths->first_shown[paths->location_count]; i++) {
+        const uint32_t frame = paths->shown_frames[i], fresh = vec_next_index(&result->lines);
+        const Key key = result->key_of_frame[frame];
+        const SourceLine line = frame_at(result->profile, frame)->line;
+        counter->line_of_frame[frame] = map_intern(&numbers, (uint64_t)line.source << 32 | line.number, key, fresh);
+        if (counter->line_of_frame[frame] == fresh) {
+            vec_push(&result->lines, (KeyLine){NONE, key, result->entries[key].first_line});
+            result->entries[key].first_line = fresh;
+        }
     }
+    map_free(&numbers);
+    uint32_t rows = result->key_count;
+    vec_foreach (line, &result->lines)
+        if (result->lines.items[result->entries[line->row].first_line].next != NONE)
+            line->row = rows++;
 }
 
-static void describe_entries(Result *result, const KeyCounter *counter)
+static void list_key_and_line(void *context, uint32_t frame, IndexVec *rows)
 {
-    result->entries = xreallocarray(NULL, result->key_count, sizeof(Entry));
-    result->is_on_a_path = xcalloc(result->profile->frames.count, sizeof(bool));
-    for (Key key = 0; key < result->key_count; key++)
-        result->entries[key] = (Entry){NONE, NONE, query_rows_are_functions(&result->query),
-                                       query_rows_are_functions(&result->query), .is_always_inferred = true};
-    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
-        Entry *entry = &result->entries[result->key_of_frame[frame]];
-        uint8_t ways = counter->ways[frame];
-        if (!ways)
+    const KeyCounter *counter = context;
+    if (counter->line_of_frame[frame] == NONE)
+        return;
+    vec_push(rows, counter->result->key_of_frame[frame]);
+    vec_push(rows, counter->result->lines.items[counter->line_of_frame[frame]].row);
+}
+
+static void sum_totals(Result *result)
+{
+    const Profile *profile = result->profile;
+    KeyCounter counter = {result, indices_new(profile->frames.count)};
+    list_lines(&counter);
+    _Atomic uint8_t *ways = xcalloc(profile->frames.count, sizeof *ways);
+    result->total_costs = sum_rows(result->analysis, &(RowCounting){&result->paths, result->running, list_key_and_line,
+                                                                    &counter, result->key_count, ways});
+    result->is_on_a_path = xcalloc(profile->frames.count, sizeof(bool));
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        if (!ways[frame])
             continue;
+        Entry *entry = &result->entries[result->key_of_frame[frame]];
+        KeyLine *line = &result->lines.items[counter.line_of_frame[frame]];
         result->is_on_a_path[frame] = true;
         entry->frame = MIN(entry->frame, frame);
-        entry->is_always_tail_call &= frame_location(result->profile, frame)->is_tail_call;
-        entry->is_always_inlined &= frame_shows_as_inlined(result->profile, frame);
-        entry->is_always_inferred &= !(ways & AS_SAMPLED);
-        entry->has_callers |= (ways & AS_CALLED) != 0;
-        entry->leaf_has_callers |= (ways & AS_CALLED_LEAF) != 0;
-        entry->leaf_is_truncated |= (ways & AS_TRUNCATED_LEAF) != 0;
+        line->frame = MIN(line->frame, frame);
+        entry->is_always_tail_call &= frame_location(profile, frame)->is_tail_call;
+        entry->is_always_inlined &= frame_shows_as_inlined(profile, frame);
+        entry->has_callers |= (ways[frame] & MET_WITH_CALLER) != 0;
     }
+    free((void *)ways);
+    free(counter.line_of_frame);
 }
 
-static void link_leaves(Result *result)
+static void sum_leaves(Result *result)
 {
+    const SeriesList *series = &result->series;
     result->next_leaves = xreallocarray(NULL, result->paths.count, sizeof(uint32_t));
+    result->frame_selves = costs_new(series, result->profile->frames.count);
     for (uint32_t path = result->paths.count; path--;) {
-        uint32_t *first = &result->entries[result->key_of_frame[result->paths.items[path].leaf_frame]].first_leaf;
-        result->next_leaves[path] = *first;
-        *first = path;
+        const PathFrame leaf = path_leaf(&result->paths, path);
+        Entry *entry = &result->entries[result->key_of_frame[leaf.frame]];
+        cost_add_paths(result->running, cost_row(series, result->frame_selves, leaf.frame), path, path + 1);
+        entry->leaf_has_callers |= leaf.position > path_start(&result->paths.items[path]);
+        entry->leaf_is_truncated |= is_truncated_at(result, leaf);
+        result->next_leaves[path] = entry->first_leaf;
+        entry->first_leaf = path;
+    }
+    result->self_costs = costs_new(series, result->key_count);
+    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
+        if (result->is_on_a_path[frame])
+            cost_add(series, cost_row(series, result->self_costs, result->key_of_frame[frame]),
+                     frame_self(result, frame));
+}
+
+static void note_sampled(void *context, Subtrees subtrees)
+{
+    Result *result = context;
+    vec_foreach (subtree, &subtrees) {
+        Entry *entry = &result->entries[key_at(result, subtree->at)];
+        entry->is_always_inferred = entry->is_always_inferred && subtree_is_inferred(&result->paths, *subtree);
     }
 }
 
 void sum_entries(Result *result)
 {
-    KeyCounter counter = {result, !cost_is_empty(&result->series, result->stitched),
-                          xcalloc(result->profile->frames.count, 1)};
-    Sums sums = sum_rows(result, (PathWalk){&result->paths, .skips_recursion = !counter.has_inferred},
-                         result->key_count, count_keys, &counter);
-    result->self_costs = sums.self;
-    result->total_costs = sums.total;
-    free(sums.counted);
-    describe_entries(result, &counter);
-    free((void *)counter.ways);
-    link_leaves(result);
+    const bool are_functions = query_rows_are_functions(&result->query),
+               has_inferred = !cost_is_empty(&result->series, result->stitched);
+    result->entries = xreallocarray(NULL, result->key_count, sizeof(Entry));
+    for (Key key = 0; key < result->key_count; key++)
+        result->entries[key] =
+            (Entry){NONE, NONE, NONE, are_functions, are_functions, .is_always_inferred = has_inferred};
+    sum_totals(result);
+    sum_leaves(result);
+    if (has_inferred)
+        walk_paths(&(PathWalk){&result->paths, .cancel = result->analysis->cancel}, 0, result->paths.count,
+                   note_sampled, result);
     if (result->series.is_diff)
         result->noise =
             noise_measure(&result->series, result->passed, result->self_costs, result->total_costs, result->key_count);

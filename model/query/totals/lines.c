@@ -1,9 +1,7 @@
 #include "model/query/totals/lines.h"
 
-#include "model/query/trees/key_search.h"
-
 #include "base/text.h"
-#include "model/query/paths/recursion.h"
+#include "model/query/totals/sums.h"
 
 /* A line while it is counted. */
 typedef struct {
@@ -11,19 +9,13 @@ typedef struct {
     uint32_t parent, id;
 } Line;
 
-/* A frame that counts for a line. */
-typedef struct {
-    uint32_t frame, line;
-} FrameOnLine;
-
 typedef struct {
     const Result *result;
     LineCosts *costs;
-    bool by_address, has_self;
+    uint32_t wanted; /* a key, a source or a DSO */
+    Range addresses; /* if not empty, the lines are those */
     VEC(Line) lines;
     Map index;
-    VEC(FrameOnLine) credits;
-    uint32_t *first_credits; /* for each location, and one more */
 } LineCounter;
 
 static uint32_t line_for(LineCounter *counter, uint32_t parent, uint32_t frame)
@@ -31,10 +23,13 @@ static uint32_t line_for(LineCounter *counter, uint32_t parent, uint32_t frame)
     const Result *result = counter->result;
     SourceLine line = frame_line(result->profile, frame);
     uint32_t fresh = vec_next_index(&counter->lines);
-    uint32_t index = map_intern(&counter->index,
-                                counter->by_address ? frame : (uint64_t)line.source << 32 | line.number, parent, fresh);
-    if (index == fresh)
+    uint32_t index = map_intern(
+        &counter->index, counter->addresses.end ? frame : (uint64_t)line.source << 32 | line.number, parent, fresh);
+    if (index == fresh) {
         vec_push(&counter->lines, (Line){{.frame = frame}, parent, fresh});
+        for (uint32_t i = 0; i < result->series.count; i++)
+            vec_push(&counter->costs->selves, (Cost){0});
+    }
     return index;
 }
 
@@ -43,7 +38,7 @@ static int compare_lines(const void *left, const void *right, void *context)
     const LineCounter *counter = context;
     const Profile *profile = counter->result->profile;
     const Line *a = left, *b = right;
-    if (a->parent != b->parent || counter->by_address || result_is_cancelled(counter->result))
+    if (a->parent != b->parent || counter->addresses.end || result_is_cancelled(counter->result))
         return a->parent != b->parent ? COMPARE(a->parent + 1, b->parent + 1) : COMPARE(a->cost.frame, b->cost.frame);
     int order = text_compare(frame_file(profile, a->cost.frame), frame_file(profile, b->cost.frame));
     return order ? order
@@ -57,8 +52,8 @@ static void finish(LineCounter *counter)
     size_t kept = 0;
     const SeriesList *series = &counter->result->series;
     vec_foreach (line, &counter->lines) {
-        line->cost.self = cost_row(series, costs->sums.self, line->id);
-        line->cost.total = cost_row(series, costs->sums.total, line->id);
+        line->cost.self = cost_row(series, costs->selves.items, line->id);
+        line->cost.total = cost_row(series, costs->totals, line->id);
         if (!cost_is_empty(series, line->cost.total) && !result_is_cancelled(counter->result))
             counter->lines.items[kept++] = *line;
     }
@@ -77,124 +72,106 @@ static void finish(LineCounter *counter)
     }
     vec_free(&counter->lines);
     map_free(&counter->index);
-    vec_free(&counter->credits);
-    free(counter->first_credits);
+}
+
+static void count_all_paths(LineCounter *counter, RunningCosts running, RowLister *list_lines)
+{
+    const Result *result = counter->result;
+    counter->costs->totals =
+        sum_rows(result->analysis, &(RowCounting){&result->unfolded, running, list_lines, .context = counter});
+    finish(counter);
 }
 
 /* Paths may hold plain frames or lack repeated ones, so a frame counts for all of its location. */
-static void count_lines(const void *context, const Sums *sums, Subtrees subtrees)
+static void list_inline_chain(void *context, uint32_t frame, IndexVec *lines)
 {
-    const LineCounter *counter = context;
-    const Result *result = counter->result;
-    vec_foreach (subtree, &subtrees) {
-        const PathFrame at = subtree->at;
-        const uint32_t location = frame_at(result->profile, at.frame)->location,
-                       host = location_host_frame(&result->profile->locations.items[location]);
-        const uint32_t sampled = !counter->has_self || !path_frame_is_leaf(&result->unfolded, at) ? NONE
-                                 : counter->by_address                                            ? host
-                                                                                                  : MIN(at.frame, host);
-        for (uint32_t i = counter->first_credits[location]; i < counter->first_credits[location + 1]; i++) {
-            const FrameOnLine credit = counter->credits.items[i];
-            sums_add_total(sums, credit.line, subtree);
-            if (credit.frame == sampled)
-                sums_add_self(sums, credit.line, at.path);
-        }
-    }
+    LineCounter *counter = context;
+    if (counter->result->key_of_frame[frame] != counter->wanted)
+        return;
+    const Location *location = frame_location(counter->result->profile, frame);
+    for (uint32_t inlined = location->first_frame; inlined < location_plain_frame(location); inlined++)
+        vec_push(lines, line_for(counter, NONE, inlined));
 }
 
-static LineCounter counter_new(const Result *result, LineCosts *costs)
+void lines_of_key(const Result *result, Key key, LineCosts *costs)
 {
-    return (LineCounter){result, costs,
-                         .first_credits = xcalloc(result->profile->locations.count + 1, sizeof(uint32_t))};
-}
-
-static void count_with_folded_repeats(const LineCounter *counter, Subtrees subtrees, Key key)
-{
-    const Result *result = counter->result;
-    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
-    Sums sums = counter->costs->sums;
-    sums.running = running_costs_of(result, is_chosen);
-    SubtreeVec unfolded = {0};
-    find_keys(result, (PathWalk){&result->unfolded, .skips_recursion = true}, &key, 1, &unfolded);
-    count_lines(counter, &sums, subtrees_in(&unfolded));
-    vec_free(&unfolded);
-    free(sums.running.before);
+    count_all_paths(&(LineCounter){result, costs, .wanted = key}, result->running, list_inline_chain);
 }
 
 void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs)
 {
-    const Profile *profile = result->profile;
     if (!subtrees.count)
         return;
-    LineCounter counter = counter_new(result, costs);
-    const Key key = key_at(result, subtrees.items->at);
-    AUTO_FREE bool *keys = xcalloc(result->key_count, sizeof(bool));
-    keys[key] = true;
-    AUTO_FREE bool *has_key = locations_with_keys(&result->unfolded, result->key_of_frame, keys);
-    for (size_t i = 0; i < profile->locations.count && !result_is_cancelled(result); i++) {
-        const Location *location = &profile->locations.items[i];
-        for (uint32_t frame = location->first_frame; has_key[i] && frame < location_plain_frame(location); frame++)
-            vec_push(&counter.credits, (FrameOnLine){frame, line_for(&counter, NONE, frame)});
-        counter.first_credits[i + 1] = vec_next_index(&counter.credits);
+    LineCounter counter = {result, costs, .wanted = key_at(result, subtrees.items->at)};
+    if (result_is_folded(result)) {
+        AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
+        const RunningCosts running = running_costs_of(result, is_chosen);
+        count_all_paths(&counter, running, list_inline_chain);
+        free(running.before);
+        return;
     }
-    costs->sums = sums_new(result, counter.lines.count);
-    if (!result_is_folded(result))
-        count_lines(&counter, &costs->sums, subtrees);
-    else
-        count_with_folded_repeats(&counter, subtrees, key);
+    IndexVec lines = {0};
+    AUTO_FREE uint32_t *firsts = xcalloc(result->profile->frames.count + 1, sizeof *firsts);
+    for (uint32_t frame = 0; frame < result->profile->frames.count; firsts[++frame] = vec_next_index(&lines))
+        if (result->is_on_a_path[frame])
+            list_inline_chain(&counter, frame, &lines);
+    Sums sums = sums_new(result->running, counter.lines.count);
+    vec_foreach (subtree, &subtrees)
+        for (uint32_t i = firsts[subtree->at.frame]; i < firsts[subtree->at.frame + 1]; i++)
+            sums_add(&sums, lines.items[i], subtree);
+    vec_free(&lines);
+    costs->totals = sums_finish(&sums);
     finish(&counter);
 }
 
-static void count_credits(LineCounter *counter)
+static void add_self(const LineCounter *counter, uint32_t line, uint32_t frame)
 {
-    const Result *result = counter->result;
-    AUTO_FREE bool *has_credits = xcalloc(result->profile->locations.count, sizeof(bool));
-    for (size_t i = 0; i < result->profile->locations.count; i++)
-        has_credits[i] = counter->first_credits[i] < counter->first_credits[i + 1];
-    counter->has_self = true;
-    counter->costs->sums = sum_rows(result, (PathWalk){&result->unfolded, has_credits, .skips_recursion = true},
-                                    counter->lines.count, count_lines, counter);
-    finish(counter);
+    const SeriesList *series = &counter->result->series;
+    cost_add(series, cost_row(series, counter->costs->selves.items, line), frame_self(counter->result, frame));
+}
+
+static void list_nested_lines(void *context, uint32_t shown, IndexVec *lines)
+{
+    LineCounter *counter = context;
+    const Profile *profile = counter->result->profile;
+    const Location *location = frame_location(profile, shown);
+    for (uint32_t outer = location->first_frame; outer < location_plain_frame(location); outer++) {
+        uint32_t line = NONE;
+        for (uint32_t frame = outer + 1;
+             frame_line(profile, outer).source == counter->wanted && frame-- > location->first_frame;) {
+            vec_push(lines, line = line_for(counter, line, frame));
+            if (frame == MIN(shown, location_host_frame(location)))
+                add_self(counter, line, shown);
+        }
+    }
 }
 
 void lines_of_source(const Result *result, uint32_t source, LineCosts *costs)
 {
-    const Profile *profile = result->profile;
-    LineCounter counter = counter_new(result, costs);
-    for (size_t i = 0; i < profile->locations.count && !result_is_cancelled(result); i++) {
-        const Location *location = &profile->locations.items[i];
-        for (uint32_t outer = location->first_frame; outer < location_plain_frame(location); outer++) {
-            uint32_t line = NONE;
-            for (uint32_t frame = outer + 1;
-                 frame_line(profile, outer).source == source && frame-- > location->first_frame;) {
-                line = line_for(&counter, line, frame);
-                vec_push(&counter.credits, (FrameOnLine){frame, line});
-            }
-        }
-        counter.first_credits[i + 1] = vec_next_index(&counter.credits);
-    }
-    count_credits(&counter);
+    count_all_paths(&(LineCounter){result, costs, .wanted = source}, result->running, list_nested_lines);
+}
+
+static void list_address(void *context, uint32_t frame, IndexVec *lines)
+{
+    LineCounter *counter = context;
+    const Location *location = frame_location(counter->result->profile, frame);
+    if (location->dso != counter->wanted || location->address < counter->addresses.start ||
+        location->address >= counter->addresses.end)
+        return;
+    vec_push(lines, line_for(counter, NONE, location_host_frame(location)));
+    add_self(counter, vec_last(lines), frame);
 }
 
 void lines_of_code(const Result *result, uint32_t dso, uint64_t start, uint64_t end, LineCosts *costs)
 {
-    const Profile *profile = result->profile;
-    LineCounter counter = counter_new(result, costs);
-    counter.by_address = true;
-    for (size_t i = 0; i < profile->locations.count; i++) {
-        const Location *location = &profile->locations.items[i];
-        if (location->dso == dso && location->address >= start && location->address < end)
-            vec_push(&counter.credits, (FrameOnLine){location_host_frame(location),
-                                                     line_for(&counter, NONE, location_host_frame(location))});
-        counter.first_credits[i + 1] = vec_next_index(&counter.credits);
-    }
-    count_credits(&counter);
+    count_all_paths(&(LineCounter){result, costs, dso, .addresses = {start, end}}, result->running, list_address);
 }
 
 void line_costs_free(LineCosts *costs)
 {
     vec_free(&costs->lines);
-    sums_free(&costs->sums);
+    vec_free(&costs->selves);
+    free(costs->totals);
     *costs = (LineCosts){0};
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/query/result.h"
-#include "model/query/totals/sums.h"
 
 typedef struct {
     uint32_t frame; /* one of those on the line, or at the address */
@@ -13,12 +12,15 @@ typedef struct {
 typedef struct {
     VEC(LineCost) lines;  /* each level sorted by file and line, or by address */
     uint32_t outer_count; /* the lines of the first level, which come first */
-    Sums sums;
+    VEC(Cost) selves;
+    Cost *totals;
 } LineCosts;
 
 /* The Total of the lines in the inline chains of subtrees that have one key. Where paths are folded, all frames of that
  * key on their paths count. */
 void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs);
+/* The same for all frames that have the key. */
+void lines_of_key(const Result *result, Key key, LineCosts *costs);
 /* A file's lines over all paths, and below each the lines of what is inlined there, to any depth. */
 void lines_of_source(const Result *result, uint32_t source, LineCosts *costs);
 /* The addresses from `start` to `end` of a DSO, over all paths. */

@@ -2,75 +2,165 @@
 
 #include "model/query/parts.h"
 
-Sums sums_new(const Result *result, size_t rows)
+Sums sums_new(RunningCosts running, size_t rows)
 {
-    return (Sums){rows, costs_new(&result->series, rows), costs_new(&result->series, rows), result->running,
-                  xcalloc(rows, sizeof(uint32_t))};
+    return (Sums){xcalloc(rows * running.width, sizeof(Cost)), running, xcalloc(rows, sizeof(uint32_t))};
 }
 
-void sums_free(Sums *sums)
+Cost *sums_finish(Sums *sums)
 {
-    free(sums->self);
-    free(sums->total);
     free(sums->counted);
+    return sums->totals;
 }
 
-static inline __attribute__((always_inline)) void add_totals(Sums sums, uint32_t width, const uint32_t *row_of_frame,
-                                                             Subtrees subtrees)
-{
-    sums.running.width = width;
-    vec_foreach (subtree, &subtrees)
-        sums_add_total(&sums, row_of_frame[subtree->at.frame], subtree);
-}
-
-/* The compiler makes a tighter loop for the usual single series. */
-void sums_add_totals(const Sums *sums, const uint32_t *row_of_frame, Subtrees subtrees)
-{
-    if (sums->running.width == 1)
-        add_totals(*sums, 1, row_of_frame, subtrees);
-    else
-        add_totals(*sums, sums->running.width, row_of_frame, subtrees);
-}
+typedef struct {
+    uint32_t counted; /* the end of the paths for which all its rows have counted it; NONE if it has no rows */
+    uint32_t first_row;
+} LocationRows;
 
 /* The whole, or one part of it. */
 typedef struct {
-    const Result *result;
-    PathWalk walk;
-    RowCounter *count;
-    const void *context;
+    RowCounting counting;
+    Cancel *cancel;
+    size_t row_count;
+    IndexVec of_frames, of_locations; /* a location has each of its frames' rows once */
+    uint32_t *first_of_frame;         /* for each that is shown, and one more */
+    LocationRows *locations;          /* likewise */
     Sums sums;
 } SumJob;
 
-static void count_subtrees(void *context, Subtrees subtrees)
+static void list_rows(SumJob *job)
 {
-    const SumJob *part = context;
-    part->count(part->context, &part->sums, subtrees);
+    const PathTable *paths = job->counting.paths;
+    job->first_of_frame = xcalloc(paths->first_shown[paths->location_count] + 1, sizeof(uint32_t));
+    job->locations = xcalloc(paths->location_count + 1, sizeof(LocationRows));
+    IndexVec last_location = {0}; /* for each row */
+    for (uint32_t location = 0; location < paths->location_count && !is_cancelled(job->cancel); location++) {
+        const size_t first = job->of_frames.count;
+        for (uint32_t i = paths->first_shown[location]; i < paths->first_shown[location + 1]; i++) {
+            job->counting.list_rows(job->counting.context, paths->shown_frames[i], &job->of_frames);
+            job->first_of_frame[i + 1] = vec_next_index(&job->of_frames);
+        }
+        for (size_t i = first; i < job->of_frames.count; i++) {
+            const uint32_t row = job->of_frames.items[i];
+            while (last_location.count <= row)
+                vec_push(&last_location, NONE);
+            if (last_location.items[row] != location)
+                vec_push(&job->of_locations, row);
+            last_location.items[row] = location;
+        }
+        job->locations[location].counted = first == job->of_frames.count ? NONE : 0;
+        job->locations[location + 1].first_row = vec_next_index(&job->of_locations);
+    }
+    job->row_count = MAX(last_location.count, job->counting.least_rows);
+    vec_free(&last_location);
+}
+
+static inline void note_ways(const SumJob *job, uint32_t shown, uint8_t ways)
+{
+    _Atomic uint8_t *known = job->counting.ways ? &job->counting.ways[job->counting.paths->shown_frames[shown]] : NULL;
+    if (known && ways & ~atomic_load_explicit(known, memory_order_relaxed))
+        *known |= ways;
+}
+
+/* The frames of one of a branch's locations, up to the index `last`. */
+static void count_frames(const SumJob *job, const PathBranch *branch, const uint32_t *location, uint32_t last)
+{
+    if (job->locations[*location].counted > branch->path)
+        return;
+    const uint32_t *shown = &job->counting.paths->first_shown[*location];
+    const bool is_first = location == branch->locations;
+    const uint32_t first = shown[0] + (is_first ? position_index(branch->first) : 0),
+                   end = MIN(shown[0] + last + 1, shown[1]);
+    for (uint32_t i = first; i < end; i++)
+        note_ways(job, i, i == first && is_first && branch->is_start ? MET_AT_ALL : MET_AT_ALL | MET_WITH_CALLER);
+    for (uint32_t i = job->first_of_frame[MIN(first, end)]; i < job->first_of_frame[end]; i++)
+        sums_add(&job->sums, job->of_frames.items[i], &(Subtree){.at.path = branch->path, .end = branch->end});
+}
+
+/* The hottest loop of a query. What it reads must fit into registers. */
+static inline __attribute__((always_inline)) void count_locations(const SumJob *job, uint32_t width,
+                                                                  const PathBranch *branch, const uint32_t *location,
+                                                                  const uint32_t *limit)
+{
+    const uint32_t path = branch->path, end = branch->end, *rows = job->of_locations.items;
+    LocationRows *locations = job->locations;
+    uint32_t *counted = job->sums.counted;
+    Cost *totals = job->sums.totals, cost[MOST_SERIES];
+    for (uint32_t i = 0; i < width; i++)
+        cost[i] = cost_between((RunningCosts){job->sums.running.before + i, width}, path, end);
+    for (; location < limit; location++) {
+        LocationRows *own = &locations[*location];
+        if (own->counted > path)
+            continue;
+        own->counted = end;
+        const uint32_t *row = rows + own->first_row, *row_end = rows + own[1].first_row;
+        do {
+            const size_t number = *row;
+            if (counted[number] > path)
+                continue;
+            counted[number] = end;
+            for (uint32_t i = 0; i < width; i++)
+                cost_add_one(&totals[number * width + i], &cost[i]);
+        } while (++row < row_end);
+    }
+}
+
+/* A location that shows in part stands for no other. Nor does a path's first, as its repeats have callers. */
+static void count_branches(void *context, PathBranches branches)
+{
+    const SumJob *job = context;
+    vec_foreach (branch, &branches) {
+        const uint32_t *first = branch->locations, *last = first + branch_levels(branch) - 1,
+                       last_index = position_index(branch->last);
+        if (branch->is_start || position_index(branch->first)) {
+            count_frames(job, branch, first, first == last ? last_index : LIMIT_INLINE_DEPTH);
+            first++;
+        }
+        const bool ends_in_part = first <= last && last_index + 1 < shown_count(job->counting.paths, *last);
+        if (job->sums.running.width == 1)
+            count_locations(job, 1, branch, first, last + !ends_in_part);
+        else
+            count_locations(job, job->sums.running.width, branch, first, last + !ends_in_part);
+        if (ends_in_part)
+            count_frames(job, branch, last, last_index);
+    }
 }
 
 static void *sum_part(void *context, uint32_t first, uint32_t end)
 {
-    SumJob *part = xmemdup(context, sizeof *part);
-    part->sums = sums_new(part->result, part->sums.rows);
-    walk_paths(&part->walk, first, end, count_subtrees, part);
-    return part;
+    SumJob part = *(const SumJob *)context;
+    const PathTable *paths = part.counting.paths;
+    part.sums = sums_new(part.counting.running, part.row_count);
+    part.locations = xmemdup(part.locations, (paths->location_count + 1) * sizeof(LocationRows));
+    walk_branches(paths, first, end, part.cancel, count_branches, &part);
+    for (uint32_t location = 0; part.counting.ways && location < paths->location_count; location++)
+        if (part.locations[location].counted && part.locations[location].counted != NONE)
+            for (uint32_t i = paths->first_shown[location]; i < paths->first_shown[location + 1]; i++)
+                note_ways(&part, i, MET_AT_ALL | MET_WITH_CALLER);
+    free(part.locations);
+    return sums_finish(&part.sums);
 }
 
 static void take_part(void *context, void *found)
 {
-    const Sums *whole = &((const SumJob *)context)->sums;
-    AUTO_FREE SumJob *part = found;
-    for (size_t i = 0; i < whole->rows * whole->running.width; i++) {
-        cost_add_one(&whole->self[i], &part->sums.self[i]);
-        cost_add_one(&whole->total[i], &part->sums.total[i]);
-    }
-    sums_free(&part->sums);
+    const SumJob *whole = context;
+    AUTO_FREE Cost *totals = found;
+    for (size_t i = 0; i < whole->row_count * whole->counting.running.width; i++)
+        cost_add_one(&whole->sums.totals[i], &totals[i]);
 }
 
-Sums sum_rows(const Result *result, PathWalk walk, size_t rows, RowCounter *count, const void *context)
+Cost *sum_rows(const Analysis *analysis, const RowCounting *counting)
 {
-    walk.cancel = result->analysis->cancel;
-    SumJob whole = {result, walk, count, context, sums_new(result, rows)};
-    work_in_parts(result->analysis, result->paths.count, walk.paths->location_count / 8 + rows * result->series.count,
-                  sum_part, take_part, &whole);
-    return whole.sums;
+    SumJob whole = {*counting, .cancel = analysis->cancel};
+    list_rows(&whole);
+    whole.sums = sums_new(counting->running, whole.row_count);
+    work_in_parts(analysis, counting->paths->count,
+                  counting->paths->location_count / 4 + whole.row_count * counting->running.width, sum_part, take_part,
+                  &whole);
+    vec_free(&whole.of_frames);
+    vec_free(&whole.of_locations);
+    free(whole.first_of_frame);
+    free(whole.locations);
+    return sums_finish(&whole.sums);
 }

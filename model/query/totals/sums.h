@@ -1,36 +1,40 @@
-/* Self and Total of rows, such as functions or lines. A row counts a path once, however often it is on it. */
+/* The Total of rows, such as functions or lines. A row counts a path once, however often it is on it. */
 #pragma once
 
 #include "model/query/result.h"
 
 typedef struct {
-    size_t rows;
-    Cost *self, *total;
+    Cost *totals;
     RunningCosts running;
     uint32_t *counted; /* for each row, the end of the paths that its Total has */
 } Sums;
 
-Sums sums_new(const Result *result, size_t rows);
-void sums_free(Sums *sums);
+Sums sums_new(RunningCosts running, size_t rows);
+/* Returns the totals, and frees the rest. */
+Cost *sums_finish(Sums *sums);
 
-/* Subtrees must come in order. It has no branch, as no predictor knows which of them lie within others. */
-static inline void sums_add_total(const Sums *sums, uint32_t row, const Subtree *subtree)
+/* Subtrees must come in order. */
+static inline void sums_add(const Sums *sums, uint32_t row, const Subtree *subtree)
 {
     uint32_t first = MAX(subtree->at.path, sums->counted[row]), end = MAX(subtree->end, first);
     sums->counted[row] = end;
-    cost_add_paths(sums->running, sums->total + (size_t)row * sums->running.width, first, end);
+    cost_add_paths(sums->running, sums->totals + (size_t)row * sums->running.width, first, end);
 }
 
-/* The same for many, each to the row of its frame. */
-void sums_add_totals(const Sums *sums, const uint32_t *row_of_frame, Subtrees subtrees);
+/* Appends the rows that a frame counts for. */
+typedef void RowLister(void *context, uint32_t frame, IndexVec *rows);
 
-static inline void sums_add_self(const Sums *sums, uint32_t row, uint32_t path)
-{
-    cost_add_paths(sums->running, sums->self + (size_t)row * sums->running.width, path, path + 1);
-}
+/* The ways in which a frame was met. */
+enum { MET_AT_ALL = 1, MET_WITH_CALLER = 2 };
 
-/* Adds subtrees to the rows that they count for. Any thread may call it, each with sums of its own. */
-typedef void RowCounter(const void *context, const Sums *sums, Subtrees subtrees);
+typedef struct {
+    const PathTable *paths;
+    RunningCosts running;
+    RowLister *list_rows;
+    void *context;
+    size_t least_rows;
+    _Atomic uint8_t *ways; /* if not NULL, it gets those of each frame that counts for a row */
+} RowCounting;
 
-/* Over all paths. Of no use after a cancel. */
-Sums sum_rows(const Result *result, PathWalk walk, size_t rows, RowCounter *count, const void *context);
+/* The totals over all paths, up to the highest row that is listed. In new memory, and of no use after a cancel. */
+Cost *sum_rows(const Analysis *analysis, const RowCounting *counting);

@@ -1,14 +1,12 @@
 #include "model/query/trees/heaviest_line.h"
 
 #include "base/text.h"
+#include "model/query/trees/key_search.h"
 
 typedef struct {
     SourceLine line;
-    uint32_t frame;   /* any that is on it */
+    uint32_t frame;   /* the first that is on it */
     uint32_t counted; /* the end of the paths that its cost has */
-    bool is_candidate;
-    PathFrame heaviest;
-    uint64_t heaviest_weight;
 } WeighedLine;
 
 enum { RECENT_FRAMES = 128 };
@@ -24,15 +22,16 @@ typedef struct {
     } recent[RECENT_FRAMES];
 } LineScale;
 
-static uint32_t find_line(LineScale *scale, uint32_t frame)
+static uint32_t add_line(LineScale *scale, uint32_t frame)
 {
     SourceLine line = frame == NONE ? (SourceLine){NONE, 0} : frame_line(scale->result->profile, frame);
     uint32_t index = map_intern(&scale->by_line, line.number, line.source, vec_next_index(&scale->lines));
     if (index == scale->lines.count) {
-        vec_push(&scale->lines, (WeighedLine){line, frame, 0, false, NO_PATH_FRAME, 0});
+        vec_push(&scale->lines, (WeighedLine){line, frame, 0});
         for (uint32_t i = 0; i < scale->result->series.count; i++)
             vec_push(&scale->costs, (Cost){0});
     }
+    scale->lines.items[index].frame = MIN(scale->lines.items[index].frame, frame);
     return index;
 }
 
@@ -41,7 +40,7 @@ static inline uint32_t line_of(LineScale *scale, uint32_t frame)
     __auto_type recent = &scale->recent[frame % RECENT_FRAMES];
     if (recent->frame != frame || !recent->line_after) {
         recent->frame = frame;
-        recent->line_after = find_line(scale, frame) + 1;
+        recent->line_after = add_line(scale, frame) + 1;
     }
     return recent->line_after - 1;
 }
@@ -57,6 +56,11 @@ static void weigh_lines(LineScale *scale, Subtrees subtrees, LineChoice choice, 
                        MAX(first, subtree->end));
         *counted = choice == OWN_LINE ? MAX(first, subtree->end) : 0;
     }
+}
+
+static void choose_event(LineScale *scale)
+{
+    const SeriesList *series = &scale->result->series;
     scale->event = series_event_count(series) - 1;
     for (size_t line = 0; line < scale->lines.count; line++)
         for (uint32_t event = 0; event < scale->event; event++)
@@ -77,8 +81,9 @@ static uint32_t home_source(const LineScale *scale)
         bool declares = declared && starts_with(declared, file) && strchr(":", declared[strlen(file)]);
         uint32_t count = map_intern(&counts, line->line.source, 0, 0) + 1;
         map_set(&counts, line->line.source, 0, count);
-        home = declares || count > most ? line->line.source : home;
-        most = declares ? NONE : MAX(most, count);
+        count = declares ? NONE : count;
+        home = count > most || (count == most && line->line.source < home) ? line->line.source : home;
+        most = MAX(most, count);
     }
     map_free(&counts);
     return home;
@@ -101,19 +106,26 @@ static int compare_lines(const LineScale *scale, uint32_t home, size_t a, size_t
                            size_of(scale, cost_row(series, scale->costs.items, b)));
 }
 
-static void mark_heaviest_lines(LineScale *scale, LineChoice choice)
+static size_t choose_line(LineScale *scale, LineChoice choice)
 {
+    choose_event(scale);
     uint32_t home = choice == OWN_LINE && scale->lines.count > 1 ? home_source(scale) : NONE;
     size_t best = 0;
-    for (size_t i = 1; i < scale->lines.count; i++)
-        best = compare_lines(scale, home, i, best) > 0 ? i : best;
-    for (size_t i = 0; i < scale->lines.count; i++)
-        scale->lines.items[i].is_candidate = !compare_lines(scale, home, i, best);
+    for (size_t i = 1; i < scale->lines.count; i++) {
+        const int order = compare_lines(scale, home, i, best);
+        best = order > 0 || (!order && scale->lines.items[i].frame < scale->lines.items[best].frame) ? i : best;
+    }
+    return best;
 }
+
+typedef struct {
+    PathFrame at;
+    uint64_t weight;
+} WeighedPath;
 
 /* Of equal paths the one that was sampled first wins, and on it the innermost frame. It strides over those that are too
  * light even together. */
-static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, WeighedLine *line)
+static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, WeighedPath *best)
 {
     const Result *result = scale->result;
     PathFrame at = subtree->at;
@@ -122,19 +134,50 @@ static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, W
         cost_add_paths(result->running, memset(cost, 0, result->series.count * sizeof(Cost)), at.path,
                        at.path + stride);
         uint64_t weight = size_of(scale, cost);
-        if (weight >= line->heaviest_weight && stride > 1) {
+        if (weight >= best->weight && stride > 1) {
             stride /= 2;
             continue;
         }
-        if (weight > line->heaviest_weight || line->heaviest.path == NONE ||
-            (weight == line->heaviest_weight &&
-             result->paths.items[at.path].group <= result->paths.items[line->heaviest.path].group)) {
-            line->heaviest = at;
-            line->heaviest_weight = weight;
+        if (weight > best->weight || best->at.path == NONE ||
+            (weight == best->weight &&
+             result->paths.items[at.path].group <= result->paths.items[best->at.path].group)) {
+            best->at = at;
+            best->weight = weight;
         }
         at.path += stride;
-        stride = MIN(weight < line->heaviest_weight ? 2 * stride : 1, subtree->end - at.path);
+        stride = MIN(weight < best->weight ? 2 * stride : 1, subtree->end - at.path);
     }
+}
+
+static void scale_free(LineScale *scale)
+{
+    vec_free(&scale->lines);
+    vec_free(&scale->costs);
+    map_free(&scale->by_line);
+}
+
+uint32_t key_line_frame(const Result *result, Key key)
+{
+    LineScale scale = {.result = result};
+    for (uint32_t i = result->entries[key].first_line; i != NONE; i = result->lines.items[i].next) {
+        const KeyLine line = result->lines.items[i];
+        if (line.frame == NONE)
+            continue;
+        vec_push(&scale.lines, (WeighedLine){frame_line(result->profile, line.frame), .frame = line.frame});
+        vec_append(&scale.costs, key_total(result, line.row), result->series.count);
+    }
+    const uint32_t best = scale.lines.count ? scale.lines.items[choose_line(&scale, OWN_LINE)].frame : NONE;
+    scale_free(&scale);
+    return best;
+}
+
+PathFrame key_witness(const Result *result, Key key)
+{
+    SubtreeVec found = {0};
+    find_line(result, key_line_frame(result, key), &found);
+    const PathFrame witness = heaviest_line(result, subtrees_in(&found), OWN_LINE);
+    vec_free(&found);
+    return result_is_cancelled(result) ? NO_PATH_FRAME : witness;
 }
 
 PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice)
@@ -144,15 +187,11 @@ PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choi
     LineScale scale = {.result = result};
     AUTO_FREE uint32_t *line_of_subtree = xreallocarray(NULL, subtrees.count, sizeof *line_of_subtree);
     weigh_lines(&scale, subtrees, choice, line_of_subtree);
-    mark_heaviest_lines(&scale, choice);
+    const size_t line = choose_line(&scale, choice);
+    WeighedPath best = {NO_PATH_FRAME, 0};
     for (size_t i = 0; i < subtrees.count; i++)
-        if (scale.lines.items[line_of_subtree[i]].is_candidate)
-            find_heaviest_path(&scale, &subtrees.items[i], &scale.lines.items[line_of_subtree[i]]);
-    PathFrame best = NO_PATH_FRAME;
-    vec_foreach (line, &scale.lines)
-        best = line->is_candidate && line->heaviest.frame <= best.frame ? line->heaviest : best;
-    vec_free(&scale.lines);
-    vec_free(&scale.costs);
-    map_free(&scale.by_line);
-    return best;
+        if (line_of_subtree[i] == line)
+            find_heaviest_path(&scale, &subtrees.items[i], &best);
+    scale_free(&scale);
+    return best.at;
 }

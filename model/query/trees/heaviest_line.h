@@ -8,5 +8,10 @@ typedef enum {
     OWN_LINE, /* of the function's own file, by their Total */
 } LineChoice;
 
+/* A frame on the key's heaviest own line, over all paths. It needs no pass over them. */
+uint32_t key_line_frame(const Result *result, Key key);
+/* The heaviest path through that line. NO_PATH_FRAME if cancelled. */
+PathFrame key_witness(const Result *result, Key key);
+
 /* The subtrees are of one key. NO_PATH_FRAME if there are none. */
 PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice);

@@ -37,34 +37,39 @@ static void find_routes_from_leaves(const RouteSearch *search, const Subtree *en
     }
 }
 
-/* The hash of the route to each frame of one path. The next path keeps those that it has in common. */
+/* One path's locations, and the hash of the route before each. The next path keeps those that it has in common. */
 typedef struct {
-    Position position;
-    uint64_t hash;
-} RouteHash;
+    uint32_t locations[LIMIT_STACK_DEPTH];
+    uint64_t before[LIMIT_STACK_DEPTH];
+    Position known; /* up to its level */
+} RouteHashes;
 
-typedef VEC(RouteHash) Milestones;
-
-static uint64_t route_from_root(const Result *result, PathFrame end, Position fork, Milestones *known)
+static uint64_t route_from_root(const Result *result, PathFrame end, Position fork, RouteHashes *hashes)
 {
     const PathTable *paths = &result->paths;
     const Path *path = &paths->items[end.path];
-    while (known->count && vec_last(known).position >= MIN(fork, end.position + 1))
-        known->count--;
-    if (!known->count)
-        vec_push(known, (RouteHash){POSITION_ABOVE, hash_key(path->marker, path->made_up_root)});
-    for (PathFrame at = {end.path, vec_last(known).position, NONE}; at.position < end.position;) {
-        at = path_next(paths, at, TOWARDS_CALLEES);
-        vec_push(known, (RouteHash){at.position, hash_key(vec_last(known).hash, key_at(result, at))});
+    const Position from = MIN(MIN(fork, hashes->known), end.position);
+    const uint32_t top = position_level(path->top), last = position_level(end.position);
+    uint32_t level = from > path->top ? position_level(from) : top;
+    uint64_t hash = level > top ? hashes->before[level] : hash_key(path->marker, path->made_up_root);
+    hashes->known = end.position;
+    stack_copy_from(path->stack, level, hashes->locations);
+    for (; end.position != POSITION_ABOVE && level <= last; level++) {
+        const uint32_t location = hashes->locations[level], *frames = shown_frames(paths, location),
+                       count = level == last ? position_index(end.position) + 1 : shown_count(paths, location);
+        hashes->before[level] = hash;
+        for (uint32_t i = level == top ? position_index(path->top) : 0; i < count; i++)
+            hash = hash_key(hash, result->key_of_frame[frames[i]]);
     }
-    return vec_last(known).hash;
+    return hash;
 }
 
 static void *find_routes(void *context, uint32_t first, uint32_t end)
 {
     const RouteSearch *search = context;
     Routes *routes = xcalloc(1, sizeof *routes);
-    Milestones known = {0};
+    AUTO_FREE RouteHashes *known = xmalloc(sizeof *known);
+    known->known = POSITION_ABOVE;
     for (uint32_t i = first; i < end && !result_is_cancelled(search->result); i++) {
         const Subtree *subtree = &search->ends.items[i];
         Position fork = NONE;
@@ -73,9 +78,8 @@ static void *find_routes(void *context, uint32_t first, uint32_t end)
         if (search->direction == TOWARDS_CALLERS)
             find_routes_from_leaves(search, subtree, routes);
         else
-            vec_push(routes, (HashedRoute){route_from_root(search->result, subtree->at, fork, &known), *subtree});
+            vec_push(routes, (HashedRoute){route_from_root(search->result, subtree->at, fork, known), *subtree});
     }
-    vec_free(&known);
     return routes;
 }
 
@@ -84,7 +88,10 @@ static void weigh_routes(void *context, void *found)
     RouteSearch *search = context;
     const SeriesList *series = &search->result->series;
     AUTO_FREE Routes *routes = found;
+    enum { AHEAD = 8 };
     vec_foreach (route, routes) {
+        if (route + AHEAD < routes->items + routes->count)
+            map_expect(&search->by_hash, route[AHEAD].hash, 0);
         uint32_t fresh = (uint32_t)search->by_hash.count, index = map_intern(&search->by_hash, route->hash, 0, fresh);
         for (uint32_t i = 0; index == fresh && i < series->count; i++)
             vec_push(&search->costs, (Cost){0});
@@ -102,6 +109,7 @@ static void weigh_routes(void *context, void *found)
 static uint64_t heaviest_among(const Result *result, SubtreeVec *ends, Direction direction, PathFrame *best)
 {
     RouteSearch search = {result, subtrees_in(ends), direction, .best = *best};
+    map_reserve(&search.by_hash, ends->count);
     work_in_parts(result->analysis, ends->count, 0, find_routes, weigh_routes, &search);
     map_free(&search.by_hash);
     vec_free(&search.costs);

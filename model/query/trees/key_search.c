@@ -34,19 +34,35 @@ static void take_part(void *context, void *found)
     free(part->lists);
 }
 
-static void run_search(KeySearch search, const Key *keys, size_t key_count)
+/* It frees `list_of_frame`. Unless it `sees_all`, the walk leaves out the locations that have no listed frame. */
+static void run_search(KeySearch search, uint32_t *list_of_frame, bool sees_all)
 {
     const Result *result = search.result;
-    const size_t frames = result->profile->frames.count;
-    AUTO_FREE uint32_t *list_of_key = indices_new(result->key_count);
-    AUTO_FREE uint32_t *list_of_frame = xreallocarray(NULL, frames, sizeof *list_of_frame);
-    for (uint32_t i = 0; i < key_count; i++)
-        list_of_key[keys[i]] = i;
-    for (size_t frame = 0; frame < frames; frame++)
-        list_of_frame[frame] = list_of_key[result->key_of_frame[frame]];
+    AUTO_FREE bool *locations = sees_all ? NULL : locations_with_frames(&result->paths, list_of_frame);
+    search.walk = (PathWalk){&result->paths, locations, search.walk.skips_recursion, result->analysis->cancel};
     search.list_of_frame = list_of_frame;
-    search.walk.cancel = result->analysis->cancel;
-    work_in_parts(result->analysis, result->paths.count, frames / 8, search_part, take_part, &search);
+    work_in_parts(result->analysis, result->paths.count, result->profile->frames.count / 8, search_part, take_part,
+                  &search);
+    free(list_of_frame);
+}
+
+uint32_t *frames_with_keys(const Result *result, const bool *is_wanted)
+{
+    uint32_t *lists = xreallocarray(NULL, result->profile->frames.count, sizeof *lists);
+    for (size_t frame = 0; frame < result->profile->frames.count; frame++)
+        lists[frame] = is_wanted[result->key_of_frame[frame]] ? 0 : NONE;
+    return lists;
+}
+
+static uint32_t *list_frames_by_key(const Result *result, const Key *keys, size_t count)
+{
+    AUTO_FREE uint32_t *list_of_key = indices_new(result->key_count);
+    uint32_t *lists = xreallocarray(NULL, result->profile->frames.count, sizeof *lists);
+    for (uint32_t i = 0; i < count; i++)
+        list_of_key[keys[i]] = i;
+    for (size_t frame = 0; frame < result->profile->frames.count; frame++)
+        lists[frame] = list_of_key[result->key_of_frame[frame]];
+    return lists;
 }
 
 static void keep_sought(void *context, Subtrees subtrees)
@@ -59,26 +75,32 @@ static void keep_sought(void *context, Subtrees subtrees)
     }
 }
 
-void find_keys(const Result *result, PathWalk walk, const Key *keys, size_t count, SubtreeVec *found)
+void find_keys(const Result *result, const Key *keys, size_t count, bool skips_recursion, SubtreeVec *found)
 {
-    AUTO_FREE bool *is_sought = xcalloc(result->key_count, sizeof(bool));
-    for (size_t i = 0; i < count; i++)
-        is_sought[keys[i]] = true;
-    AUTO_FREE bool *locations = locations_with_keys(walk.paths, result->key_of_frame, is_sought);
-    walk.locations = locations;
-    run_search((KeySearch){result, walk, keep_sought, found, .list_count = count}, keys, count);
+    run_search((KeySearch){result, {.skips_recursion = skips_recursion}, keep_sought, found, .list_count = count},
+               list_frames_by_key(result, keys, count), false);
 }
 
 void find_key(const Result *result, Key key, SubtreeVec *found)
 {
     if (key < result->key_count)
-        find_keys(result, (PathWalk){&result->paths, .skips_recursion = true}, &key, 1, found);
+        find_keys(result, &key, 1, true, found);
+}
+
+void find_line(const Result *result, uint32_t frame, SubtreeVec *found)
+{
+    const SourceLine line = frame_line(result->profile, frame);
+    uint32_t *lists = list_frames_by_key(result, &result->key_of_frame[frame], 1);
+    for (uint32_t other = 0; other < result->profile->frames.count; other++)
+        if (lists[other] != NONE && !source_line_equal(frame_line(result->profile, other), line))
+            lists[other] = NONE;
+    run_search((KeySearch){result, {.skips_recursion = true}, keep_sought, found, .list_count = 1}, lists, false);
 }
 
 void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found)
 {
     SubtreeVec all = {0};
-    find_keys(result, (PathWalk){&result->paths, .skips_recursion = direction == TOWARDS_CALLEES}, &key, 1, &all);
+    find_keys(result, &key, 1, direction == TOWARDS_CALLEES, &all);
     subtrees_far_ends(subtrees_in(&all), direction, found);
     vec_free(&all);
 }
@@ -124,8 +146,8 @@ static void keep_neighbours(void *context, Subtrees subtrees)
 
 void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS])
 {
-    const PathWalk walk = {.paths = &result->paths};
-    run_search((KeySearch){result, walk, keep_neighbours, found, .list_count = NEIGHBOURHOODS}, &key, 1);
+    run_search((KeySearch){result, .visit = keep_neighbours, found, NEIGHBOURHOODS},
+               list_frames_by_key(result, &key, 1), true);
 }
 
 /* Subtrees may lie within each other. Each part of the search writes only for its own paths. */
@@ -139,15 +161,9 @@ static void keep_longest(void *context, Subtrees subtrees)
 
 bool *paths_with_keys(const Result *result, const bool *is_wanted)
 {
-    IndexVec keys = {0};
-    for (Key key = 0; key < result->key_count; key++)
-        if (is_wanted[key])
-            vec_push(&keys, key);
-    AUTO_FREE bool *locations = locations_with_keys(&result->paths, result->key_of_frame, is_wanted);
     AUTO_FREE uint32_t *ends = xcalloc(result->paths.count, sizeof *ends);
-    const PathWalk walk = {&result->paths, locations, .skips_recursion = true};
-    run_search((KeySearch){result, walk, keep_longest, .ends = ends}, keys.items, keys.count);
-    vec_free(&keys);
+    run_search((KeySearch){result, {.skips_recursion = true}, keep_longest, .ends = ends},
+               frames_with_keys(result, is_wanted), false);
     bool *has_key = xcalloc(result->paths.count, sizeof *has_key);
     for (uint32_t path = 0, end = 0; path < result->paths.count; path++) {
         end = MAX(end, ends[path]);

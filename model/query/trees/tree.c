@@ -90,7 +90,7 @@ static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, ui
     }
     node->is_inlined = node->is_inlined && frame_shows_as_inlined(result->profile, at.frame);
     node->is_tail_call = node->is_tail_call && frame_location(result->profile, at.frame)->is_tail_call;
-    node->is_inferred = node->is_inferred && subtree_is_inferred(paths, subtree);
+    node->is_inferred = node->is_inferred && subtree_is_inferred(paths, *subtree);
     node->subtrees.count++;
 }
 
@@ -173,7 +173,8 @@ static void find_starts(const PathTable *paths, uint32_t first, uint32_t end, Di
         vec_push(found, subtree_of_one_path(path_leaf(paths, path)));
     for (Subtree above = {.end = first}; direction == TOWARDS_CALLEES && above.end < end;) {
         const Path *path = &paths->items[above.end];
-        above = (Subtree){{above.end, POSITION_ABOVE, path->made_up_root},
+        above = (Subtree){path->made_up_root == NONE ? (PathFrame){above.end, POSITION_ABOVE, NONE}
+                                                     : path_root(paths, above.end),
                           .end = paths_agreeing(paths, above.end, end, POSITION_ABOVE)};
         if (path->made_up_root != NONE || path->marker)
             vec_push(found, above);
@@ -211,26 +212,25 @@ static void empty_batch(RowBatch *batch)
     vec_free(&batch->of_row);
 }
 
-/* A screen asks for a page of rows, and a report for one row after another. More rows cost a pass next to nothing, as
+/* A screen asks for one row, and a report for one after another. More rows cost a pass next to nothing, as
  * long as they have few subtrees. With recursion, one may have millions. */
 static void find_batch(Tree *tree, RowBatch *batch, NodeId row, bool skips_recursion)
 {
-    enum { PAGE = 32, MANY_SUBTREES = 1 << 20 };
-    size_t found = 0, count = skips_recursion ? PAGE : 1;
+    enum { MANY_SUBTREES = 1 << 20 };
+    size_t found = 0, count = 1;
     vec_foreach (subtrees, &batch->of_row)
         found += subtrees->count;
     bool goes_on = row == batch->first + batch->of_row.count;
     if (goes_on)
         count = MAX(count, found < MANY_SUBTREES ? 2 * batch->of_row.count : batch->of_row.count / 2);
     empty_batch(batch);
-    batch->first = goes_on ? row : row - (row - 1) % (uint32_t)count;
+    batch->first = row;
     IndexVec keys = {0};
     for (NodeId id = batch->first; keys.count < count && id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
         vec_push(&keys, tree_node(tree, id)->key);
         vec_push(&batch->of_row, {0});
     }
-    find_keys(tree->result, (PathWalk){&tree->result->paths, .skips_recursion = skips_recursion}, keys.items,
-              keys.count, batch->of_row.items);
+    find_keys(tree->result, keys.items, keys.count, skips_recursion, batch->of_row.items);
     vec_free(&keys);
 }
 
@@ -326,28 +326,26 @@ void tree_free(Tree *tree)
     free(tree);
 }
 
-static bool is_listed_function(const Tree *tree, NodeId id)
-{
-    return tree->lists_functions && tree_node(tree, id)->depth == 1;
-}
-
 static bool stands_for_whole_function(const Tree *tree, NodeId id)
 {
-    return is_listed_function(tree, id) && !tree_node(tree, id)->divides_self;
+    return tree_node_is_listed(tree, id) && !tree_node(tree, id)->divides_self;
 }
 
-Subtrees tree_subtrees(Tree *tree, NodeId id)
+Subtrees tree_own_subtrees(Tree *tree, NodeId id)
 {
-    if (stands_for_whole_function(tree, id))
-        return subtrees_of_row(tree, id, true);
     Node *node = &tree->nodes.items[id];
-    if (is_listed_function(tree, id) && !node->subtrees.count) {
+    if (tree_node_is_listed(tree, id) && !node->subtrees.count) {
         SubtreeVec leaves = {0};
         find_leaves(tree->result, node->key, &leaves);
         vec_push(&tree->levels, leaves.items);
         node->subtrees = subtrees_in(&leaves);
     }
     return node->subtrees;
+}
+
+Subtrees tree_subtrees(Tree *tree, NodeId id)
+{
+    return stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, true) : tree_own_subtrees(tree, id);
 }
 
 const Node *tree_open(Tree *tree, NodeId id)
@@ -385,17 +383,19 @@ NodeId tree_find_child(Tree *tree, NodeId id, Key key)
     return NONE;
 }
 
-Subtrees tree_line_subtrees(Tree *tree, NodeId id)
-{
-    return is_listed_function(tree, id) ? subtrees_of_row(tree, id, true) : tree_subtrees(tree, id);
-}
-
 PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (node->witness.path == NONE && !result_is_cancelled(tree->result))
-        node->witness = heaviest_line(tree->result, tree_line_subtrees(tree, id), OWN_LINE);
+        node->witness = tree_node_is_listed(tree, id) ? key_witness(tree->result, node->key)
+                                                      : heaviest_line(tree->result, node->subtrees, OWN_LINE);
     return node->witness;
+}
+
+uint32_t tree_line_frame(Tree *tree, NodeId id)
+{
+    return tree_node_is_listed(tree, id) ? key_line_frame(tree->result, tree_node(tree, id)->key)
+                                         : tree_witness(tree, id).frame;
 }
 
 PathFrame tree_heaviest_line(Tree *tree, NodeId id)

@@ -83,9 +83,18 @@ NodeId tree_find_child(Tree *tree, NodeId node, Key key);
 /* What the node stands for. Those of a function in a list are valid until another's are asked for, and none if
  * cancelled. */
 Subtrees tree_subtrees(Tree *tree, NodeId node);
-/* Those whose lines it shows: for a function in a list, all, even if it divides its Self. */
-Subtrees tree_line_subtrees(Tree *tree, NodeId node);
-/* The heaviest path through the node's heaviest own line. NO_PATH_FRAME if cancelled. */
+/* The same, but for a function in a list just its leaves. */
+Subtrees tree_own_subtrees(Tree *tree, NodeId node);
+
+/* Whether it is a function in a list. Its lines are then those of all its frames, even if it divides its Self. */
+static inline bool tree_node_is_listed(const Tree *tree, NodeId node)
+{
+    return tree->lists_functions && tree_node(tree, node)->depth == 1;
+}
+
+/* A frame on the node's heaviest own line. NONE if cancelled. */
+uint32_t tree_line_frame(Tree *tree, NodeId node);
+/* The heaviest path through that line. NO_PATH_FRAME if cancelled. */
 PathFrame tree_witness(Tree *tree, NodeId node);
 /* The same for its heaviest line in any file, among the frames that it stands for. */
 PathFrame tree_heaviest_line(Tree *tree, NodeId node);

@@ -98,7 +98,8 @@ NodeId tree_search(Tree *tree, NodeId start, const bool *matches, NodeTest *test
     if (!result->paths.count)
         return NONE;
     AUTO_FREE Position *furthest = indices_new(tree->lists_functions ? 0 : result->paths.count);
-    AUTO_FREE bool *locations = locations_with_keys(&result->paths, result->key_of_frame, matches);
+    AUTO_FREE uint32_t *matching = frames_with_keys(result, matches);
+    AUTO_FREE bool *locations = locations_with_frames(&result->paths, matching);
     TreeSearch search = {tree, matches, {&result->paths, locations, .cancel = result->analysis->cancel}, furthest};
     if (!tree->lists_functions)
         work_in_parts(result->analysis, result->paths.count, 0, find_furthest, NULL, &search);

@@ -139,11 +139,11 @@ static Subtrees subtrees(View *view)
     return key_is_marker(tree_node(tree_of(self), node)->key) ? (Subtrees){0} : tree_subtrees(tree_of(self), node);
 }
 
-static Subtrees line_subtrees(View *view)
+static Key whole_key(View *view)
 {
     TreeView *self = (TreeView *)view;
     NodeId node = cursor_row(self)->outline.node;
-    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Subtrees){0} : tree_line_subtrees(tree_of(self), node);
+    return tree_node_is_listed(tree_of(self), node) ? tree_node(tree_of(self), node)->key : NONE;
 }
 
 static bool is_open(TreeView *self, NodeId node)
@@ -190,7 +190,8 @@ static NodeId go_left(TreeView *self, const TreeRow *row)
 
 static void toggle_details(TreeView *self, const TreeRow *row)
 {
-    uint32_t frame = row_line_frame(self, row);
+    const bool has_witness = !row->detail && !key_is_marker(tree_node(tree_of(self), row->outline.node)->key);
+    uint32_t frame = has_witness ? tree_witness(tree_of(self), row->outline.node).frame : row_line_frame(self, row);
     bool was_open = tree_rows_is_open(&self->rows, row->outline.node, FOLD_INLINES);
     const HiddenCalls *hidden = frame == NONE ? NULL : tree_rows_hidden_calls(&self->rows, row->outline.node);
     tree_rows_set_open(&self->rows, row->outline.node, FOLD_INLINES, !was_open);
@@ -315,7 +316,7 @@ const ViewType tree_view = {
     .act = act,
     .moved = moved,
     .subtrees = subtrees,
-    .line_subtrees = line_subtrees,
+    .whole_key = whole_key,
     .find = find,
     .resume = resume,
 };

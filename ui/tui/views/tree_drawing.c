@@ -16,7 +16,7 @@ uint32_t row_line_frame(TreeView *self, const TreeRow *row)
 {
     if (row->detail || key_is_marker(node_of(self, row)->key))
         return row->detail ? row->line_frame : NONE;
-    return tree_witness(self->rows.outline.tree, row->outline.node).frame;
+    return tree_line_frame(self->rows.outline.tree, row->outline.node);
 }
 
 static bool is_inlined(const TreeView *self, const TreeRow *row)

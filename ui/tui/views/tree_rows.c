@@ -55,7 +55,7 @@ const HiddenCalls *tree_rows_hidden_calls(TreeRows *rows, NodeId node)
         return &rows->hidden_calls.items[index];
     HiddenCalls found = {0};
     if (query_hides_frames(&tree->result->query) || tree->result->filter.wait_places)
-        hidden_calls_find(tree->result, tree_subtrees(tree, node), &found);
+        hidden_calls_find(tree->result, tree_own_subtrees(tree, node), &found);
     if (result_is_cancelled(tree->result)) {
         hidden_calls_free(&found);
         return NULL;
