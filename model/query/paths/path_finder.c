@@ -49,8 +49,9 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
     const PathTable *paths = &result->paths;
     const Groups *groups = &result->groups;
     FoundPaths found = {.first = first};
-    StackReader reader;
-    reader.stack = NULL;
+    ShapingState state;
+    state.hidden = (Range){0};
+    state.reader.stack = NULL;
     for (uint32_t i = first, shared = 0; i < end && !result_is_cancelled(result); i++) {
         expect_split_groups(finder, i);
         const uint32_t number = finder->by_root ? finder->by_root[i] : groups->stacks.numbers[i];
@@ -59,17 +60,17 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
             continue;
         const Group group = group_at(groups, number);
         const Stack *stack = &groups->stacks.items[finder->by_root ? groups->stacks.ranks[group.stack] : i];
-        const uint32_t with_last = stack_reader_move(&reader, stack), index = first + found.count;
+        const uint32_t with_last = shaping_move(&state, stack), index = first + found.count;
         shared = MIN(shared, with_last);
         Path *path = &paths->items[index];
-        Stage stage = shape_path(finder->shaper, &reader, group, path);
+        Stage stage = shape_path(finder->shaper, &state, group, path);
         found.emptied_by = MAX(found.emptied_by, stage);
         if (stage)
             continue;
         path->group = number;
         for (uint32_t column = 0; column < series->count; column++)
             cost_row(series, result->running.before, index + 1)[column] = cost[column];
-        paths->forks[index] = found.count++ ? find_fork(path - 1, path, &reader, shared) : POSITION_ABOVE;
+        paths->forks[index] = found.count++ ? find_fork(path - 1, path, &state.reader, shared) : POSITION_ABOVE;
         shared = path->stack == stack ? stack->depth : 0;
         found.deepest = MAX(found.deepest, stack->depth);
         if (stack_end_is_truncated(stack->end) || stack->end == END_STITCHED)

@@ -102,15 +102,18 @@ static void find_pruning(const Shaper *shaper, const StackReader *reader, FrameO
 }
 
 /* The innermost frame that is shown from `leaf` outwards. */
-static bool find_leaf(const PathTable *paths, const uint32_t *locations, FrameOfStack leaf, uint32_t last_level,
-                      Path *path)
+static bool find_leaf(const PathTable *paths, ShapingState *state, FrameOfStack leaf, uint32_t last_level, Path *path)
 {
+    const uint32_t *locations = state->reader.locations;
     for (uint32_t level = leaf.level + 1; level-- > last_level;) {
+        if (level < state->hidden.end && level > state->hidden.start)
+            level = (uint32_t)MAX(state->hidden.start, last_level);
         const uint32_t *frames = shown_frames(paths, locations[level]);
         for (uint32_t i = shown_count(paths, locations[level]); i--;) {
             if (level < leaf.level || frames[i] >= leaf.frame) {
                 path->leaf = position_at(level, i);
                 path->leaf_frame = frames[i];
+                state->hidden = (Range){level + 1, leaf.level};
                 return true;
             }
         }
@@ -169,8 +172,9 @@ static Marker marker_of(const Shaper *shaper, StackEnd end)
                                          : MARKER_NONE;
 }
 
-Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, Path *path)
+Stage shape_path(const Shaper *shaper, ShapingState *state, Group group, Path *path)
 {
+    const StackReader *reader = &state->reader;
     const Query *query = shaper->query;
     const Stack *stack = reader->stack;
     FrameOfStack leaf = {stack->depth - 1, 0}, root = {0, NONE};
@@ -183,7 +187,7 @@ Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, P
         const FrameOfStack place = wait_place_shown(shaper->profile, stack, shaper->filter->wait_places[group.stack]);
         leaf = is_inside(leaf, place) && is_inside(place, root) ? place : leaf;
     }
-    bool has_frames = find_leaf(shaper->paths, reader->locations, leaf, root.level, path) &&
+    bool has_frames = find_leaf(shaper->paths, state, leaf, root.level, path) &&
                       find_top(shaper->paths, reader->locations, root, path);
     if (!has_frames && !has_shown_dso(shaper, reader->locations, leaf, root))
         return query->no_kernel ? STAGE_HIDE : STAGE_DSO;

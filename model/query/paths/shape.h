@@ -12,6 +12,20 @@ Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Qu
                    PathTable *paths);
 void shaper_free(Shaper *shaper);
 
-/* Makes the path of the reader's stack, under the group's made-up root if it has one. Otherwise returns the
+/* What one thread remembers from one stack to the next. Only `reader.stack` and `hidden` need be zeroed. */
+typedef struct {
+    Range hidden; /* levels of the reader's stack that show no frame */
+    StackReader reader;
+} ShapingState;
+
+/* Returns how many levels the stack shares with the last one. */
+static inline uint32_t shaping_move(ShapingState *state, const Stack *stack)
+{
+    const uint32_t shared = stack_reader_move(&state->reader, stack);
+    state->hidden.end = MIN(state->hidden.end, shared);
+    return shared;
+}
+
+/* Makes the path of the state's stack, under the group's made-up root if it has one. Otherwise returns the
  * stage that leaves the stack out. Any thread may call it. */
-Stage shape_path(const Shaper *shaper, const StackReader *reader, Group group, Path *path);
+Stage shape_path(const Shaper *shaper, ShapingState *state, Group group, Path *path);

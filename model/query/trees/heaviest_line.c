@@ -1,7 +1,7 @@
 #include "model/query/trees/heaviest_line.h"
 
 #include "base/text.h"
-#include "model/query/trees/key_search.h"
+#include "model/query/parts.h"
 
 typedef struct {
     SourceLine line;
@@ -123,27 +123,36 @@ typedef struct {
     uint64_t weight;
 } WeighedPath;
 
-/* Of equal paths the one that was sampled first wins, and on it the innermost frame. It strides over those that are too
- * light even together. */
+/* Of equal paths the one that was sampled first wins, and on it the innermost frame. */
+static inline bool is_heavier(const Result *result, uint32_t path, uint64_t weight, const WeighedPath *best)
+{
+    return weight > best->weight || best->at.path == NONE ||
+           (weight == best->weight && result->paths.items[path].group <= result->paths.items[best->at.path].group);
+}
+
+static inline uint64_t weigh_paths(const LineScale *scale, uint32_t first, uint32_t end)
+{
+    const RunningCosts running = scale->result->running;
+    const uint32_t sides = scale->result->series.is_diff ? SIDES : 1;
+    Cost cost[SIDES] = {{0}};
+    for (uint32_t i = 0; i < sides; i++)
+        cost[i] = cost_between((RunningCosts){running.before + scale->event + i, running.width}, first, end);
+    return cost_size(&scale->result->series, cost);
+}
+
+/* It strides over those that are too light even together. */
 static void find_heaviest_path(const LineScale *scale, const Subtree *subtree, WeighedPath *best)
 {
     const Result *result = scale->result;
     PathFrame at = subtree->at;
     for (uint32_t stride = subtree->end - at.path; at.path < subtree->end;) {
-        Cost cost[MOST_SERIES];
-        cost_add_paths(result->running, memset(cost, 0, result->series.count * sizeof(Cost)), at.path,
-                       at.path + stride);
-        uint64_t weight = size_of(scale, cost);
+        uint64_t weight = weigh_paths(scale, at.path, at.path + stride);
         if (weight >= best->weight && stride > 1) {
             stride /= 2;
             continue;
         }
-        if (weight > best->weight || best->at.path == NONE ||
-            (weight == best->weight &&
-             result->paths.items[at.path].group <= result->paths.items[best->at.path].group)) {
-            best->at = at;
-            best->weight = weight;
-        }
+        if (is_heavier(result, at.path, weight, best))
+            *best = (WeighedPath){at, weight};
         at.path += stride;
         stride = MIN(weight < best->weight ? 2 * stride : 1, subtree->end - at.path);
     }
@@ -156,28 +165,97 @@ static void scale_free(LineScale *scale)
     map_free(&scale->by_line);
 }
 
-uint32_t key_line_frame(const Result *result, Key key)
+/* A frame on the heaviest, or NONE. The scale keeps only the event that decides. */
+static uint32_t weigh_key_lines(LineScale *scale, Key key)
 {
-    LineScale scale = {.result = result};
+    const Result *result = scale->result;
     for (uint32_t i = result->entries[key].first_line; i != NONE; i = result->lines.items[i].next) {
         const KeyLine line = result->lines.items[i];
         if (line.frame == NONE)
             continue;
-        vec_push(&scale.lines, (WeighedLine){frame_line(result->profile, line.frame), .frame = line.frame});
-        vec_append(&scale.costs, key_total(result, line.row), result->series.count);
+        vec_push(&scale->lines, (WeighedLine){frame_line(result->profile, line.frame), .frame = line.frame});
+        vec_append(&scale->costs, key_total(result, line.row), result->series.count);
     }
-    const uint32_t best = scale.lines.count ? scale.lines.items[choose_line(&scale, OWN_LINE)].frame : NONE;
-    scale_free(&scale);
+    const uint32_t best = scale->lines.count ? scale->lines.items[choose_line(scale, OWN_LINE)].frame : NONE;
+    scale_free(scale);
     return best;
+}
+
+uint32_t key_line_frame(const Result *result, Key key)
+{
+    return weigh_key_lines(&(LineScale){.result = result}, key);
+}
+
+/* A search for the heaviest path through some frames, or one part of it. */
+typedef struct {
+    const LineScale *scale;
+    const uint32_t *marks; /* for each frame, NONE unless it is one of them */
+    const bool *has_mark;  /* for each location */
+    WeighedPath best;
+} WitnessSearch;
+
+static PathFrame innermost_marked(const WitnessSearch *search, uint32_t path)
+{
+    const PathTable *paths = &search->scale->result->paths;
+    const Stack *owner = paths->items[path].stack;
+    PathFrame at = path_leaf(paths, path);
+    while (at.path != NONE && search->marks[at.frame] == NONE)
+        at = path_caller(paths, at, &owner);
+    return at;
+}
+
+/* Most paths are too light to be looked at. Of the others it reads only what is new. */
+static void *search_part(void *context, uint32_t first, uint32_t end)
+{
+    const WitnessSearch *whole = context;
+    WitnessSearch part = {whole->scale, whole->marks, whole->has_mark, {NO_PATH_FRAME, 0}};
+    const Result *result = part.scale->result;
+    const PathTable *paths = &result->paths;
+    AUTO_FREE uint32_t *locations = xcalloc(paths->deepest + 1, sizeof *locations);
+    AUTO_FREE bool *is_marked_above = xcalloc(paths->deepest + 1, sizeof *is_marked_above);
+    Position known = POSITION_ABOVE;
+    for (uint32_t index = first; index < end && !result_is_cancelled(result); index++) {
+        const uint64_t weight = weigh_paths(part.scale, index, index + 1);
+        known = MIN(known, paths->forks[index]);
+        if (!is_heavier(result, index, weight, &part.best))
+            continue;
+        const Path *path = &paths->items[index];
+        uint32_t level = position_level(CLAMP(known, path->top, path->leaf));
+        bool is_marked = known > path->top ? is_marked_above[level]
+                                           : path->made_up_root != NONE && part.has_mark[path->made_up_root];
+        stack_copy_from(path->stack, level, locations);
+        for (; level <= position_level(path->leaf); level++) {
+            is_marked_above[level] = is_marked;
+            is_marked |= part.has_mark[locations[level]];
+        }
+        known = path->leaf;
+        const PathFrame at = is_marked ? innermost_marked(&part, index) : NO_PATH_FRAME;
+        part.best = at.path == NONE ? part.best : (WeighedPath){at, weight};
+    }
+    return xmemdup(&part.best, sizeof part.best);
+}
+
+static void take_part(void *context, void *found)
+{
+    WitnessSearch *whole = context;
+    AUTO_FREE WeighedPath *best = found;
+    if (best->at.path != NONE && is_heavier(whole->scale->result, best->at.path, best->weight, &whole->best))
+        whole->best = *best;
 }
 
 PathFrame key_witness(const Result *result, Key key)
 {
-    SubtreeVec found = {0};
-    find_line(result, key_line_frame(result, key), &found);
-    const PathFrame witness = heaviest_line(result, subtrees_in(&found), OWN_LINE);
-    vec_free(&found);
-    return result_is_cancelled(result) ? NO_PATH_FRAME : witness;
+    const Profile *profile = result->profile;
+    LineScale scale = {.result = result};
+    const SourceLine line = frame_line(profile, weigh_key_lines(&scale, key));
+    AUTO_FREE uint32_t *marks = indices_new(profile->frames.count);
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        if (result->key_of_frame[frame] == key && source_line_equal(frame_line(profile, frame), line))
+            marks[frame] = 0;
+    AUTO_FREE bool *has_mark = locations_with_frames(&result->paths, marks);
+    WitnessSearch search = {&scale, marks, has_mark, {NO_PATH_FRAME, 0}};
+    work_in_parts(result->analysis, result->paths.count, result->paths.count / 4, search_part, take_part, &search);
+    return result_is_cancelled(result) ? NO_PATH_FRAME : search.best.at;
 }
 
 PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice)

@@ -87,16 +87,6 @@ void find_key(const Result *result, Key key, SubtreeVec *found)
         find_keys(result, &key, 1, true, found);
 }
 
-void find_line(const Result *result, uint32_t frame, SubtreeVec *found)
-{
-    const SourceLine line = frame_line(result->profile, frame);
-    uint32_t *lists = list_frames_by_key(result, &result->key_of_frame[frame], 1);
-    for (uint32_t other = 0; other < result->profile->frames.count; other++)
-        if (lists[other] != NONE && !source_line_equal(frame_line(result->profile, other), line))
-            lists[other] = NONE;
-    run_search((KeySearch){result, {.skips_recursion = true}, keep_sought, found, .list_count = 1}, lists, false);
-}
-
 void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found)
 {
     SubtreeVec all = {0};

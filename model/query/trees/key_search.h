@@ -10,8 +10,6 @@ uint32_t *frames_with_keys(const Result *result, const bool *is_wanted);
 void find_keys(const Result *result, const Key *keys, size_t count, bool skips_recursion, SubtreeVec *found);
 /* Appends the outermost subtree of each of a key's frames, and perhaps a few repeats. */
 void find_key(const Result *result, Key key, SubtreeVec *found);
-/* The same for those that have the key and the line of this frame. */
-void find_line(const Result *result, uint32_t frame, SubtreeVec *found);
 /* Appends, apart, the frames of the key from which the direction passes all its others. */
 void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found);
 /* Appends one for each path that ends in the key. */
