@@ -126,7 +126,7 @@ static inline uint32_t result_path_under(const Result *result, uint32_t stack, u
 }
 
 /* The sample's path, or NONE if it does not pass. */
-static inline uint32_t result_path_of(const Result *result, const Sample *sample)
+static inline __attribute__((always_inline)) uint32_t result_path_of(const Result *result, const Sample *sample)
 {
     if (!event_is_part_of(result->profile, sample->event, result->filter.event) ||
         filter_judge_sample(&result->filter, sample))

@@ -42,28 +42,3 @@ bool series_divide_by_time(SeriesList *series, const Filter *filter, Error *erro
     divide_by_spans(series, &filter->time);
     return true;
 }
-
-static void add_covered(Cost *cost, const TimeCover *cover, const Filter *filter, Sample sample)
-{
-    uint64_t weight;
-    if (cover_weigh(cover, sample, filter_weighs_time(filter, &sample), &weight))
-        cost_add_weight(cost, &sample, weight, 1);
-}
-
-void cost_divide_by_time(Cost *cost, const SeriesList *series, const Filter *filter, Sample sample)
-{
-    const TimeChoice *time = &filter->time;
-    memset(cost, 0, series->count * sizeof *cost);
-    add_covered(&cost[SERIES_NEW], &time->kept, filter, sample);
-    if (!series->compares_spans) {
-        if (!cost[SERIES_NEW].count || cost[SERIES_NEW].weight < sample.weight)
-            cost_add_weight(&cost[SERIES_OLD], &sample, sample.weight - cost[SERIES_NEW].weight, 1);
-        return;
-    }
-    add_covered(&cost[SERIES_OLD], &time->rest, filter, sample);
-    if (sample_state(&sample) == STATE_PREEMPTED)
-        return;
-    cost[SERIES_UNPREEMPTED_REST] = cost[SERIES_OLD];
-    for (uint32_t i = 0; cost[SERIES_NEW].count && i < time->batch_count; i++)
-        add_covered(&cost[SERIES_FIRST_SPAN_BATCH + i], &time->batches[i], filter, sample);
-}

@@ -63,11 +63,11 @@ static inline bool filter_weighs_time(const Filter *filter, const Sample *sample
 const bool *filter_span_threads(const Filter *filter);
 
 /* Of a wait, only the part within the time that is kept counts. */
-static inline uint64_t filter_weight(const Filter *filter, const Sample *sample)
+static inline __attribute__((always_inline)) uint64_t filter_weight(const Filter *filter, const Sample *sample)
 {
     uint64_t weight = sample->weight;
     if (cover_is_set(&filter->time.kept))
-        cover_weigh(&filter->time.kept, *sample, filter_weighs_time(filter, sample), &weight);
+        cover_weigh(&filter->time.kept, sample, filter_weighs_time(filter, sample), &weight);
     return weight;
 }
 

@@ -38,12 +38,14 @@ static bool is_earlier(const Profile *profile, size_t first, size_t second)
     return a_run != b_run ? a_run < b_run : a.time < b.time;
 }
 
-static inline void move_to(PassingSamples *at, size_t number)
+static inline __attribute__((always_inline)) void move_to(PassingSamples *at, size_t number)
 {
+    const Result *result = at->result;
+    Sample sample = filter_sample(&result->filter, number);
     at->number = (uint32_t)number;
-    at->sample = filter_sample(&at->result->filter, number);
-    at->path = result_path_of(at->result, &at->sample);
-    at->sample.weight = filter_weight(&at->result->filter, &at->sample);
+    at->path = result_path_of(result, &sample);
+    sample.weight = filter_weight(&result->filter, &sample);
+    at->sample = sample;
 }
 
 bool passing_next(PassingSamples *at)

@@ -49,8 +49,7 @@ void cover_draft_add_covered(CoverDraft *draft, uint32_t thread, Range time, con
     }
     const Lane lane = lane_of(cover, covered);
     Range part;
-    foreach_step (step, part, lane, time)
-        cover_draft_add(draft, thread, part, step->depth, is_brief);
+    foreach_step(step, part, lane, time) cover_draft_add(draft, thread, part, step->depth, is_brief);
 }
 
 Range cover_trim(const TimeCover *cover, uint32_t thread, Range time)
@@ -59,8 +58,7 @@ Range cover_trim(const TimeCover *cover, uint32_t thread, Range time)
         return time;
     const Lane lane = lane_of(cover, thread);
     Range part, covered = {0};
-    foreach_step (step, part, lane, time)
-        covered = step->depth ? range_around(covered, part) : covered;
+    foreach_step(step, part, lane, time) covered = step->depth ? range_around(covered, part) : covered;
     return range_length(covered) ? covered : time;
 }
 
@@ -117,10 +115,10 @@ void cover_free(TimeCover *cover)
     *cover = (TimeCover){0};
 }
 
-static CoverStep step_at(const TimeCover *cover, const Sample *sample)
+static inline CoverStep step_at(const TimeCover *cover, uint32_t thread, uint64_t moment)
 {
-    const Lane lane = lane_of(cover, sample->thread);
-    const size_t after = vec_count_up_to(&lane, time, sample->time);
+    const Lane lane = lane_of(cover, thread);
+    const size_t after = vec_count_up_to(&lane, time, moment);
     return after ? lane.items[after - 1] : (CoverStep){0};
 }
 
@@ -133,8 +131,7 @@ static void add_by_kind(double sums[STRETCH_KINDS], const CoverStep *step, doubl
 static void add_covered_time(double sums[STRETCH_KINDS], Lane lane, Range time, double sign)
 {
     Range part;
-    foreach_step (step, part, lane, time)
-        add_by_kind(sums, step, sign * (double)(part.end - part.start));
+    foreach_step(step, part, lane, time) add_by_kind(sums, step, sign * (double)(part.end - part.start));
 }
 
 void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t lane_count, uint32_t wall_time)
@@ -147,7 +144,7 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
             add_covered_time(running, lane_of(cover, wait->thread), interval_time(wait), -1);
     for (size_t row = 0; row < profile->derived.count; row++) {
         const Sample sample = samples_get(&profile->derived, row);
-        const CoverStep step = sample.event == wall_time ? step_at(cover, &sample) : (CoverStep){0};
+        const CoverStep step = sample.event == wall_time ? step_at(cover, sample.thread, sample.time) : (CoverStep){0};
         add_by_kind(sampled, &step, (double)sample.weight);
     }
     for (StretchKind kind = 0; kind < STRETCH_KINDS; kind++)
@@ -174,16 +171,11 @@ uint64_t cover_overlap(const TimeCover *cover, uint32_t thread, Range time)
     return covered_until(passed ? later.items[passed - 1] : first, time.end) - covered_until(first, time.start);
 }
 
-bool cover_weigh(const TimeCover *cover, Sample sample, bool weighs_time, uint64_t *weight)
+bool cover_weigh_moment(const TimeCover *cover, uint32_t thread, uint64_t time, uint64_t *weight)
 {
-    if (sample.wait) {
-        const uint64_t overlap = cover_overlap(cover, sample.wait->thread, interval_time(sample.wait));
-        *weight = weighs_time || !overlap ? overlap : sample.weight;
-        return overlap;
-    }
-    const CoverStep step = step_at(cover, &sample);
+    const CoverStep step = step_at(cover, thread, time);
     const double times =
         (step.depth - step.brief_depth) * cover->scales[STRETCH_LONG] + step.brief_depth * cover->scales[STRETCH_BRIEF];
-    *weight = times == 1 ? sample.weight : (uint64_t)MIN((double)sample.weight * times + 0.5, 0x1p63);
+    *weight = times == 1 ? *weight : (uint64_t)MIN((double)*weight * times + 0.5, 0x1p63);
     return step.depth;
 }

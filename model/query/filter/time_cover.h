@@ -60,13 +60,25 @@ uint64_t cover_overlap(const TimeCover *cover, uint32_t thread, Range time);
 /* From the first covered moment of the time to the last. All of it if none is, or if the cover is not set. */
 Range cover_trim(const TimeCover *cover, uint32_t thread, Range time);
 
-/* Whether any of the sample is covered. A sample of woken-by stands for the time of the thread that waited. `weight`
- * becomes what that weighs; `weighs_time` says that a wait's weight is the time that it lasts. It takes a copy, so that
- * a loop that does not call it can keep its sample in registers. */
-bool cover_weigh(const TimeCover *cover, Sample sample, bool weighs_time, uint64_t *weight);
+/* Whether the moment is covered. `weight` is that of a sample there, and becomes what that then weighs. */
+bool cover_weigh_moment(const TimeCover *cover, uint32_t thread, uint64_t time, uint64_t *weight);
 
-static inline bool cover_holds(const TimeCover *cover, const Sample *sample)
+/* Whether any of the sample is covered. A sample of woken-by stands for the time of the thread that waited. `weight`
+ * becomes what that weighs; `weighs_time` says that a wait's weight is the time that it lasts. It is inlined, so that
+ * a loop can keep its sample in registers. */
+static inline __attribute__((always_inline)) bool cover_weigh(const TimeCover *cover, const Sample *sample,
+                                                              bool weighs_time, uint64_t *weight)
+{
+    *weight = sample->weight;
+    if (!sample->wait)
+        return cover_weigh_moment(cover, sample->thread, sample->time, weight);
+    const uint64_t overlap = cover_overlap(cover, sample->wait->thread, interval_time(sample->wait));
+    *weight = weighs_time || !overlap ? overlap : sample->weight;
+    return overlap;
+}
+
+static inline __attribute__((always_inline)) bool cover_holds(const TimeCover *cover, const Sample *sample)
 {
     uint64_t weight;
-    return cover_weigh(cover, *sample, false, &weight);
+    return cover_weigh(cover, sample, false, &weight);
 }

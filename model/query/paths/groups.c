@@ -83,7 +83,7 @@ static void weigh_range(Weigher *whole, Range samples)
             weigher.of_kind[sample.event * (unsigned)STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];
         Cost sides[MOST_SERIES];
         if (set && weigher.all) {
-            cost_divide_by_time(sides, weigher.series, filter, sample);
+            cost_divide_by_time(sides, weigher.series, filter, &sample);
             cost_add(weigher.series, weigher.all, sides);
         }
         Stage stage = !set ? STAGE_EVENT : weigher.judge ? filter_judge_sample(weigher.judge, &sample) : STAGE_NONE;
@@ -167,7 +167,7 @@ static void weigh_wakers_time(const Weigher *weigher, Cost *all)
     for (size_t number = weigher->samples.start;
          number < weigher->samples.end && !is_cancelled(weigher->grouping->analysis->cancel); number++) {
         Sample sample = filter_sample(filter, number);
-        if (cover_weigh(&filter->time.kept, sample, filter_weighs_time(filter, &sample), &sample.weight))
+        if (cover_weigh(&filter->time.kept, &sample, filter_weighs_time(filter, &sample), &sample.weight))
             cost_add_sample(weigher->series, all, filter->profile, &sample);
     }
 }
