@@ -54,6 +54,7 @@ typedef VEC(Pending) PendingVec;
 static void push_children(Tree *tree, const Options *options, NodeId parent, size_t margin, PendingVec *pending)
 {
     const Node *node = tree_open(tree, parent);
+    tree_leave(tree, parent);
     uint32_t depth = tree->result->query.depth,
              count = options->most_branches ? MIN(node->child_count, options->most_branches) : node->child_count;
     size_t before = pending->count;

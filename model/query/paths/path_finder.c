@@ -12,6 +12,7 @@ typedef struct {
 /* Until it is taken, a part's paths start where its groups do, and their running costs are just their own. */
 typedef struct {
     uint32_t first, count, deepest;
+    Position deepest_top;
     Stage emptied_by;
     Cost truncated[MOST_SERIES], stitched[MOST_SERIES];
 } FoundPaths;
@@ -73,6 +74,7 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
         paths->forks[index] = found.count++ ? find_fork(path - 1, path, &state.reader, shared) : POSITION_ABOVE;
         shared = path->stack == stack ? stack->depth : 0;
         found.deepest = MAX(found.deepest, stack->depth);
+        found.deepest_top = MAX(found.deepest_top, path->top);
         if (stack_end_is_truncated(stack->end) || stack->end == END_STITCHED)
             cost_add(series, stack->end == END_STITCHED ? found.stitched : found.truncated, cost);
     }
@@ -100,6 +102,7 @@ static void take_part(void *context, void *part)
     }
     paths->count += found->count;
     paths->deepest = MAX(paths->deepest, found->deepest);
+    paths->deepest_top = MAX(paths->deepest_top, found->deepest_top);
     result->emptied_by = MAX(result->emptied_by, found->emptied_by);
     cost_add(series, result->truncated, found->truncated);
     cost_add(series, result->stitched, found->stitched);

@@ -6,6 +6,7 @@ void path_table_free(PathTable *paths)
     free(paths->forks);
     free(paths->first_shown);
     free(paths->shown_frames);
+    free(paths->outer_frames);
     arena_free(&paths->memory);
 }
 
@@ -25,20 +26,6 @@ PathFrame path_root(const PathTable *paths, uint32_t path)
     const Path *whole = &paths->items[path];
     return whole->made_up_root == NONE ? frame_from(paths, path, whole->top)
                                        : (PathFrame){path, POSITION_ABOVE, *shown_frames(paths, whole->made_up_root)};
-}
-
-inline PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner)
-{
-    const Path *path = &paths->items[from.path];
-    if (from.position <= path->top)
-        return from.position > path_start(path) ? path_root(paths, from.path) : NO_PATH_FRAME;
-    uint32_t level = position_level(from.position), inside = position_index(from.position);
-    for (level -= !inside;; level--) {
-        *owner = stack_owner(*owner, level);
-        uint32_t location = stack_at_level(*owner, level), count = inside ? inside : shown_count(paths, location);
-        if (count)
-            return (PathFrame){from.path, position_at(level, count - 1), shown_frames(paths, location)[count - 1]};
-    }
 }
 
 PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction)

@@ -46,10 +46,12 @@ typedef struct {
     uint32_t count;
     Position *forks; /* for each path: what lies before this position, it has in common with the one before it */
     uint32_t deepest;
+    Position deepest_top; /* no path starts further in */
 
     uint32_t location_count;
     uint32_t *first_shown;  /* for each location and one more, an index into the next */
     uint32_t *shown_frames; /* the outermost of a location first */
+    uint32_t *outer_frames; /* for each frame that is not the first that its location shows, the one before it */
 
     Arena memory; /* of the stacks that are not the profile's */
 } PathTable;
@@ -103,7 +105,20 @@ PathFrame path_root(const PathTable *paths, uint32_t path);
 PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction);
 /* The same towards callers. `owner` is the path's stack, or one that owns a node of it no further out than `from`. It
  * moves along, and so spares the next call the way there. */
-PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner);
+static inline PathFrame path_caller(const PathTable *paths, PathFrame from, const Stack **owner)
+{
+    if (from.position <= paths->deepest_top && from.position <= paths->items[from.path].top)
+        return from.position > path_start(&paths->items[from.path]) ? path_root(paths, from.path) : NO_PATH_FRAME;
+    if (position_index(from.position))
+        return (PathFrame){from.path, from.position - 1, paths->outer_frames[from.frame]};
+    for (uint32_t level = position_level(from.position) - 1;; level--) {
+        *owner = stack_owner(*owner, level);
+        uint32_t location = stack_at_level(*owner, level), count = shown_count(paths, location);
+        if (count)
+            return (PathFrame){from.path, position_at(level, count - 1), shown_frames(paths, location)[count - 1]};
+    }
+}
+
 /* Replaces `frames` with all of the path's, leaf first. */
 void path_list(const PathTable *paths, uint32_t path, PathFrames *frames);
 /* Of a frame in that list. */

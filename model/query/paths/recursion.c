@@ -185,9 +185,13 @@ static void take_part(void *context, void *found)
 PathTable fold_paths(const Result *result)
 {
     const uint32_t count = result->unfolded.count, frames = vec_next_index(&result->profile->frames);
-    PathTable folded = {xreallocarray(NULL, count, sizeof(Path)),     count,
-                        xreallocarray(NULL, count, sizeof(Position)), .location_count = frames,
-                        .first_shown = indices_new(frames + 1),       .shown_frames = indices_new(frames + 1)};
+    PathTable folded = {xreallocarray(NULL, count, sizeof(Path)),
+                        count,
+                        xreallocarray(NULL, count, sizeof(Position)),
+                        .deepest_top = position_at(0, 0),
+                        .location_count = frames,
+                        .first_shown = indices_new(frames + 1),
+                        .shown_frames = indices_new(frames + 1)};
     for (uint32_t frame = 0; frame <= frames; frame++)
         folded.first_shown[frame] = folded.shown_frames[frame] = frame;
     const PathTable *unfolded = &result->unfolded;

@@ -47,6 +47,9 @@ static void list_shown_frames(const Shaper *shaper, size_t real_locations, PathT
             if (i >= real_locations || (is_shown(shaper, frame) && !(no_inline && location->is_tail_call)))
                 paths->shown_frames[count++] = frame;
     }
+    paths->outer_frames = indices_new(profile->frames.count);
+    for (uint32_t i = 1; i < paths->first_shown[paths->location_count]; i++)
+        paths->outer_frames[paths->shown_frames[i]] = paths->shown_frames[i - 1];
 }
 
 Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Query *query, const Filter *filter,

@@ -53,24 +53,26 @@ static void find_callers(const PathTable *paths, const Subtree *from, size_t cou
 {
     const Stack *owners[IN_STEP];
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(owners[i] = paths->items[from[i].at.path].stack - from[i].to_owner);
+        __builtin_prefetch(owners[i] = from[i].owner ? from[i].owner : paths->items[from[i].at.path].stack);
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(owners[i] - owners[i]->to_parent);
-        __builtin_prefetch(owners[i]->own +
-                           (CLAMP(position_level(from[i].at.position), owners[i]->shared + 1, owners[i]->depth + 1) -
-                            1 - owners[i]->shared));
+        if (position_index(from[i].at.position))
+            continue;
+        const uint32_t level = position_level(from[i].at.position) - 1 - owners[i]->shared;
+        __builtin_prefetch(level < LIMIT_STACK_DEPTH ? (const void *)(owners[i]->own + level)
+                                                     : owners[i] - owners[i]->to_parent);
     }
+    Subtree *next = found->items + found->count;
     for (size_t i = 0; i < count; i++) {
         const PathFrame caller = path_caller(paths, from[i].at, &owners[i]);
         if (caller.path == NONE)
             continue;
-        Subtree *last = found->count ? &vec_last(found) : NULL;
-        if (last && last->end == caller.path && last->at.position == caller.position &&
+        if (next > found->items && next[-1].end == caller.path && next[-1].at.position == caller.position &&
             paths->forks[caller.path] > caller.position)
-            last->end = from[i].end;
+            next[-1].end = from[i].end;
         else
-            vec_push(found, (Subtree){caller, from[i].end, (uint32_t)(paths->items[caller.path].stack - owners[i])});
+            *next++ = (Subtree){caller, from[i].end, owners[i]};
     }
+    found->count = (size_t)(next - found->items);
 }
 
 static void find_callees(const PathTable *paths, const Subtree *from, size_t count, SubtreeVec *found)

@@ -7,7 +7,7 @@
 typedef struct {
     PathFrame at; /* on the first of its paths */
     uint32_t end;
-    uint32_t to_owner; /* how many rows before that path's stack the search for its caller starts; 0 always does */
+    const Stack *owner; /* where the search for its caller starts, or NULL; see path_caller */
 } Subtree;
 
 /* In depth-first order. They are apart, or one lies within another. */

@@ -19,7 +19,8 @@ static void open_location(Walker *walker, const PathBranch *branch, const uint32
         walker->skipped_until[*location] = branch->end;
     vec_reserve(&walker->found, count);
     for (Position at = first; at < end; at++)
-        walker->found.items[walker->found.count++] = (Subtree){{branch->path, at, frames[at - level]}, branch->end, 0};
+        walker->found.items[walker->found.count++] =
+            (Subtree){{branch->path, at, frames[at - level]}, .end = branch->end};
 }
 
 static void open_branches(void *context, PathBranches branches)

@@ -36,13 +36,27 @@ static int compare_nodes(const void *left, const void *right, void *context)
     return order ? order : keys_compare(tree->result, a->key, b->key);
 }
 
+void tree_leave(Tree *tree, NodeId id)
+{
+    free((void *)tree_node(tree, id)->subtrees.items);
+    tree->nodes.items[id].subtrees = (Subtrees){0};
+}
+
+static void drop_nodes(Tree *tree, NodeId first)
+{
+    while (tree->nodes.count > first) {
+        tree_leave(tree, vec_next_index(&tree->nodes) - 1);
+        tree->nodes.count--;
+    }
+}
+
 /* Makes the nodes from `first` on the children of `parent`, or drops them if cancelled. */
 static void adopt_children(Tree *tree, NodeId parent, NodeId first)
 {
     if (!result_is_cancelled(tree->result))
         qsort_r(tree->nodes.items + first, tree->nodes.count - first, sizeof(Node), compare_nodes, tree);
     if (result_is_cancelled(tree->result)) {
-        tree->nodes.count = first;
+        drop_nodes(tree, first);
         return;
     }
     Node *above = &tree->nodes.items[parent];
@@ -52,100 +66,128 @@ static void adopt_children(Tree *tree, NodeId parent, NodeId first)
     above->has_children = above->child_count;
 }
 
-static Node new_node(Tree *tree, NodeId parent, Key key)
+/* A sample counts once, though one subtree may lie within another. */
+static void weigh_node(const Result *result, const Node *node)
 {
-    const Node *above = tree_node(tree, parent);
-    return (Node){.key = key,
-                  .parent = parent,
-                  .depth = above->depth + 1,
-                  .self = cost_alloc(&tree->result->series, &tree->costs),
-                  .total = cost_alloc(&tree->result->series, &tree->costs),
-                  .divides_self = above->divides_self,
-                  .is_inlined = !key_is_marker(key) && query_rows_are_functions(&tree->result->query),
-                  .is_tail_call = !key_is_marker(key) && query_rows_are_functions(&tree->result->query),
-                  .is_inferred = true,
-                  .witness = NO_PATH_FRAME};
+    for (uint32_t series = 0; series < result->series.count; series++) {
+        const RunningCosts running = {result->running.before + series, result->running.width};
+        Cost total = {0};
+        uint32_t counted = 0;
+        vec_foreach (subtree, &node->subtrees) {
+            expect_subtree_cost(result, node->subtrees, subtree);
+            const uint32_t first = MAX(subtree->at.path, counted);
+            counted = MAX(first, subtree->end);
+            const Cost cost = cost_between(running, first, counted);
+            cost_add_one(&total, &cost);
+        }
+        node->total[series] = total;
+    }
 }
 
-/* `counted` is the end of the paths that the node's Total has. */
-static void add_to_node(const Tree *tree, Node *node, const Subtree *subtree, uint32_t *counted)
+static void find_leaves_and_callees(const Tree *tree, Node *node)
+{
+    const PathTable *paths = &tree->result->paths;
+    vec_foreach (subtree, &node->subtrees) {
+        const Position position = subtree->at.position;
+        for (uint32_t path = subtree->at.path; path < subtree->end;
+             path = paths_agreeing(paths, path, subtree->end, position + 1)) {
+            if (paths->items[path].leaf == position)
+                cost_add_paths(tree->result->running, node->self, path, path + 1);
+            else
+                node->has_children |= tree->direction == TOWARDS_CALLEES;
+        }
+    }
+}
+
+static void describe_node(const Tree *tree, Node *node)
 {
     const Result *result = tree->result;
     const PathTable *paths = &result->paths;
-    const PathFrame at = subtree->at;
-    const uint32_t first = MAX(at.path, *counted);
-    *counted = MAX(first, subtree->end);
-    cost_add_paths(result->running, node->total, first, *counted);
-    const bool may_be_leaf = tree->direction == TOWARDS_CALLEES || node->parent == TREE_ROOT;
-    for (uint32_t path = at.path; may_be_leaf && path < subtree->end;
-         path = paths_agreeing(paths, path, subtree->end, at.position + 1)) {
-        if (paths->items[path].leaf == at.position)
-            cost_add_paths(result->running, node->self, path, path + 1);
-        else
-            node->has_children |= tree->direction == TOWARDS_CALLEES;
+    weigh_node(result, node);
+    if (tree->direction == TOWARDS_CALLEES || node->parent == TREE_ROOT)
+        find_leaves_and_callees(tree, node);
+    bool is_inlined = !key_is_marker(node->key) && query_rows_are_functions(&result->query), is_tail_call = is_inlined,
+         is_inferred = true, has_callers = false, ends_truncated = false;
+    uint32_t inlined = NONE; /* the last frame that was looked at */
+    vec_foreach (subtree, &node->subtrees) {
+        const PathFrame at = subtree->at;
+        const bool may_be_top = at.position <= paths->deepest_top;
+        has_callers = has_callers || at.position > path_start(&paths->items[at.path]);
+        ends_truncated = ends_truncated || (may_be_top && is_truncated_at(result, at));
+        is_inlined = is_inlined && (at.frame == inlined || frame_shows_as_inlined(result->profile, inlined = at.frame));
+        is_tail_call = is_tail_call && frame_location(result->profile, at.frame)->is_tail_call;
+        is_inferred = is_inferred && subtree_is_inferred(paths, *subtree);
     }
-    if (tree->direction == TOWARDS_CALLERS) {
-        node->has_children = node->has_children || at.position > path_start(&paths->items[at.path]);
-        node->ends_truncated |= is_truncated_at(result, at);
-    }
-    node->is_inlined = node->is_inlined && frame_shows_as_inlined(result->profile, at.frame);
-    node->is_tail_call = node->is_tail_call && frame_location(result->profile, at.frame)->is_tail_call;
-    node->is_inferred = node->is_inferred && subtree_is_inferred(paths, *subtree);
-    node->subtrees.count++;
+    node->has_children |= has_callers && tree->direction == TOWARDS_CALLERS;
+    node->ends_truncated = ends_truncated && tree->direction == TOWARDS_CALLERS;
+    node->is_inlined = is_inlined;
+    node->is_tail_call = is_tail_call;
+    node->is_inferred = is_inferred;
 }
 
-static uint32_t *child_slot(const Tree *tree, Key key)
+/* Adds a node for each of their keys, and returns for each subtree which of those is its own. In new memory. */
+static uint32_t *add_children(Tree *tree, NodeId parent, Subtrees found)
 {
-    return &tree->child_of_key[key - KEY_MAX_STACK];
+    const Result *result = tree->result;
+    const NodeId first = vec_next_index(&tree->nodes);
+    uint32_t *children = xreallocarray(NULL, found.count, sizeof *children);
+    for (size_t i = 0; i < found.count; i++) {
+        const Key key = key_at(result, found.items[i].at);
+        uint32_t *child = &tree->child_of_key[key - KEY_MAX_STACK];
+        if (*child == NONE) {
+            *child = vec_next_index(&tree->nodes) - first;
+            vec_push(&tree->nodes, (Node){.key = key,
+                                          .parent = parent,
+                                          .depth = tree_node(tree, parent)->depth + 1,
+                                          .self = cost_alloc(&result->series, &tree->costs),
+                                          .total = cost_alloc(&result->series, &tree->costs),
+                                          .divides_self = tree_node(tree, parent)->divides_self,
+                                          .witness = NO_PATH_FRAME});
+        }
+        children[i] = *child;
+    }
+    for (NodeId id = first; id < tree->nodes.count; id++)
+        tree->child_of_key[tree_node(tree, id)->key - KEY_MAX_STACK] = NONE;
+    return children;
 }
 
-/* Gives each child from `first` on its own of the subtrees, and returns the memory that they then lie in. */
-static Subtree *deal_out(Tree *tree, NodeId first, SubtreeVec *found, IndexVec *next_of_child)
+/* Gives each node from `first` on its own of the subtrees. The one with most keeps their memory. */
+static void deal_out(Tree *tree, NodeId first, SubtreeVec *found, const uint32_t *children)
 {
-    const bool is_sorted = next_of_child->count == 1;
-    Subtree *sorted = is_sorted ? found->items : xreallocarray(NULL, found->count, sizeof *sorted);
-    for (uint32_t child = 0, start = 0; child < next_of_child->count; child++) {
-        Subtrees *own = &tree->nodes.items[first + child].subtrees;
-        own->items = sorted + (next_of_child->items[child] = start);
-        start += (uint32_t)own->count;
+    Node *nodes = tree->nodes.items + first;
+    const size_t count = tree->nodes.count - first;
+    AUTO_FREE size_t *sizes = xcalloc(count, sizeof *sizes);
+    AUTO_FREE Subtree **next = xcalloc(count, sizeof(Subtree *));
+    for (size_t i = 0; i < found->count; i++)
+        sizes[children[i]]++;
+    bool is_taken = false;
+    for (size_t child = 0; child < count; child++) {
+        const bool has_most = 2 * sizes[child] > found->count;
+        next[child] = has_most ? found->items : xmalloc(sizes[child] * sizeof(Subtree));
+        nodes[child].subtrees = (Subtrees){next[child], sizes[child]};
+        is_taken |= has_most;
     }
-    if (is_sorted)
-        return sorted;
-    vec_foreach (subtree, found)
-        sorted[next_of_child->items[*child_slot(tree, key_at(tree->result, subtree->at))]++] = *subtree;
-    vec_free(found);
-    return sorted;
+    for (size_t i = 0; count > 1 && i < found->count; i++)
+        *next[children[i]]++ = found->items[i];
+    if (!is_taken)
+        vec_free(found);
 }
 
 /* Groups the subtrees by key, into the children of `parent`. It takes their memory over. */
 static void add_level(Tree *tree, NodeId parent, SubtreeVec *found)
 {
     const NodeId first = vec_next_index(&tree->nodes);
-    IndexVec marks = {0}; /* for each child: how far it has counted, and then where its next subtree goes */
-    vec_foreach (subtree, found) {
-        expect_subtree_cost(tree->result, subtrees_in(found), subtree);
-        Key key = key_at(tree->result, subtree->at);
-        uint32_t *child = child_slot(tree, key);
-        if (*child >= marks.count || tree_node(tree, first + *child)->key != key) {
-            *child = vec_next_index(&marks);
-            vec_push(&tree->nodes, new_node(tree, parent, key));
-            vec_push(&marks, 0);
-        }
-        add_to_node(tree, &tree->nodes.items[first + *child], subtree, &marks.items[*child]);
-    }
-    Subtree *sorted = deal_out(tree, first, found, &marks);
-    vec_free(&marks);
+    AUTO_FREE uint32_t *children = add_children(tree, parent, subtrees_in(found));
+    deal_out(tree, first, found, children);
+    for (NodeId id = first; id < tree->nodes.count; id++)
+        describe_node(tree, &tree->nodes.items[id]);
     adopt_children(tree, parent, first);
-    if (tree_node(tree, parent)->is_built)
-        vec_push(&tree->levels, sorted);
-    else
-        free(sorted);
 }
 
 static Tree *bare_tree(const Result *result, Direction direction, const Cost *total)
 {
     Tree *tree = xmemdup(&(Tree){result, .direction = direction}, sizeof *tree);
-    tree->child_of_key = xcalloc(result->key_count - KEY_MAX_STACK, sizeof(uint32_t));
+    tree->child_of_key = indices_new(result->key_count - KEY_MAX_STACK);
     vec_push(&tree->nodes, (Node){.key = NONE, .parent = NONE, .self = tree->root_self, .total = tree->root_total});
     cost_add(&result->series, tree->root_total, total);
     return tree;
@@ -296,30 +338,22 @@ Tree *tree_new(const Result *result)
                                                : tree_of_paths(result, TOWARDS_CALLEES);
 }
 
-static void free_levels(Tree *tree)
-{
-    vec_foreach (subtrees, &tree->levels)
-        free(*subtrees);
-    vec_free(&tree->levels);
-    arena_free(&tree->costs);
-}
-
 void tree_close_row(Tree *functions, NodeId row)
 {
-    free_levels(functions);
-    functions->nodes.count = 1 + tree_node(functions, TREE_ROOT)->child_count;
-    Node *node = &functions->nodes.items[row];
-    node->is_built = false;
-    node->child_count = 0;
-    node->subtrees = (Subtrees){0};
+    drop_nodes(functions, 1 + tree_node(functions, TREE_ROOT)->child_count);
+    arena_free(&functions->costs);
+    tree_leave(functions, row);
+    functions->nodes.items[row].is_built = false;
+    functions->nodes.items[row].child_count = 0;
 }
 
 void tree_free(Tree *tree)
 {
     if (!tree)
         return;
+    drop_nodes(tree, TREE_ROOT);
     vec_free(&tree->nodes);
-    free_levels(tree);
+    arena_free(&tree->costs);
     free(tree->child_of_key);
     empty_batch(&tree->batches[false]);
     empty_batch(&tree->batches[true]);
@@ -337,7 +371,6 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId id)
     if (tree_node_is_listed(tree, id) && !node->subtrees.count) {
         SubtreeVec leaves = {0};
         find_leaves(tree->result, node->key, &leaves);
-        vec_push(&tree->levels, leaves.items);
         node->subtrees = subtrees_in(&leaves);
     }
     return node->subtrees;

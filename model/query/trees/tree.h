@@ -19,7 +19,7 @@ typedef struct {
     bool is_inlined, is_tail_call, is_inferred; /* every occurrence is */
     bool ends_truncated;                        /* a truncated stack ends here */
 
-    Subtrees subtrees; /* see tree_subtrees */
+    Subtrees subtrees; /* in memory of its own; see tree_subtrees */
     PathFrame witness;
 } Node;
 
@@ -32,11 +32,10 @@ typedef struct {
 typedef struct {
     const Result *result;
     Direction direction;
-    bool lists_functions;  /* the first level has every key, with its own Self and Total */
-    bool by_total;         /* their callers divide the Total, not the Self */
-    VEC(Node) nodes;       /* opening a node moves them */
-    VEC(Subtree *) levels; /* the memory of their subtrees */
-    Arena costs;           /* of all nodes but the root */
+    bool lists_functions; /* the first level has every key, with its own Self and Total */
+    bool by_total;        /* their callers divide the Total, not the Self */
+    VEC(Node) nodes;      /* opening a node moves them */
+    Arena costs;          /* of all nodes but the root */
     Cost root_self[MOST_SERIES], root_total[MOST_SERIES];
     uint32_t *child_of_key; /* while a level is built; the markers come first */
     RowBatch batches[2];    /* with recursion, and without */
@@ -71,6 +70,9 @@ static inline const Node *tree_node(const Tree *tree, NodeId node)
 /* Builds the node's children, which are consecutive and in the query's order, and returns the node. If
  * cancelled, it stays unbuilt and has none. */
 const Node *tree_open(Tree *tree, NodeId node);
+
+/* Frees what an open node stands for, after which only its costs and its children may be asked for. */
+void tree_leave(Tree *tree, NodeId node);
 
 /* Frees all below a row of a list of functions, which must be the only one that was opened. All rows' callers together
  * can be far more than the profile has frames. */
