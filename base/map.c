@@ -16,16 +16,6 @@ uint64_t hash_bytes(const void *data, size_t size)
     return hash_mix(hash ^ word);
 }
 
-static MapSlot *slot_for(const Map *map, uint64_t key, uint32_t subkey)
-{
-    size_t mask = map->capacity - 1;
-    for (size_t at = map_home(map, key, subkey);; at = (at + 1) & mask) {
-        MapSlot *slot = &map->slots[at];
-        if (slot->value == NONE || (slot->key == key && slot->subkey == subkey))
-            return slot;
-    }
-}
-
 static void grow(Map *map, size_t capacity)
 {
     Map old = *map;
@@ -34,7 +24,7 @@ static void grow(Map *map, size_t capacity)
     memset(map->slots, 0xff, map->capacity * sizeof(MapSlot));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value != NONE)
-            *slot_for(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
+            *map_slot(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
     free(old.slots);
 }
 
@@ -42,7 +32,7 @@ static MapSlot *claim(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
 {
     if (map->count * 3 >= map->capacity * 2)
         grow(map, MAX(map->capacity * 2, 16));
-    MapSlot *slot = slot_for(map, key, subkey);
+    MapSlot *slot = map_slot(map, key, subkey);
     if (slot->value == NONE) {
         *slot = (MapSlot){key, subkey, fresh};
         map->count++;
@@ -57,11 +47,6 @@ void map_reserve(Map *map, size_t count)
         capacity *= 2;
     if (capacity > map->capacity)
         grow(map, capacity);
-}
-
-uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey)
-{
-    return map->count ? slot_for(map, key, subkey)->value : NONE;
 }
 
 void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value)

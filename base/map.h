@@ -39,8 +39,22 @@ static inline __attribute__((always_inline)) void map_expect(const Map *map, uin
 /* Growing a big map takes long, and cannot be cancelled. */
 void map_reserve(Map *map, size_t count);
 
+/* The key's slot, or the free one that it would get. The map must have slots. */
+static inline MapSlot *map_slot(const Map *map, uint64_t key, uint32_t subkey)
+{
+    for (size_t at = map_home(map, key, subkey);; at = (at + 1) & (map->capacity - 1)) {
+        MapSlot *slot = &map->slots[at];
+        if (slot->value == NONE || (slot->key == key && slot->subkey == subkey))
+            return slot;
+    }
+}
+
 /* The value, or NONE. */
-uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey);
+static inline uint32_t map_get(const Map *map, uint64_t key, uint32_t subkey)
+{
+    return map->count ? map_slot(map, key, subkey)->value : NONE;
+}
+
 void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value);
 
 /* The key's value, which becomes `fresh` if it had none. */

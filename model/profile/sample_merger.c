@@ -1,6 +1,6 @@
 #include "model/profile/sample_merger.h"
 
-void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *sample)
+static void add_one(SampleMerger *merger, Samples *samples, const Sample *sample)
 {
     while (merger->latest.count <= sample->stack)
         vec_push(&merger->latest, NONE);
@@ -20,6 +20,23 @@ void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *sam
     if (!samples->merged)
         samples->merged = xcalloc(samples->capacity, sizeof *samples->merged);
     samples->merged[row] += 1 + sample->merged;
+}
+
+/* Each line asks for what the next will read. */
+void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *more, size_t count)
+{
+    enum { AHEAD = 8 };
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t later = more[MIN(i + (size_t)2 * AHEAD, count - 1)].stack,
+                       soon = more[MIN(i + AHEAD, count - 1)].stack;
+        if (later < merger->latest.count)
+            __builtin_prefetch(&merger->latest.items[later]);
+        if (soon < merger->latest.count && merger->latest.items[soon] != NONE && samples->merged) {
+            __builtin_prefetch(&samples->weight[merger->latest.items[soon]]);
+            __builtin_prefetch(&samples->merged[merger->latest.items[soon]]);
+        }
+        add_one(merger, samples, &more[i]);
+    }
 }
 
 void sample_merger_free(SampleMerger *merger)

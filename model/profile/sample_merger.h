@@ -9,5 +9,5 @@ typedef struct {
     IndexVec earlier; /* for each row, the one of its stack before it */
 } SampleMerger;
 
-void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *sample);
+void sample_merger_add(SampleMerger *merger, Samples *samples, const Sample *more, size_t count);
 void sample_merger_free(SampleMerger *merger);

@@ -42,14 +42,14 @@ typedef struct {
     bool has_arrived;
 } ChainLookup;
 
-static void set_key(ChainLookup *descent)
+static inline void set_key(ChainLookup *descent)
 {
     const uint32_t level = descent->fork.level;
     descent->key =
         fork_key(descent->fork, &descent->wanted, level < descent->wanted.depth ? *(descent->root - level) : 0);
 }
 
-static ChainLookup descent_new(const CallChain *chain)
+static inline ChainLookup descent_new(const CallChain *chain)
 {
     const uint32_t depth = chain->depth;
     CHECK(depth && depth <= LIMIT_STACK_DEPTH && chain->inferred_from <= depth);

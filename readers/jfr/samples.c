@@ -165,7 +165,7 @@ static void add_row(JfrSamples *samples, Sample sample)
     if (builder_draft(builder)->has & NEEDS_SINGLE_SAMPLES)
         builder_add_sample(builder, sample);
     else
-        sample_merger_add(&samples->merger, builder_samples(builder), &sample);
+        sample_merger_add(&samples->merger, builder_samples(builder), &sample, 1);
 }
 
 static void add_sample(JfrSamples *samples, const EventValues *record)

@@ -152,7 +152,7 @@ static bool finish_sample(Script *script, Error *error)
     if (builder_draft(script->job->builder)->has & NEEDS_SINGLE_SAMPLES)
         builder_add_sample(script->job->builder, sample);
     else
-        sample_merger_add(&script->merger, builder_samples(script->job->builder), &sample);
+        sample_merger_add(&script->merger, builder_samples(script->job->builder), &sample, 1);
     return true;
 }
 

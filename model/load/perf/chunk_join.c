@@ -72,12 +72,10 @@ static void join_chunk(ChunkJoin *join, size_t index)
         sample->thread = numbers->threads.items[sample->thread];
         sample->raw_data += sample->raw_data ? earlier_raw_data : 0;
     }
-    vec_foreach (sample, &chunk->samples) {
-        if (join->merges)
-            sample_merger_add(&join->merger, &joined->tables->samples, sample);
-        else
-            samples_add(&joined->tables->samples, sample);
-    }
+    if (join->merges)
+        sample_merger_add(&join->merger, &joined->tables->samples, chunk->samples.items, chunk->samples.count);
+    for (size_t i = 0; !join->merges && i < chunk->samples.count; i++)
+        samples_add(&joined->tables->samples, &chunk->samples.items[i]);
     vec_append(&joined->counters, chunk->counters.items, chunk->counters.count);
     vec_append(&joined->traces, chunk->traces.items, chunk->traces.count);
 }

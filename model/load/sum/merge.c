@@ -139,7 +139,7 @@ static void add_sample(Merge *merge, const Profile *part, Sample sample, const S
     if ((merge->sum->has & NEEDS_SINGLE_SAMPLES) || merge->sum->events.items[event].derivation)
         builder_add_sample(merge->builder, sample);
     else
-        sample_merger_add(&merge->merger, builder_samples(merge->builder), &sample);
+        sample_merger_add(&merge->merger, builder_samples(merge->builder), &sample, 1);
 }
 
 static void add_samples(Merge *merge, const Profile *part, const uint32_t *events, const uint32_t *stacks,
