@@ -158,7 +158,7 @@ static void reopen_as_recording_waits(Session *session)
     browser_free(session->browser);
     session->options.record.waits = true;
     session->browser =
-        browser_new(session->profile, &session->binaries, &session->options, &session->config, &(Error){0});
+        browser_new(session->profile, &session->binaries, &session->options, &session->config, NULL, &(Error){0});
     session->app = &session->browser->app;
 }
 

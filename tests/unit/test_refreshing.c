@@ -1,6 +1,8 @@
 /* The browser while a stream moves on below it. */
 #include "base/file.h"
 #include "base/text.h"
+#include "model/query/answer.h"
+#include "model/query/carry_over.h"
 #include "model/query/waits/waiters.h"
 
 #include "tests/unit/support/session.h"
@@ -242,7 +244,54 @@ TEST(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh)
     scene_free(&scene);
 }
 
-RUN(CASE(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen),
+static void assert_same_costs(const Result *carried, const Result *fresh)
+{
+    assert_int_equal(carried->all->weight, fresh->all->weight);
+    assert_int_equal(carried->paths.count, fresh->paths.count);
+    foreach_path (path, fresh) {
+        assert_int_equal(path_cost(carried, path)->weight, path_cost(fresh, path)->weight);
+        assert_int_equal(path_cost(carried, path)->count, path_cost(fresh, path)->count);
+    }
+}
+
+TEST(costs_that_are_carried_over_are_those_of_the_window)
+{
+    for (int round = 0; round < 4; round++) {
+        Scene scene = scene_new(round % 2 ? 0.3 : 0, 20);
+        const Query query = {.weight = round / 2 ? WEIGHT_SAMPLES : WEIGHT_PERIOD};
+        const SearchOptions search = {0};
+        Analysis *earlier = NULL;
+        int carried_count = 0;
+        for (int step = 0; step < 40; step++) {
+            const size_t end = MIN(scene.fed + scene.bytes.count / 50, scene.bytes.count);
+            streamer_add(scene.streamer, scene.bytes.items + scene.fed, end - scene.fed, 0);
+            scene.fed = end;
+            Snapshot *snapshot = feeder_snapshot(scene.streamer->feeder);
+            Analysis *later = analysis_new(snapshot->profile, &search, 1),
+                     *alone = analysis_new(snapshot->profile, &search, 1);
+            if (earlier)
+                carry_costs_over(later, earlier);
+            carried_count += later->stack_costs != NULL;
+            const Result *carried = result_new(later, &query, &(Error){0}),
+                         *fresh = result_new(alone, &query, &(Error){0});
+            assert_same_costs(carried, fresh);
+            result_free(carried);
+            result_free(fresh);
+            analysis_free(alone);
+            analysis_free(earlier);
+            earlier = later;
+            assert_true(app_refresh(scene.session->app, snapshot->profile, &snapshot->binaries, false));
+            snapshot_free(scene.shown);
+            scene.shown = snapshot;
+        }
+        assert_in_range(carried_count, 20, 39);
+        analysis_free(earlier);
+        scene_free(&scene);
+    }
+}
+
+RUN(CASE(costs_that_are_carried_over_are_those_of_the_window),
+    CASE(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen),
     CASE(of_several_rows_of_one_function_the_cursor_keeps_its_own),
     CASE(every_key_works_while_the_window_moves_on_and_runs_empty),
     CASE(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back),

@@ -108,7 +108,7 @@ static Session *session_of_waits(int width, int height, const char *event)
     }
     finish_without_recorded(profile);
     browser_free(session->browser);
-    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, &(Error){0});
+    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, NULL, &(Error){0});
     session->app = &session->browser->app;
     session_type(session, ": event Space");
     session_type(session, event);

@@ -2,6 +2,7 @@
 #include "model/query/answer.h"
 
 #include "model/health/fp_chains.h"
+#include "model/query/carry_over.h"
 #include "model/query/missing_parts.h"
 
 #include <stdarg.h>
@@ -299,6 +300,7 @@ bool app_refresh(App *app, const Profile *profile, const Binaries *binaries, boo
 {
     App other = {.options = app->options};
     take_profile(&other, profile, binaries);
+    carry_costs_over(other.analysis, app->analysis);
     Error error = {""};
     other.result = result_new(other.analysis, app_query(app), &error);
     if (!other.result) {

@@ -83,7 +83,7 @@ int browser_run(const Profile *profile, const Binaries *binaries, const Options 
         return EXIT_UNUSABLE;
     Watcher watcher = {.cancel = &options->load.search.progress->cancel};
     watcher_start(&watcher);
-    Browser *browser = browser_new(profile, binaries, options, config, error);
+    Browser *browser = browser_new(profile, binaries, options, config, NULL, error);
     watcher_stop(&watcher);
     int status = browser || watcher.cancel->was_seen ? EXIT_SUCCESS : EXIT_USAGE;
     if (browser) {

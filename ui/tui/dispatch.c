@@ -1,4 +1,5 @@
 #include "ui/tui/dispatch.h"
+#include "model/query/carry_over.h"
 #include "model/query/trees/heaviest_line.h"
 #include "model/query/trees/key_search.h"
 
@@ -65,10 +66,12 @@ static bool open_first_view(App *app, Error *error)
 }
 
 Browser *browser_new(const Profile *profile, const Binaries *binaries, const Options *options, const Config *config,
-                     Error *error)
+                     const Browser *earlier, Error *error)
 {
     Browser *browser = xcalloc(1, sizeof *browser);
     app_init(&browser->app, profile, binaries, options, config);
+    if (earlier)
+        carry_costs_over(browser->app.analysis, earlier->app.analysis);
     if (!open_first_view(&browser->app, error)) {
         browser_free(browser);
         return NULL;

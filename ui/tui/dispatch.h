@@ -20,9 +20,10 @@ typedef struct {
     Request request; /* of the latest key */
 } Browser;
 
-/* NULL if the options make no sense for this profile, or if cancelled. All arguments must outlive it. */
+/* NULL if the options make no sense for this profile, or if cancelled. The first four arguments must outlive it.
+ * `earlier` is NULL, or shows an earlier snapshot of the same stream. */
 Browser *browser_new(const Profile *profile, const Binaries *binaries, const Options *options, const Config *config,
-                     Error *error);
+                     const Browser *earlier, Error *error);
 void browser_free(Browser *browser);
 
 /* If its work is cancelled, nothing changes. Either way the token is ready for more afterwards. */

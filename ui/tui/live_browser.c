@@ -52,7 +52,8 @@ static void adopt(LiveBrowser *self, Snapshot *snapshot)
 
 static bool open_anew(LiveBrowser *self, const Snapshot *snapshot, Error *error)
 {
-    Browser *browser = browser_new(snapshot->profile, &snapshot->binaries, self->options, self->config, error);
+    Browser *browser =
+        browser_new(snapshot->profile, &snapshot->binaries, self->options, self->config, self->browser, error);
     if (browser && self->browser)
         browser_free(self->browser);
     self->browser = browser ? browser : self->browser;

@@ -118,10 +118,14 @@ static void count_branches(void *context, PathBranches branches)
             first++;
         }
         const bool ends_in_part = first <= last && last_index + 1 < shown_count(job->counting.paths, *last);
-        if (job->sums.running.width == 1)
-            count_locations(job, 1, branch, first, last + !ends_in_part);
+        const uint32_t width = job->sums.running.width, *limit = last + !ends_in_part;
+        /* The compiler makes tighter loops for the usual numbers of series. */
+        if (width == 1)
+            count_locations(job, 1, branch, first, limit);
+        else if (width == SIDES)
+            count_locations(job, SIDES, branch, first, limit);
         else
-            count_locations(job, job->sums.running.width, branch, first, last + !ends_in_part);
+            count_locations(job, width, branch, first, limit);
         if (ends_in_part)
             count_frames(job, branch, last, last_index);
     }

@@ -19,7 +19,7 @@ static Session *open_session(const Profile *profile, Binaries binaries, SearchOp
     session->options.load.search = search;
     session->options.load.search.progress = &session->progress;
     config_load_defaults(&session->config, &session->options);
-    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, &(Error){0});
+    session->browser = browser_new(profile, &session->binaries, &session->options, &session->config, NULL, &(Error){0});
     assert_non_null(session->browser);
     session->app = &session->browser->app;
     session_screen(session);
