@@ -1,6 +1,7 @@
 #include "ui/text/report.h"
 
 #include "base/text.h"
+#include "base/turns.h"
 #include "model/health/fp_chains.h"
 #include "model/query/parts.h"
 #include "ui/text/chains.h"
@@ -149,6 +150,7 @@ typedef struct {
     Columns columns;
     int dso_width;
     IndexVec parts; /* the rows at which they start, and the end. Only a part's first row may have chains. */
+    Turns seeking;
 } ReportRows;
 
 static const Dso *dso_of(const ReportRows *listing, const Node *node)
@@ -214,33 +216,45 @@ static void print_function(const ReportRows *listing, NodeId id, OutputPart *out
     buffer_printf(text, "  [%c] ", mode_letter(dso));
     add_chain_name(listing->functions, id, listing->options, text);
     buffer_add(text, "\n");
+}
 
-    if (!has_chains(listing, node))
-        return;
-    Direction direction = result->query.order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES;
-    Tree *chains =
-        listing->by_total ? tree_of_row(listing->functions, id, direction) : tree_of_leaf(result, node->key, direction);
-    chains_print(chains, listing->options, output);
-    tree_free(chains);
+/* NULL if it has none. The callers of Totals are sought for many rows at once, so the parts take turns at that. */
+static Tree *chains_of_part(ReportRows *listing, size_t part)
+{
+    const Result *result = listing->result;
+    const NodeId id = listing->parts.items[part];
+    const Node *node = tree_node(listing->functions, id);
+    const Direction direction = result->query.order == ORDER_CALLEE ? TOWARDS_CALLERS : TOWARDS_CALLEES;
+    if (!listing->by_total)
+        return has_chains(listing, node) ? tree_of_leaf(result, node->key, direction) : NULL;
+    turns_wait(&listing->seeking, part);
+    Tree *chains = has_chains(listing, node) ? tree_of_row(listing->functions, id, direction) : NULL;
+    turns_pass(&listing->seeking);
+    return chains;
 }
 
 static void print_part(void *context, OutputPart *part, size_t worker)
 {
     (void)worker;
-    const ReportRows *listing = context;
+    ReportRows *listing = context;
     const NodeId *bounds = &listing->parts.items[part->index];
-    for (NodeId id = bounds[0]; id < bounds[1] && output_part_drain(part); id++)
+    Tree *chains = chains_of_part(listing, part->index);
+    for (NodeId id = bounds[0]; id < bounds[1] && output_part_drain(part); id++) {
         if (is_listed(listing, tree_node(listing->functions, id)))
             print_function(listing, id, part);
+        if (chains && id == bounds[0])
+            chains_print(chains, listing->options, part);
+    }
+    tree_free(chains);
 }
 
-/* Totals and lines are found for many rows at once, which the list of functions then keeps. Each thread holds a tree.
+/* Lines are found for many rows at once, which the list of functions then keeps. Each thread holds a tree.
  */
 static size_t count_printers(const ReportRows *listing)
 {
     enum { MOST_PRINTERS = 4 };
     const Result *result = listing->result;
-    if (listing->by_total || listing->options->srcline)
+    if (listing->options->srcline)
         return 1;
     return MIN(workers_for_parts(result->analysis, result->paths.count / result->analysis->least_part), MOST_PRINTERS);
 }
@@ -251,6 +265,7 @@ static void print_functions(const Result *result, const Options *options, Output
                           .options = options,
                           .by_total = query_ranks_by_total(&result->query),
                           .columns = columns_of_listing(result, options->shows_counts),
+                          .seeking = TURNS_INITIALIZER,
                           .dso_width = (int)strlen("Shared Object")};
     listing.functions = tree_of_functions(result, listing.by_total);
     NodeId end = tree_node(listing.functions, TREE_ROOT)->child_count + 1;
