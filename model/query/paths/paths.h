@@ -63,6 +63,11 @@ static inline uint32_t shown_count(const PathTable *paths, uint32_t location)
     return paths->first_shown[location + 1] - paths->first_shown[location];
 }
 
+static inline uint32_t shown_total(const PathTable *paths)
+{
+    return paths->first_shown[paths->location_count];
+}
+
 static inline const uint32_t *shown_frames(const PathTable *paths, uint32_t location)
 {
     return paths->shown_frames + paths->first_shown[location];

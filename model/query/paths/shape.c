@@ -48,7 +48,7 @@ static void list_shown_frames(const Shaper *shaper, size_t real_locations, PathT
                 paths->shown_frames[count++] = frame;
     }
     paths->outer_frames = indices_new(profile->frames.count);
-    for (uint32_t i = 1; i < paths->first_shown[paths->location_count]; i++)
+    for (uint32_t i = 1; i < shown_total(paths); i++)
         paths->outer_frames[paths->shown_frames[i]] = paths->shown_frames[i - 1];
 }
 
@@ -121,6 +121,7 @@ static bool find_leaf(const PathTable *paths, ShapingState *state, FrameOfStack 
             }
         }
     }
+    state->hidden = (Range){last_level, leaf.level};
     return false;
 }
 

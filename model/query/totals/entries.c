@@ -11,10 +11,10 @@ typedef struct {
 static void list_lines(const KeyCounter *counter)
 {
     Result *result = counter->result;
-    const PathTable *paths = &result->unfolded;
+    const PathTable *paths = &result->paths;
     Map numbers = {0};
     map_reserve(&numbers, result->key_count);
-    for (uint32_t i = 0; i < paths->first_shown[paths->location_count]; i++) {
+    for (uint32_t i = 0; i < shown_total(paths); i++) {
         const uint32_t frame = paths->shown_frames[i], fresh = vec_next_index(&result->lines);
         const Key key = result->key_of_frame[frame];
         const SourceLine line = frame_at(result->profile, frame)->line;
@@ -34,8 +34,6 @@ static void list_lines(const KeyCounter *counter)
 static void list_key_and_line(void *context, uint32_t frame, IndexVec *rows)
 {
     const KeyCounter *counter = context;
-    if (counter->line_of_frame[frame] == NONE)
-        return;
     vec_push(rows, counter->result->key_of_frame[frame]);
     vec_push(rows, counter->result->lines.items[counter->line_of_frame[frame]].row);
 }

@@ -32,7 +32,7 @@ typedef struct {
 static void list_rows(SumJob *job)
 {
     const PathTable *paths = job->counting.paths;
-    job->first_of_frame = xcalloc(paths->first_shown[paths->location_count] + 1, sizeof(uint32_t));
+    job->first_of_frame = xcalloc(shown_total(paths) + 1, sizeof(uint32_t));
     job->locations = xcalloc(paths->location_count + 1, sizeof(LocationRows));
     IndexVec last_location = {0}; /* for each row */
     for (uint32_t location = 0; location < paths->location_count && !is_cancelled(job->cancel); location++) {
