@@ -26,6 +26,7 @@ typedef enum {
 } DsoStatus;
 
 #define UPROBES_PATH "[uprobes]"
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 static inline bool dso_kind_is_kernel(DsoKind kind)
 {

@@ -43,7 +43,7 @@ static void *thread_main(void *argument)
 
 /* In a guest, Linux takes a sleeping CPU for a busy one, and lets a new thread wait milliseconds behind its creator. So
  * it is started elsewhere, and is then free to move. */
-static bool start_thread(pthread_t *thread, Job *job)
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *context)
 {
     cpu_set_t all;
     pthread_attr_t attributes;
@@ -53,12 +53,12 @@ static bool start_thread(pthread_t *thread, Job *job)
         cpu_set_t others = all;
         CPU_CLR((size_t)here, &others);
         is_started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
-                     pthread_create(thread, &attributes, thread_main, job) == 0;
+                     pthread_create(thread, &attributes, run, context) == 0;
         if (is_started)
             pthread_setaffinity_np(*thread, sizeof all, &all);
         pthread_attr_destroy(&attributes);
     }
-    return is_started || pthread_create(thread, NULL, thread_main, job) == 0;
+    return is_started || pthread_create(thread, NULL, run, context) == 0;
 }
 
 void workers_run(size_t workers, size_t count, Task *task, void *context)
@@ -67,7 +67,7 @@ void workers_run(size_t workers, size_t count, Task *task, void *context)
     AUTO_FREE pthread_t *threads = xcalloc(workers, sizeof *threads);
     size_t started = 0;
     /* If the system refuses a thread, the others do its share. */
-    while (started + 1 < MIN(workers, count) && start_thread(&threads[started], &job))
+    while (started + 1 < MIN(workers, count) && thread_start(&threads[started], thread_main, &job))
         started++;
     work(&job, 0);
     while (started)

@@ -7,7 +7,17 @@ function(need_binutils)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
     set(apt binutils-dev)
   endif()
-  need(binutils dis-asm.h "opcodes-multiarch;opcodes" ${apt} binutils-devel binutils-devel)
+  # A shared libopcodes is loaded when it is first needed. On Fedora, libopcodes.so only names the archive.
+  look_up(opcodes opcodes-multiarch opcodes)
+  get_filename_component(opcodes ${opcodes} REALPATH)
+  if(opcodes MATCHES "/libopcodes-[0-9][^/]*\\.so$")
+    want(binutils dis-asm.h)
+    target_compile_definitions(needs::binutils INTERFACE SHARED_OPCODES="${opcodes}")
+    target_link_libraries(needs::binutils INTERFACE ${CMAKE_DL_LIBS})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${opcodes})
+  else()
+    need(binutils dis-asm.h "opcodes-multiarch;opcodes" ${apt} binutils-devel binutils-devel)
+  endif()
   need(binutils bfd.h "bfd-multiarch;bfd" ${apt} binutils-devel binutils-devel)
 
   # An archive does not bring what it depends on. openSUSE has nothing but the archive.

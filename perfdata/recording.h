@@ -80,7 +80,9 @@ static inline uint64_t cycle_clock_time(const CycleClock *clock, uint64_t cycles
 typedef struct {
     const Input *input;
     Warnings *warnings;
-    size_t workers; /* that may share the first pass */
+    size_t workers;                           /* that may share the first pass */
+    void (*on_kernel_sample)(void *listener); /* if set, the first pass calls it at the first of them */
+    void *listener;
     bool big_endian;
     bool is_pipe; /* in form, wherever it is kept */
     Events events;

@@ -18,12 +18,15 @@ SampleRun sample_run_take(Cursor *bytes, uint64_t offset, uint64_t limit)
     Cursor rest = *bytes;
     uint64_t room = limit - MIN(limit, offset);
     uint32_t samples = 0, records = 0;
+    bool has_kernel_sample = false;
     const uint8_t *first = rest.at;
     for (Record record; (uint64_t)(rest.at - first) < room && record_take_frequent(&rest, &record, RECORD_HEADER_SIZE);
-         records++)
+         records++) {
         samples += record.type == RECORD_SAMPLE;
+        has_kernel_sample |= record_is_kernel_sample(&record);
+    }
     *bytes = rest;
-    return (SampleRun){offset, offset + (uint64_t)(rest.at - first), samples, records - samples};
+    return (SampleRun){offset, offset + (uint64_t)(rest.at - first), samples, records - samples, has_kernel_sample};
 }
 
 void sample_runs_find(SampleRuns *runs, const FileWindow *window, bool big_endian, uint64_t offset, uint64_t limit)

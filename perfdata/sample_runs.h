@@ -14,6 +14,7 @@ enum { CHUNK_BYTES = HUGE_PAGE, LONGEST_RECORD = 1 << 16, RECORD_ALIGNMENT = 8 }
 typedef struct {
     uint64_t start, end;
     uint32_t sample_count, switch_count;
+    bool has_kernel_sample;
 } SampleRun;
 
 /* Takes samples and switches off `bytes`, which start at `offset`, but none that starts at `limit` or later. */

@@ -15,7 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIECE_BYTES = 2 * CHUNK_BYTES };
+/* More workers would only wait for their turns. */
+enum { PIECE_BYTES = 2 * CHUNK_BYTES, MOST_WORKERS = 8 };
 
 static void warn_of_damage(Recording *recording, const RecordingFile *part, const Stream *stream)
 {
@@ -42,6 +43,13 @@ static SampleRun run_at_hand(const Stream *stream, uint64_t limit)
     return sample_run_take(&bytes, stream->offset, limit);
 }
 
+static void note_kernel_sample(Recording *recording)
+{
+    if (recording->on_kernel_sample)
+        recording->on_kernel_sample(recording->listener);
+    recording->on_kernel_sample = NULL;
+}
+
 static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleRun run)
 {
     stream->offset = run.end;
@@ -49,6 +57,8 @@ static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleR
     chunk->switch_count += run.switch_count;
     chunk->record_count += run.sample_count + run.switch_count;
     recording->switch_log.record_count += run.switch_count;
+    if (run.has_kernel_sample)
+        note_kernel_sample(recording);
 }
 
 static void count_record(Recording *recording, Chunk *chunk, const Record *record)
@@ -57,6 +67,8 @@ static void count_record(Recording *recording, Chunk *chunk, const Record *recor
     chunk->switch_count += record_tells_of_switches(record) || record_is_blocked_thread(record);
     chunk->record_count++;
     recording->switch_log.record_count += record_is_switch(record);
+    if (record_is_kernel_sample(record))
+        note_kernel_sample(recording);
 }
 
 typedef struct {
@@ -164,7 +176,8 @@ static bool scan_part(Recording *recording, uint32_t index, int fd, Progress *pr
     scan_records(&scan, &(SampleRuns){0}, second_chunk);
     scan.first_piece = second_chunk + stream->offset % RECORD_ALIGNMENT;
     if (!part->bytes && !stream->decoder && recording->workers > 1 && part->end > scan.first_piece)
-        workers_run(recording->workers, (size_t)((part->end - scan.first_piece) / PIECE_BYTES), scan_piece, &scan);
+        workers_run(MIN(recording->workers, MOST_WORKERS), (size_t)((part->end - scan.first_piece) / PIECE_BYTES),
+                    scan_piece, &scan);
     scan_records(&scan, &(SampleRuns){0}, UINT64_MAX);
     end_chunk(recording, &scan.chunk, stream->offset, progress);
     part->is_compressed = stream->decoder;

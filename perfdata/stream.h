@@ -80,6 +80,11 @@ static inline bool record_take(Cursor *bytes, Record *record)
     return true;
 }
 
+static inline bool record_is_kernel_sample(const Record *record)
+{
+    return record->type == RECORD_SAMPLE && (record->misc & MISC_MODE_MASK) == MISC_KERNEL;
+}
+
 static inline bool record_is_switch(const Record *record)
 {
     return record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;

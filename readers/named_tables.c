@@ -31,7 +31,7 @@ static const char *keep(NamedTables *tables, const char *name)
 uint32_t named_dso(NamedTables *tables, const char *path, DsoKind kind)
 {
     path = keep(tables, path ? path : NO_DSO);
-    const char *name = kind == DSO_KERNEL ? "[kernel.kallsyms]" : path_base(path);
+    const char *name = kind == DSO_KERNEL ? KERNEL_PATH : path_base(path);
     uint32_t fresh = vec_next_index(&builder_draft(tables->builder)->dsos);
     uint32_t dso = map_intern(&tables->dsos, (uintptr_t)path, kind, fresh);
     if (dso == fresh)

@@ -57,6 +57,7 @@ typedef struct {
     bool big_endian;
     bool is_live; /* it is still being recorded, so its files may yet be replaced or grow */
     const char *kernel_release;
+    struct EarlyKallsyms *early_kallsyms; /* or NULL */
 } Target;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "symbols/dso_file_set.h"
 
+#include "symbols/dso_kinds.h"
+
 DsoFiles *dso_file_set_add(DsoFileSet *set, DsoDescription description)
 {
     description.target = &set->target;

@@ -24,7 +24,9 @@ typedef struct DsoFiles {
     struct DsoParts *parts;
 } DsoFiles;
 
-DsoFiles *dso_files_new(const DsoDescription *description);
+/* For dso_files_new, which knows the kinds. */
+struct DsoOps;
+DsoFiles *dso_files_with_ops(const DsoDescription *description, const struct DsoOps *ops);
 void dso_files_free(DsoFiles *dso);
 
 /* Looks for the ELF file, and returns it or NULL. */
@@ -34,6 +36,9 @@ bool dso_is_open(const DsoFiles *dso);
 /* In place of dso_open. The DSO takes the file, or the dump, over. */
 void dso_attach_file(DsoFiles *dso, ElfFile *file);
 void dso_attach_jit_dump(DsoFiles *dso, const char *path, JitDump dump, const char *why_untimed);
+
+/* Its separate debug file, or NULL. */
+const ElfFile *dso_debug_file(DsoFiles *dso);
 
 /* The file with the binary's inline frames and lines, which may be the binary itself, or NULL. */
 const ElfFile *dso_dwarf_file(DsoFiles *dso);

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "symbols/debuginfod.h"
 #include "symbols/locate.h"
 
@@ -38,7 +39,7 @@ static void add_installed_kernels(Paths *paths, const DsoDescription *kernel)
     search_add_cached(paths, search, &kernel->build_id, "elf");
 }
 
-ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, SymbolTable *symbols, uint64_t *slide)
+static Paths vmlinux_paths(const DsoDescription *kernel)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
@@ -46,6 +47,13 @@ ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, Symbo
         paths_add(&paths, xstrdup(search->vmlinux));
     else if (kernel->build_id.size)
         add_installed_kernels(&paths, kernel);
+    return paths;
+}
+
+ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, SymbolTable *symbols, uint64_t *slide)
+{
+    const SearchOptions *search = kernel->target->search;
+    Paths paths = vmlinux_paths(kernel);
     ElfFile *file = locate_among(kernel, &paths, report);
     if (!file && !search->vmlinux && !search->kallsyms) {
         paths_add(&paths, debuginfod_fetch(search, FETCH_DEBUG_FILE, &kernel->build_id, NULL));
@@ -117,7 +125,7 @@ static void bound_symbols(SymbolTable *table)
             symbol->end = MIN(symbol->end, symbol->start + LONGEST_FUNCTION);
 }
 
-void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best)
+static Paths kallsyms_paths(const DsoDescription *kernel)
 {
     const SearchOptions *search = kernel->target->search;
     Paths paths = {0};
@@ -130,6 +138,78 @@ void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, Search
         if (is_running(kernel))
             paths_add(&paths, xstrdup(running_kallsyms));
     }
+    return paths;
+}
+
+struct EarlyKallsyms {
+    pthread_t thread;
+    char *path; /* NULL once the thread has been waited for */
+    char *problem;
+    SymbolTable table;
+};
+
+static void *read_early(void *context)
+{
+    EarlyKallsyms *early = context;
+    early->problem = read_kallsyms(early->path, &early->table);
+    return NULL;
+}
+
+/* Frees the paths. */
+static char *first_file_among(Paths paths)
+{
+    char *found = NULL;
+    for (size_t i = 0; i < paths.count && !found; i++)
+        found = is_regular_file(paths.items[i]) ? xstrdup(paths.items[i]) : NULL;
+    paths_free(&paths);
+    return found;
+}
+
+EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel)
+{
+    AUTO_FREE char *vmlinux = first_file_among(vmlinux_paths(kernel));
+    EarlyKallsyms *early = xcalloc(1, sizeof *early);
+    early->path = vmlinux ? NULL : first_file_among(kallsyms_paths(kernel));
+    if (early->path && thread_start(&early->thread, read_early, early))
+        return early;
+    free(early->path);
+    free(early);
+    return NULL;
+}
+
+static void finish_early_reading(EarlyKallsyms *early)
+{
+    if (early->path)
+        pthread_join(early->thread, NULL);
+    free(early->path);
+    early->path = NULL;
+}
+
+void early_kallsyms_free(EarlyKallsyms *early)
+{
+    if (!early)
+        return;
+    finish_early_reading(early);
+    symbol_table_free(&early->table);
+    free(early->problem);
+    free(early);
+}
+
+static char *take_kallsyms(EarlyKallsyms *early, const char *path, SymbolTable *table)
+{
+    if (!early || !text_equal(early->path, path))
+        return read_kallsyms(path, table);
+    finish_early_reading(early);
+    char *problem = early->problem;
+    *table = early->table;
+    *early = (EarlyKallsyms){0};
+    return problem;
+}
+
+void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best)
+{
+    const SearchOptions *search = kernel->target->search;
+    Paths paths = kallsyms_paths(kernel);
     AUTO_FREE char *problem = NULL;
     for (size_t i = 0; i < paths.count && (!best->symbols.count || slide_of(kernel, best)); i++) {
         SymbolTable table = {0};
@@ -137,7 +217,7 @@ void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, Search
         if (!search->kallsyms && !is_regular_file(paths.items[i]))
             continue;
         free(problem);
-        problem = read_kallsyms(paths.items[i], &table);
+        problem = take_kallsyms(kernel->target->early_kallsyms, paths.items[i], &table);
         symbol_table_free(problem ? &table : best);
         if (!problem)
             *best = table;

@@ -6,6 +6,7 @@
 #define PACKAGE "cgbrowse" /* upstream's bfd.h insists on it */
 #include <bfd.h>
 #include <dis-asm.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -198,19 +199,37 @@ static const char *architecture_name(const ElfFile *file)
     return "this architecture";
 }
 
+/* A shared libopcodes has the tables of all architectures, and takes longer to load than all our other libraries. */
+#ifdef SHARED_OPCODES
+static void *opcodes;
+#define OPCODES(function) ((__typeof__(&(function)))dlsym(opcodes, #function))
+#else
+#define OPCODES(function) function
+#endif
+
+/* Returns what went wrong, or NULL. */
+static const char *load_opcodes(void)
+{
+#ifdef SHARED_OPCODES
+    if (!opcodes && !(opcodes = dlopen(SHARED_OPCODES, RTLD_NOW)))
+        return dlerror();
+#endif
+    return NULL;
+}
+
 static void start_disassembly(disassemble_info *info, PrintedInstruction *printed, const bfd_arch_info_type *arch,
                               bool big_endian)
 {
 #ifdef HAVE_STYLED_DISASSEMBLY
-    init_disassemble_info(info, printed, print_plain, print_styled);
+    OPCODES(init_disassemble_info)(info, printed, print_plain, print_styled);
 #else
-    init_disassemble_info(info, printed, print_plain);
+    OPCODES(init_disassemble_info)(info, printed, print_plain);
 #endif
     info->print_address_func = print_address;
     info->arch = arch->arch;
     info->mach = arch->mach;
     info->endian = info->endian_code = big_endian ? BFD_ENDIAN_BIG : BFD_ENDIAN_LITTLE;
-    disassemble_init_for_target(info);
+    OPCODES(disassemble_init_for_target)(info);
 }
 
 bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, InstructionVisitor *visit, void *context,
@@ -224,8 +243,13 @@ bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, Instr
     if (!code)
         return fail(error, "the file does not hold the code at %#" PRIx64, start);
     take_turn();
+    const char *problem = load_opcodes();
+    if (problem) {
+        end_file(NULL);
+        return fail(error, "cannot disassemble: %s", problem);
+    }
     const bfd_arch_info_type *arch = bfd_scan_arch(architecture_name(file));
-    disassembler_ftype decode = arch ? disassembler(arch->arch, file->big_endian, arch->mach, NULL) : NULL;
+    disassembler_ftype decode = arch ? OPCODES(disassembler)(arch->arch, file->big_endian, arch->mach, NULL) : NULL;
     if (!decode) {
         end_file(NULL);
         return fail(error, "this build of libopcodes cannot disassemble %s; build cgbrowse with binutils-multiarch-dev",
@@ -246,7 +270,7 @@ bool libbfd_disassemble(const ElfFile *file, uint64_t start, uint64_t end, Instr
         address += (uint64_t)length;
     }
 #ifdef HAVE_DISASSEMBLE_FREE_TARGET
-    disassemble_free_target(&info);
+    OPCODES(disassemble_free_target)(&info);
 #endif
     vec_free(&printed.text);
     end_file(NULL);

@@ -6,8 +6,6 @@
 #include "unwind/machine_state.h"
 #include "unwind/moved_code.h"
 
-static const char kernel_name[] = "[kernel.kallsyms]";
-
 static MappedDso *dso_for(Machine *machine, DsoDescription description)
 {
     AUTO_BUFFER key = {0};
@@ -46,7 +44,7 @@ Machine *machine_new(const Arch *arch, Target target)
     }
     machine->state->kernel_range = (Range){0, UINT64_MAX};
     dso_for(machine, (DsoDescription){.kind = DSO_UNKNOWN, .path = "[unknown]"});
-    dso_for(machine, (DsoDescription){.kind = DSO_KERNEL, .path = kernel_name});
+    dso_for(machine, (DsoDescription){.kind = DSO_KERNEL, .path = KERNEL_PATH});
     dso_for(machine, (DsoDescription){.kind = DSO_UNKNOWN_KERNEL, .path = "[unknown]"});
     machine->state->guest_kernel_space = space_of_guest(machine, DSO_GUEST_KERNEL, "[guest.kernel]");
     machine->state->guest_user_space = space_of_guest(machine, DSO_GUEST_USER, "[guest.user]");
@@ -269,8 +267,8 @@ void machine_map(Machine *machine, int32_t pid, const MapEvent *map)
 void machine_map_kernel(Machine *machine, const MapEvent *map)
 {
     DsoFiles *kernel = machine->dsos.items[KERNEL_DSO]->files;
-    if (starts_with(map->path, kernel_name)) {
-        kernel->recorded.anchor = intern_string(&machine->files->strings, map->path + strlen(kernel_name));
+    if (starts_with(map->path, KERNEL_PATH)) {
+        kernel->recorded.anchor = intern_string(&machine->files->strings, map->path + strlen(KERNEL_PATH));
         kernel->recorded.anchor_address = map->file_offset;
         kernel->recorded.build_id = map->build_id.size ? map->build_id : kernel->recorded.build_id;
         if (map->start && map->size)

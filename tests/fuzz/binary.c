@@ -1,6 +1,7 @@
 /* An ELF file: its tables, symbols, stubs, call frame information, inline frames, lines and instructions. */
 #include "base/limits.h"
 #include "base/map.h"
+#include "symbols/dso_kinds.h"
 #include "symbols/resolve.h"
 #include "tests/fuzz/support.h"
 

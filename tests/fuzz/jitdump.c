@@ -1,4 +1,5 @@
 /* A jitdump: its records, what lay where and when, and its names, unwind rules, lines and instructions. */
+#include "symbols/dso_kinds.h"
 #include "symbols/jit_code.h"
 #include "tests/fuzz/support.h"
 #include "unwind/unwinder.h"

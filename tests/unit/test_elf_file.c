@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/call_sites.h"
+#include "symbols/dso_kinds.h"
 #include "symbols/libbfd.h"
 #include "symbols/plt.h"
 

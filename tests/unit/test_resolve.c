@@ -1,3 +1,4 @@
+#include "symbols/dso_kinds.h"
 #include "symbols/resolve.h"
 
 #include "tests/unit/support/unit.h"

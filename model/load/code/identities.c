@@ -49,7 +49,7 @@ static void index_table(const Recording *recording, Identities *identities)
     enum { MOST_IDS_OF_A_PATH = 256 };
     vec_foreach (entry, &recording->build_ids) {
         const char *path = entry->is_kernel && *entry->path == '/' && !strstr(entry->path, ".ko")
-                               ? "[kernel.kallsyms]"
+                               ? KERNEL_PATH
                                : usual_name(entry->path);
         if (!entry->id.size)
             continue;

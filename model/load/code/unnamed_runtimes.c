@@ -49,6 +49,11 @@ static Map find_named(const Profile *profile)
 {
     enum { UNKNOWN, NAMED, UNNAMED };
     Map named = {0};
+    bool has_generated_code = false;
+    vec_foreach (dso, &profile->dsos)
+        has_generated_code |= dso_holds_generated_code(dso);
+    if (!has_generated_code)
+        return named;
     AUTO_FREE uint8_t *verdicts = xcalloc(profile->stacks.count + 1, 1);
     for (size_t row = 0; row < profile->samples.count; row++) {
         uint8_t *verdict = &verdicts[profile->samples.stack[row]];

@@ -1,6 +1,7 @@
 #include "model/load/readers.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "model/load/code/binary_reuse.h"
 #include "model/load/code/symbolize.h"
 #include "model/load/load_warnings.h"
@@ -10,6 +11,7 @@
 #include "model/load/perf/replay.h"
 #include "model/load/waits/waits.h"
 #include "perfdata/stream.h"
+#include "symbols/kernel.h"
 
 #include <stdatomic.h>
 
@@ -76,17 +78,19 @@ static void hand_over_files(const Loader *loader, Binaries *binaries)
     SearchOptions *search = arena_copy(&files->strings.arena, files->target.search, sizeof *search);
     search->kallsyms = intern_string(&files->strings, search->kallsyms);
     files->target.search = search;
+    files->target.early_kallsyms = NULL;
     if (!shared || !offer_shared_binaries(shared, loader->machine, builder_draft(loader->builder)->is_partial))
         vec_push(&binaries->sets, files);
     loader->machine->files = NULL;
 }
 
-static void load_scanned(Loader *loader, Binaries *binaries)
+static void load_scanned(Loader *loader, EarlyKallsyms *kallsyms, Binaries *binaries)
 {
     const LoadOptions *options = loader->options;
     Progress *progress = options->search.progress;
     bool was_cancelled = progress_take_cancel(progress);
     loader->machine = replay_changes(loader->recording, &options->search, builder_warnings(loader->builder));
+    loader->machine->files->target.early_kallsyms = kallsyms;
     if (options->shared)
         use_shared_binaries(options->shared, loader->machine);
     describe_recording(loader);
@@ -116,6 +120,27 @@ static const LoadOptions *options_for(const Input *input, const LoadOptions *giv
     return own;
 }
 
+typedef struct {
+    const Loader *loader;
+    EarlyKallsyms *kallsyms;
+} KernelWatch;
+
+/* The first pass is not over, so this is a guess at the kernel. A wrong one only wastes the reading. */
+static void start_on_kallsyms(void *context)
+{
+    KernelWatch *watch = context;
+    const Recording *recording = watch->loader->recording;
+    const Target target = {&watch->loader->options->search, .kernel_release = recording->origin.kernel_release};
+    DsoDescription kernel = {DSO_KERNEL, .target = &target};
+    vec_foreach (entry, &recording->build_ids)
+        if (starts_with(entry->path, KERNEL_PATH))
+            kernel.build_id = entry->id;
+    vec_foreach (change, &recording->changes)
+        if (change->build_id && starts_with(change->name, KERNEL_PATH))
+            kernel.build_id = *change->build_id;
+    watch->kallsyms = early_kallsyms_start(&kernel);
+}
+
 static bool is_recording(FileStart start)
 {
     return start.size >= sizeof(uint64_t) && is_recording_magic(start.bytes);
@@ -129,12 +154,17 @@ static bool read_recording(ReadJob *job, Error *error)
     bool good = recording_open(&recording, job->input, builder_warnings(builder), error);
     recording.workers = options->workers;
     recording.switch_log.is_wanted = options->needs & NEEDS_DERIVED_EVENTS;
+    Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
+    KernelWatch watch = {.loader = &loader};
+    /* Several inputs share their kernel's symbols. */
+    recording.on_kernel_sample = options->workers > 1 && !options->shared ? start_on_kallsyms : NULL;
+    recording.listener = &watch;
     good = good && recording_scan(&recording, options->search.progress, error);
     if (good) {
-        Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
-        load_scanned(&loader, job->binaries);
+        load_scanned(&loader, watch.kallsyms, job->binaries);
         warn_of_recording(builder);
     }
+    early_kallsyms_free(watch.kallsyms);
     job->end = recording.end;
     recording_free(&recording);
     return good;
