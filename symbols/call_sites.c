@@ -7,9 +7,12 @@
 
 struct CallSites {
     DsoFiles *dso;
+    const DsoFileSet *others;
     pthread_mutex_t lock;
     SplitFiles split_files;
     bool was_opened;
+    unsigned times_inflated;
+    bool has_read_all;
     DebugInfo opened; /* while its sections are inflated */
     Inflations inflations;
     size_t started, unfinished; /* of those */
@@ -18,14 +21,14 @@ struct CallSites {
     UnitRanges unit_ranges;
     Map searched_units; /* by offset and thoroughness */
     Map die_by_start;   /* and by unit: an index into `dies` */
-    WordVec dies;
+    WordVec dies, starts;
     Map function_by_start;
     VEC(FunctionCalls *) functions;
 };
 
-CallSites *call_sites_new(DsoFiles *dso)
+CallSites *call_sites_new(DsoFiles *dso, const DsoFileSet *others)
 {
-    CallSites sites = {dso, PTHREAD_MUTEX_INITIALIZER, .inflated = PTHREAD_COND_INITIALIZER,
+    CallSites sites = {dso, others, PTHREAD_MUTEX_INITIALIZER, .inflated = PTHREAD_COND_INITIALIZER,
                        .split_files = {.dso = dso, .lock = PTHREAD_MUTEX_INITIALIZER}};
     return xmemdup(&sites, sizeof sites);
 }
@@ -49,6 +52,7 @@ void call_sites_free(CallSites *sites)
     map_free(&sites->searched_units);
     map_free(&sites->die_by_start);
     vec_free(&sites->dies);
+    vec_free(&sites->starts);
     map_free(&sites->function_by_start);
     vec_foreach (function, &sites->functions)
         function_calls_free(*function);
@@ -130,21 +134,28 @@ static bool note_function(void *context, Dwarf_Die *die)
     CallSites *sites = lister->sites;
     int tag = dwarf_tag(die);
     const Ranges *ranges = tag == DW_TAG_subprogram ? unit_ranges(lister->unit, die) : &(Ranges){0};
-    vec_foreach (range, ranges)
+    vec_foreach (range, ranges) {
         map_intern(&sites->die_by_start, range->start, lister->unit_key, vec_next_index(&sites->dies));
+        vec_push(&sites->starts, range->start);
+    }
     if (ranges->count)
         vec_push(&sites->dies, dwarf_dieoffset(die));
     return lister->is_thorough || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 
-static bool find_function(CallSites *sites, CompilationUnit *unit, uint64_t start, Dwarf_Die *die)
+static void list_functions(CallSites *sites, CompilationUnit *unit, bool thorough)
 {
     Dwarf_Off offset = dwarf_dieoffset(&unit->die);
-    for (uint32_t thorough = 0; thorough <= 1; thorough++) {
-        if (map_get(&sites->searched_units, offset, thorough) == NONE)
-            visit_dies(&unit->tree, note_function, &(FunctionLister){sites, unit, (uint32_t)offset, thorough});
-        map_set(&sites->searched_units, offset, thorough, true);
-        uint32_t index = map_get(&sites->die_by_start, start, (uint32_t)offset);
+    if (map_get(&sites->searched_units, offset, thorough) == NONE)
+        visit_dies(&unit->tree, note_function, &(FunctionLister){sites, unit, (uint32_t)offset, thorough});
+    map_set(&sites->searched_units, offset, thorough, true);
+}
+
+static bool find_function(CallSites *sites, CompilationUnit *unit, uint64_t start, Dwarf_Die *die)
+{
+    for (int thorough = 0; thorough <= 1; thorough++) {
+        list_functions(sites, unit, thorough);
+        uint32_t index = map_get(&sites->die_by_start, start, (uint32_t)dwarf_dieoffset(&unit->die));
         if (index != NONE)
             return dwarf_offdie(dwarf_cu_getdwarf(unit->tree.cu), sites->dies.items[index], die);
     }
@@ -191,8 +202,12 @@ static bool open_debug_info(CallSites *sites)
     if (!sites->opened.image)
         sites->opened = debug_info_open(&dso->recorded, dso_dwarf_file(dso), &sites->inflations);
     sites->unfinished = sites->inflations.count;
-    if (!sites->unfinished)
+    if (sites->unfinished) {
+        sites->times_inflated++;
+        dso_file_set_make_room(sites->others);
+    } else {
         dso_keep_debug_info(dso, sites->opened);
+    }
     return sites->opened.image;
 }
 
@@ -235,34 +250,60 @@ static DebugInfo take_inflated_info(CallSites *sites)
     }
 }
 
-static FunctionCalls *read_function(CallSites *sites, uint64_t start)
+static CompilationUnit unit_of(const CallSites *sites, const DebugInfo *info)
 {
-    if (!dso_has_dwarf(sites->dso))
-        return NULL;
-    DebugInfo info = take_inflated_info(sites);
-    Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
-    CompilationUnit unit = {.dso = sites->dso, .image = info.image, .shared_image = info.dwz_image};
+    return (CompilationUnit){.dso = sites->dso, .image = info->image, .shared_image = info->dwz_image};
+}
+
+static void read_function(CallSites *sites, const DebugInfo *info, Dwarf *dwarf, uint64_t start)
+{
+    if (map_get(&sites->function_by_start, start, 0) != NONE)
+        return;
+    CompilationUnit unit = unit_of(sites, info);
     FunctionCalls *function = NULL;
-    if (dwarf && find_unit(sites, dwarf, info.image, start, &unit.die)) {
+    if (dwarf && find_unit(sites, dwarf, info->image, start, &unit.die)) {
         Dwarf_Die die;
-        sites->split_files.skeletons = info.image;
         unit_open(&unit, &sites->split_files);
         function = find_function(sites, &unit, start, &die) ? read_calls(&unit, &die) : NULL;
     }
     unit_close(&unit);
-    dso_keep_debug_info(sites->dso, info);
-    return function;
+    map_set(&sites->function_by_start, start, 0, vec_next_index(&sites->functions));
+    vec_push(&sites->functions, function);
+}
+
+/* Binaries that are too big to be kept together would otherwise push each other out for every new function. */
+static void read_all_functions(CallSites *sites, const DebugInfo *info, Dwarf *dwarf)
+{
+    size_t header_size;
+    for (Dwarf_Off at = 0, next; dwarf_nextcu(dwarf, at, &next, &header_size, NULL, NULL, NULL) == 0; at = next) {
+        CompilationUnit unit = unit_of(sites, info);
+        if (!dwarf_offdie(dwarf, at + header_size, &unit.die))
+            continue;
+        unit_open(&unit, &sites->split_files);
+        list_functions(sites, &unit, false);
+        list_functions(sites, &unit, true);
+        unit_close(&unit);
+    }
+    for (size_t i = 0; i < sites->starts.count; i++)
+        read_function(sites, info, dwarf, sites->starts.items[i]);
+    sites->has_read_all = true;
 }
 
 const FunctionCalls *call_sites_find(CallSites *sites, uint64_t start)
 {
+    enum { MOST_INFLATIONS = 8 }; /* which take about as long as reading all */
     pthread_mutex_lock(&sites->lock);
-    uint32_t index = map_get(&sites->function_by_start, start, 0);
-    if (index == NONE) {
-        vec_push(&sites->functions, read_function(sites, start));
-        map_set(&sites->function_by_start, start, 0, index = vec_next_index(&sites->functions) - 1);
+    if (map_get(&sites->function_by_start, start, 0) == NONE && !sites->has_read_all && dso_has_dwarf(sites->dso)) {
+        DebugInfo info = take_inflated_info(sites);
+        Dwarf *dwarf = debug_info_dwarf(&info, &info.kept_handles);
+        sites->split_files.skeletons = info.image;
+        read_function(sites, &info, dwarf, start);
+        if (dwarf && !sites->has_read_all && sites->times_inflated >= MOST_INFLATIONS)
+            read_all_functions(sites, &info, dwarf);
+        dso_keep_debug_info(sites->dso, info);
     }
-    const FunctionCalls *function = sites->functions.items[index];
+    uint32_t index = map_get(&sites->function_by_start, start, 0);
+    const FunctionCalls *function = index == NONE ? NULL : sites->functions.items[index];
     pthread_mutex_unlock(&sites->lock);
     return function;
 }

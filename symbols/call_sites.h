@@ -2,7 +2,7 @@
  * read, and the inflated sections are left to the DSO for resolving. Any thread may ask. */
 #pragma once
 
-#include "symbols/dso_files.h"
+#include "symbols/dso_file_set.h"
 
 typedef struct {
     uint64_t address;  /* inside the jump */
@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct CallSites CallSites;
 
-CallSites *call_sites_new(DsoFiles *dso);
+/* The others may have to give up their inflated sections for this one. */
+CallSites *call_sites_new(DsoFiles *dso, const DsoFileSet *others);
 void call_sites_free(CallSites *sites);
 
 /* Of the function that starts at an ELF address. NULL unless the debug information says that it lists them all. */

@@ -207,6 +207,7 @@ static DebugInfo swap_kept_info(DsoFiles *dso, DebugInfo info)
     pthread_mutex_lock(&dso->parts->lock);
     DebugInfo old = dso->parts->kept_info;
     dso->parts->kept_info = info;
+    dso->parts->kept_size = debug_info_size(&info);
     pthread_mutex_unlock(&dso->parts->lock);
     return old;
 }
@@ -229,10 +230,7 @@ void dso_drop_kept_dwarf(DsoFiles *dso)
 
 size_t dso_kept_dwarf_size(const DsoFiles *dso)
 {
-    pthread_mutex_lock(&dso->parts->lock);
-    size_t size = debug_info_size(&dso->parts->kept_info);
-    pthread_mutex_unlock(&dso->parts->lock);
-    return size;
+    return dso->parts->kept_size;
 }
 
 bool dso_note_resolve(DsoFiles *dso)

@@ -38,6 +38,7 @@ typedef struct DsoParts {
     ElfFile *debug_file;
     DebugFlaws debug_file_flaws;
     DebugInfo kept_info;
+    atomic_size_t kept_size;
     SymbolTable symbols, aliases, stubs;
     DynamicSymbols dynamic;
     ElfFile *unopened_file; /* that those are read from, if they were needed before the binary itself */

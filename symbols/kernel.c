@@ -143,7 +143,7 @@ static Paths kallsyms_paths(const DsoDescription *kernel)
 
 struct EarlyKallsyms {
     pthread_t thread;
-    char *path; /* NULL once the thread has been waited for */
+    bool is_joined;
     char *problem;
     SymbolTable table;
 };
@@ -151,7 +151,7 @@ struct EarlyKallsyms {
 static void *read_early(void *context)
 {
     EarlyKallsyms *early = context;
-    early->problem = read_kallsyms(early->path, &early->table);
+    early->problem = read_kallsyms(running_kallsyms, &early->table);
     return NULL;
 }
 
@@ -167,29 +167,22 @@ static char *first_file_among(Paths paths)
 
 EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel)
 {
-    AUTO_FREE char *vmlinux = first_file_among(vmlinux_paths(kernel));
+    AUTO_FREE char *vmlinux = first_file_among(vmlinux_paths(kernel)), *list = first_file_among(kallsyms_paths(kernel));
+    if (vmlinux || !text_equal(list, running_kallsyms))
+        return NULL;
     EarlyKallsyms *early = xcalloc(1, sizeof *early);
-    early->path = vmlinux ? NULL : first_file_among(kallsyms_paths(kernel));
-    if (early->path && thread_start(&early->thread, read_early, early))
+    if (thread_start(&early->thread, read_early, early))
         return early;
-    free(early->path);
     free(early);
     return NULL;
-}
-
-static void finish_early_reading(EarlyKallsyms *early)
-{
-    if (early->path)
-        pthread_join(early->thread, NULL);
-    free(early->path);
-    early->path = NULL;
 }
 
 void early_kallsyms_free(EarlyKallsyms *early)
 {
     if (!early)
         return;
-    finish_early_reading(early);
+    if (!early->is_joined)
+        pthread_join(early->thread, NULL);
     symbol_table_free(&early->table);
     free(early->problem);
     free(early);
@@ -197,13 +190,13 @@ void early_kallsyms_free(EarlyKallsyms *early)
 
 static char *take_kallsyms(EarlyKallsyms *early, const char *path, SymbolTable *table)
 {
-    if (!early || !text_equal(early->path, path))
+    if (!early || early->is_joined || !text_equal(path, running_kallsyms))
         return read_kallsyms(path, table);
-    finish_early_reading(early);
-    char *problem = early->problem;
+    pthread_join(early->thread, NULL);
+    early->is_joined = true;
     *table = early->table;
-    *early = (EarlyKallsyms){0};
-    return problem;
+    early->table = (SymbolTable){0};
+    return early->problem ? xstrdup(early->problem) : NULL;
 }
 
 void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best)

@@ -11,8 +11,8 @@ ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, Symbo
 /* Adds symbols at their runtime addresses. With a vmlinux, it is no problem if there are none. */
 void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best);
 
-/* The running kernel takes 50 ms to list its symbols. This reads the list that such a kernel would get on a thread of
- * its own, for kernel_load_kallsyms to find in the Target. NULL if there is none, or there is a vmlinux. */
+/* The running kernel takes some 50 ms to list its symbols. If that list will be needed, this reads it on a thread of
+ * its own, for kernel_load_kallsyms to find in the Target. Otherwise NULL. */
 typedef struct EarlyKallsyms EarlyKallsyms;
 EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel);
 void early_kallsyms_free(EarlyKallsyms *early);

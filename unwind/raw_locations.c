@@ -32,11 +32,19 @@ static void free_locations(MappedDso *dso)
     arena_free(&dso->location_memory);
 }
 
-CallSites *mapped_dso_call_sites(MappedDso *dso)
+bool mapped_dso_has_locations(MappedDso *dso)
+{
+    lock_briefly(&dso->lock);
+    bool has_any = dso->locations.count;
+    pthread_mutex_unlock(&dso->lock);
+    return has_any;
+}
+
+CallSites *mapped_dso_call_sites(MappedDso *dso, const DsoFileSet *others)
 {
     lock_briefly(&dso->lock);
     if (!dso->call_sites)
-        dso->call_sites = call_sites_new(dso->files);
+        dso->call_sites = call_sites_new(dso->files, others);
     pthread_mutex_unlock(&dso->lock);
     return dso->call_sites;
 }

@@ -45,7 +45,8 @@ void raw_locations_forget(RawLocations *locations, MappedDso *const *dsos, size_
 
 MappedDso *mapped_dso_new(DsoFiles *files, uint32_t index);
 void mapped_dso_free(MappedDso *dso);
-CallSites *mapped_dso_call_sites(MappedDso *dso);
+CallSites *mapped_dso_call_sites(MappedDso *dso, const DsoFileSet *others);
+bool mapped_dso_has_locations(MappedDso *dso);
 
 /* For when it is freed, or gets other files. */
 void mapped_dso_forget_call_sites(MappedDso *dso);

@@ -130,13 +130,15 @@ static Branch branch_before(const Arch *arch, CodeAddress end, bool is_call)
 }
 
 /* Most stacks need the same debug file, so all threads would wait for the one that inflates it. They read those of the
- * stack's other binaries meanwhile, which its names will need. */
-static CallSites *inflated_call_sites(const Unwinder *unwinder, MappedDso *dso)
+ * other binaries that were met meanwhile, whose names will be needed. */
+static CallSites *inflated_call_sites(const Machine *machine, MappedDso *dso)
 {
-    CallSites *sites = mapped_dso_call_sites(dso);
-    for (size_t at = unwinder->depth; at-- && !call_sites_help_inflating(sites);) {
-        MappedDso *other = unwinder->frames[at].location->dso;
-        if (other->files->recorded.kind == DSO_FILE && call_sites_help_inflating(mapped_dso_call_sites(other)))
+    CallSites *sites = mapped_dso_call_sites(dso, machine->files);
+    for (size_t i = 0; i < machine->dsos.count && !call_sites_help_inflating(sites); i++) {
+        MappedDso *other = machine->dsos.items[i];
+        if (other->files->recorded.kind == DSO_FILE && mapped_dso_has_locations(other) &&
+            dso_file_set_has_room(machine->files) &&
+            call_sites_help_inflating(mapped_dso_call_sites(other, machine->files)))
             dso_load_symbols(other->files);
     }
     return sites;
@@ -147,7 +149,7 @@ static const FunctionCalls *calls_of(const StackWalk *walk, CodeAddress code)
     const Symbol *symbol = dso_symbol(code.dso->files, code.address);
     bool is_second_entry =
         symbol && code.dso->files->file->header.e_machine == EM_PPC64 && code.address - symbol->start == SECOND_ENTRY;
-    return call_sites_find(inflated_call_sites(walk->unwinder, code.dso),
+    return call_sites_find(inflated_call_sites(walk->unwinder->machine, code.dso),
                            is_second_entry ? symbol->start : code.address);
 }
 

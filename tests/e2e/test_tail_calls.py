@@ -1,4 +1,7 @@
 """Functions that left by a jump are frames where the call sites allow just one way, and nowhere else."""
+import re
+import zlib
+
 from generated import PID, X86_IP
 from perf_writer import Context, Recording
 from stopped_program import StoppedProgramTest
@@ -77,6 +80,24 @@ class TailCallTest(StoppedProgramTest):
                 self.compile(ENTER, "-shared", *options, output="libenter.so")
                 self.assertEqual(self.paths_of(CALLS_ENTER, "-lenter", "-lleaf", *options), [">enter leaf"])
                 self.assertRegex(self.samples(*self.sampled())[0]["frames"][2]["dso"], "libenter.so$")
+
+    def test_big_debug_sections_take_turns_in_memory(self):
+        size, libraries = 129 << 20, "pqrs"
+        calls = [f"{library}{number}" for number in range(10) for library in libraries]
+        self.compile(LEAF, "-shared", "-g0", output="libleaf.so")
+        for library in libraries:
+            text = "".join(f"void {call}(long n) {{ leaf(n + {call[1]}); }}\n" for call in calls if call[0] == library)
+            self.compile("void leaf(long);\n" + text, "-shared", "-gdwarf-4", output=f"lib{library}.so")
+        self.compile("".join(f"void {call}(long);\n" for call in calls) + "int main(void) {" +
+                     "".join(f"{call}(sink);" for call in calls) + "}", *(f"-l{name}" for name in [*libraries, "leaf"]))
+        arguments = "-j1", *map(str, self.sampled())
+        without = self.peak_memory("report", *arguments)
+        padding = self.write("padding", b"ZLIB" + size.to_bytes(8, "big") + zlib.compress(bytes(size), 1))
+        for library in libraries:
+            tool("objcopy", f"--add-section=.zdebug_addr={padding}", self.scratch / f"lib{library}.so")
+        growth = self.peak_memory("script", "-o", "out.txt", *arguments) - without
+        self.assertTrue(size / 2 < growth < 3.5 * size, growth)
+        self.assertEqual(re.findall(r" ([p-s]\d)\b", (self.scratch / "out.txt").read_text()), calls)
 
     def test_none_if_two_libraries_define_the_name(self):
         self.compile(LEAF, "-shared", output="libleaf.so")

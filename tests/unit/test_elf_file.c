@@ -71,7 +71,7 @@ TEST(a_search_for_tail_calls_ends_if_the_file_has_lost_its_debug_information)
     for (size_t i = 0; i < file->size; i++)
         fputc(0, stream);
     assert_int_equal(fclose(stream), 0);
-    CallSites *sites = call_sites_new(dso);
+    CallSites *sites = call_sites_new(dso, &(DsoFileSet){0});
     assert_null(call_sites_find(sites, file->header.e_entry));
     call_sites_free(sites);
     dso_files_free(dso);
