@@ -57,7 +57,7 @@ uint32_t profile_wait_event(const Profile *profile)
 bool profile_has_meanwhile(const Profile *profile)
 {
     return profile_event_derived_as(profile, DERIVED_WALL_TIME) != NONE &&
-           profile_event_derived_as(profile, DERIVED_WOKEN_BY) != NONE;
+           profile_event_derived_as(profile, DERIVED_WOKEN_BY) != NONE && !profile_baseline(profile);
 }
 
 static bool is_called(const Event *event, const char *const *names)

@@ -109,6 +109,12 @@ static void describe_events(Profile *profile, const EventSum *sums)
 {
     profile->derived_time_range = time_range_of(profile, sums, true);
     Range recorded = time_range_of(profile, sums, false);
+    /* A diff drops the events that it does not compare, but times still count from the first sample of any. */
+    if (profile->runs.count && profile_baseline(profile) && profile->end_time) {
+        const Range of_new_side = {profile->start_time, profile->end_time};
+        recorded = recorded.end ? (Range){MIN(recorded.start, of_new_side.start), MAX(recorded.end, of_new_side.end)}
+                                : of_new_side;
+    }
     recorded = recorded.end ? recorded : profile->derived_time_range;
     profile->start_time = recorded.start;
     profile->end_time = recorded.end;

@@ -199,6 +199,40 @@ class IdleTest(WaitTest, TmuxTest):
         machine.exit(PID, 100)
         self.assertEqual(self.times(machine, "off-cpu", "--no-idle"), {"play": 50})
 
+    def passing_alone_and_together(self, machine, *options):
+        """Milliseconds: in the run, in each half of its sum with itself, and on each side of its diff with itself."""
+        path, *files = self.open(machine)
+        options = ["--json", *files, "--event", "off-cpu", *options]
+        alone, twice = (json.loads(self.succeed("report", *[path] * count, *options))["passed"] for count in (1, 2))
+        whole = json.loads(self.succeed("diff", path, path, *options))["whole"]
+        return [weight / MS for weight in (alone, twice / 2, whole["old"], whole["new"])]
+
+    def test_a_thread_is_in_no_pool_with_its_twin_in_another_run(self):
+        machine = Scheduler()
+        for start in range(0, 100, 10):
+            machine.go_out(PID, start, "play")
+            machine.come_in(PID, start + 10)
+        self.assertEqual(self.passing_alone_and_together(machine, "--no-idle"), [100] * 4)
+
+    def test_a_diff_knows_that_a_thread_worked_before_its_only_wait(self):
+        machine = Scheduler()
+        machine.come_in(PID, 0)
+        machine.come_in(OTHER, 0)
+        machine.compute(OTHER, 0, 50, "spin")
+        machine.go_out(OTHER, 50, "play")
+        machine.exit(PID, 100)
+        self.assertEqual(self.passing_alone_and_together(machine, "--no-idle"), [50] * 4)
+
+    def test_the_times_of_a_diff_count_from_the_first_sample_of_any_event(self):
+        machine = Scheduler()
+        machine.come_in(PID, 0)
+        machine.compute(PID, 0, 30, "spin")
+        machine.go_out(PID, 30, "play")
+        machine.come_in(PID, 100)
+        alone, *together = self.passing_alone_and_together(machine, "--time", "0-0.05")
+        self.assertAlmostEqual(alone, 20, delta=1)
+        self.assertEqual(together, [alone] * 3)
+
     def test_the_thread_that_attaching_starts_in_a_jvm_goes_though_it_has_worked(self):
         machine = Scheduler()
         places = self.name_functions(machine, ["LinuxAttachListener::dequeue", "write_map"])

@@ -55,18 +55,29 @@ static bool find_event(const Profile *profile, const char *name, uint32_t *event
     return *event != NONE || fail(error, "%s: %s", profile_run(profile)->path, error->text);
 }
 
-/* With off-cpu if it is made of waits. Returns the event's new number. */
-static uint32_t keep_only_event(ProfileBuilder *builder, uint32_t event)
+/* Keeps the event that is compared. Waits also need off-cpu, and wall-time to tell which threads are idle. Returns the
+ * number that each of the old side's events then has, in new memory. */
+static uint32_t *keep_compared_events(ProfileBuilder *builder, uint32_t event, const Profile *old, uint32_t old_event)
 {
-    const Profile *profile = builder_draft(builder);
-    AUTO_FREE bool *is_kept = xcalloc(profile->events.count, sizeof(bool));
-    uint32_t off_cpu = profile_event_derived_as(profile, DERIVED_OFF_CPU);
-    Derivation derivation = profile->events.items[event].derivation;
-    is_kept[event] = true;
-    if (off_cpu != NONE && (derivation == DERIVED_WALL_TIME || derivation == DERIVED_WOKEN_BY))
-        is_kept[off_cpu] = true;
+    static const Derivation of_waits[] = {DERIVED_OFF_CPU, DERIVED_WALL_TIME};
+    const Profile *new = builder_draft(builder);
+    const Derivation derivation = new->events.items[event].derivation;
+    AUTO_FREE uint32_t *partners = indices_new(new->events.count);
+    partners[event] = old_event;
+    for (size_t i = 0; derivation && derivation != DERIVED_LATENCY && i < ARRAY_LENGTH(of_waits); i++) {
+        const uint32_t needed = profile_event_derived_as(new, of_waits[i]);
+        if (needed != NONE)
+            partners[needed] = profile_event_derived_as(old, of_waits[i]);
+    }
+    AUTO_FREE bool *is_kept = xcalloc(new->events.count, sizeof *is_kept);
+    uint32_t *numbers = indices_new(old->events.count);
+    for (uint32_t i = 0, kept = 0; i < new->events.count; i++) {
+        is_kept[i] = partners[i] != NONE;
+        if (is_kept[i])
+            numbers[partners[i]] = kept++;
+    }
     builder_keep_events(builder, is_kept);
-    return off_cpu < event && is_kept[off_cpu];
+    return numbers;
 }
 
 const Profile *profile_compare(const Profile *old, const Profile *new, const char *event_name,
@@ -82,15 +93,10 @@ const Profile *profile_compare(const Profile *old, const Profile *new, const cha
     }
     AUTO_FREE char *inequality = describe_unequal_stacks(old, old_event, new, event);
     ProfileBuilder *builder = builder_reopen(new);
-    event = keep_only_event(builder, event);
+    AUTO_FREE uint32_t *events = keep_compared_events(builder, event, old, old_event);
     Merge *merge = merge_start(builder, NULL);
     if (inequality)
         warnings_add(builder_warnings(builder), "%s: trust Self more than Total", inequality);
-    AUTO_FREE uint32_t *events = indices_new(old->events.count);
-    uint32_t old_off_cpu = profile_event_derived_as(old, DERIVED_OFF_CPU);
-    if (old_off_cpu != NONE)
-        events[old_off_cpu] = profile_event_derived_as(new, DERIVED_OFF_CPU);
-    events[old_event] = event;
     merge_add(merge, old, events, true, NULL);
     profile_free(old);
     return merge_finish(merge, search);

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t longest, second_longest;
     uint32_t home;           /* the stay with the most time */
     uint32_t unplaced_stack; /* one without a place */
+    uint32_t session;
     const char *comm;
     bool is_quiet, is_idle;
 } ThreadWaits;
@@ -106,7 +107,9 @@ static void list_tasks(IdleSearch *survey)
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (survey->task_of_thread[i] == survey->tasks.count)
             vec_push(&survey->tasks, (ThreadWaits){UINT64_MAX, .home = NONE});
-        survey->tasks.items[survey->task_of_thread[i]].comm = profile->threads.items[i].comm;
+        ThreadWaits *task = &survey->tasks.items[survey->task_of_thread[i]];
+        task->session = thread_session(profile, &profile->threads.items[i]);
+        task->comm = profile->threads.items[i].comm;
     }
 }
 
@@ -123,25 +126,26 @@ static bool hangs_on_lock(const IdleSearch *survey, const ThreadWaits *task)
 }
 
 /* Counts the quiet tasks of each place. Time in a preempted wait says only that the machine was busy. A thread that
- * lives briefly was started for a job, even if that is one wait. */
+ * lives briefly was started for a job, even if that is one wait. Each session is judged alone. */
 static void find_quiet_tasks(IdleSearch *survey, Map *quiet_in_place)
 {
-    uint64_t longest_life = 0;
+    AUTO_FREE uint64_t *longest_lives = xcalloc(survey->profile->runs.count, sizeof *longest_lives);
     vec_foreach (task, &survey->tasks)
-        longest_life = MAX(longest_life, task->end - MIN(task->start, task->end));
+        longest_lives[task->session] = MAX(longest_lives[task->session], task->end - MIN(task->start, task->end));
     vec_foreach (task, &survey->tasks) {
         uint64_t life = task->end - MIN(task->start, task->end), running = life - MIN(task->waited, life);
         WaitsInPlace home = task->home == NONE ? (WaitsInPlace){0} : survey->stays.items[task->home];
         task->is_quiet = task->blocked && (double)task->blocked >= least_blocked * (double)(task->blocked + running) &&
                          (double)task->blocked >= least_blocked_in_all * (double)(task->blocked + task->ran) &&
                          task->blocked >= task->waited / 2 &&
-                         (double)task->blocked >= least_of_recording * (double)longest_life &&
+                         (double)task->blocked >= least_of_recording * (double)longest_lives[task->session] &&
                          (double)(home.time + task->unplaced) >= least_in_one_place * (double)task->blocked &&
                          !hangs_on_lock(survey, task);
         if (task->is_quiet && home.place &&
             wait_place_is_known(survey->profile, &survey->profile->stacks.items[home.stack],
                                 survey->wait_places[home.stack]))
-            map_set(quiet_in_place, home.place, 0, map_intern(quiet_in_place, home.place, 0, 0) + 1);
+            map_set(quiet_in_place, home.place, task->session,
+                    map_intern(quiet_in_place, home.place, task->session, 0) + 1);
     }
 }
 
@@ -211,7 +215,7 @@ bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *
     find_quiet_tasks(&survey, &quiet_in_place);
     vec_foreach (task, &survey.tasks) {
         bool is_in_pool = task->is_quiet && task->home != NONE &&
-                          map_intern(&quiet_in_place, survey.stays.items[task->home].place, 0, 0) > 1;
+                          map_intern(&quiet_in_place, survey.stays.items[task->home].place, task->session, 0) > 1;
         task->is_idle = task->is_quiet && (is_in_pool || (double)(task->longest + task->second_longest) >=
                                                              long_wait * (double)task->blocked);
     }
