@@ -229,6 +229,24 @@ void compress_zstd(const void *data, size_t size, Buffer *output)
     output->count += written;
 }
 
+/* Each flush ends a block, and no block is smaller than its header and one byte. */
+void compress_zstd_at_most(const void *data, size_t size, size_t ratio, Buffer *output)
+{
+    enum { SMALLEST_BLOCK = 4 };
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_inBuffer input = {data, 0, 0};
+    for (size_t unwritten = 1; unwritten || input.pos < size;) {
+        input.size = MIN(input.pos + SMALLEST_BLOCK * ratio, size);
+        vec_reserve(output, ZSTD_CStreamOutSize());
+        ZSTD_outBuffer room = {output->items, output->capacity, output->count};
+        if (!context || ZSTD_isError(unwritten = ZSTD_compressStream2(context, &room, &input,
+                                                                      input.size < size ? ZSTD_e_flush : ZSTD_e_end)))
+            out_of_memory();
+        output->count = room.pos;
+    }
+    ZSTD_freeCCtx(context);
+}
+
 uint32_t checksum_crc32(const void *data, size_t size)
 {
     return (uint32_t)crc32_z(0, data, size);

@@ -37,4 +37,6 @@ void gzip_writer_add(GzipWriter *writer, const void *data, size_t size, Buffer *
 void gzip_writer_finish(GzipWriter *writer, Buffer *output);
 
 void compress_zstd(const void *data, size_t size, Buffer *output);
+/* The same, but the data never becomes more than `ratio` times smaller. */
+void compress_zstd_at_most(const void *data, size_t size, size_t ratio, Buffer *output);
 uint32_t checksum_crc32(const void *data, size_t size);

@@ -263,6 +263,11 @@ bool archive_decode(Cursor payload, uint32_t version, ProfileBuilder *builder)
     return !coder.input.overrun && !cursor_left(&coder.input) && coder.profile->events.count;
 }
 
+static uint64_t largest_payload(uint64_t file_size)
+{
+    return CLAMP(LIMIT_ARCHIVE_RATIO * file_size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);
+}
+
 void archive_write(const Profile *profile, SourceReader *read_source, void *context, Buffer *file)
 {
     AUTO_BUFFER payload = {0};
@@ -274,6 +279,10 @@ void archive_write(const Profile *profile, SourceReader *read_source, void *cont
                           .context = context,
                           .input = cursor_over(NULL, 0, false)});
     compress_zstd(payload.items, payload.count, &packed);
+    if (payload.count > largest_payload(packed.count)) {
+        packed.count = 0;
+        compress_zstd_at_most(payload.items, payload.count, LIMIT_ARCHIVE_RATIO, &packed);
+    }
     const uint32_t words[] = {htole32(ARCHIVE_VERSION), htole32(checksum_crc32(packed.items, packed.count))};
     const uint64_t size = htole64(payload.count);
     vec_append(file, magic, sizeof magic);
@@ -309,7 +318,7 @@ bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error)
     }
     if (file.overrun || !version || checksum != checksum_crc32(file.at, cursor_left(&file)))
         return fail(error, "the archive is damaged or cut off: its checksum does not match");
-    uint64_t limit = CLAMP(LIMIT_ARCHIVE_RATIO * file_size, LIMIT_SOURCE_SIZE, LIMIT_INFLATED_SIZE);
+    const uint64_t limit = largest_payload(file_size);
     if (size > limit)
         return fail(error, "the archive claims to unpack to more than its limit of %" PRIu64 " bytes", limit);
     AUTO_BUFFER payload = {0};

@@ -53,6 +53,29 @@ TEST(the_profile_is_the_same_for_any_number_of_workers)
     close(fd);
 }
 
+static void read_empty_lines(void *text, uint32_t index, Source *source)
+{
+    source->text = text;
+    source->size = index ? 0 : LIMIT_SOURCE_SIZE;
+}
+
+TEST(an_archive_can_be_read_however_well_it_packs)
+{
+    const Profile *profile = random_profile(1, 10);
+    AUTO_FREE char *text = memset(xmalloc(LIMIT_SOURCE_SIZE), '\n', LIMIT_SOURCE_SIZE);
+    AUTO_BUFFER archive = {0};
+    archive_write(profile, read_empty_lines, text, &archive);
+    const int fd = file_open_temporary();
+    assert_true(file_write_all(fd, archive.items, archive.count));
+    ProfileBuilder *builder = builder_new("archive", NEEDS_ALL);
+    Error error;
+    assert_true(archive_read(fd, &(Range){0, archive.count}, builder, &error));
+    assert_int_equal(builder_draft(builder)->sources.items->size, LIMIT_SOURCE_SIZE);
+    builder_abandon(builder);
+    profile_free(profile);
+    close(fd);
+}
+
 TEST(a_cancelled_load_keeps_what_it_has_read_and_says_so)
 {
     int fd = write_long_recording();
@@ -133,7 +156,8 @@ TEST(chains_that_differ_only_in_their_last_bits_spread_over_the_memo)
     chain_memo_free(&memo);
 }
 
-RUN(CASE(chains_that_differ_only_in_their_last_bits_spread_over_the_memo),
+RUN(CASE(an_archive_can_be_read_however_well_it_packs),
+    CASE(chains_that_differ_only_in_their_last_bits_spread_over_the_memo),
     CASE(merged_samples_give_each_stack_the_same_cost),
     CASE(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up),
     CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))
