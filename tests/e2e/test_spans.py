@@ -203,6 +203,20 @@ class Files(SpanTest):
         answer = json.loads(self.succeed("report", "--json", "--slowest", 50, "--vs-rest", *arguments))
         self.assertEqual((answer["new"]["spans"], answer["old"]["spans"]), (1, 1))
 
+    def test_threads_that_sleep_through_the_slowest_are_not_their_cause(self):
+        steps = [[(1, "run", "parse serve")] + [(40, "run", "flush serve")] * (i % 100 == 7) for i in range(500)]
+        machine, lines, time = self.serve(self.machine(), steps), [], 0
+        for request in steps:
+            start, time = time + 1, time + 1 + sum(step[0] for step in request)
+            lines.append(f"{at(start) / 1e9} {at(time) / 1e9}\n")
+        for tid in range(OTHER, OTHER + 20):
+            machine.go_out(tid, 0, *self.stack("compress"))
+            machine.come_in(tid, time)
+        answer = json.loads(self.succeed("report", "--json", "--slowest", 1, "--vs-rest", *self.open(machine),
+                                         "--spans", f"file:{self.write('log', ''.join(lines))}"))
+        self.assertEqual(answer["cause"], "flush")
+        self.assertEqual([row["name"] for row in answer["functions"] if not row["self"]["noise"]], ["flush"])
+
     def test_no_output_replaces_the_log(self):
         arguments = self.with_log("100.002 100.012\n")
         self.assertEqual(self.attempt("spans", *arguments, "-o", "log").status, 1)

@@ -7,8 +7,10 @@ static void divide_by_spans(SeriesList *series, const TimeChoice *time)
     const Series whole = series->items[0];
     *series = (SeriesList){SERIES_FIRST_SPAN_BATCH + time->batch_count, .is_diff = true, .compares_spans = true,
                            .has_waits = series->has_waits};
-    for (uint32_t side = 0; side < SIDES; side++)
+    for (uint32_t side = 0; side < SIDES; side++) {
         series->scales[side] = 1 / (double)time->span_counts[side];
+        series->logged_time[side] = series->has_waits && whole.unit == UNIT_NANOSECONDS ? time->logged_time[side] : 0;
+    }
     for (uint32_t i = 0; i < series->count; i++)
         series->items[i] = whole;
 }

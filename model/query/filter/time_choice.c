@@ -87,6 +87,8 @@ static uint8_t *deal_out(TimeChoice *choice, const Profile *profile, const SpanC
             continue;
         const bool is_kept = rank >= spans->kept.start && rank < spans->kept.end;
         const size_t earlier = choice->span_counts[is_kept ? SERIES_NEW : SERIES_OLD]++;
+        if (spans->spans->kind == SPANS_FILE)
+            choice->logged_time[is_kept ? SERIES_NEW : SERIES_OLD] += (double)span_at_rank(spans, rank)->duration;
         parts[spans->passing.items[rank]] = (uint8_t)(is_kept ? IN_FIRST_BATCH + earlier % MOST_BATCHES : IN_REST);
     }
     return parts;

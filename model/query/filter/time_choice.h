@@ -14,6 +14,7 @@ typedef struct {
     TimeCover batches[MOST_BATCHES]; /* the kept spans are dealt out to these */
     uint32_t batch_count;
     size_t span_counts[SIDES];
+    double logged_time[SIDES]; /* the sum of their durations, if they cover all threads; else 0 */
 } TimeChoice;
 
 /* `span_threads` says whose spans pass, or is NULL for all; `times` are those of --time. False with the error, or if

@@ -22,6 +22,10 @@ static Cost sum_batches(const SeriesList *series, const Cost *cost)
  * far. */
 static double stretch_by_chance(const SeriesList *series, const Cost *whole, const Cost *slow, double part)
 {
+    /* A thread that sleeps through spans which cover all threads grows just as they do, however much that is. */
+    if (series->logged_time[SERIES_OLD] > 0)
+        return series->logged_time[SERIES_NEW] / series->logged_time[SERIES_OLD] * (double)slow->weight /
+               fmax((double)sum_batches(series, whole).weight, 1);
     const double seen = (double)slow->weight / fmax((double)whole[SERIES_UNPREEMPTED_REST].weight, 1);
     const bool is_measured =
         series->has_waits || whole[SERIES_NEW].count * series->scales[SERIES_NEW] >= SAMPLES_OF_A_LONG_SPAN;
@@ -33,6 +37,14 @@ static double change_without_preemption(const SeriesList *series, const Cost *co
 {
     const Cost sides[SIDES] = {sum_batches(series, cost), cost[SERIES_UNPREEMPTED_REST]};
     return cost_change(series, sides);
+}
+
+/* Spans that cover all threads have their time once for each of those, but a cause lies in one. */
+static double notable_change(const SeriesList *series, const Cost *whole)
+{
+    const double change = change_without_preemption(series, whole), *time = series->logged_time;
+    const double of_one_thread = time[SERIES_NEW] * series->scales[SERIES_NEW] - time[SERIES_OLD] * series->scales[SERIES_OLD];
+    return notable_part * (time[SERIES_OLD] > 0 ? fmin(change, of_one_thread) : change);
 }
 
 bool preemption_explains_most(const SeriesList *series, const Cost *whole)
@@ -55,7 +67,7 @@ bool cost_is_cause(const SeriesList *series, const Cost *whole, const Cost *cost
     const Cost all_slow = sum_batches(series, whole);
     const double stretch = stretch_by_chance(series, whole, &all_slow, 1);
     const double excess = (double)slow.weight - stretch * (double)rest->weight;
-    if (excess <= 0 || excess * series->scales[SERIES_NEW] < notable_part * change_without_preemption(series, whole))
+    if (excess <= 0 || excess * series->scales[SERIES_NEW] < notable_change(series, whole))
         return false;
     /* A row may be missing from the rest for lack of one sample. */
     const double one_more = all_rest->weight ? pow(all_rest->squares / (double)all_rest->weight, 2) : 0;

@@ -197,8 +197,9 @@ static char *spell_range(const TimeAxis *axis, Range range)
     const Range all = result_time(result);
     const int decimals = axis->slices.step < 10000 ? 9 : axis->slices.step < 10000000 ? 6 : 3;
     range = range_common(range, all);
-    const double start = seconds_from_first_sample(result->profile, range.start),
-                 end = start + (double)range_length(range) / 1e9;
+    const double exact = seconds_from_first_sample(result->profile, range.start),
+                 start = fabs(exact) < pow(10, -decimals) / 2 ? 0 : exact, /* not -0.000 */
+                 end = exact + (double)range_length(range) / 1e9;
     if (range.end == all.end)
         return xprintf("%.*f-%.*f", decimals, start, decimals, end + pow(10, -decimals) / 2);
     const bool ends_on_sample = range_length(passing_near(result, (Range){range.end, range.end + 1}).samples);
