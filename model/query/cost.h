@@ -39,9 +39,9 @@ typedef struct {
     uint32_t count;
     bool is_diff, compares_spans;
     double logged_time[SIDES]; /* of spans that cover all threads, if their waits are weighed by time; else 0 */
-    bool has_waits;     /* the first is of a derived event */
-    bool has_states;    /* the last ones are parts of the first: its blocked and its preempted samples */
-    StackValues values; /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
+    bool has_waits;            /* the first is of a derived event */
+    bool has_states;           /* the last ones are parts of the first: its blocked and its preempted samples */
+    StackValues values;        /* unless it is VALUES_NONE, a cost's count is of stacks, not of samples */
     Ratio ratio;
     double scales[SIDES]; /* what makes a side's weights comparable: one over its runs or spans, or the ratio of two
                              times */

@@ -290,7 +290,19 @@ TEST(costs_that_are_carried_over_are_those_of_the_window)
     }
 }
 
-RUN(CASE(costs_that_are_carried_over_are_those_of_the_window),
+TEST(waits_are_shown_once_they_come_even_after_a_key)
+{
+    Scene scene = {pipe_form_of(PROJECT_ROOT "/" DEMO), .seed = 1, .streamer = streamer_new(fixture_search(DEMO), 0),
+                   .session = session_of_cpu_time(80, 24)};
+    scene.session->options.record.waits = true;
+    session_type(scene.session, "j");
+    feed(&scene, 50);
+    refresh(&scene);
+    assert_screen_has(scene.session, "wall-time  ");
+    scene_free(&scene);
+}
+
+RUN(CASE(waits_are_shown_once_they_come_even_after_a_key), CASE(costs_that_are_carried_over_are_those_of_the_window),
     CASE(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen),
     CASE(of_several_rows_of_one_function_the_cursor_keeps_its_own),
     CASE(every_key_works_while_the_window_moves_on_and_runs_empty),

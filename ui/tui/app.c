@@ -2,6 +2,7 @@
 #include "model/query/answer.h"
 
 #include "model/health/fp_chains.h"
+#include "model/profile/events.h"
 #include "model/query/carry_over.h"
 #include "model/query/missing_parts.h"
 
@@ -296,13 +297,25 @@ static void exchange_profiles(App *app, App *other)
     app->view = other->view, other->view = held.view;
 }
 
+/* Whoever has asked to record waits gets to see them, even if the stream had none when it was first shown. */
+static Query query_for_refresh(App *app, const Profile *profile)
+{
+    Query query = *app_query(app);
+    const uint32_t waits = profile_wait_event(profile);
+    if (app->options->record.waits && waits != NONE && profile_wait_event(app->analysis->profile) == NONE &&
+        !query.event && !query.events && !query.ratio && !query_implied_event(profile, &query))
+        query.event = app_keep(app, profile->events.items[waits].name);
+    return query;
+}
+
 bool app_refresh(App *app, const Profile *profile, const Binaries *binaries, bool keeps_numbers)
 {
     App other = {.options = app->options};
     take_profile(&other, profile, binaries);
     carry_costs_over(other.analysis, app->analysis);
     Error error = {""};
-    other.result = result_new(other.analysis, app_query(app), &error);
+    const Query query = query_for_refresh(app, profile);
+    other.result = result_new(other.analysis, &query, &error);
     if (!other.result) {
         app_say(app, "not refreshed: %s", error.text);
         let_go_of_profile(&other);

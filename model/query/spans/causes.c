@@ -43,7 +43,8 @@ static double change_without_preemption(const SeriesList *series, const Cost *co
 static double notable_change(const SeriesList *series, const Cost *whole)
 {
     const double change = change_without_preemption(series, whole), *time = series->logged_time;
-    const double of_one_thread = time[SERIES_NEW] * series->scales[SERIES_NEW] - time[SERIES_OLD] * series->scales[SERIES_OLD];
+    const double of_one_thread =
+        time[SERIES_NEW] * series->scales[SERIES_NEW] - time[SERIES_OLD] * series->scales[SERIES_OLD];
     return notable_part * (time[SERIES_OLD] > 0 ? fmin(change, of_one_thread) : change);
 }
 

@@ -199,7 +199,7 @@ static char *spell_range(const TimeAxis *axis, Range range)
     range = range_common(range, all);
     const double exact = seconds_from_first_sample(result->profile, range.start),
                  start = fabs(exact) < pow(10, -decimals) / 2 ? 0 : exact, /* not -0.000 */
-                 end = exact + (double)range_length(range) / 1e9;
+        end = exact + (double)range_length(range) / 1e9;
     if (range.end == all.end)
         return xprintf("%.*f-%.*f", decimals, start, decimals, end + pow(10, -decimals) / 2);
     const bool ends_on_sample = range_length(passing_near(result, (Range){range.end, range.end + 1}).samples);
