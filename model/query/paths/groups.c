@@ -172,6 +172,14 @@ static void weigh_wakers_time(const Weigher *weigher, Cost *all)
     }
 }
 
+/* To say what a span is leaves no sample out. */
+static bool judges_samples(Query query)
+{
+    query.spans = NULL;
+    query.idle_in.count = 0;
+    return query_needs(&query) & NEEDS_SINGLE_SAMPLES;
+}
+
 bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series, Cost *all, Stage *emptied_by,
                    Error *error)
 {
@@ -189,7 +197,7 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
         cost_add(series, all, of_stacks->all);
     if (is_of_wakers)
         weigh_wakers_time(&weigher, all);
-    if (query_needs(grouping->query) & NEEDS_SINGLE_SAMPLES) {
+    if (judges_samples(*grouping->query)) {
         *emptied_by = weigh_passing_samples(weigher, groups);
     } else if (of_stacks) {
         groups->stack_costs = of_stacks;
