@@ -9,9 +9,9 @@
 #include "model/query/totals/dso_costs.h"
 #include "model/query/totals/lines.h"
 #include "model/query/totals/tasks.h"
-#include "model/query/trees/heaviest_line.h"
 #include "model/query/trees/key_search.h"
 #include "model/query/trees/tree_search.h"
+#include "model/query/trees/witness.h"
 #include "ui/export/export.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
@@ -388,7 +388,8 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
             SubtreeVec all = {0};
             find_keys(result, &tree_node(tree, id)->key, 1, false, &all);
-            assert_int_equal(tree_witness(tree, id).path, heaviest_line(result, subtrees_in(&all), OWN_LINE).path);
+            assert_int_equal(tree_witness(tree, id).path,
+                             witness_of_subtrees(result, subtrees_in(&all), OWN_LINE).path);
             vec_free(&all);
         }
         tree_free(tree);

@@ -1,7 +1,7 @@
 #include "ui/tui/dispatch.h"
 #include "model/query/carry_over.h"
-#include "model/query/trees/heaviest_line.h"
 #include "model/query/trees/key_search.h"
+#include "model/query/trees/witness.h"
 
 #include "base/text.h"
 #include "model/profile/events.h"
@@ -38,7 +38,7 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     }
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
-    *selection = selection_at(result, key_witness(result, best));
+    *selection = selection_at(result, witness_of_key(result, best));
     return true;
 }
 

@@ -2,8 +2,8 @@
 
 #include "model/query/diff/change.h"
 #include "model/query/spans/causes.h"
-#include "model/query/trees/heaviest_line.h"
 #include "model/query/trees/key_search.h"
+#include "model/query/trees/witness.h"
 
 /* Below this, the slowest do what the rest does, only for longer. */
 static const double least_strength = 0.02;
@@ -30,7 +30,7 @@ static Key outermost_as_strong(const Result *result, Key key)
     const double least = 0.99 * strength_of(result, key_total(result, key));
     SubtreeVec found = {0};
     find_key(result, key, &found);
-    for (PathFrame at = heaviest_line(result, subtrees_in(&found), ANY_LINE); at.path != NONE;
+    for (PathFrame at = witness_of_subtrees(result, subtrees_in(&found), ANY_LINE); at.path != NONE;
          at = path_next(&result->paths, at, TOWARDS_CALLERS)) {
         const Key caller = key_at(result, at);
         if (key_is_marker(caller) || frame_is_made_up(result, at.frame) ||

@@ -1,4 +1,4 @@
-/* The frame that stands for a row: the heaviest path through its heaviest line. */
+/* The source line that a row points at. */
 #pragma once
 
 #include "model/query/result.h"
@@ -8,10 +8,18 @@ typedef enum {
     OWN_LINE, /* of the function's own file, by their Total */
 } LineChoice;
 
-/* A frame on the key's heaviest own line, over all paths. It needs no pass over them. */
-uint32_t key_line_frame(const Result *result, Key key);
-/* The heaviest path through that line. NO_PATH_FRAME if cancelled. */
-PathFrame key_witness(const Result *result, Key key);
+typedef struct {
+    uint32_t frame; /* the first that is on it; NONE for a marker */
+    uint32_t event; /* of those side by side, the one that decided */
+} ChosenLine;
 
-/* The subtrees are of one key. NO_PATH_FRAME if there are none. */
-PathFrame heaviest_line(const Result *result, Subtrees subtrees, LineChoice choice);
+/* A marker has no frame, and so no line. */
+static inline SourceLine line_at(const Result *result, uint32_t frame)
+{
+    return frame == NONE ? (SourceLine){NONE, 0} : frame_line(result->profile, frame);
+}
+
+/* Its own line, over all paths. It needs no pass over them. */
+ChosenLine heaviest_line_of_key(const Result *result, Key key);
+/* They are of one key. */
+ChosenLine heaviest_line_of_subtrees(const Result *result, Subtrees subtrees, LineChoice choice);

@@ -3,7 +3,7 @@
 #include "model/query/diff/change.h"
 #include "model/query/keys.h"
 #include "model/query/spans/main_cause.h"
-#include "model/query/trees/heaviest_line.h"
+#include "model/query/trees/witness.h"
 
 static int compare_changes(const SeriesList *series, SortBy sort, const Cost *first, const Cost *second)
 {
@@ -420,20 +420,20 @@ PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (node->witness.path == NONE && !result_is_cancelled(tree->result))
-        node->witness = tree_node_is_listed(tree, id) ? key_witness(tree->result, node->key)
-                                                      : heaviest_line(tree->result, node->subtrees, OWN_LINE);
+        node->witness = tree_node_is_listed(tree, id) ? witness_of_key(tree->result, node->key)
+                                                      : witness_of_subtrees(tree->result, node->subtrees, OWN_LINE);
     return node->witness;
 }
 
 uint32_t tree_line_frame(Tree *tree, NodeId id)
 {
-    return tree_node_is_listed(tree, id) ? key_line_frame(tree->result, tree_node(tree, id)->key)
+    return tree_node_is_listed(tree, id) ? heaviest_line_of_key(tree->result, tree_node(tree, id)->key).frame
                                          : tree_witness(tree, id).frame;
 }
 
 PathFrame tree_heaviest_line(Tree *tree, NodeId id)
 {
-    return heaviest_line(
+    return witness_of_subtrees(
         tree->result, stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, false) : tree_subtrees(tree, id),
         ANY_LINE);
 }
