@@ -76,6 +76,30 @@ class Busy(SpanTest):
         self.assertEqual(self.spans("--idle-in", "ask_backend", *arguments)["count"], 2)
         self.assertIn("no wait has", self.attempt("spans", "--idle-in", "nowhere", *arguments).stderr)
 
+    def with_two_kinds_of_wait(self, work_wait, other_wait):
+        """One function makes both."""
+        machine = Scheduler()
+        symbols = ["_text", work_wait, other_wait, "_etext"]
+        kallsyms = self.write("kallsyms", "".join(f"{KERNEL_TEXT + 0x100 * i:016x} T {name}\n"
+                                                  for i, name in enumerate(symbols)))
+        map_kernel(machine.recording)
+        serve = self.name_functions(machine, ["serve"])["serve"]
+        machine.come_in(PID, 0)
+        for time in range(0, 100, 20):
+            machine.go_out(PID, time + 1, serve, kernel=[KERNEL_TEXT + 0x102])
+            machine.come_in(PID, time + 10)
+            machine.compute(PID, time + 10, time + 12, serve)
+            machine.go_out(PID, time + 12, serve, kernel=[KERNEL_TEXT + 0x202])
+            machine.come_in(PID, time + 18)
+        return [*self.open(machine), "--kallsyms", kallsyms]
+
+    def test_a_lock_a_disk_or_a_sleep_in_the_function_that_waits_for_work_is_part_of_the_span(self):
+        for other_wait in "mutex_lock", "fdatasync", "nanosleep":
+            self.assertEqual(self.lengths(*self.with_two_kinds_of_wait("ep_poll", other_wait)), [11] * 4, other_wait)
+
+    def test_the_lock_beside_a_condition_variable_guards_the_queue(self):
+        self.assertEqual(self.lengths(*self.with_two_kinds_of_wait("futex_wait", "mutex_lock")), [3] * 4 + [2] * 5)
+
     def test_filters_on_threads_apply(self):
         machine = self.serve(self.machine(), [[(3, "run", "parse serve")]] * 2)
         arguments = self.open(self.serve(machine, [[(9, "run", "flush serve")]], OTHER))

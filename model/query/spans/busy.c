@@ -34,7 +34,7 @@ static bool is_empty_waking(const Cutter *cutter, const BusyThread *worker, cons
     const Interval *idle = worker->idle;
     const uint8_t *traits = cutter->waits->traits;
     const bool has_wakers = cutter->profile->wait_events[1] != (uint16_t)NONE;
-    if (worker->has_worked || cutter->waits->place_of_stack[idle->stack] != cutter->waits->place_of_stack[next->stack])
+    if (worker->has_worked || !work_waits_share_chain(cutter->waits, idle->stack, next->stack))
         return false;
     if (traits[next->stack] & ~traits[idle->stack] & STACK_TAKES_LOCK) /* as a condition variable does on its way out */
         return true;

@@ -28,6 +28,9 @@ static const struct {
     {STACK_READS_UNIX_SOCKET, "unix_stream_recvmsg"},
     {STACK_READS_UNIX_SOCKET, "unix_dgram_recvmsg"},
     {STACK_FREES_SOCKET, "_write_space"},
+    {STACK_AWAITS_SIGNAL, "futex"},
+    {STACK_AWAITS_SIGNAL, "pthread_cond_"},
+    {STACK_AWAITS_SIGNAL, "Condvar"},
 };
 
 static uint8_t traits_of(const SpanSearch *search, uint32_t index)
@@ -46,19 +49,29 @@ static uint8_t traits_of(const SpanSearch *search, uint32_t index)
     return traits;
 }
 
-/* Two calls in one function are one place, as is every way through the C library and the kernel. */
-static uint32_t place_of(const SpanSearch *search, uint32_t stack, Interner *chains, WorkWaits *waits)
+/* Two calls in one function are one place, as is every way through the C library and the kernel, unless they wait for
+ * different kinds of thing. */
+static uint32_t place_of(const SpanSearch *search, uint32_t stack, Interner *chains, Map *places, WorkWaits *waits)
 {
     const Profile *profile = search->profile;
     const Stack *frames = &profile->stacks.items[stack];
-    IndexVec chain = {0};
-    stack_list_functions(profile, frames, search->wait_places[stack], SIZE_MAX, &chain);
-    const uint32_t place = intern(chains, chain.items, chain.count * sizeof(uint32_t));
+    IndexVec functions = {0};
+    stack_list_functions(profile, frames, search->wait_places[stack], SIZE_MAX, &functions);
+    const uint32_t chain = intern(chains, functions.items, functions.count * sizeof(uint32_t));
+    const uint32_t kind = waits->traits[stack] & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK | STACK_SLEEPS);
+    const uint32_t place = map_intern(places, chain, kind, vec_next_index(&waits->places));
     if (place == waits->places.count)
         vec_push(&waits->places,
-                 (WaitPlace){stack, .depth = stack_end_is_truncated(frames->end) ? NONE : vec_next_index(&chain)});
-    vec_free(&chain);
+                 (WaitPlace){stack, chain,
+                             .depth = stack_end_is_truncated(frames->end) ? NONE : vec_next_index(&functions)});
+    vec_free(&functions);
     return place;
+}
+
+bool work_waits_share_chain(const WorkWaits *waits, uint32_t stack, uint32_t other)
+{
+    const uint32_t a = waits->place_of_stack[stack], b = waits->place_of_stack[other];
+    return a != NONE && b != NONE && waits->places.items[a].chain == waits->places.items[b].chain;
 }
 
 static void survey(const SpanSearch *search, WorkWaits *waits)
@@ -72,15 +85,17 @@ static void survey(const SpanSearch *search, WorkWaits *waits)
         has_traits[stack] = true;
     }
     Interner chains = {0};
+    Map places = {0};
     vec_foreach (wait, &profile->waits) {
         if (wait->state != STATE_BLOCKED || (waits->traits[wait->stack] & STACK_IS_MARK) ||
             is_cancelled(search->cancel))
             continue;
         uint32_t *place = &waits->place_of_stack[wait->stack];
-        *place = *place == NONE ? place_of(search, wait->stack, &chains, waits) : *place;
+        *place = *place == NONE ? place_of(search, wait->stack, &chains, &places, waits) : *place;
         waits->places.items[*place].count++;
         waits->places.items[*place].time += wait->duration;
     }
+    map_free(&places);
     interner_free(&chains);
 }
 
@@ -109,7 +124,19 @@ static bool is_likelier(const Habit *habit, const WaitPlace *place, bool sleeps)
                                                   : place->time > habit->chosen->time;
 }
 
-/* A rarer wait further out, such as for the next connection, is for work too. */
+/* A wait for the lock that guards the queue is for work too, as is a rarer wait further out, such as for the next
+ * connection. */
+static bool goes_with(const WorkWaits *waits, const Interval *wait, const WaitPlace *chosen)
+{
+    const WaitPlace *place = candidate(waits, wait);
+    const uint8_t traits = waits->traits[wait->stack];
+    if (traits & STACK_TAKES_LOCK)
+        return (waits->traits[chosen->stack] & STACK_AWAITS_SIGNAL) &&
+               work_waits_share_chain(waits, wait->stack, chosen->stack);
+    return place == chosen ||
+           (place && place->depth < chosen->depth && chosen->depth != NONE && !(traits & STACK_SLEEPS));
+}
+
 static void infer(const SpanSearch *search, WorkWaits *waits)
 {
     const Intervals *all = &search->profile->waits;
@@ -127,12 +154,9 @@ static void infer(const SpanSearch *search, WorkWaits *waits)
             *habit = (Habit){habit->commonest, place, sleeps};
     }
     vec_foreach (wait, all) {
-        const WaitPlace *place = candidate(waits, wait),
-                        *chosen = habits[search->lives->of_thread[wait->thread]].chosen;
-        waits->is_for_work[wait - all->items] = chosen && wait->state == STATE_BLOCKED &&
-                                                (waits->place_of_stack[wait->stack] == chosen - waits->places.items ||
-                                                 (place && place->depth < chosen->depth && chosen->depth != NONE &&
-                                                  !(waits->traits[wait->stack] & STACK_SLEEPS)));
+        const WaitPlace *chosen = habits[search->lives->of_thread[wait->thread]].chosen;
+        waits->is_for_work[wait - all->items] =
+            chosen && wait->state == STATE_BLOCKED && goes_with(waits, wait, chosen);
     }
 }
 
@@ -201,7 +225,8 @@ void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffe
     const WaitPlace *commonest = NULL;
     size_t count = 0;
     vec_foreach (place, &waits->places) {
-        count += place->count_for_work > 1; /* a single wait bounds no span */
+        /* A single wait bounds no span, and a queue's lock is part of the wait for the queue. */
+        count += place->count_for_work > 1 && !(waits->traits[place->stack] & STACK_TAKES_LOCK);
         commonest = place->count_for_work > (commonest ? commonest->count_for_work : 0) ? place : commonest;
     }
     if (!commonest) {

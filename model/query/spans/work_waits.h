@@ -9,12 +9,14 @@ enum {
     STACK_WAITS_FOR_DISK = 4,
     STACK_SLEEPS = 8,
     STACK_READS_UNIX_SOCKET = 16,
-    STACK_FREES_SOCKET = 32, /* it wakes whoever may want to write there */
+    STACK_FREES_SOCKET = 32,  /* it wakes whoever may want to write there */
+    STACK_AWAITS_SIGNAL = 64, /* of another thread, as on a condition variable */
 };
 
-/* The blocked waits of one chain of the program's functions. */
+/* The blocked waits of one kind in one chain of the program's functions. */
 typedef struct {
     uint32_t stack; /* one of them */
+    uint32_t chain; /* its number */
     uint32_t depth; /* in frames; the most there is if its start is missing */
     uint64_t count, time;
     uint64_t count_for_work;
@@ -30,6 +32,9 @@ typedef struct {
 /* With patterns, they are the blocked waits that have a match on their stacks. If false, nothing is to be freed. */
 bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkWaits *waits, Error *error);
 void work_waits_free(WorkWaits *waits);
+
+/* Whether the blocked waits of both stacks are in one chain of the program's functions, whatever their kinds. */
+bool work_waits_share_chain(const WorkWaits *waits, uint32_t stack, uint32_t other);
 
 /* Appends where they are, as in ", in take_job < worker". */
 void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text);
