@@ -144,6 +144,7 @@ static Paths kallsyms_paths(const DsoDescription *kernel)
 struct EarlyKallsyms {
     pthread_t thread;
     bool is_joined;
+    char *path;
     char *problem;
     SymbolTable table;
 };
@@ -151,7 +152,7 @@ struct EarlyKallsyms {
 static void *read_early(void *context)
 {
     EarlyKallsyms *early = context;
-    early->problem = read_kallsyms(running_kallsyms, &early->table);
+    early->problem = read_kallsyms(early->path, &early->table);
     return NULL;
 }
 
@@ -165,14 +166,16 @@ static char *first_file_among(Paths paths)
     return found;
 }
 
-EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel)
+EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel, bool only_if_slow)
 {
     AUTO_FREE char *vmlinux = first_file_among(vmlinux_paths(kernel)), *list = first_file_among(kallsyms_paths(kernel));
-    if (vmlinux || !text_equal(list, running_kallsyms))
+    if (vmlinux || !list || (only_if_slow && !text_equal(list, running_kallsyms)))
         return NULL;
     EarlyKallsyms *early = xcalloc(1, sizeof *early);
+    early->path = xstrdup(list);
     if (thread_start(&early->thread, read_early, early))
         return early;
+    free(early->path);
     free(early);
     return NULL;
 }
@@ -184,13 +187,14 @@ void early_kallsyms_free(EarlyKallsyms *early)
     if (!early->is_joined)
         pthread_join(early->thread, NULL);
     symbol_table_free(&early->table);
+    free(early->path);
     free(early->problem);
     free(early);
 }
 
 static char *take_kallsyms(EarlyKallsyms *early, const char *path, SymbolTable *table)
 {
-    if (!early || early->is_joined || !text_equal(path, running_kallsyms))
+    if (!early || early->is_joined || !text_equal(path, early->path))
         return read_kallsyms(path, table);
     pthread_join(early->thread, NULL);
     early->is_joined = true;

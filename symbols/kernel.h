@@ -11,10 +11,10 @@ ElfFile *kernel_open_vmlinux(DsoDescription *kernel, SearchReport *report, Symbo
 /* Adds symbols at their runtime addresses. With a vmlinux, it is no problem if there are none. */
 void kernel_load_kallsyms(const DsoDescription *kernel, bool has_vmlinux, SearchReport *report, SymbolTable *best);
 
-/* The running kernel takes some 50 ms to list its symbols. If that list will be needed, this reads it on a thread of
- * its own, for kernel_load_kallsyms to find in the Target. Otherwise NULL. */
+/* Reads the list that the kernel will need on a thread of its own, for kernel_load_kallsyms to find in the Target. NULL
+ * if there is none, or there is a vmlinux. The slow one is the running kernel's, which takes some 50 ms. */
 typedef struct EarlyKallsyms EarlyKallsyms;
-EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel);
+EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel, bool only_if_slow);
 void early_kallsyms_free(EarlyKallsyms *early);
 
 /* The symbols of a finished kallsyms table, by their modules. */

@@ -175,10 +175,15 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
         char room[sizeof(Rule) + REGISTER_SLOTS * sizeof(RegisterRule)];
     } draft;
     Rule *rule = &draft.rule;
+    /* The code is cold, and comes while the tables are searched. */
+    const uint8_t *code = elf_file_read(files->file, address - CACHE_LINE / 2, CACHE_LINE);
+    if (code)
+        prefetch(code, 0, 2 * (size_t)CACHE_LINE);
+    bool is_found = go_find_rule(arch, files, address, rule) || find_rule(arch, files, address, &rules->arena, rule);
     int32_t context = find_signal_context(arch, files, address);
     if (context)
         *rule = (Rule){.kind = RULE_SIGNAL_CONTEXT, .is_signal_frame = true, .signal_context = (int16_t)context};
-    else if (!go_find_rule(arch, files, address, rule) && !find_rule(arch, files, address, &rules->arena, rule))
+    else if (!is_found)
         *rule = (Rule){.kind = is_entry(files, address) ? RULE_ENTRY : RULE_NO_CFI};
     v8_correct_rule(arch, files, rule);
     rule->follows_call |= arch->call_before(files->file, address + 1).kind != CALL_NONE;

@@ -122,13 +122,13 @@ static const LoadOptions *options_for(const Input *input, const LoadOptions *giv
 
 typedef struct {
     const Loader *loader;
+    bool has_seen_kernel;
     EarlyKallsyms *kallsyms;
 } KernelWatch;
 
-/* The first pass is not over, so this is a guess at the kernel. A wrong one only wastes the reading. */
-static void start_on_kallsyms(void *context)
+/* The mappings are not replayed yet, so this is a guess at the kernel. A wrong one only wastes the reading. */
+static void start_on_kallsyms(KernelWatch *watch, bool only_if_slow)
 {
-    KernelWatch *watch = context;
     const Recording *recording = watch->loader->recording;
     const Target target = {&watch->loader->options->search, .kernel_release = recording->origin.kernel_release};
     DsoDescription kernel = {DSO_KERNEL, .target = &target};
@@ -138,7 +138,15 @@ static void start_on_kallsyms(void *context)
     vec_foreach (change, &recording->changes)
         if (change->build_id && starts_with(change->name, KERNEL_PATH))
             kernel.build_id = *change->build_id;
-    watch->kallsyms = early_kallsyms_start(&kernel);
+    watch->kallsyms = early_kallsyms_start(&kernel, only_if_slow);
+}
+
+/* The first pass has work for all cores, so a quick list waits for the replay, which has not. */
+static void on_kernel_sample(void *context)
+{
+    KernelWatch *watch = context;
+    watch->has_seen_kernel = true;
+    start_on_kallsyms(watch, true);
 }
 
 static bool is_recording(FileStart start)
@@ -157,10 +165,12 @@ static bool read_recording(ReadJob *job, Error *error)
     Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
     KernelWatch watch = {.loader = &loader};
     /* Several inputs share their kernel's symbols. */
-    recording.on_kernel_sample = options->workers > 1 && !options->shared ? start_on_kallsyms : NULL;
+    recording.on_kernel_sample = options->workers > 1 && !options->shared ? on_kernel_sample : NULL;
     recording.listener = &watch;
     good = good && recording_scan(&recording, options->search.progress, error);
     if (good) {
+        if (watch.has_seen_kernel && !watch.kallsyms)
+            start_on_kallsyms(&watch, false);
         load_scanned(&loader, watch.kallsyms, job->binaries);
         warn_of_recording(builder);
     }
