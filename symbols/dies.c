@@ -7,7 +7,8 @@
 /* Sound chains have three or four; a damaged one may loop. */
 enum { MOST_LINKS = 16 };
 
-bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
+/* dwarf_formref_die looks for a .debug_sup file's DIEs in the wrong file. */
+static bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute link;
     if (!dwarf_attr(die, name, &link))

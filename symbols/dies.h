@@ -3,9 +3,6 @@
 
 #include "symbols/dwarf_image.h"
 
-/* dwarf_formref_die looks for a .debug_sup file's DIEs in the wrong file. */
-bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);
-
 /* The DIE that this one is a copy or a clone of, else itself. False if the way there is broken. */
 bool die_origin(Dwarf_Die *die, Dwarf_Die *origin);
 

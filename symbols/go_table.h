@@ -10,7 +10,6 @@
 enum {
     GO_TOP_FRAME = 1, /* stacks end here */
     GO_WRITES_SP = 2, /* it moves the stack pointer in a way that the frame size does not follow */
-    GO_ASSEMBLY = 4,
 };
 
 /* How far the stack pointer is below where it was at the function's entry. These two are false outside Go code. */
