@@ -51,6 +51,7 @@ add_folder(ui base model needs::ncursesw)
 
 include(cmake/Embed.cmake)
 embed_text(ui default_config share/config)
+embed_text(ui node_preload share/node-preload.cjs)
 embed_text(ui builtin_terminfo_xterm share/terminfo/xterm-256color.txt)
 embed_text(ui builtin_terminfo_vt100 share/terminfo/vt100.txt)
 

@@ -40,7 +40,8 @@ Decoder *decoder_new(Codec codec)
     } else if (codec == CODEC_XZ) {
         ready = lzma_stream_decoder(&decoder->xz, XZ_MEMORY, 0) == LZMA_OK;
     } else {
-        ready = inflateInit2(&decoder->zlib, codec == CODEC_GZIP ? GZIP_WINDOW : MAX_WBITS) == Z_OK;
+        const int window = codec == CODEC_GZIP ? GZIP_WINDOW : codec == CODEC_DEFLATE ? -MAX_WBITS : MAX_WBITS;
+        ready = inflateInit2(&decoder->zlib, window) == Z_OK;
     }
     if (!ready)
         out_of_memory();

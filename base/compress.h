@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-typedef enum { CODEC_NONE, CODEC_ZLIB, CODEC_GZIP, CODEC_XZ, CODEC_ZSTD } Codec;
+typedef enum { CODEC_NONE, CODEC_ZLIB, CODEC_GZIP, CODEC_XZ, CODEC_ZSTD, CODEC_DEFLATE } Codec;
 
 /* The codec whose magic number the bytes start with. */
 Codec codec_detect(const void *data, size_t size);

@@ -28,6 +28,12 @@ typedef enum {
 #define UPROBES_PATH "[uprobes]"
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* A DSO_JIT for the Python functions that `record` has seen, and its map in the folder beside the recording. Each
+ * function has so many made-up addresses, and the offset among them is a line. */
+#define PYTHON_DSO "[python]"
+#define PYTHON_MAP "python.map"
+enum { PYTHON_LINES = 1 << 24 };
+
 static inline bool dso_kind_is_kernel(DsoKind kind)
 {
     return kind >= DSO_KERNEL && kind != DSO_GUEST_USER;

@@ -70,6 +70,11 @@ typedef struct {
     uint64_t anchor_address;
 } DsoDescription;
 
+static inline bool dso_is_python(const DsoDescription *dso)
+{
+    return dso->kind == DSO_JIT && strcmp(dso->path, PYTHON_DSO) == 0;
+}
+
 static inline bool elf_file_fits_target(const Target *target, const ElfFile *file)
 {
     const uint16_t *machines = target->elf_machines;

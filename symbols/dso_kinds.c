@@ -179,6 +179,8 @@ static HeldRules jit_hold_cfi(DsoFiles *dso, uint64_t address)
 static DebugFlaws jit_add_scopes(DsoFiles *dso, ResolvedLocation *locations, size_t count, Interner *strings)
 {
     const JitCode *code = dso->jit_code;
+    if (dso_is_python(&dso->recorded))
+        python_find_scopes(locations, count, strings);
     if (!code)
         return 0;
     for (size_t i = 0; i < count; i++)

@@ -92,3 +92,12 @@ void jit_find_scopes(const JitCode *code, V8Positions **positions, ResolvedLocat
     }
     vec_free(&lines);
 }
+
+void python_find_scopes(ResolvedLocation *locations, size_t count, Interner *strings)
+{
+    for (ResolvedLocation *location = locations; location < locations + count; location++) {
+        const Scope scope = {.line = (uint32_t)(location->address % PYTHON_LINES)};
+        location->scope_count = 1;
+        location->scopes = arena_copy(&strings->arena, &scope, sizeof scope);
+    }
+}

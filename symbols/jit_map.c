@@ -99,8 +99,11 @@ static bool read_container_map(const DsoDescription *dso, SearchReport *report, 
 static bool read_kept_map(const DsoDescription *dso, SearchReport *report, JitMap *map)
 {
     const char *folder = dso->target->search->runtime_folder;
-    AUTO_FREE char *path = folder ? xprintf("%s/perf-%d.map", folder, dso->origin.pid) : NULL;
-    return path && read_map(dso, report, map, path, false);
+    if (!folder)
+        return false;
+    AUTO_FREE char *path =
+        dso_is_python(dso) ? path_join(folder, PYTHON_MAP) : xprintf("%s/perf-%d.map", folder, dso->origin.pid);
+    return read_map(dso, report, map, path, false) || dso_is_python(dso);
 }
 
 void jit_map_load(const DsoDescription *dso, bool has_dump, SearchReport *report, JitMap *map)

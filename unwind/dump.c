@@ -114,6 +114,7 @@ static StackEnd walk_frames(StackWalk *walk, GuessedFrames *unconfirmed)
 {
     Unwinder *unwinder = walk->unwinder;
     size_t fetched = 0;
+    const Range watched = walk->input->watched_code;
     for (const Rule *callee = NULL, *rule;; callee = rule) {
         read_ahead(walk, &fetched);
         StackFrame frame;
@@ -132,6 +133,8 @@ static StackEnd walk_frames(StackWalk *walk, GuessedFrames *unconfirmed)
             return END_BAD_FRAME;
         if (!unwinder_push(unwinder, frame.location, frame.address, frame.sp))
             return END_MAX_STACK;
+        if (frame.address - watched.start < watched.end - watched.start && !unwinder->watched.known)
+            unwinder->watched = walk->registers;
         if (arrival == ARRIVED_AT_ROOT)
             return END_COMPLETE;
         if (unconfirmed->depth && confirms(walk, callee, rule))

@@ -1,6 +1,7 @@
 /* What one sample holds of its stack, in terms that know no file format. */
 #pragma once
 
+#include "base/range.h"
 #include "unwind/spaces.h"
 
 /* An entry of a chain that the kernel or the hardware walked. */
@@ -26,4 +27,5 @@ typedef struct {
     bool has_only_pc_and_sp; /* in that order, whatever the mask */
     const uint8_t *dump;
     size_t dump_size;
+    Range watched_code; /* see Unwinder; it may be empty */
 } UnwindInput;

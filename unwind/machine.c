@@ -119,6 +119,13 @@ MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t varian
         machine, (DsoDescription){.kind = DSO_JIT, .path = ANONYMOUS_PATH, .origin = {.pid = pid, .variant = variant}});
 }
 
+MappedDso *machine_python_code(Machine *machine)
+{
+    MappedDso *dso = dso_for(machine, (DsoDescription){.kind = DSO_JIT, .path = PYTHON_DSO});
+    dso->is_followed = true;
+    return dso;
+}
+
 void machine_renew_dso(Machine *machine, MappedDso *dso)
 {
     DsoFiles *old = dso->files;

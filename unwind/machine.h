@@ -59,6 +59,9 @@ void machine_name_task(Machine *machine, int32_t tid, const char *comm);
 /* The DSO of a process's generated code. Each jitdump after its first has another variant. */
 MappedDso *machine_generated_code(Machine *machine, int32_t pid, uint32_t variant);
 
+/* The DSO of the Python functions of all processes, which no space maps. */
+MappedDso *machine_python_code(Machine *machine);
+
 /* Gives a DSO of user code new files, of which nothing has been read yet. No unwinder may be at work. */
 void machine_renew_dso(Machine *machine, MappedDso *dso);
 

@@ -76,6 +76,7 @@ void unwinder_run(Unwinder *unwinder, const UnwindInput *input)
     unwinder->depth = 0;
     unwinder->inferred_from = SIZE_MAX;
     unwinder->end = END_RECORDED;
+    unwinder->watched.known = 0;
     if (input->is_guest) {
         push_guest_frame(unwinder, input->sampled);
         return;

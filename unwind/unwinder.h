@@ -26,6 +26,7 @@ typedef struct {
     /* Where the latest dump had its return addresses. A thread's next sample has most of them in the same places. */
     uint64_t return_slots[RETURN_SLOTS];
     size_t return_slot_count;
+    Registers watched; /* of the innermost frame in the input's watched code; else none is known */
 } Unwinder;
 
 Unwinder *unwinder_new(Machine *machine);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/load/input.h"
 #include "model/load/next_input.h"
+#include "model/load/perf/java_loops.h"
 #include "model/load/perf/java_stacks.h"
 #include "model/load/sum/common_events.h"
 #include "model/load/sum/merge.h"
@@ -43,10 +44,13 @@ static const Profile *load_with_runtime_folder(Input *input, const char *path, W
     options.needs |= folder.has_jfr ? NEEDS_SINGLE_SAMPLES : 0;
     runtime_folder_add_notes(folder.path, warnings);
     const Profile *profile = load_next(input, path, warnings, &options, binaries, error);
-    if (!profile || !folder.has_jfr)
+    if (!profile || !(folder.has_jfr || folder.has_hidden_loops))
         return profile;
     ProfileBuilder *builder = builder_reopen(profile);
-    add_java_stacks(builder, &folder, &options);
+    if (folder.has_jfr)
+        add_java_stacks(builder, &folder, &options);
+    else
+        trim_jfr_profile(builder, folder.path);
     return builder_finish(builder);
 }
 

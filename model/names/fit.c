@@ -165,3 +165,25 @@ void name_fit(const char *label, int width, Buffer *text)
     if (width > marks && slice_length(rest))
         add_shortened(rest, is_marked, width - marks, text);
 }
+
+bool name_fit_with_scope(const char *label, int width, Buffer *text)
+{
+    enum { LEAST_OF_SCOPE = 4 }; /* with its separator */
+    AUTO_BUFFER fitted = {0};
+    AUTO_BUFFER draft = {0};
+    name_fit(label, width, &fitted);
+    const size_t marks = strspn(label, "?^~");
+    const int room = width - (int)marks - DOTS_WIDTH;
+    const Slice whole = slice_of(label + marks);
+    NameParts name = name_parts((Slice){whole.start, note_start(whole)});
+    Slice kept = spelt(&name, (NameStyle){.named_parts = 2}, true, &draft);
+    vec_free(&name.parts);
+    if (!kept.start || fits(kept, width - (int)marks))
+        return false;
+    while (slice_length(kept) && !fits(kept, room))
+        take_character(&kept);
+    if (slice_length(kept) + marks < fitted.count + LEAST_OF_SCOPE)
+        return false;
+    buffer_printf(text, "%.*s%s%.*s", (int)marks, label, dots, (int)slice_length(kept), kept.start);
+    return true;
+}

@@ -117,6 +117,7 @@ static bool read_python(Slice text, ParsedName *parsed)
 {
     if (!slice_take(&text, "py::"))
         return false;
+    slice_take_last_number(&text, ':', &parsed->name.line); /* only `record` adds it */
     const char *colon = slice_find_any(text, ":");
     buffer_add_slice(&parsed->function, (Slice){text.start, colon});
     buffer_add_slice(&parsed->file, (Slice){MIN(colon + 1, text.end), text.end});

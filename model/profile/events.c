@@ -153,6 +153,14 @@ bool events_are_twins(const Event *a, const Event *b)
     return after_pmu(a->name) && text_equal(after_pmu(a->name), after_pmu(b->name));
 }
 
+/* `record --waits` spells perf's options so. */
+static bool was_recorded_for_waits(const Profile *profile)
+{
+    const char *command = profile_run(profile)->command;
+    return command && !profile_baseline(profile) && strstr(command, " --switch-events ") &&
+           strstr(command, " --clockid=mono ");
+}
+
 uint32_t profile_main_event(const Profile *profile)
 {
     enum { FEW_SAMPLES = 10 };
@@ -166,8 +174,9 @@ uint32_t profile_main_event(const Profile *profile)
             events[i].sample_count > events[best].sample_count)
             best = i;
     }
-    return waits != NONE && (event_counts_switches(&events[best]) || event_counts_wakings(&events[best])) ? waits
-                                                                                                          : best;
+    const bool is_of_waits =
+        event_counts_switches(&events[best]) || event_counts_wakings(&events[best]) || was_recorded_for_waits(profile);
+    return waits != NONE && is_of_waits ? waits : best;
 }
 
 /* An event's name without how precisely, how often and with what call graph it was sampled. cycles and cycles:u count

@@ -10,7 +10,7 @@ uint32_t profile_find_event(const Profile *profile, const char *name, Error *err
 /* For a profile without any. */
 void profile_explain_no_samples(const Profile *profile, Buffer *text);
 /* The first with samples, unless it has next to none, the same event on another kind of core has more, or it only
- * counts the switches whose time is known. */
+ * counts the switches whose time is known. After `record --waits`, it is that time too. */
 uint32_t profile_main_event(const Profile *profile);
 
 extern const char *const derived_event_names[DERIVATIONS];

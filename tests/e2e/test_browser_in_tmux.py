@@ -7,6 +7,7 @@ import socket
 import unittest
 
 from generated import PID, add_stack, running_program
+from scheduler import Scheduler
 from support import COMMAND
 from terminal import TmuxTest, wait_until
 
@@ -27,6 +28,30 @@ class BrowserInTmuxTest(TmuxTest):
         self.assertNotIn("Self%", self.screen())
         self.run_line("stty -a | grep -o '[-]*icanon' | sed 's/^/mode /'")
         self.expect("mode icanon")
+
+    def test_methods_of_one_name_keep_the_ends_of_classes_that_do_not_fit(self):
+        scope = "AVeryLongNameThatNoColumnOfASmallScreenHasRoomFor"
+        self.write("in.txt", f"{scope}MarkThread::run_service() 3\n{scope}RefineThread::run_service() 2\n"
+                             f"{scope}OtherThread::sleep_for_long() 1\n")
+        self.browse("in.txt")
+        self.expect("RefineThread::run_service")
+        self.assertRegex(self.screen(), r" \.\.\w+MarkThread::run_service(.*\n){2}.* sleep_for_long")
+
+    def first_line_after_recording_with(self, *options):
+        machine = Scheduler()
+        machine.come_in(PID, 0)
+        machine.compute(PID, 0, 20, "spin")
+        machine.go_out(PID, 21, "spin")
+        machine.come_in(PID, 50)
+        machine.recording.made_by("perf", "record", "--switch-events", *options, "true")
+        self.browse(self.write("in.data", machine.recording.as_file()).name)
+        return self.screen().splitlines()[0]
+
+    def test_a_file_of_record_waits_opens_on_wall_time(self):
+        self.assertIn("wall-time", self.first_line_after_recording_with("--clockid=mono"))
+
+    def test_another_file_with_waits_opens_on_its_first_event(self):
+        self.assertIn("cpu-clock", self.first_line_after_recording_with("-k", "1"))
 
     def test_an_input_with_times_but_no_single_samples_has_the_views_of_time(self):
         events = [("O", 0, 0), ("C", 0, 300), ("O", 1, 300), ("C", 1, 1500)]

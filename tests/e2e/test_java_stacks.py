@@ -36,6 +36,19 @@ class JavaStacksTest(CommandTest):
         leaves = [sample["frames"][0] for sample in self.samples(*self.recording(), "--event", "cpu-clock")]
         self.assertEqual([leaf["line"] for leaf in leaves], [3] * 4 + [9] * 4)
 
+    def test_a_method_that_hides_its_loops_has_no_line_and_nothing_inlined(self):
+        self.machine.compute(PID, 0, 4, COMPILED)
+        self.machine.compute(PID, 50, 54, INTERPRETER)
+        self.jfr.sample(trace(frame("Shop.open", 3)), 2 * MICROSECONDS, MAIN)  # the nearest, but of another method
+        self.jfr.sample(trace(frame("Shop.tax", 9, "Inlined"), frame("Shop.sell", 5, "JIT compiled"),
+                              frame("Shop.main", 20)), 30 * MICROSECONDS, MAIN)
+        self.jfr.sample(trace(frame("Shop.open", 3)), 52 * MICROSECONDS, MAIN)
+        self.write("perf.data.runtimes/hidden-loops", f"{PID} Shop.sell()V\n{PID + 1} *\n")
+        samples = self.samples(*self.recording(), "--event", "cpu-clock")
+        self.assertEqual([[each.get("line") or 0 for each in sample["frames"]] for sample in samples],
+                         [[0, 20]] * 4 + [[3]] * 4)
+        self.assertIn("50% of Java's samples lack their line", self.warnings)
+
     def test_a_monitor_that_compiled_code_waits_for_has_its_java_callers(self):
         self.machine.go_out(PID, 10, "spin", MONITOR_STUB)
         self.machine.come_in(PID, 40)

@@ -1,5 +1,6 @@
 """`record` without a terminal: with a mock for what perf may say, and with the real perf where that may record."""
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -134,6 +135,17 @@ class ChoiceTest(MockPerfTest):
             self.assertIn(text, result.stderr)
 
 
+class DumpTest(MockPerfTest):
+    def dump(self, *arguments):
+        return int(re.search(r"dwarf,(\d+)", self.chosen(*arguments))[1])
+
+    def test_waits_get_whole_dumps_unless_there_may_be_too_many(self):
+        whole = self.dump("true")
+        self.assertEqual(self.dump("--waits", "true"), whole)
+        self.assertEqual(self.dump("--waits", "-p", self.start("sleep", "600").pid), whole)
+        self.assertEqual(self.dump("--waits", "-a"), whole // 2)
+
+
 class EndTest(MockPerfTest):
     def setUp(self):
         super().setUp()
@@ -146,7 +158,7 @@ class EndTest(MockPerfTest):
     def assert_fails(self, arguments, pattern, status=1, also={}):
         result = self.attempt("record", *arguments)
         self.assertEqual(result.status, status, result.stderr)
-        self.assertRegex(result.stderr, f"\\A(cgbrowse: .*=1 perf record .*\n)?cgbrowse: .*{pattern}.*\n\\Z")
+        self.assertRegex(result.stderr, f"\\A(cgbrowse: perf record .*\n)?cgbrowse: .*{pattern}.*\n\\Z")
         self.assertEqual(self.files(), {"perf.data": b"older", "perf.data.old": b"oldest", **also})
 
     def test_the_older_file_is_kept_and_the_status_passed_on(self):
@@ -211,7 +223,7 @@ class EndTest(MockPerfTest):
             self.succeed("record", "-o", "bench", "echo", "bench")
 
     def test_a_file_that_is_being_recorded_is_left_alone(self):
-        first = self.start_lingering("-p", os.getpid())
+        first = self.start_lingering("-p", self.start("sleep", "600").pid)
         self.mock()
         for words in ["record", "true"], ["report", "whole", "-o", "perf.data"]:
             result = self.attempt(*words)

@@ -25,6 +25,10 @@ public class Orders {
         for (int i = 0; i < 3000 + h % 7; i++) h = (h * 31 + i) % 1000003;
         return h;
     }
+    static long counted(long h) {
+        for (int i = 0; i < 2000; i++) h = h * 31 + i;
+        return h;
+    }
     static void nap() throws Exception { Thread.sleep(20); }
     static void hang() throws Exception { Thread.sleep(1000000); }
     public static void premain(String none) throws Exception { Thread.sleep(1000); }
@@ -44,6 +48,8 @@ public class Orders {
         List<Long> all = new ArrayList<>();
         for (long i = 0; i < 2000; i++) all.add(i);
         long sum = 0;
+        while (words[0].equals("loops") && !new java.io.File("told").exists())
+            for (int i = 0; i < 50; i++) sum += all.stream().mapToLong(Orders::counted).sum() & 1;
         for (int round = 0; round < Integer.parseInt(words[1]); round++) {
             sum += all.stream().mapToLong(Orders::price).sum();
             nap();
@@ -56,8 +62,36 @@ public class Orders {
 """
 SCRIPT = """function crunch(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) % 1000003; return s; }
 let turns = 0;
-(function tick() { crunch(2e6); if (++turns < 8) setTimeout(tick, 20); else console.log(process.env.NODE_OPTIONS); })();
+(function tick() { crunch(2e6); if (++turns < 8) setTimeout(tick, 20); else console.log("done"); })();
 """
+# Each Node prints what set-up could have changed.
+FAMILY = """const { fork, spawn, execSync } = require("child_process"), threads = require("worker_threads");
+const role = threads.isMainThread ? process.argv[2] : "worker";
+const files = require("fs").readdirSync(".").filter((name) => /^(jit|isolate)-/.test(name));
+require("fs").writeSync(1, JSON.stringify([role, process.env.NODE_OPTIONS, process.execArgv, files]) + "\\n");
+function childsWork() { let s = 0; for (let i = 0; i < 2e7; i++) s = (s * 31 + i) % 1000003; return s; }
+const end = (child) => new Promise((resolve) => child.on("exit", resolve));
+if (role === "child") childsWork();
+if (role === "main") (async () => {
+  await end(fork(__filename, ["child"]));
+  await end(fork(__filename, ["elsewhere"], { cwd: "/proc" }));
+  await end(spawn(`cd /proc && node ${__filename} shell`, { shell: true, stdio: "inherit" }));
+  execSync(`node ${__filename} awaited`, { cwd: "/proc", stdio: "inherit" });
+  process.chdir("/proc");
+  await end(new threads.Worker(__filename, { execArgv: process.execArgv }));
+})();
+"""
+# It sets its zone when JFR would long have started, and then waits for JFR.
+ZONE = """public class Zone {
+    public static void main(String[] words) throws Exception {
+        for (int i = 0; i < 100 && !Orders.isRecorded(); i++) Orders.nap();
+        System.setProperty("user.timezone", "Asia/Tokyo");
+        System.out.println(java.util.TimeZone.getDefault().getID());
+        while (!Orders.isRecorded()) Orders.nap();
+    }
+}
+"""
+SERIAL = ["-XX:-UseG1GC", "-XX:+UseSerialGC"]
 
 
 @functools.lru_cache
@@ -66,7 +100,8 @@ def java_classes():
         raise unittest.SkipTest("there is no JDK")
     folder = tempfile.TemporaryDirectory()
     Path(folder.name, "Orders.java").write_text(ORDERS)
-    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "Orders.java"], cwd=folder.name, check=True)
+    Path(folder.name, "Zone.java").write_text(ZONE)
+    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "Orders.java", "Zone.java"], cwd=folder.name, check=True)
     return folder
 
 
@@ -80,42 +115,41 @@ class SettingsTest(MockPerfTest):
         for name in "NODE_OPTIONS", "PYTHONPERFSUPPORT", "PYTHON_PERF_JIT_SUPPORT", "JAVA_TOOL_OPTIONS":
             self.environment.pop(name, None)
 
-    def settings(self, *options):
-        lines = self.succeed("record", *options, "--", "env").splitlines()
+    def settings(self, *options, line="node"):
+        self.write("bin/node", "#!/bin/sh\nenv\n").chmod(0o755)
+        return self.settings_of(*options, "--", "sh", "-c", line)
+
+    def settings_of(self, *arguments):
+        lines = self.succeed("record", *arguments).splitlines()
         return dict(line.split("=", 1) for line in lines if re.match("NODE_OPTIONS|PYTHON_?PERF|JAVA_TOOL", line))
 
     def test_the_users_options_are_added_to_and_what_is_set_is_printed(self):
         self.environment["NODE_OPTIONS"] = "--max-old-space-size=99"
-        settings = self.settings()
-        self.assertEqual(settings, {
-            "NODE_OPTIONS": "--max-old-space-size=99 --perf-prof --interpreted-frames-native-stack",
-            "PYTHONPERFSUPPORT": "1", "PYTHON_PERF_JIT_SUPPORT": "1"})
-        self.assertLessEqual({f"{name}={value}" for name, value in settings.items()},
-                             set(shlex.split(self.warnings.splitlines()[0])))
+        (name, value), = self.settings().items()
+        script = re.fullmatch(r"--perf-prof --interpreted-frames-native-stack --require=(\S+) --max-old-space-size=99",
+                              value)[1]
+        self.assertIn(f"{name}={value}", shlex.split(self.warnings.splitlines()[0]))
         self.assertFalse(list(self.scratch.glob("perf.data.*")))
+        self.assertFalse(Path(script).parents[1].exists())
 
-    def test_the_users_choice_for_python_stands(self):
-        self.environment["PYTHONPERFSUPPORT"] = "0"
-        self.assertEqual(self.settings().keys(), {"NODE_OPTIONS", "PYTHONPERFSUPPORT"})
-
-    def test_a_python_script_that_recurses_deeply_is_left_alone(self):
-        self.write("deep.py", "import os, sys\nsys.setrecursionlimit(10**6)\nprint('PYTHONPERFSUPPORT' in os.environ)")
-        self.assertEqual(self.succeed("record", sys.executable, "deep.py"), "False\n")
-        self.assertIn("setrecursionlimit", self.warnings)
+    def test_a_command_without_node_gets_no_variable(self):
+        self.assertEqual(self.settings_of("env"), {})
 
     def test_no_setup_sets_nothing(self):
         self.assertEqual(self.settings("--no-setup"), {})
 
-    def test_node_gets_no_log_where_it_would_print_it(self):
-        self.write("bin/node", "#!/bin/sh\necho \"[$NODE_OPTIONS]\"\n").chmod(0o755)
-        self.assertEqual(self.succeed("record", "sh", "-c", "cd /proc && node"), "[]\n")
-        self.assertIn("JavaScript gets no names", self.warnings)
+    def test_node_gets_no_log_where_it_may_print_it(self):
+        for line in "cd /proc && node", 'cd "$HOME" && node', "env -C /proc node", "true runuser; node":
+            self.assertEqual(self.settings(line=line), {}, line)
+            self.assertIn("JavaScript gets no names", self.warnings)
+        self.assertEqual(self.settings_of(sys.executable, "-c", "import os; os.system('node')"), {})
 
     def test_an_old_node_gets_no_option_that_would_keep_it_from_starting(self):
         self.write("node.c", "#include <stdlib.h>\n#include <string.h>\n"
                              'int main(void) { return strstr(getenv("NODE_OPTIONS"), "--interpreted") ? 9 : 0; }')
         tool("cc", "-o", self.scratch / "bin/node", self.scratch / "node.c")
-        self.assertNotIn("NODE_OPTIONS", self.settings())
+        self.assertEqual(self.settings_of("sh", "-c", "env # node"), {})
+        self.assertIn("too old", self.warnings)
 
     def test_the_dump_for_nodes_waits_holds_its_event_loop(self):
         self.write("bin/node", "#!/bin/sh\n").chmod(0o755)
@@ -145,9 +179,10 @@ class RealRuntimeTest(CommandTest):
         skip_unless_perf_records()
         self.environment.pop("NODE_OPTIONS", None)
 
-    def record(self, *words):
-        return subprocess.run([*COMMAND, "record", *map(str, words)], cwd=self.scratch, env=self.environment,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+    def record(self, *words, folder=None):
+        return subprocess.run([*COMMAND, "record", *map(str, words)], cwd=folder or self.scratch,
+                              env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                              timeout=300)
 
     def first_row(self, *arguments):
         rows = json.loads(self.succeed("report", "--json", "--my-code", *arguments))["functions"]
@@ -213,10 +248,33 @@ class RealRuntimeTest(CommandTest):
         self.assertRegex(self.succeed("export", "--format", "folded", "--event", "off-cpu"),
                          r"Orders\.main[^\n]*;Orders\.hang[^\n]*;java\.lang\.Thread\.sleep")
 
-    def test_a_collector_that_hides_loops_from_jfr_is_warned_of(self):
-        self.record(*java("recorded", "5", flags=["-XX:-UseG1GC", "-XX:+UseSerialGC"]))
-        self.succeed("report")
-        self.assertIn("-XX:+UseCountedLoopSafepoints", self.warnings)
+    def hottest_line(self):
+        row = self.first_row("--group-by", "line")
+        return row["name"], row["line"]
+
+    def test_an_inlined_loop_has_its_time_with_the_serial_collector(self):
+        jvm = self.start_java("loops", "0", flags=SERIAL)
+        self.assertIn("set -XX:+UseCountedLoopSafepoints", self.record("-p", jvm.pid, "-d", "3").stderr)
+        # A JVM that keeps its code when JFR starts cannot show more than the compiled method.
+        if (self.scratch / "perf.data.runtimes/hidden-loops").exists():
+            self.assertNotIn("Orders.counted", self.first_row()["name"])
+            self.assertIn("lack their line", self.warnings)
+        else:
+            self.assertEqual(self.hottest_line(), ("Orders.counted(long)", 9))
+
+    def test_the_users_choice_of_safepoints_stands(self):
+        done = self.record(*java("recorded", "5", flags=[*SERIAL, "-XX:-UseCountedLoopSafepoints"]))
+        self.assertNotIn("set -XX", done.stderr)
+        self.assertRegex((self.scratch / "perf.data.runtimes/hidden-loops").read_text(), r"^\d+ \*\n$")
+
+    def test_jfr_starts_only_when_the_program_has_set_its_time_zone(self):
+        with zipfile.ZipFile(self.scratch / "zone.jar", "w", zipfile.ZIP_DEFLATED) as jar:
+            for name in "Zone.class", "Orders.class":
+                jar.write(Path(java_classes().name, name), name)
+        for path in java_classes().name, "zone.jar":
+            done = self.record("-d", "100", "java", "-cp", path, "Zone")
+            self.assertEqual((done.returncode, done.stdout), (0, "Asia/Tokyo\n"))
+            self.assertNotIn("no Java lines", done.stderr)
 
     def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(self):
         for flags in ["-XX:+DisableAttachMechanism"], ["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]:
@@ -232,13 +290,25 @@ class RealRuntimeTest(CommandTest):
             self.skipTest("there is no node")
         self.write("sub/app.js", SCRIPT)
         done = self.record("sh", "-c", "cd sub && node app.js --log-level=3")
-        self.assertEqual((done.returncode, done.stdout), (0, "--perf-prof --interpreted-frames-native-stack\n"))
+        self.assertEqual((done.returncode, done.stdout), (0, "done\n"))
         self.assertEqual(os.listdir(self.scratch / "sub"), ["app.js"])
         self.assertIn("crunch", self.first_row()["name"])
         self.record("true")
         self.assertIn("crunch", self.first_row("perf.data.old")["name"])
         self.record("true")
         self.assertEqual(self.files(), ["perf.data", "perf.data.old", "sub"])
+
+    def test_the_children_and_workers_of_a_node_print_what_they_would_anyway(self):
+        if not shutil.which("node"):
+            self.skipTest("there is no node")
+        command = ["node", self.write("family.js", FAMILY), "main"]
+        self.environment["NODE_OPTIONS"] = "--max-old-space-size=99"
+        usual = subprocess.run(command, cwd=self.scratch, env=self.environment, capture_output=True, text=True).stdout
+        self.assertEqual(usual.count("\n"), 6)
+        for folder in self.scratch, "/proc":
+            done = self.record("-o", self.scratch / "perf.data", *command, folder=folder)
+            self.assertEqual((done.returncode, done.stdout), (0, usual), folder)
+            self.assertIn("childsWork", self.succeed("report"))
 
     def test_the_files_of_a_process_that_was_never_seen_are_taken_too(self):
         if not shutil.which("node"):
@@ -249,17 +319,6 @@ class RealRuntimeTest(CommandTest):
                                 "(cd sub && node -e 0); kill -CONT $watcher")
         self.assertEqual(self.files(), ["perf.data", "perf.data.runtimes", "sub"])
         self.assertEqual(os.listdir(self.scratch / "sub"), [])
-
-    def test_python_names_its_functions_or_the_warning_gives_the_command_that_does(self):
-        self.write("app.py", "import os\ndef crunch():\n    s = 0\n    for i in range(3000000):\n        s += i % 7\n"
-                             "crunch()\nprint(os.getpid())\n")
-        pid = self.record(sys.executable, "app.py").stdout.strip()
-        self.assertFalse(list(Path("/tmp").glob(f"jit-{pid}.dump")) + list(Path("/tmp").glob(f"perf-{pid}.map")))
-        report = self.succeed("report")
-        if (self.scratch / "perf.data.runtimes").exists():
-            self.assertIn("crunch", report)
-        else:
-            self.assertIn("py-spy record", self.warnings)
 
 
 if __name__ == "__main__":

@@ -258,8 +258,10 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     bool starts = choose_files(&watch);
     RuntimeWatch *runtimes = watch_runtimes(launch);
     probe_pins_start(&watch.pins, launch->probes, launch->plan->options);
-    for (; starts && spawn_perf(&watch); starts = is_worth_another_start(&watch))
+    for (; starts && spawn_perf(&watch); starts = is_worth_another_start(&watch)) {
+        runtime_watch_spare_perf(runtimes, watch.perf);
         watch_over(&watch);
+    }
     Buffer stacks = {0};
     watch.outcome.blocked_threads = blocked_stacks_finish(launch->blocked_stacks, &stacks);
     if ((launch->file->path || launch->keeps_output) && !launch->plan->lacks_perf)
@@ -269,6 +271,7 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     close_once(&launch->stream[1]);
     end_leftovers(&watch);
     watch.outcome.runtimes = runtime_watch_finish(runtimes, launch->file->path);
+    runtime_setup_remove_files(&launch->plan->setup);
     launch->file->has_side[SIDE_RUNTIMES] = watch.outcome.runtimes.has_folder;
     if (launch->runtime_folder && !launch->file->path && getppid() != parent)
         output_remove_folder(launch->runtime_folder);

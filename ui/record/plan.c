@@ -6,6 +6,7 @@
 #include "ui/record/causes.h"
 #include "ui/record/event_list.h"
 #include "ui/record/runtimes/runtime.h"
+#include "ui/record/switch_rate.h"
 
 #include <inttypes.h>
 
@@ -21,12 +22,12 @@ static const char *const extra_names[EXTRAS] = {
     [EXTRA_USER_CHAINS] = "user-callchains",
 };
 
-/* Frames are large on s390x and POWER. Waits bring many more samples, so their dumps are halved. Node's event
- * loop has one frame of up to 16 KiB, and needs that on top. */
+/* Frames are large on s390x and POWER. Where there are many waits, perf would lose records unless their dumps were
+ * halved. Node's event loop has one frame of up to 16 KiB, and needs that on top. */
 static uint32_t chosen_dump(const RecordPlan *plan)
 {
     uint32_t size = starts_with(plan->host.arch, "s390") || starts_with(plan->host.arch, "ppc") ? 32 : 16;
-    return (size / (plan->waits >= WAITS_STACKS ? 2 : 1) + (plan->runs_node ? 16 : 0)) * KILOBYTE;
+    return (size / (plan->waits >= WAITS_STACKS && plan->waits_often ? 2 : 1) + (plan->runs_node ? 16 : 0)) * KILOBYTE;
 }
 
 static uint64_t sample_size(const RecordPlan *plan)
@@ -90,6 +91,7 @@ RecordPlan plan_choose(const RecordOptions *options, const Host *host, bool keep
     /* Wall time adds running to waiting, so it needs a clock. The hardware sampler of s390x gives no call chains. */
     plan.counts_cycles = host->has_core_pmu && !host->is_guest && !starts_with(host->arch, "s390") && !options->waits &&
                          !options->events.count;
+    plan.waits_often = options->waits && (options->all_cpus || processes_switch_often(options->pids));
     plan.runs_node = target_may_run(options, RUNS_NODE);
     plan.buffer = wanted_buffer(&plan);
     if (!host->is_root && host->paranoid >= 0)
@@ -361,8 +363,8 @@ PerfCommand plan_trial_command(const RecordPlan *plan, int control)
 
 void perf_command_spell(const PerfCommand *command, Buffer *text)
 {
-    for (size_t i = 0; command->setup && i < command->setup->variables.count; i++) {
-        const char *variable = command->setup->variables.items[i], *value = strchr(variable, '=') + 1;
+    if (command->setup && command->setup->variable) {
+        const char *variable = command->setup->variable, *value = strchr(variable, '=') + 1;
         AUTO_BUFFER word = {0};
         add_shell_word(&word, value);
         buffer_printf(text, "%.*s%s ", (int)(value - variable), variable, buffer_string(&word) + 1);

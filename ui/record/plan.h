@@ -33,7 +33,7 @@ typedef struct {
     bool lacks[EXTRAS];
     const char *span_events; /* for -e, or NULL */
     bool guards_probes;      /* see host_loses_probe_steps() */
-    bool runs_node;
+    bool runs_node, waits_often;
     bool lacks_perf;         /* so the command runs by itself, and only JFR records */
     Descendants descendants; /* for the caller to find and to free */
     RuntimeSetup setup;      /* for the caller to choose and to free */

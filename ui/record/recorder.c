@@ -109,8 +109,10 @@ static bool launch(Recorder *recorder, RecordPlan *plan, Error *error)
         launch.runtime_folder = recorder->runtime_folder;
         announce(recorder, &launch);
         good = guardian_start(&recorder->guardian, &launch, error);
-        if (!good)
+        if (!good) {
+            runtime_setup_remove_files(&plan->setup);
             data_file_settle(&recorder->file, EXIT_FAILURE, false);
+        }
     }
     close_once(&recorder->file.reservation);
     close_once(&recorder->blocked_stacks.unready);
@@ -280,7 +282,7 @@ static void replay_output(const Recorder *recorder)
 static void report_runtimes(const Recorder *recorder)
 {
     const char *kept = recorder->outcome.file.side_paths[SIDE_RUNTIMES];
-    const size_t jvms = recorder->outcome.runtimes.jvms;
+    const size_t jvms = recorder->outcome.runtimes.jvms.count;
     Warnings notes = {0};
     runtime_folder_add_notes(*kept ? kept : recorder->runtime_folder, &notes);
     tell_warnings(&notes);
@@ -289,13 +291,21 @@ static void report_runtimes(const Recorder *recorder)
     if (jvms)
         buffer_printf(&line, "attached to %zu JVM%s and ran %s; --no-setup leaves JVMs alone", jvms,
                       jvms == 1 ? "" : "s",
-                      !recorder->name               ? "Compiler.perfmap"
-                      : *recorder->why_no_perf.text ? "JFR.start"
-                                                    : "JFR.start and Compiler.perfmap");
+                      !recorder->outcome.runtimes.jvms.has_jfr ? "Compiler.perfmap"
+                      : *recorder->why_no_perf.text            ? "JFR.start"
+                                                               : "JFR.start and Compiler.perfmap");
     if (jvms)
         tell_user("", buffer_string(&line));
-    if (recorder->outcome.runtimes.has_set_up_python && recorder->status != EXIT_SUCCESS && !recorder->outcome.stop)
-        tell_user("", "if Python failed with a RecursionError, give --no-setup: its perf support allows fewer levels");
+    line.count = 0;
+    buffer_printf(&line, "set %s there, so that JFR sees loops", recorder->outcome.runtimes.jvms.flags);
+    if (jvms && *recorder->outcome.runtimes.jvms.flags)
+        tell_user("", buffer_string(&line));
+    const size_t pythons = recorder->outcome.runtimes.pythons;
+    line.count = 0;
+    buffer_printf(&line, "read the stacks of %zu Python%s from memory; --no-setup leaves that out", pythons,
+                  pythons == 1 ? "" : "s");
+    if (pythons)
+        tell_user("", buffer_string(&line));
 }
 
 void recorder_report(const Recorder *recorder)

@@ -43,8 +43,8 @@ static _Noreturn void become_perf(const PerfCommand *command, const PerfFiles *f
         fcntl(files->control, F_SETFD, 0);
     if (command->ignores_config)
         setenv("PERF_CONFIG", "/dev/null", true);
-    for (size_t i = 0; command->setup && i < command->setup->variables.count; i++)
-        putenv(command->setup->variables.items[i]);
+    if (command->setup && command->setup->variable)
+        putenv(command->setup->variable);
     execvp(command->words.items[0], command->words.items);
     dprintf(STDERR_FILENO, "it cannot be started: %s\n", strerror(errno));
     _exit(EXIT_CANNOT_RUN);

@@ -190,11 +190,10 @@ static Frame jit_frame(Namer *namer, const char *recorded, const Scope *scope)
     if (index == namer->jit_frames.count)
         vec_push(&namer->jit_frames, parse_jit_name(namer, recorded));
     Frame frame = namer->jit_frames.items[index];
-    return scope && scope->file && scope->line ? (Frame){.function = frame.function,
-                                                         .name = recorded,
-                                                         .line = line_of(namer, scope),
-                                                         .start_line = frame.line.number}
-                                               : frame;
+    if (!scope || !scope->line)
+        return frame;
+    const SourceLine line = scope->file ? line_of(namer, scope) : (SourceLine){frame.line.source, scope->line};
+    return (Frame){.function = frame.function, .name = recorded, .line = line, .start_line = frame.line.number};
 }
 
 static void add_location(Namer *namer, const ResolvedLocation *resolved, const DsoFiles *files)

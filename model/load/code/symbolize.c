@@ -15,7 +15,7 @@ typedef struct {
 
 static char *dso_name(const DsoFiles *files)
 {
-    if (files->recorded.kind == DSO_JIT)
+    if (files->recorded.kind == DSO_JIT && !dso_is_python(&files->recorded))
         return xprintf("[JIT] pid %d", files->recorded.origin.pid);
     return files->recorded.kind == DSO_MODULE ? kernel_module_name(files->recorded.path)
                                               : xstrdup(path_base(files->recorded.path));

@@ -23,20 +23,16 @@ static unsigned long python_minor_version(const Dso *dso)
 }
 
 /* Each fits a line of 80 columns, as far as its command. */
-static void advise(const Profile *profile, const Dso *dso, Warnings *warnings)
+static void advise(const Dso *dso, Warnings *warnings)
 {
-    enum { FIRST_WITH_NAMES = 12 };
-    const char *arch = profile_run(profile)->arch;
-    const unsigned long version = python_minor_version(dso);
-    const bool may_name = version >= FIRST_WITH_NAMES && (!arch || list_contains("x86_64,aarch64,arm64", arch));
-    if (kind_of(dso) == UNNAMED_PYTHON && may_name)
+    enum { FIRST_WITH_NAMES = 11 };
+    if (kind_of(dso) == UNNAMED_PYTHON && python_minor_version(dso) >= FIRST_WITH_NAMES)
         warnings_add(warnings,
-                     "Python's functions have no names: start it with `python3 -X %s`, or use `py-spy record "
-                     "-f raw -o py.txt -p PID` and `cgbrowse py.txt`",
-                     version > FIRST_WITH_NAMES ? "perf_jit" : "perf");
+                     "Python's functions have no names: use `cgbrowse record`; if that was it, `py-spy record "
+                     "-f raw -o py.txt -- COMMAND` and `cgbrowse py.txt`");
     else if (kind_of(dso) == UNNAMED_PYTHON)
         warnings_add(warnings, "this Python cannot name functions: py-spy record -f raw -o py.txt -- COMMAND; then "
-                               "cgbrowse py.txt (perf needs CPython 3.12, on x86-64 or aarch64)");
+                               "cgbrowse py.txt (`cgbrowse record` needs CPython 3.11)");
     else if (kind_of(dso) == UNNAMED_NODE)
         warnings_add(warnings, "JavaScript has no names: start it with `cgbrowse record -- node ...`, or with `node "
                                "--perf-prof --interpreted-frames-native-stack`");
@@ -97,7 +93,7 @@ void warn_of_unnamed_runtimes(ProfileBuilder *builder)
     }
     for (size_t dso = 0; dso < profile->dsos.count; dso++)
         if (counts[dso] > all / LEAST_SHARE)
-            advise(profile, &profile->dsos.items[dso], builder_warnings(builder));
+            advise(&profile->dsos.items[dso], builder_warnings(builder));
     map_free(&runtimes);
     map_free(&named);
 }

@@ -22,6 +22,8 @@ static const double seconds_between_moves = 0.5, seconds_between_sweeps = 15;
 static const double seconds_to_keep_addresses = 45;
 /* A task still runs for a moment after its exit record. */
 static const uint64_t time_to_keep_tasks = 2 * SECOND;
+/* A sample may get a stack that Python had so long ago. */
+static const uint64_t time_to_keep_python = 20ULL * SECOND;
 
 struct Feeder {
     const LiveSource *source;
@@ -72,6 +74,7 @@ void feeder_free(Feeder *feeder)
     map_free(&feeder->batch_state.counters);
     vec_free(&feeder->batch_state.totals);
     vec_free(&feeder->batch_state.deferred);
+    python_samples_free(&feeder->batch_state.python);
     machine_free(feeder->machine);
     rounds_free(&feeder->rounds);
     warnings_free(&feeder->warnings);
@@ -289,6 +292,7 @@ static void sweep(Feeder *feeder)
     Map gone = lives_forget(&feeder->lives, oldest - MIN(oldest, time_to_keep_tasks));
     growing_code_forget(&feeder->growing_code, &gone);
     user_parts_forget(&feeder->batch_state, &gone);
+    python_samples_forget(&feeder->batch_state.python, time_to_keep_python);
     unwinder_free(feeder->batch_state.unwinder);
     machine_forget_past(feeder->machine, &gone);
     feeder->batch_state.unwinder = unwinder_new(feeder->machine);

@@ -4,6 +4,7 @@
 
 #include "model/load/perf/chain_memo.h"
 #include "model/load/perf/idle_loop.h"
+#include "model/load/perf/python_stacks.h"
 #include "model/load/perf/stitch.h"
 #include "model/load/perf/unwind_input.h"
 #include "perfdata/chunks.h"
@@ -21,6 +22,7 @@ typedef struct {
     MomentBounds bounds;
     Space space, kernel_space;
     uint32_t thread;
+    const PythonThread *python; /* or NULL */
 } TaskState;
 
 enum { KNOWN_TASKS = 256 };
@@ -48,6 +50,8 @@ typedef struct {
     Worker *workers;
     RawDataKeeper *raw_data; /* NULL unless fields are kept */
     ChunkJoin *join;
+    PythonSamples *python;
+    MappedDso *python_dso; /* NULL if there are none */
 } Collector;
 
 /* It stands for the stack, whose frames only the tree keeps. Among a billion stacks, two have the same hash once in
@@ -111,7 +115,8 @@ static TaskState find_task(const Collector *collector, Worker *worker, const Raw
                        moment_bounds(collector->recording, own),
                        machine_space(machine, raw->pid, moment),
                        machine_kernel_space(machine, moment),
-                       intern(&worker->threads, &thread, sizeof thread)};
+                       intern(&worker->threads, &thread, sizeof thread),
+                       python_thread_of(collector->python, raw->tid)};
 }
 
 static inline const TaskState *task_of(const Collector *collector, Worker *worker, const RawSample *raw)
@@ -125,6 +130,7 @@ static inline const TaskState *task_of(const Collector *collector, Worker *worke
 /* A sample of a batch, before it is unwound. */
 typedef struct {
     Space space, kernel_space;
+    const PythonThread *python;
     uint32_t thread, raw_data;
     uint32_t trace; /* or NONE */
     bool has_key;
@@ -138,7 +144,11 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
     UnwindInput input =
         unwind_input_of(collector->recording, raw, pending->space, pending->kernel_space, &worker->storage);
     Unwinder *unwinder = worker->unwinder;
+    if (pending->python)
+        input.watched_code = python_interpreter_at(pending->python, raw->time);
     unwinder_run(unwinder, &input);
+    if (pending->python)
+        add_python_frames(&(PythonJoin){collector->python, collector->python_dso, pending->python}, &input, unwinder);
     BatchState *batch_state = collector->loader->batch_state;
     uint64_t cookie = worker->storage.missing_cookie;
     if (cookie && unwinder->end == END_RECORDED) {
@@ -148,7 +158,7 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
     }
     pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth,
                                  MIN(unwinder->inferred_from, unwinder->depth), unwinder->end);
-    pending->trace = collector->stitch ? intern_trace(worker, raw) : NONE;
+    pending->trace = collector->stitch && !pending->python ? intern_trace(worker, raw) : NONE;
     pending->has_key &= !worker->storage.has_deferred_part && pending->trace == NONE;
 }
 
@@ -272,10 +282,11 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         pending[i].space = task->space;
         pending[i].kernel_space = task->kernel_space;
         pending[i].thread = task->thread;
+        pending[i].python = task->python;
         pending[i].raw_data =
             collector->raw_data ? raw_data_keep(collector->raw_data, chunk, worker_index, &batch[i]) : 0;
         pending[i].known.stack = pending[i].trace = NONE;
-        has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]);
+        has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]) && !task->python;
     }
     if (has_keys)
         recall_chains(collector, worker, batch, pending, count);
@@ -371,6 +382,11 @@ void collect_samples(Loader *loader, double deadline)
     Collector collector = {recording, loader, options->stitch, .worker_count = workers,
                            .raw_data =
                                raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers)};
+    PythonSamples python = {0};
+    collector.python = loader->batch_state ? &loader->batch_state->python : &python;
+    python_samples_read(collector.python, options->search.runtime_folder);
+    if (collector.python->threads.count)
+        collector.python_dso = machine_python_code(loader->machine);
     vec_foreach (attr, &recording->events.attrs)
         collector.has_counters |= (attr->sample_type & SAMPLE_READ) != 0;
     const bool merges =
@@ -391,6 +407,7 @@ void collect_samples(Loader *loader, double deadline)
     if (options->stitch)
         stitch(&collector, &joined);
     free_workers(&collector);
+    python_samples_free(&python);
     stack_tree_rest(&loader->tables.stacks);
     if (collector.has_counters)
         subtract_counters(loader, &joined);

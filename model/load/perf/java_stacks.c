@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "model/load/perf/java_loops.h"
 #include "model/load/perf/java_threads.h"
 #include "model/names/java_name.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     ProfileBuilder *builder;
     const Profile *profile;
     JavaThreads java;
+    HiddenLoops loops;
     Boundary *boundaries; /* for each of perf's stacks */
     Map joined, layouts;
     Range waited; /* by all threads; a wait that outlasts the recording is cut off there */
@@ -121,6 +123,23 @@ static JavaMatch match_running_java(const JavaProcess *process, const JavaThread
     return (JavaMatch){event ? event : nearest(&own->in_java, time, reach, NULL), false};
 }
 
+/* JFR fails to take most samples in a loop without safepoints, so its nearest one may well be of another method. */
+static JavaMatch match_compiled_java(const Joiner *joiner, const JavaThread *own, uint32_t function, uint64_t time)
+{
+    return (JavaMatch){nearest(&own->in_java, time, reach, &(Caller){joiner->profile, function, NULL}), false};
+}
+
+/* That which perf's map names at the boundary, if it hides its loops; else NONE. */
+static uint32_t hiding_method(const Joiner *joiner, int32_t pid, const Stack *stack, uint32_t depth)
+{
+    const Location *location = stack_location(joiner->profile, stack, depth);
+    const uint32_t function = frame_at(joiner->profile, location_host_frame(location))->function;
+    return location->symbol && !is_java_runtime_code(slice_of(location->symbol)) &&
+                   hides_loops(&joiner->loops, pid, function)
+               ? function
+               : NONE;
+}
+
 /* Whether the native frames are HotSpot's for a monitor, a park or a sleep. */
 static bool waits_in_java(const Profile *profile, const Stack *stack, uint32_t depth)
 {
@@ -183,24 +202,24 @@ static JavaMatch match_native(const Joiner *joiner, const JavaProcess *process, 
 }
 
 /* A stack of JFR's alone is one that ran. Under other frames, it is inferred unless it is certain. */
-static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, JavaMatch match)
+static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, uint32_t above, bool is_certain)
 {
     if (!depth)
-        return match.event->stack;
-    const uint64_t key = (uint64_t)below << 32 | match.event->stack;
-    uint32_t id = map_get(&joiner->joined, key, match.is_certain);
+        return above;
+    const uint64_t key = (uint64_t)below << 32 | above;
+    uint32_t id = map_get(&joiner->joined, key, is_certain);
     if (id != NONE)
         return id;
     uint32_t native[LIMIT_STACK_DEPTH], java[LIMIT_STACK_DEPTH];
     const CallChain own = stack_chain(&joiner->profile->stacks.items[below], native),
-                    callers = stack_chain(&joiner->profile->stacks.items[match.event->stack], java);
+                    callers = stack_chain(&joiner->profile->stacks.items[above], java);
     const uint32_t taken = MIN(callers.depth, LIMIT_STACK_DEPTH - depth), all = depth + taken;
     memmove(native, own.locations, depth * sizeof *native);
     memcpy(native + depth, callers.locations, taken * sizeof *native);
-    const uint32_t inferred_from = own.inferred_from < depth ? own.inferred_from : match.is_certain ? all : depth;
+    const uint32_t inferred_from = own.inferred_from < depth ? own.inferred_from : is_certain ? all : depth;
     id = builder_add_stack(
         joiner->builder, (CallChain){native, all, inferred_from, taken < callers.depth ? END_MAX_STACK : callers.end});
-    map_set(&joiner->joined, key, match.is_certain, id);
+    map_set(&joiner->joined, key, is_certain, id);
     return id;
 }
 
@@ -236,14 +255,17 @@ static void join(Joiner *joiner, uint32_t thread_id, Range time_range, uint32_t 
     const bool counts = boundary.runs_java && !text_equal(thread->comm, "Attach Listener"); /* which starts JFR */
     joiner->java_samples += counts;
     joiner->early_samples += counts && is_early;
-    const JavaMatch match =
-        !boundary.runs_java
-            ? match_native(joiner, process, own, &joiner->profile->stacks.items[*stack], boundary, time_range)
-        : is_early ? (JavaMatch){0}
-                   : match_running_java(process, own, thread, time_range.start);
+    const Stack *perfs = &joiner->profile->stacks.items[*stack];
+    const uint32_t hiding = boundary.runs_java ? hiding_method(joiner, thread->pid, perfs, boundary.depth) : NONE;
+    const JavaMatch match = !boundary.runs_java ? match_native(joiner, process, own, perfs, boundary, time_range)
+                            : is_early          ? (JavaMatch){0}
+                            : hiding != NONE    ? match_compiled_java(joiner, own, hiding, time_range.start)
+                                                : match_running_java(process, own, thread, time_range.start);
     if (!match.event)
         return;
-    *stack = joined_stack(joiner, *stack, boundary.depth, match);
+    const uint32_t java =
+        boundary.runs_java ? hidden_loops_trim(&joiner->loops, thread->pid, match.event->stack) : match.event->stack;
+    *stack = joined_stack(joiner, *stack, boundary.depth, java, match.is_certain);
     *layout = layout_up_to(joiner, *layout, boundary.depth);
 }
 
@@ -295,7 +317,8 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
     const Profile *profile = builder_draft(builder);
     const uint32_t frames = vec_next_index(&profile->frames), functions = vec_next_index(&profile->functions);
     AUTO_FREE Boundary *boundaries = xcalloc(profile->stacks.count + 1, sizeof *boundaries);
-    Joiner joiner = {builder, profile, java_threads_load(builder, folder, options), .boundaries = boundaries};
+    Joiner joiner = {builder, profile, java_threads_load(builder, folder, options),
+                     hidden_loops_read(builder, folder->path), .boundaries = boundaries};
     joiner.waited = (Range){UINT64_MAX, 0};
     vec_foreach (wait, builder_waits(builder))
         joiner.waited = (Range){MIN(joiner.waited.start, wait->start), MAX(joiner.waited.end, interval_time(wait).end)};
@@ -304,7 +327,8 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
     if (joiner.early_samples > MAX(joiner.java_samples / 2, FEW_SAMPLES))
         warnings_add(builder_warnings(builder), "%.0f%% of Java's samples came before JFR had started, and lack lines",
                      100.0 * (double)joiner.early_samples / (double)joiner.java_samples);
-    warn_of_blamed_loop(&joiner);
+    if (!joiner.loops.plain_samples)
+        warn_of_blamed_loop(&joiner);
     samples_edit(builder_derived_samples(builder), join_sample, &joiner);
     bool has_wakers = false;
     vec_foreach (event, &profile->events)
@@ -316,6 +340,7 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
             join(&joiner, wait->waker.thread, (Range){time_range.end, time_range.end}, &wait->waker.stack,
                  &wait->waker.layout);
     }
+    hidden_loops_finish(&joiner.loops);
     java_threads_free(&joiner.java);
     map_free(&joiner.joined);
     map_free(&joiner.layouts);

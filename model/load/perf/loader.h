@@ -3,6 +3,7 @@
 
 #include "base/task_queue.h"
 #include "model/load/load.h"
+#include "model/load/record/python_samples.h"
 #include "model/names/demangle.h"
 #include "model/profile/builder.h"
 #include "perfdata/recording.h"
@@ -23,6 +24,7 @@ typedef struct {
     Map counters;        /* an index into `totals` */
     WordVec totals;
     VEC(DeferredSample) deferred;
+    PythonSamples python;
 } BatchState;
 
 typedef struct {

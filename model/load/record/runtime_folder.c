@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *read_text(const char *folder, const char *name, Buffer *text)
+char *runtime_folder_read(const char *folder, const char *name, Buffer *text)
 {
     enum { LONGEST = 16 << 20 };
     AUTO_FREE char *path = folder ? path_join(folder, name) : NULL;
@@ -39,11 +39,13 @@ RuntimeFolder runtime_folder_find(const char *recording)
         (of_folder.st_uid != of_recording.st_uid && of_folder.st_uid != geteuid()))
         return (RuntimeFolder){0};
     AUTO_BUFFER text = {0};
-    char *rest = read_text(path, RUNTIME_RECORDING, &text);
+    char *rest = runtime_folder_read(path, RUNTIME_RECORDING, &text);
     if (!*rest || strtoll(rest, &rest, 10) != of_recording.st_size)
         return (RuntimeFolder){0};
     JfrFiles files = runtime_folder_list_jfr(path);
-    const RuntimeFolder found = {lasting(path), strtoll(rest, NULL, 10), files.count > 0};
+    AUTO_FREE char *hidden_loops = path_join(path, RUNTIME_HIDDEN_LOOPS);
+    const RuntimeFolder found = {lasting(path), strtoll(rest, NULL, 10), files.count > 0,
+                                 is_regular_file(hidden_loops)};
     jfr_files_free(&files);
     return found;
 }
@@ -51,7 +53,7 @@ RuntimeFolder runtime_folder_find(const char *recording)
 void runtime_folder_add_notes(const char *folder, Warnings *warnings)
 {
     AUTO_BUFFER text = {0};
-    for (char *rest = read_text(folder, RUNTIME_NOTES, &text), *line; (line = text_next_line(&rest));)
+    for (char *rest = runtime_folder_read(folder, RUNTIME_NOTES, &text), *line; (line = text_next_line(&rest));)
         if (*line)
             warnings_add(warnings, "%s", line);
 }
@@ -60,7 +62,7 @@ Map runtime_folder_thread_ids(const char *folder)
 {
     Map ids = {0};
     AUTO_BUFFER text = {0};
-    for (char *rest = read_text(folder, RUNTIME_THREADS, &text), *line; (line = text_next_line(&rest));) {
+    for (char *rest = runtime_folder_read(folder, RUNTIME_THREADS, &text), *line; (line = text_next_line(&rest));) {
         uint32_t tid = (uint32_t)strtoul(line, &line, 10);
         map_set(&ids, tid, 0, (uint32_t)strtoul(line, NULL, 10) & INT32_MAX);
     }

@@ -2,6 +2,7 @@
  * JFR's files, and the text files below. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/file_key.h"
 #include "base/map.h"
@@ -13,17 +14,20 @@
 #define RUNTIME_RECORDING "recording" /* its size, and the time of day at which its clock read 0, in nanoseconds */
 #define RUNTIME_NOTES "notes"         /* a warning on each line */
 #define RUNTIME_THREADS "threads"     /* on each line a tid, and that which the thread has in its container */
+#define RUNTIME_HIDDEN_LOOPS "hidden-loops"   /* on each line a pid, and a method whose loops JFR cannot see, or * */
+#define RUNTIME_PYTHON_STACKS "python.stacks" /* see python_samples.h */
 
 typedef struct {
     const char *path; /* NULL if the recording has none; it is never freed, as search options outlive their load */
     WallTime clock_origin;
-    bool has_jfr;
+    bool has_jfr, has_hidden_loops;
 } RuntimeFolder;
 
 /* A folder that was left for another recording of that name is not found. */
 RuntimeFolder runtime_folder_find(const char *recording);
 
-/* `folder` may be NULL. */
+/* `folder` may be NULL for these. A file that is not there is empty. */
+char *runtime_folder_read(const char *folder, const char *name, Buffer *text);
 void runtime_folder_add_notes(const char *folder, Warnings *warnings);
 
 /* From our tids to those in containers. */

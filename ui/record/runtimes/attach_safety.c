@@ -28,7 +28,7 @@ static bool takes_signal(int32_t pid)
            !strstr(buffer_string(&status), "\nState:\tT") && !strstr(buffer_string(&status), "\nState:\tt");
 }
 
-static bool has_thread(int32_t pid, const char *name)
+bool jvm_has_thread(int32_t pid, const char *name)
 {
     IndexVec tids = {0};
     process_list_threads(pid, &tids);
@@ -94,8 +94,8 @@ static AttachSafety judge_counters(const Buffer *counters)
 /* By the last thread that a start makes. That was the service thread until there was one to deflate monitors. */
 static bool has_started_up(int32_t pid)
 {
-    return has_thread(pid, "Notification Th") ||
-           (has_thread(pid, "Service Thread") && !has_thread(pid, "Monitor Deflati"));
+    return jvm_has_thread(pid, "Notification Th") ||
+           (jvm_has_thread(pid, "Service Thread") && !jvm_has_thread(pid, "Monitor Deflati"));
 }
 
 /* Without counters only the options tell, and those can be seen only if the usual launcher has them from no file. */
@@ -119,7 +119,7 @@ bool jvm_is_starting(int32_t pid, const char *tmp)
 {
     AUTO_BUFFER counters = {0};
     return read_counters(pid, tmp, &counters) ? !counts_its_start(&counters)
-                                              : has_thread(pid, "VM Thread") && !has_started_up(pid);
+                                              : jvm_has_thread(pid, "VM Thread") && !has_started_up(pid);
 }
 
 AttachSafety attach_safety(int32_t pid, const char *tmp)
@@ -128,7 +128,7 @@ AttachSafety attach_safety(int32_t pid, const char *tmp)
     AttachSafety safety = read_counters(pid, tmp, &counters) ? judge_counters(&counters) : judge_options(pid);
     /* Its listener may be about to open the socket. If a cleaner of /tmp has removed that, a signal may not renew it.
      */
-    if (safety == ATTACH_SAFE && has_thread(pid, "Attach Listener"))
+    if (safety == ATTACH_SAFE && jvm_has_thread(pid, "Attach Listener"))
         return ATTACH_SOCKET_LOST;
     return safety != ATTACH_SAFE || (runtime_of_process(pid) == RUNS_HOTSPOT && takes_signal(pid)) ? safety
                                                                                                    : ATTACH_NOT_YET;

@@ -12,5 +12,8 @@ AttachSafety attach_safety(int32_t pid, const char *tmp);
 /* It takes no commands of JFR's yet, even if it listens. Agents can make that last long. */
 bool jvm_is_starting(int32_t pid, const char *tmp);
 
+/* By the start of its name. */
+bool jvm_has_thread(int32_t pid, const char *name);
+
 /* Whether a SIGQUIT has yet to be taken. */
 bool attach_signal_is_pending(int32_t pid);

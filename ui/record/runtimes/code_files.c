@@ -30,13 +30,11 @@ static CodeFile kind_of(const char *name, int32_t *pid)
 /* A file that the user has asked for stays where it is. */
 static bool is_due_to_us(const RuntimeSetup *setup, const RecordedProcess *member, CodeFile kind)
 {
-    if (member->runtime == RUNS_PYTHON)
-        return setup->sets_python && kind != FILE_V8_LOG && !python_is_asked_for_perf(member->words);
-    if (member->runtime != RUNS_NODE || !setup->sets_node)
+    if (member->runtime != RUNS_NODE || !setup->folder)
         return false;
     if (setup->arguments.count || kind == FILE_MAP)
         return setup->arguments.count && kind == FILE_MAP;
-    AUTO_FREE char *words = xprintf("%s %s", member->words, getenv("NODE_OPTIONS") ? getenv("NODE_OPTIONS") : "");
+    AUTO_FREE char *words = xprintf("%s %s", member->words, setup->users_options ? setup->users_options : "");
     return kind == FILE_DUMP ? !strstr(words, "--perf-prof") : !node_is_asked_for_log(words);
 }
 
@@ -78,7 +76,6 @@ static void consider(CodeFiles *files, const char *folder, const char *name)
     files->has_unclaimed |= !(member && member->runtime) && process_has_ended(pid);
     if (!member || !member->is_ours || !is_due_to_us(files->setup, member, kind))
         return;
-    files->has_python |= member->runtime == RUNS_PYTHON;
     int fd = kind == FILE_V8_LOG ? -1 : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (kind == FILE_V8_LOG || (fd >= 0 && hold(files, fd, pid, name)))
         output_remove(path);
@@ -97,7 +94,7 @@ static void scan(CodeFiles *files, const char *folder)
 
 static void watch_folder(CodeFiles *files, const char *folder)
 {
-    char *path = files->setup->sets_node || files->setup->sets_python ? realpath(folder, NULL) : NULL;
+    char *path = files->setup->folder ? realpath(folder, NULL) : NULL;
     vec_foreach (known, &files->folders) {
         if (text_equal(known->path, path)) {
             free(path);
@@ -113,6 +110,7 @@ static void watch_folder(CodeFiles *files, const char *folder)
 void code_files_start(CodeFiles *files, const RuntimeSetup *setup, Members *members, KeptFiles *kept)
 {
     *files = (CodeFiles){setup, members, kept, inotify_init1(IN_NONBLOCK | IN_CLOEXEC), .started = time(NULL) - 1};
+    files->script_watch = setup->script ? inotify_add_watch(files->news, setup->script, IN_OPEN) : -1;
     watch_folder(files, "/tmp");
     watch_folder(files, ".");
 }
@@ -123,7 +121,8 @@ void code_files_watch_folder_of(CodeFiles *files, int32_t pid)
     watch_folder(files, folder);
 }
 
-void code_files_update(CodeFiles *files)
+/* False if there was none. */
+static bool take_news(CodeFiles *files)
 {
     _Alignas(struct inotify_event) char events[1 << 14];
     ssize_t size = read(files->news, events, sizeof events);
@@ -132,8 +131,15 @@ void code_files_update(CodeFiles *files)
         vec_foreach (folder, &files->folders)
             if (folder->watch == event->wd && event->len)
                 consider(files, folder->path, event->name);
+        files->has_seen_node |= event->wd == files->script_watch || (event->mask & IN_Q_OVERFLOW);
         at += (ssize_t)(sizeof *event + event->len);
     }
+    return size > 0;
+}
+
+void code_files_update(CodeFiles *files)
+{
+    take_news(files);
     for (size_t i = files->held.count; i--;)
         if (process_has_ended(files->held.items[i].pid))
             release(files, i, true);
@@ -156,7 +162,10 @@ static void watch_folder_of_dump(void *files, int32_t pid, const char *path)
 /* A process may have come and gone between two looks. The recording has seen it, and where it put its jitdump. */
 void code_files_finish(CodeFiles *files, const char *recording)
 {
-    if (recording && files->setup->sets_node)
+    enum { MOST_READS = 64 };
+    for (int i = 0; i < MOST_READS && take_news(files); i++) {
+    }
+    if (recording && files->setup->variable && (files->has_seen_node || files->script_watch < 0))
         recording_visit_mappings(recording, watch_folder_of_dump, files);
     files->has_unclaimed = false;
     scan_all(files);

@@ -1,4 +1,4 @@
-/* Node and CPython write their jitdumps, maps and logs to /tmp or their working folder. Those that they write only
+/* Node writes its jitdump, map and log to /tmp or its working folder. Those that it writes only
  * because of us lose their names at once, so that the command does not come upon them, and are kept with the recording.
  */
 #pragma once
@@ -23,10 +23,11 @@ typedef struct {
     const RuntimeSetup *setup;
     Members *members;
     KeptFiles *kept;
-    int news; /* can be read when a file has been made; or -1 */
+    int news;         /* can be read when a file has been made; or -1 */
+    int script_watch; /* tells when a Node opens the script of the set-up; or -1 */
+    bool has_seen_node;
     time_t started;
     bool has_unclaimed; /* there is a file of a process that has ended before its runtime was seen */
-    bool has_python;    /* one has turned its perf support on for us */
     VEC(WatchedFolder) folders;
     VEC(HeldFile) held;
 } CodeFiles;

@@ -64,14 +64,6 @@ static bool fail_as_it_says(Buffer *answer, Error *error)
     return line && *line ? fail(error, "JFR does not start: %s", line) : fail(error, "it does not answer");
 }
 
-/* Only the collectors that aim at short pauses put safepoints into counted loops. */
-static bool loops_lack_safepoints(const char *flags)
-{
-    return (strstr(flags, "+UseSerialGC") || strstr(flags, "+UseParallelGC")) &&
-           !strstr(flags, "+UseCountedLoopSafepoints") && !strstr(flags, "+DebugNonSafepoints") &&
-           !strstr(flags, "TieredStopAtLevel=1");
-}
-
 /* Where JFR is in use already, its options are the user's. */
 bool flight_recorder_start(FlightRecorder *recorder, const Hotspot *jvm, FlightOptions options, Error *error)
 {
@@ -84,7 +76,6 @@ bool flight_recorder_start(FlightRecorder *recorder, const Hotspot *jvm, FlightO
     if (heap && strtoull(heap + strlen(heap_flag), NULL, 10) < SMALLEST_HEAP)
         return fail(error, "JFR could exhaust so small a heap; run it with -Xmx32m");
     bool is_in_use = strstr(buffer_string(&answer), "FlightRecord");
-    recorder->misses_loops = loops_lack_safepoints(buffer_string(&answer));
     if (!make_folder(recorder, jvm, options.records_waits))
         return fail(error, "its /tmp cannot be written: %s", strerror(errno));
     const char *name = path_base(recorder->folder);

@@ -11,8 +11,6 @@ typedef struct {
 
 typedef struct {
     char *folder; /* a private one in the JVM's /tmp, by our path; or NULL */
-    bool
-        misses_loops; /* the JVM's compiled loops have no safepoints, so JFR gives their time to the code around them */
 } FlightRecorder;
 
 /* Whatever comes of it, flight_recorder_finish must follow. */

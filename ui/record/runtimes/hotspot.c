@@ -18,7 +18,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 15, PAUSE_MICROSECONDS = 2000, LONGEST_ANSWER = 1 << 20 };
+enum { PATIENCE_SECONDS = 15, PAUSE_MICROSECONDS = 2000, LONGEST_ANSWER = 64 << 20 };
 
 /* A link in a container would lead to our files. */
 bool hotspot_open(Hotspot *jvm, int32_t pid, int stop, Error *error)

@@ -6,23 +6,32 @@
 #include "base/progress.h"
 #include "model/load/record/runtime_folder.h"
 #include "ui/output_files.h"
+#include "ui/record/runtimes/attach_safety.h"
+#include "ui/record/runtimes/jvm_loops.h"
+#include "ui/record/runtimes/jvm_time_zone.h"
 #include "ui/record/spawn.h"
 
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* In seconds. `java -version` and its like are over before they are touched, and nobody misses the stacks of a JVM that
  * ends soon. */
 static const double youngest = 0.15, between_tries = 0.02, patience = 10, too_short_to_miss = 1.5;
+/* A program sets its time zone when it starts. */
+static const double past_its_start = 60;
 
 struct JvmFollower {
     int32_t pid;
     JvmOptions options;
     pthread_t thread;
     atomic_bool is_settled;
-    bool has_kept;
+    bool has_kept, has_jfr;
+    bool awaits_time_zone;
     Hotspot jvm;
+    JvmLoops loops;
+    FlightRecorder recorder;
     WallTime started;
 };
 
@@ -43,10 +52,24 @@ static double age(const JvmFollower *self)
     return (double)(wall_time_of(now) - self->started) / 1e9;
 }
 
+/* A hot loop is compiled within some hundredths of a second, and this thread comes once the options have been read. */
+static void show_loops_in_time(JvmFollower *self)
+{
+    const double between_looks = 0.001;
+    while (self->options.wants_jfr && self->options.flight.is_ours && !self->loops.visibility && age(self) < patience) {
+        if (jvm_has_thread(self->pid, "VM Thread"))
+            jvm_loops_show(&self->loops, &self->jvm);
+        else if (!pause_for(self, MAX(between_looks, age(self) / 20)))
+            return;
+    }
+}
+
 static bool attach(JvmFollower *self, Error *error)
 {
-    if (!hotspot_open(&self->jvm, self->pid, self->options.stop, error) ||
-        !pause_for(self, MIN(youngest - age(self), youngest)))
+    if (!hotspot_open(&self->jvm, self->pid, self->options.stop, error))
+        return false;
+    show_loops_in_time(self);
+    if (!pause_for(self, MIN(youngest - age(self), youngest)))
         return false;
     for (double deadline = monotonic_seconds() + patience;;) {
         const Attachment attachment = hotspot_attach(&self->jvm, error);
@@ -103,6 +126,16 @@ static void note_failure(JvmFollower *self, const Error *error)
                             self->options.wants_jfr ? "lines" : "names", self->pid, error->text);
 }
 
+static void start_jfr(JvmFollower *self)
+{
+    Error error = {""};
+    self->awaits_time_zone = false;
+    if (flight_recorder_start(&self->recorder, &self->jvm, self->options.flight, &error))
+        jvm_loops_keep_hidden(&self->loops, &self->jvm, self->options.kept);
+    else
+        note_failure(self, &error);
+}
+
 /* JFR knows threads by their ids in the JVM's namespace. */
 static void keep_thread_ids(JvmFollower *self, Map *known)
 {
@@ -127,6 +160,10 @@ static void attend(JvmFollower *self)
     for (bool goes_on = true, is_last = false; !is_last;) {
         is_last = !goes_on;
         double before = monotonic_seconds();
+        if (goes_on && self->awaits_time_zone && jvm_has_time_zone(&self->jvm)) {
+            start_jfr(self);
+            first = before = monotonic_seconds();
+        }
         lists = lists && keep_map(self);
         if (self->options.wants_jfr)
             keep_thread_ids(self, &threads);
@@ -142,25 +179,28 @@ static void attend(JvmFollower *self)
 static void *follow(void *argument)
 {
     JvmFollower *self = argument;
-    FlightRecorder recorder = {0};
     Error error = {""};
-    bool is_attached = attach(self, &error);
-    bool records = is_attached && self->options.wants_jfr &&
-                   flight_recorder_start(&recorder, &self->jvm, self->options.flight, &error);
-    if (!is_attached || (self->options.wants_jfr && !records))
+    const bool is_attached = attach(self, &error);
+    if (!is_attached)
         note_failure(self, &error);
+    if (is_attached && self->options.wants_jfr) {
+        jvm_loops_show(&self->loops, &self->jvm);
+        jvm_loops_mark_old_code(&self->loops, &self->jvm);
+        self->awaits_time_zone = age(self) < past_its_start && jvm_may_set_time_zone(&self->jvm);
+        if (!self->awaits_time_zone)
+            start_jfr(self);
+    }
     if (is_attached)
         attend(self);
     self->is_settled = true;
-    const bool has_jfr = flight_recorder_finish(&recorder, &self->jvm, self->options.kept);
-    if (has_jfr && self->options.wants_map)
-        keep_empty_map(self);
-    if (has_jfr && recorder.misses_loops)
+    if (self->awaits_time_zone && age(self) >= too_short_to_miss)
         kept_files_add_line(self->options.kept, RUNTIME_NOTES,
-                            "JVM %d hides inlined loops from JFR; from JDK 11 on, run it with "
-                            "-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000",
+                            "no Java lines for JVM %d: it may set user.timezone, which JFR would undo; run it with "
+                            "-Duser.timezone=ZONE",
                             self->pid);
-    self->has_kept |= has_jfr;
+    self->has_jfr = flight_recorder_finish(&self->recorder, &self->jvm, self->options.kept);
+    if (self->has_jfr && self->options.wants_map)
+        keep_empty_map(self);
     if (is_attached && self->options.flight.is_ours && process_has_ended(self->pid))
         hotspot_remove_socket(&self->jvm);
     hotspot_close(&self->jvm);
@@ -184,10 +224,12 @@ bool jvm_follower_is_settled(const JvmFollower *follower)
     return follower->is_settled;
 }
 
-bool jvm_follower_finish(JvmFollower *follower)
+void jvm_follower_finish(JvmFollower *follower, JvmTally *tally)
 {
     pthread_join(follower->thread, NULL);
-    bool has_kept = follower->has_kept;
+    tally->count += follower->has_kept || follower->has_jfr;
+    tally->has_jfr |= follower->has_jfr;
+    if (follower->loops.set && strlen(follower->loops.set) > strlen(tally->flags))
+        snprintf(tally->flags, sizeof tally->flags, "%s", follower->loops.set);
     free(follower);
-    return has_kept;
 }

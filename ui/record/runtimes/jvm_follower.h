@@ -19,5 +19,11 @@ JvmFollower *jvm_follower_start(int32_t pid, const JvmOptions *options);
 /* Whether the JVM is being recorded, or it is known that it will not be. */
 bool jvm_follower_is_settled(const JvmFollower *follower);
 
-/* Waits for the thread, and frees it. Returns whether anything of the JVM was kept. */
-bool jvm_follower_finish(JvmFollower *follower);
+typedef struct {
+    size_t count; /* of those that something was kept of */
+    bool has_jfr;
+    char flags[80]; /* the most that were set in one */
+} JvmTally;
+
+/* Waits for the thread, and frees it. */
+void jvm_follower_finish(JvmFollower *follower, JvmTally *tally);

@@ -48,10 +48,15 @@ bool kept_files_link(KeptFiles *kept, int fd, const char *name)
     return path && output_create_link(path, target);
 }
 
-void kept_files_touch(KeptFiles *kept, const char *name)
+int kept_files_open(KeptFiles *kept, const char *name)
 {
     AUTO_FREE char *path = path_of(kept, name);
-    int fd = path ? output_create(path) : -1;
+    return path ? output_create(path) : -1;
+}
+
+void kept_files_touch(KeptFiles *kept, const char *name)
+{
+    int fd = kept_files_open(kept, name);
     close_once(&fd);
 }
 

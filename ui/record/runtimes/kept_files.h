@@ -18,6 +18,9 @@ bool kept_files_copy(KeptFiles *kept, int fd, const char *name);
 /* Makes the name lead to an open file, for as long as this process holds it. */
 bool kept_files_link(KeptFiles *kept, int fd, const char *name);
 
+/* Makes a new file, and returns its descriptor or -1. */
+int kept_files_open(KeptFiles *kept, const char *name);
+
 /* Makes an empty file, unless there is one of that name. */
 void kept_files_touch(KeptFiles *kept, const char *name);
 

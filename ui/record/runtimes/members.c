@@ -71,7 +71,7 @@ static void list_anew(Members *members)
 
 static RuntimeKind runtime_called(const char *name)
 {
-    return starts_with(name, "python") ? RUNS_PYTHON : list_contains("node,nodejs", name) ? RUNS_NODE : RUNS_NONE;
+    return list_contains("node,nodejs", name) ? RUNS_NODE : RUNS_NONE;
 }
 
 /* What cannot be mapped any more, because the process is exiting, still has its name. */
@@ -118,6 +118,15 @@ void members_update(Members *members, void (*on_look)(void *context, RecordedPro
     vec_foreach (member, &members->all)
         if (member != members->all.items && !member->has_ended && !member->is_followed && look_at(member, false))
             on_look(context, member);
+}
+
+bool members_are_starting(const Members *members)
+{
+    const double since = monotonic_seconds() - 0.05;
+    bool are = false;
+    vec_foreach (member, &members->all)
+        are |= !member->has_ended && !member->runtime && member->execed > since;
+    return are;
 }
 
 const RecordedProcess *members_find(Members *members, int32_t pid)

@@ -26,6 +26,9 @@ void members_start(Members *members, const char *pids);
 /* Finds new processes, ended ones and runtimes. Calls back for each member that it has looked at. */
 void members_update(Members *members, void (*on_look)(void *context, RecordedProcess *member), void *context);
 
+/* Whether one has just run a program, and may yet load a runtime. */
+bool members_are_starting(const Members *members);
+
 /* Looks at that process now. One that has ended is still found. NULL if it is no member. */
 const RecordedProcess *members_find(Members *members, int32_t pid);
 

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "ui/record/causes.h"
 
+#include <unistd.h>
+
 enum { LONGEST_ENTRY = 64 << 20, LONGEST_SCRIPT = 64 << 10 };
 
 bool process_read_words(int32_t pid, const char *name, Buffer *text)
@@ -36,16 +38,14 @@ RuntimeKind runtime_of_process(int32_t pid)
 static void add_script(const char *path, bool needs_interpreter_line, Buffer *text)
 {
     AUTO_BUFFER script = {0};
-    if (path && file_read_whole(path, LONGEST_SCRIPT, &script) &&
-        (!needs_interpreter_line || starts_with(buffer_string(&script), "#!")))
+    vec_reserve(&script, LONGEST_SCRIPT);
+    int fd = path ? file_open_regular(path) : -1;
+    const ssize_t size = fd >= 0 ? file_read_at(fd, script.items, LONGEST_SCRIPT, 0) : 0;
+    script.count = (size_t)MAX(size, 0);
+    if (fd >= 0)
+        close(fd);
+    if (!needs_interpreter_line || starts_with(buffer_string(&script), "#!"))
         buffer_printf(text, "%s\n", buffer_string(&script));
-}
-
-void command_add_scripts(const RecordOptions *options, const char *suffix, Buffer *text)
-{
-    for (size_t i = 1; i < options->command.count; i++)
-        if (ends_with(options->command.items[i], suffix))
-            add_script(options->command.items[i], false, text);
 }
 
 void command_text(const RecordOptions *options, Buffer *text)
@@ -54,7 +54,11 @@ void command_text(const RecordOptions *options, Buffer *text)
         buffer_printf(text, "%s ", *word);
     AUTO_FREE char *program = options->command.count ? find_program(options->command.items[0]) : NULL;
     add_script(program, true, text);
-    command_add_scripts(options, ".sh", text);
+    for (size_t i = 1; i < options->command.count; i++) {
+        const char *word = options->command.items[i];
+        if (ends_with(word, ".sh") || list_contains(SHELLS, path_base(options->command.items[i - 1])))
+            add_script(word, false, text);
+    }
 }
 
 bool text_names_program(const char *text, const char *programs)
@@ -67,14 +71,19 @@ bool text_names_program(const char *text, const char *programs)
     return false;
 }
 
-bool target_may_run(const RecordOptions *options, RuntimeKind runtime)
+bool command_may_run(const RecordOptions *options, RuntimeKind runtime)
 {
-    static const char *const programs[] = {[RUNS_HOTSPOT] = "java,javac,mvn,mvnw,gradle,gradlew,ant,sbt,kotlinc",
-                                           [RUNS_NODE] = "node,nodejs,npm,npx,yarn,pnpm",
-                                           [RUNS_PYTHON] = "python,python3,python3.12,python3.13,python3.14"};
+    static const char *const programs[RUNTIME_KINDS] = {[RUNS_HOTSPOT] =
+                                                            "java,javac,mvn,mvnw,gradle,gradlew,ant,sbt,kotlinc",
+                                                        [RUNS_NODE] = "node,nodejs,npm,npx,yarn,pnpm"};
     AUTO_BUFFER text = {0};
     command_text(options, &text);
-    bool may_run = programs[runtime] && text_names_program(buffer_string(&text), programs[runtime]);
+    return programs[runtime] && text_names_program(buffer_string(&text), programs[runtime]);
+}
+
+bool target_may_run(const RecordOptions *options, RuntimeKind runtime)
+{
+    bool may_run = command_may_run(options, runtime);
     IndexVec pids = {0};
     pid_list_parse(options->pids, &pids);
     if (pids.count)

@@ -1,6 +1,7 @@
 /* A thread of the guardian that finds the runtimes among the recorded processes, and gathers what names their code. */
 #pragma once
 
+#include "ui/record/runtimes/jvm_follower.h"
 #include "ui/record/runtimes/setup.h"
 
 typedef struct {
@@ -13,14 +14,17 @@ typedef struct {
 
 typedef struct {
     bool has_folder;
-    bool has_set_up_python;
-    size_t jvms; /* that something was kept of */
+    JvmTally jvms;
+    size_t pythons; /* that had stacks */
 } RuntimeOutcome;
 
 typedef struct RuntimeWatch RuntimeWatch;
 
 /* Returns when the JVMs of -p are being recorded. May return NULL. */
 RuntimeWatch *runtime_watch_start(const RuntimeWatchOptions *options);
+
+/* Tells it which process is perf. The watch may be NULL. */
+void runtime_watch_spare_perf(RuntimeWatch *watch, int32_t pid);
 
 /* Call it when the command's processes have ended. It frees the watch, which may be NULL. Without perf, what JFR has
  * recorded goes to the file `recording`. */

@@ -1,4 +1,4 @@
-/* What a command is started with, so that any Node or CPython below it names its code. */
+/* What a command is started with, so that a Node in it names its code. Other runtimes need nothing at their start. */
 #pragma once
 
 #include "base/error.h"
@@ -6,16 +6,17 @@
 
 /* A zeroed one changes nothing. */
 typedef struct {
-    VEC(char *) variables; /* each NAME=VALUE */
-    StringVec arguments;   /* that go before the command's own */
-    bool sets_node, sets_python;
+    char *variable;            /* NODE_OPTIONS=VALUE, or NULL */
+    VEC(char *) arguments;     /* that go before the command's own */
+    char *folder, *script;     /* a temporary one, and in it what each Node loads; NULL if nothing is set up */
+    const char *users_options; /* NODE_OPTIONS as we got it, or NULL */
 } RuntimeSetup;
 
 RuntimeSetup runtime_setup_choose(const RecordOptions *options, Warnings *notes);
-void runtime_setup_free(RuntimeSetup *setup);
 
-/* Whether a command line has Python's -X perf or -X perf_jit. */
-bool python_is_asked_for_perf(const char *words);
+/* For when the command has ended, or will not start. */
+void runtime_setup_remove_files(const RuntimeSetup *setup);
+void runtime_setup_free(RuntimeSetup *setup);
 
 /* Whether a command line has one of the flags that fill V8's log. */
 bool node_is_asked_for_log(const char *words);

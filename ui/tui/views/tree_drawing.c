@@ -1,5 +1,6 @@
 #include "ui/tui/views/tree_drawing.h"
 
+#include "base/text.h"
 #include "model/names/fit.h"
 #include "ui/text/words.h"
 
@@ -172,6 +173,36 @@ static void draw_numbers(TreeView *self, const TreeRow *row, Pen *pen)
     }
 }
 
+/* Whether another row on the screen has another name, but the same in that width. */
+static bool has_look_alike(TreeView *self, const char *name, int width)
+{
+    const List *list = &self->view.list;
+    AUTO_BUFFER own = {0};
+    name_fit(name, width, &own);
+    if (text_equal(buffer_string(&own), name))
+        return false;
+    for (size_t i = list->top; i < MIN(list->top + (size_t)list->height, self->rows.rows.count); i++) {
+        AUTO_BUFFER other = {0};
+        AUTO_BUFFER fitted = {0};
+        add_name(self, &self->rows.rows.items[i], &other);
+        if (!strstr(buffer_string(&other), buffer_string(&own)) || text_equal(buffer_string(&other), name))
+            continue;
+        name_fit(buffer_string(&other), width, &fitted);
+        if (text_equal(buffer_string(&fitted), buffer_string(&own)))
+            return true;
+    }
+    return false;
+}
+
+static void draw_distinct_name(TreeView *self, Pen *pen, Style style, const char *name, bool is_truncated, int width)
+{
+    const int room = width - 2 * is_truncated;
+    AUTO_BUFFER with_scope = {0};
+    const bool needs_scope =
+        !pen->skip && has_look_alike(self, name, room) && name_fit_with_scope(name, room, &with_scope);
+    draw_name(pen, style, needs_scope ? buffer_string(&with_scope) : name, is_truncated, width);
+}
+
 void tree_draw_row(View *view, size_t index, Pen *pen)
 {
     TreeView *self = (TreeView *)view;
@@ -206,10 +237,10 @@ void tree_draw_row(View *view, size_t index, Pen *pen)
         pen_text(pen, STYLE_TEXT, "  ");
         draw_line_and_text(view, row_line_frame(self, row), self->detail_where_width + 1, pen);
     } else if (view->app->shows_full_names || !self->where_width) {
-        draw_name(pen, style, buffer_string(&name), is_truncated, pen_room(pen));
+        draw_distinct_name(self, pen, style, buffer_string(&name), is_truncated, pen_room(pen));
     } else {
         add_node_where(self->rows.outline.tree, row->outline.node, &where);
-        draw_name(pen, style, buffer_string(&name), is_truncated, pen_room(pen) - self->where_width - 1);
+        draw_distinct_name(self, pen, style, buffer_string(&name), is_truncated, pen_room(pen) - self->where_width - 1);
         pen_text(pen, STYLE_TEXT, " ");
         pen_field(pen, STYLE_WHERE, buffer_string(&where), pen_room(pen));
     }

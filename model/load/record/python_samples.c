@@ -1,0 +1,101 @@
+#include "model/load/record/python_samples.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/load/record/runtime_folder.h"
+
+#include <unistd.h>
+
+/* A damaged line must still take its number, so it becomes a node without an address. */
+static void add_node(PythonSamples *samples, const uint64_t *words, size_t count)
+{
+    enum { CALLER, ADDRESS, IS_ENTRY, WORDS };
+    if (count != WORDS || words[CALLER] >= samples->nodes.count) {
+        vec_push(&samples->nodes, (PythonNode){.depth = 1});
+        return;
+    }
+    const PythonNode *caller = &samples->nodes.items[words[CALLER]];
+    const bool is_entry = words[IS_ENTRY];
+    vec_push(&samples->nodes, (PythonNode){words[ADDRESS], (uint32_t)words[CALLER], caller->depth + 1,
+                                           caller->entries + is_entry, is_entry});
+}
+
+static void add_sample(PythonSamples *samples, const uint64_t *words, size_t count)
+{
+    enum { TID, TIME, NODE, FRAME, START, SIZE, OFFSET, WORDS };
+    if (count != WORDS || !words[NODE] || words[NODE] >= samples->nodes.count)
+        return;
+    const uint32_t index = map_intern(&samples->by_tid, words[TID], 0, vec_next_index(&samples->threads));
+    if (index == samples->threads.count)
+        vec_push(&samples->threads, (PythonThread){0});
+    PythonThread *thread = &samples->threads.items[index];
+    if (thread->count && vec_last(thread).time > words[TIME])
+        return;
+    vec_push(thread, (PythonSample){words[TIME],
+                                    words[FRAME],
+                                    words[START] + words[OFFSET],
+                                    {words[START], words[START] + words[SIZE]},
+                                    samples->interpreter,
+                                    (uint32_t)words[NODE]});
+    samples->latest = MAX(samples->latest, words[TIME]);
+}
+
+static void add_line(PythonSamples *samples, char *line)
+{
+    enum { MOST_WORDS = 8 };
+    uint64_t words[MOST_WORDS];
+    size_t count = 0;
+    for (char *rest = line + (*line != 0); count < MOST_WORDS && *rest == ' '; count++)
+        words[count] = strtoull(rest + 1, &rest, 16);
+    if (*line == 'n')
+        add_node(samples, words, count);
+    else if (*line == 's')
+        add_sample(samples, words, count);
+    else if (*line == 'i' && count == 2)
+        samples->interpreter = (Range){words[0], words[1]};
+}
+
+void python_samples_read(PythonSamples *samples, const char *folder)
+{
+    enum { BLOCK = 1 << 16 };
+    AUTO_FREE char *path = folder ? path_join(folder, RUNTIME_PYTHON_STACKS) : NULL;
+    const int fd = path ? file_open_regular(path) : -1;
+    if (fd < 0)
+        return;
+    if (!samples->nodes.count)
+        vec_push(&samples->nodes, (PythonNode){.address = 0});
+    AUTO_FREE char *block = xmalloc(BLOCK);
+    char *end;
+    for (ssize_t size; (size = file_read_at(fd, block, BLOCK, samples->bytes_read)) > 0 &&
+                       (end = memrchr(block, '\n', (size_t)size));) {
+        *end = '\0';
+        samples->bytes_read += (uint64_t)(end + 1 - block);
+        for (char *rest = block, *line; (line = text_next_line(&rest));)
+            add_line(samples, line);
+    }
+    close(fd);
+}
+
+void python_samples_forget(PythonSamples *samples, uint64_t age)
+{
+    vec_foreach (thread, &samples->threads) {
+        const size_t old = vec_count_up_to(thread, time, samples->latest - MIN(samples->latest, age));
+        if (old > thread->count / 2)
+            vec_drop_front(thread, old - 1);
+    }
+}
+
+const PythonThread *python_thread_of(const PythonSamples *samples, int32_t tid)
+{
+    const uint32_t index = map_get(&samples->by_tid, (uint32_t)tid, 0);
+    return index == NONE ? NULL : &samples->threads.items[index];
+}
+
+void python_samples_free(PythonSamples *samples)
+{
+    vec_foreach (thread, &samples->threads)
+        vec_free(thread);
+    vec_free(&samples->threads);
+    vec_free(&samples->nodes);
+    map_free(&samples->by_tid);
+}

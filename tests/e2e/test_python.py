@@ -1,0 +1,111 @@
+"""`record` reads CPython's stacks from its memory. These run under each CPython that is installed."""
+import collections
+import functools
+import glob
+import json
+import os
+import shutil
+import subprocess
+import sys
+import unittest
+
+from recording_support import skip_unless_perf_records
+from support import COMMAND, CommandTest
+from terminal import wait_until
+
+# The calls take turns every few microseconds, so time alone cannot tell which one a sample belongs to.
+MIXED = """import sys, time, zlib
+DATA = bytes(20000)
+def sums():
+    return zlib.crc32(DATA)
+def counts():
+    s = 0
+    for i in range(400):
+        s += i * i % 7 * 3 // 2
+    return s
+def größe():
+    return sorted([1], key=lambda _: counts())
+open("ready", "w").close()
+while time.process_time() < float(sys.argv[1]):
+    sums()
+    größe()
+"""
+DEEP = """import sys
+getattr(sys, "set" + "recursionlimit")(60000)
+def down(n):
+    return down(n - 1) + 1 if n else sum(i for i in range(3000000))
+print(down(50000))
+"""
+
+
+@functools.lru_cache
+def pythons():
+    """One for each version that can be read."""
+    found = {}
+    for program in (sys.executable, *(shutil.which(f"python3.{minor}") for minor in range(11, 15)),
+                    *glob.glob(os.path.expanduser("~/.pyenv/versions/3.1[1-4].*/bin/python3"))):
+        asked = program and subprocess.run([program, "-Sc", "import sys; print(sys.version_info[1], sys.executable)"],
+                                           capture_output=True, text=True).stdout.split()
+        if asked and 11 <= int(asked[0]) <= 14:
+            found.setdefault(asked[0], asked[1])
+    if not found:
+        raise unittest.SkipTest("there is no CPython from 3.11 on")
+    return list(found.values())
+
+
+class PythonTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        skip_unless_perf_records()
+        self.write("mixed.py", MIXED)
+
+    def record(self, *words):
+        return subprocess.run([*COMMAND, "record", *map(str, words)], cwd=self.scratch, env=self.environment,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+
+    def lines(self, *arguments):
+        rows = json.loads(self.succeed("report", "--json", "--my-code", "--group-by", "line", *arguments))["functions"]
+        return [(row["name"], row["line"]) for row in rows if not row["name"].startswith("[")]
+
+    def test_native_code_is_below_the_function_that_called_it(self):
+        for python in pythons():
+            with self.subTest(python):
+                self.assertIn("read the stacks of 1 Python", self.record(python, "mixed.py", 1).stderr)
+                self.assertIn(("counts", 8), self.lines()[:2])
+                callers = collections.Counter()
+                for stack, weight in self.folded().items():
+                    names = [frame.split(":")[2] for frame in stack.split(";") if frame.startswith("py::")]
+                    if "(inferred)" not in stack and names:
+                        callers["crc32" in stack, names[-1], tuple(names[:-1])] += weight
+                in_zlib = sum(weight for key, weight in callers.items() if key[0])
+                self.assertGreaterEqual(callers[True, "sums", ("<module>",)], 0.9 * in_zlib)
+                self.assertGreater(callers[False, "counts", ("<module>", "größe", "größe.<locals>.<lambda>")],
+                                   0.9 * sum(weight for key, weight in callers.items() if key[1] == "counts"))
+
+    def test_a_deep_recursion_ends_as_it_would_anyway(self):
+        self.write("deep.py", DEEP)
+        for python in pythons():
+            done = self.record(python, "deep.py")
+            self.assertEqual((done.returncode, done.stdout), (0, f"{sum(range(3000000)) + 50000}\n"), python)
+
+    def test_a_python_that_runs_already(self):
+        process = self.start(pythons()[-1], "mixed.py", "1000")
+        wait_until((self.scratch / "ready").exists, lambda: "Python does not start")
+        for options in [], ["--call-graph", "dwarf,2048"]:
+            if "may not be read" in self.record("-p", process.pid, "-d", "1", *options).stderr:
+                self.skipTest("only an ancestor may trace a process here")
+            self.assertIn(("counts", 8), self.lines()[:2])
+
+    def test_damaged_stacks_are_left_out(self):
+        self.record(pythons()[0], "mixed.py", 0.3)
+        path = self.scratch / "perf.data.runtimes/python.stacks"
+        lines = path.read_text().splitlines()
+        sample = next(line for line in lines if line.startswith("s")).split()
+        damage = ["", "n", "n ffffff 1 1", "s", "i 5", " ".join([*sample[:3], "fffffff", *sample[4:]]), "s " + "f" * 40]
+        whole = self.lines()
+        path.write_text("\n".join([*lines, *damage, "s 1 2"]))
+        self.assertEqual(self.lines(), whole)
+
+
+if __name__ == "__main__":
+    unittest.main()
