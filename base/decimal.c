@@ -25,33 +25,41 @@ static bool parse_exponent(const char *text, int64_t *exponent)
     return true;
 }
 
-static inline const char *skip_digits(const char *text)
+/* The digits on one side of the point. */
+typedef struct {
+    const char *start;
+    int64_t count;
+    uint64_t value; /* if there are at most MOST_DECIMALS */
+} DigitRun;
+
+static inline DigitRun take_digits(const char *text)
 {
-    while (*text >= '0' && *text <= '9')
-        text++;
-    return text;
+    DigitRun run = {text, 0, 0};
+    for (; text[run.count] >= '0' && text[run.count] <= '9'; run.count++)
+        run.value = run.value * 10 + (uint64_t)(text[run.count] - '0');
+    return run;
 }
 
-/* Appends digits to a number. False if it grows past INT64_MAX. */
-static inline bool add_digits(uint64_t *number, const char *digits, int64_t count)
+/* Of some of them. UINT64_MAX if it is far too big. */
+static inline uint64_t value_of(DigitRun run, int64_t first, int64_t end)
 {
-    for (int64_t i = 0; i < count; i++) {
-        if (*number > INT64_MAX / 10)
-            return false;
-        *number = *number * 10 + (uint64_t)(digits[i] - '0');
-    }
-    return *number <= INT64_MAX;
+    if (end - first == run.count && run.count <= MOST_DECIMALS)
+        return run.value;
+    uint64_t value = 0;
+    for (int64_t i = first; i < end; i++)
+        value = value > INT64_MAX / 10 ? UINT64_MAX : value * 10 + (uint64_t)(run.start[i] - '0');
+    return value;
 }
 
 /* Adds digits of which the first `point` lie before the point. That may be more than there are, or negative. */
-static inline bool add_run(Decimal *number, const char *digits, int64_t count, int64_t point)
+static inline bool add_run(Decimal *number, DigitRun run, int64_t point)
 {
-    const int64_t before = CLAMP(point, 0, count), kept = CLAMP(point + MOST_DECIMALS, before, count);
-    uint64_t whole = 0, fraction = 0;
-    if (!add_digits(&whole, digits, before) || (whole && point - before > MOST_DECIMALS) ||
-        (whole && __builtin_mul_overflow(whole, power_of_ten((unsigned)(point - before)), &whole)) || whole > INT64_MAX)
+    const int64_t before = CLAMP(point, 0, run.count), kept = CLAMP(point + MOST_DECIMALS, before, run.count);
+    uint64_t whole = value_of(run, 0, before);
+    if (whole && (point - before > MOST_DECIMALS ||
+                  __builtin_mul_overflow(whole, power_of_ten((unsigned)(point - before)), &whole) || whole > INT64_MAX))
         return false;
-    add_digits(&fraction, digits + before, kept - before);
+    const uint64_t fraction = value_of(run, before, kept);
     number->whole += whole;
     number->fraction += fraction ? fraction * power_of_ten((unsigned)(point + MOST_DECIMALS - kept)) : 0;
     return number->whole <= INT64_MAX;
@@ -59,12 +67,11 @@ static inline bool add_run(Decimal *number, const char *digits, int64_t count, i
 
 bool decimal_parse(const char *text, Decimal *number)
 {
-    const char *point = skip_digits(text), *decimals = point + (*point == '.'), *end = skip_digits(decimals);
+    const DigitRun before = take_digits(text), after = take_digits(text + before.count + (text[before.count] == '.'));
     int64_t exponent;
     *number = (Decimal){0};
-    return (point > text || end > decimals) && parse_exponent(end, &exponent) &&
-           add_run(number, text, point - text, point - text + exponent) &&
-           add_run(number, decimals, end - decimals, exponent);
+    return before.count + after.count && parse_exponent(after.start + after.count, &exponent) &&
+           add_run(number, before, before.count + exponent) && add_run(number, after, exponent);
 }
 
 bool decimal_add(Decimal *sum, Decimal part)

@@ -14,13 +14,18 @@ static inline bool is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-char *text_trim(char *text)
+char *text_trim_up_to(char *text, char *end)
 {
+    while (end > text && (is_space(end[-1]) || !end[-1]))
+        *--end = '\0';
     while (is_space(*text))
         text++;
-    for (size_t length = strlen(text); length && is_space(text[length - 1]); length--)
-        text[length - 1] = '\0';
     return text;
+}
+
+char *text_trim(char *text)
+{
+    return text_trim_up_to(text, text + strlen(text));
 }
 
 char *text_next_line(char **rest)

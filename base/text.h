@@ -23,6 +23,8 @@ bool ends_with(const char *text, const char *suffix);
 
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
+/* The same for a text whose zero byte lies at `end` or just before. To measure one that was just cut stalls the CPU. */
+char *text_trim_up_to(char *text, char *end);
 
 /* Cuts the next line off *rest, in place and without its LF, CRLF or CR. NULL at the end. */
 char *text_next_line(char **rest);

@@ -17,12 +17,24 @@ static uint32_t name_id(StackSums *sums, const char *frame, bool is_kernel)
     return id;
 }
 
+/* Folded text is usually sorted, so most of a stack's first frames need no search. */
+static size_t shared_with_last(const StackSums *sums, const StringVec *frames, size_t user_frames)
+{
+    size_t count = 0;
+    for (; count < MIN(sums->ids.count, user_frames); count++) {
+        const Interned last = sums->frame_texts.entries.items[sums->ids.items[count]];
+        if (last.size != strlen(frames->items[count]) || memcmp(last.data, frames->items[count], last.size) != 0)
+            break;
+    }
+    return count;
+}
+
 void stack_sums_add(StackSums *sums, const StringVec *frames, size_t kernel_frames, Decimal value)
 {
     if (!value.whole && !value.fraction)
         return;
-    sums->ids.count = 0;
-    for (size_t i = 0; i < frames->count; i++)
+    sums->ids.count = shared_with_last(sums, frames, frames->count - MIN(kernel_frames, frames->count));
+    for (size_t i = sums->ids.count; i < frames->count; i++)
         vec_push(&sums->ids, name_id(sums, frames->items[i], i + kernel_frames >= frames->count));
     if (!frames->count)
         vec_push(&sums->ids, name_id(sums, NO_STACK, false));
@@ -76,16 +88,14 @@ typedef struct {
     NamedTables tables;
     const StackSums *sums;
     DsoKind user_kind;
-    Interner chains;    /* of names */
-    IndexVec locations; /* for each of those */
+    uint32_t *location_of_name; /* where nothing is inlined into it; NONE until it is needed */
+    Interner chains;            /* of several names */
+    IndexVec locations;         /* for each of those */
 } SummedProfile;
 
 /* `names` are a function and those inlined into it. */
-static uint32_t location_of(SummedProfile *building, const uint32_t *names, uint32_t count)
+static uint32_t add_location(SummedProfile *building, const uint32_t *names, uint32_t count)
 {
-    uint32_t id = intern(&building->chains, names, count * sizeof *names);
-    if (id < building->locations.count)
-        return building->locations.items[id];
     const FoldedName *all = building->sums->names.items;
     NamedFrame chain[LIMIT_INLINE_DEPTH];
     for (uint32_t i = 0; i < count; i++) {
@@ -98,8 +108,21 @@ static uint32_t location_of(SummedProfile *building, const uint32_t *names, uint
                                 .is_static = name->is_static};
     }
     uint32_t dso = named_dso(&building->tables, FOLDED_DSO, all[*names].is_kernel ? DSO_KERNEL : building->user_kind);
-    vec_push(&building->locations, named_location(&building->tables, dso, 0, chain, count));
-    return vec_last(&building->locations);
+    return named_location(&building->tables, dso, 0, chain, count);
+}
+
+static uint32_t location_of(SummedProfile *building, const uint32_t *names, uint32_t count)
+{
+    uint32_t *location = &building->location_of_name[*names];
+    if (count > 1) {
+        const uint32_t id = intern(&building->chains, names, count * sizeof *names);
+        if (id == building->locations.count)
+            vec_push(&building->locations, NONE);
+        location = &building->locations.items[id];
+    }
+    if (*location == NONE)
+        *location = add_location(building, names, count);
+    return *location;
 }
 
 static uint32_t add_stack(SummedProfile *building, StackBatch *batch, const uint32_t *names, size_t end)
@@ -126,7 +149,7 @@ static void build(const StackSums *sums, const char *event)
     ProfileBuilder *builder = sums->builder;
     uint8_t decimals = count_decimals(sums);
     SummedProfile building = {named_start(builder, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
-                              .user_kind = DSO_FILE};
+                              .user_kind = DSO_FILE, .location_of_name = indices_new(sums->names.count)};
     vec_foreach (name, &sums->names)
         if (name->is_generated)
             building.user_kind = DSO_JIT;
@@ -141,6 +164,7 @@ static void build(const StackSums *sums, const char *event)
         samples_add(builder_samples(builder), &sample);
     }
     stack_batch_finish_samples(&batch);
+    free(building.location_of_name);
     interner_free(&building.chains);
     vec_free(&building.locations);
     named_free(&building.tables);

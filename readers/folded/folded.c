@@ -83,9 +83,15 @@ static bool read_folded_line(FoldedReader *reader, char *line, StackSums *sums, 
         return false;
     bool has_two_values = ends_in_number(line);
     reader->frames.count = 0;
-    for (char *frame; (frame = strsep(&line, ";"));)
-        if (*(frame = text_trim(frame)))
+    for (bool has_more = true; has_more;) {
+        char *end = strchrnul(line, ';');
+        has_more = *end;
+        *end = '\0';
+        const char *frame = text_trim_up_to(line, end);
+        if (*frame)
             vec_push(&reader->frames, frame);
+        line = end + 1;
+    }
     reader->stack_count += reader->frames.count > 1;
     reader->with_two_values += reader->frames.count > 1 && has_two_values;
     stack_sums_add(sums, &reader->frames, 0, value);

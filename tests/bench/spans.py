@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Measures how long a million spans take to load and how soon keys are answered at 100,000."""
 import os
+import select
 import statistics
 import sys
 import time
@@ -81,9 +82,10 @@ def open_browser(cgbrowse: Path, words: list) -> tuple[Pty, float]:
     """With the seconds up to the last byte of its first screen."""
     started = time.perf_counter()
     terminal = Pty(words, {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}, (80, 24), [str(cgbrowse)])
-    seconds = time.perf_counter() - started + seconds_to_answer(terminal, b"")
-    assert b"Self%" in terminal.output, terminal.output
-    return terminal, seconds
+    while b"Self%" not in terminal.output:
+        assert select.select([terminal.master], [], [], 60)[0], terminal.output
+        terminal.read(0)
+    return terminal, time.perf_counter() - started + seconds_to_answer(terminal, b"")
 
 
 def time_keys(cgbrowse: Path, words: list, keys: str, from_start: bool = False) -> tuple[float, float]:

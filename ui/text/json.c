@@ -10,6 +10,12 @@ void json_add_string(Buffer *text, const char *value)
     }
     vec_push(text, '"');
     while (*value) {
+        const char *plain = value;
+        while (*value >= ' ' && *value <= '~' && *value != '"' && *value != '\\')
+            value++;
+        vec_append(text, plain, (size_t)(value - plain));
+        if (!*value)
+            break;
         int32_t character = utf8_next(&value);
         if (character == '"' || character == '\\')
             buffer_printf(text, "\\%c", character);

@@ -125,7 +125,8 @@ static bool read_next_line(LogPart *part)
     if (part->rest >= part->end || *part->error.text)
         return false;
     part->line_count++;
-    char *line = text_trim(text_skip_bom(text_next_line(&part->rest)));
+    char *line = text_skip_bom(text_next_line(&part->rest));
+    line = text_trim_up_to(line, part->rest);
     return !has_text(line) || read_line(line, part);
 }
 
