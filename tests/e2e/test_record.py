@@ -161,6 +161,12 @@ class EndTest(MockPerfTest):
         self.assertRegex(result.stderr, f"\\A(cgbrowse: perf record .*\n)?cgbrowse: .*{pattern}.*\n\\Z")
         self.assertEqual(self.files(), {"perf.data": b"older", "perf.data.old": b"oldest", **also})
 
+    def test_a_file_that_is_no_recording_outlasts_any_number_of_them(self):
+        self.write("notes.txt", "mine")
+        for _ in range(3):
+            self.succeed("record", "-o", "notes.txt", "true")
+        self.assertEqual((self.scratch / "notes.txt.old.old").read_text(), "mine")
+
     def test_the_older_file_is_kept_and_the_status_passed_on(self):
         self.assertEqual(self.attempt("record", "sh", "-c", "exit 7").status, 7)
         self.assertEqual(self.files(), {"perf.data": self.recording.as_file(), "perf.data.old": b"older"})

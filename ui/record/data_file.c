@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/load/file_kind.h"
 #include "ui/output_files.h"
 #include "ui/record/causes.h"
 #include "ui/record/spawn.h"
@@ -70,7 +71,7 @@ static bool move(DataFile *file, const char *from, const char *name, RenamingFat
     return true;
 }
 
-/* A file that has the name of a side file, and is none. No later run removes it. */
+/* A file that has the name of a side file or of the previous recording, and is none. No later run removes it. */
 static bool move_out_of_the_way(DataFile *file, const char *path, Warnings *notes, Error *error)
 {
     if (!exists(path))
@@ -97,11 +98,20 @@ static bool move_with_side_files(DataFile *file, const char *from, const char *t
     return move(file, from, to, is_displaced ? DISPLACED_FILE : KEPT, error);
 }
 
+/* One that is too damaged to be recognised still has the name that perf gives it. */
+static bool is_previous_recording(const char *path)
+{
+    const FileKind kind = file_kind(path);
+    return kind == KIND_RECORDING || (kind == KIND_OTHER && ends_with(path, ".data.old"));
+}
+
 static bool keep_older(DataFile *file, Warnings *notes, Error *error)
 {
     struct stat status;
     if (stat(file->path, &status) != 0 || (file->was_empty = !status.st_size))
         return true;
+    if (!is_previous_recording(file->old) && !move_out_of_the_way(file, file->old, notes, error))
+        return false;
     AUTO_FREE char *displaced = xprintf("%s.%d", file->old, getpid());
     return file->has_old =
                (!exists(file->old) || move_with_side_files(file, file->old, displaced, true, notes, error)) &&
