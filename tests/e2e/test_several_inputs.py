@@ -228,6 +228,16 @@ class EventsTest(InputsTest):
             self.assertEqual(self.folded("--event", "off-cpu", "sum.cgb"), alone)
         self.assertIn("has no samples", self.attempt("report", "--event", "off-cpu", empty, empty).stderr)
 
+    def test_a_recording_does_not_lack_what_its_archive_has(self):
+        machine = Scheduler()
+        machine.go_out(PID, 10, "spin", "main")
+        machine.come_in(PID, 40)
+        path, *search = self.files(machine.recording)
+        self.succeed("archive", "-o", "run.cgb", path, *search)
+        for inputs in [path, "run.cgb"], ["run.cgb", path]:
+            self.succeed("report", *inputs, *search)
+            self.assertNotIn("left out", self.warnings)
+
     def test_a_derived_event_that_one_lacks_is_refused_only_if_it_is_named(self):
         inputs = [WAITS, *self.files(run_of(spin=1))]
         self.assertIn("spin", self.succeed("report", *inputs))

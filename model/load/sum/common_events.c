@@ -146,6 +146,15 @@ uint32_t *common_events_add(CommonEvents *common, const Profile *part, Error *er
     return NULL;
 }
 
+/* An archive has its derived events even if the command had no need to derive them from the other inputs. */
+static bool was_only_not_derived(const Profile *sum, const char *name)
+{
+    vec_foreach (run, &sum->runs)
+        if (!run->has_waits && !run->is_archive)
+            return false;
+    return derivation_named(name) && !(sum->has & NEEDS_DERIVED_EVENTS);
+}
+
 void common_events_keep(const CommonEvents *common)
 {
     Warnings *warnings = builder_warnings(common->builder);
@@ -153,7 +162,7 @@ void common_events_keep(const CommonEvents *common)
     for (size_t i = 0; i < common->events.count; i++) {
         const EventCensus *event = &common->events.items[i];
         is_kept[i] = !event->lacked_by;
-        if (event->lacked_by && event->had_by)
+        if (event->lacked_by && event->had_by && !was_only_not_derived(builder_draft(common->builder), event->name))
             warnings_add(warnings, "%s is left out: %s has it, but %s does not", event->name, event->had_by,
                          event->lacked_by);
     }
