@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/workers.h"
+#include "model/query/missing_parts.h"
 #include "ui/export/export.h"
 #include "ui/option_table.h"
 #include "ui/record/probes/span_setup.h"
@@ -188,7 +189,7 @@ static bool check_comparison(const Options *options, Error *error)
         return fail(error, "--vs-rest does not apply to %s", command_table[options->command].name);
     if (options->command == COMMAND_EXPORT && !text_equal(options->format, "svg"))
         return fail(error, "only --format svg can show a diff; for its numbers, use --json");
-    return options->query.weight != WEIGHT_SAMPLES || fail(error, "a diff compares periods, not --weight samples");
+    return query_can_compare(query, error);
 }
 
 /* perf calls -p and -e --pid and --event. Here those are filters, which serve for both where nothing else does. */

@@ -40,6 +40,11 @@ bool require_parts(const Profile *profile, RunParts parts, Error *error)
     return require_with_advice(profile, parts, "", error);
 }
 
+bool query_can_compare(const Query *query, Error *error)
+{
+    return query->weight != WEIGHT_SAMPLES || fail(error, "a diff compares periods, not --weight samples");
+}
+
 bool query_suits_inputs(const Profile *profile, const Query *query, Error *error)
 {
     SplitBy split = query->split_by;
@@ -66,5 +71,5 @@ bool query_suits_inputs(const Profile *profile, const Query *query, Error *error
     for (size_t i = 0; i < ARRAY_LENGTH(needs); i++)
         if (needs[i].is_asked && !require_with_advice(profile, needs[i].parts, needs[i].advice, error))
             return false;
-    return true;
+    return !(query->vs_rest || profile_baseline(profile)) || query_can_compare(query, error);
 }

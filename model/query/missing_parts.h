@@ -15,5 +15,8 @@ static inline bool values_are_the_weights(const Profile *profile, const Query *q
     return query->weight == WEIGHT_SAMPLES && profile_run_without(profile, RUN_COUNTS);
 }
 
+/* Numbers of samples depend on the rate of sampling, which may differ between the sides. */
+bool query_can_compare(const Query *query, Error *error);
+
 /* False if the query needs something that an input lacks. */
 bool query_suits_inputs(const Profile *profile, const Query *query, Error *error);

@@ -178,6 +178,12 @@ class BrowserInTmuxTest(TmuxTest):
         self.press("s")
         wait_until(lambda: 0 < self.screen().find("early") < self.screen().find("late "), self.screen)
 
+    def test_a_diff_cannot_be_made_to_count_samples(self):
+        stacks = self.write("stacks.txt", "main;spin 5\n")
+        self.browse("diff", stacks, stacks)
+        self.press(":weight samples", "Enter")
+        self.expect("a diff compares periods")
+
     def test_a_pool_is_one_command(self):
         self.browse_family()
         self.press("j", "c")
