@@ -184,6 +184,11 @@ class BrowserInTmuxTest(TmuxTest):
         self.press(":weight samples", "Enter")
         self.expect("a diff compares periods")
 
+    def test_the_palette_says_why_it_refuses_a_value_that_it_lists(self):
+        self.browse_family()
+        self.press(":state blo", "Enter")
+        self.expect("--state applies to")
+
     def test_a_pool_is_one_command(self):
         self.browse_family()
         self.press("j", "c")

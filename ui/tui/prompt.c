@@ -8,12 +8,14 @@ static bool is_palette(const Prompt *prompt)
     return prompt->question->action == ACTION_OPTION;
 }
 
-/* A text that sets no option is no mistake while it finds something. */
+/* A text that sets no option is no mistake while it finds something other than itself. */
 static void fill_palette(Prompt *prompt, App *app, const char *text)
 {
     Buffer *feedback = &prompt->answer.feedback;
     palette_fill(&prompt->palette, app, text, prompt->is_wrong ? NULL : buffer_string(feedback));
-    if (!*text || !palette_chosen(&prompt->palette))
+    const Offer *chosen = palette_chosen(&prompt->palette);
+    if (!*text || !chosen ||
+        (prompt->is_wrong && chosen->kind == OFFER_SETTING && !chosen->obstacle && text_equal(chosen->line, text)))
         return;
     prompt->is_wrong = false;
     feedback->count = 0;
