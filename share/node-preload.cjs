@@ -39,7 +39,8 @@ function startsNode(name, folder, searchPath) {
 function programsOf({ file, args }) {
   if (!/(^|\/)(ba|da)?sh$/.test(file) || args[1] !== "-c" || /[`(]/.test(args[2])) return [file];
   const commands = args[2].replace(/[<>]&/g, ">").split(/[;&|\n]/).filter((command) => command.trim());
-  return commands.map((command) => command.trim().split(/\s+/).find((word) => !/^\w+=/.test(word)) || "");
+  const firstWords = commands.map((command) => command.trim().split(/\s+/).find((word) => !/^\w+=/.test(word)) || "");
+  return firstWords.map((word) => word.replace(/["']/g, ""));
 }
 
 function valueIn(pairs, name) {

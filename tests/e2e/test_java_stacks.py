@@ -1,6 +1,6 @@
 """How perf's stacks of a JVM get their Java frames from the JFR file beside the recording."""
 import jfr_writer
-from generated import PID
+from generated import PID, running_program
 from jfr_writer import Chunk, frame, thread, trace
 from scheduler import START, Scheduler
 from support import CommandTest, symfs
@@ -61,6 +61,18 @@ class JavaStacksTest(CommandTest):
             waits = self.folded(*self.recording(stub), "--event", "off-cpu")
             self.assertEqual({stack.partition(";")[2]: time for stack, time in waits.items()},
                              {f"Shop.main();Shop.sell();{stub};spin": 30_000_000, f"{stub};spin": 5_000_000})
+
+    def test_jfrs_waits_stand_in_where_perf_has_none(self):
+        self.machine.recording = running_program(self.machine.clock)
+        self.machine.recording.mmap2(PID, CODE, 0x1000, CODE, "//anon")
+        self.machine.compute(PID, 0, 4, COMPILED)
+        for who, start in (MAIN, 9), (thread(PID + 1, "never-sampled"), 12):
+            self.jfr.add("jdk.JavaMonitorEnter", startTime=start * MICROSECONDS, duration=30 * MICROSECONDS,
+                         eventThread=who, stackTrace=trace("Shop.sell", "Shop.main"))
+        waits = self.folded(*self.recording(), "--event", "off-cpu")
+        self.assertEqual(list(waits.values()), [30_000_000] * 2)
+        self.assertIn("never-sampled;Shop.main();Shop.sell()", waits)
+        self.assertIn("only Java's waits", self.warnings)
 
     def dump(self, time, *frames):
         lines = "".join(f"\tat {each}\n\t- locked <0x1> (a Shop)\n" for each in frames)

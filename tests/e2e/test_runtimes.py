@@ -71,11 +71,14 @@ const files = require("fs").readdirSync(".").filter((name) => /^(jit|isolate)-/.
 require("fs").writeSync(1, JSON.stringify([role, process.env.NODE_OPTIONS, process.execArgv, files]) + "\\n");
 function childsWork() { let s = 0; for (let i = 0; i < 2e7; i++) s = (s * 31 + i) % 1000003; return s; }
 const end = (child) => new Promise((resolve) => child.on("exit", resolve));
+function shellsWork() { let s = 0; for (let i = 0; i < 2e7; i++) s = (s * 33 + i) % 1000003; return s; }
 if (role === "child") childsWork();
+if (role === "script") shellsWork();
 if (role === "main") (async () => {
   await end(fork(__filename, ["child"]));
   await end(fork(__filename, ["elsewhere"], { cwd: "/proc" }));
   await end(spawn(`cd /proc && node ${__filename} shell`, { shell: true, stdio: "inherit" }));
+  await end(spawn(`A=1 'node' ${__filename} script 2>&1`, { shell: true, stdio: "inherit" }));
   execSync(`node ${__filename} awaited`, { cwd: "/proc", stdio: "inherit" });
   process.chdir("/proc");
   await end(new threads.Worker(__filename, { execArgv: process.execArgv }));
@@ -304,11 +307,13 @@ class RealRuntimeTest(CommandTest):
         command = ["node", self.write("family.js", FAMILY), "main"]
         self.environment["NODE_OPTIONS"] = "--max-old-space-size=99"
         usual = subprocess.run(command, cwd=self.scratch, env=self.environment, capture_output=True, text=True).stdout
-        self.assertEqual(usual.count("\n"), 6)
+        self.assertEqual(usual.count("\n"), 7)
         for folder in self.scratch, "/proc":
             done = self.record("-o", self.scratch / "perf.data", *command, folder=folder)
             self.assertEqual((done.returncode, done.stdout), (0, usual), folder)
-            self.assertIn("childsWork", self.succeed("report"))
+            report = self.succeed("report")
+            self.assertIn("childsWork", report)
+            self.assertEqual("shellsWork" in report, folder == self.scratch)
 
     def test_the_files_of_a_process_that_was_never_seen_are_taken_too(self):
         if not shutil.which("node"):

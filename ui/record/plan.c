@@ -167,9 +167,9 @@ void plan_list_concessions(const RecordPlan *plan, Warnings *notes)
         warnings_add(notes, "no waits are recorded: this perf has no --switch-events; install a newer one");
     else if (plan->waits == WAITS_TIMES)
         warnings_add(notes,
-                     "waits have no stacks, so there is `latency` but no `off-cpu`, as kernel.perf_event_paranoid is "
+                     "waits have no stacks, so there is `latency` but no `off-cpu`%s, as kernel.perf_event_paranoid is "
                      "%d: use sudo, or `sudo sysctl kernel.perf_event_paranoid=1`",
-                     plan->host.paranoid);
+                     target_may_run(plan->options, RUNS_HOTSPOT) ? " outside Java" : "", plan->host.paranoid);
     else if (plan->waits == WAITS_STACKS)
         warnings_add(notes, "who ends a wait is not recorded, as perf cannot open sched:sched_waking: %s",
                      plan->host.is_root ? "it needs tracefs at /sys/kernel/tracing" : "use sudo");

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/load/perf/java_loops.h"
 #include "model/load/perf/java_threads.h"
+#include "model/load/perf/java_waits.h"
 #include "model/names/java_name.h"
 
 #define MILLISECOND UINT64_C(1000000)
@@ -340,6 +341,7 @@ void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const
             join(&joiner, wait->waker.thread, (Range){time_range.end, time_range.end}, &wait->waker.stack,
                  &wait->waker.layout);
     }
+    add_waits_of_jfr(builder, &joiner.java);
     hidden_loops_finish(&joiner.loops);
     java_threads_free(&joiner.java);
     map_free(&joiner.joined);

@@ -8,13 +8,15 @@
 /* The reader numbers virtual threads from here. */
 enum { FIRST_VIRTUAL_TID = 1000000000 };
 
-static JavaThread *thread_for(JavaThreads *all, int32_t pid, int32_t tid, JavaProcess *process)
+static JavaThread *thread_for(JavaThreads *all, int32_t pid, const Thread *thread, JavaProcess *process)
 {
+    const int32_t tid = thread->tid;
     if (tid >= FIRST_VIRTUAL_TID)
         return &process->virtual_threads;
     uint32_t index = map_intern(&all->by_tid, (uint32_t)tid, (uint32_t)pid, vec_next_index(&all->threads));
     if (index == all->threads.count)
-        vec_push(&all->threads, (JavaThread){0});
+        vec_push(&all->threads,
+                 (JavaThread){.identity = {pid, tid, intern_string(&all->names, thread->comm), .run = 0}});
     return &all->threads.items[index];
 }
 
@@ -28,7 +30,7 @@ static void add_events(JavaThreads *all, int32_t pid, const Profile *jfr, const 
         const Sample sample = samples_get(&jfr->samples, row);
         const char *event = jfr->events.items[sample.event].name;
         const JavaEvent seen = {sample.time - origin, sample.time - origin, stacks[sample.stack]};
-        JavaThread *thread = thread_for(all, pid, jfr->threads.items[sample.thread].tid, process);
+        JavaThread *thread = thread_for(all, pid, &jfr->threads.items[sample.thread], process);
         if (text_equal(event, JFR_THREAD_DUMP)) {
             vec_push(&thread->dumps, seen);
             process->first_dump = MIN(process->first_dump, seen.start);
@@ -42,7 +44,7 @@ static void add_events(JavaThreads *all, int32_t pid, const Profile *jfr, const 
         process->recorded = (Range){MIN(process->recorded.start, seen.start), MAX(process->recorded.end, seen.end)};
     }
     vec_foreach (wait, &jfr->waits) {
-        JavaThread *thread = thread_for(all, pid, jfr->threads.items[wait->thread].tid, process);
+        JavaThread *thread = thread_for(all, pid, &jfr->threads.items[wait->thread], process);
         vec_push(&thread->waits, {wait->start - origin, wait->start - origin + wait->duration, stacks[wait->stack]});
     }
 }
@@ -117,4 +119,5 @@ void java_threads_free(JavaThreads *all)
     map_free(&all->by_pid);
     map_free(&all->by_tid);
     map_free(&all->container_tids);
+    interner_free(&all->names);
 }

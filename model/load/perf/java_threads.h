@@ -1,4 +1,5 @@
-/* What JFR has seen of each Java thread, by the clock of the recording and with its stacks. Private to java_stacks.c.
+/* What JFR has seen of each Java thread, by the clock of the recording and with its stacks. Private to
+ * model/load/perf/.
  */
 #pragma once
 
@@ -15,6 +16,7 @@ typedef VEC(JavaEvent) JavaEvents;
 
 /* Each list is in time order. */
 typedef struct {
+    Thread identity; /* as JFR has it */
     JavaEvents in_java, in_native_method, waits;
     JavaEvents dumps; /* where it was when JFR began or ended a chunk */
 } JavaThread;
@@ -30,6 +32,7 @@ typedef struct {
     VEC(JavaThread) threads;
     Map by_pid, by_tid; /* the latter by pid too */
     Map container_tids;
+    Interner names;
 } JavaThreads;
 
 /* Adds the code of JFR's stacks to the builder. */
