@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "model/load/perf/chain_memo.h"
+#include "model/load/perf/stack_hash.h"
 #include "model/profile/archive.h"
 #include "model/query/analysis.h"
 #include "model/query/answer.h"
@@ -117,47 +117,31 @@ TEST(merged_samples_give_each_stack_the_same_cost)
     close(fd);
 }
 
-TEST(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up)
+static void assert_halves_are_new(StackHash hash, Map *highs, Map *lows)
 {
-    enum { CHAINS = 30000 };
-    ChainMemo memo = chain_memo_new(64);
-    size_t hits = 0;
-    for (uint64_t seed = 1, round = 0; round < 200000; round++) {
-        uint32_t number = random_below(&seed, CHAINS);
-        const uint64_t words[] = {7, number / 16, 7};
-        RawSample sample = {.ip = number / 8 % 2, .chain = {(const uint8_t *)words, 2 + number / 4 % 2}};
-        ChainKey key;
-        chain_key_set(&key, &sample, number % 2, number / 2 % 2);
-        key.hash = (uint32_t)hash_mix(number / 32);
-        const ChainSlot *slot = chain_memo_find(&memo, &key);
-        hits += slot->start != 0;
-        if (slot->start)
-            assert_int_equal(chain_memo_entry(&memo, slot)->result.stack, number);
-        else
-            chain_memo_add(&memo, &key, (StackNumbers){number, 0});
-    }
-    assert_in_range(hits, 20000, 150000);
-    chain_memo_free(&memo);
+    const uint32_t fresh = (uint32_t)highs->count;
+    assert_int_equal(map_intern(highs, hash.high, 0, fresh), fresh);
+    map_set(lows, hash.low, 0, 0);
 }
 
-TEST(chains_that_differ_only_in_their_last_bits_spread_over_the_memo)
+TEST(chains_and_stacks_that_are_nearly_alike_differ_in_each_half_of_their_hash)
 {
-    enum { CHAINS = 1000 };
-    ChainMemo memo = chain_memo_new(1);
-    Map slots = {0};
-    for (uint64_t i = 0; i < CHAINS; i++) {
-        const uint64_t words[] = {7, i << 54};
-        ChainKey key;
-        chain_key_set(&key, &(RawSample){.chain = {(const uint8_t *)words, 2}}, 0, 0);
-        map_set(&slots, (uintptr_t)chain_memo_first_slot(&memo, &key), 0, 0);
+    enum { CHAINS = 1 << 14 };
+    Map highs = {0}, lows = {0};
+    for (uint32_t number = 0; number < CHAINS; number++) {
+        const uint64_t words[] = {7, (uint64_t)(number >> 9) << 59, number / 16 % 32, 7};
+        const RawSample sample = {.ip = number / 8 % 2, .chain = {(const uint8_t *)words, 3 + number / 4 % 2}};
+        assert_halves_are_new(hash_recorded_chain(&sample, number % 2, number / 2 % 2), &highs, &lows);
+        const uint32_t locations[] = {number >> 11, number / 256 % 8, number / 32 % 8, number / 4 % 8, 0};
+        assert_halves_are_new(hash_stack((CallChain){locations, 4 + number % 2, 3 + number / 2 % 2, END_COMPLETE}),
+                              &highs, &lows);
     }
-    assert_in_range(slots.count, CHAINS * 9 / 10, CHAINS);
-    map_free(&slots);
-    chain_memo_free(&memo);
+    assert_in_range(lows.count, 2 * CHAINS - 3, 2 * CHAINS);
+    map_free(&highs);
+    map_free(&lows);
 }
 
 RUN(CASE(an_archive_can_be_read_however_well_it_packs),
-    CASE(chains_that_differ_only_in_their_last_bits_spread_over_the_memo),
-    CASE(merged_samples_give_each_stack_the_same_cost),
-    CASE(the_memo_never_confuses_chains_even_of_one_hash_or_when_it_fills_up),
-    CASE(the_profile_is_the_same_for_any_number_of_workers), CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))
+    CASE(chains_and_stacks_that_are_nearly_alike_differ_in_each_half_of_their_hash),
+    CASE(merged_samples_give_each_stack_the_same_cost), CASE(the_profile_is_the_same_for_any_number_of_workers),
+    CASE(a_cancelled_load_keeps_what_it_has_read_and_says_so))

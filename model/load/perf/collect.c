@@ -2,9 +2,9 @@
 
 #include "model/load/perf/counters.h"
 
-#include "model/load/perf/chain_memo.h"
 #include "model/load/perf/idle_loop.h"
 #include "model/load/perf/python_stacks.h"
+#include "model/load/perf/stack_hash.h"
 #include "model/load/perf/stitch.h"
 #include "model/load/perf/unwind_input.h"
 #include "perfdata/chunks.h"
@@ -31,10 +31,10 @@ typedef struct {
     Unwinder *unwinder;
     TaskState tasks[KNOWN_TASKS];
     UnwindInputStorage storage;
-    ChainMemo memo;
     uint32_t *drafted, *free_room; /* the locations of a batch's drafts */
     Placement placements[LIMIT_STACK_DEPTH];
-    Map stacks; /* its own numbers, by their hashes */
+    Map stacks;             /* its own numbers, by their hashes. A stack may have several */
+    IndexVec first_layouts; /* for each of those */
     Interner layouts, threads;
     size_t offered_layouts, offered_threads;
     Interner traces;
@@ -54,17 +54,9 @@ typedef struct {
     MappedDso *python_dso; /* NULL if there are none */
 } Collector;
 
-/* It stands for the stack, whose frames only the tree keeps. Among a billion stacks, two have the same hash once in
- * 10^11 recordings. */
-typedef struct {
-    uint64_t high;
-    uint32_t low;
-} StackHash;
-
 /* A stack that is yet to be looked up. */
 typedef struct {
     CallChain chain;
-    StackHash hash;
     uint32_t layout;
 } SampleDraft;
 
@@ -74,21 +66,16 @@ static SampleDraft draft_stack(Worker *worker, const StackFrame *frames, size_t 
     uint32_t *locations = worker->free_room;
     worker->free_room += depth;
     size_t placed = 0;
-    uint64_t bias = 0, high = hash_mix((uint64_t)inferred_from << 32 | (depth * END_KINDS + end)), low = high;
+    uint64_t bias = 0;
     for (size_t i = 0; i < depth; i++) {
         const RawLocation *location = frames[i].location;
         locations[i] = location->id;
-        high = ((high << 23 | high >> 41) + location->id) * 0x9e3779b97f4a7c15U;
-        low = ((low << 37 | low >> 27) ^ location->id) * 0xd6e8feb86659fd93U;
         if (frames[i].address - location->address != bias) {
             bias = frames[i].address - location->address;
             worker->placements[placed++] = (Placement){i, bias};
         }
     }
-    const StackHash hash = {high, (uint32_t)(low >> 32)};
-    map_expect(&worker->stacks, hash.high, hash.low);
     return (SampleDraft){{locations, (uint32_t)depth, (uint32_t)inferred_from, (uint8_t)end},
-                         hash,
                          intern(&worker->layouts, worker->placements, placed * sizeof(Placement))};
 }
 
@@ -132,11 +119,11 @@ typedef struct {
     Space space, kernel_space;
     const PythonThread *python;
     uint32_t thread, raw_data;
-    uint32_t trace; /* or NONE */
-    bool has_key;
-    StackNumbers known; /* its stack is NONE unless the memo had it */
-    ChainKey key;
-    SampleDraft draft; /* otherwise */
+    uint32_t trace;           /* or NONE */
+    bool is_decided_by_chain; /* which its hash is then of */
+    StackHash hash;
+    uint32_t stack;    /* NONE until it is known */
+    SampleDraft draft; /* of a stack that was known, just the layout */
 } PendingSample;
 
 static void unwind_sample(const Collector *collector, Worker *worker, const RawSample *raw, PendingSample *pending)
@@ -159,22 +146,22 @@ static void unwind_sample(const Collector *collector, Worker *worker, const RawS
     pending->draft = draft_stack(worker, unwinder->frames, unwinder->depth,
                                  MIN(unwinder->inferred_from, unwinder->depth), unwinder->end);
     pending->trace = collector->stitch && !pending->python ? intern_trace(worker, raw) : NONE;
-    pending->has_key &= !worker->storage.has_deferred_part && pending->trace == NONE;
+    if (pending->is_decided_by_chain && !worker->storage.has_deferred_part && pending->trace == NONE)
+        return;
+    pending->hash = hash_stack(pending->draft.chain);
+    map_expect(&worker->stacks, pending->hash.high, pending->hash.low);
 }
 
-/* Many stacks come only once, and would push those that repeat out of the memo. */
 static void number_stack(Worker *worker, ChunkSamples *collected, PendingSample *pending)
 {
     const SampleDraft *draft = &pending->draft;
-    uint32_t fresh = (uint32_t)worker->stacks.count;
-    pending->known =
-        (StackNumbers){map_intern(&worker->stacks, draft->hash.high, draft->hash.low, fresh), draft->layout};
-    if (pending->known.stack == fresh) {
-        vec_push(&collected->stacks, draft->chain);
-        vec_append(&collected->locations, draft->chain.locations, draft->chain.depth);
-    } else if (pending->has_key) {
-        chain_memo_add(&worker->memo, &pending->key, pending->known);
-    }
+    const uint32_t fresh = vec_next_index(&worker->first_layouts);
+    pending->stack = map_intern(&worker->stacks, pending->hash.high, pending->hash.low, fresh);
+    if (pending->stack != fresh)
+        return;
+    vec_push(&worker->first_layouts, draft->layout);
+    vec_push(&collected->stacks, draft->chain);
+    vec_append(&collected->locations, draft->chain.locations, draft->chain.depth);
 }
 
 /* Filled in where it lies: copying a sample that has just been written field by field stalls the CPU. */
@@ -189,9 +176,9 @@ static inline Sample *keep(const Collector *collector, ChunkSamples *collected, 
     Sample *sample = memset(&collected->samples.items[collected->samples.count++], 0, sizeof *sample);
     sample->time = raw->time;
     sample->weight = raw->period;
-    sample->stack = pending->known.stack;
+    sample->stack = pending->stack;
     sample->thread = pending->thread;
-    sample->layout = pending->known.layout;
+    sample->layout = pending->draft.layout;
     sample->cpu = (uint16_t)MIN((uint32_t)raw->cpu, NO_CPU);
     sample->event = (uint16_t)raw->event;
     sample->raw_data = pending->raw_data;
@@ -216,7 +203,7 @@ static void keep_counters(const Collector *collector, ChunkSamples *collected, c
 static inline void collect_sample(const Collector *collector, Worker *worker, ChunkSamples *collected,
                                   const RawSample *raw, PendingSample *pending)
 {
-    if (pending->known.stack == NONE)
+    if (pending->stack == NONE)
         number_stack(worker, collected, pending);
     if (raw->counters.count)
         keep_counters(collector, collected, raw, pending);
@@ -225,30 +212,22 @@ static inline void collect_sample(const Collector *collector, Worker *worker, Ch
 }
 
 /* Memory is slow, so each loop over the batch asks for what the next will read. */
-static void recall_chains(const Collector *collector, Worker *worker, const RawSample *batch, PendingSample *pending,
-                          size_t count)
+static void recall_chains(Worker *worker, const RawSample *batch, PendingSample *pending, size_t count)
 {
-    if (!worker->memo.slots)
-        worker->memo = chain_memo_new(collector->worker_count);
-    const ChainMemo memo = worker->memo;
+    enum { MOST_REMEMBERED = 1 << 20 };
+    if (worker->stacks.count > MOST_REMEMBERED)
+        map_free(&worker->stacks);
     for (size_t i = 0; i < count; i++) {
-        if (!pending[i].has_key)
+        if (!pending[i].is_decided_by_chain)
             continue;
-        chain_key_set(&pending[i].key, &batch[i], pending[i].space, pending[i].kernel_space);
-        __builtin_prefetch(chain_memo_first_slot(&memo, &pending[i].key));
+        pending[i].hash = hash_recorded_chain(&batch[i], pending[i].space, pending[i].kernel_space);
+        map_expect(&worker->stacks, pending[i].hash.high, pending[i].hash.low);
     }
-    for (const PendingSample *next = pending; next < pending + count; next++) {
-        if (!next->has_key)
-            continue;
-        const KnownChain *entry = chain_memo_entry(&memo, chain_memo_first_slot(&memo, &next->key));
-        __builtin_prefetch(entry);
-        __builtin_prefetch((const char *)entry + CACHE_LINE);
-    }
-    for (PendingSample *next = pending; next < pending + count; next++) {
-        const ChainSlot *slot = next->has_key ? chain_memo_find(&memo, &next->key) : NULL;
-        if (slot && slot->start)
-            next->known = chain_memo_entry(&memo, slot)->result;
-    }
+    for (PendingSample *next = pending; next < pending + count; next++)
+        next->stack = next->is_decided_by_chain ? map_get(&worker->stacks, next->hash.high, next->hash.low) : NONE;
+    for (PendingSample *next = pending; next < pending + count; next++)
+        if (next->stack != NONE)
+            next->draft.layout = worker->first_layouts.items[next->stack];
 }
 
 static void offer_chunk(const Collector *collector, Worker *worker, size_t chunk)
@@ -276,7 +255,6 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         return;
     }
     PendingSample pending[SAMPLE_BATCH];
-    bool has_keys = false;
     for (size_t i = 0; i < count; i++) {
         const TaskState *task = task_of(collector, worker, &batch[i]);
         pending[i].space = task->space;
@@ -285,19 +263,18 @@ static void collect_batch(void *context, size_t chunk, size_t worker_index, cons
         pending[i].python = task->python;
         pending[i].raw_data =
             collector->raw_data ? raw_data_keep(collector->raw_data, chunk, worker_index, &batch[i]) : 0;
-        pending[i].known.stack = pending[i].trace = NONE;
-        has_keys |= pending[i].has_key = chain_decides_stack(&batch[i]) && !task->python;
+        pending[i].trace = NONE;
+        pending[i].is_decided_by_chain = chain_decides_stack(&batch[i]) && !task->python;
     }
-    if (has_keys)
-        recall_chains(collector, worker, batch, pending, count);
+    recall_chains(worker, batch, pending, count);
     for (size_t i = 0; i < count; i++)
-        if (pending[i].known.stack == NONE && batch[i].mode == MISC_USER)
+        if (pending[i].stack == NONE && batch[i].mode == MISC_USER)
             unwinder_expect(worker->unwinder, pending[i].space, batch[i].ip);
     worker->free_room = worker->drafted;
     for (size_t i = 0; i < count; i++) {
-        if (!pending[i].has_key && i + 1 < count)
+        if (!pending[i].is_decided_by_chain && i + 1 < count)
             expect_dump(worker->unwinder, &batch[i + 1]);
-        if (pending[i].known.stack == NONE)
+        if (pending[i].stack == NONE)
             unwind_sample(collector, worker, &batch[i], &pending[i]);
     }
     for (size_t i = 0; i < count; i++)
@@ -352,7 +329,7 @@ static void free_workers(Collector *collector)
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
         free(worker->drafted);
         unwinder_free(collector->loader->batch_state ? NULL : worker->unwinder);
-        chain_memo_free(&worker->memo);
+        vec_free(&worker->first_layouts);
         map_free(&worker->stacks);
         interner_free(&worker->layouts);
         interner_free(&worker->threads);
