@@ -32,6 +32,7 @@ typedef struct {
     TaskState tasks[KNOWN_TASKS];
     UnwindInputStorage storage;
     uint32_t *drafted, *free_room; /* the locations of a batch's drafts */
+    bool keeps_layouts;            /* only single samples have runtime addresses */
     Placement placements[LIMIT_STACK_DEPTH];
     Map stacks;             /* its own numbers, by their hashes. A stack may have several */
     IndexVec first_layouts; /* for each of those */
@@ -65,11 +66,12 @@ static SampleDraft draft_stack(Worker *worker, const StackFrame *frames, size_t 
 {
     uint32_t *locations = worker->free_room;
     worker->free_room += depth;
+    for (size_t i = 0; i < depth; i++)
+        locations[i] = frames[i].location->id;
     size_t placed = 0;
     uint64_t bias = 0;
-    for (size_t i = 0; i < depth; i++) {
+    for (size_t i = 0; worker->keeps_layouts && i < depth; i++) {
         const RawLocation *location = frames[i].location;
-        locations[i] = location->id;
         if (frames[i].address - location->address != bias) {
             bias = frames[i].address - location->address;
             worker->placements[placed++] = (Placement){i, bias};
@@ -320,6 +322,7 @@ static void start_workers(Collector *collector)
     collector->workers = xcalloc(collector->worker_count, sizeof(Worker));
     for (Worker *worker = collector->workers; worker < collector->workers + collector->worker_count; worker++) {
         worker->unwinder = loader->batch_state ? loader->batch_state->unwinder : unwinder_new(loader->machine);
+        worker->keeps_layouts = loader->options->needs & NEEDS_SINGLE_SAMPLES;
         worker->drafted = xmalloc(sizeof(uint32_t[SAMPLE_BATCH][LIMIT_STACK_DEPTH])); /* few of its pages are touched */
     }
 }
