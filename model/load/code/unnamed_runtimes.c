@@ -40,60 +40,83 @@ static void advise(const Dso *dso, Warnings *warnings)
         warnings_add(warnings, "OpenJ9's methods have no names: start it with -XX:+PerfTool");
 }
 
-/* By pid, the processes that have named generated code. */
-static Map find_named(const Profile *profile)
+/* Of a location, a stack, a thread or a process. */
+typedef struct {
+    uint32_t runtime;    /* the DSO of one that was sampled in it, or NONE */
+    bool has_named_code; /* that was generated */
+} RuntimeSigns;
+
+static RuntimeSigns joined(RuntimeSigns first, RuntimeSigns later)
 {
-    enum { UNKNOWN, NAMED, UNNAMED };
-    Map named = {0};
-    bool has_generated_code = false;
-    vec_foreach (dso, &profile->dsos)
-        has_generated_code |= dso_holds_generated_code(dso);
-    if (!has_generated_code)
-        return named;
-    AUTO_FREE uint8_t *verdicts = xcalloc(profile->stacks.count + 1, 1);
-    for (size_t row = 0; row < profile->samples.count; row++) {
-        uint8_t *verdict = &verdicts[profile->samples.stack[row]];
-        if (*verdict == UNKNOWN) {
-            uint32_t locations[LIMIT_STACK_DEPTH];
-            const CallChain chain = stack_chain(&profile->stacks.items[profile->samples.stack[row]], locations);
-            *verdict = UNNAMED;
-            for (uint32_t depth = 0; depth < chain.depth && *verdict != NAMED; depth++)
-                if (profile->locations.items[chain.locations[depth]].symbol &&
-                    dso_holds_generated_code(location_dso(profile, chain.locations[depth])))
-                    *verdict = NAMED;
+    return (RuntimeSigns){first.runtime == NONE ? later.runtime : first.runtime,
+                          first.has_named_code || later.has_named_code};
+}
+
+static RuntimeSigns *signs_of_stacks(const Profile *profile)
+{
+    AUTO_FREE RuntimeSigns *of_dso = xcalloc(profile->dsos.count, sizeof *of_dso);
+    for (uint32_t i = 0; i < profile->dsos.count; i++)
+        of_dso[i] = (RuntimeSigns){kind_of(&profile->dsos.items[i]) == UNNAMED_KINDS ? NONE : i,
+                                   dso_holds_generated_code(&profile->dsos.items[i])};
+    RuntimeSigns *signs = xcalloc(profile->stacks.count, sizeof *signs);
+    AUTO_FREE uint32_t *first_named = indices_new(profile->stacks.count); /* a level */
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        const Stack *stack = &profile->stacks.items[i];
+        first_named[i] = first_named[i - stack->to_parent] < stack->shared ? first_named[i - stack->to_parent] : NONE;
+        for (uint32_t level = stack->shared; level < stack->depth && first_named[i] == NONE; level++) {
+            const Location *location = &profile->locations.items[stack->own[level - stack->shared]];
+            first_named[i] = of_dso[location->dso].has_named_code && location->symbol ? level : NONE;
         }
-        if (*verdict == NAMED)
-            map_set(&named, (uint32_t)profile->threads.items[profile->samples.thread[row]].pid, 0, true);
+        signs[i] = (RuntimeSigns){of_dso[stack_location(profile, stack, 0)->dso].runtime, first_named[i] != NONE};
     }
-    return named;
+    return signs;
+}
+
+typedef struct {
+    RuntimeSigns signs;
+    uint64_t samples;
+} RuntimeUse;
+
+/* For each process, in the row of its first thread. */
+static RuntimeUse *find_uses(const Profile *profile)
+{
+    const Samples *samples = &profile->samples;
+    AUTO_FREE RuntimeSigns *of_stack = signs_of_stacks(profile);
+    AUTO_FREE uint32_t *first_threads = indices_new(profile->threads.count);
+    RuntimeUse *uses = xcalloc(profile->threads.count, sizeof *uses);
+    Map by_pid = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        first_threads[i] = map_intern(&by_pid, (uint32_t)profile->threads.items[i].pid, 0, i);
+        uses[i].signs.runtime = NONE;
+    }
+    map_free(&by_pid);
+    for (size_t row = 0; row < samples->count; row++) {
+        const Sample sample = samples_get(samples, row);
+        RuntimeUse *use = &uses[first_threads[sample.thread]];
+        use->signs = joined(use->signs, of_stack[sample.stack]);
+        use->samples += 1 + (uint64_t)sample.merged;
+    }
+    return uses;
 }
 
 void warn_of_unnamed_runtimes(ProfileBuilder *builder)
 {
     enum { LEAST_SHARE = 5 };
     const Profile *profile = builder_draft(builder);
-    Map runtimes = {0}; /* by pid, the DSO */
     bool has_any = false;
     vec_foreach (dso, &profile->dsos)
         has_any |= kind_of(dso) != UNNAMED_KINDS;
     if (!has_any)
         return;
-    Map named = find_named(profile);
+    AUTO_FREE RuntimeUse *uses = find_uses(profile);
     AUTO_FREE uint64_t *counts = xcalloc(profile->dsos.count, sizeof *counts);
     uint64_t all = 0;
-    for (size_t row = 0; row < profile->samples.count; row++) {
-        const Sample sample = samples_get(&profile->samples, row);
-        const Stack *stack = &profile->stacks.items[sample.stack];
-        const uint32_t pid = (uint32_t)profile->threads.items[sample.thread].pid;
-        if (map_get(&runtimes, pid, 0) == NONE && kind_of(stack_dso(profile, stack, 0)) != UNNAMED_KINDS)
-            map_set(&runtimes, pid, 0, stack_location(profile, stack, 0)->dso);
-        if (map_get(&runtimes, pid, 0) != NONE && map_get(&named, pid, 0) == NONE)
-            counts[map_get(&runtimes, pid, 0)] += 1 + (uint64_t)sample.merged;
-        all += 1 + (uint64_t)sample.merged;
+    for (const RuntimeUse *use = uses; use < uses + profile->threads.count; use++) {
+        if (use->signs.runtime != NONE && !use->signs.has_named_code)
+            counts[use->signs.runtime] += use->samples;
+        all += use->samples;
     }
     for (size_t dso = 0; dso < profile->dsos.count; dso++)
         if (counts[dso] > all / LEAST_SHARE)
             advise(&profile->dsos.items[dso], builder_warnings(builder));
-    map_free(&runtimes);
-    map_free(&named);
 }
