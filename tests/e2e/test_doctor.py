@@ -209,6 +209,19 @@ class DoctorTest(CommandTest):
             self.assert_finding(text, "25.0%", "interpreted code has no names", "cgbrowse record")
             self.assertIn("\nNames are missing for 25.0% of the cost.\n", text)
 
+    def test_a_runtime_is_called_unnamed_unless_its_process_has_named_code(self):
+        runtime = UNMAPPED + 0x10000
+        self.write(f"root/tmp/perf-{PID}.map", f"{UNMAPPED:x} 10 py::work\n")
+        for path, advice in (("/usr/bin/python3.9", "py-spy record"), ("/usr/bin/node", "JavaScript has no names")):
+            for callers in ([], [UNMAPPED + 2]):
+                recording = running_program(Event())
+                recording.mmap2(PID, UNMAPPED, 0x1000, 0, "//anon")
+                recording.mmap2(PID, runtime, 0x1000, 0, path)
+                add_stack(recording, runtime + 8, "main")
+                add_stack(recording, runtime + 4, *callers, "main")
+                self.succeed("report", *self.generated(recording, "root"))
+                self.assertEqual(advice in self.warnings, not callers, self.warnings)
+
     def test_no_cfi(self):
         recording = with_whole_stacks()
         add_dump(recording, PROGRAM.at("spin_without_cfi", 4), [1, 2, 3])

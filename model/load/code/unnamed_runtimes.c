@@ -40,7 +40,7 @@ static void advise(const Dso *dso, Warnings *warnings)
         warnings_add(warnings, "OpenJ9's methods have no names: start it with -XX:+PerfTool");
 }
 
-/* Of a location, a stack, a thread or a process. */
+/* Of a DSO, a stack or a process. */
 typedef struct {
     uint32_t runtime;    /* the DSO of one that was sampled in it, or NONE */
     bool has_named_code; /* that was generated */
