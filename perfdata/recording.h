@@ -18,6 +18,7 @@ typedef enum {
     CHANGE_COMM,
     CHANGE_EXEC,
     CHANGE_FORK,
+    CHANGE_EARLY_FORK, /* has no time, and holds only if nothing else tells of the process */
     CHANGE_KERNEL_SYMBOL,
     CHANGE_JIT_CODE, /* from a jitdump: it only marks the time, and is added when the others are replayed */
 } ChangeKind;

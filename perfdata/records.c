@@ -1,6 +1,7 @@
 #include "perfdata/records.h"
 
 #include "base/limits.h"
+#include "perfdata/early_forks.h"
 #include "perfdata/features.h"
 
 #include <sys/mman.h>
@@ -90,6 +91,19 @@ static void add_change(Recording *recording, const Record *record, uint64_t posi
     vec_push(&recording->changes, change);
 }
 
+static void add_early_fork(Recording *recording, const Record *record, uint64_t position)
+{
+    EarlyFork early;
+    if (early_fork_decode(record, &early) && recording->changes.count < LIMIT_MAPPINGS)
+        vec_push(&recording->changes, (Change){.position = position,
+                                               .kind = CHANGE_EARLY_FORK,
+                                               .pid = early.pid,
+                                               .tid = early.pid,
+                                               .parent_pid = early.parent_pid,
+                                               .parent_tid = early.parent_pid,
+                                               .name = ""});
+}
+
 static void add_exit(Recording *recording, Cursor body)
 {
     uint32_t pid = cursor_u32(&body);
@@ -163,6 +177,7 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
     }
     case RECORD_FINISHED_ROUND:
         coverage_read_time_range(&recording->switch_log.coverage, body);
+        add_early_fork(recording, record, position);
         break;
     case RECORD_THREAD_MAP:
         coverage_read_threads(&recording->switch_log.coverage, body);

@@ -1,6 +1,7 @@
 #include "perfdata/rounds.h"
 
 #include "perfdata/blocked_threads.h"
+#include "perfdata/early_forks.h"
 #include "perfdata/records.h"
 
 enum { MOST_HELD = 64 << 20 };
@@ -88,11 +89,17 @@ static Cursor records_in(const Rounds *rounds, RecordRun run)
     return cursor_over(run.start, (size_t)(run.end - run.start), rounds->recording.big_endian);
 }
 
+static bool ends_round(const Record *record)
+{
+    return record->type == RECORD_FINISHED_ROUND && !record_is_blocked_thread(record) &&
+           !early_fork_decode(record, &(EarlyFork){0});
+}
+
 static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
 {
     Cursor bytes = records_in(rounds, records);
     for (Record record; record_take(&bytes, &record);) {
-        if (record.type != RECORD_FINISHED_ROUND || record_is_blocked_thread(&record)) {
+        if (!ends_round(&record)) {
             rounds->latest = MAX(rounds->latest, time_of(&rounds->recording.events, &record));
             continue;
         }
@@ -129,7 +136,7 @@ static void sort_out(Rounds *rounds, RecordRun records, RecordRuns *due, RecordR
 {
     Cursor bytes = records_in(rounds, records);
     for (Record record; record_take(&bytes, &record);) {
-        if (record.type == RECORD_FINISHED_ROUND && !record_is_blocked_thread(&record))
+        if (ends_round(&record))
             continue;
         uint64_t time = time_of(&rounds->recording.events, &record);
         bool is_due = time <= rounds->released;

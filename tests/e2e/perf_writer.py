@@ -251,6 +251,10 @@ class Recording:
         """What `cgbrowse record` adds."""
         self.add(Kind.FINISHED_ROUND, b"cgb.span" + self.words(start, end))
 
+    def early_fork(self, pid, parent):
+        """What `cgbrowse record` adds for a child that was born while perf started."""
+        self.add(Kind.FINISHED_ROUND, b"cgb.fork" + self.pack("II", pid, parent))
+
     def thread_map(self, *tids):
         self.add(Kind.THREAD_MAP, self.words(len(tids)) + b"".join(self.pack("q16x", tid) for tid in tids))
 

@@ -41,6 +41,20 @@ class ProcessTest(CommandTest):
         add_stack(recording, "ping")
         self.assertEqual(self.summary(recording), [("helper", "spin"), ("scenes", "ping")])
 
+    def test_a_child_that_was_born_while_perf_started_has_its_parents_maps(self):
+        recording = Recording()
+        recording.comm(PID, "scenes", time=0)
+        PROGRAM.map_into(recording, time=0)
+        recording.comm(CHILD + 1, "listed", time=0)
+        add_stack(recording, "spin", pid=CHILD, time=100)
+        add_stack(recording, "spin", pid=CHILD + 1, time=200)
+        recording.early_fork(CHILD, PID)
+        recording.early_fork(CHILD + 1, PID)
+        noted, listed = self.summary(recording)
+        self.assertEqual(noted, ("scenes", "spin"))
+        self.assertEqual(listed[0], "listed")
+        self.assertNotIn("spin", listed)
+
     def test_a_forked_process_has_a_copy_of_the_maps(self):
         recording = running_program()
         recording.fork(CHILD, PID)

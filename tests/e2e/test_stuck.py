@@ -34,6 +34,16 @@ int main(void)
            pthread_create(&thread, 0, third, 0) || pthread_join(thread, 0);
 }
 """
+FORKING = r"""
+#include <unistd.h>
+int main(void)
+{
+    for (int children = 0; children < 200 && fork(); children++)
+        usleep(20000);
+    for (;;)
+        usleep(100000);
+}
+"""
 OWN = {"main", "first", "second", "third", "take_ab", "take_ba", "reads"}
 TRUE_STACKS = [["main"], ["reads", "third"], ["take_ab", "first"], ["take_ba", "second"]]
 
@@ -69,6 +79,14 @@ class StuckTest(TmuxTest):
 
     def assert_true_stacks(self, waits):
         self.assertEqual(sorted([name for name in names(wait) if name in OWN] for wait in waits), TRUE_STACKS)
+
+    def test_children_that_are_born_while_perf_starts_have_names(self):
+        tool("gcc", "-g", "-o", self.scratch / "forking", self.write("forking.c", FORKING))
+        self.process = self.start(self.scratch / "forking", start_new_session=True)
+        self.addCleanup(os.killpg, self.process.pid, signal.SIGKILL)
+        ends = {wait["end"] for wait in self.recorded_waits()}
+        self.assertIn("complete", ends)
+        self.assertNotIn("no-mapping", ends)
 
     def test_every_thread_has_its_stack_and_none_is_woken(self):
         for options in ["-O0"], ["-O2"], ["-O2", "-fno-omit-frame-pointer"]:

@@ -1,6 +1,7 @@
 #include "ui/record/blocked_stacks.h"
 
 #include "base/file.h"
+#include "model/load/record/proc_forks.h"
 #include "model/load/record/proc_stacks.h"
 #include "ui/record/ptrace_stop.h"
 #include "ui/record/spawn.h"
@@ -37,22 +38,30 @@ static void note_denial(const RecordPlan *plan, Warnings *notes)
     vec_free(&pids);
 }
 
+static bool wants_stacks(const RecordPlan *plan)
+{
+    return plan->waits >= WAITS_STACKS;
+}
+
 void blocked_stacks_prepare(BlockedStacks *stacks, const RecordPlan *plan, Warnings *notes)
 {
     int ends[2];
-    if (!plan->options->pids || plan->waits < WAITS_STACKS || plan->lacks[EXTRA_CLOCK] || pipe2(ends, O_CLOEXEC) != 0)
+    if (!plan->options->pids || plan->lacks[EXTRA_CLOCK] || pipe2(ends, O_CLOEXEC) != 0)
         return;
-    note_denial(plan, notes);
+    if (wants_stacks(plan))
+        note_denial(plan, notes);
     stacks->records = (AddedRecords){memfd_create("stacks", MFD_CLOEXEC), ends[0]};
     stacks->unready = ends[1];
 }
 
+/* Without a reader, it notes only the forks. */
 static _Noreturn void read_stacks(BlockedStacks *stacks, const RecordPlan *plan, const ProcStacks *reader, int hold)
 {
     IndexVec pids = list_processes(plan), blocked = {0};
     (void)!read(hold, &(char){0}, 1);
-    vec_foreach (pid, &pids)
-        proc_stacks_write(reader, (int32_t)*pid, stacks->records.file, &blocked);
+    proc_forks_write(&pids, stacks->records.file);
+    for (size_t i = 0; reader && i < pids.count; i++)
+        proc_stacks_write(reader, (int32_t)pids.items[i], stacks->records.file, &blocked);
     close_once(&stacks->unready);
     for (size_t i = 0; plan->options->uses_ptrace && i < blocked.count; i++)
         ptrace_stop_briefly((pid_t)blocked.items[i]);
@@ -65,7 +74,7 @@ void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan)
     pid_t parent = getpid();
     if (stacks->records.file >= 0 && pipe2(hold, O_CLOEXEC) == 0) {
         /* Before perf starts: on a busy machine, this can take longer than a short recording lasts. */
-        ProcStacks *reader = proc_stacks_new();
+        ProcStacks *reader = wants_stacks(plan) ? proc_stacks_new() : NULL;
         stacks->pid = fork();
         if (!stacks->pid) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -74,7 +83,8 @@ void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan)
             close(hold[1]);
             read_stacks(stacks, plan, reader, hold[0]);
         }
-        proc_stacks_free(reader);
+        if (reader)
+            proc_stacks_free(reader);
         close(hold[0]);
         stacks->hold = hold[1];
     }

@@ -1,5 +1,6 @@
 /* The process that reads the stacks of blocked threads, as soon as perf records: perf sees a stack only when its thread
- * leaves a CPU. It is a process of its own because reading from a process that hangs may hang too. */
+ * leaves a CPU. It is a process of its own because reading from a process that hangs may hang too. It also notes
+ * the children that were born while perf started. */
 #pragma once
 
 #include "model/load/record/added_records.h"
@@ -25,7 +26,7 @@ void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan);
 double blocked_stacks_watch(BlockedStacks *stacks, const RecordedTime *time, const RecordOptions *options, pid_t perf,
                             const char *path);
 
-/* Ends the process, appends its records, and returns their number. */
+/* Ends the process, appends its records, and returns the number of stacks among them. */
 size_t blocked_stacks_finish(BlockedStacks *stacks, Buffer *records);
 
 void blocked_stacks_close(BlockedStacks *stacks);

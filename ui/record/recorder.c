@@ -52,7 +52,7 @@ static void *relay(void *argument)
 }
 
 /* perf writes a file itself, so nothing that the browser does can cost it a sample. A stream passes through us only to
- * gain the stacks of blocked threads. */
+ * gain our own records. */
 static bool start_relay(Recorder *recorder, Error *error)
 {
     int ends[2];

@@ -70,6 +70,8 @@ static void replay_map(Machine *machine, const Change *change, const Identities 
 
 static void replay_fork(Machine *machine, const Change *change)
 {
+    if (change->kind == CHANGE_EARLY_FORK && machine_comm(machine, change->tid, machine->now) != NONE)
+        return;
     if (change->pid != change->parent_pid && !change->is_synthesized)
         machine_fork_process(machine, change->parent_pid, change->pid);
     if (change->is_synthesized && machine_comm(machine, change->tid, machine->now) != NONE)
@@ -129,7 +131,7 @@ void replay_more(Machine *machine, Recording *recording, const Identities *ident
             machine_exec(machine, change->pid);
         if (change->kind == CHANGE_EXEC || change->kind == CHANGE_COMM)
             machine_name_task(machine, change->tid, change->name);
-        else if (change->kind == CHANGE_FORK)
+        else if (change->kind == CHANGE_FORK || change->kind == CHANGE_EARLY_FORK)
             replay_fork(machine, change);
         else if (change->is_kernel)
             replay_kernel_map(machine, change, identities);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "perfdata/arrivals.h"
+#include "perfdata/blocked_threads.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -27,12 +28,12 @@ size_t added_records_read(const AddedRecords *added, Buffer *records)
         vec_reserve(&all, STEP);
         count = file_read_at(added->file, all.items + all.count, STEP, all.count);
     }
-    size_t size = 0, whole = 0;
+    size_t size = 0, stacks = 0;
     Cursor bytes = cursor_over(all.items, all.count, __BYTE_ORDER == __BIG_ENDIAN);
-    for (Record record; record_take(&bytes, &record); whole++)
+    for (Record record; record_take(&bytes, &record); stacks += record_is_blocked_thread(&record))
         size = all.count - cursor_left(&bytes);
     vec_append(records, all.items, size);
-    return whole;
+    return stacks;
 }
 
 bool added_records_send(AddedRecords *added, int stream)

@@ -11,7 +11,7 @@ typedef struct {
 
 bool added_records_are_ready(const AddedRecords *added);
 
-/* Appends those that are whole, and returns their number. */
+/* Appends those that are whole, and returns how many of them are stacks of blocked threads. */
 size_t added_records_read(const AddedRecords *added, Buffer *records);
 
 /* Writes them, and leaves *added without any. False if nobody listens. */
