@@ -42,8 +42,9 @@ typedef struct {
     uint32_t session; /* the first of the runs that share its pids and its clock: slices of one `perf record` */
     uint64_t lost_records, lost_samples;
     uint64_t start_time, duration; /* of its samples, by its own clock */
-    uint64_t last_exit;            /* of a process, by the same clock; 0 if unknown */
-    uint64_t time_shift;           /* was added to the times of its samples and threads, and may have wrapped around */
+    Range sampled; /* the part of that from its first recorded sample to its last, which leaves out waits beyond them */
+    uint64_t last_exit;  /* of a process, by the same clock; 0 if unknown */
+    uint64_t time_shift; /* was added to the times of its samples and threads, and may have wrapped around */
 } Run;
 
 static inline bool run_has(const Run *run, RunParts parts)

@@ -166,6 +166,20 @@ static uint32_t count_threads(const Profile *profile)
     return count;
 }
 
+static void describe_times_of_runs(Profile *profile)
+{
+    if (profile->runs.count == 1) {
+        profile->runs.items->start_time = profile->derived_time_range.start;
+        profile->runs.items->duration = range_length(profile->derived_time_range);
+        profile->runs.items->sampled = (Range){profile->start_time, profile->end_time};
+    }
+    /* An archive of several does not say, but their sessions were lined up by their first samples. */
+    vec_foreach (run, &profile->runs)
+        if (run->start_time && !run->sampled.end)
+            run->sampled =
+                (Range){MAX(run->start_time, profile->start_time - run->time_shift), run->start_time + run->duration};
+}
+
 void profile_summarize(Profile *profile, const WordVec *recorded_counts)
 {
     AUTO_FREE EventSum *sums = xcalloc(profile->events.count, sizeof *sums);
@@ -176,10 +190,7 @@ void profile_summarize(Profile *profile, const WordVec *recorded_counts)
     sum_events(profile, recorded_counts ? profile->samples.count : 0, sums);
     describe_events(profile, sums);
     distrust_huge_periods(profile, recorded_counts, sums);
-    if (profile->runs.count == 1) {
-        profile->runs.items->start_time = profile->derived_time_range.start;
-        profile->runs.items->duration = profile->derived_time_range.end - profile->derived_time_range.start;
-    }
+    describe_times_of_runs(profile);
     profile->has_several_sessions =
         profile_side(profile, false).session_count > 1 || profile_side(profile, true).session_count > 1;
     profile->thread_count = count_threads(profile);

@@ -228,6 +228,23 @@ class EventsTest(InputsTest):
             self.assertEqual(self.folded("--event", "off-cpu", "sum.cgb"), alone)
         self.assertIn("has no samples", self.attempt("report", "--event", "off-cpu", empty, empty).stderr)
 
+    def test_runs_start_at_their_first_samples_however_long_they_waited_before(self):
+        def after_waiting(start):
+            machine = Scheduler()
+            machine.come_in(PID + 1, 0)
+            machine.come_in(PID, start)
+            machine.compute(PID, start, start + 20, "spin")
+            machine.go_out(PID, start + 20, "main")
+            machine.come_in(PID, 100)
+            return machine.recording
+        *paths, option, root = self.files(after_waiting(10), after_waiting(60))
+        for number, path in enumerate(paths):
+            self.succeed("archive", "-o", f"{number}.cgb", path, option, root)
+        self.succeed("archive", "-o", "both.cgb", "0.cgb", "1.cgb")
+        early = ["--event", "cpu-clock", "--time", "0-0.0095", option, root]
+        for inputs, runs in (paths, 2), (["0.cgb", "1.cgb"], 2), (["1.cgb", "both.cgb"], 3):
+            self.assertEqual(sum(self.folded(*inputs, *early).values()), runs * 10 * MS, inputs)
+
     def test_a_recording_does_not_lack_what_its_archive_has(self):
         machine = Scheduler()
         machine.go_out(PID, 10, "spin", "main")

@@ -56,12 +56,13 @@ static void find_sessions(Run *runs, uint32_t count)
     vec_free(&slices);
 }
 
+/* By their first samples, from which times count whether or not waits were derived. */
 static void start_sessions_together(Run *runs, uint32_t count)
 {
     uint64_t start = 0;
     for (Run *run = runs; run < runs + count; run++) {
-        start = start ? start : runs[run->session].start_time;
-        run->time_shift = run->start_time ? start - runs[run->session].start_time : 0;
+        start = start ? start : runs[run->session].sampled.start;
+        run->time_shift = run->start_time ? start - runs[run->session].sampled.start : 0;
     }
 }
 

@@ -17,10 +17,12 @@ static void divide_by_spans(SeriesList *series, const TimeChoice *time)
 
 static bool divide_by_range(SeriesList *series, const Profile *profile, const Ranges *times, Error *error)
 {
+    const uint32_t event = series->items->event;
+    const bool is_derived = event != NONE && profile->events.items[event].derivation;
     double inside = 0, all = 0;
     vec_foreach (run, &profile->runs) {
-        Range span = {run->start_time + run->time_shift, run->start_time + run->time_shift + run->duration};
-        span = profile->runs.count == 1 ? event_time_range(profile, series->items->event) : span;
+        const Range own = is_derived ? (Range){run->start_time, run->start_time + run->duration} : run->sampled;
+        const Range span = {own.start + run->time_shift, own.end + run->time_shift};
         inside += (double)ranges_overlap(times, span);
         all += (double)(span.end - span.start);
     }
