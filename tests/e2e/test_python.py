@@ -96,6 +96,13 @@ class PythonTest(CommandTest):
                 self.skipTest("only an ancestor may trace a process here")
             self.assertIn(("counts", 8), self.lines()[:2])
 
+    def test_a_function_that_has_moved_is_one_row_of_a_diff(self):
+        for text in MIXED, "\n\n" + MIXED:
+            self.write("mixed.py", text)
+            self.record(pythons()[0], "mixed.py", 0.4)
+        rows = self.succeed("diff", "--stdio", "-g", "none", "--my-code", "perf.data.old", "perf.data").splitlines()
+        self.assertEqual(sum("[.] counts" in row for row in rows), 1)
+
     def test_damaged_stacks_are_left_out(self):
         self.record(pythons()[0], "mixed.py", 0.3)
         path = self.scratch / "perf.data.runtimes/python.stacks"

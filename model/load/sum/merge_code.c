@@ -26,8 +26,11 @@ static uint64_t hash_dso(const Dso *dso)
            (dso->build_id.size ? hash_bytes(dso->build_id.bytes, dso->build_id.size) : dso->modified);
 }
 
+/* Each recording makes up its own addresses for Python's functions. */
 static bool is_same_dso(const Dso *a, const Dso *b)
 {
+    if (text_equal(a->path, PYTHON_DSO))
+        return false;
     return text_equal(a->path, b->path) && text_equal(a->name, b->name) && a->kind == b->kind &&
            a->status == b->status && a->has_file == b->has_file && a->has_dwarf == b->has_dwarf &&
            text_equal(a->problem, b->problem) && text_equal(a->flaw, b->flaw) && a->build_id.size == b->build_id.size &&

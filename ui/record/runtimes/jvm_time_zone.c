@@ -9,7 +9,7 @@
 
 #define PROPERTY "user.timezone"
 
-enum { LONGEST_JAR = 256 << 20, LONGEST_TEXT = 4 << 20, DEEPEST_PACKAGE = 16 };
+enum { LONGEST_JAR = 256 << 20, LONGEST_TEXT = 4 << 20, MOST_PACKAGES = 2000 };
 
 typedef struct {
     int32_t pid;
@@ -77,23 +77,33 @@ static void search_file(ZoneSearch *search, const char *path)
         search_content(search, path, &content);
 }
 
-/* A package has no dot or dash in its name. */
-static void search_package(ZoneSearch *search, const char *root, const char *package, int depth)
+/* A package has no dot or dash in its name. `packages` gains those below it. */
+static void search_package(ZoneSearch *search, const char *root, const char *package, Interner *packages)
 {
     AUTO_FREE char *folder = path_join(root, package);
-    DIR *listing = depth < DEEPEST_PACKAGE ? directory_open(folder) : NULL;
+    DIR *listing = directory_open(folder);
     for (const struct dirent *entry; listing && goes_on(search) && (entry = readdir(listing));) {
-        AUTO_FREE char *name = xprintf("%s%s%s", package, depth ? "/" : "", entry->d_name),
+        AUTO_FREE char *name = xprintf("%s%s%s", package, *package ? "/" : "", entry->d_name),
                        *path = path_join(root, name);
         if (ends_with(name, ".class"))
             search_loose_class(search, path, name);
-        else if (!depth && may_have_setting(name))
+        else if (!*package && may_have_setting(name))
             search_file(search, path);
         else if (entry->d_type != DT_REG && entry->d_type != DT_LNK && !strpbrk(entry->d_name, ".-"))
-            search_package(search, root, name, depth + 1);
+            intern_string(packages, name);
     }
     if (listing)
         closedir(listing);
+}
+
+/* The class path is often just the working folder, which may have much else below it. */
+static void search_packages(ZoneSearch *search, const char *root)
+{
+    Interner packages = {0};
+    intern_string(&packages, "");
+    for (uint32_t i = 0; i < MIN(packages.entries.count, MOST_PACKAGES) && goes_on(search); i++)
+        search_package(search, root, interned(&packages, i), &packages);
+    interner_free(&packages);
 }
 
 static void search_jars(ZoneSearch *search, const char *folder)
@@ -123,7 +133,7 @@ static void search_class_path(ZoneSearch *search, char *list, bool has_modules)
         if (is_wildcard || has_modules)
             search_jars(search, path);
         if (!is_wildcard)
-            search_package(search, path, "", 0);
+            search_packages(search, path);
     }
 }
 
