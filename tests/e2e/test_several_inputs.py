@@ -245,6 +245,12 @@ class EventsTest(InputsTest):
         for inputs, runs in (paths, 2), (["0.cgb", "1.cgb"], 2), (["1.cgb", "both.cgb"], 3):
             self.assertEqual(sum(self.folded(*inputs, *early).values()), runs * 10 * MS, inputs)
 
+    def test_an_export_does_not_lack_the_inline_frames_that_it_has(self):
+        recording = [FIXTURES / "x86_64" / "perf.data", "--symfs", FIXTURES / "x86_64" / "symfs"]
+        self.succeed("export", *recording, "-o", "run.pprof")
+        self.succeed("report", "run.pprof", *recording)
+        self.assertNotIn("scenes has no debug info", self.warnings)
+
     def test_a_recording_does_not_lack_what_its_archive_has(self):
         machine = Scheduler()
         machine.go_out(PID, 10, "spin", "main")

@@ -283,13 +283,16 @@ static Detail *find_details(const Profile *profile)
 {
     /* Even a stripped file names what it exports, so the majority decides. */
     AUTO_FREE int64_t *named_lead = xcalloc(profile->dsos.count, sizeof *named_lead);
-    vec_foreach (location, &profile->locations)
-        named_lead[location->dso] += location->symbol ? 1 : -1;
     Detail *details = xcalloc(profile->dsos.count, sizeof *details);
+    vec_foreach (location, &profile->locations) {
+        named_lead[location->dso] += location->symbol ? 1 : -1;
+        /* Other formats bring their inline frames with them. */
+        details[location->dso] = location->frame_count > 1 ? DETAIL_INLINES : details[location->dso];
+    }
     for (size_t i = 0; i < profile->dsos.count; i++)
-        details[i] = profile->dsos.items[i].has_dwarf ? DETAIL_INLINES
-                     : named_lead[i] > 0              ? DETAIL_NAMES
-                                                      : DETAIL_ADDRESSES;
+        details[i] = profile->dsos.items[i].has_dwarf || details[i] == DETAIL_INLINES ? DETAIL_INLINES
+                     : named_lead[i] > 0                                              ? DETAIL_NAMES
+                                                                                      : DETAIL_ADDRESSES;
     return details;
 }
 
