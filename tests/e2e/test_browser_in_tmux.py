@@ -189,6 +189,14 @@ class BrowserInTmuxTest(TmuxTest):
         self.press(":state blo", "Enter")
         self.expect("--state applies to")
 
+    def test_a_diff_compares_the_dsos_by_self_as_it_sorts_them(self):
+        recording = running_program()
+        for leaf in ["library_spin"] * 3 + ["spin"]:
+            add_stack(recording, leaf, "main")
+        path, *search = self.generated(recording)
+        self.browse("diff", path, path, *search, "--view", "dsos")
+        self.assertRegex(self.screen(), r"75.0  75.0 +libscenes.*\n. 25.0  25.0 +scenes")
+
     def test_a_pool_is_one_command(self):
         self.browse_family()
         self.press("j", "c")

@@ -80,7 +80,7 @@ Columns columns_of_lines(const Result *result, CostPart main, int room)
 {
     Columns columns = {.result = result, .decimals = 1};
     if (result->series.is_diff)
-        diff_columns_of_lines(&columns);
+        diff_columns_of_lines(&columns, main);
     else
         add_usual(&columns, main, room >= ROOM_BESIDE_CODE ? room : MAX(room * 3 / 4, ROOM_FOR_BOTH_PARTS));
     return columns;

@@ -76,9 +76,9 @@ void diff_columns_of_tree(Columns *columns, bool is_narrow)
     columns_add(columns, write_marked_change, OF_MAIN, 0, sum_width + 7, "Change      ");
 }
 
-void diff_columns_of_lines(Columns *columns)
+void diff_columns_of_lines(Columns *columns, CostPart main)
 {
-    add_both_sides(columns, write_share, OF_TOTAL, 5, true);
+    add_both_sides(columns, write_share, main, 5, true);
 }
 
 void diff_columns_of_listing(Columns *columns)
