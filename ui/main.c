@@ -212,6 +212,9 @@ static int produce(Program *program, Output *output)
 
 static OutputKind kind_of_output(const Options *options)
 {
+    /* Its roots are what the program passed, such as the text of a query. */
+    if (options->query.split_by == SPLIT_FIELD)
+        return OUTPUT_DETAILS;
     switch (options->command) {
     case COMMAND_ARCHIVE:
         return OUTPUT_ARCHIVE;

@@ -9,7 +9,7 @@
 /* What an output holds decides what it may replace, and who may read it. */
 typedef enum {
     OUTPUT_SUMMARY,   /* names and numbers */
-    OUTPUT_DETAILS,   /* also addresses, source text or the recorded command line */
+    OUTPUT_DETAILS,   /* also addresses, source text, the values of fields or the recorded command line */
     OUTPUT_ARCHIVE,   /* the same, and all samples */
     OUTPUT_RECORDING, /* of perf, for which an older file is kept under another name */
 } OutputKind;

@@ -58,6 +58,15 @@ class RealRecordingTest(FieldsTest):
                 "fd=2;_start;main;write_lines;put;system_call": 10 * 80,
                 "fd=99;_start;main;write_in_vain;put;system_call": 7})
 
+    def test_an_output_that_shows_their_values_is_as_private_as_the_recording(self):
+        fixture, *search = real("x86_64")
+        path = self.write("private.data.xz", fixture.read_bytes())
+        path.chmod(0o600)
+        for command in "report", "export":
+            self.succeed(command, path, *search, "--split-by", "field:fd", "-o", command)
+            self.assertIn("fd=99", (self.scratch / command).read_text())
+            self.assertEqual((self.scratch / command).stat().st_mode & 0o777, 0o600)
+
     def test_a_failed_call_returns_a_negative_number_and_weighs_nothing(self):
         for arch in ("x86_64", "s390x"):
             self.assertEqual(self.fields(*real(arch))[-1]["ret"], -9)
