@@ -50,7 +50,7 @@ static uint32_t plain_location(HiddenLoops *loops, uint32_t id)
     const uint32_t known = map_get(&loops->plain_locations, host.function, 0);
     if (known != NONE)
         return known;
-    host.line.number = 0;
+    host.line = (SourceLine){NONE, 0};
     location.frame_count = 1;
     return map_intern(&loops->plain_locations, host.function, 0,
                       builder_add_location(loops->builder, location, (Frame[]){host, host}));

@@ -60,7 +60,7 @@ static void on_look(void *context, RecordedProcess *member)
 static double pause_after_round(const RuntimeWatch *watch, double cost)
 {
     const double usual = MAX(0.02, 50 * cost), at_start = MAX(0.002, 10 * cost);
-    return members_are_starting(&watch->members) ? at_start : usual;
+    return watch->given.setup->expects_jvm && members_are_starting(&watch->members) ? at_start : usual;
 }
 
 static void *run(void *argument)

@@ -180,7 +180,8 @@ static const char *set_up_node(RuntimeSetup *setup, const RecordOptions *options
 
 RuntimeSetup runtime_setup_choose(const RecordOptions *options, Warnings *notes)
 {
-    RuntimeSetup setup = {.users_options = getenv("NODE_OPTIONS")};
+    RuntimeSetup setup = {.users_options = getenv("NODE_OPTIONS"),
+                          .expects_jvm = command_may_run(options, RUNS_HOTSPOT)};
     if (options->no_setup || !command_may_run(options, RUNS_NODE))
         return setup;
     AUTO_BUFFER text = {0};

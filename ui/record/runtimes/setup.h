@@ -10,6 +10,7 @@ typedef struct {
     VEC(char *) arguments;     /* that go before the command's own */
     char *folder, *script;     /* a temporary one, and in it what each Node loads; NULL if nothing is set up */
     const char *users_options; /* NODE_OPTIONS as we got it, or NULL */
+    bool expects_jvm;
 } RuntimeSetup;
 
 RuntimeSetup runtime_setup_choose(const RecordOptions *options, Warnings *notes);
