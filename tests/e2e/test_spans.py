@@ -100,6 +100,12 @@ class Busy(SpanTest):
     def test_the_lock_beside_a_condition_variable_guards_the_queue(self):
         self.assertEqual(self.lengths(*self.with_two_kinds_of_wait("futex_wait", "mutex_lock")), [3] * 4 + [2] * 5)
 
+    def test_the_callers_of_where_most_went_are_those_through_which_most_came(self):
+        steps = [(1, "run", "compress parse serve"), (8, "run", "compress flush serve"),
+                 (1, "run", "compress commit serve")]
+        text = self.succeed("spans", *self.open(self.serve(self.machine(), [steps])))
+        self.assertIn("compress < flush < serve", text)
+
     def test_filters_on_threads_apply(self):
         machine = self.serve(self.machine(), [[(3, "run", "parse serve")]] * 2)
         arguments = self.open(self.serve(machine, [[(9, "run", "flush serve")]], OTHER))

@@ -5,11 +5,10 @@
 
 enum { MOST_NAMES = 8 };
 
-/* The time of one function in one state, with the stack that had the most of it at once. */
+/* The time of one stack in one state. */
 typedef struct {
-    uint64_t weight, heaviest;
+    uint64_t weight;
     uint32_t stack;
-    FrameOfStack place;
     State state;
 } Share;
 
@@ -35,20 +34,67 @@ static FrameOfStack running_place(const Profile *profile, const Stack *stack)
 
 static void add_share(PartTally *tally, uint32_t stack, State state, uint64_t weight)
 {
-    const Stack *frames = &tally->profile->stacks.items[stack];
-    const FrameOfStack place = state == STATE_RUNNING
-                                   ? running_place(tally->profile, frames)
-                                   : wait_place_shown(tally->profile, frames, tally->wait_places[stack]);
-    tally->in[state] += weight;
-    const Location *location = wait_place_location(tally->profile, frames, place);
-    const uint32_t function = frame_at(tally->profile, MAX(place.frame, location->first_frame))->function;
-    const uint32_t index = map_intern(&tally->index, function, state, vec_next_index(&tally->shares));
+    const uint32_t index = map_intern(&tally->index, stack, state, vec_next_index(&tally->shares));
     if (index == tally->shares.count)
-        vec_push(&tally->shares, (Share){0});
-    Share *share = &tally->shares.items[index];
-    if (weight >= share->heaviest)
-        *share = (Share){share->weight, weight, stack, place, state};
-    share->weight += weight;
+        vec_push(&tally->shares, (Share){0, stack, state});
+    tally->shares.items[index].weight += weight;
+    tally->in[state] += weight;
+}
+
+typedef struct {
+    uint64_t weight;
+    uint32_t functions[MOST_NAMES]; /* innermost first, and NONE past the root */
+} NamedShare;
+
+typedef VEC(NamedShare) NamedShares;
+
+static NamedShares name_shares(const PartTally *tally, State state)
+{
+    NamedShares named = {0};
+    IndexVec chain = {0};
+    vec_foreach (share, &tally->shares) {
+        if (share->state != state)
+            continue;
+        const Stack *stack = &tally->profile->stacks.items[share->stack];
+        const FrameOfStack place = state == STATE_RUNNING
+                                       ? running_place(tally->profile, stack)
+                                       : wait_place_shown(tally->profile, stack, tally->wait_places[share->stack]);
+        chain.count = 0;
+        stack_list_functions(tally->profile, stack, place, MOST_NAMES, &chain);
+        vec_push(&named, (NamedShare){.weight = share->weight});
+        for (size_t depth = 0; depth < MOST_NAMES; depth++)
+            vec_last(&named).functions[depth] = depth < chain.count ? chain.items[depth] : NONE;
+    }
+    vec_free(&chain);
+    return named;
+}
+
+static uint32_t heaviest_function(const NamedShares *shares, size_t depth)
+{
+    AUTO_FREE uint64_t *sums = xcalloc(shares->count + 1, sizeof *sums);
+    Map firsts = {0};
+    uint32_t heaviest = 0;
+    for (uint32_t i = 0; i < shares->count; i++)
+        sums[map_intern(&firsts, shares->items[i].functions[depth], 0, i)] += shares->items[i].weight;
+    for (uint32_t i = 1; i < shares->count; i++)
+        heaviest = sums[i] > sums[heaviest] ? i : heaviest;
+    map_free(&firsts);
+    return shares->count ? shares->items[heaviest].functions[depth] : NONE;
+}
+
+/* The function with the most time in that state, then the caller through which most of that came, and so on. */
+static void list_heaviest_path(const PartTally *tally, State state, IndexVec *path)
+{
+    NamedShares shares = name_shares(tally, state);
+    for (uint32_t function; path->count < MOST_NAMES && (function = heaviest_function(&shares, path->count)) != NONE;) {
+        size_t kept = 0;
+        vec_foreach (share, &shares)
+            if (share->functions[path->count] == function)
+                shares.items[kept++] = *share;
+        shares.count = kept;
+        vec_push(path, function);
+    }
+    vec_free(&shares);
 }
 
 /* The event whose samples say where threads ran, or NONE. */
@@ -134,11 +180,7 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, c
         parts.in[STATE_RUNNING] = MIN(parts.in[STATE_RUNNING], span->duration);
     parts.state = parts.in[STATE_BLOCKED] > parts.in[STATE_RUNNING] ? STATE_BLOCKED : STATE_RUNNING;
     parts.is_mostly_preempted = parts.in[STATE_PREEMPTED] > parts.in[parts.state];
-    const Share *most = NULL;
-    vec_foreach (share, &tally.shares)
-        most = share->state == parts.state && (!most || share->weight > most->weight) ? share : most;
-    if (most)
-        stack_list_functions(profile, &profile->stacks.items[most->stack], most->place, MOST_NAMES, &parts.where);
+    list_heaviest_path(&tally, parts.state, &parts.where);
     vec_free(&tally.shares);
     map_free(&tally.index);
     return parts;
