@@ -197,6 +197,10 @@ class BrowserInTmuxTest(TmuxTest):
         self.browse("diff", path, path, *search, "--view", "dsos")
         self.assertRegex(self.screen(), r"75.0  75.0 +libscenes.*\n. 25.0  25.0 +scenes")
 
+    def test_the_headings_of_spans_stay_above_their_columns_in_a_narrow_window(self):
+        self.browse("--demo", "--view", "spans", size=(40, 10))
+        self.expect("Took Running Blocked Preempt")
+
     def test_a_pool_is_one_command(self):
         self.browse_family()
         self.press("j", "c")

@@ -85,6 +85,7 @@ static void draw_heading(View *view, Pen *pen)
     AUTO_FREE char *title = has_labels(self)
                                 ? xprintf("%s  %-*s Label", span_time_headings, MAX(room / 2 - 1, 0), "Where most went")
                                 : xprintf("%s  Thread  Where most went", span_time_headings);
+    title[MIN(strlen(title), (size_t)pen_room(pen))] = 0; /* cut at its end, as the rows are */
     draw_title(pen, title);
 }
 
