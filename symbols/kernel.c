@@ -10,6 +10,7 @@
 #include "symbols/locate.h"
 
 #include <errno.h>
+#include <semaphore.h>
 
 static const char running_kallsyms[] = "/proc/kallsyms";
 
@@ -142,8 +143,8 @@ static Paths kallsyms_paths(const DsoDescription *kernel)
 }
 
 struct EarlyKallsyms {
-    pthread_t thread;
-    bool is_joined;
+    sem_t is_read; /* its thread is detached, as libbfd's children are forked meanwhile and could never join it */
+    bool was_awaited;
     char *path;
     char *problem;
     SymbolTable table;
@@ -153,6 +154,7 @@ static void *read_early(void *context)
 {
     EarlyKallsyms *early = context;
     early->problem = read_kallsyms(early->path, &early->table);
+    sem_post(&early->is_read);
     return NULL;
 }
 
@@ -173,19 +175,28 @@ EarlyKallsyms *early_kallsyms_start(const DsoDescription *kernel, bool only_if_s
         return NULL;
     EarlyKallsyms *early = xcalloc(1, sizeof *early);
     early->path = xstrdup(list);
-    if (thread_start(&early->thread, read_early, early))
+    sem_init(&early->is_read, 0, 0);
+    pthread_t thread;
+    if (thread_start(&thread, read_early, early)) {
+        pthread_detach(thread);
         return early;
+    }
     free(early->path);
     free(early);
     return NULL;
+}
+
+static void await_reading(EarlyKallsyms *early)
+{
+    while (!early->was_awaited)
+        early->was_awaited = sem_wait(&early->is_read) == 0;
 }
 
 void early_kallsyms_free(EarlyKallsyms *early)
 {
     if (!early)
         return;
-    if (!early->is_joined)
-        pthread_join(early->thread, NULL);
+    await_reading(early);
     symbol_table_free(&early->table);
     free(early->path);
     free(early->problem);
@@ -194,10 +205,9 @@ void early_kallsyms_free(EarlyKallsyms *early)
 
 static char *take_kallsyms(EarlyKallsyms *early, const char *path, SymbolTable *table)
 {
-    if (!early || early->is_joined || !text_equal(path, early->path))
+    if (!early || early->was_awaited || !text_equal(path, early->path))
         return read_kallsyms(path, table);
-    pthread_join(early->thread, NULL);
-    early->is_joined = true;
+    await_reading(early);
     *table = early->table;
     early->table = (SymbolTable){0};
     return early->problem ? xstrdup(early->problem) : NULL;

@@ -256,14 +256,21 @@ class RealRuntimeTest(CommandTest):
         return row["name"], row["line"]
 
     def test_an_inlined_loop_has_its_time_with_the_serial_collector(self):
-        jvm = self.start_java("loops", "0", flags=SERIAL)
-        self.assertIn("set -XX:+UseCountedLoopSafepoints", self.record("-p", jvm.pid, "-d", "3").stderr)
-        # A JVM that keeps its code when JFR starts cannot show more than the compiled method.
+        done = self.record("-d", "4", *java("loops", "0", flags=SERIAL))
+        self.assertIn("set -XX:+UseCountedLoopSafepoints", done.stderr)
+        # On a busy machine the loop may be compiled before the flags are set.
         if (self.scratch / "perf.data.runtimes/hidden-loops").exists():
-            self.assertNotIn("Orders.counted", self.first_row()["name"])
-            self.assertIn("lack their line", self.warnings)
+            self.assertIn("Orders.", self.succeed("report"))
         else:
             self.assertEqual(self.hottest_line(), ("Orders.counted(long)", 9))
+
+    def test_a_running_jvm_keeps_its_way_of_compiling_and_shows_only_what_is_certain(self):
+        jvm = self.start_java("loops", "0", flags=SERIAL)
+        self.assertNotIn("set -XX", self.record("-p", jvm.pid, "-d", "2").stderr)
+        flags = subprocess.run(["jcmd", str(jvm.pid), "VM.flags", "-all"], capture_output=True, text=True).stdout
+        self.assertRegex(flags, r"UseCountedLoopSafepoints += false")
+        self.assertNotIn("Orders.counted", self.first_row()["name"])
+        self.assertIn("lack their line", self.warnings)
 
     def test_the_users_choice_of_safepoints_stands(self):
         done = self.record(*java("recorded", "5", flags=[*SERIAL, "-XX:-UseCountedLoopSafepoints"]))
@@ -277,7 +284,7 @@ class RealRuntimeTest(CommandTest):
         for path in java_classes().name, "zone.jar":
             done = self.record("-d", "100", "java", "-cp", path, "Zone")
             self.assertEqual((done.returncode, done.stdout), (0, "Asia/Tokyo\n"))
-            self.assertNotIn("no Java lines", done.stderr)
+            self.assertNotIn("may set user.timezone", done.stderr)
 
     def test_a_jvm_that_forbids_attaching_prints_no_thread_dump(self):
         for flags in ["-XX:+DisableAttachMechanism"], ["-XX:+DisableAttachMechanism", "-XX:-UsePerfData"]:

@@ -58,7 +58,7 @@ static void show_loops_in_time(JvmFollower *self)
     const double between_looks = 0.001;
     while (self->options.wants_jfr && self->options.flight.is_ours && !self->loops.visibility && age(self) < patience) {
         if (jvm_has_thread(self->pid, "VM Thread"))
-            jvm_loops_show(&self->loops, &self->jvm);
+            jvm_loops_show(&self->loops, &self->jvm, self->options.flight.is_ours);
         else if (!pause_for(self, MAX(between_looks, age(self) / 20)))
             return;
     }
@@ -184,7 +184,7 @@ static void *follow(void *argument)
     if (!is_attached)
         note_failure(self, &error);
     if (is_attached && self->options.wants_jfr) {
-        jvm_loops_show(&self->loops, &self->jvm);
+        jvm_loops_show(&self->loops, &self->jvm, self->options.flight.is_ours);
         jvm_loops_mark_old_code(&self->loops, &self->jvm);
         self->awaits_time_zone = age(self) < past_its_start && jvm_may_set_time_zone(&self->jvm);
         if (!self->awaits_time_zone)

@@ -12,9 +12,8 @@
 #define ALL_PLACES "DebugNonSafepoints"
 #define NO_TOOLS "DisableAttachMechanism"
 
-/* G1 polls after so many iterations. The flags stay set, as taking them back could upset a compilation. So one more
- * tells a later recording that there is code from before them. */
-enum { USUAL_ITERATIONS = 1000, ITERATIONS_WITH_OLD_CODE };
+/* G1 polls after so many iterations. */
+enum { USUAL_ITERATIONS = 1000 };
 
 /* JDK 8 can poll only in each iteration, which is slow. But its compiler tells the truth of the places between
  * safepoints, where later ones often name a method that does not run. It cannot list its code, but starting JFR for the
@@ -42,20 +41,17 @@ static void show_by_polls(JvmLoops *loops, const JvmFlags *flags, const Hotspot 
     if (short_loop && short_loop->is_default && jvm_flag_value(flags, short_loop) && jvm_flag_set(flags, short_loop, 0))
         loops->set = "-XX:" SHORT_LOOP "=0";
     if (jvm_flag_value(flags, polls)) {
-        const bool has_old_code = jvm_flag_value(flags, iterations) == ITERATIONS_WITH_OLD_CODE;
-        loops->visibility = has_old_code && iterations->is_default ? LOOPS_SHOWN_IN_NEW : LOOPS_SHOWN;
-    } else if (polls->is_default && iterations->is_default &&
-               jvm_flag_set(flags, iterations, ITERATIONS_WITH_OLD_CODE) && jvm_flag_set(flags, polls, true)) {
+        loops->visibility = LOOPS_SHOWN;
+    } else if (polls->is_default && iterations->is_default && jvm_flag_set(flags, iterations, USUAL_ITERATIONS) &&
+               jvm_flag_set(flags, polls, true)) {
         loops->set = "-XX:+" HAS_POLLS " -XX:" ITERATIONS "=1000";
-        loops->visibility = jvm_is_starting(jvm->pid, jvm->tmp) && jvm_flag_set(flags, iterations, USUAL_ITERATIONS)
-                                ? LOOPS_SHOWN
-                                : LOOPS_SHOWN_IN_NEW;
+        loops->visibility = jvm_is_starting(jvm->pid, jvm->tmp) ? LOOPS_SHOWN : LOOPS_SHOWN_IN_NEW;
     } else {
         loops->visibility = LOOPS_HIDDEN;
     }
 }
 
-void jvm_loops_show(JvmLoops *loops, const Hotspot *jvm)
+void jvm_loops_show(JvmLoops *loops, const Hotspot *jvm, bool is_ours)
 {
     if (loops->visibility != LOOPS_UNTRIED)
         return;
@@ -65,10 +61,12 @@ void jvm_loops_show(JvmLoops *loops, const Hotspot *jvm)
         loops->visibility = LOOPS_UNKNOWN;
     else if (jvm_flag_value(&flags, jvm_flag_named(&flags, ALL_PLACES)))
         loops->visibility = LOOPS_SHOWN;
-    else if (jvm_flag_named(&flags, ITERATIONS))
+    else if (!jvm_flag_named(&flags, ITERATIONS))
+        show_in_jdk_8(loops, &flags, jvm);
+    else if (is_ours)
         show_by_polls(loops, &flags, jvm);
     else
-        show_in_jdk_8(loops, &flags, jvm);
+        loops->visibility = jvm_flag_value(&flags, jvm_flag_named(&flags, HAS_POLLS)) ? LOOPS_SHOWN : LOOPS_HIDDEN;
     jvm_flags_close(&flags);
 }
 
@@ -124,14 +122,6 @@ void jvm_loops_mark_old_code(JvmLoops *loops, const Hotspot *jvm)
         loops->last_compile = MAX(loops->last_compile, code.id);
 }
 
-static void forget_old_code(const Hotspot *jvm)
-{
-    JvmFlags flags;
-    if (jvm_flags_open(&flags, jvm->pid, ITERATIONS) && jvm_flag_named(&flags, ITERATIONS))
-        jvm_flag_set(&flags, jvm_flag_named(&flags, ITERATIONS), USUAL_ITERATIONS);
-    jvm_flags_close(&flags);
-}
-
 void jvm_loops_keep_hidden(const JvmLoops *loops, const Hotspot *jvm, KeptFiles *kept)
 {
     AUTO_BUFFER answer = {0};
@@ -141,14 +131,8 @@ void jvm_loops_keep_hidden(const JvmLoops *loops, const Hotspot *jvm, KeptFiles 
         kept_files_add_line(kept, RUNTIME_HIDDEN_LOOPS, "%d *", jvm->pid);
         return;
     }
-    bool has_old_code = false;
     ListedCode code;
-    for (char *rest = buffer_string(&answer); next_code(&rest, &code);) {
-        if (!code.hiding_method || code.id > loops->last_compile)
-            continue;
-        kept_files_add_line(kept, RUNTIME_HIDDEN_LOOPS, "%d %s", jvm->pid, code.hiding_method);
-        has_old_code = true;
-    }
-    if (!has_old_code)
-        forget_old_code(jvm);
+    for (char *rest = buffer_string(&answer); next_code(&rest, &code);)
+        if (code.hiding_method && code.id <= loops->last_compile)
+            kept_files_add_line(kept, RUNTIME_HIDDEN_LOOPS, "%d %s", jvm->pid, code.hiding_method);
 }

@@ -21,8 +21,9 @@ typedef struct {
     uint64_t last_compile; /* the id of the last code that may hide its loops */
 } JvmLoops;
 
-/* Sets the flags, unless that has been tried. The JVM must have read its options. */
-void jvm_loops_show(JvmLoops *loops, const Hotspot *jvm);
+/* Sets the flags, unless that has been tried. The JVM must have read its options. Flags that change the compiled code
+ * cannot be taken back, so only a JVM that `is_ours`, and ends with the recording, gets those. */
+void jvm_loops_show(JvmLoops *loops, const Hotspot *jvm, bool is_ours);
 
 /* Call these just before and after JFR starts, which makes some JVMs compile everything anew. */
 void jvm_loops_mark_old_code(JvmLoops *loops, const Hotspot *jvm);
