@@ -47,6 +47,13 @@ typedef struct {
     uint64_t time_shift; /* was added to the times of its samples and threads, and may have wrapped around */
 } Run;
 
+/* By the profile's clock. Derived events reach beyond the recorded samples. */
+static inline Range run_time_in_profile(const Run *run, bool of_derived)
+{
+    const Range own = of_derived ? (Range){run->start_time, run->start_time + run->duration} : run->sampled;
+    return (Range){own.start + run->time_shift, own.end + run->time_shift};
+}
+
 static inline bool run_has(const Run *run, RunParts parts)
 {
     return !(run->lacks & parts);

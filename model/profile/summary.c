@@ -109,11 +109,12 @@ static void describe_events(Profile *profile, const EventSum *sums)
 {
     profile->derived_time_range = time_range_of(profile, sums, true);
     Range recorded = time_range_of(profile, sums, false);
-    /* A diff drops the events that it does not compare, but times still count from the first sample of any. */
-    if (profile->runs.count && profile_baseline(profile) && profile->end_time) {
-        const Range of_new_side = {profile->start_time, profile->end_time};
-        recorded = recorded.end ? (Range){MIN(recorded.start, of_new_side.start), MAX(recorded.end, of_new_side.end)}
-                                : of_new_side;
+    /* A diff drops the events that it does not compare, but its runs start and end as they did. */
+    vec_foreach (run, &profile->runs) {
+        if (!run->start_time || !profile_baseline(profile))
+            continue;
+        recorded = range_around(recorded, run_time_in_profile(run, false));
+        profile->derived_time_range = range_around(profile->derived_time_range, run_time_in_profile(run, true));
     }
     recorded = recorded.end ? recorded : profile->derived_time_range;
     profile->start_time = recorded.start;

@@ -233,6 +233,15 @@ class IdleTest(WaitTest, TmuxTest):
         self.assertAlmostEqual(alone, 20, delta=1)
         self.assertEqual(together, [alone] * 3)
 
+    def test_a_slice_of_a_diff_is_of_the_whole_recording_whatever_the_event(self):
+        machine = Scheduler()
+        machine.come_in(PID, 0)
+        machine.compute(PID, 0, 30, "spin")
+        machine.go_out(PID, 30, "play")
+        machine.come_in(PID, 100)
+        alone, *together = self.passing_alone_and_together(machine, "--event", "latency", "--time", "0%-50%")
+        self.assertEqual((alone, together), (30, [30] * 3))
+
     def test_the_thread_that_attaching_starts_in_a_jvm_goes_though_it_has_worked(self):
         machine = Scheduler()
         places = self.name_functions(machine, ["LinuxAttachListener::dequeue", "write_map"])

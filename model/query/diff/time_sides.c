@@ -21,8 +21,7 @@ static bool divide_by_range(SeriesList *series, const Profile *profile, const Ra
     const bool is_derived = event != NONE && profile->events.items[event].derivation;
     double inside = 0, all = 0;
     vec_foreach (run, &profile->runs) {
-        const Range own = is_derived ? (Range){run->start_time, run->start_time + run->duration} : run->sampled;
-        const Range span = {own.start + run->time_shift, own.end + run->time_shift};
+        const Range span = run_time_in_profile(run, is_derived);
         inside += (double)ranges_overlap(times, span);
         all += (double)(span.end - span.start);
     }
