@@ -56,7 +56,7 @@ def time_commands(cgbrowse: Path, path: Path, scratch: Path, times: int) -> None
 
 def main() -> None:
     parser = benchmark_parser(__doc__)
-    parser.add_argument("kinds", nargs="*", default=["python", "regex"])
+    parser.add_argument("kinds", nargs="*", default=["python", "regex", "million"])
     parser.add_argument("--repeat", type=int, default=10, help="how often the long recording has the same records")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)

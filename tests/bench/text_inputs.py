@@ -49,6 +49,10 @@ def perf_script(count: int) -> str:
                    f"{''.join(frames[i] for i in reversed(stack))}\n" for number, stack in enumerate(samples(count)))
 
 
+def folded(count: int) -> str:
+    return "".join(sorted(f"{';'.join(f'some_function_{i}' for i in stack)} 1\n" for stack in samples(count)))
+
+
 def speedscope(count: int) -> str:
     return json.dumps({"shared": {"frames": [{"name": f"some_function_{i}"} for i in range(FUNCTIONS)]},
                        "profiles": [{"unit": "seconds", "samples": samples(count), "weights": [0.01] * count}]})
@@ -74,7 +78,7 @@ def measure(name: str, path: Path, *words: object) -> None:
 def main(command: str, folder: str, text: str = "") -> None:
     path = Path(folder) / "input"
     path.parent.mkdir(parents=True, exist_ok=True)
-    for generate in perf_script, speedscope, cpuprofile:
+    for generate in perf_script, folded, speedscope, cpuprofile:
         for scale in 1, 10:
             is_given = text and generate is perf_script
             path.write_text(Path(text).read_text() * scale if is_given else generate(scale * SAMPLES))
