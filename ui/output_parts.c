@@ -41,7 +41,9 @@ static bool park(OrderedParts *turns, OutputPart *part)
     pthread_mutex_lock(&turns->lock);
     const bool has_room = part->index != turns->next && turns->parked_size + part->text.count < 2 * (size_t)MUCH;
     if (has_room) {
-        vec_append(&turns->parked[part->index], part->text.items, part->text.count);
+        /* A vector of this size would lie on huge pages, which malloc does not use again once they are freed. */
+        const size_t size = part->text.count;
+        turns->parked[part->index] = (Buffer){xmemdup(part->text.items, size), size, size};
         turns->parked_size += part->text.count;
         part->text.count = 0;
     }
