@@ -116,6 +116,22 @@ def measure_cpu(cgbrowse: Path, peer: str, work: Path, seconds: int) -> None:
                 print(f"  perf top's highest Total: {max(map(float, PERCENTAGE.findall(theirs.output)), default=0)}%")
 
 
+def measure_windows(cgbrowse: Path, work: Path, seconds: int) -> None:
+    """What a longer window adds to the cost of refreshing, once it is full."""
+    windows = 5, 60
+    sleeper: Words = ["/usr/bin/python3.11", "-c", "import time\nwhile True: time.sleep(0.0003)"]
+    for program, options in (busy_program("c++", work), ["-F", RATE]), (sleeper, ["--waits", "--no-setup"]):
+        with running(program) as pid, contextlib.ExitStack() as stack:
+            terminals = [stack.enter_context(on_terminal(cgbrowse, "top", *options, "--window", window, "-p", pid))
+                         for window in windows]
+            watch(max(windows), *terminals)
+            before = [cpu_seconds(terminal.process.pid) for terminal in terminals]
+            watch(seconds, *terminals)
+            for window, terminal, start in zip(windows, terminals, before):
+                share = (cpu_seconds(terminal.process.pid) - start) / seconds
+                print(f"  {options[0]:8} window of {window:2} s: {share:5.1%} of a core", flush=True)
+
+
 def measure_memory(cgbrowse: Path, work: Path, minutes: int) -> None:
     with running(["sh", "-c", f"sleep 1; {CHURN}", PROJECT, work]) as target, \
             on_terminal(cgbrowse, "top", "-F", RATE, "-p", target) as terminal:
@@ -177,14 +193,16 @@ def measure_screen(cgbrowse: Path, work: Path) -> None:
 
 def main() -> None:
     parser = benchmark_parser(__doc__)
-    parser.add_argument("what", choices=("cpu", "memory", "screen"))
+    parser.add_argument("what", choices=("cpu", "windows", "memory", "screen"))
     parser.add_argument("--perf", default="perf", help="whose `perf top` is compared")
-    parser.add_argument("--seconds", type=int, default=30, help="of each run for cpu")
+    parser.add_argument("--seconds", type=int, default=30, help="of each run for cpu and windows")
     parser.add_argument("--minutes", type=int, default=10, help="of the run for memory")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     if arguments.what == "cpu":
         measure_cpu(arguments.cgbrowse, arguments.perf, arguments.work, arguments.seconds)
+    elif arguments.what == "windows":
+        measure_windows(arguments.cgbrowse, arguments.work, arguments.seconds)
     elif arguments.what == "memory":
         measure_memory(arguments.cgbrowse, arguments.work, arguments.minutes)
     else:
