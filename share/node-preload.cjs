@@ -4,6 +4,9 @@
 const fs = require("fs");
 const path = require("path");
 
+/** @typedef {{file: string, args: string[], envPairs: string[], cwd?: string, uid?: number}} SpawnOptions */
+
+/** @type {(folder: string) => boolean} */
 function isWritable(folder) {
   try {
     fs.accessSync(folder, fs.constants.W_OK);
@@ -13,11 +16,13 @@ function isWritable(folder) {
   }
 }
 
+/** @type {(name: string, folder: string, searchPath: string) => string | undefined} */
 function findProgram(name, folder, searchPath) {
   const places = name.includes("/") ? [""] : searchPath.split(":");
   return places.map((place) => path.resolve(folder, place, name)).find((file) => fs.existsSync(file));
 }
 
+/** @type {(file: string) => string} */
 function firstLine(file) {
   const fd = fs.openSync(file, "r");
   try {
@@ -28,6 +33,7 @@ function firstLine(file) {
   }
 }
 
+/** @type {(name: string, folder: string, searchPath: string) => boolean} */
 function startsNode(name, folder, searchPath) {
   const file = findProgram(name, folder, searchPath);
   const line = file ? firstLine(file) : "";
@@ -36,6 +42,7 @@ function startsNode(name, folder, searchPath) {
 }
 
 // Package managers run their scripts as lines of the shell. Any other program might go to another folder.
+/** @type {(options: SpawnOptions) => string[]} */
 function programsOf({ file, args }) {
   if (!/(^|\/)(ba|da)?sh$/.test(file) || args[1] !== "-c" || /[`(]/.test(args[2])) return [file];
   const commands = args[2].replace(/[<>]&/g, ">").split(/[;&|\n]/).filter((command) => command.trim());
@@ -43,11 +50,13 @@ function programsOf({ file, args }) {
   return firstWords.map((word) => word.replace(/["']/g, ""));
 }
 
+/** @type {(pairs: string[], name: string) => string | undefined} */
 function valueIn(pairs, name) {
   const pair = pairs.find((each) => each.startsWith(`${name}=`));
   return pair && pair.slice(name.length + 1);
 }
 
+/** @type {(options: SpawnOptions) => SpawnOptions} */
 function withOptions(options) {
   const folder = options.cwd || ".";
   const own = valueIn(options.envPairs, "NODE_OPTIONS");
@@ -58,11 +67,13 @@ function withOptions(options) {
   return { ...options, envPairs };
 }
 
+/** @type {(options: SpawnOptions) => SpawnOptions} */
 function withArguments(options) {
   const [name, ...rest] = options.args;
   return options.file === process.execPath ? { ...options, args: [name, ...added, ...rest] } : options;
 }
 
+/** @type {(extend: (options: SpawnOptions) => SpawnOptions) => void} */
 function passOn(extend) {
   const prototype = require("child_process").ChildProcess.prototype;
   const original = prototype.spawn;
@@ -83,11 +94,13 @@ function passOn(extend) {
 }
 
 // cgbrowse takes V8's files out of the working folder. The program must not come upon them.
+/** @type {() => void} */
 function awaitRemoval() {
   const never = new Int32Array(new SharedArrayBuffer(4));
   for (let i = 0; i < 500 && fs.existsSync(`jit-${process.pid}.dump`); i++) Atomics.wait(never, 0, 0, 2);
 }
 
+/** @type {() => boolean} */
 function takeFromOptions() {
   const words = added.join(" ");
   const given = process.env.NODE_OPTIONS || "";
