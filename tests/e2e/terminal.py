@@ -14,8 +14,8 @@ from support import COMMAND, CommandTest
 POLL_SECONDS, PATIENCE_SECONDS = 0.02, 20
 
 
-def wait_until(condition, describe):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_until(condition, describe, seconds=PATIENCE_SECONDS):
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise AssertionError(describe())

@@ -11,7 +11,7 @@ import unittest
 
 from recording_support import skip_unless_perf_records
 from support import COMMAND, CommandTest
-from terminal import wait_until
+from terminal import Pty, wait_until
 
 # The calls take turns every few microseconds, so time alone cannot tell which one a sample belongs to.
 MIXED = """import sys, time, zlib
@@ -102,6 +102,18 @@ class PythonTest(CommandTest):
             self.record(pythons()[0], "mixed.py", 0.4)
         rows = self.succeed("diff", "--stdio", "-g", "none", "--my-code", "perf.data.old", "perf.data").splitlines()
         self.assertEqual(sum("[.] counts" in row for row in rows), 1)
+
+    def test_top_gives_back_the_room_of_the_stacks_that_it_has_read(self):
+        self.write("naps.py", "import time\nwhile True:\n    time.sleep(0.002)\n    time.sleep(0.002)\n")
+        target = self.start(pythons()[0], self.scratch / "naps.py")
+        top = Pty(["top", "-F", 99, "-p", target.pid], {**self.environment, "TMPDIR": str(self.scratch)})
+        self.addCleanup(top.close)
+
+        def has_a_hole():
+            top.read(0)
+            return any(2 * 512 * path.stat().st_blocks < path.stat().st_size
+                       for path in self.scratch.glob("cgbrowse-*/python.stacks"))
+        wait_until(has_a_hole, lambda: top.output[-2000:], seconds=90)  # a sweep comes every 15 s
 
     def test_damaged_stacks_are_left_out(self):
         self.record(pythons()[0], "mixed.py", 0.3)

@@ -285,6 +285,12 @@ static void move_window(Feeder *feeder, double step)
     feeder->has_news |= window_start_at(&feeder->store, &feeder->rounds.recording, &feeder->lives, start);
 }
 
+/* Then the files of runtimes are temporary, and nothing will read them again. */
+static bool is_of_top(const Feeder *feeder)
+{
+    return feeder->source->stop && !feeder->source->saved_path && feeder->source->window > 0;
+}
+
 /* Lets the machine and the other tables of the unwinding forget their past. The store's numbers stay. */
 static void sweep(Feeder *feeder)
 {
@@ -293,6 +299,8 @@ static void sweep(Feeder *feeder)
     growing_code_forget(&feeder->growing_code, &gone);
     user_parts_forget(&feeder->batch_state, &gone);
     python_samples_forget(&feeder->batch_state.python, time_to_keep_python);
+    if (is_of_top(feeder))
+        python_samples_discard_read(&feeder->batch_state.python, feeder->options->search.runtime_folder);
     unwinder_free(feeder->batch_state.unwinder);
     machine_forget_past(feeder->machine, &gone);
     feeder->batch_state.unwinder = unwinder_new(feeder->machine);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/load/record/runtime_folder.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 /* A damaged line must still take its number, so it becomes a node without an address. */
@@ -73,6 +74,16 @@ void python_samples_read(PythonSamples *samples, const char *folder)
         for (char *rest = block, *line; (line = text_next_line(&rest));)
             add_line(samples, line);
     }
+    close(fd);
+}
+
+void python_samples_discard_read(const PythonSamples *samples, const char *folder)
+{
+    AUTO_FREE char *path = samples->bytes_read ? path_join(folder, RUNTIME_PYTHON_STACKS) : NULL;
+    const int fd = path ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+    if (fd < 0)
+        return;
+    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)samples->bytes_read);
     close(fd);
 }
 

@@ -38,6 +38,9 @@ typedef struct {
 /* Adds what the file has gained since the last call. `folder` may be NULL. */
 void python_samples_read(PythonSamples *samples, const char *folder);
 
+/* Gives back the file's room for what has been read, which then cannot be read again. */
+void python_samples_discard_read(const PythonSamples *samples, const char *folder);
+
 /* Of those that are older than that, it keeps only each thread's last. */
 void python_samples_forget(PythonSamples *samples, uint64_t age);
 
