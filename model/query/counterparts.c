@@ -130,8 +130,7 @@ static KeyRoute route_to(const Counterparts *counterparts, const Selection *sele
     PathFrame start =
         route.starts_at_end ? route_end(old, &route, selected.path) : selection_top(selection, old, selected);
     route.prefers_leaf = route.direction == TOWARDS_CALLERS && path_frame_is_leaf(&old->paths, start);
-    foreach_frame_from(at, start, route.direction, &old->paths)
-    {
+    foreach_frame_from (at, start, route.direction, &old->paths) {
         vec_push(&route.keys, result_key_for(counterparts->new, counterpart_frame(counterparts, at.frame)));
         if (at.position == selected.position)
             break;
@@ -148,8 +147,7 @@ typedef struct {
 static void try_start(const Result *result, const KeyRoute *route, PathFrame start, RouteMatch *longest)
 {
     RouteMatch match = {start, start, 0};
-    foreach_frame_from(at, start, route->direction, &result->paths)
-    {
+    foreach_frame_from (at, start, route->direction, &result->paths) {
         if (match.length == route->keys.count || key_at(result, at) != route->keys.items[match.length])
             break;
         match.last = at;
@@ -173,7 +171,8 @@ static Selection follow_route(const Counterparts *counterparts, Selection select
             if (best.length == route.keys.count && (!route.prefers_leaf || path_frame_is_leaf(&new->paths, best.first)))
                 break;
             if (!route.starts_at_end)
-                foreach_frame_from(start, at, TOWARDS_CALLERS, &new->paths) try_start(new, &route, start, &best);
+                foreach_frame_from (start, at, TOWARDS_CALLERS, &new->paths)
+                    try_start(new, &route, start, &best);
             else if (route.direction == TOWARDS_CALLERS || new->paths.items[at.path].marker == route.marker)
                 try_start(new, &route, route_end(new, &route, at.path), &best);
         }

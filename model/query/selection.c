@@ -14,7 +14,7 @@ Selection selection_at(const Result *result, PathFrame at)
     at = at.frame == NONE ? path_root(&result->paths, at.path) : at;
     const Group group = path_group(result, at.path);
     Selection selection = {.frame = at.frame, .stack = group.stack, .root = group.root, .top_frame = NONE};
-    foreach_frame_from(inner, path_next(&result->paths, at, TOWARDS_CALLEES), TOWARDS_CALLEES, &result->paths)
+    foreach_frame_from (inner, path_next(&result->paths, at, TOWARDS_CALLEES), TOWARDS_CALLEES, &result->paths)
         selection.repeat += is_at(result, inner, frame_at(result->profile, at.frame)->location, key_at(result, at));
     return selection;
 }
@@ -56,10 +56,10 @@ static bool find_in_own_stack(const Selection *selection, const Result *result, 
     *found = NO_PATH_FRAME;
     if (path == NONE)
         return false;
-    foreach_frame_from(
-        at, path_leaf(&result->paths, path), TOWARDS_CALLERS,
-        &result->paths) if (is_at(result, at, frame_at(result->profile, selection->frame)->location, key) &&
-                            seen++ <= selection->repeat) *found = at;
+    foreach_frame_from (at, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths)
+        if (is_at(result, at, frame_at(result->profile, selection->frame)->location, key) &&
+            seen++ <= selection->repeat)
+            *found = at;
     return seen;
 }
 
@@ -74,8 +74,7 @@ bool selection_find(const Selection *selection, const Result *result, PathFrame 
 /* `to` lies in the tree's direction. */
 static NodeId follow(Tree *tree, NodeId node, PathFrame from, PathFrame to)
 {
-    foreach_frame_from(at, from, tree->direction, &tree->result->paths)
-    {
+    foreach_frame_from (at, from, tree->direction, &tree->result->paths) {
         node = node == NONE ? NONE : tree_find_child(tree, node, key_at(tree->result, at));
         if (at.position == to.position)
             break;

@@ -294,8 +294,7 @@ TEST(a_search_finds_just_the_paths_that_have_a_key)
         AUTO_FREE bool *has_key = paths_with_keys(result, is_wanted);
         for (uint32_t path = 0; path < result->paths.count; path++) {
             bool has = false;
-            foreach_frame_from(at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths)
-            {
+            foreach_frame_from (at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths) {
                 has |= is_wanted[key_at(result, at)];
             }
             assert_int_equal(has_key[path], has);

@@ -123,8 +123,7 @@ static ChartMatch match_at(const Result *result, const Track *track, const bool 
         last++;
     const uint32_t path = samples[first].path;
     ChartMatch match = {{samples[first].start, samples[last].end}, .level = result->paths.items[path].marker != 0};
-    foreach_frame_from(at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths)
-    {
+    foreach_frame_from (at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths) {
         match.key = key_at(result, at);
         if (is_wanted[match.key])
             break;

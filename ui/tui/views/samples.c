@@ -236,8 +236,7 @@ static bool find(View *view, const RowSearch *search)
         const uint32_t path = at.path;
         if (was_searched[path])
             continue;
-        foreach_frame_from(frame, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths)
-        {
+        foreach_frame_from (frame, path_leaf(&result->paths, path), TOWARDS_CALLERS, &result->paths) {
             if (matches[key_at(result, frame)]) {
                 list_jump(list, row);
                 view_select(view, selection_at(result, frame));
