@@ -190,13 +190,17 @@ class IdleTest(WaitTest, TmuxTest):
                      ["Unsafe_Park", "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject.await"]):
             self.assertEqual(self.folded(*self.hanging(*wait, "serve")), {}, wait)
 
-    def test_a_thread_that_works_before_its_only_wait_stays(self):
+    def working_before_its_only_wait(self):
         machine = Scheduler()
         machine.come_in(PID, 0)
         machine.come_in(OTHER, 0)
         machine.compute(OTHER, 0, 50, "spin")
         machine.go_out(OTHER, 50, "play")
         machine.exit(PID, 100)
+        return machine
+
+    def test_a_thread_that_works_before_its_only_wait_stays(self):
+        machine = self.working_before_its_only_wait()
         self.assertEqual(self.times(machine, "off-cpu", "--no-idle"), {"play": 50})
 
     def passing_alone_and_together(self, machine, *options):
@@ -215,12 +219,7 @@ class IdleTest(WaitTest, TmuxTest):
         self.assertEqual(self.passing_alone_and_together(machine, "--no-idle"), [100] * 4)
 
     def test_a_diff_knows_that_a_thread_worked_before_its_only_wait(self):
-        machine = Scheduler()
-        machine.come_in(PID, 0)
-        machine.come_in(OTHER, 0)
-        machine.compute(OTHER, 0, 50, "spin")
-        machine.go_out(OTHER, 50, "play")
-        machine.exit(PID, 100)
+        machine = self.working_before_its_only_wait()
         self.assertEqual(self.passing_alone_and_together(machine, "--no-idle"), [50] * 4)
 
     def test_the_times_of_a_diff_count_from_the_first_sample_of_any_event(self):
