@@ -14,7 +14,7 @@
 #include "base/stack_end.h"
 #include "base/time_units.h"
 #include "model/profile/formats.h"
-#include "model/profile/run_parts.h"
+#include "model/profile/run.h"
 #include "model/profile/samples.h"
 #include "model/profile/stacks.h"
 
@@ -26,48 +26,6 @@ typedef enum {
     NEEDS_FIELDS = 8,
     NEEDS_ALL = 15
 } Needs;
-
-/* One input. Any string but the path and the name may be NULL. */
-typedef struct {
-    const char *path; /* of the file that was read */
-    const char *name; /* no other run has it: the path, or the one that the run had before it shared an archive */
-    const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
-    const char *aux_kind; /* of trace data that is not decoded */
-    const char *format;   /* its reader's name; NULL for perf.data, the only one whose stacks we make and can check */
-    RunParts lacks;
-    bool can_unwind; /* the architecture is one that we know */
-    bool is_archive;
-    bool has_waits;   /* off-cpu can be derived from it, whether or not it was */
-    bool is_baseline; /* it is on the old side of a diff, whose runs come last */
-    uint32_t session; /* the first of the runs that share its pids and its clock: slices of one `perf record` */
-    uint64_t lost_records, lost_samples;
-    uint64_t start_time, duration; /* of its samples, by its own clock */
-    Range sampled; /* the part of that from its first recorded sample to its last, which leaves out waits beyond them */
-    uint64_t last_exit;  /* of a process, by the same clock; 0 if unknown */
-    uint64_t time_shift; /* was added to the times of its samples and threads, and may have wrapped around */
-} Run;
-
-/* By the profile's clock. Derived events reach beyond the recorded samples. */
-static inline Range run_time_in_profile(const Run *run, bool of_derived)
-{
-    const Range own = of_derived ? (Range){run->start_time, run->start_time + run->duration} : run->sampled;
-    return (Range){own.start + run->time_shift, own.end + run->time_shift};
-}
-
-static inline bool run_has(const Run *run, RunParts parts)
-{
-    return !(run->lacks & parts);
-}
-
-/* The runs that are added up: all of them, or one side of a diff. */
-typedef struct {
-    const Run *items;
-    size_t count;
-    uint32_t session_count;
-    uint64_t lost_records, lost_samples;
-    uint64_t lost;     /* newer perf repeats lost records as lost samples, so each run's greater number */
-    uint64_t duration; /* of the longest session */
-} Side;
 
 typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR } CallGraph;
 typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES, UNITS } Unit;
