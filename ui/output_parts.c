@@ -15,8 +15,7 @@ typedef struct OrderedParts {
     atomic_bool has_failed;
     Turns order;
 
-    pthread_mutex_t lock; /* of the rest */
-    size_t next;          /* the part that has the turn */
+    pthread_mutex_t lock; /* of the rest, and of passing the turn on */
     Buffer *parked;       /* for each part and one more, its text if it was finished before its turn */
     size_t parked_size;
 } OrderedParts;
@@ -39,7 +38,8 @@ bool output_part_drain(OutputPart *part)
 static bool park(OrderedParts *turns, OutputPart *part)
 {
     pthread_mutex_lock(&turns->lock);
-    const bool has_room = part->index != turns->next && turns->parked_size + part->text.count < 2 * (size_t)MUCH;
+    const bool has_room =
+        part->index != turns->order.current && turns->parked_size + part->text.count < 2 * (size_t)MUCH;
     if (has_room) {
         /* A vector of this size would lie on huge pages, which malloc does not use again once they are freed. */
         const size_t size = part->text.count;
@@ -53,9 +53,10 @@ static bool park(OrderedParts *turns, OutputPart *part)
 
 static void pass_turn(OrderedParts *turns)
 {
-    for (bool is_parked = true; is_parked; turns_pass(&turns->order)) {
+    for (bool is_parked = true; is_parked;) {
         pthread_mutex_lock(&turns->lock);
-        Buffer text = turns->parked[++turns->next];
+        turns_pass(&turns->order);
+        Buffer text = turns->parked[turns->order.current];
         turns->parked_size -= text.count;
         pthread_mutex_unlock(&turns->lock);
         is_parked = text.items;
