@@ -70,6 +70,7 @@ class SumTest(InputsTest):
         recording.mmap2(PID, 0x1000, 0x1000, 0, "/lib/libgone.so.1.2", build_id=bytes(range(20)))
         add_stack(recording, 0x1234, "main")
         self.assertEqual(self.counts(*self.files(recording, recording)), {"scenes;main;libgone.so.1.2+0x234": 2})
+        self.assertIn(" libgone.so.1.2+0x234", self.succeed("diff", *self.files(recording, recording)))
 
     def test_a_report_is_the_same_whether_or_not_it_keeps_single_samples(self):
         self.succeed("archive", "-o", "run.cgb", *self.fixture())

@@ -134,10 +134,9 @@ static void match_functions(ProfileBuilder *builder, const DsoMatch *matches)
         const char *offset = dso->keeps_addresses ? strrchr(function->name, '+') : NULL;
         offset = offset && starts_with(offset, "+0x") ? offset : NULL;
         if (!function->is_named) {
-            /* In a sum it keeps the name that it has in one run. */
-            const char *owner = offset && !profile_baseline(profile)
-                                    ? profile->dsos.items[dso->twin == NONE ? function->dso : dso->twin].name
-                                    : dso->family;
+            /* Within one build it keeps the name that it has in one run. */
+            const char *owner =
+                offset ? profile->dsos.items[dso->twin == NONE ? function->dso : dso->twin].name : dso->family;
             AUTO_FREE char *name = xprintf("%s%s", owner, offset ? offset : " (unnamed code)");
             builder_rename_function(builder, i, name, false);
         }
