@@ -115,6 +115,16 @@ class Busy(SpanTest):
         self.assertEqual(self.times(machine, "cpu-clock", "--slowest", 1, "--tid", PID), {"parse": 3})
         self.assertEqual(self.lengths("--spans", "waits", "--tid", OTHER, *arguments), [0.999, 0.999])
 
+    def test_the_wait_for_work_that_is_named_is_that_of_the_threads_that_pass(self):
+        machine = self.serve(self.machine(), [[(1, "run", "parse serve")]] * 9)
+        for time in range(4):
+            machine.come_in(OTHER, time)
+            machine.go_out(OTHER, time + 0.5, *self.stack("ask_backend flush"))
+        for options, words in [([], "take_job < serve or elsewhere"), (["--tid", PID], "take_job < serve"),
+                               (["--tid", OTHER], "ask_backend < flush")]:
+            self.assertEqual(self.spans(*options, *self.open(machine))["each"],
+                             f"the time between waits for work in {words}")
+
     def test_a_socket_that_has_room_again_is_no_request(self):
         reads, frees = KERNEL_TEXT + 0x102, KERNEL_TEXT + 0x202
         symbols = enumerate(["_text", "unix_stream_read_generic", "unix_write_space", "_etext"])
@@ -164,6 +174,7 @@ class Events(SpanTest):
                              [(at(1), 9 * MS, PID, "outer"), (at(2), 5 * MS, OTHER, "beside"),
                               (at(3), MS, PID, "inner")])
         self.assertIn("2 starts without an end, 1 end without a start", self.succeed("spans", *arguments))
+        self.assertEqual(self.spans("--tid", OTHER, *arguments)["left_out"], "1 start without an end")
 
     def test_a_system_call_whose_end_is_lost_takes_no_later_end(self):
         steps = [(1, PID, {"fd": 3}), (5, PID, {"fd": 4}), (6, PID, None), (90, PID, None)]

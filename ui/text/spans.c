@@ -26,13 +26,34 @@ void add_span_summary(const SpanChoice *choice, Buffer *text)
     }
 }
 
-void add_span_origin(const Spans *spans, const char *between, Buffer *text)
+static void add_left_out(const SpanChoice *choice, Buffer *text)
 {
+    static const char *const words[LEFT_OUT_KINDS][2] = {
+        [LEFT_OUT_EMPTY_WAKING] = {"wake-up", "with nothing to do"},
+        [LEFT_OUT_LOST_STACK] = {"span", "with a wait whose stack is lost"},
+        [LEFT_OUT_LONE_START] = {"start", "without an end"},
+        [LEFT_OUT_LONE_END] = {"end", "without a start"},
+        [LEFT_OUT_TIMELESS_EVENT] = {"event", "without a time"},
+        [LEFT_OUT_TIMELESS_WAIT] = {"wait", "without a time"},
+        [LEFT_OUT_NO_DURATION] = {"event", "without a duration"},
+    };
+    for (LeftOut kind = 0; kind < LEFT_OUT_KINDS; kind++)
+        if (choice->left_out[kind])
+            buffer_printf(text, "%s%" PRIu64 " %s%s %s", text->count ? ", " : "", choice->left_out[kind],
+                          words[kind][0], choice->left_out[kind] == 1 ? "" : "s", words[kind][1]);
+}
+
+void add_span_origin(const SpanChoice *choice, const char *between, Buffer *text)
+{
+    AUTO_BUFFER each = {0};
+    AUTO_BUFFER left_out = {0};
+    span_choice_describe(choice, &each);
+    add_left_out(choice, &left_out);
     buffer_add(text, "Each is ");
-    buffer_add_safe(text, spans->origin.items);
+    buffer_add_safe(text, buffer_string(&each));
     buffer_add(text, ".");
-    if (spans->left_out.count)
-        buffer_printf(text, "%sLeft out: %s.", between, spans->left_out.items);
+    if (left_out.count)
+        buffer_printf(text, "%sLeft out: %s.", between, buffer_string(&left_out));
 }
 
 void add_bin_name(const SpanBin *bin, Buffer *text)
@@ -92,10 +113,14 @@ static void print_json(const Profile *profile, const SpanChoice *choice, Output 
         else
             buffer_printf(text, "%snull", marks[i].name);
     }
+    AUTO_BUFFER each = {0};
+    AUTO_BUFFER left_out = {0};
+    span_choice_describe(choice, &each);
+    add_left_out(choice, &left_out);
     buffer_add(text, ",\"each\":");
-    json_add_string(text, choice->spans->origin.items);
+    json_add_string(text, buffer_string(&each));
     buffer_add(text, ",\"left_out\":");
-    json_add_string(text, choice->spans->left_out.count ? choice->spans->left_out.items : NULL);
+    json_add_string(text, left_out.count ? buffer_string(&left_out) : NULL);
     buffer_add(text, ",\"spans\":[");
     AUTO_BUFFER label = {0};
     for (size_t rank = 0; rank < choice->passing.count && output_drain(output); rank++) {
@@ -171,7 +196,7 @@ static void print_text(Analysis *analysis, const Filter *filter, const SpanChoic
     buffer_add(text, "# ");
     add_span_summary(choice, text);
     buffer_add(text, "\n# ");
-    add_span_origin(choice->spans, "\n# ", text);
+    add_span_origin(choice, "\n# ", text);
     buffer_add(text, "\n");
     if (!choice->passing.count)
         return;

@@ -10,7 +10,7 @@
 void add_span_summary(const SpanChoice *choice, Buffer *text);
 
 /* What each is and what is left out, as sentences with that between them. Safe for a terminal. */
-void add_span_origin(const Spans *spans, const char *between, Buffer *text);
+void add_span_origin(const SpanChoice *choice, const char *between, Buffer *text);
 
 /* The lower end of a histogram's bin, as "20us". */
 void add_bin_name(const SpanBin *bin, Buffer *text);

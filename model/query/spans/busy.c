@@ -24,7 +24,6 @@ typedef struct {
     BusyThread *workers; /* for each life */
     BusyEventRole *roles;
     Spans *spans;
-    uint64_t empty, doubtful;
 } Cutter;
 
 /* A blocking read on a Unix socket is woken whenever the peer takes an answer, and sleeps on. If the peer is not
@@ -49,10 +48,13 @@ static void end_span(Cutter *cutter, BusyThread *worker, const Interval *next)
     const uint64_t start = interval_time(worker->idle).end, duration = next->start - MIN(start, next->start);
     const uint64_t running = duration - MIN(worker->preempted, duration);
     const bool is_empty = !duration || is_empty_waking(cutter, worker, next, running);
+    const uint32_t name = work_wait_name(cutter->waits, next->stack);
     worker->latest_work = is_empty ? 0 : running;
-    cutter->empty += is_empty && duration;
+    cutter->spans->left_out[next->thread][LEFT_OUT_EMPTY_WAKING] += is_empty && duration;
     if (!is_empty)
-        vec_push(&cutter->spans->items, (Span){start, duration, next->thread, NONE});
+        vec_push(&cutter->spans->items,
+                 (Span){start, duration, next->thread,
+                        name == NONE ? work_wait_name(cutter->waits, worker->idle->stack) : name});
 }
 
 static void take_wait(Cutter *cutter, BusyThread *worker, const Interval *wait, bool is_for_work)
@@ -67,7 +69,7 @@ static void take_wait(Cutter *cutter, BusyThread *worker, const Interval *wait, 
             end_span(cutter, worker, wait);
         *worker = (BusyThread){wait, .latest_work = worker->latest_work, .has_waited = true};
     } else if (is_mark) {
-        cutter->doubtful += worker->idle != NULL;
+        cutter->spans->left_out[wait->thread][LEFT_OUT_LOST_STACK] += worker->idle != NULL;
         worker->idle = NULL;
     } else if (wait->state == STATE_PREEMPTED) {
         worker->preempted += wait->duration;
@@ -120,6 +122,7 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
     WorkWaits waits;
     if (!work_waits_find(search, idle_in, &waits, error))
         return false;
+    work_waits_name(search, &waits, &spans->work_waits);
     AUTO_FREE BusyThread *workers = xcalloc(search->lives->count + 1, sizeof *workers);
     AUTO_FREE BusyEventRole *roles = xcalloc(profile->events.count, sizeof *roles);
     for (size_t i = 0; i < profile->events.count; i++)
@@ -139,9 +142,6 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
     while (row < profile->samples.count && !is_cancelled(search->cancel))
         take_late_sample(&cutter, row++);
     buffer_add(&spans->origin, "the time between waits for work");
-    work_waits_describe(search, &waits, &spans->origin);
-    spans_leave_out(spans, cutter.empty, "wake-up", "with nothing to do");
-    spans_leave_out(spans, cutter.doubtful, "span", "with a wait whose stack is lost");
     work_waits_free(&waits);
     return true;
 }

@@ -71,6 +71,9 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
         if (passes[*span])
             vec_push(&choice->passing, *span);
     }
+    for (size_t i = 0; i < analysis->profile->threads.count; i++)
+        for (LeftOut kind = 0; kind < LEFT_OUT_KINDS && (!thread_passes || thread_passes[i]); kind++)
+            choice->left_out[kind] += spans->left_out[i][kind];
     if (!query->span)
         choice->kept.end = part_of(choice->passing.count, query->slowest > 0 ? query->slowest : 100);
     return true;
@@ -80,6 +83,27 @@ void span_choice_free(SpanChoice *choice)
 {
     vec_free(&choice->passing);
     spans_release(choice->spans);
+}
+
+void span_choice_describe(const SpanChoice *choice, Buffer *text)
+{
+    const Interner *names = &choice->spans->work_waits;
+    buffer_add(text, choice->spans->origin.items);
+    if (choice->spans->kind != SPANS_BUSY)
+        return;
+    AUTO_FREE size_t *counts = xcalloc(names->entries.count + 1, sizeof *counts);
+    size_t named = 0;
+    uint32_t commonest = 0;
+    for (size_t rank = 0; rank < choice->passing.count; rank++) {
+        const uint32_t name = span_at_rank(choice, rank)->source;
+        named += name != NONE;
+        commonest = name != NONE && ++counts[name] > counts[commonest] ? name : commonest;
+    }
+    if (named)
+        buffer_printf(text, " in %s%s", (const char *)interned(names, commonest),
+                      counts[commonest] < named ? " or elsewhere" : "");
+    else if (!names->entries.count)
+        buffer_add(text, ", but none is found: name it with --idle-in");
 }
 
 uint64_t span_percentile(const SpanChoice *choice, double percent)

@@ -6,8 +6,9 @@
 
 typedef struct {
     Spans *spans;
-    IndexVec passing; /* longest first */
-    Range kept;       /* of those: the slowest, the one span, or all */
+    IndexVec passing;                  /* longest first */
+    Range kept;                        /* of those: the slowest, the one span, or all */
+    uint64_t left_out[LEFT_OUT_KINDS]; /* in the threads that pass */
 } SpanChoice;
 
 /* `thread_passes` is NULL if all do, and `times` may be empty. False with the error, or if cancelled. It is to be freed
@@ -23,6 +24,9 @@ static inline const Span *span_at_rank(const SpanChoice *choice, size_t rank)
 
 /* The least duration that so many percent of the passing spans do not exceed. There must be some. */
 uint64_t span_percentile(const SpanChoice *choice, double percent);
+
+/* Appends what each of the passing spans is. The text is untrusted. */
+void span_choice_describe(const SpanChoice *choice, Buffer *text);
 
 /* The time that the recording gave its start. */
 uint64_t span_recorded_start(const Profile *profile, const Span *span);

@@ -79,10 +79,11 @@ static void drop_unended(Spans *spans)
 {
     size_t kept = 0;
     for (size_t i = 0; i < spans->items.count; i++) {
-        spans->items.items[kept] = spans->items.items[i];
-        kept += spans->items.items[i].duration != not_ended;
+        if (spans->items.items[i].duration == not_ended)
+            spans->left_out[spans->items.items[i].thread][LEFT_OUT_LONE_START]++;
+        else
+            spans->items.items[kept++] = spans->items.items[i];
     }
-    spans_leave_out(spans, spans->items.count - kept, "start", "without an end");
     spans->items.count = kept;
 }
 
@@ -110,19 +111,19 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
     IndexVec outer = {0};
     vec_reserve(&outer, starts);
     vec_reserve(&spans->items, starts);
-    uint64_t lone_ends = 0, timeless = 0;
     for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
         const Sample sample = samples_get(&profile->samples, row);
         const unsigned role = time_is_real(sample.time) ? roles[sample.event] : 0;
         uint32_t *open = &innermost[search->lives->of_thread[sample.thread]];
-        timeless += role != roles[sample.event];
+        if (role != roles[sample.event])
+            spans->left_out[sample.thread][LEFT_OUT_TIMELESS_EVENT]++;
         if (role && !pair && repeats_last_row(&profile->samples, row, &sample))
             continue;
         if ((role & ROLE_END) && *open != NONE && spans->items.items[*open].start <= sample.time) {
             spans->items.items[*open].duration = sample.time - spans->items.items[*open].start;
             *open = outer.items[*open];
-        } else {
-            lone_ends += role == ROLE_END;
+        } else if (role == ROLE_END) {
+            spans->left_out[sample.thread][LEFT_OUT_LONE_END]++;
         }
         if (role & ROLE_START) {
             vec_push(&outer, nests ? *open : NONE);
@@ -132,8 +133,6 @@ bool spans_find_pairs(const SpanSearch *search, const char *pair, Spans *spans, 
     }
     vec_free(&outer);
     drop_unended(spans);
-    spans_leave_out(spans, lone_ends, "end", "without a start");
-    spans_leave_out(spans, timeless, "event", "without a time");
     return true;
 }
 
@@ -157,7 +156,6 @@ bool spans_find_events(const SpanSearch *search, const char *name, Spans *spans,
         return false;
     const Event *event = &profile->events.items[index];
     AUTO_FREE const EventField **fields = fields_by_format(profile, DURATION_FIELD);
-    uint64_t lacking = 0;
     bool any_lasts = false;
     for (uint32_t row = 0; row < profile->samples.count && !is_cancelled(search->cancel); row++) {
         const Sample sample = samples_get(&profile->samples, row);
@@ -165,7 +163,7 @@ bool spans_find_events(const SpanSearch *search, const char *name, Spans *spans,
             continue;
         const uint64_t duration = duration_of(profile, fields, &sample);
         if (duration == UINT64_MAX) {
-            lacking++;
+            spans->left_out[sample.thread][LEFT_OUT_NO_DURATION]++;
             continue;
         }
         any_lasts |= duration > 0;
@@ -175,7 +173,6 @@ bool spans_find_events(const SpanSearch *search, const char *name, Spans *spans,
         return fail(error, "--spans: the samples of %s have no duration; two events make a span as START..END",
                     event->name);
     buffer_printf(&spans->origin, "one %s", event->name);
-    spans_leave_out(spans, lacking, "event", "without a duration");
     return true;
 }
 

@@ -63,11 +63,13 @@ static bool explain_lack(const Profile *profile, const Query *query, Error *erro
 static void list_waits(const Profile *profile, Spans *spans)
 {
     vec_reserve(&spans->items, profile->waits.count);
-    vec_foreach (wait, &profile->waits)
+    vec_foreach (wait, &profile->waits) {
         if (time_is_real(wait->start))
             vec_push(&spans->items,
                      (Span){wait->start, wait->duration, wait->thread, (uint32_t)(wait - profile->waits.items)});
-    spans_leave_out(spans, profile->waits.count - spans->items.count, "wait", "without a time");
+        else
+            spans->left_out[wait->thread][LEFT_OUT_TIMELESS_WAIT]++;
+    }
     buffer_add(&spans->origin, "one wait");
 }
 
@@ -114,13 +116,13 @@ Spans *spans_find(const SpanSearch *search, const Query *query, Error *error)
 {
     Spans *spans =
         xmemdup(&(Spans){kind_of(search->profile, query), .asked = asked_by(query), .users = 1}, sizeof *spans);
+    spans->left_out = xcalloc(search->profile->threads.count, sizeof *spans->left_out);
     if (!find_items(search, query, spans, error) || is_cancelled(search->cancel)) {
         spans_release(spans);
         return NULL;
     }
     rank(spans);
     buffer_string(&spans->origin);
-    buffer_string(&spans->left_out);
     return spans;
 }
 
@@ -131,7 +133,8 @@ void spans_release(Spans *spans)
     vec_free(&spans->items);
     vec_free(&spans->log);
     vec_free(&spans->origin);
-    vec_free(&spans->left_out);
+    interner_free(&spans->work_waits);
+    free(spans->left_out);
     free(spans->asked);
     vec_free(&spans->longest_first);
     free(spans->running);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/intern.h"
 #include "model/profile/id_uses.h"
 #include "model/query/labels.h"
 #include "model/query/query.h"
@@ -13,17 +14,31 @@ typedef enum { SPANS_BUSY, SPANS_WAITS, SPANS_PAIRS, SPANS_EVENT, SPANS_FILE } S
 typedef struct {
     uint64_t start, duration;
     uint32_t thread; /* NONE for all */
-    uint32_t source; /* by the kind: its wait, the recorded sample with its fields, or where the log has its label */
+    uint32_t source; /* by the kind: its wait for work or NONE, its wait, the recorded sample with its fields, or where
+                        the log has its label */
 } Span;
+
+/* What could not be made a span. */
+typedef enum {
+    LEFT_OUT_EMPTY_WAKING,
+    LEFT_OUT_LOST_STACK,
+    LEFT_OUT_LONE_START,
+    LEFT_OUT_LONE_END,
+    LEFT_OUT_TIMELESS_EVENT,
+    LEFT_OUT_TIMELESS_WAIT,
+    LEFT_OUT_NO_DURATION,
+    LEFT_OUT_KINDS
+} LeftOut;
 
 typedef VEC(Span) SpanVec;
 
 typedef struct {
     SpanKind kind;
     SpanVec items;
-    Buffer log;      /* the text of a file, cut into its columns */
-    Buffer origin;   /* what each span is, in words */
-    Buffer left_out; /* what could not be made a span, in words; may be empty */
+    Buffer log;                           /* the text of a file, cut into its columns */
+    Buffer origin;                        /* what each span is, in words */
+    Interner work_waits;                  /* where the waits for work are, in words */
+    uint32_t (*left_out)[LEFT_OUT_KINDS]; /* counts, for each thread */
 
     char *asked; /* the options that they follow from */
     IndexVec longest_first;
@@ -40,14 +55,6 @@ typedef struct {
     Cancel *cancel;
     size_t workers;
 } SpanSearch;
-
-/* Appends "3 starts without an end" or the like to `left_out`, unless the count is 0. */
-static inline void spans_leave_out(Spans *spans, uint64_t count, const char *noun, const char *why)
-{
-    if (count)
-        buffer_printf(&spans->left_out, "%s%" PRIu64 " %s%s %s", spans->left_out.count ? ", " : "", count, noun,
-                      count == 1 ? "" : "s", why);
-}
 
 static inline Range span_time(const Span *span)
 {

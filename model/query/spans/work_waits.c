@@ -194,7 +194,7 @@ bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkW
     }
     for (size_t i = 0; i < profile->waits.count; i++)
         if (waits->is_for_work[i])
-            waits->places.items[waits->place_of_stack[profile->waits.items[i].stack]].count_for_work++;
+            waits->places.items[waits->place_of_stack[profile->waits.items[i].stack]].is_for_work = true;
     return true;
 }
 
@@ -220,23 +220,16 @@ static IndexVec name_wait(const Profile *profile, uint32_t index, FrameOfStack p
     return chain;
 }
 
-void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text)
+void work_waits_name(const SpanSearch *search, WorkWaits *waits, Interner *names)
 {
-    const WaitPlace *commonest = NULL;
-    size_t count = 0;
     vec_foreach (place, &waits->places) {
-        /* A single wait bounds no span, and a queue's lock is part of the wait for the queue. */
-        count += place->count_for_work > 1 && !(waits->traits[place->stack] & STACK_TAKES_LOCK);
-        commonest = place->count_for_work > (commonest ? commonest->count_for_work : 0) ? place : commonest;
+        place->name = NONE;
+        if (!place->is_for_work || (waits->traits[place->stack] & STACK_TAKES_LOCK))
+            continue;
+        IndexVec chain = name_wait(search->profile, place->stack, search->wait_places[place->stack]);
+        AUTO_BUFFER text = {0};
+        labels_add_chain(search->labels, &chain, &text);
+        place->name = intern(names, text.items, text.count);
+        vec_free(&chain);
     }
-    if (!commonest) {
-        buffer_add(text, ", but none is found: name it with --idle-in");
-        return;
-    }
-    IndexVec chain = name_wait(search->profile, commonest->stack, search->wait_places[commonest->stack]);
-    buffer_add(text, " in ");
-    labels_add_chain(search->labels, &chain, text);
-    vec_free(&chain);
-    if (count > 1)
-        buffer_add(text, " or elsewhere");
 }

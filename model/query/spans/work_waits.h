@@ -19,7 +19,8 @@ typedef struct {
     uint32_t chain; /* its number */
     uint32_t depth; /* in frames; the most there is if its start is missing */
     uint64_t count, time;
-    uint64_t count_for_work;
+    bool is_for_work; /* in some thread */
+    uint32_t name;    /* see work_waits_name */
 } WaitPlace;
 
 typedef struct {
@@ -36,5 +37,13 @@ void work_waits_free(WorkWaits *waits);
 /* Whether the blocked waits of both stacks are in one chain of the program's functions, whatever their kinds. */
 bool work_waits_share_chain(const WorkWaits *waits, uint32_t stack, uint32_t other);
 
-/* Appends where they are, as in ", in take_job < worker". */
-void work_waits_describe(const SpanSearch *search, const WorkWaits *waits, Buffer *text);
+/* Adds where they are to `names`, as in "take_job < worker". A queue's lock is part of the wait for the queue, and gets
+ * no name. */
+void work_waits_name(const SpanSearch *search, WorkWaits *waits, Interner *names);
+
+/* Its number among those names, or NONE. */
+static inline uint32_t work_wait_name(const WorkWaits *waits, uint32_t stack)
+{
+    const uint32_t place = waits->place_of_stack[stack];
+    return place == NONE ? NONE : waits->places.items[place].name;
+}

@@ -26,6 +26,7 @@ typedef struct {
     View view;
     SpansState state;
     SpanChoice choice;
+    Buffer origin;
     Error problem; /* if there are no spans to look for */
     CachedRow rows[CACHED_ROWS];
 } SpansView;
@@ -42,6 +43,7 @@ static void open_spans(View *view)
     if (!span_choice_init(&self->choice, result->analysis, &result->query, passing_threads(view), &result->filter.times,
                           &self->problem))
         return;
+    add_span_origin(&self->choice, " ", &self->origin);
     view->list.count = self->choice.passing.count;
     for (size_t rank = 0; self->state.start && rank < view->list.count; rank++) {
         if (span_at_rank(&self->choice, rank)->start == self->state.start) {
@@ -55,6 +57,7 @@ static void close_spans(View *view)
 {
     SpansView *self = (SpansView *)view;
     span_choice_free(&self->choice);
+    vec_free(&self->origin);
     for (size_t i = 0; i < CACHED_ROWS; i++)
         vec_free(&self->rows[i].parts.where);
 }
@@ -184,10 +187,8 @@ static void draw(View *view, Canvas *canvas, Area area)
     add_span_summary(&self->choice, &text);
     Pen pen = pen_at(canvas, area, 0);
     pen_printf(&pen, STYLE_HEADER, " %s", buffer_string(&text));
-    text.count = 0;
-    add_span_origin(self->choice.spans, " ", &text);
     int row = draw_sentences(canvas, (Area){area.x, area.y, area.width, MIN(area.height, 1 + ORIGIN_ROWS)}, 1,
-                             STYLE_TEXT, buffer_string(&text));
+                             STYLE_TEXT, buffer_string(&self->origin));
     if (!view->list.count)
         return;
     if (has_room) {
