@@ -4,6 +4,7 @@ import functools
 import glob
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -35,6 +36,29 @@ getattr(sys, "set" + "recursionlimit")(60000)
 def down(n):
     return down(n - 1) + 1 if n else sum(i for i in range(3000000))
 print(down(50000))
+"""
+# Its stacks never repeat. It ends once they have been forgotten.
+WANDERING = """import glob, random, threading, time
+def wander(n):
+    if not n:
+        return time.sleep(0.003)
+    if random.random() < 0.5:
+        return wander(n - 1)
+    return wander(n - 1)
+def rest():
+    time.sleep(0.2)
+def has_been_forgotten():
+    return any("\\nr\\n" in open(path).read() for path in glob.glob("**/python.stacks", recursive=True))
+done = threading.Event()
+def stand_still():
+    done.wait()
+threading.Thread(target=stand_still).start()
+for turn in range(500):
+    if not has_been_forgotten():
+        for _ in range(20):
+            wander(950)
+rest()
+done.set()
 """
 
 
@@ -87,6 +111,15 @@ class PythonTest(CommandTest):
         for python in pythons():
             done = self.record(python, "deep.py")
             self.assertEqual((done.returncode, done.stdout), (0, f"{sum(range(3000000)) + 50000}\n"), python)
+
+    def test_stacks_are_still_right_once_the_earlier_ones_are_forgotten(self):
+        self.write("wandering.py", WANDERING)
+        self.record("--waits", pythons()[0], "wandering.py")
+        _, found, later = (self.scratch / "perf.data.runtimes/python.stacks").read_text().rpartition("\nr\n")
+        self.assertTrue(found)
+        self.assertEqual(len({line.split()[1] for line in later.splitlines() if line.startswith("s ")}), 2)
+        rests = [stack for stack in self.folded("--event", "off-cpu") if "py::rest" in stack]
+        self.assertEqual({tuple(re.findall("py::([^:]*)", stack)) for stack in rests}, {("<module>", "rest")})
 
     def test_a_python_that_runs_already(self):
         process = self.start(pythons()[-1], "mixed.py", "1000")

@@ -208,6 +208,12 @@ static void visit_threads(PythonProcess *python, uint64_t interpreter, PythonVis
     }
 }
 
+void python_process_forget(PythonProcess *python)
+{
+    map_free(&python->hashes);
+    map_free(&python->tids);
+}
+
 bool python_process_visit(PythonProcess *python, PythonVisitor *visit, void *context)
 {
     const PythonLayout *layout = &python->codes.layout;

@@ -28,6 +28,9 @@ typedef struct {
     Range bytecode;
 } PythonStack;
 
+/* Forgets the threads, so that no stack of the next visit is as before. */
+void python_process_forget(PythonProcess *python);
+
 /* Visits each thread that is in Python code and could be read. False if the process has ended or run another program.
  */
 typedef void PythonVisitor(void *context, const PythonStack *stack);

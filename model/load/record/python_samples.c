@@ -7,29 +7,38 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* The index of the node that has that number in the file, or NONE. */
+static uint32_t node_numbered(const PythonSamples *samples, uint64_t number)
+{
+    const uint32_t earlier = samples->epochs.count ? vec_last(&samples->epochs).earlier_nodes : 0;
+    return !number ? 0 : number < samples->nodes.count - earlier ? earlier + (uint32_t)number : NONE;
+}
+
 /* A damaged line must still take its number, so it becomes a node without an address. */
 static void add_node(PythonSamples *samples, const uint64_t *words, size_t count)
 {
     enum { CALLER, ADDRESS, IS_ENTRY, WORDS };
-    if (count != WORDS || words[CALLER] >= samples->nodes.count) {
+    const uint32_t index = count == WORDS ? node_numbered(samples, words[CALLER]) : NONE;
+    if (index == NONE) {
         vec_push(&samples->nodes, (PythonNode){.depth = 1});
         return;
     }
-    const PythonNode *caller = &samples->nodes.items[words[CALLER]];
+    const PythonNode *caller = &samples->nodes.items[index];
     const bool is_entry = words[IS_ENTRY];
-    vec_push(&samples->nodes, (PythonNode){words[ADDRESS], (uint32_t)words[CALLER], caller->depth + 1,
-                                           caller->entries + is_entry, is_entry});
+    vec_push(&samples->nodes,
+             (PythonNode){words[ADDRESS], index, caller->depth + 1, caller->entries + is_entry, is_entry});
 }
 
 static void add_sample(PythonSamples *samples, const uint64_t *words, size_t count)
 {
     enum { TID, TIME, NODE, FRAME, START, SIZE, OFFSET, WORDS };
-    if (count != WORDS || !words[NODE] || words[NODE] >= samples->nodes.count)
+    const uint32_t node = count == WORDS && words[NODE] ? node_numbered(samples, words[NODE]) : NONE;
+    if (node == NONE)
         return;
     const uint32_t index = map_intern(&samples->by_tid, words[TID], 0, vec_next_index(&samples->threads));
     if (index == samples->threads.count)
-        vec_push(&samples->threads, (PythonThread){0});
-    PythonThread *thread = &samples->threads.items[index];
+        vec_push(&samples->threads, (SampledThread){.tid = words[TID]});
+    PythonThread *thread = &samples->threads.items[index].samples;
     if (thread->count && vec_last(thread).time > words[TIME])
         return;
     vec_push(thread, (PythonSample){words[TIME],
@@ -37,7 +46,7 @@ static void add_sample(PythonSamples *samples, const uint64_t *words, size_t cou
                                     words[START] + words[OFFSET],
                                     {words[START], words[START] + words[SIZE]},
                                     samples->interpreter,
-                                    (uint32_t)words[NODE]});
+                                    node});
     samples->latest = MAX(samples->latest, words[TIME]);
 }
 
@@ -52,6 +61,8 @@ static void add_line(PythonSamples *samples, char *line)
         add_node(samples, words, count);
     else if (*line == 's')
         add_sample(samples, words, count);
+    else if (*line == 'r')
+        vec_push(&samples->epochs, (PythonEpoch){samples->latest, vec_next_index(&samples->nodes) - 1});
     else if (*line == 'i' && count == 2)
         samples->interpreter = (Range){words[0], words[1]};
 }
@@ -87,26 +98,62 @@ void python_samples_discard_read(const PythonSamples *samples, const char *folde
     close(fd);
 }
 
+/* The first node stays, as it stands for no caller. */
+static void drop_nodes(PythonSamples *samples, uint32_t count)
+{
+    vec_drop_front(&samples->nodes, count);
+    samples->nodes.items[0] = (PythonNode){.address = 0};
+    vec_foreach (node, &samples->nodes)
+        node->caller -= node->caller ? count : 0;
+    vec_foreach (epoch, &samples->epochs)
+        epoch->earlier_nodes -= count;
+    map_free(&samples->by_tid);
+    size_t kept = 0;
+    vec_foreach (thread, &samples->threads) {
+        size_t old = 0;
+        vec_foreach (sample, &thread->samples) {
+            old += sample->node <= count;
+            sample->node -= count;
+        }
+        if (old == thread->samples.count) {
+            vec_free(&thread->samples);
+            continue;
+        }
+        vec_drop_front(&thread->samples, old);
+        map_set(&samples->by_tid, thread->tid, 0, (uint32_t)kept);
+        samples->threads.items[kept++] = *thread;
+    }
+    samples->threads.count = kept;
+}
+
 void python_samples_forget(PythonSamples *samples, uint64_t age)
 {
+    const uint64_t until = samples->latest - MIN(samples->latest, age);
     vec_foreach (thread, &samples->threads) {
-        const size_t old = vec_count_up_to(thread, time, samples->latest - MIN(samples->latest, age));
-        if (old > thread->count / 2)
-            vec_drop_front(thread, old - 1);
+        const size_t old = vec_count_up_to(&thread->samples, time, until);
+        if (old > thread->samples.count / 2)
+            vec_drop_front(&thread->samples, old - 1);
     }
+    const size_t begun = vec_count_up_to(&samples->epochs, time, until);
+    if (!begun)
+        return;
+    const uint32_t unused = samples->epochs.items[begun - 1].earlier_nodes;
+    vec_drop_front(&samples->epochs, begun);
+    drop_nodes(samples, unused);
 }
 
 const PythonThread *python_thread_of(const PythonSamples *samples, int32_t tid)
 {
     const uint32_t index = map_get(&samples->by_tid, (uint32_t)tid, 0);
-    return index == NONE ? NULL : &samples->threads.items[index];
+    return index == NONE ? NULL : &samples->threads.items[index].samples;
 }
 
 void python_samples_free(PythonSamples *samples)
 {
     vec_foreach (thread, &samples->threads)
-        vec_free(thread);
+        vec_free(&thread->samples);
     vec_free(&samples->threads);
     vec_free(&samples->nodes);
+    vec_free(&samples->epochs);
     map_free(&samples->by_tid);
 }

@@ -25,6 +25,8 @@ typedef struct {
     uint64_t frame, instruction;
     Range bytecode;
     uint32_t node;
+    int32_t tid;
+    Range interpreter;
 } ThreadPlace;
 
 typedef struct {
@@ -46,7 +48,8 @@ struct PythonSampler {
     Interner functions;
     Map nodes, place_of_tid;
     VEC(ThreadPlace) places;
-    Range interpreter; /* the last that was written */
+    size_t most_entries; /* of both, until they are forgotten; 0 before the first round since */
+    Range interpreter;   /* the last that was written */
     GrowingText map, stacks;
 };
 
@@ -85,14 +88,14 @@ static uint32_t node_of(PythonSampler *self, const PythonStack *stack)
     return node;
 }
 
-static void write_place(PythonSampler *self, int32_t tid, ThreadPlace *place)
+static void write_place(PythonSampler *self, ThreadPlace *place)
 {
-    const Range interpreter = python_process_interpreter(self->current->process);
+    const Range interpreter = place->interpreter;
     if (interpreter.start != self->interpreter.start || interpreter.end != self->interpreter.end)
         buffer_printf(&self->stacks.unwritten, "i %" PRIx64 " %" PRIx64 "\n", interpreter.start, interpreter.end);
     self->interpreter = interpreter;
     buffer_printf(&self->stacks.unwritten, "s %x %" PRIx64 " %x %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 "\n",
-                  (uint32_t)tid, place->seen, place->node, place->frame, place->bytecode.start,
+                  (uint32_t)place->tid, place->seen, place->node, place->frame, place->bytecode.start,
                   place->bytecode.end - place->bytecode.start, place->instruction - place->bytecode.start);
     place->written = place->seen;
 }
@@ -111,10 +114,17 @@ static void on_stack(void *context, const PythonStack *stack)
         return;
     }
     if (place->seen != place->written && self->current->has_stacks)
-        write_place(self, stack->tid, place);
+        write_place(self, place);
     self->last_move = monotonic_seconds();
-    *place = (ThreadPlace){0, now, stack->frame, stack->instruction, stack->bytecode, node};
-    write_place(self, stack->tid, place);
+    *place = (ThreadPlace){0,
+                           now,
+                           stack->frame,
+                           stack->instruction,
+                           stack->bytecode,
+                           node,
+                           stack->tid,
+                           python_process_interpreter(self->current->process)};
+    write_place(self, place);
     self->with_stacks += !self->current->has_stacks;
     self->current->has_stacks = true;
 }
@@ -141,6 +151,25 @@ static void close_python(SampledPython *python)
     map_free(&python->functions);
 }
 
+/* So that neither we nor a reader of the file need keep every stack and thread that was ever seen. */
+static void forget_when_full(PythonSampler *self)
+{
+    enum { LEEWAY = 1 << 16 };
+    const size_t entries = self->nodes.count + self->places.count;
+    self->most_entries = self->most_entries ? self->most_entries : 2 * entries + LEEWAY;
+    if (entries < self->most_entries)
+        return;
+    vec_foreach (place, &self->places)
+        if (place->node && place->seen != place->written)
+            write_place(self, place);
+    buffer_add(&self->stacks.unwritten, "r\n");
+    vec_foreach (python, &self->pythons)
+        python_process_forget(python->process);
+    map_free(&self->nodes);
+    map_free(&self->place_of_tid);
+    self->places.count = self->most_entries = 0;
+}
+
 /* A Python may have run another. */
 static void sample_all(PythonSampler *self)
 {
@@ -154,6 +183,7 @@ static void sample_all(PythonSampler *self)
         if (!python->process)
             vec_remove(&self->pythons, i);
     }
+    forget_when_full(self);
     pthread_mutex_unlock(&self->lock);
 }
 
