@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/load/sum/diff.h"
 #include "model/profile/archive.h"
+#include "model/profile/events.h"
 #include "model/query/answer.h"
 #include "model/query/filter/event_fields.h"
 #include "model/query/missing_parts.h"
@@ -78,6 +79,15 @@ static void warn_of_wrong_paths(const SearchOptions *search)
     }
 }
 
+static const char *compared_event(const Options *options, const Profile *old, const Profile *new)
+{
+    const char *usual = options->query.event;
+    Error lack;
+    return usual && profile_find_event(old, usual, &lack) != NONE && profile_find_event(new, usual, &lack) != NONE
+               ? usual
+               : options->load.event;
+}
+
 static int load(Program *program, bool is_interactive)
 {
     Options *options = &program->options;
@@ -87,7 +97,9 @@ static int load(Program *program, bool is_interactive)
     const Inputs old_side = {options->inputs.items, options->old_count},
                  new_side = {old_side.paths + old_side.count, options->inputs.count - old_side.count};
     options->load.shared = options->inputs.count > 1 ? shared_binaries_new() : NULL;
-    options->load.event = options->query.event;
+    /* The configuration's event must not rename the values of folded text, or be required of every input. */
+    Query *asked = is_interactive ? &options->asked : &options->query;
+    options->load.event = asked->event;
     options->load.span_event = query_span_event(&options->query);
     program->profile =
         load_with_progress(&new_side, &options->load, is_interactive,
@@ -95,13 +107,13 @@ static int load(Program *program, bool is_interactive)
     if (!program->profile)
         return EXIT_UNUSABLE;
     if (options->command != COMMAND_SCRIPT)
-        event_fields_choose_event(program->profile, &options->query);
+        event_fields_choose_event(program->profile, asked);
     if (old_side.count) {
-        options->load.event = options->query.event;
+        options->load.event = asked->event;
         const Profile *old = load_with_progress(&old_side, &options->load, is_interactive, NULL, &program->error);
         if (old)
-            program->profile =
-                profile_compare(old, program->profile, options->query.event, &options->load.search, &program->error);
+            program->profile = profile_compare(old, program->profile, compared_event(options, old, program->profile),
+                                               &options->load.search, &program->error);
         if (!old || !program->profile)
             return EXIT_UNUSABLE;
     }
@@ -117,7 +129,7 @@ static int print_query(Program *program, Analysis *analysis, Output *output)
     const Exporter *exporter = options->command == COMMAND_EXPORT ? exporter_find(options->format) : NULL;
     Query query = options->query;
     query.all_events = options->command == COMMAND_SCRIPT;
-    query.wait_frames |= options->command == COMMAND_SCRIPT || options->command == COMMAND_DOCTOR || exporter;
+    query.keeps_wait_frames = options->command == COMMAND_SCRIPT || options->command == COMMAND_DOCTOR || exporter;
     query.keeps_repeats = options->command == COMMAND_SCRIPT || (exporter && exporter->follows_script);
     query.fold_recursion &= options->command != COMMAND_SCRIPT;
     bool annotates = options->command == COMMAND_ANNOTATE;
@@ -299,8 +311,10 @@ static int browse(Program *program, int argc, char **argv)
 {
     if (terminal_is_ascii_only())
         setlocale(LC_CTYPE, "C");
+    const Query asked = program->options.query;
     options_free(&program->options);
     program->options = options_default();
+    program->options.asked = asked;
     config_load(&program->config, &program->options);
     vec_foreach (mistake, &program->config.mistakes)
         tell_user("warning: ", *mistake);

@@ -36,6 +36,7 @@ typedef struct {
     bool wants_help, wants_version, wants_demo, wants_stdio;
     Shell completion;
     Query query;
+    Query asked; /* for the browser: the same without the configuration's defaults */
     LoadOptions load;
     RecordOptions record;
 

@@ -120,6 +120,7 @@ const QueryField query_fields[] = {
     {NULL, FIELD_SWITCH, STAGE_SHOW, .offset = AT(order_is_chosen)},
     {NULL, FIELD_SWITCH, STAGE_EVENT, .offset = AT(all_events)},
     {NULL, FIELD_SWITCH, STAGE_SHAPE, .offset = AT(keeps_repeats)},
+    {NULL, FIELD_SWITCH, STAGE_SHAPE, .offset = AT(keeps_wait_frames)},
 };
 // clang-format on
 
@@ -209,14 +210,21 @@ bool query_set(Query *query, const char *name, const char *value, Error *error)
     }
 }
 
-void query_reset(Query *query, const QueryField *field)
+void query_copy_field(Query *query, const Query *from, const QueryField *field)
 {
     size_t size = field->type == FIELD_SWITCH                                 ? sizeof(bool)
                   : field->type == FIELD_CHOICE || field->type == FIELD_COUNT ? sizeof(uint32_t)
                   : field->type == FIELD_PERCENT                              ? sizeof(double)
                   : field->type == FIELD_PATTERNS                             ? sizeof(PatternList)
                                                                               : sizeof(char *);
-    memset(&MEMBER(char), 0, size);
+    memcpy(&MEMBER(char), (const char *)from + field->offset, size);
+    if (field->name_offset)
+        NAME_MEMBER = *(const char *const *)((const char *)from + field->name_offset);
+}
+
+void query_reset(Query *query, const QueryField *field)
+{
+    query_copy_field(query, &(Query){0}, field);
     if (field->offset == AT(waiting_in))
         query->chosen_waits = NULL;
     if (field->offset == AT(ratio) && query->sort == SORT_RATIO)

@@ -69,6 +69,7 @@ const QueryField *query_field_named(const char *name);
 
 /* `name` is the field's own or its opposite. `value` is NULL for a switch, and must outlive the query. */
 bool query_set(Query *query, const char *name, const char *value, Error *error);
+void query_copy_field(Query *query, const Query *from, const QueryField *field);
 void query_reset(Query *query, const QueryField *field);
 bool query_is_default(const Query *query, const QueryField *field);
 /* Points its strings at copies, so that it outlives the profile that some may have come from. */

@@ -57,6 +57,7 @@ typedef struct {
     PatternList prune, hide;
     bool no_kernel;
     bool wait_frames;
+    bool keeps_wait_frames; /* as exports do; filters still take the place of the wait for the leaf */
     bool my_code;
     PatternList my_code_paths;
     uint32_t max_stack;

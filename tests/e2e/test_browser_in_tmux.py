@@ -114,6 +114,12 @@ class BrowserInTmuxTest(TmuxTest):
         self.expect("caller order")
         self.assertIn("max-stack all", self.succeed("report", "--demo"))
 
+    def test_defaults_that_do_not_suit_the_input_are_ignored(self):
+        self.write(".config/cgbrowse/config", "set event off-cpu\nset no-idle\nset max-stack 4\n")
+        self.browse(self.recorded(), self.recorded())
+        self.expect("`set event` is ignored")
+        self.expect("max-stack 4")
+
     def test_a_saved_view_has_the_command_that_reproduces_it(self):
         self.browse("--demo")
         self.press("f", "I", "M", "4", "Enter", "P")

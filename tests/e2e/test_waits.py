@@ -243,6 +243,10 @@ class RowTest(WaitTest):
         self.assertIn("io_schedule", self.rows(*options, "--tid", OTHER))
         self.assertEqual(self.rows(*options, "--wait-frames"), {"__schedule"})
         self.assertIn("scenes;main;spin;schedule;__schedule", self.folded(*options))
+        for chosen, rows in [(["--symbol", "^spin$"], {"spin"}), (["--dso", "scenes", "--dso-mode", "leaf"], {"spin"}),
+                             (["--symbol", "^__schedule$"], set())]:
+            self.assertEqual(self.rows(*options, *chosen), rows)
+            self.assertEqual(list(self.folded(*options, *chosen)), ["scenes;main;spin;schedule;__schedule"] * len(rows))
 
     def test_idle_threads_go_and_those_that_matter_stay(self):
         machine = Scheduler()

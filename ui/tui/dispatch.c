@@ -42,11 +42,10 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     return true;
 }
 
-static bool open_first_view(App *app, Error *error)
+static Query with_first_event(const App *app, Query query)
 {
     const Options *options = app->options;
     const Profile *profile = app->analysis->profile;
-    Query query = options->query;
     event_fields_choose_event(profile, &query);
     bool wants_waits = (query.states || options->record.waits) && profile_wait_event(profile) != NONE;
     uint32_t event = wants_waits ? profile_wait_event(profile) : profile_main_event(profile);
@@ -54,9 +53,44 @@ static bool open_first_view(App *app, Error *error)
     if (!query.event && !query.events && !query.ratio && !query_implied_event(profile, &query) &&
         (wants_waits || event != profile_first_event(profile)))
         query.event = profile->events.items[event].name;
+    return query;
+}
+
+/* The command line's query, with those of the configuration's defaults that suit the profile. */
+static Query without_unsuited_defaults(App *app, Error *note)
+{
+    Query query = app->options->asked;
+    for (Stage stage = STAGE_EVENT; stage <= STAGE_SHOW; stage++) {
+        for (const QueryField *field = query_fields; field < query_fields + query_field_count; field++) {
+            Query more = query;
+            if (field->stage == stage)
+                query_copy_field(&more, &app->options->query, field);
+            const Query tried = with_first_event(app, more);
+            Filter filter = {0};
+            Error problem = {""};
+            if (query_same_result(&more, &query) || filter_init(&filter, app->analysis, &tried, &problem))
+                query = more;
+            else if (!*note->text)
+                error_set(note, "`set %s` is ignored: %s", field->name, problem.text);
+            filter_free(&filter);
+        }
+    }
+    return query;
+}
+
+static bool show_first(App *app, Query query, Bookmark bookmark)
+{
+    query = with_first_event(app, query);
+    return app_show(app, &query, bookmark);
+}
+
+static bool open_first_view(App *app, Error *note, Error *error)
+{
+    const Options *options = app->options;
     const Selection none = NO_SELECTION;
     Bookmark bookmark = {&tree_view, .selection = none};
-    if (!app_show(app, &query, bookmark))
+    if (!show_first(app, options->query, bookmark) &&
+        (app_is_cancelled(app) || !show_first(app, without_unsuited_defaults(app, note), bookmark)))
         return fail(error, "%s", buffer_string(&app->message));
     bookmark = (Bookmark){view_type_named(options->view), .selection = app->view->selection};
     if (options->select && !select_function(app, options->select, &bookmark.selection, error))
@@ -72,11 +106,14 @@ Browser *browser_new(const Profile *profile, const Binaries *binaries, const Opt
     app_init(&browser->app, profile, binaries, options, config);
     if (earlier)
         carry_costs_over(browser->app.analysis, earlier->app.analysis);
-    if (!open_first_view(&browser->app, error)) {
+    Error note = {""};
+    if (!open_first_view(&browser->app, &note, error)) {
         browser_free(browser);
         return NULL;
     }
-    if (config->mistakes.count || profile->warnings.count)
+    if (*note.text)
+        app_say(&browser->app, "%s", note.text);
+    else if (config->mistakes.count || profile->warnings.count)
         app_say(&browser->app, "%s", (config->mistakes.count ? config->mistakes : profile->warnings).items[0]);
     return browser;
 }

@@ -139,6 +139,12 @@ static bool find_top(const PathTable *paths, const uint32_t *locations, FrameOfS
     return false;
 }
 
+static bool find_ends(const Shaper *shaper, ShapingState *state, FrameOfStack leaf, FrameOfStack root, Path *path)
+{
+    return find_leaf(shaper->paths, state, leaf, root.level, path) &&
+           find_top(shaper->paths, state->reader.locations, root, path);
+}
+
 static void keep_innermost(const PathTable *paths, const uint32_t *locations, uint32_t count, Path *path)
 {
     uint32_t level = position_level(path->leaf), top = position_level(path->top);
@@ -187,17 +193,19 @@ Stage shape_path(const Shaper *shaper, ShapingState *state, Group group, Path *p
         return stage ? stage : STAGE_ROOT;
     if (shaper->prunings)
         find_pruning(shaper, reader, root, &leaf);
+    const FrameOfStack whole = leaf;
     if (shaper->filter->wait_places) {
         const FrameOfStack place = wait_place_shown(shaper->profile, stack, shaper->filter->wait_places[group.stack]);
         leaf = is_inside(leaf, place) && is_inside(place, root) ? place : leaf;
     }
-    bool has_frames = find_leaf(shaper->paths, state, leaf, root.level, path) &&
-                      find_top(shaper->paths, reader->locations, root, path);
+    bool has_frames = find_ends(shaper, state, leaf, root, path);
     if (!has_frames && !has_shown_dso(shaper, reader->locations, leaf, root))
         return query->no_kernel ? STAGE_HIDE : STAGE_DSO;
     stage = filter_judge_leaf(shaper->filter, shaper->profile, query, has_frames ? judged_leaf(shaper, path) : NONE);
     if (stage)
         return stage;
+    if (query->keeps_wait_frames && shaper->filter->wait_places)
+        has_frames = find_ends(shaper, state, whole, root, path);
     path->stack = has_frames ? stack : shaper->stand_in;
     path->end = (uint8_t)stack->end;
     path->marker = (uint8_t)marker_of(shaper, stack->end);
