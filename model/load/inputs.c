@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/load/input.h"
 #include "model/load/next_input.h"
+#include "model/load/perf/earlier_slices.h"
 #include "model/load/perf/java_loops.h"
 #include "model/load/perf/java_stacks.h"
 #include "model/load/sum/common_events.h"
@@ -100,7 +101,7 @@ static bool add_input(InputSum *adding, Error *error)
     return good;
 }
 
-const Profile *profile_load_all(const Inputs *inputs, const LoadOptions *options, Binaries *binaries, Error *error)
+static const Profile *add_all(const Inputs *inputs, const LoadOptions *options, Binaries *binaries, Error *error)
 {
     InputIterator reading = {inputs, options, .input.fd = -1};
     const Profile *sum = read_next(&reading, binaries, error);
@@ -126,6 +127,16 @@ const Profile *profile_load_all(const Inputs *inputs, const LoadOptions *options
         return merge_finish(adding.merge, &options->search);
     merge_abandon(adding.merge);
     return NULL;
+}
+
+const Profile *profile_load_all(const Inputs *inputs, const LoadOptions *options, Binaries *binaries, Error *error)
+{
+    EarlierSlices slices = {0};
+    LoadOptions with_slices = *options;
+    with_slices.slices = &slices;
+    const Profile *sum = add_all(inputs, &with_slices, binaries, error);
+    earlier_slices_free(&slices);
+    return sum;
 }
 
 const Profile *profile_load(const char *path, const LoadOptions *options, Binaries *binaries, Error *error)

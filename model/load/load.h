@@ -12,11 +12,12 @@ typedef struct LoadOptions {
     size_t workers;
     bool stitch;
     Needs needs;
-    const char *event;         /* that will be shown, or NULL; the values of folded text are taken to be of it */
-    const char *span_event;    /* whose samples are the spans, or NULL */
-    const OpenedInput *opened; /* if set, it is read, and the path only names it */
-    const Warnings *notes;     /* come first among the warnings; may be NULL */
-    SharedBinaries *shared;    /* NULL if no other input is loaded; it must outlive the binaries */
+    const char *event;            /* that will be shown, or NULL; the values of folded text are taken to be of it */
+    const char *span_event;       /* whose samples are the spans, or NULL */
+    const OpenedInput *opened;    /* if set, it is read, and the path only names it */
+    const Warnings *notes;        /* come first among the warnings; may be NULL */
+    SharedBinaries *shared;       /* NULL if no other input is loaded; it must outlive the binaries */
+    struct EarlierSlices *slices; /* set while several inputs are added up */
 } LoadOptions;
 
 /* Recordings or archives that were joined into one file are added up.

@@ -119,6 +119,15 @@ class SumTest(InputsTest):
         self.assertEqual(self.counts("--time", "11.75,", *inputs[:2], *inputs[3:]), {"scenes;main;library_work": 2})
         self.assertRegex(self.succeed("doctor", *inputs), r"duration +1\.900 s")
 
+    def test_a_child_keeps_its_mappings_and_its_name_in_later_slices(self):
+        slices = [slice_of(start, spin=1) for start in (10, 11, 12, 13)]
+        slices[0].fork(PID + 1, PID, PID + 1, 10 * SECOND)
+        slices[1].fork(PID + 2, PID + 1, PID + 2, 11 * SECOND)
+        slices[1].exit(PID + 1, PID + 1, 11 * SECOND + 1)
+        for second in 12, 13:
+            add_stack(slices[second - 10], "ping", "main", pid=PID + 2, tid=PID + 2, time=second * SECOND + 1)
+        self.assertEqual(self.counts(*self.files(*slices)), {"scenes;main;spin": 4, "scenes;main;ping": 2})
+
     def test_an_empty_slice_does_no_harm(self):
         for inputs in [slice_of(10), slice_of(11, spin=2)], [slice_of(10, spin=2), slice_of(11)]:
             self.assertEqual(self.counts("--time", "0-1", "--split-by", "thread", *self.files(*inputs)),

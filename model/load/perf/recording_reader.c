@@ -6,6 +6,7 @@
 #include "model/load/code/symbolize.h"
 #include "model/load/load_warnings.h"
 #include "model/load/perf/collect.h"
+#include "model/load/perf/earlier_slices.h"
 #include "model/load/perf/idle_loop.h"
 #include "model/load/perf/parse_formats.h"
 #include "model/load/perf/replay.h"
@@ -171,6 +172,8 @@ static bool read_recording(ReadJob *job, Error *error)
     if (good) {
         if (watch.has_seen_kernel && !watch.kallsyms)
             start_on_kallsyms(&watch, false);
+        if (options->slices)
+            earlier_slices_pass_on(options->slices, &recording);
         load_scanned(&loader, watch.kallsyms, job->binaries);
         warn_of_recording(builder);
     }

@@ -6,11 +6,6 @@
 /* perf empties the CPUs' buffers one after another, so neighbouring slices overlap a little. */
 static const uint64_t most_overlap = 500000000;
 
-static bool is_slice(const Run *run)
-{
-    return perf_was_given(run->command, 0, "switch-output") || perf_was_given(run->command, 0, "switch-output-event");
-}
-
 static int compare_origins(const Run *a, const Run *b)
 {
     const int orders[] = {COMPARE(a->is_baseline, b->is_baseline), text_compare(a->host, b->host),
@@ -41,7 +36,7 @@ static void find_sessions(Run *runs, uint32_t count)
     IndexVec slices = {0};
     for (uint32_t i = 0; i < count; i++) {
         runs[i].session = i;
-        if (is_slice(&runs[i]))
+        if (perf_writes_slices(runs[i].command))
             vec_push(&slices, i);
     }
     vec_sort_with(&slices, compare_slices, runs);
