@@ -49,16 +49,17 @@ static inline void set_key(ChainLookup *descent)
         fork_key(descent->fork, &descent->wanted, level < descent->wanted.depth ? *(descent->root - level) : 0);
 }
 
-static inline ChainLookup descent_new(const CallChain *chain)
+/* Filled in where it lies: copying what has just been written field by field stalls the CPU. */
+static inline void start_descent(ChainLookup *descent, const CallChain *chain)
 {
     const uint32_t depth = chain->depth;
     CHECK(depth && depth <= LIMIT_STACK_DEPTH && chain->inferred_from <= depth);
-    ChainLookup descent = {
-        {.depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end},
-        .root = chain->locations + depth - 1,
-        .fork = {NONE, 0}};
-    set_key(&descent);
-    return descent;
+    descent->wanted =
+        (Stack){.depth = depth, .inferred = (depth - chain->inferred_from) & MOST_INFERRED, .end = chain->end};
+    descent->root = chain->locations + depth - 1;
+    descent->fork = (Fork){NONE, 0};
+    descent->has_arrived = false;
+    set_key(descent);
 }
 
 /* Goes along the nodes of the next stack as far as they are the chain's. */
@@ -102,7 +103,8 @@ uint32_t stack_tree_add(StackTree *tree, const CallChain *chain)
 {
     if (tree->forks.count < tree->count)
         index_forks(tree);
-    ChainLookup descent = descent_new(chain);
+    ChainLookup descent;
+    start_descent(&descent, chain);
     return find_or_append(tree, &descent);
 }
 
@@ -142,7 +144,7 @@ void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, 
         ChainLookup descents[IN_STEP];
         const size_t together = MIN(count - first, IN_STEP);
         for (size_t i = 0; i < together; i++)
-            descents[i] = descent_new(&chains[first + i]);
+            start_descent(&descents[i], &chains[first + i]);
         descend_in_step(tree, descents, together);
         for (size_t i = 0; i < together; i++)
             vec_push(numbers, find_or_append(tree, &descents[i]));
@@ -165,9 +167,12 @@ void stack_tree_renumber(StackTree *tree, const uint32_t *locations)
 void stack_tree_free(StackTree *tree)
 {
     stack_tree_rest(tree);
+    ordered_stacks_free(&tree->ordered);
     arena_free(&tree->nodes);
     vec_free(tree);
 }
+
+enum { AHEAD = 16 };
 
 /* The deepest first. */
 static void sort_by_fork(const StackTree *tree, uint32_t *sorted)
@@ -202,33 +207,18 @@ static uint32_t *rank_stacks(const StackTree *tree)
     return ranks;
 }
 
-void stack_tree_pack(StackTree *tree)
-{
-    AUTO_FREE uint32_t *ranks = rank_stacks(tree);
-    AUTO_FREE size_t *starts = xcalloc(tree->count + 1, sizeof *starts);
-    for (size_t i = 0; i < tree->count; i++)
-        starts[ranks[i] + 1] = tree->items[i].depth - tree->items[i].shared;
-    for (size_t rank = 0; rank < tree->count; rank++)
-        starts[rank + 1] += starts[rank];
-    Arena packed = {0};
-    uint32_t *nodes = arena_alloc(&packed, starts[tree->count] * sizeof *nodes);
-    for (size_t i = 0; i < tree->count; i++) {
-        Stack *stack = &tree->items[i];
-        stack->own = memcpy(nodes + starts[ranks[i]], stack->own, (stack->depth - stack->shared) * sizeof *nodes);
-    }
-    arena_free(&tree->nodes);
-    tree->nodes = packed;
-}
-
 OrderedStacks stack_tree_order(const StackTree *tree)
 {
     uint32_t *ranks = rank_stacks(tree);
     const OrderedStacks ordered = {xreallocarray(NULL, tree->count, sizeof(Stack)),
                                    xreallocarray(NULL, tree->count, sizeof(uint32_t)), ranks};
     for (uint32_t i = 0; i < tree->count; i++) {
-        Stack stack = tree->items[i];
-        stack.to_parent = ranks[i] - ranks[i - stack.to_parent];
-        ordered.items[ranks[i]] = stack;
+        const uint32_t later = ranks[MIN(i + AHEAD, tree->count - 1)];
+        __builtin_prefetch(&ordered.items[later]);
+        __builtin_prefetch(&ordered.numbers[later]);
+        Stack *stack = &ordered.items[ranks[i]];
+        *stack = tree->items[i];
+        stack->to_parent = ranks[i] - ranks[i - tree->items[i].to_parent];
         ordered.numbers[ranks[i]] = i;
     }
     return ordered;
@@ -239,6 +229,29 @@ void ordered_stacks_free(OrderedStacks *ordered)
     free(ordered->items);
     free(ordered->numbers);
     free(ordered->ranks);
+}
+
+void stack_tree_pack(StackTree *tree)
+{
+    ordered_stacks_free(&tree->ordered);
+    tree->ordered = stack_tree_order(tree);
+    const OrderedStacks *ordered = &tree->ordered;
+    Arena packed = {0};
+    size_t count = 0;
+    vec_foreach (stack, tree)
+        count += stack->depth - stack->shared;
+    uint32_t *nodes = arena_alloc(&packed, count * sizeof *nodes);
+    for (size_t rank = 0; rank < tree->count; rank++) {
+        const size_t later = MIN(rank + AHEAD, tree->count - 1);
+        prefetch(ordered->items[later].own, 0, 2 * (size_t)CACHE_LINE);
+        __builtin_prefetch(&tree->items[ordered->numbers[later]]);
+        Stack *stack = &ordered->items[rank];
+        const size_t own = stack->depth - stack->shared;
+        stack->own = tree->items[ordered->numbers[rank]].own = memcpy(nodes, stack->own, own * sizeof *nodes);
+        nodes += own;
+    }
+    arena_free(&tree->nodes);
+    tree->nodes = packed;
 }
 
 CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH])

@@ -28,12 +28,20 @@ typedef struct {
 
 enum { MOST_INFERRED = (1 << 24) - 1 };
 
+/* The stacks of a tree in depth-first order, in which those below any node form a range. They share its nodes. */
+typedef struct {
+    Stack *items;
+    uint32_t *numbers; /* for each of those, its number in the tree */
+    uint32_t *ranks;   /* the other way */
+} OrderedStacks;
+
 /* It only grows, and stacks keep their numbers. A zeroed one is empty. */
 typedef struct {
     Stack *items;
     size_t count, capacity;
     Arena nodes;
-    Map forks; /* from a node and the location that follows it, to the stack that owns the next node */
+    Map forks;             /* from a node and the location that follows it, to the stack that owns the next node */
+    OrderedStacks ordered; /* as it was packed; a stream's tree never is */
 } StackTree;
 
 /* The number of the chain's stack, which is added if it is new. */
@@ -46,18 +54,10 @@ void stack_tree_rest(StackTree *tree);
 void stack_tree_renumber(StackTree *tree, const uint32_t *locations);
 void stack_tree_free(StackTree *tree);
 
-/* Moves the nodes into depth-first order, so that a pass over the tree reads memory from one end to the other. */
-void stack_tree_pack(StackTree *tree);
-
-/* The stacks of a tree in depth-first order, in which those below any node form a range. They share its nodes. */
-typedef struct {
-    Stack *items;
-    uint32_t *numbers; /* for each of those, its number in the tree */
-    uint32_t *ranks;   /* the other way */
-} OrderedStacks;
-
 OrderedStacks stack_tree_order(const StackTree *tree);
 void ordered_stacks_free(OrderedStacks *ordered);
+/* Moves the nodes into that order, so that a pass over the tree reads memory from one end to the other. */
+void stack_tree_pack(StackTree *tree);
 
 /* The stack that owns this one's node at a level. */
 static inline const Stack *stack_owner(const Stack *stack, uint32_t level)

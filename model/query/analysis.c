@@ -10,6 +10,8 @@ Analysis *analysis_new(const Profile *profile, const SearchOptions *search, size
     Analysis *analysis = xcalloc(1, sizeof *analysis);
     analysis->profile = profile;
     analysis->workers = MAX(workers, 1);
+    analysis->ordered_stacks = profile->stacks.ordered;
+    analysis->owns_ordered_stacks = !profile->stacks.ordered.items;
     analysis->least_part = LEAST_PART;
     analysis->cancel = search->progress ? &search->progress->cancel : NULL;
     analysis->sources = (Sources){.profile = profile, .search = search, .cancel = analysis->cancel};
@@ -32,7 +34,8 @@ void analysis_free(Analysis *analysis)
     free(analysis->usual_own_frames);
     idle_free(&analysis->idle);
     free(analysis->wait_places);
-    ordered_stacks_free(&analysis->ordered_stacks);
+    if (analysis->owns_ordered_stacks)
+        ordered_stacks_free(&analysis->ordered_stacks);
     vec_free(&analysis->waiters.first_waits);
     free(analysis->waiters.of_wait);
     stack_costs_release(analysis->stack_costs);

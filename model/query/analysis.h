@@ -43,6 +43,7 @@ typedef struct {
     IdleThreads idle;
     FrameOfStack *wait_places;
     OrderedStacks ordered_stacks;
+    bool owns_ordered_stacks; /* only a stream's profile comes without them */
     Waiters waiters;
     ThreadLives lives;
     Spans *spans;            /* the latest */

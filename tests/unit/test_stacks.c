@@ -92,10 +92,8 @@ TEST(packing_keeps_every_chain_and_lays_the_nodes_in_depth_first_order)
             const CallChain chain = stack_chain(&tree.items[added[i].number], locations);
             assert_true(are_equal(&chain, &added[i].chain));
         }
-        OrderedStacks ordered = stack_tree_order(&tree);
-        for (const Stack *stack = ordered.items; stack + 1 < ordered.items + tree.count; stack++)
+        for (const Stack *stack = tree.ordered.items; stack + 1 < tree.ordered.items + tree.count; stack++)
             assert_ptr_equal(stack[1].own, stack->own + (stack->depth - stack->shared));
-        ordered_stacks_free(&ordered);
         stack_tree_free(&tree);
     }
 }
