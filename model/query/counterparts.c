@@ -162,9 +162,7 @@ static Selection follow_route(const Counterparts *counterparts, Selection select
 {
     const Result *new = counterparts->new;
     KeyRoute route = route_to(counterparts, &selection, selected);
-    SubtreeVec starts = {0};
-    if (*route.keys.items != NONE)
-        find_far_ends(new, *route.keys.items, route.direction, &starts);
+    SubtreeVec starts = find_far_ends(new, *route.keys.items, route.direction);
     RouteMatch best = {0};
     vec_foreach (subtree, &starts) {
         for (PathFrame at = subtree->at; at.path < subtree->end; at.path++) {
@@ -192,8 +190,7 @@ static Selection follow_route(const Counterparts *counterparts, Selection select
 /* That very frame, if the query shows it. */
 static Selection select_frame(const Result *result, uint32_t frame)
 {
-    SubtreeVec all = {0};
-    find_key(result, result_key_for(result, frame), &all);
+    SubtreeVec all = find_key(result, result_key_for(result, frame), FEW_REPEATS);
     PathFrame found = NO_PATH_FRAME;
     for (size_t i = all.count; i--;)
         found = all.items[i].at.frame == frame || frame_is_made_up(result, frame) ? all.items[i].at : found;

@@ -30,7 +30,8 @@ void result_free(const Result *finished)
     free(result->self_costs);
     free(result->total_costs);
     free(result->frame_selves);
-    vec_free(&result->lines);
+    free(result->line_frames);
+    free(result->line_of_frame);
     free(result->next_leaves);
     free(result->is_on_a_path);
     free(result);

@@ -4,7 +4,7 @@
 
 #include "model/query/diff/noise.h"
 #include "model/query/paths/groups.h"
-#include "model/query/paths/walk.h"
+#include "model/query/paths/subtrees.h"
 
 /* Frames with the same key share a row. Keys are functions, lines, addresses, files or DSOs, as the query groups them.
  */
@@ -23,21 +23,18 @@ static inline bool key_is_marker(Key key)
     return key >= KEY_MAX_STACK;
 }
 
+/* What is said beside a frame's name. A row has the marks that all its frames have. */
+typedef int FrameMarks;
+enum { MARK_INLINED = 1, MARK_TAIL_CALL = 2, MARK_INFERRED = 4, ALL_MARKS = 7 };
+
 typedef struct {
-    uint32_t frame;      /* one of its frames; NONE if the key is on no path */
-    uint32_t first_leaf; /* the first path that ends in it, or NONE */
-    uint32_t first_line; /* among the result's, or NONE if the profile has none */
-    bool is_always_inlined, is_always_tail_call, is_always_inferred;
+    uint32_t frame;                  /* one of its frames; NONE if the key is on no path */
+    uint32_t first_leaf;             /* the first path that ends in it, or NONE */
+    uint32_t first_line, line_count; /* its source lines, as rows of the totals. A key's only line has the key's row */
+    FrameMarks marks;
     bool has_callers, leaf_has_callers;
     bool leaf_is_truncated; /* some path has no other frame, and lacks callers */
 } Entry;
-
-/* The frames that have one key and one source line. */
-typedef struct {
-    uint32_t frame; /* the first that is on a path, or NONE */
-    uint32_t row;   /* of its Total, among those of the keys */
-    uint32_t next;  /* of the same key, or NONE */
-} KeyLine;
 
 /* For each path and one more, what all before it cost. So any range of paths costs one subtraction. */
 typedef struct {
@@ -62,10 +59,12 @@ typedef struct Result {
     Key *key_of_frame;
     uint32_t *source_of_key; /* if rows are files; NONE for code without one */
     uint32_t key_count;
-    Entry *entries; /* for each key, like the next two */
-    Cost *self_costs, *total_costs;
+    Entry *entries; /* for each key, like the next */
+    Cost *self_costs;
+    Cost *total_costs;       /* for each key, and then for their lines */
+    uint32_t *line_frames;   /* for each of those lines, its first frame that is on a path, or NONE */
+    uint32_t *line_of_frame; /* among those of its key */
     Cost *frame_selves;
-    VEC(KeyLine) lines;
     uint32_t *next_leaves; /* for each path, the next that ends in the same key, or NONE */
     bool *is_on_a_path;    /* for each frame */
 
@@ -214,6 +213,18 @@ static inline bool frame_is_made_up(const Result *result, uint32_t frame)
 static inline Key key_at(const Result *result, PathFrame at)
 {
     return at.frame == NONE ? marker_key(result->paths.items[at.path].marker) : result->key_of_frame[at.frame];
+}
+
+/* Whether it is inferred depends on the path. */
+static inline FrameMarks frame_marks(const Profile *profile, uint32_t frame)
+{
+    return (frame_shows_as_inlined(profile, frame) ? MARK_INLINED : 0) |
+           (frame_location(profile, frame)->is_tail_call ? MARK_TAIL_CALL : 0);
+}
+
+static inline FrameMarks marks_at(const Result *result, PathFrame at)
+{
+    return frame_marks(result->profile, at.frame) | (path_frame_is_inferred(&result->paths, at) ? MARK_INFERRED : 0);
 }
 
 /* The first from `start` on that has the key, or NO_PATH_FRAME. */

@@ -111,11 +111,8 @@ NodeId selection_reveal(const Selection *selection, Tree *tree)
         at = heaviest_route(result, key, tree->direction);
     if (at.path == NONE)
         return NONE;
-    if (tree->direction == TOWARDS_CALLERS)
-        return follow(tree, TREE_ROOT, path_leaf(&result->paths, at.path), at);
-    Marker marker = result->paths.items[at.path].marker;
-    return follow(tree, marker ? tree_find_child(tree, TREE_ROOT, marker_key(marker)) : TREE_ROOT,
-                  path_root(&result->paths, at.path), at);
+    return follow(tree, TREE_ROOT, (tree->direction == TOWARDS_CALLERS ? path_leaf : path_top)(&result->paths, at.path),
+                  at);
 }
 
 Selection selection_nearest(const Selection *selection, const Result *result)

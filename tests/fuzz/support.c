@@ -112,7 +112,8 @@ static void exercise_views(const Result *result)
         uint64_t slices[SLICES] = {0};
         lines_of_subtrees(result, tree_subtrees(tree, id), &lines);
         Timeline timeline = {0};
-        timeline_of_subtrees(&timeline, result, tree_subtrees(tree, id), SLICES, slices);
+        AUTO_FREE bool *is_chosen = tree_mark_paths(tree, id);
+        timeline_of_paths(&timeline, result, is_chosen, SLICES, slices);
         timeline_free(&timeline);
         Tree *neighbours[NEIGHBOURHOODS];
         trees_of_neighbours(result, tree_node(tree, id)->key, neighbours);

@@ -174,8 +174,7 @@ TEST(where_is_never_line_0_if_there_is_another)
         const Result *result = session->app->result;
         Tree *tree = tree_new(result);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
-            SubtreeVec subtrees = {0};
-            find_key(result, tree_node(tree, id)->key, &subtrees);
+            SubtreeVec subtrees = find_key(result, tree_node(tree, id)->key, FEW_REPEATS);
             bool has_line = false;
             vec_foreach (subtree, &subtrees)
                 has_line |= frame_line(result->profile, subtree->at.frame).number > 0;

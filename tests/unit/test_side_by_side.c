@@ -52,7 +52,8 @@ static void check_series(const Result *result, uint32_t series)
 static void check_samples_are_of_the_first(const Result *result)
 {
     uint64_t weight = 0;
-    foreach_passing(at, result) weight += at.sample.weight;
+    foreach_passing (at, result)
+        weight += at.sample.weight;
     assert_int_equal(weight, result->passed->weight);
 }
 

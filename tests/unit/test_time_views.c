@@ -291,13 +291,13 @@ TEST(a_search_finds_just_the_paths_that_have_a_key)
             is_wanted[random_below(&seed, result->key_count)] = true;
         for (Key key = 0; key < result->key_count; key++)
             is_wanted[key] &= !key_is_marker(key);
-        AUTO_FREE bool *has_key = paths_with_keys(result, is_wanted);
+        AUTO_FREE Position *outermost = find_furthest(result, is_wanted, TOWARDS_CALLERS);
         for (uint32_t path = 0; path < result->paths.count; path++) {
-            bool has = false;
+            Position first = NONE;
             foreach_frame_from (at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths) {
-                has |= is_wanted[key_at(result, at)];
+                first = is_wanted[key_at(result, at)] ? MIN(first, at.position) : first;
             }
-            assert_int_equal(has_key[path], has);
+            assert_int_equal(outermost[path], first);
         }
         session_free(session);
     }
@@ -336,8 +336,8 @@ TEST(a_threads_share_of_what_is_filtered_is_that_of_the_tree)
         const Result *result = session->app->result;
         assert_true(result->passed->weight < result->all->weight);
         uint64_t weight = 0;
-        foreach_passing(at, result) weight +=
-            at.sample.thread == session->app->view->pointed.thread ? at.sample.weight : 0;
+        foreach_passing (at, result)
+            weight += at.sample.thread == session->app->view->pointed.thread ? at.sample.weight : 0;
         assert_screen_has(session, "100.0   all threads");
         AUTO_FREE char *share = xprintf(">%5.1f ", percent_of(weight, result->passed->weight));
         assert_screen_has(session, weight ? share : ">      ");

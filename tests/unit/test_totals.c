@@ -175,11 +175,11 @@ static void check_timelines(const Result *result, const Count *count)
         Timeline timeline = {0};
         for (Key key = 0; key < result->key_count; key++) {
             uint64_t slices[7] = {0}, sum = 0;
-            SubtreeVec all = {0}, leaves = {0};
-            find_key(result, key, &all);
-            find_leaves(result, key, &leaves);
-            timeline_of_subtrees(&timeline, result, subtrees_in(&all), width, slices);
-            timeline_of_subtrees(&timeline, result, subtrees_in(&leaves), width, of_leaves);
+            SubtreeVec all = find_key(result, key, FEW_REPEATS), leaves = find_leaves(result, key);
+            AUTO_FREE bool *has_key = subtrees_mark_paths(&result->paths, subtrees_in(&all)),
+                           *ends_there = subtrees_mark_paths(&result->paths, subtrees_in(&leaves));
+            timeline_of_paths(&timeline, result, has_key, width, slices);
+            timeline_of_paths(&timeline, result, ends_there, width, of_leaves);
             vec_free(&all);
             vec_free(&leaves);
             for (size_t i = 0; i < width; i++)
@@ -201,9 +201,8 @@ static void check_timelines(const Result *result, const Count *count)
 
 static LineCosts lines_of_found_key(const Result *result, Key key)
 {
-    SubtreeVec all = {0};
+    SubtreeVec all = find_key(result, key, FEW_REPEATS);
     LineCosts costs = {0};
-    find_key(result, key, &all);
     lines_of_subtrees(result, subtrees_in(&all), &costs);
     vec_free(&all);
     return costs;
@@ -216,12 +215,7 @@ static void check_folding_keeps_lines(const Result *folded)
     query.fold_recursion = false;
     const Result *whole = result_new(folded->analysis, &query, &(Error){0});
     for (Key key = 0; key < whole->key_count; key++) {
-        LineCosts before = lines_of_found_key(whole, key), after = lines_of_found_key(folded, key), walked = {0};
-        lines_of_key(folded, key, &walked);
-        assert_int_equal(walked.lines.count, before.lines.count);
-        for (size_t i = 0; i < before.lines.count; i++)
-            assert_int_equal(walked.lines.items[i].total->weight, before.lines.items[i].total->weight);
-        line_costs_free(&walked);
+        LineCosts before = lines_of_found_key(whole, key), after = lines_of_found_key(folded, key);
         assert_int_equal(after.lines.count, before.lines.count);
         for (size_t i = 0; i < before.lines.count; i++)
             assert_int_equal(after.lines.items[i].total->weight, before.lines.items[i].total->weight);
@@ -386,10 +380,11 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
         const Result *result = result_new(analysis, &query, &(Error){0});
         Tree *tree = tree_of_functions(result, true);
         for (NodeId id = 1; id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
-            SubtreeVec all = {0};
-            find_keys(result, &tree_node(tree, id)->key, 1, false, &all);
-            assert_int_equal(tree_witness(tree, id).path,
-                             witness_of_subtrees(result, subtrees_in(&all), OWN_LINE).path);
+            SubtreeVec all = find_key(result, tree_node(tree, id)->key, ALL_REPEATS);
+            const PathFrame alone = witness_of_subtrees(result, subtrees_in(&all), OWN_LINE);
+            assert_memory_equal((PathFrame[]){tree_witness(tree, id)}, &alone, sizeof alone);
+            assert_true(source_line_equal(frame_line(result->profile, tree_line_frame(tree, id)),
+                                          frame_line(result->profile, alone.frame)));
             vec_free(&all);
         }
         tree_free(tree);

@@ -32,10 +32,7 @@ TEST(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event)
 static uint64_t weight_of_row(const Session *session)
 {
     const Result *result = session->app->result;
-    SubtreeVec subtrees = {0};
-    view_find_cursor(session->app->view, &subtrees);
-    AUTO_FREE bool *is_in_row = subtrees_mark_paths(&result->paths, subtrees_in(&subtrees));
-    vec_free(&subtrees);
+    AUTO_FREE bool *is_in_row = view_cursor_paths(session->app->view);
     uint64_t weight = 0;
     foreach_path (path, result)
         weight += is_in_row[path] ? path_cost(result, path)->weight : 0;

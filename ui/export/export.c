@@ -35,8 +35,7 @@ const Exporter *exporter_for_file(const char *path)
 void export_by_thread(const Result *result, ThreadPaths *list)
 {
     Map index = {0};
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         uint32_t found = map_intern(&index, at.path, at.sample.thread, vec_next_index(list));
         if (found == list->count)
             vec_push(list, (ThreadPath){.thread = at.sample.thread, .path = at.path});

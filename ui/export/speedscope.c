@@ -121,7 +121,8 @@ static void write_thread(Writer *writer, const ThreadSample *members, size_t cou
 void export_speedscope(const Result *result, WeightKind weight, Output *output)
 {
     VEC(ThreadSample) members = {0};
-    foreach_passing(at, result) vec_push(&members, (ThreadSample){at.sample.thread, at.number});
+    foreach_passing (at, result)
+        vec_push(&members, (ThreadSample){at.sample.thread, at.number});
     sort_by_leading_key(members.items, members.count, sizeof(ThreadSample));
 
     AUTO_FREE FrameNumber *numbers = xcalloc(2 * (size_t)result->key_count, sizeof *numbers);

@@ -117,7 +117,7 @@ static void add_colour(const Result *result, const Node *node, const char *name,
         add_change_colour(result, node->total, text);
     else if (key_is_marker(node->key))
         buffer_add(text, "#c8c8c8");
-    else if (node->is_inlined)
+    else if (node->marks & MARK_INLINED)
         buffer_printf(text, "#%02xd0%02x", 110 + shade, 190 + shade);
     else if (is_kernel_code(frame_dso(result->profile, result->entries[node->key].frame)))
         buffer_printf(text, "#f0%02x40", 140 + shade);
@@ -156,7 +156,7 @@ static void add_box(const Tree *tree, const SvgBox *box, WeightKind weight, uint
     AUTO_BUFFER label = {0};
     AUTO_BUFFER title = {0};
     buffer_add(&label, trend == TREND_WORSE ? "+" : trend == TREND_BETTER ? "-" : "");
-    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &label);
+    add_frame_marks(node->marks, &label);
     if (box->node == TREE_ROOT) {
         buffer_add(&label, "all");
         buffer_add(&title, "all");
@@ -169,8 +169,8 @@ static void add_box(const Tree *tree, const SvgBox *box, WeightKind weight, uint
         add_key_title(result, node->key, false, &label);
         add_key_title(result, node->key, true, &title);
     }
-    buffer_printf(&title, "%s%s%s (", node->is_inlined ? " (inlined)" : "", node->is_tail_call ? " (tail call)" : "",
-                  node->is_inferred ? " (inferred)" : "");
+    add_marks_in_words(node->marks, &title);
+    buffer_add(&title, " (");
     add_numbers(result, node->total, weight, &title);
     buffer_add(&title, ")");
     buffer_printf(text, "<g data-x=\"%.4f\" data-w=\"%.4f\" data-name=\"", x, width);

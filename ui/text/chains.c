@@ -19,9 +19,7 @@ void add_chain_name(Tree *tree, NodeId id, const Options *options, Buffer *text)
         add_node_srcline(tree, id, &name);
     }
     buffer_add_safe(text, buffer_string(&name));
-    buffer_add(text, node->is_inlined ? " (inlined)" : "");
-    buffer_add(text, node->is_tail_call ? " (tail call)" : "");
-    buffer_add(text, node->is_inferred ? " (inferred)" : "");
+    add_marks_in_words(node->marks, text);
 }
 
 static void add_value(const Tree *tree, const Options *options, const Cost *cost, const Cost *whole, Buffer *text)

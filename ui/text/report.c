@@ -126,7 +126,7 @@ static void print_tree(const Result *result, const Options *options, Output *out
         name.count = 0;
         buffer_repeat(&name, ' ', 2 * (size_t)row.indent);
         buffer_add(&name, (char[]){row.fold, ' ', '\0'});
-        add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
+        add_frame_marks(node->marks, &name);
         buffer_add(&name, key_name(result, node->key, false));
         buffer_add(&name, node->ends_truncated ? " !" : "");
         if (!key_is_marker(node->key) && !frame_is_made_up(result, result->entries[node->key].frame))

@@ -35,8 +35,8 @@ void json_add_function(Tree *tree, NodeId id, Buffer *text)
     if (result->query.group_by == GROUP_ADDRESS)
         buffer_printf(text, dso->is_made_up ? ",\"address\":null" : ",\"address\":\"0x%" PRIx64 "\"",
                       frame_location(profile, frame)->address);
-    buffer_printf(text, ",\"inlined\":%s", node->is_inlined ? "true" : "false");
-    buffer_add(text, node->is_tail_call ? ",\"tail_call\":true" : "");
+    buffer_printf(text, ",\"inlined\":%s", node->marks & MARK_INLINED ? "true" : "false");
+    buffer_add(text, node->marks & MARK_TAIL_CALL ? ",\"tail_call\":true" : "");
 }
 
 /* What a cost has besides its weights, if anything. The members' names start with `prefix`. */

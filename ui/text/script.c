@@ -276,7 +276,8 @@ void script_print(const Result *result, const Options *options, Output *output)
     const Profile *profile = result->profile;
     size_t count = MIN(options->load.workers, MOST_PRINTERS);
     IndexVec samples = {0};
-    foreach_passing(at, result) vec_push(&samples, at.number);
+    foreach_passing (at, result)
+        vec_push(&samples, at.number);
     Printer printers[MOST_PRINTERS];
     for (size_t i = 0; i < count; i++)
         printers[i] = (Printer){.result = result,

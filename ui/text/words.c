@@ -55,11 +55,18 @@ void add_frame_where(const Result *result, uint32_t frame, Buffer *text)
     add_where(result->profile, frame, text);
 }
 
-void add_frame_marks(bool is_inlined, bool is_tail_call, bool is_inferred, Buffer *text)
+void add_frame_marks(FrameMarks marks, Buffer *text)
 {
-    buffer_add(text, is_inferred ? "?" : "");
-    buffer_add(text, is_tail_call ? "^" : "");
-    buffer_add(text, is_inlined ? "~" : "");
+    buffer_add(text, marks & MARK_INFERRED ? "?" : "");
+    buffer_add(text, marks & MARK_TAIL_CALL ? "^" : "");
+    buffer_add(text, marks & MARK_INLINED ? "~" : "");
+}
+
+void add_marks_in_words(FrameMarks marks, Buffer *text)
+{
+    buffer_add(text, marks & MARK_INLINED ? " (inlined)" : "");
+    buffer_add(text, marks & MARK_TAIL_CALL ? " (tail call)" : "");
+    buffer_add(text, marks & MARK_INFERRED ? " (inferred)" : "");
 }
 
 bool is_other_event(const Result *result, const Event *event)

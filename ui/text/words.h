@@ -18,7 +18,8 @@ void add_node_srcline(Tree *tree, NodeId node, Buffer *text);
 void add_frame_where(const Result *result, uint32_t frame, Buffer *text);
 
 /* "~" for an inlined frame, "^" for one that left by a tail call, "?" for a stitched one. */
-void add_frame_marks(bool is_inlined, bool is_tail_call, bool is_inferred, Buffer *text);
+void add_frame_marks(FrameMarks marks, Buffer *text);
+void add_marks_in_words(FrameMarks marks, Buffer *text);
 
 /* Whether it has samples that the result does not show. */
 bool is_other_event(const Result *result, const Event *event);

@@ -38,7 +38,9 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     }
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
-    *selection = selection_at(result, witness_of_key(result, best));
+    SubtreeVec frames = find_key(result, best, FEW_REPEATS);
+    *selection = selection_at(result, witness_of_key(result, subtrees_in(&frames)));
+    vec_free(&frames);
     return true;
 }
 

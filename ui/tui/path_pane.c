@@ -44,17 +44,15 @@ static void draw_path_rows(App *app, const PathFrames *frames, Canvas *canvas, A
     for (size_t row = list->top; row < end; row++) {
         const PathFrame at = frames->items[index_of_row(app, frames->count, row)];
         const uint32_t frame = at.frame;
-        bool is_inlined = frame_shows_as_inlined(app->view->profile, frame);
+        const FrameMarks marks = marks_at(app->result, at);
         Pen pen = pen_at(canvas, area, (int)(row - list->top));
         text.count = 0;
-        add_frame_marks(is_inlined, frame_location(app->view->profile, frame)->is_tail_call,
-                        path_frame_is_inferred(&app->result->paths, at), &text);
+        add_frame_marks(marks, &text);
         buffer_add(&text, frame_name(app->result, frame, false));
         pen_text(&pen, STYLE_TEXT, row == list->cursor ? ">" : " ");
         pen_label(&pen,
-                  row == list->cursor && app->panes.focus == PANE_PATH
-                      ? STYLE_SELECTED
-                      : frame_style(app->view->profile, frame, is_inlined),
+                  row == list->cursor && app->panes.focus == PANE_PATH ? STYLE_SELECTED
+                                                                       : frame_style(app->view->profile, frame, marks),
                   buffer_string(&text), name_width);
         pen_text(&pen, STYLE_TEXT, " ");
         draw_line_and_text(app->view, frame, where_width, &pen);
@@ -88,7 +86,8 @@ static void draw_timeline(App *app, Canvas *canvas, Area area)
 {
     size_t count = (size_t)MAX(area.width - 1, 1);
     AUTO_FREE uint64_t *slices = xcalloc(count, sizeof *slices);
-    if (!timeline_of_subtrees(&app->panes.timeline, app->result, app->view->type->subtrees(app->view), count, slices))
+    AUTO_FREE bool *is_chosen = view_cursor_paths(app->view);
+    if (!timeline_of_paths(&app->panes.timeline, app->result, is_chosen, count, slices))
         return;
     uint64_t peak = 1;
     for (size_t i = 0; i < count; i++)
@@ -106,7 +105,7 @@ static void draw_timeline(App *app, Canvas *canvas, Area area)
 
 void path_pane_draw(App *app, Canvas *canvas, Area area)
 {
-    if (app->view->type->subtrees && app->view->list.count && area.height > 3 * TIMELINE_ROWS)
+    if (app->view->type->place && app->view->list.count && area.height > 3 * TIMELINE_ROWS)
         draw_timeline(app, canvas, area_take_bottom(&area, TIMELINE_ROWS));
     draw_path(app, canvas, area);
 }

@@ -34,8 +34,7 @@ static void measure_paths(void *context, Subtrees subtrees)
 static uint32_t longest_path(const App *app)
 {
     PathLengths lengths = {&app->result->paths, .longest = 1};
-    walk_paths(&(PathWalk){&app->result->paths, .cancel = app->analysis->cancel}, 0, app->result->paths.count,
-               measure_paths, &lengths);
+    walk_paths(&(PathWalk){app->result, .repeats = ALL_REPEATS}, 0, app->result->paths.count, measure_paths, &lengths);
     vec_free(&lengths.ends);
     return lengths.longest;
 }
@@ -124,10 +123,8 @@ static const Thread *this_thread(App *app)
     View *view = app->view;
     uint32_t thread = view->pointed.thread;
     if (thread == NONE) {
-        SubtreeVec row = {0};
-        view_find_cursor(view, &row);
-        thread = busiest_thread(app->result, subtrees_in(&row));
-        vec_free(&row);
+        AUTO_FREE bool *is_chosen = view_cursor_paths(view);
+        thread = busiest_thread(app->result, is_chosen);
     }
     return thread == NONE ? NULL : &view->profile->threads.items[thread];
 }

@@ -80,9 +80,9 @@ Style view_row_style(const View *view, size_t row, Style usual)
     return row == view->list.cursor && view->app->panes.focus == PANE_VIEW ? STYLE_SELECTED : usual;
 }
 
-Style frame_style(const Profile *profile, uint32_t frame, bool is_inlined)
+Style frame_style(const Profile *profile, uint32_t frame, FrameMarks marks)
 {
-    return is_inlined ? STYLE_INLINE : dso_is_kernel(frame_dso(profile, frame)) ? STYLE_KERNEL : STYLE_TEXT;
+    return marks & MARK_INLINED ? STYLE_INLINE : dso_is_kernel(frame_dso(profile, frame)) ? STYLE_KERNEL : STYLE_TEXT;
 }
 
 void draw_cells(Pen *pen, const Columns *columns, const RowCosts *costs)

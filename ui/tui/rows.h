@@ -14,7 +14,7 @@ bool view_find(View *view, const RowSearch *search);
 
 /* The style for the part of a row that shows where the cursor is. */
 Style view_row_style(const View *view, size_t row, Style usual);
-Style frame_style(const Profile *profile, uint32_t frame, bool is_inlined);
+Style frame_style(const Profile *profile, uint32_t frame, FrameMarks marks);
 
 /* A cell is blank if its series has no sample. */
 void draw_cells(Pen *pen, const Columns *columns, const RowCosts *costs);

@@ -33,12 +33,10 @@ static const LineCosts *cursor_line_costs(App *app)
     View *view = app->view;
     Panes *panes = &app->panes;
     if (!panes->has_line_costs && view->list.count) {
-        const Key key = view->type->whole_key ? view->type->whole_key(view) : NONE;
+        const TreePlace place = view->type->place(view);
         line_costs_free(&panes->line_costs);
-        if (key == NONE)
-            lines_of_subtrees(app->result, view->type->subtrees(view), &panes->line_costs);
-        else
-            lines_of_key(app->result, key, &panes->line_costs);
+        if (place.node != NONE && !key_is_marker(tree_node(place.tree, place.node)->key))
+            lines_of_subtrees(app->result, tree_subtrees(place.tree, place.node), &panes->line_costs);
         panes->has_line_costs = !app_is_cancelled(app);
     }
     return &panes->line_costs;

@@ -43,12 +43,13 @@ Order view_order(const View *view)
     return view->type->starts_at_roots && !query->order_is_chosen ? ORDER_CALLER : query->order;
 }
 
-void view_find_cursor(View *view, SubtreeVec *found)
+bool *view_cursor_paths(View *view)
 {
-    if (view->type->subtrees && view->list.count) {
-        Subtrees own = view->type->subtrees(view);
-        vec_append(found, own.items, own.count);
-    } else {
-        find_key(view->result, result_key_for(view->result, view->pointed.frame), found);
-    }
+    const TreePlace place = view->type->place && view->list.count ? view->type->place(view) : (TreePlace){NULL, NONE};
+    if (place.node != NONE)
+        return tree_mark_paths(place.tree, place.node);
+    SubtreeVec found = find_key(view->result, result_key_for(view->result, view->pointed.frame), FEW_REPEATS);
+    bool *is_marked = subtrees_mark_paths(&view->result->paths, subtrees_in(&found));
+    vec_free(&found);
+    return is_marked;
 }

@@ -20,6 +20,11 @@ typedef struct {
 } CursorTarget;
 
 typedef struct {
+    Tree *tree;
+    NodeId node; /* may be NONE */
+} TreePlace;
+
+typedef struct {
     Action action;
     const char *text;
 } Hint;
@@ -69,12 +74,11 @@ struct ViewType {
     void (*draw_row)(View *view, size_t row, Pen *pen);
     /* The rest may be NULL. */
     Columns (*columns)(const View *view, int width);
-    void (*fit)(View *view, int width, int height); /* makes the rows for an area of that size */
-    bool (*act)(View *view, Action action);         /* false leaves the action to others */
-    void (*moved)(View *view);                      /* sets what the cursor is on */
-    Subtrees (*subtrees)(View *view);               /* what the cursor's row stands for */
-    Key (*whole_key)(View *view);          /* of the row, if it shows the lines of all that key's frames; else NONE */
-    uint32_t (*subject)(const View *view); /* a frame of the one function that it is about */
+    void (*fit)(View *view, int width, int height);    /* makes the rows for an area of that size */
+    bool (*act)(View *view, Action action);            /* false leaves the action to others */
+    void (*moved)(View *view);                         /* sets what the cursor is on */
+    TreePlace (*place)(View *view);                    /* of the cursor */
+    uint32_t (*subject)(const View *view);             /* a frame of the one function that it is about */
     bool (*details)(const View *view, Buffer *text);   /* of the cursor's row; false if no row has any */
     bool (*find)(View *view, const RowSearch *search); /* if NULL, the text of the rows is searched */
     /* When a stream has moved on: the first puts the state in the new profile's numbers, and the second has the view
@@ -108,7 +112,8 @@ CursorTarget pointed_at_frame(const Profile *profile, uint32_t frame);
 /* A selection that was lost to a cancel changes nothing. */
 void view_select(View *view, Selection selection);
 void view_cursor_moved(View *view);
-/* Appends what the cursor's row stands for, or else all of its function. */
-void view_find_cursor(View *view, SubtreeVec *found);
+/* For each path, whether the cursor's row stands for it, or else whether it has the cursor's function. In new memory.
+ */
+bool *view_cursor_paths(View *view);
 /* The order that it is drawn in. */
 Order view_order(const View *view);

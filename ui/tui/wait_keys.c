@@ -168,10 +168,8 @@ static void spell_earlier_steps(App *app, Buffer *chosen)
 static void go_to_wakers(App *app)
 {
     WordVec waiters = {0};
-    SubtreeVec row = {0};
-    view_find_cursor(app->view, &row);
-    waiters_in_subtrees(app->result, subtrees_in(&row), &waiters);
-    vec_free(&row);
+    AUTO_FREE bool *is_chosen = view_cursor_paths(app->view);
+    waiters_on_paths(app->result, is_chosen, &waiters);
     if (!waiters.count) {
         app_say(app, "this row has no waits");
         return;

@@ -55,8 +55,8 @@ static Cost *weigh_suspects(const RegressionSearch *search, uint32_t caller)
     const Result *result = search->result;
     SuspectCounter counter = {search, caller,
                               sums_new(running_costs_of(result, search->is_unexplained), search->suspects.count)};
-    walk_paths(&(PathWalk){&result->paths, .skips_recursion = caller == NONE}, 0, result->paths.count, count_suspects,
-               &counter);
+    walk_paths(&(PathWalk){result, .repeats = caller == NONE ? FEW_REPEATS : ALL_REPEATS}, 0, result->paths.count,
+               count_suspects, &counter);
     free(counter.sums.running.before);
     return sums_finish(&counter.sums);
 }
@@ -140,8 +140,7 @@ static Cause explain(RegressionSearch *search, Key key)
 {
     static const double small_part = 0.1;
     const Result *result = search->result;
-    SubtreeVec calls = {0};
-    find_far_ends(result, key, TOWARDS_CALLEES, &calls);
+    SubtreeVec calls = find_far_ends(result, key, TOWARDS_CALLEES);
     double total = cost_change(&result->series, key_total(result, key)), left = 0, self_left = 0;
     vec_foreach (call, &calls) {
         for (uint32_t path = call->at.path; path < call->end; path++) {

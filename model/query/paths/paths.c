@@ -28,6 +28,11 @@ PathFrame path_root(const PathTable *paths, uint32_t path)
                                        : (PathFrame){path, POSITION_ABOVE, *shown_frames(paths, whole->made_up_root)};
 }
 
+PathFrame path_top(const PathTable *paths, uint32_t path)
+{
+    return paths->items[path].marker ? (PathFrame){path, POSITION_ABOVE, NONE} : path_root(paths, path);
+}
+
 PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction)
 {
     const Path *path = &paths->items[from.path];

@@ -106,6 +106,8 @@ static inline PathFrame path_leaf(const PathTable *paths, uint32_t path)
 }
 
 PathFrame path_root(const PathTable *paths, uint32_t path);
+/* Where a top-down tree starts it: at its marker if it has one, else at its root. */
+PathFrame path_top(const PathTable *paths, uint32_t path);
 /* NO_PATH_FRAME past the path's end. */
 PathFrame path_next(const PathTable *paths, PathFrame from, Direction direction);
 /* The same towards callers. `owner` is the path's stack, or one that owns a node of it no further out than `from`. It

@@ -1,6 +1,7 @@
 #include "model/query/paths/recursion.h"
 
 #include "model/query/parts.h"
+#include "model/query/paths/branches.h"
 
 #include <pthread.h>
 

@@ -40,9 +40,11 @@ static void find_innermost(Subtrees nested, SubtreeVec *found)
     vec_free(&open);
 }
 
-void subtrees_far_ends(Subtrees nested, Direction direction, SubtreeVec *found)
+SubtreeVec subtrees_far_ends(Subtrees nested, Direction direction)
 {
-    (direction == TOWARDS_CALLERS ? find_innermost : find_outermost)(nested, found);
+    SubtreeVec found = {0};
+    (direction == TOWARDS_CALLERS ? find_innermost : find_outermost)(nested, &found);
+    return found;
 }
 
 enum { IN_STEP = 64 };

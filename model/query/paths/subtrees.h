@@ -31,8 +31,8 @@ static inline Subtree subtree_of_one_path(PathFrame at)
 /* Whether it was stitched on in all its paths. */
 bool subtree_is_inferred(const PathTable *paths, Subtree subtree);
 
-/* Appends, apart, those from which the direction passes all others: the innermost towards callers. */
-void subtrees_far_ends(Subtrees nested, Direction direction, SubtreeVec *found);
+/* Those from which the direction passes all others: the innermost towards callers. They are apart, in new memory. */
+SubtreeVec subtrees_far_ends(Subtrees nested, Direction direction);
 /* Appends the frames that follow subtrees which are apart. */
 void subtrees_next(const PathTable *paths, Subtrees from, Direction direction, SubtreeVec *found);
 

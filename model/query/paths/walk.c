@@ -1,5 +1,7 @@
 #include "model/query/paths/walk.h"
 
+#include "model/query/paths/branches.h"
+
 typedef struct {
     const PathWalk *walk;
     SubtreeVisitor *visit;
@@ -11,11 +13,11 @@ typedef struct {
 /* A location that shows in part stands for no other. */
 static void open_location(Walker *walker, const PathBranch *branch, const uint32_t *location)
 {
-    const PathTable *paths = walker->walk->paths;
+    const PathTable *paths = &walker->walk->result->paths;
     const uint32_t *frames = shown_frames(paths, *location), count = shown_count(paths, *location);
     const Position level = position_at(position_level(branch->first) + (uint32_t)(location - branch->locations), 0),
                    first = MAX(level, branch->first), end = MIN(level + count, branch->last + 1);
-    if (walker->walk->skips_recursion && end - first == count)
+    if (walker->walk->repeats == FEW_REPEATS && end - first == count)
         walker->skipped_until[*location] = branch->end;
     vec_reserve(&walker->found, count);
     for (Position at = first; at < end; at++)
@@ -39,19 +41,11 @@ static void open_branches(void *context, PathBranches branches)
 
 void walk_paths(const PathWalk *walk, uint32_t first, uint32_t end, SubtreeVisitor *visit, void *context)
 {
-    Walker walker = {walk, visit, context, .skipped_until = xcalloc(walk->paths->location_count, sizeof(uint32_t))};
-    for (uint32_t i = 0; walk->locations && i < walk->paths->location_count; i++)
+    const PathTable *paths = &walk->result->paths;
+    Walker walker = {walk, visit, context, .skipped_until = xcalloc(paths->location_count, sizeof(uint32_t))};
+    for (uint32_t i = 0; walk->locations && i < paths->location_count; i++)
         walker.skipped_until[i] = walk->locations[i] ? 0 : NONE;
-    walk_branches(walk->paths, first, end, walk->cancel, open_branches, &walker);
+    walk_branches(paths, first, end, walk->result->analysis->cancel, open_branches, &walker);
     vec_free(&walker.found);
     free(walker.skipped_until);
-}
-
-bool *locations_with_frames(const PathTable *paths, const uint32_t *list_of_frame)
-{
-    bool *has_frame = xcalloc(paths->location_count, sizeof(bool));
-    for (uint32_t location = 0; location < paths->location_count; location++)
-        for (uint32_t i = 0; i < shown_count(paths, location); i++)
-            has_frame[location] |= list_of_frame[shown_frames(paths, location)[i]] != NONE;
-    return has_frame;
 }

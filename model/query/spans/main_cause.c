@@ -28,8 +28,7 @@ static bool is_named(const Result *result, Key key)
 static Key outermost_as_strong(const Result *result, Key key)
 {
     const double least = 0.99 * strength_of(result, key_total(result, key));
-    SubtreeVec found = {0};
-    find_key(result, key, &found);
+    SubtreeVec found = find_key(result, key, FEW_REPEATS);
     for (PathFrame at = witness_of_subtrees(result, subtrees_in(&found), ANY_LINE); at.path != NONE;
          at = path_next(&result->paths, at, TOWARDS_CALLERS)) {
         const Key caller = key_at(result, at);

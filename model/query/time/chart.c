@@ -81,7 +81,7 @@ static bool *mark_paths(const Chart *chart, ChartBox box, Tree *tree, NodeId nod
 {
     const PathTable *paths = &tree->result->paths;
     const Subtrees subtrees = tree_subtrees(tree, node);
-    bool *has_path = subtrees_mark_paths(paths, subtrees);
+    bool *has_path = tree_mark_paths(tree, node);
     if (!chart_level(chart, box.first, box.level)->wait)
         return has_path;
     vec_foreach (subtree, &subtrees)
@@ -112,20 +112,19 @@ BoxSamples chart_box_samples(const Chart *chart, ChartBox box, const Track *trac
     return found;
 }
 
-static ChartMatch match_at(const Result *result, const Track *track, const bool *is_wanted, const bool *has_key,
-                           size_t index)
+static ChartMatch match_at(const Result *result, const Track *track, const Position *outermost, size_t index)
 {
     const TrackSample *samples = track->samples.items;
     size_t first = index, last = index;
-    while (first && has_key[samples[first - 1].path])
+    while (first && outermost[samples[first - 1].path] != NONE)
         first--;
-    while (last + 1 < track->samples.count && has_key[samples[last + 1].path])
+    while (last + 1 < track->samples.count && outermost[samples[last + 1].path] != NONE)
         last++;
     const uint32_t path = samples[first].path;
-    ChartMatch match = {{samples[first].start, samples[last].end}, .level = result->paths.items[path].marker != 0};
-    foreach_frame_from (at, path_root(&result->paths, path), TOWARDS_CALLEES, &result->paths) {
+    ChartMatch match = {{samples[first].start, samples[last].end}, .level = 0};
+    foreach_frame_from (at, path_top(&result->paths, path), TOWARDS_CALLEES, &result->paths) {
         match.key = key_at(result, at);
-        if (is_wanted[match.key])
+        if (at.position == outermost[path])
             break;
         match.level++;
     }
@@ -135,17 +134,17 @@ static ChartMatch match_at(const Result *result, const Track *track, const bool 
 ChartMatch chart_search(const Result *result, const Track *track, const bool *is_wanted, uint64_t from, bool forward,
                         bool may_stay)
 {
-    AUTO_FREE bool *has_key = paths_with_keys(result, is_wanted);
+    AUTO_FREE Position *outermost = find_furthest(result, is_wanted, TOWARDS_CALLERS);
     const size_t count = track->samples.count, start = MIN(vec_count_up_to(&track->samples, end, from), count - 1);
-    const bool starts_on_one = has_key[track->samples.items[start].path];
+    const bool starts_on_one = outermost[track->samples.items[start].path] != NONE;
     bool has_left = may_stay;
     for (size_t tried = 0; tried < count && !result_is_cancelled(result); tried++) {
         const size_t index = (start + (forward ? tried : count - tried)) % count;
-        const bool matches = has_key[track->samples.items[index].path];
+        const bool matches = outermost[track->samples.items[index].path] != NONE;
         has_left |= !matches || (tried && index == (forward ? 0 : count - 1));
         if (matches && has_left)
-            return match_at(result, track, is_wanted, has_key, index);
+            return match_at(result, track, outermost, index);
     }
-    return starts_on_one && !result_is_cancelled(result) ? match_at(result, track, is_wanted, has_key, start)
+    return starts_on_one && !result_is_cancelled(result) ? match_at(result, track, outermost, start)
                                                          : (ChartMatch){.key = NONE};
 }

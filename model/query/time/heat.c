@@ -106,14 +106,14 @@ HeatCell heat_cell(const Result *result, Range time)
 
 uint64_t heat_search(const Result *result, const bool *is_wanted, Range time, bool forward)
 {
-    AUTO_FREE bool *has_key = paths_with_keys(result, is_wanted);
+    AUTO_FREE Position *matches = find_furthest(result, is_wanted, TOWARDS_CALLERS);
     uint64_t found = 0, least_distance = UINT64_MAX;
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         const uint64_t start = is_mere_wait(result, &at.sample) ? wakeup_time(result, &at.sample) : at.sample.time;
         /* What lies the other way wraps around to a great distance. */
         const uint64_t distance = forward ? start - time.end : time.start - 1 - start;
-        if (has_key[at.path] && time_is_real(start) && distance <= least_distance && !is_old(result, &at.sample)) {
+        if (matches[at.path] != NONE && time_is_real(start) && distance <= least_distance &&
+            !is_old(result, &at.sample)) {
             found = start;
             least_distance = distance;
         }

@@ -1,7 +1,7 @@
 #include "model/query/time/heaviest_stack.h"
 
-/* What can be on a level: the end of a path in each state, a marker or a key. */
-enum { FIRST_MARKER = STATES - 1, FIRST_KEY = FIRST_MARKER + MARKER_MAX_STACK + 1 };
+/* What can be on a level: the end of a path in each state, a marker or a key. The keys of markers lie just below 0. */
+enum { FIRST_KEY = STATES + MARKER_MAX_STACK + 1 };
 
 /* One path on its way down. */
 typedef struct PathCursor {
@@ -13,9 +13,7 @@ typedef struct PathCursor {
 
 static void move_to(const Result *result, PathCursor *descent, PathFrame at)
 {
-    descent->choice = at.path == NONE    ? descent->state
-                      : at.frame == NONE ? (uint32_t)FIRST_MARKER + result->paths.items[at.path].marker
-                                         : FIRST_KEY + key_at(result, at);
+    descent->choice = at.path == NONE ? descent->state : FIRST_KEY + key_at(result, at);
     descent->at = at.path == NONE ? descent->at : at;
 }
 
@@ -42,9 +40,7 @@ static void descend(StackSearch *search, uint32_t choice)
     vec_foreach (descent, &search->descents) {
         if (descent->choice != choice)
             continue;
-        const PathFrame at = descent->at;
-        move_to(search->result, descent,
-                at.frame == NONE ? path_root(paths, at.path) : path_next(paths, at, TOWARDS_CALLEES));
+        move_to(search->result, descent, path_next(paths, descent->at, TOWARDS_CALLEES));
         search->descents.items[kept++] = *descent;
     }
     search->descents.count = kept;
@@ -59,9 +55,7 @@ bool heaviest_stack(StackSearch *search, const PathWeights *paths, StackLevels *
     double above = 0;
     vec_foreach (path, paths) {
         PathCursor descent = {.state = path->state, .weight = path->weight};
-        move_to(result, &descent,
-                result->paths.items[path->path].marker ? (PathFrame){path->path, POSITION_ABOVE, NONE}
-                                                       : path_root(&result->paths, path->path));
+        move_to(result, &descent, path_top(&result->paths, path->path));
         vec_push(&search->descents, descent);
         above += path->weight;
     }

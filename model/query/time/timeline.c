@@ -7,8 +7,7 @@ static void build_timeline(Timeline *timeline, const Result *result, size_t slic
     AUTO_FREE uint32_t *latest_of_path = indices_new(result->paths.count);
     const Slices slices = slices_across(result_time(result), slice_count);
     timeline->weights.count = 0;
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         foreach_slice_part (part, result, &at.sample, &slices) {
             uint32_t *latest = &latest_of_path[at.path];
             if (*latest == NONE || timeline->weights.items[*latest].slice != part.slice) {
@@ -21,12 +20,11 @@ static void build_timeline(Timeline *timeline, const Result *result, size_t slic
     timeline->slice_count = result_is_cancelled(result) ? 0 : slice_count;
 }
 
-bool timeline_of_subtrees(Timeline *timeline, const Result *result, Subtrees subtrees, size_t slice_count,
-                          uint64_t *slices)
+bool timeline_of_paths(Timeline *timeline, const Result *result, const bool *is_chosen, size_t slice_count,
+                       uint64_t *slices)
 {
     if (timeline->slice_count != slice_count)
         build_timeline(timeline, result, slice_count);
-    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
     if (result_is_cancelled(result))
         return false;
     vec_foreach (part, &timeline->weights)
@@ -40,13 +38,11 @@ void timeline_free(Timeline *timeline)
     timeline->slice_count = 0;
 }
 
-uint32_t busiest_thread(const Result *result, Subtrees subtrees)
+uint32_t busiest_thread(const Result *result, const bool *is_chosen)
 {
-    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
     AUTO_FREE uint64_t *weights = xcalloc(result->profile->threads.count, sizeof *weights);
     uint32_t best = NONE;
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         if (!is_chosen[at.path])
             continue;
         weights[at.sample.thread] += at.sample.weight;
@@ -55,10 +51,9 @@ uint32_t busiest_thread(const Result *result, Subtrees subtrees)
     return result_is_cancelled(result) ? NONE : best;
 }
 
-void waiters_in_subtrees(const Result *result, Subtrees subtrees, WordVec *waiters)
+void waiters_on_paths(const Result *result, const bool *is_chosen, WordVec *waiters)
 {
     const Profile *profile = result->profile;
-    AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, subtrees);
     const Waiters *all = analysis_waiters(result->analysis);
     AUTO_FREE bool *is_listed = xcalloc(all->first_waits.count, sizeof(bool));
     for (size_t i = 0; i < profile->waits.count && !result_is_cancelled(result); i++) {

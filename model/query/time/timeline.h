@@ -15,12 +15,12 @@ typedef struct {
     size_t slice_count; /* 0 until it is built */
 } Timeline;
 
-/* Adds to each slice the samples of the subtrees. It builds the timeline if it has to. False if cancelled. */
-bool timeline_of_subtrees(Timeline *timeline, const Result *result, Subtrees subtrees, size_t slice_count,
-                          uint64_t *slices);
+/* Adds to each slice the samples of the chosen paths. It builds the timeline if it has to. False if cancelled. */
+bool timeline_of_paths(Timeline *timeline, const Result *result, const bool *is_chosen, size_t slice_count,
+                       uint64_t *slices);
 void timeline_free(Timeline *timeline);
 
-/* The thread that spent most in the subtrees. NONE if there is none, or if cancelled. */
-uint32_t busiest_thread(const Result *result, Subtrees subtrees);
-/* Appends the waiters of woken-by whose waits are in the subtrees. */
-void waiters_in_subtrees(const Result *result, Subtrees subtrees, WordVec *waiters);
+/* The thread that spent most on the chosen paths. NONE if there is none, or if cancelled. */
+uint32_t busiest_thread(const Result *result, const bool *is_chosen);
+/* Appends the waiters of woken-by whose waits are on the chosen paths. */
+void waiters_on_paths(const Result *result, const bool *is_chosen, WordVec *waiters);

@@ -58,8 +58,7 @@ bool track_find_threads(Track *track, const Result *result)
     const Profile *profile = result->profile;
     AUTO_FREE TrackThread *named = xcalloc(profile->threads.count, sizeof *named);
     AUTO_FREE uint64_t *last_times = xcalloc(profile->threads.count, sizeof *last_times);
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         if (!has_place(&at.sample))
             continue;
         TrackThread *thread = &named[timed_thread(&at.sample)];
@@ -99,8 +98,7 @@ bool track_follow(Track *track, const Result *result, uint32_t rank)
     track->rank = rank;
     track->samples.count = track->weight = 0;
     vec_reserve(&track->samples, track->threads.items[rank].sample_count);
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         if (track->rank_of_thread[timed_thread(&at.sample)] != rank || !has_place(&at.sample))
             continue;
         const Range time = time_of(result, &at);

@@ -1,6 +1,7 @@
 #include "model/query/totals/sums.h"
 
 #include "model/query/parts.h"
+#include "model/query/paths/branches.h"
 
 Sums sums_new(RunningCosts running, size_t rows)
 {

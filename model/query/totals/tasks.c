@@ -36,8 +36,7 @@ static void add_threads(TaskCollector *gatherer, const IdUses *uses)
 {
     const Result *result = gatherer->result;
     uint32_t *of_thread = gatherer->tasks->row_of_thread;
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         const Sample *sample = &at.sample;
         const Thread *thread = &result->profile->threads.items[sample->thread];
         if (of_thread[sample->thread] == NONE) {
@@ -305,8 +304,7 @@ Cost *tasks_costs_in(const Tasks *tasks, const Result *result)
 {
     const SeriesList *series = &result->series;
     Cost *costs = costs_new(series, tasks->rows.count);
-    foreach_passing(at, result)
-    {
+    foreach_passing (at, result) {
         const uint32_t row = tasks->row_of_thread[at.sample.thread];
         if (row != NONE)
             cost_add_sample(series, cost_row(series, costs, row), result->profile, &at.sample);

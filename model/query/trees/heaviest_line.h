@@ -9,17 +9,11 @@ typedef enum {
 } LineChoice;
 
 typedef struct {
-    uint32_t frame; /* the first that is on it; NONE for a marker */
+    uint32_t frame; /* the first that is on it */
     uint32_t event; /* of those side by side, the one that decided */
 } ChosenLine;
 
-/* A marker has no frame, and so no line. */
-static inline SourceLine line_at(const Result *result, uint32_t frame)
-{
-    return frame == NONE ? (SourceLine){NONE, 0} : frame_line(result->profile, frame);
-}
-
 /* Its own line, over all paths. It needs no pass over them. */
 ChosenLine heaviest_line_of_key(const Result *result, Key key);
-/* They are of one key. */
+/* They are of one key, which is no marker. */
 ChosenLine heaviest_line_of_subtrees(const Result *result, Subtrees subtrees, LineChoice choice);

@@ -4,102 +4,95 @@
 
 /* The whole search, or one part of it. */
 typedef struct {
-    const Result *result;
     PathWalk walk;
     SubtreeVisitor *visit;
     SubtreeVec *lists;
     size_t list_count;
-    const uint32_t *list_of_frame; /* NONE where its key is not sought */
-    uint32_t *listed;              /* for each frame and list of neighbours, the end of the paths where it was found */
-    uint32_t *ends;                /* for each path, that of the longest subtree that was found to start there */
+    const uint32_t *list_of_key; /* NONE where it is not sought */
+    Key middle;                  /* of the neighbours */
+    uint32_t *listed;            /* for each frame and list of neighbours, the end of the paths where it was found */
 } KeySearch;
 
 static void *search_part(void *context, uint32_t first, uint32_t end)
 {
-    KeySearch *part = xmemdup(context, sizeof *part);
-    part->lists = xcalloc(part->list_count, sizeof(SubtreeVec));
-    walk_paths(&part->walk, first, end, part->visit, part);
-    free(part->listed);
-    return part;
+    KeySearch part = *(const KeySearch *)context;
+    part.lists = xcalloc(part.list_count, sizeof(SubtreeVec));
+    walk_paths(&part.walk, first, end, part.visit, &part);
+    free(part.listed);
+    return part.lists;
 }
 
 static void take_part(void *context, void *found)
 {
     const KeySearch *whole = context;
-    AUTO_FREE KeySearch *part = found;
+    AUTO_FREE SubtreeVec *lists = found;
     for (size_t i = 0; i < whole->list_count; i++) {
-        vec_append(&whole->lists[i], part->lists[i].items, part->lists[i].count);
-        vec_free(&part->lists[i]);
+        vec_append(&whole->lists[i], lists[i].items, lists[i].count);
+        vec_free(&lists[i]);
     }
-    free(part->lists);
 }
 
-/* It frees `list_of_frame`. Unless it `sees_all`, the walk leaves out the locations that have no listed frame. */
-static void run_search(KeySearch search, uint32_t *list_of_frame, bool sees_all)
+static void run_search(KeySearch *search)
 {
-    const Result *result = search.result;
-    AUTO_FREE bool *locations = sees_all ? NULL : locations_with_frames(&result->paths, list_of_frame);
-    search.walk = (PathWalk){&result->paths, locations, search.walk.skips_recursion, result->analysis->cancel};
-    search.list_of_frame = list_of_frame;
+    const Result *result = search->walk.result;
     work_in_parts(result->analysis, result->paths.count, result->profile->frames.count / 8, search_part, take_part,
-                  &search);
-    free(list_of_frame);
+                  search);
 }
 
-uint32_t *frames_with_keys(const Result *result, const bool *is_wanted)
+static bool *locations_with_keys(const Result *result, const bool *is_wanted)
 {
-    uint32_t *lists = xreallocarray(NULL, result->profile->frames.count, sizeof *lists);
-    for (size_t frame = 0; frame < result->profile->frames.count; frame++)
-        lists[frame] = is_wanted[result->key_of_frame[frame]] ? 0 : NONE;
-    return lists;
-}
-
-static uint32_t *list_frames_by_key(const Result *result, const Key *keys, size_t count)
-{
-    AUTO_FREE uint32_t *list_of_key = indices_new(result->key_count);
-    uint32_t *lists = xreallocarray(NULL, result->profile->frames.count, sizeof *lists);
-    for (uint32_t i = 0; i < count; i++)
-        list_of_key[keys[i]] = i;
-    for (size_t frame = 0; frame < result->profile->frames.count; frame++)
-        lists[frame] = list_of_key[result->key_of_frame[frame]];
-    return lists;
+    const PathTable *paths = &result->paths;
+    bool *has_key = xcalloc(paths->location_count, sizeof(bool));
+    for (uint32_t location = 0; location < paths->location_count; location++)
+        for (uint32_t i = 0; i < shown_count(paths, location); i++)
+            has_key[location] |= is_wanted[result->key_of_frame[shown_frames(paths, location)[i]]];
+    return has_key;
 }
 
 static void keep_sought(void *context, Subtrees subtrees)
 {
     const KeySearch *part = context;
     vec_foreach (subtree, &subtrees) {
-        uint32_t list = part->list_of_frame[subtree->at.frame];
+        uint32_t list = part->list_of_key[key_at(part->walk.result, subtree->at)];
         if (list != NONE)
             vec_push(&part->lists[list], *subtree);
     }
 }
 
-void find_keys(const Result *result, const Key *keys, size_t count, bool skips_recursion, SubtreeVec *found)
+void find_keys(const Result *result, const Key *keys, size_t count, Repeats repeats, SubtreeVec *found)
 {
-    run_search((KeySearch){result, {.skips_recursion = skips_recursion}, keep_sought, found, .list_count = count},
-               list_frames_by_key(result, keys, count), false);
+    AUTO_FREE uint32_t *list_of_key = indices_new(result->key_count);
+    AUTO_FREE bool *is_wanted = xcalloc(result->key_count, sizeof(bool));
+    for (uint32_t i = 0; i < count; i++) {
+        list_of_key[keys[i]] = i;
+        is_wanted[keys[i]] = true;
+    }
+    AUTO_FREE bool *locations = locations_with_keys(result, is_wanted);
+    run_search(&(KeySearch){{result, repeats, locations}, keep_sought, found, count, .list_of_key = list_of_key});
 }
 
-void find_key(const Result *result, Key key, SubtreeVec *found)
+SubtreeVec find_key(const Result *result, Key key, Repeats repeats)
 {
-    if (key < result->key_count)
-        find_keys(result, &key, 1, true, found);
+    SubtreeVec found = {0};
+    if (key != NONE)
+        find_keys(result, &key, 1, repeats, &found);
+    return found;
 }
 
-void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found)
+SubtreeVec find_far_ends(const Result *result, Key key, Direction direction)
 {
-    SubtreeVec all = {0};
-    find_keys(result, &key, 1, direction == TOWARDS_CALLEES, &all);
-    subtrees_far_ends(subtrees_in(&all), direction, found);
+    SubtreeVec all = find_key(result, key, repeats_for_far_ends(direction));
+    const SubtreeVec ends = subtrees_far_ends(subtrees_in(&all), direction);
     vec_free(&all);
+    return ends;
 }
 
-void find_leaves(const Result *result, Key key, SubtreeVec *found)
+SubtreeVec find_leaves(const Result *result, Key key)
 {
-    for (uint32_t path = key < result->key_count ? result->entries[key].first_leaf : NONE; path != NONE;
-         path = result->next_leaves[path])
-        vec_push(found, subtree_of_one_path(path_leaf(&result->paths, path)));
+    SubtreeVec found = {0};
+    for (uint32_t path = result->entries[key].first_leaf; path != NONE; path = result->next_leaves[path])
+        vec_push(&found, subtree_of_one_path(path_leaf(&result->paths, path)));
+    return found;
 }
 
 /* It stands only for the paths of `within`. */
@@ -107,7 +100,7 @@ static inline void keep_neighbour(const KeySearch *part, Neighbourhood list, Pat
 {
     uint32_t *listed = &part->listed[(size_t)at.frame * NEIGHBOURHOODS + list];
     at.path = within->at.path;
-    if (within->end > *listed || path_frame_is_leaf(&part->result->paths, at))
+    if (within->end > *listed || path_frame_is_leaf(&part->walk.result->paths, at))
         vec_push(&part->lists[list], (Subtree){at, .end = within->end});
     *listed = MAX(*listed, within->end);
 }
@@ -115,17 +108,18 @@ static inline void keep_neighbour(const KeySearch *part, Neighbourhood list, Pat
 static void keep_neighbours(void *context, Subtrees subtrees)
 {
     KeySearch *part = context;
+    const Key *keys = part->walk.result->key_of_frame;
     if (!part->listed)
-        part->listed = xcalloc(part->result->profile->frames.count * NEIGHBOURHOODS, sizeof *part->listed);
+        part->listed = xcalloc(part->walk.result->profile->frames.count * NEIGHBOURHOODS, sizeof *part->listed);
     VEC(const Subtree *) outer = {0};
     vec_foreach (callee, &subtrees) {
         while (outer.count && vec_last(&outer)->end <= callee->at.path)
             outer.count--;
         const Subtree *caller = outer.count ? vec_last(&outer) : NULL;
         vec_push(&outer, callee);
-        if (caller && part->list_of_frame[caller->at.frame] != NONE)
+        if (caller && keys[caller->at.frame] == part->middle)
             keep_neighbour(part, NEIGHBOURS_CALLED, callee->at, callee);
-        if (part->list_of_frame[callee->at.frame] == NONE)
+        if (keys[callee->at.frame] != part->middle)
             continue;
         keep_neighbour(part, NEIGHBOURS_ITSELF, callee->at, callee);
         if (caller)
@@ -136,28 +130,39 @@ static void keep_neighbours(void *context, Subtrees subtrees)
 
 void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS])
 {
-    run_search((KeySearch){result, .visit = keep_neighbours, found, NEIGHBOURHOODS},
-               list_frames_by_key(result, &key, 1), true);
+    run_search(&(KeySearch){{result, ALL_REPEATS, NULL}, keep_neighbours, found, NEIGHBOURHOODS, .middle = key});
 }
 
-/* Subtrees may lie within each other. Each part of the search writes only for its own paths. */
-static void keep_longest(void *context, Subtrees subtrees)
+typedef struct {
+    PathWalk walk;
+    const bool *is_wanted;
+    Direction direction;
+    Position *furthest; /* each part of the search writes only for its own paths */
+} FurthestSearch;
+
+static void note_furthest(void *context, Subtrees subtrees)
 {
-    const KeySearch *part = context;
+    const FurthestSearch *search = context;
     vec_foreach (subtree, &subtrees)
-        if (part->list_of_frame[subtree->at.frame] != NONE)
-            part->ends[subtree->at.path] = MAX(part->ends[subtree->at.path], subtree->end);
+        if (search->is_wanted[key_at(search->walk.result, subtree->at)] &&
+            (search->direction == TOWARDS_CALLEES || search->furthest[subtree->at.path] == NONE))
+            for (uint32_t path = subtree->at.path; path < subtree->end; path++)
+                search->furthest[path] = subtree->at.position;
 }
 
-bool *paths_with_keys(const Result *result, const bool *is_wanted)
+static void *find_furthest_in_part(void *context, uint32_t first, uint32_t end)
 {
-    AUTO_FREE uint32_t *ends = xcalloc(result->paths.count, sizeof *ends);
-    run_search((KeySearch){result, {.skips_recursion = true}, keep_longest, .ends = ends},
-               frames_with_keys(result, is_wanted), false);
-    bool *has_key = xcalloc(result->paths.count, sizeof *has_key);
-    for (uint32_t path = 0, end = 0; path < result->paths.count; path++) {
-        end = MAX(end, ends[path]);
-        has_key[path] = path < end;
-    }
-    return has_key;
+    walk_paths(&((FurthestSearch *)context)->walk, first, end, note_furthest, context);
+    return NULL;
+}
+
+Position *find_furthest(const Result *result, const bool *is_wanted, Direction direction)
+{
+    AUTO_FREE bool *locations = locations_with_keys(result, is_wanted);
+    FurthestSearch search = {{result, direction == TOWARDS_CALLEES ? ALL_REPEATS : FEW_REPEATS, locations},
+                             is_wanted,
+                             direction,
+                             indices_new(result->paths.count)};
+    work_in_parts(result->analysis, result->paths.count, 0, find_furthest_in_part, NULL, &search);
+    return search.furthest;
 }

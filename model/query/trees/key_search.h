@@ -1,23 +1,28 @@
-/* Where keys are in a result's tree. What is found is of no use after a cancel. */
+/* Where keys are in a result's tree. What is found is in new memory, and of no use after a cancel. */
 #pragma once
 
-#include "model/query/result.h"
+#include "model/query/paths/walk.h"
 
-/* For each frame, 0 if its key is wanted, else NONE. In new memory. */
-uint32_t *frames_with_keys(const Result *result, const bool *is_wanted);
+/* Appends to `found[i]` the subtrees of `keys[i]`, in one pass. */
+void find_keys(const Result *result, const Key *keys, size_t count, Repeats repeats, SubtreeVec *found);
+/* The same for one key, which may be NONE. */
+SubtreeVec find_key(const Result *result, Key key, Repeats repeats);
 
-/* Appends to `found[i]` all subtrees of `keys[i]`, in one pass. */
-void find_keys(const Result *result, const Key *keys, size_t count, bool skips_recursion, SubtreeVec *found);
-/* Appends the outermost subtree of each of a key's frames, and perhaps a few repeats. */
-void find_key(const Result *result, Key key, SubtreeVec *found);
-/* Appends, apart, the frames of the key from which the direction passes all its others. */
-void find_far_ends(const Result *result, Key key, Direction direction, SubtreeVec *found);
-/* Appends one for each path that ends in the key. */
-void find_leaves(const Result *result, Key key, SubtreeVec *found);
+/* Only the innermost frames are among the repeats. */
+static inline Repeats repeats_for_far_ends(Direction direction)
+{
+    return direction == TOWARDS_CALLERS ? ALL_REPEATS : FEW_REPEATS;
+}
+
+/* The frames of the key from which the direction passes all its others. They are apart. */
+SubtreeVec find_far_ends(const Result *result, Key key, Direction direction);
+/* One for each path that ends in the key. */
+SubtreeVec find_leaves(const Result *result, Key key);
 
 typedef enum { NEIGHBOURS_CALLING, NEIGHBOURS_ITSELF, NEIGHBOURS_CALLED, NEIGHBOURHOODS } Neighbourhood;
 
-/* Appends the same as find_key for the frames that call the key, for its own, and for those that it calls. */
+/* Appends the frames that call the key, its own, and those that it calls. Most repeats are left out. */
 void find_neighbours(const Result *result, Key key, SubtreeVec found[NEIGHBOURHOODS]);
-/* For each path, whether it has one of the wanted keys. In new memory. */
-bool *paths_with_keys(const Result *result, const bool *is_wanted);
+
+/* For each path, the last of its frames in the direction that has a wanted key, or NONE. */
+Position *find_furthest(const Result *result, const bool *is_wanted, Direction direction);

@@ -106,23 +106,22 @@ static void describe_node(const Tree *tree, Node *node)
     weigh_node(result, node);
     if (tree->direction == TOWARDS_CALLEES || node->parent == TREE_ROOT)
         find_leaves_and_callees(tree, node);
-    bool is_inlined = !key_is_marker(node->key) && query_rows_are_functions(&result->query), is_tail_call = is_inlined,
-         is_inferred = true, has_callers = false, ends_truncated = false;
-    uint32_t inlined = NONE; /* the last frame that was looked at */
+    const bool is_code = !key_is_marker(node->key) && query_rows_are_functions(&result->query);
+    FrameMarks marks = is_code ? MARK_INLINED | MARK_TAIL_CALL : 0;
+    bool is_inferred = true, has_callers = false, ends_truncated = false;
+    uint32_t marked = NONE; /* the last frame that was looked at */
     vec_foreach (subtree, &node->subtrees) {
         const PathFrame at = subtree->at;
         const bool may_be_top = at.position <= paths->deepest_top;
         has_callers = has_callers || at.position > path_start(&paths->items[at.path]);
         ends_truncated = ends_truncated || (may_be_top && is_truncated_at(result, at));
-        is_inlined = is_inlined && (at.frame == inlined || frame_shows_as_inlined(result->profile, inlined = at.frame));
-        is_tail_call = is_tail_call && frame_location(result->profile, at.frame)->is_tail_call;
+        if (marks && at.frame != marked)
+            marks &= frame_marks(result->profile, marked = at.frame);
         is_inferred = is_inferred && subtree_is_inferred(paths, *subtree);
     }
     node->has_children |= has_callers && tree->direction == TOWARDS_CALLERS;
     node->ends_truncated = ends_truncated && tree->direction == TOWARDS_CALLERS;
-    node->is_inlined = is_inlined;
-    node->is_tail_call = is_tail_call;
-    node->is_inferred = is_inferred;
+    node->marks = marks | (is_inferred ? MARK_INFERRED : 0);
 }
 
 /* Adds a node for each of their keys, and returns for each subtree which of those is its own. In new memory. */
@@ -242,8 +241,7 @@ Tree *tree_of_leaf(const Result *result, Key key, Direction direction)
 
 Tree *tree_of_key(const Result *result, Key key, Direction direction)
 {
-    SubtreeVec ends = {0};
-    find_far_ends(result, key, direction, &ends);
+    SubtreeVec ends = find_far_ends(result, key, direction);
     return tree_with_level(result, direction, key_total(result, key), &ends);
 }
 
@@ -256,7 +254,7 @@ static void empty_batch(RowBatch *batch)
 
 /* A screen asks for one row, and a report for one after another. More rows cost a pass next to nothing, as
  * long as they have few subtrees. With recursion, one may have millions. */
-static void find_batch(Tree *tree, RowBatch *batch, NodeId row, bool skips_recursion)
+static void find_batch(Tree *tree, RowBatch *batch, NodeId row, Repeats repeats)
 {
     enum { MANY_SUBTREES = 1 << 20 };
     size_t found = 0, count = 1;
@@ -267,33 +265,37 @@ static void find_batch(Tree *tree, RowBatch *batch, NodeId row, bool skips_recur
         count = MAX(count, found < MANY_SUBTREES ? 2 * batch->of_row.count : batch->of_row.count / 2);
     empty_batch(batch);
     batch->first = row;
+    batch->repeats = goes_on ? MAX(batch->repeats, repeats) : repeats;
     IndexVec keys = {0};
     for (NodeId id = batch->first; keys.count < count && id <= tree_node(tree, TREE_ROOT)->child_count; id++) {
         vec_push(&keys, tree_node(tree, id)->key);
         vec_push(&batch->of_row, {0});
     }
-    find_keys(tree->result, keys.items, keys.count, skips_recursion, batch->of_row.items);
+    find_keys(tree->result, keys.items, keys.count, batch->repeats, batch->of_row.items);
     vec_free(&keys);
 }
 
-static Subtrees subtrees_of_row(Tree *tree, NodeId row, bool skips_recursion)
+static Subtrees subtrees_of_row(Tree *tree, NodeId row, Repeats repeats)
 {
-    RowBatch *batch = &tree->batches[skips_recursion];
-    if (row - batch->first < batch->of_row.count)
+    RowBatch *batch = &tree->batch;
+    if (row - batch->first < batch->of_row.count && repeats <= batch->repeats)
         return subtrees_in(&batch->of_row.items[row - batch->first]);
-    find_batch(tree, batch, row, skips_recursion);
+    find_batch(tree, batch, row, repeats);
     if (!result_is_cancelled(tree->result))
         return subtrees_in(&batch->of_row.items[row - batch->first]);
     empty_batch(batch);
     return (Subtrees){0};
 }
 
+static SubtreeVec far_ends_of_row(Tree *functions, NodeId row, Direction direction)
+{
+    return subtrees_far_ends(subtrees_of_row(functions, row, repeats_for_far_ends(direction)), direction);
+}
+
 Tree *tree_of_row(Tree *functions, NodeId row, Direction direction)
 {
-    SubtreeVec ends = {0};
-    subtrees_far_ends(subtrees_of_row(functions, row, direction == TOWARDS_CALLEES), direction, &ends);
-    return tree_with_level(functions->result, direction, key_total(functions->result, tree_node(functions, row)->key),
-                           &ends);
+    SubtreeVec ends = far_ends_of_row(functions, row, direction);
+    return tree_with_level(functions->result, direction, tree_node(functions, row)->total, &ends);
 }
 
 void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOODS])
@@ -322,9 +324,7 @@ Tree *tree_of_functions(const Result *result, bool by_total)
                                       .total = cost_row(series, result->total_costs, key),
                                       .divides_self = divides_self,
                                       .has_children = divides_self ? entry->leaf_has_callers : entry->has_callers,
-                                      .is_inlined = entry->is_always_inlined,
-                                      .is_tail_call = entry->is_always_tail_call,
-                                      .is_inferred = entry->is_always_inferred,
+                                      .marks = entry->marks,
                                       .ends_truncated = entry->leaf_is_truncated,
                                       .witness = NO_PATH_FRAME});
     }
@@ -355,8 +355,7 @@ void tree_free(Tree *tree)
     vec_free(&tree->nodes);
     arena_free(&tree->costs);
     free(tree->child_of_key);
-    empty_batch(&tree->batches[false]);
-    empty_batch(&tree->batches[true]);
+    empty_batch(&tree->batch);
     free(tree);
 }
 
@@ -369,8 +368,7 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (tree_node_is_listed(tree, id) && !node->subtrees.count) {
-        SubtreeVec leaves = {0};
-        find_leaves(tree->result, node->key, &leaves);
+        const SubtreeVec leaves = find_leaves(tree->result, node->key);
         node->subtrees = subtrees_in(&leaves);
     }
     return node->subtrees;
@@ -378,20 +376,31 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId id)
 
 Subtrees tree_subtrees(Tree *tree, NodeId id)
 {
-    return stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, true) : tree_own_subtrees(tree, id);
+    return tree_node_is_listed(tree, id) ? subtrees_of_row(tree, id, FEW_REPEATS) : tree_node(tree, id)->subtrees;
+}
+
+/* Those whose cost its children divide. */
+static Subtrees divided_subtrees(Tree *tree, NodeId id, Repeats repeats)
+{
+    return stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, repeats) : tree_own_subtrees(tree, id);
+}
+
+bool *tree_mark_paths(Tree *tree, NodeId id)
+{
+    return subtrees_mark_paths(&tree->result->paths, divided_subtrees(tree, id, FEW_REPEATS));
 }
 
 const Node *tree_open(Tree *tree, NodeId id)
 {
     if (tree_node(tree, id)->is_built)
         return tree_node(tree, id);
-    SubtreeVec apart = {0}, next = {0};
+    SubtreeVec ends = {0}, next = {0};
     if (stands_for_whole_function(tree, id))
-        subtrees_far_ends(subtrees_of_row(tree, id, false), TOWARDS_CALLERS, &apart);
+        ends = far_ends_of_row(tree, id, TOWARDS_CALLERS);
     subtrees_next(&tree->result->paths,
-                  stands_for_whole_function(tree, id) ? subtrees_in(&apart) : tree_subtrees(tree, id), tree->direction,
-                  &next);
-    vec_free(&apart);
+                  stands_for_whole_function(tree, id) ? subtrees_in(&ends) : tree_own_subtrees(tree, id),
+                  tree->direction, &next);
+    vec_free(&ends);
     add_level(tree, id, &next);
     return tree_node(tree, id);
 }
@@ -420,7 +429,7 @@ PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (node->witness.path == NONE && !result_is_cancelled(tree->result))
-        node->witness = tree_node_is_listed(tree, id) ? witness_of_key(tree->result, node->key)
+        node->witness = tree_node_is_listed(tree, id) ? witness_of_key(tree->result, tree_subtrees(tree, id))
                                                       : witness_of_subtrees(tree->result, node->subtrees, OWN_LINE);
     return node->witness;
 }
@@ -433,7 +442,5 @@ uint32_t tree_line_frame(Tree *tree, NodeId id)
 
 PathFrame tree_heaviest_line(Tree *tree, NodeId id)
 {
-    return witness_of_subtrees(
-        tree->result, stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, false) : tree_subtrees(tree, id),
-        ANY_LINE);
+    return witness_of_subtrees(tree->result, divided_subtrees(tree, id, ALL_REPEATS), ANY_LINE);
 }

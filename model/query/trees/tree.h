@@ -16,8 +16,8 @@ typedef struct {
     Cost *total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
     bool divides_self;
     bool is_built, has_children;
-    bool is_inlined, is_tail_call, is_inferred; /* every occurrence is */
-    bool ends_truncated;                        /* a truncated stack ends here */
+    FrameMarks marks;
+    bool ends_truncated; /* a truncated stack ends here */
 
     Subtrees subtrees; /* in memory of its own; see tree_subtrees */
     PathFrame witness;
@@ -26,6 +26,7 @@ typedef struct {
 /* The subtrees of some rows of a list of functions, which one pass has found. */
 typedef struct {
     NodeId first;
+    Repeats repeats;
     VEC(SubtreeVec) of_row;
 } RowBatch;
 
@@ -38,7 +39,7 @@ typedef struct {
     Arena costs;          /* of all nodes but the root */
     Cost root_self[MOST_SERIES], root_total[MOST_SERIES];
     uint32_t *child_of_key; /* while a level is built; the markers come first */
-    RowBatch batches[2];    /* with recursion, and without */
+    RowBatch batch;
 } Tree;
 
 /* These return NULL if cancelled. */
@@ -82,11 +83,13 @@ void tree_close_row(Tree *functions, NodeId row);
 NodeId tree_heaviest_child(Tree *tree, NodeId node);
 NodeId tree_find_child(Tree *tree, NodeId node, Key key);
 
-/* What the node stands for. Those of a function in a list are valid until another's are asked for, and none if
- * cancelled. */
+/* What the node stands for. For a function in a list that is all its frames, but for most repeats. Those are valid
+ * until another's are asked for, and none if cancelled. */
 Subtrees tree_subtrees(Tree *tree, NodeId node);
 /* The same, but for a function in a list just its leaves. */
 Subtrees tree_own_subtrees(Tree *tree, NodeId node);
+/* For each path, whether it counts for the cost that the node's children divide. In new memory. */
+bool *tree_mark_paths(Tree *tree, NodeId node);
 
 /* Whether it is a function in a list. Its lines are then those of all its frames, even if it divides its Self. */
 static inline bool tree_node_is_listed(const Tree *tree, NodeId node)

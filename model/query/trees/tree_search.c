@@ -1,7 +1,6 @@
 #include "model/query/trees/tree_search.h"
 
 #include "model/query/keys.h"
-#include "model/query/parts.h"
 
 bool *keys_matching(const Result *result, Pattern *pattern)
 {
@@ -29,27 +28,8 @@ bool *keys_matching(const Result *result, Pattern *pattern)
 
 typedef struct {
     Tree *tree;
-    const bool *matches;
-    PathWalk walk;
-    Position *furthest; /* for each path, its last match in the tree's direction; or NONE */
+    const Position *furthest; /* for each path, its last match in the tree's direction; or NONE */
 } TreeSearch;
-
-static void note_matches(void *context, Subtrees subtrees)
-{
-    const TreeSearch *search = context;
-    const bool takes_inner = search->tree->direction == TOWARDS_CALLEES;
-    vec_foreach (subtree, &subtrees)
-        if (search->matches[key_at(search->tree->result, subtree->at)] &&
-            (takes_inner || search->furthest[subtree->at.path] == NONE))
-            for (uint32_t path = subtree->at.path; path < subtree->end; path++)
-                search->furthest[path] = subtree->at.position;
-}
-
-static void *find_furthest(void *context, uint32_t first, uint32_t end)
-{
-    walk_paths(&((TreeSearch *)context)->walk, first, end, note_matches, context);
-    return NULL;
-}
 
 static bool leads_to_match(const TreeSearch *search, NodeId id)
 {
@@ -97,12 +77,8 @@ NodeId tree_search(Tree *tree, NodeId start, const bool *matches, NodeTest *test
     const Result *result = tree->result;
     if (!result->paths.count)
         return NONE;
-    AUTO_FREE Position *furthest = indices_new(tree->lists_functions ? 0 : result->paths.count);
-    AUTO_FREE uint32_t *matching = frames_with_keys(result, matches);
-    AUTO_FREE bool *locations = locations_with_frames(&result->paths, matching);
-    TreeSearch search = {tree, matches, {&result->paths, locations, .cancel = result->analysis->cancel}, furthest};
-    if (!tree->lists_functions)
-        work_in_parts(result->analysis, result->paths.count, 0, find_furthest, NULL, &search);
+    AUTO_FREE Position *furthest = tree->lists_functions ? NULL : find_furthest(result, matches, tree->direction);
+    const TreeSearch search = {tree, furthest};
     while (tree->lists_functions && tree_node(tree, start)->depth > 1)
         start = tree_node(tree, start)->parent;
     for (NodeId id = start, laps = 0; laps < 2; laps += id == TREE_ROOT) {

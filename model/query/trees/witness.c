@@ -1,7 +1,5 @@
 #include "model/query/trees/witness.h"
 
-#include "model/query/parts.h"
-
 typedef struct {
     PathFrame at;
     uint64_t weight;
@@ -41,88 +39,34 @@ static void find_heaviest_path(const Result *result, uint32_t event, const Subtr
     }
 }
 
-/* A search for the heaviest path through some frames, or one part of it. */
-typedef struct {
-    const Result *result;
-    uint32_t event;
-    const uint32_t *marks; /* for each frame, NONE unless it is one of them */
-    const bool *has_mark;  /* for each location */
-    WeighedPath best;
-} WitnessSearch;
-
-static PathFrame innermost_marked(const WitnessSearch *search, uint32_t path)
+/* They have one key. Those of a marker are both NONE. */
+static bool share_line(const Result *result, uint32_t frame, uint32_t other)
 {
-    const PathTable *paths = &search->result->paths;
-    const Stack *owner = paths->items[path].stack;
-    PathFrame at = path_leaf(paths, path);
-    while (at.path != NONE && search->marks[at.frame] == NONE)
-        at = path_caller(paths, at, &owner);
-    return at;
-}
-
-/* Most paths are too light to be looked at. Of the others it reads only what is new. */
-static void *search_part(void *context, uint32_t first, uint32_t end)
-{
-    const WitnessSearch *whole = context;
-    WitnessSearch part = {whole->result, whole->event, whole->marks, whole->has_mark, {NO_PATH_FRAME, 0}};
-    const Result *result = part.result;
-    const PathTable *paths = &result->paths;
-    AUTO_FREE uint32_t *locations = xcalloc(paths->deepest + 1, sizeof *locations);
-    AUTO_FREE bool *is_marked_above = xcalloc(paths->deepest + 1, sizeof *is_marked_above);
-    Position known = POSITION_ABOVE;
-    for (uint32_t index = first; index < end && !result_is_cancelled(result); index++) {
-        const uint64_t weight = weigh_paths(result, part.event, index, index + 1);
-        known = MIN(known, paths->forks[index]);
-        if (!is_heavier(result, index, weight, &part.best))
-            continue;
-        const Path *path = &paths->items[index];
-        uint32_t level = position_level(CLAMP(known, path->top, path->leaf));
-        bool is_marked = known > path->top ? is_marked_above[level]
-                                           : path->made_up_root != NONE && part.has_mark[path->made_up_root];
-        stack_copy_from(path->stack, level, locations);
-        for (; level <= position_level(path->leaf); level++) {
-            is_marked_above[level] = is_marked;
-            is_marked |= part.has_mark[locations[level]];
-        }
-        known = path->leaf;
-        const PathFrame at = is_marked ? innermost_marked(&part, index) : NO_PATH_FRAME;
-        part.best = at.path == NONE ? part.best : (WeighedPath){at, weight};
-    }
-    return xmemdup(&part.best, sizeof part.best);
-}
-
-static void take_part(void *context, void *found)
-{
-    WitnessSearch *whole = context;
-    AUTO_FREE WeighedPath *best = found;
-    if (best->at.path != NONE && is_heavier(whole->result, best->at.path, best->weight, &whole->best))
-        whole->best = *best;
-}
-
-PathFrame witness_of_key(const Result *result, Key key)
-{
-    const Profile *profile = result->profile;
-    const ChosenLine chosen = heaviest_line_of_key(result, key);
-    const SourceLine line = frame_line(profile, chosen.frame);
-    AUTO_FREE uint32_t *marks = indices_new(profile->frames.count);
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-        if (result->key_of_frame[frame] == key && source_line_equal(frame_line(profile, frame), line))
-            marks[frame] = 0;
-    AUTO_FREE bool *has_mark = locations_with_frames(&result->paths, marks);
-    WitnessSearch search = {result, chosen.event, marks, has_mark, {NO_PATH_FRAME, 0}};
-    work_in_parts(result->analysis, result->paths.count, result->paths.count / 4, search_part, take_part, &search);
-    return result_is_cancelled(result) ? NO_PATH_FRAME : search.best.at;
+    return frame == other || result->line_of_frame[frame] == result->line_of_frame[other];
 }
 
 PathFrame witness_of_subtrees(const Result *result, Subtrees subtrees, LineChoice choice)
 {
-    if (subtrees.count == 1 && subtrees.items->end == subtrees.items->at.path + 1)
-        return subtrees.items->at;
-    const ChosenLine chosen = heaviest_line_of_subtrees(result, subtrees, choice);
-    const SourceLine line = line_at(result, chosen.frame);
+    if (!subtrees.count)
+        return NO_PATH_FRAME;
+    const Subtree *first = subtrees.items;
+    if (subtrees.count == 1 && first->end == first->at.path + 1)
+        return first->at;
+    const ChosenLine chosen =
+        first->at.frame == NONE ? (ChosenLine){NONE, 0} : heaviest_line_of_subtrees(result, subtrees, choice);
     WeighedPath best = {NO_PATH_FRAME, 0};
     vec_foreach (subtree, &subtrees)
-        if (source_line_equal(line_at(result, subtree->at.frame), line))
+        if (share_line(result, subtree->at.frame, chosen.frame))
             find_heaviest_path(result, chosen.event, subtree, &best);
     return best.at;
+}
+
+PathFrame witness_of_key(const Result *result, Subtrees subtrees)
+{
+    const PathFrame outer = witness_of_subtrees(result, subtrees, OWN_LINE);
+    PathFrame at = outer.path == NONE ? outer : path_leaf(&result->paths, outer.path);
+    while (at.position != outer.position &&
+           !(key_at(result, at) == key_at(result, outer) && share_line(result, at.frame, outer.frame)))
+        at = path_next(&result->paths, at, TOWARDS_CALLERS);
+    return at;
 }

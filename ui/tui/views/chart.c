@@ -159,13 +159,9 @@ static FlameBox flame_box_of(const ChartView *self, ChartBox box)
 {
     const StackLevel *first = chart_level(&self->chart, box.first, box.level);
     const bool is_code = first->at.frame != NONE && !first->wait;
-    FlameBox drawn = {(int)box.first, (int)box.last + 1, first->key, is_code, is_code, is_code, .wait = first->wait};
-    for (uint32_t column = box.first; is_code && column <= box.last; column++) {
-        const PathFrame at = chart_level(&self->chart, column, box.level)->at;
-        drawn.is_inlined &= frame_shows_as_inlined(self->view.profile, at.frame);
-        drawn.is_tail_call &= frame_location(self->view.profile, at.frame)->is_tail_call;
-        drawn.is_inferred &= path_frame_is_inferred(&self->view.result->paths, at);
-    }
+    FlameBox drawn = {(int)box.first, (int)box.last + 1, first->key, is_code ? ALL_MARKS : 0, .wait = first->wait};
+    for (uint32_t column = box.first; is_code && column <= box.last; column++)
+        drawn.marks &= marks_at(self->view.result, chart_level(&self->chart, column, box.level)->at);
     return drawn;
 }
 
@@ -232,7 +228,7 @@ static void draw_details(ChartView *self, const ChartBox *box, Pen pen)
     const FlameBox drawn = flame_box_of(self, *box);
     if (drawn.wait)
         buffer_printf(&text, "%s in ", state_word(drawn.wait));
-    add_frame_marks(drawn.is_inlined, drawn.is_tail_call, drawn.is_inferred, &name);
+    add_frame_marks(drawn.marks, &name);
     add_key_title(view->result, drawn.key, view->app->shows_full_names, &name);
     add_box_figures(self, *box, &figures);
     name_fit(buffer_string(&name), MAX(pen_room(&pen) - (int)(1 + text.count + figures.count), pen_room(&pen) / 3 + 1),
@@ -270,13 +266,11 @@ static void moved(View *view)
         view->pointed.thread = self->track.threads.items[self->track.rank].thread;
 }
 
-static Subtrees subtrees(View *view)
+static TreePlace place(View *view)
 {
     ChartView *self = (ChartView *)view;
     ChartBox box;
-    const NodeId node = find_cursor_box(self, &box) ? chart_box_node(&self->chart, box, self->tree) : NONE;
-    return node == NONE || key_is_marker(tree_node(self->tree, node)->key) ? (Subtrees){0}
-                                                                           : tree_subtrees(self->tree, node);
+    return (TreePlace){self->tree, find_cursor_box(self, &box) ? chart_box_node(&self->chart, box, self->tree) : NONE};
 }
 
 static void move_in_depth(ChartView *self, int levels)
@@ -418,6 +412,6 @@ const ViewType chart_view = {
     .fit = fit,
     .act = act,
     .moved = moved,
-    .subtrees = subtrees,
+    .place = place,
     .find = find,
 };

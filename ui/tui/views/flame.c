@@ -127,9 +127,9 @@ static void draw_box(const Flame *self, const Box *box, Pen pen)
     const Node *node = tree_node(self->tree, box->node);
     AUTO_FREE char *share = xprintf("%.0f%%", cost_share(node->total, result_whole(result), 0));
     flame_box_draw(&self->view,
-                   &(FlameBox){(int)lround(box->start), (int)lround(box->end), node->key, node->is_inlined,
-                               node->is_tail_call, node->is_inferred, .trend = cost_trend(result, node->total),
-                               .is_cursor = box->node == self->cursor, .figure = share},
+                   &(FlameBox){(int)lround(box->start), (int)lround(box->end), node->key, node->marks,
+                               .trend = cost_trend(result, node->total), .is_cursor = box->node == self->cursor,
+                               .figure = share},
                    pen);
 }
 
@@ -145,7 +145,7 @@ static void draw_details(Flame *self, Pen pen)
     buffer_add(&text, " ");
     add_shares(view->result, node->total, whole, 1, &text);
     buffer_add(&text, cost_trend(view->result, node->total) == TREND_NOISE ? " (noise)  " : "  ");
-    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
+    add_frame_marks(node->marks, &name);
     buffer_add(&name, key_name(view->result, node->key, view->app->shows_full_names));
     buffer_add(&rest, "  ");
     add_node_where(self->tree, self->cursor, &rest);
@@ -184,11 +184,9 @@ static void moved(View *view)
     view_select(view, selection_of_node(((Flame *)view)->tree, ((Flame *)view)->cursor));
 }
 
-static Subtrees subtrees(View *view)
+static TreePlace place(View *view)
 {
-    Flame *self = (Flame *)view;
-    return key_is_marker(tree_node(self->tree, self->cursor)->key) ? (Subtrees){0}
-                                                                   : tree_subtrees(self->tree, self->cursor);
+    return (TreePlace){((Flame *)view)->tree, ((Flame *)view)->cursor};
 }
 
 /* The next sibling, even one too thin to be drawn; else the next box on the level. */
@@ -277,6 +275,6 @@ const ViewType flame_view = {
     .subject = subject,
     .act = act,
     .moved = moved,
-    .subtrees = subtrees,
+    .place = place,
     .find = find,
 };

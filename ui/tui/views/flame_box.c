@@ -16,7 +16,7 @@ static Style style_of(const Result *result, const FlameBox *box)
     if (box->wait || key_is_marker(box->key) || frame_is_made_up(result, result->entries[box->key].frame))
         return STYLE_FLAME_NEUTRAL;
     return dso_is_kernel(frame_dso(result->profile, result->entries[box->key].frame)) ? STYLE_FLAME_KERNEL
-           : box->is_inlined                                                          ? STYLE_FLAME_INLINE
+           : box->marks & MARK_INLINED                                                ? STYLE_FLAME_INLINE
                                                                                       : STYLE_FLAME;
 }
 
@@ -27,7 +27,7 @@ static void add_box_name(const View *view, const FlameBox *box, int room, Buffer
         buffer_add(name, room >= text_width(state_word(box->wait)) ? state_word(box->wait) : "");
         return;
     }
-    add_frame_marks(box->is_inlined, box->is_tail_call, box->is_inferred, name);
+    add_frame_marks(box->marks, name);
     const size_t marks = name->count;
     add_key_title(view->result, box->key, is_full, name);
     if (text_width(buffer_string(name)) > room) {

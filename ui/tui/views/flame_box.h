@@ -7,7 +7,7 @@
 typedef struct {
     int start, end; /* in columns */
     Key key;
-    bool is_inlined, is_tail_call, is_inferred;
+    FrameMarks marks;
     State wait; /* if it stands for the wait in that function, and not for the function */
     Trend trend;
     bool is_cursor;

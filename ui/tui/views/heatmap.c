@@ -135,15 +135,15 @@ static void draw_stack(const HeatView *self, StackLevels levels, uint64_t weight
     const size_t first = levels.count - MIN(levels.count, room);
     for (size_t i = first; i < levels.count; i++) {
         const StackLevel *level = &levels.items[i];
-        const bool is_code = level->at.frame != NONE && !level->wait,
-                   is_inlined = is_code && frame_shows_as_inlined(result->profile, level->at.frame);
+        const bool is_code = level->at.frame != NONE && !level->wait;
+        const FrameMarks marks = is_code ? frame_marks(result->profile, level->at.frame) & MARK_INLINED : 0;
         Pen pen = pen_at(canvas, area, (int)(i - first));
         AUTO_BUFFER name = {0};
-        add_frame_marks(is_inlined, false, false, &name);
+        add_frame_marks(marks, &name);
         buffer_add(&name, level->wait ? state_word(level->wait)
                                       : key_name(result, level->key, self->view.app->shows_full_names));
         pen_printf(&pen, STYLE_TEXT, "%3.0f%% ", 100 * level->weight / (double)weight);
-        pen_label(&pen, is_code ? frame_style(result->profile, level->at.frame, is_inlined) : STYLE_TEXT,
+        pen_label(&pen, is_code ? frame_style(result->profile, level->at.frame, marks) : STYLE_TEXT,
                   buffer_string(&name), pen_room(&pen));
     }
 }

@@ -116,11 +116,10 @@ static void draw_row(View *view, size_t index, Pen *pen)
         draw_cells(pen, &view->columns, &costs);
     AUTO_BUFFER name = {0};
     AUTO_BUFFER where = {0};
-    add_frame_marks(node->is_inlined, node->is_tail_call, node->is_inferred, &name);
+    add_frame_marks(node->marks, &name);
     buffer_add(&name, key_name(view->result, node->key, app->shows_full_names));
-    Style style = row.part == MIDDLE
-                      ? STYLE_HEADER
-                      : frame_style(view->profile, view->result->entries[node->key].frame, node->is_inlined);
+    Style style = row.part == MIDDLE ? STYLE_HEADER
+                                     : frame_style(view->profile, view->result->entries[node->key].frame, node->marks);
     add_node_where(tree, row.node, &where);
     int width = app->shows_full_names ? 0 : where_width(view, pen);
     pen_text(pen, STYLE_TEXT, roles[row.part]);
@@ -141,11 +140,11 @@ static void moved(View *view)
         view->selection = before;
 }
 
-static Subtrees subtrees(View *view)
+static TreePlace place(View *view)
 {
     Neighbours *self = (Neighbours *)view;
     Row row = self->rows.items[view->list.cursor];
-    return tree_subtrees(self->trees[row.part], row.node);
+    return (TreePlace){self->trees[row.part], row.node};
 }
 
 static bool act(View *view, Action action)
@@ -200,7 +199,7 @@ const ViewType neighbours_view = {
     .draw_row = draw_row,
     .act = act,
     .moved = moved,
-    .subtrees = subtrees,
+    .place = place,
     .subject = subject,
     .renumber = renumber,
     .resume = resume,

@@ -55,8 +55,7 @@ static void open_samples(View *view)
 {
     SamplesView *self = (SamplesView *)view;
     size_t start = SIZE_MAX, later = SIZE_MAX;
-    foreach_passing(at, view->result)
-    {
+    foreach_passing (at, view->result) {
         if (self->state.has_sample ? at.number == self->state.sample : at.sample.stack == view->selection.stack)
             start = MIN(start, self->samples.count);
         if (self->state.has_sample && at.number > self->state.sample)
@@ -170,12 +169,11 @@ static void draw_row(View *view, size_t row, Pen *pen)
         draw_fields(pen, view_row_style(view, row, STYLE_TEXT), buffer_string(&text));
         return;
     }
-    add_frame_marks(frame_shows_as_inlined(view->profile, leaf), frame_location(view->profile, leaf)->is_tail_call,
-                    false, &text);
+    const FrameMarks marks = frame_marks(view->profile, leaf);
+    add_frame_marks(marks, &text);
     buffer_add(&text, frame_name(view->result, leaf, app->shows_full_names));
-    draw_name(pen,
-              view_row_style(view, row, frame_style(view->profile, leaf, frame_shows_as_inlined(view->profile, leaf))),
-              buffer_string(&text), stack_end_is_truncated(path->end), pen_room(pen));
+    draw_name(pen, view_row_style(view, row, frame_style(view->profile, leaf, marks)), buffer_string(&text),
+              stack_end_is_truncated(path->end), pen_room(pen));
 }
 
 static void moved(View *view)

@@ -132,18 +132,10 @@ static void moved(View *view)
     go_to(self, cursor_row(self)->outline.node, cursor_row(self)->detail);
 }
 
-static Subtrees subtrees(View *view)
+static TreePlace place(View *view)
 {
     TreeView *self = (TreeView *)view;
-    NodeId node = cursor_row(self)->outline.node;
-    return key_is_marker(tree_node(tree_of(self), node)->key) ? (Subtrees){0} : tree_subtrees(tree_of(self), node);
-}
-
-static Key whole_key(View *view)
-{
-    TreeView *self = (TreeView *)view;
-    NodeId node = cursor_row(self)->outline.node;
-    return tree_node_is_listed(tree_of(self), node) ? tree_node(tree_of(self), node)->key : NONE;
+    return (TreePlace){tree_of(self), cursor_row(self)->outline.node};
 }
 
 static bool is_open(TreeView *self, NodeId node)
@@ -315,8 +307,7 @@ const ViewType tree_view = {
     .fit = fit,
     .act = act,
     .moved = moved,
-    .subtrees = subtrees,
-    .whole_key = whole_key,
+    .place = place,
     .find = find,
     .resume = resume,
 };

@@ -20,17 +20,18 @@ uint32_t row_line_frame(TreeView *self, const TreeRow *row)
     return tree_line_frame(self->rows.outline.tree, row->outline.node);
 }
 
-static bool is_inlined(const TreeView *self, const TreeRow *row)
+static FrameMarks marks_of(const TreeView *self, const TreeRow *row)
 {
-    return row->detail ? frame_at(self->view.profile, row->frame)->is_inlined : node_of(self, row)->is_inlined;
+    return !row->detail                                           ? node_of(self, row)->marks
+           : frame_at(self->view.profile, row->frame)->is_inlined ? MARK_INLINED
+                                                                  : 0;
 }
 
 static void add_name(const TreeView *self, const TreeRow *row, Buffer *text)
 {
     const View *view = &self->view;
     bool is_full = view->app->shows_full_names;
-    add_frame_marks(is_inlined(self, row), !row->detail && node_of(self, row)->is_tail_call,
-                    !row->detail && node_of(self, row)->is_inferred, text);
+    add_frame_marks(marks_of(self, row), text);
     buffer_add(text, row->detail ? frame_name(view->result, row->frame, is_full)
                                  : key_name(view->result, node_of(self, row)->key, is_full));
 }
@@ -229,7 +230,7 @@ void tree_draw_row(View *view, size_t index, Pen *pen)
          is_truncated = !row->detail && node->ends_truncated;
     Style style = view_row_style(view, index,
                                  frame == NONE ? STYLE_WARNING
-                                 : is_coloured ? frame_style(view->profile, frame, is_inlined(self, row))
+                                 : is_coloured ? frame_style(view->profile, frame, marks_of(self, row))
                                                : STYLE_TEXT);
     if (row->shows_text && row_line_frame(self, row) != NONE) {
         draw_name(pen, style, buffer_string(&name), is_truncated,
