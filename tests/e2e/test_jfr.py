@@ -208,6 +208,14 @@ class WrittenTest(JfrTest):
         self.assertEqual(self.selves("--event", "jdk.GCPhasePause", path), {"[no stack]": 4000})
         self.assertIn('"max":4000,', self.succeed("spans", "--json", "--spans", "event:jdk.GCPhasePause", path))
 
+    def test_what_is_no_recorded_wait_is_not_taken_for_running(self):
+        chunk = Chunk(events={"app.Request": USUAL}).sample(trace("a.B.c"))
+        chunk.add("app.Request", startTime=90000, duration=4000, eventThread=thread(7, "main"))
+        chunk.add("jdk.ThreadPark", startTime=91000, duration=1000, eventThread=thread(7, "main"),
+                  stackTrace=trace("a.B.d"))
+        self.assertRegex(self.succeed("spans", "--spans", "event:app.Request", self.file(chunk)),
+                         r"4.00 ms +- 1.00 ms +- ")
+
     def test_the_slowest_events_are_spans(self):
         options = "--spans", "event:jdk.JavaMonitorEnter", "--slowest", 1, "--event", "off-cpu"
         self.assertEqual(list(self.selves(*options, self.jdk(17))), ["app.Shop.pay()"])

@@ -106,6 +106,21 @@ class Busy(SpanTest):
         text = self.succeed("spans", *self.open(self.serve(self.machine(), [steps])))
         self.assertIn("compress < flush < serve", text)
 
+    def test_where_most_went_has_more_than_half_of_the_time(self):
+        steps = [(3, "run", "compress flush serve"), (2, "run", "commit flush serve"), (2, "run", "parse serve")]
+        self.assertIn("  flush < serve", self.succeed("spans", *self.open(self.serve(self.machine(), [steps]))))
+
+    def test_the_threads_of_a_runtime_make_no_requests_unless_they_are_asked_for(self):
+        machine = self.serve(self.machine(), [[(1, "run", "parse serve")]] * 2)
+        machine.recording.mmap2(PID, 0x10000, 0x1000, 0, "/jdk/lib/libjvm.so")
+        for time in range(0, 30, 10):
+            machine.come_in(OTHER, time)
+            machine.go_out(OTHER, time + 9, 0x10010, "_start")
+        machine.come_in(OTHER, 30)
+        self.assertEqual(self.lengths(*self.open(machine)), [1.001] * 2)
+        self.assertEqual(self.spans(*self.open(machine))["left_out"], "2 spans of the runtime's own threads")
+        self.assertEqual(self.lengths("--tid", OTHER, *self.open(machine)), [9] * 2)
+
     def test_filters_on_threads_apply(self):
         machine = self.serve(self.machine(), [[(3, "run", "parse serve")]] * 2)
         arguments = self.open(self.serve(machine, [[(9, "run", "flush serve")]], OTHER))
@@ -257,6 +272,9 @@ class Files(SpanTest):
                                          "--spans", f"file:{self.write('log', ''.join(lines))}"))
         self.assertEqual(answer["cause"], "flush")
         self.assertEqual([row["name"] for row in answer["functions"] if not row["self"]["noise"]], ["flush"])
+
+    def test_no_thread_runs_for_longer_than_the_span(self):
+        self.assertRegex(self.succeed("spans", *self.with_log("100.0024 100.0026\n")), r"200 us +400 us")
 
     def test_no_output_replaces_the_log(self):
         arguments = self.with_log("100.002 100.012\n")

@@ -88,10 +88,11 @@ void add_sides(const Result *result, Buffer *text)
 
 const char *sides_scaling(const SeriesList *series)
 {
-    return series->compares_spans      ? "each side is the mean of one span"
-           : sides_are_times(series)   ? "the rest is scaled to the length of the range"
-           : sides_have_spread(series) ? "each side is the mean of its runs"
-                                       : NULL;
+    return series->logged_time[SERIES_OLD] > 0 ? "each side is the mean of one span, with all threads added up"
+           : series->compares_spans            ? "each side is the mean of one span"
+           : sides_are_times(series)           ? "the rest is scaled to the length of the range"
+           : sides_have_spread(series)         ? "each side is the mean of its runs"
+                                               : NULL;
 }
 
 void add_diff_preamble(const Result *result, Buffer *text)

@@ -36,6 +36,7 @@ static void add_left_out(const SpanChoice *choice, Buffer *text)
         [LEFT_OUT_TIMELESS_EVENT] = {"event", "without a time"},
         [LEFT_OUT_TIMELESS_WAIT] = {"wait", "without a time"},
         [LEFT_OUT_NO_DURATION] = {"event", "without a duration"},
+        [LEFT_OUT_OF_RUNTIME] = {"span", "of the runtime's own threads"},
     };
     for (LeftOut kind = 0; kind < LEFT_OUT_KINDS; kind++)
         if (choice->left_out[kind])
@@ -80,7 +81,7 @@ void add_span_times(const Span *span, const SpanParts *parts, Buffer *text)
 {
     add_time(span->duration, true, text);
     for (State state = 0; state < STATES; state++)
-        add_time(parts->in[state], state == STATE_RUNNING ? parts->has_running : parts->has_waits, text);
+        add_time(parts->in[state], parts->is_known[state], text);
     text->count--;
 }
 
@@ -88,7 +89,7 @@ void add_span_where(Analysis *analysis, const SpanParts *parts, Buffer *text)
 {
     if (parts->is_mostly_preempted)
         buffer_add(text, parts->where.count ? "[preempted] " : "[preempted]");
-    else if (!parts->where.count && parts->has_running)
+    else if (!parts->where.count && parts->is_known[STATE_RUNNING])
         buffer_add(text, "[no sample]");
     labels_add_chain(&analysis->labels, &parts->where, text);
 }

@@ -121,14 +121,20 @@ static void draw_diff(const Result *result, Pen *pen)
     AUTO_BUFFER text = {0};
     add_change(result, result->passed, &text);
     pen_printf(pen, STYLE_HEADER, " %s", buffer_string(&text));
-    draw_fact(pen, result_event(result)->name);
     text.count = 0;
     if (result->series.compares_spans)
         add_main_cause(result, true, &text);
     else
         add_hidden_changes(result, &text);
-    if (text.count)
-        draw_fact(pen, buffer_string(&text));
+    Pen before_cause = *pen;
+    before_cause.end -= result->series.compares_spans ? text_width(buffer_string(&text)) + 2 : 0;
+    draw_fact(&before_cause, result_event(result)->name);
+    pen->x = before_cause.x;
+    if (text.count && !draw_fact(pen, buffer_string(&text)) && result->series.compares_spans &&
+        pen_room(pen) > SHORTEST_NAMES) {
+        pen_text(pen, STYLE_HEADER, "  ");
+        pen_field(pen, STYLE_HEADER, buffer_string(&text), pen_room(pen));
+    }
     const Series *sides = result->series.items;
     AUTO_FREE char *runs = xprintf("%" PRIu32 " -> %" PRIu32 " runs", sides[SERIES_OLD].run_count, sides->run_count);
     if (sides_have_spread(&result->series))
@@ -145,9 +151,10 @@ static void draw_diff(const Result *result, Pen *pen)
     if (!sides_scaling(&result->series))
         draw_fact(pen, samples);
     else if (!draw_fact(pen, sides_scaling(&result->series)))
-        draw_fact(pen, result->series.compares_spans      ? "per span"
-                       : sides_are_times(&result->series) ? "scaled"
-                                                          : "means");
+        draw_fact(pen, result->series.logged_time[SERIES_OLD] > 0 ? "all threads"
+                       : result->series.compares_spans            ? "per span"
+                       : sides_are_times(&result->series)         ? "scaled"
+                                                                  : "means");
 }
 
 /* As "12 of 80 samples", or as "1.20 MB of 55.5 MB". */

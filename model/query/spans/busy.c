@@ -24,6 +24,7 @@ typedef struct {
     BusyThread *workers; /* for each life */
     BusyEventRole *roles;
     Spans *spans;
+    bool is_inferred;
 } Cutter;
 
 /* A blocking read on a Unix socket is woken whenever the peer takes an answer, and sleeps on. If the peer is not
@@ -51,6 +52,8 @@ static void end_span(Cutter *cutter, BusyThread *worker, const Interval *next)
     const uint32_t name = work_wait_name(cutter->waits, next->stack);
     worker->latest_work = is_empty ? 0 : running;
     cutter->spans->left_out[next->thread][LEFT_OUT_EMPTY_WAKING] += is_empty && duration;
+    if (cutter->is_inferred && (cutter->waits->traits[next->stack] & STACK_IS_OF_RUNTIME))
+        cutter->spans->is_of_runtime[next->thread] = true;
     if (!is_empty)
         vec_push(&cutter->spans->items,
                  (Span){start, duration, next->thread,
@@ -129,7 +132,7 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
         roles[i] = event_counts_switches(&profile->events.items[i])  ? EVENT_SWITCHES
                    : event_counts_wakings(&profile->events.items[i]) ? EVENT_WAKINGS
                                                                      : EVENT_OTHER;
-    Cutter cutter = {profile, &waits, search->lives, workers, roles, .spans = spans};
+    Cutter cutter = {profile, &waits, search->lives, workers, roles, spans, !idle_in->count};
     vec_reserve(&spans->items, profile->waits.count);
     size_t row = 0;
     for (size_t i = 0; i < profile->waits.count && !is_cancelled(search->cancel); i++) {

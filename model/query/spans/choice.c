@@ -57,12 +57,17 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
     if ((query->span && !find_span(analysis->profile, spans, query->span, &only, error)) ||
         (spans->kind == SPANS_WAITS && query->states && !states_parse(query->states, &states, error)))
         return false;
+    const bool names_threads = thread_passes && (query->tid || query->comm);
     AUTO_FREE bool *passes = xcalloc(spans->items.count + 1, sizeof *passes);
     for (size_t i = 0; i < spans->items.count; i++) {
         const Span *span = &spans->items.items[i];
         passes[i] = (!thread_passes || span->thread == NONE || thread_passes[span->thread]) &&
                     (states == ~0U || (states >> analysis->profile->waits.items[span->source].state & 1)) &&
                     (!times->count || ranges_hold(times, span->start) || ranges_overlap(times, span_time(span)));
+        if (passes[i] && !names_threads && span->thread != NONE && spans->is_of_runtime[span->thread]) {
+            passes[i] = false;
+            choice->left_out[LEFT_OUT_OF_RUNTIME]++;
+        }
     }
     vec_reserve(&choice->passing, spans->items.count);
     vec_foreach (span, &spans->longest_first) {

@@ -2,8 +2,9 @@
 
 #include "model/profile/events.h"
 #include "model/query/filter/time_cover.h"
+#include "model/query/spans/sources.h"
 
-enum { MOST_NAMES = 8 };
+enum { MOST_NAMES = 8, DEEPEST_SEARCH = 64 };
 
 /* The time of one stack in one state. */
 typedef struct {
@@ -18,9 +19,9 @@ typedef struct {
     const uint32_t *lives;
     const bool *thread_passes;
     Cancel *cancel;
-    uint64_t *in; /* each state */
+    uint64_t in[STATES];
     VEC(Share) shares;
-    Map index;
+    Map index, sampled_lives;
 } PartTally;
 
 /* Running is put down to the innermost function outside the kernel, as waits are. */
@@ -48,24 +49,63 @@ typedef struct {
 
 typedef VEC(NamedShare) NamedShares;
 
+static void list_functions(const PartTally *tally, const Share *share, IndexVec *chain)
+{
+    const Stack *stack = &tally->profile->stacks.items[share->stack];
+    const FrameOfStack place = share->state == STATE_RUNNING
+                                   ? running_place(tally->profile, stack)
+                                   : wait_place_shown(tally->profile, stack, tally->wait_places[share->stack]);
+    chain->count = 0;
+    stack_list_functions(tally->profile, stack, place, DEEPEST_SEARCH, chain);
+}
+
+/* The functions that have more than half of the time in that state, callees included. */
+static Map find_majorities(const PartTally *tally, State state)
+{
+    VEC(uint64_t) totals = {0};
+    Map index = {0}, counted_for = {0}, majorities = {0};
+    IndexVec chain = {0};
+    for (uint32_t i = 0; i < tally->shares.count; i++) {
+        const Share *share = &tally->shares.items[i];
+        if (share->state != state)
+            continue;
+        list_functions(tally, share, &chain);
+        vec_foreach (function, &chain) {
+            const uint32_t at = map_intern(&index, *function, 0, vec_next_index(&totals));
+            if (at == totals.count)
+                vec_push(&totals, 0);
+            totals.items[at] += map_get(&counted_for, *function, 0) == i ? 0 : share->weight;
+            map_set(&counted_for, *function, 0, i);
+            if (totals.items[at] > tally->in[state] / 2)
+                map_set(&majorities, *function, 0, true);
+        }
+    }
+    vec_free(&totals);
+    vec_free(&chain);
+    map_free(&index);
+    map_free(&counted_for);
+    return majorities;
+}
+
+/* Each starts at its innermost function that has most of the time, or failing one at its leaf. */
 static NamedShares name_shares(const PartTally *tally, State state)
 {
+    Map majorities = find_majorities(tally, state);
     NamedShares named = {0};
     IndexVec chain = {0};
     vec_foreach (share, &tally->shares) {
         if (share->state != state)
             continue;
-        const Stack *stack = &tally->profile->stacks.items[share->stack];
-        const FrameOfStack place = state == STATE_RUNNING
-                                       ? running_place(tally->profile, stack)
-                                       : wait_place_shown(tally->profile, stack, tally->wait_places[share->stack]);
-        chain.count = 0;
-        stack_list_functions(tally->profile, stack, place, MOST_NAMES, &chain);
+        list_functions(tally, share, &chain);
+        size_t first = 0;
+        while (majorities.count && first < chain.count && map_get(&majorities, chain.items[first], 0) == NONE)
+            first++;
         vec_push(&named, (NamedShare){.weight = share->weight});
         for (size_t depth = 0; depth < MOST_NAMES; depth++)
-            vec_last(&named).functions[depth] = depth < chain.count ? chain.items[depth] : NONE;
+            vec_last(&named).functions[depth] = first + depth < chain.count ? chain.items[first + depth] : NONE;
     }
     vec_free(&chain);
+    map_free(&majorities);
     return named;
 }
 
@@ -82,7 +122,7 @@ static uint32_t heaviest_function(const NamedShares *shares, size_t depth)
     return shares->count ? shares->items[heaviest].functions[depth] : NONE;
 }
 
-/* The function with the most time in that state, then the caller through which most of that came, and so on. */
+/* Where most of the time in that state went, then the caller through which most of that came, and so on. */
 static void list_heaviest_path(const PartTally *tally, State state, IndexVec *path)
 {
     NamedShares shares = name_shares(tally, state);
@@ -145,6 +185,7 @@ static void add_samples(PartTally *tally, const Span *span, uint32_t event, bool
                 (span->thread == NONE ? tally->thread_passes && !tally->thread_passes[sample.thread]
                                       : tally->lives[sample.thread] != tally->lives[span->thread]))
                 continue;
+            map_set(&tally->sampled_lives, tally->lives[sample.thread], 0, true);
             add_share(tally, sample.stack, sample_state(&sample),
                       sample.wait ? MIN(sample.weight, time.end - sample.time) : sample.weight);
         }
@@ -155,14 +196,13 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, c
 {
     const Profile *profile = analysis->profile;
     const uint32_t event = running_event(profile);
-    SpanParts parts = {.has_waits = profile->waits.count && span->thread != NONE};
-    parts.has_running = parts.has_waits || (event != NONE && span_is_recorded(profile, span));
-    PartTally tally = {profile,
-                       analysis_wait_places(analysis),
-                       analysis_thread_lives(analysis)->of_thread,
-                       thread_passes,
-                       analysis->cancel,
-                       .in = parts.in};
+    const bool has_waits = profile->waits.count && span->thread != NONE,
+               is_exact = has_waits && (spans->kind == SPANS_WAITS || profile_has_every_wait(profile));
+    SpanParts parts = {.is_known = {[STATE_RUNNING] = is_exact || (event != NONE && span_is_recorded(profile, span)),
+                                    [STATE_BLOCKED] = has_waits,
+                                    [STATE_PREEMPTED] = is_exact}};
+    PartTally tally = {profile, analysis_wait_places(analysis), analysis_thread_lives(analysis)->of_thread,
+                       thread_passes, .cancel = analysis->cancel};
     if (!tally.wait_places)
         return parts;
     if (spans->kind == SPANS_WAITS) {
@@ -171,17 +211,20 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, c
     }
     if (spans->kind != SPANS_WAITS && event != NONE)
         add_samples(&tally, span, event, false);
-    if (spans->kind != SPANS_WAITS && parts.has_waits)
+    if (spans->kind != SPANS_WAITS && has_waits)
         add_samples(&tally, span, profile->wait_events[0], true);
-    if (parts.has_waits)
-        parts.in[STATE_RUNNING] =
-            span->duration - MIN(parts.in[STATE_BLOCKED] + parts.in[STATE_PREEMPTED], span->duration);
-    else if (span->thread != NONE)
-        parts.in[STATE_RUNNING] = MIN(parts.in[STATE_RUNNING], span->duration);
+    memcpy(parts.in, tally.in, sizeof parts.in);
+    /* A sample may weigh more than the span had time for. */
+    const uint64_t room =
+        span->thread == NONE
+            ? span->duration * tally.sampled_lives.count
+            : span->duration - MIN(parts.in[STATE_BLOCKED] + parts.in[STATE_PREEMPTED], span->duration);
+    parts.in[STATE_RUNNING] = is_exact ? room : MIN(parts.in[STATE_RUNNING], room);
     parts.state = parts.in[STATE_BLOCKED] > parts.in[STATE_RUNNING] ? STATE_BLOCKED : STATE_RUNNING;
     parts.is_mostly_preempted = parts.in[STATE_PREEMPTED] > parts.in[parts.state];
     list_heaviest_path(&tally, parts.state, &parts.where);
     vec_free(&tally.shares);
     map_free(&tally.index);
+    map_free(&tally.sampled_lives);
     return parts;
 }

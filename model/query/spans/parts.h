@@ -5,10 +5,10 @@
 
 typedef struct {
     uint64_t in[STATES];
-    bool has_running, has_waits; /* whether the recording tells those */
+    bool is_known[STATES]; /* whether the recording tells those */
     bool is_mostly_preempted;
     State state;    /* running or blocked, whichever took more; where a thread is preempted is chance */
-    IndexVec where; /* the function that took most of that, then some callers; empty if unknown */
+    IndexVec where; /* the innermost function that took more than half of that, then some callers; empty if unknown */
 } SpanParts;
 
 /* For each span, how long its thread did not wait. They must have threads. */

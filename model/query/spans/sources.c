@@ -39,8 +39,7 @@ static bool has_waits(const Profile *profile)
     return profile_event_derived_as(profile, DERIVED_OFF_CPU) != NONE;
 }
 
-/* JFR and perf's --off-cpu list only long waits, so several requests would make one busy span. */
-static bool has_every_wait(const Profile *profile)
+bool profile_has_every_wait(const Profile *profile)
 {
     bool has_switches = profile_event_derived_as(profile, DERIVED_WALL_TIME) != NONE;
     vec_foreach (event, &profile->events)
@@ -82,8 +81,8 @@ static bool find_items(const SpanSearch *search, const Query *query, Spans *span
         return fail(error, "spans belong to one side of a diff: open that alone");
     switch (spans->kind) {
     case SPANS_BUSY:
-        return has_every_wait(profile) ? spans_find_busy(search, &query->idle_in, spans, error)
-                                       : explain_lack(profile, query, error);
+        return profile_has_every_wait(profile) ? spans_find_busy(search, &query->idle_in, spans, error)
+                                               : explain_lack(profile, query, error);
     case SPANS_WAITS:
         list_waits(profile, spans);
         return has_waits(profile) || explain_lack(profile, query, error);
@@ -117,6 +116,7 @@ Spans *spans_find(const SpanSearch *search, const Query *query, Error *error)
     Spans *spans =
         xmemdup(&(Spans){kind_of(search->profile, query), .asked = asked_by(query), .users = 1}, sizeof *spans);
     spans->left_out = xcalloc(search->profile->threads.count, sizeof *spans->left_out);
+    spans->is_of_runtime = xcalloc(search->profile->threads.count, sizeof(bool));
     if (!find_items(search, query, spans, error) || is_cancelled(search->cancel)) {
         spans_release(spans);
         return NULL;
@@ -135,6 +135,7 @@ void spans_release(Spans *spans)
     vec_free(&spans->origin);
     interner_free(&spans->work_waits);
     free(spans->left_out);
+    free(spans->is_of_runtime);
     free(spans->asked);
     vec_free(&spans->longest_first);
     free(spans->running);

@@ -7,6 +7,9 @@
 Spans *spans_find(const SpanSearch *search, const Query *query, Error *error);
 void spans_release(Spans *spans);
 
+/* JFR and perf's --off-cpu list only long waits. */
+bool profile_has_every_wait(const Profile *profile);
+
 /* Whether spans_find would make the same for that query. */
 bool spans_answer(const Spans *spans, const Query *query);
 

@@ -27,6 +27,7 @@ typedef enum {
     LEFT_OUT_TIMELESS_EVENT,
     LEFT_OUT_TIMELESS_WAIT,
     LEFT_OUT_NO_DURATION,
+    LEFT_OUT_OF_RUNTIME,
     LEFT_OUT_KINDS
 } LeftOut;
 
@@ -39,6 +40,8 @@ typedef struct {
     Buffer origin;                        /* what each span is, in words */
     Interner work_waits;                  /* where the waits for work are, in words */
     uint32_t (*left_out)[LEFT_OUT_KINDS]; /* counts, for each thread */
+
+    bool *is_of_runtime; /* for each thread; their spans are no requests, so they pass only if it is asked for */
 
     char *asked; /* the options that they follow from */
     IndexVec longest_first;

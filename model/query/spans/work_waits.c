@@ -33,6 +33,21 @@ static const struct {
     {STACK_AWAITS_SIGNAL, "Condvar"},
 };
 
+static bool is_of_runtime(const Profile *profile, const Stack *stack)
+{
+    bool is_in_hotspot = false;
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const char *symbol = stack_location(profile, stack, depth)->symbol;
+        const Dso *dso = stack_dso(profile, stack, depth);
+        if (symbol && strstr(symbol, "PlatformWorkerThread")) /* Node's */
+            return true;
+        if (dso_holds_generated_code(dso) || dso_is_unmapped(dso))
+            return false;
+        is_in_hotspot |= starts_with(dso->name, "libjvm.so");
+    }
+    return is_in_hotspot && !stack_end_is_truncated(stack->end);
+}
+
 static uint8_t traits_of(const SpanSearch *search, uint32_t index)
 {
     const Profile *profile = search->profile;
@@ -40,6 +55,8 @@ static uint8_t traits_of(const SpanSearch *search, uint32_t index)
     if (stack_dso(profile, stack, 0)->is_made_up)
         return STACK_IS_MARK;
     uint8_t traits = lock_wait_of(profile, stack) == LOCK ? STACK_TAKES_LOCK : 0;
+    if (is_of_runtime(profile, stack))
+        traits |= STACK_IS_OF_RUNTIME;
     for (uint32_t depth = 0; depth < stack->depth - search->wait_places[index].level; depth++) {
         const char *symbol = stack_location(profile, stack, depth)->symbol;
         for (size_t i = 0; symbol && i < ARRAY_LENGTH(telling_names); i++)

@@ -9,8 +9,9 @@ enum {
     STACK_WAITS_FOR_DISK = 4,
     STACK_SLEEPS = 8,
     STACK_READS_UNIX_SOCKET = 16,
-    STACK_FREES_SOCKET = 32,  /* it wakes whoever may want to write there */
-    STACK_AWAITS_SIGNAL = 64, /* of another thread, as on a condition variable */
+    STACK_FREES_SOCKET = 32,   /* it wakes whoever may want to write there */
+    STACK_AWAITS_SIGNAL = 64,  /* of another thread, as on a condition variable */
+    STACK_IS_OF_RUNTIME = 128, /* its thread compiles, collects or profiles, and never runs the program */
 };
 
 /* The blocked waits of one kind in one chain of the program's functions. */

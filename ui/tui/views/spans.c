@@ -41,8 +41,11 @@ static void open_spans(View *view)
     SpansView *self = (SpansView *)view;
     const Result *result = view->result;
     if (!span_choice_init(&self->choice, result->analysis, &result->query, passing_threads(view), &result->filter.times,
-                          &self->problem))
+                          &self->problem)) {
+        if (!result->query.spans && !result->series.is_diff)
+            error_set(&self->problem, "%s. Here, type :spans and the value.", self->problem.text);
         return;
+    }
     add_span_origin(&self->choice, " ", &self->origin);
     view->list.count = self->choice.passing.count;
     for (size_t rank = 0; self->state.start && rank < view->list.count; rank++) {
@@ -95,6 +98,12 @@ static void draw_heading(View *view, Pen *pen)
 /* Callers are named as far as they fit. */
 static void draw_where(View *view, SpanParts parts, Style style, int width, Pen *pen)
 {
+    static const char mark[] = "[preempted] ";
+    if (parts.is_mostly_preempted && parts.where.count && width > (int)strlen(mark)) {
+        pen_text(pen, style, mark);
+        width -= (int)strlen(mark);
+        parts.is_mostly_preempted = false;
+    }
     AUTO_BUFFER text = {0};
     do {
         text.count = 0;
