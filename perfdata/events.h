@@ -30,7 +30,7 @@ typedef struct {
     bool is_frequency, inherit, has_trailer, is_off_cpu;
     bool excludes_user, excludes_kernel;
     bool starts_at_exec, records_switches;
-    bool was_sampled;          /* in a stream, if perhaps not within its window */
+    bool was_sampled;          /* known after the second pass, if the log of switches is wanted */
     bool is_of_blocked_thread; /* only in the copy that blocked_thread_decode makes */
     bool is_named;             /* by the recording; otherwise its name is derived */
 } EventAttr;

@@ -17,9 +17,43 @@ void buffer_times_free(BufferTimes *times)
     vec_free(&times->list);
 }
 
-void switch_log_sort(SwitchLog *log)
+static size_t count_before(const SwitchLog *log, uint64_t time)
 {
-    sort_by_leading_key(log->switches.items, log->switches.count, sizeof(Switch));
+    if (!time || log->first == log->sorted)
+        return log->first;
+    const Switches sorted = {log->switches.items + log->first, .count = log->sorted - log->first};
+    return log->first + vec_count_up_to(&sorted, time, time - 1);
+}
+
+uint64_t switch_log_sort(SwitchLog *log)
+{
+    Switches *switches = &log->switches;
+    if (log->sorted == switches->count)
+        return UINT64_MAX;
+    sort_by_leading_key(switches->items + log->sorted, switches->count - log->sorted, sizeof(Switch));
+    const uint64_t earliest = switches->items[log->sorted].time;
+    const size_t overlapped = count_before(log, earliest);
+    if (overlapped < log->sorted)
+        sort_by_leading_key(switches->items + overlapped, switches->count - overlapped, sizeof(Switch));
+    log->sorted = switches->count;
+    return earliest;
+}
+
+Switches switch_log_between(const SwitchLog *log, Range times)
+{
+    const size_t first = count_before(log, times.start), end = count_before(log, times.end);
+    return first < end ? (Switches){log->switches.items + first, .count = end - first} : (Switches){0};
+}
+
+/* The rest is moved down only once that pays. */
+void switch_log_drop_before(SwitchLog *log, uint64_t time)
+{
+    log->first = count_before(log, time);
+    if (log->first < log->switches.count / 4)
+        return;
+    vec_drop_front(&log->switches, log->first);
+    log->sorted -= log->first;
+    log->first = 0;
 }
 
 void switch_log_free(SwitchLog *log)

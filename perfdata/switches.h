@@ -63,16 +63,21 @@ void buffer_times_free(BufferTimes *times);
 /* The first pass only counts. If the log is wanted, the second fills it. */
 typedef struct {
     bool is_wanted;
-    Switches switches;  /* in any order */
-    Ranges losses;      /* times in which records of some CPU are missing */
+    Switches switches;
+    size_t first,
+        sorted;    /* those before the first have left a stream's window; from the second on they are in any order */
+    Ranges losses; /* times in which records of some CPU are missing */
     TidPairs tid_pairs; /* in any order, and with repeats */
     RecordingCoverage coverage;
     uint64_t record_count, damaged;
-    Range window; /* of a stream: from when to when it shows waits; either end is 0 if the records tell */
     BufferTimes latest;
 } SwitchLog;
 
-void switch_log_sort(SwitchLog *log);
+/* Returns the earliest time of those that are new since the last call, or UINT64_MAX. */
+uint64_t switch_log_sort(SwitchLog *log);
+/* Of a sorted log, in its own memory. */
+Switches switch_log_between(const SwitchLog *log, Range times);
+void switch_log_drop_before(SwitchLog *log, uint64_t time);
 void switch_log_free(SwitchLog *log);
 
 /* What an event's samples tell of waits. */

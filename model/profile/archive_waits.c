@@ -31,7 +31,7 @@ static void code_wait(Coder *coder, Interval wait, size_t index)
         wait.waker = code_place(coder, wait.waker);
     if (is_read(coder))
         builder_add_wait(coder->builder, (Interval){wait.start, wait.duration, place.stack, place.thread, place.layout,
-                                                    wait.cpu, wait.state, wait.waker});
+                                                    wait.cpu, wait.state, .waker = wait.waker});
 }
 
 /* Version 2 has all in the table of samples, where a row of woken-by follows that of its wait. */

@@ -291,11 +291,6 @@ Intervals *builder_waits(ProfileBuilder *builder)
     return &builder->profile.waits;
 }
 
-Interner *builder_layouts(ProfileBuilder *builder)
-{
-    return &builder->profile.layouts;
-}
-
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named)
 {
     builder->profile.functions.items[function].is_named = is_named;

@@ -67,7 +67,6 @@ void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables);
 Samples *builder_samples(ProfileBuilder *builder);
 Samples *builder_derived_samples(ProfileBuilder *builder);
 Intervals *builder_waits(ProfileBuilder *builder);
-Interner *builder_layouts(ProfileBuilder *builder);
 
 /* Corrections, which change no id. */
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);

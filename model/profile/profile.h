@@ -160,8 +160,9 @@ typedef struct Interval {
     uint64_t start, duration;
     uint32_t stack, thread, layout;
     uint16_t cpu;
-    uint8_t state; /* a State */
-    Waker waker;   /* only where there is woken-by */
+    uint8_t state;       /* a State */
+    Waker waker;         /* only where there is woken-by */
+    uint8_t waking_kind; /* only while it is derived: a SwitchKind, which tells if an interrupt is the waker */
 } Interval;
 
 typedef VEC(Thread) Threads;

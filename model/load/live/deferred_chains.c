@@ -78,35 +78,36 @@ static void complete(Sample *sample, const UserPart *part, Store *store, const u
     vec_free(&placements);
 }
 
-static void complete_rows(Samples *samples, size_t first, const UserParts *parts, const Map *by_tid, Store *store,
-                          const uint32_t *addresses)
+typedef struct {
+    const UserParts *parts;
+    Store *store;
+    const uint32_t *addresses;
+    Map by_tid;
+} PartJoin;
+
+static bool complete_if_due(void *context, Sample *sample)
 {
-    for (size_t row = first; row < samples->count; row++) {
-        Sample sample = samples_get(samples, row);
-        if (store->profile->stacks.items[sample.stack].end != END_DEFERRED)
-            continue;
-        uint32_t index = map_get(by_tid, (uint32_t)store->threads.items[sample.thread].tid, 0);
-        if (index == NONE || sample.time < parts->items[index].first.time)
-            continue;
-        complete(&sample, &parts->items[index], store, addresses);
-        samples_set(samples, row, &sample);
-    }
+    const PartJoin *join = context;
+    Store *store = join->store;
+    if (sample->stack == NONE || store->profile->stacks.items[sample->stack].end != END_DEFERRED)
+        return true;
+    const uint32_t index = map_get(&join->by_tid, (uint32_t)store->threads.items[sample->thread].tid, 0);
+    if (index != NONE && sample->time >= join->parts->items[index].first.time)
+        complete(sample, &join->parts->items[index], store, join->addresses);
+    return true;
 }
 
 void user_parts_join(UserParts *parts, Store *store, const uint32_t *addresses)
 {
-    Map by_tid = {0};
+    PartJoin join = {parts, store, .addresses = addresses};
     uint64_t earliest = UINT64_MAX;
     for (uint32_t i = 0; i < parts->count; i++) {
-        map_set(&by_tid, (uint32_t)parts->items[i].first.tid, 0, i);
+        map_set(&join.by_tid, (uint32_t)parts->items[i].first.tid, 0, i);
         earliest = MIN(earliest, parts->items[i].first.time);
     }
-    if (parts->count) {
-        complete_rows(builder_samples(store->builder), store_reopen_from(store, earliest), parts, &by_tid, store,
-                      addresses);
-        complete_rows(&store->waiting, samples_before(&store->waiting, earliest), parts, &by_tid, store, addresses);
-    }
-    map_free(&by_tid);
+    if (parts->count)
+        store_edit_from(store, earliest, complete_if_due, &join);
+    map_free(&join.by_tid);
     vec_foreach (part, parts)
         vec_free(&part->frames);
     vec_free(parts);

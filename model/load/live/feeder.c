@@ -5,13 +5,11 @@
 #include "model/load/live/cpu_budget.h"
 #include "model/load/live/deferred_chains.h"
 #include "model/load/live/growing_code.h"
-#include "model/load/live/window_start.h"
 #include "model/load/load_warnings.h"
 #include "model/load/perf/collect.h"
 #include "model/load/perf/parse_formats.h"
 #include "model/load/perf/replay.h"
 #include "model/load/record/runtime_folder.h"
-#include "model/load/waits/waits.h"
 
 #include <malloc.h>
 
@@ -163,13 +161,14 @@ static void collect_batch(Feeder *feeder)
                      .batch_state = &feeder->batch_state};
     collect_samples(&loader, 0);
     number_new_locations(feeder);
-    for (size_t row = 0; row < loader.tables.samples.count; row++)
-        loader.recording->events.attrs.items[samples_get(&loader.tables.samples, row).event].was_sampled = true;
     SampleTables *tables = &loader.tables;
     samples_sort(&tables->samples, (Range){0, tables->samples.count});
     threads_split_by_life(&loader.threads, &feeder->lives, &tables->samples);
-    store_append(&feeder->store, &(SampleSource){&tables->samples, &tables->stacks, &tables->layouts, &tables->raw_data,
-                                                 &loader.threads, feeder->address_of_raw.items});
+    Samples blocked = take_blocked_stacks(&tables->samples, loader.recording);
+    const SampleSource source = {&tables->samples,  &tables->stacks, &tables->layouts,
+                                 &tables->raw_data, &loader.threads, feeder->address_of_raw.items};
+    store_append(&feeder->store, &source, &blocked);
+    samples_free(&blocked);
     stack_tree_free(&tables->stacks);
     interner_free(&tables->layouts);
     samples_free(&tables->samples);
@@ -189,13 +188,14 @@ static void name_generated_code(Feeder *feeder)
     address_cache_learn(&feeder->addresses, lookup);
 }
 
-/* They come before any record that a batch holds. */
-static void learn_formats(Feeder *feeder)
+/* With the losses of our own, and without derived events. */
+static void describe_stream(Feeder *feeder)
 {
-    Loader loader = {&feeder->rounds.recording, feeder->options, .builder = feeder->store.builder};
-    builder_clear_events(loader.builder);
-    describe_recording(&loader);
-    parse_formats(loader.recording, loader.builder);
+    Recording recording = feeder->rounds.recording;
+    if (feeder->dropped)
+        recording.lost_records = MAX(recording.lost_records, recording.lost_samples) + feeder->dropped;
+    builder_clear_events(feeder->store.builder);
+    describe_recording(&(Loader){&recording, feeder->options, feeder->store.builder, .machine = feeder->machine});
 }
 
 static void load_batch(Feeder *feeder)
@@ -204,8 +204,10 @@ static void load_batch(Feeder *feeder)
         feeder->machine = replay_start(&feeder->rounds.recording, &feeder->options->search);
         feeder->machine->files->target.is_live = true;
         feeder->batch_state.unwinder = unwinder_new(feeder->machine);
+        describe_stream(feeder);
+        /* They come before any record that a batch holds. */
         if (feeder->options->needs & NEEDS_FIELDS)
-            learn_formats(feeder);
+            parse_formats(&feeder->rounds.recording, feeder->store.builder);
     }
     lives_add_changes(&feeder->lives, &feeder->rounds.recording);
     vec_foreach (exit, &feeder->rounds.exits)
@@ -275,14 +277,33 @@ static bool has_window(const Feeder *feeder)
     return feeder->source->window > 0 && feeder->machine && feeder->rounds.recording.is_timed;
 }
 
-/* A move costs as much as the window has switches, so it is put off until it is at least `step` seconds. */
+/* A stream that is all there is read like a file. */
+static WaitInput wait_input(Feeder *feeder)
+{
+    const Store *store = &feeder->store;
+    Recording *recording = &feeder->rounds.recording;
+    const bool goes_by_clock = feeder->start > feeder->first || !feeder->has_ended ||
+                               (feeder->source->stop && !recording->switch_log.coverage.time_range.end);
+    return (WaitInput){recording,
+                       store->profile,
+                       store_window(store),
+                       &store->profile->stacks,
+                       &store->threads,
+                       &feeder->lives,
+                       goes_by_clock ? (Range){feeder->is_clocked ? feeder->first : 0, feeder->now} : (Range){0}};
+}
+
+/* A move costs as much as there are threads, so it is put off until it is at least `step` seconds. */
 static void move_window(Feeder *feeder, double step)
 {
     uint64_t start = MAX(feeder->start, feeder->now - MIN(feeder->now, (uint64_t)(feeder->source->window * 1e9)));
     if (!has_window(feeder) || start < feeder->start + (uint64_t)(step * 1e9))
         return;
     feeder->start = start;
-    feeder->has_news |= window_start_at(&feeder->store, &feeder->rounds.recording, &feeder->lives, start);
+    describe_stream(feeder);
+    const WaitInput input = wait_input(feeder);
+    stream_waits_move_window(feeder->store.waits, &input, start);
+    feeder->has_news |= store_drop_before(&feeder->store, start);
 }
 
 /* Then the files of runtimes are temporary, and nothing will read them again. */
@@ -376,7 +397,7 @@ bool feeder_knows_events(const Feeder *feeder)
 
 bool feeder_has_samples(const Feeder *feeder)
 {
-    return store_window(&feeder->store).count || feeder->store.waiting.count;
+    return store_has_stacks(&feeder->store);
 }
 
 static uint64_t losses(const Feeder *feeder)
@@ -395,55 +416,16 @@ static void add_warnings(ProfileBuilder *builder, const Warnings *warnings)
         warnings_add(builder_warnings(builder), "%s", warnings->items[i]);
 }
 
-/* The recording with the losses of our own. */
-static Recording recording_of_window(const Feeder *feeder)
-{
-    Recording recording = feeder->rounds.recording;
-    memset(&recording.changes, 0, sizeof recording.changes);
-    if (feeder->dropped)
-        recording.lost_records = MAX(recording.lost_records, recording.lost_samples) + feeder->dropped;
-    return recording;
-}
-
-/* Deriving uses the log up, so it gets a copy. A stream that is all there is read like a file. */
-static SwitchLog copy_log(const Feeder *feeder)
-{
-    const SwitchLog *kept = &feeder->rounds.recording.switch_log;
-    SwitchLog log = {
-        .record_count = kept->record_count, .damaged = kept->damaged, .coverage.time_range = kept->coverage.time_range};
-    bool is_cut = feeder->start > feeder->first;
-    if (is_cut)
-        log.coverage.time_range.start = 0;
-    if (is_cut || !feeder->has_ended || (feeder->source->stop && !log.coverage.time_range.end))
-        log.window = (Range){is_cut ? feeder->start : feeder->is_clocked ? feeder->first : 0, feeder->now};
-    vec_append(&log.switches, kept->switches.items, kept->switches.count);
-    vec_append(&log.losses, kept->losses.items, kept->losses.count);
-    vec_append(&log.tid_pairs, kept->tid_pairs.items, kept->tid_pairs.count);
-    switch_log_sort(&log);
-    return log;
-}
-
-static void derive_waits(Feeder *feeder, const Recording *recording, const Ancestry *ancestry)
+static void derive_waits(Feeder *feeder, const Ancestry *ancestry)
 {
     Store *store = &feeder->store;
-    const Samples window = store_window(store);
-    Samples joined = {0};
-    if (store->waiting.count) {
-        samples_add_all(&joined, &store->waiting);
-        samples_add_all(&joined, &window);
-        samples_sort(&joined, (Range){0, joined.count});
-    }
-    const WaitTables tables = {joined.count ? &joined : &window, &store->profile->stacks,
-                               builder_layouts(store->builder), &store->mark_stacks};
     shared_draft_make_room(store->shared, TABLE_LAYOUTS, 1);
     shared_draft_make_room(store->shared, TABLE_STACKS, MOST_WAIT_MARKS);
     shared_draft_make_room(store->shared, TABLE_LOCATIONS, MOST_WAIT_MARKS);
     shared_draft_make_room(store->shared, TABLE_FRAMES, 2 * (size_t)MOST_WAIT_MARKS);
-    SwitchLog log = copy_log(feeder);
-    finish_derived_rows(derive_rows(store->builder, tables, recording, &log, ancestry), tables.samples);
-    feeder->has_waits = store->profile->events.count > recording->events.attrs.count;
-    switch_log_free(&log);
-    samples_free(&joined);
+    const WaitInput input = wait_input(feeder);
+    stream_waits_publish(store->waits, &input, store->builder, ancestry);
+    feeder->has_waits = store->profile->events.count > input.recording->events.attrs.count;
 }
 
 Snapshot *feeder_snapshot(Feeder *feeder)
@@ -455,15 +437,13 @@ Snapshot *feeder_snapshot(Feeder *feeder)
         feeder_compact(feeder);
         store_update_code(store, &feeder->options->search);
     }
-    Recording recording = recording_of_window(feeder);
-    builder_clear_events(store->builder);
-    describe_recording(&(Loader){&recording, feeder->options, store->builder, .machine = feeder->machine});
-    Ancestry ancestry = store_settle(store, &recording, &feeder->lives);
+    describe_stream(feeder);
+    Ancestry ancestry = store_settle(store, &feeder->rounds.recording, &feeder->lives);
     keep_new_warnings(feeder);
     add_warnings(store->builder, feeder->options->notes);
     runtime_folder_add_notes(feeder->options->search.runtime_folder, builder_warnings(store->builder));
     add_warnings(store->builder, &feeder->warnings);
-    derive_waits(feeder, &recording, &ancestry);
+    derive_waits(feeder, &ancestry);
     ancestry_free(&ancestry);
     warn_of_recording(store->builder);
     complete_draft(store->builder, feeder->options);

@@ -4,13 +4,17 @@
 #include "model/load/code/symbolize.h"
 #include "model/load/perf/idle_loop.h"
 #include "model/load/sum/match_sources.h"
-#include "model/load/waits/waits.h"
 
 Store store_new(const char *name, Needs needs, AddressCache *cache)
 {
     ProfileBuilder *builder = builder_new(name, needs);
-    return (Store){cache,          builder, builder_draft(builder), shared_draft_new(builder), namer_new(builder),
-                   .generation = 1};
+    return (Store){cache,
+                   builder,
+                   builder_draft(builder),
+                   shared_draft_new(builder),
+                   namer_new(builder),
+                   .generation = 1,
+                   .waits = stream_waits_new()};
 }
 
 void store_free(Store *store)
@@ -21,12 +25,11 @@ void store_free(Store *store)
     vec_free(&store->address_of_location);
     vec_free(&store->dso_of_cached);
     vec_free(&store->cached_of_dso);
-    vec_free(&store->mark_stacks);
     vec_free(&store->threads);
     interner_free(&store->thread_keys);
     vec_free(&store->last_sampled);
     vec_free(&store->counts);
-    samples_free(&store->waiting);
+    stream_waits_free(store->waits);
 }
 
 /* The vector grows to have it, with NONE for what is new. */
@@ -103,27 +106,30 @@ static uint32_t import_stack(const Importer *importer, uint32_t stack)
     return store_add_stack(importer->store, addresses, chain);
 }
 
-static Sample import_sample(const Importer *importer, Sample sample)
+static bool import_sample(void *context, Sample *sample)
 {
+    const Importer *importer = context;
     Store *store = importer->store;
     const SampleSource *source = importer->source;
-    const Interned *layout = &source->layouts->entries.items[sample.layout];
-    if (importer->stacks[sample.stack] == NONE)
-        importer->stacks[sample.stack] = import_stack(importer, sample.stack);
-    if (importer->threads[sample.thread] == NONE)
-        importer->threads[sample.thread] = add_thread(store, source->threads->items[sample.thread]);
-    if (importer->layouts[sample.layout] == NONE)
-        importer->layouts[sample.layout] = store_add_layout(store, layout->data, layout->size / sizeof(Placement));
-    if (sample.raw_data && importer->raw_data[sample.raw_data - 1] == NONE) {
+    if (importer->threads[sample->thread] == NONE)
+        importer->threads[sample->thread] = add_thread(store, source->threads->items[sample->thread]);
+    sample->thread = importer->threads[sample->thread];
+    if (sample->stack == NONE)
+        return true;
+    const Interned *layout = &source->layouts->entries.items[sample->layout];
+    if (importer->stacks[sample->stack] == NONE)
+        importer->stacks[sample->stack] = import_stack(importer, sample->stack);
+    if (importer->layouts[sample->layout] == NONE)
+        importer->layouts[sample->layout] = store_add_layout(store, layout->data, layout->size / sizeof(Placement));
+    if (sample->raw_data && importer->raw_data[sample->raw_data - 1] == NONE) {
         shared_draft_make_room(store->shared, TABLE_RAW_DATA, 1);
-        importer->raw_data[sample.raw_data - 1] =
-            builder_add_raw_data(store->builder, source->raw_data->items[sample.raw_data - 1]);
+        importer->raw_data[sample->raw_data - 1] =
+            builder_add_raw_data(store->builder, source->raw_data->items[sample->raw_data - 1]);
     }
-    sample.stack = importer->stacks[sample.stack];
-    sample.thread = importer->threads[sample.thread];
-    sample.layout = importer->layouts[sample.layout];
-    sample.raw_data = sample.raw_data ? 1 + importer->raw_data[sample.raw_data - 1] : 0;
-    return sample;
+    sample->stack = importer->stacks[sample->stack];
+    sample->layout = importer->layouts[sample->layout];
+    sample->raw_data = sample->raw_data ? 1 + importer->raw_data[sample->raw_data - 1] : 0;
+    return true;
 }
 
 static void count_rows(Store *store, Range rows, int sign)
@@ -136,7 +142,8 @@ static void count_rows(Store *store, Range rows, int sign)
     }
 }
 
-size_t store_reopen_from(Store *store, uint64_t time)
+/* Returns the first row of that time or later. From there on rows may be changed. */
+static size_t reopen_from(Store *store, uint64_t time)
 {
     const Samples window = store_window(store);
     const size_t row = store->first_row + samples_before(&window, time);
@@ -148,17 +155,26 @@ size_t store_reopen_from(Store *store, uint64_t time)
     return row;
 }
 
-static void import_samples(const Importer *importer)
+void store_edit_from(Store *store, uint64_t time, SampleEditor *edit, void *context)
+{
+    samples_edit_from(builder_samples(store->builder), reopen_from(store, time), edit, context);
+    stream_waits_edit_samples(store->waits, edit, context);
+    stream_waits_reopen_from(store->waits, time);
+}
+
+static void import_samples(Importer *importer)
 {
     Store *store = importer->store;
     const Samples *from = importer->source->samples;
     if (!from->count)
         return;
     Samples *samples = builder_samples(store->builder);
-    const size_t in_order = *from->time < UINT64_MAX ? store_reopen_from(store, *from->time + 1) : samples->count;
+    const size_t in_order = *from->time < UINT64_MAX ? reopen_from(store, *from->time + 1) : samples->count;
+    stream_waits_reopen_from(store->waits, *from->time);
     shared_draft_make_room(store->shared, TABLE_SAMPLES, from->count);
     for (size_t row = 0; row < from->count; row++) {
-        const Sample sample = import_sample(importer, samples_get(from, row));
+        Sample sample = samples_get(from, row);
+        import_sample(importer, &sample);
         samples_add(samples, &sample);
         store->last_sampled.items[sample.thread] = MAX(store->last_sampled.items[sample.thread], sample.time);
         store->all_weights =
@@ -167,21 +183,40 @@ static void import_samples(const Importer *importer)
     samples_sort(samples, (Range){in_order, samples->count});
 }
 
-void store_append(Store *store, const SampleSource *source)
+void store_append(Store *store, const SampleSource *source, const Samples *blocked_stacks)
 {
     Importer importer = importer_new(store, source);
+    for (size_t row = 0; row < blocked_stacks->count; row++) {
+        Sample sample = samples_get(blocked_stacks, row);
+        import_sample(&importer, &sample);
+        stream_waits_add_blocked_stack(store->waits, &store->threads.items[sample.thread], &sample);
+    }
     import_samples(&importer);
     importer_free(&importer);
 }
 
-Samples store_drop(Store *store, size_t count)
+bool store_drop_before(Store *store, uint64_t time)
 {
-    Samples dropped = store_window(store);
-    dropped.count = count;
+    const Samples window = store_window(store);
+    const size_t count = samples_before(&window, time);
     count_rows(store, (Range){store->first_row, MIN(store->first_row + count, store->settled_rows)}, -1);
     store->first_row += count;
     store->settled_rows = MAX(store->settled_rows, store->first_row);
-    return dropped;
+    return count;
+}
+
+static bool note_stack(void *has_stack, Sample *sample)
+{
+    *(bool *)has_stack |= sample->stack != NONE;
+    return true;
+}
+
+bool store_has_stacks(const Store *store)
+{
+    bool has_stack = store_window(store).count;
+    if (!has_stack)
+        stream_waits_edit_samples(store->waits, note_stack, &has_stack);
+    return has_stack;
 }
 
 static void forget_addresses(Store *store, double met_before)
@@ -224,10 +259,11 @@ void store_compact(Store *store, double met_before)
     const SampleSource source = {
         &window, &profile->stacks, &profile->layouts, &profile->raw_data, &old.threads, old.address_of_location.items};
     Importer importer = importer_new(store, &source);
-    for (size_t row = 0; row < old.waiting.count; row++) {
-        const Sample sample = import_sample(&importer, samples_get(&old.waiting, row));
-        samples_add(&store->waiting, &sample);
-    }
+    stream_waits_free(store->waits);
+    store->waits = old.waits;
+    old.waits = NULL;
+    stream_waits_edit_samples(store->waits, import_sample, &importer);
+    stream_waits_forget_numbers(store->waits);
     import_samples(&importer);
     importer_free(&importer);
     store_free(&old);
@@ -320,17 +356,22 @@ bool store_update_code(Store *store, const SearchOptions *search)
     return true;
 }
 
+static bool note_thread(void *is_held, Sample *sample)
+{
+    return ((bool *)is_held)[sample->thread] = true;
+}
+
 /* A thread that has left the window keeps its number, but is no thread any more. */
 static Threads threads_of_window(const Store *store)
 {
     const Samples window = store_window(store);
+    AUTO_FREE bool *is_held = xcalloc(store->threads.count, sizeof *is_held);
+    stream_waits_edit_samples(store->waits, note_thread, is_held);
     Threads threads = {0};
     vec_append(&threads, store->threads.items, store->threads.count);
     for (size_t i = 0; i < threads.count; i++)
-        if (!window.count || store->last_sampled.items[i] < *window.time)
+        if (!is_held[i] && (!window.count || store->last_sampled.items[i] < *window.time))
             threads.items[i].pid = threads.items[i].tid = NO_THREAD;
-    for (size_t row = 0; row < store->waiting.count; row++)
-        threads.items[store->waiting.thread[row]] = store->threads.items[store->waiting.thread[row]];
     return threads;
 }
 
@@ -339,10 +380,6 @@ Ancestry store_settle(Store *store, const Recording *recording, const Lives *liv
     Threads threads = threads_of_window(store);
     const Ancestry ancestry = add_threads(store->builder, lives, &threads);
     vec_free(&threads);
-    Samples fresh = samples_from(&store->profile->samples, store->settled_rows);
-    take_blocked_stacks(&fresh, recording, &store->waiting);
-    builder_samples(store->builder)->count = store->settled_rows + fresh.count;
-    samples_sort(&store->waiting, (Range){0, store->waiting.count});
     drop_idle_loop(recording, store->builder, store->settled_rows);
     count_rows(store, (Range){store->settled_rows, store->profile->samples.count}, 1);
     store->settled_rows = store->profile->samples.count;

@@ -6,6 +6,7 @@
 #include "model/load/code/address_cache.h"
 #include "model/load/code/frames.h"
 #include "model/load/perf/threads.h"
+#include "model/load/waits/stream_waits.h"
 #include "model/profile/shared_draft.h"
 
 typedef struct {
@@ -20,7 +21,6 @@ typedef struct {
     /* A stack gets the numbers of its locations at once. Their rows follow at the next snapshot, when more is known. */
     IndexVec location_of_address, address_of_location;
     IndexVec dso_of_cached, cached_of_dso;
-    IndexVec mark_stacks; /* see derive_rows */
 
     Threads threads;
     Interner thread_keys;
@@ -31,7 +31,8 @@ typedef struct {
     size_t first_row, settled_rows;
     WordVec counts;
     uint64_t all_weights; /* ever added; it stops at 2^63 */
-    Samples waiting;      /* only for deriving waits: from before the window, or the stacks of blocked threads */
+
+    StreamWaits *waits;
 } Store;
 
 /* Samples with the tables that they refer to. */
@@ -48,7 +49,8 @@ Store store_new(const char *name, Needs needs, AddressCache *cache);
 /* Its snapshots may outlive it. */
 void store_free(Store *store);
 
-void store_append(Store *store, const SampleSource *source);
+/* The blocked stacks refer to the source's tables too. */
+void store_append(Store *store, const SampleSource *source, const Samples *blocked_stacks);
 /* Its locations are numbers of the cache, and are overwritten. */
 uint32_t store_add_stack(Store *store, uint32_t *addresses, CallChain chain);
 uint32_t store_add_layout(Store *store, const Placement *placements, size_t count);
@@ -58,11 +60,14 @@ static inline Samples store_window(const Store *store)
     return samples_from(&store->profile->samples, store->first_row);
 }
 
-/* The window's samples from that time on, whose stacks and layouts may now be changed through builder_samples. Returns
- * the first row. */
-size_t store_reopen_from(Store *store, uint64_t time);
-/* Takes so many samples out of the window, and returns them. They last until the store is changed. */
-Samples store_drop(Store *store, size_t count);
+/* Whether the window has a sample, or a thread's state holds one. */
+bool store_has_stacks(const Store *store);
+
+/* The editor may change the stacks and layouts of the samples from that time on. It also gets those that
+ * stream_waits_edit_samples gives. */
+void store_edit_from(Store *store, uint64_t time, SampleEditor *edit, void *context);
+/* Moves the start of the window on. Returns whether a sample has left. */
+bool store_drop_before(Store *store, uint64_t time);
 
 /* Whether so much of it may be unused by now that queries would notice. */
 bool store_has_outgrown_window(const Store *store);
@@ -73,8 +78,7 @@ void store_compact(Store *store, double met_before);
 /* Adds the rows of new locations, and replaces those that more is known of. False if that would move the lines
  * of old frames, as two builds have their file. It succeeds after a compaction. */
 bool store_update_code(Store *store, const SearchOptions *search);
-/* Gives the draft its threads, and takes the idle loop and the stacks of blocked threads out of the new samples. Free
- * the result. */
+/* Gives the draft its threads, and takes the idle loop out of the new samples. Free the result. */
 Ancestry store_settle(Store *store, const Recording *recording, const Lives *lives);
 /* After those two. It holds the files that it puts into `binaries`. */
 const Profile *store_snapshot(Store *store, Binaries *binaries);

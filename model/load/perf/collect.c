@@ -353,6 +353,13 @@ static void warn_of_losses(const ChunkLosses *losses, Warnings *warnings)
         warnings_add(warnings, "the file changed while it was read: %" PRIu64 " samples are lost", losses->vanished);
 }
 
+static void note_sampled_events(Recording *recording, const Samples *samples)
+{
+    EventAttr *attrs = recording->events.attrs.items;
+    for (size_t row = 0; row < (samples->event ? samples->count : MIN(samples->count, 1)); row++)
+        attrs[samples_get(samples, row).event].was_sampled = true;
+}
+
 void collect_samples(Loader *loader, double deadline)
 {
     const Recording *recording = loader->recording;
@@ -391,6 +398,8 @@ void collect_samples(Loader *loader, double deadline)
     stack_tree_rest(&loader->tables.stacks);
     if (collector.has_counters)
         subtract_counters(loader, &joined);
+    if (recording->switch_log.is_wanted)
+        note_sampled_events(loader->recording, &loader->tables.samples);
     vec_foreach (entry, &joined.threads.entries)
         vec_push(&loader->threads, thread_of_key(entry->data, &loader->machine->names));
     interner_free(&joined.threads);

@@ -27,8 +27,7 @@ typedef struct {
     atomic_int unfinished;
     Lives lives;
     Ancestry ancestry;
-    IndexVec mark_stacks;
-    Deriver *deriver;
+    FileWaits *waits; /* NULL unless they are wanted */
 } SampleWork;
 
 enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
@@ -49,10 +48,14 @@ static void prepare_samples(void *context, size_t task, size_t worker)
     lives_add_changes(&preparation->lives, loader->recording);
     threads_split_by_life(&loader->threads, &preparation->lives, &loader->tables.samples);
     preparation->ancestry = add_threads(loader->builder, &preparation->lives, &loader->threads);
-    const WaitTables tables = {&loader->tables.samples, &loader->tables.stacks, &loader->tables.layouts,
-                               &preparation->mark_stacks};
-    if (log->is_wanted)
-        preparation->deriver = derive_rows(loader->builder, tables, loader->recording, log, &preparation->ancestry);
+    if (!log->is_wanted)
+        return;
+    Samples blocked = take_blocked_stacks(&loader->tables.samples, loader->recording);
+    const WaitInput input = {loader->recording,      builder_draft(loader->builder),
+                             loader->tables.samples, &loader->tables.stacks,
+                             &loader->threads,       .lives = &preparation->lives};
+    preparation->waits = file_waits_follow(&input, &blocked);
+    samples_free(&blocked);
 }
 
 static void complete_samples(Loader *loader, Binaries *binaries)
@@ -62,11 +65,8 @@ static void complete_samples(Loader *loader, Binaries *binaries)
     for (size_t task = 0; task < PREPARING_TASKS; task++)
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
     symbolize(loader, &queue, binaries);
-    if (preparation.deriver) {
-        finish_derived_rows(preparation.deriver, builder_samples(loader->builder));
-        take_blocked_stacks(builder_samples(loader->builder), loader->recording, NULL);
-    }
-    vec_free(&preparation.mark_stacks);
+    if (preparation.waits)
+        file_waits_publish(preparation.waits, loader->builder, &preparation.ancestry);
     ancestry_free(&preparation.ancestry);
     lives_free(&preparation.lives);
 }

@@ -128,7 +128,7 @@ static void add_sample(Merge *merge, const Profile *part, Sample sample, const S
     if (sample.wait) {
         builder_add_wait(merge->builder,
                          (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout, sample.cpu,
-                                    sample.wait->state, renumbered(numbers, sample.wait->waker)});
+                                    sample.wait->state, .waker = renumbered(numbers, sample.wait->waker)});
         return;
     }
     sample.weight = fixed_convert(sample.weight, part->events.items[sample.event].decimals,

@@ -1,4 +1,4 @@
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/marks.h"
 
 static const char *const mark_names[MARKS] = {
     [MARK_NO_STACK] = "[no stack at the switch]",
@@ -19,51 +19,31 @@ static const char *const mark_names[MARKS] = {
     [MARK_DISK_INTERRUPT] = "[disk interrupt]",
 };
 
-static void add_stack(ProfileBuilder *builder, uint32_t dso, Mark mark)
+const char *mark_name(Mark mark)
 {
+    return mark_names[mark];
+}
+
+static uint32_t add_stack(ProfileBuilder *builder, Mark mark)
+{
+    const Profile *profile = builder_draft(builder);
+    uint32_t dso = 0;
+    while (dso < profile->dsos.count && !profile->dsos.items[dso].is_made_up)
+        dso++;
+    builder_set_dso(builder, dso, (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
     const char *name = intern_name(builder_strings(builder), mark_names[mark]);
     Frame frame = {.function = builder_add_function(builder, (Function){dso, name, NULL, true}),
                    .name = name,
                    .line.source = NONE};
     uint32_t location = builder_add_location(builder, (Location){.dso = dso, .frame_count = 1, .symbol = name},
                                              (Frame[]){frame, frame});
-    builder_add_stack(builder, (CallChain){&location, 1, 1, END_COMPLETE});
+    return builder_add_stack(builder, (CallChain){&location, 1, 1, END_COMPLETE});
 }
 
-void add_mark_stacks(const Deriver *deriver)
+uint32_t mark_stack(MarkStacks *known, ProfileBuilder *builder, Mark mark)
 {
-    CHECK(deriver->profile->stacks.count == deriver->first_mark_stack);
-    if (!deriver->mark_count)
-        return;
-    uint32_t dso = 0;
-    while (dso < deriver->profile->dsos.count && !deriver->profile->dsos.items[dso].is_made_up)
-        dso++;
-    builder_set_dso(deriver->builder, dso,
-                    (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
-    for (uint32_t i = 0; i < deriver->mark_count; i++)
-        for (Mark mark = 0; mark < MARKS; mark++)
-            if (deriver->mark_stacks[mark] == deriver->first_mark_stack + i)
-                add_stack(deriver->builder, dso, mark);
-}
-
-uint32_t mark_stack(Deriver *deriver, Mark mark)
-{
-    if (deriver->mark_stacks[mark] == NONE)
-        deriver->mark_stacks[mark] = deriver->first_mark_stack + deriver->mark_count++;
-    return deriver->mark_stacks[mark];
-}
-
-void mark_wait(Deriver *deriver, Mark mark, Interval *wait)
-{
-    wait->stack = mark_stack(deriver, mark);
-    wait->layout = deriver->mark_layout;
-}
-
-Waker mark_waker(Deriver *deriver, Mark mark, uint32_t thread)
-{
-    if (thread == NONE && deriver->mark_threads[mark] == NONE)
-        deriver->mark_threads[mark] = builder_add_thread(
-            deriver->builder, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_names[mark]});
-    return (Waker){mark_stack(deriver, mark), thread == NONE ? deriver->mark_threads[mark] : thread,
-                   deriver->mark_layout};
+    if (!known->is_added[mark])
+        known->stacks[mark] = add_stack(builder, mark);
+    known->is_added[mark] = true;
+    return known->stacks[mark];
 }

@@ -1,67 +1,103 @@
-/* Shares the time that a thread ran among its samples of the CPU. */
-#include "model/load/waits/follower.h"
+#include "model/load/waits/running_time.h"
 
-void add_unsampled(Deriver *deriver, ThreadState *task, uint64_t amount, Mark mark)
+/* 0 unless there are switches to say how long threads ran. */
+static uint16_t wall_time_event(const Follower *follower)
+{
+    const WaitPlan *plan = &follower->deriver->plan;
+    return follows_waits(plan) ? plan->events[DERIVED_WALL_TIME] : 0;
+}
+
+void add_unsampled(Follower *follower, ThreadState *task, uint64_t amount, Mark mark)
 {
     task->running -= amount;
     task->unsampled = 0;
-    if (!amount || !derives(deriver, DERIVED_WALL_TIME))
-        return;
-    const uint32_t thread = thread_of(deriver, task, task->since);
-    samples_add(deriver->derived,
-                &(Sample){task->since, amount, mark_stack(deriver, mark), thread, deriver->mark_layout, .cpu = NO_CPU,
-                          .event = (uint16_t)deriver->events[DERIVED_WALL_TIME]});
+    if (amount && wall_time_event(follower))
+        samples_add(&follower->derived,
+                    &(Sample){task->since, amount, marked(mark), thread_of(follower, task, task->since), .cpu = NO_CPU,
+                              .event = wall_time_event(follower)});
 }
 
 void take_cpu_sample(Follower *follower, ThreadState *task, Sample sample)
 {
-    Deriver *deriver = follower->deriver;
+    const Deriver *deriver = follower->deriver;
     sample.raw_data = 0;
-    if (derives(deriver, DERIVED_LATENCY)) {
-        Sample row = sample;
-        row.event = (uint16_t)deriver->events[DERIVED_LATENCY];
-        row.weight /= MAX(follower->running_count, 1);
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->derived));
-        samples_add(deriver->derived, &row);
-    }
+    Sample latency = sample;
+    latency.event = deriver->plan.events[DERIVED_LATENCY];
+    latency.weight /= MAX(follower->running_count, 1);
+    samples_add(&follower->derived, &latency);
     /* An overdue timer fires where the thread was held up. */
     sample.weight += take_stolen_time(deriver, task, sample.time);
     if (task->phase == RUNNING)
-        run_until(deriver, task, sample.time);
+        run_until(follower, task, sample.time);
     task->unsampled = 0;
     task->periods += sample.weight;
-    sample.event = (uint16_t)deriver->events[DERIVED_WALL_TIME];
-    if (derives(deriver, DERIVED_WALL_TIME)) {
-        vec_push(&follower->cpu_rows, vec_next_index(deriver->derived));
-        samples_add(deriver->derived, &sample);
-    }
+    sample.event = wall_time_event(follower);
+    if (sample.event)
+        samples_add(&follower->derived, &sample);
 }
 
-/* Switches tell how long a thread ran, and its samples where. Cycles become time at the rate of the whole recording. */
-void share_out_running_time(Follower *follower)
+void weigh_latency(Follower *follower)
 {
-    Deriver *deriver = follower->deriver;
+    const WaitPlan *plan = &follower->deriver->plan;
+    Samples *rows = &follower->derived;
     double running = 0, periods = 0;
     vec_foreach (task, &follower->tasks) {
         running += task->periods ? (double)task->running : 0;
         periods += (double)task->periods;
-        if (!task->periods)
-            add_unsampled(deriver, task, task->running, MARK_NOT_SAMPLED);
     }
-    bool counts_cycles = memchr(deriver->roles, ROLE_CYCLES, deriver->profile->events.count);
-    vec_foreach (index, &follower->cpu_rows) {
-        const Sample row = samples_get(deriver->derived, *index);
-        uint64_t *weight = &deriver->derived->weight[*index];
-        if (row.event == deriver->events[DERIVED_LATENCY] && counts_cycles && periods > 0) {
-            *weight = (uint64_t)((double)row.weight * running / periods);
-        } else if (row.event == deriver->events[DERIVED_WALL_TIME] && row.weight) {
-            ThreadState *task = &follower->tasks.items[follower->task_of_thread[row.thread]];
-            task->periods_shared += row.weight;
-            double share =
-                task->periods_shared < task->periods ? (double)task->periods_shared / (double)task->periods : 1;
-            uint64_t shared = MAX((uint64_t)((double)task->running * share), task->running_shared);
-            *weight = shared - task->running_shared;
-            task->running_shared = shared;
+    if (!(periods > 0) || !memchr(plan->roles.items, ROLE_CYCLES, plan->roles.count))
+        return;
+    for (size_t row = 0; row < rows->count; row++)
+        if (rows->event[row] == plan->events[DERIVED_LATENCY])
+            rows->weight[row] = (uint64_t)((double)rows->weight[row] * running / periods);
+}
+
+/* A thread ran whenever it did not wait. A row of unsampled time is stamped with its end, so the first may reach back.
+ */
+void cut_running_time(Follower *follower, uint64_t start)
+{
+    const uint16_t event = wall_time_event(follower);
+    Samples *rows = &follower->derived;
+    vec_foreach (task, &follower->tasks) {
+        const Range known = {MAX(task->first_time, start), task->since};
+        task->running = event ? range_length(known) - range_length(range_common(known, task->absence)) : 0;
+        task->periods = 0;
+    }
+    vec_foreach (wait, &follower->waits) {
+        ThreadState *task = task_of_thread(follower, wait->thread);
+        task->running -= MIN(task->running, wait->duration);
+    }
+    for (size_t row = rows->count; row--;) {
+        if (rows->event[row] != event)
+            continue;
+        ThreadState *task = task_of_thread(follower, rows->thread[row]);
+        if (mark_of(rows->stack[row]) == MARKS) {
+            task->periods += rows->weight[row];
+        } else {
+            rows->weight[row] = MIN(rows->weight[row], task->running);
+            task->running -= rows->weight[row];
         }
     }
+}
+
+void share_out_running_time(Follower *follower)
+{
+    const uint16_t event = wall_time_event(follower);
+    Samples *rows = &follower->derived;
+    AUTO_FREE struct {
+        uint64_t periods, running;
+    } *shared = xcalloc(follower->tasks.count, sizeof *shared);
+    for (size_t row = 0; row < rows->count; row++) {
+        if (rows->event[row] != event || !rows->weight[row] || mark_of(rows->stack[row]) != MARKS)
+            continue;
+        const ThreadState *task = task_of_thread(follower, rows->thread[row]);
+        const size_t index = (size_t)(task - follower->tasks.items);
+        const uint64_t periods = shared[index].periods += rows->weight[row], before = shared[index].running;
+        const double share = periods < task->periods ? (double)periods / (double)task->periods : 1;
+        shared[index].running = MAX((uint64_t)((double)task->running * share), before);
+        rows->weight[row] = shared[index].running - before;
+    }
+    vec_foreach (task, &follower->tasks)
+        if (!task->periods)
+            add_unsampled(follower, task, task->running, MARK_NOT_SAMPLED);
 }

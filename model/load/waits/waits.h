@@ -6,29 +6,27 @@
 /* As far as the first pass over it tells. */
 bool recording_has_waits(const Recording *recording);
 
-typedef struct Deriver Deriver;
-
 /* What waits are derived from. */
 typedef struct {
-    const Samples *samples; /* single ones, in time order */
+    Recording *recording; /* with the log of switches */
+    const Profile *draft; /* whose first events are the recording's */
+    Samples samples;      /* single ones, in time order */
     const StackTree *stacks;
-    Interner *layouts;
-    IndexVec *mark_stacks; /* empty at first; it keeps a builder that is derived for again from getting them twice */
-} WaitTables;
+    const Threads *threads;
+    const Lives *lives;
+    Range known_time; /* of a stream: from when to when it shows waits; either end is 0 if the records tell */
+} WaitInput;
 
-/* Deriving adds at most so many stacks, each with a location of its own. */
+/* Publishing adds at most so many stacks, each with a location of its own. */
 enum { MOST_WAIT_MARKS = 32 };
 
-/* The first half, which needs no names and so can run while they are read. It adds those events that the recording has
- * the data for, with their rows. The builder holds one run, with the recording's events and threads. The log must be
- * sorted, and its switches are used up. NULL if there is nothing to derive. */
-Deriver *derive_rows(ProfileBuilder *builder, WaitTables tables, const Recording *recording, SwitchLog *log,
-                     const Ancestry *ancestry);
+/* Takes out the rows that are no samples of perf's, but bring the stacks of threads that were blocked at the start. */
+Samples take_blocked_stacks(Samples *samples, const Recording *recording);
 
-/* The second, once the builder has the tables and their names. `samples` are the same, where they are now. Frees the
- * deriver. */
-void finish_derived_rows(Deriver *deriver, const Samples *samples);
+typedef struct FileWaits FileWaits;
 
-/* Removes the rows that only bring the stack of a blocked thread, and so serve nothing but deriving. They are added to
- * `taken` unless that is NULL. */
-void take_blocked_stacks(Samples *samples, const Recording *recording, Samples *taken);
+/* The first half, which needs no names and so can run while they are read. It uses the log of switches up. */
+FileWaits *file_waits_follow(const WaitInput *input, const Samples *blocked_stacks);
+/* The second, once the builder has the input's tables, their names and its threads. It adds those events that the
+ * recording has the data for, with their rows, and frees `waits`. */
+void file_waits_publish(FileWaits *waits, ProfileBuilder *builder, const Ancestry *ancestry);

@@ -1,10 +1,6 @@
-/* Who gets the credit for ending a wait. */
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/wakers.h"
 
 #include "base/text.h"
-
-/* A softirq that only passes on a packet that the thread below it has just sent to this machine. */
-#define MARK_OWN_PACKET MARKS
 
 static bool is_one_of(const char *symbol, const char *const *prefixes)
 {
@@ -16,7 +12,7 @@ static bool is_one_of(const char *symbol, const char *const *prefixes)
 #define IS(...) is_one_of(stack_location(profile, stack, depth)->symbol, (const char *const[]){__VA_ARGS__, NULL})
 
 /* The interrupt's own frames lie on those of whoever was running, so the innermost decide. */
-static Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
+Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
 {
     bool is_backlog = false, is_network = false, is_unblocked = false;
     for (uint32_t depth = 0; depth < stack->depth && dso_is_kernel(stack_dso(profile, stack, depth)); depth++) {
@@ -35,39 +31,34 @@ static Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
     return is_network ? MARK_NETWORK_INTERRUPT : MARK_INTERRUPT;
 }
 
-/* `mark` is MARKS if the waking's own stack is to be shown. */
-static Waker waker_of(Deriver *deriver, Wakeup waking, Mark mark)
-{
-    if (mark != MARKS || !waking.is_recorded_thread)
-        return mark_waker(deriver, mark == MARKS ? MARK_OUTSIDE : mark, NONE);
-    const Sample sample = samples_get(deriver->recorded, waking.row);
-    return (Waker){sample.stack, sample.thread, sample.layout};
-}
+/* By their ends, which the kernel's names and the C library's aliases share. The last two are Rust's. */
+static const struct {
+    const char *suffix;
+    Mark mark;
+} waiting_calls[] = {{"wait4", MARK_CHILD_EXIT},
+                     {"waitid", MARK_CHILD_EXIT},
+                     {"waitpid", MARK_CHILD_EXIT},
+                     {"sigsuspend", MARK_CHILD_EXIT}, /* of shells */
+                     {"pthread_join", MARK_THREAD_EXIT},
+                     {"pthread_clockjoin_ex", MARK_THREAD_EXIT},
+                     {"pthread_timedjoin_ex", MARK_THREAD_EXIT},
+                     {"std::thread::join()", MARK_THREAD_EXIT},
+                     {"::Thread::join", MARK_THREAD_EXIT},
+                     {"::Thread>::join", MARK_THREAD_EXIT}};
 
-void name_interrupts(Deriver *deriver)
+/* The call lies in the kernel or the C library, or is the caller of a library that has no names. */
+Mark awaited_exit(const Profile *profile, const Stack *stack)
 {
-    const Profile *profile = deriver->profile;
-    AUTO_FREE uint32_t *marks = indices_new(deriver->interrupted.count ? profile->stacks.count : 0);
-    vec_foreach (next, &deriver->interrupted) {
-        uint32_t stack = deriver->recorded->stack[next->waking.row];
-        if (marks[stack] == NONE)
-            marks[stack] = kind_of_interrupt(profile, &profile->stacks.items[stack]);
-        bool is_hard = marks[stack] == MARK_OWN_PACKET && next->waking.kind == TRACED_WAKING_BY_INTERRUPT;
-        deriver->waits->items[next->wait].waker =
-            waker_of(deriver, next->waking, is_hard ? MARK_INTERRUPT : (Mark)marks[stack]);
+    const Dso *library = NULL;
+    for (uint32_t depth = 0; depth < stack->depth; depth++) {
+        const Function *function = frame_function(profile, location_plain_frame(stack_location(profile, stack, depth)));
+        for (size_t i = 0; i < ARRAY_LENGTH(waiting_calls); i++)
+            if (ends_with(function->name, waiting_calls[i].suffix))
+                return waiting_calls[i].mark;
+        const Dso *dso = stack_dso(profile, stack, depth);
+        if (library && dso != library)
+            break;
+        library = dso_is_kernel(dso) ? NULL : dso;
     }
-}
-
-void fill_in_waker(Deriver *deriver, uint32_t index, Wakeup waking, Mark unless_woken)
-{
-    Interval *wait = &deriver->waits->items[index];
-    bool has_exits = deriver->exits.count && vec_last(&deriver->exits).time > wait->start;
-    if (waking.row == NONE && unless_woken == MARK_UNSEEN_WAKER && has_exits)
-        vec_push(&deriver->with_exits, (WaitWithExits){index, vec_next_index(&deriver->exits)});
-    else if (waking.row == NONE)
-        wait->waker = mark_waker(deriver, unless_woken, NONE);
-    else if (waking.kind == TRACED_WAKING)
-        wait->waker = waker_of(deriver, waking, MARKS);
-    else
-        vec_push(&deriver->interrupted, (InterruptedWait){index, waking});
+    return MARK_UNSEEN_WAKER;
 }

@@ -1,5 +1,4 @@
-/* Finds the time that a recording is known to cover. */
-#include "model/load/waits/deriver.h"
+#include "model/load/waits/time_range.h"
 
 /* A record whose time is far from every sample's would make a wait of years. */
 static Range believable_times(Range known)
@@ -7,16 +6,6 @@ static Range believable_times(Range known)
     enum { SLACK_SECONDS = 3600, SLACK_FACTOR = 10 };
     uint64_t slack = SLACK_SECONDS * SECOND + MIN(known.end - known.start, UINT64_MAX / 64) * SLACK_FACTOR;
     return (Range){known.start - MIN(slack, known.start), known.end + MIN(slack, FIRST_MADE_UP_TIME - 1 - known.end)};
-}
-
-static void drop_switches_outside(SwitchLog *log, Range times)
-{
-    Switches *switches = &log->switches;
-    size_t first = vec_count_up_to(switches, time, times.start), end = vec_count_up_to(switches, time, times.end);
-    log->damaged += switches->count - (end - first);
-    if (first)
-        vec_drop_front(switches, first);
-    switches->count = end - first;
 }
 
 /* `time_range` has zeros if nothing is known yet. */
@@ -38,31 +27,29 @@ static Range with_stated_time_range(Range time_range, Range stated)
 }
 
 /* The last samples of a workload may come after perf was told to stop, so each source only widens the time range. */
-void find_time_range(Deriver *deriver, SwitchLog *log)
+Range find_time_range(const WaitInput *input)
 {
-    const Samples *rows = deriver->recorded;
-    const EventAttr *attr = deriver->recording->events.attrs.items;
-    const Lives *lives = deriver->ancestry->lives;
-    size_t first = samples_before(rows, 1), end = samples_before(rows, FIRST_MADE_UP_TIME);
-    while (first < end && is_of_blocked_thread(deriver, samples_get(rows, first)))
-        first++;
-    while (first < end && is_of_blocked_thread(deriver, samples_get(rows, end - 1)))
-        end--;
+    const Samples *rows = &input->samples;
+    const EventAttr *attr = input->recording->events.attrs.items;
+    const SwitchLog *log = &input->recording->switch_log;
+    const Lives *lives = input->lives;
+    const size_t first = samples_before(rows, 1), end = samples_before(rows, FIRST_MADE_UP_TIME);
     Range time_range = first < end ? (Range){rows->time[first], rows->time[end - 1]} : (Range){0};
     if (attr->clock == EVENT_CLOCK_MONOTONIC)
         time_range =
             with_stated_time_range(time_range, (Range){attr->starts_at_exec ? 0 : log->coverage.time_range.start,
                                                        log->coverage.time_range.end});
-    time_range = widened(widened(time_range, log->window.start), log->window.end);
-    if (!time_range.end && log->switches.count)
-        time_range = widened(time_range, log->switches.items[log->switches.count / 2].time);
-    Range believable = believable_times(time_range);
-    drop_switches_outside(log, believable);
-    if (log->switches.count)
-        time_range = widened(widened(time_range, log->switches.items->time), vec_last(&log->switches).time);
+    time_range = widened(widened(time_range, input->known_time.start), input->known_time.end);
+    const Switches all = switch_log_between(log, (Range){0, UINT64_MAX});
+    if (!time_range.end && all.count)
+        time_range = widened(time_range, all.items[all.count / 2].time);
+    const Range believable = believable_times(time_range);
+    const Switches switches = switch_log_between(log, (Range){believable.start + 1, believable.end + 1});
+    if (switches.count)
+        time_range = widened(widened(time_range, switches.items->time), vec_last(&switches).time);
     if (lives->last_change <= believable.end)
         time_range.end = MAX(time_range.end, lives->last_change);
-    if (attr->starts_at_exec && !log->window.start && lives->first_exec > believable.start)
+    if (attr->starts_at_exec && lives->first_exec > believable.start)
         time_range = widened(time_range, MIN(lives->first_exec, time_range.end));
-    deriver->time_range = time_range;
+    return time_range;
 }

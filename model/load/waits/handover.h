@@ -1,0 +1,14 @@
+/* Hands a follower's state on across the start of a window. Private to model/load/waits/. */
+#pragma once
+
+#include "model/load/waits/follower.h"
+
+/* With only those tasks and rows that matter from that time on. */
+Follower follower_copy_from(const Follower *follower, uint64_t start);
+
+/* Lets go of the samples that no later row can need. A thread that was last heard of before `lost_until` may have done
+ * anything since, and is as if never seen. */
+void follower_forget(Follower *follower, uint64_t lost_until);
+
+/* See stream_waits_edit_samples. The follower must have no rows but open waits. */
+void follower_edit_samples(Follower *follower, SampleEditor *edit, void *context);

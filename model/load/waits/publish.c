@@ -1,0 +1,269 @@
+#include "model/load/waits/publish.h"
+
+#include "base/text.h"
+#include "model/load/waits/running_time.h"
+#include "model/load/waits/wakers.h"
+#include "model/profile/events.h"
+#include "perfdata/perf_options.h"
+
+#include <inttypes.h>
+
+_Static_assert((int)MARKS <= (int)MOST_WAIT_MARKS, "a stream makes room for them");
+
+typedef struct {
+    Follower *follower;
+    const WaitPlan *plan;
+    ProfileBuilder *builder;
+    const Profile *profile;
+    const Ancestry *ancestry;
+    MarkStacks *mark_stacks;
+    uint32_t mark_layout, mark_threads[MARKS];
+    uint32_t *first_threads;              /* for each task, or NONE */
+    uint32_t *interrupts, *awaited_exits; /* a Mark for each sampled stack, or NONE */
+} Publisher;
+
+static void add_events(const Publisher *publisher)
+{
+    const WaitPlan *plan = publisher->plan;
+    for (size_t number = plan->roles.count; number < plan->roles.count + DERIVATIONS; number++) {
+        for (uint8_t derivation = 0; derivation < DERIVATIONS; derivation++) {
+            if (!derives(plan, derivation) || plan->events[derivation] != number)
+                continue;
+            const Event model = publisher->profile->events.items[plan->models[derivation]];
+            builder_add_event(publisher->builder,
+                              (Event){derived_event_names[derivation], .period = 1, .call_graph = model.call_graph,
+                                      .unit = UNIT_NANOSECONDS, .max_stack = model.max_stack,
+                                      .dump_size = model.dump_size, .derivation = derivation});
+        }
+    }
+}
+
+static void find_first_threads(Publisher *publisher)
+{
+    const Threads *threads = &publisher->profile->threads;
+    publisher->first_threads = indices_new(publisher->follower->tasks.count);
+    for (uint32_t i = vec_next_index(threads); i--;) {
+        const Thread *thread = &threads->items[i];
+        const uint32_t task = map_get(&publisher->follower->by_life, thread->start_time, (uint32_t)thread->tid);
+        if (task != NONE)
+            publisher->first_threads[task] = i;
+    }
+}
+
+/* What comes before a thread's first sample has the name of that. */
+static uint32_t published_thread(const Publisher *publisher, uint32_t thread)
+{
+    if (thread < FIRST_TASK_THREAD)
+        return thread;
+    const ThreadState *task = &publisher->follower->tasks.items[thread - FIRST_TASK_THREAD];
+    uint32_t *first = &publisher->first_threads[thread - FIRST_TASK_THREAD];
+    if (*first == NONE && task->first_nameless)
+        *first =
+            builder_add_thread(publisher->builder, thread_at(publisher->ancestry, task->tid, task->first_nameless));
+    return *first;
+}
+
+/* A short command may have no sample under the name that it took with exec. Of a thread that has neither samples nor
+ * rows, the exit is dropped. */
+static void name_exits(const Publisher *publisher)
+{
+    Follower *follower = publisher->follower;
+    size_t kept = 0;
+    vec_foreach (exit, &follower->exits) {
+        ThreadState *task = &follower->tasks.items[exit->task];
+        uint32_t thread =
+            published_thread(publisher, exit->thread == NONE ? FIRST_TASK_THREAD + exit->task : exit->thread);
+        if (thread == NONE)
+            continue;
+        const Thread last = thread_at(publisher->ancestry, task->tid, exit->time);
+        if (last.comm && last.start_time == task->forked &&
+            !text_equal(last.comm, publisher->profile->threads.items[thread].comm))
+            thread = builder_add_thread(publisher->builder, last);
+        task->thread = task->thread == exit->thread ? thread : task->thread;
+        follower->exits.items[kept++] = (Exit){exit->time, exit->task, thread};
+    }
+    follower->exits.count = kept;
+}
+
+/* The thread of the last such exit during the wait, or NONE. Others come after it only until the waiter has a CPU. */
+static uint32_t find_exit(const Publisher *publisher, const Interval *wait, Mark kind)
+{
+    enum { MOST_LATER_EXITS = 256 };
+    const Exit *exits = publisher->follower->exits.items;
+    const Thread *threads = publisher->profile->threads.items;
+    const size_t count = vec_count_up_to(&publisher->follower->exits, time, wait->start + wait->duration);
+    for (size_t i = count; i-- && exits[i].time > wait->start && count - i <= MOST_LATER_EXITS;) {
+        const Thread *ended = &threads[exits[i].thread];
+        if (threads[wait->thread].pid == (kind == MARK_CHILD_EXIT ? ended->parent_pid : ended->pid))
+            return exits[i].thread;
+    }
+    return NONE;
+}
+
+static inline Mark judge_stack(const Publisher *publisher, uint32_t *verdicts, uint32_t stack,
+                               Mark (*judge)(const Profile *, const Stack *))
+{
+    if (verdicts[stack] == NONE)
+        verdicts[stack] = judge(publisher->profile, &publisher->profile->stacks.items[stack]);
+    return (Mark)verdicts[stack];
+}
+
+static inline void publish_stack(const Publisher *publisher, uint32_t *stack, uint32_t *layout)
+{
+    if (mark_of(*stack) == MARKS)
+        return;
+    *stack = mark_stack(publisher->mark_stacks, publisher->builder, mark_of(*stack));
+    *layout = publisher->mark_layout;
+}
+
+/* MARKS if the waking's own stack is to be shown. */
+static Mark kind_of_waking(const Publisher *publisher, const Interval *wait)
+{
+    const Mark interrupt = wait->waking_kind == TRACED_WAKING
+                               ? MARK_OWN_PACKET
+                               : judge_stack(publisher, publisher->interrupts, wait->waker.stack, kind_of_interrupt);
+    if (interrupt != MARK_OWN_PACKET || wait->waking_kind == TRACED_WAKING_BY_INTERRUPT)
+        return interrupt == MARK_OWN_PACKET ? MARK_INTERRUPT : interrupt;
+    const ThreadState *waker = task_of_thread(publisher->follower, wait->waker.thread);
+    return waker && waker->is_recorded ? MARKS : MARK_OUTSIDE;
+}
+
+/* A mark that is no exit gets a thread that stands for it. */
+static void publish_waker(Publisher *publisher, Interval *wait)
+{
+    Mark mark = mark_of(wait->waker.stack) == MARKS ? kind_of_waking(publisher, wait) : mark_of(wait->waker.stack);
+    if (mark == MARKS)
+        return;
+    const Mark awaited = mark == MARK_UNSEEN_WAKER && publisher->follower->exits.count && mark_of(wait->stack) == MARKS
+                             ? judge_stack(publisher, publisher->awaited_exits, wait->stack, awaited_exit)
+                             : MARK_UNSEEN_WAKER;
+    const uint32_t ended = awaited == MARK_UNSEEN_WAKER ? NONE : find_exit(publisher, wait, awaited);
+    if (ended == NONE && publisher->mark_threads[mark] == NONE)
+        publisher->mark_threads[mark] = builder_add_thread(
+            publisher->builder, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_name(mark)});
+    wait->waker.stack = marked(ended == NONE ? mark : awaited);
+    wait->waker.thread = ended == NONE ? publisher->mark_threads[mark] : ended;
+    publish_stack(publisher, &wait->waker.stack, &wait->waker.layout);
+}
+
+/* Those that are empty go. */
+static void publish_waits(Publisher *publisher, Intervals *waits)
+{
+    const bool has_wakers = derives(publisher->plan, DERIVED_WOKEN_BY);
+    size_t kept = 0;
+    vec_foreach (row, waits) {
+        if (!row->duration)
+            continue;
+        Interval *wait = &waits->items[kept++];
+        if (wait != row)
+            *wait = *row;
+        wait->thread = published_thread(publisher, wait->thread);
+        if (has_wakers)
+            publish_waker(publisher, wait);
+        else
+            wait->waker = (Waker){0};
+        publish_stack(publisher, &wait->stack, &wait->layout);
+    }
+    waits->count = kept;
+}
+
+static bool publish_sample(void *publisher, Sample *sample)
+{
+    if (!sample->weight)
+        return false;
+    sample->thread = published_thread(publisher, sample->thread);
+    publish_stack(publisher, &sample->stack, &sample->layout);
+    return true;
+}
+
+/* perf has summed the waits itself, and stamps each with its end. */
+static void adopt_off_cpu_samples(const Publisher *publisher)
+{
+    const WaitPlan *plan = publisher->plan;
+    Follower *follower = publisher->follower;
+    const Samples *samples = &follower->deriver->input.samples;
+    for (size_t i = 0; i < samples->count; i++) {
+        Sample row = samples_get(samples, i);
+        const EventRole role = plan->roles.items[row.event];
+        if (role == ROLE_OFF_CPU) {
+            vec_push(&follower->waits,
+                     (Interval){row.time - (time_is_real(row.time) ? MIN(row.weight, row.time - 1) : 0), row.weight,
+                                row.stack, row.thread, row.layout, row.cpu, .state = STATE_BLOCKED});
+        } else if (role_samples_cpu(role) && derives(plan, DERIVED_WALL_TIME) &&
+                   publisher->profile->threads.items[row.thread].tid) {
+            row.weight = role == ROLE_CLOCK ? row.weight : plan->sampling_period;
+            row.event = plan->events[DERIVED_WALL_TIME];
+            row.raw_data = 0;
+            samples_add(&follower->derived, &row);
+        }
+    }
+}
+
+/* What is left empty is dropped later. */
+static void empty_time_before(Follower *follower, uint64_t start)
+{
+    for (size_t row = 0; start && row < follower->derived.count; row++)
+        if (follower->derived.time[row] < start)
+            follower->derived.weight[row] = 0;
+    for (size_t i = 0; start && i < follower->waits.count; i++) {
+        Interval *wait = &follower->waits.items[i];
+        wait->duration -= MIN(wait->duration, start - MIN(wait->start, start));
+        wait->start = MAX(wait->start, start);
+    }
+}
+
+static void warn_of_doubts(const Publisher *publisher)
+{
+    Warnings *warnings = builder_warnings(publisher->builder);
+    const Recording *recording = publisher->follower->deriver->input.recording;
+    const SwitchLog *log = &recording->switch_log;
+    if (log->damaged + publisher->plan->unbelievable_switches)
+        warnings_add(warnings, "%" PRIu64 " damaged records of switches or wake-ups are left out",
+                     log->damaged + publisher->plan->unbelievable_switches);
+    if (derives(publisher->plan, DERIVED_OFF_CPU) &&
+        !covers_all_cpus(&log->coverage, &recording->events, recording->origin.command))
+        warnings_add(warnings, "only some CPUs were recorded, so time on the others counts as off-cpu");
+}
+
+static void publish(Publisher *publisher, uint64_t start)
+{
+    Follower *follower = publisher->follower;
+    const WaitPlan *plan = publisher->plan;
+    add_events(publisher);
+    weigh_latency(follower);
+    empty_time_before(follower, start);
+    if (start)
+        cut_running_time(follower, start);
+    find_first_threads(publisher);
+    name_exits(publisher);
+    share_out_running_time(follower);
+    if (plan->adopts_off_cpu)
+        adopt_off_cpu_samples(publisher);
+    /* Switch records come even while sampling has not begun. */
+    const bool is_delayed = perf_was_given(follower->deriver->input.recording->origin.command, 'D', "delay");
+    empty_time_before(follower, MAX(is_delayed ? plan->first_sample : 0, plan->adopts_off_cpu ? start : 0));
+    publish_waits(publisher, &follower->waits);
+    samples_edit(&follower->derived, publish_sample, publisher);
+    *builder_derived_samples(publisher->builder) = follower->derived;
+    *builder_waits(publisher->builder) = follower->waits;
+    follower->derived = (Samples){0};
+    follower->waits = (Intervals){0};
+    warn_of_doubts(publisher);
+}
+
+void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, ProfileBuilder *builder,
+                  const Ancestry *ancestry)
+{
+    const Profile *profile = builder_draft(builder);
+    Publisher publisher = {follower, &follower->deriver->plan, builder, profile, ancestry, .mark_stacks = mark_stacks};
+    if (publisher.plan->roles.count) {
+        const size_t judged = derives(publisher.plan, DERIVED_WOKEN_BY) ? profile->stacks.count : 0;
+        AUTO_FREE uint32_t *interrupts = publisher.interrupts = indices_new(judged),
+                           *awaited_exits = publisher.awaited_exits = indices_new(judged);
+        publisher.mark_layout = builder_add_layout(builder, &(Placement){0}, 0);
+        memset(publisher.mark_threads, 0xff, sizeof publisher.mark_threads);
+        publish(&publisher, start);
+        free(publisher.first_threads);
+    }
+    follower_free(follower);
+}
