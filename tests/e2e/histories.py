@@ -14,16 +14,15 @@ WAKER, SLEEPER, OLD, SHARED_TID, SHARED_PID, DOOMED = range(PID + 1, PID + 7)
 class History:
     """An attached process whose threads sleep, run, start, exit and call exec, with ids that are used again.
 
-    `lives` maps each thread's name to how long it lived within the recording. `wakers` has the time of the waits that
-    each function ended.
+    `wakers` has the time of the waits that each function ended.
     """
 
     def __init__(self, seed, form, namespace=0):
         self.random, self.form, self.namespace = random.Random(seed), form, namespace
         self.order = self.random.choice([LITTLE_ENDIAN, BIG_ENDIAN])
-        self.steps, self.lives, self.wakers = [], collections.Counter(), collections.Counter()
+        self.steps, self.lives, self.wakers = [], {}, collections.Counter()
         for tid in (PID, WAKER, SLEEPER, OLD):
-            self.lives[f"thread{tid}"] = END
+            self.lives[f"thread{tid}"] = [(0, END)]
         self.run(WAKER, 0, END)
         for tid in (PID, OLD):
             self.take_turns(tid, self.random.randrange(-20, 40), END, exits=False)
@@ -63,7 +62,7 @@ class History:
         name = f"life{len(self.lives)}"
         self.step(start, lambda machine: machine.fork(tid, start, name, pid))
         self.take_turns(tid, start + 1, end)
-        self.lives[name] = end - start
+        self.lives[name] = [(start, end)]
         return name
 
     def exit(self, tid, time):
@@ -89,7 +88,13 @@ class History:
         self.step(time, call_exec)
         self.take_turns(pid, time, end)
         self.exit(pid, end)
-        self.lives[leader] += end - time
+        self.lives[leader].append((time, end))
+
+    def lives_from(self, time):
+        """How long each thread lived from then on, by its name."""
+        lengths = {name: sum(max(end - max(start, time), 0) for start, end in times)
+                   for name, times in self.lives.items()}
+        return {name: length for name, length in lengths.items() if length}
 
     def record(self, loss=None):
         """`loss` is a pair of times between which all records are lost."""

@@ -21,10 +21,10 @@ def histories(count, forms=FORMS):
 
 
 class LawTest(WaitTest):
-    def lives(self, machine):
+    def lives(self, *arguments):
         """Milliseconds by the name of the thread."""
         lives = collections.Counter()
-        for stack, value in self.folded(*self.open(machine), "--event", "wall-time", "--split-by", "thread").items():
+        for stack, value in self.folded(*arguments, "--event", "wall-time", "--split-by", "thread").items():
             lives[stack.split()[0]] += value
         return {name: value / MS for name, value in lives.items()}
 
@@ -33,7 +33,7 @@ class TimeAddsUpTest(LawTest):
     def test_a_threads_wall_time_is_its_life_within_the_recording(self):
         for seed, history in enumerate(histories(30)):
             with self.subTest(seed=seed, form=history.form):
-                self.assertEqual(self.lives(history.record()), history.lives)
+                self.assertEqual(self.lives(*self.open(history.record())), history.lives_from(0))
 
     def test_the_wakers_weigh_what_the_waits_do(self):
         for seed, history in enumerate(histories(16, FORMS[1:])):
@@ -59,7 +59,7 @@ class DoubtStaysWhereItIsTest(LawTest):
                     self.assertGreater(len(before), 2)
                     self.assertEqual(self.waits_until(lossy, event, start), before)
                 self.assertIn("[lost records]", self.times(lossy, "wall-time"))
-                lives = self.lives(lossy)
+                lives = self.lives(*self.open(lossy))
                 self.assertEqual([lives[f"thread{tid}"] for tid in (PID, WAKER, SLEEPER, OLD)], [END] * 4)
 
 
@@ -81,22 +81,36 @@ class EveryWayAgreesTest(LawTest, TmuxTest):
                 self.assertEqual(self.answers(history, packed, *root, "-j", 1), expected)
                 self.assertEqual(self.answers(history, f"{seed}.cgb"), expected)
 
+    def archive_stream(self, machine, number, window, writer):
+        """Returns the name of what the browser has when the stream has ended."""
+        stream = machine.recording.as_pipe()
+        self.write("first", stream[:len(stream) // 2])
+        self.write("second", stream[len(stream) // 2:])
+        self.run_line(f"clear; ({writer}) | {shlex.join(COMMAND)} - --window {window} "
+                      f"--symfs {symfs(machine.recording.arch)} --event cpu-clock; echo ended {number} $?")
+        wait_until(lambda: " samples" in self.screen() and "[live" not in self.screen(), self.screen)
+        self.press("Z")
+        self.expect(f"saved as cgbrowse.{number}.cgb")
+        self.press("q")
+        self.expect(f"ended {number} 0")
+        return f"cgbrowse.{number}.cgb"
+
+    def test_a_threads_wall_time_is_its_life_within_a_window(self):
+        self.start_shell()
+        for seed, history in enumerate(histories(5)):
+            archive = self.archive_stream(history.record(), seed, 0.17 + seed / 30, "cat first second")
+            start = (min(row["time"] for row in self.samples(archive, "--event", "wall-time")) - at(0)) / MS
+            with self.subTest(seed=seed):
+                self.assertGreater(start, 0)
+                self.assertEqual({name: round(time, 4) for name, time in self.lives(archive).items()},
+                                 {name: round(time, 4) for name, time in history.lives_from(start).items()})
+
     def test_a_stream_in_batches(self):
         """With a window, even one that drops nothing, the stream is not read again at its end."""
         self.start_shell()
         for seed, history in enumerate(histories(5)):
             machine = history.record(loss=(100.6, 120.2) if seed % 2 else None)
-            stream = machine.recording.as_pipe()
-            self.write("first", stream[:len(stream) // 2])
-            self.write("second", stream[len(stream) // 2:])
-            self.run_line(f"clear; (cat first; sleep 0.3; cat second) | {shlex.join(COMMAND)} - --window 1000 "
-                          f"--symfs {symfs(machine.recording.arch)} --event cpu-clock; echo ended {seed} $?")
-            count = len(self.samples(*self.open(machine), "--event", "cpu-clock"))
-            wait_until(lambda: f" {count} samples" in self.screen() and "[live" not in self.screen(), self.screen)
-            self.press("Z")
-            self.expect(f"saved as cgbrowse.{seed}.cgb")
-            self.press("q")
-            self.expect(f"ended {seed} 0")
+            self.archive_stream(machine, seed, 1000, "cat first; sleep 0.3; cat second")
             with self.subTest(seed=seed):
                 self.assertEqual(self.answers(history, f"cgbrowse.{seed}.cgb"),
                                  self.answers(history, *self.open(machine)))

@@ -359,6 +359,42 @@ TEST(a_wait_that_began_before_the_window_counts_as_far_as_it_lies_in_it)
     }
 }
 
+TEST(waits_that_are_followed_from_refresh_to_refresh_are_those_that_are_followed_anew)
+{
+    enum { STEPS = 16 };
+    static const char *const names[] = {"waits/x86_64/counted.data.xz", "waits/x86_64/traced.data.xz",
+                                        "waits/s390x/system-wide.data.xz", "waits/s390x/tracepoints-alone.data.xz"};
+    for (size_t i = 0; i < 2 * ARRAY_LENGTH(names); i++) {
+        SearchOptions search;
+        AUTO_BUFFER bytes = fixture_bytes(names[i / 2], &search);
+        const Profile *loaded = load_bytes(&bytes, search);
+        const double window = i % 2 ? (double)(loaded->end_time - loaded->start_time) / 2e9 : 0;
+        Streamer *streamers[] = {streamer_new(search, window), streamer_new(search, window)};
+        size_t waits = 0;
+        for (size_t step = 0, at = 0, end; step < STEPS; step++, at = end) {
+            end = bytes.count / 4 + (bytes.count - bytes.count / 4) * (step + 1) / STEPS;
+            Snapshot *snapshots[ARRAY_LENGTH(streamers)];
+            for (size_t which = 0; which < ARRAY_LENGTH(streamers); which++) {
+                streamer_add(streamers[which], bytes.items + at, end - at, 0);
+                streamer_add(streamers[which], NULL, 0, 0.25);
+                streamer_look_up(streamers[which]);
+                if (which)
+                    feeder_compact(streamers[which]->feeder);
+                snapshots[which] = feeder_snapshot(streamers[which]->feeder);
+            }
+            assert_same_samples(snapshots[0]->profile, snapshots[1]->profile, 0);
+            assert_int_equal(snapshots[0]->profile->thread_count, snapshots[1]->profile->thread_count);
+            waits += snapshots[0]->profile->waits.count;
+            snapshot_free(snapshots[0]);
+            snapshot_free(snapshots[1]);
+        }
+        assert_true(waits > STEPS);
+        streamer_free(streamers[0]);
+        streamer_free(streamers[1]);
+        profile_free(loaded);
+    }
+}
+
 TEST(until_it_is_looked_up_an_address_counts_for_its_function)
 {
     SearchOptions search;
@@ -424,16 +460,18 @@ TEST(a_recording_of_the_corpus_does_too)
 
 int main(void)
 {
-    const struct CMUnitTest usual[] = {CASE(a_stream_ends_with_the_samples_of_its_file),
-                                       CASE(snapshots_never_change_and_agree_on_their_numbers_until_a_compaction),
-                                       CASE(a_refresh_shares_the_big_tables_and_late_names_are_those_of_the_file),
-                                       CASE(the_whole_stream_may_be_compressed),
-                                       CASE(a_stream_that_is_cut_off_keeps_its_whole_records_and_says_so),
-                                       CASE(a_window_holds_the_last_samples_of_the_file),
-                                       CASE(a_window_stands_still_while_a_round_is_on_its_way),
-                                       CASE(a_wait_that_began_before_the_window_counts_as_far_as_it_lies_in_it),
-                                       CASE(until_it_is_looked_up_an_address_counts_for_its_function),
-                                       CASE(a_reader_that_falls_behind_drops_only_samples_and_counts_them)},
+    const struct CMUnitTest usual[] =
+        {CASE(a_stream_ends_with_the_samples_of_its_file),
+         CASE(snapshots_never_change_and_agree_on_their_numbers_until_a_compaction),
+         CASE(a_refresh_shares_the_big_tables_and_late_names_are_those_of_the_file),
+         CASE(the_whole_stream_may_be_compressed),
+         CASE(a_stream_that_is_cut_off_keeps_its_whole_records_and_says_so),
+         CASE(a_window_holds_the_last_samples_of_the_file),
+         CASE(a_window_stands_still_while_a_round_is_on_its_way),
+         CASE(a_wait_that_began_before_the_window_counts_as_far_as_it_lies_in_it),
+         CASE(waits_that_are_followed_from_refresh_to_refresh_are_those_that_are_followed_anew),
+         CASE(until_it_is_looked_up_an_address_counts_for_its_function),
+         CASE(a_reader_that_falls_behind_drops_only_samples_and_counts_them)},
                             asked[] = {CASE(a_recording_of_the_corpus_does_too)};
     return getenv("STREAM_CASE") ? cmocka_run_group_tests(asked, NULL, NULL)
                                  : cmocka_run_group_tests(usual, NULL, NULL);

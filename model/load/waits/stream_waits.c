@@ -93,9 +93,10 @@ static void settle(StreamWaits *waits)
 {
     const Deriver *deriver = &waits->deriver;
     const Switches switches = switches_in_time_range(&deriver->plan, deriver->input.recording, (Range){0, UINT64_MAX});
-    const uint64_t latest = switches.count ? vec_last(&switches).time : 0;
-    const Range times = {waits->settled_until,
-                         MAX(MAX(latest, unsettled_time + 1) - unsettled_time, waits->settled_until)};
+    const Range known = {MAX(waits->start, deriver->plan.time_range.start),
+                         switches.count ? vec_last(&switches).time : 0};
+    const uint64_t until = known.end - MIN(range_length(known) / 4, unsettled_time);
+    const Range times = {waits->settled_until, MAX(MAX(until, 1), waits->settled_until)};
     if (!waits->settled_until)
         waits->settled = follower_copy_from(&waits->at_start, waits->start);
     follower_play(&waits->settled, times);
