@@ -7,8 +7,10 @@
 
 static uint32_t first_with_role(const WaitPlan *plan, EventRole role)
 {
-    const uint8_t *found = memchr(plan->roles.items, (int)role, plan->roles.count);
-    return found ? (uint32_t)(found - plan->roles.items) : NONE;
+    for (uint32_t event = 0; event < plan->roles.count; event++)
+        if (plan->roles.items[event] == role)
+            return event;
+    return NONE;
 }
 
 static bool asks_for_switch_records(const Recording *recording)

@@ -26,14 +26,14 @@ static void add_events(const Publisher *publisher)
 {
     const WaitPlan *plan = publisher->plan;
     for (size_t number = plan->roles.count; number < plan->roles.count + DERIVATIONS; number++) {
-        for (uint8_t derivation = 0; derivation < DERIVATIONS; derivation++) {
+        for (Derivation derivation = 0; derivation < DERIVATIONS; derivation++) {
             if (!derives(plan, derivation) || plan->events[derivation] != number)
                 continue;
             const Event model = publisher->profile->events.items[plan->models[derivation]];
             builder_add_event(publisher->builder,
                               (Event){derived_event_names[derivation], .period = 1, .call_graph = model.call_graph,
                                       .unit = UNIT_NANOSECONDS, .max_stack = model.max_stack,
-                                      .dump_size = model.dump_size, .derivation = derivation});
+                                      .dump_size = model.dump_size, .derivation = (uint8_t)derivation});
         }
     }
 }
@@ -258,12 +258,14 @@ void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, P
     Publisher publisher = {follower, &follower->deriver->plan, builder, profile, ancestry, .mark_stacks = mark_stacks};
     if (publisher.plan->roles.count) {
         const size_t judged = derives(publisher.plan, DERIVED_WOKEN_BY) ? profile->stacks.count : 0;
-        AUTO_FREE uint32_t *interrupts = publisher.interrupts = indices_new(judged),
-                           *awaited_exits = publisher.awaited_exits = indices_new(judged);
+        publisher.interrupts = indices_new(judged);
+        publisher.awaited_exits = indices_new(judged);
         publisher.mark_layout = builder_add_layout(builder, &(Placement){0}, 0);
         memset(publisher.mark_threads, 0xff, sizeof publisher.mark_threads);
         publish(&publisher, start);
         free(publisher.first_threads);
+        free(publisher.interrupts);
+        free(publisher.awaited_exits);
     }
     follower_free(follower);
 }
