@@ -10,7 +10,7 @@
 #include "model/load/perf/idle_loop.h"
 #include "model/load/perf/parse_formats.h"
 #include "model/load/perf/replay.h"
-#include "model/load/waits/waits.h"
+#include "model/load/waits/file_waits.h"
 #include "perfdata/stream.h"
 #include "symbols/kernel.h"
 

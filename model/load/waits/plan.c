@@ -13,30 +13,6 @@ static uint32_t first_with_role(const WaitPlan *plan, EventRole role)
     return NONE;
 }
 
-static bool asks_for_switch_records(const Recording *recording)
-{
-    vec_foreach (attr, &recording->events.attrs)
-        if (attr->records_switches)
-            return true;
-    return false;
-}
-
-/* Where nothing ever ran, the events are all that tells of what would have been recorded. */
-static bool would_sample_switches(const Recording *recording, const EventAttr *attr)
-{
-    return event_role(attr) == ROLE_SWITCH && !attr->excludes_kernel && asks_for_switch_records(recording);
-}
-
-bool recording_has_waits(const Recording *recording)
-{
-    vec_foreach (attr, &recording->events.attrs)
-        if (event_role(attr) == ROLE_OFF_CPU ||
-            (event_role(attr) == ROLE_SWITCH && recording->switch_log.record_count) ||
-            would_sample_switches(recording, attr))
-            return true;
-    return false;
-}
-
 static bool may_have_waits(const Recording *recording)
 {
     bool has_event = false, has_samples = false;

@@ -1,21 +1,36 @@
 #include "model/load/waits/waits.h"
 
-#include "model/load/waits/follow.h"
-#include "model/load/waits/publish.h"
+bool asks_for_switch_records(const Recording *recording)
+{
+    vec_foreach (attr, &recording->events.attrs)
+        if (attr->records_switches)
+            return true;
+    return false;
+}
 
-struct FileWaits {
-    Deriver deriver;
-    Follower follower;
-};
+bool would_sample_switches(const Recording *recording, const EventAttr *attr)
+{
+    return event_role(attr) == ROLE_SWITCH && !attr->excludes_kernel && asks_for_switch_records(recording);
+}
+
+bool recording_has_waits(const Recording *recording)
+{
+    vec_foreach (attr, &recording->events.attrs)
+        if (event_role(attr) == ROLE_OFF_CPU ||
+            (event_role(attr) == ROLE_SWITCH && recording->switch_log.record_count) ||
+            would_sample_switches(recording, attr))
+            return true;
+    return false;
+}
 
 typedef struct {
     const Recording *recording;
     Samples taken;
-} BlockedStacks;
+} BlockedRows;
 
 static bool is_perfs_own(void *context, Sample *sample)
 {
-    BlockedStacks *stacks = context;
+    BlockedRows *stacks = context;
     if (sample->weight || event_role(&stacks->recording->events.attrs.items[sample->event]) != ROLE_SWITCH)
         return true;
     samples_add(&stacks->taken, sample);
@@ -24,55 +39,10 @@ static bool is_perfs_own(void *context, Sample *sample)
 
 Samples take_blocked_stacks(Samples *samples, const Recording *recording)
 {
-    BlockedStacks stacks = {.recording = recording};
+    BlockedRows stacks = {.recording = recording};
     size_t first = 0;
     while (first < samples->count && samples->weight[first])
         first++;
     samples_edit_from(samples, first, is_perfs_own, &stacks);
     return stacks.taken;
-}
-
-/* The pages of the switches that have been played can take the rows. */
-static void play_and_use_up(Follower *follower, SwitchLog *log)
-{
-    enum { STEP = HUGE_PAGE / sizeof(Switch) };
-    uint64_t time = 0;
-    for (size_t next = STEP; next < log->switches.count; next += STEP) {
-        const Range times = {time, log->switches.items[next].time};
-        follower_play(follower, times);
-        time = times.end;
-        log->first += switch_log_between(log, (Range){0, time}).count;
-        release_pages(log->switches.items, log->first * sizeof(Switch));
-    }
-    follower_play(follower, (Range){time, UINT64_MAX});
-    vec_free(&log->switches);
-    log->first = log->sorted = 0;
-}
-
-FileWaits *file_waits_follow(const WaitInput *input, const Samples *blocked_stacks)
-{
-    FileWaits *waits = xcalloc(1, sizeof *waits);
-    SwitchLog *log = &input->recording->switch_log;
-    Follower *follower = &waits->follower;
-    *follower = follower_new(&waits->deriver);
-    deriver_catch_up(&waits->deriver, input);
-    for (size_t row = 0; row < blocked_stacks->count; row++) {
-        const Sample sample = samples_get(blocked_stacks, row);
-        follower_add_blocked_stack(follower, &input->threads->items[sample.thread], &sample);
-    }
-    /* Pages that stay untouched cost nothing, and moving a table as it grows would. */
-    if (waits->deriver.plan.follows_threads) {
-        samples_reserve(&follower->derived, input->samples.count);
-        vec_reserve(&follower->waits, log->switches.count / 2);
-    }
-    play_and_use_up(follower, log);
-    follower_finish(follower);
-    return waits;
-}
-
-void file_waits_publish(FileWaits *waits, ProfileBuilder *builder, const Ancestry *ancestry)
-{
-    publish_rows(&waits->follower, 0, &waits->deriver.mark_stacks, builder, ancestry);
-    deriver_free(&waits->deriver);
-    free(waits);
 }

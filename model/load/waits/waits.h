@@ -3,6 +3,9 @@
 
 #include "model/load/perf/threads.h"
 
+bool asks_for_switch_records(const Recording *recording);
+/* Where nothing ever ran, the events are all that tells of what would have been recorded. */
+bool would_sample_switches(const Recording *recording, const EventAttr *attr);
 /* As far as the first pass over it tells. */
 bool recording_has_waits(const Recording *recording);
 
@@ -22,11 +25,3 @@ enum { MOST_WAIT_MARKS = 32 };
 
 /* Takes out the rows that are no samples of perf's, but bring the stacks of threads that were blocked at the start. */
 Samples take_blocked_stacks(Samples *samples, const Recording *recording);
-
-typedef struct FileWaits FileWaits;
-
-/* The first half, which needs no names and so can run while they are read. It uses the log of switches up. */
-FileWaits *file_waits_follow(const WaitInput *input, const Samples *blocked_stacks);
-/* The second, once the builder has the input's tables, their names and its threads. It adds those events that the
- * recording has the data for, with their rows, and frees `waits`. */
-void file_waits_publish(FileWaits *waits, ProfileBuilder *builder, const Ancestry *ancestry);
