@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "model/query/keys.h"
-#include "model/query/trees/key_search.h"
 
 static uint32_t *find_stacks(const Profile *profile)
 {
@@ -107,83 +106,45 @@ uint32_t counterpart_sample(const Counterparts *counterparts, uint32_t sample)
     return (uint32_t)MIN(samples_before(new, time) + sample - samples_before(old, time), samples_before(new, time + 1));
 }
 
-/* The keys that lead to a row, from the top of its tree. */
-typedef struct {
-    IndexVec keys; /* the new result's */
-    Direction direction;
-    bool starts_at_end; /* of a path: its leaf, or its root */
-    bool prefers_leaf;  /* in a flame graph, the same keys further up a path are another box */
-    Marker marker;
-} KeyRoute;
-
-static PathFrame route_end(const Result *result, const KeyRoute *route, uint32_t path)
+static Key counterpart_key(const Counterparts *counterparts, PathFrame at)
 {
-    return (route->direction == TOWARDS_CALLERS ? path_leaf : path_root)(&result->paths, path);
+    return at.frame == NONE ? key_at(counterparts->old, at)
+                            : result_key_for(counterparts->new, counterpart_frame(counterparts, at.frame));
 }
 
-static KeyRoute route_to(const Counterparts *counterparts, const Selection *selection, PathFrame selected)
+/* A tree like the one that the selection was made in. NULL if its way cannot even start, or if cancelled. */
+static Tree *tree_for(const Result *result, const Selection *selection, Key start)
 {
-    const Result *old = counterparts->old;
-    KeyRoute route = {.direction = selection->direction,
-                      .starts_at_end = selection->top_frame == NONE,
-                      .marker = old->paths.items[selected.path].marker};
-    PathFrame start =
-        route.starts_at_end ? route_end(old, &route, selected.path) : selection_top(selection, old, selected);
-    route.prefers_leaf = route.direction == TOWARDS_CALLERS && path_frame_is_leaf(&old->paths, start);
-    foreach_frame_from (at, start, route.direction, &old->paths) {
-        vec_push(&route.keys, result_key_for(counterparts->new, counterpart_frame(counterparts, at.frame)));
-        if (at.position == selected.position)
-            break;
-    }
-    return route;
+    if (selection->direction == TOWARDS_CALLEES)
+        return tree_of_paths(result, TOWARDS_CALLEES);
+    if (start == NONE)
+        return NULL;
+    const bool is_of_leaf = selection->starts_at_leaf && result->entries[start].first_leaf != NONE;
+    return (is_of_leaf ? tree_of_leaf : tree_of_key)(result, start, TOWARDS_CALLERS);
 }
 
-/* How far a path goes along a route. */
-typedef struct {
-    PathFrame first, last;
-    uint32_t length;
-} RouteMatch;
-
-static void try_start(const Result *result, const KeyRoute *route, PathFrame start, RouteMatch *longest)
-{
-    RouteMatch match = {start, start, 0};
-    foreach_frame_from (at, start, route->direction, &result->paths) {
-        if (match.length == route->keys.count || key_at(result, at) != route->keys.items[match.length])
-            break;
-        match.last = at;
-        match.length++;
-    }
-    if (match.length > longest->length ||
-        (match.length == longest->length && route->prefers_leaf && path_frame_is_leaf(&result->paths, start)))
-        *longest = match;
-}
-
+/* Opens the same keys in the new result. */
 static Selection follow_route(const Counterparts *counterparts, Selection selection, PathFrame selected, RouteNeed need)
 {
-    const Result *new = counterparts->new;
-    KeyRoute route = route_to(counterparts, &selection, selected);
-    SubtreeVec starts = find_far_ends(new, *route.keys.items, route.direction);
-    RouteMatch best = {0};
-    vec_foreach (subtree, &starts) {
-        for (PathFrame at = subtree->at; at.path < subtree->end; at.path++) {
-            if (best.length == route.keys.count && (!route.prefers_leaf || path_frame_is_leaf(&new->paths, best.first)))
-                break;
-            if (!route.starts_at_end)
-                foreach_frame_from (start, at, TOWARDS_CALLERS, &new->paths)
-                    try_start(new, &route, start, &best);
-            else if (route.direction == TOWARDS_CALLERS || new->paths.items[at.path].marker == route.marker)
-                try_start(new, &route, route_end(new, &route, at.path), &best);
-        }
-    }
-    bool is_enough = best.length == route.keys.count || (best.length && need == ROUTE_REQUIRED);
-    vec_free(&starts);
-    vec_free(&route.keys);
-    if (!is_enough)
+    const Result *old = counterparts->old;
+    const PathFrame start = selection.direction == TOWARDS_CALLEES ? path_top(&old->paths, selected.path)
+                                                                   : selection_top(&selection, old, selected);
+    Tree *tree = tree_for(counterparts->new, &selection, counterpart_key(counterparts, start));
+    if (!tree)
         return NO_SELECTION;
-    Selection found = selection_at(new, best.last);
-    found.direction = selection.direction;
-    found.is_routed = route.starts_at_end || best.length > 1;
-    found.top_frame = !route.starts_at_end && best.length > 1 ? best.first.frame : NONE;
+    NodeId node = TREE_ROOT;
+    bool has_arrived = false;
+    foreach_frame_from (at, start, selection.direction, &old->paths) {
+        const NodeId child = has_arrived ? NONE : tree_find_child(tree, node, counterpart_key(counterparts, at));
+        if (child == NONE)
+            break;
+        node = child;
+        has_arrived = at.position == selected.position;
+    }
+    const bool is_enough = has_arrived || (need == ROUTE_REQUIRED && !key_is_marker(tree_node(tree, node)->key));
+    Selection found = is_enough ? selection_of_node(tree, node) : NO_SELECTION;
+    found.starts_at_leaf = selection.starts_at_leaf;
+    tree_free(tree);
     return found;
 }
 

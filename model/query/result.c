@@ -49,13 +49,6 @@ RunningCosts running_costs_of(const Result *result, const bool *is_chosen)
     return (RunningCosts){before, series->count};
 }
 
-PathFrame frame_with_key(const Result *result, PathFrame start, Direction direction, Key key)
-{
-    while (start.path != NONE && key_at(result, start) != key)
-        start = path_next(&result->paths, start, direction);
-    return start;
-}
-
 void result_explain_emptiness(const Result *result, Buffer *text)
 {
     const Profile *profile = result->profile;

@@ -100,12 +100,6 @@ static inline const Cost *result_whole(const Result *result)
     return result->query.percentage == PERCENT_RELATIVE ? result->passed : result->all;
 }
 
-static inline const Event *result_event(const Result *result)
-{
-    return result->filter.events.is_meanwhile ? &result->filter.meanwhile
-                                              : &result->profile->events.items[result->filter.event];
-}
-
 static inline Range result_time_range(const Result *result)
 {
     return event_time_range(result->profile, result->filter.event);
@@ -115,6 +109,11 @@ static inline const Event *series_event(const Result *result, uint32_t series)
 {
     return result->filter.events.is_meanwhile ? &result->filter.meanwhile
                                               : &result->profile->events.items[result->series.items[series].event];
+}
+
+static inline const Event *result_event(const Result *result)
+{
+    return series_event(result, 0);
 }
 
 /* The stack's path under the made-up location `root`, or NONE. For the root NONE, any of its paths. */
@@ -226,9 +225,6 @@ static inline FrameMarks marks_at(const Result *result, PathFrame at)
 {
     return frame_marks(result->profile, at.frame) | (path_frame_is_inferred(&result->paths, at) ? MARK_INFERRED : 0);
 }
-
-/* The first from `start` on that has the key, or NO_PATH_FRAME. */
-PathFrame frame_with_key(const Result *result, PathFrame start, Direction direction, Key key);
 
 /* Whether callers are missing beyond it. */
 static inline bool is_truncated_at(const Result *result, PathFrame at)

@@ -25,6 +25,7 @@ Selection selection_of_node(Tree *tree, NodeId id)
     Selection selection = selection_at(tree->result, witness);
     selection.direction = tree->direction;
     selection.is_routed = !tree->lists_functions || tree_node(tree, id)->depth > 1;
+    selection.starts_at_leaf = !tree->lists_functions || tree_node(tree, id)->divides_self;
     for (uint32_t depth = tree_node(tree, id)->depth;
          witness.path != NONE && tree->direction == TOWARDS_CALLERS && depth > 1; depth--) {
         witness = path_next(&tree->result->paths, witness, TOWARDS_CALLEES);
@@ -84,9 +85,11 @@ static NodeId follow(Tree *tree, NodeId node, PathFrame from, PathFrame to)
 
 PathFrame selection_top(const Selection *selection, const Result *result, PathFrame selected)
 {
-    PathFrame top = frame_with_key(result, path_leaf(&result->paths, selected.path), TOWARDS_CALLERS,
-                                   result_key_for(result, selection->top_frame));
-    return top.path != NONE && top.position > selected.position ? top : selected;
+    const Key key = result_key_for(result, selection->top_frame);
+    PathFrame top = path_leaf(&result->paths, selected.path);
+    while (top.position > selected.position && key_at(result, top) != key)
+        top = path_next(&result->paths, top, TOWARDS_CALLERS);
+    return top;
 }
 
 static NodeId reveal_among_callers(const Selection *selection, Tree *tree, Key key, PathFrame at)
@@ -130,8 +133,12 @@ Selection selection_nearest(const Selection *selection, const Result *result)
             is_outside |=
                 frame == MIN(selection->frame, location_host_frame(frame_location(profile, selection->frame)));
             if (is_outside && result_key_for(result, frame) != NONE)
-                return (Selection){frame, selection->stack,     selection->root,     0,
-                                   NONE,  selection->direction, selection->is_routed};
+                return (Selection){frame,
+                                   selection->stack,
+                                   selection->root,
+                                   .top_frame = NONE,
+                                   selection->direction,
+                                   selection->is_routed};
         }
     }
     return *selection;

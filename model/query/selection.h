@@ -10,7 +10,8 @@ typedef struct {
     uint32_t repeat;    /* how many times the stack has the same address nearer its leaf */
     uint32_t top_frame; /* under a list of functions, the one whose callers led here; else NONE */
     Direction direction;
-    bool is_routed; /* it was picked in a tree of that direction, so the way there matters */
+    bool is_routed;      /* it was picked in a tree of that direction, so the way there matters */
+    bool starts_at_leaf; /* in a tree of callers, that way starts where the samples were taken */
 } Selection;
 
 #define NO_SELECTION ((Selection){.frame = NONE})

@@ -100,9 +100,12 @@ static void exercise_views(const Result *result)
 {
     enum { SLICES = 7, MOST_NODES = 24 };
     Tasks tasks = {0};
+    Timeline timeline = {0};
     REQUIRE(tasks_find(result, TASKS_BY_START, &tasks) &&
-            tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks));
+            timeline_cut(&timeline, result, slices_across(result_time(result), SLICES), tasks.row_of_thread,
+                         tasks.rows.count));
     tasks_free(&tasks);
+    timeline_free(&timeline);
     Tree *tree = tree_new(result);
     for (NodeId id = 1; id < MIN(tree->nodes.count, MOST_NODES); id++) {
         tree_heaviest_child(tree, id);
@@ -111,9 +114,9 @@ static void exercise_views(const Result *result)
         LineCosts lines = {0};
         uint64_t slices[SLICES] = {0};
         lines_of_subtrees(result, tree_subtrees(tree, id), &lines);
-        Timeline timeline = {0};
         AUTO_FREE bool *is_chosen = tree_mark_paths(tree, id);
-        timeline_of_paths(&timeline, result, is_chosen, SLICES, slices);
+        timeline_cut(&timeline, result, slices_across(result_time(result), SLICES), NULL, result->paths.count);
+        timeline_add_chosen(&timeline, is_chosen, slices);
         timeline_free(&timeline);
         Tree *neighbours[NEIGHBOURHOODS];
         trees_of_neighbours(result, tree_node(tree, id)->key, neighbours);
@@ -180,11 +183,14 @@ static void exercise_derived_event(Analysis *analysis, const Event *event, uint6
     /* Samples within spans are scaled to their running time. */
     REQUIRE(!result || query->slowest > 0 || result->passed->weight <= result->all->weight);
     Tasks tasks = {0};
+    Timeline timeline = {0};
     if (result && tasks_find(result, TASKS_BY_COST, &tasks))
-        tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks);
+        timeline_cut(&timeline, result, slices_across(result_time(result), SLICES), tasks.row_of_thread,
+                     tasks.rows.count);
     for (size_t command = 0; result && command <= SCRIPT + 1; command++)
         print_one(result, &options, command);
     tasks_free(&tasks);
+    timeline_free(&timeline);
     result_free(result);
     options_free(&options);
 }

@@ -158,11 +158,11 @@ static void check_dsos_and_lines(const Result *result, const Count *count)
     dso_costs_free(&dsos);
 }
 
-static void add_task_slices(const Tasks *tasks, uint32_t row, uint64_t *sums)
+static void add_task_slices(const Tasks *tasks, const Timeline *timeline, uint32_t row, uint64_t *sums)
 {
-    AUTO_FREE StateWeights *slices = xcalloc(tasks->cut.count, sizeof *slices);
-    tasks_add_slices(tasks, row, slices);
-    for (size_t i = 0; i < tasks->cut.count; i++)
+    AUTO_FREE StateWeights *slices = xcalloc(timeline->slices.count, sizeof *slices);
+    timeline_add_rows(timeline, row, tasks->rows.items[row].end, slices);
+    for (size_t i = 0; i < timeline->slices.count; i++)
         for (State state = 0; state < STATES; state++)
             sums[i] += slices[i].in[state];
 }
@@ -172,30 +172,32 @@ static void check_timelines(const Result *result, const Count *count)
 {
     for (size_t width = 5; width <= 7; width += 2) {
         uint64_t of_leaves[7] = {0}, of_all[7] = {0}, of_threads[7] = {0};
+        const Slices cut = slices_across(result_time(result), width);
         Timeline timeline = {0};
+        assert_true(timeline_cut(&timeline, result, cut, NULL, result->paths.count));
         for (Key key = 0; key < result->key_count; key++) {
             uint64_t slices[7] = {0}, sum = 0;
             SubtreeVec all = find_key(result, key, FEW_REPEATS), leaves = find_leaves(result, key);
             AUTO_FREE bool *has_key = subtrees_mark_paths(&result->paths, subtrees_in(&all)),
                            *ends_there = subtrees_mark_paths(&result->paths, subtrees_in(&leaves));
-            timeline_of_paths(&timeline, result, has_key, width, slices);
-            timeline_of_paths(&timeline, result, ends_there, width, of_leaves);
+            timeline_add_chosen(&timeline, has_key, slices);
+            timeline_add_chosen(&timeline, ends_there, of_leaves);
             vec_free(&all);
             vec_free(&leaves);
             for (size_t i = 0; i < width; i++)
                 sum += slices[i];
             assert_int_equal(sum, *count->total[key]);
         }
-        timeline_free(&timeline);
         Tasks tasks = {0};
         assert_true(tasks_find(result, width == 5, &tasks) &&
-                    tasks_cut_slices(result, slices_across(result_time(result), width), &tasks));
+                    timeline_cut(&timeline, result, cut, tasks.row_of_thread, tasks.rows.count));
         for (uint32_t row = 0; row < tasks.rows.count; row++)
             if (!row || tasks.rows.items[row].kind == TASK_THREAD)
-                add_task_slices(&tasks, row, row ? of_threads : of_all);
+                add_task_slices(&tasks, &timeline, row, row ? of_threads : of_all);
         assert_memory_equal(of_leaves, of_all, sizeof of_all);
         assert_memory_equal(of_leaves, of_threads, sizeof of_threads);
         tasks_free(&tasks);
+        timeline_free(&timeline);
     }
 }
 

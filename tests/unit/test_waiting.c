@@ -113,10 +113,12 @@ TEST(a_wait_spreads_over_its_span_and_loses_nothing)
         const Result *result = session->app->result;
         StateWeights slices[SLICES] = {0};
         Tasks tasks = {0};
+        Timeline timeline = {0};
         assert_true(tasks_find(result, TASKS_BY_COST, &tasks) &&
-                    tasks_cut_slices(result, slices_across(result_time(result), SLICES), &tasks));
-        tasks_add_slices(&tasks, 0, slices);
-        double longest = 2 * (double)tasks.cut.step;
+                    timeline_cut(&timeline, result, slices_across(result_time(result), SLICES), tasks.row_of_thread,
+                                 tasks.rows.count));
+        timeline_add_rows(&timeline, 0, tasks.rows.items->end, slices);
+        double longest = 2 * (double)timeline.slices.step;
         for (State kind = 0; kind < STATES; kind++) {
             uint64_t sum = 0;
             for (size_t i = 0; i < SLICES; i++) {
@@ -126,6 +128,7 @@ TEST(a_wait_spreads_over_its_span_and_loses_nothing)
             assert_int_equal(sum, cost_in_state(&result->series, result->passed, kind));
         }
         tasks_free(&tasks);
+        timeline_free(&timeline);
     }
     session_free(session);
 }

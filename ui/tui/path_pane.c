@@ -86,9 +86,14 @@ static void draw_timeline(App *app, Canvas *canvas, Area area)
 {
     size_t count = (size_t)MAX(area.width - 1, 1);
     AUTO_FREE uint64_t *slices = xcalloc(count, sizeof *slices);
+    Timeline *timeline = &app->panes.timeline;
+    if (timeline->slices.count != count)
+        timeline_cut(timeline, app->result, slices_across(result_time(app->result), count), NULL,
+                     app->result->paths.count);
     AUTO_FREE bool *is_chosen = view_cursor_paths(app->view);
-    if (!timeline_of_paths(&app->panes.timeline, app->result, is_chosen, count, slices))
+    if (app_is_cancelled(app))
         return;
+    timeline_add_chosen(timeline, is_chosen, slices);
     uint64_t peak = 1;
     for (size_t i = 0; i < count; i++)
         peak = MAX(peak, slices[i]);

@@ -13,30 +13,16 @@
 
 #include <inttypes.h>
 
-typedef struct {
-    const PathTable *paths;
-    IndexVec ends; /* of the subtrees around the current one */
-    uint32_t longest;
-} PathLengths;
-
-static void measure_paths(void *context, Subtrees subtrees)
+static uint32_t longest_path(const Result *result)
 {
-    PathLengths *lengths = context;
-    vec_foreach (subtree, &subtrees) {
-        while (lengths->ends.count && vec_last(&lengths->ends) <= subtree->at.path)
-            lengths->ends.count--;
-        vec_push(&lengths->ends, subtree->end);
-        lengths->longest = MAX(lengths->longest, vec_next_index(&lengths->ends) +
-                                                     (lengths->paths->items[subtree->at.path].marker != MARKER_NONE));
+    PathFrames frames = {0};
+    uint32_t longest = 1;
+    foreach_path (path, result) {
+        path_list(&result->paths, path, &frames);
+        longest = MAX(longest, vec_next_index(&frames) + (result->paths.items[path].marker != MARKER_NONE));
     }
-}
-
-static uint32_t longest_path(const App *app)
-{
-    PathLengths lengths = {&app->result->paths, .longest = 1};
-    walk_paths(&(PathWalk){app->result, .repeats = ALL_REPEATS}, 0, app->result->paths.count, measure_paths, &lengths);
-    vec_free(&lengths.ends);
-    return lengths.longest;
+    vec_free(&frames);
+    return longest;
 }
 
 /* 0 stands for no limit, which lies just above `most` - 1. */
@@ -145,17 +131,13 @@ static bool toggle_this_thread(App *app, Query *query)
 
 static const char *pool_of(App *app, const char *comm)
 {
-    AUTO_BUFFER key = {0};
-    AUTO_BUFFER other = {0};
-    AUTO_BUFFER name = {0};
-    pool_key(comm, &key);
-    vec_foreach (thread, &app->view->profile->threads) {
-        other.count = 0;
-        pool_key(thread->comm ? thread->comm : "", &other);
-        if (text_equal(buffer_string(&other), buffer_string(&key)))
-            pool_name_add(&name, thread->comm);
-    }
-    return app_keep(app, buffer_string(&name));
+    Pools pools = {0};
+    const uint32_t own = pools_add(&pools, comm, 0);
+    vec_foreach (thread, &app->view->profile->threads)
+        pools_add(&pools, thread->comm ? thread->comm : "", 0);
+    const char *name = app_keep(app, buffer_string(&pools.items[own].name));
+    pools_free(&pools);
+    return name;
 }
 
 static bool toggle_this_comm(App *app, Query *query)
@@ -226,7 +208,7 @@ static bool change_query(App *app, Action action, Query *query)
         return step_limit(app, &query->max_stack, MAX(app->result->unfolded.deepest, 1), action == ACTION_MAX_STACK_UP);
     case ACTION_DEPTH_DOWN:
     case ACTION_DEPTH_UP:
-        return step_limit(app, &query->depth, longest_path(app), action == ACTION_DEPTH_UP);
+        return step_limit(app, &query->depth, longest_path(app->result), action == ACTION_DEPTH_UP);
     case ACTION_GROUP_BY:
     case ACTION_SPLIT_BY:
         return take_next_choice(app, action, query);

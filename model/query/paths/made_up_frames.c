@@ -39,23 +39,12 @@ static const char *comm_of(const Thread *thread)
 static void add_pools(MadeUpFrames *frames, Cancel *cancel)
 {
     const Threads *threads = &frames->profile.threads;
-    Interner keys = {0};
-    VEC(Buffer) names = {0};
-    AUTO_BUFFER key = {0};
-    for (size_t i = 0; i < threads->count && !is_cancelled(cancel); i++) {
-        key.count = 0;
-        pool_key(comm_of(&threads->items[i]), &key);
-        vec_push(&frames->roots, intern(&keys, key.items, key.count));
-        if (vec_last(&frames->roots) == names.count)
-            vec_push(&names, {0});
-        pool_name_add(&names.items[vec_last(&frames->roots)], comm_of(&threads->items[i]));
-    }
+    Pools pools = {0};
+    for (size_t i = 0; i < threads->count && !is_cancelled(cancel); i++)
+        vec_push(&frames->roots, pools_add(&pools, comm_of(&threads->items[i]), 0));
     vec_foreach (root, &frames->roots)
-        *root = add_frame(frames, buffer_string(&names.items[*root]));
-    vec_foreach (name, &names)
-        vec_free(name);
-    vec_free(&names);
-    interner_free(&keys);
+        *root = add_frame(frames, buffer_string(&pools.items[*root].name));
+    pools_free(&pools);
 }
 
 /* A task goes by its latest name, and a process by that of its main thread. Which use of an id it is shows only where

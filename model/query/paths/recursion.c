@@ -3,8 +3,6 @@
 #include "model/query/parts.h"
 #include "model/query/paths/branches.h"
 
-#include <pthread.h>
-
 /* A frame that stays. */
 typedef struct {
     uint32_t shown; /* its place among the shown frames, which is its location in the folded tree */
@@ -29,19 +27,12 @@ typedef struct {
     uint32_t index;     /* where it was last kept, which need not hold any more */
 } KeyPlace;
 
-/* A part goes on with the memory of an earlier one, as each would leave most of a huge page unused. */
-typedef struct {
-    pthread_mutex_t lock;
-    VEC(Arena) idle;
-} ArenaPool;
-
 typedef struct {
     const Result *result;
     PathTable *folded;
     Key *keys;           /* for each shown frame */
     uint32_t most_shown; /* at one location */
     Stack *stacks;       /* for each path */
-    ArenaPool *arenas;
 } RecursionFolder;
 
 typedef struct {
@@ -162,21 +153,21 @@ static void *fold_part(void *context, uint32_t first, uint32_t end)
 {
     const RecursionFolder *whole = context;
     FoldedPart part = {*whole, .places = xcalloc(whole->result->key_count, sizeof(KeyPlace))};
-    ArenaPool *pool = whole->arenas;
-    pthread_mutex_lock(&pool->lock);
-    part.nodes = pool->idle.count ? pool->idle.items[--pool->idle.count] : (Arena){0};
-    pthread_mutex_unlock(&pool->lock);
     walk_branches(&whole->result->unfolded, first, end, whole->result->analysis->cancel, fold_branches, &part);
     vec_free(&part.kept);
     vec_free(&part.copies);
     free(part.places);
     vec_free(&part.forks);
     vec_free(&part.previous);
-    pthread_mutex_lock(&pool->lock);
-    vec_push(&pool->idle, part.nodes);
-    whole->folded->deepest = MAX(whole->folded->deepest, part.deepest);
-    pthread_mutex_unlock(&pool->lock);
-    return NULL;
+    return xmemdup(&part, sizeof part);
+}
+
+static void take_part(void *context, void *found)
+{
+    PathTable *folded = ((RecursionFolder *)context)->folded;
+    AUTO_FREE FoldedPart *part = found;
+    arena_absorb(&folded->memory, &part->nodes);
+    folded->deepest = MAX(folded->deepest, part->deepest);
 }
 
 PathTable fold_paths(const Result *result)
@@ -191,17 +182,14 @@ PathTable fold_paths(const Result *result)
                         .first_shown = indices_new(shown + 1),
                         .shown_frames = xmemdup(unfolded->shown_frames, shown * sizeof(uint32_t))};
     AUTO_FREE Key *keys = indices_new(shown);
-    ArenaPool arenas = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    RecursionFolder folding = {result, &folded, keys, 0, arena_alloc(&folded.memory, count * sizeof(Stack)), &arenas};
+    RecursionFolder folding = {result, &folded, keys, 0, arena_alloc(&folded.memory, count * sizeof(Stack))};
     for (uint32_t i = 0; i <= shown; i++)
         folded.first_shown[i] = i;
     for (uint32_t i = 0; i < shown; i++)
         keys[i] = result->key_of_frame[unfolded->shown_frames[i]];
     for (uint32_t location = 0; location < unfolded->location_count; location++)
         folding.most_shown = MAX(folding.most_shown, shown_count(unfolded, location));
-    work_in_parts(result->analysis, count, result->key_count, fold_part, NULL, &folding);
-    vec_foreach (arena, &arenas.idle)
-        arena_absorb(&folded.memory, arena);
-    vec_free(&arenas.idle);
+    /* Few parts, as each leaves some of a huge page unused. */
+    work_in_parts(result->analysis, count, MAX(result->key_count, count / 4), fold_part, take_part, &folding);
     return folded;
 }

@@ -1,41 +1,48 @@
 #include "model/query/time/timeline.h"
 
-#include "model/profile/events.h"
+#include "base/sort.h"
 
-static void build_timeline(Timeline *timeline, const Result *result, size_t slice_count)
+bool timeline_cut(Timeline *timeline, const Result *result, Slices slices, const uint32_t *row_of_thread,
+                  size_t row_count)
 {
-    AUTO_FREE uint32_t *latest_of_path = indices_new(result->paths.count);
-    const Slices slices = slices_across(result_time(result), slice_count);
-    timeline->weights.count = 0;
-    foreach_passing (at, result) {
+    timeline_free(timeline);
+    AUTO_FREE uint32_t *latest_weights = indices_new(row_count * STATES);
+    for (PassingSamples at = passing_near(result, slices_all_time(slices)); passing_next(&at);) {
+        const uint32_t row = row_of_thread ? row_of_thread[at.sample.thread] : at.path;
+        const State state = counted_state(result, &at.sample);
+        uint32_t *latest = &latest_weights[(size_t)row * STATES + state];
         foreach_slice_part (part, result, &at.sample, &slices) {
-            uint32_t *latest = &latest_of_path[at.path];
             if (*latest == NONE || timeline->weights.items[*latest].slice != part.slice) {
                 *latest = vec_next_index(&timeline->weights);
-                vec_push(&timeline->weights, (SliceWeight){at.path, part.slice, 0});
+                vec_push(&timeline->weights, (SliceWeight){row, 0, part.slice, state});
             }
             timeline->weights.items[*latest].weight += part.weight;
+            timeline->peak = MAX(timeline->peak, timeline->weights.items[*latest].weight);
         }
     }
-    timeline->slice_count = result_is_cancelled(result) ? 0 : slice_count;
-}
-
-bool timeline_of_paths(Timeline *timeline, const Result *result, const bool *is_chosen, size_t slice_count,
-                       uint64_t *slices)
-{
-    if (timeline->slice_count != slice_count)
-        build_timeline(timeline, result, slice_count);
-    if (result_is_cancelled(result))
-        return false;
-    vec_foreach (part, &timeline->weights)
-        slices[part->slice] += part->weight * is_chosen[part->row];
-    return true;
+    if (row_of_thread)
+        sort_by_leading_key(timeline->weights.items, timeline->weights.count, sizeof(SliceWeight));
+    timeline->slices = result_is_cancelled(result) ? (Slices){0} : slices;
+    return timeline->slices.count;
 }
 
 void timeline_free(Timeline *timeline)
 {
     vec_free(&timeline->weights);
-    timeline->slice_count = 0;
+    *timeline = (Timeline){0};
+}
+
+void timeline_add_rows(const Timeline *timeline, uint32_t first, uint32_t end, StateWeights *slices)
+{
+    const SliceWeight *weights = timeline->weights.items;
+    for (size_t i = vec_count_up_to(&timeline->weights, row, end - 1); i-- && weights[i].row >= first;)
+        slices[weights[i].slice].in[weights[i].state] += weights[i].weight;
+}
+
+void timeline_add_chosen(const Timeline *timeline, const bool *is_chosen, uint64_t *slices)
+{
+    vec_foreach (part, &timeline->weights)
+        slices[part->slice] += part->weight * is_chosen[part->row];
 }
 
 uint32_t busiest_thread(const Result *result, const bool *is_chosen)

@@ -3,22 +3,29 @@
 
 #include "model/query/time/slices.h"
 
-/* What the samples of one row, such as a path or a thread, weigh in one slice. */
+/* What the samples of one row weigh in one slice and one state. */
 typedef struct {
-    uint32_t row, slice;
-    uint64_t weight;
+    uint64_t row, weight;
+    uint32_t slice;
+    State state;
 } SliceWeight;
 
-/* Of all paths of a result. The cursor asks at every move, and this is far smaller than the samples. */
+/* It is far smaller than the samples, so a screen can ask at every move. A zeroed one has no slices. */
 typedef struct {
-    VEC(SliceWeight) weights;
-    size_t slice_count; /* 0 until it is built */
+    Slices slices;
+    VEC(SliceWeight) weights; /* sorted by row, unless the rows are paths */
+    uint64_t peak;            /* of those */
 } Timeline;
 
-/* Adds to each slice the samples of the chosen paths. It builds the timeline if it has to. False if cancelled. */
-bool timeline_of_paths(Timeline *timeline, const Result *result, const bool *is_chosen, size_t slice_count,
-                       uint64_t *slices);
+/* Replaces what it held. Its rows are paths, unless `row_of_thread` gives them. False if cancelled. */
+bool timeline_cut(Timeline *timeline, const Result *result, Slices slices, const uint32_t *row_of_thread,
+                  size_t row_count);
 void timeline_free(Timeline *timeline);
+
+/* Adds to each slice what the rows from `first` up to `end` weigh. */
+void timeline_add_rows(const Timeline *timeline, uint32_t first, uint32_t end, StateWeights *slices);
+/* The same for the chosen rows, in all states together. */
+void timeline_add_chosen(const Timeline *timeline, const bool *is_chosen, uint64_t *slices);
 
 /* The thread that spent most on the chosen paths. NONE if there is none, or if cancelled. */
 uint32_t busiest_thread(const Result *result, const bool *is_chosen);

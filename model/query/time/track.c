@@ -21,33 +21,6 @@ static uint64_t thread_id(const Profile *profile, const IdUses *uses, uint32_t i
     return with_use((thread_session(profile, thread) + 1ULL) << 32 | (uint32_t)thread->tid, uses[index].tid);
 }
 
-/* `named` has a row for each name of a thread. */
-static void rank_threads(Track *track, const Profile *profile, const TrackThread *named, const uint64_t *last_times)
-{
-    AUTO_FREE IdUses *uses = id_uses_find(profile);
-    Map ranks = {0};
-    for (uint32_t i = 0; i < profile->threads.count; i++) {
-        if (!named[i].sample_count)
-            continue;
-        const uint64_t id = thread_id(profile, uses, i);
-        const uint32_t index = map_intern(&ranks, id, 0, vec_next_index(&track->threads));
-        if (index == track->threads.count)
-            vec_push(&track->threads, (TrackThread){.id = id, .thread = i});
-        TrackThread *thread = &track->threads.items[index];
-        thread->thread = last_times[i] > last_times[thread->thread] ? i : thread->thread;
-        thread->sample_count += named[i].sample_count;
-        thread->running += named[i].running;
-        thread->weight += named[i].weight;
-    }
-    vec_sort(&track->threads, compare_threads);
-    for (uint32_t rank = 0; rank < track->threads.count; rank++)
-        map_set(&ranks, track->threads.items[rank].id, 0, rank);
-    track->rank_of_thread = indices_new(profile->threads.count);
-    for (uint32_t i = 0; i < profile->threads.count; i++)
-        track->rank_of_thread[i] = map_get(&ranks, thread_id(profile, uses, i), 0);
-    map_free(&ranks);
-}
-
 static bool has_place(const Sample *sample)
 {
     return sample->weight && time_is_real(sample->time);
@@ -55,20 +28,31 @@ static bool has_place(const Sample *sample)
 
 bool track_find_threads(Track *track, const Result *result)
 {
-    const Profile *profile = result->profile;
-    AUTO_FREE TrackThread *named = xcalloc(profile->threads.count, sizeof *named);
-    AUTO_FREE uint64_t *last_times = xcalloc(profile->threads.count, sizeof *last_times);
+    const ThreadLives *lives = analysis_thread_lives(result->analysis);
+    AUTO_FREE TrackThread *of_life = xcalloc(lives->count, sizeof *of_life);
     foreach_passing (at, result) {
         if (!has_place(&at.sample))
             continue;
-        TrackThread *thread = &named[timed_thread(&at.sample)];
+        TrackThread *thread = &of_life[lives->of_thread[timed_thread(&at.sample)]];
+        thread->thread = timed_thread(&at.sample);
         thread->sample_count++;
         thread->running += at.sample.wait ? 0 : at.sample.weight;
         thread->weight += at.sample.weight;
-        last_times[thread - named] = at.sample.time;
     }
-    rank_threads(track, profile, named, last_times);
+    AUTO_FREE IdUses *uses = id_uses_find(result->profile);
+    for (TrackThread *thread = of_life; thread < of_life + lives->count; thread++) {
+        thread->id = thread_id(result->profile, uses, thread->thread);
+        if (thread->sample_count)
+            vec_push(&track->threads, *thread);
+    }
+    vec_sort(&track->threads, compare_threads);
     return !result_is_cancelled(result);
+}
+
+bool track_has_thread(const Track *track, const Result *result, uint32_t rank, uint32_t thread)
+{
+    const uint32_t *lives = result->analysis->lives.of_thread;
+    return lives[thread] == lives[track->threads.items[rank].thread];
 }
 
 /* Without what the filters cut off at either end. */
@@ -99,7 +83,7 @@ bool track_follow(Track *track, const Result *result, uint32_t rank)
     track->samples.count = track->weight = 0;
     vec_reserve(&track->samples, track->threads.items[rank].sample_count);
     foreach_passing (at, result) {
-        if (track->rank_of_thread[timed_thread(&at.sample)] != rank || !has_place(&at.sample))
+        if (!track_has_thread(track, result, rank, timed_thread(&at.sample)) || !has_place(&at.sample))
             continue;
         const Range time = time_of(result, &at);
         TrackSample next = {time.start, time.end, track->weight, at.path, sample_state(&at.sample)};
@@ -114,7 +98,6 @@ bool track_follow(Track *track, const Result *result, uint32_t rank)
 void track_free(Track *track)
 {
     vec_free(&track->threads);
-    free(track->rank_of_thread);
     vec_free(&track->samples);
 }
 

@@ -24,7 +24,6 @@ typedef struct {
 
 typedef struct {
     VEC(TrackThread) threads; /* that have samples with times, the busiest first */
-    uint32_t *rank_of_thread; /* an index into those, or NONE */
 
     uint32_t rank; /* of the one that is followed */
     VEC(TrackSample) samples;
@@ -35,6 +34,9 @@ typedef struct {
 bool track_find_threads(Track *track, const Result *result);
 bool track_follow(Track *track, const Result *result, uint32_t rank);
 void track_free(Track *track);
+
+/* Whether one of the profile's threads is a name of the one at that rank. */
+bool track_has_thread(const Track *track, const Result *result, uint32_t rank, uint32_t thread);
 
 /* From the first sample to the end of the last. */
 static inline Range track_time(const Track *track)

@@ -2,14 +2,6 @@
 
 static const char digits[] = "0123456789";
 
-void pool_key(const char *comm, Buffer *key)
-{
-    for (size_t number; *comm; comm += MAX(number, 1)) {
-        number = strspn(comm, digits);
-        vec_push(key, number ? '\1' : *comm);
-    }
-}
-
 bool pools_contain(const char *list, const char *comm)
 {
     for (const char *at = comm;; at = comm, list++) {
@@ -25,7 +17,8 @@ bool pools_contain(const char *list, const char *comm)
     }
 }
 
-void pool_name_add(Buffer *name, const char *comm)
+/* Makes the name stand for `comm` too. */
+static void widen_name(Buffer *name, const char *comm)
 {
     if (!name->count) {
         buffer_add(name, comm);
@@ -44,4 +37,26 @@ void pool_name_add(Buffer *name, const char *comm)
         comm += MAX(theirs, 1);
     }
     name->count = (size_t)(out - name->items);
+}
+
+uint32_t pools_add(Pools *pools, const char *comm, uint64_t place)
+{
+    AUTO_BUFFER key = {0};
+    vec_append(&key, &place, sizeof place);
+    for (const char *at = comm; *at; at += MAX(strspn(at, digits), 1))
+        vec_push(&key, strspn(at, digits) ? '\1' : *at);
+    const uint32_t pool = intern(&pools->keys, key.items, key.count);
+    if (pool == pools->count)
+        vec_push(pools, (Pool){.size = 0});
+    pools->items[pool].size++;
+    widen_name(&pools->items[pool].name, comm);
+    return pool;
+}
+
+void pools_free(Pools *pools)
+{
+    vec_foreach (pool, pools)
+        vec_free(&pool->name);
+    vec_free(pools);
+    interner_free(&pools->keys);
 }

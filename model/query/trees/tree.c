@@ -200,49 +200,37 @@ static Tree *unless_cancelled(Tree *tree)
     return NULL;
 }
 
-static Tree *tree_with_level(const Result *result, Direction direction, const Cost *total, SubtreeVec *found)
+static Tree *tree_with_level(const Result *result, Direction direction, const Cost *total, SubtreeVec found)
 {
     Tree *tree = bare_tree(result, direction, total);
-    add_level(tree, TREE_ROOT, found);
+    add_level(tree, TREE_ROOT, &found);
     return unless_cancelled(tree);
-}
-
-/* Appends where a range of paths starts. */
-static void find_starts(const PathTable *paths, uint32_t first, uint32_t end, Direction direction, SubtreeVec *found)
-{
-    for (uint32_t path = first; direction == TOWARDS_CALLERS && path < end; path++)
-        vec_push(found, subtree_of_one_path(path_leaf(paths, path)));
-    for (Subtree above = {.end = first}; direction == TOWARDS_CALLEES && above.end < end;) {
-        const Path *path = &paths->items[above.end];
-        above = (Subtree){path->made_up_root == NONE ? (PathFrame){above.end, POSITION_ABOVE, NONE}
-                                                     : path_root(paths, above.end),
-                          .end = paths_agreeing(paths, above.end, end, POSITION_ABOVE)};
-        if (path->made_up_root != NONE || path->marker)
-            vec_push(found, above);
-        else
-            subtrees_next(paths, (Subtrees){&above, 1}, direction, found);
-    }
 }
 
 Tree *tree_of_paths(const Result *result, Direction direction)
 {
+    const PathTable *paths = &result->paths;
     SubtreeVec starts = {0};
-    find_starts(&result->paths, 0, result->paths.count, direction, &starts);
-    return tree_with_level(result, direction, result->passed, &starts);
+    for (uint32_t path = 0; path < paths->count; path = vec_last(&starts).end) {
+        const PathFrame at = direction == TOWARDS_CALLERS ? path_leaf(paths, path) : path_top(paths, path);
+        vec_push(&starts, (Subtree){at, .end = direction == TOWARDS_CALLERS
+                                                   ? path + 1
+                                                   : paths_agreeing(paths, path, paths->count, at.position)});
+    }
+    return tree_with_level(result, direction, result->passed, starts);
 }
 
 Tree *tree_of_leaf(const Result *result, Key key, Direction direction)
 {
-    SubtreeVec starts = {0};
-    for (uint32_t path = result->entries[key].first_leaf; path != NONE; path = result->next_leaves[path])
-        find_starts(&result->paths, path, path + 1, direction, &starts);
-    return tree_with_level(result, direction, key_self(result, key), &starts);
+    SubtreeVec starts = find_leaves(result, key);
+    for (size_t i = 0; direction == TOWARDS_CALLEES && i < starts.count; i++)
+        starts.items[i].at = path_top(&result->paths, starts.items[i].at.path);
+    return tree_with_level(result, direction, key_self(result, key), starts);
 }
 
 Tree *tree_of_key(const Result *result, Key key, Direction direction)
 {
-    SubtreeVec ends = find_far_ends(result, key, direction);
-    return tree_with_level(result, direction, key_total(result, key), &ends);
+    return tree_with_level(result, direction, key_total(result, key), find_far_ends(result, key, direction));
 }
 
 static void empty_batch(RowBatch *batch)
@@ -294,8 +282,8 @@ static SubtreeVec far_ends_of_row(Tree *functions, NodeId row, Direction directi
 
 Tree *tree_of_row(Tree *functions, NodeId row, Direction direction)
 {
-    SubtreeVec ends = far_ends_of_row(functions, row, direction);
-    return tree_with_level(functions->result, direction, tree_node(functions, row)->total, &ends);
+    return tree_with_level(functions->result, direction, tree_node(functions, row)->total,
+                           far_ends_of_row(functions, row, direction));
 }
 
 void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOODS])
@@ -304,7 +292,7 @@ void trees_of_neighbours(const Result *result, Key key, Tree *trees[NEIGHBOURHOO
     find_neighbours(result, key, found);
     for (int list = 0; list < NEIGHBOURHOODS; list++)
         trees[list] = tree_with_level(result, list == NEIGHBOURS_CALLED ? TOWARDS_CALLEES : TOWARDS_CALLERS,
-                                      key_total(result, key), &found[list]);
+                                      key_total(result, key), found[list]);
 }
 
 Tree *tree_of_functions(const Result *result, bool by_total)

@@ -81,7 +81,10 @@ static uint32_t choose_thread(const ChartView *self)
         if (self->track.threads.items[rank].id == self->state.thread)
             return rank;
     const uint32_t pointed = left && left->type != self->view.type ? left->pointed.thread : NONE;
-    return pointed != NONE && self->track.rank_of_thread[pointed] != NONE ? self->track.rank_of_thread[pointed] : 0;
+    for (uint32_t rank = 0; pointed != NONE && rank < self->track.threads.count; rank++)
+        if (track_has_thread(&self->track, self->view.result, rank, pointed))
+            return rank;
+    return 0;
 }
 
 static void open_chart(View *view)

@@ -11,7 +11,7 @@ typedef struct {
         bool has_dso;
         uint32_t dso; /* under the cursor */
     } state;
-    const Result *unchosen; /* without the filter that this view sets; it may be the view's own */
+    const Result *unchosen; /* without the filter that this view sets */
     DsoCosts costs;
     int name_width;
 } Dsos;
@@ -21,9 +21,7 @@ static void open_dsos(View *view)
     Dsos *self = (Dsos *)view;
     Query query = view->result->query;
     query.dso = query.dsos = NULL;
-    self->unchosen = query_same_result(&query, &view->result->query)
-                         ? view->result
-                         : result_new(view->result->analysis, &query, &(Error){0});
+    self->unchosen = result_widened(view->result, &query);
     if (!self->unchosen)
         return;
     dso_costs(self->unchosen, &self->costs);
@@ -42,7 +40,7 @@ static void open_dsos(View *view)
 static void close_dsos(View *view)
 {
     Dsos *self = (Dsos *)view;
-    result_free(self->unchosen == view->result ? NULL : self->unchosen);
+    result_free(self->unchosen);
     dso_costs_free(&self->costs);
 }
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "model/query/answer.h"
 #include "model/query/spans/widening.h"
+#include "model/query/time/timeline.h"
 #include "model/query/totals/tasks.h"
 #include "ui/tui/rows.h"
 #include "ui/tui/views/time_drawing.h"
@@ -21,6 +22,7 @@ typedef struct {
     ThreadsState state;
     const Result *unchosen; /* without the filters that this view sets */
     Tasks tasks;
+    Timeline timeline;   /* of the tasks */
     bool *is_chosen;     /* for each task: a thread that the filters name, or a row with one below it */
     IndexVec rows;       /* the tasks that are in sight */
     Cost *passing_costs; /* for each task, if shares are of what passes and that is less than the unchosen */
@@ -78,8 +80,9 @@ static void fit(View *view, int width, int height)
     time_axis_fit(&self->axis, width - 1 - self->label_width, 0);
     if (!view->first_hint.text && range_length(self->axis.shown) < range_length(self->axis.whole))
         view->first_hint = (Hint){ACTION_ZOOM_OUT, "zoom out"};
-    if (!slices_equal(self->axis.slices, self->tasks.cut))
-        tasks_cut_slices(self->unchosen, self->axis.slices, &self->tasks);
+    if (!slices_equal(self->axis.slices, self->timeline.slices))
+        timeline_cut(&self->timeline, self->unchosen, self->axis.slices, self->tasks.row_of_thread,
+                     self->tasks.rows.count);
 }
 
 static void find_chosen(ThreadsView *self)
@@ -129,6 +132,7 @@ static void close_threads(View *view)
 {
     ThreadsView *self = (ThreadsView *)view;
     tasks_free(&self->tasks);
+    timeline_free(&self->timeline);
     result_free(self->unchosen);
     free(self->passing_costs);
     free(self->whole_lives);
@@ -176,9 +180,9 @@ static char *describe_id(const ThreadsView *self, uint32_t index)
 static void draw_slices(const ThreadsView *self, uint32_t task, Pen *pen)
 {
     AUTO_FREE StateWeights *slices = xcalloc(self->axis.slices.count, sizeof *slices);
-    if (slices_equal(self->tasks.cut, self->axis.slices))
-        tasks_add_slices(&self->tasks, task, slices);
-    draw_activity(&self->axis, slices, self->tasks.peak, pen);
+    if (slices_equal(self->timeline.slices, self->axis.slices))
+        timeline_add_rows(&self->timeline, task, self->tasks.rows.items[task].end, slices);
+    draw_activity(&self->axis, slices, self->timeline.peak, pen);
 }
 
 static void draw_row(View *view, size_t row, Pen *pen)
