@@ -73,6 +73,12 @@ static inline Cursor cursor_slice(Cursor *cursor, uint64_t size)
     return cursor_over(bytes, bytes ? (size_t)size : 0, cursor->big_endian);
 }
 
+/* Steps over a string and its zero byte. NULL if it does not end. */
+static inline const char *cursor_text(Cursor *cursor)
+{
+    return (const char *)cursor_take(cursor, strnlen((const char *)cursor->at, cursor_left(cursor)) + 1);
+}
+
 static inline uint64_t cursor_u64(Cursor *cursor)
 {
     const uint8_t *bytes = cursor_take(cursor, 8);

@@ -59,6 +59,12 @@ uint32_t map_intern(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
     return claim(map, key, subkey, fresh)->value;
 }
 
+void map_set_sole(Map *map, uint64_t key, uint32_t subkey, uint32_t value)
+{
+    MapSlot *slot = claim(map, key, subkey, value);
+    slot->value = slot->value == value ? value : SEVERAL;
+}
+
 void map_free(Map *map)
 {
     free(map->slots);

@@ -59,4 +59,9 @@ void map_set(Map *map, uint64_t key, uint32_t subkey, uint32_t value);
 
 /* The key's value, which becomes `fresh` if it had none. */
 uint32_t map_intern(Map *map, uint64_t key, uint32_t subkey, uint32_t fresh);
+
+/* For a key that is of use only if it has just one value. A second, other one makes that SEVERAL. */
+#define SEVERAL (NONE - 1)
+void map_set_sole(Map *map, uint64_t key, uint32_t subkey, uint32_t value);
+
 void map_free(Map *map);

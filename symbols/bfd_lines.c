@@ -48,9 +48,9 @@ static void adopt_lines(void *context, size_t task, Cursor answer)
     BfdLines *job = context;
     while (cursor_left(&answer)) {
         uint64_t index = cursor_varint(&answer), line = cursor_varint(&answer);
-        const uint8_t *path = cursor_take(&answer, strnlen((const char *)answer.at, cursor_left(&answer)) + 1);
+        const char *path = cursor_text(&answer);
         if (path && index < job->count)
-            adopt_line(job, (size_t)index, (const char *)path, (uint32_t)line);
+            adopt_line(job, (size_t)index, path, (uint32_t)line);
     }
 }
 

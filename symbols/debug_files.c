@@ -19,9 +19,8 @@ typedef struct {
 /* A link section has a name. Steps over it, and returns it or NULL. */
 static const char *take_link_name(Cursor *link)
 {
-    size_t length = strnlen((const char *)link->at, cursor_left(link));
-    const char *name = (const char *)cursor_take(link, length + 1);
-    return length ? name : NULL;
+    const char *name = cursor_text(link);
+    return name && *name ? name : NULL;
 }
 
 /* Both sides have a .debug_sup: its version, whether this is the supplement, the other's name, and their id. */

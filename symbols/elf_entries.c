@@ -36,6 +36,28 @@ const char *string_at(Cursor strings, uint64_t offset)
     return ends ? (const char *)strings.at : NULL;
 }
 
+bool elf_next_symbol(SymbolReader *reader)
+{
+    const ElfFile *file = reader->file;
+    const GElf_Sym *entry = &reader->entry;
+    while (!cursor_left(&reader->table) || !elf_symbol_at(file, reader->table, reader->next_entry++, &reader->entry)) {
+        if (!file || reader->next_section == file->sections.count)
+            return false;
+        const ElfSection *section = &file->sections.items[reader->next_section++];
+        *reader = (SymbolReader){file, .next_section = reader->next_section, .names = elf_linked_bytes(file, section)};
+        if (section->header.sh_type == SHT_SYMTAB || section->header.sh_type == SHT_DYNSYM)
+            reader->table = elf_file_bytes(file, section);
+    }
+    const char *name = string_at(reader->names, entry->st_name);
+    reader->name = name ? name : "";
+    if (GELF_ST_TYPE(entry->st_info) == STT_FILE)
+        reader->latest_origin = *reader->name ? name : NULL;
+    reader->origin = GELF_ST_BIND(entry->st_info) == STB_LOCAL ? reader->latest_origin : NULL;
+    const ElfSection *home = entry->st_shndx < file->sections.count ? &file->sections.items[entry->st_shndx] : NULL;
+    reader->code = home && (home->header.sh_flags & SHF_EXECINSTR) ? home : NULL;
+    return true;
+}
+
 const char *elf_symbol_name(const ElfFile *file, const ElfSection *table, uint64_t index)
 {
     GElf_Sym symbol;

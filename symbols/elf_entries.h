@@ -17,6 +17,21 @@ Cursor elf_linked_bytes(const ElfFile *file, const ElfSection *section);
 /* False if the table has no such entry. */
 bool elf_symbol_at(const ElfFile *file, Cursor symbols, uint64_t index, GElf_Sym *symbol);
 
+/* Goes through all symbols of .symtab and .dynsym. It starts with only its file set, which may be NULL. */
+typedef struct {
+    const ElfFile *file;
+    GElf_Sym entry;
+    const char *name;       /* empty if it has none */
+    const char *origin;     /* the source file of a local symbol, or NULL */
+    const ElfSection *code; /* the section of instructions that it lies in, or NULL */
+
+    size_t next_section, next_entry;
+    Cursor table, names;
+    const char *latest_origin;
+} SymbolReader;
+
+bool elf_next_symbol(SymbolReader *reader);
+
 /* NULL if the table has no such entry, or that no name. */
 const char *elf_symbol_name(const ElfFile *file, const ElfSection *table, uint64_t index);
 

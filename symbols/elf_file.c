@@ -169,17 +169,17 @@ bool elf_file_is_whole(const ElfFile *file)
     return true;
 }
 
-Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type)
+Cursor elf_take_note(Cursor *notes, const char *owner, uint32_t type)
 {
-    while (cursor_left(&notes)) {
-        uint64_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), found_type = cursor_u32(&notes);
-        const uint8_t *name = cursor_take(&notes, (name_size + 3) & ~3ULL);
-        Cursor contents = cursor_slice(&notes, size);
+    while (cursor_left(notes)) {
+        uint64_t name_size = cursor_u32(notes), size = cursor_u32(notes), found_type = cursor_u32(notes);
+        const uint8_t *name = cursor_take(notes, (name_size + 3) & ~3ULL);
+        Cursor contents = cursor_slice(notes, size);
+        cursor_take(notes, -size % 4);
         if (name && found_type == type && name_size == strlen(owner) + 1 && memcmp(name, owner, (size_t)name_size) == 0)
             return contents;
-        cursor_take(&notes, -size % 4);
     }
-    return notes;
+    return *notes;
 }
 
 const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address)

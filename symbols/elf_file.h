@@ -57,8 +57,8 @@ Cursor elf_file_bytes(const ElfFile *file, const ElfSection *section);
 /* Whether no section claims more bytes than the file has. */
 bool elf_file_is_whole(const ElfFile *file);
 
-/* The contents of the first note of that owner and type; empty if there is none. */
-Cursor elf_find_note(Cursor notes, const char *owner, uint32_t type);
+/* Steps over the next note of that owner and type, and returns its contents; empty if there is none. */
+Cursor elf_take_note(Cursor *notes, const char *owner, uint32_t type);
 
 /* The section of instructions that holds the address, or NULL. */
 const ElfSection *elf_file_code_section(const ElfFile *file, uint64_t address);

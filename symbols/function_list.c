@@ -10,28 +10,17 @@ static bool serves_exceptions(const char *name)
            starts_with(name, "rust_eh_personality");
 }
 
-static void add_table(FunctionList *list, const ElfFile *file, const ElfSection *table)
-{
-    const Cursor symbols = elf_file_bytes(file, table), names = elf_linked_bytes(file, table);
-    GElf_Sym symbol;
-    for (uint64_t i = 0; elf_symbol_at(file, symbols, i, &symbol); i++) {
-        const char *name = string_at(names, symbol.st_name);
-        const int type = GELF_ST_TYPE(symbol.st_info);
-        list->has_exceptions |= name && serves_exceptions(name);
-        if (!name || symbol.st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
-            continue;
-        const int skipped = file->header.e_machine == EM_PPC64 ? PPC64_LOCAL_ENTRY_OFFSET(symbol.st_other) : 0;
-        vec_push(&list->functions, (ListedFunction){name, symbol.st_value, symbol.st_value + symbol.st_size,
-                                                    symbol.st_value + (uint64_t)skipped, type == STT_GNU_IFUNC});
-    }
-}
-
 static void add_file(FunctionList *list, const ElfFile *file)
 {
-    for (size_t i = 0; file && i < file->sections.count; i++) {
-        const ElfSection *section = &file->sections.items[i];
-        if (section->header.sh_type == SHT_SYMTAB || section->header.sh_type == SHT_DYNSYM)
-            add_table(list, file, section);
+    for (SymbolReader symbol = {.file = file}; elf_next_symbol(&symbol);) {
+        const GElf_Sym *entry = &symbol.entry;
+        const int type = GELF_ST_TYPE(entry->st_info);
+        list->has_exceptions |= serves_exceptions(symbol.name);
+        if (entry->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+            continue;
+        const int skipped = file->header.e_machine == EM_PPC64 ? PPC64_LOCAL_ENTRY_OFFSET(entry->st_other) : 0;
+        vec_push(&list->functions, (ListedFunction){symbol.name, entry->st_value, entry->st_value + entry->st_size,
+                                                    entry->st_value + (uint64_t)skipped, type == STT_GNU_IFUNC});
     }
 }
 

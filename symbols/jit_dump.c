@@ -50,12 +50,10 @@ static bool read_load(JitDumpReader *reader, uint64_t time, Cursor body)
     JitDump *dump = reader->dump;
     cursor_take(&body, 16); /* pid, tid, and an address that writers leave 0 or make equal to the next */
     uint64_t start = cursor_u64(&body), size = cursor_u64(&body), code_index = cursor_u64(&body);
-    const uint8_t *name_end = memchr(body.at, 0, cursor_left(&body));
-    if (!name_end)
+    const char *name = cursor_text(&body);
+    if (!name)
         return false;
-    size_t length = (size_t)(name_end - body.at);
-    const char *name = interned(&dump->names, intern(&dump->names, body.at, MIN(length, LIMIT_NAME_READ)));
-    cursor_take(&body, length + 1);
+    name = interned(&dump->names, intern(&dump->names, name, strnlen(name, LIMIT_NAME_READ)));
     JitFunction function = {{start, start + size, name, NULL, STB_GLOBAL, true},
                             start,
                             cursor_take(&body, size),
@@ -161,7 +159,7 @@ static bool is_whole_load(Cursor body)
     cursor_take(&body, 24);
     uint64_t size = cursor_u64(&body);
     cursor_u64(&body);
-    cursor_take(&body, strnlen((const char *)body.at, cursor_left(&body)) + 1);
+    cursor_text(&body);
     return size && cursor_take(&body, size) && !body.overrun && cursor_left(&body) < PADDING;
 }
 

@@ -11,7 +11,7 @@
 typedef enum { JIT_OTHER, JIT_V8, JIT_JVM } JitWriter;
 
 typedef struct {
-    Symbol symbol; /* at the runtime addresses of its load, until jit_code_attach gives it those within its DSO */
+    Symbol symbol; /* at the runtime addresses of its load, until jit_code_new gives it those within its DSO */
     uint64_t loaded_at;
     const uint8_t *bytes; /* NULL if the dump lacks them */
     Cursor lines;         /* the count and entries of its DEBUG_INFO record */

@@ -14,8 +14,8 @@ static void read_entries(const JitFunction *function, JitLines *lines)
         JitLine entry = {.offset = cursor_u64(&bytes) - function->loaded_at};
         entry.line = cursor_u32(&bytes);
         entry.column = cursor_u32(&bytes);
-        const char *name = (const char *)bytes.at;
-        if (!cursor_take(&bytes, strnlen(name, cursor_left(&bytes)) + 1))
+        const char *name = cursor_text(&bytes);
+        if (!name)
             break;
         entry.file = file = text_equal(name, same_file) ? file : name;
         vec_push(lines, entry);

@@ -49,71 +49,45 @@ static bool is_code(const ElfSection *section)
 /* False if the file names another module: some versions of perf record one module's build id for all. */
 static bool list_functions(const DsoDescription *module, const ElfFile *file, Functions *functions)
 {
-    const ElfSection *table = elf_file_section(file, ".symtab");
-    if (!table)
-        return false;
-    Cursor symbols = elf_file_bytes(file, table), names = elf_linked_bytes(file, table);
     AUTO_FREE char *wanted = kernel_module_name(module->path);
-    const char *origin = NULL;
-    GElf_Sym symbol;
-    for (size_t i = 0; elf_symbol_at(file, symbols, i, &symbol); i++) {
-        const char *name = string_at(names, symbol.st_name);
-        uint8_t type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
-        origin = type == STT_FILE ? name : origin;
-        if (name && type == STT_FILE && ends_with(name, ".mod.c")) {
-            AUTO_FREE char *path = xprintf("%.*s.ko", (int)(strlen(name) - strlen(".mod.c")), name),
+    for (SymbolReader symbol = {.file = file}; elf_next_symbol(&symbol);) {
+        const GElf_Sym *entry = &symbol.entry;
+        if (GELF_ST_TYPE(entry->st_info) == STT_FILE && ends_with(symbol.name, ".mod.c")) {
+            AUTO_FREE char *path = xprintf("%.*s.ko", (int)(strlen(symbol.name) - strlen(".mod.c")), symbol.name),
                            *own = kernel_module_name(path);
             if (!text_equal(own, wanted))
                 return false;
         }
-        if (name && type == STT_FUNC && symbol.st_size && symbol.st_shndx < file->sections.count &&
-            is_code(&file->sections.items[symbol.st_shndx]))
-            vec_push(functions, (ModuleFunction){{.start = symbol.st_value,
-                                                  .end = symbol.st_value + symbol.st_size,
-                                                  .name = name,
-                                                  .origin = binding == STB_LOCAL ? origin : NULL,
-                                                  .binding = binding,
-                                                  .is_sized = true},
-                                                 symbol.st_shndx});
+        if (GELF_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && *symbol.name && symbol.code && is_code(symbol.code))
+            vec_push(functions, (ModuleFunction){{entry->st_value, entry->st_value + entry->st_size, symbol.name,
+                                                  symbol.origin, GELF_ST_BIND(entry->st_info), .is_sized = true},
+                                                 entry->st_shndx});
     }
-    return true;
-}
-
-/* Numbers a name, and counts how often it has been met. */
-static uint32_t count_name(Interner *names, IndexVec *counts, const char *name)
-{
-    uint32_t id = intern(names, name, strlen(name));
-    if (id == counts->count)
-        vec_push(counts, 0);
-    counts->items[id]++;
-    return id;
+    return elf_file_section(file, ".symtab");
 }
 
 /* Each function with a name of its own tells where its section was. False if they disagree, or none is listed. */
 static bool place_by_names(ElfFile *file, const Functions *functions, const SymbolTable *listed)
 {
     Interner names = {0};
-    IndexVec counts = {0};
-    vec_foreach (function, functions)
-        count_name(&names, &counts, function->symbol.name);
-    AUTO_FREE const ModuleFunction **by_name = xcalloc(counts.count, sizeof(ModuleFunction *));
-    vec_foreach (function, functions) {
-        uint32_t id = intern(&names, function->symbol.name, strlen(function->symbol.name));
-        by_name[id] = counts.items[id] == 1 ? function : NULL;
+    Map by_name = {0};
+    for (uint32_t i = 0; i < functions->count; i++) {
+        const char *name = functions->items[i].symbol.name;
+        map_set_sole(&by_name, intern(&names, name, strlen(name)), 0, i);
     }
     bool is_placed = false, agree = true;
     vec_foreach (symbol, &listed->symbols) {
-        uint32_t id = symbol->end > symbol->start ? intern_find(&names, symbol->name, strlen(symbol->name)) : NONE;
-        const ModuleFunction *function = id == NONE ? NULL : by_name[id];
-        if (!function)
+        const uint32_t index = map_get(&by_name, intern_find(&names, symbol->name, strlen(symbol->name)), 0);
+        if (symbol->end <= symbol->start || index >= SEVERAL)
             continue;
+        const ModuleFunction *function = &functions->items[index];
         GElf_Addr *address = &file->sections.items[function->section].header.sh_addr;
         agree &= !*address || *address == symbol->start - function->symbol.start;
         *address = symbol->start - function->symbol.start;
         is_placed = true;
     }
     interner_free(&names);
-    vec_free(&counts);
+    map_free(&by_name);
     return is_placed && agree;
 }
 
@@ -138,10 +112,8 @@ static bool place_in_order(ElfFile *file, uint64_t address)
 /* It has stubs if it uses anything of the kernel's. */
 static bool start_is_known(const DsoDescription *module, const ElfFile *file)
 {
-    Cursor symbols = elf_file_bytes(file, elf_file_section(file, ".symtab"));
-    GElf_Sym symbol;
-    for (size_t i = 1; may_start_with_stubs(module) && elf_symbol_at(file, symbols, i, &symbol); i++)
-        if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+    for (SymbolReader symbol = {.file = file}; may_start_with_stubs(module) && elf_next_symbol(&symbol);)
+        if (symbol.entry.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.entry.st_info) != STB_LOCAL)
             return false;
     return module->anchor_address;
 }

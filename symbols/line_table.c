@@ -13,11 +13,6 @@ typedef struct {
     bool is_64_bit;
 } Header;
 
-static const char *take_string(Cursor *bytes)
-{
-    return (const char *)cursor_take(bytes, strnlen((const char *)bytes->at, cursor_left(bytes)) + 1);
-}
-
 typedef struct {
     const char *text;
     uint64_t number;
@@ -29,7 +24,7 @@ static Value take_value(Header *header, uint64_t form)
     Cursor *bytes = &header->bytes;
     switch (form) {
     case DW_FORM_string:
-        return (Value){.text = take_string(bytes)};
+        return (Value){.text = cursor_text(bytes)};
     case DW_FORM_strp:
     case DW_FORM_line_strp:
         return (Value){.text = string_at(header->image->sections[form == DW_FORM_strp ? DEBUG_STR : DEBUG_LINE_STR],
@@ -81,10 +76,10 @@ static void read_list(Header *header, LineTable *table, bool of_files)
 static void read_old_lists(Cursor *bytes, LineTable *table)
 {
     vec_push(&table->directories, table->build_directory);
-    for (const char *name; (name = take_string(bytes)) && *name;)
+    for (const char *name; (name = cursor_text(bytes)) && *name;)
         vec_push(&table->directories, name);
     vec_push(&table->files, (ListedFile){0});
-    for (const char *name; (name = take_string(bytes)) && *name;) {
+    for (const char *name; (name = cursor_text(bytes)) && *name;) {
         vec_push(&table->files, (ListedFile){.name = name, .directory = cursor_varint(bytes)});
         cursor_varint(bytes); /* its time and size */
         cursor_varint(bytes);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/elf_entries.h"
 
 /* Symbols can nest, as when assembly gives a function a second entry. */
 enum { DEEPEST_NESTING = 16 };
@@ -15,40 +16,18 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
     return *name && (type == STT_FUNC || type == STT_GNU_IFUNC);
 }
 
-static void add_section(SymbolTable *table, const ElfFile *file, size_t index)
-{
-    const GElf_Shdr *header = &file->sections.items[index].header;
-    Elf_Data *data = elf_getdata(elf_getscn(file->elf, index), NULL);
-    if (!data || header->sh_link >= file->sections.count)
-        return;
-    Cursor names = elf_file_bytes(file, &file->sections.items[header->sh_link]);
-    if (!cursor_left(&names) || names.end[-1])
-        return;
-    const char *origin = NULL;
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = symbol.st_name < cursor_left(&names) ? (const char *)names.at + symbol.st_name : "";
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-            origin = *name ? name : NULL;
-        const GElf_Shdr *home =
-            symbol.st_shndx < file->sections.count ? &file->sections.items[symbol.st_shndx].header : NULL;
-        if (!home || !(home->sh_flags & SHF_EXECINSTR) || !names_code(&symbol, name))
-            continue;
-        uint64_t start = file->header.e_machine == EM_ARM ? symbol.st_value & ~1ULL : symbol.st_value;
-        uint64_t end = symbol.st_size ? start + symbol.st_size : home->sh_addr + home->sh_size;
-        uint8_t binding = GELF_ST_BIND(symbol.st_info);
-        if (start < end)
-            vec_push(&table->symbols,
-                     (Symbol){start, end, name, binding == STB_LOCAL ? origin : NULL, binding, symbol.st_size});
-    }
-}
-
 void symbol_table_add_elf(SymbolTable *table, const ElfFile *file)
 {
-    for (size_t i = 0; file && i < file->sections.count; i++) {
-        GElf_Word type = file->sections.items[i].header.sh_type;
-        if (type == SHT_SYMTAB || type == SHT_DYNSYM)
-            add_section(table, file, i);
+    for (SymbolReader symbol = {.file = file}; elf_next_symbol(&symbol);) {
+        const GElf_Sym *entry = &symbol.entry;
+        if (!symbol.code || !names_code(entry, symbol.name))
+            continue;
+        const GElf_Shdr *home = &symbol.code->header;
+        uint64_t start = file->header.e_machine == EM_ARM ? entry->st_value & ~1ULL : entry->st_value;
+        uint64_t end = entry->st_size ? start + entry->st_size : home->sh_addr + home->sh_size;
+        if (start < end)
+            vec_push(&table->symbols,
+                     (Symbol){start, end, symbol.name, symbol.origin, GELF_ST_BIND(entry->st_info), entry->st_size});
     }
 }
 

@@ -7,8 +7,6 @@
 /* V8 adds the size of the ELF header that `perf inject` puts before the code. */
 enum { SHIFT = 0x40, ENTRY_HEAD = 16, MOST_INLINED = 256 };
 
-#define SEVERAL (NONE - 1)
-
 /* A function of the source, in whichever tiers. */
 typedef struct {
     const char *name;   /* of one of them */
@@ -127,8 +125,7 @@ static void read_entries(const JitFunction *function, JitLines *lines)
 static void add_position(V8Positions *positions, uint64_t position, uint32_t owner)
 {
     map_set(&positions->owned, position, owner, true);
-    if (map_intern(&positions->sole_owner, position, 0, owner) != owner)
-        map_set(&positions->sole_owner, position, 0, SEVERAL);
+    map_set_sole(&positions->sole_owner, position, 0, owner);
 }
 
 static V8Positions *list_positions(const JitDump *dump)

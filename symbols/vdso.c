@@ -28,7 +28,7 @@ static ElfFile *own_vdso(const DsoDescription *dso)
 /* Distributions put their own number in place of the patch level, so only the first two are compared. */
 static bool may_be_of_release(const ElfFile *file, const char *release)
 {
-    Cursor note = elf_find_note(elf_file_bytes(file, elf_file_section(file, ".note")), "Linux", 0);
+    Cursor notes = elf_file_bytes(file, elf_file_section(file, ".note")), note = elf_take_note(&notes, "Linux", 0);
     uint32_t version = cursor_u32(&note);
     AUTO_FREE char *series = xprintf("%u.%u.", version >> 16, version >> 8 & 0xff);
     return !release || !version || starts_with(release, series);

@@ -6,8 +6,6 @@
 #include "base/map.h"
 #include "base/range.h"
 
-#define SEVERAL (NONE - 1)
-
 /* Lines of both texts that are still to be paired. */
 typedef struct {
     Range from, to;
@@ -43,8 +41,7 @@ static Map find_unique(const uint32_t *ids, Range lines)
 {
     Map places = {0};
     for (uint32_t line = (uint32_t)lines.start; line < lines.end; line++)
-        if (map_intern(&places, ids[line], 0, line) != line)
-            map_set(&places, ids[line], 0, SEVERAL);
+        map_set_sole(&places, ids[line], 0, line);
     return places;
 }
 

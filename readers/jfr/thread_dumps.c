@@ -10,8 +10,6 @@ typedef struct {
     IndexVec locations;
 } DumpReader;
 
-#define SEVERAL (NONE - 1)
-
 /* A dump omits parameters. They are known where another event has seen the same line. */
 static void index_lines(DumpReader *reader, const JfrStacks *stacks)
 {

@@ -26,8 +26,6 @@ static char *dso_name_without_version(const Dso *dso)
     return xprintf("%.*s%s", (int)length, name, library ? ".so" : "");
 }
 
-#define SEVERAL (NONE - 1)
-
 static const char *keep(ProfileBuilder *builder, const char *text)
 {
     return intern_string(builder_strings(builder), text);
@@ -260,13 +258,10 @@ static void match_folded(ProfileBuilder *builder, bool no_inline)
     Map recorded = {0};
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         uint32_t function = frame_at(profile, i)->function;
-        uintptr_t name = (uintptr_t)frame_function(profile, i)->name;
         if (frame_is_plain(profile, i) != no_inline || dso_is_placeholder(frame_dso(profile, i)))
             continue;
-        const uintptr_t names[] = {name, (uintptr_t)frame_at(profile, i)->name};
-        for (size_t at = 0; at < ARRAY_LENGTH(names); at++)
-            if (map_intern(&recorded, names[at], 0, function) != function)
-                map_set(&recorded, names[at], 0, SEVERAL);
+        map_set_sole(&recorded, (uintptr_t)frame_function(profile, i)->name, 0, function);
+        map_set_sole(&recorded, (uintptr_t)frame_at(profile, i)->name, 0, function);
     }
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         uint32_t function = map_get(&recorded, (uintptr_t)frame_function(profile, i)->name, 0);

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "model/profile/stack_batch.h"
 
-#define SEVERAL (NONE - 1)
-
 /* One part while it is added. */
 typedef struct {
     CodeMerge *merge;
@@ -56,9 +54,7 @@ static uint64_t hash_location(const Profile *profile, const Location *location)
 
 static void index_base_name(Map *by_name, const Source *source)
 {
-    uint64_t name = hash_text(path_base(source->path));
-    if (map_intern(by_name, name, 0, source->family) != source->family)
-        map_set(by_name, name, 0, SEVERAL);
+    map_set_sole(by_name, hash_text(path_base(source->path)), 0, source->family);
 }
 
 /* Rows of one part are never joined with each other, so they wait until it is complete. */
