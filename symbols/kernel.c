@@ -77,7 +77,8 @@ static BuildId running_kernel_id(void)
 {
     AUTO_BUFFER notes = {0};
     file_read_whole("/sys/kernel/notes", LIMIT_SOURCE_SIZE, &notes);
-    Cursor all = cursor_over(notes.items, notes.count, BYTE_ORDER == BIG_ENDIAN), id = elf_take_note(&all, "GNU", NT_GNU_BUILD_ID);
+    Cursor all = cursor_over(notes.items, notes.count, BYTE_ORDER == BIG_ENDIAN),
+           id = elf_take_note(&all, "GNU", NT_GNU_BUILD_ID);
     return build_id_from(id.at, cursor_left(&id));
 }
 

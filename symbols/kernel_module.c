@@ -58,7 +58,8 @@ static bool list_functions(const DsoDescription *module, const ElfFile *file, Fu
             if (!text_equal(own, wanted))
                 return false;
         }
-        if (GELF_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && *symbol.name && symbol.code && is_code(symbol.code))
+        if (GELF_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && *symbol.name && symbol.code &&
+            is_code(symbol.code))
             vec_push(functions, (ModuleFunction){{entry->st_value, entry->st_value + entry->st_size, symbol.name,
                                                   symbol.origin, GELF_ST_BIND(entry->st_info), .is_sized = true},
                                                  entry->st_shndx});

@@ -37,7 +37,7 @@ static const Reader *const readers[] = {
 
 const Reader *reader_for_start(FileStart start)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(readers); i++)
+    for (size_t i = 0; start.size && i < ARRAY_LENGTH(readers); i++)
         if (readers[i]->recognizes(start))
             return readers[i];
     return NULL;
@@ -52,7 +52,7 @@ const Reader *reader_for(int fd, uint64_t offset)
     AUTO_FREE char *bytes = xmalloc(FILE_START_BYTES + 1);
     ssize_t count = file_read_at(fd, bytes, FILE_START_BYTES, offset);
     bytes[MAX(count, 0)] = '\0';
-    return count > 0 ? reader_for_start((FileStart){bytes, (size_t)count}) : NULL;
+    return reader_for_start((FileStart){bytes, (size_t)MAX(count, 0)});
 }
 
 /* Of a file that is often given by mistake; else NULL. */

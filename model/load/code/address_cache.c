@@ -2,7 +2,6 @@
 
 #include "base/check.h"
 #include "base/limits.h"
-#include "base/sort.h"
 
 static uint32_t dso_number(AddressCache *cache, const DsoFiles *files)
 {
@@ -112,47 +111,32 @@ Demangling *address_cache_demangling(AddressCache *cache)
     return &cache->demangling;
 }
 
-typedef struct {
-    uint64_t key, number;
-} SortedAddress;
-
 AddressLookup *address_cache_ask(AddressCache *cache, bool is_generated)
 {
     IndexVec *unasked = &cache->unasked[is_generated];
-    AUTO_FREE SortedAddress *order = xcalloc(unasked->count, sizeof *order);
-    for (size_t i = 0; i < unasked->count; i++)
-        order[i] = (SortedAddress){cache->addresses.items[unasked->items[i]].resolved.address, unasked->items[i]};
-    sort_by_leading_key(order, unasked->count, sizeof *order);
-    for (size_t i = 0; i < unasked->count; i++)
-        order[i].key = cache->addresses.items[order[i].number].dso;
-    sort_by_leading_key(order, unasked->count, sizeof *order);
-
-    AddressLookup *lookup = xcalloc(1, sizeof *lookup);
-    vec_reserve(&lookup->locations, unasked->count);
-    for (size_t i = 0; i < unasked->count; i++) {
-        CachedAddress *address = &cache->addresses.items[order[i].number];
-        if (!i || order[i].key != order[i - 1].key) {
-            ResolveRequest request = cache->dsos.items[address->dso];
-            request.locations = lookup->locations.items + i;
-            request.room_to_keep_dwarf = is_generated ? NULL : &lookup->room_to_keep;
-            request.dso->holders++;
-            vec_push(&lookup->requests, request);
-        }
-        vec_last(&lookup->requests).count++;
-        vec_push(&lookup->locations, (ResolvedLocation){.address = address->resolved.address});
+    AddressLookup *lookup = lookup_new(unasked->count);
+    AUTO_FREE NumberedAddresses *of_dso = xcalloc(cache->dsos.count, sizeof *of_dso);
+    vec_foreach (number, unasked) {
+        CachedAddress *address = &cache->addresses.items[*number];
+        vec_push(&of_dso[address->dso], (NumberedAddress){address->resolved.address, *number});
         address->state = ADDRESS_ASKED;
     }
     unasked->count = 0;
     lookup->room_to_keep = cache->dwarf_room;
-    for (size_t i = 0; i < cache->dsos.count && lookup->requests.count && !is_generated; i++)
-        lookup->room_to_keep -= MIN(lookup->room_to_keep, dso_kept_dwarf_size(cache->dsos.items[i].dso));
+    for (size_t dso = 0; dso < cache->dsos.count; dso++) {
+        ResolveRequest request = cache->dsos.items[dso];
+        request.room_to_keep_dwarf = is_generated ? NULL : &lookup->room_to_keep;
+        request.dso->holders += of_dso[dso].count != 0;
+        lookup->room_to_keep -= MIN(lookup->room_to_keep, dso_kept_dwarf_size(request.dso));
+        lookup_add(lookup, request, &of_dso[dso], NULL);
+    }
     return lookup;
 }
 
 void lookup_run(AddressLookup *lookup, Progress *progress)
 {
     TaskQueue queue = task_queue_new(1);
-    resolve_locations(lookup->requests.items, lookup->requests.count, &queue, progress, &lookup->strings);
+    lookup_resolve(lookup, &queue, progress);
     vec_foreach (request, &lookup->requests)
         if (dso_kept_dwarf_size(request->dso) > LIMIT_KEPT_DWARF)
             dso_drop_kept_dwarf(request->dso);
@@ -263,10 +247,7 @@ void address_cache_learn(AddressCache *cache, AddressLookup *lookup)
         if (borrow_host(cache, &cache->addresses.items[cache->unasked->items[i]]))
             vec_push(&cache->changed_addresses, cache->unasked->items[i]);
     map_free(&keeper.numbers);
-    vec_free(&lookup->requests);
-    vec_free(&lookup->locations);
-    resolved_strings_free(&lookup->strings);
-    free(lookup);
+    lookup_free(lookup);
 }
 
 void address_cache_forget(AddressCache *cache, uint32_t *numbers, double met_before)

@@ -2,8 +2,8 @@
  * slow to read, so it is asked for many addresses at once, and may be read on another thread. */
 #pragma once
 
+#include "model/load/code/address_lookup.h"
 #include "model/names/demangle.h"
-#include "symbols/resolve.h"
 
 typedef enum { ADDRESS_NEW, ADDRESS_ASKED, ADDRESS_RESOLVED } AddressState;
 
@@ -31,14 +31,6 @@ typedef struct {
     Demangling demangling;
 } AddressCache;
 
-/* Some addresses by DSO, in the resolver's terms. It holds their files. */
-typedef struct {
-    VEC(ResolveRequest) requests;
-    VEC(ResolvedLocation) locations;
-    ResolvedStrings strings;
-    size_t room_to_keep;
-} AddressLookup;
-
 uint32_t address_cache_dso(AddressCache *cache, DsoFiles *files);
 /* They replace the DSO's old files, and its addresses are asked for again. */
 void address_cache_renew(AddressCache *cache, DsoFiles *files);
@@ -60,7 +52,7 @@ static inline bool address_cache_has_unasked(const AddressCache *cache, bool is_
     return cache->unasked[is_generated].count;
 }
 
-/* Those that have not been asked for yet, of generated code or of all else. */
+/* Those that have not been asked for yet, of generated code or of all else. It holds their files. */
 AddressLookup *address_cache_ask(AddressCache *cache, bool is_generated);
 /* Any thread may run it. It starts no other. */
 void lookup_run(AddressLookup *lookup, Progress *progress);

@@ -10,7 +10,6 @@ enum { MOST_KEPT_BYTES = 256 << 20 };
 typedef struct {
     DsoFiles *files;
     uint32_t next_at_path;
-    bool is_offered; /* its set is kept */
 } KnownBinary;
 
 struct SharedBinaries {
@@ -79,17 +78,6 @@ static bool is_worth_sharing(const DsoFiles *files)
     return is_in_kernel || (files->recorded.kind != DSO_JIT && dso_is_open(files) && files->file);
 }
 
-/* NONE unless it is worth sharing. */
-static uint32_t known_index(SharedBinaries *shared, DsoFiles *files)
-{
-    if (!is_worth_sharing(files))
-        return NONE;
-    uint32_t index = map_intern(&shared->by_files, (uintptr_t)files, 0, vec_next_index(&shared->known));
-    if (index == shared->known.count)
-        vec_push(&shared->known, (KnownBinary){.files = files});
-    return index;
-}
-
 static void answer_from_cache(AddressCache *cache, ResolveRequest *request)
 {
     const uint32_t dso = address_cache_dso(cache, request->dso);
@@ -101,31 +89,27 @@ static void answer_from_cache(AddressCache *cache, ResolveRequest *request)
         *at = *address_cache_get(cache, address_cache_find(cache, dso, at->address, 0));
 }
 
-void resolve_with_shared(SharedBinaries *shared, ResolveRequest *requests, size_t count, TaskQueue *queue,
-                         Progress *progress, ResolvedStrings *store)
+void resolve_with_shared(SharedBinaries *shared, AddressLookup *lookup, TaskQueue *queue, Progress *progress)
 {
     AddressCache *cache = &shared->cache;
-    AUTO_FREE bool *is_cached = xcalloc(count, sizeof(bool));
     VEC(ResolveRequest) uncached = {0};
-    for (size_t i = 0; i < count; i++) {
-        is_cached[i] = known_index(shared, requests[i].dso) != NONE;
-        if (!is_cached[i]) {
-            vec_push(&uncached, requests[i]);
-            continue;
-        }
-        const uint32_t dso = address_cache_dso(cache, requests[i].dso);
-        for (size_t at = 0; at < requests[i].count; at++)
-            address_cache_find(cache, dso, requests[i].locations[at].address, 0);
+    vec_foreach (request, &lookup->requests) {
+        const uint32_t dso = is_worth_sharing(request->dso) ? address_cache_dso(cache, request->dso) : NONE;
+        for (size_t i = 0; dso != NONE && i < request->count; i++)
+            address_cache_find(cache, dso, request->locations[i].address, 0);
+        if (dso == NONE)
+            vec_push(&uncached, *request);
     }
-    AddressLookup *lookup = address_cache_ask(cache, false);
-    resolve_locations(lookup->requests.items, lookup->requests.count, queue, progress, &lookup->strings);
-    address_cache_learn(cache, lookup);
-    resolve_locations(uncached.items, uncached.count, queue, progress, store);
-    for (size_t i = 0, next = 0; i < count; i++) {
-        if (is_cached[i])
-            answer_from_cache(cache, &requests[i]);
-        else if (next < uncached.count)
-            requests[i] = uncached.items[next++];
+    AddressLookup *news = address_cache_ask(cache, false);
+    lookup_resolve(news, queue, progress);
+    address_cache_learn(cache, news);
+    resolve_locations(uncached.items, uncached.count, queue, progress, &lookup->strings);
+    size_t next = 0;
+    vec_foreach (request, &lookup->requests) {
+        if (next < uncached.count && uncached.items[next].locations == request->locations)
+            *request = uncached.items[next++];
+        else
+            answer_from_cache(cache, request);
     }
     vec_free(&uncached);
 }
@@ -135,16 +119,15 @@ bool offer_shared_binaries(SharedBinaries *shared, const Machine *machine, bool 
     bool is_needed = false;
     vec_foreach (dso, &machine->dsos) {
         DsoFiles *files = (*dso)->files;
-        uint32_t index = dso_is_open(files) || map_get(&shared->by_files, (uintptr_t)files, 0) != NONE
-                             ? known_index(shared, files)
-                             : NONE;
-        if (index == NONE || shared->known.items[index].is_offered)
+        const uint32_t index = vec_next_index(&shared->known);
+        if (!dso_is_open(files) || !is_worth_sharing(files) ||
+            map_intern(&shared->by_files, (uintptr_t)files, 0, index) != index)
             continue;
-        shared->known.items[index].is_offered = is_needed = true;
+        is_needed = true;
         if (files->file && !files->recorded.origin.offset_within)
             intern_string(&shared->paths, files->file->path);
-        shared->known.items[index].next_at_path =
-            map_get(&shared->latest_at_path, path_key(files), files->recorded.kind);
+        vec_push(&shared->known,
+                 (KnownBinary){files, map_get(&shared->latest_at_path, path_key(files), files->recorded.kind)});
         map_set(&shared->latest_at_path, path_key(files), files->recorded.kind, index);
     }
     /* What a cancel has left unresolved must not pass for all that there is to know. */

@@ -1,19 +1,13 @@
 #include "model/load/code/resolve_unnamed.h"
 
-#include "base/sort.h"
 #include "model/load/code/symbolize.h"
 #include "model/load/load_warnings.h"
 #include "symbols/dso_file_set.h"
 #include "symbols/locate.h"
 
-/* An address of one binary, and its row among the unnamed ones. */
-typedef struct {
-    uint64_t address, row;
-} AddressRow;
-
 typedef struct {
     DsoFiles *files;
-    VEC(AddressRow) wanted;
+    NumberedAddresses wanted; /* by their rows among the unnamed ones */
 } Binary;
 
 typedef struct {
@@ -106,7 +100,7 @@ static void sort_into_binaries(Resolver *resolver, const UnnamedCode *code)
         if (of_mapping[unnamed->mapping] == NONE)
             of_mapping[unnamed->mapping] = find_binary(resolver, mapping);
         Binary *binary = &resolver->binaries.items[of_mapping[unnamed->mapping]];
-        vec_push(&binary->wanted, (AddressRow){elf_address(binary->files->file, mapping, unnamed->address), row});
+        vec_push(&binary->wanted, (NumberedAddress){elf_address(binary->files->file, mapping, unnamed->address), row});
     }
 }
 
@@ -116,27 +110,16 @@ void resolve_unnamed_code(const ReadJob *job, UnnamedCode *code)
         return;
     Resolver resolver = resolver_new(job, code->ended);
     sort_into_binaries(&resolver, code);
-    AUTO_FREE ResolvedLocation *resolved = xcalloc(code->addresses.count, sizeof *resolved);
-    AUTO_FREE ResolveRequest *requests = xcalloc(resolver.binaries.count, sizeof *requests);
-    uint32_t count = 0;
-    vec_foreach (binary, &resolver.binaries) {
-        const uint32_t first = count;
-        sort_by_leading_key(binary->wanted.items, binary->wanted.count, sizeof(AddressRow));
-        vec_foreach (wanted, &binary->wanted) {
-            if (count == first || resolved[count - 1].address != wanted->address)
-                resolved[count++].address = wanted->address;
-            code->addresses.items[wanted->row].location = count - 1;
-        }
-        requests[binary - resolver.binaries.items] =
-            (ResolveRequest){binary->files, resolved + first, .count = count - first};
-        vec_free(&binary->wanted);
-    }
+    AddressLookup *lookup = lookup_new(code->addresses.count);
+    AUTO_FREE uint32_t *locations = indices_new(code->addresses.count);
+    vec_foreach (binary, &resolver.binaries)
+        lookup_add(lookup, (ResolveRequest){.dso = binary->files}, &binary->wanted, locations);
+    for (size_t row = 0; row < code->addresses.count; row++)
+        code->addresses.items[row].location = locations[row];
     TaskQueue queue = task_queue_new(job->workers);
-    ResolvedStrings store = {0};
-    resolve_locations(requests, resolver.binaries.count, &queue, job->progress, &store);
-    add_resolved_code(job->builder, requests, resolver.binaries.count, NULL, job->search, job->binaries);
+    lookup_resolve(lookup, &queue, job->progress);
+    add_resolved_code(job->builder, lookup, NULL, job->search, job->binaries);
     warn_of_dsos(job->builder);
-    resolved_strings_free(&store);
     interner_free(&resolver.keys);
     vec_free(&resolver.binaries);
 }

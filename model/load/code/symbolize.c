@@ -1,17 +1,12 @@
 #include "model/load/code/symbolize.h"
 
 #include "base/file.h"
-#include "base/sort.h"
 #include "base/text.h"
 #include "model/load/code/binary_reuse.h"
 #include "model/load/code/frames.h"
 #include "model/load/code/python_lines.h"
 #include "model/load/sum/match_sources.h"
 #include "symbols/kernel.h"
-
-typedef struct {
-    uint64_t address, raw;
-} UsedLocation;
 
 static char *dso_name(const DsoFiles *files)
 {
@@ -62,68 +57,51 @@ void describe_dso(ProfileBuilder *builder, uint32_t index, const ResolveRequest 
                     });
 }
 
-/* Numbers the locations that stacks use by DSO and address, and makes a request for each DSO that has any. */
-static size_t list_locations(const Machine *machine, const StackTree *stacks, uint32_t *final_of_raw,
-                             ResolvedLocation *resolved, ResolveRequest *requests)
+/* Those that stacks use, which get their final numbers by DSO and address. */
+static AddressLookup *list_locations(const Machine *machine, const StackTree *stacks, uint32_t *final_of_raw)
 {
-    AUTO_FREE bool *location_is_used = xcalloc(machine->locations.count, sizeof(bool));
+    AUTO_FREE bool *is_used = xcalloc(machine->locations.count, sizeof(bool));
     vec_foreach (stack, stacks)
         for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
-            location_is_used[stack->own[node]] = true;
-    VEC(UsedLocation) used = {0};
-    size_t request_count = 0;
-    uint32_t next = 0;
+            is_used[stack->own[node]] = true;
+    AddressLookup *lookup = lookup_new(machine->locations.count);
     vec_foreach (dso, &machine->dsos) {
-        used.count = 0;
+        NumberedAddresses used = {0};
         vec_foreach (raw, &(*dso)->locations)
-            if (location_is_used[(*raw)->id])
-                vec_push(&used, (UsedLocation){(*raw)->address, (*raw)->id});
-        if (!used.count)
-            continue;
-        sort_by_leading_key(used.items, used.count, sizeof(UsedLocation));
-        requests[request_count++] =
-            (ResolveRequest){.dso = (*dso)->files, .locations = resolved + next, .count = used.count};
-        vec_foreach (raw, &used) {
-            resolved[next].address = raw->address;
-            final_of_raw[raw->raw] = next++;
-        }
+            if (is_used[(*raw)->id])
+                vec_push(&used, (NumberedAddress){(*raw)->address, (*raw)->id});
+        lookup_add(lookup, (ResolveRequest){.dso = (*dso)->files}, &used, final_of_raw);
     }
-    vec_free(&used);
-    return request_count;
+    return lookup;
 }
 
-void add_resolved_code(ProfileBuilder *builder, const ResolveRequest *requests, size_t count, Demangling *memory,
-                       const SearchOptions *search, Binaries *binaries)
+void add_resolved_code(ProfileBuilder *builder, AddressLookup *lookup, Demangling *memory, const SearchOptions *search,
+                       Binaries *binaries)
 {
-    AUTO_FREE uint32_t *dsos = indices_new(count);
-    for (uint32_t i = 0; i < count; i++) {
-        describe_dso(builder, dsos[i] = i, &requests[i]);
-        vec_push(&binaries->of_dso, requests[i].dso);
+    AUTO_FREE uint32_t *dsos = indices_new(lookup->requests.count);
+    for (uint32_t i = 0; i < lookup->requests.count; i++) {
+        describe_dso(builder, dsos[i] = i, &lookup->requests.items[i]);
+        vec_push(&binaries->of_dso, lookup->requests.items[i].dso);
     }
     Namer *namer = namer_new(builder);
-    namer_add(namer, requests, dsos, count, memory);
+    namer_add(namer, lookup->requests.items, dsos, lookup->requests.count, memory);
     namer_free(namer);
+    lookup_free(lookup);
     match_sources(builder, search, NULL);
 }
 
 void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
 {
-    const Machine *machine = loader->machine;
-    AUTO_FREE uint32_t *final_of_raw = indices_new(machine->locations.count);
-    AUTO_FREE ResolvedLocation *resolved = xcalloc(machine->locations.count, sizeof *resolved);
-    AUTO_FREE ResolveRequest *requests = xcalloc(machine->dsos.count, sizeof *requests);
-    size_t count = list_locations(machine, &loader->tables.stacks, final_of_raw, resolved, requests);
-    ResolvedStrings store = {0};
-    Progress *progress = loader->options->search.progress;
+    const SearchOptions *search = &loader->options->search;
     SharedBinaries *shared = loader->options->shared;
+    AUTO_FREE uint32_t *final_of_raw = indices_new(loader->machine->locations.count);
+    AddressLookup *lookup = list_locations(loader->machine, &loader->tables.stacks, final_of_raw);
     if (shared)
-        resolve_with_shared(shared, requests, count, queue, progress, &store);
+        resolve_with_shared(shared, lookup, queue, search->progress);
     else
-        resolve_locations(requests, count, queue, progress, &store);
+        lookup_resolve(lookup, queue, search->progress);
     stack_tree_renumber(&loader->tables.stacks, final_of_raw);
     builder_adopt_samples(loader->builder, &loader->tables);
-    add_resolved_code(loader->builder, requests, count, shared ? shared_demangling(shared) : NULL,
-                      &loader->options->search, binaries);
-    add_python_lines(loader->builder, 0, &loader->options->search);
-    resolved_strings_free(&store);
+    add_resolved_code(loader->builder, lookup, shared ? shared_demangling(shared) : NULL, search, binaries);
+    add_python_lines(loader->builder, 0, search);
 }
