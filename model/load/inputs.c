@@ -108,7 +108,7 @@ static const Profile *add_all(const Inputs *inputs, const LoadOptions *options, 
     if (!sum || !has_more(&reading))
         return sum;
     ProfileBuilder *builder = builder_reopen(sum);
-    builder_keep_only_needs(builder, options->needs);
+    builder_draft(builder)->has &= options->needs;
     InputSum adding = {&reading, merge_start(builder, binaries), .keeps_binaries = binaries,
                        .is_cancelled = was_cancelled(sum, options)};
     bool good = common_events_start(&adding.events, builder, options->event, error);

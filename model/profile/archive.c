@@ -29,10 +29,8 @@ static void code_summary(Coder *coder)
 {
     Run run = *profile_run(coder->profile);
     code_origin(coder, &run);
-    if (code_number(coder, coder->profile->is_partial) && is_read(coder))
-        builder_mark_partial(coder->builder);
-    if (code_number(coder, coder->profile->is_stitched) && is_read(coder))
-        builder_mark_stitched(coder->builder);
+    IN_PLACE(is_partial, 2);
+    IN_PLACE(is_stitched, 2);
     NUMBER(run.lost_records);
     NUMBER(run.lost_samples);
     if (is_read(coder))

@@ -95,6 +95,19 @@ static inline bool is_read(const Coder *coder)
     return !coder->output && !coder->input.overrun;
 }
 
+/* A member of the profile, or of a row that it has already. */
+#define IN_PLACE(member, limit)                                                                                        \
+    do {                                                                                                               \
+        uint64_t coded = code_below(coder, coder->profile->member, limit);                                             \
+        if (is_read(coder))                                                                                            \
+            builder_draft(coder->builder)->member = (__typeof__(coder->profile->member))coded;                         \
+    } while (0)
+
+/* That member of each row of a table. The limit may depend on `row`. */
+#define COLUMN(table, member, limit)                                                                                   \
+    for (size_t row = 0; has_row(coder, row, coder->profile->table.count); row++)                                      \
+    IN_PLACE(table.items[row].member, limit)
+
 /* Each row is coded as a copy. */
 #define TABLE(table, code_row)                                                                                         \
     do {                                                                                                               \

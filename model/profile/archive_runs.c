@@ -47,17 +47,10 @@ static void code_runs(Coder *coder)
 {
     const Profile *profile = coder->profile;
     TABLE(&profile->runs, code_run);
-    for (uint32_t i = 0; has_row(coder, i, profile->threads.count); i++) {
-        uint32_t run = (uint32_t)code_below(coder, profile->threads.items[i].run, profile->runs.count);
-        if (is_read(coder))
-            builder_set_thread_run(coder->builder, i, run);
-    }
-    for (uint32_t i = 0; has_row(coder, i, profile->dsos.count); i++) {
-        uint32_t family = (uint32_t)code_below(coder, profile->dsos.items[i].family, i + 1ULL);
-        require(coder, profile->dsos.items[family].family == family);
-        if (is_read(coder))
-            builder_set_dso_family(coder->builder, i, family);
-    }
+    COLUMN(threads, run, profile->runs.count);
+    COLUMN(dsos, family, row + 1);
+    vec_foreach (dso, &profile->dsos)
+        require(coder, profile->dsos.items[dso->family].family == dso->family);
     code_unused_counts(coder);
 }
 
@@ -73,11 +66,7 @@ static bool has_fractions(const Profile *profile)
 
 static void code_fractions(Coder *coder)
 {
-    for (uint32_t i = 0; has_row(coder, i, coder->profile->events.count); i++) {
-        unsigned decimals = (unsigned)code_below(coder, coder->profile->events.items[i].decimals, MOST_DECIMALS + 1);
-        if (is_read(coder))
-            builder_set_event_decimals(coder->builder, i, decimals);
-    }
+    COLUMN(events, decimals, MOST_DECIMALS + 1);
 }
 
 const ArchiveSection fractions_section = {4, has_fractions, code_fractions};

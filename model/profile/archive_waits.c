@@ -41,7 +41,7 @@ static bool take_from_version_2(void *context, Sample *sample)
     Derivation derivation = coder->profile->events.items[sample->event].derivation;
     if (derivation == RECORDED)
         return true;
-    Intervals *waits = builder_waits(coder->builder);
+    Intervals *waits = &builder_draft(coder->builder)->waits;
     uint8_t state = (uint8_t)code_below(coder, 0, STATES);
     require(coder, !state == (derivation == DERIVED_WALL_TIME || derivation == DERIVED_LATENCY));
     if (derivation == DERIVED_WOKEN_BY) {
@@ -68,14 +68,8 @@ static void read_version_2(Coder *coder)
 static void code_waits(Coder *coder)
 {
     const Profile *profile = coder->profile;
-    for (uint32_t event = 0; has_row(coder, event, profile->events.count); event++) {
-        Derivation derivation = (Derivation)code_below(coder, profile->events.items[event].derivation, DERIVATIONS);
-        if (is_read(coder))
-            builder_set_event_derivation(coder->builder, event, derivation);
-    }
-    for (uint32_t dso = 0; has_row(coder, dso, profile->dsos.count); dso++)
-        if (code_below(coder, profile->dsos.items[dso].is_made_up, 2) && is_read(coder))
-            builder_mark_dso_made_up(coder->builder, dso);
+    COLUMN(events, derivation, DERIVATIONS);
+    COLUMN(dsos, is_made_up, 2);
     if (coder->version == 2) {
         read_version_2(coder);
     } else {

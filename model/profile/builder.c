@@ -1,6 +1,5 @@
 #include "model/profile/builder.h"
 
-#include "base/decimal.h"
 #include "model/profile/events.h"
 #include "model/profile/summary.h"
 
@@ -27,7 +26,7 @@ void builder_abandon(ProfileBuilder *builder)
     profile_free(&builder->profile);
 }
 
-const Profile *builder_draft(const ProfileBuilder *builder)
+Profile *builder_draft(ProfileBuilder *builder)
 {
     return &builder->profile;
 }
@@ -80,33 +79,6 @@ void builder_describe_first_run(ProfileBuilder *builder, Run run)
     CHECK(builder->profile.runs.count == 1);
     run.path = builder->profile.runs.items[--builder->profile.runs.count].path;
     builder_add_run(builder, run);
-}
-
-static uint64_t shifted(uint64_t time, uint64_t shift)
-{
-    return time_is_real(time) ? time + shift : time;
-}
-
-static void shift_samples(Samples *samples, const uint64_t *shift_of_thread)
-{
-    for (size_t row = 0; row < samples->count; row++)
-        samples->time[row] = shifted(samples->time[row], shift_of_thread[samples->thread[row]]);
-}
-
-void builder_replace_runs(ProfileBuilder *builder, const Run *runs)
-{
-    Profile *profile = &builder->profile;
-    AUTO_FREE uint64_t *shifts = xcalloc(profile->threads.count, sizeof *shifts);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        Thread *thread = &profile->threads.items[i];
-        shifts[i] = runs[thread->run].time_shift - profile->runs.items[thread->run].time_shift;
-        thread->start_time = shifted(thread->start_time, shifts[i]);
-    }
-    shift_samples(&profile->samples, shifts);
-    shift_samples(&profile->derived, shifts);
-    vec_foreach (wait, &profile->waits)
-        wait->start = shifted(wait->start, shifts[wait->thread]);
-    memcpy(profile->runs.items, runs, profile->runs.count * sizeof *runs);
 }
 
 uint32_t builder_add_event(ProfileBuilder *builder, Event event)
@@ -164,21 +136,6 @@ void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Sour
     source->modified = from->modified;
 }
 
-void builder_mark_tail_call(ProfileBuilder *builder, uint32_t location)
-{
-    builder->profile.locations.items[location].is_tail_call = true;
-}
-
-void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from)
-{
-    Source *source = &builder->profile.sources.items[index];
-    source->dso = from->dso;
-    source->family = from->family;
-    source->shown_path = intern_name(&builder->profile.strings, from->shown_path);
-    source->is_outdated = from->is_outdated;
-    source->date = from->date;
-}
-
 uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread)
 {
     CHECK(thread.run < builder->profile.runs.count);
@@ -194,11 +151,6 @@ uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements
 uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain)
 {
     return stack_tree_add(&builder->profile.stacks, &chain);
-}
-
-void builder_add_stacks(ProfileBuilder *builder, const CallChain *chains, size_t count, IndexVec *numbers)
-{
-    stack_tree_add_all(&builder->profile.stacks, chains, count, numbers);
 }
 
 uint32_t builder_add_format(ProfileBuilder *builder, Format format)
@@ -236,12 +188,6 @@ void builder_add_wait(ProfileBuilder *builder, Interval wait)
 {
     CHECK(wait.stack < builder->profile.stacks.count && wait.thread < builder->profile.threads.count);
     vec_push(&builder->profile.waits, wait);
-}
-
-void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames)
-{
-    vec_reserve(&builder->profile.locations, locations);
-    vec_reserve(&builder->profile.frames, frames);
 }
 
 uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames)
@@ -297,20 +243,6 @@ void builder_rename_function(ProfileBuilder *builder, uint32_t function, const c
     builder->profile.functions.items[function].name = intern_name(&builder->profile.strings, name);
 }
 
-void builder_rename_from(ProfileBuilder *builder, uint32_t first_location,
-                         const char *(*rename)(void *context, const char *name), void *context)
-{
-    Profile *profile = &builder->profile;
-    for (size_t i = first_location; i < profile->locations.count; i++) {
-        Location *location = &profile->locations.items[i];
-        for (uint32_t frame = location->first_frame; frame <= location_plain_frame(location); frame++)
-            profile->frames.items[frame].name = rename(context, profile->frames.items[frame].name);
-        location->symbol = rename(context, location->symbol);
-    }
-    vec_foreach (function, &builder->profile.functions)
-        function->name = rename(context, function->name);
-}
-
 static void set_location(Profile *profile, uint32_t index, Location location)
 {
     profile->locations.items[index] = location;
@@ -333,51 +265,9 @@ void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_
     builder->profile.frames.items[frame].function = function;
 }
 
-void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line)
-{
-    builder->profile.frames.items[frame].line = line;
-    builder->profile.frames.items[frame].start_line = start_line;
-}
-
-void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t run)
-{
-    builder->profile.threads.items[thread].run = run;
-}
-
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family)
 {
     builder->profile.dsos.items[dso].family = family;
-}
-
-void builder_mark_dso_made_up(ProfileBuilder *builder, uint32_t dso)
-{
-    builder->profile.dsos.items[dso].is_made_up = true;
-}
-
-void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Derivation derivation)
-{
-    builder->profile.events.items[event].derivation = (uint8_t)derivation;
-}
-
-void builder_set_event_period(ProfileBuilder *builder, uint32_t event, uint64_t period, Unit unit)
-{
-    builder->profile.events.items[event].period = period;
-    builder->profile.events.items[event].unit = (uint8_t)unit;
-}
-
-void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
-{
-    builder->profile.events.items[event].decimals = (uint8_t)decimals;
-}
-
-void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals)
-{
-    Samples *samples = &builder->profile.samples;
-    for (size_t row = 0; row < samples->count; row++)
-        if (samples_get(samples, row).event == event)
-            samples->weight[row] =
-                fixed_convert(samples->weight[row], builder->profile.events.items[event].decimals, decimals);
-    builder_set_event_decimals(builder, event, decimals);
 }
 
 /* Returns the number that each raw data has afterwards, in new memory. */
@@ -432,11 +322,6 @@ void builder_keep_events(ProfileBuilder *builder, const bool *is_kept)
     samples_edit(&profile->derived, renumber_sample, &(NewNumbers){ids, raw_data});
     if (profile_event_derived_as(profile, DERIVED_OFF_CPU) == NONE)
         vec_free(&profile->waits);
-}
-
-void builder_keep_only_needs(ProfileBuilder *builder, Needs needs)
-{
-    builder->profile.has &= needs;
 }
 
 const Profile *builder_finish(ProfileBuilder *builder)

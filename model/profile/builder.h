@@ -15,8 +15,9 @@ ProfileBuilder *builder_reopen(const Profile *profile);
 const Profile *builder_finish(ProfileBuilder *builder);
 void builder_abandon(ProfileBuilder *builder);
 
-/* What has been added so far. Its counts of samples and its times are set only at the finish. */
-const Profile *builder_draft(const ProfileBuilder *builder);
+/* What has been added so far, whose rows may be corrected in place. Its counts of samples and its times are set only at
+ * the finish. */
+Profile *builder_draft(ProfileBuilder *builder);
 /* Whatever is interned here lives as long as the profile. */
 Interner *builder_strings(ProfileBuilder *builder);
 Warnings *builder_warnings(ProfileBuilder *builder);
@@ -26,8 +27,6 @@ void builder_mark_stitched(ProfileBuilder *builder);
 /* The first run keeps its path. */
 void builder_describe_first_run(ProfileBuilder *builder, Run run);
 uint32_t builder_add_run(ProfileBuilder *builder, Run run);
-/* With as many runs, whose strings come from builder_strings. Samples and threads follow the new time shifts. */
-void builder_replace_runs(ProfileBuilder *builder, const Run *runs);
 uint32_t builder_add_event(ProfileBuilder *builder, Event event);
 /* So that they can be added again, with the same numbers. */
 void builder_clear_events(ProfileBuilder *builder);
@@ -40,8 +39,6 @@ uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread);
 uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count);
 /* A stack that is there already keeps its number. */
 uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain);
-/* The same for many, whose numbers it appends. In a big tree, that is several times as fast. */
-void builder_add_stacks(ProfileBuilder *builder, const CallChain *chains, size_t count, IndexVec *numbers);
 uint32_t builder_add_format(ProfileBuilder *builder, Format format);
 uint32_t builder_add_raw_data(ProfileBuilder *builder, RawData data);
 /* In any order within a run. Its event says whether it is a derived one. */
@@ -51,7 +48,6 @@ void builder_add_wait(ProfileBuilder *builder, Interval wait);
 /* `frames` is the inline chain of location.frame_count frames and then the plain one, each with only its function,
  * name and lines set. There are many, so their names and the symbol must come from builder_strings. */
 uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames);
-void builder_reserve_locations(ProfileBuilder *builder, size_t locations, size_t frames);
 
 /* A recording's biggest tables, handed over without a copy to a builder that has none of them yet. */
 typedef struct {
@@ -70,26 +66,11 @@ Intervals *builder_waits(ProfileBuilder *builder);
 
 /* Corrections, which change no id. */
 void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named);
-/* The frames and symbols from that location on, and all functions. */
-void builder_rename_from(ProfileBuilder *builder, uint32_t first_location,
-                         const char *(*rename)(void *context, const char *name), void *context);
 /* The location gets the frames of a later one for the same address, which no stack may have, and leaves it its own. */
 void builder_replace_location(ProfileBuilder *builder, uint32_t location, uint32_t later);
 void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function);
-void builder_set_frame_line(ProfileBuilder *builder, uint32_t frame, SourceLine line, uint32_t start_line);
-/* Takes the DSO, family, shown path, date and whether it is outdated. */
-void builder_set_source_version(ProfileBuilder *builder, uint32_t index, const Source *from);
-void builder_mark_tail_call(ProfileBuilder *builder, uint32_t location);
 void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Source *from);
-void builder_set_thread_run(ProfileBuilder *builder, uint32_t thread, uint32_t run);
 void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family);
-void builder_mark_dso_made_up(ProfileBuilder *builder, uint32_t dso);
-void builder_set_event_derivation(ProfileBuilder *builder, uint32_t event, Derivation derivation);
-void builder_set_event_period(ProfileBuilder *builder, uint32_t event, uint64_t period, Unit unit);
-void builder_set_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
-/* Also converts the periods, so that they stand for the same values. */
-void builder_convert_event_decimals(ProfileBuilder *builder, uint32_t event, unsigned decimals);
-void builder_keep_only_needs(ProfileBuilder *builder, Needs needs);
 
 /* Removes the other events with their samples, and numbers the rest anew. */
 void builder_keep_events(ProfileBuilder *builder, const bool *is_kept);

@@ -1,15 +1,23 @@
 #include "model/profile/demangled_names.h"
 
-static const char *exchange_name(void *job, const char *name)
+/* Of the frames and symbols from that location on, and of all functions. */
+static void exchange_names(Profile *profile, uint32_t first_location, Demangling *job)
 {
-    return demangling_exchange(job, name);
+    for (size_t i = first_location; i < profile->locations.count; i++) {
+        Location *location = &profile->locations.items[i];
+        for (uint32_t frame = location->first_frame; frame <= location_plain_frame(location); frame++)
+            profile->frames.items[frame].name = demangling_exchange(job, profile->frames.items[frame].name);
+        location->symbol = demangling_exchange(job, location->symbol);
+    }
+    vec_foreach (function, &profile->functions)
+        function->name = demangling_exchange(job, function->name);
 }
 
 void demangle_names_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory)
 {
     Demangling job = {.strings = builder_strings(builder), .memory = memory};
-    builder_rename_from(builder, first_location, exchange_name, &job);
+    exchange_names(builder_draft(builder), first_location, &job);
     demangling_run_and_warn(&job, builder_warnings(builder));
-    builder_rename_from(builder, first_location, exchange_name, &job);
+    exchange_names(builder_draft(builder), first_location, &job);
     demangling_free(&job);
 }

@@ -9,7 +9,8 @@ static void add_waiting_chains(StackBatch *batch)
         chain->locations = locations;
         locations += chain->depth;
     }
-    builder_add_stacks(batch->builder, batch->chains.items, batch->chains.count, &batch->numbers);
+    stack_tree_add_all(&builder_draft(batch->builder)->stacks, batch->chains.items, batch->chains.count,
+                       &batch->numbers);
     batch->chains.count = batch->locations.count = 0;
 }
 

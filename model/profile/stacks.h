@@ -46,7 +46,7 @@ typedef struct {
 
 /* The number of the chain's stack, which is added if it is new. */
 uint32_t stack_tree_add(StackTree *tree, const CallChain *chain);
-/* The same for many, whose numbers it appends. */
+/* The same for many, whose numbers it appends. In a big tree, that is several times as fast. */
 void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, IndexVec *numbers);
 /* Frees what only adding needs, until the next stack is added. */
 void stack_tree_rest(StackTree *tree);

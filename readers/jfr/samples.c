@@ -308,8 +308,9 @@ void jfr_samples_finish(JfrSamples *samples)
     samples_edit(builder_samples(builder), count_if_weightless, samples);
     for (uint32_t i = 0; i < samples->events.count; i++) {
         const JfrEvent *known = &samples->events.items[i];
-        builder_set_event_period(builder, i, MAX(known->event.period, 1),
-                                 known->has_weight ? known->event.unit : UNIT_COUNT);
+        Event *event = &builder_draft(builder)->events.items[i];
+        event->period = MAX(known->event.period, 1);
+        event->unit = known->has_weight ? known->event.unit : UNIT_COUNT;
         has_any |= is_kept[i] = known->is_wanted;
     }
     is_kept[0] |= !has_any;

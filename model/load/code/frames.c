@@ -27,7 +27,7 @@ typedef struct {
 
 struct Namer {
     ProfileBuilder *builder;
-    const Profile *profile;
+    Profile *profile; /* its draft */
     uint32_t dso;
     Map adopted; /* from the address of a resolved string to an index into `copies` */
     StringVec copies;
@@ -61,7 +61,7 @@ static bool is_other_version(const Namer *namer, const Source *known, const Md5 
 
 static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
 {
-    const Profile *profile = namer->profile;
+    Profile *profile = namer->profile;
     uint32_t index = map_get(&namer->sources, (uintptr_t)path, namer->dso);
     if (index != NONE)
         return index;
@@ -72,11 +72,10 @@ static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
             source.checksum = *checksum;
         index = builder_add_source(namer->builder, source);
     }
-    Source source = profile->sources.items[index];
-    source.family = map_intern(&namer->sources, (uintptr_t)path, NONE, index);
-    if (profile->dsos.items[namer->dso].modified > profile->dsos.items[source.dso].modified)
-        source.dso = namer->dso;
-    builder_set_source_version(namer->builder, index, &source);
+    Source *source = &profile->sources.items[index];
+    source->family = map_intern(&namer->sources, (uintptr_t)path, NONE, index);
+    if (profile->dsos.items[namer->dso].modified > profile->dsos.items[source->dso].modified)
+        source->dso = namer->dso;
     map_set(&namer->sources, (uintptr_t)path, namer->dso, index);
     return index;
 }
@@ -238,7 +237,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
     builder_add_location(namer->builder, location, frames);
 }
 
-static void make_room(const ResolveRequest *requests, size_t count, ProfileBuilder *builder)
+static void make_room(const ResolveRequest *requests, size_t count, Profile *profile)
 {
     size_t locations = 0, frames = 0;
     for (size_t at = 0; at < count; at++) {
@@ -247,7 +246,8 @@ static void make_room(const ResolveRequest *requests, size_t count, ProfileBuild
         for (size_t i = 0; i < request->count; i++)
             frames += MAX(request->locations[i].scope_count, 1) + 1;
     }
-    builder_reserve_locations(builder, locations, frames);
+    vec_reserve(&profile->locations, locations);
+    vec_reserve(&profile->frames, frames);
 }
 
 Namer *namer_new(ProfileBuilder *builder)
@@ -258,7 +258,7 @@ Namer *namer_new(ProfileBuilder *builder)
 void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dsos, size_t count, Demangling *memory)
 {
     const uint32_t first_location = vec_next_index(&namer->profile->locations);
-    make_room(requests, count, namer->builder);
+    make_room(requests, count, namer->profile);
     for (size_t at = 0; at < count; at++) {
         namer->dso = dsos[at];
         note_block_sections(namer, &requests[at]);

@@ -73,12 +73,12 @@ static uint32_t line_of_function(const PythonFunctionLines *definitions, uint32_
 
 void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const SearchOptions *search)
 {
-    const Profile *profile = builder_draft(builder);
+    Profile *profile = builder_draft(builder);
     Sources sources = {.profile = profile, .search = search};
     PythonFunctionLines definitions = {0};
     AUTO_FREE bool *is_read = xcalloc(profile->sources.count, sizeof(bool));
     for (uint32_t i = first_frame; i < profile->frames.count && (profile->has & NEEDS_LINES); i++) {
-        const Frame *frame = frame_at(profile, i);
+        Frame *frame = &profile->frames.items[i];
         uint32_t source = frame->line.source;
         if (!frame->line_is_from_name || frame->line.number || !ends_with(frame_file(profile, i), ".py") ||
             source_get(&sources, source)->status != SOURCE_FOUND)
@@ -86,8 +86,7 @@ void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const Searc
         if (!is_read[source])
             find_definitions(&source_get(&sources, source)->text, source, &definitions);
         is_read[source] = true;
-        uint32_t line = line_of_function(&definitions, source, frame_function(profile, i)->name);
-        builder_set_frame_line(builder, i, (SourceLine){source, line}, 0);
+        frame->line.number = line_of_function(&definitions, source, frame_function(profile, i)->name);
     }
     interner_free(&definitions.names);
     map_free(&definitions.lines);

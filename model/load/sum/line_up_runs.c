@@ -51,14 +51,35 @@ static void find_sessions(Run *runs, uint32_t count)
     vec_free(&slices);
 }
 
-/* By their first samples, from which times count whether or not waits were derived. */
-static void start_sessions_together(Run *runs, uint32_t count)
+static void shift(uint64_t *time, uint64_t by)
 {
+    *time += time_is_real(*time) ? by : 0;
+}
+
+static void shift_samples(Samples *samples, const Thread *threads, const uint64_t *shift_of_run)
+{
+    for (size_t row = 0; row < samples->count; row++)
+        shift(&samples->time[row], shift_of_run[threads[samples->thread[row]].run]);
+}
+
+/* By their first samples, from which times count whether or not waits were derived. */
+static void start_sessions_together(Profile *profile)
+{
+    AUTO_FREE uint64_t *changes = xcalloc(profile->runs.count, sizeof *changes);
     uint64_t start = 0;
-    for (Run *run = runs; run < runs + count; run++) {
-        start = start ? start : runs[run->session].sampled.start;
-        run->time_shift = run->start_time ? start - runs[run->session].sampled.start : 0;
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        Run *run = &profile->runs.items[i];
+        const uint64_t own = profile->runs.items[run->session].sampled.start;
+        start = start ? start : own;
+        changes[i] = (run->start_time ? start - own : 0) - run->time_shift;
+        run->time_shift += changes[i];
     }
+    vec_foreach (thread, &profile->threads)
+        shift(&thread->start_time, changes[thread->run]);
+    shift_samples(&profile->samples, profile->threads.items, changes);
+    shift_samples(&profile->derived, profile->threads.items, changes);
+    vec_foreach (wait, &profile->waits)
+        shift(&wait->start, changes[profile->threads.items[wait->thread].run]);
 }
 
 static void number_sessions(Run *runs, uint32_t count)
@@ -88,12 +109,10 @@ static void tell_names_apart(Run *runs, uint32_t count, Interner *strings)
 
 void line_up_runs(ProfileBuilder *builder)
 {
-    const Profile *profile = builder_draft(builder);
-    uint32_t count = vec_next_index(&profile->runs);
-    AUTO_FREE Run *runs = xmemdup(profile->runs.items, count * sizeof *runs);
-    find_sessions(runs, count);
-    start_sessions_together(runs, count);
-    number_sessions(runs, count);
-    tell_names_apart(runs, count, builder_strings(builder));
-    builder_replace_runs(builder, runs);
+    Profile *profile = builder_draft(builder);
+    const uint32_t count = vec_next_index(&profile->runs);
+    find_sessions(profile->runs.items, count);
+    start_sessions_together(profile);
+    number_sessions(profile->runs.items, count);
+    tell_names_apart(profile->runs.items, count, &profile->strings);
 }

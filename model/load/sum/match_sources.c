@@ -29,8 +29,7 @@ typedef struct {
 } Move;
 
 typedef struct {
-    ProfileBuilder *builder;
-    const Profile *profile;
+    Profile *profile;
     Sources sources;
     SourceFunctions functions;
     Move *moves; /* for each source */
@@ -201,12 +200,11 @@ static void match_family(SourceMatcher *matcher, SourceVersions family)
             move->numbers = line_diff(&same->file.text, &head->file.text);
             move->count = same->file.text.starts.count + 1;
         }
-        Source source = matcher->profile->sources.items[version->source];
-        AUTO_FREE char *name = same == head ? xstrdup(source.path) : name_with_build(same);
-        source.family = head->source;
-        source.shown_path = name;
-        source.is_outdated = is_outdated(family, version);
-        builder_set_source_version(matcher->builder, version->source, &source);
+        Source *source = &matcher->profile->sources.items[version->source];
+        AUTO_FREE char *name = same == head ? xstrdup(source->path) : name_with_build(same);
+        source->family = head->source;
+        source->shown_path = intern_name(&matcher->profile->strings, name);
+        source->is_outdated = is_outdated(family, version);
     }
     vec_foreach (version, &family)
         source_text_free(&version->file.text);
@@ -226,25 +224,24 @@ static uint32_t moved_start(const Move *move, uint32_t start, uint32_t line)
 
 static void move_lines(const SourceMatcher *matcher)
 {
-    const Profile *profile = matcher->profile;
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        SourceLine line = frame_line(profile, i);
+    vec_foreach (frame, &matcher->profile->frames) {
+        const SourceLine line = frame->line;
         if (line.source == NONE || matcher->moves[line.source].source == NONE)
             continue;
         const Move *move = &matcher->moves[line.source];
-        uint32_t number = moved_number(move, line.number), start = frame_at(profile, i)->start_line;
-        if (number)
-            builder_set_frame_line(matcher->builder, i,
-                                   (SourceLine){profile->sources.items[line.source].family, number},
-                                   moved_start(move, start, line.number));
-        else
-            builder_set_frame_line(matcher->builder, i, (SourceLine){move->source, line.number}, start);
+        const uint32_t number = moved_number(move, line.number);
+        if (number) {
+            frame->line = (SourceLine){matcher->profile->sources.items[line.source].family, number};
+            frame->start_line = moved_start(move, frame->start_line, line.number);
+        } else {
+            frame->line.source = move->source;
+        }
     }
 }
 
 void date_sources(ProfileBuilder *builder, const SearchOptions *search)
 {
-    const Profile *profile = builder_draft(builder);
+    Profile *profile = builder_draft(builder);
     const char *path = profile_run(profile)->path;
     struct stat input;
     if (!(profile->has & NEEDS_LINES) ||
@@ -253,16 +250,15 @@ void date_sources(ProfileBuilder *builder, const SearchOptions *search)
         return;
     Sources sources = {.profile = profile, .search = search};
     for (uint32_t i = 0; i < profile->sources.count; i++) {
-        Source source = profile->sources.items[i];
-        const Dso *dso = &profile->dsos.items[source.dso];
-        if (dso->modified || dso->build_id.size || source.has_checksum)
+        Source *source = &profile->sources.items[i];
+        const Dso *dso = &profile->dsos.items[source->dso];
+        if (dso->modified || dso->build_id.size || source->has_checksum)
             continue;
         const SourceEntry file = source_read(&sources, i);
         if (file.status != SOURCE_FOUND || file.modified_exactly <= wall_time_of(input.st_mtim))
             continue;
-        source.date = file.source.modified > input.st_mtime + SOURCE_TOLERATED_SECONDS ? WRITTEN_AFTER_INPUT
-                                                                                       : WRITTEN_JUST_AFTER_INPUT;
-        builder_set_source_version(builder, i, &source);
+        source->date = file.source.modified > input.st_mtime + SOURCE_TOLERATED_SECONDS ? WRITTEN_AFTER_INPUT
+                                                                                        : WRITTEN_JUST_AFTER_INPUT;
     }
     sources_free(&sources);
 }
@@ -288,7 +284,7 @@ bool sources_have_versions(const Profile *profile, uint32_t first_frame)
 
 void match_sources(ProfileBuilder *builder, const SearchOptions *search, const PartRange *parts)
 {
-    const Profile *profile = builder_draft(builder);
+    Profile *profile = builder_draft(builder);
     AUTO_FREE uint32_t *sizes = count_versions(profile);
     VEC(SourceVersion) versions = {0};
     for (uint32_t i = 0; i < profile->sources.count && (profile->has & NEEDS_LINES); i++) {
@@ -306,8 +302,7 @@ void match_sources(ProfileBuilder *builder, const SearchOptions *search, const P
     AUTO_FREE Move *moves = xcalloc(profile->sources.count, sizeof *moves);
     for (size_t i = 0; i < profile->sources.count; i++)
         moves[i].source = NONE;
-    SourceMatcher matcher = {
-        builder, profile, {.profile = profile, .search = &here}, source_functions_new(profile), moves};
+    SourceMatcher matcher = {profile, {.profile = profile, .search = &here}, source_functions_new(profile), moves};
     vec_sort(&versions, compare_versions);
     for (size_t at = 0, count; at < versions.count; at += count) {
         count = sizes[versions.items[at].family];

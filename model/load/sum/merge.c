@@ -15,7 +15,7 @@ typedef struct {
 
 struct Merge {
     ProfileBuilder *builder;
-    const Profile *sum;
+    Profile *sum; /* its draft */
     Binaries *binaries;
     CodeMerge code;
     uint64_t sample_count;
@@ -67,7 +67,7 @@ bool merge_has_room(const Merge *merge, const Profile *part)
 
 Merge *merge_start(ProfileBuilder *builder, Binaries *binaries)
 {
-    const Profile *sum = builder_draft(builder);
+    Profile *sum = builder_draft(builder);
     Merge *merge = xmemdup(
         &(Merge){builder, sum, binaries, code_merge_start(builder), .sample_count = count_samples(sum)}, sizeof *merge);
     count_warnings(merge, &sum->warnings, 0, profile_run(sum)->path);
@@ -164,6 +164,15 @@ static uint64_t total_of(const Profile *profile, uint32_t event)
     return total / power_of_ten(profile->events.items[event].decimals) + 1;
 }
 
+static void convert_decimals(Profile *sum, uint32_t event, unsigned decimals)
+{
+    Samples *samples = &sum->samples;
+    for (size_t row = 0; row < samples->count; row++)
+        if (samples_get(samples, row).event == event)
+            samples->weight[row] = fixed_convert(samples->weight[row], sum->events.items[event].decimals, decimals);
+    sum->events.items[event].decimals = (uint8_t)decimals;
+}
+
 /* The sum gets the decimals of the finer input. */
 static void share_decimals(const Merge *merge, const Profile *part, const uint32_t *events)
 {
@@ -171,9 +180,8 @@ static void share_decimals(const Merge *merge, const Profile *part, const uint32
         unsigned wanted =
             events[i] == NONE ? 0 : MAX(part->events.items[i].decimals, merge->sum->events.items[events[i]].decimals);
         if (wanted)
-            builder_convert_event_decimals(
-                merge->builder, events[i],
-                decimals_that_fit(total_of(merge->sum, events[i]) + total_of(part, i), wanted));
+            convert_decimals(merge->sum, events[i],
+                             decimals_that_fit(total_of(merge->sum, events[i]) + total_of(part, i), wanted));
     }
 }
 
@@ -191,10 +199,8 @@ void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool i
         binaries_absorb(merge->binaries, binaries, ids.dsos);
     code_ids_free(&ids);
     merge->sample_count += count_samples(part);
-    if (part->is_partial)
-        builder_mark_partial(merge->builder);
-    if (part->is_stitched)
-        builder_mark_stitched(merge->builder);
+    merge->sum->is_partial |= part->is_partial;
+    merge->sum->is_stitched |= part->is_stitched;
 }
 
 static void merge_free(Merge *merge)

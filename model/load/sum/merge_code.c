@@ -148,8 +148,9 @@ static void add_sources(PartMerge *addition)
         const Source *known = index == NONE ? NULL : &addition->sum->sources.items[index];
         if (!known || !is_same_version(addition, known, &source)) {
             index = builder_add_source(builder, source);
-            source.family = *family = *family == NONE ? index : *family;
-            builder_set_source_version(builder, index, &source);
+            Source *added = &builder_draft(builder)->sources.items[index];
+            added->family = *family = *family == NONE ? index : *family;
+            added->shown_path = intern_name(builder_strings(builder), source.shown_path);
         } else if (source.text && (!known->text || source.modified < known->modified)) {
             builder_set_source_text(builder, index, &source); /* the older is the less likely to have been edited */
         }
