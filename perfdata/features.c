@@ -61,9 +61,17 @@ void feature_read_event_type(Recording *recording, Cursor entry)
     }
 }
 
+/* After a version and the clock's id comes one moment, first as Unix time and then by that clock. */
+static void read_clock_start(RecordingOrigin *origin, Cursor bytes)
+{
+    cursor_take(&bytes, 8);
+    const uint64_t unix_time = cursor_u64(&bytes), own = cursor_u64(&bytes);
+    origin->clock_start = bytes.overrun || own > unix_time / 2 ? 0 : unix_time - own;
+}
+
 bool feature_is_used(uint64_t feature)
 {
-    return feature >= FEATURE_TRACING_DATA && feature <= FEATURE_EVENT_NAMES;
+    return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_EVENT_NAMES) || feature == FEATURE_CLOCK_DATA;
 }
 
 void feature_read(Recording *recording, uint64_t feature, Cursor bytes)
@@ -84,6 +92,8 @@ void feature_read(Recording *recording, uint64_t feature, Cursor bytes)
         read_command(recording, bytes);
     else if (feature == FEATURE_EVENT_NAMES)
         read_event_names(recording, bytes);
+    else if (feature == FEATURE_CLOCK_DATA)
+        read_clock_start(origin, bytes);
     else if (feature == FEATURE_BUILD_ID)
         for (Record record; record_take(&bytes, &record);)
             feature_read_build_id(recording, &record);

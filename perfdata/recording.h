@@ -62,9 +62,10 @@ typedef struct {
     uint64_t position, record_count;
 } Chunk;
 
-/* Where the recording was made. Any of these may be NULL. */
+/* Where the recording was made. Any of the texts may be NULL. */
 typedef struct {
     const char *host, *kernel_release, *perf_version, *arch, *cpu, *command;
+    uint64_t clock_start; /* the Unix time at which its clock read 0; 0 if unknown */
 } RecordingOrigin;
 
 /* Leads from the processor's counter to perf's own clock. */

@@ -223,7 +223,8 @@ static void code_sections(Coder *coder)
 {
     /* In rising order of their numbers. */
     static const ArchiveSection *const sections[] = {&waits_section,     &fields_section, &runs_section,
-                                                     &fractions_section, &lines_section,  &tail_calls_section};
+                                                     &fractions_section, &lines_section,  &tail_calls_section,
+                                                     &clock_section};
     for (size_t i = 0; i < ARRAY_LENGTH(sections) && coder->version >= 2; i++) {
         Cursor ahead = coder->input;
         if (coder->output ? sections[i]->is_in(coder->profile) : cursor_varint(&ahead) == sections[i]->number) {

@@ -133,7 +133,7 @@ typedef struct {
 } ArchiveSection;
 
 extern const ArchiveSection waits_section, fields_section, runs_section, fractions_section, lines_section,
-    tail_calls_section;
+    tail_calls_section, clock_section;
 
 /* Where and how a run was recorded. */
 void code_origin(Coder *coder, Run *run);

@@ -1,4 +1,4 @@
-/* The archive's sections of several runs, of other formats than perf.data, and of fractions. */
+/* The archive's sections of several runs, of other formats than perf.data, of fractions, and of the clock. */
 #include "model/profile/archive_coder.h"
 
 #include "base/decimal.h"
@@ -70,3 +70,19 @@ static void code_fractions(Coder *coder)
 }
 
 const ArchiveSection fractions_section = {4, has_fractions, code_fractions};
+
+static bool has_clock_start(const Profile *profile)
+{
+    return profile->runs.count == 1 && profile_run(profile)->clock_start;
+}
+
+static void code_clock_start(Coder *coder)
+{
+    Run run = *profile_run(coder->profile);
+    NUMBER(run.clock_start);
+    require(coder, coder->profile->runs.count == 1);
+    if (is_read(coder))
+        builder_describe_first_run(coder->builder, run);
+}
+
+const ArchiveSection clock_section = {7, has_clock_start, code_clock_start};

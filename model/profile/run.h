@@ -33,8 +33,9 @@ typedef struct {
     uint64_t lost_records, lost_samples;
     uint64_t start_time, duration; /* of its samples, by its own clock */
     Range sampled; /* the part of that from its first recorded sample to its last, which leaves out waits beyond them */
-    uint64_t last_exit;  /* of a process, by the same clock; 0 if unknown */
-    uint64_t time_shift; /* was added to the times of its samples and threads, and may have wrapped around */
+    uint64_t last_exit;   /* of a process, by the same clock; 0 if unknown */
+    uint64_t clock_start; /* the Unix time at which that clock read 0; 0 if unknown */
+    uint64_t time_shift;  /* was added to the times of its samples and threads, and may have wrapped around */
 } Run;
 
 /* By the profile's clock. Derived events reach beyond the recorded samples. */

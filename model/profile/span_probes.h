@@ -8,6 +8,7 @@
 #define SPAN_PROBE_GROUP "cgbrowse_"
 #define SPAN_PROBE_START "start"
 #define SPAN_PROBE_END "end"
+#define SPAN_EVENT_TERMS "/call-graph=no/"
 
 /* `edge` is SPAN_PROBE_START or SPAN_PROBE_END. */
 static inline bool event_is_span_probe(const char *event, const char *edge)

@@ -86,6 +86,7 @@ class Feature(enum.IntEnum):
     EVENT_DESC = 12
     DIR_FORMAT = 24
     COMPRESSED = 27
+    CLOCK_DATA = 29
 
 
 class Source(enum.IntEnum):

@@ -156,7 +156,7 @@ class SpanTest(ProbeTest):
     def test_system_calls_need_no_probes(self):
         pair = "raw_syscalls:sys_enter..raw_syscalls:sys_exit"
         self.succeed("record", "--spans", pair, "--", self.shop, 3)
-        self.assertIn(f"--spans {pair}", self.warnings)
+        self.assertIn("probes of record --spans", self.succeed("spans"))
         self.assertGreater(json.loads(self.succeed("spans", "--json", "--spans", pair))["count"], 3)
 
     def test_an_exception_may_leave_the_function(self):

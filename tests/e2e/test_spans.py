@@ -3,7 +3,7 @@ import json
 import random
 
 from generated import KERNEL_TEXT, PID, add_stack, map_kernel, running_program
-from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN
+from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Feature
 from scheduler import MS, Scheduler, at
 from test_waits import WaitTest
 from tracepoints import Tracepoint
@@ -203,6 +203,14 @@ class Events(SpanTest):
         self.assertEqual([(span["duration"], span["label"]) for span in self.spans_with_fields(*arguments)],
                          [(3 * MS, "fd=5")])
 
+    def test_the_system_calls_of_record_are_the_default(self):
+        leave, enter = DONE.event(2, "syscalls:sys_exit_fsync"), ENTER.event(1)
+        recording = running_program(leave, enter)
+        recording.made_by("perf", "record", "-e", f"{leave.name}/call-graph=no/,{enter.name}/call-graph=no/")
+        for time, event in (1, enter), (2, leave), (7, enter):
+            add_stack(recording, "main", time=at(time), event=event, raw={})
+        self.assertEqual(self.lengths(*self.generated(recording)), [5])
+
     def test_a_probe_that_is_recorded_twice_makes_one_span(self):
         steps = [(1, PID, {"fd": 5})] * 2 + [(1, OTHER, {"fd": 6})] + [(4, PID, None)] * 2 + [(6, OTHER, None)]
         arguments = self.pairs(ENTER.event(1, "cgbrowse_7:start"), DONE.event(2, "cgbrowse_7:end"), steps)
@@ -236,6 +244,17 @@ class Files(SpanTest):
                      "\ufeff# load\r\n\r\n 100.02\t100.021\t\r\n100.002\t100.012\tGET /a, b ",
                      'Start,End,Label\r"100.002",100.012,"GET /a, b",\r,,\r1.0002e2,100.021,\r']:
             self.assertEqual(self.spans(*self.with_log(text))["spans"], wanted)
+
+    def test_unix_time_is_moved_to_the_clock_of_the_recording(self):
+        recording = self.two.recording
+        recording.features[Feature.CLOCK_DATA] = recording.pack("IIQQ", 1, 1, 1700000050 * 10**9, 50 * 10**9)
+        arguments = self.with_log("1700000100.002 1700000100.012\n")
+        self.succeed("archive", *self.open(self.two), "-o", "all.cgb")
+        for inputs in arguments, [*arguments[:2], "all.cgb"]:
+            self.assertEqual([(span["start"], span["duration"]) for span in self.spans(*inputs)["spans"]],
+                             [(at(2), 10 * MS)])
+        self.assertEqual(self.lengths(*self.with_log("100.002 100.012\n")), [10])
+        self.assertIn("from 1700000100.00", self.attempt("spans", *self.with_log("1600000000 1600000001")).stderr)
 
     def test_mistakes_are_named(self):
         for text, cause in [("100.002 100.012\n100.002 0.01\n", "line 2: it ends at 0.01"), ("1 x", "'x' is not"),
@@ -275,6 +294,9 @@ class Files(SpanTest):
 
     def test_no_thread_runs_for_longer_than_the_span(self):
         self.assertRegex(self.succeed("spans", *self.with_log("100.0024 100.0026\n")), r"200 us +400 us")
+
+    def test_a_little_running_is_not_where_most_went(self):
+        self.assertIn("[waiting?] ", self.succeed("spans", *self.with_log("100.030 100.130\n")))
 
     def test_no_output_replaces_the_log(self):
         arguments = self.with_log("100.002 100.012\n")
@@ -324,6 +346,16 @@ class Slowest(SpanTest):
         for options, kept in (["--span", "100.001"], spans[1:2]), (["--slowest", 100], spans):
             self.assertAlmostEqual(sum(self.times(machine, "wall-time", *options).values()),
                                    sum(span["duration"] for span in kept) / MS, delta=0.01)
+
+    def test_spans_without_a_sample_have_still_taken_their_time(self):
+        machine = self.machine()
+        machine.sample(machine.clock, PID, 0.001, self.stack("parse serve"))
+        for i in range(102):
+            machine.come_in(PID, i)
+            machine.go_out(PID, i + (0.3 if i == 7 else 0.1), *self.stack("take_job serve"))
+        machine.come_in(PID, 102)
+        self.assertIn("100 us -> 300 us", self.succeed("report", "--span", 100.007, "--vs-rest", *self.open(machine)))
+        self.assertIn("the rows lack 300 us of running", self.warnings)
 
     def test_the_same_work_for_far_longer_is_a_cause(self):
         self.assertFalse(self.comparison(self.server((60, "run", "parse handle serve")))[0]["self"]["noise"])

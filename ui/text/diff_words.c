@@ -15,11 +15,24 @@ static bool is_called_noise(const Result *result, const Cost *cost)
     return !(is_whole && result->series.compares_spans) && change_is_noise(&result->noise, cost);
 }
 
+/* Spans have taken their time even if no sample fell into it. */
+static void add_unsampled(const Result *result, Cost sides[SIDES])
+{
+    if (sides[SERIES_NEW].weight != result->all[SERIES_NEW].weight ||
+        sides[SERIES_OLD].weight != result->all[SERIES_OLD].weight)
+        return;
+    sides[SERIES_NEW].weight += result->filter.time.kept.unsampled;
+    sides[SERIES_OLD].weight += result->filter.time.rest.unsampled;
+}
+
 void add_change(const Result *result, const Cost *cost, Buffer *text)
 {
     const SeriesList *series = &result->series;
-    double percent = change_percent(series, cost, cost);
-    add_weight_pair(side_value(series, cost, SERIES_OLD), side_value(series, cost, SERIES_NEW), series->items->unit,
+    Cost sides[SIDES] = {cost[0], cost[1]};
+    if (cost == result->passed)
+        add_unsampled(result, sides);
+    double percent = change_percent(series, sides, sides);
+    add_weight_pair(side_value(series, sides, SERIES_OLD), side_value(series, sides, SERIES_NEW), series->items->unit,
                     text);
     if (fabs(percent) < 0.05) {
         buffer_add(text, " (no change)");

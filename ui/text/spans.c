@@ -8,6 +8,8 @@
 #include "ui/text/weights.h"
 
 const char span_time_headings[] = "   Took Running Blocked Preempt";
+const char *const span_rest_marks[] = {
+    [REST_SMALL] = "", [REST_PREEMPTED] = "[preempted] ", [REST_UNSEEN] = "[waiting?] "};
 
 void add_span_summary(const SpanChoice *choice, Buffer *text)
 {
@@ -87,8 +89,9 @@ void add_span_times(const Span *span, const SpanParts *parts, Buffer *text)
 
 void add_span_where(Analysis *analysis, const SpanParts *parts, Buffer *text)
 {
-    if (parts->is_mostly_preempted)
-        buffer_add(text, parts->where.count ? "[preempted] " : "[preempted]");
+    buffer_add(text, span_rest_marks[parts->most_in]);
+    if (!parts->where.count && parts->most_in)
+        text->count--;
     else if (!parts->where.count && parts->is_known[STATE_RUNNING])
         buffer_add(text, "[no sample]");
     labels_add_chain(&analysis->labels, &parts->where, text);

@@ -19,6 +19,9 @@ void add_bin_name(const SpanBin *bin, Buffer *text);
 extern const char span_time_headings[];
 void add_span_times(const Span *span, const SpanParts *parts, Buffer *text);
 
+/* Such as "[preempted] ", or empty. */
+extern const char *const span_rest_marks[];
+
 /* Where most of it went. It is not yet made safe for a terminal. */
 void add_span_where(Analysis *analysis, const SpanParts *parts, Buffer *text);
 

@@ -94,6 +94,8 @@ void add_emptiness(const Result *result, Buffer *text)
         result->query.percent_limit <= 0)
         buffer_printf(&reason, "this view has only the first event, %s, and no sample of it passes",
                       result_event(result)->name);
+    else if (result->paths.count && !result->passed->count && result->query.percent_limit <= 0)
+        buffer_add(&reason, "this view has only the new side, and no sample of that passes");
     else if (result->paths.count)
         buffer_printf(&reason, "no row reaches --percent-limit %g", result->query.percent_limit);
     else

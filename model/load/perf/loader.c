@@ -31,6 +31,7 @@ void describe_recording(const Loader *loader)
                                                       .arch = origin->arch || !arch ? origin->arch : arch->name,
                                                       .cpu = origin->cpu,
                                                       .command = origin->command,
+                                                      .clock_start = origin->clock_start,
                                                       .aux_kind = recording->aux_kind,
                                                       .can_unwind = arch,
                                                       .has_waits = recording_has_waits(recording),

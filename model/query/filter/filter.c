@@ -200,6 +200,18 @@ static bool init_wakers(Filter *filter, Analysis *analysis, const Query *query, 
     return true;
 }
 
+static bool init_time(Filter *filter, Analysis *analysis, const Query *query, Error *error)
+{
+    enum { NOTABLE_NANOSECONDS = 1000 };
+    if (!time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
+                          error))
+        return false;
+    if (filter->time.kept.unsampled > NOTABLE_NANOSECONDS && !shows_wakers(filter))
+        error_set(&filter->note, "the rows lack %.0f us of running, as no sample fell into it",
+                  (double)filter->time.kept.unsampled / 1e3);
+    return true;
+}
+
 static bool init_weights(Filter *filter, Analysis *analysis, const Query *query)
 {
     filter->weights.is_one = query->weight == WEIGHT_SAMPLES && !values_are_the_weights(analysis->profile, query);
@@ -234,9 +246,7 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
            (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
            (!query->time || ranges_parse_time(query->time, profile->start_time,
                                               event_time_range(profile, filter->event), &filter->times, error)) &&
-           init_waits(filter, analysis, query, error) &&
-           time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
-                            error) &&
+           init_waits(filter, analysis, query, error) && init_time(filter, analysis, query, error) &&
            init_wakers(filter, analysis, query, error) && init_functions(filter, analysis, query, error) &&
            init_own_code(filter, analysis, query, error) && init_weights(filter, analysis, query) &&
            !is_cancelled(analysis->cancel);

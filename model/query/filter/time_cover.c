@@ -95,11 +95,8 @@ TimeCover cover_finish(CoverDraft *draft, bool is_union)
     AUTO_FREE CoverEdge *sorted = xreallocarray(NULL, draft->edges.count + 1, sizeof *sorted);
     vec_foreach (edge, &draft->edges)
         sorted[ends[edge->lane]++] = *edge;
-    TimeCover cover = {draft->lane_of_thread,
-                       xcalloc(lanes + 1, sizeof(uint32_t)),
-                       xreallocarray(NULL, draft->edges.count + 1, sizeof(CoverStep)),
-                       extent,
-                       {1, 1}};
+    TimeCover cover = {draft->lane_of_thread, xcalloc(lanes + 1, sizeof(uint32_t)),
+                       xreallocarray(NULL, draft->edges.count + 1, sizeof(CoverStep)), extent, .scales = {1, 1}};
     vec_free(&draft->edges);
     for (size_t lane = 0, start = 0; lane < lanes; start = ends[lane++])
         cover.lane_starts[lane + 1] =
@@ -147,8 +144,10 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
         const CoverStep step = sample.event == wall_time ? step_at(cover, sample.thread, sample.time) : (CoverStep){0};
         add_by_kind(sampled, &step, (double)sample.weight);
     }
-    for (StretchKind kind = 0; kind < STRETCH_KINDS; kind++)
+    for (StretchKind kind = 0; kind < STRETCH_KINDS; kind++) {
         cover->scales[kind] = sampled[kind] > 0 ? MAX(running[kind], 0) / sampled[kind] : 1;
+        cover->unsampled += sampled[kind] > 0 ? 0 : (uint64_t)MAX(running[kind], 0);
+    }
 }
 
 static uint64_t covered_until(CoverStep step, uint64_t time)

@@ -17,11 +17,22 @@ static unsigned probe_role(const Event *event)
                                                               : 0;
 }
 
+/* System calls keep their own names, but `record --spans` gives them to perf as a pair in a form of its own. */
+static unsigned recorded_role(const Profile *profile, const Event *event)
+{
+    const char *command = profile_run(profile)->command;
+    if (!command || !strstr(event->name, "syscalls:"))
+        return probe_role(event);
+    AUTO_FREE char *start = xprintf("%s" SPAN_EVENT_TERMS ",", event->name),
+                   *end = xprintf(SPAN_EVENT_TERMS ",%s" SPAN_EVENT_TERMS, event->name);
+    return (strstr(command, start) ? ROLE_START : 0U) | (strstr(command, end) ? ROLE_END : 0U);
+}
+
 bool profile_has_span_probes(const Profile *profile)
 {
     unsigned roles = 0;
     vec_foreach (event, &profile->events)
-        roles |= probe_role(event);
+        roles |= recorded_role(profile, event);
     return roles == (ROLE_START | ROLE_END);
 }
 
@@ -47,7 +58,7 @@ static bool read_pair(const Profile *profile, const char *pair, uint8_t *roles, 
 {
     if (!pair) {
         for (size_t i = 0; i < profile->events.count; i++)
-            roles[i] = (uint8_t)probe_role(&profile->events.items[i]);
+            roles[i] = (uint8_t)recorded_role(profile, &profile->events.items[i]);
         buffer_add(&spans->origin, "the time between the probes of record --spans");
         return true;
     }

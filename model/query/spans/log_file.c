@@ -189,18 +189,22 @@ static bool read_parts(const SpanSearch *search, Spans *spans, Error *error)
 /* Moves the spans to the profile's times. If none is recorded, the log has another clock. */
 static bool line_up(const Profile *profile, Spans *spans, Error *error)
 {
-    const uint64_t shift = profile_run(profile)->time_shift, first = spans->items.items->start;
+    const Run *run = profile_run(profile);
+    const uint64_t first = spans->items.items->start;
+    const bool is_in_unix_time = run->clock_start && first > run->clock_start / 2;
+    const uint64_t shift = run->time_shift - (is_in_unix_time ? run->clock_start : 0);
     size_t outside = 0;
     vec_foreach (span, &spans->items) {
-        span->start += shift;
+        span->start = is_in_unix_time && span->start < run->clock_start ? 0 : span->start + shift;
         outside += !span_is_recorded(profile, span);
     }
     if (outside == spans->items.count)
-        return fail(error,
-                    "none of its spans lies in the recording, whose clock runs from %.3f to %.3f; the first starts at "
-                    "%.3f. Log and record with one clock, such as CLOCK_MONOTONIC",
-                    (double)(profile->start_time - shift) / 1e9, (double)(profile->end_time - shift) / 1e9,
-                    (double)first / 1e9);
+        return fail(
+            error,
+            "none of its spans lies in the recording, whose clock runs from %.3f to %.3f; the first starts at %.3f. %s",
+            (double)(profile->start_time - shift) / 1e9, (double)(profile->end_time - shift) / 1e9, (double)first / 1e9,
+            run->clock_start ? "A log may have seconds of CLOCK_MONOTONIC, or Unix time"
+                             : "Log and record with one clock, such as CLOCK_MONOTONIC");
     if (outside)
         buffer_printf(&spans->origin, "; %zu lie%s outside the recording", outside, outside == 1 ? "s" : "");
     return true;

@@ -221,7 +221,10 @@ SpanParts span_parts(Analysis *analysis, const Spans *spans, const Span *span, c
             : span->duration - MIN(parts.in[STATE_BLOCKED] + parts.in[STATE_PREEMPTED], span->duration);
     parts.in[STATE_RUNNING] = is_exact ? room : MIN(parts.in[STATE_RUNNING], room);
     parts.state = parts.in[STATE_BLOCKED] > parts.in[STATE_RUNNING] ? STATE_BLOCKED : STATE_RUNNING;
-    parts.is_mostly_preempted = parts.in[STATE_PREEMPTED] > parts.in[parts.state];
+    const uint64_t seen = parts.in[STATE_RUNNING] + parts.in[STATE_BLOCKED];
+    parts.most_in = parts.in[STATE_PREEMPTED] > parts.in[parts.state] ? REST_PREEMPTED
+                    : !is_exact && seen && seen < span->duration / 4  ? REST_UNSEEN
+                                                                      : REST_SMALL;
     list_heaviest_path(&tally, parts.state, &parts.where);
     vec_free(&tally.shares);
     map_free(&tally.index);

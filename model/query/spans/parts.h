@@ -3,10 +3,13 @@
 
 #include "model/query/analysis.h"
 
+/* What took longer than the state that `where` is about, if anything did. */
+typedef enum { REST_SMALL, REST_PREEMPTED, REST_UNSEEN } SpanRest;
+
 typedef struct {
     uint64_t in[STATES];
     bool is_known[STATES]; /* whether the recording tells those */
-    bool is_mostly_preempted;
+    SpanRest most_in;
     State state;    /* running or blocked, whichever took more; where a thread is preempted is chance */
     IndexVec where; /* the innermost function that took more than half of that, then some callers; empty if unknown */
 } SpanParts;

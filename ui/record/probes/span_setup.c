@@ -111,8 +111,8 @@ static bool find_targets(ProbeTargets *targets, const SpanRequest *request, cons
 /* The stack pointer of a return lets stacks be unwound through the probe. Otherwise a stack would only cost time. */
 static void add_event(const char *group, const char *event, bool keeps_registers, Buffer *events)
 {
-    buffer_printf(events, "%s%s%s%s/call-graph=%s/", events->count ? "," : "", group, *group ? ":" : "", event,
-                  keeps_registers ? "dwarf,stack-size=8" : "no");
+    buffer_printf(events, "%s%s%s%s%s", events->count ? "," : "", group, *group ? ":" : "", event,
+                  keeps_registers ? "/call-graph=dwarf,stack-size=8/" : SPAN_EVENT_TERMS);
 }
 
 typedef struct {
@@ -216,7 +216,8 @@ void span_setup_end(SpanSetup *setup)
 
 void span_setup_report(const RecordOptions *options, const char *path)
 {
-    if (!path || !options->spans || spans_need_probes(options->spans, &options->events))
+    if (!path || !options->spans || spans_need_probes(options->spans, &options->events) ||
+        (is_of_system_calls(options->spans) && !options->events.count))
         return;
     AUTO_BUFFER line = {0};
     buffer_add(&line, "to see these spans again: cgbrowse --spans");

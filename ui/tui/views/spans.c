@@ -98,11 +98,11 @@ static void draw_heading(View *view, Pen *pen)
 /* Callers are named as far as they fit. */
 static void draw_where(View *view, SpanParts parts, Style style, int width, Pen *pen)
 {
-    static const char mark[] = "[preempted] ";
-    if (parts.is_mostly_preempted && parts.where.count && width > (int)strlen(mark)) {
+    const char *mark = span_rest_marks[parts.most_in];
+    if (parts.where.count && width > (int)strlen(mark)) {
         pen_text(pen, style, mark);
         width -= (int)strlen(mark);
-        parts.is_mostly_preempted = false;
+        parts.most_in = REST_SMALL;
     }
     AUTO_BUFFER text = {0};
     do {
@@ -168,11 +168,14 @@ static void draw_details(SpansView *self, Canvas *canvas, Area area)
     Pen pen = pen_at(canvas, area, 0);
     pen_printf(&pen, STYLE_HEADER, " %s", buffer_string(&text));
     pen = pen_at(canvas, area, 1);
-    pen_text(&pen, STYLE_TEXT, parts.is_mostly_preempted ? " mostly without a CPU" : "");
+    pen_text(&pen, STYLE_TEXT,
+             parts.most_in == REST_PREEMPTED ? " mostly without a CPU"
+             : parts.most_in                 ? " mostly not seen running"
+                                             : "");
     if (!parts.where.count)
         return;
-    pen_printf(&pen, STYLE_TEXT, "%s %s in ", parts.is_mostly_preempted ? ", else" : "", state_names[parts.state]);
-    parts.is_mostly_preempted = false;
+    pen_printf(&pen, STYLE_TEXT, "%s %s in ", parts.most_in ? ", else" : "", state_names[parts.state]);
+    parts.most_in = REST_SMALL;
     draw_where(view, parts, STYLE_TEXT, pen_room(&pen), &pen);
 }
 
