@@ -3,23 +3,11 @@
 #include "base/text.h"
 #include "model/query/keys.h"
 
-static uint32_t *find_stacks(const Profile *profile)
-{
-    uint32_t *stack_of_location = indices_new(profile->locations.count);
-    for (uint32_t i = 0; i < profile->stacks.count; i++) {
-        const Stack *stack = &profile->stacks.items[i];
-        for (uint32_t node = 0; node < stack->depth - stack->shared; node++)
-            stack_of_location[stack->own[node]] = i;
-    }
-    return stack_of_location;
-}
-
 Counterparts counterparts_new(const Result *old, const Result *new, bool keeps_numbers)
 {
     const Profile *profile = new->profile;
     const uint32_t first_named = keeps_numbers ? vec_next_index(&new->analysis->profile->frames) : 0;
-    Counterparts counterparts = {old, new, keeps_numbers,
-                                 .stack_of_location = keeps_numbers ? NULL : find_stacks(profile)};
+    Counterparts counterparts = {old, new, .keeps_numbers = keeps_numbers};
     if (first_named == profile->frames.count)
         return counterparts;
     counterparts.next_frames = indices_new(profile->frames.count);
@@ -40,7 +28,6 @@ void counterparts_free(Counterparts *counterparts)
 {
     map_free(&counterparts->first_frames);
     free(counterparts->next_frames);
-    free(counterparts->stack_of_location);
 }
 
 uint32_t counterpart_dso(const Counterparts *counterparts, uint32_t dso)
@@ -148,39 +135,17 @@ static Selection follow_route(const Counterparts *counterparts, Selection select
     return found;
 }
 
-/* That very frame, if the query shows it. */
-static Selection select_frame(const Result *result, uint32_t frame)
-{
-    SubtreeVec all = find_key(result, result_key_for(result, frame), FEW_REPEATS);
-    PathFrame found = NO_PATH_FRAME;
-    for (size_t i = all.count; i--;)
-        found = all.items[i].at.frame == frame || frame_is_made_up(result, frame) ? all.items[i].at : found;
-    vec_free(&all);
-    return selection_at(result, found);
-}
-
 Selection counterpart_selection(const Counterparts *counterparts, Selection selection, RouteNeed need)
 {
-    Selection found = NO_SELECTION;
     PathFrame selected;
-    if (selection.frame == NONE)
-        return found;
-    if (need != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &selected))
-        found = follow_route(counterparts, selection, selected, need);
-    if (found.frame != NONE)
-        return found;
-    uint32_t frame = counterpart_frame(counterparts, selection.frame);
-    if (frame == NONE)
-        return found;
-    uint32_t stack = frame_is_made_up(counterparts->new, frame) ? NONE
-                     : counterparts->keeps_numbers
-                         ? selection.stack
-                         : counterparts->stack_of_location[frame_at(counterparts->new->profile, frame)->location];
-    if (need != ROUTE_IGNORED || stack == NONE)
-        found = select_frame(counterparts->new, frame);
-    if (found.frame == NONE && stack != NONE)
-        found = (Selection){.frame = frame, .stack = stack, .root = NONE, .top_frame = NONE};
-    found.direction = selection.direction;
-    found.is_routed = selection.is_routed && need == ROUTE_PREFERRED;
-    return found;
+    if (need != ROUTE_IGNORED && selection.is_routed && selection_find(&selection, counterparts->old, &selected)) {
+        const Selection found = follow_route(counterparts, selection, selected, need);
+        if (found.frame != NONE)
+            return found;
+    }
+    selection.frame = counterpart_frame(counterparts, selection.frame);
+    selection.stack = counterparts->keeps_numbers ? selection.stack : NONE;
+    selection.root = selection.top_frame = NONE;
+    selection.is_routed &= need == ROUTE_PREFERRED;
+    return selection;
 }

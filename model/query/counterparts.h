@@ -7,10 +7,9 @@
 
 typedef struct {
     const Result *old, *new;
-    bool keeps_numbers;          /* except those of made-up frames, which follow the others */
-    Map first_frames;            /* of the new profile, by their function's identity */
-    uint32_t *next_frames;       /* with the same identity */
-    uint32_t *stack_of_location; /* any that has it; NULL if the numbers have stayed */
+    bool keeps_numbers;    /* except those of made-up frames, which follow the others */
+    Map first_frames;      /* of the new profile, by their function's identity */
+    uint32_t *next_frames; /* with the same identity */
 } Counterparts;
 
 /* Both results must be of the same query. */

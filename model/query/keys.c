@@ -44,6 +44,30 @@ int keys_compare(const Result *result, Key a, Key b)
     return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
 }
 
+bool *keys_matching(const Result *result, Pattern *pattern)
+{
+    const Profile *profile = result->profile;
+    bool *keys = xcalloc(result->key_count, sizeof(bool));
+    if (!query_rows_are_functions(&result->query)) {
+        for (Key key = 0; key < result->key_count && !result_is_cancelled(result); key++)
+            keys[key] = result->entries[key].frame != NONE && pattern_matches(pattern, key_name(result, key, true));
+        return keys;
+    }
+    enum { UNTRIED, MISSES, MATCHES };
+    AUTO_FREE uint8_t *functions = xcalloc(profile->functions.count, 1);
+    for (uint32_t frame = 0; frame < profile->frames.count && !result_is_cancelled(result); frame++) {
+        uint8_t *function = &functions[frame_at(profile, frame)->function];
+        if (*function == UNTRIED)
+            *function = pattern_matches(pattern, frame_function(profile, frame)->name) ||
+                                pattern_matches(pattern, frame_name(result, frame, false))
+                            ? MATCHES
+                            : MISSES;
+        uint32_t shown = result->query.no_inline ? location_plain_frame(frame_location(profile, frame)) : frame;
+        keys[result->key_of_frame[shown]] |= *function == MATCHES;
+    }
+    return keys;
+}
+
 static uint64_t hash_more(uint64_t hash, const char *text)
 {
     return hash_mix(hash * 3 + (text ? hash_bytes(text, strlen(text)) : 0));

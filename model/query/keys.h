@@ -1,6 +1,7 @@
 /* What the rows of a result stand for, and what they are called. */
 #pragma once
 
+#include "model/names/pattern.h"
 #include "model/query/result.h"
 
 /* A frame's function, by its full name or its label. */
@@ -9,6 +10,8 @@ const char *frame_name(const Result *result, uint32_t frame, bool is_full);
 const char *key_name(const Result *result, Key key, bool is_full);
 /* An order that depends on names alone. */
 int keys_compare(const Result *result, Key a, Key b);
+/* For each key, whether the pattern is in its name. With inlines off, the names inlined into it count too. */
+bool *keys_matching(const Result *result, Pattern *pattern);
 
 /* Hashes that are the same in another profile of the same program. */
 uint64_t function_identity(const Profile *profile, uint32_t function);

@@ -47,6 +47,8 @@ Key result_key_for(const Result *result, uint32_t frame)
 
 static uint32_t own_path(const Selection *selection, const Result *result)
 {
+    if (selection->stack == NONE)
+        return NONE;
     uint32_t exact = result_path_under(result, selection->stack, result->query.split_by ? selection->root : NONE);
     return exact == NONE ? result_path_under(result, selection->stack, NONE) : exact;
 }

@@ -4,8 +4,8 @@
 #include "model/query/trees/tree.h"
 
 typedef struct {
-    uint32_t frame; /* NONE if nothing is selected */
-    uint32_t stack;
+    uint32_t frame;     /* NONE if nothing is selected */
+    uint32_t stack;     /* NONE if it is gone, and any with that function will do */
     uint32_t root;      /* the made-up location that the stack was split under, or NONE */
     uint32_t repeat;    /* how many times the stack has the same address nearer its leaf */
     uint32_t top_frame; /* under a list of functions, the one whose callers led here; else NONE */

@@ -4,17 +4,18 @@
 #include "model/load/sum/diff.h"
 #include "model/query/answer.h"
 #include "model/query/fields.h"
+#include "model/query/keys.h"
 #include "model/query/selection.h"
 #include "model/query/time/timeline.h"
 #include "model/query/totals/dso_costs.h"
 #include "model/query/totals/lines.h"
 #include "model/query/totals/tasks.h"
 #include "model/query/trees/key_search.h"
-#include "model/query/trees/tree_search.h"
 #include "model/query/trees/witness.h"
 #include "ui/export/export.h"
 #include "ui/text/report.h"
 #include "ui/text/script.h"
+#include "ui/tui/views/node_search.h"
 
 #include "tests/unit/support/oracle.h"
 #include "tests/unit/support/unit.h"
@@ -336,10 +337,10 @@ TEST(searching_visits_every_match_once_and_backwards_too)
     AUTO_FREE bool *matches = keys_matching(result, pattern);
     Tree *tree = tree_new(result);
     size_t visited = 0, existing = 0;
-    NodeId first = tree_search(tree, TREE_ROOT, matches, NULL, NULL, true), id = first;
+    NodeId first = node_search(tree, TREE_ROOT, &(RowSearch){pattern, true, .is_first = true}), id = first;
     do {
-        NodeId next = tree_search(tree, id, matches, NULL, NULL, true);
-        assert_int_equal(tree_search(tree, next, matches, NULL, NULL, false), id);
+        NodeId next = node_search(tree, id, &(RowSearch){pattern, true, .is_first = true});
+        assert_int_equal(node_search(tree, next, &(RowSearch){pattern, false, .is_first = true}), id);
         id = next;
         visited++;
     } while (id != first);

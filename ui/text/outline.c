@@ -12,8 +12,9 @@ bool node_is_shown(const Tree *tree, const Node *node, double inner_limit)
 static bool shows_children(Outline *outline, NodeId id)
 {
     const Node *node = tree_node(outline->tree, id);
-    return id == TREE_ROOT || (node->has_children && node->depth != outline->tree->result->query.depth &&
-                               (!outline->is_open || outline->is_open(outline->context, id)));
+    return id == TREE_ROOT ||
+           (node->has_children && (outline->ignores_limits || node->depth != outline->tree->result->query.depth) &&
+            (!outline->is_open || outline->is_open(outline->context, id)));
 }
 
 /* The first shown child of `parent` from `id` on, in either direction; or NONE. */
@@ -21,7 +22,7 @@ static NodeId shown_from(const Outline *outline, NodeId parent, NodeId id, bool 
 {
     const Node *above = tree_node(outline->tree, parent);
     for (; id - above->first_child < above->child_count; id = forward ? id + 1 : id - 1)
-        if (node_is_shown(outline->tree, tree_node(outline->tree, id), outline->inner_limit))
+        if (outline->ignores_limits || node_is_shown(outline->tree, tree_node(outline->tree, id), outline->inner_limit))
             return id;
     return NONE;
 }

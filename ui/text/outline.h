@@ -11,12 +11,13 @@ typedef struct {
 
 typedef bool IsOpen(void *context, NodeId node);
 
-/* Set the first four fields and zero the rest. */
+/* Set the first five fields and zero the rest. */
 typedef struct {
     Tree *tree;
     double inner_limit; /* the percent that rows below the first level need, as well as the query's own limit */
     IsOpen *is_open;    /* NULL if all are */
     void *context;
+    bool ignores_limits;      /* of depth and percent */
     VEC(OutlineRow) laid_out; /* by node; the fold is 0 until it is known */
 } Outline;
 

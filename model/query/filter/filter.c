@@ -317,8 +317,9 @@ static bool leaf_is_in_dsos(const Filter *filter, const Profile *profile, uint32
            filter->dso_matches[frame_location(profile, frame)->dso] != filter->is_negated;
 }
 
-Stage filter_judge_leaf(const Filter *filter, const Profile *profile, const Query *query, uint32_t frame)
+Stage filter_judge_leaf(const Filter *filter, const Query *query, uint32_t frame)
 {
+    const Profile *profile = filter->profile;
     if (filter->has_dso_filter && query->dso_mode == DSO_MODE_LEAF && !leaf_is_in_dsos(filter, profile, frame))
         return STAGE_DSO;
     if (!query->symbol)

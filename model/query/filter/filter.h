@@ -95,4 +95,4 @@ Range filter_narrow(const Filter *filter, Range samples);
 Stage filter_judge_stack(const Filter *filter, const Query *query, const StackReader *stack);
 /* Those that see the leaf that is left once frames are hidden: `frame` and the rest of its location's, or NONE if the
  * stack has no frame left. */
-Stage filter_judge_leaf(const Filter *filter, const Profile *profile, const Query *query, uint32_t frame);
+Stage filter_judge_leaf(const Filter *filter, const Query *query, uint32_t frame);

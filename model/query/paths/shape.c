@@ -201,7 +201,7 @@ Stage shape_path(const Shaper *shaper, ShapingState *state, Group group, Path *p
     bool has_frames = find_ends(shaper, state, leaf, root, path);
     if (!has_frames && !has_shown_dso(shaper, reader->locations, leaf, root))
         return query->no_kernel ? STAGE_HIDE : STAGE_DSO;
-    stage = filter_judge_leaf(shaper->filter, shaper->profile, query, has_frames ? judged_leaf(shaper, path) : NONE);
+    stage = filter_judge_leaf(shaper->filter, query, has_frames ? judged_leaf(shaper, path) : NONE);
     if (stage)
         return stage;
     if (query->keeps_wait_frames && shaper->filter->wait_places)

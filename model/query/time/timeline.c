@@ -5,7 +5,7 @@
 bool timeline_cut(Timeline *timeline, const Result *result, Slices slices, const uint32_t *row_of_thread,
                   size_t row_count)
 {
-    timeline_free(timeline);
+    timeline->weights.count = timeline->peak = 0;
     AUTO_FREE uint32_t *latest_weights = indices_new(row_count * STATES);
     for (PassingSamples at = passing_near(result, slices_all_time(slices)); passing_next(&at);) {
         const uint32_t row = row_of_thread ? row_of_thread[at.sample.thread] : at.path;

@@ -2,7 +2,7 @@
 #include "model/query/time/chart.h"
 
 #include "model/names/fit.h"
-#include "model/query/trees/tree_search.h"
+#include "model/query/keys.h"
 #include "ui/text/script.h"
 #include "ui/text/states.h"
 #include "ui/text/weights.h"

@@ -1,8 +1,8 @@
 /* A heat map: seconds across, and the offset within a second down, so that periodic work shows as stripes. Beside it
  * is the stack that took most of the cursor's cell. */
 #include "model/query/answer.h"
+#include "model/query/keys.h"
 #include "model/query/time/heat.h"
-#include "model/query/trees/tree_search.h"
 #include "ui/text/states.h"
 #include "ui/text/weights.h"
 #include "ui/text/words.h"

@@ -1,4 +1,4 @@
-/* Searches a tree for what its rows show: names, and Where. */
+/* Searches a tree for what its rows show: names, and Where. It opens only the levels that may lead to a match. */
 #pragma once
 
 #include "ui/tui/view.h"

@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "model/query/filter/event_fields.h"
 #include "model/query/filter/passing.h"
-#include "model/query/trees/tree_search.h"
+#include "model/query/keys.h"
 #include "ui/text/script.h"
 #include "ui/text/weights.h"
 #include "ui/text/words.h"
