@@ -106,7 +106,7 @@ static inline bool is_read(const Coder *coder)
 /* That member of each row of a table. The limit may depend on `row`. */
 #define COLUMN(table, member, limit)                                                                                   \
     for (size_t row = 0; has_row(coder, row, coder->profile->table.count); row++)                                      \
-    IN_PLACE(table.items[row].member, limit)
+    IN_PLACE(table.items[row].member, limit) /* NOLINT(bugprone-macro-parentheses): it names a member */
 
 /* Each row is coded as a copy. */
 #define TABLE(table, code_row)                                                                                         \
