@@ -139,6 +139,15 @@ FileLikeness elf_file_likeness(const ElfFile *file, const FileKey *key)
     return file->mapping ? file_likeness(&file->mapping->facts, file->bytes, key) : LIKENESS_UNKNOWN;
 }
 
+ElfFile *elf_file_open_if_same(const char *path, uint64_t offset, const FileKey *key)
+{
+    ElfFile *file = elf_file_open_within(path, offset);
+    if (file && likeness_is_enough(elf_file_likeness(file, key)))
+        return file;
+    elf_file_close(file);
+    return NULL;
+}
+
 const ElfSection *elf_file_section(const ElfFile *file, const char *name)
 {
     vec_foreach (section, &file->sections)

@@ -47,6 +47,8 @@ void elf_file_close(ElfFile *file);
 bool elf_file_is_unchanged(const ElfFile *file);
 
 FileLikeness elf_file_likeness(const ElfFile *file, const FileKey *key);
+/* Like elf_file_open_within, but NULL unless it is the file with that key. */
+ElfFile *elf_file_open_if_same(const char *path, uint64_t offset, const FileKey *key);
 
 /* Only sections whose bytes are in the file are found. */
 const ElfSection *elf_file_section(const ElfFile *file, const char *name);

@@ -305,11 +305,5 @@ ElfFile *locate_by_key(const SearchOptions *search, const DsoOrigin *origin, con
     AUTO_FREE char *name = path_without_deleted_mark(path), *rooted = search_rooted(search, name);
     ElfFile *file = search->symfs ? NULL : running_process_open_binary(origin, path);
     file = file ? file : kept_binary_by_key(search, origin, path);
-    if (file)
-        return file;
-    file = elf_file_open_within(rooted, origin->offset_within);
-    if (file && likeness_is_enough(elf_file_likeness(file, &origin->key)))
-        return file;
-    elf_file_close(file);
-    return NULL;
+    return file ? file : elf_file_open_if_same(rooted, origin->offset_within, &origin->key);
 }

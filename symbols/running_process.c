@@ -23,15 +23,6 @@ char *running_process_path(const DsoOrigin *origin, const char *path)
     return find_survivor(origin, &mapping) ? path_below(root, path) : NULL;
 }
 
-static ElfFile *open_if_mapped(const char *path, const LiveMapping *mapping, uint64_t offset)
-{
-    ElfFile *file = elf_file_open_within(path, offset);
-    if (file && likeness_is_enough(elf_file_likeness(file, &mapping->key)))
-        return file;
-    elf_file_close(file);
-    return NULL;
-}
-
 /* Only root may use map_files. Others can reach a memfd while the process keeps it open. */
 static ElfFile *open_among_descriptors(int32_t pid, const LiveMapping *mapping, uint64_t offset)
 {
@@ -42,7 +33,7 @@ static ElfFile *open_among_descriptors(int32_t pid, const LiveMapping *mapping, 
         AUTO_FREE char *path = path_join(folder, entry->d_name);
         struct stat status;
         if (stat(path, &status) == 0 && status.st_ino == mapping->key.inode)
-            file = open_if_mapped(path, mapping, offset);
+            file = elf_file_open_if_same(path, offset, &mapping->key);
     }
     if (listing)
         closedir(listing);
@@ -65,7 +56,7 @@ ElfFile *running_process_open_binary(const DsoOrigin *origin, const char *path)
     const char *places[] = {rooted, mapped, program};
     ElfFile *file = NULL;
     for (size_t i = 0; i < ARRAY_LENGTH(places) && !file; i++)
-        file = open_if_mapped(places[i], &mapping, origin->offset_within);
+        file = elf_file_open_if_same(places[i], origin->offset_within, &mapping.key);
     file = file ? file : open_among_descriptors(pid, &mapping, origin->offset_within);
     if (!file || elf_file_likeness(file, &origin->key) != LIKENESS_OTHER_INODE)
         return file;
