@@ -110,6 +110,17 @@ class Busy(SpanTest):
         steps = [(3, "run", "compress flush serve"), (2, "run", "commit flush serve"), (2, "run", "parse serve")]
         self.assertIn("  flush < serve", self.succeed("spans", *self.open(self.serve(self.machine(), [steps]))))
 
+    def test_a_go_thread_waits_for_work_wherever_its_scheduler_finds_none(self):
+        machine = Scheduler()
+        self.places = self.name_functions(machine, ["runtime.findRunnable", "runtime.sysmon", "park", "yield", "mcall"])
+        for turn in range(6):
+            for tid, names in [(PID, "runtime.findRunnable " + ("yield mcall" if turn == 3 else "park mcall")),
+                               (OTHER, "runtime.sysmon")]:
+                machine.come_in(tid, 10 * turn)
+                machine.go_out(tid, 10 * turn + 1, *self.stack(names))
+        machine.come_in(PID, 60)
+        self.assertEqual(self.lengths(*self.open(machine)), [1] * 5)
+
     def test_the_threads_of_a_runtime_make_no_requests_unless_they_are_asked_for(self):
         machine = self.serve(self.machine(), [[(1, "run", "parse serve")]] * 2)
         machine.recording.mmap2(PID, 0x10000, 0x1000, 0, "/jdk/lib/libjvm.so")

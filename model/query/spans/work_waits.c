@@ -39,7 +39,8 @@ static bool is_of_runtime(const Profile *profile, const Stack *stack)
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         const char *symbol = stack_location(profile, stack, depth)->symbol;
         const Dso *dso = stack_dso(profile, stack, depth);
-        if (symbol && strstr(symbol, "PlatformWorkerThread")) /* Node's */
+        if (symbol &&
+            (strstr(symbol, "PlatformWorkerThread") || text_equal(symbol, "runtime.sysmon"))) /* Node's, Go's */
             return true;
         if (dso_holds_generated_code(dso) || dso_is_unmapped(dso))
             return false;
@@ -79,7 +80,7 @@ static uint32_t place_of(const SpanSearch *search, uint32_t stack, Interner *cha
     const uint32_t place = map_intern(places, chain, kind, vec_next_index(&waits->places));
     if (place == waits->places.count)
         vec_push(&waits->places,
-                 (WaitPlace){stack, chain,
+                 (WaitPlace){stack, chain, .is_idle = wait_place_is_idle(profile, frames, search->wait_places[stack]),
                              .depth = stack_end_is_truncated(frames->end) ? NONE : vec_next_index(&functions)});
     vec_free(&functions);
     return place;
@@ -172,8 +173,10 @@ static void infer(const SpanSearch *search, WorkWaits *waits)
     }
     vec_foreach (wait, all) {
         const WaitPlace *chosen = habits[search->lives->of_thread[wait->thread]].chosen;
+        const uint32_t place = waits->place_of_stack[wait->stack];
         waits->is_for_work[wait - all->items] =
-            chosen && wait->state == STATE_BLOCKED && goes_with(waits, wait, chosen);
+            wait->state == STATE_BLOCKED && place != NONE &&
+            (waits->places.items[place].is_idle || (chosen && goes_with(waits, wait, chosen)));
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t chain; /* its number */
     uint32_t depth; /* in frames; the most there is if its start is missing */
     uint64_t count, time;
+    bool is_idle;     /* a runtime is known to wait for work there */
     bool is_for_work; /* in some thread */
     uint32_t name;    /* see work_waits_name */
 } WaitPlace;
