@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/query/filter/matching.h"
 
 const char *frame_name(const Result *result, uint32_t frame, bool is_full)
 {
@@ -42,6 +43,32 @@ int keys_compare(const Result *result, Key a, Key b)
     if (!order && result->query.group_by == GROUP_LINE)
         order = COMPARE(frame_line(profile, left).number, frame_line(profile, right).number);
     return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
+}
+
+Key heaviest_key(const Result *result, const bool *is_wanted, const Cost *costs)
+{
+    const SeriesList *series = &result->series;
+    Key best = NONE;
+    for (Key key = 0; key < result->key_count; key++)
+        if (result->entries[key].frame != NONE && (!is_wanted || is_wanted[key]) &&
+            (best == NONE ||
+             cost_size(series, cost_row(series, costs, key)) > cost_size(series, cost_row(series, costs, best))))
+            best = key;
+    return best;
+}
+
+bool *keys_of_functions(const Result *result, const char *option, const char *pattern, Error *error)
+{
+    PatternError problem;
+    AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool));
+    if (!match_frames(&result->analysis->labels, pattern, matches, &problem)) {
+        fail_pattern(error, option, pattern, &problem);
+        return NULL;
+    }
+    bool *is_wanted = xcalloc(result->key_count, sizeof(bool));
+    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
+        is_wanted[result->key_of_frame[frame]] |= matches[frame] && result->is_on_a_path[frame];
+    return is_wanted;
 }
 
 bool *keys_matching(const Result *result, Pattern *pattern)

@@ -1,7 +1,6 @@
 #include "ui/text/annotate.h"
 
 #include "base/text.h"
-#include "model/query/filter/matching.h"
 #include "ui/text/assembly_rows.h"
 #include "ui/text/columns.h"
 #include "ui/text/outline.h"
@@ -223,21 +222,6 @@ static bool print_assembly(Annotator *self, const Node *node, uint32_t hottest, 
     return printed || fail(error, "no assembly for %s: %s", key_name(result, node->key, false), error->text);
 }
 
-/* For each key. NULL if the pattern is wrong. */
-static bool *find_functions(const Result *result, const char *pattern, Error *error)
-{
-    PatternError problem;
-    AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool));
-    if (!match_frames(&result->analysis->labels, pattern, matches, &problem)) {
-        fail_pattern(error, "--symbol", pattern, &problem);
-        return NULL;
-    }
-    bool *is_wanted = xcalloc(result->key_count, sizeof(bool));
-    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++)
-        is_wanted[result->key_of_frame[frame]] |= matches[frame] && result->is_on_a_path[frame];
-    return is_wanted;
-}
-
 static void print_functions(Annotator *self, const bool *is_wanted, Output *output, Error *error)
 {
     Tree *tree = self->functions;
@@ -260,7 +244,7 @@ static void print_functions(Annotator *self, const bool *is_wanted, Output *outp
 
 int annotate_print(const Result *result, const Binaries *binaries, const Options *options, Output *output, Error *error)
 {
-    AUTO_FREE bool *is_wanted = find_functions(result, options->query.symbol, error);
+    AUTO_FREE bool *is_wanted = keys_of_functions(result, "--symbol", options->query.symbol, error);
     if (!is_wanted)
         return EXIT_USAGE;
     result->analysis->sources.hides_private_files = true;

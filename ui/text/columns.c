@@ -111,15 +111,14 @@ Columns columns_of_listing(const Result *result, bool shows_samples)
 RowCosts row_costs_of_node(const Tree *tree, NodeId id, bool of_parent)
 {
     const Node *node = tree_node(tree, id);
-    bool is_function = tree->lists_functions && node->depth == 1;
     /* A caller's part of a function's Self stands under Self. */
-    const Cost *self = is_function                                        ? node->self
+    const Cost *self = node->is_listed                                    ? node->self
                        : node->divides_self                               ? node->total
                        : cost_is_empty(&tree->result->series, node->self) ? NULL
                                                                           : node->self;
-    const Cost *total = is_function || !node->divides_self ? node->total : NULL;
+    const Cost *total = node->is_listed || !node->divides_self ? node->total : NULL;
     return (RowCosts){{self, total, tree->lists_functions && !tree->by_total && self ? self : total},
-                      of_parent && node->depth > 1 ? node_cost(tree, tree_node(tree, node->parent))
+                      of_parent && node->depth > 1 ? node_cost(tree_node(tree, node->parent))
                                                    : result_whole(tree->result)};
 }
 

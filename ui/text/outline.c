@@ -3,7 +3,7 @@
 bool node_is_shown(const Tree *tree, const Node *node, double inner_limit)
 {
     const Result *result = tree->result;
-    const Cost *cost = tree->lists_functions && node->depth == 1 && !tree->by_total ? node->self : node->total;
+    const Cost *cost = node->is_listed && !tree->by_total ? node->self : node->total;
     double limit = fmax(result->query.percent_limit, node->depth > 1 ? inner_limit : 0);
     return (!result->query.depth || node->depth <= result->query.depth) &&
            cost_percent(&result->series, cost, result_whole(result)) >= limit;

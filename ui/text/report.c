@@ -116,7 +116,7 @@ static void print_tree(const Result *result, const Options *options, Output *out
     buffer_printf(text, "%-*s Where\n", NAME_WIDTH, outline_title(tree));
     NodeId function = NONE;
     for (NodeId id = TREE_ROOT; (id = outline_next(&outline, id)) != TREE_ROOT && output_drain(output);) {
-        if (tree->lists_functions && tree_node(tree, id)->depth == 1) {
+        if (tree_node(tree, id)->is_listed) {
             if (function != NONE)
                 outline_close_row(&outline, function);
             function = id;

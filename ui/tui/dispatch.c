@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "model/profile/events.h"
 #include "model/query/filter/event_fields.h"
-#include "model/query/filter/matching.h"
 #include "model/query/keys.h"
 #include "ui/tui/diff_keys.h"
 #include "ui/tui/obstacles.h"
@@ -24,18 +23,10 @@
 static bool select_function(App *app, const char *pattern, Selection *selection, Error *error)
 {
     const Result *result = app->result;
-    PatternError problem;
-    AUTO_FREE bool *matches = xcalloc(result->profile->frames.count, sizeof(bool));
-    if (!match_frames(&app->analysis->labels, pattern, matches, &problem))
-        return fail_pattern(error, "--select", pattern, &problem);
-    Key best = NONE;
-    for (uint32_t frame = 0; frame < result->profile->frames.count; frame++) {
-        Key key = result->key_of_frame[frame];
-        if (result->is_on_a_path[frame] && matches[frame] &&
-            (best == NONE ||
-             cost_size(&result->series, key_total(result, key)) > cost_size(&result->series, key_total(result, best))))
-            best = key;
-    }
+    AUTO_FREE bool *matches = keys_of_functions(result, "--select", pattern, error);
+    if (!matches)
+        return false;
+    const Key best = heaviest_key(result, matches, result->total_costs);
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
     SubtreeVec frames = find_key(result, best, FEW_REPEATS);

@@ -37,7 +37,8 @@ static void list_key_and_line(void *context, uint32_t frame, IndexVec *rows)
 {
     const Result *result = context;
     vec_push(rows, result->key_of_frame[frame]);
-    vec_push(rows, row_of_line(result, frame));
+    if (row_of_line(result, frame) != result->key_of_frame[frame])
+        vec_push(rows, row_of_line(result, frame));
 }
 
 static void sum_totals(Result *result)

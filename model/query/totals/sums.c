@@ -24,9 +24,9 @@ typedef struct {
     RowCounting counting;
     Cancel *cancel;
     size_t row_count;
-    IndexVec of_frames, of_locations; /* a location has each of its frames' rows once */
-    uint32_t *first_of_frame;         /* for each that is shown, and one more */
-    LocationRows *locations;          /* likewise */
+    IndexVec rows;
+    uint32_t *first_of_frame; /* among those, for each frame that is shown, and one more */
+    LocationRows *locations;  /* for each, and one more */
     Sums sums;
 } SumJob;
 
@@ -35,26 +35,17 @@ static void list_rows(SumJob *job)
     const PathTable *paths = job->counting.paths;
     job->first_of_frame = xcalloc(shown_total(paths) + 1, sizeof(uint32_t));
     job->locations = xcalloc(paths->location_count + 1, sizeof(LocationRows));
-    IndexVec last_location = {0}; /* for each row */
     for (uint32_t location = 0; location < paths->location_count && !is_cancelled(job->cancel); location++) {
-        const size_t first = job->of_frames.count;
         for (uint32_t i = paths->first_shown[location]; i < paths->first_shown[location + 1]; i++) {
-            job->counting.list_rows(job->counting.context, paths->shown_frames[i], &job->of_frames);
-            job->first_of_frame[i + 1] = vec_next_index(&job->of_frames);
+            job->counting.list_rows(job->counting.context, paths->shown_frames[i], &job->rows);
+            job->first_of_frame[i + 1] = vec_next_index(&job->rows);
         }
-        for (size_t i = first; i < job->of_frames.count; i++) {
-            const uint32_t row = job->of_frames.items[i];
-            while (last_location.count <= row)
-                vec_push(&last_location, NONE);
-            if (last_location.items[row] != location)
-                vec_push(&job->of_locations, row);
-            last_location.items[row] = location;
-        }
-        job->locations[location].counted = first == job->of_frames.count ? NONE : 0;
-        job->locations[location + 1].first_row = vec_next_index(&job->of_locations);
+        job->locations[location].counted = job->locations[location].first_row == job->rows.count ? NONE : 0;
+        job->locations[location + 1].first_row = vec_next_index(&job->rows);
     }
-    job->row_count = MAX(last_location.count, job->counting.least_rows);
-    vec_free(&last_location);
+    job->row_count = job->counting.least_rows;
+    vec_foreach (row, &job->rows)
+        job->row_count = MAX(job->row_count, *row + (size_t)1);
 }
 
 static inline void note_ways(const SumJob *job, uint32_t shown, uint8_t ways)
@@ -76,7 +67,7 @@ static void count_frames(const SumJob *job, const PathBranch *branch, const uint
     for (uint32_t i = first; i < end; i++)
         note_ways(job, i, i == first && is_first && branch->is_start ? MET_AT_ALL : MET_AT_ALL | MET_WITH_CALLER);
     for (uint32_t i = job->first_of_frame[MIN(first, end)]; i < job->first_of_frame[end]; i++)
-        sums_add(&job->sums, job->of_frames.items[i], &(Subtree){.at.path = branch->path, .end = branch->end});
+        sums_add(&job->sums, job->rows.items[i], &(Subtree){.at.path = branch->path, .end = branch->end});
 }
 
 /* The hottest loop of a query. What it reads must fit into registers. */
@@ -84,7 +75,7 @@ static inline __attribute__((always_inline)) void count_locations(const SumJob *
                                                                   const PathBranch *branch, const uint32_t *location,
                                                                   const uint32_t *limit)
 {
-    const uint32_t path = branch->path, end = branch->end, *rows = job->of_locations.items;
+    const uint32_t path = branch->path, end = branch->end, *rows = job->rows.items;
     LocationRows *locations = job->locations;
     uint32_t *counted = job->sums.counted;
     Cost *totals = job->sums.totals, cost[MOST_SERIES];
@@ -163,8 +154,7 @@ Cost *sum_rows(const Analysis *analysis, const RowCounting *counting)
     work_in_parts(analysis, counting->paths->count,
                   counting->paths->location_count / 4 + whole.row_count * counting->running.width, sum_part, take_part,
                   &whole);
-    vec_free(&whole.of_frames);
-    vec_free(&whole.of_locations);
+    vec_free(&whole.rows);
     free(whole.first_of_frame);
     free(whole.locations);
     return sums_finish(&whole.sums);

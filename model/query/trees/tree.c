@@ -19,11 +19,11 @@ static int compare_nodes(const void *left, const void *right, void *context)
     if (result_is_cancelled(tree->result))
         return 0;
     SortBy sort = tree->result->query.sort;
-    bool by_self = tree->lists_functions && a->depth == 1 && (!tree->by_total || sort == SORT_SELF);
+    bool by_self = a->is_listed && (!tree->by_total || sort == SORT_SELF);
     const Cost *first = by_self ? a->self : a->total, *second = by_self ? b->self : b->total;
     int order = series->compares_spans && sort == SORT_MAGNITUDE
                     ? compare_causes(tree->result, (Key[]){a->key, b->key}, (const Cost *[]){first, second},
-                                     tree->lists_functions && a->depth == 1 && !by_self)
+                                     a->is_listed && !by_self)
                     : 0;
     if (!order && series->is_diff)
         order = compare_changes(series, sort, first, second);
@@ -308,6 +308,7 @@ Tree *tree_of_functions(const Result *result, bool by_total)
         bool divides_self = !by_total && !cost_is_empty(series, key_self(result, key));
         vec_push(&tree->nodes, (Node){.key = key,
                                       .depth = 1,
+                                      .is_listed = true,
                                       .self = cost_row(series, result->self_costs, key),
                                       .total = cost_row(series, result->total_costs, key),
                                       .divides_self = divides_self,
@@ -349,13 +350,13 @@ void tree_free(Tree *tree)
 
 static bool stands_for_whole_function(const Tree *tree, NodeId id)
 {
-    return tree_node_is_listed(tree, id) && !tree_node(tree, id)->divides_self;
+    return tree_node(tree, id)->is_listed && !tree_node(tree, id)->divides_self;
 }
 
 Subtrees tree_own_subtrees(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
-    if (tree_node_is_listed(tree, id) && !node->subtrees.count) {
+    if (node->is_listed && !node->subtrees.count) {
         const SubtreeVec leaves = find_leaves(tree->result, node->key);
         node->subtrees = subtrees_in(&leaves);
     }
@@ -364,7 +365,7 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId id)
 
 Subtrees tree_subtrees(Tree *tree, NodeId id)
 {
-    return tree_node_is_listed(tree, id) ? subtrees_of_row(tree, id, FEW_REPEATS) : tree_node(tree, id)->subtrees;
+    return tree_node(tree, id)->is_listed ? subtrees_of_row(tree, id, FEW_REPEATS) : tree_node(tree, id)->subtrees;
 }
 
 /* Those whose cost its children divide. */
@@ -398,8 +399,8 @@ NodeId tree_heaviest_child(Tree *tree, NodeId id)
     const Node *node = tree_open(tree, id);
     NodeId best = NONE;
     for (NodeId child = node->first_child; child < node->first_child + node->child_count; child++)
-        if (best == NONE || cost_size(&tree->result->series, node_cost(tree, tree_node(tree, child))) >
-                                cost_size(&tree->result->series, node_cost(tree, tree_node(tree, best))))
+        if (best == NONE || cost_size(&tree->result->series, node_cost(tree_node(tree, child))) >
+                                cost_size(&tree->result->series, node_cost(tree_node(tree, best))))
             best = child;
     return best;
 }
@@ -417,15 +418,15 @@ PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (node->witness.path == NONE && !result_is_cancelled(tree->result))
-        node->witness = tree_node_is_listed(tree, id) ? witness_of_key(tree->result, tree_subtrees(tree, id))
-                                                      : witness_of_subtrees(tree->result, node->subtrees, OWN_LINE);
+        node->witness = node->is_listed ? witness_of_key(tree->result, tree_subtrees(tree, id))
+                                        : witness_of_subtrees(tree->result, node->subtrees, OWN_LINE);
     return node->witness;
 }
 
 uint32_t tree_line_frame(Tree *tree, NodeId id)
 {
-    return tree_node_is_listed(tree, id) ? heaviest_line_of_key(tree->result, tree_node(tree, id)->key).frame
-                                         : tree_witness(tree, id).frame;
+    return tree_node(tree, id)->is_listed ? heaviest_line_of_key(tree->result, tree_node(tree, id)->key).frame
+                                          : tree_witness(tree, id).frame;
 }
 
 PathFrame tree_heaviest_line(Tree *tree, NodeId id)

@@ -12,8 +12,10 @@ typedef struct {
     Key key;
     NodeId parent, first_child;
     uint32_t child_count, depth;
-    Cost *self;  /* of the paths through it, those whose leaf it is */
-    Cost *total; /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
+    Cost *self;     /* of the paths through it, those whose leaf it is */
+    Cost *total;    /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
+    bool is_listed; /* as a function in a list. Its lines are then those of all its frames, even if it divides its Self
+                     */
     bool divides_self;
     bool is_built, has_children;
     FrameMarks marks;
@@ -91,12 +93,6 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId node);
 /* For each path, whether it counts for the cost that the node's children divide. In new memory. */
 bool *tree_mark_paths(Tree *tree, NodeId node);
 
-/* Whether it is a function in a list. Its lines are then those of all its frames, even if it divides its Self. */
-static inline bool tree_node_is_listed(const Tree *tree, NodeId node)
-{
-    return tree->lists_functions && tree_node(tree, node)->depth == 1;
-}
-
 /* A frame on the node's heaviest own line. NONE if cancelled. */
 uint32_t tree_line_frame(Tree *tree, NodeId node);
 /* The heaviest path through that line. NO_PATH_FRAME if cancelled. */
@@ -105,7 +101,7 @@ PathFrame tree_witness(Tree *tree, NodeId node);
 PathFrame tree_heaviest_line(Tree *tree, NodeId node);
 
 /* The cost that the node's children divide. */
-static inline const Cost *node_cost(const Tree *tree, const Node *node)
+static inline const Cost *node_cost(const Node *node)
 {
-    return tree->lists_functions && node->depth == 1 && node->divides_self ? node->self : node->total;
+    return node->is_listed && node->divides_self ? node->self : node->total;
 }

@@ -21,17 +21,6 @@ typedef struct {
     VEC(Row) rows;
 } Neighbours;
 
-static Key heaviest_key(const Result *result)
-{
-    Key best = NONE;
-    for (Key key = 0; key < result->key_count; key++)
-        if (result->entries[key].frame != NONE &&
-            (best == NONE ||
-             cost_size(&result->series, key_self(result, key)) > cost_size(&result->series, key_self(result, best))))
-            best = key;
-    return best;
-}
-
 static void add_part(Neighbours *self, int part, Key selected)
 {
     const Tree *tree = self->trees[part];
@@ -54,7 +43,7 @@ static void open_neighbours(View *view)
     Key selected = result_key_for(view->result, wanted.frame);
     self->key = self->state.has_middle ? result_key_for(view->result, self->state.middle) : NONE;
     if (self->key == NONE) {
-        self->key = selected = selected != NONE ? selected : heaviest_key(view->result);
+        self->key = selected = selected != NONE ? selected : heaviest_key(view->result, NULL, view->result->self_costs);
         if (self->key == NONE)
             return;
         self->state.has_middle = true;

@@ -151,10 +151,10 @@ static bool open_hottest_path(TreeView *self, NodeId top)
     const double least_percent = 0.05;
     Tree *tree = tree_of(self);
     const Result *result = tree->result;
-    uint64_t least = cost_size(&result->series, node_cost(tree, tree_node(tree, top))) / LEAST_PART;
+    uint64_t least = cost_size(&result->series, node_cost(tree_node(tree, top))) / LEAST_PART;
     bool opened = false;
     for (NodeId node = top, child; (child = tree_heaviest_child(tree, node)) != NONE; node = child) {
-        const Cost *cost = node_cost(tree, tree_node(tree, child));
+        const Cost *cost = node_cost(tree_node(tree, child));
         if (node != top && (cost_size(&result->series, cost) < least ||
                             cost_percent(&result->series, cost, result_whole(result)) < least_percent))
             break;
