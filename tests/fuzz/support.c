@@ -114,7 +114,7 @@ static void exercise_views(const Result *result)
         LineCosts lines = {0};
         uint64_t slices[SLICES] = {0};
         lines_of_subtrees(result, tree_subtrees(tree, id), &lines);
-        AUTO_FREE bool *is_chosen = tree_mark_paths(tree, id);
+        AUTO_FREE bool *is_chosen = subtrees_mark_paths(&result->paths, tree_subtrees(tree, id));
         timeline_cut(&timeline, result, slices_across(result_time(result), SLICES), NULL, result->paths.count);
         timeline_add_chosen(&timeline, is_chosen, slices);
         timeline_free(&timeline);

@@ -218,7 +218,12 @@ static void check_folding_keeps_lines(const Result *folded)
     query.fold_recursion = false;
     const Result *whole = result_new(folded->analysis, &query, &(Error){0});
     for (Key key = 0; key < whole->key_count; key++) {
-        LineCosts before = lines_of_found_key(whole, key), after = lines_of_found_key(folded, key);
+        LineCosts before = lines_of_found_key(whole, key), after = lines_of_found_key(folded, key), walked = {0};
+        lines_of_key(folded, key, &walked);
+        assert_int_equal(walked.lines.count, before.lines.count);
+        for (size_t i = 0; i < before.lines.count; i++)
+            assert_int_equal(walked.lines.items[i].total->weight, before.lines.items[i].total->weight);
+        line_costs_free(&walked);
         assert_int_equal(after.lines.count, before.lines.count);
         for (size_t i = 0; i < before.lines.count; i++)
             assert_int_equal(after.lines.items[i].total->weight, before.lines.items[i].total->weight);

@@ -29,9 +29,7 @@ static bool select_function(App *app, const char *pattern, Selection *selection,
     const Key best = heaviest_key(result, matches, result->total_costs);
     if (best == NONE)
         return fail(error, "--select '%s': no function matches", pattern);
-    SubtreeVec frames = find_key(result, best, FEW_REPEATS);
-    *selection = selection_at(result, witness_of_key(result, subtrees_in(&frames)));
-    vec_free(&frames);
+    *selection = selection_at(result, witness_of_key(result, best));
     return true;
 }
 

@@ -35,7 +35,10 @@ static const LineCosts *cursor_line_costs(App *app)
     if (!panes->has_line_costs && view->list.count) {
         const TreePlace place = view->type->place(view);
         line_costs_free(&panes->line_costs);
-        if (place.node != NONE && !key_is_marker(tree_node(place.tree, place.node)->key))
+        const Node *node = place.node == NONE ? NULL : tree_node(place.tree, place.node);
+        if (node && node->is_listed)
+            lines_of_key(app->result, node->key, &panes->line_costs);
+        else if (node && !key_is_marker(node->key))
             lines_of_subtrees(app->result, tree_subtrees(place.tree, place.node), &panes->line_costs);
         panes->has_line_costs = !app_is_cancelled(app);
     }

@@ -47,7 +47,7 @@ bool *view_cursor_paths(View *view)
 {
     const TreePlace place = view->type->place && view->list.count ? view->type->place(view) : (TreePlace){NULL, NONE};
     if (place.node != NONE)
-        return tree_mark_paths(place.tree, place.node);
+        return subtrees_mark_paths(&view->result->paths, tree_subtrees(place.tree, place.node));
     SubtreeVec found = find_key(view->result, result_key_for(view->result, view->pointed.frame), FEW_REPEATS);
     bool *is_marked = subtrees_mark_paths(&view->result->paths, subtrees_in(&found));
     vec_free(&found);

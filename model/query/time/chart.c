@@ -81,7 +81,7 @@ static bool *mark_paths(const Chart *chart, ChartBox box, Tree *tree, NodeId nod
 {
     const PathTable *paths = &tree->result->paths;
     const Subtrees subtrees = tree_subtrees(tree, node);
-    bool *has_path = tree_mark_paths(tree, node);
+    bool *has_path = subtrees_mark_paths(paths, subtrees);
     if (!chart_level(chart, box.first, box.level)->wait)
         return has_path;
     vec_foreach (subtree, &subtrees)

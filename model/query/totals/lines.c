@@ -93,6 +93,11 @@ static void list_inline_chain(void *context, uint32_t frame, IndexVec *lines)
         vec_push(lines, line_for(counter, NONE, inlined));
 }
 
+void lines_of_key(const Result *result, Key key, LineCosts *costs)
+{
+    count_all_paths(&(LineCounter){result, costs, .wanted = key}, result->running, list_inline_chain);
+}
+
 void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs)
 {
     if (!subtrees.count)

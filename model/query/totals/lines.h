@@ -19,6 +19,8 @@ typedef struct {
 /* The Total of the lines in the inline chains of subtrees that have one key. Where paths are folded, all frames of that
  * key on their paths count. */
 void lines_of_subtrees(const Result *result, Subtrees subtrees, LineCosts *costs);
+/* The same for all frames that have the key. */
+void lines_of_key(const Result *result, Key key, LineCosts *costs);
 /* A file's lines over all paths, and below each the lines of what is inlined there, to any depth. */
 void lines_of_source(const Result *result, uint32_t source, LineCosts *costs);
 /* The addresses from `start` to `end` of a DSO, over all paths. */

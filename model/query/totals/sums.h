@@ -16,9 +16,11 @@ Cost *sums_finish(Sums *sums);
 /* Subtrees must come in order. */
 static inline void sums_add(const Sums *sums, uint32_t row, const Subtree *subtree)
 {
-    uint32_t first = MAX(subtree->at.path, sums->counted[row]), end = MAX(subtree->end, first);
-    sums->counted[row] = end;
-    cost_add_paths(sums->running, sums->totals + (size_t)row * sums->running.width, first, end);
+    const uint32_t first = MAX(subtree->at.path, sums->counted[row]);
+    if (first >= subtree->end)
+        return;
+    sums->counted[row] = subtree->end;
+    cost_add_paths(sums->running, sums->totals + (size_t)row * sums->running.width, first, subtree->end);
 }
 
 /* Appends the rows that a frame counts for. */

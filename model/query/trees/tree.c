@@ -363,20 +363,14 @@ Subtrees tree_own_subtrees(Tree *tree, NodeId id)
     return node->subtrees;
 }
 
-Subtrees tree_subtrees(Tree *tree, NodeId id)
-{
-    return tree_node(tree, id)->is_listed ? subtrees_of_row(tree, id, FEW_REPEATS) : tree_node(tree, id)->subtrees;
-}
-
-/* Those whose cost its children divide. */
-static Subtrees divided_subtrees(Tree *tree, NodeId id, Repeats repeats)
+static Subtrees subtrees_of_node(Tree *tree, NodeId id, Repeats repeats)
 {
     return stands_for_whole_function(tree, id) ? subtrees_of_row(tree, id, repeats) : tree_own_subtrees(tree, id);
 }
 
-bool *tree_mark_paths(Tree *tree, NodeId id)
+Subtrees tree_subtrees(Tree *tree, NodeId id)
 {
-    return subtrees_mark_paths(&tree->result->paths, divided_subtrees(tree, id, FEW_REPEATS));
+    return subtrees_of_node(tree, id, FEW_REPEATS);
 }
 
 const Node *tree_open(Tree *tree, NodeId id)
@@ -418,7 +412,7 @@ PathFrame tree_witness(Tree *tree, NodeId id)
 {
     Node *node = &tree->nodes.items[id];
     if (node->witness.path == NONE && !result_is_cancelled(tree->result))
-        node->witness = node->is_listed ? witness_of_key(tree->result, tree_subtrees(tree, id))
+        node->witness = node->is_listed ? witness_of_key(tree->result, node->key)
                                         : witness_of_subtrees(tree->result, node->subtrees, OWN_LINE);
     return node->witness;
 }
@@ -431,5 +425,5 @@ uint32_t tree_line_frame(Tree *tree, NodeId id)
 
 PathFrame tree_heaviest_line(Tree *tree, NodeId id)
 {
-    return witness_of_subtrees(tree->result, divided_subtrees(tree, id, ALL_REPEATS), ANY_LINE);
+    return witness_of_subtrees(tree->result, subtrees_of_node(tree, id, ALL_REPEATS), ANY_LINE);
 }

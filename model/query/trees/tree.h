@@ -85,13 +85,11 @@ void tree_close_row(Tree *functions, NodeId row);
 NodeId tree_heaviest_child(Tree *tree, NodeId node);
 NodeId tree_find_child(Tree *tree, NodeId node, Key key);
 
-/* What the node stands for. For a function in a list that is all its frames, but for most repeats. Those are valid
- * until another's are asked for, and none if cancelled. */
+/* What the node stands for. Those of a function in a list are valid until another's are asked for, and none if
+ * cancelled. */
 Subtrees tree_subtrees(Tree *tree, NodeId node);
 /* The same, but for a function in a list just its leaves. */
 Subtrees tree_own_subtrees(Tree *tree, NodeId node);
-/* For each path, whether it counts for the cost that the node's children divide. In new memory. */
-bool *tree_mark_paths(Tree *tree, NodeId node);
 
 /* A frame on the node's heaviest own line. NONE if cancelled. */
 uint32_t tree_line_frame(Tree *tree, NodeId node);

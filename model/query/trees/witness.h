@@ -5,5 +5,5 @@
 
 /* They are of one key. NO_PATH_FRAME if there are none. */
 PathFrame witness_of_subtrees(const Result *result, Subtrees subtrees, LineChoice choice);
-/* For all subtrees of a key, which need no repeats: the innermost frame of that line on that path. */
-PathFrame witness_of_key(const Result *result, Subtrees subtrees);
+/* The same as for all subtrees of the key and its own line, without finding them. NO_PATH_FRAME if cancelled. */
+PathFrame witness_of_key(const Result *result, Key key);
