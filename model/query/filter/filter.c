@@ -202,11 +202,10 @@ static bool init_wakers(Filter *filter, Analysis *analysis, const Query *query, 
 
 static bool init_time(Filter *filter, Analysis *analysis, const Query *query, Error *error)
 {
-    enum { NOTABLE_NANOSECONDS = 1000 };
     if (!time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
                           error))
         return false;
-    if (filter->time.kept.unsampled > NOTABLE_NANOSECONDS && !shows_wakers(filter))
+    if (filter->time.kept.unsampled && !shows_wakers(filter))
         error_set(&filter->note, "the rows lack %.0f us of running, as no sample fell into it",
                   (double)filter->time.kept.unsampled / 1e3);
     return true;

@@ -136,6 +136,7 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
     double running[STRETCH_KINDS] = {0}, sampled[STRETCH_KINDS] = {0};
     for (const uint32_t *start = cover->lane_starts; start < cover->lane_starts + lane_count; start++)
         add_covered_time(running, (Lane){cover->steps + start[0], start[1] - start[0]}, cover->extent, 1);
+    const double slight = 0.005 * (running[STRETCH_LONG] + running[STRETCH_BRIEF]);
     vec_foreach (wait, &profile->waits)
         if (wait->start < cover->extent.end && interval_time(wait).end > cover->extent.start)
             add_covered_time(running, lane_of(cover, wait->thread), interval_time(wait), -1);
@@ -146,7 +147,7 @@ void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t l
     }
     for (StretchKind kind = 0; kind < STRETCH_KINDS; kind++) {
         cover->scales[kind] = sampled[kind] > 0 ? MAX(running[kind], 0) / sampled[kind] : 1;
-        cover->unsampled += sampled[kind] > 0 ? 0 : (uint64_t)MAX(running[kind], 0);
+        cover->unsampled += sampled[kind] > 0 || running[kind] < slight ? 0 : (uint64_t)running[kind];
     }
 }
 

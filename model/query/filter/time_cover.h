@@ -21,7 +21,7 @@ typedef struct {
     CoverStep *steps;
     Range extent;                 /* nothing outside it is covered */
     double scales[STRETCH_KINDS]; /* of the samples in each kind of stretch, but not of its waits */
-    uint64_t unsampled;           /* running time that no scale can give to a sample, as none fell into it */
+    uint64_t unsampled; /* running time that no scale can give to a sample, as none fell into it; 0 if slight */
 } TimeCover;
 
 typedef struct {

@@ -109,6 +109,8 @@ void span_choice_describe(const SpanChoice *choice, Buffer *text)
                       counts[commonest] < named ? " or elsewhere" : "");
     else if (!names->entries.count)
         buffer_add(text, ", but none is found: name it with --idle-in");
+    else if (!choice->passing.count)
+        buffer_add(text, ", but no thread here has had two");
 }
 
 uint64_t span_percentile(const SpanChoice *choice, double percent)

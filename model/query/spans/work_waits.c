@@ -35,18 +35,19 @@ static const struct {
 
 static bool is_of_runtime(const Profile *profile, const Stack *stack)
 {
-    bool is_in_hotspot = false;
+    static const char *const thread_loops[] = {"PlatformWorkerThread", "runtime.sysmon",
+                                               "PlatformRecorder.periodicTask"};
+    bool is_in_hotspot = false, may_run_java = stack_end_is_truncated(stack->end);
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
-        const char *symbol = stack_location(profile, stack, depth)->symbol;
+        const char *name = frame_function(profile, location_host_frame(stack_location(profile, stack, depth)))->name;
+        for (size_t i = 0; i < ARRAY_LENGTH(thread_loops); i++)
+            if (strstr(name, thread_loops[i]))
+                return true;
         const Dso *dso = stack_dso(profile, stack, depth);
-        if (symbol &&
-            (strstr(symbol, "PlatformWorkerThread") || text_equal(symbol, "runtime.sysmon"))) /* Node's, Go's */
-            return true;
-        if (dso_holds_generated_code(dso) || dso_is_unmapped(dso))
-            return false;
+        may_run_java |= dso_holds_generated_code(dso) || dso_is_unmapped(dso);
         is_in_hotspot |= starts_with(dso->name, "libjvm.so");
     }
-    return is_in_hotspot && !stack_end_is_truncated(stack->end);
+    return is_in_hotspot && !may_run_java;
 }
 
 static uint8_t traits_of(const SpanSearch *search, uint32_t index)

@@ -18,7 +18,8 @@ static const char *const runtime_functions[] = {
     /* Go */
     "runtime.", "runtime/internal/", "internal/", "syscall.", "sync.", "os.", "net.", "time.", "golang.org/x/sys/",
     /* HotSpot */
-    "os::Platform", "PlatformEvent::", "PlatformMonitor::", "Parker::", "Unsafe_", "JVM_", "JavaThread::sleep",
+    "os::Platform", "os::naked_short_", "PlatformEvent::", "PlatformMonitor::", "Parker::", "Unsafe_", "JVM_",
+    "JavaThread::sleep",
     "ObjectMonitor::", "ObjectSynchronizer::", "Monitor::", "PosixSemaphore::", "InterpreterRuntime::monitor",
     "Runtime1::monitor", "Runtime1 stub", "SharedRuntime::monitor_", "SharedRuntime::complete_monitor_",
     "_complete_monitor_",
@@ -32,13 +33,16 @@ static const char *const idle_functions[] = {
     /* Go */
     "runtime.findRunnable", "runtime.findrunnable", "runtime.exitsyscall0", "runtime.exitsyscallNoP", "runtime.sysmon",
     "runtime.templateThread",
+    /* Tokio, whose threads take turns at polling */
+    "mio::poll::", "mio::sys::unix::selector::", "tokio::runtime::io::",
+    "tokio::runtime::scheduler::multi_thread::park::",
     /* HotSpot */
     "VMThread::wait_for_operation", "WatcherThread::sleep", "CompileQueue::get", "ServiceThread::service_thread_entry",
     "MonitorDeflationThread::monitor_deflation_thread_entry", "G1ServiceThread::sleep_before_next_cycle",
     "G1ServiceThread::wait_for_task", "G1ConcurrentRefineThread::run_service", "GangWorker::loop", "WorkerThread::run",
     /* Threads that `record` and `top` start in it */
-    "LinuxAttachListener::dequeue", "PosixAttachListener::dequeue", "jdk.jfr.internal.PlatformRecorder.takeNap",
-    "jdk.jfr.internal.PlatformRecorder.periodicTask", NULL};
+    "JfrThreadSampler::run", "JfrSamplerThread::run", "LinuxAttachListener::dequeue", "PosixAttachListener::dequeue",
+    "jdk.jfr.internal.PlatformRecorder.takeNap", "jdk.jfr.internal.PlatformRecorder.periodicTask", NULL};
 
 /* It is called from one of those, but waits for the collector. */
 static const char go_pause[] = "runtime.gcstopm";
@@ -167,7 +171,8 @@ bool wait_place_is_known(const Profile *profile, const Stack *stack, FrameOfStac
 bool wait_place_is_idle(const Profile *profile, const Stack *stack, FrameOfStack place)
 {
     uint32_t frame = MAX(place.frame, wait_place_location(profile, stack, place)->first_frame);
-    return starts_with_any(frame_function(profile, frame)->name, idle_functions);
+    const char *name = frame_function(profile, frame)->name;
+    return starts_with_any(name + (*name == '<'), idle_functions); /* a type of Rust's may stand in brackets */
 }
 
 FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel)
