@@ -18,7 +18,6 @@ typedef struct JitCode {
     const char *why_untimed; /* NULL if the placements have the recording's times */
     JitTimeline timeline;
     VEC(JitEntry) by_address;
-
 } JitCode;
 
 /* Takes the dump over. */

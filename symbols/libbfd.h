@@ -1,4 +1,4 @@
-/* All that we ask of libbfd and libopcodes. They are not thread-safe, so these functions take turns. */
+/* All that we ask of libbfd and libopcodes but demangling. They are not thread-safe, so these functions take turns. */
 #pragma once
 
 #include "base/error.h"
