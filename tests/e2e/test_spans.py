@@ -130,14 +130,15 @@ class Busy(SpanTest):
             machine.go_out(PID, 10 * turn + 5, *self.stack("os::naked_short_sleep JfrThreadSampler::run"))
         self.assertEqual(self.times(machine, "off-cpu", "--no-idle"), {})
 
-    def test_a_tokio_thread_waits_for_work_also_when_it_polls(self):
-        machine = Scheduler()
-        self.places = self.name_functions(machine, ["<mio::poll::Poll>::poll", "park", "run"])
-        for turn in range(6):
-            machine.come_in(PID, 10 * turn)
-            machine.go_out(PID, 10 * turn + 1, *self.stack("<mio::poll::Poll>::poll " * (turn % 2) + "park run"))
-        machine.come_in(PID, 60)
-        self.assertEqual(self.lengths(*self.open(machine)), [1] * 5)
+    def test_a_thread_of_a_pool_waits_for_work_also_when_it_is_its_turn_to_poll(self):
+        for poll in "<mio::poll::Poll>::poll", "io_poll_wait(int)":
+            machine = Scheduler()
+            self.places = self.name_functions(machine, [poll, "park", "run"])
+            for turn in range(6):
+                machine.come_in(PID, 10 * turn)
+                machine.go_out(PID, 10 * turn + 1, *self.stack(f"{poll} " * (turn % 2) + "park run"))
+            machine.come_in(PID, 60)
+            self.assertEqual(self.lengths(*self.open(machine)), [1] * 5, poll)
 
     def test_the_threads_of_a_runtime_make_no_requests_unless_they_are_asked_for(self):
         machine = self.serve(self.machine(), [[(1, "run", "parse serve")]] * 2)

@@ -33,8 +33,8 @@ static const char *const idle_functions[] = {
     /* Go */
     "runtime.findRunnable", "runtime.findrunnable", "runtime.exitsyscall0", "runtime.exitsyscallNoP", "runtime.sysmon",
     "runtime.templateThread",
-    /* Tokio, whose threads take turns at polling */
-    "mio::poll::", "mio::sys::unix::selector::", "tokio::runtime::io::",
+    /* Tokio and MariaDB's pool, whose threads take turns at polling */
+    "io_poll_wait(", "mio::poll::", "mio::sys::unix::selector::", "tokio::runtime::io::",
     "tokio::runtime::scheduler::multi_thread::park::",
     /* HotSpot */
     "VMThread::wait_for_operation", "WatcherThread::sleep", "CompileQueue::get", "ServiceThread::service_thread_entry",
