@@ -64,14 +64,15 @@ static inline __attribute__((always_inline)) void sort(void *items, size_t count
     char *bytes = items;
     VEC(size_t) runs = {0};
     vec_push(&runs, 0);
-    for (size_t at = item_size; at < count * item_size; at += item_size)
+    enum { MANY_RUNS = 512, SHORT_RUN = 16 };
+    const size_t most_runs = MAX(MANY_RUNS, count / SHORT_RUN);
+    for (size_t at = item_size; at < count * item_size && runs.count <= most_runs; at += item_size)
         if (key_of(bytes + at) < key_of(bytes + at - item_size))
             vec_push(&runs, at);
     vec_push(&runs, count * item_size);
     size_t last = runs.count - 1;
     AUTO_FREE char *spare = xreallocarray(NULL, last > 1 ? count : 0, item_size);
-    enum { MANY_RUNS = 512, SHORT_RUN = 16 };
-    if (last > MANY_RUNS && last * SHORT_RUN > count) {
+    if (last > most_runs) {
         sort_by_digits(bytes, count, item_size, spare);
         last = 1;
     }
@@ -87,8 +88,8 @@ void sort_by_leading_key(void *items, size_t count, size_t item_size)
 {
     if (item_size == 16)
         sort(items, count, 16);
-    else if (item_size == 40)
-        sort(items, count, 40);
+    else if (item_size == 48)
+        sort(items, count, 48);
     else
         sort(items, count, item_size);
 }

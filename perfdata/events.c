@@ -151,13 +151,6 @@ void events_finish(Events *events)
     interner_free(&taken);
 }
 
-uint32_t events_find_id(const Events *events, uint64_t id)
-{
-    if (!events->attrs.count)
-        return NONE;
-    return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
-}
-
 /* Newer perf opens its dummy event on all CPUs, whichever it was asked for. */
 void events_read_id_index(Events *events, Cursor body)
 {

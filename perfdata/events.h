@@ -55,7 +55,12 @@ void events_set_name(Events *events, uint32_t event, Cursor text);
 void events_finish(Events *events);
 
 /* These return an index into attrs, or NONE. */
-uint32_t events_find_id(const Events *events, uint64_t id);
+static inline uint32_t events_find_id(const Events *events, uint64_t id)
+{
+    if (!events->attrs.count)
+        return NONE;
+    return events->attrs.count == 1 || id == 0 ? 0 : map_get(&events->by_id, id, 0);
+}
 
 /* Layouts may differ between events, but all have the id in the same place. */
 static inline uint32_t events_of_sample(const Events *events, Cursor body)

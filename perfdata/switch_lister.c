@@ -81,7 +81,7 @@ void switch_lister_add_sample(SwitchLister *lister, const RawSample *sample)
     if (!event || !event->role)
         return;
     bool is_switch = event->role == ROLE_SWITCH;
-    int64_t own, other, how;
+    int64_t own = 0, other, how;
     if (!trace_field_read(event->other_tid, sample, &other) ||
         !trace_field_read(is_switch ? event->state : event->flags, sample, &how)) {
         lister->damaged++;
@@ -93,7 +93,8 @@ void switch_lister_add_sample(SwitchLister *lister, const RawSample *sample)
         list_switch(lister, sample->time, sample->tid, sample->cpu, leaving_kind(how));
     if (!is_switch || lister->traces_arrivals)
         list_switch(lister, sample->time, (int32_t)other, sample->cpu, is_switch ? TRACED_IN : waking_kind(how));
-    if (!is_switch) {
+    /* Only inside a PID namespace is the name needed. */
+    if (!is_switch && (own <= 0 || own != sample->tid)) {
         RawArray comm = trace_field_text(event->other_comm, sample);
         vec_last(&lister->switches).comm = comm_digest(comm.bytes, comm.count);
     }

@@ -74,25 +74,44 @@ static void take_counts(const Profile *profile, const WordVec *counts, EventSum 
                                  .end = first < end ? rows->time[end - 1] : 0, .samples = {0, rows->count}};
 }
 
-static void sum_events(Profile *profile, size_t first, EventSum *restrict sums)
+static inline void add_to_sum(EventSum *sum, size_t number, uint64_t count, uint64_t weight, Range time)
 {
-    const Profile tables = *profile;
-    profile->longest_wait = 0;
-    for (size_t number = first; number < tables.sample_count; number++) {
-        const Sample sample = profile_sample(&tables, number);
-        EventSum *sum = &sums[sample.event];
-        if (!sum->samples.end)
-            sum->samples.start = number;
-        sum->samples.end = number + 1;
-        sum->count += 1 + sample.merged;
-        sum->weight += sample.weight;
-        sum->bits |= sum->weight | sample.weight;
-        if (time_is_real(sample.time)) {
-            sum->inverse_start = MAX(sum->inverse_start, ~sample.time);
-            sum->end = MAX(sum->end, sample.wait ? interval_time(sample.wait).end : sample.time);
-        }
-        if (sample.wait)
-            profile->longest_wait = MAX(profile->longest_wait, sample.weight);
+    sum->samples = (Range){sum->count ? sum->samples.start : number, number + 1};
+    sum->count += count;
+    sum->weight += weight;
+    sum->bits |= sum->weight | weight;
+    if (time_is_real(time.start)) {
+        sum->inverse_start = MAX(sum->inverse_start, ~time.start);
+        sum->end = MAX(sum->end, time.end);
+    }
+}
+
+static void sum_samples(const Samples *table, size_t first_number, EventSum *restrict sums)
+{
+    const Samples rows = *table;
+    for (size_t row = 0; row < rows.count; row++) {
+        const Sample sample = samples_get(&rows, row);
+        add_to_sum(&sums[sample.event], first_number + row, 1 + (uint64_t)sample.merged, sample.weight,
+                   (Range){sample.time, sample.time});
+    }
+}
+
+/* woken-by has the same weights and times. */
+static void sum_waits(Profile *profile, EventSum *sums)
+{
+    const Intervals waits = profile->waits;
+    const size_t first = profile_first_wait(profile);
+    EventSum sum = {0};
+    uint64_t longest = 0;
+    for (size_t i = 0; i < waits.count; i++) {
+        add_to_sum(&sum, first + i, 1, waits.items[i].duration, interval_time(&waits.items[i]));
+        longest = MAX(longest, waits.items[i].duration);
+    }
+    profile->longest_wait = longest;
+    for (size_t i = 0; waits.count && i < ARRAY_LENGTH(profile->wait_events); i++) {
+        if (profile->wait_events[i] != (uint16_t)NONE)
+            sums[profile->wait_events[i]] = sum;
+        sum.samples = (Range){sum.samples.end, sum.samples.end + waits.count};
     }
 }
 
@@ -188,7 +207,10 @@ void profile_summarize(Profile *profile, const WordVec *recorded_counts)
     put_in_time_order(profile, recorded_counts);
     if (recorded_counts)
         take_counts(profile, recorded_counts, sums);
-    sum_events(profile, recorded_counts ? profile->samples.count : 0, sums);
+    else
+        sum_samples(&profile->samples, 0, sums);
+    sum_samples(&profile->derived, profile->samples.count, sums);
+    sum_waits(profile, sums);
     describe_events(profile, sums);
     distrust_huge_periods(profile, recorded_counts, sums);
     describe_times_of_runs(profile);

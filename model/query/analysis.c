@@ -36,8 +36,7 @@ void analysis_free(Analysis *analysis)
     free(analysis->wait_places);
     if (analysis->owns_ordered_stacks)
         ordered_stacks_free(&analysis->ordered_stacks);
-    vec_free(&analysis->waiters.first_waits);
-    free(analysis->waiters.of_wait);
+    waiters_free(&analysis->waiters);
     stack_costs_release(analysis->stack_costs);
     free(analysis->lives.of_thread);
     spans_release(analysis->spans);
@@ -62,21 +61,9 @@ const OrderedStacks *analysis_ordered_stacks(Analysis *analysis)
 
 const Waiters *analysis_waiters(Analysis *analysis)
 {
-    const Intervals *waits = &analysis->profile->waits;
-    Waiters *waiters = &analysis->waiters;
-    if (waiters->of_wait)
-        return waiters;
-    waiters->of_wait = indices_new(waits->count);
-    Map numbers = {0};
-    for (uint32_t i = 0; i < waits->count; i++) {
-        const Interval *wait = &waits->items[i];
-        uint32_t fresh = vec_next_index(&waiters->first_waits);
-        waiters->of_wait[i] = map_intern(&numbers, (uint64_t)wait->stack << 8 | wait->state, wait->thread, fresh);
-        if (waiters->of_wait[i] == fresh)
-            vec_push(&waiters->first_waits, i);
-    }
-    map_free(&numbers);
-    return waiters;
+    if (!analysis->waiters.of_wait)
+        analysis->waiters = waiters_find(analysis->profile);
+    return &analysis->waiters;
 }
 
 const ThreadLives *analysis_thread_lives(Analysis *analysis)
@@ -93,6 +80,7 @@ Spans *analysis_spans(Analysis *analysis, const Query *query, Error *error)
     const SpanSearch search = {analysis->profile,
                                analysis_thread_lives(analysis),
                                analysis_wait_places(analysis),
+                               analysis_waiters(analysis),
                                &analysis->labels,
                                analysis->cancel,
                                analysis->workers};

@@ -9,6 +9,7 @@
 #include "model/query/paths/made_up_frames.h"
 #include "model/query/spans/spans.h"
 #include "model/query/waits/idle_threads.h"
+#include "model/query/waits/waiter_table.h"
 
 /* What stands in for the samples' own weights. Zeroed, nothing does. */
 typedef struct {
@@ -24,12 +25,6 @@ typedef struct {
     WeightColumn column;
     size_t users;
 } StackCosts;
-
-/* Who waited, where and how. Waits that agree in those have one waiter. */
-typedef struct {
-    IndexVec first_waits; /* for each waiter */
-    uint32_t *of_wait;
-} Waiters;
 
 typedef struct {
     const Profile *profile;

@@ -198,10 +198,10 @@ static char *chosen_waiters(const Scene *scene)
     AUTO_FREE bool *passes = waiters_passing(app->analysis, app_query(app), 0, NULL, &note, &error);
     assert_string_equal(note.text, "");
     WordVec waiters = {0};
-    for (size_t i = 0; i < analysis_waiters(app->analysis)->first_waits.count; i++)
+    for (size_t i = 0; i < analysis_waiters(app->analysis)->all.count; i++)
         if (passes[i])
             vec_push(&waiters, i);
-    assert_in_range(waiters.count, 1, analysis_waiters(app->analysis)->first_waits.count - 1);
+    assert_in_range(waiters.count, 1, analysis_waiters(app->analysis)->all.count - 1);
     AUTO_BUFFER text = {0};
     waiters_spell(app->analysis, &waiters, SPELL_STACKS, &text);
     return xstrdup(buffer_string(&text));

@@ -45,6 +45,17 @@ static bool is_damaged(const Format *format, const RawData *data)
     return false;
 }
 
+/* It only picks a slot, so the words need not wait for each other's products. */
+static uint32_t recent_slot(const RawData *data)
+{
+    uint64_t sum = data->format;
+    for (size_t at = 0; at + sizeof sum <= data->size; at += sizeof sum)
+        sum = (sum << 7 | sum >> 57) + load_u64(data->bytes + at, BYTE_ORDER == BIG_ENDIAN);
+    if (data->size >= sizeof(uint32_t))
+        sum += load_u32(data->bytes + data->size - sizeof(uint32_t), BYTE_ORDER == BIG_ENDIAN);
+    return hash_mix(sum) % RECENT;
+}
+
 uint32_t raw_data_keep(RawDataKeeper *keeper, size_t chunk, size_t worker_index, const RawSample *sample)
 {
     RawData data = {sample->raw.bytes, keeper->format_of_event[sample->event], (uint16_t)sample->raw.count};
@@ -54,7 +65,7 @@ uint32_t raw_data_keep(RawDataKeeper *keeper, size_t chunk, size_t worker_index,
     RawDataTable *table = &keeper->chunks[chunk].table;
     if (!table->count)
         memset(worker->recent, 0, sizeof worker->recent);
-    uint32_t *recent = &worker->recent[hash_bytes(data.bytes, data.size) % RECENT];
+    uint32_t *recent = &worker->recent[recent_slot(&data)];
     const RawData *known = *recent ? &table->items[*recent - 1] : NULL;
     if (known && known->format == data.format && known->size == data.size &&
         !memcmp(known->bytes, data.bytes, data.size))

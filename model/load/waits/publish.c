@@ -167,13 +167,27 @@ static void publish_waits(Publisher *publisher, Intervals *waits)
     waits->count = kept;
 }
 
-static bool publish_sample(void *publisher, Sample *sample)
+static bool has_weight(void *context, Sample *sample)
 {
-    if (!sample->weight)
-        return false;
-    sample->thread = published_thread(publisher, sample->thread);
-    publish_stack(publisher, &sample->stack, &sample->layout);
-    return true;
+    (void)context;
+    return sample->weight;
+}
+
+/* Here too. Most need no change. */
+static void publish_samples(const Publisher *publisher, Samples *samples)
+{
+    size_t first_empty = samples->count;
+    for (size_t row = 0; row < samples->count; row++) {
+        if (!samples->weight[row]) {
+            first_empty = MIN(first_empty, row);
+        } else if (mark_of(samples->stack[row]) != MARKS) {
+            Sample sample = samples_get(samples, row);
+            sample.thread = published_thread(publisher, sample.thread);
+            publish_stack(publisher, &sample.stack, &sample.layout);
+            samples_set(samples, row, &sample);
+        }
+    }
+    samples_edit_from(samples, first_empty, has_weight, NULL);
 }
 
 /* perf has summed the waits itself, and stamps each with its end. */
@@ -243,7 +257,7 @@ static void publish(Publisher *publisher, uint64_t start)
     const bool is_delayed = perf_was_given(follower->deriver->input.recording->origin.command, 'D', "delay");
     empty_time_before(follower, MAX(is_delayed ? plan->first_sample : 0, plan->adopts_off_cpu ? start : 0));
     publish_waits(publisher, &follower->waits);
-    samples_edit(&follower->derived, publish_sample, publisher);
+    publish_samples(publisher, &follower->derived);
     *builder_derived_samples(publisher->builder) = follower->derived;
     *builder_waits(publisher->builder) = follower->waits;
     follower->derived = (Samples){0};

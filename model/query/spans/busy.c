@@ -92,9 +92,9 @@ static inline __attribute__((always_inline)) void take_sample(const Cutter *cutt
     const Profile *profile = cutter->profile;
     const Sample sample = samples_get(&profile->samples, row);
     const BusyEventRole role = cutter->roles[sample.event];
-    worker_of(cutter, sample.thread)->has_worked |=
-        role == EVENT_WAKINGS ||
-        (role == EVENT_OTHER && !dso_is_kernel(stack_dso(profile, &profile->stacks.items[sample.stack], 0)));
+    if (role == EVENT_WAKINGS ||
+        (role == EVENT_OTHER && !dso_is_kernel(stack_dso(profile, &profile->stacks.items[sample.stack], 0))))
+        worker_of(cutter, sample.thread)->has_worked = true;
 }
 
 /* A switch with which the recording ends starts no wait, but it ends a span. */
@@ -140,7 +140,7 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
         while (row < profile->samples.count && comes_before(profile, row, wait))
             take_sample(&cutter, row++);
         if (time_is_real(wait->start))
-            take_wait(&cutter, worker_of(&cutter, wait->thread), wait, waits.is_for_work[i]);
+            take_wait(&cutter, worker_of(&cutter, wait->thread), wait, waits.is_for_work[search->waiters->of_wait[i]]);
     }
     while (row < profile->samples.count && !is_cancelled(search->cancel))
         take_late_sample(&cutter, row++);

@@ -59,6 +59,7 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
         return false;
     const bool names_threads = thread_passes && (query->tid || query->comm);
     AUTO_FREE bool *passes = xcalloc(spans->items.count + 1, sizeof *passes);
+    choice->in_work_wait = xcalloc(spans->work_waits.entries.count, sizeof *choice->in_work_wait);
     for (size_t i = 0; i < spans->items.count; i++) {
         const Span *span = &spans->items.items[i];
         passes[i] = (!thread_passes || span->thread == NONE || thread_passes[span->thread]) &&
@@ -68,6 +69,8 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
             passes[i] = false;
             choice->left_out[LEFT_OUT_OF_RUNTIME]++;
         }
+        if (passes[i] && spans->kind == SPANS_BUSY && span->source != NONE)
+            choice->in_work_wait[span->source]++;
     }
     vec_reserve(&choice->passing, spans->items.count);
     vec_foreach (span, &spans->longest_first) {
@@ -87,6 +90,7 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
 void span_choice_free(SpanChoice *choice)
 {
     vec_free(&choice->passing);
+    free(choice->in_work_wait);
     spans_release(choice->spans);
 }
 
@@ -96,13 +100,12 @@ void span_choice_describe(const SpanChoice *choice, Buffer *text)
     buffer_add(text, choice->spans->origin.items);
     if (choice->spans->kind != SPANS_BUSY)
         return;
-    AUTO_FREE size_t *counts = xcalloc(names->entries.count + 1, sizeof *counts);
+    const size_t *counts = choice->in_work_wait;
     size_t named = 0;
     uint32_t commonest = 0;
-    for (size_t rank = 0; rank < choice->passing.count; rank++) {
-        const uint32_t name = span_at_rank(choice, rank)->source;
-        named += name != NONE;
-        commonest = name != NONE && ++counts[name] > counts[commonest] ? name : commonest;
+    for (uint32_t name = 0; name < names->entries.count; name++) {
+        named += counts[name];
+        commonest = counts[name] > counts[commonest] ? name : commonest;
     }
     if (named)
         buffer_printf(text, " in %s%s", (const char *)interned(names, commonest),

@@ -9,6 +9,7 @@ typedef struct {
     IndexVec passing;                  /* longest first */
     Range kept;                        /* of those: the slowest, the one span, or all */
     uint64_t left_out[LEFT_OUT_KINDS]; /* in the threads that pass */
+    size_t *in_work_wait;              /* how many of those that pass end in each wait for work */
 } SpanChoice;
 
 /* `thread_passes` is NULL if all do, and `times` may be empty. False with the error, or if cancelled. It is to be freed

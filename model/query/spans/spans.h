@@ -8,6 +8,7 @@
 #include "model/query/labels.h"
 #include "model/query/query.h"
 #include "model/query/waits/wait_places.h"
+#include "model/query/waits/waiter_table.h"
 
 typedef enum { SPANS_BUSY, SPANS_WAITS, SPANS_PAIRS, SPANS_EVENT, SPANS_FILE } SpanKind;
 
@@ -54,6 +55,7 @@ typedef struct {
     const Profile *profile;
     const ThreadLives *lives;
     const FrameOfStack *wait_places;
+    const Waiters *waiters;
     Labels *labels;
     Cancel *cancel;
     size_t workers;

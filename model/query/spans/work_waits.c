@@ -95,24 +95,20 @@ bool work_waits_share_chain(const WorkWaits *waits, uint32_t stack, uint32_t oth
 
 static void survey(const SpanSearch *search, WorkWaits *waits)
 {
-    const Profile *profile = search->profile;
-    AUTO_FREE bool *has_traits = xcalloc(profile->stacks.count + 1, sizeof(bool));
-    for (size_t number = profile_first_wait(profile); number < profile->sample_count; number++) {
-        const uint32_t stack = profile_sample(profile, number).stack;
-        if (!has_traits[stack] && !is_cancelled(search->cancel))
-            waits->traits[stack] = traits_of(search, stack);
-        has_traits[stack] = true;
-    }
+    IndexVec stacks = list_wait_stacks(search->profile);
+    vec_foreach (stack, &stacks)
+        waits->traits[*stack] = is_cancelled(search->cancel) ? 0 : traits_of(search, *stack);
+    vec_free(&stacks);
     Interner chains = {0};
     Map places = {0};
-    vec_foreach (wait, &profile->waits) {
-        if (wait->state != STATE_BLOCKED || (waits->traits[wait->stack] & STACK_IS_MARK) ||
+    vec_foreach (waiter, &search->waiters->all) {
+        if (waiter->state != STATE_BLOCKED || (waits->traits[waiter->stack] & STACK_IS_MARK) ||
             is_cancelled(search->cancel))
             continue;
-        uint32_t *place = &waits->place_of_stack[wait->stack];
-        *place = *place == NONE ? place_of(search, wait->stack, &chains, &places, waits) : *place;
-        waits->places.items[*place].count++;
-        waits->places.items[*place].time += wait->duration;
+        uint32_t *place = &waits->place_of_stack[waiter->stack];
+        *place = *place == NONE ? place_of(search, waiter->stack, &chains, &places, waits) : *place;
+        waits->places.items[*place].count += waiter->count;
+        waits->places.items[*place].time += waiter->time;
     }
     map_free(&places);
     interner_free(&chains);
@@ -125,10 +121,10 @@ typedef struct {
     bool only_sleeps;
 } Habit;
 
-static const WaitPlace *candidate(const WorkWaits *waits, const Interval *wait)
+static const WaitPlace *candidate(const WorkWaits *waits, const Waiter *waiter)
 {
-    const uint32_t place = wait->state == STATE_BLOCKED ? waits->place_of_stack[wait->stack] : NONE;
-    return place == NONE || (waits->traits[wait->stack] & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK))
+    const uint32_t place = waiter->state == STATE_BLOCKED ? waits->place_of_stack[waiter->stack] : NONE;
+    return place == NONE || (waits->traits[waiter->stack] & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK))
                ? NULL
                : &waits->places.items[place];
 }
@@ -145,39 +141,39 @@ static bool is_likelier(const Habit *habit, const WaitPlace *place, bool sleeps)
 
 /* A wait for the lock that guards the queue is for work too, as is a rarer wait further out, such as for the next
  * connection. */
-static bool goes_with(const WorkWaits *waits, const Interval *wait, const WaitPlace *chosen)
+static bool goes_with(const WorkWaits *waits, const Waiter *waiter, const WaitPlace *chosen)
 {
-    const WaitPlace *place = candidate(waits, wait);
-    const uint8_t traits = waits->traits[wait->stack];
+    const WaitPlace *place = candidate(waits, waiter);
+    const uint8_t traits = waits->traits[waiter->stack];
     if (traits & STACK_TAKES_LOCK)
         return (waits->traits[chosen->stack] & STACK_AWAITS_SIGNAL) &&
-               work_waits_share_chain(waits, wait->stack, chosen->stack);
+               work_waits_share_chain(waits, waiter->stack, chosen->stack);
     return place == chosen ||
            (place && place->depth < chosen->depth && chosen->depth != NONE && !(traits & STACK_SLEEPS));
 }
 
 static void infer(const SpanSearch *search, WorkWaits *waits)
 {
-    const Intervals *all = &search->profile->waits;
+    const Waiters *waiters = search->waiters;
     AUTO_FREE Habit *habits = xcalloc(search->lives->count + 1, sizeof *habits);
-    vec_foreach (wait, all) {
-        const WaitPlace *place = candidate(waits, wait);
-        Habit *habit = &habits[search->lives->of_thread[wait->thread]];
+    vec_foreach (waiter, &waiters->all) {
+        const WaitPlace *place = candidate(waits, waiter);
+        Habit *habit = &habits[search->lives->of_thread[waiter->thread]];
         habit->commonest = MAX(habit->commonest, place ? place->count : 0);
     }
-    vec_foreach (wait, all) {
-        const WaitPlace *place = candidate(waits, wait);
-        Habit *habit = &habits[search->lives->of_thread[wait->thread]];
-        const bool sleeps = waits->traits[wait->stack] & STACK_SLEEPS;
+    vec_foreach (waiter, &waiters->all) {
+        const WaitPlace *place = candidate(waits, waiter);
+        Habit *habit = &habits[search->lives->of_thread[waiter->thread]];
+        const bool sleeps = waits->traits[waiter->stack] & STACK_SLEEPS;
         if (place && place->count * MOST_WAITS_A_SPAN >= habit->commonest && is_likelier(habit, place, sleeps))
             *habit = (Habit){habit->commonest, place, sleeps};
     }
-    vec_foreach (wait, all) {
-        const WaitPlace *chosen = habits[search->lives->of_thread[wait->thread]].chosen;
-        const uint32_t place = waits->place_of_stack[wait->stack];
-        waits->is_for_work[wait - all->items] =
-            wait->state == STATE_BLOCKED && place != NONE &&
-            (waits->places.items[place].is_idle || (chosen && goes_with(waits, wait, chosen)));
+    vec_foreach (waiter, &waiters->all) {
+        const WaitPlace *chosen = habits[search->lives->of_thread[waiter->thread]].chosen;
+        const uint32_t place = waits->place_of_stack[waiter->stack];
+        waits->is_for_work[waiter - waiters->all.items] =
+            waiter->state == STATE_BLOCKED && place != NONE &&
+            (waits->places.items[place].is_idle || (chosen && goes_with(waits, waiter, chosen)));
     }
 }
 
@@ -189,10 +185,10 @@ static bool take_matching(const SpanSearch *search, const char *pattern, WorkWai
     if (!match_stacks(search->labels, pattern, matches, &problem))
         return fail_pattern(error, "--idle-in", pattern, &problem);
     bool is_found = false;
-    for (size_t i = 0; i < profile->waits.count; i++) {
-        const Interval *wait = &profile->waits.items[i];
+    for (size_t i = 0; i < search->waiters->all.count; i++) {
+        const Waiter *waiter = &search->waiters->all.items[i];
         const bool is_for_work =
-            wait->state == STATE_BLOCKED && matches[wait->stack] && waits->place_of_stack[wait->stack] != NONE;
+            waiter->state == STATE_BLOCKED && matches[waiter->stack] && waits->place_of_stack[waiter->stack] != NONE;
         waits->is_for_work[i] |= is_for_work;
         is_found |= is_for_work;
     }
@@ -202,7 +198,7 @@ static bool take_matching(const SpanSearch *search, const char *pattern, WorkWai
 bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkWaits *waits, Error *error)
 {
     const Profile *profile = search->profile;
-    *waits = (WorkWaits){xcalloc(profile->waits.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, 1),
+    *waits = (WorkWaits){xcalloc(search->waiters->all.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, 1),
                          .place_of_stack = indices_new(profile->stacks.count)};
     survey(search, waits);
     if (!idle_in->count)
@@ -213,9 +209,9 @@ bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkW
             return false;
         }
     }
-    for (size_t i = 0; i < profile->waits.count; i++)
+    for (size_t i = 0; i < search->waiters->all.count; i++)
         if (waits->is_for_work[i])
-            waits->places.items[waits->place_of_stack[profile->waits.items[i].stack]].is_for_work = true;
+            waits->places.items[waits->place_of_stack[search->waiters->all.items[i].stack]].is_for_work = true;
     return true;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 } WaitPlace;
 
 typedef struct {
-    bool *is_for_work;        /* for each wait */
+    bool *is_for_work;        /* for each waiter */
     uint8_t *traits;          /* for each stack of a wait or a waker */
     uint32_t *place_of_stack; /* for each stack of a blocked wait, unless it is a mark; else NONE */
     VEC(WaitPlace) places;

@@ -62,7 +62,7 @@ void waiters_on_paths(const Result *result, const bool *is_chosen, WordVec *wait
 {
     const Profile *profile = result->profile;
     const Waiters *all = analysis_waiters(result->analysis);
-    AUTO_FREE bool *is_listed = xcalloc(all->first_waits.count, sizeof(bool));
+    AUTO_FREE bool *is_listed = xcalloc(all->all.count, sizeof(bool));
     for (size_t i = 0; i < profile->waits.count && !result_is_cancelled(result); i++) {
         const Sample wait = profile_sample(profile, profile_first_wait(profile) + i);
         uint32_t waiter = all->of_wait[i], path = is_listed[waiter] ? NONE : result_path_of(result, &wait);

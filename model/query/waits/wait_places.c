@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/names/java_name.h"
 #include "model/query/filter/library_paths.h"
+#include "model/query/waits/waiter_table.h"
 
 static const char *const runtime_dsos[] = {"libc.",    "libc-",     "libpthread", "librt.",   "librt-", "ld-",
                                            "ld64.",    "libstdc++", "libc++",     "libgcc_s", "[vdso",  "libaio",
@@ -178,22 +179,18 @@ bool wait_place_is_idle(const Profile *profile, const Stack *stack, FrameOfStack
 FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel)
 {
     FrameOfStack *places = xcalloc(profile->stacks.count + 1, sizeof *places);
-    AUTO_FREE bool *is_done = xcalloc(profile->stacks.count, sizeof(bool));
     AUTO_FREE uint32_t *program_frames = xcalloc(profile->locations.count, sizeof(uint32_t));
     for (size_t i = 0; i < profile->stacks.count; i++)
         places[i].level = profile->stacks.items[i].depth - 1;
-    for (size_t number = profile_first_wait(profile); number < profile->sample_count; number++) {
-        const uint32_t stack = profile_sample(profile, number).stack;
-        if (is_done[stack])
-            continue;
-        if (is_cancelled(cancel)) {
-            free(places);
-            return NULL;
-        }
-        places[stack] = find_place(profile, &profile->stacks.items[stack], program_frames);
-        is_done[stack] = true;
-    }
-    return places;
+    IndexVec stacks = list_wait_stacks(profile);
+    vec_foreach (stack, &stacks)
+        if (!is_cancelled(cancel))
+            places[*stack] = find_place(profile, &profile->stacks.items[*stack], program_frames);
+    vec_free(&stacks);
+    if (!is_cancelled(cancel))
+        return places;
+    free(places);
+    return NULL;
 }
 
 void stack_list_functions(const Profile *profile, const Stack *stack, FrameOfStack place, size_t most,

@@ -10,30 +10,28 @@
 /* Each profile numbers its waiters anew. */
 static char *stamp_of(Analysis *analysis)
 {
-    const IndexVec *waiters = &analysis_waiters(analysis)->first_waits;
-    uint64_t hash = waiters->count;
-    vec_foreach (first, waiters) {
-        const Interval *wait = &analysis->profile->waits.items[*first];
-        hash = hash_mix(hash + ((uint64_t)wait->stack << 32 | wait->thread));
-    }
+    const Waiters *waiters = analysis_waiters(analysis);
+    uint64_t hash = waiters->all.count;
+    vec_foreach (waiter, &waiters->all)
+        hash = hash_mix(hash + ((uint64_t)waiter->stack << 32 | waiter->thread));
     return xprintf("%08" PRIx32 "/", (uint32_t)hash_mix(hash + analysis->profile->derived_time_range.end));
 }
 
 static size_t count_waiters(Analysis *analysis)
 {
-    return analysis_waiters(analysis)->first_waits.count;
+    return analysis_waiters(analysis)->all.count;
 }
 
-static const Interval *first_wait(const Analysis *analysis, size_t waiter)
+static const Waiter *waiter_at(const Analysis *analysis, size_t waiter)
 {
-    return &analysis->profile->waits.items[analysis->waiters.first_waits.items[waiter]];
+    return &analysis->waiters.all.items[waiter];
 }
 
 /* It stays the same while a stream is compacted or loaded again, and as debug information comes. */
 static uint64_t hash_waiter(const Analysis *analysis, size_t waiter)
 {
     const Profile *profile = analysis->profile;
-    const Interval *wait = first_wait(analysis, waiter);
+    const Waiter *wait = waiter_at(analysis, waiter);
     uint32_t locations[LIMIT_STACK_DEPTH];
     const CallChain chain = stack_chain(&profile->stacks.items[wait->stack], locations);
     const Dso *dso = location_dso(profile, *locations);
@@ -47,7 +45,7 @@ static uint64_t hash_waiter(const Analysis *analysis, size_t waiter)
 
 static uint64_t with_thread(const Analysis *analysis, size_t waiter, uint64_t hash)
 {
-    return hash_mix(hash + (uint32_t)analysis->profile->threads.items[first_wait(analysis, waiter)->thread].tid);
+    return hash_mix(hash + (uint32_t)analysis->profile->threads.items[waiter_at(analysis, waiter)->thread].tid);
 }
 
 static void spell_hashes(const Analysis *analysis, const WordVec *waiters, bool has_threads, Buffer *text)
@@ -110,7 +108,7 @@ static bool keep_matching(Analysis *analysis, const char *pattern, bool *passes,
     if (!match_stacks(&analysis->labels, pattern, matches, &problem))
         return fail_pattern(error, "--waiting-in", pattern, &problem);
     for (size_t i = 0; i < count_waiters(analysis); i++)
-        passes[i] &= matches[first_wait(analysis, i)->stack];
+        passes[i] &= matches[waiter_at(analysis, i)->stack];
     return true;
 }
 
@@ -138,7 +136,7 @@ bool *waiters_passing(Analysis *analysis, const Query *query, size_t step, const
     bool *passes = xcalloc(count_waiters(analysis) + 1, sizeof(bool)), good = true;
     for (size_t i = 0; i < count_waiters(analysis); i++)
         passes[i] =
-            !idle || !(idle->threads[first_wait(analysis, i)->thread] || idle->stacks[first_wait(analysis, i)->stack]);
+            !idle || !(idle->threads[waiter_at(analysis, i)->thread] || idle->stacks[waiter_at(analysis, i)->stack]);
     bool is_chosen = keep_chosen(analysis, chosen, passes);
     if (chosen && !is_chosen)
         error_set(note, "the waits were chosen among other samples, so %s",
