@@ -37,23 +37,6 @@ void samples_add(Samples *samples, const Sample *sample)
     samples->count++;
 }
 
-/* Column by column, which is several times as fast. */
-void samples_add_rows(Samples *samples, const Sample *rows, size_t count)
-{
-    samples_reserve(samples, count);
-#define COPY(name, Type, usual)                                                                                        \
-    for (Type *column = samples->name + samples->count, *to = column; to < column + count; to++)                       \
-        *to = rows[to - column].name;
-#define COPY_IF_UNUSUAL(name, Type, usual)                                                                             \
-    for (size_t row = 0; !samples->name && row < count; row++)                                                         \
-        if (rows[row].name != (usual))                                                                                 \
-            samples_set(samples, samples->count, &rows[row]);                                                          \
-    if (samples->name)                                                                                                 \
-    COPY(name, Type, usual)
-    SAMPLE_COLUMNS(COPY, COPY_IF_UNUSUAL)
-    samples->count += count;
-}
-
 void samples_add_all(Samples *samples, const Samples *more)
 {
     samples_reserve(samples, more->count);

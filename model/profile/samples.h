@@ -46,7 +46,6 @@ static inline Sample samples_get(const Samples *samples, size_t row)
 
 void samples_set(Samples *samples, size_t row, const Sample *sample);
 void samples_add(Samples *samples, const Sample *sample);
-void samples_add_rows(Samples *samples, const Sample *rows, size_t count);
 void samples_add_all(Samples *samples, const Samples *more);
 void samples_reserve(Samples *samples, size_t more);
 void samples_free(Samples *samples);

@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Measures how long a million spans take to load and how soon keys are answered at 100,000."""
+import json
 import os
 import select
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 from keys import seconds_to_answer
-from peers import PROJECT, benchmark_parser
+from peers import PROJECT, benchmark_parser, bring_into_cache, compile_workload, measure, record
 from scale import repeat_samples
 
 sys.path.insert(0, str(PROJECT / "tests/e2e"))
@@ -73,6 +75,39 @@ def write_input(kind: str, count: int, work: Path) -> list:
     return [path, "--symfs", symfs(), *["--spans", f"file:{log}"] * (kind == "file")]
 
 
+def record_requests(path: Path, count: int, *recorder: object) -> list:
+    if not path.exists():
+        program = compile_workload("requests.cpp", path.parent / "requests", "-fno-omit-frame-pointer")
+        measure([*recorder, "-o", path, "--", program, count])
+    return [path]
+
+
+def log_for(cgbrowse: Path, recording: Path, log: Path) -> list:
+    """A million spans within its first ten seconds."""
+    if not log.exists():
+        first = subprocess.check_output([cgbrowse, "script", "--json", "--time", "0-0.01", recording]).splitlines()[0]
+        starts = (json.loads(first)["time"] / 1e9 + i / 1e5 for i in range(10**6))
+        log.write_text("".join(f"{start:.6f} {start + 1e-5 + i * 7919 % 997 / 1e6:.6f} GET\n"
+                               for i, start in enumerate(starts)))
+    return [recording, "--spans", f"file:{log}"]
+
+
+def recorded_inputs(cgbrowse: Path, work: Path) -> dict[str, list]:
+    """Both the client and the server wait for work, so a request makes two busy spans."""
+    samples, ours = record("frame-pointers", work), [cgbrowse, "record", "--stdio", "--call-graph", "fp"]
+    perfs = ["perf", "record", "-m", "64M", "-g", "-e", "cpu-clock/freq=999/", "-e", "context-switches/period=1/",
+             "--switch-events"]
+    return {"samples": [samples],
+            "log": log_for(cgbrowse, samples, work / "frame-pointers.log"),
+            "record --spans": record_requests(work / "requests-probes.data", 10**6, *ours, "--spans", "handle"),
+            "busy": record_requests(work / "requests-switches.data", 505_000, *perfs),
+            "busy, with wakers": record_requests(work / "requests-wakers.data", 505_000, *ours, "--waits")}
+
+
+def count_spans(cgbrowse: Path, words: list) -> int:
+    return int(subprocess.check_output([cgbrowse, "spans", *words], stderr=subprocess.DEVNULL).split()[1])
+
+
 def cpu_seconds(terminal: Pty) -> float:
     """Of all its threads, those that have ended too. This is the kernel's number for the clock of a process."""
     return time.clock_gettime(~terminal.process.pid << 3 | 2)
@@ -105,18 +140,19 @@ def medians(runs: list[tuple[float, float]]) -> tuple[float, float]:
     return statistics.median(wall for wall, _ in runs), statistics.median(cpu for _, cpu in runs)
 
 
-def print_loading(cgbrowse: Path, work: Path, runs: int) -> None:
+def print_loading(cgbrowse: Path, inputs: dict[str, list], runs: int) -> None:
     """The kinds take turns, as the speed of a machine varies."""
-    inputs = {kind: write_input(kind, 10**6, work) for kind in ("samples", "samples of a probe", *SPAN_KINDS)}
     times: dict[str, list] = {kind: [] for kind in inputs}
     for _ in range(runs):
         for kind, words in inputs.items():
-            times[kind].append(time_keys(cgbrowse, words, "|7" if kind in SPAN_KINDS else "|6", True))
-    print("A million, from the start of the browser to the screen that shows them")
+            bring_into_cache(words[0], False)
+            both = [time_keys(cgbrowse, words, "|6" if kind.startswith("samples") else "|7", True) for _ in range(2)]
+            times[kind].append(both[1])
     plain_wall, plain_cpu = medians(times["samples"])
-    for kind in inputs:
+    for kind, words in inputs.items():
         wall, cpu = medians(times[kind])
-        print(f"  {kind:22}{wall:6.0f} ms, {wall / plain_wall:.1f}x{cpu:8.0f} ms of CPU, {cpu / plain_cpu:.1f}x")
+        spans = "" if kind.startswith("samples") else f"{count_spans(cgbrowse, words):10} spans"
+        print(f"  {kind:22}{wall:6.0f} ms, {wall / plain_wall:.1f}x{cpu:8.0f} ms of CPU, {cpu / plain_cpu:.1f}x{spans}")
 
 
 def print_keys(cgbrowse: Path, work: Path, runs: int) -> None:
@@ -130,13 +166,19 @@ def print_keys(cgbrowse: Path, work: Path, runs: int) -> None:
 def main() -> None:
     parser = benchmark_parser(__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", choices=["loading", "keys"])
+    parser.add_argument("--only", choices=["recorded", "generated", "keys"])
     arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    if arguments.only != "keys":
-        print_loading(arguments.cgbrowse, arguments.work, arguments.runs)
-    if arguments.only != "loading":
-        print_keys(arguments.cgbrowse, arguments.work, arguments.runs)
+    cgbrowse, work, runs = arguments.cgbrowse, arguments.work, arguments.runs
+    work.mkdir(parents=True, exist_ok=True)
+    if arguments.only in (None, "recorded"):
+        print("A million that are recorded, from the start of the browser to the screen that shows them")
+        print_loading(cgbrowse, recorded_inputs(cgbrowse, work), runs)
+    if arguments.only in (None, "generated"):
+        print("A million that are generated")
+        kinds = "samples", "samples of a probe", *SPAN_KINDS
+        print_loading(cgbrowse, {kind: write_input(kind, 10**6, work) for kind in kinds}, runs)
+    if arguments.only in (None, "keys"):
+        print_keys(cgbrowse, work, runs)
 
 
 if __name__ == "__main__":

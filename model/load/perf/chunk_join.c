@@ -74,8 +74,8 @@ static void join_chunk(ChunkJoin *join, size_t index)
     }
     if (join->merges)
         sample_merger_add(&join->merger, &joined->tables->samples, chunk->samples.items, chunk->samples.count);
-    else
-        samples_add_rows(&joined->tables->samples, chunk->samples.items, chunk->samples.count);
+    for (size_t i = 0; !join->merges && i < chunk->samples.count; i++)
+        samples_add(&joined->tables->samples, &chunk->samples.items[i]);
     vec_append(&joined->counters, chunk->counters.items, chunk->counters.count);
     vec_append(&joined->traces, chunk->traces.items, chunk->traces.count);
 }
