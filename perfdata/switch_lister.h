@@ -49,7 +49,8 @@ static inline void list_switch(SwitchLister *lister, uint64_t time, int32_t tid,
 void switch_lister_date_buffer(SwitchLister *lister, uint64_t id, int32_t cpu, uint64_t time);
 
 /* The quick way for a switch record that is laid out like the one before. False otherwise. */
-static inline bool switch_lister_add_like_last(SwitchLister *lister, const Record *record)
+static inline __attribute__((always_inline)) bool switch_lister_add_like_last(SwitchLister *lister,
+                                                                              const Record *record)
 {
     Cursor body = record->body;
     TrailerPlaces places = lister->places;

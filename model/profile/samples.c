@@ -81,15 +81,17 @@ static void sort_together(Samples *samples, Range rows)
     } *order = xreallocarray(NULL, count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
         order[i].time = samples->time[first + i];
-        order[i].row = first + i;
+        order[i].row = i;
     }
     sort_by_leading_key(order, count, sizeof *order);
-    /* The times have served, and make room for each column in turn. */
+    AUTO_FREE void *before = xreallocarray(NULL, count, sizeof(uint64_t));
 #define REORDER(name, Type, usual)                                                                                     \
-    for (size_t i = 0; samples->name && i < count; i++)                                                                \
-        order[i].time = samples->name[order[i].row];                                                                   \
-    for (size_t i = 0; samples->name && i < count; i++)                                                                \
-        samples->name[first + i] = (Type)order[i].time;
+    if (samples->name) {                                                                                               \
+        const Type *from = memcpy(before, samples->name + first, count * sizeof(Type));                                \
+        Type *restrict to = samples->name + first;                                                                     \
+        for (size_t i = 0; i < count; i++)                                                                             \
+            to[i] = from[order[i].row];                                                                                \
+    }
     SAMPLE_COLUMNS(REORDER, REORDER)
 }
 

@@ -126,14 +126,15 @@ const bool *analysis_usual_own_frames(Analysis *analysis)
 const IdleThreads *analysis_idle(Analysis *analysis)
 {
     const FrameOfStack *places = analysis_wait_places(analysis);
-    bool is_known =
-        analysis->idle.threads || (places && idle_find(analysis->profile, places, analysis->cancel, &analysis->idle));
+    bool is_known = analysis->idle.threads || (places && idle_find(analysis->profile, analysis_waiters(analysis),
+                                                                   places, analysis->cancel, &analysis->idle));
     return is_known ? &analysis->idle : NULL;
 }
 
 const FrameOfStack *analysis_wait_places(Analysis *analysis)
 {
     if (!analysis->wait_places)
-        analysis->wait_places = wait_places_find(analysis->profile, analysis->cancel);
+        analysis->wait_places =
+            wait_places_find(analysis->profile, &analysis_waiters(analysis)->stacks, analysis->cancel);
     return analysis->wait_places;
 }

@@ -169,9 +169,8 @@ static const char *place_among(const char *const names[2], const char *file, boo
                                             (Frame[]){frames[i], frames[is_inlined || i], frames[1]});
     uint32_t stack = builder_add_stack(builder, (CallChain){locations, 2, 2, (uint8_t)end});
     builder_add_event(builder, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
-    vec_push(builder_waits(builder), (Interval){.stack = stack, .state = STATE_BLOCKED});
     builder_finish(builder);
-    AUTO_FREE FrameOfStack *places = wait_places_find(profile, &(Cancel){0});
+    AUTO_FREE FrameOfStack *places = wait_places_find(profile, &(IndexVec){&stack, .count = 1}, &(Cancel){0});
     const FrameOfStack place = wait_place_shown(profile, &profile->stacks.items[stack], *places);
     uint32_t frame = MAX(place.frame, profile->locations.items[locations[1 - place.level]].first_frame);
     const char *name = names[frame_at(profile, frame)->function == frames[1].function];

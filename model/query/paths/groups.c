@@ -55,11 +55,11 @@ static Weigher weigher_new(const Grouping *grouping, const SeriesList *list)
 /* The stacks of samples in time order lie all over memory. Each line asks for what the next will read. */
 static inline __attribute__((always_inline)) void expect_costs(const Weigher *weigher, size_t number, size_t end)
 {
-    enum { AHEAD = 12 };
+    enum { AHEAD = 12, FIT_IN_CACHE = 1 << 12 };
     const Profile *profile = weigher->grouping->filter->profile;
     const Groups *groups = weigher->groups;
     const uint32_t *rows = groups->latest ? groups->latest : groups->stacks.ranks;
-    if (number + (size_t)2 * AHEAD >= end)
+    if (number + (size_t)2 * AHEAD >= end || profile->stacks.count < FIT_IN_CACHE)
         return;
     __builtin_prefetch(&rows[profile_sample(profile, number + (size_t)2 * AHEAD).stack]);
     const uint32_t row = rows[profile_sample(profile, number + AHEAD).stack], known = row == NONE ? 0 : row;

@@ -95,10 +95,8 @@ bool work_waits_share_chain(const WorkWaits *waits, uint32_t stack, uint32_t oth
 
 static void survey(const SpanSearch *search, WorkWaits *waits)
 {
-    IndexVec stacks = list_wait_stacks(search->profile);
-    vec_foreach (stack, &stacks)
+    vec_foreach (stack, &search->waiters->stacks)
         waits->traits[*stack] = is_cancelled(search->cancel) ? 0 : traits_of(search, *stack);
-    vec_free(&stacks);
     Interner chains = {0};
     Map places = {0};
     vec_foreach (waiter, &search->waiters->all) {

@@ -14,7 +14,7 @@ static const double least_blocked_in_all = 0.9;
 
 /* A thread under all its names. */
 typedef struct {
-    uint64_t start, end;
+    Range extent;
     uint64_t ran, waited, blocked, unplaced;
     uint64_t longest, second_longest;
     uint32_t home;           /* the stay with the most time */
@@ -59,32 +59,27 @@ static uint64_t place_of(IdleSearch *survey, uint32_t index)
                1;
 }
 
-static void add_wait(IdleSearch *survey, const Interval *wait)
+static void add_waiter(IdleSearch *survey, const Waiter *waiter)
 {
-    uint32_t index = survey->task_of_thread[wait->thread];
+    uint32_t index = survey->task_of_thread[waiter->thread];
     ThreadWaits *task = &survey->tasks.items[index];
-    if (time_is_real(wait->start)) {
-        task->start = MIN(task->start, wait->start);
-        task->end = MAX(task->end, interval_time(wait).end);
-    }
-    task->waited += wait->duration;
-    if (wait->state != STATE_BLOCKED)
+    task->extent = range_around(task->extent, waiter->extent);
+    task->waited += waiter->time;
+    if (waiter->state != STATE_BLOCKED)
         return;
-    task->blocked += wait->duration;
-    task->second_longest = MAX(task->second_longest, MIN(task->longest, wait->duration));
-    task->longest = MAX(task->longest, wait->duration);
-    if (stack_dso(survey->profile, &survey->profile->stacks.items[wait->stack], 0)->is_made_up) {
-        task->unplaced += wait->duration;
-        task->unplaced_stack = wait->stack;
+    task->blocked += waiter->time;
+    task->second_longest = MAX(MAX(task->second_longest, waiter->second_longest), MIN(task->longest, waiter->longest));
+    task->longest = MAX(task->longest, waiter->longest);
+    if (stack_dso(survey->profile, &survey->profile->stacks.items[waiter->stack], 0)->is_made_up) {
+        task->unplaced += waiter->time;
+        task->unplaced_stack = waiter->stack;
         return;
     }
-    uint64_t place = place_of(survey, wait->stack);
-    uint32_t stay = task->home != NONE && survey->stays.items[task->home].place == place
-                        ? task->home
-                        : map_intern(&survey->stay_index, place, index, vec_next_index(&survey->stays));
+    uint64_t place = place_of(survey, waiter->stack);
+    uint32_t stay = map_intern(&survey->stay_index, place, index, vec_next_index(&survey->stays));
     if (stay == survey->stays.count)
-        vec_push(&survey->stays, (WaitsInPlace){place, 0, wait->stack});
-    survey->stays.items[stay].time += wait->duration;
+        vec_push(&survey->stays, (WaitsInPlace){place, 0, waiter->stack});
+    survey->stays.items[stay].time += waiter->time;
     if (task->home == NONE || survey->stays.items[stay].time > survey->stays.items[task->home].time)
         task->home = stay;
 }
@@ -106,7 +101,7 @@ static void list_tasks(IdleSearch *survey)
     const Profile *profile = survey->profile;
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (survey->task_of_thread[i] == survey->tasks.count)
-            vec_push(&survey->tasks, (ThreadWaits){UINT64_MAX, .home = NONE});
+            vec_push(&survey->tasks, (ThreadWaits){.home = NONE});
         ThreadWaits *task = &survey->tasks.items[survey->task_of_thread[i]];
         task->session = thread_session(profile, &profile->threads.items[i]);
         task->comm = profile->threads.items[i].comm;
@@ -131,9 +126,9 @@ static void find_quiet_tasks(IdleSearch *survey, Map *quiet_in_place)
 {
     AUTO_FREE uint64_t *longest_lives = xcalloc(survey->profile->runs.count, sizeof *longest_lives);
     vec_foreach (task, &survey->tasks)
-        longest_lives[task->session] = MAX(longest_lives[task->session], task->end - MIN(task->start, task->end));
+        longest_lives[task->session] = MAX(longest_lives[task->session], range_length(task->extent));
     vec_foreach (task, &survey->tasks) {
-        uint64_t life = task->end - MIN(task->start, task->end), running = life - MIN(task->waited, life);
+        uint64_t life = range_length(task->extent), running = life - MIN(task->waited, life);
         WaitsInPlace home = task->home == NONE ? (WaitsInPlace){0} : survey->stays.items[task->home];
         task->is_quiet = task->blocked && (double)task->blocked >= least_blocked * (double)(task->blocked + running) &&
                          (double)task->blocked >= least_blocked_in_all * (double)(task->blocked + task->ran) &&
@@ -199,7 +194,8 @@ void idle_describe(const IdleThreads *idle, size_t most, Buffer *text)
         buffer_printf(text, ", and those in %zu more places", idle->places.count - most);
 }
 
-bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *cancel, IdleThreads *idle)
+bool idle_find(const Profile *profile, const Waiters *waiters, const FrameOfStack *wait_places, Cancel *cancel,
+               IdleThreads *idle)
 {
     AUTO_FREE uint32_t *task_of_thread = thread_lives_find(profile).of_thread;
     AUTO_FREE uint64_t *place_of_stack = xcalloc(profile->stacks.count, sizeof(uint64_t));
@@ -208,8 +204,8 @@ bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *
     IdleSearch survey = {profile, wait_places, idle->stacks, .task_of_thread = task_of_thread,
                          .place_of_stack = place_of_stack};
     list_tasks(&survey);
-    for (size_t i = 0; i < profile->waits.count && !is_cancelled(cancel); i++)
-        add_wait(&survey, &profile->waits.items[i]);
+    for (size_t i = 0; i < waiters->all.count && !is_cancelled(cancel); i++)
+        add_waiter(&survey, &waiters->all.items[i]);
     add_running_time(&survey, cancel);
     Map quiet_in_place = {0};
     find_quiet_tasks(&survey, &quiet_in_place);

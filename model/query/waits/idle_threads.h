@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "model/query/waits/wait_places.h"
+#include "model/query/waits/waiter_table.h"
 
 /* A function in which idle threads wait. */
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 } IdleThreads;
 
 /* False if cancelled, and nothing is set. */
-bool idle_find(const Profile *profile, const FrameOfStack *wait_places, Cancel *cancel, IdleThreads *idle);
+bool idle_find(const Profile *profile, const Waiters *waiters, const FrameOfStack *wait_places, Cancel *cancel,
+               IdleThreads *idle);
 /* Appends what is left out, as in "4 threads in take_job, 1 in main". It names at most so many places. */
 void idle_describe(const IdleThreads *idle, size_t most, Buffer *text);
 void idle_free(IdleThreads *idle);

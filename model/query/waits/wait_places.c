@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "model/names/java_name.h"
 #include "model/query/filter/library_paths.h"
-#include "model/query/waits/waiter_table.h"
 
 static const char *const runtime_dsos[] = {"libc.",    "libc-",     "libpthread", "librt.",   "librt-", "ld-",
                                            "ld64.",    "libstdc++", "libc++",     "libgcc_s", "[vdso",  "libaio",
@@ -176,17 +175,15 @@ bool wait_place_is_idle(const Profile *profile, const Stack *stack, FrameOfStack
     return starts_with_any(name + (*name == '<'), idle_functions); /* a type of Rust's may stand in brackets */
 }
 
-FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel)
+FrameOfStack *wait_places_find(const Profile *profile, const IndexVec *wait_stacks, Cancel *cancel)
 {
     FrameOfStack *places = xcalloc(profile->stacks.count + 1, sizeof *places);
     AUTO_FREE uint32_t *program_frames = xcalloc(profile->locations.count, sizeof(uint32_t));
     for (size_t i = 0; i < profile->stacks.count; i++)
         places[i].level = profile->stacks.items[i].depth - 1;
-    IndexVec stacks = list_wait_stacks(profile);
-    vec_foreach (stack, &stacks)
+    vec_foreach (stack, wait_stacks)
         if (!is_cancelled(cancel))
             places[*stack] = find_place(profile, &profile->stacks.items[*stack], program_frames);
-    vec_free(&stacks);
     if (!is_cancelled(cancel))
         return places;
     free(places);

@@ -11,7 +11,7 @@ typedef struct {
 } FrameOfStack;
 
 /* For each stack, in new memory; the leaf for those of no wait. NULL if cancelled. */
-FrameOfStack *wait_places_find(const Profile *profile, Cancel *cancel);
+FrameOfStack *wait_places_find(const Profile *profile, const IndexVec *wait_stacks, Cancel *cancel);
 
 /* The frame that stands for the wait in rows: the place, or if that has no name the library call that it made. */
 FrameOfStack wait_place_shown(const Profile *profile, const Stack *stack, FrameOfStack place);

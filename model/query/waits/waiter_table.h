@@ -7,17 +7,16 @@ typedef struct {
     uint32_t stack, thread;
     State state;
     uint32_t count;
-    uint64_t time;
+    uint64_t time, longest, second_longest;
+    Range extent; /* from its first wait to its last; empty unless they have times */
 } Waiter;
 
 /* In the order of their first waits. */
 typedef struct {
     VEC(Waiter) all;
     uint32_t *of_wait;
+    IndexVec stacks; /* of the waits and their wakers, each once */
 } Waiters;
 
 Waiters waiters_find(const Profile *profile);
 void waiters_free(Waiters *waiters);
-
-/* Those of the waits and their wakers, each once. */
-IndexVec list_wait_stacks(const Profile *profile);
