@@ -64,6 +64,13 @@ static inline __attribute__((always_inline)) bool switch_lister_add_like_last(Sw
     uint64_t time = trailer_field(body, places.time, 0);
     if (lister->dates_losses)
         switch_lister_date_buffer(lister, lister->id, cpu, time);
+    /* The sample of sched_switch comes just before, and knows the state better. One entry can tell of both. */
+    const Switch *last = lister->switches.count ? &vec_last(&lister->switches) : NULL;
+    if (kind != SWITCH_IN && last && last->tid == tid && last->time <= time &&
+        (last->kind == TRACED_BLOCKED || last->kind == TRACED_PREEMPTED)) {
+        kind = last->kind == TRACED_BLOCKED ? SWITCH_BLOCKED : SWITCH_PREEMPTED;
+        lister->switches.count--;
+    }
     list_switch(lister, time, tid, cpu, kind);
     return true;
 }

@@ -258,7 +258,8 @@ static void take_switch(Follower *follower, const Switch *at, size_t played_samp
     ThreadState *task = task_of_tid(follower, tid, at->time);
     State state = state_after(at);
     bool is_exit = at->kind == SWITCH_EXIT || at->kind == TRACED_EXIT;
-    task->is_recorded |= at->kind < TRACED_IN;
+    if (!task->is_recorded && at->kind < TRACED_IN)
+        task->is_recorded = true;
     if (at->kind == SWITCH_FORK)
         start_thread(follower, task, at);
     else if (at->kind == SWITCH_EXEC)
@@ -286,7 +287,8 @@ static void take_sample(Follower *follower, size_t row)
         return;
     const Sample sample = samples_get(&deriver->input.samples, row);
     const EventRole role = deriver->plan.roles.items[sample.event];
-    task->is_recorded |= role != ROLE_WAKING;
+    if (!task->is_recorded && role != ROLE_WAKING)
+        task->is_recorded = true;
     if (!role || role == ROLE_OFF_CPU)
         return;
     task->thread = sample.thread;

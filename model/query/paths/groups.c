@@ -52,14 +52,19 @@ static Weigher weigher_new(const Grouping *grouping, const SeriesList *list)
     return weigher;
 }
 
+static inline unsigned series_of(const Weigher *weigher, uint16_t event, State state, uint32_t thread)
+{
+    return weigher->of_kind[event * (unsigned)STATES + state] & weigher->of_thread[thread];
+}
+
 /* The stacks of samples in time order lie all over memory. Each line asks for what the next will read. */
 static inline __attribute__((always_inline)) void expect_costs(const Weigher *weigher, size_t number, size_t end)
 {
-    enum { AHEAD = 12, FIT_IN_CACHE = 1 << 12 };
+    enum { AHEAD = 12 };
     const Profile *profile = weigher->grouping->filter->profile;
     const Groups *groups = weigher->groups;
     const uint32_t *rows = groups->latest ? groups->latest : groups->stacks.ranks;
-    if (number + (size_t)2 * AHEAD >= end || profile->stacks.count < FIT_IN_CACHE)
+    if (number + (size_t)2 * AHEAD >= end)
         return;
     __builtin_prefetch(&rows[profile_sample(profile, number + (size_t)2 * AHEAD).stack]);
     const uint32_t row = rows[profile_sample(profile, number + AHEAD).stack], known = row == NONE ? 0 : row;
@@ -79,8 +84,7 @@ static void weigh_range(Weigher *whole, Range samples)
     for (size_t number = samples.start; number < samples.end && !is_cancelled(cancel); number++) {
         expect_costs(&weigher, number, samples.end);
         const Sample sample = filter_sample(filter, number);
-        unsigned set =
-            weigher.of_kind[sample.event * (unsigned)STATES + sample_state(&sample)] & weigher.of_thread[sample.thread];
+        unsigned set = series_of(&weigher, sample.event, sample_state(&sample), sample.thread);
         Cost sides[MOST_SERIES];
         if (set && weigher.all) {
             cost_divide_by_time(sides, weigher.series, filter, &sample);
@@ -107,6 +111,28 @@ static void weigh_range(Weigher *whole, Range samples)
     whole->latest = latest;
 }
 
+/* The waits of off-cpu have been summed by their waiters. */
+static void weigh_all(Weigher *weigher)
+{
+    Analysis *analysis = weigher->grouping->analysis;
+    const Profile *profile = analysis->profile;
+    const Range all = weigher->samples,
+                waits = {profile_first_wait(profile), profile_first_wait(profile) + profile->waits.count};
+    if (weigher->grouping->filter->weights.is_one || !range_length(range_common(all, waits))) {
+        weigh_range(weigher, all);
+        return;
+    }
+    weigh_range(weigher, (Range){all.start, waits.start});
+    weigh_range(weigher, (Range){waits.end, all.end});
+    vec_foreach (waiter, &analysis_waiters(analysis)->all) {
+        Cost *cost =
+            cost_row(weigher->series, weigher->groups->own_costs.items, group_cost_row(weigher->groups, waiter->stack));
+        for (unsigned set = series_of(weigher, *profile->wait_events, waiter->state, waiter->thread); set;
+             set &= set - 1)
+            cost_add_one(&cost[__builtin_ctz(set)], &waiter->cost);
+    }
+}
+
 /* Once for all queries that weigh the samples alike. NULL if cancelled. */
 static StackCosts *weigh_stacks(Weigher weigher)
 {
@@ -119,7 +145,7 @@ static StackCosts *weigh_stacks(Weigher weigher)
     StackCosts costs = {costs_new(weigher.series, analysis->profile->stacks.count), .series = *weigher.series,
                         .column = column, .users = 1};
     weigher.groups = &(Groups){.stacks = *analysis_ordered_stacks(analysis), .own_costs.items = costs.rows};
-    weigh_range(&weigher, weigher.samples);
+    weigh_all(&weigher);
     if (is_cancelled(analysis->cancel)) {
         free(costs.rows);
         return NULL;

@@ -105,8 +105,8 @@ static void survey(const SpanSearch *search, WorkWaits *waits)
             continue;
         uint32_t *place = &waits->place_of_stack[waiter->stack];
         *place = *place == NONE ? place_of(search, waiter->stack, &chains, &places, waits) : *place;
-        waits->places.items[*place].count += waiter->count;
-        waits->places.items[*place].time += waiter->time;
+        waits->places.items[*place].count += waiter->cost.count;
+        waits->places.items[*place].time += waiter->cost.weight;
     }
     map_free(&places);
     interner_free(&chains);

@@ -64,14 +64,14 @@ static void add_waiter(IdleSearch *survey, const Waiter *waiter)
     uint32_t index = survey->task_of_thread[waiter->thread];
     ThreadWaits *task = &survey->tasks.items[index];
     task->extent = range_around(task->extent, waiter->extent);
-    task->waited += waiter->time;
+    task->waited += waiter->cost.weight;
     if (waiter->state != STATE_BLOCKED)
         return;
-    task->blocked += waiter->time;
+    task->blocked += waiter->cost.weight;
     task->second_longest = MAX(MAX(task->second_longest, waiter->second_longest), MIN(task->longest, waiter->longest));
     task->longest = MAX(task->longest, waiter->longest);
     if (stack_dso(survey->profile, &survey->profile->stacks.items[waiter->stack], 0)->is_made_up) {
-        task->unplaced += waiter->time;
+        task->unplaced += waiter->cost.weight;
         task->unplaced_stack = waiter->stack;
         return;
     }
@@ -79,7 +79,7 @@ static void add_waiter(IdleSearch *survey, const Waiter *waiter)
     uint32_t stay = map_intern(&survey->stay_index, place, index, vec_next_index(&survey->stays));
     if (stay == survey->stays.count)
         vec_push(&survey->stays, (WaitsInPlace){place, 0, waiter->stack});
-    survey->stays.items[stay].time += waiter->time;
+    survey->stays.items[stay].time += waiter->cost.weight;
     if (task->home == NONE || survey->stays.items[stay].time > survey->stays.items[task->home].time)
         task->home = stay;
 }

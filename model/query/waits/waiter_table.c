@@ -2,8 +2,7 @@
 
 static void add_wait(Waiter *waiter, const Interval *wait)
 {
-    waiter->count++;
-    waiter->time += wait->duration;
+    cost_add_weight(&waiter->cost, &(Sample){.wait = wait}, wait->duration, 1);
     waiter->second_longest = MAX(waiter->second_longest, MIN(waiter->longest, wait->duration));
     waiter->longest = MAX(waiter->longest, wait->duration);
     waiter->extent = range_around(waiter->extent, interval_time(wait));

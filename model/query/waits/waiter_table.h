@@ -1,13 +1,13 @@
 /* Who waited, where and how. Waits that agree in those have one waiter, and a million waits have few. */
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/query/cost.h"
 
 typedef struct {
     uint32_t stack, thread;
     State state;
-    uint32_t count;
-    uint64_t time, longest, second_longest;
+    Cost cost; /* of its waits, in one series */
+    uint64_t longest, second_longest;
     Range extent; /* from its first wait to its last; empty unless they have times */
 } Waiter;
 
