@@ -315,7 +315,7 @@ static void examine_jfr_depth(const Result *result, Findings *findings)
 {
     uint64_t weight = 0;
     foreach_path (path, result)
-        weight += path_stack(result, path)->end == END_JFR_DEPTH ? path_cost(result, path)->weight : 0;
+        weight += path_stack(result, path)->end == END_JFR_DEPTH ? path_weight(result, path) : 0;
     if (weight)
         findings_add(findings, weight, "stacks are deeper than JFR's limit",
                      "it keeps the innermost frames, so the Total of outer functions is too low",

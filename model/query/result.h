@@ -148,12 +148,6 @@ static inline const Stack *path_stack(const Result *result, uint32_t path)
     return &result->groups.stacks.items[result->groups.stacks.ranks[path_group(result, path).stack]];
 }
 
-static inline const Cost *path_cost(const Result *result, uint32_t path)
-{
-    return cost_row(&result->series, result->groups.costs,
-                    group_cost_row(&result->groups, result->paths.items[path].group));
-}
-
 /* In the first series. */
 static inline Cost cost_between(RunningCosts running, uint32_t first, uint32_t end)
 {
@@ -180,10 +174,26 @@ static inline __attribute__((always_inline)) void expect_subtree_cost(const Resu
     __builtin_prefetch(&cost_row(&result->series, result->running.before, later->end)->count);
 }
 
-/* In the first series. */
+/* These are in the first series. */
+static inline Cost path_cost(const Result *result, uint32_t path)
+{
+    return cost_between(result->running, path, path + 1);
+}
+
 static inline uint64_t path_weight(const Result *result, uint32_t path)
 {
-    return cost_between(result->running, path, path + 1).weight;
+    return path_cost(result, path).weight;
+}
+
+/* The cost_size of a range of paths, for one of the events that are side by side. */
+static inline uint64_t paths_size(const Result *result, uint32_t event, uint32_t first, uint32_t end)
+{
+    const RunningCosts running = result->running;
+    const uint32_t sides = result->series.is_diff ? SIDES : 1;
+    Cost cost[SIDES] = {{0}};
+    for (uint32_t i = 0; i < sides; i++)
+        cost[i] = cost_between((RunningCosts){running.before + event + i, running.width}, first, end);
+    return cost_size(&result->series, cost);
 }
 
 /* In which only the chosen paths cost anything. Free its table. */

@@ -249,8 +249,8 @@ static void assert_same_costs(const Result *carried, const Result *fresh)
     assert_int_equal(carried->all->weight, fresh->all->weight);
     assert_int_equal(carried->paths.count, fresh->paths.count);
     foreach_path (path, fresh) {
-        assert_int_equal(path_cost(carried, path)->weight, path_cost(fresh, path)->weight);
-        assert_int_equal(path_cost(carried, path)->count, path_cost(fresh, path)->count);
+        assert_int_equal(path_weight(carried, path), path_weight(fresh, path));
+        assert_int_equal(path_cost(carried, path).count, path_cost(fresh, path).count);
     }
 }
 

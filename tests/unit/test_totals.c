@@ -99,7 +99,7 @@ static uint64_t weight_of_calls(const Result *result, Key caller, Key callee)
         bool calls = false;
         for (size_t i = 1; i < frames.count; i++)
             calls |= key_at(result, frames.items[i]) == caller && key_at(result, frames.items[i - 1]) == callee;
-        weight += calls ? path_cost(result, path)->weight : 0;
+        weight += calls ? path_weight(result, path) : 0;
     }
     vec_free(&frames);
     return weight;
@@ -153,7 +153,7 @@ static void check_dsos_and_lines(const Result *result, const Count *count)
     }
     foreach_path (path, result)
         if (frame_file(result->profile, path_leaf(&result->paths, path).frame))
-            with_lines += path_cost(result, path)->weight;
+            with_lines += path_weight(result, path);
     assert_int_equal(by_dso, *count->passed);
     assert_int_equal(by_line, with_lines);
     dso_costs_free(&dsos);

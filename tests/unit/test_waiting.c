@@ -35,7 +35,7 @@ static uint64_t weight_of_row(const Session *session)
     AUTO_FREE bool *is_in_row = view_cursor_paths(session->app->view);
     uint64_t weight = 0;
     foreach_path (path, result)
-        weight += is_in_row[path] ? path_cost(result, path)->weight : 0;
+        weight += is_in_row[path] ? path_weight(result, path) : 0;
     return weight;
 }
 

@@ -13,7 +13,7 @@ static void add_ends(const Result *result, Buffer *text)
     const Profile *profile = result->profile;
     Cost ends[END_KINDS] = {0};
     foreach_path (path, result)
-        cost_add(&(SeriesList){.count = 1}, &ends[path_stack(result, path)->end], path_cost(result, path));
+        cost_add_one(&ends[path_stack(result, path)->end], (Cost[]){path_cost(result, path)});
     buffer_printf(text, "How the %sstacks of ", profile_baseline(profile) ? "new run's " : "");
     buffer_add_safe(text, result_event(result)->name);
     buffer_add(text, result->passed->count == result->all->count ? " end\n" : " that pass the filters end\n");

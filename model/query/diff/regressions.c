@@ -144,7 +144,9 @@ static Cause explain(RegressionSearch *search, Key key)
     double total = cost_change(&result->series, key_total(result, key)), left = 0, self_left = 0;
     vec_foreach (call, &calls) {
         for (uint32_t path = call->at.path; path < call->end; path++) {
-            double change = search->is_unexplained[path] ? cost_change(&result->series, path_cost(result, path)) : 0;
+            Cost cost[MOST_SERIES] = {{0}};
+            cost_add_paths(result->running, cost, path, path + search->is_unexplained[path]);
+            const double change = cost_change(&result->series, cost);
             left += change;
             self_left += key_at(result, path_leaf(&result->paths, path)) == key ? change : 0;
             search->is_unexplained[path] = false;

@@ -49,7 +49,8 @@ void cover_draft_add_covered(CoverDraft *draft, uint32_t thread, Range time, con
     }
     const Lane lane = lane_of(cover, covered);
     Range part;
-    foreach_step(step, part, lane, time) cover_draft_add(draft, thread, part, step->depth, is_brief);
+    foreach_step (step, part, lane, time)
+        cover_draft_add(draft, thread, part, step->depth, is_brief);
 }
 
 Range cover_trim(const TimeCover *cover, uint32_t thread, Range time)
@@ -58,7 +59,8 @@ Range cover_trim(const TimeCover *cover, uint32_t thread, Range time)
         return time;
     const Lane lane = lane_of(cover, thread);
     Range part, covered = {0};
-    foreach_step(step, part, lane, time) covered = step->depth ? range_around(covered, part) : covered;
+    foreach_step (step, part, lane, time)
+        covered = step->depth ? range_around(covered, part) : covered;
     return range_length(covered) ? covered : time;
 }
 
@@ -128,7 +130,8 @@ static void add_by_kind(double sums[STRETCH_KINDS], const CoverStep *step, doubl
 static void add_covered_time(double sums[STRETCH_KINDS], Lane lane, Range time, double sign)
 {
     Range part;
-    foreach_step(step, part, lane, time) add_by_kind(sums, step, sign * (double)(part.end - part.start));
+    foreach_step (step, part, lane, time)
+        add_by_kind(sums, step, sign * (double)(part.end - part.start));
 }
 
 void cover_scale_to_running(TimeCover *cover, const Profile *profile, uint32_t lane_count, uint32_t wall_time)

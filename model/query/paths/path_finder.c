@@ -118,7 +118,7 @@ void find_paths(Result *result)
     const size_t row_size = result->series.count * sizeof(Cost);
     result->running =
         (RunningCosts){memset(xreallocarray(NULL, groups->count + 1, row_size), 0, row_size), result->series.count};
-    Shaper *shaper = shaper_new(result->profile, result->made_up, &result->query, &result->filter, &result->paths);
+    Shaper *shaper = shaper_new(result);
     work_in_parts(result->analysis, groups->count, 0, find_part, take_part, &(PathFinder){result, shaper, by_root});
     shaper_free(shaper);
     cost_add_paths(result->running, result->passed, 0, result->paths.count);

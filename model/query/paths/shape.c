@@ -52,11 +52,13 @@ static void list_shown_frames(const Shaper *shaper, size_t real_locations, PathT
         paths->outer_frames[paths->shown_frames[i]] = paths->shown_frames[i - 1];
 }
 
-Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Query *query, const Filter *filter,
-                   PathTable *paths)
+Shaper *shaper_new(Result *result)
 {
-    size_t real = made_up ? made_up->not_my_code : profile->locations.count;
-    Shaper shaper = {profile, query, filter, .paths = paths};
+    const MadeUpFrames *made_up = result->made_up;
+    const Query *query = &result->query;
+    PathTable *paths = &result->paths;
+    size_t real = result->analysis->profile->locations.count;
+    Shaper shaper = {result->profile, query, &result->filter, .paths = paths};
     list_shown_frames(&shaper, real, paths);
     if (made_up)
         shaper.stand_in =

@@ -1,15 +1,12 @@
 /* Turns a stack into the path that a query leaves of it. */
 #pragma once
 
-#include "model/query/paths/groups.h"
-#include "model/query/paths/paths.h"
+#include "model/query/result.h"
 
 typedef struct Shaper Shaper;
 
-/* Says in `paths` which frames each location shows. `made_up` may be NULL if the query neither splits stacks nor hides
- * functions. `profile` is then the real one. */
-Shaper *shaper_new(const Profile *profile, const MadeUpFrames *made_up, const Query *query, const Filter *filter,
-                   PathTable *paths);
+/* Says in the result's paths which frames each location shows. */
+Shaper *shaper_new(Result *result);
 void shaper_free(Shaper *shaper);
 
 /* What one thread remembers from one stack to the next. Only `reader.stack` and `hidden` need be zeroed. */

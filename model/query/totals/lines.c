@@ -201,7 +201,7 @@ uint32_t heaviest_callee(const Result *result, uint32_t dso, uint64_t start, uin
             if (!is_caller[reader.locations[level - 1]] ||
                 dso_is_kernel(location_dso(profile, callee)) != dso_is_kernel(&profile->dsos.items[dso]))
                 continue;
-            uint64_t weight = cost_size(&result->series, path_cost(result, path)) + 1;
+            uint64_t weight = paths_size(result, 0, path, path + 1) + 1;
             of_location[callee] += weight;
             of_function[frame_at(profile, location_plain_frame(&profile->locations.items[callee]))->function] += weight;
         }

@@ -14,8 +14,7 @@ typedef struct {
     uint32_t child_count, depth;
     Cost *self;     /* of the paths through it, those whose leaf it is */
     Cost *total;    /* all paths through it. Below a function whose Self is being divided, that is a part of the Self */
-    bool is_listed; /* as a function in a list. Its lines are then those of all its frames, even if it divides its Self
-                     */
+    bool is_listed; /* a function in a list, whose lines are those of all its frames */
     bool divides_self;
     bool is_built, has_children;
     FrameMarks marks;

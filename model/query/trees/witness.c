@@ -14,22 +14,12 @@ static inline bool is_heavier(const Result *result, uint32_t path, uint64_t weig
            (weight == best->weight && result->paths.items[path].group <= result->paths.items[best->at.path].group);
 }
 
-static inline uint64_t weigh_paths(const Result *result, uint32_t event, uint32_t first, uint32_t end)
-{
-    const RunningCosts running = result->running;
-    const uint32_t sides = result->series.is_diff ? SIDES : 1;
-    Cost cost[SIDES] = {{0}};
-    for (uint32_t i = 0; i < sides; i++)
-        cost[i] = cost_between((RunningCosts){running.before + event + i, running.width}, first, end);
-    return cost_size(&result->series, cost);
-}
-
 /* It strides over those that are too light even together. */
 static void find_heaviest_path(const Result *result, uint32_t event, const Subtree *subtree, WeighedPath *best)
 {
     PathFrame at = subtree->at;
     for (uint32_t stride = subtree->end - at.path; at.path < subtree->end;) {
-        uint64_t weight = weigh_paths(result, event, at.path, at.path + stride);
+        uint64_t weight = paths_size(result, event, at.path, at.path + stride);
         if (weight >= best->weight && stride > 1) {
             stride /= 2;
             continue;
@@ -85,7 +75,7 @@ static void *search_part(void *context, uint32_t first, uint32_t end)
     uint32_t level = 0; /* the reader's stack does not have the line before it */
     for (uint32_t index = first; index < end && !result_is_cancelled(result); index++) {
         const Path *path = &result->paths.items[index];
-        const uint64_t weight = weigh_paths(result, search->line.event, index, index + 1);
+        const uint64_t weight = paths_size(result, search->line.event, index, index + 1);
         if (!is_heavier(result, index, weight, &best))
             continue;
         const uint32_t shared = stack_reader_move(&reader, path->stack);
