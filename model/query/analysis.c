@@ -37,19 +37,11 @@ void analysis_free(Analysis *analysis)
     if (analysis->owns_ordered_stacks)
         ordered_stacks_free(&analysis->ordered_stacks);
     waiters_free(&analysis->waiters);
-    stack_costs_release(analysis->stack_costs);
+    free(analysis->stack_costs.rows);
     free(analysis->lives.of_thread);
     spans_release(analysis->spans);
     free(analysis->chain_verdicts);
     free(analysis);
-}
-
-void stack_costs_release(StackCosts *costs)
-{
-    if (!costs || --costs->users)
-        return;
-    free(costs->rows);
-    free(costs);
 }
 
 const OrderedStacks *analysis_ordered_stacks(Analysis *analysis)

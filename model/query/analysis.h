@@ -19,11 +19,10 @@ typedef struct {
 
 /* What the samples of each stack cost, in depth-first order. Most queries start from this, and look at no sample. */
 typedef struct {
-    Cost *rows;
+    Cost *rows; /* NULL until some are weighed */
     Cost all[MOST_SERIES];
     SeriesList series;
     WeightColumn column;
-    size_t users;
 } StackCosts;
 
 typedef struct {
@@ -42,15 +41,13 @@ typedef struct {
     Waiters waiters;
     ThreadLives lives;
     Spans *spans;            /* the latest */
-    StackCosts *stack_costs; /* the latest */
+    StackCosts stack_costs;  /* the latest */
     uint8_t *chain_verdicts; /* for each stack; see fp_chains.c */
 } Analysis;
 
 /* The options' progress holds the token. They and the profile must outlive the analysis. */
 Analysis *analysis_new(const Profile *profile, const SearchOptions *search, size_t workers);
 void analysis_free(Analysis *analysis);
-
-void stack_costs_release(StackCosts *costs);
 
 const OrderedStacks *analysis_ordered_stacks(Analysis *analysis);
 

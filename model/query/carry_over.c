@@ -29,16 +29,16 @@ static bool are_of_recorded_weights(const StackCosts *costs, const Profile *prof
 void carry_costs_over(Analysis *analysis, const Analysis *earlier)
 {
     const Profile *old = earlier->profile, *new = analysis->profile;
-    const StackCosts *known = earlier->stack_costs;
+    const StackCosts *known = &earlier->stack_costs;
     const size_t gone = ((uintptr_t) new->samples.time - (uintptr_t)old->samples.time) / sizeof(uint64_t);
-    if (!known || gone >= old->samples.count || old->samples.count - gone > new->samples.count ||
+    if (!known->rows || gone >= old->samples.count || old->samples.count - gone > new->samples.count ||
         !are_of_recorded_weights(known, old) || !are_of_recorded_weights(known, new))
         return;
     const SeriesList *series = &known->series;
     const uint32_t *ranks = analysis_ordered_stacks(analysis)->ranks;
-    StackCosts *costs = analysis->stack_costs = xmemdup(known, sizeof *known);
+    StackCosts *costs = &analysis->stack_costs;
+    *costs = *known;
     costs->rows = costs_new(series, new->stacks.count);
-    costs->users = 1;
     for (size_t rank = 0; rank < old->stacks.count; rank++)
         cost_add(series, cost_row(series, costs->rows, ranks[earlier->ordered_stacks.numbers[rank]]),
                  cost_row(series, known->rows, rank));

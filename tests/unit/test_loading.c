@@ -104,9 +104,10 @@ TEST(merged_samples_give_each_stack_the_same_cost)
              *of_merged = analysis_new(merged, &merging_options.search, 2);
     const Result *expected = result_new(of_plain, &(Query){0}, &(Error){0}),
                  *found = result_new(of_merged, &(Query){0}, &(Error){0});
-    for (size_t i = 0; i < plain->stacks.count; i++) {
-        assert_int_equal(found->groups.costs[i].weight, expected->groups.costs[i].weight);
-        assert_int_equal(found->groups.costs[i].count, expected->groups.costs[i].count);
+    assert_int_equal(found->paths.count, expected->paths.count);
+    foreach_path (path, expected) {
+        assert_int_equal(path_weight(found, path), path_weight(expected, path));
+        assert_int_equal(path_cost(found, path).count, path_cost(expected, path).count);
     }
     result_free(expected);
     result_free(found);

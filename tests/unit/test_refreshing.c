@@ -271,7 +271,7 @@ TEST(costs_that_are_carried_over_are_those_of_the_window)
                      *alone = analysis_new(snapshot->profile, &search, 1);
             if (earlier)
                 carry_costs_over(later, earlier);
-            carried_count += later->stack_costs != NULL;
+            carried_count += later->stack_costs.rows != NULL;
             const Result *carried = result_new(later, &query, &(Error){0}),
                          *fresh = result_new(alone, &query, &(Error){0});
             assert_same_costs(carried, fresh);

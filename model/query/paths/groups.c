@@ -134,16 +134,16 @@ static void weigh_all(Weigher *weigher)
 }
 
 /* Once for all queries that weigh the samples alike. NULL if cancelled. */
-static StackCosts *weigh_stacks(Weigher weigher)
+static const StackCosts *weigh_stacks(Weigher weigher)
 {
     Analysis *analysis = weigher.grouping->analysis;
     const WeightColumn column = weigher.grouping->filter->weights;
-    StackCosts *latest = analysis->stack_costs;
-    if (latest && series_weigh_the_same(&latest->series, weigher.series) &&
+    StackCosts *latest = &analysis->stack_costs;
+    if (latest->rows && series_weigh_the_same(&latest->series, weigher.series) &&
         latest->column.of_recorded == column.of_recorded && latest->column.is_one == column.is_one)
         return latest;
     StackCosts costs = {costs_new(weigher.series, analysis->profile->stacks.count), .series = *weigher.series,
-                        .column = column, .users = 1};
+                        .column = column};
     weigher.groups = &(Groups){.stacks = *analysis_ordered_stacks(analysis), .own_costs.items = costs.rows};
     weigh_all(&weigher);
     if (is_cancelled(analysis->cancel)) {
@@ -152,8 +152,9 @@ static StackCosts *weigh_stacks(Weigher weigher)
     }
     for (size_t stack = 0; stack < analysis->profile->stacks.count; stack++)
         cost_add(weigher.series, costs.all, cost_row(weigher.series, costs.rows, stack));
-    stack_costs_release(latest);
-    return analysis->stack_costs = xmemdup(&costs, sizeof costs);
+    free(latest->rows);
+    *latest = costs;
+    return latest;
 }
 
 static Stage weigh_passing_samples(Weigher weigher, Groups *groups)
@@ -218,18 +219,15 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
     groups->count = vec_next_index(&profile->stacks);
     groups->stacks = *analysis_ordered_stacks(grouping->analysis);
     const bool is_of_wakers = grouping->filter->is_of_wakers_time;
-    StackCosts *of_stacks = is_by_time || is_of_wakers ? NULL : weigh_stacks(weigher);
+    const StackCosts *of_stacks = is_by_time || is_of_wakers ? NULL : weigh_stacks(weigher);
     if (of_stacks)
         cost_add(series, all, of_stacks->all);
     if (is_of_wakers)
         weigh_wakers_time(&weigher, all);
-    if (judges_samples(*grouping->query)) {
+    if (judges_samples(*grouping->query))
         *emptied_by = weigh_passing_samples(weigher, groups);
-    } else if (of_stacks) {
-        groups->stack_costs = of_stacks;
+    else if (of_stacks)
         groups->costs = of_stacks->rows;
-        of_stacks->users++;
-    }
     free(weigher.of_kind);
     free(weigher.of_thread);
     return !is_cancelled(grouping->analysis->cancel);
@@ -237,7 +235,6 @@ bool groups_gather(Groups *groups, const Grouping *grouping, SeriesList *series,
 
 void groups_free(Groups *groups)
 {
-    stack_costs_release(groups->stack_costs);
     vec_free(&groups->own_costs);
     vec_free(&groups->splits);
     vec_free(&groups->earlier);

@@ -11,9 +11,10 @@ typedef struct {
 
 typedef struct {
     uint32_t count;
-    OrderedStacks stacks;    /* the analysis's */
-    const Cost *costs;       /* see group_cost_row; one of the next two */
-    StackCosts *stack_costs; /* NULL if single samples were weighed */
+    OrderedStacks stacks; /* the analysis's */
+
+    /* Only until the paths are found, which have them as running costs. */
+    const Cost *costs; /* see group_cost_row. They are the analysis's, unless single samples were weighed */
     VEC(Cost) own_costs;
 
     /* Only if stacks are split. */

@@ -121,5 +121,7 @@ void find_paths(Result *result)
     Shaper *shaper = shaper_new(result);
     work_in_parts(result->analysis, groups->count, 0, find_part, take_part, &(PathFinder){result, shaper, by_root});
     shaper_free(shaper);
+    vec_free(&result->groups.own_costs);
+    result->groups.costs = NULL;
     cost_add_paths(result->running, result->passed, 0, result->paths.count);
 }
