@@ -24,14 +24,14 @@ static uint32_t ticket_of(CallTree *tree, uint32_t node, NamedTables *tables)
 
 void call_tree_add_sample(CallTree *tree, uint32_t node, Sample sample, NamedTables *tables)
 {
-    tree->stacks.builder = tables->builder;
+    tree->stacks.draft = tables->draft;
     sample.stack = ticket_of(tree, node, tables);
-    samples_add(builder_samples(tables->builder), &sample);
+    samples_add(&tables->draft->samples, &sample);
 }
 
 bool call_tree_finish(CallTree *tree, Error *error)
 {
-    if (tree->stacks.builder)
+    if (tree->stacks.draft)
         stack_batch_finish_samples(&tree->stacks);
     return tree->cut_stacks <= MOST_CUT_STACKS ||
            fail(error, "more than %d of its stacks are deeper than the limit of %d frames", MOST_CUT_STACKS,

@@ -282,7 +282,7 @@ bool json_take_decimal(JsonWalk *walk, Decimal *number)
 
 bool json_walk_finish(JsonWalk *walk, Error *error)
 {
-    Warnings *warnings = builder_warnings(walk->job->builder);
+    Warnings *warnings = &walk->job->draft->warnings;
     if (walk->is_cut && !progress_cancelled(walk->job->progress))
         warnings_add(warnings, "the file is cut off at offset %" PRIu64 ", so the profile is partial", walk->offset);
     else if (json_is_walking(walk) && skip_space(walk) != END)

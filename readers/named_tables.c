@@ -5,11 +5,11 @@
 
 #include <inttypes.h>
 
-NamedTables named_start(ProfileBuilder *builder, Run run)
+NamedTables named_start(Profile *draft, Run run)
 {
-    builder_describe_first_run(builder, run);
-    builder_add_layout(builder, &(Placement){0}, 0);
-    return (NamedTables){.builder = builder};
+    builder_describe_first_run(draft, run);
+    builder_add_layout(draft, &(Placement){0}, 0);
+    return (NamedTables){.draft = draft};
 }
 
 void named_free(NamedTables *tables)
@@ -25,17 +25,17 @@ void named_free(NamedTables *tables)
 
 static const char *keep(NamedTables *tables, const char *name)
 {
-    return intern_name(builder_strings(tables->builder), name);
+    return intern_name(&tables->draft->strings, name);
 }
 
 uint32_t named_dso(NamedTables *tables, const char *path, DsoKind kind)
 {
     path = keep(tables, path ? path : NO_DSO);
     const char *name = kind == DSO_KERNEL ? KERNEL_PATH : path_base(path);
-    uint32_t fresh = vec_next_index(&builder_draft(tables->builder)->dsos);
+    uint32_t fresh = vec_next_index(&tables->draft->dsos);
     uint32_t dso = map_intern(&tables->dsos, (uintptr_t)path, kind, fresh);
     if (dso == fresh)
-        builder_add_dso(tables->builder, (Dso){path, *name ? name : path, .kind = (uint8_t)kind});
+        builder_add_dso(tables->draft, (Dso){path, *name ? name : path, .kind = (uint8_t)kind});
     return dso;
 }
 
@@ -43,22 +43,22 @@ static uint32_t source_of(NamedTables *tables, uint32_t dso, const char *file)
 {
     if (!file)
         return NONE;
-    uint32_t fresh = vec_next_index(&builder_draft(tables->builder)->sources);
+    uint32_t fresh = vec_next_index(&tables->draft->sources);
     uint32_t source = map_intern(&tables->sources, (uintptr_t)file, 0, fresh);
     if (source == fresh)
-        builder_add_source(tables->builder, (Source){file, .dso = dso});
+        builder_add_source(tables->draft, (Source){file, .dso = dso});
     return source;
 }
 
 static uint32_t function_of(NamedTables *tables, Function function)
 {
-    const Profile *profile = builder_draft(tables->builder);
+    const Profile *profile = tables->draft;
     uint32_t fresh = vec_next_index(&profile->functions);
     /* The first of that name in the DSO stands for both in the key of one that has a file. */
     uint32_t first = map_intern(&tables->functions, (uintptr_t)function.name, function.dso * 2 + 1, fresh);
     uint32_t index = map_intern(&tables->functions, (uintptr_t)function.static_in, first * 2, fresh);
     if (index == fresh)
-        builder_add_function(tables->builder, function);
+        builder_add_function(tables->draft, function);
     return index;
 }
 
@@ -69,7 +69,7 @@ static Frame frame_of(NamedTables *tables, uint32_t dso, uint64_t address, const
     Function function = {dso, keep(tables, named->function), named->is_static ? file : NULL, named->function};
     const char *written = named->written ? keep(tables, named->written) : function.name;
     if (!function.name) {
-        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, builder_draft(tables->builder)->dsos.items[dso].name, address);
+        AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, tables->draft->dsos.items[dso].name, address);
         function.name = keep(tables, name);
     }
     if (file && named->is_anonymous && start_line) {
@@ -110,7 +110,7 @@ uint32_t named_location(NamedTables *tables, uint32_t dso, uint64_t address, con
                                    .start = address - chain[count - 1].offset,
                                    .end = address,
                                    .symbol = keep(tables, chain[count - 1].function)};
-        vec_push(&tables->location_ids, builder_add_location(tables->builder, location, frames));
+        vec_push(&tables->location_ids, builder_add_location(tables->draft, location, frames));
     }
     return tables->location_ids.items[id];
 }
@@ -133,7 +133,7 @@ uint32_t named_stack(NamedTables *tables, const uint32_t *locations, size_t dept
         locations = &none;
     }
     uint32_t kept = (uint32_t)CLAMP(depth, 1, LIMIT_STACK_DEPTH);
-    return builder_add_stack(tables->builder,
+    return builder_add_stack(tables->draft,
                              (CallChain){locations, kept, kept, (uint8_t)(kept < depth ? END_MAX_STACK : end)});
 }
 
@@ -142,6 +142,6 @@ uint32_t named_thread(NamedTables *tables, int32_t pid, int32_t tid, const char 
     const uint64_t key[] = {(uint32_t)pid, (uint32_t)tid, (uintptr_t)keep(tables, name)};
     uint32_t id = intern(&tables->threads, key, sizeof key);
     if (id == tables->thread_ids.count)
-        vec_push(&tables->thread_ids, builder_add_thread(tables->builder, (Thread){pid, tid, .comm = name}));
+        vec_push(&tables->thread_ids, builder_add_thread(tables->draft, (Thread){pid, tid, .comm = name}));
     return tables->thread_ids.items[id];
 }

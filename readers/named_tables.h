@@ -9,7 +9,7 @@
 
 /* Start with named_start(). */
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     Map dsos, sources, functions;
     Interner locations, threads;
     IndexVec location_ids, thread_ids; /* for each of those */
@@ -17,7 +17,7 @@ typedef struct {
 
 /* Describes the run: what it `lacks`, and whatever else is known. The loader sets its `format`, and that it lacks
  * lines if no frame has a file. Samples then need no layout. The first event that has samples is the default. */
-NamedTables named_start(ProfileBuilder *builder, Run run);
+NamedTables named_start(Profile *draft, Run run);
 void named_free(NamedTables *tables);
 
 /* A NULL path is for a format without DSOs. DSO_JIT is for the code of a JIT or an interpreter. */

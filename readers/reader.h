@@ -18,9 +18,9 @@ typedef struct {
 } FileStart;
 
 typedef struct ReadJob {
-    const Input *input;      /* unpacked, and a file even if it came through a pipe */
-    uint64_t end;            /* of the input; a reader lowers it if another recording or archive may follow its own */
-    ProfileBuilder *builder; /* its draft's `has` says what the command needs */
+    const Input *input; /* unpacked, and a file even if it came through a pipe */
+    uint64_t end;       /* of the input; a reader lowers it if another recording or archive may follow its own */
+    Profile *draft;     /* its `has` says what the command needs */
     const SearchOptions *search;
     Progress *progress; /* begun for the input's size. Once it is cancelled, keep what has been read and return true */
     const char *event;  /* that will be shown, or NULL */

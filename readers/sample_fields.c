@@ -5,9 +5,9 @@ enum { WORD = 8, MOST_FIELDS = 256, ROOM_FOR_TEXT = UINT16_MAX - MOST_FIELDS * W
 
 static bool add_field(SampleFields *fields, EventField field, uint64_t word)
 {
-    if (!(builder_draft(fields->builder)->has & NEEDS_FIELDS) || fields->fields.count == MOST_FIELDS)
+    if (!(fields->draft->has & NEEDS_FIELDS) || fields->fields.count == MOST_FIELDS)
         return false;
-    field.name = intern_name(builder_strings(fields->builder), field.name);
+    field.name = intern_name(&fields->draft->strings, field.name);
     vec_foreach (known, &fields->fields)
         if (known->name == field.name)
             return false;
@@ -52,8 +52,8 @@ static uint32_t format_of(SampleFields *fields, uint32_t event)
     }
     uint32_t id = intern(&fields->formats, fields->key.items, fields->key.count * sizeof(uint64_t));
     if (id == fields->format_ids.count)
-        vec_push(&fields->format_ids, builder_add_format(fields->builder, (Format){event, false, fields->fields.items,
-                                                                                   fields->fields.count}));
+        vec_push(&fields->format_ids,
+                 builder_add_format(fields->draft, (Format){event, false, fields->fields.items, fields->fields.count}));
     return fields->format_ids.items[id];
 }
 
@@ -75,7 +75,7 @@ uint32_t sample_fields_finish(SampleFields *fields, uint32_t event)
     uint32_t id = intern(&fields->values, data->items, data->count);
     if (id == fields->value_ids.count)
         vec_push(&fields->value_ids,
-                 builder_add_raw_data(fields->builder, (RawData){(const uint8_t *)data->items, format, size}));
+                 builder_add_raw_data(fields->draft, (RawData){(const uint8_t *)data->items, format, size}));
     fields->fields.count = fields->texts.count = data->count = 0;
     return 1 + fields->value_ids.items[id];
 }

@@ -3,9 +3,9 @@
 
 #include "model/profile/builder.h"
 
-/* Start with only the builder set. */
+/* Start with only the draft set. */
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     VEC(EventField) fields; /* of the sample so far */
     Buffer numbers, texts;
     WordVec key;

@@ -11,7 +11,7 @@ static uint32_t name_id(StackSums *sums, const char *frame, bool is_kernel)
 {
     uint32_t id = intern(&sums->frame_texts, frame, strlen(frame) + is_kernel);
     if (id == sums->names.count) {
-        vec_push(&sums->names, folded_name_parse(frame, builder_strings(sums->builder)));
+        vec_push(&sums->names, folded_name_parse(frame, &sums->draft->strings));
         vec_last(&sums->names).is_kernel |= is_kernel;
     }
     return id;
@@ -146,22 +146,22 @@ static uint32_t add_stack(SummedProfile *building, StackBatch *batch, const uint
 
 static void build(const StackSums *sums, const char *event)
 {
-    ProfileBuilder *builder = sums->builder;
+    Profile *draft = sums->draft;
     uint8_t decimals = count_decimals(sums);
-    SummedProfile building = {named_start(builder, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
+    SummedProfile building = {named_start(draft, (Run){.format = FOLDED_FORMAT, .lacks = RUN_ALL & ~RUN_LINES}), sums,
                               .user_kind = DSO_FILE, .location_of_name = indices_new(sums->names.count)};
     vec_foreach (name, &sums->names)
         if (name->is_generated)
             building.user_kind = DSO_JIT;
-    builder_add_event(builder, (Event){event, 1, .decimals = decimals, .call_graph = CALL_GRAPH_FP,
-                                       .unit = (uint8_t)event_unit_by_name(event)});
-    StackBatch batch = {.builder = builder};
+    builder_add_event(draft, (Event){event, 1, .decimals = decimals, .call_graph = CALL_GRAPH_FP,
+                                     .unit = (uint8_t)event_unit_by_name(event)});
+    StackBatch batch = {.draft = draft};
     Sample sample = {.thread = named_thread(&building.tables, 0, 0, NULL), .cpu = NO_CPU};
     for (size_t i = 0; i < sums->values.count; i++) {
         const NameIds names = names_of_stack(sums, i);
         sample.stack = add_stack(&building, &batch, names.items, names.count);
         sample.weight = decimal_to_fixed(sums->values.items[i], decimals);
-        samples_add(builder_samples(builder), &sample);
+        samples_add(&draft->samples, &sample);
     }
     stack_batch_finish_samples(&batch);
     free(building.location_of_name);
@@ -174,7 +174,7 @@ bool stack_sums_accept_cut(const StackSums *sums, uint64_t line, Error *error)
 {
     if (!sums->values.count)
         return fail(error, "the text ends inside its first stack");
-    warnings_add(builder_warnings(sums->builder),
+    warnings_add(&sums->draft->warnings,
                  "the text is cut off in its last stack, at line %" PRIu64 ", which is left out", line);
     return true;
 }

@@ -6,9 +6,9 @@
 #include "model/names/folded_name.h"
 #include "readers/reader.h"
 
-/* Start with only the builder set. */
+/* Start with only the draft set. */
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     Interner frame_texts;  /* those known to be the kernel's have their zero byte too */
     VEC(FoldedName) names; /* for each of those */
     Interner stacks;       /* of names, root first */

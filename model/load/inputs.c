@@ -47,12 +47,12 @@ static const Profile *load_with_runtime_folder(Input *input, const char *path, W
     const Profile *profile = load_next(input, path, warnings, &options, binaries, error);
     if (!profile || !(folder.has_jfr || folder.has_hidden_loops))
         return profile;
-    ProfileBuilder *builder = builder_reopen(profile);
+    Profile *draft = builder_reopen(profile);
     if (folder.has_jfr)
-        add_java_stacks(builder, &folder, &options);
+        add_java_stacks(draft, &folder, &options);
     else
-        trim_jfr_profile(builder, folder.path);
-    return builder_finish(builder);
+        trim_jfr_profile(draft, folder.path);
+    return builder_finish(draft);
 }
 
 static const Profile *read_next(InputIterator *reading, Binaries *binaries, Error *error)
@@ -107,16 +107,16 @@ static const Profile *add_all(const Inputs *inputs, const LoadOptions *options, 
     const Profile *sum = read_next(&reading, binaries, error);
     if (!sum || !has_more(&reading))
         return sum;
-    ProfileBuilder *builder = builder_reopen(sum);
-    builder_draft(builder)->has &= options->needs;
-    InputSum adding = {&reading, merge_start(builder, binaries), .keeps_binaries = binaries,
+    Profile *draft = builder_reopen(sum);
+    draft->has &= options->needs;
+    InputSum adding = {&reading, merge_start(draft, binaries), .keeps_binaries = binaries,
                        .is_cancelled = was_cancelled(sum, options)};
-    bool good = common_events_start(&adding.events, builder, options->event, error);
+    bool good = common_events_start(&adding.events, draft, options->event, error);
     while (good && has_more(&reading) && !adding.is_cancelled)
         good = add_input(&adding, error);
     if (good && has_more(&reading)) {
-        builder_mark_partial(builder);
-        warnings_add(builder_warnings(builder), "only %zu of the %zu inputs were read",
+        draft->is_partial = true;
+        warnings_add(&draft->warnings, "only %zu of the %zu inputs were read",
                      reading.opened - is_inside_file(&reading), inputs->count);
     }
     input_close(&reading.input);

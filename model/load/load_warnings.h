@@ -3,7 +3,7 @@
 
 #include "model/profile/builder.h"
 
-void warn_of_dsos(ProfileBuilder *builder);
+void warn_of_dsos(Profile *draft);
 /* Also of its DSOs. */
-void warn_of_recording(ProfileBuilder *builder);
-void warn_of_futile_stitching(ProfileBuilder *builder);
+void warn_of_recording(Profile *draft);
+void warn_of_futile_stitching(Profile *draft);

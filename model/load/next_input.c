@@ -50,17 +50,17 @@ static bool read_named(const Reader *reader, ReadJob *job, Error *error)
     progress_begin(job->progress, "Reading stacks", job->input->size);
     bool good = reader->read(job, error);
     if (progress_take_cancel(job->progress) || was_cancelled) {
-        builder_mark_partial(job->builder);
-        warnings_add(builder_warnings(job->builder), "loading was cancelled: the profile is partial");
+        job->draft->is_partial = true;
+        warnings_add(&job->draft->warnings, "loading was cancelled: the profile is partial");
     }
     if (!good)
         return false;
-    add_python_lines(job->builder, 0, job->search);
-    Run run = *profile_run(builder_draft(job->builder));
+    add_python_lines(job->draft, 0, job->search);
+    Run run = *profile_run(job->draft);
     run.format = run.format ? run.format : reader->name;
-    run.lacks |= builder_draft(job->builder)->sources.count ? 0 : RUN_LINES;
-    builder_describe_first_run(job->builder, run);
-    return builder_draft(job->builder)->events.count || fail(error, "it has no samples");
+    run.lacks |= job->draft->sources.count ? 0 : RUN_LINES;
+    builder_describe_first_run(job->draft, run);
+    return job->draft->events.count || fail(error, "it has no samples");
 }
 
 const Profile *load_next(Input *input, const char *path, Warnings *warnings, const LoadOptions *given,
@@ -74,13 +74,13 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
         refuse_unknown_format(input->fd, error);
         return NULL;
     }
-    ProfileBuilder *builder = builder_new(path, reader == &archive_reader ? NEEDS_ALL : options.needs);
-    *builder_warnings(builder) = *warnings;
+    Profile *draft = builder_new(path, reader == &archive_reader ? NEEDS_ALL : options.needs);
+    draft->warnings = *warnings;
     *warnings = (Warnings){0};
     Binaries unwanted = {0};
     ReadJob job = {input,
                    input->size,
-                   builder,
+                   draft,
                    &given->search,
                    options.search.progress,
                    options.event,
@@ -95,13 +95,13 @@ const Profile *load_next(Input *input, const char *path, Warnings *warnings, con
     if (!good) {
         if (input->start)
             error_set(error, "what follows at offset %" PRIu64 ": %s", input->start, error->text);
-        builder_abandon(builder);
+        profile_free(draft);
         return NULL;
     }
     if (reader != &archive_reader)
-        date_sources(builder, &options.search);
+        date_sources(draft, &options.search);
     input->start = job.end;
-    find_next(input, reader == &archive_reader, builder_warnings(builder));
-    complete_draft(builder, &options);
-    return builder_finish(builder);
+    find_next(input, reader == &archive_reader, &draft->warnings);
+    complete_draft(draft, &options);
+    return builder_finish(draft);
 }

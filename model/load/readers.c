@@ -22,7 +22,7 @@ static bool is_archive(FileStart start)
 static bool read_archive(ReadJob *job, Error *error)
 {
     Range place = {job->input->start, job->end};
-    bool good = archive_read(job->input->fd, &place, job->builder, error);
+    bool good = archive_read(job->input->fd, &place, job->draft, error);
     job->end = place.end;
     return good;
 }

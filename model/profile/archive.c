@@ -34,7 +34,7 @@ static void code_summary(Coder *coder)
     NUMBER(run.lost_records);
     NUMBER(run.lost_samples);
     if (is_read(coder))
-        builder_describe_first_run(coder->builder, run);
+        builder_describe_first_run(coder->draft, run);
 }
 
 static void code_warning(Coder *coder, const char *warning, size_t index)
@@ -43,7 +43,7 @@ static void code_warning(Coder *coder, const char *warning, size_t index)
     Cursor text = code_bytes(coder, warning, warning ? strlen(warning) : 0);
     AUTO_FREE char *copy = xstrndup((const char *)text.at, cursor_left(&text));
     if (is_read(coder))
-        vec_push(builder_warnings(coder->builder), xstrdup(copy));
+        vec_push(&coder->draft->warnings, xstrdup(copy));
 }
 
 static void code_event(Coder *coder, Event event, size_t index)
@@ -60,7 +60,7 @@ static void code_event(Coder *coder, Event event, size_t index)
     else if (event.name)
         event.unit = (uint8_t)event_unit_by_name(event.name);
     if (is_read(coder))
-        builder_add_event(coder->builder, event);
+        builder_add_event(coder->draft, event);
 }
 
 static void code_dso(Coder *coder, Dso dso, size_t index)
@@ -84,7 +84,7 @@ static void code_dso(Coder *coder, Dso dso, size_t index)
         code_string(coder, &dso.flaw_fix);
     }
     if (is_read(coder))
-        builder_add_dso(coder->builder, dso);
+        builder_add_dso(coder->draft, dso);
 }
 
 static void code_function(Coder *coder, Function function, size_t index)
@@ -95,7 +95,7 @@ static void code_function(Coder *coder, Function function, size_t index)
     code_string(coder, &function.static_in);
     NUMBER(function.is_named);
     if (is_read(coder))
-        builder_add_function(coder->builder, function);
+        builder_add_function(coder->draft, function);
 }
 
 static void code_source(Coder *coder, Source source, size_t index)
@@ -116,7 +116,7 @@ static void code_source(Coder *coder, Source source, size_t index)
         source.size = cursor_left(&bytes);
     }
     if (is_read(coder))
-        builder_add_source(coder->builder, source);
+        builder_add_source(coder->draft, source);
 }
 
 static void code_frame(Coder *coder, Frame *frame)
@@ -145,14 +145,14 @@ static void code_location(Coder *coder, Location location, size_t index)
         code_frame(coder, &frames[i]);
     }
     if (is_read(coder))
-        builder_add_location(coder->builder, location, frames);
+        builder_add_location(coder->draft, location, frames);
 }
 
 static void code_stacks(Coder *coder)
 {
     const Profile *profile = coder->profile;
     uint32_t locations[LIMIT_STACK_DEPTH] = {0};
-    StackBatch batch = {.builder = coder->builder};
+    StackBatch batch = {.draft = coder->draft};
     for (size_t i = 0, count = code_below(coder, profile->stacks.count, NONE); has_row(coder, i, count); i++) {
         CallChain chain =
             coder->output ? stack_chain(&profile->stacks.items[i], locations) : (CallChain){.locations = locations};
@@ -179,7 +179,7 @@ static void code_layout(Coder *coder, Interned layout, size_t index)
         NUMBER(placements.items[i].bias);
     }
     if (is_read(coder))
-        require(coder, builder_add_layout(coder->builder, placements.items, placements.count) == index);
+        require(coder, builder_add_layout(coder->draft, placements.items, placements.count) == index);
     vec_free(&placements);
 }
 
@@ -194,7 +194,7 @@ static void code_thread(Coder *coder, Thread thread, size_t index)
         NUMBER(thread.start_time);
     }
     if (is_read(coder))
-        builder_add_thread(coder->builder, thread);
+        builder_add_thread(coder->draft, thread);
 }
 
 void code_samples(Coder *coder, const Samples *samples, bool are_derived)
@@ -214,7 +214,7 @@ void code_samples(Coder *coder, const Samples *samples, bool are_derived)
         require(coder,
                 coder->output || !are_derived || derivation == DERIVED_WALL_TIME || derivation == DERIVED_LATENCY);
         if (is_read(coder))
-            builder_add_sample(coder->builder, sample);
+            builder_add_sample(coder->draft, sample);
         previous = sample;
     }
 }
@@ -255,9 +255,9 @@ static void code_profile(Coder *coder)
     map_free(&coder->string_numbers);
 }
 
-bool archive_decode(Cursor payload, uint32_t version, ProfileBuilder *builder)
+bool archive_decode(Cursor payload, uint32_t version, Profile *draft)
 {
-    Coder coder = {.profile = builder_draft(builder), .version = version, .input = payload, .builder = builder};
+    Coder coder = {.profile = draft, .version = version, .input = payload, .draft = draft};
     code_profile(&coder);
     return !coder.input.overrun && !cursor_left(&coder.input) && coder.profile->events.count;
 }
@@ -295,7 +295,7 @@ bool archive_has_magic(const void *start, size_t size)
     return size >= sizeof magic && memcmp(start, magic, sizeof magic) == 0;
 }
 
-bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error)
+bool archive_read(int fd, Range *place, Profile *draft, Error *error)
 {
     uint64_t file_size = place->end - place->start;
     if (file_size > LIMIT_INFLATED_SIZE)
@@ -322,7 +322,7 @@ bool archive_read(int fd, Range *place, ProfileBuilder *builder, Error *error)
         return fail(error, "the archive claims to unpack to more than its limit of %" PRIu64 " bytes", limit);
     AUTO_BUFFER payload = {0};
     if (!decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) || payload.count != size ||
-        !archive_decode(cursor_over(payload.items, payload.count, false), version, builder))
+        !archive_decode(cursor_over(payload.items, payload.count, false), version, draft))
         return fail(error, "the archive is damaged: its contents make no sense");
     return true;
 }

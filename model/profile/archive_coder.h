@@ -18,7 +18,7 @@ typedef struct {
     void *context;
 
     Cursor input;
-    ProfileBuilder *builder;
+    Profile *draft;
     IndexVec stacks; /* the profile's number of each that was read, as equal ones become one */
 } Coder;
 
@@ -72,7 +72,7 @@ static inline void code_string(Coder *coder, const char **text)
     if (number == fresh) {
         Cursor bytes = code_bytes(coder, *text, coder->output && *text ? strlen(*text) : 0);
         AUTO_FREE char *copy = xstrndup((const char *)bytes.at, MIN(cursor_left(&bytes), LIMIT_NAME_READ));
-        vec_push(&coder->strings, coder->output ? *text : intern_name(builder_strings(coder->builder), copy));
+        vec_push(&coder->strings, coder->output ? *text : intern_name(&coder->draft->strings, copy));
     }
     *text = number ? coder->strings.items[number - 1] : NULL;
 }
@@ -100,7 +100,7 @@ static inline bool is_read(const Coder *coder)
     do {                                                                                                               \
         uint64_t coded = code_below(coder, coder->profile->member, limit);                                             \
         if (is_read(coder))                                                                                            \
-            builder_draft(coder->builder)->member = (__typeof__(coder->profile->member))coded;                         \
+            coder->draft->member = (__typeof__(coder->profile->member))coded;                                          \
     } while (0)
 
 /* That member of each row of a table. The limit may depend on `row`. */

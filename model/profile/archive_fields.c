@@ -46,7 +46,7 @@ static void code_format(Coder *coder, Format format, size_t index)
     }
     format.items = fields.items;
     if (is_read(coder))
-        builder_add_format(coder->builder, format);
+        builder_add_format(coder->draft, format);
     vec_free(&fields);
     arena_free(&memory);
 }
@@ -58,7 +58,7 @@ static void code_raw_data(Coder *coder, RawData data, size_t index)
     Cursor bytes = code_bytes(coder, data.bytes, data.size);
     require(coder, cursor_left(&bytes) <= UINT16_MAX);
     if (is_read(coder))
-        builder_add_raw_data(coder->builder, (RawData){bytes.at, data.format, (uint16_t)cursor_left(&bytes)});
+        builder_add_raw_data(coder->draft, (RawData){bytes.at, data.format, (uint16_t)cursor_left(&bytes)});
 }
 
 static void code_fields(Coder *coder)
@@ -73,7 +73,7 @@ static void code_fields(Coder *coder)
         require(coder, previous <= profile->raw_data.count);
         sample.raw_data = (uint32_t)previous;
         if (is_read(coder))
-            samples_set(builder_samples(coder->builder), row, &sample);
+            samples_set(&coder->draft->samples, row, &sample);
     }
 }
 
@@ -97,7 +97,7 @@ void format_encode(const Profile *profile, Format format, Buffer *bytes)
     code_one_format((Coder){.profile = profile, .output = bytes, .input = cursor_over(NULL, 0, false)}, format);
 }
 
-bool format_decode(Cursor bytes, ProfileBuilder *builder)
+bool format_decode(Cursor bytes, Profile *draft)
 {
-    return code_one_format((Coder){.profile = builder_draft(builder), .input = bytes, .builder = builder}, (Format){0});
+    return code_one_format((Coder){.profile = draft, .input = bytes, .draft = draft}, (Format){0});
 }

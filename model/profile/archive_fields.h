@@ -5,4 +5,4 @@
 
 void format_encode(const Profile *profile, Format format, Buffer *bytes);
 /* Adds the format, or returns false if it makes no sense. */
-bool format_decode(Cursor bytes, ProfileBuilder *builder);
+bool format_decode(Cursor bytes, Profile *draft);

@@ -18,7 +18,7 @@ static void code_lines(Coder *coder)
     for (uint32_t i = 0, previous = 0; has_row(coder, i, profile->frames.count); i++) {
         previous = (uint32_t)code_near(coder, frame_at(profile, i)->start_line, previous);
         if (is_read(coder))
-            builder_draft(coder->builder)->frames.items[i].start_line = previous;
+            coder->draft->frames.items[i].start_line = previous;
     }
     for (uint32_t i = 0; has_row(coder, i, profile->sources.count); i++) {
         Source source = profile->sources.items[i];
@@ -28,7 +28,7 @@ static void code_lines(Coder *coder)
         source.is_outdated = state % 2;
         source.date = (uint8_t)(state / 2);
         if (is_read(coder))
-            builder_draft(coder->builder)->sources.items[i] = source;
+            coder->draft->sources.items[i] = source;
     }
     vec_foreach (source, &profile->sources)
         require(coder, profile->sources.items[source->family].family == source->family);

@@ -29,9 +29,9 @@ static void code_run(Coder *coder, Run run, size_t index)
     run.time_shift = code_near(coder, run.time_shift, 0);
     run.path = profile_run(profile)->path;
     if (is_read(coder) && index)
-        builder_add_run(coder->builder, run);
+        builder_add_run(coder->draft, run);
     else if (is_read(coder))
-        builder_describe_first_run(coder->builder, run);
+        builder_describe_first_run(coder->draft, run);
 }
 
 /* Version 2 has a guess here at how many more samples a row stands for. */
@@ -82,7 +82,7 @@ static void code_clock_start(Coder *coder)
     NUMBER(run.clock_start);
     require(coder, coder->profile->runs.count == 1);
     if (is_read(coder))
-        builder_describe_first_run(coder->builder, run);
+        builder_describe_first_run(coder->draft, run);
 }
 
 const ArchiveSection clock_section = {7, has_clock_start, code_clock_start};

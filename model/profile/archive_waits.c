@@ -30,8 +30,8 @@ static void code_wait(Coder *coder, Interval wait, size_t index)
     if (profile_event_derived_as(profile, DERIVED_WOKEN_BY) != NONE)
         wait.waker = code_place(coder, wait.waker);
     if (is_read(coder))
-        builder_add_wait(coder->builder, (Interval){wait.start, wait.duration, place.stack, place.thread, place.layout,
-                                                    wait.cpu, wait.state, .waker = wait.waker});
+        builder_add_wait(coder->draft, (Interval){wait.start, wait.duration, place.stack, place.thread, place.layout,
+                                                  wait.cpu, wait.state, .waker = wait.waker});
 }
 
 /* Version 2 has all in the table of samples, where a row of woken-by follows that of its wait. */
@@ -41,7 +41,7 @@ static bool take_from_version_2(void *context, Sample *sample)
     Derivation derivation = coder->profile->events.items[sample->event].derivation;
     if (derivation == RECORDED)
         return true;
-    Intervals *waits = &builder_draft(coder->builder)->waits;
+    Intervals *waits = &coder->draft->waits;
     uint8_t state = (uint8_t)code_below(coder, 0, STATES);
     require(coder, !state == (derivation == DERIVED_WALL_TIME || derivation == DERIVED_LATENCY));
     if (derivation == DERIVED_WOKEN_BY) {
@@ -52,7 +52,7 @@ static bool take_from_version_2(void *context, Sample *sample)
         vec_push(waits, (Interval){sample->time, sample->weight, sample->stack, sample->thread, sample->layout,
                                    sample->cpu, .state = state});
     } else {
-        builder_add_sample(coder->builder, *sample);
+        builder_add_sample(coder->draft, *sample);
     }
     return false;
 }
@@ -62,7 +62,7 @@ static void read_version_2(Coder *coder)
     uint64_t waiters = code_below(coder, 0, NONE); /* which only repeat the waits */
     for (size_t i = 0; has_row(coder, i, 2 * waiters); i++)
         code_number(coder, 0);
-    samples_edit(builder_samples(coder->builder), take_from_version_2, coder);
+    samples_edit(&coder->draft->samples, take_from_version_2, coder);
 }
 
 static void code_waits(Coder *coder)

@@ -3,70 +3,35 @@
 #include "model/profile/events.h"
 #include "model/profile/summary.h"
 
-/* The profile comes first, so that finishing and reopening copy nothing. */
-struct ProfileBuilder {
-    Profile profile;
-};
-
-ProfileBuilder *builder_new(const char *path, Needs has)
+Profile *builder_new(const char *path, Needs has)
 {
-    ProfileBuilder *builder = xcalloc(1, sizeof *builder);
-    builder->profile.has = has;
-    builder_add_run(builder, (Run){.path = path});
-    return builder;
+    Profile *draft = xcalloc(1, sizeof *draft);
+    draft->has = has;
+    builder_add_run(draft, (Run){.path = path});
+    return draft;
 }
 
-ProfileBuilder *builder_reopen(const Profile *profile)
+Profile *builder_reopen(const Profile *profile)
 {
-    return (ProfileBuilder *)profile;
+    return (Profile *)profile;
 }
 
-void builder_abandon(ProfileBuilder *builder)
-{
-    profile_free(&builder->profile);
-}
-
-Profile *builder_draft(ProfileBuilder *builder)
-{
-    return &builder->profile;
-}
-
-Interner *builder_strings(ProfileBuilder *builder)
-{
-    return &builder->profile.strings;
-}
-
-Warnings *builder_warnings(ProfileBuilder *builder)
-{
-    return &builder->profile.warnings;
-}
-
-void builder_mark_partial(ProfileBuilder *builder)
-{
-    builder->profile.is_partial = true;
-}
-
-void builder_mark_stitched(ProfileBuilder *builder)
-{
-    builder->profile.is_stitched = true;
-}
-
-static void keep_names(ProfileBuilder *builder, const char **const *names, size_t count)
+static void keep_names(Profile *draft, const char **const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        *names[i] = intern_name(&builder->profile.strings, *names[i]);
+        *names[i] = intern_name(&draft->strings, *names[i]);
 }
 
 #define KEEP_NAMES(...)                                                                                                \
-    keep_names(builder, (const char **const[]){__VA_ARGS__}, ARRAY_LENGTH(((const char **const[]){__VA_ARGS__})))
+    keep_names(draft, (const char **const[]){__VA_ARGS__}, ARRAY_LENGTH(((const char **const[]){__VA_ARGS__})))
 
 #define ADD_ROW(table, row)                                                                                            \
     ({                                                                                                                 \
-        vec_push(&builder->profile.table, row);                                                                        \
-        vec_next_index(&builder->profile.table) - 1;                                                                   \
+        vec_push(&draft->table, row);                                                                                  \
+        vec_next_index(&draft->table) - 1;                                                                             \
     })
 
-uint32_t builder_add_run(ProfileBuilder *builder, Run run)
+uint32_t builder_add_run(Profile *draft, Run run)
 {
     run.name = run.name ? run.name : run.path;
     KEEP_NAMES(&run.path, &run.name, &run.host, &run.kernel_release, &run.perf_version, &run.arch, &run.cpu,
@@ -74,89 +39,83 @@ uint32_t builder_add_run(ProfileBuilder *builder, Run run)
     return ADD_ROW(runs, run);
 }
 
-void builder_describe_first_run(ProfileBuilder *builder, Run run)
+void builder_describe_first_run(Profile *draft, Run run)
 {
-    CHECK(builder->profile.runs.count == 1);
-    run.path = builder->profile.runs.items[--builder->profile.runs.count].path;
-    builder_add_run(builder, run);
+    CHECK(draft->runs.count == 1);
+    run.path = draft->runs.items[--draft->runs.count].path;
+    builder_add_run(draft, run);
 }
 
-uint32_t builder_add_event(ProfileBuilder *builder, Event event)
+uint32_t builder_add_event(Profile *draft, Event event)
 {
     KEEP_NAMES(&event.name);
     return ADD_ROW(events, event);
 }
 
-void builder_clear_events(ProfileBuilder *builder)
-{
-    builder->profile.events.count = 0;
-}
-
-uint32_t builder_add_dso(ProfileBuilder *builder, Dso dso)
+uint32_t builder_add_dso(Profile *draft, Dso dso)
 {
     KEEP_NAMES(&dso.path, &dso.name, &dso.problem, &dso.problem_fix, &dso.flaw, &dso.flaw_fix, &dso.debug_path);
-    dso.tried = intern_string(&builder->profile.strings, dso.tried ? dso.tried : "");
-    dso.family = vec_next_index(&builder->profile.dsos);
+    dso.tried = intern_string(&draft->strings, dso.tried ? dso.tried : "");
+    dso.family = vec_next_index(&draft->dsos);
     return ADD_ROW(dsos, dso);
 }
 
-void builder_set_dso(ProfileBuilder *builder, uint32_t index, Dso dso)
+void builder_set_dso(Profile *draft, uint32_t index, Dso dso)
 {
-    Profile *profile = &builder->profile;
-    if (builder_add_dso(builder, dso) == index)
+    if (builder_add_dso(draft, dso) == index)
         return;
-    profile->dsos.items[index] = profile->dsos.items[--profile->dsos.count];
-    profile->dsos.items[index].family = index;
+    draft->dsos.items[index] = draft->dsos.items[--draft->dsos.count];
+    draft->dsos.items[index].family = index;
 }
 
-uint32_t builder_add_function(ProfileBuilder *builder, Function function)
+uint32_t builder_add_function(Profile *draft, Function function)
 {
-    CHECK(function.dso < builder->profile.dsos.count);
+    CHECK(function.dso < draft->dsos.count);
     KEEP_NAMES(&function.name, &function.static_in);
     return ADD_ROW(functions, function);
 }
 
-uint32_t builder_add_source(ProfileBuilder *builder, Source source)
+uint32_t builder_add_source(Profile *draft, Source source)
 {
-    CHECK(source.dso < builder->profile.dsos.count);
+    CHECK(source.dso < draft->dsos.count);
     KEEP_NAMES(&source.path);
     source.shown_path = source.path;
-    source.family = vec_next_index(&builder->profile.sources);
+    source.family = vec_next_index(&draft->sources);
     uint32_t index = ADD_ROW(sources, source);
     if (source.text)
-        builder_set_source_text(builder, index, &source);
+        builder_set_source_text(draft, index, &source);
     return index;
 }
 
-void builder_set_source_text(ProfileBuilder *builder, uint32_t index, const Source *from)
+void builder_set_source_text(Profile *draft, uint32_t index, const Source *from)
 {
-    Source *source = &builder->profile.sources.items[index];
-    source->text = from->size ? arena_copy(&builder->profile.memory, from->text, from->size) : "";
+    Source *source = &draft->sources.items[index];
+    source->text = from->size ? arena_copy(&draft->memory, from->text, from->size) : "";
     source->size = from->size;
     source->modified = from->modified;
 }
 
-uint32_t builder_add_thread(ProfileBuilder *builder, Thread thread)
+uint32_t builder_add_thread(Profile *draft, Thread thread)
 {
-    CHECK(thread.run < builder->profile.runs.count);
+    CHECK(thread.run < draft->runs.count);
     KEEP_NAMES(&thread.comm);
     return ADD_ROW(threads, thread);
 }
 
-uint32_t builder_add_layout(ProfileBuilder *builder, const Placement *placements, size_t count)
+uint32_t builder_add_layout(Profile *draft, const Placement *placements, size_t count)
 {
-    return intern(&builder->profile.layouts, placements, count * sizeof *placements);
+    return intern(&draft->layouts, placements, count * sizeof *placements);
 }
 
-uint32_t builder_add_stack(ProfileBuilder *builder, CallChain chain)
+uint32_t builder_add_stack(Profile *draft, CallChain chain)
 {
-    return stack_tree_add(&builder->profile.stacks, &chain);
+    return stack_tree_add(&draft->stacks, &chain);
 }
 
-uint32_t builder_add_format(ProfileBuilder *builder, Format format)
+uint32_t builder_add_format(Profile *draft, Format format)
 {
-    Arena *memory = &builder->profile.field_memory;
-    CHECK(format.event < builder->profile.events.count);
+    Arena *memory = &draft->field_memory;
+    CHECK(format.event < draft->events.count);
     EventField *fields = arena_copy(memory, format.items, format.count * sizeof *fields);
     for (EventField *field = fields; field < fields + format.count; field++) {
         CHECK(is_integer_size(field->item_size));
@@ -170,35 +129,33 @@ uint32_t builder_add_format(ProfileBuilder *builder, Format format)
     return ADD_ROW(formats, format);
 }
 
-uint32_t builder_add_raw_data(ProfileBuilder *builder, RawData data)
+uint32_t builder_add_raw_data(Profile *draft, RawData data)
 {
-    CHECK(data.format < builder->profile.formats.count);
-    data.bytes = arena_copy(&builder->profile.field_memory, data.bytes, data.size);
+    CHECK(data.format < draft->formats.count);
+    data.bytes = arena_copy(&draft->field_memory, data.bytes, data.size);
     return ADD_ROW(raw_data, data);
 }
 
-void builder_add_sample(ProfileBuilder *builder, Sample sample)
+void builder_add_sample(Profile *draft, Sample sample)
 {
-    Profile *profile = &builder->profile;
-    CHECK(sample.stack < profile->stacks.count && sample.thread < profile->threads.count);
-    samples_add(profile->events.items[sample.event].derivation ? &profile->derived : &profile->samples, &sample);
+    CHECK(sample.stack < draft->stacks.count && sample.thread < draft->threads.count);
+    samples_add(draft->events.items[sample.event].derivation ? &draft->derived : &draft->samples, &sample);
 }
 
-void builder_add_wait(ProfileBuilder *builder, Interval wait)
+void builder_add_wait(Profile *draft, Interval wait)
 {
-    CHECK(wait.stack < builder->profile.stacks.count && wait.thread < builder->profile.threads.count);
-    vec_push(&builder->profile.waits, wait);
+    CHECK(wait.stack < draft->stacks.count && wait.thread < draft->threads.count);
+    vec_push(&draft->waits, wait);
 }
 
-uint32_t builder_add_location(ProfileBuilder *builder, Location location, const Frame *frames)
+uint32_t builder_add_location(Profile *draft, Location location, const Frame *frames)
 {
-    Profile *profile = &builder->profile;
-    CHECK(location.dso < profile->dsos.count && location.frame_count);
-    location.first_frame = vec_next_index(&profile->frames);
+    CHECK(location.dso < draft->dsos.count && location.frame_count);
+    location.first_frame = vec_next_index(&draft->frames);
     for (uint32_t i = 0; i <= location.frame_count; i++) {
-        CHECK(frames[i].function < profile->functions.count);
-        vec_push(&profile->frames,
-                 (Frame){.location = vec_next_index(&profile->locations),
+        CHECK(frames[i].function < draft->functions.count);
+        vec_push(&draft->frames,
+                 (Frame){.location = vec_next_index(&draft->locations),
                          .function = frames[i].function,
                          .name = frames[i].name,
                          .line = frames[i].line,
@@ -210,37 +167,21 @@ uint32_t builder_add_location(ProfileBuilder *builder, Location location, const 
     return ADD_ROW(locations, location);
 }
 
-void builder_adopt_samples(ProfileBuilder *builder, SampleTables *tables)
+void builder_adopt_samples(Profile *draft, SampleTables *tables)
 {
-    Profile *profile = &builder->profile;
-    CHECK(!profile->stacks.count && !profile->layouts.entries.count);
-    profile->stacks = tables->stacks;
-    profile->layouts = tables->layouts;
-    profile->samples = tables->samples;
-    profile->raw_data = tables->raw_data;
-    arena_absorb(&profile->field_memory, &tables->raw_memory);
+    CHECK(!draft->stacks.count && !draft->layouts.entries.count);
+    draft->stacks = tables->stacks;
+    draft->layouts = tables->layouts;
+    draft->samples = tables->samples;
+    draft->raw_data = tables->raw_data;
+    arena_absorb(&draft->field_memory, &tables->raw_memory);
     *tables = (SampleTables){0};
 }
 
-Samples *builder_samples(ProfileBuilder *builder)
+void builder_rename_function(Profile *draft, uint32_t function, const char *name, bool is_named)
 {
-    return &builder->profile.samples;
-}
-
-Samples *builder_derived_samples(ProfileBuilder *builder)
-{
-    return &builder->profile.derived;
-}
-
-Intervals *builder_waits(ProfileBuilder *builder)
-{
-    return &builder->profile.waits;
-}
-
-void builder_rename_function(ProfileBuilder *builder, uint32_t function, const char *name, bool is_named)
-{
-    builder->profile.functions.items[function].is_named = is_named;
-    builder->profile.functions.items[function].name = intern_name(&builder->profile.strings, name);
+    draft->functions.items[function].is_named = is_named;
+    draft->functions.items[function].name = intern_name(&draft->strings, name);
 }
 
 static void set_location(Profile *profile, uint32_t index, Location location)
@@ -250,24 +191,13 @@ static void set_location(Profile *profile, uint32_t index, Location location)
         profile->frames.items[frame].location = index;
 }
 
-void builder_replace_location(ProfileBuilder *builder, uint32_t location, uint32_t later)
+void builder_replace_location(Profile *draft, uint32_t location, uint32_t later)
 {
-    Profile *profile = &builder->profile;
-    Location unused = profile->locations.items[location];
-    unused.symbol = profile->locations.items[later].symbol; /* so that its DSO does not seem to lack names */
+    Location unused = draft->locations.items[location];
+    unused.symbol = draft->locations.items[later].symbol; /* so that its DSO does not seem to lack names */
     unused.is_replaced = true;
-    set_location(profile, location, profile->locations.items[later]);
-    set_location(profile, later, unused);
-}
-
-void builder_set_frame_function(ProfileBuilder *builder, uint32_t frame, uint32_t function)
-{
-    builder->profile.frames.items[frame].function = function;
-}
-
-void builder_set_dso_family(ProfileBuilder *builder, uint32_t dso, uint32_t family)
-{
-    builder->profile.dsos.items[dso].family = family;
+    set_location(draft, location, draft->locations.items[later]);
+    set_location(draft, later, unused);
 }
 
 /* Returns the number that each raw data has afterwards, in new memory. */
@@ -308,27 +238,25 @@ static bool renumber_sample(void *context, Sample *sample)
     return event != NONE;
 }
 
-void builder_keep_events(ProfileBuilder *builder, const bool *is_kept)
+void builder_keep_events(Profile *draft, const bool *is_kept)
 {
-    Profile *profile = &builder->profile;
-    AUTO_FREE uint32_t *ids = indices_new(profile->events.count);
+    AUTO_FREE uint32_t *ids = indices_new(draft->events.count);
     uint32_t events = 0;
-    for (size_t i = 0; i < profile->events.count; i++)
+    for (size_t i = 0; i < draft->events.count; i++)
         if (is_kept[i])
-            profile->events.items[ids[i] = events++] = profile->events.items[i];
-    profile->events.count = events;
-    AUTO_FREE uint32_t *raw_data = keep_fields(profile, ids);
-    samples_edit(&profile->samples, renumber_sample, &(NewNumbers){ids, raw_data});
-    samples_edit(&profile->derived, renumber_sample, &(NewNumbers){ids, raw_data});
-    if (profile_event_derived_as(profile, DERIVED_OFF_CPU) == NONE)
-        vec_free(&profile->waits);
+            draft->events.items[ids[i] = events++] = draft->events.items[i];
+    draft->events.count = events;
+    AUTO_FREE uint32_t *raw_data = keep_fields(draft, ids);
+    samples_edit(&draft->samples, renumber_sample, &(NewNumbers){ids, raw_data});
+    samples_edit(&draft->derived, renumber_sample, &(NewNumbers){ids, raw_data});
+    if (profile_event_derived_as(draft, DERIVED_OFF_CPU) == NONE)
+        vec_free(&draft->waits);
 }
 
-const Profile *builder_finish(ProfileBuilder *builder)
+const Profile *builder_finish(Profile *draft)
 {
-    Profile *profile = &builder->profile;
-    stack_tree_rest(&profile->stacks);
-    stack_tree_pack(&profile->stacks);
-    profile_summarize(profile, NULL);
-    return profile;
+    stack_tree_rest(&draft->stacks);
+    stack_tree_pack(&draft->stacks);
+    profile_summarize(draft, NULL);
+    return draft;
 }

@@ -13,11 +13,11 @@ static void exchange_names(Profile *profile, uint32_t first_location, Demangling
         function->name = demangling_exchange(job, function->name);
 }
 
-void demangle_names_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory)
+void demangle_names_from(Profile *draft, uint32_t first_location, Demangling *memory)
 {
-    Demangling job = {.strings = builder_strings(builder), .memory = memory};
-    exchange_names(builder_draft(builder), first_location, &job);
-    demangling_run_and_warn(&job, builder_warnings(builder));
-    exchange_names(builder_draft(builder), first_location, &job);
+    Demangling job = {.strings = &draft->strings, .memory = memory};
+    exchange_names(draft, first_location, &job);
+    demangling_run_and_warn(&job, &draft->warnings);
+    exchange_names(draft, first_location, &job);
     demangling_free(&job);
 }

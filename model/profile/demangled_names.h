@@ -5,4 +5,4 @@
 #include "model/profile/builder.h"
 
 /* It warns of what stays mangled. `memory` may be NULL. */
-void demangle_names_from(ProfileBuilder *builder, uint32_t first_location, Demangling *memory);
+void demangle_names_from(Profile *draft, uint32_t first_location, Demangling *memory);

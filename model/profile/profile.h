@@ -1,4 +1,4 @@
-/* Samples over distinct stacks, with every address's names and lines resolved. Only its builder writes to a profile,
+/* Samples over distinct stacks, with every address's names and lines resolved. Only a draft is written to,
  * so any thread may read a finished one. Tables refer to each other by index, and all strings are interned, so equal
  * ones are equal pointers. */
 #pragma once

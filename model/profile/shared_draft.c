@@ -63,9 +63,8 @@ static void *block_release(Block *block)
     return memory;
 }
 
-SharedDraft *shared_draft_new(ProfileBuilder *builder)
+SharedDraft *shared_draft_new(Profile *draft)
 {
-    Profile *draft = (Profile *)builder_draft(builder);
     return xmemdup(&(SharedDraft){draft, .draft = block_new(draft)}, sizeof(SharedDraft));
 }
 
@@ -116,7 +115,7 @@ void shared_draft_make_room(SharedDraft *shared, SharedTable table, size_t rows)
         *array.items = vec_grow(*array.items, array.capacity, array.count + rows, array.item_size);
 }
 
-/* The small tables are copied, so the builder is free to correct their rows. */
+/* The small tables are copied, so the owner is free to correct their rows. */
 static void split_tables(Profile *draft, Profile *snapshot)
 {
     *snapshot = *draft;

@@ -1,6 +1,6 @@
-/* Lets other threads read a profile as it was at some moment, while its builder goes on adding to it.
+/* Lets other threads read a profile as it was at some moment, while its owner goes on adding to it.
  *
- * Such a snapshot shares the big tables with the draft, and sees only the rows that they had then. So the builder may
+ * Such a snapshot shares the big tables with the draft, and sees only the rows that they had then. So the owner may
  * append for free. Before a table moves or an old row changes, the draft takes a copy, and the old memory stays until
  * no snapshot has it. */
 #pragma once
@@ -11,9 +11,9 @@ typedef enum { TABLE_LOCATIONS, TABLE_FRAMES, TABLE_STACKS, TABLE_LAYOUTS, TABLE
 
 typedef struct SharedDraft SharedDraft;
 
-/* Takes the builder over, which from now on must tell of what it will do to those tables. */
-SharedDraft *shared_draft_new(ProfileBuilder *builder);
-/* Gives the builder up. Snapshots may outlive it. */
+/* Takes the draft over, whose owner from now on must tell of what it will do to those tables. */
+SharedDraft *shared_draft_new(Profile *draft);
+/* Gives the draft up. Snapshots may outlive it. */
 void shared_draft_free(SharedDraft *shared);
 
 /* Before at most so many rows are added. */

@@ -9,8 +9,7 @@ static void add_waiting_chains(StackBatch *batch)
         chain->locations = locations;
         locations += chain->depth;
     }
-    stack_tree_add_all(&builder_draft(batch->builder)->stacks, batch->chains.items, batch->chains.count,
-                       &batch->numbers);
+    stack_tree_add_all(&batch->draft->stacks, batch->chains.items, batch->chains.count, &batch->numbers);
     batch->chains.count = batch->locations.count = 0;
 }
 
@@ -34,7 +33,7 @@ IndexVec stack_batch_finish(StackBatch *batch)
 void stack_batch_finish_samples(StackBatch *batch)
 {
     IndexVec numbers = stack_batch_finish(batch);
-    Samples *samples = builder_samples(batch->builder);
+    Samples *samples = &batch->draft->samples;
     for (size_t row = 0; row < samples->count; row++)
         samples->stack[row] = numbers.items[samples->stack[row]];
     vec_free(&numbers);

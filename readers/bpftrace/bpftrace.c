@@ -30,7 +30,7 @@ static bool read_maps(const ReadJob *job, StackKeys *keys, StackSums *sums, Erro
 static bool read_bpftrace(ReadJob *job, Error *error)
 {
     StackKeys keys = {NONE, NONE, NONE};
-    StackSums sums = {.builder = job->builder};
+    StackSums sums = {.draft = job->draft};
     bool good = read_maps(job, &keys, NULL, error) && read_maps(job, &keys, &sums, error);
     return stack_sums_finish(&sums, good, job, error);
 }

@@ -51,8 +51,8 @@ static void add_event(const CpuProfile *cpu, const char *name, Unit unit, uint64
 {
     const Run run = {.format = cpu->document.is_of_heap ? "V8's .heapprofile" : NULL,
                      .lacks = RUN_ALL & ~(has | RUN_LINES | RUN_EVENT_NAMES)};
-    builder_describe_first_run(cpu->tables.builder, run);
-    builder_add_event(cpu->tables.builder, (Event){name, period, .call_graph = CALL_GRAPH_FP, .unit = (uint8_t)unit});
+    builder_describe_first_run(cpu->tables.draft, run);
+    builder_add_event(cpu->tables.draft, (Event){name, period, .call_graph = CALL_GRAPH_FP, .unit = (uint8_t)unit});
 }
 
 static void add_sample(CpuProfile *cpu, uint32_t node, uint64_t time, uint64_t weight)
@@ -124,7 +124,7 @@ static bool build(CpuProfile *cpu, Error *error)
     if (document->sampled.count > LIMIT_SAMPLES)
         return fail(error, "it has more than the limit of %d samples", LIMIT_SAMPLES);
     if (!document->is_cut && document->times.count && document->times.count < document->sampled.count)
-        warnings_add(builder_warnings(cpu->tables.builder), "its last %zu samples have no times, and are left out",
+        warnings_add(&cpu->tables.draft->warnings, "its last %zu samples have no times, and are left out",
                      document->sampled.count - document->times.count);
     named_thread(&cpu->tables, 0, 0, NULL);
     add_line_nodes(cpu);
@@ -138,7 +138,7 @@ static bool build(CpuProfile *cpu, Error *error)
 static bool read_cpuprofile(ReadJob *job, Error *error)
 {
     const Run run = {0};
-    CpuProfile cpu = {.tables = named_start(job->builder, run)};
+    CpuProfile cpu = {.tables = named_start(job->draft, run)};
     bool good = v8_document_read(&cpu.document, &cpu.tables, job, error) && build(&cpu, error);
     named_free(&cpu.tables);
     v8_document_free(&cpu.document);

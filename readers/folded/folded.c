@@ -127,7 +127,7 @@ static bool read_lines(const ReadJob *job, StackSums *sums, Error *error)
 
 static bool read_folded(ReadJob *job, Error *error)
 {
-    StackSums sums = {.builder = job->builder};
+    StackSums sums = {.draft = job->draft};
     return stack_sums_finish(&sums, read_lines(job, &sums, error), job, error);
 }
 

@@ -38,7 +38,7 @@ static size_t count_allocator_frames(const Profile *profile, const IndexVec *cha
     return count;
 }
 
-static void add_events(const GperftoolsDump *dump, ProfileBuilder *builder)
+static void add_events(const GperftoolsDump *dump, Profile *draft)
 {
     static const Event heap[HEAP_VALUES] = {{"inuse_space", 1, .unit = UNIT_BYTES},
                                             {"inuse_objects", 1, .unit = UNIT_COUNT},
@@ -49,7 +49,7 @@ static void add_events(const GperftoolsDump *dump, ProfileBuilder *builder)
     for (size_t i = 0; i < (dump->is_heap ? HEAP_VALUES : CPU_VALUES); i++) {
         Event event = dump->is_heap ? heap[i] : cpu[i];
         event.call_graph = CALL_GRAPH_FP;
-        builder_add_event(builder, event);
+        builder_add_event(draft, event);
     }
 }
 
@@ -59,9 +59,9 @@ static void build(GperftoolsDump *dump, const ReadJob *job)
     list_addresses(dump, &rows);
     job->resolve(job, &dump->code);
     NamedTables tables =
-        named_start(job->builder, (Run){.format = "pprof",
-                                        .lacks = RUN_THREADS | RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS});
-    add_events(dump, job->builder);
+        named_start(job->draft, (Run){.format = "pprof",
+                                      .lacks = RUN_THREADS | RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS});
+    add_events(dump, job->draft);
     const uint32_t thread = named_thread(&tables, 0, 0, NULL);
     IndexVec chain = {0};
     vec_foreach (row, &dump->rows) {
@@ -72,11 +72,11 @@ static void build(GperftoolsDump *dump, const ReadJob *job)
             vec_push(&chain, known == NONE ? named_unmapped(&tables, *at) : dump->code.addresses.items[known].location);
         }
         if (dump->is_heap && chain.count)
-            vec_drop_front(&chain, count_allocator_frames(builder_draft(job->builder), &chain));
+            vec_drop_front(&chain, count_allocator_frames(job->draft, &chain));
         Sample sample = {.stack = named_stack(&tables, chain.items, chain.count, END_RECORDED), thread, .cpu = NO_CPU};
         for (; sample.event < HEAP_VALUES; sample.event++)
             if ((sample.weight = row->values[sample.event]))
-                builder_add_sample(job->builder, sample);
+                builder_add_sample(job->draft, sample);
     }
     vec_free(&chain);
     named_free(&tables);
@@ -88,7 +88,7 @@ static bool read_gperftools(ReadJob *job, Error *error)
     GperftoolsDump dump;
     const bool good = dump_read(&dump, job, error);
     if (good && dump.is_cut && !progress_cancelled(job->progress))
-        warnings_add(builder_warnings(job->builder),
+        warnings_add(&job->draft->warnings,
                      "the profile is cut off before the end of its list of libraries, so names may be missing");
     if (good)
         build(&dump, job);

@@ -75,7 +75,7 @@ static const Leaf *leaf_of(HeapProfile *building, uint32_t index)
     if (skipped) {
         AUTO_BUFFER name = {0};
         short_name(log->strings.items[log->frames.items[address->first_frame + skipped - 1].function], 0, &name);
-        leaf->via = intern_name(builder_strings(building->tables.builder), buffer_string(&name));
+        leaf->via = intern_name(&building->tables.draft->strings, buffer_string(&name));
     }
     return leaf;
 }
@@ -109,7 +109,7 @@ static void add_sample(HeapProfile *building, uint16_t event, const HeapSite *si
     sample_fields_add_number(&building->fields, "size", (int64_t)site->size);
     sample_fields_add_text(&building->fields, "via", own->via);
     /* A time of 0 would be none. */
-    builder_add_sample(building->tables.builder,
+    builder_add_sample(building->tables.draft,
                        (Sample){(uint64_t)time * MILLISECOND + 1, weight, own->stack, building->thread,
                                 .raw_data = sample_fields_finish(&building->fields, event), .cpu = NO_CPU,
                                 .event = event});
@@ -131,7 +131,7 @@ static void add_samples(HeapProfile *building, const bool *is_suppressed)
 static void warn_of_flaws(const HeapLog *log, const ReadJob *job)
 {
     static const char consequence[] = "so the peak may have come later, and `leaked` is what was held by then";
-    Warnings *warnings = builder_warnings(job->builder);
+    Warnings *warnings = &job->draft->warnings;
     if (log->damaged_line)
         warnings_add(warnings, "reading stopped at line %" PRIu64 " (%s), %s", log->damaged_line,
                      log->damage ? log->damage : "it is damaged", consequence);
@@ -149,15 +149,15 @@ static void build(const HeapLog *log, const bool *is_suppressed, const ReadJob *
     AUTO_FREE TraceStack *stacks = xcalloc(log->traces.count, sizeof *stacks);
     const Run run = {.command = log->command, .lacks = RUN_THREADS | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
     HeapProfile building = {log,
-                            named_start(job->builder, run),
-                            {.builder = job->builder},
+                            named_start(job->draft, run),
+                            {.draft = job->draft},
                             .locations = locations,
                             .leaves = leaves,
                             .stacks = stacks};
     building.thread = named_thread(&building.tables, 0, 0, NULL);
     for (size_t i = 0; i < HEAP_EVENTS; i++)
-        builder_add_event(job->builder, (Event){event_names[i], 1, .call_graph = CALL_GRAPH_FP,
-                                                .unit = i == ALLOCATIONS ? UNIT_COUNT : UNIT_BYTES});
+        builder_add_event(job->draft, (Event){event_names[i], 1, .call_graph = CALL_GRAPH_FP,
+                                              .unit = i == ALLOCATIONS ? UNIT_COUNT : UNIT_BYTES});
     add_samples(&building, is_suppressed);
     named_free(&building.tables);
     sample_fields_free(&building.fields);
@@ -172,7 +172,7 @@ static bool read_heaptrack(ReadJob *job, Error *error)
         good = fail(error, "line %" PRIu64 ": %s", log.damaged_line, log.damage ? log.damage : "it is damaged");
     if (good) {
         AUTO_FREE bool *is_suppressed = suppressed_traces(&log);
-        heap_names_demangle(&log, job->builder);
+        heap_names_demangle(&log, job->draft);
         warn_of_flaws(&log, job);
         build(&log, is_suppressed, job);
     }

@@ -284,7 +284,7 @@ static LineStatus read_lines(HeapLogParser *parser)
 
 bool heap_log_read(HeapLog *log, const ReadJob *job, Error *error)
 {
-    *log = (HeapLog){.slice = (builder_draft(job->builder)->has & NEEDS_SINGLE_SAMPLES) != 0};
+    *log = (HeapLog){.slice = (job->draft->has & NEEDS_SINGLE_SAMPLES) != 0};
     vec_push(&log->strings, NULL);
     vec_push(&log->addresses, (HeapAddress){0});
     vec_push(&log->traces, (HeapTrace){0});

@@ -5,11 +5,11 @@
 #include "model/names/name_parts.h"
 #include "readers/rust_names.h"
 
-void heap_names_demangle(HeapLog *log, ProfileBuilder *builder)
+void heap_names_demangle(HeapLog *log, Profile *draft)
 {
     for (size_t i = 1; i < log->strings.count; i++)
         log->strings.items[i] = remangled_if_rust(log->strings.items[i], &log->memory);
-    demangle_strings(&log->strings, builder_strings(builder), builder_warnings(builder));
+    demangle_strings(&log->strings, &draft->strings, &draft->warnings);
 }
 
 static bool has_standard_name(const char *function)

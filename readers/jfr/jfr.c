@@ -61,7 +61,7 @@ static void do_task(void *context, size_t task, size_t worker)
                           jfr_chunk_read(&next->chunk, &reading->rest, &next->problem);
         next->end = reading->rest.at;
     } else if (reading->current->is_usable) {
-        warn_of_state(builder_warnings(reading->samples->job->builder), reading->current->chunk.state);
+        warn_of_state(&reading->samples->job->draft->warnings, reading->current->chunk.state);
         reading->good = jfr_samples_add_chunk(reading->samples, &reading->current->chunk, reading->error);
     }
 }
@@ -91,30 +91,29 @@ static bool read_chunks(JfrSamples *samples, const MappedFile *file, Error *erro
     for (size_t i = 0; i < ARRAY_LENGTH(slots); i++)
         jfr_chunk_free(&slots[i].chunk);
     if (unusable)
-        warnings_add(builder_warnings(job->builder), "%zu of the file's %zu chunks %s left out: %s", unusable,
-                     used + unusable, unusable == 1 ? "is" : "are", error->text);
+        warnings_add(&job->draft->warnings, "%zu of the file's %zu chunks %s left out: %s", unusable, used + unusable,
+                     unusable == 1 ? "is" : "are", error->text);
     if (cursor_left(&reading.rest) && !progress_cancelled(job->progress))
-        warnings_add(builder_warnings(job->builder),
-                     "the last %zu bytes of the file are no chunk of JFR, and are left out",
+        warnings_add(&job->draft->warnings, "the last %zu bytes of the file are no chunk of JFR, and are left out",
                      cursor_left(&reading.rest));
     return reading.good && used;
 }
 
 static void describe_run(JfrSamples *samples, Run run)
 {
-    ProfileBuilder *builder = samples->job->builder;
+    Profile *draft = samples->job->draft;
     JfrSettings *settings = &samples->settings;
     AUTO_FREE char *command = settings->command.count ? xprintf("java %s", buffer_string(&settings->command)) : NULL;
     run.command = command;
     run.has_waits = samples->has_waits;
     run.lost_samples = settings->lost_samples;
-    builder_describe_first_run(builder, run);
+    builder_describe_first_run(draft, run);
     if (settings->lost_bytes)
-        warnings_add(builder_warnings(builder),
+        warnings_add(&draft->warnings,
                      "the JVM dropped %" PRIu64 " bytes of events; raise memorysize in -XX:FlightRecorderOptions",
                      settings->lost_bytes);
     if (samples->unreadable)
-        warnings_add(builder_warnings(builder), "events that do not fit the file's metadata are left out: %" PRIu64,
+        warnings_add(&draft->warnings, "events that do not fit the file's metadata are left out: %" PRIu64,
                      samples->unreadable);
 }
 

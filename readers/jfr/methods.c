@@ -18,7 +18,7 @@ static const char *source_path(Interner *strings, const char *class)
 
 JfrMethod jfr_java_method(NamedTables *tables, const char *class, const char *name, const char *descriptor)
 {
-    Interner *strings = builder_strings(tables->builder);
+    Interner *strings = &tables->draft->strings;
     const uint32_t dso = named_dso(tables, "[java]", DSO_JIT);
     if (!*class)
         return (JfrMethod){intern_name(strings, name), NULL, dso};
@@ -32,7 +32,7 @@ JfrMethod jfr_java_method(NamedTables *tables, const char *class, const char *na
 /* async-profiler writes a native function as a method whose class is its library, with a descriptor that cannot be. */
 static JfrMethod describe(NamedTables *tables, const char *class, bool is_kernel)
 {
-    Interner *strings = builder_strings(tables->builder);
+    Interner *strings = &tables->draft->strings;
     const char *name = strchr(class, '\0') + 1, *descriptor = strchr(name, '\0') + 1;
     const char *plain = intern_name(strings, *name ? name : "[unknown]");
     if (is_kernel || text_equal(descriptor, "(Lk;)L;"))

@@ -43,14 +43,14 @@ static const char *text_of(JfrSamples *samples, const JfrChunk *chunk, JfrValue 
     samples->text.count = 0;
     jfr_add_text(chunk, value, &samples->text);
     const char *text = buffer_string(&samples->text);
-    return value.constant ? value.constant->text = intern_name(builder_strings(samples->job->builder), text) : text;
+    return value.constant ? value.constant->text = intern_name(&samples->job->draft->strings, text) : text;
 }
 
 /* A virtual thread has only Java's id, which is moved out of the way of the system's. */
 static uint32_t thread_of(JfrSamples *samples, const JfrChunk *chunk, JfrValue thread)
 {
     enum { FIRST_VIRTUAL_TID = 1000000000 };
-    if (thread.constant && thread.constant->id < builder_draft(samples->job->builder)->threads.count)
+    if (thread.constant && thread.constant->id < samples->job->draft->threads.count)
         return thread.constant->id;
     const uint64_t java_id = (uint64_t)jfr_number(chunk, jfr_member(chunk, thread, "javaThreadId"), true);
     const bool is_virtual = jfr_number(chunk, jfr_member(chunk, thread, "virtual"), false);
@@ -125,7 +125,7 @@ static uint64_t period_of(JfrSamples *samples, const EventValues *record, uint64
     const uint64_t period = jfr_period(settings, is_wall ? SAMPLER_WALL : roles->sampler, time);
     JfrEvent *known = &samples->events.items[record->plan->event];
     if (period && !known->event.period) { /* earlier chunks did not tell it */
-        samples_edit(builder_samples(samples->job->builder), set_weight, &(Weight){record->plan->event, period});
+        samples_edit(&samples->job->draft->samples, set_weight, &(Weight){record->plan->event, period});
         known->event.period = jfr_period(settings, roles->sampler, time);
         known->event.unit = settings->counts_events && roles->sampler == SAMPLER_JAVA ? UNIT_COUNT : UNIT_NANOSECONDS;
     }
@@ -147,9 +147,9 @@ static uint64_t weight_of(JfrSamples *samples, const EventValues *record, uint64
 static void add_wait(JfrSamples *samples, const Sample *sample, uint64_t duration)
 {
     samples->has_waits = true;
-    if (builder_draft(samples->job->builder)->has & NEEDS_DERIVED_EVENTS)
-        builder_add_wait(samples->job->builder, (Interval){sample->time, duration, sample->stack, sample->thread,
-                                                           .cpu = NO_CPU, .state = STATE_BLOCKED});
+    if (samples->job->draft->has & NEEDS_DERIVED_EVENTS)
+        builder_add_wait(samples->job->draft, (Interval){sample->time, duration, sample->stack, sample->thread,
+                                                         .cpu = NO_CPU, .state = STATE_BLOCKED});
 }
 
 static void keep_thread_dump(JfrSamples *samples, const EventValues *record, Sample sample)
@@ -161,17 +161,17 @@ static void keep_thread_dump(JfrSamples *samples, const EventValues *record, Sam
 
 static void add_row(JfrSamples *samples, Sample sample)
 {
-    ProfileBuilder *builder = samples->job->builder;
-    if (builder_draft(builder)->has & NEEDS_SINGLE_SAMPLES)
-        builder_add_sample(builder, sample);
+    Profile *draft = samples->job->draft;
+    if (draft->has & NEEDS_SINGLE_SAMPLES)
+        builder_add_sample(draft, sample);
     else
-        sample_merger_add(&samples->merger, builder_samples(builder), &sample, 1);
+        sample_merger_add(&samples->merger, &draft->samples, &sample, 1);
 }
 
 static void add_sample(JfrSamples *samples, const EventValues *record)
 {
-    ProfileBuilder *builder = samples->job->builder;
-    const Needs needs = builder_draft(builder)->has;
+    Profile *draft = samples->job->draft;
+    const Needs needs = draft->has;
     const JfrChunk *chunk = record->chunk;
     const EventType *roles = &record->plan->roles;
     Sample sample = {jfr_time(chunk, (uint64_t)jfr_number(chunk, value_in(record, roles->time), true)),
@@ -214,12 +214,12 @@ static void add_unread(JfrSamples *samples, const EventPlan *plan)
 /* NONE past the limit. */
 static uint32_t event_named(JfrSamples *samples, const char *name)
 {
-    ProfileBuilder *builder = samples->job->builder;
-    name = intern_name(builder_strings(builder), name);
+    Profile *draft = samples->job->draft;
+    name = intern_name(&draft->strings, name);
     uint32_t event = map_get(&samples->events_by_name, (uintptr_t)name, 0);
     if (event == NONE && samples->events.count < LIMIT_EVENTS - 1) {
         vec_push(&samples->events, (JfrEvent){.event = {name, .call_graph = CALL_GRAPH_FP}});
-        event = builder_add_event(builder, vec_last(&samples->events).event);
+        event = builder_add_event(draft, vec_last(&samples->events).event);
         map_set(&samples->events_by_name, (uintptr_t)name, 0, event);
     }
     return event;
@@ -284,8 +284,8 @@ void jfr_samples_start(JfrSamples *samples, ReadJob *job, Run run)
     static const char *const first_events[] = {
         "jdk.ExecutionSample",           "jdk.CPUTimeSample", "profiler.WallClockSample", "jdk.ObjectAllocationSample",
         "jdk.ObjectAllocationInNewTLAB", "profiler.Malloc",   "jdk.JavaMonitorEnter"};
-    *samples = (JfrSamples){job, named_start(job->builder, run), .stacks.methods.tables = &samples->tables,
-                            .fields.builder = job->builder, .shown = NONE};
+    *samples = (JfrSamples){job, named_start(job->draft, run), .stacks.methods.tables = &samples->tables,
+                            .fields.draft = job->draft, .shown = NONE};
     for (size_t i = 0; i < ARRAY_LENGTH(first_events); i++)
         event_named(samples, first_events[i]);
 }
@@ -301,24 +301,23 @@ static bool count_if_weightless(void *context, Sample *sample)
 
 void jfr_samples_finish(JfrSamples *samples)
 {
-    ProfileBuilder *builder = samples->job->builder;
-    const Profile *profile = builder_draft(builder);
+    Profile *draft = samples->job->draft;
     bool is_kept[LIMIT_EVENTS] = {false}, has_any = false;
     thread_dumps_add_samples(&samples->dumps, &samples->stacks, samples->settings.pid);
-    samples_edit(builder_samples(builder), count_if_weightless, samples);
+    samples_edit(&draft->samples, count_if_weightless, samples);
     for (uint32_t i = 0; i < samples->events.count; i++) {
         const JfrEvent *known = &samples->events.items[i];
-        Event *event = &builder_draft(builder)->events.items[i];
+        Event *event = &draft->events.items[i];
         event->period = MAX(known->event.period, 1);
         event->unit = known->has_weight ? known->event.unit : UNIT_COUNT;
         has_any |= is_kept[i] = known->is_wanted;
     }
     is_kept[0] |= !has_any;
-    if (profile->waits.count) {
-        is_kept[profile->events.count] = true;
-        jfr_add_off_cpu(builder);
+    if (draft->waits.count) {
+        is_kept[draft->events.count] = true;
+        jfr_add_off_cpu(draft);
     }
-    builder_keep_events(builder, is_kept);
+    builder_keep_events(draft, is_kept);
 }
 
 void jfr_samples_free(JfrSamples *samples)

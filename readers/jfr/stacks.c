@@ -201,7 +201,7 @@ static void use_frame_type(JfrStacks *stacks, const JfrType *type)
     stacks->type_field = jfr_field_named(type, "type");
     stacks->has_usual_frames = type->is_all_integers && type->count == FRAME_INTEGERS && stacks->method_field == 0 &&
                                stacks->line_field == 1 && stacks->type_field == FRAME_INTEGERS - 1;
-    if (!(builder_draft(stacks->methods.tables->builder)->has & NEEDS_LINES))
+    if (!(stacks->methods.tables->draft->has & NEEDS_LINES))
         stacks->line_field = NONE; /* which leaves far fewer distinct frames and stacks */
 }
 
@@ -225,7 +225,7 @@ static uint32_t add_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue val
 
 uint32_t jfr_stack(JfrStacks *stacks, const JfrChunk *chunk, JfrValue trace)
 {
-    if (trace.constant && trace.constant->id < builder_draft(stacks->methods.tables->builder)->stacks.count)
+    if (trace.constant && trace.constant->id < stacks->methods.tables->draft->stacks.count)
         return trace.constant->id;
     const uint32_t stack = trace.type ? add_stack(stacks, chunk, trace) : NONE;
     if (trace.constant)

@@ -13,7 +13,7 @@ typedef struct {
 /* A dump omits parameters. They are known where another event has seen the same line. */
 static void index_lines(DumpReader *reader, const JfrStacks *stacks)
 {
-    Interner *strings = builder_strings(reader->methods->tables->builder);
+    Interner *strings = &reader->methods->tables->draft->strings;
     vec_foreach (chain, &stacks->chains) {
         const char *name = reader->methods->items[chain->method].name;
         AUTO_FREE char *bare = xstrndup(name, strcspn(name, "("));
@@ -47,7 +47,7 @@ static void end_thread(DumpReader *reader)
     NamedTables *tables = reader->methods->tables;
     if (reader->locations.count) {
         reader->sample.stack = named_stack(tables, reader->locations.items, reader->locations.count, END_RECORDED);
-        builder_add_sample(tables->builder, reader->sample);
+        builder_add_sample(tables->draft, reader->sample);
     }
     reader->locations.count = 0;
     reader->sample.thread = NONE;

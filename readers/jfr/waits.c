@@ -21,9 +21,9 @@ static void remove_overlaps(Intervals *waits, size_t thread_count)
     waits->count = kept;
 }
 
-void jfr_add_off_cpu(ProfileBuilder *builder)
+void jfr_add_off_cpu(Profile *draft)
 {
-    remove_overlaps(builder_waits(builder), builder_draft(builder)->threads.count);
-    builder_add_event(builder, (Event){derived_event_names[DERIVED_OFF_CPU], 1, .call_graph = CALL_GRAPH_FP,
-                                       .unit = UNIT_NANOSECONDS, .derivation = DERIVED_OFF_CPU});
+    remove_overlaps(&draft->waits, draft->threads.count);
+    builder_add_event(draft, (Event){derived_event_names[DERIVED_OFF_CPU], 1, .call_graph = CALL_GRAPH_FP,
+                                     .unit = UNIT_NANOSECONDS, .derivation = DERIVED_OFF_CPU});
 }

@@ -85,7 +85,7 @@ static void read_comment(Script *script, char *line)
                  {"# cpudesc : ", &run->cpu},
                  {"# cmdline : ", &run->command}};
     static const char event[] = "# event : name = ";
-    Interner *strings = builder_strings(script->job->builder);
+    Interner *strings = &script->job->draft->strings;
     for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
         if (starts_with(line, facts[i].start))
             *facts[i].value = intern_name(strings, text_trim(line + strlen(facts[i].start)));
@@ -106,11 +106,11 @@ static uint32_t event_of(Script *script, bool has_stack)
     uint32_t event = intern(&script->event_names, name, strlen(name));
     if (event >= LIMIT_EVENTS)
         return NONE;
-    if (event == builder_draft(script->job->builder)->events.count) {
+    if (event == script->job->draft->events.count) {
         Unit unit = !heading->has_period     ? UNIT_COUNT
                     : derivation_named(name) ? UNIT_NANOSECONDS
                                              : event_unit_by_name(name);
-        builder_add_event(script->job->builder,
+        builder_add_event(script->job->draft,
                           (Event){name, heading->has_period ? heading->period : 1, .unit = (uint8_t)unit,
                                   .call_graph = has_stack ? CALL_GRAPH_FP : CALL_GRAPH_NONE});
     }
@@ -139,7 +139,7 @@ static bool finish_sample(Script *script, Error *error)
         return fail(error, "it has more than the limit of %d events", LIMIT_EVENTS);
     if (script->sample_count++ >= LIMIT_SAMPLES)
         return fail(error, "it has more than the limit of %d samples", LIMIT_SAMPLES);
-    if (builder_draft(script->job->builder)->has & NEEDS_FIELDS)
+    if (script->job->draft->has & NEEDS_FIELDS)
         add_trace_fields(&script->fields, heading->details);
     note_parts(script);
     const Sample sample = {MAX(heading->time, heading->has_time), /* --reltime starts at 0, which stands for none */
@@ -149,10 +149,10 @@ static bool finish_sample(Script *script, Error *error)
                            .raw_data = sample_fields_finish(&script->fields, event),
                            .cpu = heading->cpu,
                            .event = (uint16_t)event};
-    if (builder_draft(script->job->builder)->has & NEEDS_SINGLE_SAMPLES)
-        builder_add_sample(script->job->builder, sample);
+    if (script->job->draft->has & NEEDS_SINGLE_SAMPLES)
+        builder_add_sample(script->job->draft, sample);
     else
-        sample_merger_add(&script->merger, builder_samples(script->job->builder), &sample, 1);
+        sample_merger_add(&script->merger, &script->job->draft->samples, &sample, 1);
     return true;
 }
 
@@ -294,7 +294,7 @@ static bool read_line(Script *script, char *line, Error *error)
 /* perf ends each stack with an empty line, but editors drop the last one. */
 static bool finish_last_sample(Script *script, Error *error)
 {
-    Warnings *warnings = builder_warnings(script->job->builder);
+    Warnings *warnings = &script->job->draft->warnings;
     const StackLine *last = script_stacks_last(&script->stacks);
     bool is_line_cut =
         script->lines.lacks_end && script->stacks.has_dsos && (last ? last->is_frame && !last->frame.is_whole : true);
@@ -312,7 +312,7 @@ static bool finish_last_sample(Script *script, Error *error)
 
 static bool read_script(ReadJob *job, Error *error)
 {
-    Script script = {job, lines_of_input(job), named_start(job->builder, (Run){0}), .fields.builder = job->builder,
+    Script script = {job, lines_of_input(job), named_start(job->draft, (Run){0}), .fields.draft = job->draft,
                      .run.lacks = RUN_THREADS | RUN_TIMES | RUN_CPUS | RUN_DSOS | RUN_ADDRESSES};
     script.stacks.tables = &script.tables;
     bool good = true;
@@ -320,14 +320,14 @@ static bool read_script(ReadJob *job, Error *error)
         good = read_line(&script, line, error);
     good = lines_finish(&script.lines, good && finish_last_sample(&script, error), error);
     if (script.skipped)
-        warnings_add(builder_warnings(job->builder),
+        warnings_add(&job->draft->warnings,
                      "left out %" PRIu64 " line%s that %s neither a sample nor a frame, from line %" PRIu64 " on",
                      script.skipped, script.skipped == 1 ? "" : "s", script.skipped == 1 ? "is" : "are",
                      script.first_skipped);
-    builder_describe_first_run(job->builder, script.run);
+    builder_describe_first_run(job->draft, script.run);
     if (good) {
         script_stacks_join_functions(&script.stacks);
-        demangle_names_from(job->builder, 0, NULL); /* a perf without a demangler prints names as they are */
+        demangle_names_from(job->draft, 0, NULL); /* a perf without a demangler prints names as they are */
     }
     named_free(&script.tables);
     script_stacks_free(&script.stacks);

@@ -81,7 +81,7 @@ static NamedFrame name_frame(ScriptStacks *stacks, const FrameLine *frame, DsoKi
     NamedFrame named = {function_name(stacks, frame->symbol), .offset = frame->offset};
     if (kind != DSO_JIT || !frame->symbol)
         return named;
-    JitName name = jit_name_parse(frame->symbol, builder_strings(stacks->tables->builder));
+    JitName name = jit_name_parse(frame->symbol, &stacks->tables->draft->strings);
     return (NamedFrame){name.function,
                         frame->symbol,
                         name.file,
@@ -161,26 +161,25 @@ uint32_t script_stacks_finish(ScriptStacks *stacks)
     const IndexVec *locations = &stacks->locations;
     if (inferred_from == NONE || locations->count > LIMIT_STACK_DEPTH)
         return named_stack(stacks->tables, locations->items, locations->count, END_RECORDED);
-    return builder_add_stack(stacks->tables->builder,
+    return builder_add_stack(stacks->tables->draft,
                              (CallChain){locations->items, vec_next_index(locations), inferred_from, END_STITCHED});
 }
 
 void script_stacks_join_functions(const ScriptStacks *stacks)
 {
     const uint32_t several = NONE - 1;
-    ProfileBuilder *builder = stacks->tables->builder;
-    const Profile *profile = builder_draft(builder);
+    Profile *draft = stacks->tables->draft;
     Map of_name = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        const Function *function = &profile->functions.items[i];
-        if (!dso_is_placeholder(&profile->dsos.items[function->dso]) &&
+    for (uint32_t i = 0; i < draft->functions.count; i++) {
+        const Function *function = &draft->functions.items[i];
+        if (!dso_is_placeholder(&draft->dsos.items[function->dso]) &&
             map_intern(&of_name, (uintptr_t)function->name, 0, i) != i)
             map_set(&of_name, (uintptr_t)function->name, 0, several);
     }
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t function = map_get(&of_name, (uintptr_t)frame_function(profile, i)->name, 0);
-        if (function < several && dso_is_placeholder(frame_dso(profile, i)))
-            builder_set_frame_function(builder, i, function);
+    for (uint32_t i = 0; i < draft->frames.count; i++) {
+        uint32_t function = map_get(&of_name, (uintptr_t)frame_function(draft, i)->name, 0);
+        if (function < several && dso_is_placeholder(frame_dso(draft, i)))
+            draft->frames.items[i].function = function;
     }
     map_free(&of_name);
 }

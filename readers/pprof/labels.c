@@ -96,7 +96,7 @@ static const PprofLabel *add_field(PprofLabels *labels, const PprofLabel *first,
 
 uint32_t pprof_label_fields(PprofLabels *labels, const PprofSample *sample, uint32_t event)
 {
-    if (!sample->labels.count || !(builder_draft(labels->fields.builder)->has & NEEDS_FIELDS))
+    if (!sample->labels.count || !(labels->fields.draft->has & NEEDS_FIELDS))
         return 0;
     for (const PprofLabel *label = sample->labels.items, *end = label + sample->labels.count; label < end;)
         label = add_field(labels, label, end);

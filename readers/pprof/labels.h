@@ -11,7 +11,7 @@ typedef struct {
     StackEnd end;
 } LabelFacts;
 
-/* Start with the first two and the builder of the fields set. */
+/* Start with the first two and the draft of the fields set. */
 typedef struct {
     const PprofMessage *message;
     NamedTables *tables;

@@ -14,19 +14,19 @@ static const char *text_of(PprofLocations *locations, uint64_t number)
     return text && *text ? text : NULL;
 }
 
-static void name_functions(PprofLocations *locations, ProfileBuilder *builder)
+static void name_functions(PprofLocations *locations, Profile *draft)
 {
     vec_foreach (function, &locations->message->functions) {
         const char *name = text_of(locations, function->name);
         name = name ? name : text_of(locations, function->system_name);
         if (name && ends_with(name, PPROF_INFERRED_MARK)) {
             AUTO_FREE char *plain = xstrndup(name, strlen(name) - strlen(PPROF_INFERRED_MARK));
-            name = intern_name(builder_strings(builder), plain);
+            name = intern_name(&draft->strings, plain);
             locations->function_is_inferred[locations->names.count] = true;
         }
         vec_push(&locations->names, name);
     }
-    demangle_strings(&locations->names, builder_strings(builder), builder_warnings(builder));
+    demangle_strings(&locations->names, &draft->strings, &draft->warnings);
 }
 
 static DsoKind kind_of_path(const char *path)
@@ -88,7 +88,7 @@ static void resolve_unnamed(PprofLocations *locations, const ReadJob *job, const
     job->resolve(job, &code);
     for (size_t i = 0; i < rows.count; i++) {
         locations->of_row[rows.items[i]] = code.addresses.items[i].location;
-        symbols[rows.items[i]] = builder_draft(job->builder)->locations.items[code.addresses.items[i].location].symbol;
+        symbols[rows.items[i]] = job->draft->locations.items[code.addresses.items[i].location].symbol;
     }
     vec_free(&rows);
     unnamed_code_free(&code);
@@ -100,20 +100,20 @@ PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *t
                                 .function_is_inferred = xcalloc(message->functions.count, sizeof(bool)),
                                 .row_is_inferred = xcalloc(message->locations.count, sizeof(bool))};
     AUTO_FREE const char **symbols = xcalloc(message->locations.count, sizeof *symbols);
-    name_functions(&locations, job->builder);
+    name_functions(&locations, job->draft);
     resolve_unnamed(&locations, job, symbols);
-    locations.dropped_lines = pprof_dropped_lines(message, &locations.names, symbols, builder_warnings(job->builder));
+    locations.dropped_lines = pprof_dropped_lines(message, &locations.names, symbols, &job->draft->warnings);
     return locations;
 }
 
 /* A program may have both code that came with names and code that we resolved, as Go with cgo has. */
 void pprof_locations_finish(PprofLocations *locations)
 {
-    ProfileBuilder *builder = locations->tables->builder;
+    Profile *draft = locations->tables->draft;
     Map first_of_path = {0};
-    for (uint32_t i = 0; i < builder_draft(builder)->dsos.count; i++) {
-        const Dso *dso = &builder_draft(builder)->dsos.items[i];
-        builder_set_dso_family(builder, i, map_intern(&first_of_path, (uintptr_t)dso->path, dso->kind, i));
+    for (uint32_t i = 0; i < draft->dsos.count; i++) {
+        const Dso *dso = &draft->dsos.items[i];
+        draft->dsos.items[i].family = map_intern(&first_of_path, (uintptr_t)dso->path, dso->kind, i);
     }
     map_free(&first_of_path);
     vec_free(&locations->names);

@@ -15,7 +15,7 @@ typedef struct {
     bool lacks_rows; /* something that was referred to is not in the file */
 } PprofLocations;
 
-/* Resolves the addresses that came without names, so the builder must have been fed nothing yet. The tables are
+/* Resolves the addresses that came without names, so the draft must have been fed nothing yet. The tables are
  * started afterwards. */
 PprofLocations pprof_locations_start(const PprofMessage *message, NamedTables *tables, const ReadJob *job);
 void pprof_locations_finish(PprofLocations *locations);

@@ -36,7 +36,7 @@ static void add_sample(PprofReader *reading, const PprofSample *own, StackBatch 
             sample.stack = stack_batch_add(batch, pprof_chain(&reading->locations, &own->locations, facts.end, chain));
         }
         sample.raw_data = pprof_label_fields(&reading->labels, own, sample.event);
-        samples_add(builder_samples(batch->builder), &sample);
+        samples_add(&batch->draft->samples, &sample);
     }
 }
 
@@ -45,7 +45,7 @@ static uint64_t add_samples(PprofReader *reading)
 {
     Progress *progress = reading->job->progress;
     PprofSample sample = {0};
-    StackBatch batch = {.builder = reading->job->builder};
+    StackBatch batch = {.draft = reading->job->draft};
     Cursor fields = reading->message->fields;
     uint64_t count = 0;
     progress_begin(progress, "Reading stacks", cursor_left(&fields));
@@ -78,7 +78,7 @@ static bool check_size(const PprofMessage *message, Error *error)
 static void warn_of_flaws(const PprofReader *reading, uint64_t samples, bool lacks_rows)
 {
     const ReadJob *job = reading->job;
-    Warnings *warnings = builder_warnings(job->builder);
+    Warnings *warnings = &job->draft->warnings;
     size_t whole = cursor_left(&reading->message->fields);
     if (progress_cancelled(job->progress))
         return;
@@ -96,14 +96,14 @@ static bool build(const PprofMessage *message, const ReadJob *job, Error *error)
     Run run = {.lacks = RUN_TIMES | RUN_CPUS | RUN_SINGLE_SAMPLES | RUN_COUNTS};
     NamedTables tables = {0};
     PprofReader reading = {job, message, .locations = pprof_locations_start(message, &tables, job),
-                           .labels = {message, &tables, .fields = {.builder = job->builder}}};
-    tables = named_start(job->builder, run);
-    bool has_type_names = sample_types_list(message, builder_strings(job->builder), &reading.types);
+                           .labels = {message, &tables, .fields = {.draft = job->draft}}};
+    tables = named_start(job->draft, run);
+    bool has_type_names = sample_types_list(message, &job->draft->strings, &reading.types);
     vec_foreach (type, &reading.types)
-        builder_add_event(job->builder, type->event);
+        builder_add_event(job->draft, type->event);
     uint64_t samples = add_samples(&reading);
     run.lacks |= reading.labels.has_threads ? 0 : RUN_THREADS;
-    builder_describe_first_run(job->builder, run);
+    builder_describe_first_run(job->draft, run);
     warn_of_flaws(&reading, samples, reading.locations.lacks_rows || !has_type_names);
     bool good = sample_types_keep_sound(&reading.types, job, error);
     pprof_locations_finish(&reading.locations);

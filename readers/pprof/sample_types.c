@@ -99,13 +99,13 @@ bool sample_types_keep_sound(const SampleTypes *types, const ReadJob *job, Error
         if ((is_sound[type - types->items] = !flaw_of(type)))
             buffer_printf(&sound, "%s%s", sound.count ? ", " : "; --event can show ", type->event.name);
         else
-            warnings_add(builder_warnings(job->builder), "%s is left out: it %s", type->event.name, flaw_of(type));
+            warnings_add(&job->draft->warnings, "%s is left out: it %s", type->event.name, flaw_of(type));
     }
     shown = sound.count ? shown : types->items;
     if (shown && flaw_of(shown))
         return fail(error, "%s %s%s%s", shown->event.name, flaw_of(shown),
                     shown->has_negative ? "; give those two to `cgbrowse diff`" : "", buffer_string(&sound));
     if (has_flaw)
-        builder_keep_events(job->builder, is_sound);
+        builder_keep_events(job->draft, is_sound);
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 static const char *keep(const SpeedscopeParser *parser, const char *text)
 {
-    return intern_name(builder_strings(parser->walk.job->builder), text);
+    return intern_name(&parser->walk.job->draft->strings, text);
 }
 
 static const char *take_text(SpeedscopeParser *parser)

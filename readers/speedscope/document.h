@@ -34,6 +34,6 @@ typedef struct {
     bool is_cut;
 } Document;
 
-/* The strings are the builder's. Free it even if this fails. */
+/* The strings are the draft's. Free it even if this fails. */
 bool document_read(Document *document, const ReadJob *job, Error *error);
 void document_free(Document *document);

@@ -136,8 +136,8 @@ static uint32_t event_of(Speedscope *speedscope, Unit unit)
     const char *name = speedscope->is_ours && speedscope->document.name ? speedscope->document.name : names[unit];
     if (speedscope->events[unit] == NONE)
         speedscope->events[unit] = builder_add_event(
-            speedscope->job->builder, (Event){name, 1, .call_graph = CALL_GRAPH_FP, .unit = (uint8_t)unit,
-                                              .decimals = (uint8_t)(unit == UNIT_COUNT ? speedscope->decimals : 0)});
+            speedscope->job->draft, (Event){name, 1, .call_graph = CALL_GRAPH_FP, .unit = (uint8_t)unit,
+                                            .decimals = (uint8_t)(unit == UNIT_COUNT ? speedscope->decimals : 0)});
     return speedscope->events[unit];
 }
 
@@ -190,7 +190,7 @@ static void add_profile(Speedscope *speedscope, const ThreadProfile *profile, bo
 static bool read_speedscope(ReadJob *job, Error *error)
 {
     enum { MOST_SPLIT_PROFILES = 1000 };
-    Speedscope speedscope = {job, .tables = named_start(job->builder, (Run){0}), .events = {NONE, NONE, NONE}};
+    Speedscope speedscope = {job, .tables = named_start(job->draft, (Run){0}), .events = {NONE, NONE, NONE}};
     Document *document = &speedscope.document;
     bool good = document_read(document, job, error);
     speedscope.is_ours = text_equal(document->exporter, "cgbrowse");
@@ -202,7 +202,7 @@ static bool read_speedscope(ReadJob *job, Error *error)
     good = good && call_tree_finish(&document->tree, error);
     RunParts has = RUN_LINES | RUN_EVENT_NAMES | (speedscope.has_threads ? RUN_THREADS : 0) |
                    (speedscope.has_times ? RUN_TIMES : 0) | (is_single ? RUN_SINGLE_SAMPLES | RUN_COUNTS : 0);
-    builder_describe_first_run(job->builder, (Run){.lacks = RUN_ALL & ~has});
+    builder_describe_first_run(job->draft, (Run){.lacks = RUN_ALL & ~has});
     named_free(&speedscope.tables);
     document_free(document);
     return good;

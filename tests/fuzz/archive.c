@@ -5,10 +5,10 @@
 
 static const Profile *decode(const uint8_t *data, size_t size, uint32_t version)
 {
-    ProfileBuilder *builder = builder_new("archive", NEEDS_ALL);
-    if (archive_decode(cursor_over(data, size, false), version, builder))
-        return builder_finish(builder);
-    builder_abandon(builder);
+    Profile *draft = builder_new("archive", NEEDS_ALL);
+    if (archive_decode(cursor_over(data, size, false), version, draft))
+        return builder_finish(draft);
+    profile_free(draft);
     return NULL;
 }
 

@@ -22,12 +22,11 @@ static void require_round_trip(const Profile *profile)
     AUTO_BUFFER archive = {0};
     archive_write(profile, NULL, NULL, &archive);
     int fd = memory_file(archive.items, archive.count);
-    ProfileBuilder *copy = builder_new("archive", NEEDS_ALL);
+    Profile *copy = builder_new("archive", NEEDS_ALL);
     Error error;
     REQUIRE(archive_read(fd, &(Range){0, archive.count}, copy, &error));
-    REQUIRE(profile_first_wait(builder_draft(copy)) == profile_first_wait(profile) &&
-            builder_draft(copy)->waits.count == profile->waits.count);
-    builder_abandon(copy);
+    REQUIRE(profile_first_wait(copy) == profile_first_wait(profile) && copy->waits.count == profile->waits.count);
+    profile_free(copy);
     close(fd);
 }
 

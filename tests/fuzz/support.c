@@ -236,9 +236,9 @@ void exercise_profile(const Profile *profile, uint64_t choices)
 static void exercise_assembly(DsoFiles *dso, const ResolvedLocation *place)
 {
     enum { MOST_BYTES = 64 };
-    ProfileBuilder *builder = builder_new("program", NEEDS_ALL);
-    builder_add_dso(builder, (Dso){.path = "program", .name = "program", .has_file = true});
-    const Profile *profile = builder_finish(builder);
+    Profile *draft = builder_new("program", NEEDS_ALL);
+    builder_add_dso(draft, (Dso){.path = "program", .name = "program", .has_file = true});
+    const Profile *profile = builder_finish(draft);
     Binaries binaries = {.of_dso = {.items = &dso, .count = 1}};
     Sources sources = {.profile = profile, .search = fixture_search("none")};
     Disassembler disassembler = {.sources = &sources, .binaries = &binaries, .workers = 1};

@@ -164,13 +164,12 @@ static void reopen_as_recording_waits(Session *session)
 
 TEST(wall_time_stays_on_the_screen_when_a_hung_process_comes_to_run)
 {
-    ProfileBuilder *builder = builder_reopen(load_fixture(DEMO, NULL));
-    const Profile *draft = builder_draft(builder);
+    Profile *draft = builder_reopen(load_fixture(DEMO, NULL));
     AUTO_FREE bool *is_kept = xcalloc(draft->events.count, sizeof *is_kept);
     for (size_t i = 0; i < draft->events.count; i++)
         is_kept[i] = draft->events.items[i].derivation != RECORDED;
-    builder_keep_events(builder, is_kept);
-    Session *session = session_new(builder_finish(builder), 80, 24);
+    builder_keep_events(draft, is_kept);
+    Session *session = session_new(builder_finish(draft), 80, 24);
     reopen_as_recording_waits(session);
     assert_string_equal(event_of(session), "wall-time");
     const Profile *later = load_fixture(DEMO, NULL);

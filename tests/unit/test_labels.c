@@ -31,11 +31,11 @@ TEST(instances_of_one_name_are_joined_but_static_namesakes_are_not)
         {"core::ptr::write", NULL}, {"core::ptr::write", NULL}, {"init", NULL},       {"init", NULL},
         {"a::f<int>", "a.cc"},      {"a::f<long>", "a.cc"},     {"a::f<int>", "b.cc"}};
     static const uint32_t expected[] = {0, 0, 2, 3, 4, 4, 6};
-    ProfileBuilder *builder = builder_new("names", NEEDS_ALL);
-    builder_add_dso(builder, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
+    Profile *draft = builder_new("names", NEEDS_ALL);
+    builder_add_dso(draft, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
     for (size_t i = 0; i < ARRAY_LENGTH(functions); i++)
-        builder_add_function(builder, (Function){0, functions[i][0], functions[i][1], true});
-    Labels labels = {.profile = builder_finish(builder)};
+        builder_add_function(draft, (Function){0, functions[i][0], functions[i][1], true});
+    Labels labels = {.profile = builder_finish(draft)};
     assert_memory_equal(labels_first_instances(&labels), expected, sizeof expected);
     labels_free(&labels);
     profile_free(labels.profile);
@@ -43,15 +43,15 @@ TEST(instances_of_one_name_are_joined_but_static_namesakes_are_not)
 
 TEST(what_a_stream_first_took_a_function_for_is_not_its_namesake)
 {
-    ProfileBuilder *builder = builder_new("names", NEEDS_ALL);
-    builder_add_dso(builder, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
+    Profile *draft = builder_new("names", NEEDS_ALL);
+    builder_add_dso(draft, (Dso){.path = "/program", .name = "program", .kind = DSO_FILE});
     for (int i = 0; i < 2; i++) {
-        const Frame frame = {.function = builder_add_function(builder, (Function){0, "serve", NULL, true}),
+        const Frame frame = {.function = builder_add_function(draft, (Function){0, "serve", NULL, true}),
                              .line.source = NONE};
-        builder_add_location(builder, (Location){.frame_count = 1}, (Frame[]){frame, frame});
+        builder_add_location(draft, (Location){.frame_count = 1}, (Frame[]){frame, frame});
     }
-    builder_replace_location(builder, 0, 1);
-    Labels labels = {.profile = builder_finish(builder)};
+    builder_replace_location(draft, 0, 1);
+    Labels labels = {.profile = builder_finish(draft)};
     for (uint32_t function = 0; function < 2; function++)
         assert_string_equal(function_label(&labels, function, false, false), "serve");
     labels_free(&labels);

@@ -67,11 +67,11 @@ TEST(an_archive_can_be_read_however_well_it_packs)
     archive_write(profile, read_empty_lines, text, &archive);
     const int fd = file_open_temporary();
     assert_true(file_write_all(fd, archive.items, archive.count));
-    ProfileBuilder *builder = builder_new("archive", NEEDS_ALL);
+    Profile *draft = builder_new("archive", NEEDS_ALL);
     Error error;
-    assert_true(archive_read(fd, &(Range){0, archive.count}, builder, &error));
-    assert_int_equal(builder_draft(builder)->sources.items->size, LIMIT_SOURCE_SIZE);
-    builder_abandon(builder);
+    assert_true(archive_read(fd, &(Range){0, archive.count}, draft, &error));
+    assert_int_equal(draft->sources.items->size, LIMIT_SOURCE_SIZE);
+    profile_free(draft);
     profile_free(profile);
     close(fd);
 }

@@ -138,10 +138,10 @@ static const char *const event_names[] = {"cpu/cycles,period=9/u", "context-swit
 
 static const Profile *profile_of_many_events(void)
 {
-    ProfileBuilder *builder = builder_new("many.data", NEEDS_ALL);
+    Profile *draft = builder_new("many.data", NEEDS_ALL);
     for (size_t i = 0; i < ARRAY_LENGTH(event_names); i++)
-        builder_add_event(builder, (Event){.name = event_names[i]});
-    return builder_finish(builder);
+        builder_add_event(draft, (Event){.name = event_names[i]});
+    return builder_finish(draft);
 }
 
 static void assert_captions(const Result *result, size_t width, const char *expected)
@@ -190,7 +190,7 @@ static Session *session_of_two_events(int width, int height)
         Sample sample = samples_get(&profile->samples, i);
         sample.event = 1;
         sample.weight = 1 + sample.thread;
-        samples_set(builder_samples(builder_reopen(profile)), i, &sample);
+        samples_set(&builder_reopen(profile)->samples, i, &sample);
         profile->events.items[0].sample_count--;
         profile->events.items[1].sample_count++;
     }

@@ -34,7 +34,7 @@ static void add_in_state(const Profile *profile, Sample sample, State state)
 
 static void finish_without_recorded(const Profile *profile)
 {
-    samples_free(builder_samples(builder_reopen(profile)));
+    samples_free(&builder_reopen(profile)->samples);
     builder_finish(builder_reopen(profile));
 }
 

@@ -25,8 +25,8 @@ static void assert_shown(const Session *session, Range time)
 /* Samples of the first event, so far apart. With 0 they have no times. */
 static Session *session_with_timer(size_t count, uint64_t period)
 {
-    ProfileBuilder *builder = builder_reopen(random_profile(1, count));
-    Samples *samples = builder_samples(builder);
+    Profile *draft = builder_reopen(random_profile(1, count));
+    Samples *samples = &draft->samples;
     for (size_t i = 0; i < samples->count; i++) {
         Sample sample = samples_get(samples, i);
         sample.time = period ? second + i * period : 0;
@@ -34,7 +34,7 @@ static Session *session_with_timer(size_t count, uint64_t period)
         sample.event = 0;
         samples_set(samples, i, &sample);
     }
-    return session_new(builder_finish(builder), 80, 24);
+    return session_new(builder_finish(draft), 80, 24);
 }
 
 static bool has_levels(const Result *result, const TrackSample *sample, const StackLevel *levels, uint32_t count)
@@ -192,13 +192,13 @@ TEST(a_range_that_is_marked_in_the_heat_map_is_the_filter)
 
 TEST(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
 {
-    ProfileBuilder *builder = builder_reopen(load_fixture(TRACED, NULL));
-    const uint64_t first_sample = builder_draft(builder)->start_time;
-    Interval *wait = builder_waits(builder)->items;
+    Profile *draft = builder_reopen(load_fixture(TRACED, NULL));
+    const uint64_t first_sample = draft->start_time;
+    Interval *wait = draft->waits.items;
     wait->duration += wait->start - (first_sample - second);
     wait->start = first_sample - second;
-    builder_add_run(builder, (Run){.path = "another", .session = 1});
-    Session *session = session_new(builder_finish(builder), 80, 24);
+    builder_add_run(draft, (Run){.path = "another", .session = 1});
+    Session *session = session_new(builder_finish(draft), 80, 24);
     assert_true(session->app->result->profile->has_several_sessions);
     session_type(session, ":event=off-cpu Enter 4 l l m l l l");
     const TimeAxis *axis = axis_of(session);

@@ -155,26 +155,25 @@ TEST(without_the_data_a_key_says_what_to_record)
 /* The place of a wait in two functions, of which the second calls or has inlined the first. */
 static const char *place_among(const char *const names[2], const char *file, bool is_inlined, StackEnd end)
 {
-    ProfileBuilder *builder = builder_new("made up", NEEDS_ALL);
-    const Profile *profile = builder_draft(builder);
-    uint32_t dso = builder_add_dso(builder, (Dso){.path = "/opt/shop", .name = "shop", .kind = DSO_FILE}), locations[2];
-    SourceLine line = {builder_add_source(builder, (Source){.path = file, .dso = dso}), 1};
+    Profile *draft = builder_new("made up", NEEDS_ALL);
+    uint32_t dso = builder_add_dso(draft, (Dso){.path = "/opt/shop", .name = "shop", .kind = DSO_FILE}), locations[2];
+    SourceLine line = {builder_add_source(draft, (Source){.path = file, .dso = dso}), 1};
     Frame frames[2];
     for (int i = 0; i < 2; i++)
-        frames[i] = (Frame){
-            .function = builder_add_function(builder, (Function){dso, names[i], NULL, !strstr(names[i], "+0x")}),
-            .line = line};
+        frames[i] =
+            (Frame){.function = builder_add_function(draft, (Function){dso, names[i], NULL, !strstr(names[i], "+0x")}),
+                    .line = line};
     for (int i = 0; i < 2; i++)
-        locations[i] = builder_add_location(builder, (Location){.dso = dso, .frame_count = is_inlined && !i ? 2 : 1},
+        locations[i] = builder_add_location(draft, (Location){.dso = dso, .frame_count = is_inlined && !i ? 2 : 1},
                                             (Frame[]){frames[i], frames[is_inlined || i], frames[1]});
-    uint32_t stack = builder_add_stack(builder, (CallChain){locations, 2, 2, (uint8_t)end});
-    builder_add_event(builder, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
-    builder_finish(builder);
-    AUTO_FREE FrameOfStack *places = wait_places_find(profile, &(IndexVec){&stack, .count = 1}, &(Cancel){0});
-    const FrameOfStack place = wait_place_shown(profile, &profile->stacks.items[stack], *places);
-    uint32_t frame = MAX(place.frame, profile->locations.items[locations[1 - place.level]].first_frame);
-    const char *name = names[frame_at(profile, frame)->function == frames[1].function];
-    profile_free(profile);
+    uint32_t stack = builder_add_stack(draft, (CallChain){locations, 2, 2, (uint8_t)end});
+    builder_add_event(draft, (Event){.name = "off-cpu", .derivation = DERIVED_OFF_CPU});
+    builder_finish(draft);
+    AUTO_FREE FrameOfStack *places = wait_places_find(draft, &(IndexVec){&stack, .count = 1}, &(Cancel){0});
+    const FrameOfStack place = wait_place_shown(draft, &draft->stacks.items[stack], *places);
+    uint32_t frame = MAX(place.frame, draft->locations.items[locations[1 - place.level]].first_frame);
+    const char *name = names[frame_at(draft, frame)->function == frames[1].function];
+    profile_free(draft);
     return name;
 }
 

@@ -26,8 +26,7 @@ typedef struct {
 } OfferedName;
 
 struct Namer {
-    ProfileBuilder *builder;
-    Profile *profile; /* its draft */
+    Profile *draft;
     uint32_t dso;
     Map adopted; /* from the address of a resolved string to an index into `copies` */
     StringVec copies;
@@ -46,14 +45,14 @@ static const char *adopt(Namer *namer, const char *text)
         return NULL;
     uint32_t index = map_intern(&namer->adopted, (uintptr_t)text, 0, vec_next_index(&namer->copies));
     if (index == namer->copies.count)
-        vec_push(&namer->copies, intern_name(builder_strings(namer->builder), text));
+        vec_push(&namer->copies, intern_name(&namer->draft->strings, text));
     return namer->copies.items[index];
 }
 
 /* Whether this DSO may have been built from another text than those that have the source so far. */
 static bool is_other_version(const Namer *namer, const Source *known, const Md5 *checksum)
 {
-    const Dso *theirs = &namer->profile->dsos.items[known->dso], *ours = &namer->profile->dsos.items[namer->dso];
+    const Dso *theirs = &namer->draft->dsos.items[known->dso], *ours = &namer->draft->dsos.items[namer->dso];
     if (checksum && known->has_checksum)
         return memcmp(checksum, &known->checksum, sizeof *checksum) != 0;
     return theirs->name == ours->name && !dso_holds_generated_code(ours);
@@ -61,7 +60,7 @@ static bool is_other_version(const Namer *namer, const Source *known, const Md5 
 
 static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
 {
-    Profile *profile = namer->profile;
+    Profile *profile = namer->draft;
     uint32_t index = map_get(&namer->sources, (uintptr_t)path, namer->dso);
     if (index != NONE)
         return index;
@@ -70,7 +69,7 @@ static uint32_t source_for(Namer *namer, const char *path, const Md5 *checksum)
         Source source = {path, namer->dso, .has_checksum = checksum != NULL};
         if (checksum)
             source.checksum = *checksum;
-        index = builder_add_source(namer->builder, source);
+        index = builder_add_source(namer->draft, source);
     }
     Source *source = &profile->sources.items[index];
     source->family = map_intern(&namer->sources, (uintptr_t)path, NONE, index);
@@ -92,8 +91,8 @@ static uint32_t function_for(Namer *namer, FunctionKey key, const char *static_i
     uint32_t index = intern(&namer->function_keys, &key, sizeof key);
     if (index == namer->function_of_key.count)
         vec_push(&namer->function_of_key,
-                 builder_add_function(namer->builder, (Function){.dso = namer->dso, .static_in = static_in}));
-    while (namer->names.count < namer->profile->functions.count)
+                 builder_add_function(namer->draft, (Function){.dso = namer->dso, .static_in = static_in}));
+    while (namer->names.count < namer->draft->functions.count)
         vec_push(&namer->names, (OfferedName){NULL, NAMED_BY_NOTHING});
     return namer->function_of_key.items[index];
 }
@@ -102,14 +101,14 @@ static void offer_name(Namer *namer, uint32_t index, const char *name, NameRank 
 {
     OfferedName *held = &namer->names.items[index];
     if (name && (rank > held->rank || (rank == held->rank && text_compare(name, held->name) < 0))) {
-        builder_rename_function(namer->builder, index, name, true);
+        builder_rename_function(namer->draft, index, name, true);
         *held = (OfferedName){name, rank};
     }
 }
 
 static const char *without_block_suffix(Namer *namer, const char *symbol)
 {
-    Interner *strings = builder_strings(namer->builder);
+    Interner *strings = &namer->draft->strings;
     size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK);
     return symbol[length] ? interned(strings, intern(strings, symbol, length)) : symbol;
 }
@@ -140,14 +139,14 @@ static uint32_t function_of_block(Namer *namer, const char *symbol, const Scope 
 
 static uint32_t symbol_function(Namer *namer, const ResolvedLocation *resolved, const Location *location)
 {
-    const Profile *profile = namer->profile;
+    const Profile *profile = namer->draft;
     uint32_t index =
         function_for(namer, (FunctionKey){namer->dso, .start = resolved->start}, adopt(namer, resolved->symbol_origin));
     offer_name(namer, index, location->symbol, NAMED_BY_SYMBOL);
     if (!profile->functions.items[index].name) {
         AUTO_FREE char *name = xprintf("%s+0x%" PRIx64, profile->dsos.items[namer->dso].name,
                                        location_is_in_padding(location) ? location->file_offset : resolved->start);
-        builder_rename_function(namer->builder, index, name, false);
+        builder_rename_function(namer->draft, index, name, false);
     }
     return index;
 }
@@ -161,7 +160,7 @@ static uint32_t source_function(Namer *namer, const Scope *scope, const char *sy
                                   static_in);
     offer_name(namer, index, adopt(namer, scope->name), NAMED_BY_DWARF);
     if (symbol && symbol != namer->names.items[index].name) {
-        Interner *strings = builder_strings(namer->builder);
+        Interner *strings = &namer->draft->strings;
         size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK | SUFFIX_CLONE);
         offer_name(namer, index, interned(strings, intern(strings, symbol, length)),
                    symbol[length] ? NAMED_BY_CLONE : NAMED_BY_SYMBOL);
@@ -172,11 +171,11 @@ static uint32_t source_function(Namer *namer, const Scope *scope, const char *sy
 /* The function that a JIT's name means, at the line where the name says that it starts. */
 static Frame parse_jit_name(Namer *namer, const char *recorded)
 {
-    JitName name = jit_name_parse(recorded, builder_strings(namer->builder));
+    JitName name = jit_name_parse(recorded, &namer->draft->strings);
     AUTO_BUFFER text = {0};
     if (name.file)
         buffer_printf(&text, name.column ? "%s:%u:%u" : name.line ? "%s:%u" : "%s", name.file, name.line, name.column);
-    const char *place = name.file ? intern_name(builder_strings(namer->builder), buffer_string(&text)) : NULL;
+    const char *place = name.file ? intern_name(&namer->draft->strings, buffer_string(&text)) : NULL;
     uint32_t function = function_for(namer, (FunctionKey){NONE, 0, (uintptr_t)name.function, (uintptr_t)place}, place);
     offer_name(namer, function, name.function, NAMED_BY_SYMBOL);
     SourceLine line = {name.file ? source_for(namer, name.file, NULL) : NONE, name.line};
@@ -208,7 +207,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
         files->recorded.kind != DSO_KERNEL)
         location.file_offset &= ~ADDRESS_IN_PADDING;
     const Scope *host = resolved->scope_count ? &resolved->scopes[resolved->scope_count - 1] : NULL;
-    bool is_jit = location.symbol && dso_holds_generated_code(&namer->profile->dsos.items[namer->dso]);
+    bool is_jit = location.symbol && dso_holds_generated_code(&namer->draft->dsos.items[namer->dso]);
     Frame frames[LIMIT_INLINE_DEPTH + 1], plain = {.name = location.symbol};
     if (is_jit) {
         plain = jit_frame(namer, location.symbol, host);
@@ -234,7 +233,7 @@ static void add_location(Namer *namer, const ResolvedLocation *resolved, const D
             frame->function = source_function(namer, scope, scope == host ? location.symbol : NULL);
     }
     frames[location.frame_count] = plain;
-    builder_add_location(namer->builder, location, frames);
+    builder_add_location(namer->draft, location, frames);
 }
 
 static void make_room(const ResolveRequest *requests, size_t count, Profile *profile)
@@ -250,15 +249,15 @@ static void make_room(const ResolveRequest *requests, size_t count, Profile *pro
     vec_reserve(&profile->frames, frames);
 }
 
-Namer *namer_new(ProfileBuilder *builder)
+Namer *namer_new(Profile *draft)
 {
-    return xmemdup(&(Namer){.builder = builder, .profile = builder_draft(builder)}, sizeof(Namer));
+    return xmemdup(&(Namer){.draft = draft}, sizeof(Namer));
 }
 
 void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dsos, size_t count, Demangling *memory)
 {
-    const uint32_t first_location = vec_next_index(&namer->profile->locations);
-    make_room(requests, count, namer->profile);
+    const uint32_t first_location = vec_next_index(&namer->draft->locations);
+    make_room(requests, count, namer->draft);
     for (size_t at = 0; at < count; at++) {
         namer->dso = dsos[at];
         note_block_sections(namer, &requests[at]);
@@ -268,7 +267,7 @@ void namer_add(Namer *namer, const ResolveRequest *requests, const uint32_t *dso
         for (size_t i = 0; i < requests[at].count; i++)
             add_location(namer, &requests[at].locations[i], requests[at].dso);
     }
-    demangle_names_from(namer->builder, first_location, memory);
+    demangle_names_from(namer->draft, first_location, memory);
 }
 
 void namer_free(Namer *namer)

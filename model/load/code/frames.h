@@ -7,7 +7,7 @@
 
 typedef struct Namer Namer;
 
-Namer *namer_new(ProfileBuilder *builder);
+Namer *namer_new(Profile *draft);
 void namer_free(Namer *namer);
 
 /* Request i belongs to dsos[i]. Earlier frames stay as they are, but their functions may get better names. The strings

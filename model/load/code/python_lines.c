@@ -71,22 +71,21 @@ static uint32_t line_of_function(const PythonFunctionLines *definitions, uint32_
     return line == NONE ? 0 : line;
 }
 
-void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const SearchOptions *search)
+void add_python_lines(Profile *draft, uint32_t first_frame, const SearchOptions *search)
 {
-    Profile *profile = builder_draft(builder);
-    Sources sources = {.profile = profile, .search = search};
+    Sources sources = {.profile = draft, .search = search};
     PythonFunctionLines definitions = {0};
-    AUTO_FREE bool *is_read = xcalloc(profile->sources.count, sizeof(bool));
-    for (uint32_t i = first_frame; i < profile->frames.count && (profile->has & NEEDS_LINES); i++) {
-        Frame *frame = &profile->frames.items[i];
+    AUTO_FREE bool *is_read = xcalloc(draft->sources.count, sizeof(bool));
+    for (uint32_t i = first_frame; i < draft->frames.count && (draft->has & NEEDS_LINES); i++) {
+        Frame *frame = &draft->frames.items[i];
         uint32_t source = frame->line.source;
-        if (!frame->line_is_from_name || frame->line.number || !ends_with(frame_file(profile, i), ".py") ||
+        if (!frame->line_is_from_name || frame->line.number || !ends_with(frame_file(draft, i), ".py") ||
             source_get(&sources, source)->status != SOURCE_FOUND)
             continue;
         if (!is_read[source])
             find_definitions(&source_get(&sources, source)->text, source, &definitions);
         is_read[source] = true;
-        frame->line.number = line_of_function(&definitions, source, frame_function(profile, i)->name);
+        frame->line.number = line_of_function(&definitions, source, frame_function(draft, i)->name);
     }
     interner_free(&definitions.names);
     map_free(&definitions.lines);

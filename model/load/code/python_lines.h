@@ -5,4 +5,4 @@
 #include "model/profile/builder.h"
 
 /* Gives each such frame, from that one on, the line of its `def`, if the file is at hand. */
-void add_python_lines(ProfileBuilder *builder, uint32_t first_frame, const SearchOptions *search);
+void add_python_lines(Profile *draft, uint32_t first_frame, const SearchOptions *search);

@@ -118,8 +118,8 @@ void resolve_unnamed_code(const ReadJob *job, UnnamedCode *code)
         code->addresses.items[row].location = locations[row];
     TaskQueue queue = task_queue_new(job->workers);
     lookup_resolve(lookup, &queue, job->progress);
-    add_resolved_code(job->builder, lookup, NULL, job->search, job->binaries);
-    warn_of_dsos(job->builder);
+    add_resolved_code(job->draft, lookup, NULL, job->search, job->binaries);
+    warn_of_dsos(job->draft);
     interner_free(&resolver.keys);
     vec_free(&resolver.binaries);
 }

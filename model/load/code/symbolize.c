@@ -17,19 +17,19 @@ static char *dso_name(const DsoFiles *files)
 }
 
 /* Its pages are read as they are needed, so some may have been the old file's and some the new one's. */
-static void warn_if_changed(const ElfFile *file, ProfileBuilder *builder)
+static void warn_if_changed(const ElfFile *file, Profile *draft)
 {
     if (file && !elf_file_is_unchanged(file))
-        warnings_add(builder_warnings(builder),
-                     "%s changed while it was read, so its names, lines and callers may be wrong", file->path);
+        warnings_add(&draft->warnings, "%s changed while it was read, so its names, lines and callers may be wrong",
+                     file->path);
 }
 
-void describe_dso(ProfileBuilder *builder, uint32_t index, const ResolveRequest *request)
+void describe_dso(Profile *draft, uint32_t index, const ResolveRequest *request)
 {
     DsoFiles *files = request->dso;
     const ElfFile *file = files->file, *dwarf_file = request->has_dwarf ? dso_dwarf_file(files) : NULL;
-    warn_if_changed(file, builder);
-    warn_if_changed(dwarf_file == file ? NULL : dwarf_file, builder);
+    warn_if_changed(file, draft);
+    warn_if_changed(dwarf_file == file ? NULL : dwarf_file, draft);
     AUTO_FREE char *name = dso_name(files);
     AUTO_BUFFER tried = {0};
     vec_foreach (path, &files->report.tried)
@@ -37,7 +37,7 @@ void describe_dso(ProfileBuilder *builder, uint32_t index, const ResolveRequest 
     /* Pages such as [vsyscall] never have a file. */
     bool is_special =
         files->recorded.kind == DSO_FILE && *files->recorded.path == '[' && files->report.status == DSO_MISSING;
-    builder_set_dso(builder, index,
+    builder_set_dso(draft, index,
                     (Dso){
                         .path = files->recorded.path,
                         .name = name,
@@ -75,19 +75,19 @@ static AddressLookup *list_locations(const Machine *machine, const StackTree *st
     return lookup;
 }
 
-void add_resolved_code(ProfileBuilder *builder, AddressLookup *lookup, Demangling *memory, const SearchOptions *search,
+void add_resolved_code(Profile *draft, AddressLookup *lookup, Demangling *memory, const SearchOptions *search,
                        Binaries *binaries)
 {
     AUTO_FREE uint32_t *dsos = indices_new(lookup->requests.count);
     for (uint32_t i = 0; i < lookup->requests.count; i++) {
-        describe_dso(builder, dsos[i] = i, &lookup->requests.items[i]);
+        describe_dso(draft, dsos[i] = i, &lookup->requests.items[i]);
         vec_push(&binaries->of_dso, lookup->requests.items[i].dso);
     }
-    Namer *namer = namer_new(builder);
+    Namer *namer = namer_new(draft);
     namer_add(namer, lookup->requests.items, dsos, lookup->requests.count, memory);
     namer_free(namer);
     lookup_free(lookup);
-    match_sources(builder, search, NULL);
+    match_sources(draft, search, NULL);
 }
 
 void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
@@ -101,7 +101,7 @@ void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries)
     else
         lookup_resolve(lookup, queue, search->progress);
     stack_tree_renumber(&loader->tables.stacks, final_of_raw);
-    builder_adopt_samples(loader->builder, &loader->tables);
-    add_resolved_code(loader->builder, lookup, shared ? shared_demangling(shared) : NULL, search, binaries);
-    add_python_lines(loader->builder, 0, search);
+    builder_adopt_samples(loader->draft, &loader->tables);
+    add_resolved_code(loader->draft, lookup, shared ? shared_demangling(shared) : NULL, search, binaries);
+    add_python_lines(loader->draft, 0, search);
 }

@@ -7,9 +7,9 @@
 /* Runs the queue, and adds the DSOs, locations, frames, functions and sources that stacks use. */
 void symbolize(Loader *loader, TaskQueue *queue, Binaries *binaries);
 
-/* Adds its DSOs to a builder that has none, and then their locations in turn, and frees it. `memory` may be NULL. */
-void add_resolved_code(ProfileBuilder *builder, AddressLookup *lookup, Demangling *memory, const SearchOptions *search,
+/* Adds its DSOs to a draft that has none, and then their locations in turn, and frees it. `memory` may be NULL. */
+void add_resolved_code(Profile *draft, AddressLookup *lookup, Demangling *memory, const SearchOptions *search,
                        Binaries *binaries);
 
 /* Sets the row of a DSO, or adds the next. */
-void describe_dso(ProfileBuilder *builder, uint32_t index, const ResolveRequest *request);
+void describe_dso(Profile *draft, uint32_t index, const ResolveRequest *request);

@@ -99,24 +99,23 @@ static RuntimeUse *find_uses(const Profile *profile)
     return uses;
 }
 
-void warn_of_unnamed_runtimes(ProfileBuilder *builder)
+void warn_of_unnamed_runtimes(Profile *draft)
 {
     enum { LEAST_SHARE = 5 };
-    const Profile *profile = builder_draft(builder);
     bool has_any = false;
-    vec_foreach (dso, &profile->dsos)
+    vec_foreach (dso, &draft->dsos)
         has_any |= kind_of(dso) != UNNAMED_KINDS;
     if (!has_any)
         return;
-    AUTO_FREE RuntimeUse *uses = find_uses(profile);
-    AUTO_FREE uint64_t *counts = xcalloc(profile->dsos.count, sizeof *counts);
+    AUTO_FREE RuntimeUse *uses = find_uses(draft);
+    AUTO_FREE uint64_t *counts = xcalloc(draft->dsos.count, sizeof *counts);
     uint64_t all = 0;
-    for (const RuntimeUse *use = uses; use < uses + profile->threads.count; use++) {
+    for (const RuntimeUse *use = uses; use < uses + draft->threads.count; use++) {
         if (use->signs.runtime != NONE && !use->signs.has_named_code)
             counts[use->signs.runtime] += use->samples;
         all += use->samples;
     }
-    for (size_t dso = 0; dso < profile->dsos.count; dso++)
+    for (size_t dso = 0; dso < draft->dsos.count; dso++)
         if (counts[dso] > all / LEAST_SHARE)
-            advise(&profile->dsos.items[dso], builder_warnings(builder));
+            advise(&draft->dsos.items[dso], &draft->warnings);
 }

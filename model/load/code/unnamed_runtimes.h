@@ -3,4 +3,4 @@
 
 #include "model/profile/builder.h"
 
-void warn_of_unnamed_runtimes(ProfileBuilder *builder);
+void warn_of_unnamed_runtimes(Profile *draft);

@@ -55,13 +55,13 @@ UserParts user_parts_take(BatchState *state, const Recording *batch)
 static void complete(Sample *sample, const UserPart *part, Store *store, const uint32_t *addresses)
 {
     uint32_t locations[LIMIT_STACK_DEPTH], depth = 0;
-    const CallChain old = stack_chain(&store->profile->stacks.items[sample->stack], locations);
+    const CallChain old = stack_chain(&store->draft->stacks.items[sample->stack], locations);
     for (; depth < old.depth; depth++) {
         locations[depth] = store->address_of_location.items[locations[depth]];
         if (part->frames.count && !dso_kind_is_kernel(address_cache_kind(store->cache, locations[depth])))
             break;
     }
-    const Interned *layout = &store->profile->layouts.entries.items[sample->layout];
+    const Interned *layout = &store->draft->layouts.entries.items[sample->layout];
     VEC(Placement) placements = {0};
     vec_append(&placements, (const Placement *)layout->data, layout->size / sizeof(Placement));
     placements.count = depth ? vec_count_up_to(&placements, depth, depth - 1) : 0;
@@ -89,7 +89,7 @@ static bool complete_if_due(void *context, Sample *sample)
 {
     const PartJoin *join = context;
     Store *store = join->store;
-    if (sample->stack == NONE || store->profile->stacks.items[sample->stack].end != END_DEFERRED)
+    if (sample->stack == NONE || store->draft->stacks.items[sample->stack].end != END_DEFERRED)
         return true;
     const uint32_t index = map_get(&join->by_tid, (uint32_t)store->threads.items[sample->thread].tid, 0);
     if (index != NONE && sample->time >= join->parts->items[index].first.time)

@@ -157,7 +157,7 @@ static void join_user_parts(Feeder *feeder)
 
 static void collect_batch(Feeder *feeder)
 {
-    Loader loader = {&feeder->rounds.recording, feeder->options, feeder->store.builder, feeder->machine,
+    Loader loader = {&feeder->rounds.recording, feeder->options, feeder->store.draft, feeder->machine,
                      .batch_state = &feeder->batch_state};
     collect_samples(&loader, 0);
     number_new_locations(feeder);
@@ -194,8 +194,8 @@ static void describe_stream(Feeder *feeder)
     Recording recording = feeder->rounds.recording;
     if (feeder->dropped)
         recording.lost_records = MAX(recording.lost_records, recording.lost_samples) + feeder->dropped;
-    builder_clear_events(feeder->store.builder);
-    describe_recording(&(Loader){&recording, feeder->options, feeder->store.builder, .machine = feeder->machine});
+    feeder->store.draft->events.count = 0;
+    describe_recording(&(Loader){&recording, feeder->options, feeder->store.draft, .machine = feeder->machine});
 }
 
 static void load_batch(Feeder *feeder)
@@ -207,7 +207,7 @@ static void load_batch(Feeder *feeder)
         describe_stream(feeder);
         /* They come before any record that a batch holds. */
         if (feeder->options->needs & NEEDS_FIELDS)
-            parse_formats(&feeder->rounds.recording, feeder->store.builder);
+            parse_formats(&feeder->rounds.recording, feeder->store.draft);
     }
     lives_add_changes(&feeder->lives, &feeder->rounds.recording);
     vec_foreach (exit, &feeder->rounds.exits)
@@ -242,7 +242,7 @@ static void keep_new_warnings(Feeder *feeder)
 {
     mishaps_collect(&feeder->fresh_warnings);
     keep_if_new(feeder, &feeder->fresh_warnings);
-    keep_if_new(feeder, builder_warnings(feeder->store.builder));
+    keep_if_new(feeder, &feeder->store.draft->warnings);
 }
 
 /* A perf that we started uses our clock. If it attaches, it may never have a record with a time. */
@@ -285,9 +285,9 @@ static WaitInput wait_input(Feeder *feeder)
     const bool goes_by_clock = feeder->start > feeder->first || !feeder->has_ended ||
                                (feeder->source->stop && !recording->switch_log.coverage.time_range.end);
     return (WaitInput){recording,
-                       store->profile,
+                       store->draft,
                        store_window(store),
-                       &store->profile->stacks,
+                       &store->draft->stacks,
                        &store->threads,
                        &feeder->lives,
                        goes_by_clock ? (Range){feeder->is_clocked ? feeder->first : 0, feeder->now} : (Range){0}};
@@ -410,10 +410,10 @@ bool feeder_has_news(const Feeder *feeder)
     return feeder->has_news || feeder->has_waits || losses(feeder) != feeder->shown_losses;
 }
 
-static void add_warnings(ProfileBuilder *builder, const Warnings *warnings)
+static void add_warnings(Profile *draft, const Warnings *warnings)
 {
     for (size_t i = 0; warnings && i < warnings->count; i++)
-        warnings_add(builder_warnings(builder), "%s", warnings->items[i]);
+        warnings_add(&draft->warnings, "%s", warnings->items[i]);
 }
 
 static void derive_waits(Feeder *feeder, const Ancestry *ancestry)
@@ -424,8 +424,8 @@ static void derive_waits(Feeder *feeder, const Ancestry *ancestry)
     shared_draft_make_room(store->shared, TABLE_LOCATIONS, MOST_WAIT_MARKS);
     shared_draft_make_room(store->shared, TABLE_FRAMES, 2 * (size_t)MOST_WAIT_MARKS);
     const WaitInput input = wait_input(feeder);
-    stream_waits_publish(store->waits, &input, store->builder, ancestry);
-    feeder->has_waits = store->profile->events.count > input.recording->events.attrs.count;
+    stream_waits_publish(store->waits, &input, store->draft, ancestry);
+    feeder->has_waits = store->draft->events.count > input.recording->events.attrs.count;
 }
 
 Snapshot *feeder_snapshot(Feeder *feeder)
@@ -440,13 +440,13 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     describe_stream(feeder);
     Ancestry ancestry = store_settle(store, &feeder->rounds.recording, &feeder->lives);
     keep_new_warnings(feeder);
-    add_warnings(store->builder, feeder->options->notes);
-    runtime_folder_add_notes(feeder->options->search.runtime_folder, builder_warnings(store->builder));
-    add_warnings(store->builder, &feeder->warnings);
+    add_warnings(store->draft, feeder->options->notes);
+    runtime_folder_add_notes(feeder->options->search.runtime_folder, &store->draft->warnings);
+    add_warnings(store->draft, &feeder->warnings);
     derive_waits(feeder, &ancestry);
     ancestry_free(&ancestry);
-    warn_of_recording(store->builder);
-    complete_draft(store->builder, feeder->options);
+    warn_of_recording(store->draft);
+    complete_draft(store->draft, feeder->options);
 
     Snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     snapshot->profile = store_snapshot(store, &snapshot->binaries);

@@ -7,14 +7,9 @@
 
 Store store_new(const char *name, Needs needs, AddressCache *cache)
 {
-    ProfileBuilder *builder = builder_new(name, needs);
-    return (Store){cache,
-                   builder,
-                   builder_draft(builder),
-                   shared_draft_new(builder),
-                   namer_new(builder),
-                   .generation = 1,
-                   .waits = stream_waits_new()};
+    Profile *draft = builder_new(name, needs);
+    return (Store){
+        cache, draft, shared_draft_new(draft), namer_new(draft), .generation = 1, .waits = stream_waits_new()};
 }
 
 void store_free(Store *store)
@@ -45,24 +40,24 @@ uint32_t store_add_stack(Store *store, uint32_t *addresses, CallChain chain)
     for (uint32_t i = 0; i < chain.depth; i++) {
         uint32_t *location = item_at(&store->location_of_address, addresses[i]);
         if (*location == NONE) {
-            *location = (uint32_t)MAX(store->address_of_location.count, store->profile->locations.count);
+            *location = (uint32_t)MAX(store->address_of_location.count, store->draft->locations.count);
             *item_at(&store->address_of_location, *location) = addresses[i];
         }
         addresses[i] = *location;
     }
     shared_draft_make_room(store->shared, TABLE_STACKS, 1);
-    return builder_add_stack(store->builder, chain);
+    return builder_add_stack(store->draft, chain);
 }
 
 uint32_t store_add_layout(Store *store, const Placement *placements, size_t count)
 {
     shared_draft_make_room(store->shared, TABLE_LAYOUTS, 1);
-    return builder_add_layout(store->builder, placements, count);
+    return builder_add_layout(store->draft, placements, count);
 }
 
 static uint32_t add_thread(Store *store, Thread thread)
 {
-    thread.comm = intern_name(builder_strings(store->builder), thread.comm);
+    thread.comm = intern_name(&store->draft->strings, thread.comm);
     const uint64_t key[] = {(uint32_t)thread.pid, (uint32_t)thread.tid, (uintptr_t)thread.comm, thread.start_time};
     uint32_t index = intern(&store->thread_keys, key, sizeof key);
     if (index == store->threads.count) {
@@ -124,7 +119,7 @@ static bool import_sample(void *context, Sample *sample)
     if (sample->raw_data && importer->raw_data[sample->raw_data - 1] == NONE) {
         shared_draft_make_room(store->shared, TABLE_RAW_DATA, 1);
         importer->raw_data[sample->raw_data - 1] =
-            builder_add_raw_data(store->builder, source->raw_data->items[sample->raw_data - 1]);
+            builder_add_raw_data(store->draft, source->raw_data->items[sample->raw_data - 1]);
     }
     sample->stack = importer->stacks[sample->stack];
     sample->layout = importer->layouts[sample->layout];
@@ -135,7 +130,7 @@ static bool import_sample(void *context, Sample *sample)
 static void count_rows(Store *store, Range rows, int sign)
 {
     for (size_t row = rows.start; row < rows.end; row++) {
-        const uint16_t event = samples_get(&store->profile->samples, row).event;
+        const uint16_t event = samples_get(&store->draft->samples, row).event;
         while (store->counts.count <= event)
             vec_push(&store->counts, 0);
         store->counts.items[event] += (uint64_t)sign;
@@ -157,7 +152,7 @@ static size_t reopen_from(Store *store, uint64_t time)
 
 void store_edit_from(Store *store, uint64_t time, SampleEditor *edit, void *context)
 {
-    samples_edit_from(builder_samples(store->builder), reopen_from(store, time), edit, context);
+    samples_edit_from(&store->draft->samples, reopen_from(store, time), edit, context);
     stream_waits_edit_samples(store->waits, edit, context);
     stream_waits_reopen_from(store->waits, time);
 }
@@ -168,7 +163,7 @@ static void import_samples(Importer *importer)
     const Samples *from = importer->source->samples;
     if (!from->count)
         return;
-    Samples *samples = builder_samples(store->builder);
+    Samples *samples = &store->draft->samples;
     const size_t in_order = *from->time < UINT64_MAX ? reopen_from(store, *from->time + 1) : samples->count;
     stream_waits_reopen_from(store->waits, *from->time);
     shared_draft_make_room(store->shared, TABLE_SAMPLES, from->count);
@@ -235,26 +230,26 @@ static void forget_addresses(Store *store, double met_before)
 
 static size_t store_size(const Store *store)
 {
-    return store->profile->stacks.count + store->address_of_location.count;
+    return store->draft->stacks.count + store->address_of_location.count;
 }
 
 bool store_has_outgrown_window(const Store *store)
 {
     enum { SMALL = 1 << 14 };
-    const size_t size = store_size(store), live_rows = store->profile->samples.count - store->first_row;
+    const size_t size = store_size(store), live_rows = store->draft->samples.count - store->first_row;
     return size > SMALL && size > store->compacted_size * 3 / 2 && store->first_row > live_rows / 2;
 }
 
 void store_compact(Store *store, double met_before)
 {
     Store old = *store;
-    const Profile *profile = old.profile;
+    const Profile *profile = old.draft;
     *store = store_new(profile_run(profile)->path, profile->has, old.cache);
     store->generation = old.generation + 1;
     vec_foreach (event, &profile->events)
-        builder_add_event(store->builder, *event);
+        builder_add_event(store->draft, *event);
     vec_foreach (format, &profile->formats)
-        builder_add_format(store->builder, *format);
+        builder_add_format(store->draft, *format);
     const Samples window = store_window(&old);
     const SampleSource source = {
         &window, &profile->stacks, &profile->layouts, &profile->raw_data, &old.threads, old.address_of_location.items};
@@ -285,9 +280,9 @@ static void list_location(Store *store, uint32_t address, NewLocations *list)
     const uint32_t cached = cache->addresses.items[address].dso;
     uint32_t *dso = item_at(&store->dso_of_cached, cached);
     if (*dso == NONE) {
-        *dso = vec_next_index(&store->profile->dsos);
+        *dso = vec_next_index(&store->draft->dsos);
         *item_at(&store->cached_of_dso, *dso) = cached;
-        describe_dso(store->builder, *dso, &cache->dsos.items[cached]);
+        describe_dso(store->draft, *dso, &cache->dsos.items[cached]);
     }
     vec_push(&list->requests, (ResolveRequest){cache->dsos.items[cached].dso, resolved, .count = 1});
     vec_push(&list->dsos, *dso);
@@ -301,7 +296,7 @@ static IndexVec take_outdated_locations(Store *store)
     Map seen = {0};
     vec_foreach (address, &store->cache->changed_addresses) {
         const uint32_t location = *item_at(&store->location_of_address, *address), next = vec_next_index(&locations);
-        if (location < store->profile->locations.count && map_intern(&seen, location, 0, next) == next)
+        if (location < store->draft->locations.count && map_intern(&seen, location, 0, next) == next)
             vec_push(&locations, location);
     }
     store->cache->changed_addresses.count = 0;
@@ -314,14 +309,14 @@ static void update_dsos(Store *store)
     AddressCache *cache = store->cache;
     vec_foreach (cached, &cache->changed_dsos)
         if (*item_at(&store->dso_of_cached, *cached) != NONE)
-            describe_dso(store->builder, store->dso_of_cached.items[*cached], &cache->dsos.items[*cached]);
+            describe_dso(store->draft, store->dso_of_cached.items[*cached], &cache->dsos.items[*cached]);
     cache->changed_dsos.count = 0;
 }
 
 static void add_locations(Store *store, const IndexVec *outdated)
 {
     NewLocations list = {0};
-    for (size_t i = store->profile->locations.count; i < store->address_of_location.count; i++)
+    for (size_t i = store->draft->locations.count; i < store->address_of_location.count; i++)
         list_location(store, store->address_of_location.items[i], &list);
     vec_foreach (location, outdated)
         list_location(store, store->address_of_location.items[*location], &list);
@@ -336,7 +331,7 @@ static void add_locations(Store *store, const IndexVec *outdated)
 
 bool store_update_code(Store *store, const SearchOptions *search)
 {
-    const uint32_t first_frame = vec_next_index(&store->profile->frames);
+    const uint32_t first_frame = vec_next_index(&store->draft->frames);
     IndexVec outdated = take_outdated_locations(store);
     update_dsos(store);
     add_locations(store, &outdated);
@@ -345,14 +340,14 @@ bool store_update_code(Store *store, const SearchOptions *search)
         shared_draft_take_copy(store->shared, TABLE_FRAMES);
     }
     for (uint32_t i = 0; i < outdated.count; i++)
-        builder_replace_location(store->builder, outdated.items[i],
-                                 (uint32_t)(store->profile->locations.count - outdated.count + i));
+        builder_replace_location(store->draft, outdated.items[i],
+                                 (uint32_t)(store->draft->locations.count - outdated.count + i));
     vec_free(&outdated);
-    if (first_frame && sources_have_versions(store->profile, first_frame))
+    if (first_frame && sources_have_versions(store->draft, first_frame))
         return false;
     if (!first_frame)
-        match_sources(store->builder, search, NULL);
-    add_python_lines(store->builder, first_frame, search);
+        match_sources(store->draft, search, NULL);
+    add_python_lines(store->draft, first_frame, search);
     return true;
 }
 
@@ -378,11 +373,11 @@ static Threads threads_of_window(const Store *store)
 Ancestry store_settle(Store *store, const Recording *recording, const Lives *lives)
 {
     Threads threads = threads_of_window(store);
-    const Ancestry ancestry = add_threads(store->builder, lives, &threads);
+    const Ancestry ancestry = add_threads(store->draft, lives, &threads);
     vec_free(&threads);
-    drop_idle_loop(recording, store->builder, store->settled_rows);
-    count_rows(store, (Range){store->settled_rows, store->profile->samples.count}, 1);
-    store->settled_rows = store->profile->samples.count;
+    drop_idle_loop(recording, store->draft, store->settled_rows);
+    count_rows(store, (Range){store->settled_rows, store->draft->samples.count}, 1);
+    store->settled_rows = store->draft->samples.count;
     return ancestry;
 }
 

@@ -11,8 +11,7 @@
 
 typedef struct {
     AddressCache *cache;
-    ProfileBuilder *builder;
-    const Profile *profile; /* its draft */
+    Profile *draft;
     SharedDraft *shared;
     Namer *namer;
     uint32_t generation;   /* counts from 1, and goes up with each compaction */
@@ -57,7 +56,7 @@ uint32_t store_add_layout(Store *store, const Placement *placements, size_t coun
 
 static inline Samples store_window(const Store *store)
 {
-    return samples_from(&store->profile->samples, store->first_row);
+    return samples_from(&store->draft->samples, store->first_row);
 }
 
 /* Whether the window has a sample, or a thread's state holds one. */

@@ -364,11 +364,10 @@ void collect_samples(Loader *loader, double deadline)
 {
     const Recording *recording = loader->recording;
     const LoadOptions *options = loader->options;
-    Warnings *warnings = builder_warnings(loader->builder);
+    Warnings *warnings = &loader->draft->warnings;
     const size_t workers = CLAMP(recording->chunks.count, 1, options->workers);
     Collector collector = {recording, loader, options->stitch, .worker_count = workers,
-                           .raw_data =
-                               raw_data_keeper_new(builder_draft(loader->builder), recording->chunks.count, workers)};
+                           .raw_data = raw_data_keeper_new(loader->draft, recording->chunks.count, workers)};
     PythonSamples python = {0};
     collector.python = loader->batch_state ? &loader->batch_state->python : &python;
     python_samples_read(collector.python, options->search.runtime_folder);
@@ -387,7 +386,7 @@ void collect_samples(Loader *loader, double deadline)
                                                 collect_batch, &collector);
     chunk_join_finish(collector.join);
     if (losses.stopped)
-        builder_mark_partial(loader->builder);
+        loader->draft->is_partial = true;
     warn_of_losses(&losses, warnings);
     if (collector.raw_data)
         raw_data_keeper_finish(collector.raw_data, &loader->tables, warnings);

@@ -59,16 +59,16 @@ static bool is_work(void *context, Sample *sample)
     return *verdict == IN_INTERRUPT;
 }
 
-void drop_idle_loop(const Recording *recording, ProfileBuilder *builder, size_t first_row)
+void drop_idle_loop(const Recording *recording, Profile *draft, size_t first_row)
 {
     if (!recording_hides_idle_loop(recording))
         return;
-    AUTO_FREE uint8_t *verdicts = xcalloc(builder_draft(builder)->stacks.count + 1, 1);
-    IdleFilter filter = {recording, builder_draft(builder), .verdicts = verdicts};
-    Samples rows = samples_from(builder_samples(builder), first_row);
+    AUTO_FREE uint8_t *verdicts = xcalloc(draft->stacks.count + 1, 1);
+    IdleFilter filter = {recording, draft, .verdicts = verdicts};
+    Samples rows = samples_from(&draft->samples, first_row);
     samples_edit(&rows, is_work, &filter);
-    builder_samples(builder)->count = first_row + rows.count;
+    draft->samples.count = first_row + rows.count;
     if (filter.lacks_names)
-        warnings_add(builder_warnings(builder), "the work of interrupts on idle CPUs is left out, as without the "
-                                                "kernel's names it looks like the idle loop; give --kallsyms");
+        warnings_add(&draft->warnings, "the work of interrupts on idle CPUs is left out, as without the "
+                                       "kernel's names it looks like the idle loop; give --kallsyms");
 }

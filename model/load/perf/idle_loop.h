@@ -9,4 +9,4 @@
 bool recording_hides_idle_loop(const Recording *recording);
 
 /* Call it once the frames have their names. No samples may have been merged. */
-void drop_idle_loop(const Recording *recording, ProfileBuilder *builder, size_t first_row);
+void drop_idle_loop(const Recording *recording, Profile *draft, size_t first_row);

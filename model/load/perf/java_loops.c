@@ -6,7 +6,7 @@
 #include "model/names/java_name.h"
 
 /* The JVM lists it as pkg.Class.method(DESCRIPTOR). NULL for anything else, which stands for all methods. */
-static const char *method_name(ProfileBuilder *builder, const char *listed)
+static const char *method_name(Profile *draft, const char *listed)
 {
     const char *descriptor = strchr(listed, '('),
                *dot = descriptor ? memrchr(listed, '.', (size_t)(descriptor - listed)) : NULL;
@@ -16,17 +16,17 @@ static const char *method_name(ProfileBuilder *builder, const char *listed)
     java_class_name((Slice){listed, dot}, &name);
     buffer_add_slice(&name, (Slice){dot, descriptor});
     java_parameters(slice_of(descriptor), &name);
-    return intern_name(builder_strings(builder), buffer_string(&name));
+    return intern_name(&draft->strings, buffer_string(&name));
 }
 
-HiddenLoops hidden_loops_read(ProfileBuilder *builder, const char *folder)
+HiddenLoops hidden_loops_read(Profile *draft, const char *folder)
 {
-    HiddenLoops loops = {.builder = builder};
+    HiddenLoops loops = {.draft = draft};
     AUTO_BUFFER text = {0};
     for (char *rest = runtime_folder_read(folder, RUNTIME_HIDDEN_LOOPS, &text), *line;
          (line = text_next_line(&rest));) {
         const uint32_t pid = (uint32_t)strtoul(line, &line, 10);
-        const char *name = method_name(builder, text_trim(line));
+        const char *name = method_name(draft, text_trim(line));
         if (!pid)
             continue;
         map_set(&loops.methods, (uintptr_t)name, pid, true);
@@ -37,14 +37,14 @@ HiddenLoops hidden_loops_read(ProfileBuilder *builder, const char *folder)
 
 bool hides_loops(const HiddenLoops *loops, int32_t pid, uint32_t function)
 {
-    const char *name = builder_draft(loops->builder)->functions.items[function].name;
+    const char *name = loops->draft->functions.items[function].name;
     return map_get(&loops->methods, 0, (uint32_t)pid) != NONE ||
            map_get(&loops->methods, (uintptr_t)name, (uint32_t)pid) != NONE;
 }
 
 static uint32_t plain_location(HiddenLoops *loops, uint32_t id)
 {
-    const Profile *profile = builder_draft(loops->builder);
+    const Profile *profile = loops->draft;
     Location location = profile->locations.items[id];
     Frame host = *frame_at(profile, location_host_frame(&location));
     const uint32_t known = map_get(&loops->plain_locations, host.function, 0);
@@ -53,12 +53,12 @@ static uint32_t plain_location(HiddenLoops *loops, uint32_t id)
     host.line = (SourceLine){NONE, 0};
     location.frame_count = 1;
     return map_intern(&loops->plain_locations, host.function, 0,
-                      builder_add_location(loops->builder, location, (Frame[]){host, host}));
+                      builder_add_location(loops->draft, location, (Frame[]){host, host}));
 }
 
 uint32_t hidden_loops_trim(HiddenLoops *loops, int32_t pid, uint32_t stack)
 {
-    const Profile *profile = builder_draft(loops->builder);
+    const Profile *profile = loops->draft;
     const Location *leaf = stack_location(profile, &profile->stacks.items[stack], 0);
     loops->samples++;
     if (!hides_loops(loops, pid, frame_at(profile, location_host_frame(leaf))->function))
@@ -72,7 +72,7 @@ uint32_t hidden_loops_trim(HiddenLoops *loops, int32_t pid, uint32_t stack)
     memmove(locations, chain.locations, chain.depth * sizeof *locations);
     locations[0] = plain_location(loops, locations[0]);
     chain.locations = locations;
-    return map_intern(&loops->plain_stacks, stack, 0, builder_add_stack(loops->builder, chain));
+    return map_intern(&loops->plain_stacks, stack, 0, builder_add_stack(loops->draft, chain));
 }
 
 void hidden_loops_finish(HiddenLoops *loops)
@@ -80,7 +80,7 @@ void hidden_loops_finish(HiddenLoops *loops)
     enum { LEAST_SHARE = 20 };
     if (loops->plain_samples > loops->samples / LEAST_SHARE)
         warnings_add(
-            builder_warnings(loops->builder),
+            &loops->draft->warnings,
             "%.0f%% of Java's samples lack their line and inlined method, as loops hide from JFR; start the JVM "
             "under `cgbrowse record`, or with -XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000 (JDK "
             "8: -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)",
@@ -93,14 +93,14 @@ void hidden_loops_finish(HiddenLoops *loops)
 static bool trim_sample(void *context, Sample *sample)
 {
     HiddenLoops *loops = context;
-    if (text_equal(builder_draft(loops->builder)->events.items[sample->event].name, "jdk.ExecutionSample"))
+    if (text_equal(loops->draft->events.items[sample->event].name, "jdk.ExecutionSample"))
         sample->stack = hidden_loops_trim(loops, 0, sample->stack);
     return true;
 }
 
-void trim_jfr_profile(ProfileBuilder *builder, const char *folder)
+void trim_jfr_profile(Profile *draft, const char *folder)
 {
-    HiddenLoops loops = hidden_loops_read(builder, folder);
-    samples_edit(builder_samples(builder), trim_sample, &loops);
+    HiddenLoops loops = hidden_loops_read(draft, folder);
+    samples_edit(&draft->samples, trim_sample, &loops);
     hidden_loops_finish(&loops);
 }

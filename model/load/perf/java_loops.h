@@ -5,13 +5,13 @@
 #include "model/profile/builder.h"
 
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     Map methods; /* by interned name, or NULL for all, and pid; pid 0 has those of all */
     Map plain_locations, plain_stacks;
     uint64_t samples, plain_samples;
 } HiddenLoops;
 
-HiddenLoops hidden_loops_read(ProfileBuilder *builder, const char *folder);
+HiddenLoops hidden_loops_read(Profile *draft, const char *folder);
 
 /* Whether it is such a method in that JVM. */
 bool hides_loops(const HiddenLoops *loops, int32_t pid, uint32_t function);
@@ -23,4 +23,4 @@ uint32_t hidden_loops_trim(HiddenLoops *loops, int32_t pid, uint32_t stack);
 void hidden_loops_finish(HiddenLoops *loops);
 
 /* All of that for a profile of JFR's alone. */
-void trim_jfr_profile(ProfileBuilder *builder, const char *folder);
+void trim_jfr_profile(Profile *draft, const char *folder);

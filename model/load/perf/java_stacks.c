@@ -24,8 +24,7 @@ typedef struct {
 } Boundary;
 
 typedef struct {
-    ProfileBuilder *builder;
-    const Profile *profile;
+    Profile *draft;
     JavaThreads java;
     HiddenLoops loops;
     Boundary *boundaries; /* for each of perf's stacks */
@@ -47,12 +46,12 @@ static Boundary boundary_of(Joiner *joiner, uint32_t id)
     if (boundary->is_known)
         return *boundary;
     uint32_t locations[LIMIT_STACK_DEPTH];
-    const CallChain chain = stack_chain(&joiner->profile->stacks.items[id], locations);
+    const CallChain chain = stack_chain(&joiner->draft->stacks.items[id], locations);
     *boundary = (Boundary){NONE, true, .runs_java = true};
     uint32_t past_stubs = NONE;
     for (uint32_t depth = 0; depth < chain.depth && boundary->depth == NONE; depth++) {
-        const Dso *dso = location_dso(joiner->profile, chain.locations[depth]);
-        if (dso->kind == DSO_JIT && !is_stub(&joiner->profile->locations.items[chain.locations[depth]]))
+        const Dso *dso = location_dso(joiner->draft, chain.locations[depth]);
+        if (dso->kind == DSO_JIT && !is_stub(&joiner->draft->locations.items[chain.locations[depth]]))
             boundary->depth = depth;
         else if (!dso_is_kernel(dso) && !dso->is_made_up)
             boundary->runs_java = false;
@@ -127,14 +126,14 @@ static JavaMatch match_running_java(const JavaProcess *process, const JavaThread
 /* JFR fails to take most samples in a loop without safepoints, so its nearest one may well be of another method. */
 static JavaMatch match_compiled_java(const Joiner *joiner, const JavaThread *own, uint32_t function, uint64_t time)
 {
-    return (JavaMatch){nearest(&own->in_java, time, reach, &(Caller){joiner->profile, function, NULL}), false};
+    return (JavaMatch){nearest(&own->in_java, time, reach, &(Caller){joiner->draft, function, NULL}), false};
 }
 
 /* That which perf's map names at the boundary, if it hides its loops; else NONE. */
 static uint32_t hiding_method(const Joiner *joiner, int32_t pid, const Stack *stack, uint32_t depth)
 {
-    const Location *location = stack_location(joiner->profile, stack, depth);
-    const uint32_t function = frame_at(joiner->profile, location_host_frame(location))->function;
+    const Location *location = stack_location(joiner->draft, stack, depth);
+    const uint32_t function = frame_at(joiner->draft, location_host_frame(location))->function;
     return location->symbol && !is_java_runtime_code(slice_of(location->symbol)) &&
                    hides_loops(&joiner->loops, pid, function)
                ? function
@@ -189,7 +188,7 @@ static JavaMatch match_native(const Joiner *joiner, const JavaProcess *process, 
     const uint32_t depth = boundary.depth;
     const uint64_t half = (time_range.end - time_range.start) / 2, time = time_range.start + half;
     const JavaEvent *event = nearest(&own->waits, time, 0, NULL);
-    const Profile *profile = joiner->profile;
+    const Profile *profile = joiner->draft;
     if (!event && own->dumps.count && waits_in_java(profile, stack, depth))
         return (JavaMatch){dump_of_unreported_wait(joiner, process, own, time_range), false};
     if (event || boundary.lacks_method || (event = nearest(&own->in_native_method, time, half, NULL)))
@@ -212,14 +211,14 @@ static uint32_t joined_stack(Joiner *joiner, uint32_t below, uint32_t depth, uin
     if (id != NONE)
         return id;
     uint32_t native[LIMIT_STACK_DEPTH], java[LIMIT_STACK_DEPTH];
-    const CallChain own = stack_chain(&joiner->profile->stacks.items[below], native),
-                    callers = stack_chain(&joiner->profile->stacks.items[above], java);
+    const CallChain own = stack_chain(&joiner->draft->stacks.items[below], native),
+                    callers = stack_chain(&joiner->draft->stacks.items[above], java);
     const uint32_t taken = MIN(callers.depth, LIMIT_STACK_DEPTH - depth), all = depth + taken;
     memmove(native, own.locations, depth * sizeof *native);
     memcpy(native + depth, callers.locations, taken * sizeof *native);
     const uint32_t inferred_from = own.inferred_from < depth ? own.inferred_from : is_certain ? all : depth;
     id = builder_add_stack(
-        joiner->builder, (CallChain){native, all, inferred_from, taken < callers.depth ? END_MAX_STACK : callers.end});
+        joiner->draft, (CallChain){native, all, inferred_from, taken < callers.depth ? END_MAX_STACK : callers.end});
     map_set(&joiner->joined, key, is_certain, id);
     return id;
 }
@@ -230,13 +229,13 @@ static uint32_t layout_up_to(Joiner *joiner, uint32_t layout, uint32_t depth)
     uint32_t id = map_get(&joiner->layouts, layout, depth);
     if (id != NONE)
         return id;
-    const Interned *old = &joiner->profile->layouts.entries.items[layout];
+    const Interned *old = &joiner->draft->layouts.entries.items[layout];
     VEC(Placement) placements = {0};
     vec_append(&placements, old->data, old->size / sizeof(Placement));
     while (placements.count && vec_last(&placements).depth >= depth)
         placements.count--;
     vec_push(&placements, (Placement){depth, 0});
-    id = builder_add_layout(joiner->builder, placements.items, placements.count);
+    id = builder_add_layout(joiner->draft, placements.items, placements.count);
     map_set(&joiner->layouts, layout, depth, id);
     vec_free(&placements);
     return id;
@@ -245,7 +244,7 @@ static uint32_t layout_up_to(Joiner *joiner, uint32_t layout, uint32_t depth)
 static void join(Joiner *joiner, uint32_t thread_id, Range time_range, uint32_t *stack, uint32_t *layout)
 {
     static const JavaThread unseen;
-    const Thread *thread = &joiner->profile->threads.items[thread_id];
+    const Thread *thread = &joiner->draft->threads.items[thread_id];
     const JavaProcess *process = java_process_of(&joiner->java, thread);
     const Boundary boundary = process ? boundary_of(joiner, *stack) : (Boundary){.depth = NONE};
     if (!process || boundary.depth == NONE)
@@ -256,7 +255,7 @@ static void join(Joiner *joiner, uint32_t thread_id, Range time_range, uint32_t 
     const bool counts = boundary.runs_java && !text_equal(thread->comm, "Attach Listener"); /* which starts JFR */
     joiner->java_samples += counts;
     joiner->early_samples += counts && is_early;
-    const Stack *perfs = &joiner->profile->stacks.items[*stack];
+    const Stack *perfs = &joiner->draft->stacks.items[*stack];
     const uint32_t hiding = boundary.runs_java ? hiding_method(joiner, thread->pid, perfs, boundary.depth) : NONE;
     const JavaMatch match = !boundary.runs_java ? match_native(joiner, process, own, perfs, boundary, time_range)
                             : is_early          ? (JavaMatch){0}
@@ -277,18 +276,17 @@ static bool join_sample(void *context, Sample *sample)
 }
 
 /* The methods that the JVM's map names are those that JFR names. */
-static void join_functions(ProfileBuilder *builder, uint32_t perfs_frames, uint32_t perfs_functions)
+static void join_functions(Profile *draft, uint32_t perfs_frames, uint32_t perfs_functions)
 {
-    const Profile *profile = builder_draft(builder);
     Map by_name = {0};
-    for (uint32_t i = perfs_functions; i < profile->functions.count; i++)
-        map_intern(&by_name, (uintptr_t)profile->functions.items[i].name, 0, i);
+    for (uint32_t i = perfs_functions; i < draft->functions.count; i++)
+        map_intern(&by_name, (uintptr_t)draft->functions.items[i].name, 0, i);
     for (uint32_t frame = 0; frame < perfs_frames; frame++) {
-        uint32_t same = frame_dso(profile, frame)->kind == DSO_JIT
-                            ? map_get(&by_name, (uintptr_t)frame_function(profile, frame)->name, 0)
+        uint32_t same = frame_dso(draft, frame)->kind == DSO_JIT
+                            ? map_get(&by_name, (uintptr_t)frame_function(draft, frame)->name, 0)
                             : NONE;
         if (same != NONE)
-            builder_set_frame_function(builder, frame, same);
+            draft->frames.items[frame].function = same;
     }
     map_free(&by_name);
 }
@@ -296,7 +294,7 @@ static void join_functions(ProfileBuilder *builder, uint32_t perfs_frames, uint3
 /* JFR sees a method only where the JVM could stop it, and a short one that is inlined into a loop has no such place. */
 static void warn_of_blamed_loop(const Joiner *joiner)
 {
-    const Profile *profile = joiner->profile;
+    const Profile *profile = joiner->draft;
     uint64_t all = 0, in_loops = 0;
     vec_foreach (thread, &joiner->java.threads) {
         all += thread->in_java.count;
@@ -308,40 +306,39 @@ static void warn_of_blamed_loop(const Joiner *joiner)
         }
     }
     if (in_loops > all / 2)
-        warnings_add(builder_warnings(joiner->builder),
+        warnings_add(&joiner->draft->warnings,
                      "a stream may have the time of methods that were inlined into it; compare a run with "
                      "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
 }
 
-void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const LoadOptions *options)
+void add_java_stacks(Profile *draft, const RuntimeFolder *folder, const LoadOptions *options)
 {
-    const Profile *profile = builder_draft(builder);
-    const uint32_t frames = vec_next_index(&profile->frames), functions = vec_next_index(&profile->functions);
-    AUTO_FREE Boundary *boundaries = xcalloc(profile->stacks.count + 1, sizeof *boundaries);
-    Joiner joiner = {builder, profile, java_threads_load(builder, folder, options),
-                     hidden_loops_read(builder, folder->path), .boundaries = boundaries};
+    const uint32_t frames = vec_next_index(&draft->frames), functions = vec_next_index(&draft->functions);
+    AUTO_FREE Boundary *boundaries = xcalloc(draft->stacks.count + 1, sizeof *boundaries);
+    Joiner joiner = {draft, java_threads_load(draft, folder, options), hidden_loops_read(draft, folder->path),
+                     .boundaries = boundaries};
     joiner.waited = (Range){UINT64_MAX, 0};
-    vec_foreach (wait, builder_waits(builder))
+    vec_foreach (wait, &draft->waits)
         joiner.waited = (Range){MIN(joiner.waited.start, wait->start), MAX(joiner.waited.end, interval_time(wait).end)};
-    join_functions(builder, frames, functions);
-    samples_edit(builder_samples(builder), join_sample, &joiner);
+    join_functions(draft, frames, functions);
+    samples_edit(&draft->samples, join_sample, &joiner);
     if (joiner.early_samples > MAX(joiner.java_samples / 2, FEW_SAMPLES))
-        warnings_add(builder_warnings(builder), "%.0f%% of Java's samples came before JFR had started, and lack lines",
+        warnings_add(&draft->warnings, "%.0f%% of Java's samples came before JFR had started, and lack lines",
                      100.0 * (double)joiner.early_samples / (double)joiner.java_samples);
     if (!joiner.loops.plain_samples)
         warn_of_blamed_loop(&joiner);
-    samples_edit(builder_derived_samples(builder), join_sample, &joiner);
+    samples_edit(&draft->derived, join_sample, &joiner);
     bool has_wakers = false;
-    vec_foreach (event, &profile->events)
+    vec_foreach (event, &draft->events)
         has_wakers |= event->derivation == DERIVED_WOKEN_BY;
-    vec_foreach (wait, builder_waits(builder)) {
+    vec_foreach (wait, &draft->waits) {
         const Range time_range = interval_time(wait);
         join(&joiner, wait->thread, time_range, &wait->stack, &wait->layout);
         if (has_wakers)
             join(&joiner, wait->waker.thread, (Range){time_range.end, time_range.end}, &wait->waker.stack,
                  &wait->waker.layout);
     }
-    add_waits_of_jfr(builder, &joiner.java);
+    add_waits_of_jfr(draft, &joiner.java);
     hidden_loops_finish(&joiner.loops);
     java_threads_free(&joiner.java);
     map_free(&joiner.joined);

@@ -6,5 +6,5 @@
 #include "model/load/record/runtime_folder.h"
 #include "model/profile/builder.h"
 
-/* The builder must have single samples if the folder has a file of JFR. */
-void add_java_stacks(ProfileBuilder *builder, const RuntimeFolder *folder, const LoadOptions *options);
+/* The draft must have single samples if the folder has a file of JFR. */
+void add_java_stacks(Profile *draft, const RuntimeFolder *folder, const LoadOptions *options);

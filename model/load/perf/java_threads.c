@@ -56,23 +56,23 @@ static void sort_events(JavaThread *thread)
         sort_by_leading_key(lists[i]->items, lists[i]->count, sizeof(JavaEvent));
 }
 
-JavaThreads java_threads_load(ProfileBuilder *builder, const RuntimeFolder *folder, const LoadOptions *options)
+JavaThreads java_threads_load(Profile *draft, const RuntimeFolder *folder, const LoadOptions *options)
 {
     JavaThreads all = {.container_tids = runtime_folder_thread_ids(folder->path)};
     LoadOptions own = {options->search, options->workers,
                        .needs = NEEDS_LINES | NEEDS_SINGLE_SAMPLES | NEEDS_DERIVED_EVENTS, .event = JFR_THREAD_DUMP};
     own.search.progress = NULL;
     JfrFiles files = runtime_folder_list_jfr(folder->path);
-    CodeMerge merge = code_merge_start(builder);
+    CodeMerge merge = code_merge_start(draft);
     vec_foreach (file, &files) {
         Error error;
         const Profile *jfr = profile_load(file->path, &own, NULL, &error);
         if (!jfr) {
-            warnings_add(builder_warnings(builder), "no Java lines for JVM %d: %s", file->pid, error.text);
+            warnings_add(&draft->warnings, "no Java lines for JVM %d: %s", file->pid, error.text);
             continue;
         }
         vec_foreach (warning, &jfr->warnings)
-            warnings_add(builder_warnings(builder), "JFR of JVM %d: %s", file->pid, *warning);
+            warnings_add(&draft->warnings, "JFR of JVM %d: %s", file->pid, *warning);
         CodeIds ids = code_merge_add(&merge, jfr, false);
         add_events(&all, file->pid, jfr, ids.stacks, (uint64_t)folder->clock_origin);
         code_ids_free(&ids);

@@ -35,8 +35,8 @@ typedef struct {
     Interner names;
 } JavaThreads;
 
-/* Adds the code of JFR's stacks to the builder. */
-JavaThreads java_threads_load(ProfileBuilder *builder, const RuntimeFolder *folder, const LoadOptions *options);
+/* Adds the code of JFR's stacks to the draft. */
+JavaThreads java_threads_load(Profile *draft, const RuntimeFolder *folder, const LoadOptions *options);
 
 /* NULL if JFR has nothing of it. */
 const JavaProcess *java_process_of(const JavaThreads *all, const Thread *thread);

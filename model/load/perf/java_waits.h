@@ -5,4 +5,4 @@
 #include "model/load/perf/java_threads.h"
 
 /* Makes them the event off-cpu, unless the recording has its own waits. */
-void add_waits_of_jfr(ProfileBuilder *builder, const JavaThreads *java);
+void add_waits_of_jfr(Profile *draft, const JavaThreads *java);

@@ -25,48 +25,47 @@ void describe_recording(const Loader *loader)
     Recording *recording = loader->recording;
     const RecordingOrigin *origin = &recording->origin;
     const Arch *arch = loader->machine ? loader->machine->arch : NULL;
-    builder_describe_first_run(loader->builder, (Run){.host = origin->host,
-                                                      .kernel_release = origin->kernel_release,
-                                                      .perf_version = origin->perf_version,
-                                                      .arch = origin->arch || !arch ? origin->arch : arch->name,
-                                                      .cpu = origin->cpu,
-                                                      .command = origin->command,
-                                                      .clock_start = origin->clock_start,
-                                                      .aux_kind = recording->aux_kind,
-                                                      .can_unwind = arch,
-                                                      .has_waits = recording_has_waits(recording),
-                                                      .last_exit = MAX(recording->last_end_time,
-                                                                       recording->switch_log.coverage.time_range.end),
-                                                      .lost_records = recording->lost_records,
-                                                      .lost_samples = recording->lost_samples});
+    builder_describe_first_run(
+        loader->draft, (Run){.host = origin->host,
+                             .kernel_release = origin->kernel_release,
+                             .perf_version = origin->perf_version,
+                             .arch = origin->arch || !arch ? origin->arch : arch->name,
+                             .cpu = origin->cpu,
+                             .command = origin->command,
+                             .clock_start = origin->clock_start,
+                             .aux_kind = recording->aux_kind,
+                             .can_unwind = arch,
+                             .has_waits = recording_has_waits(recording),
+                             .last_exit = MAX(recording->last_end_time, recording->switch_log.coverage.time_range.end),
+                             .lost_records = recording->lost_records,
+                             .lost_samples = recording->lost_samples});
     vec_foreach (attr, &recording->events.attrs) {
         CallGraph kind = attr->sample_type & SAMPLE_STACK_USER && attr->dump_size ? CALL_GRAPH_DWARF
                          : attr->branch_sample_type & BRANCH_CALL_STACK           ? CALL_GRAPH_LBR
                          : attr->sample_type & SAMPLE_CALLCHAIN                   ? CALL_GRAPH_FP
                                                                                   : CALL_GRAPH_NONE;
-        builder_add_event(loader->builder,
+        builder_add_event(loader->draft,
                           (Event){name_of(loader, attr), attr->period, attr->is_frequency, (uint8_t)kind,
                                   (uint8_t)unit_of(attr), attr->max_stack, attr->dump_size, .derivation = RECORDED});
     }
     if (loader->options->stitch)
-        builder_mark_stitched(loader->builder);
+        loader->draft->is_stitched = true;
 }
 
 /* The kernel's addresses in no mapping and the user's are one row and one filter's choice. */
-static void join_unmapped(ProfileBuilder *builder)
+static void join_unmapped(Profile *draft)
 {
-    const Profile *profile = builder_draft(builder);
-    for (uint32_t dso = 0, first = NONE; dso < profile->dsos.count; dso++) {
-        if (dso_is_unmapped(&profile->dsos.items[dso])) {
+    for (uint32_t dso = 0, first = NONE; dso < draft->dsos.count; dso++) {
+        if (dso_is_unmapped(&draft->dsos.items[dso])) {
             first = MIN(first, dso);
-            builder_set_dso_family(builder, dso, first);
+            draft->dsos.items[dso].family = first;
         }
     }
 }
 
-void complete_draft(ProfileBuilder *builder, const LoadOptions *options)
+void complete_draft(Profile *draft, const LoadOptions *options)
 {
-    join_unmapped(builder);
+    join_unmapped(draft);
     if (options->stitch)
-        warn_of_futile_stitching(builder);
+        warn_of_futile_stitching(draft);
 }

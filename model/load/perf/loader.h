@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Recording *recording;
     const LoadOptions *options;
-    ProfileBuilder *builder;
+    Profile *draft;
     Machine *machine;
     SampleTables tables; /* until they are symbolized, the stacks hold the ids of raw locations */
     Threads threads;
@@ -50,5 +50,5 @@ static inline Thread thread_of_key(const ThreadKey *key, const Interner *comms)
 /* Adds the run and its events. There need be no machine yet. */
 void describe_recording(const Loader *loader);
 
-/* The last steps for any input, before the builder's own. */
-void complete_draft(ProfileBuilder *builder, const LoadOptions *options);
+/* The last steps for any input, before builder_finish. */
+void complete_draft(Profile *draft, const LoadOptions *options);

@@ -15,7 +15,7 @@ typedef VEC(ValueName) ValueNames;
 
 typedef struct {
     const Recording *recording;
-    ProfileBuilder *builder;
+    Profile *draft;
     const IndexVec *events;
 } FormatParser;
 
@@ -131,8 +131,7 @@ static void encode_event(const FormatParser *parser, uint32_t event, const struc
     Arena memory = {0};
     for (const ParsedField *field = parsed->format.fields; field; field = field->next)
         vec_push(&fields, convert_field(field, &memory));
-    format_encode(builder_draft(parser->builder),
-                  (Format){event, parser->recording->big_endian, fields.items, fields.count}, answer);
+    format_encode(parser->draft, (Format){event, parser->recording->big_endian, fields.items, fields.count}, answer);
     vec_free(&fields);
     arena_free(&memory);
 }
@@ -156,40 +155,39 @@ static void parse_one(void *context, size_t index, Buffer *answer)
 static void take_answer(void *context, size_t index, Cursor answer)
 {
     (void)index;
-    format_decode(answer, ((FormatParser *)context)->builder);
+    format_decode(answer, ((FormatParser *)context)->draft);
 }
 
-static void parse_all(const Recording *recording, const IndexVec *events, ProfileBuilder *builder)
+static void parse_all(const Recording *recording, const IndexVec *events, Profile *draft)
 {
-    const Profile *profile = builder_draft(builder);
     isolate(events->count, LIMIT_FORMAT_MILLISECONDS, parse_one, take_answer,
-            &(FormatParser){recording, builder, events});
+            &(FormatParser){recording, draft, events});
     size_t next = 0;
     vec_foreach (event, events) {
-        if (next < profile->formats.count && profile->formats.items[next].event == *event)
+        if (next < draft->formats.count && draft->formats.items[next].event == *event)
             next++;
         else
-            warnings_add(builder_warnings(builder), "the format of %s cannot be parsed: its fields are left out",
-                         profile->events.items[*event].name);
+            warnings_add(&draft->warnings, "the format of %s cannot be parsed: its fields are left out",
+                         draft->events.items[*event].name);
     }
 }
 #else
 /* The scheduler's events are mostly recorded for their waits, which lack nothing. */
-static void parse_all(const Recording *recording, const IndexVec *events, ProfileBuilder *builder)
+static void parse_all(const Recording *recording, const IndexVec *events, Profile *draft)
 {
     (void)recording;
     bool is_missed = false;
     vec_foreach (index, events) {
-        const Event *event = &builder_draft(builder)->events.items[*index];
+        const Event *event = &draft->events.items[*index];
         is_missed |= !event_counts_switches(event) && !event_counts_wakings(event);
     }
     if (is_missed)
-        warnings_add(builder_warnings(builder), "the fields of tracepoints and probes are left out: the recording was "
-                                                "read by a cgbrowse that was built without libtraceevent");
+        warnings_add(&draft->warnings, "the fields of tracepoints and probes are left out: the recording was "
+                                       "read by a cgbrowse that was built without libtraceevent");
 }
 #endif
 
-void parse_formats(const Recording *recording, ProfileBuilder *builder)
+void parse_formats(const Recording *recording, Profile *draft)
 {
     IndexVec events = {0};
     for (uint32_t event = 0; event < recording->events.attrs.count; event++) {
@@ -199,10 +197,9 @@ void parse_formats(const Recording *recording, ProfileBuilder *builder)
         if (attr->format)
             vec_push(&events, event);
         else
-            warnings_add(builder_warnings(builder), "the recording lacks the format of %s: its fields are left out",
-                         attr->name);
+            warnings_add(&draft->warnings, "the recording lacks the format of %s: its fields are left out", attr->name);
     }
     if (events.count)
-        parse_all(recording, &events, builder);
+        parse_all(recording, &events, draft);
     vec_free(&events);
 }

@@ -4,5 +4,5 @@
 #include "model/profile/builder.h"
 #include "perfdata/recording.h"
 
-/* The builder must have the recording's events. No worker may be running. */
-void parse_formats(const Recording *recording, ProfileBuilder *builder);
+/* The draft must have the recording's events. No worker may be running. */
+void parse_formats(const Recording *recording, Profile *draft);

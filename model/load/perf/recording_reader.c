@@ -47,13 +47,12 @@ static void prepare_samples(void *context, size_t task, size_t worker)
         return;
     lives_add_changes(&preparation->lives, loader->recording);
     threads_split_by_life(&loader->threads, &preparation->lives, &loader->tables.samples);
-    preparation->ancestry = add_threads(loader->builder, &preparation->lives, &loader->threads);
+    preparation->ancestry = add_threads(loader->draft, &preparation->lives, &loader->threads);
     if (!log->is_wanted)
         return;
     Samples blocked = take_blocked_stacks(&loader->tables.samples, loader->recording);
-    const WaitInput input = {loader->recording,      builder_draft(loader->builder),
-                             loader->tables.samples, &loader->tables.stacks,
-                             &loader->threads,       .lives = &preparation->lives};
+    const WaitInput input = {loader->recording,      loader->draft,    loader->tables.samples,
+                             &loader->tables.stacks, &loader->threads, .lives = &preparation->lives};
     preparation->waits = file_waits_follow(&input, &blocked);
     samples_free(&blocked);
 }
@@ -66,7 +65,7 @@ static void complete_samples(Loader *loader, Binaries *binaries)
         task_queue_add(&queue, (QueuedTask){UINT64_MAX - task, prepare_samples, &preparation, task});
     symbolize(loader, &queue, binaries);
     if (preparation.waits)
-        file_waits_publish(preparation.waits, loader->builder, &preparation.ancestry);
+        file_waits_publish(preparation.waits, loader->draft, &preparation.ancestry);
     ancestry_free(&preparation.ancestry);
     lives_free(&preparation.lives);
 }
@@ -80,7 +79,7 @@ static void hand_over_files(const Loader *loader, Binaries *binaries)
     search->kallsyms = intern_string(&files->strings, search->kallsyms);
     files->target.search = search;
     files->target.early_kallsyms = NULL;
-    if (!shared || !offer_shared_binaries(shared, loader->machine, builder_draft(loader->builder)->is_partial))
+    if (!shared || !offer_shared_binaries(shared, loader->machine, loader->draft->is_partial))
         vec_push(&binaries->sets, files);
     loader->machine->files = NULL;
 }
@@ -90,19 +89,19 @@ static void load_scanned(Loader *loader, EarlyKallsyms *kallsyms, Binaries *bina
     const LoadOptions *options = loader->options;
     Progress *progress = options->search.progress;
     bool was_cancelled = progress_take_cancel(progress);
-    loader->machine = replay_changes(loader->recording, &options->search, builder_warnings(loader->builder));
+    loader->machine = replay_changes(loader->recording, &options->search, &loader->draft->warnings);
     loader->machine->files->target.early_kallsyms = kallsyms;
     if (options->shared)
         use_shared_binaries(options->shared, loader->machine);
     describe_recording(loader);
     if (options->needs & NEEDS_FIELDS)
-        parse_formats(loader->recording, loader->builder);
+        parse_formats(loader->recording, loader->draft);
     collect_samples(loader, was_cancelled ? monotonic_seconds() + seconds_after_cancel : 0);
     progress_take_cancel(progress);
     complete_samples(loader, binaries);
-    drop_idle_loop(loader->recording, loader->builder, 0);
+    drop_idle_loop(loader->recording, loader->draft, 0);
     if (progress_take_cancel(progress) || was_cancelled)
-        builder_mark_partial(loader->builder);
+        loader->draft->is_partial = true;
 
     hand_over_files(loader, binaries);
     machine_free(loader->machine);
@@ -158,12 +157,12 @@ static bool is_recording(FileStart start)
 static bool read_recording(ReadJob *job, Error *error)
 {
     const LoadOptions *options = job->options;
-    ProfileBuilder *builder = job->builder;
+    Profile *draft = job->draft;
     Recording recording;
-    bool good = recording_open(&recording, job->input, builder_warnings(builder), error);
+    bool good = recording_open(&recording, job->input, &draft->warnings, error);
     recording.workers = options->workers;
     recording.switch_log.is_wanted = options->needs & NEEDS_DERIVED_EVENTS;
-    Loader loader = {&recording, options_for(job->input, options, builder_strings(builder)), .builder = builder};
+    Loader loader = {&recording, options_for(job->input, options, &draft->strings), .draft = draft};
     KernelWatch watch = {.loader = &loader};
     /* Several inputs share their kernel's symbols. */
     recording.on_kernel_sample = options->workers > 1 && !options->shared ? on_kernel_sample : NULL;
@@ -175,7 +174,7 @@ static bool read_recording(ReadJob *job, Error *error)
         if (options->slices)
             earlier_slices_pass_on(options->slices, &recording);
         load_scanned(&loader, watch.kallsyms, job->binaries);
-        warn_of_recording(builder);
+        warn_of_recording(draft);
     }
     early_kallsyms_free(watch.kallsyms);
     job->end = recording.end;

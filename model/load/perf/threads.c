@@ -51,7 +51,7 @@ void threads_split_by_life(Threads *threads, const Lives *lives, Samples *sample
 }
 
 /* A profile tells the processes of one pid apart by the starts of their first threads, so it must have those. */
-static void add_unsampled_leaders(ProfileBuilder *builder, const Ancestry *ancestry, const Threads *threads)
+static void add_unsampled_leaders(Profile *draft, const Ancestry *ancestry, const Threads *threads)
 {
     Map known = {0};
     vec_foreach (thread, threads)
@@ -60,22 +60,22 @@ static void add_unsampled_leaders(ProfileBuilder *builder, const Ancestry *ances
         const Life *leader = lives_find(ancestry->lives, thread->pid, thread->start_time);
         if (leader && leader->earlier != NONE && map_get(&known, leader->start, (uint32_t)leader->tid) == NONE) {
             map_set(&known, leader->start, (uint32_t)leader->tid, true);
-            builder_add_thread(builder, thread_at(ancestry, leader->tid, leader->start));
+            builder_add_thread(draft, thread_at(ancestry, leader->tid, leader->start));
         }
     }
     map_free(&known);
 }
 
-Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads)
+Ancestry add_threads(Profile *draft, const Lives *lives, const Threads *threads)
 {
     Ancestry ancestry = {.lives = lives};
     vec_foreach (thread, threads)
         map_set(&ancestry.sampled_processes, (uint32_t)thread->pid,
                 life_number(lives, lives_find(lives, thread->pid, thread->start_time)), true);
     vec_foreach (thread, threads)
-        builder_add_thread(builder, with_parent(&ancestry, *thread));
+        builder_add_thread(draft, with_parent(&ancestry, *thread));
     if (lives->has_reused_ids)
-        add_unsampled_leaders(builder, &ancestry, threads);
+        add_unsampled_leaders(draft, &ancestry, threads);
     return ancestry;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 void threads_split_by_life(Threads *threads, const Lives *lives, Samples *samples);
 
 /* Adds threads that have been split. Free the result. */
-Ancestry add_threads(ProfileBuilder *builder, const Lives *lives, const Threads *threads);
+Ancestry add_threads(Profile *draft, const Lives *lives, const Threads *threads);
 
 /* The thread that had the id at that time, under its last name unless that is the time of its fork. It needs no sample.
  */

@@ -5,7 +5,7 @@
 
 static const char *keep(const CommonEvents *common, const char *text)
 {
-    return intern_name(builder_strings(common->builder), text);
+    return intern_name(&common->draft->strings, text);
 }
 
 static bool has_samples(const Profile *profile)
@@ -27,23 +27,22 @@ static uint32_t leading_event(const CommonEvents *common, const Profile *profile
     return event;
 }
 
-bool common_events_start(CommonEvents *common, ProfileBuilder *builder, const char *wanted, Error *error)
+bool common_events_start(CommonEvents *common, Profile *draft, const char *wanted, Error *error)
 {
-    const Profile *sum = builder_draft(builder);
-    *common = (CommonEvents){builder, wanted, .mixes_call_graphs = false};
-    uint32_t leader = is_excused(common, sum) ? NONE : leading_event(common, sum, error);
-    for (uint32_t i = 0; i < sum->events.count; i++) {
-        const Event *event = &sum->events.items[i];
+    *common = (CommonEvents){draft, wanted, .mixes_call_graphs = false};
+    uint32_t leader = is_excused(common, draft) ? NONE : leading_event(common, draft, error);
+    for (uint32_t i = 0; i < draft->events.count; i++) {
+        const Event *event = &draft->events.items[i];
         vec_push(&common->events,
-                 (EventCensus){event->name, event->sample_count ? profile_run(sum)->path : NULL, NULL, i == leader});
+                 (EventCensus){event->name, event->sample_count ? profile_run(draft)->path : NULL, NULL, i == leader});
     }
-    return leader != NONE || is_excused(common, sum);
+    return leader != NONE || is_excused(common, draft);
 }
 
 /* The first input with samples says which events can be derived. */
 static void adopt_derived_events(CommonEvents *common, const Profile *part)
 {
-    const Profile *sum = builder_draft(common->builder);
+    const Profile *sum = common->draft;
     if (has_samples(sum) || common->events.count != sum->events.count)
         return;
     vec_foreach (theirs, &part->events) {
@@ -51,7 +50,7 @@ static void adopt_derived_events(CommonEvents *common, const Profile *part)
             continue;
         Event event = *theirs;
         event.sample_count = 0;
-        builder_add_event(common->builder, event);
+        builder_add_event(common->draft, event);
         vec_push(&common->events, (EventCensus){keep(common, event.name),
                                                 .leads = event.derivation == derivation_named(common->wanted)});
     }
@@ -81,12 +80,12 @@ static void note_extra_event(CommonEvents *common, const char *name, const char 
     vec_foreach (known, &common->events)
         if (known->name == name)
             return;
-    vec_push(&common->events, (EventCensus){name, path, profile_run(builder_draft(common->builder))->path, false});
+    vec_push(&common->events, (EventCensus){name, path, profile_run(common->draft)->path, false});
 }
 
 static void take_census(CommonEvents *common, const Profile *part, const uint32_t *ids, const bool *is_paired)
 {
-    const Profile *sum = builder_draft(common->builder);
+    const Profile *sum = common->draft;
     const char *path = keep(common, profile_run(part)->path);
     for (size_t i = 0; i < sum->events.count; i++)
         if (!is_paired[i] && !common->events.items[i].lacked_by &&
@@ -109,11 +108,9 @@ static void take_census(CommonEvents *common, const Profile *part, const uint32_
 
 static bool refuse(const CommonEvents *common, const char *name, const Profile *part, uint32_t leader, Error *error)
 {
-    error_set(error, "cannot add up different events: %s has %s and %s has %s",
-              profile_run(builder_draft(common->builder))->path, name, profile_run(part)->path,
-              part->events.items[leader].name);
-    if (run_has(profile_run(builder_draft(common->builder)), RUN_EVENT_NAMES) !=
-        run_has(profile_run(part), RUN_EVENT_NAMES))
+    error_set(error, "cannot add up different events: %s has %s and %s has %s", profile_run(common->draft)->path, name,
+              profile_run(part)->path, part->events.items[leader].name);
+    if (run_has(profile_run(common->draft), RUN_EVENT_NAMES) != run_has(profile_run(part), RUN_EVENT_NAMES))
         return fail(error, "%s; %s", error->text, folded_event_advice);
     vec_foreach (event, &common->events)
         if (!common->wanted && event->had_by && !event->lacked_by)
@@ -123,7 +120,7 @@ static bool refuse(const CommonEvents *common, const char *name, const Profile *
 
 uint32_t *common_events_add(CommonEvents *common, const Profile *part, Error *error)
 {
-    const Profile *sum = builder_draft(common->builder);
+    const Profile *sum = common->draft;
     if (is_excused(common, part))
         return indices_new(part->events.count);
     uint32_t leader = leading_event(common, part, error);
@@ -157,16 +154,16 @@ static bool was_only_not_derived(const Profile *sum, const char *name)
 
 void common_events_keep(const CommonEvents *common)
 {
-    Warnings *warnings = builder_warnings(common->builder);
+    Warnings *warnings = &common->draft->warnings;
     AUTO_FREE bool *is_kept = xcalloc(common->events.count, sizeof *is_kept);
     for (size_t i = 0; i < common->events.count; i++) {
         const EventCensus *event = &common->events.items[i];
         is_kept[i] = !event->lacked_by;
-        if (event->lacked_by && event->had_by && !was_only_not_derived(builder_draft(common->builder), event->name))
+        if (event->lacked_by && event->had_by && !was_only_not_derived(common->draft, event->name))
             warnings_add(warnings, "%s is left out: %s has it, but %s does not", event->name, event->had_by,
                          event->lacked_by);
     }
-    builder_keep_events(common->builder, is_kept);
+    builder_keep_events(common->draft, is_kept);
     if (common->mixes_call_graphs)
         warnings_add(warnings, "the inputs have different kinds of call graph: trust Self more than Total");
 }

@@ -10,15 +10,15 @@ typedef struct {
 } EventCensus;
 
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     const char *wanted;
     VEC(EventCensus) events; /* those of the first input, and then those that it lacks */
     bool mixes_call_graphs;
 } CommonEvents;
 
-/* What the builder holds is the first input. `wanted` names an event that each must have, or is NULL. Call
+/* What the draft holds is the first input. `wanted` names an event that each must have, or is NULL. Call
  * common_events_free even if this fails. */
-bool common_events_start(CommonEvents *common, ProfileBuilder *builder, const char *wanted, Error *error);
+bool common_events_start(CommonEvents *common, Profile *draft, const char *wanted, Error *error);
 
 /* The sum's event for each of the part's, or NONE, in new memory. NULL if the part does not go with the others. */
 uint32_t *common_events_add(CommonEvents *common, const Profile *part, Error *error);

@@ -57,26 +57,25 @@ static bool find_event(const Profile *profile, const char *name, uint32_t *event
 
 /* Keeps the event that is compared. Waits also need off-cpu, and wall-time to tell which threads are idle. Returns the
  * number that each of the old side's events then has, in new memory. */
-static uint32_t *keep_compared_events(ProfileBuilder *builder, uint32_t event, const Profile *old, uint32_t old_event)
+static uint32_t *keep_compared_events(Profile *draft, uint32_t event, const Profile *old, uint32_t old_event)
 {
     static const Derivation of_waits[] = {DERIVED_OFF_CPU, DERIVED_WALL_TIME};
-    const Profile *new = builder_draft(builder);
-    const Derivation derivation = new->events.items[event].derivation;
-    AUTO_FREE uint32_t *partners = indices_new(new->events.count);
+    const Derivation derivation = draft->events.items[event].derivation;
+    AUTO_FREE uint32_t *partners = indices_new(draft->events.count);
     partners[event] = old_event;
     for (size_t i = 0; derivation && derivation != DERIVED_LATENCY && i < ARRAY_LENGTH(of_waits); i++) {
-        const uint32_t needed = profile_event_derived_as(new, of_waits[i]);
+        const uint32_t needed = profile_event_derived_as(draft, of_waits[i]);
         if (needed != NONE)
             partners[needed] = profile_event_derived_as(old, of_waits[i]);
     }
-    AUTO_FREE bool *is_kept = xcalloc(new->events.count, sizeof *is_kept);
+    AUTO_FREE bool *is_kept = xcalloc(draft->events.count, sizeof *is_kept);
     uint32_t *numbers = indices_new(old->events.count);
-    for (uint32_t i = 0, kept = 0; i < new->events.count; i++) {
+    for (uint32_t i = 0, kept = 0; i < draft->events.count; i++) {
         is_kept[i] = partners[i] != NONE;
         if (is_kept[i])
             numbers[partners[i]] = kept++;
     }
-    builder_keep_events(builder, is_kept);
+    builder_keep_events(draft, is_kept);
     return numbers;
 }
 
@@ -92,11 +91,11 @@ const Profile *profile_compare(const Profile *old, const Profile *new, const cha
         return NULL;
     }
     AUTO_FREE char *inequality = describe_unequal_stacks(old, old_event, new, event);
-    ProfileBuilder *builder = builder_reopen(new);
-    AUTO_FREE uint32_t *events = keep_compared_events(builder, event, old, old_event);
-    Merge *merge = merge_start(builder, NULL);
+    Profile *draft = builder_reopen(new);
+    AUTO_FREE uint32_t *events = keep_compared_events(draft, event, old, old_event);
+    Merge *merge = merge_start(draft, NULL);
     if (inequality)
-        warnings_add(builder_warnings(builder), "%s: trust Self more than Total", inequality);
+        warnings_add(&draft->warnings, "%s: trust Self more than Total", inequality);
     merge_add(merge, old, events, true, NULL);
     profile_free(old);
     return merge_finish(merge, search);

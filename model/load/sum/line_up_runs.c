@@ -107,12 +107,11 @@ static void tell_names_apart(Run *runs, uint32_t count, Interner *strings)
     map_free(&repeats);
 }
 
-void line_up_runs(ProfileBuilder *builder)
+void line_up_runs(Profile *draft)
 {
-    Profile *profile = builder_draft(builder);
-    const uint32_t count = vec_next_index(&profile->runs);
-    find_sessions(profile->runs.items, count);
-    start_sessions_together(profile);
-    number_sessions(profile->runs.items, count);
-    tell_names_apart(profile->runs.items, count, &profile->strings);
+    const uint32_t count = vec_next_index(&draft->runs);
+    find_sessions(draft->runs.items, count);
+    start_sessions_together(draft);
+    number_sessions(draft->runs.items, count);
+    tell_names_apart(draft->runs.items, count, &draft->strings);
 }

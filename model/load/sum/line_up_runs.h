@@ -4,4 +4,4 @@
 #include "model/profile/builder.h"
 
 /* All sessions start together, so that a time filter means the same in each. */
-void line_up_runs(ProfileBuilder *builder);
+void line_up_runs(Profile *draft);

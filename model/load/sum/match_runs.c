@@ -26,9 +26,9 @@ static char *dso_name_without_version(const Dso *dso)
     return xprintf("%.*s%s", (int)length, name, library ? ".so" : "");
 }
 
-static const char *keep(ProfileBuilder *builder, const char *text)
+static const char *keep(Profile *draft, const char *text)
 {
-    return intern_string(builder_strings(builder), text);
+    return intern_string(&draft->strings, text);
 }
 
 typedef struct {
@@ -69,98 +69,95 @@ static void keep_lone_addresses(const Profile *profile, const PartRange *parts, 
             matches[i].keeps_addresses = true;
 }
 
-static DsoMatch *match_dsos(ProfileBuilder *builder, const PartRange *parts)
+static DsoMatch *match_dsos(Profile *draft, const PartRange *parts)
 {
-    const Profile *profile = builder_draft(builder);
-    DsoMatch *matches = xcalloc(profile->dsos.count, sizeof *matches);
-    for (uint32_t i = 0; i < profile->dsos.count; i++) {
-        AUTO_FREE char *family = dso_name_without_version(&profile->dsos.items[i]);
-        matches[i] = (DsoMatch){keep(builder, family), parts[i].first_part, NONE, false};
+    DsoMatch *matches = xcalloc(draft->dsos.count, sizeof *matches);
+    for (uint32_t i = 0; i < draft->dsos.count; i++) {
+        AUTO_FREE char *family = dso_name_without_version(&draft->dsos.items[i]);
+        matches[i] = (DsoMatch){keep(draft, family), parts[i].first_part, NONE, false};
     }
-    find_twins(profile, parts, matches);
+    find_twins(draft, parts, matches);
     Map firsts = {0};
-    for (uint32_t i = 0; i < profile->dsos.count; i++)
-        builder_set_dso_family(builder, i, map_intern(&firsts, (uintptr_t)matches[i].family, 0, i));
+    for (uint32_t i = 0; i < draft->dsos.count; i++)
+        draft->dsos.items[i].family = map_intern(&firsts, (uintptr_t)matches[i].family, 0, i);
     map_free(&firsts);
-    if (!profile_baseline(profile))
-        keep_lone_addresses(profile, parts, matches);
+    if (!profile_baseline(draft))
+        keep_lone_addresses(draft, parts, matches);
     return matches;
 }
 
 /* Where several runs have one build, and only some found its symbols, they serve for all. */
-static void lend_names(ProfileBuilder *builder, const DsoMatch *matches)
+static void lend_names(Profile *draft, const DsoMatch *matches)
 {
-    const Profile *profile = builder_draft(builder);
     Map named = {0};
-    for (uint32_t i = 0; i < profile->locations.count; i++) {
-        const Location *location = &profile->locations.items[i];
+    for (uint32_t i = 0; i < draft->locations.count; i++) {
+        const Location *location = &draft->locations.items[i];
         if (location->symbol && matches[location->dso].twin != NONE)
             map_intern(&named, location->start, matches[location->dso].twin, i);
     }
-    vec_foreach (location, &profile->locations) {
+    vec_foreach (location, &draft->locations) {
         uint32_t lender = map_get(&named, location->start, matches[location->dso].twin);
-        if (lender == NONE || !profile->dsos.items[location->dso].has_file ||
-            frame_function(profile, location_host_frame(location))->is_named)
+        if (lender == NONE || !draft->dsos.items[location->dso].has_file ||
+            frame_function(draft, location_host_frame(location))->is_named)
             continue;
-        const Location *known = &profile->locations.items[lender];
-        builder_set_frame_function(builder, location_host_frame(location),
-                                   frame_at(profile, location_host_frame(known))->function);
-        builder_set_frame_function(builder, location_plain_frame(location),
-                                   frame_at(profile, location_plain_frame(known))->function);
+        const Location *known = &draft->locations.items[lender];
+        draft->frames.items[location_host_frame(location)].function =
+            frame_at(draft, location_host_frame(known))->function;
+        draft->frames.items[location_plain_frame(location)].function =
+            frame_at(draft, location_plain_frame(known))->function;
     }
     map_free(&named);
 }
 
-static const char *static_file(ProfileBuilder *builder, const Function *function)
+static const char *static_file(Profile *draft, const Function *function)
 {
     const char *file = function->static_in;
     /* Folded text has short paths, such as parsers/__init__.py. */
-    bool is_short = file && *file != '/' && dso_is_placeholder(&builder_draft(builder)->dsos.items[function->dso]);
-    return file && !is_short ? keep(builder, path_base(file)) : file;
+    bool is_short = file && *file != '/' && dso_is_placeholder(&draft->dsos.items[function->dso]);
+    return file && !is_short ? keep(draft, path_base(file)) : file;
 }
 
 /* Points the frames of matching functions at the first of them. */
-static void match_functions(ProfileBuilder *builder, const DsoMatch *matches)
+static void match_functions(Profile *draft, const DsoMatch *matches)
 {
-    const Profile *profile = builder_draft(builder);
-    AUTO_FREE uint32_t *match = indices_new(profile->functions.count);
+    AUTO_FREE uint32_t *match = indices_new(draft->functions.count);
     Interner keys = {0};
     IndexVec firsts = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        const Function *function = &profile->functions.items[i];
+    for (uint32_t i = 0; i < draft->functions.count; i++) {
+        const Function *function = &draft->functions.items[i];
         const DsoMatch *dso = &matches[function->dso];
         const char *offset = dso->keeps_addresses ? strrchr(function->name, '+') : NULL;
         offset = offset && starts_with(offset, "+0x") ? offset : NULL;
         if (!function->is_named) {
             /* Within one build it keeps the name that it has in one run. */
             const char *owner =
-                offset ? profile->dsos.items[dso->twin == NONE ? function->dso : dso->twin].name : dso->family;
+                offset ? draft->dsos.items[dso->twin == NONE ? function->dso : dso->twin].name : dso->family;
             AUTO_FREE char *name = xprintf("%s%s", owner, offset ? offset : " (unnamed code)");
-            builder_rename_function(builder, i, name, false);
+            builder_rename_function(draft, i, name, false);
         }
-        const char *const key[] = {dso->family, function->name, static_file(builder, function)};
+        const char *const key[] = {dso->family, function->name, static_file(draft, function)};
         uint32_t id = intern(&keys, key, sizeof key);
         if (id == firsts.count)
             vec_push(&firsts, i);
         match[i] = firsts.items[id];
     }
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
-        builder_set_frame_function(builder, frame, match[frame_at(profile, frame)->function]);
+    for (uint32_t frame = 0; frame < draft->frames.count; frame++)
+        draft->frames.items[frame].function = match[frame_at(draft, frame)->function];
     interner_free(&keys);
     vec_free(&firsts);
 }
 
 /* Without what toolchains number afresh in each build: f.isra.0, f(int) [clone .llvm.7], 0000001d.plt_call.f. */
-static const char *stable_name(ProfileBuilder *builder, const char *name)
+static const char *stable_name(Profile *draft, const char *name)
 {
     const char *stub = strstr(name, ".plt_call."), *end = strstr(name, " [clone ");
     if (stub) {
         stub += strlen(".plt_call.");
         AUTO_FREE char *usual = xprintf("%.*s@plt", (int)strcspn(stub, "@"), stub);
-        return keep(builder, usual);
+        return keep(draft, usual);
     }
     size_t length = end ? (size_t)(end - name) : length_before_suffix(name, strlen(name), SUFFIX_ANY);
-    return name[length] ? interned(builder_strings(builder), intern(builder_strings(builder), name, length)) : name;
+    return name[length] ? interned(&draft->strings, intern(&draft->strings, name, length)) : name;
 }
 
 /* A JIT's function may have moved to another line. */
@@ -204,39 +201,38 @@ static uint32_t *count_parts_of_families(const Profile *profile, const DsoMatch 
 
 /* A function that one build lacks may be there under a clone's name, or without the file that it is static in. They
  * are matched if no build has two such candidates. */
-static void match_leftovers(ProfileBuilder *builder, const DsoMatch *matches, bool no_inline)
+static void match_leftovers(Profile *draft, const DsoMatch *matches, bool no_inline)
 {
-    const Profile *profile = builder_draft(builder);
     Map candidates = {0};
-    AUTO_FREE uint32_t *parts = count_parts(profile, matches, no_inline),
-                       *family_parts = count_parts_of_families(profile, matches),
-                       *group_of = indices_new(profile->functions.count);
+    AUTO_FREE uint32_t *parts = count_parts(draft, matches, no_inline),
+                       *family_parts = count_parts_of_families(draft, matches),
+                       *group_of = indices_new(draft->functions.count);
     VEC(UnmatchedFunctions) groups = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        const Function *function = &profile->functions.items[i];
-        uint32_t family = profile->dsos.items[function->dso].family;
+    for (uint32_t i = 0; i < draft->functions.count; i++) {
+        const Function *function = &draft->functions.items[i];
+        uint32_t family = draft->dsos.items[function->dso].family;
         if (!parts[i] || parts[i] >= family_parts[family] || !function->is_named || !*function->name)
             continue;
         group_of[i] =
-            map_intern(&candidates, (uintptr_t)stable_name(builder, function->name), family, vec_next_index(&groups));
+            map_intern(&candidates, (uintptr_t)stable_name(draft, function->name), family, vec_next_index(&groups));
         if (group_of[i] == groups.count)
             vec_push(&groups, (UnmatchedFunctions){i, NULL, false});
         UnmatchedFunctions *group = &groups.items[group_of[i]];
-        const char *file = static_file(builder, function);
+        const char *file = static_file(draft, function);
         group->is_ambiguous |= file && group->file && !is_same_file(file, group->file);
         group->file = file ? file : group->file;
     }
     map_free(&candidates);
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t function = frame_at(profile, i)->function, group = group_of[function];
-        if (frame_is_plain(profile, i) == no_inline && group < groups.count)
+    for (uint32_t i = 0; i < draft->frames.count; i++) {
+        uint32_t function = frame_at(draft, i)->function, group = group_of[function];
+        if (frame_is_plain(draft, i) == no_inline && group < groups.count)
             groups.items[group].is_ambiguous |=
-                map_intern(&candidates, group, matches[frame_location(profile, i)->dso].part, function) != function;
+                map_intern(&candidates, group, matches[frame_location(draft, i)->dso].part, function) != function;
     }
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t group = group_of[frame_at(profile, i)->function];
-        if (frame_is_plain(profile, i) == no_inline && group < groups.count && !groups.items[group].is_ambiguous)
-            builder_set_frame_function(builder, i, groups.items[group].first);
+    for (uint32_t i = 0; i < draft->frames.count; i++) {
+        uint32_t group = group_of[frame_at(draft, i)->function];
+        if (frame_is_plain(draft, i) == no_inline && group < groups.count && !groups.items[group].is_ambiguous)
+            draft->frames.items[i].function = groups.items[group].first;
     }
     map_free(&candidates);
     vec_free(&groups);
@@ -252,21 +248,20 @@ static bool mixes_folded_and_recorded(const Profile *profile)
 
 /* Folded text names no DSOs, so its function is the one of that name that the recordings have, if they have just one.
  */
-static void match_folded(ProfileBuilder *builder, bool no_inline)
+static void match_folded(Profile *draft, bool no_inline)
 {
-    const Profile *profile = builder_draft(builder);
     Map recorded = {0};
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t function = frame_at(profile, i)->function;
-        if (frame_is_plain(profile, i) != no_inline || dso_is_placeholder(frame_dso(profile, i)))
+    for (uint32_t i = 0; i < draft->frames.count; i++) {
+        uint32_t function = frame_at(draft, i)->function;
+        if (frame_is_plain(draft, i) != no_inline || dso_is_placeholder(frame_dso(draft, i)))
             continue;
-        map_set_sole(&recorded, (uintptr_t)frame_function(profile, i)->name, 0, function);
-        map_set_sole(&recorded, (uintptr_t)frame_at(profile, i)->name, 0, function);
+        map_set_sole(&recorded, (uintptr_t)frame_function(draft, i)->name, 0, function);
+        map_set_sole(&recorded, (uintptr_t)frame_at(draft, i)->name, 0, function);
     }
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t function = map_get(&recorded, (uintptr_t)frame_function(profile, i)->name, 0);
-        if (frame_is_plain(profile, i) == no_inline && dso_is_placeholder(frame_dso(profile, i)) && function < SEVERAL)
-            builder_set_frame_function(builder, i, function);
+    for (uint32_t i = 0; i < draft->frames.count; i++) {
+        uint32_t function = map_get(&recorded, (uintptr_t)frame_function(draft, i)->name, 0);
+        if (frame_is_plain(draft, i) == no_inline && dso_is_placeholder(frame_dso(draft, i)) && function < SEVERAL)
+            draft->frames.items[i].function = function;
     }
     map_free(&recorded);
 }
@@ -291,64 +286,62 @@ static Detail *find_details(const Profile *profile)
 }
 
 /* Otherwise, what only one run can name looks like a change. */
-static void warn_of_unequal_detail(ProfileBuilder *builder, const DsoMatch *matches)
+static void warn_of_unequal_detail(Profile *draft, const DsoMatch *matches)
 {
-    const Profile *profile = builder_draft(builder);
-    AUTO_FREE Detail *details = find_details(profile);
-    AUTO_FREE bool *was_warned_of = xcalloc(profile->dsos.count, sizeof *was_warned_of);
-    for (uint32_t later = 0; later < profile->dsos.count; later++) {
-        uint32_t first = profile->dsos.items[later].family;
+    AUTO_FREE Detail *details = find_details(draft);
+    AUTO_FREE bool *was_warned_of = xcalloc(draft->dsos.count, sizeof *was_warned_of);
+    for (uint32_t later = 0; later < draft->dsos.count; later++) {
+        uint32_t first = draft->dsos.items[later].family;
         if (matches[later].part == matches[first].part || details[later] == details[first] || was_warned_of[first])
             continue;
         bool can_match = MIN(details[later], details[first]) == DETAIL_NAMES || matches[later].twin != NONE;
-        const char *where = !profile_baseline(profile)        ? "some runs"
+        const char *where = !profile_baseline(draft)          ? "some runs"
                             : details[later] < details[first] ? "the old run"
                                                               : "the new run";
         was_warned_of[first] = !can_match || MAX(details[later], details[first]) == DETAIL_INLINES;
         if (was_warned_of[first])
-            warnings_add(builder_warnings(builder),
+            warnings_add(&draft->warnings,
                          can_match ? "%s has no debug info in %s; --no-inline compares like with like"
                                    : "%s lacks names in %s, so its functions cannot be matched",
-                         profile->dsos.items[first].name, where);
+                         draft->dsos.items[first].name, where);
     }
 }
 
 /* Only folded text and JITs have such names. */
-static void drop_run_ids(ProfileBuilder *builder)
+static void drop_run_ids(Profile *draft)
 {
-    const Profile *profile = builder_draft(builder);
-    AUTO_FREE bool *is_root = xcalloc(profile->functions.count, sizeof *is_root);
-    vec_foreach (stack, &profile->stacks)
+    AUTO_FREE bool *is_root = xcalloc(draft->functions.count, sizeof *is_root);
+    vec_foreach (stack, &draft->stacks)
         if (stack->depth > 1)
-            is_root[frame_at(profile, location_host_frame(stack_location(profile, stack, stack->depth - 1)))
-                        ->function] = true;
+            is_root[frame_at(draft, location_host_frame(stack_location(draft, stack, stack->depth - 1)))->function] =
+                true;
     AUTO_BUFFER name = {0};
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        const Function *function = &profile->functions.items[i];
-        const Dso *dso = &profile->dsos.items[function->dso];
+    for (uint32_t i = 0; i < draft->functions.count; i++) {
+        const Function *function = &draft->functions.items[i];
+        const Dso *dso = &draft->dsos.items[function->dso];
         if (!function->is_named || !(dso_is_placeholder(dso) || dso_holds_generated_code(dso)))
             continue;
         name.count = 0;
         add_name_without_ids(function->name, is_root[i] && dso_is_placeholder(dso) && !function->static_in, &name);
-        builder_rename_function(builder, i, buffer_string(&name), true);
+        builder_rename_function(draft, i, buffer_string(&name), true);
     }
 }
 
-void match_runs(ProfileBuilder *builder, const PartRange *parts)
+void match_runs(Profile *draft, const PartRange *parts)
 {
-    AUTO_FREE DsoMatch *matches = match_dsos(builder, parts);
-    lend_names(builder, matches);
-    if (profile_baseline(builder_draft(builder)))
-        drop_run_ids(builder);
-    match_functions(builder, matches);
-    match_leftovers(builder, matches, false);
-    match_leftovers(builder, matches, true);
-    if (mixes_folded_and_recorded(builder_draft(builder))) {
-        match_folded(builder, false);
-        match_folded(builder, true);
-        warnings_add(builder_warnings(builder),
+    AUTO_FREE DsoMatch *matches = match_dsos(draft, parts);
+    lend_names(draft, matches);
+    if (profile_baseline(draft))
+        drop_run_ids(draft);
+    match_functions(draft, matches);
+    match_leftovers(draft, matches, false);
+    match_leftovers(draft, matches, true);
+    if (mixes_folded_and_recorded(draft)) {
+        match_folded(draft, false);
+        match_folded(draft, true);
+        warnings_add(&draft->warnings,
                      "folded text names no DSOs, so unnamed code and names that several functions have are not "
                      "matched; export the recordings too, for like with like");
     }
-    warn_of_unequal_detail(builder, matches);
+    warn_of_unequal_detail(draft, matches);
 }

@@ -239,19 +239,18 @@ static void move_lines(const SourceMatcher *matcher)
     }
 }
 
-void date_sources(ProfileBuilder *builder, const SearchOptions *search)
+void date_sources(Profile *draft, const SearchOptions *search)
 {
-    Profile *profile = builder_draft(builder);
-    const char *path = profile_run(profile)->path;
+    const char *path = profile_run(draft)->path;
     struct stat input;
-    if (!(profile->has & NEEDS_LINES) ||
+    if (!(draft->has & NEEDS_LINES) ||
         (text_equal(path, "-") ? fstat(STDIN_FILENO, &input) : stat(path, &input)) != 0 ||
         !(S_ISREG(input.st_mode) || S_ISDIR(input.st_mode)))
         return;
-    Sources sources = {.profile = profile, .search = search};
-    for (uint32_t i = 0; i < profile->sources.count; i++) {
-        Source *source = &profile->sources.items[i];
-        const Dso *dso = &profile->dsos.items[source->dso];
+    Sources sources = {.profile = draft, .search = search};
+    for (uint32_t i = 0; i < draft->sources.count; i++) {
+        Source *source = &draft->sources.items[i];
+        const Dso *dso = &draft->dsos.items[source->dso];
         if (dso->modified || dso->build_id.size || source->has_checksum)
             continue;
         const SourceEntry file = source_read(&sources, i);
@@ -282,16 +281,15 @@ bool sources_have_versions(const Profile *profile, uint32_t first_frame)
     return false;
 }
 
-void match_sources(ProfileBuilder *builder, const SearchOptions *search, const PartRange *parts)
+void match_sources(Profile *draft, const SearchOptions *search, const PartRange *parts)
 {
-    Profile *profile = builder_draft(builder);
-    AUTO_FREE uint32_t *sizes = count_versions(profile);
+    AUTO_FREE uint32_t *sizes = count_versions(draft);
     VEC(SourceVersion) versions = {0};
-    for (uint32_t i = 0; i < profile->sources.count && (profile->has & NEEDS_LINES); i++) {
-        const Source *source = &profile->sources.items[i];
-        bool is_old = parts && profile_baseline(profile) && parts[source->dso].first_part;
+    for (uint32_t i = 0; i < draft->sources.count && (draft->has & NEEDS_LINES); i++) {
+        const Source *source = &draft->sources.items[i];
+        bool is_old = parts && profile_baseline(draft) && parts[source->dso].first_part;
         if (sizes[source->family] > 1)
-            vec_push(&versions, (SourceVersion){i, source->family, &profile->dsos.items[source->dso],
+            vec_push(&versions, (SourceVersion){i, source->family, &draft->dsos.items[source->dso],
                                                 parts ? parts[source->dso] : (PartRange){0}, .is_old = is_old});
     }
     if (!versions.count)
@@ -299,17 +297,17 @@ void match_sources(ProfileBuilder *builder, const SearchOptions *search, const P
     /* A load must not wait for the download of every file that two builds of a library have. */
     SearchOptions here = *search;
     here.no_debuginfod = true;
-    AUTO_FREE Move *moves = xcalloc(profile->sources.count, sizeof *moves);
-    for (size_t i = 0; i < profile->sources.count; i++)
+    AUTO_FREE Move *moves = xcalloc(draft->sources.count, sizeof *moves);
+    for (size_t i = 0; i < draft->sources.count; i++)
         moves[i].source = NONE;
-    SourceMatcher matcher = {profile, {.profile = profile, .search = &here}, source_functions_new(profile), moves};
+    SourceMatcher matcher = {draft, {.profile = draft, .search = &here}, source_functions_new(draft), moves};
     vec_sort(&versions, compare_versions);
     for (size_t at = 0, count; at < versions.count; at += count) {
         count = sizes[versions.items[at].family];
         match_family(&matcher, (SourceVersions){versions.items + at, count});
     }
     move_lines(&matcher);
-    for (size_t i = 0; i < profile->sources.count; i++)
+    for (size_t i = 0; i < draft->sources.count; i++)
         free(moves[i].numbers);
     source_functions_free(&matcher.functions);
     sources_free(&matcher.sources);

@@ -7,10 +7,10 @@
 #include "model/load/sum/merge_code.h"
 
 /* Gives a date to the sources of code without a build, by the time of the file that they were read from. */
-void date_sources(ProfileBuilder *builder, const SearchOptions *search);
+void date_sources(Profile *draft, const SearchOptions *search);
 
 /* Whether any frame from that one on lies in a file of which there are several versions. */
 bool sources_have_versions(const Profile *profile, uint32_t first_frame);
 
 /* `parts` has an item for each DSO, or is NULL for a single recording. */
-void match_sources(ProfileBuilder *builder, const SearchOptions *search, const PartRange *parts);
+void match_sources(Profile *draft, const SearchOptions *search, const PartRange *parts);

@@ -14,8 +14,7 @@ typedef struct {
 } WarningSources;
 
 struct Merge {
-    ProfileBuilder *builder;
-    Profile *sum; /* its draft */
+    Profile *draft;
     Binaries *binaries;
     CodeMerge code;
     uint64_t sample_count;
@@ -29,8 +28,7 @@ static void count_warnings(Merge *merge, const Warnings *warnings, uint32_t part
     vec_foreach (warning, warnings) {
         uint32_t id = intern(&merge->warnings, *warning, strlen(*warning));
         if (id == merge->warners.count)
-            vec_push(&merge->warners,
-                     (WarningSources){intern_name(builder_strings(merge->builder), name), part, NONE, 0});
+            vec_push(&merge->warners, (WarningSources){intern_name(&merge->draft->strings, name), part, NONE, 0});
         merge->warners.items[id].count += merge->warners.items[id].last_part != part;
         merge->warners.items[id].last_part = part;
     }
@@ -39,11 +37,11 @@ static void count_warnings(Merge *merge, const Warnings *warnings, uint32_t part
 /* A hundred runs of one program lack the same files, which is said once. */
 static void add_warnings(const Merge *merge)
 {
-    Warnings *warnings = builder_warnings(merge->builder);
+    Warnings *warnings = &merge->draft->warnings;
     for (uint32_t id = 0; id < merge->warners.count; id++) {
         const WarningSources *by = &merge->warners.items[id];
         const char *text = interned(&merge->warnings, id);
-        if (by->count == merge->code.part_count || (!by->first_part && profile_baseline(merge->sum)))
+        if (by->count == merge->code.part_count || (!by->first_part && profile_baseline(merge->draft)))
             warnings_add(warnings, "%s", text);
         else if (by->count == 1)
             warnings_add(warnings, "%s: %s", by->first_name, text);
@@ -65,28 +63,27 @@ bool merge_has_room(const Merge *merge, const Profile *part)
     return merge->sample_count + count_samples(part) <= LIMIT_SAMPLES;
 }
 
-Merge *merge_start(ProfileBuilder *builder, Binaries *binaries)
+Merge *merge_start(Profile *draft, Binaries *binaries)
 {
-    Profile *sum = builder_draft(builder);
-    Merge *merge = xmemdup(
-        &(Merge){builder, sum, binaries, code_merge_start(builder), .sample_count = count_samples(sum)}, sizeof *merge);
-    count_warnings(merge, &sum->warnings, 0, profile_run(sum)->path);
-    warnings_free(builder_warnings(builder));
+    Merge *merge = xmemdup(&(Merge){draft, binaries, code_merge_start(draft), .sample_count = count_samples(draft)},
+                           sizeof *merge);
+    count_warnings(merge, &draft->warnings, 0, profile_run(draft)->path);
+    warnings_free(&draft->warnings);
     return merge;
 }
 
 static void add_runs_and_threads(const Merge *merge, const Profile *part, bool is_baseline)
 {
-    uint32_t first_run = vec_next_index(&merge->sum->runs);
+    uint32_t first_run = vec_next_index(&merge->draft->runs);
     vec_foreach (row, &part->runs) {
         Run run = *row;
         run.is_baseline = is_baseline;
-        builder_add_run(merge->builder, run);
+        builder_add_run(merge->draft, run);
     }
     vec_foreach (row, &part->threads) {
         Thread thread = *row;
         thread.run += first_run;
-        builder_add_thread(merge->builder, thread);
+        builder_add_thread(merge->draft, thread);
     }
 }
 
@@ -94,16 +91,16 @@ static void add_runs_and_threads(const Merge *merge, const Profile *part, bool i
 static uint32_t *add_fields(const Merge *merge, const Profile *part, const uint32_t *events)
 {
     AUTO_FREE uint32_t *formats = indices_new(part->formats.count);
-    for (size_t i = 0; i < part->formats.count && (merge->sum->has & NEEDS_FIELDS); i++) {
+    for (size_t i = 0; i < part->formats.count && (merge->draft->has & NEEDS_FIELDS); i++) {
         Format format = part->formats.items[i];
         format.event = events[format.event];
-        formats[i] = format.event == NONE ? NONE : builder_add_format(merge->builder, format);
+        formats[i] = format.event == NONE ? NONE : builder_add_format(merge->draft, format);
     }
     uint32_t *numbers = xcalloc(1 + part->raw_data.count, sizeof *numbers);
     for (size_t i = 0; i < part->raw_data.count; i++) {
         RawData data = part->raw_data.items[i];
         data.format = formats[data.format];
-        numbers[1 + i] = data.format == NONE ? 0 : 1 + builder_add_raw_data(merge->builder, data);
+        numbers[1 + i] = data.format == NONE ? 0 : 1 + builder_add_raw_data(merge->draft, data);
     }
     return numbers;
 }
@@ -126,20 +123,20 @@ static void add_sample(Merge *merge, const Profile *part, Sample sample, const S
     if (event == NONE)
         return;
     if (sample.wait) {
-        builder_add_wait(merge->builder,
+        builder_add_wait(merge->draft,
                          (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout, sample.cpu,
                                     sample.wait->state, .waker = renumbered(numbers, sample.wait->waker)});
         return;
     }
     sample.weight = fixed_convert(sample.weight, part->events.items[sample.event].decimals,
-                                  merge->sum->events.items[event].decimals);
+                                  merge->draft->events.items[event].decimals);
     sample = (Sample){sample.time,   sample.weight, place.stack,
                       place.thread,  place.layout,  numbers->raw_data[sample.raw_data],
                       sample.merged, sample.cpu,    .event = (uint16_t)event};
-    if ((merge->sum->has & NEEDS_SINGLE_SAMPLES) || merge->sum->events.items[event].derivation)
-        builder_add_sample(merge->builder, sample);
+    if ((merge->draft->has & NEEDS_SINGLE_SAMPLES) || merge->draft->events.items[event].derivation)
+        builder_add_sample(merge->draft, sample);
     else
-        sample_merger_add(&merge->merger, builder_samples(merge->builder), &sample, 1);
+        sample_merger_add(&merge->merger, &merge->draft->samples, &sample, 1);
 }
 
 static void add_samples(Merge *merge, const Profile *part, const uint32_t *events, const uint32_t *stacks,
@@ -148,7 +145,7 @@ static void add_samples(Merge *merge, const Profile *part, const uint32_t *event
     AUTO_FREE uint32_t *raw_data = add_fields(merge, part, events), *layouts = indices_new(part->layouts.entries.count);
     for (size_t i = 0; i < part->layouts.entries.count; i++) {
         const Interned *layout = &part->layouts.entries.items[i];
-        layouts[i] = builder_add_layout(merge->builder, layout->data, layout->size / sizeof(Placement));
+        layouts[i] = builder_add_layout(merge->draft, layout->data, layout->size / sizeof(Placement));
     }
     const SumNumbers numbers = {events, stacks, layouts, raw_data, first_thread};
     for (size_t number = 0; number < profile_first_wait(part) + part->waits.count; number++)
@@ -178,19 +175,19 @@ static void share_decimals(const Merge *merge, const Profile *part, const uint32
 {
     for (uint32_t i = 0; i < part->events.count; i++) {
         unsigned wanted =
-            events[i] == NONE ? 0 : MAX(part->events.items[i].decimals, merge->sum->events.items[events[i]].decimals);
+            events[i] == NONE ? 0 : MAX(part->events.items[i].decimals, merge->draft->events.items[events[i]].decimals);
         if (wanted)
-            convert_decimals(merge->sum, events[i],
-                             decimals_that_fit(total_of(merge->sum, events[i]) + total_of(part, i), wanted));
+            convert_decimals(merge->draft, events[i],
+                             decimals_that_fit(total_of(merge->draft, events[i]) + total_of(part, i), wanted));
     }
 }
 
 void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool is_baseline, Binaries *binaries)
 {
     const Needs shared = NEEDS_LINES | NEEDS_SINGLE_SAMPLES;
-    CHECK(!(merge->sum->has & shared & ~part->has) && !profile_baseline(part));
+    CHECK(!(merge->draft->has & shared & ~part->has) && !profile_baseline(part));
     count_warnings(merge, &part->warnings, merge->code.part_count, profile_run(part)->path);
-    uint32_t first_thread = vec_next_index(&merge->sum->threads);
+    uint32_t first_thread = vec_next_index(&merge->draft->threads);
     add_runs_and_threads(merge, part, is_baseline);
     CodeIds ids = code_merge_add(&merge->code, part, is_baseline);
     share_decimals(merge, part, events);
@@ -199,8 +196,8 @@ void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool i
         binaries_absorb(merge->binaries, binaries, ids.dsos);
     code_ids_free(&ids);
     merge->sample_count += count_samples(part);
-    merge->sum->is_partial |= part->is_partial;
-    merge->sum->is_stitched |= part->is_stitched;
+    merge->draft->is_partial |= part->is_partial;
+    merge->draft->is_stitched |= part->is_stitched;
 }
 
 static void merge_free(Merge *merge)
@@ -214,17 +211,17 @@ static void merge_free(Merge *merge)
 
 const Profile *merge_finish(Merge *merge, const SearchOptions *search)
 {
-    ProfileBuilder *builder = merge->builder;
+    Profile *draft = merge->draft;
     add_warnings(merge);
-    match_runs(builder, merge->code.dso_parts.items);
-    match_sources(builder, search, merge->code.dso_parts.items);
-    line_up_runs(builder);
+    match_runs(draft, merge->code.dso_parts.items);
+    match_sources(draft, search, merge->code.dso_parts.items);
+    line_up_runs(draft);
     merge_free(merge);
-    return builder_finish(builder);
+    return builder_finish(draft);
 }
 
 void merge_abandon(Merge *merge)
 {
-    builder_abandon(merge->builder);
+    profile_free(merge->draft);
     merge_free(merge);
 }

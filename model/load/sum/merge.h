@@ -7,9 +7,9 @@
 
 typedef struct Merge Merge;
 
-/* What the builder holds is the first part, whose ids stay. Its events are those of the sum. `binaries` are the first
+/* What the draft holds is the first part, whose ids stay. Its events are those of the sum. `binaries` are the first
  * part's and become the sum's, or are NULL. */
-Merge *merge_start(ProfileBuilder *builder, Binaries *binaries);
+Merge *merge_start(Profile *draft, Binaries *binaries);
 
 /* Whether the samples would stay within their limit. */
 bool merge_has_room(const Merge *merge, const Profile *part);
@@ -19,6 +19,6 @@ bool merge_has_room(const Merge *merge, const Profile *part);
  * `binaries` are the part's and are taken over, or are NULL. */
 void merge_add(Merge *merge, const Profile *part, const uint32_t *events, bool is_baseline, Binaries *binaries);
 
-/* Matches the functions and the source files, lines the runs up in time, and frees the merge and its builder. */
+/* Matches the functions and the source files, lines the runs up in time, and frees the merge and its draft. */
 const Profile *merge_finish(Merge *merge, const SearchOptions *search);
 void merge_abandon(Merge *merge);

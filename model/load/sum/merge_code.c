@@ -60,7 +60,7 @@ static void index_base_name(Map *by_name, const Source *source)
 /* Rows of one part are never joined with each other, so they wait until it is complete. */
 static void index_new_rows(CodeMerge *merge)
 {
-    const Profile *sum = builder_draft(merge->builder);
+    const Profile *sum = merge->draft;
     for (uint32_t i; (i = merge->indexed.dsos) < sum->dsos.count; merge->indexed.dsos++)
         map_intern(&merge->dsos, hash_dso(&sum->dsos.items[i]), sum->dsos.items[i].kind, i);
     for (uint32_t i; (i = merge->indexed.functions) < sum->functions.count; merge->indexed.functions++)
@@ -81,7 +81,7 @@ static void add_dsos(PartMerge *addition)
         const Dso *dso = &addition->part->dsos.items[i];
         uint32_t known = map_get(&merge->dsos, hash_dso(dso), dso->kind);
         if (known == NONE || !is_same_dso(&addition->sum->dsos.items[known], dso)) {
-            known = builder_add_dso(merge->builder, *dso);
+            known = builder_add_dso(merge->draft, *dso);
             vec_push(&merge->dso_parts, {.first_part = merge->part_count});
         }
         merge->dso_parts.items[known].last_part = merge->part_count;
@@ -134,7 +134,7 @@ static uint32_t find_family(const PartMerge *addition, const Map *own_base_names
 static void add_sources(PartMerge *addition)
 {
     const Profile *part = addition->part;
-    ProfileBuilder *builder = addition->merge->builder;
+    Profile *draft = addition->merge->draft;
     AUTO_FREE uint32_t *families = indices_new(part->sources.count);
     Map base_names = {0};
     vec_foreach (source, &part->sources)
@@ -147,12 +147,12 @@ static void add_sources(PartMerge *addition)
         uint32_t index = map_get(&addition->merge->sources_by_dso, hash_text(source.path), source.dso);
         const Source *known = index == NONE ? NULL : &addition->sum->sources.items[index];
         if (!known || !is_same_version(addition, known, &source)) {
-            index = builder_add_source(builder, source);
-            Source *added = &builder_draft(builder)->sources.items[index];
+            index = builder_add_source(draft, source);
+            Source *added = &draft->sources.items[index];
             added->family = *family = *family == NONE ? index : *family;
-            added->shown_path = intern_name(builder_strings(builder), source.shown_path);
+            added->shown_path = intern_name(&draft->strings, source.shown_path);
         } else if (source.text && (!known->text || source.modified < known->modified)) {
-            builder_set_source_text(builder, index, &source); /* the older is the less likely to have been edited */
+            builder_set_source_text(draft, index, &source); /* the older is the less likely to have been edited */
         }
         addition->sources[i] = index;
     }
@@ -210,12 +210,12 @@ static uint32_t function_in_sum(PartMerge *addition, uint32_t index)
     uint32_t known = map_get(&addition->merge->functions, hash_function(&function), function.dso);
     const Function *other = known == NONE ? NULL : &addition->sum->functions.items[known];
     bool is_same = other && text_equal(other->name, function.name) && text_equal(other->static_in, function.static_in);
-    return addition->functions[index] = is_same ? known : builder_add_function(addition->merge->builder, function);
+    return addition->functions[index] = is_same ? known : builder_add_function(addition->merge->draft, function);
 }
 
 static uint32_t add_location(PartMerge *addition, Location location)
 {
-    Interner *strings = builder_strings(addition->merge->builder);
+    Interner *strings = &addition->merge->draft->strings;
     Frame frames[LIMIT_INLINE_DEPTH + 1];
     for (uint32_t i = 0; i <= location.frame_count; i++) {
         frames[i] = *frame_at(addition->part, location.first_frame + i);
@@ -225,13 +225,13 @@ static uint32_t add_location(PartMerge *addition, Location location)
     }
     location.dso = addition->dsos[location.dso];
     location.symbol = intern_string(strings, location.symbol);
-    return builder_add_location(addition->merge->builder, location, frames);
+    return builder_add_location(addition->merge->draft, location, frames);
 }
 
 /* Returns their numbers in the sum, in new memory. */
 static uint32_t *add_stacks(const PartMerge *addition)
 {
-    StackBatch batch = {.builder = addition->merge->builder};
+    StackBatch batch = {.draft = addition->merge->draft};
     uint32_t locations[LIMIT_STACK_DEPTH];
     vec_foreach (stack, &addition->part->stacks) {
         const CallChain chain = stack_chain(stack, locations);
@@ -242,10 +242,10 @@ static uint32_t *add_stacks(const PartMerge *addition)
     return stack_batch_finish(&batch).items;
 }
 
-CodeMerge code_merge_start(ProfileBuilder *builder)
+CodeMerge code_merge_start(Profile *draft)
 {
-    CodeMerge merge = {builder, .part_count = 1};
-    while (merge.dso_parts.count < builder_draft(builder)->dsos.count)
+    CodeMerge merge = {draft, .part_count = 1};
+    while (merge.dso_parts.count < draft->dsos.count)
         vec_push(&merge.dso_parts, {0, 0});
     return merge;
 }
@@ -256,8 +256,7 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
     CodeIds ids = {.dsos = indices_new(part->dsos.count)};
     AUTO_FREE uint32_t *functions = indices_new(part->functions.count), *sources = indices_new(part->sources.count),
                        *locations = indices_new(part->locations.count);
-    PartMerge addition = {merge,    builder_draft(merge->builder), part, is_baseline, ids.dsos, functions, sources,
-                          locations};
+    PartMerge addition = {merge, merge->draft, part, is_baseline, ids.dsos, functions, sources, locations};
     add_dsos(&addition);
     add_sources(&addition);
     find_shared_locations(&addition);

@@ -9,7 +9,7 @@ typedef struct {
 } PartRange;
 
 typedef struct {
-    ProfileBuilder *builder;
+    Profile *draft;
     uint32_t part_count;
     VEC(PartRange) dso_parts;
     /* By a hash of their contents. Rows are indexed when the next part comes. */
@@ -24,8 +24,8 @@ typedef struct {
     uint32_t *dsos, *stacks;
 } CodeIds;
 
-/* What the builder holds is the first part. */
-CodeMerge code_merge_start(ProfileBuilder *builder);
+/* What the draft holds is the first part. */
+CodeMerge code_merge_start(Profile *draft);
 CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline);
 void code_merge_free(CodeMerge *merge);
 void code_ids_free(CodeIds *ids);

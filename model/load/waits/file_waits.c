@@ -46,9 +46,9 @@ FileWaits *file_waits_follow(const WaitInput *input, const Samples *blocked_stac
     return waits;
 }
 
-void file_waits_publish(FileWaits *waits, ProfileBuilder *builder, const Ancestry *ancestry)
+void file_waits_publish(FileWaits *waits, Profile *draft, const Ancestry *ancestry)
 {
-    publish_rows(&waits->follower, 0, &waits->deriver.mark_stacks, builder, ancestry);
+    publish_rows(&waits->follower, 0, &waits->deriver.mark_stacks, draft, ancestry);
     deriver_free(&waits->deriver);
     free(waits);
 }

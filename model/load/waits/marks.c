@@ -24,26 +24,24 @@ const char *mark_name(Mark mark)
     return mark_names[mark];
 }
 
-static uint32_t add_stack(ProfileBuilder *builder, Mark mark)
+static uint32_t add_stack(Profile *draft, Mark mark)
 {
-    const Profile *profile = builder_draft(builder);
     uint32_t dso = 0;
-    while (dso < profile->dsos.count && !profile->dsos.items[dso].is_made_up)
+    while (dso < draft->dsos.count && !draft->dsos.items[dso].is_made_up)
         dso++;
-    builder_set_dso(builder, dso, (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
-    const char *name = intern_name(builder_strings(builder), mark_names[mark]);
-    Frame frame = {.function = builder_add_function(builder, (Function){dso, name, NULL, true}),
-                   .name = name,
-                   .line.source = NONE};
-    uint32_t location = builder_add_location(builder, (Location){.dso = dso, .frame_count = 1, .symbol = name},
-                                             (Frame[]){frame, frame});
-    return builder_add_stack(builder, (CallChain){&location, 1, 1, END_COMPLETE});
+    builder_set_dso(draft, dso, (Dso){.path = "[none]", .name = "[none]", .kind = DSO_FILE, .is_made_up = true});
+    const char *name = intern_name(&draft->strings, mark_names[mark]);
+    Frame frame = {
+        .function = builder_add_function(draft, (Function){dso, name, NULL, true}), .name = name, .line.source = NONE};
+    uint32_t location =
+        builder_add_location(draft, (Location){.dso = dso, .frame_count = 1, .symbol = name}, (Frame[]){frame, frame});
+    return builder_add_stack(draft, (CallChain){&location, 1, 1, END_COMPLETE});
 }
 
-uint32_t mark_stack(MarkStacks *known, ProfileBuilder *builder, Mark mark)
+uint32_t mark_stack(MarkStacks *known, Profile *draft, Mark mark)
 {
     if (!known->is_added[mark])
-        known->stacks[mark] = add_stack(builder, mark);
+        known->stacks[mark] = add_stack(draft, mark);
     known->is_added[mark] = true;
     return known->stacks[mark];
 }

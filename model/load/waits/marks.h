@@ -35,11 +35,11 @@ static inline Mark mark_of(uint32_t stack)
     return stack < marked(0) ? MARKS : (Mark)(stack - marked(0));
 }
 
-/* Those that a builder has. A zeroed one has none. */
+/* Those that a draft has. A zeroed one has none. */
 typedef struct {
     bool is_added[MARKS];
     uint32_t stacks[MARKS];
 } MarkStacks;
 
 const char *mark_name(Mark mark);
-uint32_t mark_stack(MarkStacks *known, ProfileBuilder *builder, Mark mark);
+uint32_t mark_stack(MarkStacks *known, Profile *draft, Mark mark);

@@ -13,8 +13,7 @@ _Static_assert((int)MARKS <= (int)MOST_WAIT_MARKS, "a stream makes room for them
 typedef struct {
     Follower *follower;
     const WaitPlan *plan;
-    ProfileBuilder *builder;
-    const Profile *profile;
+    Profile *draft;
     const Ancestry *ancestry;
     MarkStacks *mark_stacks;
     uint32_t mark_layout, mark_threads[MARKS];
@@ -29,8 +28,8 @@ static void add_events(const Publisher *publisher)
         for (Derivation derivation = 0; derivation < DERIVATIONS; derivation++) {
             if (!derives(plan, derivation) || plan->events[derivation] != number)
                 continue;
-            const Event model = publisher->profile->events.items[plan->models[derivation]];
-            builder_add_event(publisher->builder,
+            const Event model = publisher->draft->events.items[plan->models[derivation]];
+            builder_add_event(publisher->draft,
                               (Event){derived_event_names[derivation], .period = 1, .call_graph = model.call_graph,
                                       .unit = UNIT_NANOSECONDS, .max_stack = model.max_stack,
                                       .dump_size = model.dump_size, .derivation = (uint8_t)derivation});
@@ -40,7 +39,7 @@ static void add_events(const Publisher *publisher)
 
 static void find_first_threads(Publisher *publisher)
 {
-    const Threads *threads = &publisher->profile->threads;
+    const Threads *threads = &publisher->draft->threads;
     publisher->first_threads = indices_new(publisher->follower->tasks.count);
     for (uint32_t i = vec_next_index(threads); i--;) {
         const Thread *thread = &threads->items[i];
@@ -58,8 +57,7 @@ static uint32_t published_thread(const Publisher *publisher, uint32_t thread)
     const ThreadState *task = &publisher->follower->tasks.items[thread - FIRST_TASK_THREAD];
     uint32_t *first = &publisher->first_threads[thread - FIRST_TASK_THREAD];
     if (*first == NONE && task->first_nameless)
-        *first =
-            builder_add_thread(publisher->builder, thread_at(publisher->ancestry, task->tid, task->first_nameless));
+        *first = builder_add_thread(publisher->draft, thread_at(publisher->ancestry, task->tid, task->first_nameless));
     return *first;
 }
 
@@ -77,8 +75,8 @@ static void name_exits(const Publisher *publisher)
             continue;
         const Thread last = thread_at(publisher->ancestry, task->tid, exit->time);
         if (last.comm && last.start_time == task->forked &&
-            !text_equal(last.comm, publisher->profile->threads.items[thread].comm))
-            thread = builder_add_thread(publisher->builder, last);
+            !text_equal(last.comm, publisher->draft->threads.items[thread].comm))
+            thread = builder_add_thread(publisher->draft, last);
         task->thread = task->thread == exit->thread ? thread : task->thread;
         follower->exits.items[kept++] = (Exit){exit->time, exit->task, thread};
     }
@@ -90,7 +88,7 @@ static uint32_t find_exit(const Publisher *publisher, const Interval *wait, Mark
 {
     enum { MOST_LATER_EXITS = 256 };
     const Exit *exits = publisher->follower->exits.items;
-    const Thread *threads = publisher->profile->threads.items;
+    const Thread *threads = publisher->draft->threads.items;
     const size_t count = vec_count_up_to(&publisher->follower->exits, time, wait->start + wait->duration);
     for (size_t i = count; i-- && exits[i].time > wait->start && count - i <= MOST_LATER_EXITS;) {
         const Thread *ended = &threads[exits[i].thread];
@@ -104,7 +102,7 @@ static inline Mark judge_stack(const Publisher *publisher, uint32_t *verdicts, u
                                Mark (*judge)(const Profile *, const Stack *))
 {
     if (verdicts[stack] == NONE)
-        verdicts[stack] = judge(publisher->profile, &publisher->profile->stacks.items[stack]);
+        verdicts[stack] = judge(publisher->draft, &publisher->draft->stacks.items[stack]);
     return (Mark)verdicts[stack];
 }
 
@@ -112,7 +110,7 @@ static inline void publish_stack(const Publisher *publisher, uint32_t *stack, ui
 {
     if (mark_of(*stack) == MARKS)
         return;
-    *stack = mark_stack(publisher->mark_stacks, publisher->builder, mark_of(*stack));
+    *stack = mark_stack(publisher->mark_stacks, publisher->draft, mark_of(*stack));
     *layout = publisher->mark_layout;
 }
 
@@ -140,7 +138,7 @@ static void publish_waker(Publisher *publisher, Interval *wait)
     const uint32_t ended = awaited == MARK_UNSEEN_WAKER ? NONE : find_exit(publisher, wait, awaited);
     if (ended == NONE && publisher->mark_threads[mark] == NONE)
         publisher->mark_threads[mark] = builder_add_thread(
-            publisher->builder, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_name(mark)});
+            publisher->draft, (Thread){.pid = NO_THREAD, .tid = NO_THREAD - (int)mark, .comm = mark_name(mark)});
     wait->waker.stack = marked(ended == NONE ? mark : awaited);
     wait->waker.thread = ended == NONE ? publisher->mark_threads[mark] : ended;
     publish_stack(publisher, &wait->waker.stack, &wait->waker.layout);
@@ -204,7 +202,7 @@ static void adopt_off_cpu_samples(const Publisher *publisher)
                      (Interval){row.time - (time_is_real(row.time) ? MIN(row.weight, row.time - 1) : 0), row.weight,
                                 row.stack, row.thread, row.layout, row.cpu, .state = STATE_BLOCKED});
         } else if (role_samples_cpu(role) && derives(plan, DERIVED_WALL_TIME) &&
-                   publisher->profile->threads.items[row.thread].tid) {
+                   publisher->draft->threads.items[row.thread].tid) {
             row.weight = role == ROLE_CLOCK ? row.weight : plan->sampling_period;
             row.event = plan->events[DERIVED_WALL_TIME];
             row.raw_data = 0;
@@ -228,7 +226,7 @@ static void empty_time_before(Follower *follower, uint64_t start)
 
 static void warn_of_doubts(const Publisher *publisher)
 {
-    Warnings *warnings = builder_warnings(publisher->builder);
+    Warnings *warnings = &publisher->draft->warnings;
     const Recording *recording = publisher->follower->deriver->input.recording;
     const SwitchLog *log = &recording->switch_log;
     if (log->damaged + publisher->plan->unbelievable_switches)
@@ -258,23 +256,21 @@ static void publish(Publisher *publisher, uint64_t start)
     empty_time_before(follower, MAX(is_delayed ? plan->first_sample : 0, plan->adopts_off_cpu ? start : 0));
     publish_waits(publisher, &follower->waits);
     publish_samples(publisher, &follower->derived);
-    *builder_derived_samples(publisher->builder) = follower->derived;
-    *builder_waits(publisher->builder) = follower->waits;
+    publisher->draft->derived = follower->derived;
+    publisher->draft->waits = follower->waits;
     follower->derived = (Samples){0};
     follower->waits = (Intervals){0};
     warn_of_doubts(publisher);
 }
 
-void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, ProfileBuilder *builder,
-                  const Ancestry *ancestry)
+void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, Profile *draft, const Ancestry *ancestry)
 {
-    const Profile *profile = builder_draft(builder);
-    Publisher publisher = {follower, &follower->deriver->plan, builder, profile, ancestry, .mark_stacks = mark_stacks};
+    Publisher publisher = {follower, &follower->deriver->plan, draft, ancestry, .mark_stacks = mark_stacks};
     if (publisher.plan->roles.count) {
-        const size_t judged = derives(publisher.plan, DERIVED_WOKEN_BY) ? profile->stacks.count : 0;
+        const size_t judged = derives(publisher.plan, DERIVED_WOKEN_BY) ? draft->stacks.count : 0;
         publisher.interrupts = indices_new(judged);
         publisher.awaited_exits = indices_new(judged);
-        publisher.mark_layout = builder_add_layout(builder, &(Placement){0}, 0);
+        publisher.mark_layout = builder_add_layout(draft, &(Placement){0}, 0);
         memset(publisher.mark_threads, 0xff, sizeof publisher.mark_threads);
         publish(&publisher, start);
         free(publisher.first_threads);

@@ -5,5 +5,5 @@
 
 /* The follower has finished, and is freed. Only the time from `start` on counts, which is 0 unless a window has moved.
  */
-void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, ProfileBuilder *builder,
+void publish_rows(Follower *follower, uint64_t start, MarkStacks *mark_stacks, Profile *draft,
                   const Ancestry *ancestry);

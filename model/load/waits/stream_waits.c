@@ -103,7 +103,7 @@ static void settle(StreamWaits *waits)
     waits->settled_until = times.end;
 }
 
-void stream_waits_publish(StreamWaits *waits, const WaitInput *input, ProfileBuilder *builder, const Ancestry *ancestry)
+void stream_waits_publish(StreamWaits *waits, const WaitInput *input, Profile *draft, const Ancestry *ancestry)
 {
     catch_up(waits, input);
     settle(waits);
@@ -111,5 +111,5 @@ void stream_waits_publish(StreamWaits *waits, const WaitInput *input, ProfileBui
     follower_play(&follower, (Range){waits->settled_until, UINT64_MAX});
     follower_finish(&follower);
     const bool is_cut = waits->start > waits->deriver.plan.time_range.start;
-    publish_rows(&follower, is_cut ? waits->start : 0, &waits->deriver.mark_stacks, builder, ancestry);
+    publish_rows(&follower, is_cut ? waits->start : 0, &waits->deriver.mark_stacks, draft, ancestry);
 }

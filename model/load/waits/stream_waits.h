@@ -23,5 +23,4 @@ void stream_waits_edit_samples(StreamWaits *waits, SampleEditor *edit, void *con
 void stream_waits_forget_numbers(StreamWaits *waits);
 
 /* Like file_waits_publish, for the window as it is now. */
-void stream_waits_publish(StreamWaits *waits, const WaitInput *input, ProfileBuilder *builder,
-                          const Ancestry *ancestry);
+void stream_waits_publish(StreamWaits *waits, const WaitInput *input, Profile *draft, const Ancestry *ancestry);

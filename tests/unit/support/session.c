@@ -45,9 +45,9 @@ Session *session_of_cpu_time(int width, int height)
     AUTO_FREE bool *is_kept = xcalloc(profile->events.count, sizeof *is_kept);
     for (size_t i = 0; i < profile->events.count; i++)
         is_kept[i] = i == 0 || !profile->events.items[i].sample_count;
-    ProfileBuilder *builder = builder_reopen(profile);
-    builder_keep_events(builder, is_kept);
-    return open_session(builder_finish(builder), binaries, fixture_search(DEMO), width, height);
+    Profile *draft = builder_reopen(profile);
+    builder_keep_events(draft, is_kept);
+    return open_session(builder_finish(draft), binaries, fixture_search(DEMO), width, height);
 }
 
 void session_free(Session *session)

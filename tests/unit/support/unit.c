@@ -39,7 +39,7 @@ const Profile *load_fixture(const char *path, Binaries *binaries)
 
 enum { DSOS = 4, FUNCTIONS = 24, LOCATIONS = 60, FEWEST_STACKS = 80, THREADS = 5, SOURCES = 3, DEEPEST = 12 };
 
-static void add_random_code(ProfileBuilder *builder, uint64_t *seed)
+static void add_random_code(Profile *draft, uint64_t *seed)
 {
     static const char *const paths[DSOS] = {"[unknown]", "[kernel.kallsyms]", "/opt/program", "/lib/libc++.so.1"};
     static const DsoKind kinds[DSOS] = {DSO_UNKNOWN, DSO_KERNEL, DSO_FILE, DSO_FILE};
@@ -48,11 +48,11 @@ static void add_random_code(ProfileBuilder *builder, uint64_t *seed)
     static const char *const files[SOURCES] = {"/nowhere/file0.c", "/nowhere/file1.c", "/usr/include/file2.h"};
     static const char text[] = "one\n\ttwo\n\033three\n";
     for (size_t i = 0; i < DSOS; i++)
-        builder_add_dso(builder, (Dso){.path = paths[i], .name = path_base(paths[i]), .kind = (uint8_t)kinds[i]});
+        builder_add_dso(draft, (Dso){.path = paths[i], .name = path_base(paths[i]), .kind = (uint8_t)kinds[i]});
     for (size_t i = 0; i < SOURCES; i++)
-        builder_add_source(builder, (Source){files[i], .dso = 2, .text = i ? text : NULL, .size = sizeof text - 1});
+        builder_add_source(draft, (Source){files[i], .dso = 2, .text = i ? text : NULL, .size = sizeof text - 1});
     for (uint32_t i = 0; i < FUNCTIONS; i++)
-        builder_add_function(builder, (Function){i % DSOS, names[random_below(seed, ARRAY_LENGTH(names))], NULL, true});
+        builder_add_function(draft, (Function){i % DSOS, names[random_below(seed, ARRAY_LENGTH(names))], NULL, true});
     for (uint32_t i = 0; i < LOCATIONS; i++) {
         uint32_t dso = i * DSOS / LOCATIONS, count = dso < 2 ? 1 : 1 + random_below(seed, 3);
         Frame frames[4];
@@ -62,49 +62,49 @@ static void add_random_code(ProfileBuilder *builder, uint64_t *seed)
             SourceLine line = {dso < 2 ? NONE : random_below(seed, SOURCES), 0};
             line.number = dso < 2 ? 0 : random_below(seed, 5);
             frames[depth] = (Frame){.function = function, .line = depth == count ? frames[depth - 1].line : line};
-            frames[depth].name = builder_draft(builder)->functions.items[function].name;
+            frames[depth].name = draft->functions.items[function].name;
         }
         Location location = {dso, 0, count, false, false, 16ULL * i, 16ULL * i, 64ULL * (i / 4), 64ULL * (i / 4 + 1),
                              NULL};
-        builder_add_location(builder, location, frames);
+        builder_add_location(draft, location, frames);
     }
 }
 
-static void add_random_stack(ProfileBuilder *builder, uint64_t *seed)
+static void add_random_stack(Profile *draft, uint64_t *seed)
 {
     uint32_t depth = 1 + random_below(seed, DEEPEST), locations[DEEPEST];
     for (uint32_t at = 0; at < depth; at++)
         locations[at] =
             at && !random_below(seed, 4) ? locations[random_below(seed, at)] : random_below(seed, LOCATIONS);
     uint8_t end = (uint8_t)(random_below(seed, 2) ? END_COMPLETE : random_below(seed, END_KINDS));
-    builder_add_stack(builder, (CallChain){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
+    builder_add_stack(draft, (CallChain){locations, depth, end == END_STITCHED ? 1 + depth / 2 : depth, end});
 }
 
 const Profile *random_profile(uint64_t seed, size_t sample_count)
 {
-    ProfileBuilder *builder = builder_new("random.data", NEEDS_ALL);
+    Profile *draft = builder_new("random.data", NEEDS_ALL);
     size_t stack_count = sample_count ? MAX(sample_count / 4, FEWEST_STACKS) : 0;
-    builder_describe_first_run(builder, (Run){.can_unwind = true});
-    builder_add_event(builder, (Event){.name = "cycles", .call_graph = CALL_GRAPH_DWARF});
-    builder_add_event(builder, (Event){.name = "faults", .call_graph = CALL_GRAPH_FP});
-    builder_add_layout(builder, NULL, 0);
+    builder_describe_first_run(draft, (Run){.can_unwind = true});
+    builder_add_event(draft, (Event){.name = "cycles", .call_graph = CALL_GRAPH_DWARF});
+    builder_add_event(draft, (Event){.name = "faults", .call_graph = CALL_GRAPH_FP});
+    builder_add_layout(draft, NULL, 0);
     if (sample_count)
-        add_random_code(builder, &seed);
+        add_random_code(draft, &seed);
     for (int32_t i = 0; sample_count && i < THREADS; i++)
-        builder_add_thread(builder, (Thread){10 + i / 3 * 3, 10 + i,
-                                             !i      ? NULL
-                                             : i % 2 ? "worker"
-                                                     : "main",
-                                             .parent_pid = i / 3 * 10});
-    while (builder_draft(builder)->stacks.count < stack_count)
-        add_random_stack(builder, &seed);
+        builder_add_thread(draft, (Thread){10 + i / 3 * 3, 10 + i,
+                                           !i      ? NULL
+                                           : i % 2 ? "worker"
+                                                   : "main",
+                                           .parent_pid = i / 3 * 10});
+    while (draft->stacks.count < stack_count)
+        add_random_stack(draft, &seed);
     for (uint64_t i = 0; i < sample_count; i++) {
         Sample sample = {.time = 1000000000 + i * 5000000, .weight = 1 + random_below(&seed, 1000)};
         sample.stack = random_below(&seed, stack_count);
         sample.thread = random_below(&seed, THREADS);
         sample.cpu = (uint16_t)random_below(&seed, 2);
         sample.event = !random_below(&seed, 5);
-        builder_add_sample(builder, sample);
+        builder_add_sample(draft, sample);
     }
-    return builder_finish(builder);
+    return builder_finish(draft);
 }
