@@ -333,6 +333,39 @@ TEST(a_selection_stays_on_its_function_in_any_other_query)
     }
 }
 
+TEST(a_function_is_revealed_from_the_roots_where_most_of_its_self_is)
+{
+    size_t checked = 0;
+    for (uint64_t round = 0, seed = 6; round < 100; round++) {
+        const Profile *profile = random_profile(round, SAMPLES);
+        Analysis *analysis = analysis_new(profile, &search, 1);
+        analysis->least_part = 1 + round % 20;
+        const Query query = random_query(&seed);
+        const Result *result = result_new(analysis, &query, &(Error){0});
+        Tree *tree = tree_of_paths(result, TOWARDS_CALLEES);
+        uint64_t most[MOST_KEYS] = {0};
+        for (NodeId id = 1; id < tree->nodes.count; id++) {
+            const Node *node = tree_open(tree, id);
+            if (!key_is_marker(node->key))
+                most[node->key] = MAX(most[node->key], node->self->weight);
+        }
+        for (Key key = 0; key < result->key_count; key++) {
+            const Selection selection = {result->entries[key].frame, .stack = NONE};
+            /* Self that is scattered goes by another rule. */
+            if (!most[key] || most[key] < key_self(result, key)->weight / 4 ||
+                result_key_for(result, selection.frame) != key)
+                continue;
+            assert_int_equal(tree_node(tree, selection_reveal(&selection, tree))->self->weight, most[key]);
+            checked++;
+        }
+        tree_free(tree);
+        result_free(result);
+        analysis_free(analysis);
+        profile_free(profile);
+    }
+    assert_true(checked > 100);
+}
+
 TEST(searching_visits_every_match_once_and_backwards_too)
 {
     const Profile *profile = random_profile(6, SAMPLES);
@@ -405,4 +438,5 @@ TEST(the_lines_of_all_keys_at_once_are_those_of_each_alone)
 RUN(CASE(all_orders_views_and_commands_agree_on_every_total), CASE(totals_hold_over_many_paths_without_inlines),
     CASE(the_lines_of_all_keys_at_once_are_those_of_each_alone),
     CASE(a_selection_stays_on_its_function_in_any_other_query),
+    CASE(a_function_is_revealed_from_the_roots_where_most_of_its_self_is),
     CASE(searching_visits_every_match_once_and_backwards_too))

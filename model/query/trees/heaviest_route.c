@@ -6,29 +6,59 @@
 typedef struct {
     const Result *result;
     Subtrees ends;
-    Direction direction;
     uint64_t *hashes; /* of the route to each */
 } RouteSearch;
 
-/* It is read towards callers, whichever way it leads. */
-static uint64_t hash_route(const Result *result, PathFrame end, Direction direction)
+static uint64_t hash_key(uint64_t hash, Key key)
 {
-    const PathTable *paths = &result->paths;
-    const Stack *owner = paths->items[end.path].stack;
-    const bool is_from_leaf = direction == TOWARDS_CALLERS;
-    const Position stop = is_from_leaf ? end.position : NO_PATH_FRAME.position;
-    uint64_t hash = is_from_leaf ? 0 : paths->items[end.path].marker;
-    for (PathFrame at = is_from_leaf ? path_leaf(paths, end.path) : end; at.position != stop;
-         at = path_caller(paths, at, &owner))
-        hash = (hash << 23 | hash >> 41) * 0x9e3779b97f4a7c15U + result->key_of_frame[at.frame] + 1;
-    return hash;
+    return (hash << 23 | hash >> 41) * 0x9e3779b97f4a7c15U + key + 1;
 }
 
-static void *hash_routes(void *context, uint32_t first, uint32_t end)
+static void *hash_from_leaves(void *context, uint32_t first, uint32_t end)
 {
     const RouteSearch *search = context;
-    for (uint32_t i = first; i < end && !result_is_cancelled(search->result); i++)
-        search->hashes[i] = hash_route(search->result, search->ends.items[i].at, search->direction);
+    const Result *result = search->result;
+    for (uint32_t i = first; i < end && !result_is_cancelled(result); i++) {
+        const PathFrame last = search->ends.items[i].at;
+        for (PathFrame at = path_leaf(&result->paths, last.path); at.position > last.position;
+             at = path_next(&result->paths, at, TOWARDS_CALLERS))
+            search->hashes[i] = hash_key(search->hashes[i], key_at(result, at));
+    }
+    return NULL;
+}
+
+typedef struct {
+    Position position;
+    uint64_t hash; /* of the route up to there */
+} RouteStep;
+
+/* Each route keeps the steps that its path has in common with the one before. */
+static void *hash_from_roots(void *context, uint32_t first, uint32_t end)
+{
+    const RouteSearch *search = context;
+    const PathTable *paths = &search->result->paths;
+    VEC(RouteStep) steps = {0};
+    PathFrames fresh = {0}; /* leaf first */
+    for (uint32_t i = first; i < end && !result_is_cancelled(search->result); i++) {
+        const PathFrame last = search->ends.items[i].at;
+        Position fork = last.position;
+        for (uint32_t path = i > first ? search->ends.items[i - 1].at.path : last.path; path < last.path; path++)
+            fork = MIN(fork, paths->forks[path + 1]);
+        while (steps.count && vec_last(&steps).position >= fork)
+            steps.count--;
+        const Stack *owner = paths->items[last.path].stack;
+        for (PathFrame at = last; at.path != NONE && (!steps.count || at.position > vec_last(&steps).position);
+             at = path_caller(paths, at, &owner))
+            vec_push(&fresh, at);
+        for (uint64_t hash = steps.count ? vec_last(&steps).hash : paths->items[last.path].marker; fresh.count;
+             fresh.count--) {
+            hash = hash_key(hash, key_at(search->result, vec_last(&fresh)));
+            vec_push(&steps, (RouteStep){vec_last(&fresh).position, hash});
+        }
+        search->hashes[i] = vec_last(&steps).hash;
+    }
+    vec_free(&steps);
+    vec_free(&fresh);
     return NULL;
 }
 
@@ -37,8 +67,8 @@ static uint64_t heaviest_among(const Result *result, SubtreeVec ends, Direction 
 {
     const SeriesList *series = &result->series;
     AUTO_FREE uint64_t *hashes = xcalloc(ends.count, sizeof *hashes);
-    work_in_parts(result->analysis, ends.count, 0, hash_routes, NULL,
-                  &(RouteSearch){result, subtrees_in(&ends), direction, hashes});
+    work_in_parts(result->analysis, ends.count, 0, direction == TOWARDS_CALLERS ? hash_from_leaves : hash_from_roots,
+                  NULL, &(RouteSearch){result, subtrees_in(&ends), hashes});
     AUTO_FREE Cost *costs = costs_new(series, ends.count);
     Map routes = {0};
     map_reserve(&routes, ends.count);
