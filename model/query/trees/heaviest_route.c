@@ -50,8 +50,8 @@ static void *hash_from_roots(void *context, uint32_t first, uint32_t end)
         for (PathFrame at = last; at.path != NONE && (!steps.count || at.position > vec_last(&steps).position);
              at = path_caller(paths, at, &owner))
             vec_push(&fresh, at);
-        for (uint64_t hash = steps.count ? vec_last(&steps).hash : paths->items[last.path].marker; fresh.count;
-             fresh.count--) {
+        for (uint64_t hash = steps.count ? vec_last(&steps).hash : marker_key(paths->items[last.path].marker);
+             fresh.count; fresh.count--) {
             hash = hash_key(hash, key_at(search->result, vec_last(&fresh)));
             vec_push(&steps, (RouteStep){vec_last(&fresh).position, hash});
         }
