@@ -5,8 +5,8 @@ import json
 import random
 
 from generated import KERNEL_TEXT, PID, UNMAPPED, add_stack, map_kernel, running_program
-from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, Kind, Source
-from scheduler import HARDIRQ, MS, SOFTIRQ, SWITCH, Scheduler, at
+from perf_writer import BIG_ENDIAN, LITTLE_ENDIAN, Event, Kind, Misc, Source
+from scheduler import HARDIRQ, MS, OUT, PREEMPTED, PREEMPTED_STATE, SOFTIRQ, SWITCH, Scheduler, at
 from support import FIXTURES, CommandTest
 
 OTHER, THIRD = PID + 1, PID + 2
@@ -186,6 +186,20 @@ class WallTimeTest(WaitTest):
         machine = two_waits(cpu_event=Event("cycles", source=Source.HARDWARE, period=3_000_000))
         self.assertEqual(self.times(machine, "wall-time"), {"library_spin": 20, "spin": 30, "play": 50})
         self.assertEqual(self.times(machine, "latency"), {"library_spin": 20})
+
+    def test_sched_switch_knows_the_state_better_than_the_record_whatever_comes_between(self):
+        for has_other_between in (False, True):
+            machine = Scheduler()
+            for time, state, flag in (10, 1, PREEMPTED), (40, PREEMPTED_STATE, 0):
+                machine.come_in(PID, time - 10)
+                machine.sample(machine.switch, PID, time, ["spin"], {"prev_state": state})
+                if has_other_between:
+                    machine.record(0, time, Misc.USER)
+                machine.record(PID, time, Misc.USER | OUT | flag)
+            machine.come_in(PID, 45)
+            self.assertEqual([(wait["state"], wait["period"] / MS)
+                              for wait in self.samples(*self.open(machine), "--event", "off-cpu")],
+                             [("blocked", 20), ("preempted", 5)])
 
     def test_sched_switch_of_some_tasks_alone_gives_no_times(self):
         machine = Scheduler()
