@@ -155,6 +155,13 @@ bool process_has_ended(int32_t pid)
     return words ? is_zombie(words) : kill(pid, 0) != 0 && errno == ESRCH;
 }
 
+bool thread_has_ended(int32_t tid)
+{
+    AUTO_BUFFER text = {0};
+    char *words = read_stat(tid, &text);
+    return !words || *words == 'Z' || *words == 'X';
+}
+
 int32_t process_parent(int32_t pid)
 {
     AUTO_BUFFER text = {0};

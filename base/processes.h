@@ -32,6 +32,7 @@ WallTime process_start_time(int32_t pid);
 uint64_t process_stack_start(int32_t pid);
 
 bool process_has_ended(int32_t pid);
+bool thread_has_ended(int32_t tid);
 bool process_has_execed(int32_t pid);
 bool process_is_asleep(int32_t pid);
 

@@ -54,7 +54,13 @@ bool covers_thread(const RecordingCoverage *coverage, int32_t tid)
     return !coverage->threads.count || lists(coverage, ALL_THREADS) || lists(coverage, tid);
 }
 
+bool was_absent_at_start(const RecordingCoverage *coverage, int32_t tid)
+{
+    return coverage->living.count && map_get(&coverage->living, (uint32_t)tid, 0) == NONE;
+}
+
 void coverage_free(RecordingCoverage *coverage)
 {
     map_free(&coverage->threads);
+    map_free(&coverage->living);
 }

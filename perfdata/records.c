@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "perfdata/early_forks.h"
 #include "perfdata/features.h"
+#include "perfdata/living_threads.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -178,6 +179,7 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
     case RECORD_FINISHED_ROUND:
         coverage_read_time_range(&recording->switch_log.coverage, body);
         add_early_fork(recording, record, position);
+        living_threads_decode(record, &recording->switch_log.coverage.living);
         break;
     case RECORD_THREAD_MAP:
         coverage_read_threads(&recording->switch_log.coverage, body);

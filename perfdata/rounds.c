@@ -2,6 +2,7 @@
 
 #include "perfdata/blocked_threads.h"
 #include "perfdata/early_forks.h"
+#include "perfdata/living_threads.h"
 #include "perfdata/records.h"
 
 enum { MOST_HELD = 64 << 20 };
@@ -92,7 +93,7 @@ static Cursor records_in(const Rounds *rounds, RecordRun run)
 static bool ends_round(const Record *record)
 {
     return record->type == RECORD_FINISHED_ROUND && !record_is_blocked_thread(record) &&
-           !early_fork_decode(record, &(EarlyFork){0});
+           !early_fork_decode(record, &(EarlyFork){0}) && !living_threads_decode(record, NULL);
 }
 
 static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)

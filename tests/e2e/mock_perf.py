@@ -3,6 +3,7 @@
 refuse: pairs of a word and the complaint that it causes. stream, file: what to write for `-o -` and for `-o FILE`.
 warn: the same, but perf goes on. ends: a pid that is killed as a run starts, which then fails if it was given that pid.
 status: how a run ends that is no trial. lingers: such a run first waits for SIGTERM.
+misses, trial_misses: how many runs or trials fail, as when a thread ends while perf starts. Runs first write "start".
 """
 import json
 import os
@@ -30,6 +31,15 @@ if not is_trial and "ends" in part and str(part["ends"]) in words[words.index("-
     while "Z (zombie)" not in Path(f"/proc/{part['ends']}/status").read_text():
         pass
     sys.exit(244)
+misses = "trial_misses" if is_trial else "misses"
+if misses in part and output != "-" and os.path.getsize(output):
+    os.rename(output, f"{output}.old")
+if part.get(misses):
+    Path("mock.json").write_text(json.dumps({**part, misses: part[misses] - 1}))
+    print("WARNING: Ignored open failure for pid 7", file=sys.stderr)
+    if not is_trial:
+        Path("/dev/stdout" if output == "-" else output).write_bytes(Path("start").read_bytes())
+    sys.exit(255)
 if not is_trial and part.get("lingers"):
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 if output == "-" and "stream" in part:

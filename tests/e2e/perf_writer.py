@@ -256,6 +256,10 @@ class Recording:
         """What `cgbrowse record` adds for a child that was born while perf started."""
         self.add(Kind.FINISHED_ROUND, b"cgb.fork" + self.pack("II", pid, parent))
 
+    def living_threads(self, *tids):
+        """What `cgbrowse record -p` adds once perf records."""
+        self.add(Kind.FINISHED_ROUND, b"cgb.live" + self.words(*tids))
+
     def thread_map(self, *tids):
         self.add(Kind.THREAD_MAP, self.words(len(tids)) + b"".join(self.pack("q16x", tid) for tid in tids))
 

@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from generated import add_stack, running_program
+from perf_writer import Event
 from support import COMMAND, CommandTest
 from terminal import wait_until
 
@@ -48,6 +49,12 @@ class MockPerfTest(CommandTest):
 
     def mock(self, **part):
         self.write("mock.json", json.dumps({"file": "whole", "stream": "stream", **part}))
+
+    def mock_misses(self, **part):
+        """A start that fails has written another event than one that works."""
+        start = running_program(Event("of-a-failed-start"))
+        self.write("start", start.as_pipe() if part.pop("in_pipe", False) else start.as_file(killed=True))
+        self.mock(**part)
 
     def last_call(self):
         return json.loads((self.scratch / "calls.json").read_text().splitlines()[-1])

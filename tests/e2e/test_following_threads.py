@@ -45,6 +45,17 @@ class EndsTest(WaitTest):
         machine.fork(OTHER, 5, "child")
         self.assertEqual(self.times(machine, "wall-time"), {"library_spin": 20, "spin": 30, "play": 50})
 
+    def test_a_thread_that_did_not_live_at_the_start_has_not_waited_since_then(self):
+        sleeper, ended_early, born_late = 601, 602, 603
+        machine = Scheduler()
+        machine.attach([PID, sleeper, ended_early], 0, 100)
+        machine.go_out(PID, 0, "main")
+        machine.come_in(born_late, 98)
+        machine.go_out(born_late, 98, "spin")
+        machine.recording.living_threads(PID, sleeper)
+        self.assertEqual(self.times(machine, "off-cpu"),
+                         {"main": 100, "[waiting since before the recording]": 100, "spin": 2})
+
     def test_a_span_by_another_clock_is_not_believed(self):
         machine = two_waits()
         machine.go_out(OTHER, 0, "main")

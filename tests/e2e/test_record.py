@@ -115,6 +115,33 @@ class ChoiceTest(MockPerfTest):
         self.assertNotRegex(self.chosen("-p", os.getpid()), rf",{child.pid}\b")
         self.assertFalse(is_running(child.pid))
 
+    def test_a_thread_that_ends_in_the_trial_costs_nothing(self):
+        target = self.start("sleep", "60").pid
+        usual = self.chosen("--waits", "-p", target)
+        self.mock(trial_misses=8)
+        self.assertEqual(self.chosen("--waits", "-p", target), usual)
+
+    def test_where_threads_keep_ending_only_the_old_ones_are_named(self):
+        server = self.start("sh", "-c", "sleep 60 & touch forked; wait", start_new_session=True)
+        self.addCleanup(os.killpg, server.pid, signal.SIGKILL)
+        self.await_file("forked")
+        self.mock_misses(misses=19)
+        self.assertIn(f" --inherit -t {server.pid} ", self.chosen("-p", server.pid))
+        self.assertIn("warning: 1 young thread is not recorded", self.warnings)
+
+    def test_a_stream_has_nothing_of_a_failed_start(self):
+        for command in [], ["--", "true"]:
+            self.mock_misses(misses=2, in_pipe=True)
+            run = subprocess.run([*COMMAND, "record", "-o", "-", "-p", str(os.getpid()), *command], check=True,
+                                 capture_output=True, cwd=self.scratch, env=self.environment, timeout=HANG_SECONDS)
+            self.assertEqual(run.stdout, self.recording.as_pipe())
+
+    def test_a_command_that_exits_as_perf_would_is_not_run_again(self):
+        for output in "perf.data", "-":
+            result = self.attempt("record", "-o", output, "-p", os.getpid(), "sh", "-c", "echo once >>ran; exit 255")
+            self.assertEqual(result.status, 255)
+        self.assertEqual((self.scratch / "ran").read_text(), "once\n" * 2)
+
     def test_a_command_is_one_whatever_files_there_are(self):
         self.assertIn("top: No such file", self.attempt("-i", "top").stderr)
         for name in "record", "top", "annotate":
@@ -210,6 +237,22 @@ class EndTest(MockPerfTest):
         self.mock(file="unfinished", status=255)
         self.assert_fails(["true"], "3 samples so far are in perf.data.partial",
                           also={"perf.data.partial": self.recording.as_file(killed=True)})
+
+    def test_a_thread_that_ends_as_perf_starts_costs_no_file(self):
+        self.mock_misses(misses=2)
+        self.assertIn(" -p ", self.chosen("-p", self.start("sleep", "60").pid))
+        self.assertNotIn("warning", self.warnings.lower())
+        self.assertEqual(self.files(), {"perf.data": self.recording.as_file(), "perf.data.old": b"older"})
+
+    def test_threads_that_end_at_every_start(self):
+        """The target is a Python, for which a folder of runtimes is made."""
+        target = self.start(sys.executable, "-c", "import time; time.sleep(60)")
+        for part in {"misses": 99}, {"trial_misses": 99}:
+            self.mock_misses(**part)
+            result = self.attempt("record", "-p", target.pid)
+            self.assertEqual(result.status, 1)
+            self.assertIn("cannot attach: each time it started, a thread", result.stderr)
+            self.assertEqual(self.files(), {"perf.data": b"older", "perf.data.old": b"oldest"})
 
     def test_an_earlier_partial_file_stays(self):
         self.write("perf.data.partial", "earlier")

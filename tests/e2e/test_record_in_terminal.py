@@ -26,6 +26,15 @@ class WatchingTest(MockPerfTest):
         self.assertEqual(session.wait(), 0)
         self.assertIn(b"wrote 3 samples", session.output)
 
+    def test_the_browser_sees_nothing_of_a_failed_start(self):
+        for command in "record", "top":
+            self.mock_misses(misses=2, in_pipe=command == "top", file="unfinished", lingers=True)
+            session = self.open(command, "-p", self.start("sleep", "60").pid)
+            session.expect(b"spin")
+            session.answer(b"q")
+            self.assertEqual(session.wait(), 0)
+            self.assertNotIn(b"failed", session.output)
+
     def test_however_top_ends_perf_does_and_the_process_goes_on(self):
         target = self.start("sleep", "60")
         self.mock(lingers=True)

@@ -3,29 +3,20 @@
 #include "base/file.h"
 #include "model/load/record/proc_forks.h"
 #include "model/load/record/proc_stacks.h"
+#include "model/load/record/proc_threads.h"
 #include "ui/record/ptrace_stop.h"
 #include "ui/record/spawn.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static IndexVec list_processes(const RecordPlan *plan)
-{
-    IndexVec pids = {0};
-    pid_list_parse(plan->options->pids, &pids);
-    vec_append(&pids, plan->descendants.pids.items, plan->descendants.pids.count);
-    return pids;
-}
-
 static void note_denial(const RecordPlan *plan, Warnings *notes)
 {
-    IndexVec pids = list_processes(plan);
+    IndexVec pids = descendants_with_roots(&plan->descendants, plan->options->pids);
     vec_foreach (pid, &pids) {
         if (proc_stacks_are_denied((int32_t)*pid)) {
             warnings_add(notes,
@@ -55,11 +46,14 @@ void blocked_stacks_prepare(BlockedStacks *stacks, const RecordPlan *plan, Warni
 }
 
 /* Without a reader, it notes only the forks. */
-static _Noreturn void read_stacks(BlockedStacks *stacks, const RecordPlan *plan, const ProcStacks *reader, int hold)
+static _Noreturn void read_stacks(BlockedStacks *stacks, RecordPlan *plan, const ProcStacks *reader, int hold)
 {
-    IndexVec pids = list_processes(plan), blocked = {0};
+    IndexVec pids = descendants_with_roots(&plan->descendants, plan->options->pids), blocked = {0};
     (void)!read(hold, &(char){0}, 1);
     proc_forks_write(&pids, stacks->records.file);
+    vec_free(&pids);
+    descendants_find(&plan->descendants, plan->options->pids); /* perf may have taken several starts */
+    pids = descendants_with_roots(&plan->descendants, plan->options->pids);
     for (size_t i = 0; reader && i < pids.count; i++)
         proc_stacks_write(reader, (int32_t)pids.items[i], stacks->records.file, &blocked);
     close_once(&stacks->unready);
@@ -68,7 +62,7 @@ static _Noreturn void read_stacks(BlockedStacks *stacks, const RecordPlan *plan,
     _exit(EXIT_SUCCESS);
 }
 
-void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan)
+void blocked_stacks_start(BlockedStacks *stacks, RecordPlan *plan)
 {
     int hold[2];
     pid_t parent = getpid();
@@ -91,23 +85,14 @@ void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan)
     close_once(&stacks->unready);
 }
 
-/* perf polls only for records. */
-static bool polls(pid_t perf)
+void blocked_stacks_release(BlockedStacks *stacks, const RecordPlan *plan)
 {
-    long call = blocking_system_call(perf);
-#ifdef SYS_poll
-    if (call == SYS_poll)
-        return true;
-#endif
-    return call == SYS_ppoll;
-}
-
-double blocked_stacks_watch(BlockedStacks *stacks, const RecordedTime *time, const RecordOptions *options, pid_t perf,
-                            const char *path)
-{
-    if (stacks->hold >= 0 && (recorded_time_can_tell_start(options, path) ? time->began > 0 : polls(perf)))
-        close_once(&stacks->hold);
-    return stacks->hold >= 0 ? SECONDS_BETWEEN_LOOKS : INFINITY;
+    if (stacks->hold >= 0 && plan->waits) {
+        IndexVec pids = descendants_with_roots(&plan->descendants, plan->options->pids);
+        proc_threads_write(&pids, stacks->records.file);
+        vec_free(&pids);
+    }
+    close_once(&stacks->hold);
 }
 
 size_t blocked_stacks_finish(BlockedStacks *stacks, Buffer *records)

@@ -5,7 +5,8 @@
 
 #include "model/load/record/added_records.h"
 #include "ui/record/plan.h"
-#include "ui/record/recorded_time.h"
+
+#include <sys/types.h>
 
 typedef struct {
     AddedRecords records;
@@ -20,11 +21,10 @@ typedef struct {
 void blocked_stacks_prepare(BlockedStacks *stacks, const RecordPlan *plan, Warnings *notes);
 
 /* The next three are for the parent of perf. */
-void blocked_stacks_start(BlockedStacks *stacks, const RecordPlan *plan);
+void blocked_stacks_start(BlockedStacks *stacks, RecordPlan *plan);
 
-/* Call it often while perf starts. Returns how many seconds may pass until the next call. `path` is NULL for a pipe. */
-double blocked_stacks_watch(BlockedStacks *stacks, const RecordedTime *time, const RecordOptions *options, pid_t perf,
-                            const char *path);
+/* Call it once perf records. It notes which threads live, and lets the process read. It may be called again. */
+void blocked_stacks_release(BlockedStacks *stacks, const RecordPlan *plan);
 
 /* Ends the process, appends its records, and returns the number of stacks among them. */
 size_t blocked_stacks_finish(BlockedStacks *stacks, Buffer *records);

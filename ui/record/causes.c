@@ -57,6 +57,11 @@ bool all_processes_have_ended(const RecordOptions *options)
     return !first_process(options, is_running);
 }
 
+bool any_process_has_ended(const RecordOptions *options)
+{
+    return first_process(options, process_has_ended);
+}
+
 static bool check_processes(const RecordOptions *options, Error *error)
 {
     int32_t gone = first_process(options, process_has_ended);
@@ -137,6 +142,12 @@ static bool fail_for_permission(const RecordOptions *options, int paranoid, Erro
                 paranoid);
 }
 
+static bool is_chatter(const char *line)
+{
+    return starts_with(line, "[ perf record:") || strstr(line, "Ignored open failure") ||
+           strstr(line, "/proc/schedstat") || complaint_is_of_dropped_event(line);
+}
+
 /* The gist comes before the usage. A line may underline the one above it. */
 static void add_gist(const char *complaint, Buffer *gist)
 {
@@ -147,9 +158,25 @@ static void add_gist(const char *complaint, Buffer *gist)
         if (starts_with(line, "Usage:") || starts_with(line, "Run 'perf list'"))
             break;
         line = text_trim(line + (starts_with(line, "Error:") ? strlen("Error:") : strspn(line, "\\_")));
-        if (*line && !starts_with(line, "[ perf record:") && !complaint_is_of_dropped_event(line))
+        if (*line && !is_chatter(line))
             buffer_printf(gist, "%s%s", !gist->count ? "" : strchr(".,:", vec_last(gist)) ? " " : "; ", line);
     }
+}
+
+/* perf passes over a thread that is gone when it opens the events. But if one is gone when it looks up the names, it
+ * exits without a word. */
+bool perf_missed_thread(const RecordOptions *options, const char *complaint, int status)
+{
+    AUTO_BUFFER gist = {0};
+    add_gist(complaint, &gist);
+    return options->pids && WIFEXITED(status) && WEXITSTATUS(status) && !any_process_has_ended(options) &&
+           (strstr(complaint, "No such process") || (!gist.count && WEXITSTATUS(status) == UINT8_MAX));
+}
+
+bool fail_to_attach(Error *error)
+{
+    return fail(error, "perf cannot attach: each time it started, a thread or child of the process ended; record with "
+                       "-a, and filter with --pid");
 }
 
 bool fail_as_perf_did(const RecordOptions *options, const Host *host, const char *complaint, int status, Error *error)

@@ -7,6 +7,7 @@
 #include "ui/record/causes.h"
 #include "ui/record/probes/pins.h"
 #include "ui/record/recorded_time.h"
+#include "ui/record/stream_gate.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,9 @@ typedef struct {
     PerfFiles files;
     pid_t perf;
     double spawned;
+    bool has_started; /* to record; before that, what it writes reaches nobody */
+    bool is_dropped;  /* what it wrote, because it never started */
+    StreamGate gate;
     RecordedTime time;
     ProbePins pins;
     Outcome outcome;
@@ -56,9 +60,14 @@ static void catch_signals(void)
 static bool spawn_perf(GuardedPerf *watch)
 {
     const PerfLaunch *launch = watch->launch;
+    PerfFiles files = watch->files;
+    if (watch->gate.to >= 0 && (files.output = stream_gate_make_pipe(&watch->gate)) < 0)
+        return false;
     PerfCommand command = plan_command(launch->plan, launch->output, launch->control[0]);
-    watch->perf = perf_spawn(&command, &watch->files);
+    watch->perf = perf_spawn(&command, &files);
     perf_command_free(&command);
+    if (watch->gate.to >= 0)
+        close(files.output);
     return watch->perf > 0;
 }
 
@@ -69,6 +78,8 @@ static bool choose_files(GuardedPerf *watch)
     PerfFiles *files = &watch->files;
     *files = (PerfFiles){INHERITED, INHERITED, INHERITED, launch->control[0], launch->transcript};
     close_once(&launch->stream[0]);
+    if (launch->plan->options->pids)
+        watch->gate.to = launch->keeps_output ? STDOUT_FILENO : launch->stream[1];
     int output[2];
     if (!launch->transcript)
         return true;
@@ -95,6 +106,13 @@ static bool keep_output(GuardedPerf *watch)
         watch->outcome.has_log = (watch->log = data_file_create_side(watch->launch->file, SIDE_LOG)) >= 0;
     watch->outcome.has_log = watch->outcome.has_log && file_write_all(watch->log, bytes, (size_t)count);
     return true;
+}
+
+static void keep_last_output(GuardedPerf *watch)
+{
+    enum { MOST_READS = 64 };
+    for (int i = 0; i < MOST_READS && watch->output >= 0 && keep_output(watch); i++) {
+    }
 }
 
 static void stop(GuardedPerf *watch, StopReason reason)
@@ -166,15 +184,36 @@ static bool await_news(GuardedPerf *watch, int line, double seconds)
     return waits[0].revents;
 }
 
+/* Our parent waits for this before it reads anything of perf's. */
+static void announce_start(GuardedPerf *watch)
+{
+    const size_t missed_threads = descendants_count_missed(&watch->launch->plan->descendants);
+    watch->has_started = true;
+    send(watch->line, &missed_threads, sizeof missed_threads, MSG_NOSIGNAL);
+    if (watch->gate.from >= 0)
+        stream_gate_open(&watch->gate);
+}
+
+/* A perf that cannot keep up is never seen to wait for records, but its file grows beyond what any start writes. */
+static bool is_past_start(GuardedPerf *watch)
+{
+    enum { LARGEST_START = 64 << 20 };
+    return watch->time.began > 0 || watch->launch->file->size > LARGEST_START ||
+           (watch->gate.from >= 0 && stream_gate_hold(&watch->gate, watch->perf));
+}
+
 /* Returns how many seconds may pass until the next call. */
 static double watch_start(GuardedPerf *watch)
 {
-    const RecordOptions *options = watch->launch->plan->options;
-    const char *path = watch->launch->file->path;
-    double pause = recorded_time_watch(&watch->time, options, watch->perf, path),
-           pause_for_stacks =
-               blocked_stacks_watch(watch->launch->blocked_stacks, &watch->time, options, watch->perf, path);
-    return MIN(pause, pause_for_stacks);
+    const PerfLaunch *launch = watch->launch;
+    const double pause = recorded_time_watch(&watch->time, launch->plan->options, watch->perf, launch->file->path);
+    if (!watch->has_started && is_past_start(watch))
+        announce_start(watch);
+    /* In a stream, the stacks must follow the mappings. */
+    if (!watch->has_started || (watch->gate.is_open && !watch->gate.has_passed_held))
+        return launch->file->path || watch->gate.to >= 0 ? SECONDS_BETWEEN_LOOKS : pause;
+    blocked_stacks_release(launch->blocked_stacks, launch->plan);
+    return pause;
 }
 
 static void watch_over(GuardedPerf *watch)
@@ -198,16 +237,55 @@ static void watch_over(GuardedPerf *watch)
         watch->outcome.stop = STOP_ASKED;
 }
 
-/* A child of the process of -p may have ended just before perf looked for it. perf then exits as if out of memory. */
+/* Only what perf has written can tell its own status from that of a command that ended at once. */
+static bool has_failed_to_start(GuardedPerf *watch)
+{
+    const PerfLaunch *launch = watch->launch;
+    if (watch->has_started || !watch->outcome.status || is_past_start(watch))
+        return false;
+    if (launch->file->path) {
+        const RecordingTally tally = recording_tally(launch->file->path);
+        return !tally.is_finished && !tally.samples;
+    }
+    const int code = WEXITSTATUS(watch->outcome.status);
+    return !launch->runs_command || (watch->gate.to >= 0 && (code == UINT8_MAX || code == (uint8_t)-ENOMEM));
+}
+
+/* perf would take a file that is not empty for an older recording, and put it in the place of the real one. */
+static bool drop_output(GuardedPerf *watch)
+{
+    const DataFile *file = watch->launch->file;
+    stream_gate_finish(&watch->gate);
+    return watch->is_dropped = !file->path || ftruncate(file->reservation, 0) == 0;
+}
+
+/* perf gives up if a thread or a child of the process of -p ends while it attaches. Its warnings may hide that
+ * cause, and the trial has ruled out most others. */
 static bool is_worth_another_start(GuardedPerf *watch)
 {
     const PerfLaunch *launch = watch->launch;
-    struct stat status;
-    bool has_done_nothing = launch->file->path
-                                ? stat(launch->file->path, &status) == 0 && !status.st_size
-                                : !launch->runs_command && watch->outcome.status == W_EXITCODE((uint8_t)-ENOMEM, 0);
-    return !watch->outcome.stop && !launch->plan->lacks_perf && has_done_nothing &&
-           descendants_drop_ended(&launch->plan->descendants);
+    RecordPlan *plan = launch->plan;
+    watch->is_dropped = false;
+    if (!has_failed_to_start(watch))
+        return false;
+    AUTO_BUFFER complaint = {0};
+    keep_last_output(watch);
+    if (launch->transcript)
+        transcript_read(launch->transcript, &complaint);
+    const int status = watch->outcome.status;
+    const bool missed_one = perf_missed_thread(plan->options, buffer_string(&complaint), status),
+               may_have = status == W_EXITCODE(UINT8_MAX, 0) ||
+                          (WIFEXITED(status) && descendants_drop_ended(&plan->descendants));
+    if (!(missed_one || may_have) || !drop_output(watch) || watch->outcome.stop || any_process_has_ended(plan->options))
+        return false;
+    if (!descendants_prepare_retry(&plan->descendants, plan->options->pids)) {
+        watch->outcome.cannot_attach = true;
+        watch->outcome.missed_thread = missed_one;
+        return false;
+    }
+    if (launch->transcript)
+        transcript_clear(launch->transcript);
+    return true;
 }
 
 static size_t signal_descendants(int number)
@@ -227,15 +305,14 @@ static size_t signal_descendants(int number)
 /* Those of another user cannot be ended, and one that hangs in the kernel need not be waited for. */
 static void end_leftovers(GuardedPerf *watch)
 {
-    enum { MOST_READS = 64, MOST_KILLS = 20 };
+    enum { MOST_KILLS = 20 };
     watch->outcome.leftovers = reap(watch) ? signal_descendants(SIGTERM) : 0;
     double deadline = monotonic_seconds() + patience_with_command;
     while (watch->outcome.leftovers && reap(watch) && monotonic_seconds() < deadline)
         await_news(watch, -1, tick);
     for (int i = 0; i < MOST_KILLS && reap(watch) && signal_descendants(SIGKILL); i++)
         await_news(watch, -1, tick);
-    for (int i = 0; i < MOST_READS && watch->output >= 0 && keep_output(watch); i++) {
-    }
+    keep_last_output(watch);
 }
 
 static RuntimeWatch *watch_runtimes(const PerfLaunch *launch)
@@ -248,7 +325,12 @@ static RuntimeWatch *watch_runtimes(const PerfLaunch *launch)
 
 static _Noreturn void guard(PerfLaunch *launch, int line)
 {
-    GuardedPerf watch = {launch, line, .output = -1, .log = -1, .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
+    GuardedPerf watch = {launch,
+                         line,
+                         .output = -1,
+                         .log = -1,
+                         .gate = {.from = -1, .to = -1},
+                         .outcome.status = W_EXITCODE(EXIT_FAILURE, 0)};
     catch_signals();
     if (launch->control[1] >= 0)
         fcntl(launch->control[1], F_SETFL, O_NONBLOCK);
@@ -258,13 +340,19 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
     bool starts = choose_files(&watch);
     RuntimeWatch *runtimes = watch_runtimes(launch);
     probe_pins_start(&watch.pins, launch->probes, launch->plan->options);
+    if (!launch->plan->options->pids || launch->plan->lacks_perf)
+        announce_start(&watch);
     for (; starts && spawn_perf(&watch); starts = is_worth_another_start(&watch)) {
         runtime_watch_spare_perf(runtimes, watch.perf);
         watch_over(&watch);
     }
+    if (!watch.has_started)
+        announce_start(&watch);
+    const bool was_killed = WIFSIGNALED(watch.outcome.status) && WTERMSIG(watch.outcome.status) == SIGKILL;
+    const int stream_problem = was_killed ? 0 : stream_gate_finish(&watch.gate); /* its reader may be stuck */
     Buffer stacks = {0};
     watch.outcome.blocked_threads = blocked_stacks_finish(launch->blocked_stacks, &stacks);
-    if ((launch->file->path || launch->keeps_output) && !launch->plan->lacks_perf)
+    if ((launch->file->path || launch->keeps_output) && !launch->plan->lacks_perf && !watch.is_dropped)
         recorded_time_save(&watch.time, launch->plan->options, watch.outcome.status, launch->file->path, &stacks);
     vec_free(&stacks);
     probe_pins_free(&watch.pins);
@@ -277,6 +365,8 @@ static _Noreturn void guard(PerfLaunch *launch, int line)
         output_remove_folder(launch->runtime_folder);
     watch.outcome.file = data_file_settle(launch->file, launch->plan->lacks_perf ? 0 : watch.outcome.status,
                                           watch.outcome.stop == STOP_FOR_DISK);
+    if (stream_problem)
+        watch.outcome.file.write_problem = stream_problem;
     close_once(&launch->file->reservation);
     file_write_all(line, &watch.outcome, sizeof watch.outcome);
     _exit(EXIT_SUCCESS);
@@ -301,12 +391,24 @@ void guardian_stop(const Guardian *guardian)
     shutdown(guardian->line, SHUT_WR);
 }
 
-bool guardian_await(Guardian *guardian, Outcome *outcome)
+static bool receive(const Guardian *guardian, void *message, size_t size)
 {
     ssize_t count;
-    while ((count = recv(guardian->line, outcome, sizeof *outcome, MSG_WAITALL)) < 0 && errno == EINTR) {
+    while ((count = recv(guardian->line, message, size, MSG_WAITALL)) < 0 && errno == EINTR) {
     }
+    return count == (ssize_t)size;
+}
+
+size_t guardian_await_start(const Guardian *guardian)
+{
+    size_t missed_threads;
+    return receive(guardian, &missed_threads, sizeof missed_threads) ? missed_threads : 0;
+}
+
+bool guardian_await(Guardian *guardian, Outcome *outcome)
+{
+    const bool is_whole = receive(guardian, outcome, sizeof *outcome);
     while (waitpid(guardian->pid, NULL, 0) < 0 && errno == EINTR) {
     }
-    return count == sizeof *outcome;
+    return is_whole;
 }

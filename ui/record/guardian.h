@@ -31,6 +31,8 @@ typedef struct {
     StopReason stop;
     FileOutcome file;
     RuntimeOutcome runtimes;
+    bool cannot_attach;     /* every start has failed */
+    bool missed_thread;     /* the last of them, for all that perf has said */
     bool has_log;           /* with all that the transcript got */
     size_t leftovers;       /* processes of the command that outlived perf, and were ended */
     size_t blocked_threads; /* whose stacks were read from /proc */
@@ -38,7 +40,7 @@ typedef struct {
 
 typedef struct {
     pid_t pid;
-    int line; /* can be read once perf has ended and the file is settled */
+    int line; /* after the start, can be read once perf has ended and the file is settled */
 } Guardian;
 
 /* Call it before any thread is started. */
@@ -46,6 +48,10 @@ bool guardian_start(Guardian *guardian, PerfLaunch *launch, Error *error);
 
 /* Does not wait, and may be called from a signal handler. */
 void guardian_stop(const Guardian *guardian);
+
+/* Call it once, before anything of perf's is read. With -p it waits until perf records or has given up. Returns how
+ * many running threads had to be left out. */
+size_t guardian_await_start(const Guardian *guardian);
 
 /* Waits for perf's end. False if the guardian was killed. */
 bool guardian_await(Guardian *guardian, Outcome *outcome);

@@ -302,8 +302,11 @@ static PerfCommand command_up_to_output(const RecordPlan *plan, int control)
         add(&command, "--no-buffering");
     if (options->all_cpus)
         add(&command, "-a");
+    const bool names_threads = plan->descendants.old_threads.count;
+    if (names_threads)
+        add(&command, "--inherit"); /* which -t turns off */
     if (options->pids)
-        add_pair(&command, "-p", descendants_spell(&plan->descendants, options->pids));
+        add_pair(&command, names_threads ? "-t" : "-p", descendants_spell(&plan->descendants, options->pids));
     return command;
 }
 

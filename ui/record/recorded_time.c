@@ -33,14 +33,9 @@ static bool has_command(const RecordOptions *options)
     return options->command.count || options->duration > 0;
 }
 
-bool recorded_time_can_tell_start(const RecordOptions *options, const char *path)
-{
-    return has_command(options) || path;
-}
-
 double recorded_time_watch(RecordedTime *time, const RecordOptions *options, pid_t perf, const char *path)
 {
-    if (time->began > 0 || !recorded_time_can_tell_start(options, path))
+    if (time->began > 0 || !(has_command(options) || path))
         return INFINITY;
     if (has_command(options) ? command_has_started(perf) : waits_for_records(perf, path))
         time->began = monotonic_seconds();

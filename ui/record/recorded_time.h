@@ -13,8 +13,6 @@ typedef struct {
 
 #define SECONDS_BETWEEN_LOOKS 0.005
 
-bool recorded_time_can_tell_start(const RecordOptions *options, const char *path);
-
 /* Call it often while perf starts. Returns how many seconds may pass until the next call. `path` is NULL for a pipe. */
 double recorded_time_watch(RecordedTime *time, const RecordOptions *options, pid_t perf, const char *path);
 

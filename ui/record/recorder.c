@@ -63,11 +63,7 @@ static bool start_relay(Recorder *recorder, Error *error)
         fcntl(recorder->perfs_stream, F_SETPIPE_SZ, PIPE_SIZE);
     recorder->stream = ends[0];
     recorder->relayed = ends[1];
-    sigset_t all, usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int problem = pthread_create(&recorder->relay_thread, NULL, relay, recorder);
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    int problem = start_thread_without_signals(&recorder->relay_thread, relay, recorder);
     if (problem)
         close_once(&recorder->relayed);
     return !problem || fail(error, "cannot follow the recording: %s", strerror(problem));
@@ -144,6 +140,7 @@ static bool try_and_launch(Recorder *recorder, RecordPlan *plan, Error *error)
     descendants_find(&plan->descendants, options->pids);
     if (!(check_perf(error) && plan_try(plan, &recorder->preamble, error)) && !fall_back_on_jfr(recorder, plan, error))
         return false;
+    plan->descendants.failed_starts = 0;
     descendants_find(&plan->descendants, options->pids); /* more may have come during the trial */
     if (!plan->lacks_perf)
         plan_list_concessions(plan, &recorder->notes);
@@ -156,11 +153,30 @@ static bool try_and_launch(Recorder *recorder, RecordPlan *plan, Error *error)
     return launch(recorder, plan, error);
 }
 
+static void await_start(Recorder *recorder)
+{
+    if (recorder->has_started)
+        return;
+    recorder->has_started = true;
+    const size_t missed = guardian_await_start(&recorder->guardian);
+    Warnings notes = {0};
+    if (missed)
+        warnings_add(recorder->is_watched ? &recorder->notes : &notes,
+                     "%zu young thread%s not recorded: too many ended while perf attached; use -a", missed,
+                     missed == 1 ? " is" : "s are");
+    tell_warnings(&notes);
+    warnings_free(&notes);
+    if (recorder->file.path && !*recorder->why_no_perf.text)
+        recorder->keeper = binary_keeper_start(recorder->file.path, recorder->guardian.line, recorder->search);
+}
+
 int recorder_start(Recorder *recorder, const RecordOptions *options, const SearchOptions *search, const char *name,
                    bool is_watched, Error *error)
 {
     *recorder = (Recorder){options,      name,          host_examine(),    .file.reservation = -1, .guardian.line = -1,
                            .stream = -1, .relayed = -1, .perfs_stream = -1};
+    recorder->search = search;
+    recorder->is_watched = is_watched;
     recorder->blocked_stacks = NO_BLOCKED_STACKS;
     signal(SIGCHLD, SIG_DFL); /* were it ignored, no child would leave a status */
     int status = check_before_recording(options, error);
@@ -174,17 +190,14 @@ int recorder_start(Recorder *recorder, const RecordOptions *options, const Searc
     plan.span_events = recorder->spans.events;
     plan.guards_probes = recorder->spans.probes.event_ids.count && host_loses_probe_steps(&recorder->host);
     bool good = try_and_launch(recorder, &plan, error);
-    vec_free(&plan.descendants.pids);
+    descendants_free(&plan.descendants);
     runtime_setup_free(&plan.setup);
-    if (good && plan.lacks_perf)
-        return EXIT_SUCCESS;
-    bool is_relayed = is_watched && (name || recorder->blocked_stacks.records.file >= 0);
-    if (!good || (is_relayed && !start_relay(recorder, error)))
+    if (!good || !plan.is_watched)
+        return good ? EXIT_SUCCESS : EXIT_UNUSABLE;
+    await_start(recorder);
+    if ((name || recorder->blocked_stacks.records.file >= 0) && !start_relay(recorder, error))
         return EXIT_UNUSABLE;
-    if (recorder->file.path)
-        recorder->keeper = binary_keeper_start(recorder->file.path, recorder->guardian.line, search);
-    if (is_watched)
-        fcntl(recorder->stream, F_SETPIPE_SZ, PIPE_SIZE);
+    fcntl(recorder->stream, F_SETPIPE_SZ, PIPE_SIZE);
     return EXIT_SUCCESS;
 }
 
@@ -196,7 +209,9 @@ static void describe_failure(Recorder *recorder)
     if (recorder->transcript && !recorder->options->command.count)
         transcript_read(recorder->transcript, &complaint);
     if (outcome->file.write_problem)
-        fail_to_write(recorder->name, outcome->file.write_problem, ending);
+        fail_to_write(recorder->file.path ? recorder->name : "the recording", outcome->file.write_problem, ending);
+    else if (outcome->missed_thread)
+        fail_to_attach(ending);
     else if (*recorder->why_no_perf.text)
         error_set(ending, "JFR has recorded nothing, and %s", recorder->why_no_perf.text);
     else
@@ -226,6 +241,8 @@ static void describe_commands_end(Recorder *recorder)
 static bool has_failed(const Recorder *recorder)
 {
     const Outcome *outcome = &recorder->outcome;
+    if (outcome->cannot_attach || outcome->file.write_problem)
+        return true;
     if (recorder->file.path)
         return outcome->file.fate != FILE_WHOLE;
     return !recorder->options->command.count && !outcome->stop && outcome->status &&
@@ -249,6 +266,7 @@ void recorder_await(Recorder *recorder)
     if (recorder->has_ended || recorder->guardian.pid <= 0)
         return;
     recorder->has_ended = true;
+    await_start(recorder);
     bool is_known = guardian_await(&recorder->guardian, &recorder->outcome);
     span_setup_end(&recorder->spans);
     binary_keeper_finish(recorder->keeper, &recorder->lost_binaries);
@@ -359,6 +377,9 @@ void recorder_free(Recorder *recorder)
     transcript_free(recorder->transcript);
     if (recorder->runtime_folder && !recorder->name)
         output_remove_folder(recorder->runtime_folder);
+    const FileOutcome *file = &recorder->outcome.file;
+    if (file->fate == FILE_ABSENT && *file->side_paths[SIDE_RUNTIMES]) /* its notes have been told */
+        output_remove_folder(file->side_paths[SIDE_RUNTIMES]);
     free(recorder->runtime_folder);
     data_file_free(&recorder->file);
     warnings_free(&recorder->notes);

@@ -11,6 +11,8 @@ typedef struct {
     const RecordOptions *options;
     const char *name; /* of the file, or NULL for none */
     Host host;
+    const SearchOptions *search;
+    bool is_watched, has_started;
     Warnings notes; /* of what is not recorded */
     Buffer preamble;
     DataFile file;

@@ -58,6 +58,16 @@ pid_t perf_spawn(const PerfCommand *command, const PerfFiles *files)
     return child;
 }
 
+int start_thread_without_signals(pthread_t *thread, void *(*run)(void *), void *context)
+{
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    const int problem = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return problem;
+}
+
 void close_once(int *fd)
 {
     if (*fd >= 0)

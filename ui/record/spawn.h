@@ -3,6 +3,7 @@
 
 #include "ui/record/plan.h"
 
+#include <pthread.h>
 #include <sys/types.h>
 
 enum { INHERITED = -1 };
@@ -18,3 +19,6 @@ pid_t perf_spawn(const PerfCommand *command, const PerfFiles *files);
 
 /* Closes *fd unless it is -1, which it then becomes. */
 void close_once(int *fd);
+
+/* Returns an errno, or 0. */
+int start_thread_without_signals(pthread_t *thread, void *(*run)(void *), void *context);

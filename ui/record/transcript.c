@@ -34,6 +34,11 @@ void transcript_add(Transcript *transcript, const char *bytes, size_t size)
     transcript->size = end;
 }
 
+void transcript_clear(Transcript *transcript)
+{
+    transcript->size = 0;
+}
+
 bool transcript_has_text(const Transcript *transcript)
 {
     return transcript && transcript->size;

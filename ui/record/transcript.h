@@ -10,6 +10,7 @@ Transcript *transcript_new(void);
 void transcript_free(Transcript *transcript);
 
 void transcript_add(Transcript *transcript, const char *bytes, size_t size);
+void transcript_clear(Transcript *transcript);
 
 /* False for NULL. */
 bool transcript_has_text(const Transcript *transcript);

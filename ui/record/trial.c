@@ -79,16 +79,27 @@ static bool run_trial(const RecordPlan *plan, Buffer *preamble, TrialOutcome *ve
     return good;
 }
 
+/* A thread that has ended says nothing against the plan. */
+static bool prepare_another_trial(RecordPlan *plan, const Buffer *preamble, TrialOutcome *verdict, Error *error)
+{
+    const char *complaint = buffer_string(&verdict->complaint);
+    if (verdict->is_accepted)
+        return preamble_misses_switches(preamble) && plan_concede_kernel(plan);
+    if (descendants_drop_ended(&plan->descendants))
+        return true;
+    if (perf_missed_thread(plan->options, complaint, verdict->status))
+        return descendants_prepare_retry(&plan->descendants, plan->options->pids) || fail_to_attach(error);
+    return plan_concede(plan, complaint) ||
+           fail_as_perf_did(plan->options, &plan->host, complaint, verdict->status, error);
+}
+
 bool plan_try(RecordPlan *plan, Buffer *preamble, Error *error)
 {
     TrialOutcome verdict = {0};
     bool good;
     while ((good = run_trial(plan, preamble, &verdict, error)) &&
-           (verdict.is_accepted ? preamble_misses_switches(preamble) && plan_concede_kernel(plan)
-                                : plan_concede(plan, buffer_string(&verdict.complaint)))) {
+           prepare_another_trial(plan, preamble, &verdict, error)) {
     }
-    good = good && (verdict.is_accepted || fail_as_perf_did(plan->options, &plan->host,
-                                                            buffer_string(&verdict.complaint), verdict.status, error));
     buffer_free(&verdict.complaint);
-    return good;
+    return good && verdict.is_accepted;
 }

@@ -47,6 +47,15 @@ bool preamble_is_whole(const Buffer *start)
     return false;
 }
 
+bool stream_is_past_start(const Buffer *start)
+{
+    Cursor bytes = records_of(start);
+    for (Record record; take_record(&bytes, &record);)
+        if (record.type == RECORD_FINISHED_INIT || record.type == RECORD_FINISHED_ROUND || record.type == RECORD_SAMPLE)
+            return true;
+    return false;
+}
+
 bool preamble_misses_switches(const Buffer *start)
 {
     enum { CONTEXT_SWITCHES = 3 };

@@ -12,6 +12,9 @@
 /* Whether the start of a stream goes on beyond its preamble. */
 bool preamble_is_whole(const Buffer *start);
 
+/* Whether it has a record that perf writes only once it records. */
+bool stream_is_past_start(const Buffer *start);
+
 /* Whether the events that sample context switches exclude the kernel, where those happen. */
 bool preamble_misses_switches(const Buffer *start);
 

@@ -39,24 +39,18 @@ bool proc_stacks_are_denied(int32_t pid)
 }
 
 /* The file has "running", or the system call's number, its arguments if there is one, and then these two. */
-static bool read_registers(int32_t tid, long *system_call, uint64_t *sp, uint64_t *pc)
+static bool read_registers(int32_t tid, uint64_t *sp, uint64_t *pc)
 {
     AUTO_BUFFER text = {0};
     if (!process_read_entry(tid, "syscall", &text))
         return false;
     char *rest = buffer_string(&text);
-    *system_call = strtol(rest, &rest, 10);
+    rest += strcspn(rest, " ");
     for (*sp = *pc = 0; starts_with(rest, " 0x");) {
         *sp = *pc;
         *pc = strtoull(rest, &rest, 16);
     }
     return *sp && *pc;
-}
-
-long blocking_system_call(int32_t pid)
-{
-    long number;
-    return read_registers(pid, &number, &(uint64_t){0}, &(uint64_t){0}) ? number : -1;
 }
 
 static uint64_t count_switches(int32_t tid)
@@ -92,17 +86,15 @@ static void copy_stack(const AddressSpace *space, BlockedThread *thread)
 /* A thread that has run meanwhile either still does, or has one more switch. */
 static bool read_thread(const ProcStacks *stacks, const AddressSpace *space, BlockedThread *thread)
 {
-    long system_call;
     uint64_t switches = count_switches(thread->tid);
-    if (!read_registers(thread->tid, &system_call, &thread->sp, &thread->pc))
+    if (!read_registers(thread->tid, &thread->sp, &thread->pc))
         return false;
     thread->time = (uint64_t)(monotonic_seconds() * 1e9);
     copy_stack(space, thread);
     AUTO_BUFFER text = {0};
     process_read_entry(thread->tid, "stack", &text);
     kernel_stack_parse(&stacks->kernel_symbols, buffer_string(&text), &thread->kernel_frames);
-    return read_registers(thread->tid, &system_call, &(uint64_t){0}, &(uint64_t){0}) &&
-           count_switches(thread->tid) == switches;
+    return read_registers(thread->tid, &(uint64_t){0}, &(uint64_t){0}) && count_switches(thread->tid) == switches;
 }
 
 static bool runs_32_bit_program(int32_t tid)

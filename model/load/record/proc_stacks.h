@@ -14,6 +14,3 @@ void proc_stacks_write(const ProcStacks *stacks, int32_t pid, int fd, IndexVec *
 
 /* It takes the right to trace the process. */
 bool proc_stacks_are_denied(int32_t pid);
-
-/* The number of the system call that the process's first thread is blocked in, or -1. */
-long blocking_system_call(int32_t pid);

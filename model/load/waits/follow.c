@@ -116,9 +116,11 @@ static bool is_gone(Follower *follower, ThreadState *task, uint64_t time)
     return task->phase == ENDED;
 }
 
-/* A thread without a fork was there from the start, unless that fork is lost. */
+/* A thread without a fork was there from the start, unless that fork is lost, or came as perf was stopping. */
 static uint64_t first_possible_time(const Deriver *deriver, const ThreadState *task, uint64_t time)
 {
+    if (!task->forked && was_absent_at_start(&deriver->input.recording->switch_log.coverage, task->tid))
+        return time;
     const Life *life = lives_find(deriver->input.lives, task->tid, task->forked);
     uint64_t start = MIN(MAX(task->forked, deriver->plan.time_range.start), time),
              loss = first_loss(deriver, start, time);
@@ -339,7 +341,8 @@ static void add_sleepers(Follower *follower)
     if (!follows_waits(plan) || !derives(plan, DERIVED_WALL_TIME) || !plan->time_range.end || !plan->sees_every_cpu)
         return;
     vec_foreach (life, &deriver->input.lives->all) {
-        if (life->tid <= 0 || has_ended(deriver, life) || !life->was_listed || !covers_thread(coverage, life->tid))
+        if (life->tid <= 0 || has_ended(deriver, life) || !life->was_listed || !covers_thread(coverage, life->tid) ||
+            was_absent_at_start(coverage, life->tid))
             continue;
         uint32_t index = task_number_at(follower, life->tid, life->start);
         if (follower->tasks.items[index].phase == UNSEEN)
