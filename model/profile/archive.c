@@ -219,15 +219,21 @@ void code_samples(Coder *coder, const Samples *samples, bool are_derived)
     }
 }
 
+/* In rising order of their numbers. */
+static const ArchiveSection *const sections[] = {&waits_section, &fields_section,     &runs_section, &fractions_section,
+                                                 &lines_section, &tail_calls_section, &clock_section};
+
+/* Its number, or 0 at the end. */
+static uint64_t next_section(const Coder *coder)
+{
+    Cursor ahead = coder->input;
+    return cursor_varint(&ahead);
+}
+
 static void code_sections(Coder *coder)
 {
-    /* In rising order of their numbers. */
-    static const ArchiveSection *const sections[] = {&waits_section,     &fields_section, &runs_section,
-                                                     &fractions_section, &lines_section,  &tail_calls_section,
-                                                     &clock_section};
     for (size_t i = 0; i < ARRAY_LENGTH(sections) && coder->version >= 2; i++) {
-        Cursor ahead = coder->input;
-        if (coder->output ? sections[i]->is_in(coder->profile) : cursor_varint(&ahead) == sections[i]->number) {
+        if (coder->output ? sections[i]->is_in(coder->profile) : next_section(coder) == sections[i]->number) {
             code_number(coder, sections[i]->number);
             sections[i]->code(coder);
         }
@@ -255,11 +261,21 @@ static void code_profile(Coder *coder)
     map_free(&coder->string_numbers);
 }
 
-bool archive_decode(Cursor payload, uint32_t version, Profile *draft)
+static bool fail_as_senseless(Error *error)
+{
+    return fail(error, "the archive is damaged: its contents make no sense");
+}
+
+bool archive_decode(Cursor payload, uint32_t version, Profile *draft, Error *error)
 {
     Coder coder = {.profile = draft, .version = version, .input = payload, .draft = draft};
     code_profile(&coder);
-    return !coder.input.overrun && !cursor_left(&coder.input) && coder.profile->events.count;
+    if (coder.input.overrun || !coder.profile->events.count)
+        return fail_as_senseless(error);
+    if (version == ARCHIVE_VERSION && next_section(&coder) > sections[ARRAY_LENGTH(sections) - 1]->number)
+        return fail(error, "a newer cgbrowse wrote the archive, with a section %" PRIu64 " that this one cannot read",
+                    next_section(&coder));
+    return !cursor_left(&coder.input) || fail_as_senseless(error);
 }
 
 static uint64_t largest_payload(uint64_t file_size)
@@ -321,8 +337,7 @@ bool archive_read(int fd, Range *place, Profile *draft, Error *error)
     if (size > limit)
         return fail(error, "the archive claims to unpack to more than its limit of %" PRIu64 " bytes", limit);
     AUTO_BUFFER payload = {0};
-    if (!decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) || payload.count != size ||
-        !archive_decode(cursor_over(payload.items, payload.count, false), version, draft))
-        return fail(error, "the archive is damaged: its contents make no sense");
-    return true;
+    if (!decompress(CODEC_ZSTD, file.at, cursor_left(&file), size, &payload) || payload.count != size)
+        return fail_as_senseless(error);
+    return archive_decode(cursor_over(payload.items, payload.count, false), version, draft, error);
 }

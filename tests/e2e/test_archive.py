@@ -1,5 +1,6 @@
 """An archive gives what its recording gives, with no other file at hand."""
 import struct
+import zlib
 
 from generated import PROGRAM, add_dump, dump_event, return_into_start, running_program
 from support import ARCHITECTURES, FIXTURES, CommandTest, tool
@@ -77,6 +78,14 @@ class ArchiveTest(CommandTest):
         data = bytearray(self.archive(*self.fixture()).read_bytes())
         data[8] = 4
         self.assert_refused(data, "format version 4.*up to version 3")
+
+    def test_an_unknown_section_is_taken_for_a_newer_versions(self):
+        known = self.payload(*self.fixture())
+        start = (self.scratch / "run.cgb").read_bytes()[:12]
+        for more, message in (b"\x63more", "a newer cgbrowse wrote.*section 99"), (b"\0", "damaged"):
+            tool("zstd", "-qf", self.write("longer", known + more))
+            packed = (self.scratch / "longer.zst").read_bytes()
+            self.assert_refused(start + struct.pack("<IQ", zlib.crc32(packed), len(known + more)) + packed, message)
 
     def test_the_checksum_catches_a_changed_bit_and_a_lost_end(self):
         data = bytearray(self.archive(*self.fixture()).read_bytes())

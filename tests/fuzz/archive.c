@@ -6,7 +6,7 @@
 static const Profile *decode(const uint8_t *data, size_t size, uint32_t version)
 {
     Profile *draft = builder_new("archive", NEEDS_ALL);
-    if (archive_decode(cursor_over(data, size, false), version, draft))
+    if (archive_decode(cursor_over(data, size, false), version, draft, &(Error){""}))
         return builder_finish(draft);
     profile_free(draft);
     return NULL;
