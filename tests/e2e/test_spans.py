@@ -386,6 +386,9 @@ class Slowest(SpanTest):
         machine.come_in(PID, 102)
         self.assertIn("100 us -> 300 us", self.succeed("report", "--span", 100.007, "--vs-rest", *self.open(machine)))
         self.assertIn("the rows lack 300 us of running", self.warnings)
+        diff = json.loads(self.succeed("report", "--json", "--span", 100.007, "--vs-rest", *self.open(machine)))
+        for side, running in ("old", 0.1), ("new", 0.3):
+            self.assertAlmostEqual((diff["whole"][side] + diff[side]["unsampled"]) / MS, running, delta=0.001)
 
     def test_the_same_work_for_far_longer_is_a_cause(self):
         self.assertFalse(self.comparison(self.server((60, "run", "parse handle serve")))[0]["self"]["noise"])

@@ -45,8 +45,12 @@ static void add_inputs(const Result *result, uint32_t side, Buffer *text)
     }
     buffer_printf(text, "],\"samples\":%s,\"scale\":%.9g", samples_json(&result->series, result->passed, side).text,
                   result->series.scales[side]);
-    if (result->series.compares_spans)
+    if (result->series.compares_spans) {
+        const Cost unsampled[SIDES] = {[SERIES_OLD] = {.weight = result->filter.time.rest.unsampled},
+                                       [SERIES_NEW] = {.weight = result->filter.time.kept.unsampled}};
         buffer_printf(text, ",\"spans\":%zu", result->filter.time.span_counts[side]);
+        add_number(",\"unsampled\":", side_value(&result->series, unsampled, side), series->decimals, text);
+    }
     buffer_add(text, "}");
 }
 
