@@ -130,9 +130,10 @@ class ChoiceTest(MockPerfTest):
         self.assertIn("warning: 1 young thread is not recorded", self.warnings)
 
     def test_a_stream_has_nothing_of_a_failed_start(self):
+        target = self.start("sleep", "60").pid
         for command in [], ["--", "true"]:
             self.mock_misses(misses=2, in_pipe=True)
-            run = subprocess.run([*COMMAND, "record", "-o", "-", "-p", str(os.getpid()), *command], check=True,
+            run = subprocess.run([*COMMAND, "record", "-o", "-", "-p", str(target), *command], check=True,
                                  capture_output=True, cwd=self.scratch, env=self.environment, timeout=HANG_SECONDS)
             self.assertEqual(run.stdout, self.recording.as_pipe())
 
