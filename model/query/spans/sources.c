@@ -1,11 +1,11 @@
 #include "model/query/spans/sources.h"
 
-#include "base/sort.h"
 #include "base/text.h"
 #include "model/profile/events.h"
 #include "model/query/spans/busy.h"
 #include "model/query/spans/events.h"
 #include "model/query/spans/log_file.h"
+#include "model/query/spans/ranking.h"
 
 static SpanKind kind_of(const Profile *profile, const Query *query)
 {
@@ -95,22 +95,6 @@ static bool find_items(const SpanSearch *search, const Query *query, Spans *span
     }
 }
 
-/* Of equally long ones, the one that was found first comes first. */
-static void rank(Spans *spans)
-{
-    typedef struct {
-        uint64_t shortness, index;
-    } Ranked;
-    const size_t count = spans->items.count;
-    AUTO_FREE Ranked *ranked = xreallocarray(NULL, count, sizeof *ranked);
-    for (size_t i = 0; i < count; i++)
-        ranked[i] = (Ranked){~spans->items.items[i].duration, i};
-    sort_by_leading_key(ranked, count, sizeof *ranked);
-    vec_reserve(&spans->longest_first, count);
-    for (size_t i = 0; i < count; i++)
-        vec_push(&spans->longest_first, (uint32_t)ranked[i].index);
-}
-
 Spans *spans_find(const SpanSearch *search, const Query *query, Error *error)
 {
     Spans *spans =
@@ -121,7 +105,7 @@ Spans *spans_find(const SpanSearch *search, const Query *query, Error *error)
         spans_release(spans);
         return NULL;
     }
-    rank(spans);
+    spans->longest_first = spans_rank(&spans->items, search->workers);
     buffer_string(&spans->origin);
     return spans;
 }
