@@ -124,6 +124,13 @@ void samples_sort(Samples *samples, Range rows)
     }
 }
 
+void samples_merge(Samples *samples, Range rows, size_t middle)
+{
+    if (middle > rows.start && middle < rows.end)
+        sort_together(samples, (Range){first_row_after(samples, (Range){rows.start, middle}, samples->time[middle]),
+                                       first_row_after(samples, (Range){middle, rows.end}, samples->time[middle - 1])});
+}
+
 Samples samples_from(const Samples *samples, size_t first)
 {
 #define FROM(name, Type, usual) .name = samples->name ? samples->name + first : NULL,

@@ -58,6 +58,8 @@ void samples_edit_from(Samples *samples, size_t first, SampleEditor *edit, void 
 
 /* Puts some rows in time order. Those of one time keep theirs. */
 void samples_sort(Samples *samples, Range rows);
+/* The same, if those before `middle` are in order, and the others too. */
+void samples_merge(Samples *samples, Range rows, size_t middle);
 /* Of a table that is in time order, how many rows are earlier. */
 size_t samples_before(const Samples *samples, uint64_t time);
 /* The rows from that one on, in the table's own memory. */

@@ -59,7 +59,8 @@ static void number_samples(Profile *profile)
 }
 
 typedef struct {
-    uint64_t count, weight, bits;
+    uint64_t count, weight;
+    bool overflows;
     uint64_t inverse_start, end; /* so that 0 stands for no time in both */
     Range samples;
 } EventSum;
@@ -76,14 +77,18 @@ static void take_counts(const Profile *profile, const WordVec *counts, EventSum 
 
 static inline void add_to_sum(EventSum *sum, size_t number, uint64_t count, uint64_t weight, Range time)
 {
-    sum->samples = (Range){sum->count ? sum->samples.start : number, number + 1};
+    if (!sum->count)
+        sum->samples.start = number;
+    sum->samples.end = number + 1;
     sum->count += count;
     sum->weight += weight;
-    sum->bits |= sum->weight | weight;
-    if (time_is_real(time.start)) {
-        sum->inverse_start = MAX(sum->inverse_start, ~time.start);
-        sum->end = MAX(sum->end, time.end);
-    }
+    if ((sum->weight | weight) > INT64_MAX)
+        sum->overflows = true;
+    if (!time_is_real(time.start))
+        return;
+    if (~time.start > sum->inverse_start)
+        sum->inverse_start = ~time.start;
+    sum->end = MAX(sum->end, time.end);
 }
 
 static void sum_samples(const Samples *table, size_t first_number, EventSum *restrict sums)
@@ -149,7 +154,7 @@ static void describe_events(Profile *profile, const EventSum *sums)
 
 static bool weigh_one_if_damaged(void *sums, Sample *sample)
 {
-    if (((const EventSum *)sums)[sample->event].bits > INT64_MAX)
+    if (((const EventSum *)sums)[sample->event].overflows)
         sample->weight = 1 + sample->merged;
     return true;
 }
@@ -159,8 +164,8 @@ static void distrust_huge_periods(Profile *profile, bool are_recorded_sound, Eve
 {
     bool overflows = false;
     for (size_t i = 0; i < profile->events.count; i++) {
-        overflows |= sums[i].bits > INT64_MAX;
-        if (sums[i].bits > INT64_MAX)
+        overflows |= sums[i].overflows;
+        if (sums[i].overflows)
             warnings_add(&profile->warnings, "the periods of %s are damaged, so each of its samples weighs 1",
                          profile->events.items[i].name);
     }
@@ -169,7 +174,7 @@ static void distrust_huge_periods(Profile *profile, bool are_recorded_sound, Eve
     if (!are_recorded_sound)
         samples_edit(&profile->samples, weigh_one_if_damaged, sums);
     samples_edit(&profile->derived, weigh_one_if_damaged, sums);
-    for (size_t i = 0; i < profile->waits.count && sums[*profile->wait_events].bits > INT64_MAX; i++)
+    for (size_t i = 0; i < profile->waits.count && sums[*profile->wait_events].overflows; i++)
         profile->waits.items[i].duration = 1;
 }
 

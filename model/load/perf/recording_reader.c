@@ -30,7 +30,7 @@ typedef struct {
     FileWaits *waits; /* NULL unless they are wanted */
 } SampleWork;
 
-enum { SORT_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
+enum { SORT_FIRST_SAMPLES, SORT_LAST_SAMPLES, SORT_SWITCHES, PREPARING_TASKS };
 
 /* The last to finish goes on with the waits. */
 static void prepare_samples(void *context, size_t task, size_t worker)
@@ -39,12 +39,15 @@ static void prepare_samples(void *context, size_t task, size_t worker)
     SampleWork *preparation = context;
     Loader *loader = preparation->loader;
     SwitchLog *log = &loader->recording->switch_log;
+    Samples *samples = &loader->tables.samples;
+    const size_t sorted = loader->options->needs & NEEDS_SINGLE_SAMPLES ? samples->count : 0, half = sorted / 2;
     if (task == SORT_SWITCHES)
         switch_log_sort(log);
-    else if (loader->options->needs & NEEDS_SINGLE_SAMPLES)
-        samples_sort(&loader->tables.samples, (Range){0, loader->tables.samples.count});
+    else
+        samples_sort(samples, task == SORT_FIRST_SAMPLES ? (Range){0, half} : (Range){half, sorted});
     if (atomic_fetch_sub(&preparation->unfinished, 1) > 1)
         return;
+    samples_merge(samples, (Range){0, sorted}, half);
     lives_add_changes(&preparation->lives, loader->recording);
     threads_split_by_life(&loader->threads, &preparation->lives, &loader->tables.samples);
     preparation->ancestry = add_threads(loader->draft, &preparation->lives, &loader->threads);

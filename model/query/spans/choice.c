@@ -73,12 +73,16 @@ bool span_choice_init(SpanChoice *choice, Analysis *analysis, const Query *query
             choice->in_work_wait[span->source]++;
     }
     vec_reserve(&choice->passing, spans->items.count);
-    vec_foreach (span, &spans->longest_first) {
-        if (passes[*span] && *span == only)
-            choice->kept = (Range){choice->passing.count, choice->passing.count + 1};
+    const IndexVec ranked = spans->longest_first;
+    uint32_t *passing = choice->passing.items;
+    size_t count = 0;
+    vec_foreach (span, &ranked) {
+        if (*span == only && passes[*span])
+            choice->kept = (Range){count, count + 1};
         if (passes[*span])
-            vec_push(&choice->passing, *span);
+            passing[count++] = *span;
     }
+    choice->passing.count = count;
     for (size_t i = 0; i < analysis->profile->threads.count; i++)
         for (LeftOut kind = 0; kind < LEFT_OUT_KINDS && (!thread_passes || thread_passes[i]); kind++)
             choice->left_out[kind] += spans->left_out[i][kind];
