@@ -15,7 +15,8 @@ from pathlib import Path
 words = sys.argv[1:]
 part = json.loads(Path("mock.json").read_text())
 with open("calls.json", "a") as calls:
-    print(json.dumps({"words": words, "pid": os.getpid(), "config": os.environ.get("PERF_CONFIG")}), file=calls)
+    print(json.dumps({"words": words, "pid": os.getpid(), "parent": os.getppid(),
+                      "config": os.environ.get("PERF_CONFIG")}), file=calls)
 for word, complaint in part.get("refuse", []):
     if any(given.startswith(word) for given in words):
         sys.exit(complaint)

@@ -291,6 +291,7 @@ class EndTest(MockPerfTest):
             recorder.send_signal(number)
             self.assertIn(recorder.wait(HANG_SECONDS), (0, -number))
             self.await_end(self.last_call()["pid"])
+            self.await_end(self.last_call()["parent"])
             self.assertTrue(is_running(target.pid))
 
 
