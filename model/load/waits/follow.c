@@ -210,7 +210,7 @@ static void end_thread(Follower *follower, ThreadState *task, uint64_t time)
 /* If the id's last thread still lives, its exit is lost. */
 static void start_thread(Follower *follower, ThreadState *last, const Switch *at)
 {
-    if (last->phase == WAITING || last->phase == RUNNING)
+    if (is_alive(last))
         leave_cpu(follower, last, at->time);
     if (last->phase != ENDED)
         set_phase(follower, last, ENDED, at->time);

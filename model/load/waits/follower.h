@@ -110,6 +110,11 @@ static inline uint32_t thread_of(const Follower *follower, ThreadState *task, ui
     return FIRST_TASK_THREAD + (uint32_t)(task - follower->tasks.items);
 }
 
+static inline bool is_alive(const ThreadState *task)
+{
+    return task->phase == RUNNING || task->phase == WAITING;
+}
+
 static inline ThreadState unseen_task(int32_t tid, uint64_t forked)
 {
     return (ThreadState){tid, .thread = NONE, .forked = forked};

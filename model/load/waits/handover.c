@@ -5,11 +5,6 @@ static uint64_t last_heard_of(const ThreadState *task)
     return MAX(task->since, MAX(task->waking.time, task->blocked.time));
 }
 
-static bool is_alive(const ThreadState *task)
-{
-    return task->phase == RUNNING || task->phase == WAITING;
-}
-
 static bool matters_from(const ThreadState *task, uint64_t start)
 {
     return is_alive(task) || (task->phase == UNSEEN && (task->is_recorded || task->blocked.time)) ||

@@ -5,7 +5,7 @@
 #include "model/profile/events.h"
 #include "perfdata/perf_options.h"
 
-static uint32_t first_with_role(const WaitPlan *plan, EventRole role)
+uint32_t first_with_role(const WaitPlan *plan, EventRole role)
 {
     for (uint32_t event = 0; event < plan->roles.count; event++)
         if (plan->roles.items[event] == role)

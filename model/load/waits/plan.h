@@ -35,6 +35,9 @@ static inline bool role_samples_cpu(EventRole role)
     return role == ROLE_CLOCK || role == ROLE_CYCLES;
 }
 
+/* The recorded event, or NONE. */
+uint32_t first_with_role(const WaitPlan *plan, EventRole role);
+
 /* Of the switches in those times, the ones that can be believed. */
 static inline Switches switches_in_time_range(const WaitPlan *plan, const Recording *recording, Range times)
 {

@@ -117,11 +117,13 @@ static inline void publish_stack(const Publisher *publisher, uint32_t *stack, ui
 /* MARKS if the waking's own stack is to be shown. */
 static Mark kind_of_waking(const Publisher *publisher, const Interval *wait)
 {
-    const Mark interrupt = wait->waking_kind == TRACED_WAKING
-                               ? MARK_OWN_PACKET
-                               : judge_stack(publisher, publisher->interrupts, wait->waker.stack, kind_of_interrupt);
-    if (interrupt != MARK_OWN_PACKET || wait->waking_kind == TRACED_WAKING_BY_INTERRUPT)
-        return interrupt == MARK_OWN_PACKET ? MARK_INTERRUPT : interrupt;
+    if (wait->waking_kind != TRACED_WAKING) {
+        const Mark interrupt = judge_stack(publisher, publisher->interrupts, wait->waker.stack, kind_of_interrupt);
+        if (interrupt != MARK_OWN_PACKET)
+            return interrupt;
+        if (wait->waking_kind == TRACED_WAKING_BY_INTERRUPT)
+            return MARK_INTERRUPT;
+    }
     const ThreadState *waker = task_of_thread(publisher->follower, wait->waker.thread);
     return waker && waker->is_recorded ? MARKS : MARK_OUTSIDE;
 }
@@ -171,7 +173,7 @@ static bool has_weight(void *context, Sample *sample)
     return sample->weight;
 }
 
-/* Here too. Most need no change. */
+/* Those without weight go. Only rows with a mark need a change. */
 static void publish_samples(const Publisher *publisher, Samples *samples)
 {
     size_t first_empty = samples->count;

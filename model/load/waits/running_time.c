@@ -45,7 +45,7 @@ void weigh_latency(Follower *follower)
         running += task->periods ? (double)task->running : 0;
         periods += (double)task->periods;
     }
-    if (!(periods > 0) || !memchr(plan->roles.items, ROLE_CYCLES, plan->roles.count))
+    if (!(periods > 0) || first_with_role(plan, ROLE_CYCLES) == NONE)
         return;
     for (size_t row = 0; row < rows->count; row++)
         if (rows->event[row] == plan->events[DERIVED_LATENCY])
