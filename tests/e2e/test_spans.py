@@ -42,14 +42,18 @@ class SpanTest(WaitTest):
             machine.go_out(tid, time + 0.001, *self.stack("take_job serve"))
             time += 1
             machine.come_in(tid, time)
-            for length, state, names in steps:
-                if state == "run":
-                    machine.compute(tid, time, time + length, *self.stack(names))
-                else:
-                    machine.go_out(tid, time, *self.stack(names), preempted=state == "preempt")
-                    machine.come_in(tid, time + length)
-                time += length
+            time = self.take_steps(machine, tid, time, steps)
         return machine
+
+    def take_steps(self, machine, tid, time, steps):
+        for length, state, names in steps:
+            if state == "run":
+                machine.compute(tid, time, time + length, *self.stack(names))
+            else:
+                machine.go_out(tid, time, *self.stack(names), preempted=state == "preempt")
+                machine.come_in(tid, time + length)
+            time += length
+        return time
 
     def server(self, slow_step, every=100, count=1000):
         usual = [(1, "run", "parse handle serve")]
@@ -195,6 +199,64 @@ class Busy(SpanTest):
         self.assertEqual(self.spans("all.cgb"), self.spans(*arguments))
         options = "--slowest", 1, "--event", "wall-time"
         self.assertEqual(self.folded("all.cgb", *options), self.folded(*arguments, *options))
+
+
+class ShortLives(SpanTest):
+    WORK = [(2, "run", "parse handle serve")]
+
+    def live(self, machine, tid, time, steps, is_process=False, ends=True):
+        machine.fork(tid, time - 0.5, "worker", pid=tid if is_process else PID)
+        machine.come_in(tid, time)
+        time = self.take_steps(machine, tid, time, steps)
+        if ends:
+            machine.exit(tid, time)
+
+    def threads(self, lives, **options):
+        """One starts every 50 ms, and the recording goes on after the last."""
+        machine = self.machine()
+        machine.go_out(PID, 0, *self.stack("take_job"))
+        machine.come_in(PID, 50 * len(lives) + 50)
+        for i, steps in enumerate(lives):
+            self.live(machine, OTHER + i, 50 * i + 10, steps, **options)
+        return machine
+
+    def test_a_thread_or_a_process_for_each_request(self):
+        slow = self.WORK + [(30, "block", "ask_backend handle serve"), (1, "run", "commit serve")]
+        for is_process in False, True:
+            machine = self.threads([self.WORK] * 11 + [slow], is_process=is_process)
+            self.assertEqual(self.lengths(*self.open(machine)), [33] + [2] * 11)
+        self.assertEqual(self.times(machine, "wall-time", "--slowest", 1), {"ask_backend": 30, "parse": 2, "commit": 1})
+        self.succeed("archive", *self.open(machine), "-o", "all.cgb")
+        self.assertEqual(self.spans("all.cgb"), self.spans(*self.open(machine)))
+
+    def test_a_thread_for_each_connection_waits_for_its_later_requests(self):
+        start, read = (1, "block", "pthread_mutex_lock"), (9, "block", "take_job serve")
+        machine = self.threads([[start, *self.WORK, read, *self.WORK, read, (1, "run", "flush serve")]] * 10)
+        self.assertEqual(self.lengths(*self.open(machine)), [3] * 10 + [2] * 10 + [1] * 10)
+
+    def test_one_that_the_recording_cuts_off_is_no_span(self):
+        machine = self.threads([self.WORK] * 10)
+        self.live(machine, OTHER + 20, 548, self.WORK, ends=False)
+        self.live(machine, OTHER + 21, 545, self.WORK, ends=False)
+        machine.go_out(OTHER + 21, 547, *self.stack("ask_backend"))
+        self.assertEqual(self.lengths(*self.open(machine)), [2] * 10)
+
+    def test_a_helper_that_stays_until_the_end_and_a_few_commands_are_no_requests(self):
+        machine = self.threads([self.WORK] * 10)
+        self.live(machine, OTHER + 20, 5, [(500, "block", "ask_backend"), *self.WORK])
+        for i in range(3):
+            self.live(machine, OTHER + 30 + i, 20 + 50 * i, [(9, "run", "compress")], is_process=True)
+        self.assertEqual(self.lengths(*self.open(machine)), [2] * 10)
+
+    def test_the_pauses_of_a_runtime_are_no_waits_for_work(self):
+        for pause in "take_gil", "SR_handler":
+            machine = self.machine()
+            self.places = self.name_functions(machine, [pause, "serve"])
+            for i in range(10):
+                self.live(machine, OTHER + i, 10 * i + 1, [(1, "block", pause), (1, "run", "serve")] * 3)
+            machine.go_out(PID, 0, *self.stack("serve"))
+            machine.come_in(PID, 200)
+            self.assertEqual(self.lengths(*self.open(machine)), [6] * 10)
 
 
 class Events(SpanTest):

@@ -66,8 +66,9 @@ static void take_wait(Cutter *cutter, BusyThread *worker, const Interval *wait, 
     /* A thread that was there before the recording, and asleep, is taken to have had nothing to do. */
     const bool slept_before = is_mark && !worker->has_waited && wait->state == STATE_BLOCKED &&
                               !cutter->profile->threads.items[wait->thread].start_time;
+    const bool is_new = !worker->has_waited && cutter->waits->short_lives[worker - cutter->workers].time.end;
     worker->has_waited = true;
-    if (is_for_work || slept_before) {
+    if (is_for_work || slept_before || is_new) {
         if (worker->idle)
             end_span(cutter, worker, wait);
         *worker = (BusyThread){wait, .latest_work = worker->latest_work, .has_waited = true};
@@ -110,6 +111,19 @@ static void take_late_sample(Cutter *cutter, size_t row)
     }
 }
 
+/* Returns whether there are any. */
+static bool end_short_lives(Cutter *cutter)
+{
+    const size_t before = cutter->spans->items.count;
+    for (uint32_t i = 0; i < cutter->lives->count; i++) {
+        const ShortLife *life = &cutter->waits->short_lives[i];
+        BusyThread *worker = &cutter->workers[i];
+        if (life->time.end && worker->idle)
+            end_span(cutter, worker, &(Interval){life->time.end, .stack = worker->idle->stack, .thread = life->thread});
+    }
+    return cutter->spans->items.count > before;
+}
+
 static bool comes_before(const Profile *profile, size_t row, const Interval *wait)
 {
     if (profile->runs.count == 1)
@@ -144,6 +158,8 @@ bool spans_find_busy(const SpanSearch *search, const PatternList *idle_in, Spans
     }
     while (row < profile->samples.count && !is_cancelled(search->cancel))
         take_late_sample(&cutter, row++);
+    if (end_short_lives(&cutter))
+        buffer_add(&spans->origin, "the work of a short-lived thread, or ");
     buffer_add(&spans->origin, "the time between waits for work");
     work_waits_free(&waits);
     return true;

@@ -98,17 +98,21 @@ static void survey(const SpanSearch *search, WorkWaits *waits)
     vec_foreach (stack, &search->waiters->stacks)
         waits->traits[*stack] = is_cancelled(search->cancel) ? 0 : traits_of(search, *stack);
     Interner chains = {0};
-    Map places = {0};
+    Map places = {0}, visits = {0};
     vec_foreach (waiter, &search->waiters->all) {
         if (waiter->state != STATE_BLOCKED || (waits->traits[waiter->stack] & STACK_IS_MARK) ||
             is_cancelled(search->cancel))
             continue;
         uint32_t *place = &waits->place_of_stack[waiter->stack];
         *place = *place == NONE ? place_of(search, waiter->stack, &chains, &places, waits) : *place;
+        const uint32_t index = (uint32_t)(waiter - search->waiters->all.items);
+        waits->places.items[*place].threads +=
+            map_intern(&visits, *place, search->lives->of_thread[waiter->thread], index) == index;
         waits->places.items[*place].count += waiter->cost.count;
         waits->places.items[*place].time += waiter->cost.weight;
     }
     map_free(&places);
+    map_free(&visits);
     interner_free(&chains);
 }
 
@@ -119,12 +123,17 @@ typedef struct {
     bool only_sleeps;
 } Habit;
 
-static const WaitPlace *candidate(const WorkWaits *waits, const Waiter *waiter)
+/* A short-lived thread need not wait for work at all. If it does, as for a connection's next request, then that is
+ * where such threads come back to. */
+static const WaitPlace *candidate(const SpanSearch *search, const WorkWaits *waits, const Waiter *waiter)
 {
-    const uint32_t place = waiter->state == STATE_BLOCKED ? waits->place_of_stack[waiter->stack] : NONE;
-    return place == NONE || (waits->traits[waiter->stack] & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK))
-               ? NULL
-               : &waits->places.items[place];
+    const uint32_t index = waiter->state == STATE_BLOCKED ? waits->place_of_stack[waiter->stack] : NONE;
+    const uint8_t traits = waits->traits[waiter->stack];
+    if (index == NONE || (traits & (STACK_TAKES_LOCK | STACK_WAITS_FOR_DISK)))
+        return NULL;
+    const WaitPlace *place = &waits->places.items[index];
+    const bool is_loop = !(traits & STACK_SLEEPS) && place->count * 2 > place->threads * 3;
+    return is_loop || !waits->short_lives[search->lives->of_thread[waiter->thread]].time.end ? place : NULL;
 }
 
 /* A thread's loop waits for work nearer to its start than the work waits for anything. Under load that wait is short,
@@ -139,9 +148,9 @@ static bool is_likelier(const Habit *habit, const WaitPlace *place, bool sleeps)
 
 /* A wait for the lock that guards the queue is for work too, as is a rarer wait further out, such as for the next
  * connection. */
-static bool goes_with(const WorkWaits *waits, const Waiter *waiter, const WaitPlace *chosen)
+static bool goes_with(const SpanSearch *search, const WorkWaits *waits, const Waiter *waiter, const WaitPlace *chosen)
 {
-    const WaitPlace *place = candidate(waits, waiter);
+    const WaitPlace *place = candidate(search, waits, waiter);
     const uint8_t traits = waits->traits[waiter->stack];
     if (traits & STACK_TAKES_LOCK)
         return (waits->traits[chosen->stack] & STACK_AWAITS_SIGNAL) &&
@@ -155,12 +164,12 @@ static void infer(const SpanSearch *search, WorkWaits *waits)
     const Waiters *waiters = search->waiters;
     AUTO_FREE Habit *habits = xcalloc(search->lives->count + 1, sizeof *habits);
     vec_foreach (waiter, &waiters->all) {
-        const WaitPlace *place = candidate(waits, waiter);
+        const WaitPlace *place = candidate(search, waits, waiter);
         Habit *habit = &habits[search->lives->of_thread[waiter->thread]];
         habit->commonest = MAX(habit->commonest, place ? place->count : 0);
     }
     vec_foreach (waiter, &waiters->all) {
-        const WaitPlace *place = candidate(waits, waiter);
+        const WaitPlace *place = candidate(search, waits, waiter);
         Habit *habit = &habits[search->lives->of_thread[waiter->thread]];
         const bool sleeps = waits->traits[waiter->stack] & STACK_SLEEPS;
         if (place && place->count * MOST_WAITS_A_SPAN >= habit->commonest && is_likelier(habit, place, sleeps))
@@ -171,7 +180,7 @@ static void infer(const SpanSearch *search, WorkWaits *waits)
         const uint32_t place = waits->place_of_stack[waiter->stack];
         waits->is_for_work[waiter - waiters->all.items] =
             waiter->state == STATE_BLOCKED && place != NONE &&
-            (waits->places.items[place].is_idle || (chosen && goes_with(waits, waiter, chosen)));
+            (waits->places.items[place].is_idle || (chosen && goes_with(search, waits, waiter, chosen)));
     }
 }
 
@@ -197,7 +206,7 @@ bool work_waits_find(const SpanSearch *search, const PatternList *idle_in, WorkW
 {
     const Profile *profile = search->profile;
     *waits = (WorkWaits){xcalloc(search->waiters->all.count + 1, sizeof(bool)), xcalloc(profile->stacks.count + 1, 1),
-                         .place_of_stack = indices_new(profile->stacks.count)};
+                         .place_of_stack = indices_new(profile->stacks.count), .short_lives = short_lives_find(search)};
     survey(search, waits);
     if (!idle_in->count)
         infer(search, waits);
@@ -217,6 +226,7 @@ void work_waits_free(WorkWaits *waits)
 {
     free(waits->is_for_work);
     free(waits->traits);
+    free(waits->short_lives);
     free(waits->place_of_stack);
     vec_free(&waits->places);
 }

@@ -1,7 +1,7 @@
 /* Which waits are for work, as opposed to those for a lock, a disk or another server within a piece of work. */
 #pragma once
 
-#include "model/query/spans/spans.h"
+#include "model/query/spans/short_lives.h"
 
 enum {
     STACK_IS_MARK = 1, /* it stands in for one that is not known */
@@ -20,6 +20,7 @@ typedef struct {
     uint32_t chain; /* its number */
     uint32_t depth; /* in frames; the most there is if its start is missing */
     uint64_t count, time;
+    uint64_t threads; /* that wait there */
     bool is_idle;     /* a runtime is known to wait for work there */
     bool is_for_work; /* in some thread */
     uint32_t name;    /* see work_waits_name */
@@ -30,6 +31,7 @@ typedef struct {
     uint8_t *traits;          /* for each stack of a wait or a waker */
     uint32_t *place_of_stack; /* for each stack of a blocked wait, unless it is a mark; else NONE */
     VEC(WaitPlace) places;
+    ShortLife *short_lives;
 } WorkWaits;
 
 /* With patterns, they are the blocked waits that have a match on their stacks. If false, nothing is to be freed. */

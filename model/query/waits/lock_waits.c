@@ -13,8 +13,10 @@ static const char *const lock_functions[] = {
     /* Java */
     "ObjectMonitor::enter", "ObjectMonitor::EnterI", "ObjectSynchronizer::enter", "monitorenter", "monitor_enter",
     "complete_monitor_locking", "ReentrantLock", "ReentrantReadWriteLock", "StampedLock",
+    /* HotSpot holds any thread here, for a pause or to sample it */
+    "SafepointSynchronize::block", "SR_handler",
     /* Python */
-    "rlock_acquire", "RLock_acquire",
+    "rlock_acquire", "RLock_acquire", "take_gil",
     /* PostgreSQL, whose locks are semaphores and latches */
     "ProcSleep", "LWLockAcquire", NULL};
 
