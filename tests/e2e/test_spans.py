@@ -420,6 +420,19 @@ class Slowest(SpanTest):
         arguments = self.open(self.serve(self.machine(), [usual + slow * (i % 100 == 7) for i in range(1000)]))
         self.assertIn("cause: commit;", self.succeed("report", "--slowest", 1, "--vs-rest", *arguments))
 
+    def test_the_cause_is_what_was_waited_for_and_not_the_means(self):
+        for means in "WaitEventSetWait WaitLatch ProcSleep", "pthread_cond_timedwait stripped":
+            machine = self.machine()
+            self.places = self.name_functions(machine, [*FUNCTIONS, *means.replace("stripped", "").split(), "lock_row"])
+            self.places["stripped"] = self.places["serve"] + 0x800
+            wait = f"{means} lock_row serve"
+            usual = [(3, "run", "parse serve"), (2, "block", wait)]
+            requests = [usual + [(1, "run", "lock_row serve")] * (i % 5 == 0) + [(90, "block", wait)] * (i % 100 == 7)
+                        for i in range(500)]
+            arguments = self.open(self.serve(machine, requests))
+            with self.subTest(means):
+                self.assertIn("cause: lock_row;", self.succeed("report", "--slowest", 1, "--vs-rest", *arguments))
+
     def test_a_preempted_span_says_so_and_where_it_ran(self):
         request = [(3, "run", "compress serve"), (20, "preempt", "parse serve")]
         self.assertIn("[preempted] compress < serve",

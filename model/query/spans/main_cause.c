@@ -19,23 +19,25 @@ static double strength_of(const Result *result, const Cost *cost)
     return cause_strength(&result->series, result->passed, cost);
 }
 
-static bool is_named(const Result *result, Key key)
+static const Function *function_of(const Result *result, Key key)
 {
-    return frame_function(result->profile, result->entries[key].frame)->is_named;
+    return frame_function(result->profile, result->entries[key].frame);
 }
 
-/* Of a chain of calls that only the slowest make, the outermost says best what they are about. */
+/* Of a chain of calls that only the slowest make, the outermost says best what they are about. A means of waiting says
+ * so little that a weaker caller is better. */
 static Key outermost_as_strong(const Result *result, Key key)
 {
-    const double least = 0.99 * strength_of(result, key_total(result, key));
+    const double strength = strength_of(result, key_total(result, key));
     SubtreeVec found = find_key(result, key, FEW_REPEATS);
     for (PathFrame at = witness_of_subtrees(result, subtrees_in(&found), ANY_LINE); at.path != NONE;
          at = path_next(&result->paths, at, TOWARDS_CALLERS)) {
         const Key caller = key_at(result, at);
+        const double part = is_runtime_function(function_of(result, key)->name) ? 0.5 : 0.99;
         if (key_is_marker(caller) || frame_is_made_up(result, at.frame) ||
-            strength_of(result, key_total(result, caller)) < least)
+            strength_of(result, key_total(result, caller)) < fmax(part * strength, least_strength))
             break;
-        key = is_named(result, caller) && is_cause(result, key_total(result, caller)) ? caller : key;
+        key = function_of(result, caller)->is_named && is_cause(result, key_total(result, caller)) ? caller : key;
     }
     vec_free(&found);
     return key;
@@ -50,7 +52,8 @@ void find_main_cause(Result *result)
         const Cost *self = key_self(result, key), *total = key_total(result, key);
         const bool is_by_total = is_cause(result, total);
         /* An address tells its reader nothing. */
-        const double own_strength = is_by_total ? strength_of(result, total) / (is_named(result, key) ? 1 : 2) : 0;
+        const double own_strength =
+            is_by_total ? strength_of(result, total) / (function_of(result, key)->is_named ? 1 : 2) : 0;
         if (own_strength > strength) {
             strongest = key;
             strength = own_strength;
@@ -63,11 +66,11 @@ void find_main_cause(Result *result)
     const double change = strongest == NONE ? 0 : cost_change(series, key_total(result, strongest));
     const bool has_own_cause = slowest_itself != NONE && is_cause(result, key_self(result, slowest_itself));
     if (strongest == NONE || (has_own_cause && own_change * nearly_all > change)) {
-        result->noise.main_cause = slowest_itself;
+        result->noise.main_cause = slowest_itself == NONE ? NONE : outermost_as_strong(result, slowest_itself);
         return;
     }
     result->noise.main_cause = outermost_as_strong(result, strongest);
-    result->noise.cause_is_spread = !has_own_cause || !is_named(result, slowest_itself) ||
+    result->noise.cause_is_spread = !has_own_cause || !function_of(result, slowest_itself)->is_named ||
                                     own_change < nearly_all * change ||
                                     strength_of(result, key_self(result, slowest_itself)) < strength / 2;
 }

@@ -23,6 +23,8 @@ static const char *const runtime_functions[] = {
     "ObjectMonitor::", "ObjectSynchronizer::", "Monitor::", "PosixSemaphore::", "InterpreterRuntime::monitor",
     "Runtime1::monitor", "Runtime1 stub", "SharedRuntime::monitor_", "SharedRuntime::complete_monitor_",
     "_complete_monitor_",
+    /* PostgreSQL and CPython */
+    "WaitEventSetWait", "WaitLatch", "PGSemaphoreLock", "ProcSleep", "PyCOND_",
     /* Java */
     "java.util.concurrent.", "jdk.internal.misc.Unsafe.", "sun.misc.Unsafe.", "sun.nio.", "java.io.", "java.net.",
     "java.lang.Thread.sleep", "java.lang.Thread.join", "java.lang.Object.wait", NULL};
@@ -73,7 +75,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 }
 
 /* A template's name, and a Java method's, starts with what it returns. */
-static bool is_runtime_function(const char *name)
+bool is_runtime_function(const char *name)
 {
     const char *after_type = name + strcspn(name, " <(");
     return starts_with_any(*after_type == ' ' && after_type > name ? after_type + 1 : name, runtime_functions);

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t level, frame;
 } FrameOfStack;
 
+/* Whether the name is of a runtime's own function, which says how a program waits but not for what. */
+bool is_runtime_function(const char *name);
+
 /* For each stack, in new memory; the leaf for those of no wait. NULL if cancelled. */
 FrameOfStack *wait_places_find(const Profile *profile, const IndexVec *wait_stacks, Cancel *cancel);
 
