@@ -460,7 +460,11 @@ class Slowest(SpanTest):
             machine.go_out(PID, i + (0.3 if i == 7 else 0.1), *self.stack("take_job serve"))
         machine.come_in(PID, 102)
         self.assertIn("100 us -> 300 us", self.succeed("report", "--span", 100.007, "--vs-rest", *self.open(machine)))
-        self.assertIn("the rows lack 300 us of running", self.warnings)
+        self.assertIn("the rows lack 100 us -> 300 us of running", self.warnings)
+        self.succeed("report", "--slowest", 1, "--vs-rest", *self.open(machine))
+        self.assertIn("the rows lack 100 us -> 200 us of running", self.warnings)
+        self.succeed("report", "--slowest", 1, "--event", "wall-time", *self.open(machine))
+        self.assertIn("the rows lack 400 us of running", self.warnings)
         diff = json.loads(self.succeed("report", "--json", "--span", 100.007, "--vs-rest", *self.open(machine)))
         for side, running in ("old", 0.1), ("new", 0.3):
             self.assertAlmostEqual((diff["whole"][side] + diff[side]["unsampled"]) / MS, running, delta=0.001)
@@ -486,6 +490,16 @@ class Slowest(SpanTest):
                          for _ in range(1 + int(chance.expovariate(0.7)))] for _ in range(1000)]
             rows = self.comparison(self.serve(self.machine(), requests))
             self.assertTrue(all(row["self"]["noise"] for row in rows), seed)
+
+    def test_few_samples_show_a_cause_that_has_nearly_all_of_them(self):
+        usual, slow = [(1, "block", "pthread_mutex_lock serve")], [(9, "block", "pthread_mutex_lock serve")]
+        for flushes, cause in (20, "flush"), (12, None):
+            sampled = [["flush"] * flushes + ["parse"] * (20 - flushes), ["flush"] * 8 + ["parse"] * 14]
+            requests = [waits + [(1, "run", f"{name} serve")] for waits, names in zip([slow, usual], sampled)
+                        for name in names]
+            arguments = self.open(self.serve(self.machine(), requests + [usual] * 158))
+            answer = self.succeed("report", "--json", "--slowest", 10, "--vs-rest", "--event", "cpu-clock", *arguments)
+            self.assertEqual(json.loads(answer)["cause"], cause)
 
     def test_a_sample_weighs_no_more_than_the_brief_span_that_it_made_slow(self):
         machine = self.machine()

@@ -205,9 +205,14 @@ static bool init_time(Filter *filter, Analysis *analysis, const Query *query, Er
     if (!time_choice_init(&filter->time, analysis, query, filter->event, filter_span_threads(filter), &filter->times,
                           error))
         return false;
-    if (filter->time.kept.unsampled && !shows_wakers(filter))
+    const TimeChoice *time = &filter->time;
+    if (time->batch_count && (time->kept.unsampled || time->rest.unsampled))
+        error_set(&filter->note, "the rows lack %.0f us -> %.0f us of running, as no sample fell into it",
+                  (double)time->rest.unsampled / 1e3 / (double)time->span_counts[SERIES_OLD],
+                  (double)time->kept.unsampled / 1e3 / (double)time->span_counts[SERIES_NEW]);
+    else if (time->kept.unsampled && !shows_wakers(filter))
         error_set(&filter->note, "the rows lack %.0f us of running, as no sample fell into it",
-                  (double)filter->time.kept.unsampled / 1e3);
+                  (double)time->kept.unsampled / 1e3);
     return true;
 }
 

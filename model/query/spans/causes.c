@@ -17,9 +17,14 @@ static Cost sum_batches(const SeriesList *series, const Cost *cost)
     return sum;
 }
 
+/* Where plain samples fall into brief spans, their weight says nothing of how far those are stretched. */
+static bool stretch_is_measured(const SeriesList *series, const Cost *whole)
+{
+    return series->has_waits || whole[SERIES_NEW].count * series->scales[SERIES_NEW] >= SAMPLES_OF_A_LONG_SPAN;
+}
+
 /* What some of the slowest would weigh for each unit of the rest's weight, if they were only stretched. They are that
- * `part` of the slowest, and cost `slow`. Where plain samples fall into brief spans, their weight says nothing of how
- * far. */
+ * `part` of the slowest, and cost `slow`. */
 static double stretch_by_chance(const SeriesList *series, const Cost *whole, const Cost *slow, double part)
 {
     /* A thread that sleeps through spans which cover all threads grows just as they do, however much that is. */
@@ -27,10 +32,8 @@ static double stretch_by_chance(const SeriesList *series, const Cost *whole, con
         return series->logged_time[SERIES_NEW] / series->logged_time[SERIES_OLD] * (double)slow->weight /
                fmax((double)sum_batches(series, whole).weight, 1);
     const double seen = (double)slow->weight / fmax((double)whole[SERIES_UNPREEMPTED_REST].weight, 1);
-    const bool is_measured =
-        series->has_waits || whole[SERIES_NEW].count * series->scales[SERIES_NEW] >= SAMPLES_OF_A_LONG_SPAN;
-    return is_measured ? fmin(seen, part * most_stretch * series->scales[SERIES_OLD] / series->scales[SERIES_NEW])
-                       : seen;
+    const double most = part * most_stretch * series->scales[SERIES_OLD] / series->scales[SERIES_NEW];
+    return stretch_is_measured(series, whole) ? fmin(seen, most) : seen;
 }
 
 static double change_without_preemption(const SeriesList *series, const Cost *cost)
@@ -72,7 +75,11 @@ bool cost_is_cause(const SeriesList *series, const Cost *whole, const Cost *cost
         return false;
     /* A row may be missing from the rest for lack of one sample. */
     const double one_more = all_rest->weight ? pow(all_rest->squares / (double)all_rest->weight, 2) : 0;
-    if (excess < least_deviations * sqrt(slow.squares + stretch * stretch * (rest->squares + one_more)))
+    /* If only shares are compared, a big row's chance is in the stretch too, and so cancels out. */
+    const double share = stretch_is_measured(series, whole)
+                             ? 0
+                             : percent_of(slow.weight + rest->weight, all_slow.weight + all_rest->weight) / 100;
+    if (excess < least_deviations * sqrt((1 - share) * (slow.squares + stretch * stretch * (rest->squares + one_more))))
         return false;
     const uint32_t batches = series->count - SERIES_FIRST_SPAN_BATCH;
     uint32_t agreeing = 0;
