@@ -248,6 +248,10 @@ class ShortLives(SpanTest):
             self.live(machine, OTHER + 30 + i, 20 + 50 * i, [(9, "run", "compress")], is_process=True)
         self.assertEqual(self.lengths(*self.open(machine)), [2] * 10)
 
+    def test_a_pool_is_not_short_lived_because_a_thread_starts_after_it(self):
+        machine = self.threads([[(590 - 50 * i, "block", "ask_backend")] for i in range(12)] + [self.WORK] * 2)
+        self.assertEqual([length for length in self.lengths(*self.open(machine)) if length > 2], [])
+
     def test_the_pauses_of_a_runtime_are_no_waits_for_work(self):
         for pause in "take_gil", "SR_handler":
             machine = self.machine()

@@ -1,14 +1,22 @@
 #include "model/query/spans/short_lives.h"
 
+#include "base/sort.h"
 #include "model/profile/events.h"
 
-enum { FEWEST_SIBLINGS = 10, MOST_PERCENT_OF_STARTS = 10 };
+enum { FEWEST_APART = 9 };
 
-/* The threads of one process, or the processes of one name, that start and end within the recording. */
+/* A life's start or end. */
 typedef struct {
-    Range starts;
-    uint32_t count;
-} Siblings;
+    uint64_t time;
+    uint32_t life;
+} LifeEdge;
+
+/* A thread's siblings are the threads of its process, or the processes of its name. */
+typedef struct {
+    uint32_t started, ended; /* so far, of the siblings of which it is the first */
+    uint32_t beside;         /* its siblings that lived at some time when it did, and itself */
+    uint32_t first_sibling;
+} Company;
 
 static Range recorded_time(const Profile *profile, const Thread *thread)
 {
@@ -39,31 +47,36 @@ static ShortLife *measure_lives(const SpanSearch *search)
     return all;
 }
 
+/* The threads of a pool, and a runtime's helpers, all live at once. Those for requests come and go. */
 ShortLife *short_lives_find(const SpanSearch *search)
 {
     const Profile *profile = search->profile;
     ShortLife *all = measure_lives(search);
-    AUTO_FREE Siblings *groups = xcalloc(search->lives->count + 1, sizeof *groups);
-    AUTO_FREE uint32_t *firsts = indices_new(search->lives->count + 1);
-    Map index = {0};
+    AUTO_FREE Company *companies = xcalloc(search->lives->count + 1, sizeof *companies);
+    VEC(LifeEdge) edges = {0};
+    Map firsts = {0};
     for (uint32_t i = 0; i < search->lives->count; i++) {
         const Thread *thread = &profile->threads.items[all[i].thread];
-        const Range time = all[i].time;
-        if (!time.start || time.end >= recorded_time(profile, thread).end)
-            continue;
-        firsts[i] = map_intern(&index, thread->pid == thread->tid ? (uintptr_t)thread->comm : (uint32_t)thread->pid,
-                               thread->run, i);
-        Siblings *group = &groups[firsts[i]];
-        *group = (Siblings){range_around(group->starts, (Range){time.start, time.start + 1}), group->count + 1};
+        const uint64_t kind = thread->pid == thread->tid ? (uintptr_t)thread->comm : (uint32_t)thread->pid;
+        const bool is_whole = all[i].time.start && all[i].time.end < recorded_time(profile, thread).end;
+        companies[i].first_sibling = is_whole ? map_intern(&firsts, kind, thread->run, i) : i;
+        if (is_whole) {
+            vec_push(&edges, (LifeEdge){all[i].time.start, i});
+            vec_push(&edges, (LifeEdge){all[i].time.end, i});
+        }
     }
-    /* A pool, or a runtime's helper, stays from the program's start until after the last of them has started. */
-    for (uint32_t i = 0; i < search->lives->count; i++) {
-        const Siblings group = firsts[i] == NONE ? (Siblings){0} : groups[firsts[i]];
-        if (group.count < FEWEST_SIBLINGS ||
-            (all[i].time.end >= group.starts.end &&
-             range_length(all[i].time) > range_length(group.starts) / 100 * MOST_PERCENT_OF_STARTS))
+    sort_by_leading_key(edges.items, edges.count, sizeof(LifeEdge));
+    vec_foreach (edge, &edges) {
+        Company *own = &companies[edge->life], *group = &companies[own->first_sibling];
+        const bool is_start = edge->time == all[edge->life].time.start;
+        own->beside += is_start ? -group->ended : group->started;
+        group->started += is_start;
+        group->ended += !is_start;
+    }
+    for (uint32_t i = 0; i < search->lives->count; i++)
+        if (companies[companies[i].first_sibling].started < companies[i].beside + FEWEST_APART)
             all[i] = (ShortLife){0};
-    }
-    map_free(&index);
+    vec_free(&edges);
+    map_free(&firsts);
     return all;
 }
