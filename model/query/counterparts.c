@@ -84,15 +84,6 @@ SourceLine counterpart_line(const Counterparts *counterparts, SourceLine line)
     return (SourceLine){dso == NONE ? NONE : source_add(new, source_path(old, line.source), dso), line.number};
 }
 
-uint32_t counterpart_sample(const Counterparts *counterparts, uint32_t sample)
-{
-    const Samples *old = &counterparts->old->profile->samples, *new = &counterparts->new->profile->samples;
-    if (sample >= old->count || !old->time[sample])
-        return sample;
-    uint64_t time = old->time[sample];
-    return (uint32_t)MIN(samples_before(new, time) + sample - samples_before(old, time), samples_before(new, time + 1));
-}
-
 static Key counterpart_key(const Counterparts *counterparts, PathFrame at)
 {
     return at.frame == NONE ? key_at(counterparts->old, at)

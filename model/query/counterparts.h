@@ -20,8 +20,6 @@ uint32_t counterpart_dso(const Counterparts *counterparts, uint32_t dso);
 /* If that very frame is gone, another of its function. */
 uint32_t counterpart_frame(const Counterparts *counterparts, uint32_t frame);
 SourceLine counterpart_line(const Counterparts *counterparts, SourceLine line);
-/* The sample, or else the first that is later. */
-uint32_t counterpart_sample(const Counterparts *counterparts, uint32_t sample);
 
 typedef enum {
     ROUTE_IGNORED,   /* only the function is sought, which is quick */

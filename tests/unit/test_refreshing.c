@@ -191,6 +191,34 @@ TEST(the_selection_stays_when_its_debug_information_comes_late)
     }
 }
 
+/* The row without its first column, whose seconds count from the window's start. */
+static char *selected_sample(Scene *scene)
+{
+    const char *row = strstr(session_screen(scene->session), "\n>") + strlen("\n>  0.000000");
+    return xprintf("%.*s", (int)strcspn(row, "\n"), row);
+}
+
+TEST(the_cursor_stays_on_its_sample_or_wait_while_the_window_moves)
+{
+    static const char *const events[] = {"cpu-clock", "off-cpu", "wall-time", "woken-by"};
+    for (size_t i = 0; i < ARRAY_LENGTH(events); i++) {
+        Scene scene = scene_new(0.2, 60);
+        AUTO_FREE char *keys = xprintf(": event=%s Enter 6 End PgUp", events[i]);
+        session_type(scene.session, keys);
+        const uint64_t start = scene.shown->profile->start_time;
+        for (int step = 0; step < 4; step++) {
+            AUTO_FREE char *before = selected_sample(&scene);
+            feed(&scene, 4);
+            refresh(&scene);
+            AUTO_FREE char *after = selected_sample(&scene);
+            assert_string_equal(after, before);
+            session_type(scene.session, "Up");
+        }
+        assert_true(scene.shown->profile->start_time > start);
+        scene_free(&scene);
+    }
+}
+
 static char *chosen_waiters(const Scene *scene)
 {
     App *app = scene->session->app;
@@ -308,4 +336,5 @@ RUN(CASE(waits_are_shown_once_they_come_even_after_a_key), CASE(costs_that_are_c
     CASE(every_key_works_while_the_window_moves_on_and_runs_empty),
     CASE(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back),
     CASE(the_selection_stays_when_its_debug_information_comes_late), CASE(the_wakers_stay_those_of_the_chosen_waits),
+    CASE(the_cursor_stays_on_its_sample_or_wait_while_the_window_moves),
     CASE(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh))

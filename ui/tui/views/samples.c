@@ -12,11 +12,19 @@
 
 enum { THREAD_WIDTH = 22, NARROW = 60, ROOMY = 110 };
 
+/* It outlasts a change of event, and a stream's next profile. */
+typedef struct {
+    uint64_t time;
+    uint32_t run, number; /* the number only tells apart samples of one time */
+    int32_t tid;
+    bool is_wait;
+} SamplePlace;
+
 typedef struct {
     View view;
     struct {
         bool has_sample, is_by_weight;
-        uint32_t sample; /* under the cursor */
+        SamplePlace sample; /* under the cursor */
     } state;
     IndexVec samples;
 } SamplesView;
@@ -50,22 +58,46 @@ static size_t row_of_sample(const SamplesView *self, uint32_t number)
     return 0;
 }
 
+static SamplePlace place_of(const Profile *profile, const PassingSamples *at)
+{
+    const Thread *thread = &profile->threads.items[at->sample.thread];
+    return (SamplePlace){at->sample.time, thread->run, at->number, thread->tid, at->sample.wait != NULL};
+}
+
+/* A wait starts ever later once the start of a stream's window has reached it. */
+static bool is_at_place(const Profile *profile, const PassingSamples *at, SamplePlace wanted)
+{
+    const SamplePlace place = place_of(profile, at);
+    return place.run == wanted.run && place.tid == wanted.tid && place.is_wait == wanted.is_wait &&
+           (place.time == wanted.time ||
+            (place.is_wait && place.time == profile->derived_time_range.start && place.time > wanted.time));
+}
+
+static bool is_after(SamplePlace a, SamplePlace b)
+{
+    return a.run != b.run ? a.run > b.run : a.time != b.time ? a.time > b.time : a.number > b.number;
+}
+
 /* It opens at the sample that it was left at, or else at the next. */
 static void open_samples(View *view)
 {
     SamplesView *self = (SamplesView *)view;
+    const SamplePlace left = self->state.sample;
     size_t start = SIZE_MAX, later = SIZE_MAX;
     foreach_passing (at, view->result) {
-        if (self->state.has_sample ? at.number == self->state.sample : at.sample.stack == view->selection.stack)
-            start = MIN(start, self->samples.count);
-        if (self->state.has_sample && at.number > self->state.sample)
-            later = MIN(later, self->samples.count);
+        if (!self->state.has_sample
+                ? start == SIZE_MAX && at.sample.stack == view->selection.stack
+                : is_at_place(view->profile, &at, left) && (start == SIZE_MAX || at.number == left.number))
+            start = self->samples.count;
+        if (self->state.has_sample && later == SIZE_MAX && is_after(place_of(view->profile, &at), left))
+            later = self->samples.count;
         vec_push(&self->samples, at.number);
     }
     view->list.count = self->samples.count;
     if (self->state.is_by_weight) {
+        const uint32_t number = self->state.has_sample && start != SIZE_MAX ? self->samples.items[start] : NONE;
         put_heaviest_first(self);
-        start = self->state.has_sample ? row_of_sample(self, self->state.sample) : 0;
+        start = row_of_sample(self, number);
     }
     list_jump(&view->list, start != SIZE_MAX ? start : later != SIZE_MAX ? later : 0);
 }
@@ -188,7 +220,7 @@ static void moved(View *view)
                        selection_find(&view->selection, view->result, &selected) && selected.path == at.path;
     view_select(view, is_selected ? view->selection : leaf);
     self->state.has_sample = true;
-    self->state.sample = self->samples.items[view->list.cursor];
+    self->state.sample = place_of(view->profile, &at);
     view->pointed.thread = at.sample.thread;
 }
 
@@ -247,19 +279,12 @@ static bool find(View *view, const RowSearch *search)
     return false;
 }
 
-static void renumber(void *bytes, const Counterparts *counterparts)
-{
-    STATE_OF(SamplesView) *state = bytes;
-    state->has_sample &= state->sample < counterparts->old->profile->sample_count;
-    state->sample = state->has_sample ? counterpart_sample(counterparts, state->sample) : 0;
-}
-
 /* The selection may be any frame of the sample's stack. */
 static void resume(View *view, const View *old)
 {
     const PassingSamples at = sample_at((SamplesView *)view, view->list.cursor);
     PathFrame selected;
-    if (at.sample.time != sample_at((const SamplesView *)old, old->list.cursor).sample.time ||
+    if (!is_at_place(view->profile, &at, ((const SamplesView *)old)->state.sample) ||
         !selection_find(&old->selection, old->result, &selected))
         return;
     PathFrames frames = {0};
@@ -290,6 +315,5 @@ const ViewType samples_view = {
     .moved = moved,
     .details = details,
     .find = find,
-    .renumber = renumber,
     .resume = resume,
 };
