@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/load/live/receiver.h"
+#include "model/load/sum/merge.h"
+#include "model/profile/archive.h"
 
 #include "tests/unit/support/streaming.h"
 
@@ -18,6 +20,7 @@ static void describe_stack(const Profile *profile, const Sample *sample, Buffer 
         const Location *location = stack_location(profile, stack, depth);
         buffer_printf(text, " | %" PRIx64 " %s", location->address + layout_bias(profile, sample->layout, depth),
                       profile->dsos.items[location->dso].name);
+        buffer_add(text, location->is_tail_call ? " tail" : "");
         for (uint32_t frame = location->first_frame; frame <= location_plain_frame(location); frame++)
             buffer_printf(text, " %s %s:%u", frame_function(profile, frame)->name,
                           frame_file(profile, frame) ? frame_file(profile, frame) : "",
@@ -412,6 +415,46 @@ TEST(until_it_is_looked_up_an_address_counts_for_its_function)
     streamer_free(streamer);
 }
 
+/* As the browser saves it, while only the addresses of its first part have been looked up. */
+static const Profile *saved_too_early(const Buffer *bytes, SearchOptions search)
+{
+    Streamer *streamer = streamer_new(search, 0);
+    streamer_add(streamer, bytes->items, bytes->count / 4, 0);
+    streamer_add(streamer, NULL, 0, 1);
+    streamer_look_up(streamer);
+    streamer_add(streamer, bytes->items + bytes->count / 4, bytes->count - bytes->count / 4, 0);
+    streamer_add(streamer, NULL, 0, 1);
+    Snapshot *snapshot = feeder_snapshot(streamer->feeder);
+    AUTO_BUFFER archive = {0};
+    archive_write(snapshot->profile, NULL, NULL, &archive);
+    snapshot_free(snapshot);
+    streamer_free(streamer);
+    return load_bytes(&archive, search);
+}
+
+TEST(a_run_keeps_its_lines_and_tail_calls_beside_a_stream_that_had_not_looked_them_up)
+{
+    SearchOptions search;
+    AUTO_BUFFER bytes = fixture_bytes("x86_64/perf.data", &search);
+    const Profile *whole = load_bytes(&bytes, search);
+    Merge *merge = merge_start(builder_reopen(saved_too_early(&bytes, search)), NULL);
+    AUTO_FREE uint32_t *events = indices_new(whole->events.count);
+    *events = 0;
+    merge_add(merge, whole, events, false, NULL);
+    const Profile *sum = merge_finish(merge, &search);
+    for (size_t row = 0; row < whole->samples.count; row++) {
+        const Sample alone = samples_get(&whole->samples, row),
+                     added = samples_get(&sum->samples, sum->samples.count - whole->samples.count + row);
+        AUTO_BUFFER wanted = {0};
+        AUTO_BUFFER got = {0};
+        describe_stack(whole, &alone, &wanted);
+        describe_stack(sum, &added, &got);
+        assert_string_equal(buffer_string(&got), buffer_string(&wanted));
+    }
+    profile_free(sum);
+    profile_free(whole);
+}
+
 TEST(a_reader_that_falls_behind_drops_only_samples_and_counts_them)
 {
     enum { SAMPLE_SIZE = 1 << 15, SAMPLES = LIMIT_STREAM_BACKLOG / SAMPLE_SIZE + 100 };
@@ -471,6 +514,7 @@ int main(void)
          CASE(a_wait_that_began_before_the_window_counts_as_far_as_it_lies_in_it),
          CASE(waits_that_are_followed_from_refresh_to_refresh_are_those_that_are_followed_anew),
          CASE(until_it_is_looked_up_an_address_counts_for_its_function),
+         CASE(a_run_keeps_its_lines_and_tail_calls_beside_a_stream_that_had_not_looked_them_up),
          CASE(a_reader_that_falls_behind_drops_only_samples_and_counts_them)},
                             asked[] = {CASE(a_recording_of_the_corpus_does_too)};
     return getenv("STREAM_CASE") ? cmocka_run_group_tests(asked, NULL, NULL)

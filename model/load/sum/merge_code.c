@@ -164,7 +164,8 @@ static SourceLine line_in_sum(const PartMerge *addition, SourceLine line)
     return (SourceLine){line.source == NONE ? NONE : addition->sources[line.source], line.number};
 }
 
-/* An address may mean other code in another run: that of a JIT, or of a kernel that was placed elsewhere. */
+/* An address may mean other code in another run: that of a JIT, or of a kernel that was placed elsewhere. And an
+ * archive of a stream has addresses that had not been looked up yet. */
 static uint32_t find_location(const PartMerge *addition, const Location *location)
 {
     uint32_t index =
@@ -172,18 +173,20 @@ static uint32_t find_location(const PartMerge *addition, const Location *locatio
     const Location *known = index == NONE ? NULL : &addition->sum->locations.items[index];
     if (!known || known->address != location->address || known->file_offset != location->file_offset ||
         known->start != location->start || known->end != location->end || known->frame_count != location->frame_count ||
-        !text_equal(known->symbol, location->symbol))
+        known->is_tail_call != location->is_tail_call || !text_equal(known->symbol, location->symbol))
         return NONE;
     /* One address of one binary has one line, though an earlier sum may have lined it up with another build's. */
     const Dso *dso = &addition->sum->dsos.items[known->dso];
-    bool may_differ_in_lines = (addition->sum->has & NEEDS_LINES) && (!dso->has_dwarf || dso_holds_generated_code(dso));
+    const bool has_fixed_lines = dso->has_dwarf && !dso_holds_generated_code(dso);
     for (uint32_t i = 0; i <= location->frame_count; i++) {
         const Frame *ours = frame_at(addition->sum, known->first_frame + i),
                     *theirs = frame_at(addition->part, location->first_frame + i);
+        const bool has_same_line = has_fixed_lines ? (ours->line.source == NONE) == (theirs->line.source == NONE)
+                                                   : source_line_equal(ours->line, line_in_sum(addition, theirs->line));
         if (!text_equal(ours->name, theirs->name) ||
             (!dso->has_file && !text_equal(addition->sum->functions.items[ours->function].static_in,
                                            addition->part->functions.items[theirs->function].static_in)) ||
-            (may_differ_in_lines && !source_line_equal(ours->line, line_in_sum(addition, theirs->line))))
+            ((addition->sum->has & NEEDS_LINES) && !has_same_line))
             return NONE;
     }
     return index;
