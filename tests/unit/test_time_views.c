@@ -345,6 +345,25 @@ TEST(a_threads_share_of_what_is_filtered_is_that_of_the_tree)
     }
 }
 
+TEST(the_row_of_truncated_stacks_has_a_timeline_of_just_their_samples)
+{
+    Session *session = session_new(random_profile(1, 300), 140, 24);
+    session_type(session, "o C Home");
+    assert_screen_has(session, ">       31.3 + [cut]");
+    const Result *result = session->app->result;
+    const Slices slices = session->app->panes.timeline.slices;
+    AUTO_FREE bool *has_sample = xcalloc(slices.count, sizeof(bool));
+    foreach_passing (at, result)
+        has_sample[slice_at(slices, at.sample.time)] |=
+            marker_key(result->paths.items[at.path].marker) == KEY_TRUNCATED;
+    const char *bar = strstr(strstr(session_screen(session), "when this row ran"), "| ") + strlen("| ");
+    for (uint32_t slice = 0; slice < slices.count; slice++) {
+        assert_int_equal(*bar != ' ' && *bar != '\n', has_sample[slice]);
+        bar += has_sample[slice] ? strlen("█") : *bar == ' ';
+    }
+    session_free(session);
+}
+
 TEST(the_screens)
 {
     Session *session = session_of(DEMO, 80, 24);
@@ -371,4 +390,5 @@ RUN(CASE(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
     CASE(the_chart_of_a_span_reaches_from_its_start_to_its_end),
     CASE(a_wait_is_drawn_only_as_far_as_the_filters_keep_it), CASE(a_search_finds_just_the_paths_that_have_a_key),
     CASE(a_search_zooms_in_until_its_match_has_a_box), CASE(samples_without_times_are_said_to_have_none),
-    CASE(a_threads_share_of_what_is_filtered_is_that_of_the_tree), CASE(the_screens))
+    CASE(a_threads_share_of_what_is_filtered_is_that_of_the_tree),
+    CASE(the_row_of_truncated_stacks_has_a_timeline_of_just_their_samples), CASE(the_screens))

@@ -67,6 +67,22 @@ TEST(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns)
     }
 }
 
+TEST(where_the_chart_has_no_sample_the_wakers_are_those_of_the_selected_function)
+{
+    Session *session = session_of(DEMO, 80, 24);
+    session_type(session, ":event=off-cpu Enter 8 ) ) ) )");
+    for (int column = 0; column < 200 && !strstr(session_screen(session), " no sample at "); column++)
+        session_type(session, "Right");
+    assert_screen_has(session, " no sample at ");
+    const Result *result = session->app->result;
+    const uint64_t total = key_total(result, result_key_for(result, session->app->view->selection.frame))->weight;
+    assert_in_range(total, 1, result->passed->weight - 1);
+    session_type(session, "W");
+    assert_string_equal(event_of(session), "woken-by");
+    assert_int_equal(session->app->result->passed->weight, total);
+    session_free(session);
+}
+
 TEST(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back)
 {
     static const char *const starts[] = {"/ await_item Enter W Tab", "T 0.3-1.1 Enter / await_item Enter W Tab",
@@ -216,6 +232,7 @@ TEST(the_screens)
 
 RUN(CASE(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event),
     CASE(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns),
+    CASE(where_the_chart_has_no_sample_the_wakers_are_those_of_the_selected_function),
     CASE(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back),
     CASE(backspace_returns_to_the_waits_after_the_places_that_were_visited_since),
     CASE(a_wait_spreads_over_its_span_and_loses_nothing),
