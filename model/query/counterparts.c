@@ -57,7 +57,7 @@ static uint32_t current_frame(const Profile *old, const Profile *new, uint32_t f
 
 uint32_t counterpart_frame(const Counterparts *counterparts, uint32_t frame)
 {
-    enum { SAME_LINE = 1, SAME_ADDRESS = 2, SAME_KIND = 4 };
+    enum { SAME_LINE = 1, SAME_ADDRESS = 2, SAME_KIND = 4, SAME_ORIGIN = 8 };
     const Profile *old = counterparts->old->profile, *new = counterparts->new->profile;
     if (frame >= old->frames.count)
         return NONE;
@@ -68,9 +68,11 @@ uint32_t counterpart_frame(const Counterparts *counterparts, uint32_t frame)
     for (uint32_t other =
              map_get(&counterparts->first_frames, function_identity(old, frame_at(old, frame)->function), 0);
          other != NONE; other = counterparts->next_frames[other]) {
-        int score = SAME_LINE * (frame_line(old, frame).number == frame_line(new, other).number) +
-                    SAME_ADDRESS * (frame_location(old, frame)->address == frame_location(new, other)->address) +
-                    SAME_KIND * (frame_is_plain(old, frame) == frame_is_plain(new, other));
+        int score =
+            SAME_LINE * (frame_line(old, frame).number == frame_line(new, other).number) +
+            SAME_ADDRESS * (frame_location(old, frame)->address == frame_location(new, other)->address) +
+            SAME_KIND * (frame_is_plain(old, frame) == frame_is_plain(new, other)) +
+            SAME_ORIGIN * (frame_is_made_up(counterparts->old, frame) == frame_is_made_up(counterparts->new, other));
         best = score > best_score ? other : best;
         best_score = MAX(best_score, score);
     }

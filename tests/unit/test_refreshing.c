@@ -74,10 +74,10 @@ static void press_any_key(Session *session, uint64_t *seed)
         browser_press(session->browser, binding->press);
 }
 
-static void assert_refresh_changes_nothing(Scene *scene)
+static void assert_refresh_changes_nothing(Scene *scene, bool compacts)
 {
     AUTO_FREE char *before = xstrdup(session_screen(scene->session));
-    if (!random_below(&scene->seed, 3))
+    if (compacts)
         feeder_compact(scene->streamer->feeder);
     refresh(scene);
     if (!text_equal(before, session_screen(scene->session)))
@@ -95,7 +95,7 @@ TEST(a_refresh_that_brings_nothing_new_changes_nothing_on_the_screen)
     uint64_t seed = 1;
     for (int step = 0; step < 600; step++) {
         session_type(scene.session, keys[random_below(&seed, ARRAY_LENGTH(keys))]);
-        assert_refresh_changes_nothing(&scene);
+        assert_refresh_changes_nothing(&scene, !random_below(&scene.seed, 3));
     }
     scene_free(&scene);
 }
@@ -107,6 +107,7 @@ TEST(of_several_rows_of_one_function_the_cursor_keeps_its_own)
         "3 o : group-by=file Enter Right",
         "/ write_clause Enter 2 Home", /* a caller that is a callee too */
         "B End Up Up I",
+        ": event=woken-by Enter B o / preempted Enter Enter", /* a split's root and a waker of one name */
         "B : group-by=dso Enter e End I",
         "/ write_phrase Enter 6 : group-by=dso Enter", /* a frame that is folded away once led to another sample's stack
                                                         */
@@ -115,7 +116,8 @@ TEST(of_several_rows_of_one_function_the_cursor_keeps_its_own)
         Scene scene = scene_new(0, 40);
         session_type(scene.session, ways[i]);
         for (int step = 0; step < 6; step++) {
-            assert_refresh_changes_nothing(&scene);
+            assert_refresh_changes_nothing(&scene, false);
+            assert_refresh_changes_nothing(&scene, true);
             session_type(scene.session, "Down");
         }
         scene_free(&scene);
@@ -258,6 +260,19 @@ TEST(the_wakers_stay_those_of_the_chosen_waits)
     scene_free(&scene);
 }
 
+TEST(the_way_from_the_wakers_to_the_waits_stays_when_the_window_has_run_empty)
+{
+    Scene scene = scene_new(0.1, 100);
+    session_type(scene.session, ": event=woken-by Enter");
+    for (int step = 0; step < 3; step++)
+        streamer_add(scene.streamer, NULL, 0, 1);
+    refresh(&scene);
+    assert_int_equal(scene.shown->profile->sample_count, 0);
+    session_type(scene.session, "W");
+    assert_screen_has(scene.session, "wall-time");
+    scene_free(&scene);
+}
+
 TEST(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh)
 {
     Scene scene = scene_new(0, 40);
@@ -337,4 +352,5 @@ RUN(CASE(waits_are_shown_once_they_come_even_after_a_key), CASE(costs_that_are_c
     CASE(the_selection_stays_on_its_function_in_every_view_and_on_the_way_back),
     CASE(the_selection_stays_when_its_debug_information_comes_late), CASE(the_wakers_stay_those_of_the_chosen_waits),
     CASE(the_cursor_stays_on_its_sample_or_wait_while_the_window_moves),
+    CASE(the_way_from_the_wakers_to_the_waits_stays_when_the_window_has_run_empty),
     CASE(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh))

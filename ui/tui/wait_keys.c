@@ -104,7 +104,9 @@ static void go_back_to_waits(App *app)
     if (!known) {
         before.query.events = before.query.ratio = NULL;
         before.query.sort = before.query.sort == SORT_RATIO ? SORT_SELF : before.query.sort;
-        query_take_event(&before.query, &profile->events.items[profile_wait_event(profile)]);
+        /* A stream's window may have no waits at all. */
+        const uint32_t wall_time = profile_event_derived_as(profile, DERIVED_WALL_TIME);
+        query_take_event(&before.query, &profile->events.items[wall_time == NONE ? *profile->wait_events : wall_time]);
     }
     app_set_query_at(app, &before.query, (Bookmark){&tree_view, .selection = before.selection});
 }
