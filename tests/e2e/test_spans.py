@@ -229,6 +229,13 @@ class ShortLives(SpanTest):
         self.succeed("archive", *self.open(machine), "-o", "all.cgb")
         self.assertEqual(self.spans("all.cgb"), self.spans(*self.open(machine)))
 
+    def test_the_time_of_threads_without_a_sample_is_not_given_to_those_with_one(self):
+        machine = self.threads([[(1, "run", "parse serve")]] * 2)
+        for i in range(10):
+            self.live(machine, OTHER + 10 + i, 70 + 2 * i, [], ends=False)
+            machine.exit(OTHER + 10 + i, 70.5 + 2 * i)
+        self.assertEqual(self.times(machine, "wall-time", "--slowest", 100), {"parse": 2, "[running, not sampled]": 5})
+
     def test_a_thread_for_each_connection_waits_for_its_later_requests(self):
         start, read = (1, "block", "pthread_mutex_lock"), (9, "block", "take_job serve")
         machine = self.threads([[start, *self.WORK, read, *self.WORK, read, (1, "run", "flush serve")]] * 10)
