@@ -221,7 +221,7 @@ void gzip_writer_finish(GzipWriter *writer, Buffer *output)
 
 void compress_zstd(const void *data, size_t size, Buffer *output)
 {
-    enum { LEVEL = 9 };
+    enum { LEVEL = 5 }; /* level 9 takes three times as long over an archive, and saves a tenth at most */
     size_t bound = ZSTD_compressBound(size);
     vec_reserve(output, bound);
     size_t written = ZSTD_compress(output->items + output->count, bound, data, size, LEVEL);

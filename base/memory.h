@@ -35,7 +35,7 @@ char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull))
 char *xprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* Asks for memory that is about to be read, so that its cache misses overlap. The range need not be valid. */
-static inline void prefetch(const void *base, size_t offset, size_t size)
+static inline __attribute__((always_inline)) void prefetch(const void *base, size_t offset, size_t size)
 {
     for (size_t at = 0; at < size; at += CACHE_LINE)
         __builtin_prefetch((const char *)base + offset + at);

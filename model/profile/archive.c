@@ -154,8 +154,8 @@ static void code_stacks(Coder *coder)
     uint32_t locations[LIMIT_STACK_DEPTH] = {0};
     StackBatch batch = {.draft = coder->draft};
     for (size_t i = 0, count = code_below(coder, profile->stacks.count, NONE); has_row(coder, i, count); i++) {
-        CallChain chain =
-            coder->output ? stack_chain(&profile->stacks.items[i], locations) : (CallChain){.locations = locations};
+        CallChain chain = coder->output ? stack_tree_chain_in_turn(&profile->stacks, i, locations)
+                                        : (CallChain){.locations = locations};
         BELOW(chain.end, END_KINDS);
         require(coder, BELOW(chain.depth, LIMIT_STACK_DEPTH + 1) > 0);
         BELOW(chain.inferred_from, chain.depth + 1ULL);

@@ -108,13 +108,11 @@ uint32_t stack_tree_add(StackTree *tree, const CallChain *chain)
     return find_or_append(tree, &descent);
 }
 
-enum { IN_STEP = 64 };
-
 /* As far as the tree reaches. Each fork costs three reads from anywhere in memory, and those of different chains can
  * wait together. */
 static void descend_in_step(const StackTree *tree, ChainLookup *descents, size_t count)
 {
-    ChainLookup *going[IN_STEP];
+    ChainLookup *going[STACKS_IN_STEP];
     for (size_t i = 0; i < count; i++)
         going[i] = &descents[i];
     while (count) {
@@ -140,9 +138,9 @@ void stack_tree_add_all(StackTree *tree, const CallChain *chains, size_t count, 
 {
     if (count && tree->forks.count < tree->count)
         index_forks(tree);
-    for (size_t first = 0; first < count; first += IN_STEP) {
-        ChainLookup descents[IN_STEP];
-        const size_t together = MIN(count - first, IN_STEP);
+    for (size_t first = 0; first < count; first += STACKS_IN_STEP) {
+        ChainLookup descents[STACKS_IN_STEP];
+        const size_t together = MIN(count - first, STACKS_IN_STEP);
         for (size_t i = 0; i < together; i++)
             start_descent(&descents[i], &chains[first + i]);
         descend_in_step(tree, descents, together);
@@ -262,6 +260,30 @@ CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH])
         locations[depth] = owner->own[level - owner->shared];
     }
     return (CallChain){locations, stack->depth, stack->depth - stack->inferred, stack->end};
+}
+
+void stacks_expect(const Stack **stacks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(stacks[i]);
+    for (size_t going = 0; count; count = going, going = 0) {
+        for (size_t i = 0; i < count; i++) {
+            const Stack *stack = stacks[i];
+            prefetch(stack->own, 0, 2 * (size_t)CACHE_LINE);
+            if (stack->shared)
+                __builtin_prefetch(stacks[going++] = stack - stack->to_parent);
+        }
+    }
+}
+
+CallChain stack_tree_chain_in_turn(const StackTree *tree, size_t number, uint32_t locations[LIMIT_STACK_DEPTH])
+{
+    const Stack *next[STACKS_IN_STEP];
+    const size_t count = number % STACKS_IN_STEP ? 0 : MIN(tree->count - number, STACKS_IN_STEP);
+    for (size_t i = 0; i < count; i++)
+        next[i] = &tree->items[number + i];
+    stacks_expect(next, count);
+    return stack_chain(&tree->items[number], locations);
 }
 
 static uint32_t shared_levels(const Stack *a, const Stack *b)

@@ -85,6 +85,13 @@ static inline void stack_copy_from(const Stack *stack, uint32_t level, uint32_t 
 
 CallChain stack_chain(const Stack *stack, uint32_t locations[LIMIT_STACK_DEPTH]);
 
+/* Out of depth-first order, reading a stack waits for memory at each fork. So many can wait together. */
+enum { STACKS_IN_STEP = 64 };
+/* Asks for the memory of them all. It uses the list up. */
+void stacks_expect(const Stack **stacks, size_t count);
+/* Like stack_chain, for a pass in the order of their numbers. */
+CallChain stack_tree_chain_in_turn(const StackTree *tree, size_t number, uint32_t locations[LIMIT_STACK_DEPTH]);
+
 /* Reads one stack of a tree after another, and of each only what differs from the last. */
 typedef struct {
     const Stack *stack;                    /* NULL at first */

@@ -1,6 +1,7 @@
 #include "ui/export/export.h"
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -39,8 +40,9 @@ void export_by_thread(const Result *result, ThreadPaths *list)
         uint32_t found = map_intern(&index, at.path, at.sample.thread, vec_next_index(list));
         if (found == list->count)
             vec_push(list, (ThreadPath){.thread = at.sample.thread, .path = at.path});
-        list->items[found].cost.weight += at.sample.weight;
-        list->items[found].cost.count++;
+        list->items[found].weight += at.sample.weight;
+        list->items[found].count++;
     }
     map_free(&index);
+    sort_by_leading_key(list->items, list->count, sizeof(ThreadPath));
 }

@@ -25,14 +25,14 @@ ExportWriter export_folded, export_pprof, export_speedscope, export_svg;
 
 /* What one thread spent on one path. */
 typedef struct {
-    uint32_t thread;
-    uint32_t path;
-    Cost cost;
+    uint64_t path; /* comes first, to be sorted by */
+    uint64_t weight;
+    uint32_t thread, count;
 } ThreadPath;
 
 typedef VEC(ThreadPath) ThreadPaths;
 
-/* In the order of their first samples. */
+/* In the order of their paths, which reads the tree from one end to the other. */
 void export_by_thread(const Result *result, ThreadPaths *list);
 
 static inline uint64_t export_value(const Cost *cost, WeightKind weight)

@@ -3,7 +3,6 @@
 #include "ui/export/export.h"
 
 #include "base/decimal.h"
-#include "base/sort.h"
 #include "base/text.h"
 #include "model/names/folded_name.h"
 #include "ui/text/script.h"
@@ -86,9 +85,9 @@ static void add_line(FoldedWriter *folding, const ThreadPath *spent, WeightKind 
 {
     const Result *result = folding->result;
     const Run *run = &result->profile->runs.items[result->profile->threads.items[spent->thread].run];
-    path_list(&result->paths, spent->path, &folding->frames);
+    path_list(&result->paths, (uint32_t)spent->path, &folding->frames);
     FoldedLine line = {arena_alloc(&folding->memory, (folding->frames.count + 1) * sizeof *line.fields), 0,
-                       export_value(&spent->cost, weight)};
+                       weight == WEIGHT_SAMPLES ? spent->count : spent->weight};
     if (!result->query.split_by && run_has(run, RUN_THREADS))
         line.fields[line.count++] = field_of_thread(folding, spent->thread);
     for (size_t depth = folding->frames.count; depth--;)
@@ -97,22 +96,13 @@ static void add_line(FoldedWriter *folding, const ThreadPath *spent, WeightKind 
     vec_push(&folding->lines, line);
 }
 
-/* In the order of their paths, which reads the tree from one end to the other. */
 static void gather_lines(FoldedWriter *folding, WeightKind weight)
 {
     ThreadPaths list = {0};
     export_by_thread(folding->result, &list);
-    AUTO_FREE struct {
-        uint64_t path, index;
-    } *order = xreallocarray(NULL, list.count, sizeof *order);
-    for (size_t i = 0; i < list.count; i++) {
-        order[i].path = list.items[i].path;
-        order[i].index = i;
-    }
-    sort_by_leading_key(order, list.count, sizeof *order);
     vec_reserve(&folding->lines, list.count);
-    for (size_t i = 0; i < list.count; i++)
-        add_line(folding, &list.items[order[i].index], weight);
+    vec_foreach (spent, &list)
+        add_line(folding, spent, weight);
     vec_free(&list);
 }
 

@@ -166,11 +166,11 @@ static void add_location_ids(Encoder *encoder, uint32_t path, Buffer *ids)
 }
 
 /* The format has only whole numbers, and none for what is unknown. */
-static uint64_t count_samples(const SeriesList *series, const Cost *cost)
+static uint64_t count_samples(const SeriesList *series, const ThreadPath *spent)
 {
     return series->values == VALUES_ARE_PERIODS ? 0
-           : series->values                     ? fixed_convert(cost->weight, series->items->decimals, 0)
-                                                : cost->count;
+           : series->values                     ? fixed_convert(spent->weight, series->items->decimals, 0)
+                                                : spent->count;
 }
 
 static uint32_t add_labels(Encoder *encoder, const Thread *thread, StackEnd end)
@@ -197,10 +197,10 @@ static void put_sample(Encoder *encoder, const ThreadPath *spent)
 {
     const Result *result = encoder->result;
     Buffer *sample = &encoder->sample, *part = &encoder->part;
-    add_location_ids(encoder, spent->path, part);
+    add_location_ids(encoder, (uint32_t)spent->path, part);
     put_part(sample, SAMPLE_LOCATIONS, part);
-    buffer_add_varint(part, count_samples(&result->series, &spent->cost));
-    buffer_add_varint(part, spent->cost.weight);
+    buffer_add_varint(part, count_samples(&result->series, spent));
+    buffer_add_varint(part, spent->weight);
     put_part(sample, SAMPLE_VALUES, part);
     const StackEnd end = result->paths.items[spent->path].end;
     uint32_t labels = map_get(&encoder->labels_of_thread, spent->thread, end);

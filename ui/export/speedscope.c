@@ -26,6 +26,7 @@ typedef struct {
     FrameNumber *numbers; /* two for each key: the second is for inferred frames */
     uint32_t frame_count;
     Buffer frames;
+    IndexVec samples; /* thread by thread */
 } Writer;
 
 static FrameNumber add_frame(Writer *writer, Key key, bool is_inferred)
@@ -69,10 +70,9 @@ static void write_stack(Writer *writer, const PathFrames *frames)
 }
 
 /* Neighbouring samples with one stack become one. */
-static void write_thread(Writer *writer, const ThreadSample *members, size_t count)
+static void write_thread(Writer *writer, const Thread *thread, Range samples)
 {
     const Profile *profile = writer->result->profile;
-    const Thread *thread = &profile->threads.items[members->thread];
     Buffer *text = &writer->output->text;
     AUTO_BUFFER name = {0};
     const Run *run = &profile->runs.items[thread->run];
@@ -91,8 +91,8 @@ static void write_thread(Writer *writer, const ThreadSample *members, size_t cou
     PathFrames frames = {0};
     uint32_t previous = NONE;
     uint64_t total = 0;
-    for (size_t i = 0; i < count && output_drain(writer->output); i++) {
-        const PassingSamples at = passing_at(writer->result, (uint32_t)members[i].sample);
+    for (size_t i = samples.start; i < samples.end && output_drain(writer->output); i++) {
+        const PassingSamples at = passing_in_turn(writer->result, &writer->samples, i);
         const uint32_t path = at.path;
         if (path != previous) {
             buffer_add(text, previous == NONE ? "[" : ",[");
@@ -127,6 +127,8 @@ void export_speedscope(const Result *result, WeightKind weight, Output *output)
 
     AUTO_FREE FrameNumber *numbers = xcalloc(2 * (size_t)result->key_count, sizeof *numbers);
     Writer writer = {result, weight, output, .numbers = numbers};
+    vec_foreach (member, &members)
+        vec_push(&writer.samples, (uint32_t)member->sample);
     Buffer *text = &output->text;
     buffer_add(
         text,
@@ -136,9 +138,10 @@ void export_speedscope(const Result *result, WeightKind weight, Output *output)
     for (size_t first = 0, end; first < members.count; first = end) {
         end = vec_count_up_to(&members, thread, members.items[first].thread);
         buffer_add(text, first ? ",\n" : "");
-        write_thread(&writer, members.items + first, end - first);
+        write_thread(&writer, &result->profile->threads.items[members.items[first].thread], (Range){first, end});
     }
     buffer_printf(text, "],\"shared\":{\"frames\":[\n%s]}}\n", buffer_string(&writer.frames));
     vec_free(&members);
+    vec_free(&writer.samples);
     vec_free(&writer.frames);
 }

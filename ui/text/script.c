@@ -10,6 +10,7 @@
 /* All of a frame's text but its runtime address is the same in every sample, so it is made once. */
 typedef struct {
     size_t start, length;
+    uint64_t address; /* of a frame, before any bias */
 } Snippet;
 
 /* One thread's. */
@@ -18,11 +19,13 @@ typedef struct {
     const Result *result;
     const Profile *profile;
     const Options *options;
+    AddressKind address;
     const IndexVec *samples;
-    Snippet *snippets, *thread_snippets;
+    Snippet *snippets;        /* two for each frame: the second is for an inferred one */
+    Snippet *thread_snippets; /* two for each: the second is for a sample on one line */
     Buffer snippet_text;
     PathFrames frames; /* of the sample */
-    WordVec addresses; /* of those */
+    uint32_t depth;    /* of its stack */
 } Printer;
 
 static const char *event_name(const Printer *printer, const Sample *sample)
@@ -53,7 +56,7 @@ void add_thread_name(const Thread *thread, Buffer *text)
         buffer_printf(text, ":%" PRId32, thread->tid);
 }
 
-static void make_text_snippet(const Printer *printer, uint32_t index, Buffer *text)
+static void make_text_snippet(const Printer *printer, uint32_t index, bool is_inferred, Buffer *text)
 {
     const Profile *profile = printer->profile;
     const Frame *frame = frame_at(profile, index);
@@ -65,10 +68,16 @@ static void make_text_snippet(const Printer *printer, uint32_t index, Buffer *te
         buffer_printf(text, "+0x%" PRIx64, location->address - location->start);
     buffer_add(text, " (");
     buffer_add_safe(text, frame->is_inlined ? "inlined" : dso->path);
-    buffer_add(text, ")");
+    buffer_add(text, is_inferred ? ") (inferred)\n" : ")\n");
+    if (!printer->options->srcline)
+        return;
+    const char *file = file_of_address(profile, index);
+    buffer_add(text, "  ");
+    buffer_add_safe(text, file ? file : "??");
+    buffer_printf(text, ":%" PRIu32 "\n", frame_costly_line(profile, index));
 }
 
-static void make_json_snippet(const Printer *printer, uint32_t index, Buffer *text)
+static void make_json_snippet(const Printer *printer, uint32_t index, bool is_inferred, Buffer *text)
 {
     const Profile *profile = printer->profile;
     const Frame *frame = frame_at(profile, index);
@@ -88,37 +97,37 @@ static void make_json_snippet(const Printer *printer, uint32_t index, Buffer *te
     json_add_string(text, file);
     buffer_printf(text, file ? ",\"line\":%" PRIu32 : ",\"line\":null", frame_line(profile, index).number);
     buffer_add(text, location->is_tail_call ? ",\"tail_call\":true" : "");
+    buffer_add(text, is_inferred ? ",\"inferred\":true}" : "}");
 }
 
-static void add_snippet(Printer *printer, uint32_t frame, Buffer *text)
+static Snippet make_snippet(Printer *printer, uint32_t frame, bool is_inferred)
 {
-    Snippet *snippet = &printer->snippets[frame];
-    if (!snippet->length) {
-        snippet->start = printer->snippet_text.count;
-        (printer->options->json ? make_json_snippet : make_text_snippet)(printer, frame, &printer->snippet_text);
-        snippet->length = printer->snippet_text.count - snippet->start;
-    }
+    const Location *location = frame_location(printer->profile, frame);
+    const size_t start = printer->snippet_text.count;
+    (printer->options->json ? make_json_snippet : make_text_snippet)(printer, frame, is_inferred,
+                                                                     &printer->snippet_text);
+    const bool is_offset =
+        printer->address != ADDRESS_RUNTIME && (printer->address != ADDRESS_ELF || location_is_in_padding(location));
+    return (Snippet){start, printer->snippet_text.count - start, is_offset ? location->file_offset : location->address};
+}
+
+static inline Snippet *snippet_at(const Printer *printer, PathFrame at)
+{
+    return &printer->snippets[2 * (size_t)at.frame + path_frame_is_inferred(&printer->result->paths, at)];
+}
+
+static void add_frame(Printer *printer, const Sample *sample, size_t index, Buffer *text)
+{
+    const PathFrame at = printer->frames.items[index];
+    Snippet *snippet = snippet_at(printer, at);
+    if (!snippet->length)
+        *snippet = make_snippet(printer, at.frame, path_frame_is_inferred(&printer->result->paths, at));
+    const uint64_t bias =
+        printer->address != ADDRESS_RUNTIME || frame_is_made_up(printer->result, at.frame)
+            ? 0
+            : layout_bias(printer->profile, sample->layout, printer->depth - 1 - position_level(at.position));
+    buffer_add_hex(text, snippet->address + bias, printer->options->json ? 0 : 16);
     vec_append(text, printer->snippet_text.items + snippet->start, snippet->length);
-}
-
-static void find_addresses(Printer *printer, const Sample *sample)
-{
-    const Profile *profile = printer->profile;
-    AddressKind kind = printer->options->json ? ADDRESS_RUNTIME : printer->options->address;
-    printer->addresses.count = 0;
-    vec_foreach (at, &printer->frames) {
-        uint32_t frame = at->frame;
-        if (frame_is_made_up(printer->result, frame)) {
-            vec_push(&printer->addresses, 0);
-            continue;
-        }
-        const Location *found = frame_location(profile, frame);
-        uint32_t depth = path_stack(printer->result, at->path)->depth - 1 - position_level(at->position); /* unfolded */
-        vec_push(&printer->addresses, kind == ADDRESS_RUNTIME
-                                          ? found->address + layout_bias(profile, sample->layout, depth)
-                                      : kind == ADDRESS_ELF && !location_is_in_padding(found) ? found->address
-                                                                                              : found->file_offset);
-    }
 }
 
 static void add_json_value(const EventField *field, Cursor bytes, Buffer *text)
@@ -174,11 +183,7 @@ static void add_json_sample(Printer *printer, const Sample *sample, Buffer *text
                   stack_end_name(printer->result->paths.items[printer->frames.items->path].end));
     for (size_t index = 0; index < printer->frames.count; index++) {
         buffer_add(text, index ? ",{\"address\":\"0x" : "{\"address\":\"0x");
-        buffer_add_hex(text, printer->addresses.items[index], 0);
-        add_snippet(printer, printer->frames.items[index].frame, text);
-        buffer_add(text, !path_frame_is_inferred(&printer->result->paths, printer->frames.items[index])
-                             ? "}"
-                             : ",\"inferred\":true}");
+        add_frame(printer, sample, index, text);
     }
     buffer_add(text, "]");
     const RawData *data = sample_raw_data(printer->profile, sample);
@@ -219,24 +224,6 @@ static void add_text_heading(Printer *printer, const Sample *sample, bool is_one
     buffer_add(text, is_one_line ? ": " : ": \n");
 }
 
-static void add_text_frame(Printer *printer, size_t index, Buffer *text)
-{
-    uint32_t frame = printer->frames.items[index].frame;
-    buffer_add_hex(text, printer->addresses.items[index], 16);
-    add_snippet(printer, frame, text);
-    buffer_add(text,
-               !path_frame_is_inferred(&printer->result->paths, printer->frames.items[index]) ? "\n" : " (inferred)\n");
-    if (!printer->options->srcline)
-        return;
-    const char *file = file_of_address(printer->profile, frame);
-    buffer_add(text, "  ");
-    buffer_add_safe(text, file ? file : "??");
-    buffer_add(text, ":");
-    buffer_add_decimal(
-        text, frame_at(printer->profile, frame)->line_is_from_name ? 0 : frame_line(printer->profile, frame).number, 0);
-    buffer_add(text, "\n");
-}
-
 /* As in perf, a sample with no call graph takes one line, and so has no room for inline frames. */
 static void add_text_sample(Printer *printer, const Sample *sample, Buffer *text)
 {
@@ -245,26 +232,30 @@ static void add_text_sample(Printer *printer, const Sample *sample, Buffer *text
     add_text_heading(printer, sample, is_one_line, text);
     if (is_one_line) {
         buffer_add(text, " ");
-        add_text_frame(printer, printer->frames.count - 1, text);
+        add_frame(printer, sample, printer->frames.count - 1, text);
         return;
     }
     for (size_t i = 0; i < printer->frames.count; i++) {
         vec_push(text, '\t');
-        add_text_frame(printer, printer->result->query.order == ORDER_CALLEE ? i : printer->frames.count - 1 - i, text);
+        add_frame(printer, sample, printer->result->query.order == ORDER_CALLEE ? i : printer->frames.count - 1 - i,
+                  text);
     }
     buffer_add(text, "\n");
 }
 
-enum { PART_SAMPLES = 256, MOST_PRINTERS = 4 };
+/* Even with long names, a part is then short enough to be finished before its turn. */
+enum { PART_SAMPLES = STACKS_IN_STEP, MOST_PRINTERS = 4 };
 
 static void print_part(void *context, OutputPart *part, size_t worker)
 {
     Printer *printer = (Printer *)context + worker;
     size_t first = part->index * PART_SAMPLES, end = MIN(first + PART_SAMPLES, printer->samples->count);
     for (size_t i = first; i < end && output_part_drain(part); i++) {
-        PassingSamples at = passing_at(printer->result, printer->samples->items[i]);
+        PassingSamples at = passing_in_turn(printer->result, printer->samples, i);
         path_list(&printer->result->paths, at.path, &printer->frames);
-        find_addresses(printer, &at.sample);
+        vec_foreach (frame, &printer->frames)
+            __builtin_prefetch(snippet_at(printer, *frame));
+        printer->depth = path_stack(printer->result, at.path)->depth;
         at.sample.event = at.sample.wait ? (uint16_t)printer->result->filter.event : at.sample.event;
         (printer->options->json ? add_json_sample : add_text_sample)(printer, &at.sample, &part->text);
     }
@@ -283,8 +274,9 @@ void script_print(const Result *result, const Options *options, Output *output)
         printers[i] = (Printer){.result = result,
                                 .profile = profile,
                                 .options = options,
+                                .address = options->json ? ADDRESS_RUNTIME : options->address,
                                 .samples = &samples,
-                                .snippets = xcalloc(profile->frames.count, sizeof(Snippet)),
+                                .snippets = xcalloc(2 * profile->frames.count, sizeof(Snippet)),
                                 .thread_snippets = xcalloc(2 * profile->threads.count, sizeof(Snippet))};
     output_in_parts(output, count, (samples.count + PART_SAMPLES - 1) / PART_SAMPLES, print_part, printers);
     vec_free(&samples);
@@ -293,6 +285,5 @@ void script_print(const Result *result, const Options *options, Output *output)
         free(printers[i].thread_snippets);
         vec_free(&printers[i].snippet_text);
         vec_free(&printers[i].frames);
-        vec_free(&printers[i].addresses);
     }
 }

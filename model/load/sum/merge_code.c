@@ -236,8 +236,8 @@ static uint32_t *add_stacks(const PartMerge *addition)
 {
     StackBatch batch = {.draft = addition->merge->draft};
     uint32_t locations[LIMIT_STACK_DEPTH];
-    vec_foreach (stack, &addition->part->stacks) {
-        const CallChain chain = stack_chain(stack, locations);
+    for (size_t stack = 0; stack < addition->part->stacks.count; stack++) {
+        const CallChain chain = stack_tree_chain_in_turn(&addition->part->stacks, stack, locations);
         for (uint32_t i = 0; i < chain.depth; i++)
             locations[i] = addition->locations[locations[i]];
         stack_batch_add(&batch, chain);

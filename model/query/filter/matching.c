@@ -129,7 +129,7 @@ bool match_stacks(Labels *labels, const char *pattern, bool *matches, PatternErr
         location_matches[frame_at(profile, frame)->location] |= frame_matches[frame];
     for (size_t i = 0; i < profile->stacks.count && !is_cancelled(labels->cancel); i++) {
         uint32_t locations[LIMIT_STACK_DEPTH];
-        const CallChain chain = stack_chain(&profile->stacks.items[i], locations);
+        const CallChain chain = stack_tree_chain_in_turn(&profile->stacks, i, locations);
         for (uint32_t depth = 0; depth < chain.depth && !matches[i]; depth++)
             matches[i] = location_matches[locations[depth]];
     }

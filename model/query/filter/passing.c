@@ -67,3 +67,16 @@ PassingSamples passing_at(const Result *result, uint32_t number)
     move_to(&at, number);
     return at;
 }
+
+PassingSamples passing_in_turn(const Result *result, const IndexVec *numbers, size_t index)
+{
+    const size_t count = index % STACKS_IN_STEP ? 0 : MIN(numbers->count - index, STACKS_IN_STEP);
+    const Path *paths[STACKS_IN_STEP];
+    const Stack *stacks[STACKS_IN_STEP];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(paths[i] = &result->paths.items[passing_at(result, numbers->items[index + i]).path]);
+    for (size_t i = 0; i < count; i++)
+        stacks[i] = paths[i]->stack;
+    stacks_expect(stacks, count);
+    return passing_at(result, numbers->items[index]);
+}

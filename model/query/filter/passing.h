@@ -19,5 +19,7 @@ PassingSamples passing_near(const Result *result, Range time);
 bool passing_next(PassingSamples *at);
 /* Just that one. Its path is NONE if it does not pass. */
 PassingSamples passing_at(const Result *result, uint32_t number);
+/* The same for one after another of a list of those that pass. It asks ahead for the memory of their paths. */
+PassingSamples passing_in_turn(const Result *result, const IndexVec *numbers, size_t index);
 
 #define foreach_passing(at, result) for (PassingSamples(at) = passing_start(result); passing_next(&(at));)

@@ -47,13 +47,11 @@ SubtreeVec subtrees_far_ends(Subtrees nested, Direction direction)
     return found;
 }
 
-enum { IN_STEP = 64 };
-
 /* The paths of a subtree have all its callers in common, and subtrees that meet in a caller become one. Each loop asks
  * for the memory that the next will read. */
 static void find_callers(const PathTable *paths, const Subtree *from, size_t count, SubtreeVec *found)
 {
-    const Stack *owners[IN_STEP];
+    const Stack *owners[STACKS_IN_STEP];
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(owners[i] = from[i].owner ? from[i].owner : paths->items[from[i].at.path].stack);
     for (size_t i = 0; i < count; i++) {
@@ -94,9 +92,9 @@ static void find_callees(const PathTable *paths, const Subtree *from, size_t cou
 void subtrees_next(const PathTable *paths, Subtrees from, Direction direction, SubtreeVec *found)
 {
     vec_reserve(found, from.count);
-    for (size_t first = 0; first < from.count; first += IN_STEP)
+    for (size_t first = 0; first < from.count; first += STACKS_IN_STEP)
         (direction == TOWARDS_CALLERS ? find_callers : find_callees)(paths, from.items + first,
-                                                                     MIN(from.count - first, IN_STEP), found);
+                                                                     MIN(from.count - first, STACKS_IN_STEP), found);
 }
 
 bool *subtrees_mark_paths(const PathTable *paths, Subtrees subtrees)
