@@ -175,17 +175,13 @@ TrailerPlaces events_trailer_places(const Events *events, Cursor body)
         uint32_t event = events_find_id(events, trailer_field(body, 8, 0));
         type = event == NONE ? type : events->attrs.items[event].sample_type | SAMPLE_IDENTIFIER;
     }
-    TrailerPlaces places = {0};
-    uint8_t unread, size = 0;
-    const struct {
-        uint64_t bit;
-        uint8_t *place;
-    } backwards[] = {{SAMPLE_IDENTIFIER, &places.id}, {SAMPLE_CPU, &places.cpu},   {SAMPLE_STREAM_ID, &unread},
-                     {SAMPLE_ID, &places.id},         {SAMPLE_TIME, &places.time}, {SAMPLE_TID, &places.task}};
-    for (size_t i = 0; i < ARRAY_LENGTH(backwards); i++)
-        if (type & backwards[i].bit)
-            *backwards[i].place = size = (uint8_t)(size + 8);
-    return size <= cursor_left(&body) ? places : (TrailerPlaces){0};
+    const size_t identifier = field_bytes(type, SAMPLE_IDENTIFIER), cpu = identifier + field_bytes(type, SAMPLE_CPU),
+                 id = cpu + field_bytes(type, SAMPLE_STREAM_ID) + field_bytes(type, SAMPLE_ID),
+                 time = id + field_bytes(type, SAMPLE_TIME), task = time + field_bytes(type, SAMPLE_TID);
+    if (task > cursor_left(&body))
+        return (TrailerPlaces){0};
+    return (TrailerPlaces){(uint8_t)(type & SAMPLE_ID ? id : identifier), (uint8_t)(type & SAMPLE_CPU ? cpu : 0),
+                           (uint8_t)(type & SAMPLE_TIME ? time : 0), (uint8_t)(type & SAMPLE_TID ? task : 0)};
 }
 
 uint64_t events_trailer_time(const Events *events, Cursor body)

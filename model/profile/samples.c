@@ -16,15 +16,20 @@ void samples_reserve(Samples *samples, size_t more)
     SAMPLE_COLUMNS(GROW, GROW_IF_THERE)
 }
 
+#define FILL(name, Type, usual, first, end)                                                                            \
+    for (size_t other = first; other < (end); other++)                                                                 \
+        samples->name[other] = usual;
+#define ADD_COLUMN(name, Type, usual)                                                                                  \
+    {                                                                                                                  \
+        GROW(name, Type, usual) FILL(name, Type, usual, 0, samples->count)                                             \
+    }
+
 void samples_set(Samples *samples, size_t row, const Sample *sample)
 {
 #define SET(name, Type, usual) samples->name[row] = sample->name;
 #define SET_IF_UNUSUAL(name, Type, usual)                                                                              \
-    if (!samples->name && sample->name != (usual)) {                                                                   \
-        GROW(name, Type, usual)                                                                                        \
-        for (size_t other = 0; other < samples->count; other++)                                                        \
-            samples->name[other] = usual;                                                                              \
-    }                                                                                                                  \
+    if (!samples->name && sample->name != (usual))                                                                     \
+        ADD_COLUMN(name, Type, usual)                                                                                  \
     if (samples->name)                                                                                                 \
     SET(name, Type, usual)
     SAMPLE_COLUMNS(SET, SET_IF_UNUSUAL)
@@ -40,10 +45,15 @@ void samples_add(Samples *samples, const Sample *sample)
 void samples_add_all(Samples *samples, const Samples *more)
 {
     samples_reserve(samples, more->count);
-    for (size_t row = 0; row < more->count; row++) {
-        const Sample sample = samples_get(more, row);
-        samples_add(samples, &sample);
-    }
+#define APPEND(name, Type, usual)                                                                                      \
+    if (more->name && !samples->name)                                                                                  \
+        ADD_COLUMN(name, Type, usual)                                                                                  \
+    if (more->name)                                                                                                    \
+        memcpy(samples->name + samples->count, more->name, more->count * sizeof(Type));                                \
+    else if (samples->name)                                                                                            \
+    FILL(name, Type, usual, samples->count, samples->count + more->count)
+    SAMPLE_COLUMNS(APPEND, APPEND)
+    samples->count += more->count;
 }
 
 void samples_free(Samples *samples)

@@ -451,6 +451,7 @@ Snapshot *feeder_snapshot(Feeder *feeder)
     Snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     snapshot->profile = store_snapshot(store, &snapshot->binaries);
     snapshot->generation = store->generation;
+    snapshot->waits = store->waits;
     feeder->has_news = false;
     feeder->shown_losses = losses(feeder);
     return snapshot;

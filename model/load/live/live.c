@@ -16,8 +16,9 @@
 static const double first_tick = 0.05, usual_tick = 0.25, refresh_seconds = 1;
 /* How long a refresh waits for inline frames and lines, and an empty screen for the first rows. */
 static const double patience_for_names = 0.15, patience_for_samples = 0.5;
-/* A snapshot that takes long, of which the browser then makes as much work again, comes less often. */
-static const double share_for_snapshots = 0.02;
+/* Snapshots that take long come less often. Beyond their budget, they may cost this part of what reading the new
+ * records did, as the browser then makes about as much work of them again. */
+static const double part_for_snapshots = 0.5;
 
 struct Live {
     const LiveSource *source;
@@ -35,7 +36,7 @@ struct Live {
     AddressLookup *lookup; /* that is being run */
     pthread_t lookup_thread;
     double lookup_cost;
-    CpuBudget for_lookups;
+    CpuBudget for_lookups, for_snapshots;
     bool has_new_names, has_shown, has_shown_samples;
     double next_refresh;
 };
@@ -114,7 +115,7 @@ static bool is_time_to_refresh(Live *live, double seconds)
 {
     if (!feeder_knows_events(live->feeder))
         live->next_refresh = seconds + patience_for_samples;
-    return !live->is_paused &&
+    return !live->is_paused && cpu_budget_is_left(&live->for_snapshots, seconds) &&
            (seconds >= live->next_refresh || (!live->has_shown_samples && feeder_has_samples(live->feeder)));
 }
 
@@ -127,8 +128,8 @@ static void refresh(Live *live, double seconds)
         return;
     double before = thread_cpu_seconds();
     publish(live, feeder_snapshot(live->feeder));
-    double cost = live->has_shown_samples ? thread_cpu_seconds() - before : 0;
-    live->next_refresh = seconds + MAX(refresh_seconds, cost / share_for_snapshots);
+    live->for_snapshots.spent += live->has_shown_samples ? thread_cpu_seconds() - before : 0;
+    live->next_refresh = seconds + refresh_seconds;
     live->has_shown = true;
     live->has_shown_samples |= feeder_has_samples(live->feeder);
     live->has_new_names = false;
@@ -196,8 +197,10 @@ static Snapshot *follow(Live *live, Delivery *delivery)
             return last;
         }
         Error error;
+        const double before = thread_cpu_seconds();
         if (!feeder_feed(live->feeder, delivery, monotonic_seconds(), false, &error))
             return failure(live, &error);
+        live->for_snapshots.spent -= part_for_snapshots * (thread_cpu_seconds() - before);
         double seconds = monotonic_seconds();
         if (is_time_to_refresh(live, seconds))
             refresh(live, seconds);
@@ -254,8 +257,12 @@ Live *live_start(const LiveSource *source, const LoadOptions *options, Error *er
         return NULL;
     }
     Live *live = xmalloc(sizeof *live);
-    *live = (Live){source, *options, .news_fd = news_fd, .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .for_lookups = {.share = 0.015, .most = 0.5}};
+    *live = (Live){source,
+                   *options,
+                   .news_fd = news_fd,
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .for_lookups = {.share = 0.015, .most = 0.5},
+                   .for_snapshots = {.share = 0.02, .most = 0.2}};
     live->options.search.progress = &live->progress;
     live->batch_options = live->options;
     live->batch_options.workers = 1;

@@ -1,5 +1,6 @@
 #include "model/load/live/snapshot.h"
 
+#include "model/load/waits/stream_waits.h"
 #include "model/profile/shared_draft.h"
 #include "symbols/dso_files.h"
 
@@ -11,9 +12,12 @@ void snapshot_free(Snapshot *snapshot)
         if (*files && snapshot->generation)
             (*files)->holders--;
     binaries_free(&snapshot->binaries);
-    if (snapshot->generation)
-        shared_draft_free_snapshot(snapshot->profile);
-    else
+    if (snapshot->generation) {
+        Profile *done = builder_reopen(snapshot->profile);
+        stream_waits_trade_tables(snapshot->waits, &done->waits, &done->derived);
+        shared_draft_free_snapshot(done);
+    } else {
         profile_free(snapshot->profile);
+    }
     free(snapshot);
 }

@@ -10,6 +10,7 @@ typedef struct {
     /* Snapshots of one generation agree on the numbers of the DSOs, sources, frames and stacks that both have. It is 0
      * for a stream that was loaded again. */
     uint32_t generation;
+    struct StreamWaits *waits; /* gets the profile's derived rows back; NULL in generation 0 */
     bool is_last;
     Error note; /* of the last: how the stream ended, or why it is unusable */
 } Snapshot;

@@ -34,30 +34,46 @@ static uint32_t *copy_tasks(Follower *copy, const Follower *follower, uint64_t s
     return numbers;
 }
 
-Follower follower_copy_from(const Follower *follower, uint64_t start)
+static void copy_waits(Follower *copy, const Intervals *waits, const uint32_t *numbers, uint64_t start)
 {
-    Follower copy = follower_new(follower->deriver);
-    AUTO_FREE uint32_t *numbers = copy_tasks(&copy, follower, start);
-    vec_foreach (wait, &follower->waits) {
+    vec_reserve(&copy->waits, waits->count);
+    Interval *next = copy->waits.items;
+    vec_foreach (wait, waits) {
         const bool is_open = wait->duration == STILL_OPEN;
         if (!is_open && wait->start + wait->duration <= start)
             continue;
-        vec_push(&copy.waits, *wait);
-        const uint32_t thread = vec_last(&copy.waits).thread = with_new_task(wait->thread, numbers);
+        *next = *wait;
+        next->thread = with_new_task(wait->thread, numbers);
         if (is_open)
-            task_of_thread(&copy, thread)->wait = vec_next_index(&copy.waits) - 1;
+            task_of_thread(copy, next->thread)->wait = (uint32_t)(next - copy->waits.items);
+        next++;
     }
-    for (size_t row = 0; row < follower->derived.count; row++) {
-        if (follower->derived.time[row] < start)
+    copy->waits.count = (size_t)(next - copy->waits.items);
+}
+
+/* They are nearly in time order, so they go in long stretches. */
+static void copy_samples(Follower *copy, const Samples *samples, const uint32_t *numbers, uint64_t start)
+{
+    for (size_t row = 0; row < samples->count; row++) {
+        if (samples->time[row] < start)
             continue;
-        Sample sample = samples_get(&follower->derived, row);
-        sample.thread = with_new_task(sample.thread, numbers);
-        samples_add(&copy.derived, &sample);
+        Samples stretch = samples_from(samples, row);
+        for (stretch.count = 0; row < samples->count && samples->time[row] >= start; row++)
+            stretch.count++;
+        samples_add_all(&copy->derived, &stretch);
     }
+    for (size_t row = 0; row < copy->derived.count; row++)
+        copy->derived.thread[row] = with_new_task(copy->derived.thread[row], numbers);
+}
+
+void follower_copy_from(Follower *copy, const Follower *follower, uint64_t start)
+{
+    AUTO_FREE uint32_t *numbers = copy_tasks(copy, follower, start);
+    copy_waits(copy, &follower->waits, numbers, start);
+    copy_samples(copy, &follower->derived, numbers, start);
     vec_foreach (exit, &follower->exits)
         if (exit->time >= start)
-            vec_push(&copy.exits, (Exit){exit->time, numbers[exit->task], exit->thread});
-    return copy;
+            vec_push(&copy->exits, (Exit){exit->time, numbers[exit->task], exit->thread});
 }
 
 void follower_forget(Follower *follower, uint64_t lost_until)

@@ -3,8 +3,8 @@
 
 #include "model/load/waits/follower.h"
 
-/* With only those tasks and rows that matter from that time on. */
-Follower follower_copy_from(const Follower *follower, uint64_t start);
+/* Gives a new follower those tasks and rows that matter from that time on. */
+void follower_copy_from(Follower *copy, const Follower *follower, uint64_t start);
 
 /* Lets go of the samples that no later row can need. A thread that was last heard of before `lost_until` may have done
  * anything since, and is as if never seen. */

@@ -4,6 +4,8 @@
 #include "model/load/waits/handover.h"
 #include "model/load/waits/publish.h"
 
+#include <pthread.h>
+
 /* A loss or the user part of a stack is told of late, but mostly within this time. */
 static const uint64_t unsettled_time = 2 * SECOND;
 
@@ -15,12 +17,18 @@ struct StreamWaits {
     /* A copy of that, which has played on. It starts over whenever something changes that it has played. */
     Follower settled;
     uint64_t settled_until; /* 0 if there is none */
+
+    /* The tables of a snapshot that is gone. Having new ones cleared by the kernel takes longer than filling them. */
+    pthread_mutex_t lock;
+    Intervals spare_waits;
+    Samples spare_derived;
 };
 
 StreamWaits *stream_waits_new(void)
 {
     StreamWaits *waits = xcalloc(1, sizeof *waits);
     waits->at_start = follower_new(&waits->deriver);
+    pthread_mutex_init(&waits->lock, NULL);
     return waits;
 }
 
@@ -31,6 +39,8 @@ void stream_waits_free(StreamWaits *waits)
     follower_free(&waits->at_start);
     follower_free(&waits->settled);
     deriver_free(&waits->deriver);
+    vec_free(&waits->spare_waits);
+    samples_free(&waits->spare_derived);
     free(waits);
 }
 
@@ -68,7 +78,8 @@ void stream_waits_move_window(StreamWaits *waits, const WaitInput *input, uint64
     follower_play(&played, (Range){0, start});
     const uint64_t lost_until = deriver_drop_before(&waits->deriver, start);
     follower_forget(&played, lost_until);
-    waits->at_start = follower_copy_from(&played, start);
+    waits->at_start = follower_new(&waits->deriver);
+    follower_copy_from(&waits->at_start, &played, start);
     follower_free(&played);
     if (lost_until || waits->settled_until < start)
         stream_waits_reopen_from(waits, 0);
@@ -97,17 +108,34 @@ static void settle(StreamWaits *waits)
                          switches.count ? vec_last(&switches).time : 0};
     const uint64_t until = known.end - MIN(range_length(known) / 4, unsettled_time);
     const Range times = {waits->settled_until, MAX(MAX(until, 1), waits->settled_until)};
-    if (!waits->settled_until)
-        waits->settled = follower_copy_from(&waits->at_start, waits->start);
+    if (!waits->settled_until) {
+        waits->settled = follower_new(deriver);
+        follower_copy_from(&waits->settled, &waits->at_start, waits->start);
+    }
     follower_play(&waits->settled, times);
     waits->settled_until = times.end;
+}
+
+void stream_waits_trade_tables(StreamWaits *waits, Intervals *intervals, Samples *derived)
+{
+    intervals->count = derived->count = 0;
+    pthread_mutex_lock(&waits->lock);
+    const Intervals spare_waits = waits->spare_waits;
+    const Samples spare_derived = waits->spare_derived;
+    waits->spare_waits = *intervals;
+    waits->spare_derived = *derived;
+    pthread_mutex_unlock(&waits->lock);
+    *intervals = spare_waits;
+    *derived = spare_derived;
 }
 
 void stream_waits_publish(StreamWaits *waits, const WaitInput *input, Profile *draft, const Ancestry *ancestry)
 {
     catch_up(waits, input);
     settle(waits);
-    Follower follower = follower_copy_from(&waits->settled, waits->start);
+    Follower follower = follower_new(&waits->deriver);
+    stream_waits_trade_tables(waits, &follower.waits, &follower.derived);
+    follower_copy_from(&follower, &waits->settled, waits->start);
     follower_play(&follower, (Range){waits->settled_until, UINT64_MAX});
     follower_finish(&follower);
     const bool is_cut = waits->start > waits->deriver.plan.time_range.start;

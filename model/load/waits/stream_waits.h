@@ -22,5 +22,8 @@ void stream_waits_edit_samples(StreamWaits *waits, SampleEditor *edit, void *con
 /* After all of them have got the numbers of a new store. */
 void stream_waits_forget_numbers(StreamWaits *waits);
 
+/* Empties the tables, and exchanges them for those that it has to spare. On any thread. */
+void stream_waits_trade_tables(StreamWaits *waits, Intervals *intervals, Samples *derived);
+
 /* Like file_waits_publish, for the window as it is now. */
 void stream_waits_publish(StreamWaits *waits, const WaitInput *input, Profile *draft, const Ancestry *ancestry);
