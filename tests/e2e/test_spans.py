@@ -66,6 +66,18 @@ class SpanTest(WaitTest):
 
 
 class Busy(SpanTest):
+    def test_running_without_a_sample_at_the_end_of_a_span_is_not_given_to_sampled_functions(self):
+        machine = self.machine()
+        machine.come_in(PID, 0)
+        machine.go_out(PID, 0.001, *self.stack("take_job serve"))
+        machine.come_in(PID, 10)
+        machine.compute(PID, 10, 20, *self.stack("parse handle serve"))
+        for end in range(20, 220, 10):
+            machine.go_out(PID, end, *self.stack("take_job serve"))
+            machine.come_in(PID, end + 9)
+        times = self.times(machine, "wall-time", "--slowest", 100)
+        self.assertEqual({row: round(time) for row, time in times.items()}, {"parse": 10, "[running, not sampled]": 19})
+
     def test_waits_within_a_request_are_inside_it_even_if_they_are_longer_and_more(self):
         request = [(2, "run", "parse handle serve"), (30, "block", "ask_backend handle serve"),
                    (20, "block", "ask_backend handle serve"), (5, "block", "pthread_mutex_lock serve")]
@@ -464,20 +476,21 @@ class Slowest(SpanTest):
                                    sum(span["duration"] for span in kept) / MS, delta=0.01)
 
     def test_spans_without_a_sample_have_still_taken_their_time(self):
+        """They run for under eight periods together, beyond which wall-time has a row for that."""
         machine = self.machine()
         machine.sample(machine.clock, PID, 0.001, self.stack("parse serve"))
         for i in range(102):
             machine.come_in(PID, i)
-            machine.go_out(PID, i + (0.3 if i == 7 else 0.1), *self.stack("take_job serve"))
+            machine.go_out(PID, i + (0.3 if i == 7 else 0.05), *self.stack("take_job serve"))
         machine.come_in(PID, 102)
-        self.assertIn("100 us -> 300 us", self.succeed("report", "--span", 100.007, "--vs-rest", *self.open(machine)))
-        self.assertIn("the rows lack 100 us -> 300 us of running", self.warnings)
+        self.assertIn("50.0 us -> 300 us", self.succeed("report", "--span", 100.007, "--vs-rest", *self.open(machine)))
+        self.assertIn("the rows lack 50 us -> 300 us of running", self.warnings)
         self.succeed("report", "--slowest", 1, "--vs-rest", *self.open(machine))
-        self.assertIn("the rows lack 100 us -> 200 us of running", self.warnings)
+        self.assertIn("the rows lack 50 us -> 175 us of running", self.warnings)
         self.succeed("report", "--slowest", 1, "--event", "wall-time", *self.open(machine))
-        self.assertIn("the rows lack 400 us of running", self.warnings)
+        self.assertIn("the rows lack 350 us of running", self.warnings)
         diff = json.loads(self.succeed("report", "--json", "--span", 100.007, "--vs-rest", *self.open(machine)))
-        for side, running in ("old", 0.1), ("new", 0.3):
+        for side, running in ("old", 0.05), ("new", 0.3):
             self.assertAlmostEqual((diff["whole"][side] + diff[side]["unsampled"]) / MS, running, delta=0.001)
 
     def test_the_same_work_for_far_longer_is_a_cause(self):

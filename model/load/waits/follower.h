@@ -110,6 +110,14 @@ static inline uint32_t thread_of(const Follower *follower, ThreadState *task, ui
     return FIRST_TASK_THREAD + (uint32_t)(task - follower->tasks.items);
 }
 
+static inline void interval_cut_before(Interval *wait, uint64_t start)
+{
+    if (wait->start >= start)
+        return;
+    wait->duration -= MIN(wait->duration, start - wait->start);
+    wait->start = start;
+}
+
 static inline bool is_alive(const ThreadState *task)
 {
     return task->phase == RUNNING || task->phase == WAITING;

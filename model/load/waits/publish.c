@@ -219,11 +219,8 @@ static void empty_time_before(Follower *follower, uint64_t start)
     for (size_t row = 0; start && row < follower->derived.count; row++)
         if (follower->derived.time[row] < start)
             follower->derived.weight[row] = 0;
-    for (size_t i = 0; start && i < follower->waits.count; i++) {
-        Interval *wait = &follower->waits.items[i];
-        wait->duration -= MIN(wait->duration, start - MIN(wait->start, start));
-        wait->start = MAX(wait->start, start);
-    }
+    for (size_t i = 0; start && i < follower->waits.count; i++)
+        interval_cut_before(&follower->waits.items[i], start);
 }
 
 static void warn_of_doubts(const Publisher *publisher)
@@ -245,9 +242,8 @@ static void publish(Publisher *publisher, uint64_t start)
     const WaitPlan *plan = publisher->plan;
     add_events(publisher);
     weigh_latency(follower);
-    empty_time_before(follower, start);
     if (start)
-        cut_running_time(follower, start);
+        cut_to_window(follower, start);
     find_first_threads(publisher);
     name_exits(publisher);
     share_out_running_time(follower);

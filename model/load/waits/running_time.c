@@ -11,10 +11,12 @@ void add_unsampled(Follower *follower, ThreadState *task, uint64_t amount, Mark 
 {
     task->running -= amount;
     task->unsampled = 0;
-    if (amount && wall_time_event(follower))
-        samples_add(&follower->derived,
-                    &(Sample){task->since, amount, marked(mark), thread_of(follower, task, task->since), .cpu = NO_CPU,
-                              .event = wall_time_event(follower)});
+    if (!amount || !wall_time_event(follower))
+        return;
+    /* Its last moment. What starts at the next, such as a wait, has no part in it. */
+    const uint64_t time = task->since - 1;
+    samples_add(&follower->derived, &(Sample){time, amount, marked(mark), thread_of(follower, task, task->since),
+                                              .cpu = NO_CPU, .event = wall_time_event(follower)});
 }
 
 void take_cpu_sample(Follower *follower, ThreadState *task, Sample sample)
@@ -52,9 +54,8 @@ void weigh_latency(Follower *follower)
             rows->weight[row] = (uint64_t)((double)rows->weight[row] * running / periods);
 }
 
-/* A thread ran whenever it did not wait. A row of unsampled time is stamped with its end, so the first may reach back.
- */
-void cut_running_time(Follower *follower, uint64_t start)
+/* A thread ran whenever it did not wait. A row of unsampled time stands at its end, so the first may reach back. */
+void cut_to_window(Follower *follower, uint64_t start)
 {
     const uint16_t event = wall_time_event(follower);
     Samples *rows = &follower->derived;
@@ -64,10 +65,13 @@ void cut_running_time(Follower *follower, uint64_t start)
         task->periods = 0;
     }
     vec_foreach (wait, &follower->waits) {
+        interval_cut_before(wait, start);
         ThreadState *task = task_of_thread(follower, wait->thread);
         task->running -= MIN(task->running, wait->duration);
     }
     for (size_t row = rows->count; row--;) {
+        if (rows->time[row] < start)
+            rows->weight[row] = 0;
         if (rows->event[row] != event)
             continue;
         ThreadState *task = task_of_thread(follower, rows->thread[row]);

@@ -9,8 +9,8 @@ void take_cpu_sample(Follower *follower, ThreadState *task, Sample sample);
 
 /* Once all is played. Cycles become time at the rate of the whole recording. */
 void weigh_latency(Follower *follower);
-/* Leaves each task only what it ran from that time on. The rows must have been cut to it. */
-void cut_running_time(Follower *follower, uint64_t start);
+/* Leaves each row, and each task's running, only the time from `start` on. Rows may be left empty. */
+void cut_to_window(Follower *follower, uint64_t start);
 /* Switches tell how long a thread ran, and its samples where. */
 void share_out_running_time(Follower *follower);
 

@@ -111,8 +111,7 @@ static void take_late_sample(Cutter *cutter, size_t row)
     }
 }
 
-/* Returns whether there are any. The span includes the moment of the exit, where wall-time has all the running of a
- * thread that was never sampled. */
+/* Returns whether there are any. */
 static bool end_short_lives(Cutter *cutter)
 {
     const size_t before = cutter->spans->items.count;
@@ -120,8 +119,7 @@ static bool end_short_lives(Cutter *cutter)
         const ShortLife *life = &cutter->waits->short_lives[i];
         BusyThread *worker = &cutter->workers[i];
         if (life->time.end && worker->idle)
-            end_span(cutter, worker,
-                     &(Interval){life->time.end + 1, .stack = worker->idle->stack, .thread = life->thread});
+            end_span(cutter, worker, &(Interval){life->time.end, .stack = worker->idle->stack, .thread = life->thread});
     }
     return cutter->spans->items.count > before;
 }
