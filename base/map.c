@@ -16,6 +16,11 @@ uint64_t hash_bytes(const void *data, size_t size)
     return hash_mix(hash ^ word);
 }
 
+uint64_t hash_text(const char *text)
+{
+    return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
 static void grow(Map *map, size_t capacity)
 {
     Map old = *map;

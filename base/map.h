@@ -22,6 +22,8 @@ static inline uint64_t hash_mix(uint64_t value)
 }
 
 uint64_t hash_bytes(const void *data, size_t size);
+/* It may be NULL. */
+uint64_t hash_text(const char *text);
 
 static inline size_t map_home(const Map *map, uint64_t key, uint32_t subkey)
 {

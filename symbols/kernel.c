@@ -255,7 +255,7 @@ ModuleIndex module_index_new(const SymbolTable *kallsyms)
     for (size_t i = 0; i < kallsyms->symbols.count; i++) {
         const char *module = kallsyms->symbols.items[i].origin;
         if (module)
-            vec_push(&index.by_hash, {hash_bytes(module, strlen(module)), i});
+            vec_push(&index.by_hash, {hash_text(module), i});
     }
     sort_by_leading_key(index.by_hash.items, index.by_hash.count, vec_item_size(&index.by_hash));
     return index;
@@ -264,7 +264,7 @@ ModuleIndex module_index_new(const SymbolTable *kallsyms)
 void module_index_add_symbols(const ModuleIndex *index, const char *module_path, SymbolTable *symbols)
 {
     AUTO_FREE char *name = kernel_module_name(module_path);
-    uint64_t hash = hash_bytes(name, strlen(name));
+    uint64_t hash = hash_text(name);
     for (size_t at = hash ? vec_count_up_to(&index->by_hash, hash, hash - 1) : 0;
          at < index->by_hash.count && index->by_hash.items[at].hash == hash; at++) {
         const Symbol *symbol = &index->kallsyms->symbols.items[index->by_hash.items[at].symbol];

@@ -122,7 +122,7 @@ static void list_sources(Sources *sources)
         const Source *source = &sources->profile->sources.items[i];
         vec_push(&sources->entries,
                  arena_copy(&sources->memory, &(SourceEntry){.source = *source}, sizeof(SourceEntry)));
-        uint64_t hash = hash_bytes(source->path, strlen(source->path));
+        uint64_t hash = hash_text(source->path);
         map_intern(&sources->by_path, hash, source->dso, i);
         if (map_intern(&sources->by_path, hash, NONE, i) != i && source->family == i)
             map_set(&sources->by_path, hash, NONE, i);
@@ -217,7 +217,7 @@ uint32_t source_dso(Sources *sources, uint32_t source)
 uint32_t source_add(Sources *sources, const char *path, uint32_t dso)
 {
     list_sources(sources);
-    uint64_t hash = hash_bytes(path, strlen(path));
+    uint64_t hash = hash_text(path);
     uint32_t index = map_get(&sources->by_path, hash, dso);
     if (index == NONE)
         index = map_intern(&sources->by_path, hash, NONE, vec_next_index(&sources->entries));

@@ -1,6 +1,5 @@
 #include "model/query/keys.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "model/query/filter/matching.h"
 
@@ -95,19 +94,6 @@ bool *keys_matching(const Result *result, Pattern *pattern)
     return keys;
 }
 
-static uint64_t hash_more(uint64_t hash, const char *text)
-{
-    return hash_mix(hash * 3 + (text ? hash_bytes(text, strlen(text)) : 0));
-}
-
-/* A symbol table has only the last part of the path that debug information has. */
-uint64_t function_identity(const Profile *profile, uint32_t index)
-{
-    const Function *function = &profile->functions.items[index];
-    return hash_more(hash_more(hash_more(0, function->name), profile->dsos.items[function->dso].path),
-                     function->static_in ? path_base(function->static_in) : NULL);
-}
-
 uint64_t key_identity(const Result *result, Key key)
 {
     if (key_is_marker(key))
@@ -115,10 +101,9 @@ uint64_t key_identity(const Result *result, Key key)
     const Profile *profile = result->profile;
     const Query *query = &result->query;
     uint32_t frame = result->entries[key].frame;
-    if (!query_rows_are_functions(query))
-        return hash_more(0, key_name(result, key, true));
-    uint64_t function = query->joins_instances ? hash_more(0, key_name(result, key, true))
-                                               : function_identity(profile, frame_at(profile, frame)->function);
+    const uint64_t function = query->joins_instances || !query_rows_are_functions(query)
+                                  ? hash_text(key_name(result, key, true))
+                                  : function_identity(profile, frame_at(profile, frame)->function);
     return hash_mix(function + (query->group_by == GROUP_LINE      ? frame_line(profile, frame).number
                                 : query->group_by == GROUP_ADDRESS ? frame_location(profile, frame)->address
                                                                    : 0));

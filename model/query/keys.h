@@ -18,6 +18,5 @@ bool *keys_of_functions(const Result *result, const char *option, const char *pa
 /* For each key, whether the pattern is in its name. With inlines off, the names inlined into it count too. */
 bool *keys_matching(const Result *result, Pattern *pattern);
 
-/* Hashes that are the same in another profile of the same program. */
-uint64_t function_identity(const Profile *profile, uint32_t function);
+/* A hash that is the same in another profile of the same program. */
 uint64_t key_identity(const Result *result, Key key);

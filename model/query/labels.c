@@ -1,6 +1,7 @@
 #include "model/query/labels.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "model/names/generic_name.h"
 #include "model/names/labels.h"
 
@@ -160,8 +161,23 @@ void labels_add_chain(Labels *labels, const IndexVec *functions, Buffer *text)
                       function_label(labels, *function, false, false));
 }
 
+/* A symbol table has only the last part of the path that debug information has. */
+uint64_t function_identity(const Profile *profile, uint32_t index)
+{
+    const Function *function = &profile->functions.items[index];
+    return hash_mix(hash_mix(hash_text(function->name)) + hash_text(profile->dsos.items[function->dso].path)) +
+           hash_text(function->static_in ? path_base(function->static_in) : NULL);
+}
+
+void labels_inherit(Labels *labels, const Labels *earlier)
+{
+    labels->literals = earlier->literals;
+    labels->literals.slots = xmemdup(earlier->literals.slots, earlier->literals.capacity * sizeof(MapSlot));
+}
+
 void labels_free(Labels *labels)
 {
+    map_free(&labels->literals);
     for (size_t i = 0; i < 4; i++)
         free((void *)labels->of_function[i / 2][i % 2]);
     free((void *)labels->of_source);

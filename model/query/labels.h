@@ -13,6 +13,7 @@ typedef struct {
     const char **of_source;
     const char **full_names, **generic_names;
     uint32_t *first_instances;
+    Map literals; /* the patterns that were taken for names, and the functions that they meant */
 } Labels;
 
 /* Among the functions that can be on screen together, no two have the same label. NULL if the function has no frame
@@ -29,5 +30,10 @@ const char *source_label(Labels *labels, uint32_t source);
 const uint32_t *labels_first_instances(Labels *labels);
 /* The name that those instances share. */
 const char *function_generic_name(Labels *labels, uint32_t function);
+
+/* A hash that is the same in another profile of the same program. */
+uint64_t function_identity(const Profile *profile, uint32_t function);
+/* For a stream's next profile, in which a function may be gone or have another label. */
+void labels_inherit(Labels *labels, const Labels *earlier);
 
 void labels_free(Labels *labels);

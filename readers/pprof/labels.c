@@ -30,7 +30,7 @@ static int32_t id_of(const PprofLabel *label, const char *text)
 {
     uint64_t number = label->number;
     if (text && !parse_unsigned(text, UINT64_MAX, &number))
-        number = hash_bytes(text, strlen(text));
+        number = hash_text(text);
     return number <= INT32_MAX || number >= (uint64_t)NO_THREAD ? (int32_t)number
                                                                 : (int32_t)(hash_mix(number) & INT32_MAX);
 }

@@ -1,6 +1,7 @@
 /* The browser while a stream moves on below it. */
 #include "base/file.h"
 #include "base/text.h"
+#include "model/profile/builder.h"
 #include "model/query/answer.h"
 #include "model/query/carry_over.h"
 #include "model/query/waits/waiters.h"
@@ -287,6 +288,45 @@ TEST(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh)
     scene_free(&scene);
 }
 
+TEST(a_name_that_has_left_the_window_does_not_turn_into_a_pattern)
+{
+    Scene scene = scene_new(0.2, 15);
+    session_type(scene.session, ": event=wall-time Enter / new.thread Enter X");
+    assert_screen_has(scene.session, "drop [new thread]");
+    feed(&scene, 80);
+    refresh(&scene);
+    feeder_compact(scene.streamer->feeder);
+    refresh(&scene);
+    const Result *result = scene.session->app->result;
+    assert_true(result->all->weight > 0);
+    assert_int_equal(result->passed->weight, result->all->weight);
+    scene_free(&scene);
+}
+
+TEST(a_filter_keeps_its_function_or_dso_when_the_other_names_change)
+{
+    Session *session = session_new(random_profile(1, 300), 80, 24);
+    App *app = session->app;
+    Profile *draft = builder_reopen(random_profile(1, 300));
+    for (uint32_t i = 0; i < draft->functions.count; i++)
+        if (text_equal(draft->functions.items[i].name, "twin") && draft->functions.items[i].dso != 3)
+            builder_rename_function(draft, i, "other", true);
+    draft->dsos.items[2].path = draft->dsos.items[2].name = "another program";
+    const Profile *later = builder_finish(draft);
+    session_type(session, ": dso=program Enter U");
+    Query query = *app_query(app);
+    query.focus = (PatternList){{"twin (libc++.so.1)"}, 1};
+    assert_true(app_set_query(app, &query));
+    const uint64_t weight = app->result->passed->weight;
+    assert_true(weight > 0 && app_refresh(app, later, &session->binaries, false));
+    assert_int_equal(app->result->passed->weight, weight);
+    session_type(session, "u u");
+    assert_string_equal(app_query(app)->dso, "program");
+    assert_int_equal(app->result->passed->weight, 0);
+    session_free(session);
+    profile_free(later);
+}
+
 static void assert_same_costs(const Result *carried, const Result *fresh)
 {
     assert_int_equal(carried->all->weight, fresh->all->weight);
@@ -353,4 +393,6 @@ RUN(CASE(waits_are_shown_once_they_come_even_after_a_key), CASE(costs_that_are_c
     CASE(the_selection_stays_when_its_debug_information_comes_late), CASE(the_wakers_stay_those_of_the_chosen_waits),
     CASE(the_cursor_stays_on_its_sample_or_wait_while_the_window_moves),
     CASE(the_way_from_the_wakers_to_the_waits_stays_when_the_window_has_run_empty),
+    CASE(a_name_that_has_left_the_window_does_not_turn_into_a_pattern),
+    CASE(a_filter_keeps_its_function_or_dso_when_the_other_names_change),
     CASE(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh))

@@ -313,6 +313,7 @@ bool app_refresh(App *app, const Profile *profile, const Binaries *binaries, boo
     App other = {.options = app->options};
     take_profile(&other, profile, binaries);
     carry_costs_over(other.analysis, app->analysis);
+    labels_inherit(&other.analysis->labels, &app->analysis->labels);
     Error error = {""};
     const Query query = query_for_refresh(app, profile);
     other.result = result_new(other.analysis, &query, &error);

@@ -95,8 +95,10 @@ Browser *browser_new(const Profile *profile, const Binaries *binaries, const Opt
 {
     Browser *browser = xcalloc(1, sizeof *browser);
     app_init(&browser->app, profile, binaries, options, config);
-    if (earlier)
+    if (earlier) {
         carry_costs_over(browser->app.analysis, earlier->app.analysis);
+        labels_inherit(&browser->app.analysis->labels, &earlier->app.analysis->labels);
+    }
     Error note = {""};
     if (!open_first_view(&browser->app, &note, error)) {
         browser_free(browser);

@@ -48,7 +48,7 @@ static bool check_dso(App *app, const char *text, Answer *answer)
     const Profile *profile = app->analysis->profile;
     Buffer *feedback = &answer->feedback;
     AUTO_FREE bool *matches = xcalloc(profile->dsos.count, sizeof(bool));
-    if (!match_dsos(profile, text, matches, &answer->problem))
+    if (!match_dsos(&app->analysis->labels, text, matches, &answer->problem))
         return false;
     answer->query.dso = text;
     buffer_printf(feedback, "%zu of %zu DSOs match%s", count_true(matches, profile->dsos.count), profile->dsos.count,

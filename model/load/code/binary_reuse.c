@@ -43,7 +43,7 @@ static bool would_find_same(const DsoFiles *known, const DsoFiles *wanted)
 
 static uint64_t path_key(const DsoFiles *files)
 {
-    return hash_bytes(files->recorded.path, strlen(files->recorded.path)) + files->recorded.anchor_address;
+    return hash_text(files->recorded.path) + files->recorded.anchor_address;
 }
 
 /* A path may have had a thousand builds, of which the latest are the likely ones. */

@@ -13,11 +13,6 @@ typedef struct {
     uint32_t *dsos, *functions, *sources, *locations;
 } PartMerge;
 
-static uint64_t hash_text(const char *text)
-{
-    return text ? hash_bytes(text, strlen(text)) : 0;
-}
-
 static uint64_t hash_dso(const Dso *dso)
 {
     return hash_mix(hash_text(dso->path) + dso->status) + hash_mix(hash_text(dso->name) + dso->has_dwarf) +

@@ -41,14 +41,15 @@ static bool init_threads(Filter *filter, const Profile *profile, const Query *qu
     return good;
 }
 
-static bool init_dsos(Filter *filter, const Profile *profile, const Query *query, Error *error)
+static bool init_dsos(Filter *filter, Analysis *analysis, const Query *query, Error *error)
 {
+    const Profile *profile = analysis->profile;
     PatternError problem;
     filter->has_dso_filter = query->dso || query->dsos;
     filter->is_negated = query->dso && *query->dso == '!' && !query->dsos;
     filter->keeps_unmapped =
         text_equal(query->dso, "[unknown]") || (query->dsos && list_contains(query->dsos, "[unknown]"));
-    if (query->dso && !match_dsos(profile, query->dso, filter->dso_matches, &problem))
+    if (query->dso && !match_dsos(&analysis->labels, query->dso, filter->dso_matches, &problem))
         return fail_pattern(error, "--dso", query->dso, &problem);
     AUTO_FREE bool *is_listed = xcalloc(profile->dsos.count, sizeof *is_listed);
     if (query->dsos)
@@ -246,7 +247,7 @@ bool filter_init(Filter *filter, Analysis *analysis, const Query *query, Error *
         return fail(error, "--time %s: each run has its own clock, so give seconds from their start, as in 2-3",
                     query->time);
     return event_fields_check(profile, &filter->events, query, error) && init_threads(filter, profile, query, error) &&
-           init_dsos(filter, profile, query, error) &&
+           init_dsos(filter, analysis, query, error) &&
            (!query->cpu || ranges_parse_numbers(query->cpu, &filter->cpus, error)) &&
            (!query->time || ranges_parse_time(query->time, profile->start_time,
                                               event_time_range(profile, filter->event), &filter->times, error)) &&

@@ -3,6 +3,16 @@
 #include "base/file.h"
 #include "base/text.h"
 
+typedef enum { NAME_OF_FUNCTION, NAME_OF_INSTANCES, NAME_OF_DSO, ONE_FUNCTION_MEANT } LiteralKind;
+
+/* What was a name once stays one, even when a stream has no such name any more. */
+static bool stays_literal(Labels *labels, const char *text, LiteralKind kind, bool is_name)
+{
+    if (is_name)
+        map_set(&labels->literals, hash_text(text), kind, true);
+    return map_get(&labels->literals, hash_text(text), kind) != NONE;
+}
+
 static bool is_called(const Dso *dso, const char *text)
 {
     return text_equal(dso->path, text) || text_equal(dso->name, text) || text_equal(path_base(dso->path), text);
@@ -25,15 +35,16 @@ static void match_whole_families(const Profile *profile, bool *matches)
         matches[i] = matches[profile->dsos.items[i].family];
 }
 
-bool match_dsos(const Profile *profile, const char *text, bool *matches, PatternError *error)
+bool match_dsos(Labels *labels, const char *text, bool *matches, PatternError *error)
 {
+    const Profile *profile = labels->profile;
     size_t skipped = *text == '!';
     text += skipped;
     bool is_literal = text[0] == '[' && strchr(text, ']') == text + strlen(text) - 1;
     for (size_t i = 0; i < profile->dsos.count; i++)
         is_literal |= matches[i] = is_called(&profile->dsos.items[i], text);
     match_whole_families(profile, matches);
-    if (is_literal)
+    if (stays_literal(labels, text, NAME_OF_DSO, is_literal))
         return true;
     Pattern *pattern = pattern_compile(text, false, error);
     if (!pattern) {
@@ -69,7 +80,17 @@ static bool match_literally(Labels *labels, const char *text, bool joins_instanc
             text_equal(labels->profile->functions.items[i].name, text) ||
             text_equal(function_label(labels, i, true, joins_instances), text) ||
             text_equal(function_label(labels, i, false, joins_instances), text);
-    return found;
+    if (!stays_literal(labels, text, joins_instances ? NAME_OF_INSTANCES : NAME_OF_FUNCTION, found))
+        return false;
+    for (uint32_t i = 0; i < labels->profile->functions.count; i++) {
+        if (found && !matches[i])
+            continue;
+        const uint64_t meaning = hash_text(text) + function_identity(labels->profile, i);
+        if (found)
+            map_set(&labels->literals, meaning, ONE_FUNCTION_MEANT, true);
+        matches[i] = map_get(&labels->literals, meaning, ONE_FUNCTION_MEANT) != NONE;
+    }
+    return true;
 }
 
 /* A JIT's code also goes by the name that it was recorded under, which tells its tiers apart. `pattern` is NULL to take

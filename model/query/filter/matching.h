@@ -5,7 +5,7 @@
 #include "model/query/labels.h"
 
 /* Sets a flag for each DSO that the pattern matches. A leading `!` is not part of the pattern. */
-bool match_dsos(const Profile *profile, const char *pattern, bool *matches, PatternError *error);
+bool match_dsos(Labels *labels, const char *pattern, bool *matches, PatternError *error);
 /* The same for a list of names. */
 void match_dso_list(const Profile *profile, const char *list, bool *matches);
 /* The same for each frame, whose function's labels are names too. The flags start clear, and are of no use after a

@@ -37,7 +37,7 @@ static uint64_t hash_waiter(const Analysis *analysis, size_t waiter)
     const Dso *dso = location_dso(profile, *locations);
     const char *name =
         dso->is_made_up ? frame_function(profile, profile->locations.items[*locations].first_frame)->name : dso->path;
-    uint64_t hash = hash_bytes(name, strlen(name)) + wait->state;
+    uint64_t hash = hash_text(name) + wait->state;
     for (uint32_t i = 0; i < chain.depth; i++)
         hash = hash_mix(hash) + profile->locations.items[locations[i]].address;
     return hash_mix(hash);

@@ -38,9 +38,8 @@ static const TaskRow *task_at(const ThreadsView *self, size_t row)
 
 static uint64_t identity(const ThreadsView *self, const TaskRow *task)
 {
-    uint64_t who = task->kind == TASK_POOL
-                       ? hash_bytes(task->name, strlen(task->name)) + (uint32_t)self->tasks.rows.items[task->parent].pid
-                       : (uint64_t)(uint32_t)task->pid << 32 | (uint32_t)task->tid;
+    uint64_t who = task->kind == TASK_POOL ? hash_text(task->name) + (uint32_t)self->tasks.rows.items[task->parent].pid
+                                           : (uint64_t)(uint32_t)task->pid << 32 | (uint32_t)task->tid;
     return hash_mix(hash_mix(who) +
                     with_use(task->kind + 4ULL * task->session, task->kind == TASK_POOL ? 0 : task->uses.tid)) |
            1;
