@@ -41,7 +41,9 @@ int keys_compare(const Result *result, Key a, Key b)
         order = text_compare(frame_function(profile, left)->static_in, frame_function(profile, right)->static_in);
     if (!order && result->query.group_by == GROUP_LINE)
         order = COMPARE(frame_line(profile, left).number, frame_line(profile, right).number);
-    return order ? order : COMPARE(left, right); /* frames are in the order of their addresses */
+    if (!order)
+        order = COMPARE(frame_location(profile, left)->address, frame_location(profile, right)->address);
+    return order ? order : COMPARE(left, right);
 }
 
 Key heaviest_key(const Result *result, const bool *is_wanted, const Cost *costs)

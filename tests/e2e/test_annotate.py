@@ -57,6 +57,25 @@ class AnnotateTest(CommandTest):
         self.assertIn(PROGRAM.at("ping") - PROGRAM.base - int(first, 16), range(3))
         self.assertIn(self.call - PROGRAM.base - int(last, 16), range(8))
 
+    def assembly_costs(self, *runs):
+        paths = []
+        for number, stacks in enumerate(runs):
+            recording = running_program()
+            for period, stack in stacks:
+                add_stack(recording, *stack, period=period)
+            paths.append(self.write(f"{number}.data", recording.as_file()))
+        return self.costs(self.annotate("--symbol", "^ping$", "--assembly", *self.input[1:], *paths).stdout)
+
+    def test_an_instruction_has_its_cost_whichever_run_met_it_first(self):
+        early, late = (100, ["ping", "main"]), (300, [self.call, "main"])
+        together = self.assembly_costs([early, late])
+        self.assertEqual(list(together.values()), [("25.0", "25.0"), ("75.0", "75.0")])
+        self.assertEqual(self.assembly_costs([late], [early]), together)
+
+    def test_a_sample_counts_once_for_a_recursive_call_that_it_was_taken_at(self):
+        costs = self.assembly_costs([(1, [PROGRAM.at("ping", 0), "ping", "main"]), (1, ["pong", "ping", "main"])])
+        self.assertEqual(list(costs.values()), [("50.0", "100.0")])
+
     def test_code_that_two_matches_share_is_listed_once(self):
         result = self.annotate("--demo", "--assembly", "--symbol", "^same_(word|letters)$")
         self.assertEqual(result.stdout.count(" Address "), 1)

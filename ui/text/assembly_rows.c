@@ -9,19 +9,12 @@ uint64_t instruction_end(const Listing *listing, const Instruction *instruction)
     return instruction == &vec_last(&listing->instructions) ? listing->end : instruction[1].address;
 }
 
-/* A caller's address is the last byte of its call, so an instruction owns all that is before the next one. */
-static const LineCost *take_cost(AssemblyRows *self, size_t *next, uint64_t end)
+static const LineCost *take_cost(const AssemblyRows *self, size_t *next, uint64_t end)
 {
-    LineCost *sum = NULL, *lines = self->costs.lines.items;
-    for (; *next < self->costs.lines.count && frame_location(self->result->profile, lines[*next].frame)->address < end;
-         ++*next) {
-        if (sum) {
-            cost_add(&self->result->series, sum->self, lines[*next].self);
-            cost_add(&self->result->series, sum->total, lines[*next].total);
-        }
-        sum = sum ? sum : &lines[*next];
-    }
-    return sum;
+    const LineCost *lines = self->costs.lines.items;
+    const bool has_cost =
+        *next < self->costs.lines.count && frame_location(self->result->profile, lines[*next].frame)->address < end;
+    return has_cost ? &lines[(*next)++] : NULL;
 }
 
 size_t assembly_row_at(const AssemblyRows *self, uint64_t address)
@@ -59,7 +52,7 @@ static void add_rows(AssemblyRows *self)
 void assembly_rows_init(AssemblyRows *self, const Result *result, const Listing *listing)
 {
     *self = (AssemblyRows){.result = result, .listing = listing};
-    lines_of_code(result, listing->dso, listing->start, listing->end, &self->costs);
+    lines_of_code(result, listing, &self->costs);
     add_rows(self);
 }
 

@@ -12,19 +12,26 @@ typedef struct {
 typedef struct {
     const Result *result;
     LineCosts *costs;
-    uint32_t wanted; /* a key, a source or a DSO */
-    Range addresses; /* if not empty, the lines are those */
+    uint32_t wanted;        /* a key or a source */
+    const Listing *listing; /* or else its instructions are the lines */
     VEC(Line) lines;
     Map index;
 } LineCounter;
 
+/* A caller's address is the last byte of its call, so an instruction owns all that is before the next one. */
+static uint64_t line_number(const LineCounter *counter, uint32_t frame)
+{
+    const Profile *profile = counter->result->profile;
+    if (counter->listing)
+        return vec_count_up_to(&counter->listing->instructions, address, frame_location(profile, frame)->address);
+    return (uint64_t)frame_line(profile, frame).source << 32 | frame_line(profile, frame).number;
+}
+
 static uint32_t line_for(LineCounter *counter, uint32_t parent, uint32_t frame)
 {
     const Result *result = counter->result;
-    SourceLine line = frame_line(result->profile, frame);
     uint32_t fresh = vec_next_index(&counter->lines);
-    uint32_t index = map_intern(
-        &counter->index, counter->addresses.end ? frame : (uint64_t)line.source << 32 | line.number, parent, fresh);
+    uint32_t index = map_intern(&counter->index, line_number(counter, frame), parent, fresh);
     if (index == fresh) {
         vec_push(&counter->lines, (Line){{.frame = frame}, parent, fresh});
         for (uint32_t i = 0; i < result->series.count; i++)
@@ -38,8 +45,11 @@ static int compare_lines(const void *left, const void *right, void *context)
     const LineCounter *counter = context;
     const Profile *profile = counter->result->profile;
     const Line *a = left, *b = right;
-    if (a->parent != b->parent || counter->addresses.end || result_is_cancelled(counter->result))
+    if (a->parent != b->parent || result_is_cancelled(counter->result))
         return a->parent != b->parent ? COMPARE(a->parent + 1, b->parent + 1) : COMPARE(a->cost.frame, b->cost.frame);
+    if (counter->listing)
+        return COMPARE(frame_location(profile, a->cost.frame)->address,
+                       frame_location(profile, b->cost.frame)->address);
     int order = text_compare(frame_file(profile, a->cost.frame), frame_file(profile, b->cost.frame));
     return order ? order
                  : COMPARE(frame_line(profile, a->cost.frame).number, frame_line(profile, b->cost.frame).number);
@@ -154,17 +164,17 @@ void lines_of_source(const Result *result, uint32_t source, LineCosts *costs)
 static void list_address(void *context, uint32_t frame, IndexVec *lines)
 {
     LineCounter *counter = context;
+    const Listing *listing = counter->listing;
     const Location *location = frame_location(counter->result->profile, frame);
-    if (location->dso != counter->wanted || location->address < counter->addresses.start ||
-        location->address >= counter->addresses.end)
+    if (location->dso != listing->dso || location->address < listing->start || location->address >= listing->end)
         return;
     vec_push(lines, line_for(counter, NONE, location_host_frame(location)));
     add_self(counter, vec_last(lines), frame);
 }
 
-void lines_of_code(const Result *result, uint32_t dso, uint64_t start, uint64_t end, LineCosts *costs)
+void lines_of_code(const Result *result, const Listing *listing, LineCosts *costs)
 {
-    count_all_paths(&(LineCounter){result, costs, dso, .addresses = {start, end}}, result->running, list_address);
+    count_all_paths(&(LineCounter){result, costs, .listing = listing}, result->running, list_address);
 }
 
 void line_costs_free(LineCosts *costs)
