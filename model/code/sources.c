@@ -70,11 +70,17 @@ static bool try_java_package(Sources *sources, SourceEntry *entry)
     return found;
 }
 
+static const Dso *dso_of(const Sources *sources, const Source *source)
+{
+    static const Dso gone = {.path = ""};
+    return source->dso == NONE ? &gone : &sources->profile->dsos.items[source->dso];
+}
+
 /* Leaves the file in sources->bytes. */
 static void find_bytes(Sources *sources, SourceEntry *entry)
 {
     const Source *source = &entry->source;
-    const Dso *dso = &sources->profile->dsos.items[source->dso];
+    const Dso *dso = dso_of(sources, source);
     entry->status = source->is_outdated ? SOURCE_OUTDATED : SOURCE_MISSING;
     bool found = source->text && !source->is_outdated;
     sources->bytes.count = 0;
@@ -102,7 +108,7 @@ static void find_bytes(Sources *sources, SourceEntry *entry)
 
 static const char *find_doubt(const Sources *sources, const Source *source)
 {
-    uint64_t built = sources->profile->dsos.items[source->dso].modified;
+    uint64_t built = dso_of(sources, source)->modified;
     if (source->has_checksum) {
         Md5 checksum = md5_of(sources->bytes.items, sources->bytes.count, sources->cancel);
         return memcmp(&source->checksum, &checksum, sizeof checksum) != 0

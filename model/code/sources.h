@@ -58,6 +58,7 @@ const SourceEntry *source_get(Sources *sources, uint32_t source);
 SourceEntry source_read(Sources *sources, uint32_t source);
 const char *source_path(Sources *sources, uint32_t source);
 uint32_t source_dso(Sources *sources, uint32_t source);
+/* The DSO is NONE if a stream has it no longer. */
 uint32_t source_add(Sources *sources, const char *path, uint32_t dso);
 /* NULL if the line is not to be had. */
 const char *source_line_text(Sources *sources, SourceLine line);

@@ -82,8 +82,10 @@ uint32_t counterpart_frame(const Counterparts *counterparts, uint32_t frame)
 SourceLine counterpart_line(const Counterparts *counterparts, SourceLine line)
 {
     Sources *old = &counterparts->old->analysis->sources, *new = &counterparts->new->analysis->sources;
-    uint32_t dso = line.source == NONE ? NONE : counterpart_dso(counterparts, source_dso(old, line.source));
-    return (SourceLine){dso == NONE ? NONE : source_add(new, source_path(old, line.source), dso), line.number};
+    if (line.source != NONE)
+        line.source =
+            source_add(new, source_path(old, line.source), counterpart_dso(counterparts, source_dso(old, line.source)));
+    return line;
 }
 
 static Key counterpart_key(const Counterparts *counterparts, PathFrame at)

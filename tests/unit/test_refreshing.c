@@ -261,6 +261,26 @@ TEST(the_wakers_stay_those_of_the_chosen_waits)
     scene_free(&scene);
 }
 
+TEST(the_source_stays_in_sight_while_its_program_is_out_of_the_window)
+{
+    Scene scene = scene_new(0.1, 100);
+    session_type(scene.session, ": event=cpu-clock Enter a");
+    const View *view = scene.session->app->view;
+    const size_t cursor = view->list.cursor, rows = view->list.count;
+    assert_in_range(cursor, 1, rows);
+    for (int step = 0; step < 3; step++) {
+        streamer_add(scene.streamer, NULL, 0, 1);
+        feeder_compact(scene.streamer->feeder);
+        refresh(&scene);
+    }
+    assert_int_equal(scene.shown->profile->dsos.count, 0);
+    assert_int_equal(scene.session->app->view->list.count, rows);
+    assert_true(app_refresh(scene.session->app, scene.session->profile, &scene.session->binaries, false));
+    assert_int_equal(scene.session->app->view->list.cursor, cursor);
+    assert_true(scene.session->app->view->pointed.frame != NONE);
+    scene_free(&scene);
+}
+
 TEST(the_way_from_the_wakers_to_the_waits_stays_when_the_window_has_run_empty)
 {
     Scene scene = scene_new(0.1, 100);
@@ -395,4 +415,5 @@ RUN(CASE(waits_are_shown_once_they_come_even_after_a_key), CASE(costs_that_are_c
     CASE(the_way_from_the_wakers_to_the_waits_stays_when_the_window_has_run_empty),
     CASE(a_name_that_has_left_the_window_does_not_turn_into_a_pattern),
     CASE(a_filter_keeps_its_function_or_dso_when_the_other_names_change),
+    CASE(the_source_stays_in_sight_while_its_program_is_out_of_the_window),
     CASE(a_filter_its_undo_and_a_half_typed_answer_outlast_a_refresh))
