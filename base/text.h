@@ -19,6 +19,14 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* The list ends with NULL. */
+static inline bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !starts_with(text, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
 bool ends_with(const char *text, const char *suffix);
 
 /* Cuts white space off both ends, in place. */

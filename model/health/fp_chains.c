@@ -48,6 +48,7 @@ static void *judge_chains(void *context, uint32_t first, uint32_t end)
     const Profile *profile = analysis->profile;
     const OrderedStacks *ordered = &analysis->ordered_stacks;
     for (uint32_t i = first; i < end && !is_cancelled(analysis->cancel); i++) {
+        ordered_stacks_expect(ordered, i, end);
         const Stack *stack = &ordered->items[i];
         analysis->chain_verdicts[ordered->numbers[i]] =
             (uint8_t)(first_user_depth(profile, stack) == stack->depth       ? CHAIN_IN_KERNEL
@@ -63,7 +64,7 @@ static const uint8_t *chain_verdicts(Analysis *analysis)
     if (analysis->chain_verdicts)
         return analysis->chain_verdicts;
     analysis->chain_verdicts = xcalloc(analysis->profile->stacks.count, 1);
-    analysis_ordered_stacks(analysis); /* their nodes lie in that order */
+    analysis_ordered_stacks(analysis);
     work_in_parts(analysis, analysis->profile->stacks.count, 0, judge_chains, NULL, analysis);
     if (is_cancelled(analysis->cancel)) {
         free(analysis->chain_verdicts);

@@ -240,9 +240,8 @@ void stack_tree_pack(StackTree *tree)
         count += stack->depth - stack->shared;
     uint32_t *nodes = arena_alloc(&packed, count * sizeof *nodes);
     for (size_t rank = 0; rank < tree->count; rank++) {
-        const size_t later = MIN(rank + AHEAD, tree->count - 1);
-        prefetch(ordered->items[later].own, 0, 2 * (size_t)CACHE_LINE);
-        __builtin_prefetch(&tree->items[ordered->numbers[later]]);
+        ordered_stacks_expect(ordered, rank, tree->count);
+        __builtin_prefetch(&tree->items[ordered->numbers[MIN(rank + AHEAD, tree->count - 1)]]);
         Stack *stack = &ordered->items[rank];
         const size_t own = stack->depth - stack->shared;
         stack->own = tree->items[ordered->numbers[rank]].own = memcpy(nodes, stack->own, own * sizeof *nodes);

@@ -56,6 +56,13 @@ void stack_tree_free(StackTree *tree);
 
 OrderedStacks stack_tree_order(const StackTree *tree);
 void ordered_stacks_free(OrderedStacks *ordered);
+/* For a pass in that order, up to `end`. Until a tree is packed, the nodes of its next stacks lie anywhere. */
+static inline __attribute__((always_inline)) void ordered_stacks_expect(const OrderedStacks *ordered, size_t rank,
+                                                                        size_t end)
+{
+    enum { AHEAD = 16 };
+    prefetch(ordered->items[MIN(rank + AHEAD, end - 1)].own, 0, 2 * (size_t)CACHE_LINE);
+}
 /* Moves the nodes into that order, so that a pass over the tree reads memory from one end to the other. */
 void stack_tree_pack(StackTree *tree);
 

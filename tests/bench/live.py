@@ -24,6 +24,11 @@ from terminal import Pty  # noqa: E402
 RATE, WARM_UP_SECONDS = 4000, 12
 ENVIRONMENT = {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
 PERCENTAGE = re.compile(rb"(\d+\.\d\d)%")
+# Eight threads, which wait over ten thousand times a second.
+SLEEPS = """import threading, time
+def sleep():
+    while True: time.sleep(0.0005)
+for _ in range(8): threading.Thread(target=sleep).start()"""
 # Each turn makes, runs and deletes a program with a new name and a new build id.
 CHURN = """i=0; while :; do i=$((i + 1)); echo "int main(void) { for (volatile int n = $i; n < 9000000; n++); }" |
     gcc -O2 -g -xc - -o "$1/made-$i" && "$1/made-$i"; rm "$1/made-$i"
@@ -116,20 +121,38 @@ def measure_cpu(cgbrowse: Path, peer: str, work: Path, seconds: int) -> None:
                 print(f"  perf top's highest Total: {max(map(float, PERCENTAGE.findall(theirs.output)), default=0)}%")
 
 
+def count_refreshes(seconds: float, terminals: list[Pty]) -> list[int]:
+    """A pause in a terminal's bytes ends one."""
+    counts, latest = [0] * len(terminals), [0.0] * len(terminals)
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        select.select([terminal.master for terminal in terminals], [], [], max(end - time.monotonic(), 0))
+        for i, terminal in enumerate(terminals):
+            if terminal.read(0):
+                counts[i] += time.monotonic() - latest[i] > 0.5
+                latest[i] = time.monotonic()
+    return counts
+
+
 def measure_windows(cgbrowse: Path, work: Path, seconds: int) -> None:
     """What a longer window adds to the cost of refreshing, once it is full."""
     windows = 5, 60
-    sleeper: Words = ["/usr/bin/python3.11", "-c", "import time\nwhile True: time.sleep(0.0003)"]
-    for program, options in (busy_program("c++", work), ["-F", RATE]), (sleeper, ["--waits", "--no-setup"]):
+    regex: Words = [compile_workload("regex.cpp", work / "regex", "-fno-omit-frame-pointer"), 100000]
+    targets: list[tuple[str, Words, Words]] = [
+        ("C++", busy_program("c++", work), ["-F", RATE]),
+        ("std::regex", regex, ["-F", RATE, "--call-graph", "fp"]),
+        ("sleeps", ["/usr/bin/python3.11", "-c", SLEEPS], ["--waits", "--no-setup", "--call-graph", "fp"])]
+    for title, program, options in targets:
         with running(program) as pid, contextlib.ExitStack() as stack:
             terminals = [stack.enter_context(on_terminal(cgbrowse, "top", *options, "--window", window, "-p", pid))
                          for window in windows]
             watch(max(windows), *terminals)
             before = [cpu_seconds(terminal.process.pid) for terminal in terminals]
-            watch(seconds, *terminals)
-            for window, terminal, start in zip(windows, terminals, before):
+            counts = count_refreshes(seconds, terminals)
+            for window, terminal, start, count in zip(windows, terminals, before, counts):
                 share = (cpu_seconds(terminal.process.pid) - start) / seconds
-                print(f"  {options[0]:8} window of {window:2} s: {share:5.1%} of a core", flush=True)
+                print(f"  {title:10} window of {window:2} s: {share:5.1%} of a core, "
+                      f"a refresh every {seconds / max(count, 1):.1f} s", flush=True)
 
 
 def measure_memory(cgbrowse: Path, work: Path, minutes: int) -> None:

@@ -1,4 +1,4 @@
-/* Putting samples and spans in order. */
+/* Tables of samples, and putting them and spans in order. */
 #include "model/profile/samples.h"
 #include "model/query/spans/ranking.h"
 
@@ -30,6 +30,31 @@ TEST(sorting_is_stable_however_far_rows_lie_from_their_places)
     }
 }
 
+TEST(appended_tables_keep_their_rows_whichever_columns_each_has)
+{
+    for (uint64_t round = 0, seed = 1; round < 50; round++) {
+        Samples all = {0};
+        VEC(Sample) expected = {0};
+        for (int table = 0; table < 4; table++) {
+            Samples more = {0};
+            const bool has_cpus = random_below(&seed, 2), has_layouts = random_below(&seed, 2);
+            for (uint64_t left = random_below(&seed, 20); left; left--) {
+                vec_push(&expected, (Sample){expected.count, .layout = has_layouts * 7, .cpu = has_cpus ? 3 : NO_CPU});
+                samples_add(&more, &vec_last(&expected));
+            }
+            samples_add_all(&all, &more);
+            samples_free(&more);
+        }
+        assert_int_equal(all.count, expected.count);
+        vec_foreach (row, &expected) {
+            const Sample found = samples_get(&all, row->time);
+            assert_true(found.time == row->time && found.layout == row->layout && found.cpu == row->cpu);
+        }
+        samples_free(&all);
+        vec_free(&expected);
+    }
+}
+
 TEST(the_longest_span_comes_first_and_equal_ones_keep_their_order)
 {
     static const uint32_t counts[] = {0, 1, 7, 50000}, lengths[] = {1, 3, 1000000};
@@ -49,4 +74,5 @@ TEST(the_longest_span_comes_first_and_equal_ones_keep_their_order)
 }
 
 RUN(CASE(sorting_is_stable_however_far_rows_lie_from_their_places),
+    CASE(appended_tables_keep_their_rows_whichever_columns_each_has),
     CASE(the_longest_span_comes_first_and_equal_ones_keep_their_order))

@@ -6,6 +6,7 @@
 #include "ui/tui/terminal.h"
 
 #include <poll.h>
+#include <time.h>
 
 /* The rows stay as they are for so long after the cursor has moved. */
 static const double seconds_to_hold = 1.5;
@@ -139,11 +140,15 @@ static bool handle_interrupt(LiveBrowser *self)
 static void wait_for_anything(LiveBrowser *self)
 {
     double held = self->held_until - monotonic_seconds();
+    const Snapshot *earlier = self->shown;
+    const clock_t before = clock();
     if (!self->browser->app.is_paused && held <= 0)
         refresh(self);
     if (!self->is_drawn)
         browser_show(self->browser, &self->watcher, &self->canvas);
     self->is_drawn = true;
+    if (self->shown != earlier)
+        live_charge_refresh(self->live, (double)(clock() - before) / CLOCKS_PER_SEC);
     terminal_await(self->browser->app.is_paused || held > 0 ? -1 : live_news_fd(self->live), held > 0 ? held : -1);
 }
 

@@ -16,9 +16,9 @@
 static const double first_tick = 0.05, usual_tick = 0.25, refresh_seconds = 1;
 /* How long a refresh waits for inline frames and lines, and an empty screen for the first rows. */
 static const double patience_for_names = 0.15, patience_for_samples = 0.5;
-/* Snapshots that take long come less often. Beyond their budget, they may cost this part of what reading the new
- * records did, as the browser then makes about as much work of them again. */
-static const double part_for_snapshots = 0.5;
+/* Refreshing may cost as much as reading the new records did, and this share of a core on top. So a profile that takes
+ * long is refreshed less often, but never more rarely than that. */
+static const double share_for_refreshes = 0.04, longest_pause = 10;
 
 struct Live {
     const LiveSource *source;
@@ -27,8 +27,9 @@ struct Live {
     Receiver receiver;
     pthread_t thread;
     int news_fd;
-    pthread_mutex_t lock; /* of the next, and of reading or writing `news_fd` */
+    pthread_mutex_t lock; /* of the next two, and of reading or writing `news_fd` */
     Snapshot *waiting;
+    CpuBudget for_refreshes;
     atomic_bool is_paused;
 
     /* The feeder's thread's own. */
@@ -36,7 +37,7 @@ struct Live {
     AddressLookup *lookup; /* that is being run */
     pthread_t lookup_thread;
     double lookup_cost;
-    CpuBudget for_lookups, for_snapshots;
+    CpuBudget for_lookups;
     bool has_new_names, has_shown, has_shown_samples;
     double next_refresh;
 };
@@ -59,6 +60,14 @@ Snapshot *live_take(Live *live)
     eventfd_read(live->news_fd, &(eventfd_t){0});
     pthread_mutex_unlock(&live->lock);
     return snapshot;
+}
+
+void live_charge_refresh(Live *live, double cpu_seconds)
+{
+    CpuBudget *budget = &live->for_refreshes;
+    pthread_mutex_lock(&live->lock);
+    budget->spent = MIN(budget->spent + cpu_seconds, budget->most + budget->share * longest_pause);
+    pthread_mutex_unlock(&live->lock);
 }
 
 static void *run_lookup(void *argument)
@@ -115,7 +124,10 @@ static bool is_time_to_refresh(Live *live, double seconds)
 {
     if (!feeder_knows_events(live->feeder))
         live->next_refresh = seconds + patience_for_samples;
-    return !live->is_paused && cpu_budget_is_left(&live->for_snapshots, seconds) &&
+    pthread_mutex_lock(&live->lock);
+    const bool is_paid_for = cpu_budget_is_left(&live->for_refreshes, seconds);
+    pthread_mutex_unlock(&live->lock);
+    return !live->is_paused && is_paid_for &&
            (seconds >= live->next_refresh || (!live->has_shown_samples && feeder_has_samples(live->feeder)));
 }
 
@@ -128,7 +140,7 @@ static void refresh(Live *live, double seconds)
         return;
     double before = thread_cpu_seconds();
     publish(live, feeder_snapshot(live->feeder));
-    live->for_snapshots.spent += live->has_shown_samples ? thread_cpu_seconds() - before : 0;
+    live_charge_refresh(live, live->has_shown_samples ? thread_cpu_seconds() - before : 0);
     live->next_refresh = seconds + refresh_seconds;
     live->has_shown = true;
     live->has_shown_samples |= feeder_has_samples(live->feeder);
@@ -200,7 +212,7 @@ static Snapshot *follow(Live *live, Delivery *delivery)
         const double before = thread_cpu_seconds();
         if (!feeder_feed(live->feeder, delivery, monotonic_seconds(), false, &error))
             return failure(live, &error);
-        live->for_snapshots.spent -= part_for_snapshots * (thread_cpu_seconds() - before);
+        live_charge_refresh(live, before - thread_cpu_seconds());
         double seconds = monotonic_seconds();
         if (is_time_to_refresh(live, seconds))
             refresh(live, seconds);
@@ -262,7 +274,7 @@ Live *live_start(const LiveSource *source, const LoadOptions *options, Error *er
                    .news_fd = news_fd,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .for_lookups = {.share = 0.015, .most = 0.5},
-                   .for_snapshots = {.share = 0.02, .most = 0.2}};
+                   .for_refreshes = {.share = share_for_refreshes, .most = 0.5}};
     live->options.search.progress = &live->progress;
     live->batch_options = live->options;
     live->batch_options.workers = 1;

@@ -16,6 +16,8 @@ void live_free(Live *live);
 int live_news_fd(const Live *live);
 /* The newest one, or NULL. */
 Snapshot *live_take(Live *live);
+/* What showing it has cost. The more that is, the later the next ones come. */
+void live_charge_refresh(Live *live, double cpu_seconds);
 
 /* For the search options of whoever reads source files meanwhile. A snapshot follows each file that comes. */
 struct Downloads *live_downloads(const Live *live);

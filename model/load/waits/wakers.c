@@ -2,20 +2,14 @@
 
 #include "base/text.h"
 
-static bool is_one_of(const char *symbol, const char *const *prefixes)
-{
-    while (symbol && *prefixes && !starts_with(symbol, *prefixes))
-        prefixes++;
-    return symbol && *prefixes;
-}
-
-#define IS(...) is_one_of(stack_location(profile, stack, depth)->symbol, (const char *const[]){__VA_ARGS__, NULL})
+#define IS(...) (symbol && starts_with_any(symbol, (const char *const[]){__VA_ARGS__, NULL}))
 
 /* The interrupt's own frames lie on those of whoever was running, so the innermost decide. */
 Mark kind_of_interrupt(const Profile *profile, const Stack *stack)
 {
     bool is_backlog = false, is_network = false, is_unblocked = false;
     for (uint32_t depth = 0; depth < stack->depth && dso_is_kernel(stack_dso(profile, stack, depth)); depth++) {
+        const char *symbol = stack_location(profile, stack, depth)->symbol;
         if (!is_network && IS("hrtimer_", "__hrtimer_run", "call_timer_fn", "process_timeout", "run_timer_softirq"))
             return MARK_TIMER_INTERRUPT;
         if (!is_network && IS("bio_endio", "blk_update_request", "blk_mq_end_request", "blk_complete_reqs"))

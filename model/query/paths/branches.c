@@ -31,6 +31,7 @@ static PathBranch *find_branches(const PathTable *paths, uint32_t first_path, ui
                                     first,
                                     last,
                                     first == start};
+            __builtin_prefetch(found->locations);
         }
         while (parting->position > fork)
             parting--;

@@ -35,7 +35,7 @@ static inline __attribute__((always_inline)) void expect_split_groups(const Path
 {
     enum { AHEAD = 8 };
     const Groups *groups = &finder->result->groups;
-    if (!finder->by_root || index + 2 * AHEAD >= groups->count)
+    if (index + 2 * AHEAD >= groups->count)
         return;
     __builtin_prefetch(cost_row(&finder->result->series, groups->costs, finder->by_root[index + 2 * AHEAD]));
     __builtin_prefetch(&groups->splits.items[finder->by_root[index + 2 * AHEAD]]);
@@ -54,7 +54,10 @@ static void *find_part(void *context, uint32_t first, uint32_t end)
     state.hidden = (Range){0};
     state.reader.stack = NULL;
     for (uint32_t i = first, shared = 0; i < end && !result_is_cancelled(result); i++) {
-        expect_split_groups(finder, i);
+        if (finder->by_root)
+            expect_split_groups(finder, i);
+        else
+            ordered_stacks_expect(&groups->stacks, i, end);
         const uint32_t number = finder->by_root ? finder->by_root[i] : groups->stacks.numbers[i];
         const Cost *cost = cost_row(series, groups->costs, finder->by_root ? number : i);
         if (cost_is_empty(series, cost))

@@ -67,13 +67,6 @@ static const char *const scheduler_functions[] = {"perf_",
                                                   "autoremove_wake_function",
                                                   NULL};
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !starts_with(text, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
 /* A template's name, and a Java method's, starts with what it returns. */
 bool is_runtime_function(const char *name)
 {
