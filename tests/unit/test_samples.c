@@ -39,7 +39,8 @@ TEST(appended_tables_keep_their_rows_whichever_columns_each_has)
             Samples more = {0};
             const bool has_cpus = random_below(&seed, 2), has_layouts = random_below(&seed, 2);
             for (uint64_t left = random_below(&seed, 20); left; left--) {
-                vec_push(&expected, (Sample){expected.count, .layout = has_layouts * 7, .cpu = has_cpus ? 3 : NO_CPU});
+                vec_push(&expected,
+                         (Sample){expected.count, .layout = has_layouts ? 7U : 0, .cpu = has_cpus ? 3 : NO_CPU});
                 samples_add(&more, &vec_last(&expected));
             }
             samples_add_all(&all, &more);
