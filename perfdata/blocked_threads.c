@@ -2,13 +2,8 @@
 
 #include "perfdata/switches.h"
 
-static const char mark[8] = {'c', 'g', 'b', '.', 'w', 'a', 'i', 't'};
-
 /* The kernel's chain follows, and then the dump. */
 typedef struct {
-    uint32_t type;
-    uint16_t misc, size;
-    char mark[sizeof mark];
     uint64_t time, pc, sp;
     int32_t pid, tid;
     uint16_t register_abi, chain_length;
@@ -19,9 +14,7 @@ void blocked_thread_encode(const BlockedThread *thread, Buffer *records)
 {
     size_t frames = MIN(thread->kernel_frames.count, MOST_BLOCKED_KERNEL_FRAMES);
     size_t dump_size = MIN(thread->dump.count, MOST_BLOCKED_DUMP), padding = -dump_size % sizeof(uint64_t);
-    Head head = {RECORD_FINISHED_ROUND,
-                 .size = (uint16_t)(sizeof head + frames * sizeof(uint64_t) + dump_size + padding),
-                 .time = thread->time,
+    Head head = {.time = thread->time,
                  .pc = thread->pc,
                  .sp = thread->sp,
                  .pid = thread->pid,
@@ -29,20 +22,15 @@ void blocked_thread_encode(const BlockedThread *thread, Buffer *records)
                  .register_abi = thread->is_32_bit ? REGS_ABI_32 : REGS_ABI_64,
                  .chain_length = (uint16_t)frames,
                  .dump_size = (uint32_t)dump_size};
-    memcpy(head.mark, mark, sizeof mark);
-    vec_append(records, &head, sizeof head);
+    AUTO_BUFFER note = {0};
+    vec_append(&note, &head, sizeof head);
     for (size_t i = 0; i < frames; i++) {
         uint64_t address = thread->kernel_frames.items[i] - !i; /* the first of a chain is read as exact */
-        vec_append(records, &address, sizeof address);
+        vec_append(&note, &address, sizeof address);
     }
-    vec_append(records, thread->dump.items, dump_size);
-    buffer_repeat(records, 0, padding);
-}
-
-bool record_is_blocked_thread(const Record *record)
-{
-    return record->type == RECORD_FINISHED_ROUND && cursor_left(&record->body) >= sizeof mark &&
-           memcmp(record->body.at, mark, sizeof mark) == 0;
+    vec_append(&note, thread->dump.items, dump_size);
+    buffer_repeat(&note, 0, padding);
+    note_add(records, NOTE_BLOCKED_THREAD, note.items, note.count);
 }
 
 static uint32_t event_of_switches(const Events *events)
@@ -55,9 +43,8 @@ static uint32_t event_of_switches(const Events *events)
 
 bool blocked_thread_decode(const Events *events, const Record *record, EventAttr *attr, RawSample *sample)
 {
-    Cursor body = record->body;
+    Cursor body = note_contents(record);
     *sample = (RawSample){attr, event_of_switches(events), body.big_endian, .cpu = -1};
-    cursor_take(&body, sizeof mark);
     sample->time = cursor_u64(&body);
     sample->registers = (RawArray){cursor_take_array(&body, 2, sizeof(uint64_t)), 2};
     sample->pid = (int32_t)cursor_u32(&body);

@@ -1,9 +1,9 @@
-/* The record in which `cgbrowse record` keeps the stack of a thread that was already blocked. Like the recording's
- * ends, it is the body of a FINISHED_ROUND, which perf steps over. */
+/* The note in which `cgbrowse record` keeps the stack of a thread that was already blocked. */
 #pragma once
 
 #include "base/buffer.h"
 #include "perfdata/format.h"
+#include "perfdata/notes.h"
 #include "perfdata/sample.h"
 
 enum { MOST_BLOCKED_DUMP = 60 << 10, MOST_BLOCKED_KERNEL_FRAMES = 256 };
@@ -17,10 +17,8 @@ typedef struct {
     Buffer dump;           /* from the stack pointer up */
 } BlockedThread;
 
-/* Appends the record, in this machine's byte order. */
+/* Appends the record. */
 void blocked_thread_encode(const BlockedThread *thread, Buffer *records);
-
-bool record_is_blocked_thread(const Record *record);
 
 /* Restates the record as a sample of the event that samples switches, with a period of 0. Its registers are the program
  * counter and the stack pointer. The sample refers to *attr, which is filled in. False if the record is damaged, or the

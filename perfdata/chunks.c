@@ -96,7 +96,7 @@ static inline __attribute__((always_inline)) void add_record(const Pass *pass, C
         if (!record_is_switch(record) || !switch_lister_add_like_last(&reader->lister, record))
             switch_lister_add(&reader->lister, &(Record){record->type, record->misc, record->body});
     }
-    if (record->type == RECORD_FINISHED_ROUND && reader->unseen_switches && record_is_blocked_thread(record))
+    if (record->type == RECORD_FINISHED_ROUND && reader->unseen_switches && note_kind(record) == NOTE_BLOCKED_THREAD)
         add_blocked_thread(pass, reader, *record, position);
     if (record->type != RECORD_SAMPLE || !reader->unseen_samples)
         return;

@@ -1,26 +1,19 @@
 #include "perfdata/coverage.h"
 
-#include "perfdata/format.h"
 #include "perfdata/perf_options.h"
 
 enum { ALL_THREADS = -1, THREAD_NAME_SIZE = 16 };
 
-static const char time_range_mark[8] = {'c', 'g', 'b', '.', 's', 'p', 'a', 'n'};
-
-TimeRangeRecord time_range_record_new(Range time_range)
+void coverage_read_note(RecordingCoverage *coverage, const Record *record)
 {
-    TimeRangeRecord record = {RECORD_FINISHED_ROUND, .size = sizeof record, .start = time_range.start,
-                              .end = time_range.end};
-    memcpy(record.mark, time_range_mark, sizeof time_range_mark);
-    return record;
-}
-
-void coverage_read_time_range(RecordingCoverage *coverage, Cursor body)
-{
-    const uint8_t *mark = cursor_take(&body, sizeof time_range_mark);
-    uint64_t start = cursor_u64(&body), end = cursor_u64(&body);
-    if (!body.overrun && memcmp(mark, time_range_mark, sizeof time_range_mark) == 0)
-        coverage->time_range = (Range){start, end};
+    const NoteKind kind = note_kind(record);
+    Cursor note = note_contents(record);
+    if (kind == NOTE_TIME_RANGE && cursor_left(&note) >= sizeof(Range)) {
+        coverage->time_range.start = cursor_u64(&note);
+        coverage->time_range.end = cursor_u64(&note);
+    }
+    while (kind == NOTE_LIVING_THREADS && cursor_left(&note) >= sizeof(uint64_t))
+        map_set(&coverage->living, (uint32_t)cursor_u64(&note), 0, true);
 }
 
 void coverage_read_threads(RecordingCoverage *coverage, Cursor body)

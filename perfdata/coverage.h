@@ -3,6 +3,7 @@
 
 #include "base/range.h"
 #include "perfdata/events.h"
+#include "perfdata/notes.h"
 
 /* A zeroed one knows nothing. */
 typedef struct {
@@ -12,20 +13,9 @@ typedef struct {
     uint32_t online_cpus;
 } RecordingCoverage;
 
-/* perf steps over the body of a FINISHED_ROUND, so that is where the time range is kept. It is in this machine's byte
- * order.
- */
-typedef struct {
-    uint32_t type;
-    uint16_t misc, size;
-    char mark[8];
-    uint64_t start, end;
-} TimeRangeRecord;
-
-TimeRangeRecord time_range_record_new(Range time_range);
-
-/* These take the body of a FINISHED_ROUND and of a THREAD_MAP. */
-void coverage_read_time_range(RecordingCoverage *coverage, Cursor body);
+/* Any record that is no note of these things is passed over. */
+void coverage_read_note(RecordingCoverage *coverage, const Record *record);
+/* Takes the body of a THREAD_MAP. */
 void coverage_read_threads(RecordingCoverage *coverage, Cursor body);
 
 /* These go by the records, and ask perf's command line only for what those do not tell. */

@@ -1,9 +1,7 @@
 #include "perfdata/records.h"
 
 #include "base/limits.h"
-#include "perfdata/early_forks.h"
 #include "perfdata/features.h"
-#include "perfdata/living_threads.h"
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -92,17 +90,13 @@ static void add_change(Recording *recording, const Record *record, uint64_t posi
     vec_push(&recording->changes, change);
 }
 
-static void add_early_fork(Recording *recording, const Record *record, uint64_t position)
+static void add_early_fork(Recording *recording, Cursor note, uint64_t position)
 {
-    EarlyFork early;
-    if (early_fork_decode(record, &early) && recording->changes.count < LIMIT_MAPPINGS)
-        vec_push(&recording->changes, (Change){.position = position,
-                                               .kind = CHANGE_EARLY_FORK,
-                                               .pid = early.pid,
-                                               .tid = early.pid,
-                                               .parent_pid = early.parent_pid,
-                                               .parent_tid = early.parent_pid,
-                                               .name = ""});
+    Change change = {.position = position, .kind = CHANGE_EARLY_FORK, .name = ""};
+    change.pid = change.tid = (int32_t)cursor_u32(&note);
+    change.parent_pid = change.parent_tid = (int32_t)cursor_u32(&note);
+    if (!note.overrun && recording->changes.count < LIMIT_MAPPINGS)
+        vec_push(&recording->changes, change);
 }
 
 static void add_exit(Recording *recording, Cursor body)
@@ -177,9 +171,9 @@ bool record_apply(Recording *recording, const Record *record, uint64_t position,
         return events_add(&recording->events, attr, body, error);
     }
     case RECORD_FINISHED_ROUND:
-        coverage_read_time_range(&recording->switch_log.coverage, body);
-        add_early_fork(recording, record, position);
-        living_threads_decode(record, &recording->switch_log.coverage.living);
+        coverage_read_note(&recording->switch_log.coverage, record);
+        if (note_kind(record) == NOTE_EARLY_FORK)
+            add_early_fork(recording, note_contents(record), position);
         break;
     case RECORD_THREAD_MAP:
         coverage_read_threads(&recording->switch_log.coverage, body);

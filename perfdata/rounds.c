@@ -1,8 +1,5 @@
 #include "perfdata/rounds.h"
 
-#include "perfdata/blocked_threads.h"
-#include "perfdata/early_forks.h"
-#include "perfdata/living_threads.h"
 #include "perfdata/records.h"
 
 enum { MOST_HELD = 64 << 20 };
@@ -90,10 +87,11 @@ static Cursor records_in(const Rounds *rounds, RecordRun run)
     return cursor_over(run.start, (size_t)(run.end - run.start), rounds->recording.big_endian);
 }
 
+/* The other notes go with the records around them. */
 static bool ends_round(const Record *record)
 {
-    return record->type == RECORD_FINISHED_ROUND && !record_is_blocked_thread(record) &&
-           !early_fork_decode(record, &(EarlyFork){0}) && !living_threads_decode(record, NULL);
+    return record->type == RECORD_FINISHED_ROUND &&
+           (note_kind(record) == NO_NOTE || note_kind(record) == NOTE_TIME_RANGE);
 }
 
 static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
@@ -104,7 +102,7 @@ static void follow_rounds(Rounds *rounds, RecordRun records, double seconds)
             rounds->latest = MAX(rounds->latest, time_of(&rounds->recording.events, &record));
             continue;
         }
-        coverage_read_time_range(&rounds->recording.switch_log.coverage, record.body);
+        coverage_read_note(&rounds->recording.switch_log.coverage, &record);
         rounds->has_rounds = true;
         rounds->round_ended = seconds;
         rounds->latest_of_round_before = rounds->latest_of_round;

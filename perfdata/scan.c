@@ -6,7 +6,7 @@
 #include "base/sort.h"
 #include "base/turns.h"
 #include "base/workers.h"
-#include "perfdata/blocked_threads.h"
+#include "perfdata/notes.h"
 #include "perfdata/records.h"
 #include "perfdata/sample_runs.h"
 
@@ -64,7 +64,7 @@ static void skip_run(Recording *recording, Stream *stream, Chunk *chunk, SampleR
 static void count_record(Recording *recording, Chunk *chunk, const Record *record)
 {
     chunk->sample_count += record->type == RECORD_SAMPLE;
-    chunk->switch_count += record_tells_of_switches(record) || record_is_blocked_thread(record);
+    chunk->switch_count += record_tells_of_switches(record) || note_kind(record) == NOTE_BLOCKED_THREAD;
     chunk->record_count++;
     recording->switch_log.record_count += record_is_switch(record);
     if (record_is_kernel_sample(record))

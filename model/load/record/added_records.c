@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "perfdata/arrivals.h"
-#include "perfdata/blocked_threads.h"
+#include "perfdata/notes.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ size_t added_records_read(const AddedRecords *added, Buffer *records)
     }
     size_t size = 0, stacks = 0;
     Cursor bytes = cursor_over(all.items, all.count, __BYTE_ORDER == __BIG_ENDIAN);
-    for (Record record; record_take(&bytes, &record); stacks += record_is_blocked_thread(&record))
+    for (Record record; record_take(&bytes, &record); stacks += note_kind(&record) == NOTE_BLOCKED_THREAD)
         size = all.count - cursor_left(&bytes);
     vec_append(records, all.items, size);
     return stacks;

@@ -2,8 +2,9 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "perfdata/coverage.h"
+#include "perfdata/events.h"
 #include "perfdata/format.h"
+#include "perfdata/notes.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -85,9 +86,8 @@ static void insert_records(int fd, const Buffer *added)
 static Buffer records_to_add(Range time_range, const Buffer *more)
 {
     Buffer records = {0};
-    TimeRangeRecord record = time_range_record_new(time_range);
     vec_append(&records, more->items, more->count);
-    vec_append(&records, &record, sizeof record);
+    note_add(&records, NOTE_TIME_RANGE, &time_range, sizeof time_range);
     return records;
 }
 

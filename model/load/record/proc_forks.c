@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/processes.h"
-#include "perfdata/early_forks.h"
+#include "perfdata/notes.h"
 
 /* A child that has not called exec has the mappings of its parent. Parents are listed before their children. */
 void proc_forks_write(const IndexVec *attached, int fd)
@@ -12,9 +12,9 @@ void proc_forks_write(const IndexVec *attached, int fd)
     vec_append(&pids, attached->items, attached->count);
     process_add_descendants(&pids);
     for (size_t i = attached->count; i < pids.count; i++) {
-        const EarlyFork early = {(int32_t)pids.items[i], process_parent((int32_t)pids.items[i])};
-        if (early.parent_pid && !process_has_execed(early.pid))
-            early_fork_encode(early, &records);
+        const int32_t pid = (int32_t)pids.items[i], parent = process_parent(pid);
+        if (parent && !process_has_execed(pid))
+            note_add(&records, NOTE_EARLY_FORK, (int32_t[]){pid, parent}, sizeof pid + sizeof parent);
     }
     file_write_all(fd, records.items, records.count);
     vec_free(&pids);
