@@ -83,6 +83,14 @@ TEST(where_the_chart_has_no_sample_the_wakers_are_those_of_the_selected_function
     session_free(session);
 }
 
+TEST(a_waker_that_is_no_thread_has_no_id_among_the_samples)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, ":event=woken-by Enter 6");
+    assert_screen_has(session, " [preempted]            [preempted]");
+    session_free(session);
+}
+
 TEST(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back)
 {
     static const char *const starts[] = {"/ await_item Enter W Tab", "T 0.3-1.1 Enter / await_item Enter W Tab",
@@ -233,6 +241,7 @@ TEST(the_screens)
 RUN(CASE(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event),
     CASE(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns),
     CASE(where_the_chart_has_no_sample_the_wakers_are_those_of_the_selected_function),
+    CASE(a_waker_that_is_no_thread_has_no_id_among_the_samples),
     CASE(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back),
     CASE(backspace_returns_to_the_waits_after_the_places_that_were_visited_since),
     CASE(a_wait_spreads_over_its_span_and_loses_nothing),

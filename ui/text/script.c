@@ -56,6 +56,16 @@ void add_thread_name(const Thread *thread, Buffer *text)
         buffer_printf(text, ":%" PRId32, thread->tid);
 }
 
+void add_thread_title(const Profile *profile, const Thread *thread, Buffer *text)
+{
+    add_thread_name(thread, text);
+    if (thread->pid != NO_THREAD) {
+        buffer_add(text, " ");
+        add_task_number(task_number(profile, thread_session(profile, thread), thread->tid), text);
+    }
+    buffer_add(text, thread_is_baseline(profile, thread) ? " old" : "");
+}
+
 static void make_text_snippet(const Printer *printer, uint32_t index, bool is_inferred, Buffer *text)
 {
     const Profile *profile = printer->profile;

@@ -10,3 +10,5 @@ void script_print(const Result *result, const Options *options, Output *output);
 /* What the text form calls a frame: its own name, else dso+0xstart, else [unknown]. */
 const char *script_frame_name(const Profile *profile, uint32_t frame);
 void add_thread_name(const Thread *thread, Buffer *text);
+/* With its id, and in a diff its side. */
+void add_thread_title(const Profile *profile, const Thread *thread, Buffer *text);

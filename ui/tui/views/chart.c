@@ -119,10 +119,8 @@ static void draw_thread(const ChartView *self, Pen pen)
     const Thread *thread = &profile->threads.items[track->threads.items[track->rank].thread];
     AUTO_BUFFER text = {0};
     if (!profile_run_without(profile, RUN_THREADS)) {
-        add_thread_name(thread, &text);
-        buffer_add(&text, " ");
-        add_task_number(task_number(profile, thread_session(profile, thread), thread->tid), &text);
-        buffer_add(&text, thread_is_baseline(profile, thread) ? " old  " : "  ");
+        add_thread_title(profile, thread, &text);
+        buffer_add(&text, "  ");
     }
     if (track->threads.count > 1)
         buffer_printf(&text, "thread %" PRIu32 " of %zu  ", track->rank + 1, track->threads.count);

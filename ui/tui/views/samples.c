@@ -186,10 +186,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
         if (shows_period(view, pen))
             pen_printf(pen, STYLE_TEXT, "%9s ", buffer_string(&text));
         text.count = 0;
-        add_thread_name(thread, &text);
-        buffer_add(&text, " ");
-        add_task_number(task_number(view->profile, thread_session(view->profile, thread), thread->tid), &text);
-        buffer_add(&text, thread_is_baseline(view->profile, thread) ? " old" : "");
+        add_thread_title(view->profile, thread, &text);
         pen_field(pen, STYLE_TEXT, buffer_string(&text), THREAD_WIDTH);
         pen_text(pen, STYLE_TEXT, " ");
     }
