@@ -48,6 +48,51 @@ class JsonTest(CommandTest):
         self.assertRegex(result.stderr, cause)
 
 
+class MatchingTest(JsonTest):
+    def run_of(self, name, *functions):
+        """Each function is (name, path, line, column, samples)."""
+        nodes = [{"id": number, "hitCount": hits, "callFrame": {
+            "functionName": function, "url": path, "lineNumber": line - 1, "columnNumber": column - 1}}
+            for number, (function, path, line, column, hits) in enumerate(functions, 2)]
+        return self.write(name, json.dumps({"nodes": [node(1, "(root)", range(2, len(nodes) + 2)), *nodes]})).name
+
+    def sums(self, *arguments):
+        return sorted(row["self"] for row in self.json_report(*arguments)["functions"])
+
+    def changes(self, old, new):
+        rows = json.loads(self.succeed("diff", "--json", self.run_of("old", *old), self.run_of("new", *new)))
+        return sorted((row["self"]["old"], row["self"]["new"]) for row in rows["functions"])
+
+    def test_a_diff_follows_the_functions_that_an_edit_has_moved(self):
+        old = [("f", "/a.js", 1, 9, 10), ("f", "/b.js", 1, 9, 20), ("", "/a.js", 5, 3, 30), ("", "/a.js", 7, 8, 40)]
+        new = [("f", "/a.js", 2, 11, 11), ("f", "/b.js", 4, 9, 21), ("", "/a.js", 6, 3, 31), ("", "/a.js", 8, 8, 41)]
+        self.assertEqual(self.changes(old, new), [(10, 11), (20, 21), (30, 31), (40, 41)])
+
+    def test_what_may_be_another_function_is_not_followed(self):
+        self.assertEqual(self.changes([("", "/a.js", 5, 3, 10)], [("", "/a.js", 6, 4, 20)]), [(0, 20), (10, 0)])
+        self.assertEqual(self.changes([("f", "/a.js", 5, 3, 10)], [("f", "/a.js", 6, 3, 20), ("f", "/a.js", 9, 3, 30)]),
+                         [(0, 20), (0, 30), (10, 0)])
+        self.assertEqual(self.sums(self.run_of("one", ("f", "/a.js", 5, 3, 10)),
+                                   self.run_of("two", ("f", "/a.js", 9, 3, 20))), [10, 20])
+
+    def test_files_of_one_base_name_stay_apart_also_in_another_folder(self):
+        def tree(root, extra):
+            return [("", f"{root}/{folder}index.js", 1, 1, hits + extra)
+                    for folder, hits in (("", 10), ("a/", 20), ("a/lib/", 30), ("b/lib/", 40))]
+        for root in ("/old", "/new"):
+            self.assertEqual(self.changes(tree("/old", 0), tree(root, 1)), [(10, 11), (20, 21), (30, 31), (40, 41)])
+            self.assertEqual(self.sums("old", "new"), [21, 41, 61, 81])
+
+    def test_a_file_that_all_inputs_have_has_not_moved(self):
+        self.assertEqual(self.changes([("f", "/a/x.js", 1, 1, 10)],
+                                      [("f", "/b/x.js", 1, 1, 20), ("g", "/a/x.js", 5, 1, 30)]),
+                         [(0, 20), (0, 30), (10, 0)])
+
+    def test_files_with_no_function_in_common_are_two(self):
+        runs = self.run_of("one", ("f", "/a/x.js", 1, 1, 10)), self.run_of("two", ("g", "/b/x.js", 1, 1, 20))
+        self.assertEqual(self.sums(*runs, "--group-by", "file"), [10, 20])
+
+
 class CpuprofileTest(JsonTest):
     def test_a_sample_lasts_until_the_next(self):
         self.assertEqual([(sample["time"], sample["period"], len(sample["frames"]))

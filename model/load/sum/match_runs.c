@@ -1,10 +1,9 @@
 #include "model/load/sum/match_runs.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "model/load/sum/match_leftovers.h"
 #include "model/names/run_ids.h"
 
-#include "base/clone_suffix.h"
 #include <ctype.h>
 
 /* "libfoo.so" for libfoo-2.1.so.3, in new memory. */
@@ -109,14 +108,6 @@ static void lend_names(Profile *draft, const DsoMatch *matches)
     map_free(&named);
 }
 
-static const char *static_file(Profile *draft, const Function *function)
-{
-    const char *file = function->static_in;
-    /* Folded text has short paths, such as parsers/__init__.py. */
-    bool is_short = file && *file != '/' && dso_is_placeholder(&draft->dsos.items[function->dso]);
-    return file && !is_short ? keep(draft, path_base(file)) : file;
-}
-
 /* Points the frames of matching functions at the first of them. */
 static void match_functions(Profile *draft, const DsoMatch *matches)
 {
@@ -135,7 +126,7 @@ static void match_functions(Profile *draft, const DsoMatch *matches)
             AUTO_FREE char *name = xprintf("%s%s", owner, offset ? offset : " (unnamed code)");
             builder_rename_function(draft, i, name, false);
         }
-        const char *const key[] = {dso->family, function->name, static_file(draft, function)};
+        const char *const key[] = {dso->family, function->name, function->static_in};
         uint32_t id = intern(&keys, key, sizeof key);
         if (id == firsts.count)
             vec_push(&firsts, i);
@@ -145,97 +136,6 @@ static void match_functions(Profile *draft, const DsoMatch *matches)
         draft->frames.items[frame].function = match[frame_at(draft, frame)->function];
     interner_free(&keys);
     vec_free(&firsts);
-}
-
-/* Without what toolchains number afresh in each build: f.isra.0, f(int) [clone .llvm.7], 0000001d.plt_call.f. */
-static const char *stable_name(Profile *draft, const char *name)
-{
-    const char *stub = strstr(name, ".plt_call."), *end = strstr(name, " [clone ");
-    if (stub) {
-        stub += strlen(".plt_call.");
-        AUTO_FREE char *usual = xprintf("%.*s@plt", (int)strcspn(stub, "@"), stub);
-        return keep(draft, usual);
-    }
-    size_t length = end ? (size_t)(end - name) : length_before_suffix(name, strlen(name), SUFFIX_ANY);
-    return name[length] ? interned(&draft->strings, intern(&draft->strings, name, length)) : name;
-}
-
-/* A JIT's function may have moved to another line. */
-static bool is_same_file(const char *a, const char *b)
-{
-    size_t length = strcspn(a, ":");
-    return length == strcspn(b, ":") && memcmp(a, b, length) == 0;
-}
-
-/* The functions of one family and one stable name that some of its builds lack. */
-typedef struct {
-    uint32_t first;
-    const char *file; /* that they are static in, if any tells */
-    bool is_ambiguous;
-} UnmatchedFunctions;
-
-/* How many parts brought code of each function. */
-static uint32_t *count_parts(const Profile *profile, const DsoMatch *matches, bool no_inline)
-{
-    Map seen = {0};
-    uint32_t *counts = xcalloc(profile->functions.count, sizeof *counts);
-    for (uint32_t i = 0; i < profile->frames.count; i++) {
-        uint32_t function = frame_at(profile, i)->function;
-        if (frame_is_plain(profile, i) == no_inline)
-            counts[function] += map_intern(&seen, function, matches[frame_location(profile, i)->dso].part, i) == i;
-    }
-    map_free(&seen);
-    return counts;
-}
-
-static uint32_t *count_parts_of_families(const Profile *profile, const DsoMatch *matches)
-{
-    uint32_t *counts = xcalloc(profile->dsos.count, sizeof *counts);
-    Map seen = {0};
-    for (uint32_t i = 0; i < profile->dsos.count; i++)
-        counts[profile->dsos.items[i].family] +=
-            map_intern(&seen, profile->dsos.items[i].family, matches[i].part, i) == i;
-    map_free(&seen);
-    return counts;
-}
-
-/* A function that one build lacks may be there under a clone's name, or without the file that it is static in. They
- * are matched if no build has two such candidates. */
-static void match_leftovers(Profile *draft, const DsoMatch *matches, bool no_inline)
-{
-    Map candidates = {0};
-    AUTO_FREE uint32_t *parts = count_parts(draft, matches, no_inline),
-                       *family_parts = count_parts_of_families(draft, matches),
-                       *group_of = indices_new(draft->functions.count);
-    VEC(UnmatchedFunctions) groups = {0};
-    for (uint32_t i = 0; i < draft->functions.count; i++) {
-        const Function *function = &draft->functions.items[i];
-        uint32_t family = draft->dsos.items[function->dso].family;
-        if (!parts[i] || parts[i] >= family_parts[family] || !function->is_named || !*function->name)
-            continue;
-        group_of[i] =
-            map_intern(&candidates, (uintptr_t)stable_name(draft, function->name), family, vec_next_index(&groups));
-        if (group_of[i] == groups.count)
-            vec_push(&groups, (UnmatchedFunctions){i, NULL, false});
-        UnmatchedFunctions *group = &groups.items[group_of[i]];
-        const char *file = static_file(draft, function);
-        group->is_ambiguous |= file && group->file && !is_same_file(file, group->file);
-        group->file = file ? file : group->file;
-    }
-    map_free(&candidates);
-    for (uint32_t i = 0; i < draft->frames.count; i++) {
-        uint32_t function = frame_at(draft, i)->function, group = group_of[function];
-        if (frame_is_plain(draft, i) == no_inline && group < groups.count)
-            groups.items[group].is_ambiguous |=
-                map_intern(&candidates, group, matches[frame_location(draft, i)->dso].part, function) != function;
-    }
-    for (uint32_t i = 0; i < draft->frames.count; i++) {
-        uint32_t group = group_of[frame_at(draft, i)->function];
-        if (frame_is_plain(draft, i) == no_inline && group < groups.count && !groups.items[group].is_ambiguous)
-            draft->frames.items[i].function = groups.items[group].first;
-    }
-    map_free(&candidates);
-    vec_free(&groups);
 }
 
 static bool mixes_folded_and_recorded(const Profile *profile)
@@ -327,15 +227,15 @@ static void drop_run_ids(Profile *draft)
     }
 }
 
-void match_runs(Profile *draft, const PartRange *parts)
+void match_runs(const CodeMerge *merge)
 {
-    AUTO_FREE DsoMatch *matches = match_dsos(draft, parts);
+    Profile *draft = merge->draft;
+    AUTO_FREE DsoMatch *matches = match_dsos(draft, merge->dso_parts.items);
     lend_names(draft, matches);
     if (profile_baseline(draft))
         drop_run_ids(draft);
     match_functions(draft, matches);
-    match_leftovers(draft, matches, false);
-    match_leftovers(draft, matches, true);
+    match_leftovers(merge);
     if (mixes_folded_and_recorded(draft)) {
         match_folded(draft, false);
         match_folded(draft, true);

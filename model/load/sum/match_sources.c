@@ -124,11 +124,6 @@ static const Md5 *compiled_sum(const SourceVersion *version)
                                              : NULL;
 }
 
-static bool is_a_build(const Dso *dso)
-{
-    return !dso_is_placeholder(dso) && !dso_holds_generated_code(dso);
-}
-
 /* Within one input, binaries of different names share a file, as libc and its loader do, and it goes by the newest of
  * them that has lines in it. In the next input that may be the other one. */
 static bool were_loaded_together(const SourceVersion *a, const SourceVersion *b)
@@ -147,7 +142,7 @@ static bool is_same_text(const SourceVersion *a, const SourceVersion *b)
         return is_same_sum(first, second);
     if (a->dso->build_id.size && build_id_equal(&a->dso->build_id, &b->dso->build_id))
         return true;
-    return !first && !second && (!is_a_build(a->dso) || !is_a_build(b->dso) || were_loaded_together(a, b));
+    return !first && !second && (!dso_is_a_build(a->dso) || !dso_is_a_build(b->dso) || were_loaded_together(a, b));
 }
 
 static char *name_with_build(const SourceVersion *version)

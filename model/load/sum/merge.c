@@ -213,7 +213,7 @@ const Profile *merge_finish(Merge *merge, const SearchOptions *search)
 {
     Profile *draft = merge->draft;
     add_warnings(merge);
-    match_runs(draft, merge->code.dso_parts.items);
+    match_runs(&merge->code);
     match_sources(draft, search, merge->code.dso_parts.items);
     line_up_runs(draft);
     merge_free(merge);

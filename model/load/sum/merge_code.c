@@ -11,6 +11,7 @@ typedef struct {
     const Profile *sum, *part;
     bool is_baseline;
     uint32_t *dsos, *functions, *sources, *locations;
+    bool *has_known_function; /* for each family of sources: the sum has one of them in a file of that base name */
 } PartMerge;
 
 static uint64_t hash_dso(const Dso *dso)
@@ -52,6 +53,15 @@ static void index_base_name(Map *by_name, const Source *source)
     map_set_sole(by_name, hash_text(path_base(source->path)), 0, source->family);
 }
 
+/* Of its function's name and its file's base name. */
+static uint64_t hash_frame(const Profile *profile, uint32_t frame)
+{
+    const uint32_t source = frame_at(profile, frame)->line.source;
+    return source == NONE ? 0
+                          : hash_mix(hash_text(frame_function(profile, frame)->name)) +
+                                hash_text(path_base(profile->sources.items[source].path));
+}
+
 /* Rows of one part are never joined with each other, so they wait until it is complete. */
 static void index_new_rows(CodeMerge *merge)
 {
@@ -62,6 +72,8 @@ static void index_new_rows(CodeMerge *merge)
         map_intern(&merge->functions, hash_function(&sum->functions.items[i]), sum->functions.items[i].dso, i);
     for (uint32_t i; (i = merge->indexed.locations) < sum->locations.count; merge->indexed.locations++)
         map_intern(&merge->locations, hash_location(sum, &sum->locations.items[i]), sum->locations.items[i].dso, i);
+    for (uint32_t i; (i = merge->indexed.frames) < sum->frames.count; merge->indexed.frames++)
+        map_intern(&merge->functions_by_base_name, hash_frame(sum, i), 0, i);
     for (uint32_t i; (i = merge->indexed.sources) < sum->sources.count; merge->indexed.sources++) {
         map_intern(&merge->sources_by_path, hash_text(sum->sources.items[i].path), 0, i);
         map_intern(&merge->sources_by_dso, hash_text(sum->sources.items[i].path), sum->sources.items[i].dso, i);
@@ -84,20 +96,15 @@ static void add_dsos(PartMerge *addition)
     }
 }
 
-/* The short paths of folded text are the same on every host. */
-static bool may_have_moved(const Profile *profile, const Source *source)
-{
-    return *source->path == '/' || !dso_is_placeholder(&profile->dsos.items[source->dso]);
-}
-
-/* A tree that was built in another folder has the same files: those whose base name each side has just once. A sum may
- * be of unrelated programs, each with its main.c. */
+/* A tree that was built in another folder has the same files: those whose base name each side has just once, with a
+ * function that both have. A sum may be of unrelated programs, each with its main.c. */
 static uint32_t find_moved_source(const PartMerge *addition, const Map *own_base_names, uint32_t index)
 {
     const Source *source = &addition->part->sources.items[index];
     uint64_t name = hash_text(path_base(source->path));
     uint32_t known = map_get(&addition->merge->sources_by_base_name, name, 0);
-    if (known >= SEVERAL || map_get(own_base_names, name, 0) != index || !may_have_moved(addition->part, source))
+    if (known >= SEVERAL || map_get(own_base_names, name, 0) != index || !addition->has_known_function[index] ||
+        !source_may_move(source->path, &addition->part->dsos.items[source->dso]))
         return NONE;
     const Source *other = &addition->sum->sources.items[known];
     bool is_related = addition->is_baseline || text_equal(addition->sum->dsos.items[other->dso].name,
@@ -134,6 +141,10 @@ static void add_sources(PartMerge *addition)
     Map base_names = {0};
     vec_foreach (source, &part->sources)
         index_base_name(&base_names, source);
+    for (uint32_t i = 0; i < part->frames.count; i++)
+        if (frame_at(part, i)->line.source != NONE &&
+            map_get(&addition->merge->functions_by_base_name, hash_frame(part, i), 0) != NONE)
+            addition->has_known_function[part->sources.items[frame_at(part, i)->line.source].family] = true;
     for (uint32_t i = 0; i < part->sources.count; i++) {
         Source source = part->sources.items[i];
         uint32_t *family = &families[source.family];
@@ -245,6 +256,8 @@ CodeMerge code_merge_start(Profile *draft)
     CodeMerge merge = {draft, .part_count = 1};
     while (merge.dso_parts.count < draft->dsos.count)
         vec_push(&merge.dso_parts, {0, 0});
+    while (merge.location_parts.count < draft->locations.count)
+        vec_push(&merge.location_parts, part_set_of(0));
     return merge;
 }
 
@@ -254,13 +267,18 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
     CodeIds ids = {.dsos = indices_new(part->dsos.count)};
     AUTO_FREE uint32_t *functions = indices_new(part->functions.count), *sources = indices_new(part->sources.count),
                        *locations = indices_new(part->locations.count);
-    PartMerge addition = {merge, merge->draft, part, is_baseline, ids.dsos, functions, sources, locations};
+    AUTO_FREE bool *is_known = xcalloc(part->sources.count, sizeof *is_known);
+    PartMerge addition = {merge, merge->draft, part, is_baseline, ids.dsos, functions, sources, locations, is_known};
     add_dsos(&addition);
     add_sources(&addition);
     find_shared_locations(&addition);
-    for (size_t i = 0; i < part->locations.count; i++)
-        if (locations[i] == NONE)
+    for (size_t i = 0; i < part->locations.count; i++) {
+        if (locations[i] == NONE) {
             locations[i] = add_location(&addition, part->locations.items[i]);
+            vec_push(&merge->location_parts, 0);
+        }
+        merge->location_parts.items[locations[i]] |= part_set_of(merge->part_count);
+    }
     ids.stacks = add_stacks(&addition);
     merge->part_count++;
     return ids;
@@ -269,12 +287,14 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
 void code_merge_free(CodeMerge *merge)
 {
     vec_free(&merge->dso_parts);
+    vec_free(&merge->location_parts);
     map_free(&merge->dsos);
     map_free(&merge->functions);
     map_free(&merge->locations);
     map_free(&merge->sources_by_path);
     map_free(&merge->sources_by_dso);
     map_free(&merge->sources_by_base_name);
+    map_free(&merge->functions_by_base_name);
 }
 
 void code_ids_free(CodeIds *ids)

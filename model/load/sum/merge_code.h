@@ -8,14 +8,34 @@ typedef struct {
     uint32_t first_part, last_part;
 } PartRange;
 
+/* A bit for each part. Those that share a bit count as one, so less is matched between them. */
+typedef uint64_t PartSet;
+
+static inline PartSet part_set_of(uint32_t part)
+{
+    return (PartSet)1 << part % 64;
+}
+
+static inline bool dso_is_a_build(const Dso *dso)
+{
+    return !dso_is_placeholder(dso) && !dso_holds_generated_code(dso);
+}
+
+/* The short paths of scripts and of Java are the same on every host. */
+static inline bool source_may_move(const char *path, const Dso *dso)
+{
+    return *path == '/' || strstr(path, "://") || dso_is_a_build(dso);
+}
+
 typedef struct {
     Profile *draft;
     uint32_t part_count;
     VEC(PartRange) dso_parts;
+    VEC(PartSet) location_parts;
     /* By a hash of their contents. Rows are indexed when the next part comes. */
-    Map dsos, functions, locations, sources_by_path, sources_by_dso, sources_by_base_name;
+    Map dsos, functions, locations, sources_by_path, sources_by_dso, sources_by_base_name, functions_by_base_name;
     struct {
-        uint32_t dsos, functions, locations, sources;
+        uint32_t dsos, functions, locations, frames, sources;
     } indexed;
 } CodeMerge;
 
