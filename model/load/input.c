@@ -28,13 +28,17 @@ static void replace_fd(Input *input, int fd)
     input->size = (uint64_t)lseek(fd, 0, SEEK_END);
 }
 
+static bool starts_unlike_a_profile(int fd)
+{
+    char start[8] = {0};
+    return file_read_at(fd, start, sizeof start, 0) >= 0 && codec_detect(start, sizeof start) == CODEC_NONE &&
+           !reader_for(fd, 0);
+}
+
 /* Text or zeros without end must not fill the disk. The copy has just grown from `before` to `size` bytes. */
 static bool is_hopeless(int copy, uint64_t before, uint64_t size)
 {
-    char start[8];
-    return before < FILE_START_BYTES && size >= FILE_START_BYTES &&
-           file_read_at(copy, start, sizeof start, 0) == sizeof start &&
-           codec_detect(start, sizeof start) == CODEC_NONE && !reader_for(copy, 0);
+    return before < FILE_START_BYTES && size >= FILE_START_BYTES && starts_unlike_a_profile(copy);
 }
 
 /* Ctrl-C also stops a `perf record` at the other end, which then has more to say: only a second one stops us. */
@@ -95,7 +99,7 @@ static bool spool_decompressed(Input *input, Codec codec, Progress *progress, Wa
         is_given_up = is_hopeless(copy, total - plain.count, total);
     }
     input->is_cut = good && !is_given_up && !decoder_is_finished(decoder) && !progress_cancelled(progress);
-    if (input->is_cut && !reader_for(copy, 0))
+    if (input->is_cut && starts_unlike_a_profile(copy))
         good = fail(error, "the compressed file is damaged or cut off near offset %" PRIu64 ", before any profile",
                     offset - cursor_left(&packed));
     else if (input->is_cut)
@@ -150,12 +154,19 @@ bool input_open(Input *input, const char *path, const OpenedInput *opened, Progr
         input->folder = input->directory ? path_join(path, "..") : path_directory(path);
     if (!S_ISREG(status.st_mode) && !spool_stream(input, opened ? &opened->head : &(Buffer){0}, progress, error))
         return false;
-    char magic[8];
-    ssize_t count = file_read_at(input->fd, magic, sizeof magic, 0);
-    if (count <= 0)
-        return fail(error, "%s", count ? strerror(errno) : "the file is empty");
-    Codec codec = codec_detect(magic, (size_t)count);
-    return codec == CODEC_NONE || spool_decompressed(input, codec, progress, warnings, error);
+    /* Go and heaptrack compress their profiles, and people do so again. */
+    for (int layer = 0; layer < 2 && !(layer && progress_cancelled(progress)); layer++) {
+        char magic[8];
+        ssize_t count = file_read_at(input->fd, magic, sizeof magic, 0);
+        if (count <= 0)
+            return fail(error, "%s", count ? strerror(errno) : "the file is empty");
+        Codec codec = codec_detect(magic, (size_t)count);
+        if (codec == CODEC_NONE)
+            break;
+        if (!spool_decompressed(input, codec, progress, warnings, error))
+            return false;
+    }
+    return true;
 }
 
 void input_close(Input *input)

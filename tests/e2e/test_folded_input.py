@@ -60,7 +60,7 @@ class ReadingTest(FoldedTest):
         self.assertEqual(self.warnings, "")
 
     def test_a_pipe_and_compression(self):
-        for pack in bytes, gzip.compress, lzma.compress:
+        for pack in bytes, gzip.compress, lzma.compress, lambda plain: lzma.compress(gzip.compress(plain)):
             packed = pack(PLAIN.encode())
             self.assertEqual(self.folded(self.text(packed)), STACKS)
             self.assertEqual(self.succeed("export", "-", stdin=packed), self.succeed("export", "in.folded"))
