@@ -126,6 +126,30 @@ TEST(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do)
     }
 }
 
+TEST(the_chart_has_the_slices_of_a_recording_in_time_order_however_they_were_given)
+{
+    enum { COUNT = 100 };
+    Profile *draft = builder_reopen(random_profile(1, COUNT));
+    Thread thread = *draft->threads.items;
+    thread.run = vec_next_index(&draft->runs);
+    builder_add_run(draft, (Run){.path = "earlier"});
+    const uint32_t in_earlier_slice = builder_add_thread(draft, thread);
+    for (size_t i = 0; i < COUNT; i++)
+        samples_set(&draft->samples, i,
+                    &(Sample){second + (i + COUNT / 2) % COUNT * millisecond, millisecond, draft->samples.stack[i],
+                              .thread = i < COUNT / 2 ? 0 : in_earlier_slice});
+    Session *session = session_new(builder_finish(draft), 80, 24);
+    Track track = {0};
+    assert_true(track_find_threads(&track, session->app->result) && track_follow(&track, session->app->result, 0));
+    assert_int_equal(track.samples.count, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal(track.samples.items[i].start, second + i * millisecond);
+        assert_int_equal(track_sample_weight(&track, i), millisecond);
+    }
+    track_free(&track);
+    session_free(session);
+}
+
 TEST(the_cells_of_a_heat_map_add_up_to_what_passes)
 {
     static const char *const settings[] = {":event=off-cpu Enter", "T 0.25-0.9 Enter", ":event=wall-time Enter", "U t"};
@@ -382,6 +406,7 @@ TEST(the_screens)
 
 RUN(CASE(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too),
     CASE(a_box_holds_most_of_its_columns_and_weighs_what_its_samples_do),
+    CASE(the_chart_has_the_slices_of_a_recording_in_time_order_however_they_were_given),
     CASE(the_cells_of_a_heat_map_add_up_to_what_passes), CASE(a_timer_shows_as_stripes_however_long_the_recording_is),
     CASE(steady_work_has_no_stripes_however_short_the_recording_is),
     CASE(a_range_that_is_marked_in_the_heat_map_is_the_filter),

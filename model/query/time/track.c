@@ -1,5 +1,6 @@
 #include "model/query/time/track.h"
 
+#include "base/sort.h"
 #include "model/profile/id_uses.h"
 
 static uint32_t timed_thread(const Sample *sample)
@@ -86,11 +87,18 @@ bool track_follow(Track *track, const Result *result, uint32_t rank)
         if (!track_has_thread(track, result, rank, timed_thread(&at.sample)) || !has_place(&at.sample))
             continue;
         const Range time = time_of(result, &at);
-        TrackSample next = {time.start, time.end, track->weight, at.path, sample_state(&at.sample)};
-        if (track->samples.count)
-            join(&vec_last(&track->samples), &next);
-        vec_push(&track->samples, next);
-        track->weight += at.sample.weight;
+        vec_push(&track->samples,
+                 (TrackSample){time.start, time.end, at.sample.weight, at.path, sample_state(&at.sample)});
+    }
+    /* The slices of a recording share their threads, and may have been given in any order. */
+    if (result->profile->runs.count > 1)
+        sort_by_leading_key(track->samples.items, track->samples.count, sizeof(TrackSample));
+    vec_foreach (sample, &track->samples) {
+        const uint64_t own_weight = sample->weight_before;
+        sample->weight_before = track->weight;
+        track->weight += own_weight;
+        if (sample > track->samples.items)
+            join(sample - 1, sample);
     }
     return !result_is_cancelled(result);
 }
