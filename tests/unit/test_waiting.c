@@ -91,6 +91,38 @@ TEST(a_waker_that_is_no_thread_has_no_id_among_the_samples)
     session_free(session);
 }
 
+TEST(wakers_that_are_no_threads_are_no_process_either)
+{
+    Session *session = session_of(TRACED, 80, 50);
+    session_type(session, ":event=woken-by Enter :split-by=process Enter");
+    const Result *result = session->app->result;
+    Tasks tasks = {0};
+    assert_true(tasks_find(result, TASKS_BY_COST, &tasks));
+    size_t count = 0;
+    vec_foreach (task, &tasks.rows) {
+        assert_true(task->pid != NO_THREAD || (task->kind == TASK_THREAD && task->depth == 1));
+        count += task->pid == NO_THREAD;
+    }
+    assert_true(count > 1);
+    foreach_passing (at, result) {
+        const Thread *waker = &result->profile->threads.items[at.sample.thread];
+        if (waker->pid == NO_THREAD)
+            assert_string_equal(frame_at(result->profile, path_root(&result->paths, at.path).frame)->name, waker->comm);
+    }
+    tasks_free(&tasks);
+    session_free(session);
+}
+
+TEST(a_number_of_waits_is_not_shown_as_a_time)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, ":event=off-cpu Enter :weight=samples Enter");
+    assert_screen_has(session, "Tot%   Count");
+    session_type(session, "6");
+    assert_screen_lacks(session, " 1 ns ");
+    session_free(session);
+}
+
 TEST(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back)
 {
     static const char *const starts[] = {"/ await_item Enter W Tab", "T 0.3-1.1 Enter / await_item Enter W Tab",
@@ -241,7 +273,8 @@ TEST(the_screens)
 RUN(CASE(a_recording_of_switches_opens_on_their_time_and_tab_comes_to_every_event),
     CASE(the_wakers_of_a_row_weigh_what_its_waits_do_and_the_same_key_returns),
     CASE(where_the_chart_has_no_sample_the_wakers_are_those_of_the_selected_function),
-    CASE(a_waker_that_is_no_thread_has_no_id_among_the_samples),
+    CASE(a_waker_that_is_no_thread_has_no_id_among_the_samples), CASE(wakers_that_are_no_threads_are_no_process_either),
+    CASE(a_number_of_waits_is_not_shown_as_a_time),
     CASE(the_waits_of_a_waker_lead_on_to_their_wakers_and_each_step_can_be_taken_back),
     CASE(backspace_returns_to_the_waits_after_the_places_that_were_visited_since),
     CASE(a_wait_spreads_over_its_span_and_loses_nothing),

@@ -16,7 +16,8 @@ static void add_weight_and_state(Columns *columns, int room)
 {
     const Result *result = columns->result;
     if (result_event(result)->derivation)
-        columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_NANOSECONDS), "Time");
+        columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_NANOSECONDS),
+                    result->series.items->unit == UNIT_COUNT ? "Count" : "Time");
     else if (result->series.items->unit == UNIT_BYTES)
         columns_add(columns, write_weight, OF_MAIN, 0, weight_width(UNIT_BYTES), "Bytes");
     else if (query_weight_field(&result->query) && !columns->is_listing) /* a listing keeps perf's columns */

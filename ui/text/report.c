@@ -52,8 +52,9 @@ static void add_caveats(const Result *result, Buffer *text)
 static void add_time(const Result *result, Buffer *text)
 {
     const Cost *whole = result_whole(result);
-    buffer_add(text, "# Time: ");
-    add_weight((double)whole->weight, UNIT_NANOSECONDS, text);
+    const Unit unit = result->series.items->unit;
+    buffer_add(text, unit == UNIT_COUNT ? "# Count: " : "# Time: ");
+    add_weight((double)whole->weight, unit, text);
     buffer_add(text, result->series.has_states && whole->weight ? ", of which " : "");
     add_state_split(&result->series, whole, SPLIT_IN_FULL, text);
     buffer_add(text, "\n");

@@ -47,6 +47,12 @@ static void add_pools(MadeUpFrames *frames, Cancel *cancel)
     pools_free(&pools);
 }
 
+/* Wakers that are no threads share their pid, but are no process. */
+static int32_t task_id(const Thread *thread, bool by_process)
+{
+    return by_process && thread->pid != NO_THREAD ? thread->pid : thread->tid;
+}
+
 /* A task goes by its latest name, and a process by that of its main thread. Which use of an id it is shows only where
  * the name does not tell. */
 static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
@@ -57,14 +63,14 @@ static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
     bool by_process = frames->split == SPLIT_PROCESS;
     Map namers = {0}, first_uses = {0};
     for (uint32_t i = 0; i < profile->threads.count; i++) {
-        int32_t id = by_process ? threads[i].pid : threads[i].tid;
+        int32_t id = task_id(&threads[i], by_process);
         uint64_t task = with_use((uint32_t)id, by_process ? uses[i].pid : uses[i].tid);
         uint32_t session = thread_session(profile, &threads[i]);
         if (map_intern(&namers, task, session, i) != i && threads[i].tid == id)
             map_set(&namers, task, session, i);
     }
     for (uint32_t i = 0; i < profile->threads.count && !is_cancelled(cancel); i++) {
-        int32_t id = by_process ? threads[i].pid : threads[i].tid;
+        int32_t id = task_id(&threads[i], by_process);
         uint16_t use = by_process ? uses[i].pid : uses[i].tid;
         uint32_t session = thread_session(profile, &threads[i]);
         const char *comm = comm_of(&threads[map_get(&namers, with_use((uint32_t)id, use), session)]);

@@ -61,6 +61,8 @@ static void add_processes(TaskCollector *collector)
 {
     for (size_t i = 1, count = collector->drafts.count; i < count; i++) {
         TaskDraft thread = collector->drafts.items[i];
+        if (thread.row.pid == NO_THREAD)
+            continue;
         uint32_t fresh = vec_next_index(&collector->drafts),
                  process = map_intern(&collector->processes, with_use((uint32_t)thread.row.pid, thread.row.uses.pid),
                                       thread.row.session, fresh);

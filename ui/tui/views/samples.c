@@ -180,7 +180,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
     if (pen->end >= NARROW) {
         pen_printf(pen, STYLE_TEXT, sample->cpu == NO_CPU ? "    " : "%3d ", sample->cpu);
         if (result_event(view->result)->derivation)
-            add_weight((double)sample->weight, UNIT_NANOSECONDS, &text);
+            add_weight((double)sample->weight, view->result->series.items->unit, &text);
         else
             buffer_add_decimal(&text, sample->weight, 0);
         if (shows_period(view, pen))
