@@ -137,6 +137,32 @@ static void check_functions_and_neighbours(const Result *result, const Count *co
     tree_free(tree);
 }
 
+/* A frame stands for the parts of its own function that it is inlined into, and a plain one for its whole chain. */
+static bool frame_has_line(const Profile *profile, uint32_t shown, SourceLine line)
+{
+    const Location *location = frame_location(profile, shown);
+    const bool is_plain = frame_is_plain(profile, shown);
+    for (uint32_t frame = is_plain ? location->first_frame : shown;
+         frame < location_plain_frame(location) &&
+         (is_plain || frame_at(profile, frame)->function == frame_at(profile, shown)->function);
+         frame++)
+        if (source_line_equal(frame_line(profile, frame), line))
+            return true;
+    return false;
+}
+
+static uint64_t weight_of_line(const Result *result, SourceLine line)
+{
+    uint64_t weight = 0;
+    foreach_path (path, result) {
+        bool has_line = false;
+        foreach_frame_from (at, path_leaf(&result->unfolded, path), TOWARDS_CALLERS, &result->unfolded)
+            has_line |= frame_has_line(result->profile, at.frame, line);
+        weight += has_line ? path_weight(result, path) : 0;
+    }
+    return weight;
+}
+
 static void check_dsos_and_lines(const Result *result, const Count *count)
 {
     DsoCosts dsos = {0};
@@ -147,8 +173,11 @@ static void check_dsos_and_lines(const Result *result, const Count *count)
     for (uint32_t source = 0; source < result->profile->sources.count; source++) {
         LineCosts lines = {0};
         lines_of_source(result, source, &lines);
-        for (uint32_t i = 0; i < lines.outer_count; i++)
-            by_line += lines.lines.items[i].self->weight;
+        for (uint32_t i = 0; i < lines.outer_count; i++) {
+            const LineCost *line = &lines.lines.items[i];
+            by_line += line->self->weight;
+            assert_int_equal(line->total->weight, weight_of_line(result, frame_line(result->profile, line->frame)));
+        }
         line_costs_free(&lines);
     }
     foreach_path (path, result)

@@ -140,18 +140,21 @@ static void add_self(const LineCounter *counter, uint32_t line, uint32_t frame)
     cost_add(series, cost_row(series, counter->costs->selves.items, line), frame_self(counter->result, frame));
 }
 
+/* A frame stands for its repeats too, and a plain one for its whole inline chain. */
 static void list_nested_lines(void *context, uint32_t shown, IndexVec *lines)
 {
     LineCounter *counter = context;
     const Profile *profile = counter->result->profile;
     const Location *location = frame_location(profile, shown);
-    for (uint32_t outer = location->first_frame; outer < location_plain_frame(location); outer++) {
+    const bool is_plain = frame_is_plain(profile, shown);
+    for (uint32_t outer = is_plain ? location->first_frame : shown;
+         outer < location_plain_frame(location) && (is_plain || outer == shown || frame_at(profile, outer)->repeats);
+         outer++) {
         uint32_t line = NONE;
         for (uint32_t frame = outer + 1;
              frame_line(profile, outer).source == counter->wanted && frame-- > location->first_frame;) {
             vec_push(lines, line = line_for(counter, line, frame));
-            if (frame == MIN(shown, location_host_frame(location)))
-                add_self(counter, line, shown);
+            add_self(counter, line, is_plain && frame == location_host_frame(location) ? shown : frame);
         }
     }
 }
