@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <json-c/json.h>
 
 enum { STEP = 1 << 16, END = -1 };
 
@@ -120,53 +121,13 @@ bool json_next_item(JsonWalk *walk)
     return goes_on(walk, ']');
 }
 
-/* The next string, if it lies in the window and has nothing to decode. Its closing quote becomes its end. */
-static char *take_plain_string(JsonWalk *walk)
+void json_refuse_depth(JsonWalk *walk)
 {
-    char *start = walk->window.items + walk->at + 1, *end = start;
-    const char *limit = walk->window.items + walk->window.count;
-    while (end < limit && *end != '"' && *end != '\\' && *end)
-        end++;
-    if (end == limit || *end != '"')
-        return NULL;
-    *end = '\0';
-    walk->at = (size_t)(end + 1 - walk->window.items);
-    return start;
+    walk->has_failed = !fail(&walk->problem, "its JSON is nested deeper than the limit of %d levels", LIMIT_JSON_DEPTH);
 }
 
-const char *json_take_text(JsonWalk *walk)
-{
-    const char *plain = peek(walk) == '"' ? take_plain_string(walk) : NULL;
-    if (plain)
-        return plain;
-    return json_object_is_type(json_take(walk), json_type_string) ? json_object_get_string(walk->value) : NULL;
-}
-
-const char *json_next_key(JsonWalk *walk)
-{
-    if (!goes_on(walk, '}'))
-        return NULL;
-    const char *key = peek(walk) == '"' ? json_take_text(walk) : NULL;
-    if (!key) {
-        json_refuse(walk, "a key");
-        return NULL;
-    }
-    walk->key.count = 0;
-    buffer_add(&walk->key, key);
-    return take_byte(walk, ':', "a colon") ? buffer_string(&walk->key) : NULL;
-}
-
-static void refuse_syntax(JsonWalk *walk, enum json_tokener_error problem)
-{
-    walk->has_failed = true;
-    if (problem == json_tokener_error_depth)
-        error_set(&walk->problem, "its JSON is nested deeper than the limit of %d levels", LIMIT_JSON_DEPTH);
-    else
-        error_set(&walk->problem, "bad JSON near offset %" PRIu64 ": %s", walk->offset + walk->at,
-                  json_tokener_error_desc(problem));
-}
-
-json_object *json_take(JsonWalk *walk)
+/* It lasts until the next is made. JSON's null is NULL too. */
+static json_object *take_value(JsonWalk *walk)
 {
     json_object_put(walk->value);
     walk->value = NULL;
@@ -191,21 +152,67 @@ json_object *json_take(JsonWalk *walk)
         walk->at =
             problem == json_tokener_continue ? walk->window.count : walk->at + (size_t)walk->tokener->char_offset;
     }
-    if (problem != json_tokener_success)
-        refuse_syntax(walk, problem);
+    if (problem == json_tokener_error_depth)
+        json_refuse_depth(walk);
+    else if (problem != json_tokener_success)
+        walk->has_failed = !fail(&walk->problem, "bad JSON near offset %" PRIu64 ": %s", walk->offset + walk->at,
+                                 json_tokener_error_desc(problem));
     return walk->value;
 }
 
-static bool is_number(json_object *value)
+/* The next string, if it lies in the window and has nothing to decode. Its closing quote becomes its end. */
+static char *take_plain_string(JsonWalk *walk)
 {
-    return json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+    char *start = walk->window.items + walk->at + 1, *end = start;
+    const char *limit = walk->window.items + walk->window.count;
+    while (end < limit && *end != '"' && *end != '\\' && *end)
+        end++;
+    if (end == limit || *end != '"')
+        return NULL;
+    *end = '\0';
+    walk->at = (size_t)(end + 1 - walk->window.items);
+    return start;
 }
 
-/* json-c casts a double as it is, which is undefined for a huge one. */
-static int64_t integer_of(json_object *number)
+void json_skip(JsonWalk *walk)
 {
-    double value = json_object_get_double(number);
-    return value > -0x1p62 && value < 0x1p62 ? json_object_get_int64(number) : value < 0 ? -(1LL << 62) : 1LL << 62;
+    if (peek(walk) != '"' || !take_plain_string(walk))
+        take_value(walk);
+}
+
+bool json_enter_if(JsonWalk *walk, char bracket)
+{
+    if (peek(walk) == bracket)
+        return walk->is_at_first = take_byte(walk, bracket, "a bracket");
+    json_skip(walk);
+    return false;
+}
+
+bool json_is_at_object(JsonWalk *walk)
+{
+    return peek(walk) == '{';
+}
+
+const char *json_take_text(JsonWalk *walk)
+{
+    const char *plain = peek(walk) == '"' ? take_plain_string(walk) : NULL;
+    if (plain)
+        return plain;
+    return json_object_is_type(take_value(walk), json_type_string) ? json_object_get_string(walk->value) : NULL;
+}
+
+const char *json_next_key(JsonWalk *walk)
+{
+    if (!goes_on(walk, '}'))
+        return NULL;
+    const char *key = peek(walk) == '"' ? json_take_text(walk) : NULL;
+    if (!key) {
+        json_refuse(walk, "a key");
+        return NULL;
+    }
+    walk->key.count = 0;
+    buffer_add(&walk->key, key);
+    return take_byte(walk, ':', "a colon") ? buffer_string(&walk->key) : NULL;
 }
 
 static inline bool starts_number(int byte)
@@ -218,8 +225,7 @@ static inline bool is_in_number(char byte)
     return starts_number(byte) || byte == '.' || byte == '+' || byte == 'e' || byte == 'E';
 }
 
-/* The text of the next value, if that is a number and whole. json-c would take twenty times as long to make an object
- * of it. */
+/* The text of the next value, if that is a number and whole. */
 static inline char *take_number(JsonWalk *walk)
 {
     enum { LONGEST = 1000 };
@@ -265,6 +271,15 @@ bool json_take_integer(JsonWalk *walk, int64_t *number)
     return true;
 }
 
+int64_t json_take_integer_or(JsonWalk *walk, int64_t otherwise)
+{
+    int64_t number;
+    if (starts_number(peek(walk)))
+        return json_take_integer(walk, &number) ? number : otherwise;
+    json_skip(walk);
+    return otherwise;
+}
+
 /* Inlined into one loop, as nearly all of a big file may be such numbers. */
 __attribute__((flatten)) bool json_take_integers(JsonWalk *walk, WordVec *numbers)
 {
@@ -294,34 +309,4 @@ bool json_walk_finish(JsonWalk *walk, Error *error)
     vec_free(&walk->key);
     vec_free(&walk->number);
     return !walk->has_failed || fail(error, "%s", walk->problem.text);
-}
-
-json_object *json_member(json_object *object, const char *key, json_type type)
-{
-    json_object *member = NULL;
-    json_object_object_get_ex(object, key, &member);
-    return json_object_is_type(member, type) ? member : NULL;
-}
-
-const char *json_text(json_object *object, const char *key)
-{
-    return json_object_get_string(json_member(object, key, json_type_string));
-}
-
-int64_t json_as_integer(json_object *value, int64_t otherwise)
-{
-    return is_number(value) ? integer_of(value) : otherwise;
-}
-
-int64_t json_integer(json_object *object, const char *key, int64_t otherwise)
-{
-    json_object *member = NULL;
-    json_object_object_get_ex(object, key, &member);
-    return json_as_integer(member, otherwise);
-}
-
-uint32_t json_position(json_object *object, const char *key, int first)
-{
-    int64_t number = json_integer(object, key, -1) + 1 - first;
-    return number > 0 && number < UINT32_MAX ? (uint32_t)number : 0;
 }

@@ -1,20 +1,17 @@
-/* Walks through a big JSON file. json-c parses each value that is asked for as a whole, and decodes escapes. The
- * objects and arrays around those are entered here, and single numbers are read from their text. So memory does not
- * grow with the file, and all before a cut can be used. */
+/* Walks through a big JSON file, so that memory does not grow with it and all before a cut can be used. json-c decodes
+ * escapes and checks the values that are skipped. It would take several times as long to make objects of the others. */
 #pragma once
 
 #include "base/decimal.h"
 #include "readers/reader.h"
 
-#include <json-c/json.h>
-
 typedef struct {
     const ReadJob *job;
     struct json_tokener *tokener;
     Buffer window;
-    size_t at;          /* in the window */
-    uint64_t offset;    /* of the window */
-    json_object *value; /* the last that was taken */
+    size_t at;                 /* in the window */
+    uint64_t offset;           /* of the window */
+    struct json_object *value; /* the last that json-c made */
     Buffer key, number;
     bool is_at_first; /* member or item */
     bool is_cut;      /* the text has ended too early, or the user has cancelled */
@@ -35,8 +32,10 @@ bool json_enter_array(JsonWalk *walk);
 /* These leave the object or array at its end. Else its next value must be entered or taken. */
 const char *json_next_key(JsonWalk *walk);
 bool json_next_item(JsonWalk *walk);
-/* It lasts until the next is taken. JSON's null is NULL too. */
-json_object *json_take(JsonWalk *walk);
+/* Enters the next value if it starts with that bracket, and else skips it. */
+bool json_enter_if(JsonWalk *walk, char bracket);
+bool json_is_at_object(JsonWalk *walk);
+void json_skip(JsonWalk *walk);
 /* It lasts until the walk goes on. NULL for a value that is no string. */
 const char *json_take_text(JsonWalk *walk);
 /* Exactly as it is written, also in a string. False for any other value, and for a negative one. */
@@ -44,6 +43,8 @@ bool json_take_decimal(JsonWalk *walk, Decimal *number);
 /* These drop a fraction, and refuse any other value. The second appends an array's, as far as that is whole. */
 bool json_take_integer(JsonWalk *walk, int64_t *number);
 bool json_take_integers(JsonWalk *walk, WordVec *numbers);
+/* `otherwise` for a value that is no number. */
+int64_t json_take_integer_or(JsonWalk *walk, int64_t otherwise);
 
 static inline bool json_is_walking(const JsonWalk *walk)
 {
@@ -52,11 +53,11 @@ static inline bool json_is_walking(const JsonWalk *walk)
 
 /* Says that what was last taken is not `wanted`, unless the walk has ended before. Returns false. */
 bool json_refuse(JsonWalk *walk, const char *wanted);
+/* For a caller that has entered LIMIT_JSON_DEPTH levels. */
+void json_refuse_depth(JsonWalk *walk);
 
-/* These give NULL, `otherwise` or false if it is missing or of another type. */
-json_object *json_member(json_object *object, const char *key, json_type type);
-const char *json_text(json_object *object, const char *key);
-int64_t json_as_integer(json_object *value, int64_t otherwise);
-int64_t json_integer(json_object *object, const char *key, int64_t otherwise);
 /* A line or column from 1, where the text counts them from `first`; else 0. */
-uint32_t json_position(json_object *object, const char *key, int first);
+static inline uint32_t json_position(int64_t number, int first)
+{
+    return number >= first && number < UINT32_MAX - 1 ? (uint32_t)(number + 1 - first) : 0;
+}

@@ -119,8 +119,8 @@ static void add_hits(CpuProfile *cpu)
 static bool build(CpuProfile *cpu, Error *error)
 {
     const V8Document *document = &cpu->document;
-    if (document->is_cut && !cpu->tables.location_ids.count)
-        return fail(error, "it is cut off before its first whole function");
+    if (document->lacks_root || (document->is_cut && !cpu->tables.location_ids.count))
+        return fail(error, "it is cut off before its first whole stack");
     if (document->sampled.count > LIMIT_SAMPLES)
         return fail(error, "it has more than the limit of %d samples", LIMIT_SAMPLES);
     if (!document->is_cut && document->times.count && document->times.count < document->sampled.count)

@@ -23,6 +23,7 @@ typedef struct {
     WordVec times;       /* of those, perhaps as differences */
     uint64_t start, end; /* like the times, in microseconds */
     bool has_deltas, is_of_heap, is_cut;
+    bool lacks_root; /* a nested tree is cut off, so its nodes lack their callers */
 } V8Document;
 
 /* Free it even if this fails. */

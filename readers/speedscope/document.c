@@ -92,7 +92,7 @@ static void read_event(SpeedscopeParser *parser, ThreadProfile *profile)
         } else if (text_equal(key, "at")) {
             has_time = json_take_decimal(walk, &time);
         } else {
-            json_take(walk);
+            json_skip(walk);
         }
     }
     const uint32_t open = profile->nodes.count ? vec_last(&profile->nodes) : NONE;
@@ -168,7 +168,7 @@ static void read_profile(SpeedscopeParser *parser)
         else if (text_equal(key, "endValue"))
             end = take_bound(parser);
         else
-            json_take(walk);
+            json_skip(walk);
     }
     if (profile.nodes.count != profile.values.count)
         json_refuse(walk, "as many weights as samples");
@@ -179,17 +179,29 @@ static void read_profile(SpeedscopeParser *parser)
     vec_push(&parser->document->profiles, profile);
 }
 
-static void read_frames(SpeedscopeParser *parser)
+static void read_frame(SpeedscopeParser *parser)
 {
-    for (json_enter_array(&parser->walk); json_next_item(&parser->walk);) {
-        json_object *frame = json_take(&parser->walk);
-        const char *name = json_text(frame, "name");
-        AUTO_FREE char *file = path_of_url(json_text(frame, "file"));
-        if (name || json_refuse(&parser->walk, "a frame with a name"))
-            vec_push(&parser->document->frames,
-                     (SharedFrame){keep(parser, name), keep(parser, file), json_position(frame, "line", 1),
-                                   json_position(frame, "col", 1)});
+    JsonWalk *walk = &parser->walk;
+    const char *name = NULL, *url = NULL;
+    uint32_t line = 0, column = 0;
+    json_enter_object(walk);
+    for (const char *key; (key = json_next_key(walk));) {
+        if (text_equal(key, "name"))
+            name = take_text(parser);
+        else if (text_equal(key, "file"))
+            url = take_text(parser);
+        else if (text_equal(key, "line"))
+            line = json_position(json_take_integer_or(walk, 0), 1);
+        else if (text_equal(key, "col"))
+            column = json_position(json_take_integer_or(walk, 0), 1);
+        else
+            json_skip(walk);
     }
+    AUTO_FREE char *file = path_of_url(url);
+    if (name && json_is_walking(walk))
+        vec_push(&parser->document->frames, (SharedFrame){name, keep(parser, file), line, column});
+    else
+        json_refuse(walk, "a frame with a name");
 }
 
 static void read_shared(SpeedscopeParser *parser)
@@ -197,9 +209,10 @@ static void read_shared(SpeedscopeParser *parser)
     json_enter_object(&parser->walk);
     for (const char *key; (key = json_next_key(&parser->walk));) {
         if (text_equal(key, "frames"))
-            read_frames(parser);
+            for (json_enter_array(&parser->walk); json_next_item(&parser->walk);)
+                read_frame(parser);
         else
-            json_take(&parser->walk);
+            json_skip(&parser->walk);
     }
 }
 
@@ -219,7 +232,7 @@ bool document_read(Document *document, const ReadJob *job, Error *error)
         else if (text_equal(key, "exporter"))
             document->exporter = take_text(&parser);
         else
-            json_take(walk);
+            json_skip(walk);
     }
     map_free(&parser.children);
     vec_free(&parser.frames);
