@@ -13,6 +13,7 @@
 #define LIMIT_STREAM_BACKLOG (128ULL << 20)
 #define LIMIT_KEPT_DWARF (128U << 20)
 #define LIMIT_INFLATED_SIZE (16ULL << 30)
+#define LIMIT_COMPRESSIONS 2 /* Go and heaptrack compress their profiles, and people do so again */
 #define LIMIT_JSON_DEPTH 2048
 #define LIMIT_JSON_VALUE (64ULL << 20)
 #define LIMIT_ARCHIVE_RATIO 1000

@@ -35,7 +35,8 @@ typedef struct ReadJob {
 
 typedef struct {
     const char *name; /* of the format, for messages and for Run.format: "JFR" */
-    bool is_exported; /* cgbrowse writes it too, so a command that is run again may replace such a file */
+    /* Whether cgbrowse may have written it, so that a command that is run again may replace it. NULL for never. */
+    bool (*may_be_ours)(FileStart start);
     bool (*recognizes)(FileStart start);
     /* False if nothing can be used. Of a file that is cut off, it keeps what is whole and adds a warning. */
     bool (*read)(ReadJob *job, Error *error);

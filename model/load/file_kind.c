@@ -2,6 +2,7 @@
 
 #include "base/compress.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/load/readers.h"
 
@@ -11,12 +12,13 @@
 
 static FileKind kind_of_start(Buffer *start)
 {
-    const Reader *reader = reader_for_start((FileStart){buffer_string(start), start->count});
+    const FileStart bytes = {buffer_string(start), start->count};
+    const Reader *reader = reader_for_start(bytes);
     return !reader                       ? (starts_with(start->items, "\177ELF") ? KIND_ELF : KIND_OTHER)
            : reader == &recording_reader ? KIND_RECORDING
            : reader == &archive_reader   ? KIND_ARCHIVE
-           : reader->is_exported         ? KIND_EXPORT
-                                         : KIND_OTHER_PROFILE;
+           : reader->may_be_ours && reader->may_be_ours(bytes) ? KIND_EXPORT
+                                                               : KIND_OTHER_PROFILE;
 }
 
 /* As far as it goes, over any number of streams. */
@@ -47,8 +49,9 @@ static FileKind kind_by_content(const char *path)
     ssize_t count = file_read_at(fd, start.items, FILE_START_BYTES, 0);
     start.count = (size_t)MAX(count, 0);
     close(fd);
-    Codec codec = codec_detect(start.items, start.count);
-    if (codec != CODEC_NONE)
+    Codec codec;
+    for (int layer = 0; layer < LIMIT_COMPRESSIONS && (codec = codec_detect(start.items, start.count)) != CODEC_NONE;
+         layer++)
         unpack(&start, codec);
     return kind_of_start(&start);
 }

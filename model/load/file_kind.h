@@ -6,7 +6,7 @@ typedef enum {
     KIND_UNREADABLE,
     KIND_RECORDING, /* compressed too, or a part of a recording that is a directory */
     KIND_ARCHIVE,
-    KIND_EXPORT, /* a profile in a format that cgbrowse also writes */
+    KIND_EXPORT, /* a profile that cgbrowse may have written */
     KIND_OTHER_PROFILE,
     KIND_ELF,
 } FileKind;

@@ -154,8 +154,7 @@ bool input_open(Input *input, const char *path, const OpenedInput *opened, Progr
         input->folder = input->directory ? path_join(path, "..") : path_directory(path);
     if (!S_ISREG(status.st_mode) && !spool_stream(input, opened ? &opened->head : &(Buffer){0}, progress, error))
         return false;
-    /* Go and heaptrack compress their profiles, and people do so again. */
-    for (int layer = 0; layer < 2 && !(layer && progress_cancelled(progress)); layer++) {
+    for (int layer = 0; layer < LIMIT_COMPRESSIONS && !(layer && progress_cancelled(progress)); layer++) {
         char magic[8];
         ssize_t count = file_read_at(input->fd, magic, sizeof magic, 0);
         if (count <= 0)

@@ -27,7 +27,7 @@ static bool read_archive(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader archive_reader = {"its own archives", true, is_archive, read_archive};
+const Reader archive_reader = {"its own archives", is_archive, is_archive, read_archive};
 
 /* The first that knows a file reads it, so formats with a magic number come first and the loosest last. */
 static const Reader *const readers[] = {

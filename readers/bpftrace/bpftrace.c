@@ -35,4 +35,4 @@ static bool read_bpftrace(ReadJob *job, Error *error)
     return stack_sums_finish(&sums, good, job, error);
 }
 
-const Reader bpftrace_reader = {"bpftrace's maps", true, recognizes, read_bpftrace};
+const Reader bpftrace_reader = {"bpftrace's maps", recognizes, recognizes, read_bpftrace};

@@ -145,4 +145,4 @@ static bool read_cpuprofile(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader cpuprofile_reader = {"V8's .cpuprofile", false, recognizes, read_cpuprofile};
+const Reader cpuprofile_reader = {"V8's .cpuprofile", NULL, recognizes, read_cpuprofile};

@@ -131,4 +131,4 @@ static bool read_folded(ReadJob *job, Error *error)
     return stack_sums_finish(&sums, read_lines(job, &sums, error), job, error);
 }
 
-const Reader folded_reader = {FOLDED_FORMAT, true, recognizes, read_folded};
+const Reader folded_reader = {FOLDED_FORMAT, recognizes, recognizes, read_folded};

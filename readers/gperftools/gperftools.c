@@ -96,4 +96,4 @@ static bool read_gperftools(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader gperftools_reader = {"gperftools, jemalloc", false, dump_starts, read_gperftools};
+const Reader gperftools_reader = {"gperftools, jemalloc", NULL, dump_starts, read_gperftools};

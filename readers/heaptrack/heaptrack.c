@@ -180,4 +180,4 @@ static bool read_heaptrack(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader heaptrack_reader = {"heaptrack", false, heap_log_starts, read_heaptrack};
+const Reader heaptrack_reader = {"heaptrack", NULL, heap_log_starts, read_heaptrack};

@@ -135,4 +135,4 @@ static bool read_jfr(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader jfr_reader = {"JFR", false, is_jfr, read_jfr};
+const Reader jfr_reader = {"JFR", NULL, is_jfr, read_jfr};

@@ -339,4 +339,4 @@ static bool read_script(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader perf_script_reader = {"perf script text", true, recognizes, read_script};
+const Reader perf_script_reader = {"perf script text", recognizes, recognizes, read_script};

@@ -1,6 +1,8 @@
 #include "readers/pprof/pprof.h"
 
 #include "base/file_window.h"
+#include "base/pprof_schema.h"
+#include "base/text.h"
 #include "model/profile/stack_batch.h"
 #include "readers/pprof/labels.h"
 #include "readers/pprof/locations.h"
@@ -20,6 +22,18 @@ typedef struct {
 static bool is_pprof(FileStart start)
 {
     return pprof_message_starts(cursor_over(start.bytes, start.size, false));
+}
+
+/* Other writers put their strings last, and nothing between their types and their samples. */
+static bool starts_as_our_export(FileStart start)
+{
+    static const char strings_first[] = "\x32\x00\x32\x07samples\x32\x05"
+                                        "count",
+                      types_of_release_1[] = "\x0a\x04\x08\x01\x10\x02\x0a\x04\x08";
+    const size_t after_types = 12;
+    return (start.size >= sizeof strings_first && memcmp(start.bytes, strings_first, sizeof strings_first - 1) == 0) ||
+           (starts_with(start.bytes, types_of_release_1) && start.size > after_types &&
+            start.bytes[after_types] == (PROFILE_PERIOD_TYPE << 3 | WIRE_BYTES));
 }
 
 static void add_sample(PprofReader *reading, const PprofSample *own, StackBatch *batch)
@@ -128,4 +142,4 @@ static bool read_pprof(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader pprof_reader = {"pprof", true, is_pprof, read_pprof};
+const Reader pprof_reader = {"pprof", starts_as_our_export, is_pprof, read_pprof};

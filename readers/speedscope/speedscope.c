@@ -9,6 +9,11 @@
 
 #include <inttypes.h>
 
+static bool is_our_export(FileStart start)
+{
+    return strstr(start.bytes, "\"exporter\":\"cgbrowse\"");
+}
+
 static bool recognizes(FileStart start)
 {
     return (json_start_has_key(start, "$schema") && strstr(start.bytes, "speedscope")) ||
@@ -208,4 +213,4 @@ static bool read_speedscope(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader speedscope_reader = {"speedscope", true, recognizes, read_speedscope};
+const Reader speedscope_reader = {"speedscope", is_our_export, recognizes, read_speedscope};

@@ -105,6 +105,16 @@ class OutputFileTest(CommandTest):
         stacks = self.write("stacks", "main;work 3\n")
         self.assert_spared(stacks, "archive", *self.fixture(), "-o", stacks, reason="recorded stacks")
 
+    def test_an_export_replaces_only_our_own_pprof_or_speedscope(self):
+        types = bytes.fromhex("0a04080110020a0408031004")
+        period_type, sample, strings = bytes.fromhex("5a0408031004"), bytes.fromhex("12060a0101120101"), b"\x32\x00"
+        theirs = gzip.compress(types + sample + period_type + strings)
+        for data in theirs, lzma.compress(theirs), b'{"shared": {"frames": []}, "exporter": "py-spy@0.4.0"}':
+            other = self.write("other", data)
+            self.assert_spared(other, "export", *self.fixture(), "-o", other, reason="another profiler's")
+        of_release_1 = self.write("old.pprof", gzip.compress(types + period_type + sample + strings))
+        self.succeed("export", *self.fixture(), "-o", of_release_1)
+
     def test_a_command_can_be_run_again_but_only_an_archive_replaces_one(self):
         for words in COMMANDS:
             for _ in range(2):

@@ -185,4 +185,4 @@ static bool read_recording(ReadJob *job, Error *error)
     return good;
 }
 
-const Reader recording_reader = {"perf.data", false, is_recording, read_recording};
+const Reader recording_reader = {"perf.data", NULL, is_recording, read_recording};
