@@ -146,6 +146,9 @@ TEST(the_chart_has_the_slices_of_a_recording_in_time_order_however_they_were_giv
         assert_int_equal(track.samples.items[i].start, second + i * millisecond);
         assert_int_equal(track_sample_weight(&track, i), millisecond);
     }
+    /* The heat map asks this at each move. */
+    const Range cell = {second + 60 * millisecond, second + 63 * millisecond};
+    assert_int_equal(range_length(passing_near(session->app->result, cell).samples), 3);
     track_free(&track);
     session_free(session);
 }

@@ -8,16 +8,15 @@ PassingSamples passing_start(const Result *result)
     return (PassingSamples){.result = result, .samples = {all.start, first_wait}, .waits = {first_wait, all.end}};
 }
 
-/* Each run is in time order by itself, so only the first and the last can be cut. */
+/* Each run is in time order by itself. This reaches from the first of them that has the time to the last. */
 static Range narrow(const Profile *profile, Range rows, Range time)
 {
-    Range kept = rows;
+    Range kept = {0};
     vec_foreach (run, &profile->in_time_order) {
         const Range part = range_common(*run, rows);
-        if (range_length(part) && part.start == rows.start)
-            kept.start = profile_find_time(profile, part, time.start);
-        if (range_length(part) && part.end == rows.end)
-            kept.end = profile_find_time(profile, part, time.end);
+        if (range_length(part))
+            kept = range_around(kept, (Range){profile_find_time(profile, part, time.start),
+                                              profile_find_time(profile, part, time.end)});
     }
     return kept;
 }
