@@ -3,6 +3,9 @@ import collections
 import gzip
 import json
 import re
+import shutil
+import subprocess
+import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +14,14 @@ from generated import (KERNEL_TEXT, LIBRARY, PID, PROGRAM, UNMAPPED, add_stack, 
 from support import FIXTURES, CommandTest, source_line
 
 SVG = "{http://www.w3.org/2000/svg}"
+
+# As much of a web browser as an SVG's search needs. BOXES and LINK come before it, and the SVG's own script after it.
+PAGE = """
+const addEventListener = () => {};
+for (const box of BOXES) box.classList = {toggle: (name, isOn) => isOn};
+const document = {querySelectorAll: () => BOXES, getElementById: () => LINK,
+                  documentElement: {getAttribute: () => 1200}};
+"""
 
 
 def varints(data):
@@ -210,6 +221,27 @@ class FormatsTest(ExportTest):
         self.assertNotRegex(text, r"href|src=|url\(")
         self.assertIn("drop ping", text)
         self.assertIn("<title>[cut] ", text)
+
+    def svg_search(self, recording, text):
+        def in_page(element):
+            return {"dataset": {name[5:]: value for name, value in element.items() if name.startswith("data-")},
+                    "firstChild": {"textContent": element.findtext(f"{SVG}title")}}
+
+        svg = ElementTree.fromstring(self.export("svg", *self.generated(recording)))
+        program = (f"const BOXES = {json.dumps([in_page(box) for box in svg.iter(f'{SVG}g')])},"
+                   f" LINK = {json.dumps(in_page(svg.find('*[@id]')))}; {PAGE} {svg.findtext(f'{SVG}script')}"
+                   f"\nsearch({text!r}); console.log(LINK.textContent);")
+        return subprocess.run(["node"], input=program, capture_output=True, text=True, check=True).stdout.strip()
+
+    @unittest.skipUnless(shutil.which("node"), "needs node")
+    def test_the_svgs_search_counts_the_calls_that_are_too_thin_to_be_drawn(self):
+        recording = running_program()
+        add_stack(recording, "main", period=9000000)
+        add_stack(recording, "spin", "main", period=872000)
+        self.assertEqual(self.svg_search(recording, "spin"), "spin: 8.8% of the width")
+        for index in range(256):
+            add_stack(recording, "spin", *(("ping", "pong")[index >> bit & 1] for bit in range(8)), "main", period=500)
+        self.assertEqual(self.svg_search(recording, "spin"), "spin: 10.0% of the width or more")
 
     def test_the_svg_marks_a_label_that_does_not_fit(self):
         for box in ElementTree.fromstring(self.export("svg", *self.fixture())).iter(f"{SVG}g"):

@@ -31,16 +31,18 @@ static const char script[] =
     "};\n"
     "const link = document.getElementById('search'), prompted = link.textContent;\n"
     "function search(text) {\n"
-    "  let pattern = null, covered = 0, end = 0;\n"
+    "  let pattern = null, covered = 0, end = 0, most = 0;\n"
     "  try { pattern = RegExp(text, text == text.toLowerCase() ? 'i' : ''); } catch (notAPattern) {}\n"
     "  const has = name => name.includes(text) || pattern && pattern.test(name);\n"
     "  const found = boxes.filter((box, index) => box.classList.toggle('found', Boolean(index && text &&\n"
     "    (has(box.dataset.name) || has(box.firstChild.textContent.replace(/ \\([^(]*$/, ''))))));\n"
-    "  for (const {dataset: {x, w}} of found.sort((a, b) => a.dataset.x - b.dataset.x)) {\n"
+    "  for (const {dataset: {x, w, total}} of found.sort((a, b) => a.dataset.x - b.dataset.x)) {\n"
     "    covered += Math.max(+x + +w - Math.max(x, end), 0);\n"
     "    end = Math.max(end, +x + +w);\n"
+    "    most = Math.max(most, covered, total);\n"
     "  }\n"
-    "  link.textContent = text ? `${text}: ${(100 * covered / width).toFixed(1)}% of the width` : prompted;\n"
+    "  const share = `${(100 * most / width).toFixed(1)}% of the width${link.dataset.more}`;\n"
+    "  link.textContent = text ? `${text}: ${share}` : prompted;\n"
     "}\n"
     "link.onclick = () => search(prompt('Search for a name or a regular expression') || '');\n"
     "addEventListener('keydown', event => {\n"
@@ -173,7 +175,9 @@ static void add_box(const Tree *tree, const SvgBox *box, WeightKind weight, uint
     buffer_add(&title, " (");
     add_numbers(result, node->total, weight, &title);
     buffer_add(&title, ")");
-    buffer_printf(text, "<g data-x=\"%.4f\" data-w=\"%.4f\" data-name=\"", x, width);
+    /* With its function's Total, a search also counts the calls that are too thin to be drawn. */
+    const double total = key_is_marker(node->key) ? 0 : size_of(result, key_total(result, node->key), weight) * scale;
+    buffer_printf(text, "<g data-x=\"%.4f\" data-w=\"%.4f\" data-total=\"%.2f\" data-name=\"", x, width, total);
     add_xml(text, buffer_string(&label), SIZE_MAX);
     buffer_add(text, "\"><title>");
     add_xml(text, buffer_string(&title), SIZE_MAX);
@@ -267,7 +271,11 @@ void export_svg(const Result *result, WeightKind weight, Output *output)
                   "inline frame, ^ a tail call%s.%s</text>\n",
                   result->profile->is_stitched ? ", and ? one that --stitch inferred" : "",
                   result->series.is_diff ? " Red + grew, blue - shrank, grey is noise; widths add both sides." : "");
-    buffer_printf(text, "<text id=\"search\" x=\"%d\" y=\"35\">Search (/)</text>\n", WIDTH - 2);
+    size_t children = 0;
+    vec_foreach (box, &boxes)
+        children += tree_node(tree, box->node)->child_count;
+    buffer_printf(text, "<text id=\"search\" x=\"%d\" y=\"35\" data-more=\"%s\">Search (/)</text>\n", WIDTH - 2,
+                  children < boxes.count ? "" : " or more");
     if (note.count)
         buffer_printf(text, "<text x=\"2\" y=\"%d\">%s</text>\n", HEADER + ROW - 5, buffer_string(&note));
     for (size_t i = 0; i < boxes.count && output_drain(output); i++)
