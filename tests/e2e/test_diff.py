@@ -161,6 +161,11 @@ class DiffTest(CommandTest):
         self.assertEqual(self.sums(*self.inputs(old, new, "root")), [("twin", 1000, 1000)])
         self.assertRegex(self.warnings, "app has no debug info in the old run; --no-inline")
 
+    def test_the_order_of_a_sides_runs_changes_nothing(self):
+        recorded = self.write("recorded", self.run_in("pie/scenes", "/new/app", ["twin"]).as_file())
+        text = self.write("text", self.succeed("script", recorded, "--symfs", "root"))
+        self.assertEqual(self.sums(text, recorded, "--vs", recorded, text, "--symfs", "root"), [("twin", 1000, 1000)])
+
     def test_unnamed_code_of_different_builds_compares_per_dso(self):
         old = self.run_in("pie/scenes", "/old/app", ["spin", "ping"], "--strip-all")
         new = self.run_in("clang/scenes", "/new/app", ["spin"], "--strip-all")

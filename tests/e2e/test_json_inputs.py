@@ -77,7 +77,7 @@ class MatchingTest(JsonTest):
 
     def test_files_of_one_base_name_stay_apart_also_in_another_folder(self):
         def tree(root, extra):
-            return [("", f"{root}/{folder}index.js", 1, 1, hits + extra)
+            return [("", f"{root}/{folder}index.js", 2, 1, hits + extra)
                     for folder, hits in (("", 10), ("a/", 20), ("a/lib/", 30), ("b/lib/", 40))]
         for root in ("/old", "/new"):
             self.assertEqual(self.changes(tree("/old", 0), tree(root, 1)), [(10, 11), (20, 21), (30, 31), (40, 41)])
@@ -89,8 +89,10 @@ class MatchingTest(JsonTest):
                          [(0, 20), (0, 30), (10, 0)])
 
     def test_files_with_no_function_in_common_are_two(self):
-        runs = self.run_of("one", ("f", "/a/x.js", 1, 1, 10)), self.run_of("two", ("g", "/b/x.js", 1, 1, 20))
-        self.assertEqual(self.sums(*runs, "--group-by", "file"), [10, 20])
+        runs = (self.run_of("one", ("f", "/a/x.js", 2, 1, 10), ("", "/a/x.js", 1, 1, 1)),
+                self.run_of("two", ("g", "/b/x.js", 2, 1, 20), ("", "/b/x.js", 1, 1, 2)))
+        self.assertEqual(self.sums(*runs), [1, 2, 10, 20])
+        self.assertEqual(self.sums(*runs, "--group-by", "file"), [11, 22])
 
 
 class CpuprofileTest(JsonTest):

@@ -91,6 +91,8 @@ static bool is_candidate(const LeftoverMatcher *matcher, uint32_t index, Leeway 
     if (!parts || parts == matcher->family_parts[dso_of(matcher, index)->family] || !function->is_named ||
         !*function->name)
         return false;
+    if (function_is_in_any_script(function) && !profile_baseline(matcher->draft))
+        return false;
     if (leeway == OTHER_SUFFIX)
         return !dso_is_placeholder(dso_of(matcher, index));
     return function->static_in && (leeway != OTHER_COLUMN || !text_equal(function->name, ANONYMOUS_FUNCTION));

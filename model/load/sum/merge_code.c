@@ -11,7 +11,9 @@ typedef struct {
     const Profile *sum, *part;
     bool is_baseline;
     uint32_t *dsos, *functions, *sources, *locations;
-    bool *has_known_function; /* for each family of sources: the sum has one of them in a file of that base name */
+    uint32_t *shared_functions; /* two for each function: as an inline chain has it at a shared address, and as a plain
+                                   frame */
+    bool *has_known_function;   /* for each family of sources: the sum has one of them in a file of that base name */
 } PartMerge;
 
 static uint64_t hash_dso(const Dso *dso)
@@ -143,6 +145,7 @@ static void add_sources(PartMerge *addition)
         index_base_name(&base_names, source);
     for (uint32_t i = 0; i < part->frames.count; i++)
         if (frame_at(part, i)->line.source != NONE &&
+            (addition->is_baseline || !function_is_in_any_script(frame_function(part, i))) &&
             map_get(&addition->merge->functions_by_base_name, hash_frame(part, i), 0) != NONE)
             addition->has_known_function[part->sources.items[frame_at(part, i)->line.source].family] = true;
     for (uint32_t i = 0; i < part->sources.count; i++) {
@@ -198,6 +201,12 @@ static uint32_t find_location(const PartMerge *addition, const Location *locatio
     return index;
 }
 
+static uint32_t *shared_function(const PartMerge *addition, uint32_t frame)
+{
+    return &addition->shared_functions[2 * (size_t)frame_at(addition->part, frame)->function +
+                                       frame_is_plain(addition->part, frame)];
+}
+
 /* A function's name depends on which of its addresses were sampled, so a shared address tells better which it is. */
 static void find_shared_locations(PartMerge *addition)
 {
@@ -205,7 +214,7 @@ static void find_shared_locations(PartMerge *addition)
         const Location *location = &addition->part->locations.items[i];
         uint32_t known = addition->locations[i] = find_location(addition, location);
         for (uint32_t frame = 0; known != NONE && frame <= location->frame_count; frame++)
-            addition->functions[frame_at(addition->part, location->first_frame + frame)->function] =
+            *shared_function(addition, location->first_frame + frame) =
                 frame_at(addition->sum, addition->sum->locations.items[known].first_frame + frame)->function;
     }
 }
@@ -228,7 +237,8 @@ static uint32_t add_location(PartMerge *addition, Location location)
     Frame frames[LIMIT_INLINE_DEPTH + 1];
     for (uint32_t i = 0; i <= location.frame_count; i++) {
         frames[i] = *frame_at(addition->part, location.first_frame + i);
-        frames[i].function = function_in_sum(addition, frames[i].function);
+        const uint32_t shared = *shared_function(addition, location.first_frame + i);
+        frames[i].function = shared == NONE ? function_in_sum(addition, frames[i].function) : shared;
         frames[i].name = intern_string(strings, frames[i].name);
         frames[i].line = line_in_sum(addition, frames[i].line);
     }
@@ -266,9 +276,11 @@ CodeIds code_merge_add(CodeMerge *merge, const Profile *part, bool is_baseline)
     index_new_rows(merge);
     CodeIds ids = {.dsos = indices_new(part->dsos.count)};
     AUTO_FREE uint32_t *functions = indices_new(part->functions.count), *sources = indices_new(part->sources.count),
-                       *locations = indices_new(part->locations.count);
+                       *locations = indices_new(part->locations.count),
+                       *shared = indices_new(2 * part->functions.count);
     AUTO_FREE bool *is_known = xcalloc(part->sources.count, sizeof *is_known);
-    PartMerge addition = {merge, merge->draft, part, is_baseline, ids.dsos, functions, sources, locations, is_known};
+    PartMerge addition = {merge,     merge->draft, part,      is_baseline, ids.dsos,
+                          functions, sources,      locations, shared,      is_known};
     add_dsos(&addition);
     add_sources(&addition);
     find_shared_locations(&addition);

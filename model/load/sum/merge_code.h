@@ -27,6 +27,12 @@ static inline bool source_may_move(const char *path, const Dso *dso)
     return *path == '/' || strstr(path, "://") || dso_is_a_build(dso);
 }
 
+/* Every module of JavaScript starts with such a function, so a sum takes it for no sign that two files are one. */
+static inline bool function_is_in_any_script(const Function *function)
+{
+    return function->static_in && strcmp(function->name, ANONYMOUS_FUNCTION) == 0 && strstr(function->static_in, ":1:");
+}
+
 typedef struct {
     Profile *draft;
     uint32_t part_count;
