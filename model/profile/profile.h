@@ -353,9 +353,6 @@ static inline bool dso_is_unmapped(const Dso *dso)
 #define NO_DSO "[no-dso]"
 #define FOLDED_FORMAT "folded text"
 
-/* As V8 calls one. */
-#define ANONYMOUS_FUNCTION "(anonymous)"
-
 static inline bool dso_is_placeholder(const Dso *dso)
 {
     return strcmp(dso->path, FOLDED_DSO) == 0 || strcmp(dso->path, NO_DSO) == 0;

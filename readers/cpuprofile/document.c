@@ -77,7 +77,7 @@ static void add_hits(V8Parser *parser, uint32_t node, const V8Node *members)
 static void add_function(V8Parser *parser, uint32_t node, const V8Node *members)
 {
     AUTO_FREE char *file = path_of_url(members->url);
-    const NamedFrame function = {members->name && *members->name ? members->name : ANONYMOUS_FUNCTION,
+    const NamedFrame function = {members->name && *members->name ? members->name : "(anonymous)",
                                  .file = file,
                                  .line = json_position(members->line, !members->has_call_frame),
                                  .line_is_start = true,

@@ -59,7 +59,7 @@ static uint32_t location_of(Speedscope *speedscope, const SharedFrame *frame)
 {
     const bool has_lines = gives_lines_of_code(speedscope->document.exporter);
     const bool names_dso = speedscope->is_ours && frame->file && !frame->line && looks_like_dso(frame->file);
-    const NamedFrame named = {*frame->name ? frame->name : ANONYMOUS_FUNCTION,
+    const NamedFrame named = {*frame->name ? frame->name : "(anonymous)",
                               .file = names_dso ? NULL : frame->file,
                               .line = frame->line,
                               .line_is_start = !has_lines,

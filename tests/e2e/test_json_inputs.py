@@ -69,7 +69,8 @@ class MatchingTest(JsonTest):
         self.assertEqual(self.changes(old, new), [(10, 11), (20, 21), (30, 31), (40, 41)])
 
     def test_what_may_be_another_function_is_not_followed(self):
-        self.assertEqual(self.changes([("", "/a.js", 5, 3, 10)], [("", "/a.js", 6, 4, 20)]), [(0, 20), (10, 0)])
+        for name in "", "<anonymous>":
+            self.assertEqual(self.changes([(name, "/a.js", 5, 3, 10)], [(name, "/a.js", 6, 4, 20)]), [(0, 20), (10, 0)])
         self.assertEqual(self.changes([("f", "/a.js", 5, 3, 10)], [("f", "/a.js", 6, 3, 20), ("f", "/a.js", 9, 3, 30)]),
                          [(0, 20), (0, 30), (10, 0)])
         self.assertEqual(self.sums(self.run_of("one", ("f", "/a.js", 5, 3, 10)),
@@ -87,6 +88,14 @@ class MatchingTest(JsonTest):
         self.assertEqual(self.changes([("f", "/a/x.js", 1, 1, 10)],
                                       [("f", "/b/x.js", 1, 1, 20), ("g", "/a/x.js", 5, 1, 30)]),
                          [(0, 20), (0, 30), (10, 0)])
+
+    def test_a_sample_on_a_functions_first_line_keeps_it_in_a_sum(self):
+        for name, ticks in ("one", []), ("two", [{"line": 10, "ticks": 3}]):
+            self.write(name, json.dumps({"nodes": [{**node(2, "f", line=10), "positionTicks": ticks}],
+                                         "samples": [2] * 3, "timeDeltas": [1000] * 3}))
+        for runs in ("one", "two"), ("two", "one"):
+            lines = Counter(sample["frames"][0]["line"] for sample in self.samples(*runs))
+            self.assertEqual(lines, {None: 3, 10: 3})
 
     def test_files_with_no_function_in_common_are_two(self):
         runs = (self.run_of("one", ("f", "/a/x.js", 2, 1, 10), ("", "/a/x.js", 1, 1, 1)),

@@ -95,7 +95,7 @@ static bool is_candidate(const LeftoverMatcher *matcher, uint32_t index, Leeway 
         return false;
     if (leeway == OTHER_SUFFIX)
         return !dso_is_placeholder(dso_of(matcher, index));
-    return function->static_in && (leeway != OTHER_COLUMN || !text_equal(function->name, ANONYMOUS_FUNCTION));
+    return function->static_in && (leeway != OTHER_COLUMN || !function_is_anonymous(function));
 }
 
 /* Lookalikes are matched if no input has two of them. */

@@ -44,8 +44,8 @@ static uint64_t hash_location(const Profile *profile, const Location *location)
     uint64_t hash = hash_mix(location->address) + hash_text(location->symbol);
     for (uint32_t i = 0; !location->address && i < location->frame_count; i++) {
         const Frame *frame = frame_at(profile, location->first_frame + i);
-        hash = hash_mix(hash_mix(hash) + hash_text(frame->name)) + frame->line.number +
-               hash_text(profile->functions.items[frame->function].static_in);
+        hash = hash_mix(hash_mix(hash) + hash_text(frame->name)) + 2ULL * frame->line.number +
+               frame->line_is_from_name + hash_text(profile->functions.items[frame->function].static_in);
     }
     return hash;
 }
@@ -190,8 +190,10 @@ static uint32_t find_location(const PartMerge *addition, const Location *locatio
     for (uint32_t i = 0; i <= location->frame_count; i++) {
         const Frame *ours = frame_at(addition->sum, known->first_frame + i),
                     *theirs = frame_at(addition->part, location->first_frame + i);
-        const bool has_same_line = has_fixed_lines ? (ours->line.source == NONE) == (theirs->line.source == NONE)
-                                                   : source_line_equal(ours->line, line_in_sum(addition, theirs->line));
+        const bool has_same_line = has_fixed_lines
+                                       ? (ours->line.source == NONE) == (theirs->line.source == NONE)
+                                       : ours->line_is_from_name == theirs->line_is_from_name &&
+                                             source_line_equal(ours->line, line_in_sum(addition, theirs->line));
         if (!text_equal(ours->name, theirs->name) ||
             (!dso->has_file && !text_equal(addition->sum->functions.items[ours->function].static_in,
                                            addition->part->functions.items[theirs->function].static_in)) ||

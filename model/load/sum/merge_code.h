@@ -27,10 +27,16 @@ static inline bool source_may_move(const char *path, const Dso *dso)
     return *path == '/' || strstr(path, "://") || dso_is_a_build(dso);
 }
 
+/* As V8's profiles call one, or its perf maps. */
+static inline bool function_is_anonymous(const Function *function)
+{
+    return strcmp(function->name, "(anonymous)") == 0 || strcmp(function->name, "<anonymous>") == 0;
+}
+
 /* Every module of JavaScript starts with such a function, so a sum takes it for no sign that two files are one. */
 static inline bool function_is_in_any_script(const Function *function)
 {
-    return function->static_in && strcmp(function->name, ANONYMOUS_FUNCTION) == 0 && strstr(function->static_in, ":1:");
+    return function->static_in && function_is_anonymous(function) && strstr(function->static_in, ":1:");
 }
 
 typedef struct {
