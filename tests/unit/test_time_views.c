@@ -372,6 +372,22 @@ TEST(a_threads_share_of_what_is_filtered_is_that_of_the_tree)
     }
 }
 
+TEST(the_threads_keep_their_waits_while_a_range_is_compared_with_the_rest)
+{
+    static const char *const events[] = {":event=off-cpu Enter", ":event=wall-time Enter"};
+    for (size_t i = 0; i < ARRAY_LENGTH(events); i++) {
+        Session *session = session_of(TRACED, 80, 24);
+        session_type(session, events[i]);
+        session_type(session, "T 0%-50% Enter 4");
+        AUTO_FREE char *rows = xstrdup(strstr(session_screen(session), "%   # run"));
+        *strstr(rows, " ? help") = 0;
+        session_type(session, "1 ^ 4");
+        assert_true(session->app->result->series.is_diff);
+        assert_screen_has(session, rows);
+        session_free(session);
+    }
+}
+
 TEST(the_row_of_truncated_stacks_has_a_timeline_of_just_their_samples)
 {
     Session *session = session_new(random_profile(1, 300), 140, 24);
@@ -419,4 +435,5 @@ RUN(CASE(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
     CASE(a_wait_is_drawn_only_as_far_as_the_filters_keep_it), CASE(a_search_finds_just_the_paths_that_have_a_key),
     CASE(a_search_zooms_in_until_its_match_has_a_box), CASE(samples_without_times_are_said_to_have_none),
     CASE(a_threads_share_of_what_is_filtered_is_that_of_the_tree),
+    CASE(the_threads_keep_their_waits_while_a_range_is_compared_with_the_rest),
     CASE(the_row_of_truncated_stacks_has_a_timeline_of_just_their_samples), CASE(the_screens))

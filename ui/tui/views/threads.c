@@ -120,7 +120,7 @@ static void open_threads(View *view)
     if (query.percentage == PERCENT_RELATIVE && self->unchosen->first != view->result->first &&
         !view->result->query.vs_rest)
         self->passing_costs = tasks_costs_in(&self->tasks, view->result);
-    if (query.no_idle && result_weighs_whole_lives(view->result))
+    if (query.no_idle && result_weighs_whole_lives(self->unchosen))
         weigh_whole_lives(self);
     find_chosen(self);
     list_rows(self);
@@ -143,14 +143,15 @@ static void draw_heading(View *view, Pen *pen)
 {
     ThreadsView *self = (ThreadsView *)view;
     const TimeAxis *axis = &self->axis;
+    const Result *shown = self->unchosen ? self->unchosen : view->result;
     AUTO_BUFFER title = {0};
-    buffer_printf(&title, " %s   ", result_weighs_whole_lives(view->result) ? "Run%" : "Tot%");
+    buffer_printf(&title, " %s   ", result_weighs_whole_lives(shown) ? "Run%" : "Tot%");
     if (time_axis_cursor(axis)) {
         buffer_add(&title, "At ");
         add_seconds(view->result, time_axis_at_cursor(axis).start, MIN(axis->slices.step, 1000000), &title);
     } else {
         buffer_add(&title, self->state.order == TASKS_BY_START ? "Thread, by start"
-                           : view->result->series.has_states   ? "# run . blocked - preempted"
+                           : shown->series.has_states          ? "# run . blocked - preempted"
                                                                : "Thread");
     }
     Pen label = *pen;
@@ -181,7 +182,7 @@ static void draw_slices(const ThreadsView *self, uint32_t task, Pen *pen)
     AUTO_FREE StateWeights *slices = xcalloc(self->axis.slices.count, sizeof *slices);
     if (slices_equal(self->timeline.slices, self->axis.slices))
         timeline_add_rows(&self->timeline, task, self->tasks.rows.items[task].end, slices);
-    draw_activity(&self->axis, slices, self->timeline.peak, pen);
+    draw_activity(&self->axis, self->unchosen, slices, self->timeline.peak, pen);
 }
 
 static void draw_row(View *view, size_t row, Pen *pen)
@@ -192,10 +193,10 @@ static void draw_row(View *view, size_t row, Pen *pen)
     const Columns columns =
         columns_of_share(OF_TOTAL, view->profile->runs.items[task->session].is_baseline ? SERIES_OLD : SERIES_NEW, "");
     int end = pen->x + self->label_width;
-    const Cost *life = self->whole_lives ? cost_row(&view->result->series, self->whole_lives, index) : task->cost;
-    if (result_weighs_whole_lives(view->result))
+    const Cost *life = self->whole_lives ? cost_row(&self->unchosen->series, self->whole_lives, index) : task->cost;
+    if (result_weighs_whole_lives(self->unchosen))
         pen_printf(pen, STYLE_TEXT, "%5.1f ",
-                   percent_of(cost_in_state(&view->result->series, life, STATE_RUNNING), life->weight));
+                   percent_of(cost_in_state(&self->unchosen->series, life, STATE_RUNNING), life->weight));
     else if (self->passing_costs)
         draw_cells(
             pen, &columns,

@@ -86,13 +86,13 @@ static const char *state_glyph(const StateWeights *slice)
     return preempted >= blocked ? "-" : running >= blocked / 10 && running ? ":" : ".";
 }
 
-void draw_activity(const TimeAxis *axis, const StateWeights *slices, uint64_t peak, Pen *pen)
+void draw_activity(const TimeAxis *axis, const Result *result, const StateWeights *slices, uint64_t peak, Pen *pen)
 {
     for (uint32_t i = 0; i < axis->slices.count; i++)
         peak = MAX(peak, slices[i].in[STATE_RUNNING]);
     for (uint32_t i = 0; i < axis->slices.count; i++) {
         Style style = time_axis_is_chosen(axis, i) ? STYLE_BAR : STYLE_TEXT;
-        if (axis->view->result->series.has_states)
+        if (result->series.has_states)
             pen_text(pen, style, state_glyph(&slices[i]));
         else
             pen_level(pen, style, (double)slices[i].in[STATE_RUNNING] / (double)MAX(peak, 1));
