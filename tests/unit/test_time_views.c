@@ -1,4 +1,5 @@
 /* The flame chart, the heat map, and zooming in them and in the view of threads. */
+#include "model/load/sum/diff.h"
 #include "model/profile/builder.h"
 #include "model/query/time/chart.h"
 #include "model/query/time/heat.h"
@@ -240,6 +241,36 @@ TEST(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
     session_free(session);
 }
 
+TEST(the_cells_before_the_first_sample_have_their_own_times)
+{
+    Profile *draft = builder_reopen(load_fixture(TRACED, NULL));
+    Interval *wait = draft->waits.items;
+    wait->duration = 5 * second;
+    wait->start = draft->start_time - millisecond;
+    Session *session = session_new(builder_finish(draft), 80, 24);
+    session_type(session, ":event=off-cpu Enter 9 Home");
+    assert_screen_has(session, "At -0.05s for 50.0 ms");
+    session_type(session, "Right Right Right");
+    assert_screen_has(session, "Offset -1s ");
+    session_free(session);
+}
+
+TEST(only_running_darkens_a_cell_of_wall_time_in_a_diff_too)
+{
+    Session *session = session_of(TRACED, 80, 24);
+    session_type(session, ":event=wall-time Enter 9");
+    AUTO_FREE char *map = xstrdup(strstr(session_screen(session), " Offset"));
+    *strstr(map, " ? help") = 0;
+    session_free(session);
+    const SearchOptions search = fixture_search(TRACED);
+    session = session_new(
+        profile_compare(load_fixture(TRACED, NULL), load_fixture(TRACED, NULL), "wall-time", &search, &(Error){0}), 80,
+        24);
+    session_type(session, ":event=wall-time Enter 9");
+    assert_screen_has(session, map);
+    session_free(session);
+}
+
 TEST(the_same_keys_zoom_into_a_range_and_down_to_one_sample_and_out_again)
 {
     static const char *const views[] = {"4", "8", "9"};
@@ -429,6 +460,8 @@ RUN(CASE(waiting_before_the_first_sample_can_be_marked_in_a_sum_of_sessions_too)
     CASE(the_cells_of_a_heat_map_add_up_to_what_passes), CASE(a_timer_shows_as_stripes_however_long_the_recording_is),
     CASE(steady_work_has_no_stripes_however_short_the_recording_is),
     CASE(a_range_that_is_marked_in_the_heat_map_is_the_filter),
+    CASE(the_cells_before_the_first_sample_have_their_own_times),
+    CASE(only_running_darkens_a_cell_of_wall_time_in_a_diff_too),
     CASE(the_same_keys_zoom_into_a_range_and_down_to_one_sample_and_out_again),
     CASE(the_next_view_of_time_opens_at_the_same_time_and_thread),
     CASE(the_chart_of_a_span_reaches_from_its_start_to_its_end),

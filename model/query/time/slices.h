@@ -72,5 +72,5 @@ static inline State counted_state(const Result *result, const Sample *sample)
 /* All threads that live equally long have the same wall time, so there only how much they run tells them apart. */
 static inline bool result_weighs_whole_lives(const Result *result)
 {
-    return result->series.has_states && result_event(result)->derivation == DERIVED_WALL_TIME && !result->query.states;
+    return result_event(result)->derivation == DERIVED_WALL_TIME && !result->query.states;
 }

@@ -146,7 +146,7 @@ static void draw_strip(const ChartView *self, Pen pen)
     for (uint32_t i = 0; i < slices.count; i++)
         weights[i] = self->chart.columns[i].weights;
     const Pen start = pen;
-    draw_activity(&self->axis, self->view.result, weights, 0, &pen);
+    draw_activity(&self->axis, self->view.result->series.has_states, weights, 0, &pen);
     const Range in = track_samples_in(&self->track, slices_all_time(slices));
     for (size_t i = in.start; i < in.end && range_length(in) <= slices.count / 2; i++) {
         const TrackSample *sample = &self->track.samples.items[i];

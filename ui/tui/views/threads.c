@@ -22,11 +22,12 @@ typedef struct {
     ThreadsState state;
     const Result *unchosen; /* without the filters that this view sets */
     Tasks tasks;
-    Timeline timeline;   /* of the tasks */
-    bool *is_chosen;     /* for each task: a thread that the filters name, or a row with one below it */
-    IndexVec rows;       /* the tasks that are in sight */
-    Cost *passing_costs; /* for each task, if shares are of what passes and that is less than the unchosen */
-    Cost *whole_lives;   /* for each task, if the sleeps of a runtime's threads are hidden as idle */
+    Timeline timeline;              /* of the tasks */
+    bool *is_chosen;                /* for each task: a thread that the filters name, or a row with one below it */
+    IndexVec rows;                  /* the tasks that are in sight */
+    Cost *passing_costs;            /* for each task, if shares are of what passes and that is less than the unchosen */
+    Cost *whole_lives;              /* for each task, if the sleeps of a runtime's threads are hidden as idle */
+    bool has_states, shows_running; /* of the unchosen, as a comparison with the rest has no states */
     TimeAxis axis;
     int label_width;
 } ThreadsView;
@@ -117,10 +118,12 @@ static void open_threads(View *view)
     self->unchosen = result_widened(view->result, &query);
     if (!self->unchosen || !tasks_find(self->unchosen, self->state.order, &self->tasks))
         return;
+    self->has_states = self->unchosen->series.has_states;
+    self->shows_running = self->has_states && result_weighs_whole_lives(self->unchosen);
     if (query.percentage == PERCENT_RELATIVE && self->unchosen->first != view->result->first &&
         !view->result->query.vs_rest)
         self->passing_costs = tasks_costs_in(&self->tasks, view->result);
-    if (query.no_idle && result_weighs_whole_lives(self->unchosen))
+    if (query.no_idle && self->shows_running)
         weigh_whole_lives(self);
     find_chosen(self);
     list_rows(self);
@@ -143,15 +146,14 @@ static void draw_heading(View *view, Pen *pen)
 {
     ThreadsView *self = (ThreadsView *)view;
     const TimeAxis *axis = &self->axis;
-    const Result *shown = self->unchosen ? self->unchosen : view->result;
     AUTO_BUFFER title = {0};
-    buffer_printf(&title, " %s   ", result_weighs_whole_lives(shown) ? "Run%" : "Tot%");
+    buffer_printf(&title, " %s   ", self->shows_running ? "Run%" : "Tot%");
     if (time_axis_cursor(axis)) {
         buffer_add(&title, "At ");
         add_seconds(view->result, time_axis_at_cursor(axis).start, MIN(axis->slices.step, 1000000), &title);
     } else {
         buffer_add(&title, self->state.order == TASKS_BY_START ? "Thread, by start"
-                           : shown->series.has_states          ? "# run . blocked - preempted"
+                           : self->has_states                  ? "# run . blocked - preempted"
                                                                : "Thread");
     }
     Pen label = *pen;
@@ -182,7 +184,7 @@ static void draw_slices(const ThreadsView *self, uint32_t task, Pen *pen)
     AUTO_FREE StateWeights *slices = xcalloc(self->axis.slices.count, sizeof *slices);
     if (slices_equal(self->timeline.slices, self->axis.slices))
         timeline_add_rows(&self->timeline, task, self->tasks.rows.items[task].end, slices);
-    draw_activity(&self->axis, self->unchosen, slices, self->timeline.peak, pen);
+    draw_activity(&self->axis, self->has_states, slices, self->timeline.peak, pen);
 }
 
 static void draw_row(View *view, size_t row, Pen *pen)
@@ -194,7 +196,7 @@ static void draw_row(View *view, size_t row, Pen *pen)
         columns_of_share(OF_TOTAL, view->profile->runs.items[task->session].is_baseline ? SERIES_OLD : SERIES_NEW, "");
     int end = pen->x + self->label_width;
     const Cost *life = self->whole_lives ? cost_row(&self->unchosen->series, self->whole_lives, index) : task->cost;
-    if (result_weighs_whole_lives(self->unchosen))
+    if (self->shows_running)
         pen_printf(pen, STYLE_TEXT, "%5.1f ",
                    percent_of(cost_in_state(&self->unchosen->series, life, STATE_RUNNING), life->weight));
     else if (self->passing_costs)

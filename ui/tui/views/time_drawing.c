@@ -7,7 +7,7 @@ void add_seconds(const Result *result, uint64_t time, uint64_t precision, Buffer
     int decimals = 0;
     for (uint64_t unit = 1000000000; unit > MAX(precision, 1); unit /= 10)
         decimals++;
-    const double seconds = seconds_from_first_sample(result->profile, MAX(time, result_time(result).start));
+    const double seconds = seconds_from_first_sample(result->profile, time);
     if (seconds <= 0 && seconds > -pow(10, -decimals) / 2)
         buffer_add(text, "0s");
     else
@@ -86,13 +86,13 @@ static const char *state_glyph(const StateWeights *slice)
     return preempted >= blocked ? "-" : running >= blocked / 10 && running ? ":" : ".";
 }
 
-void draw_activity(const TimeAxis *axis, const Result *result, const StateWeights *slices, uint64_t peak, Pen *pen)
+void draw_activity(const TimeAxis *axis, bool has_states, const StateWeights *slices, uint64_t peak, Pen *pen)
 {
     for (uint32_t i = 0; i < axis->slices.count; i++)
         peak = MAX(peak, slices[i].in[STATE_RUNNING]);
     for (uint32_t i = 0; i < axis->slices.count; i++) {
         Style style = time_axis_is_chosen(axis, i) ? STYLE_BAR : STYLE_TEXT;
-        if (result->series.has_states)
+        if (has_states)
             pen_text(pen, style, state_glyph(&slices[i]));
         else
             pen_level(pen, style, (double)slices[i].in[STATE_RUNNING] / (double)MAX(peak, 1));

@@ -14,7 +14,7 @@ void draw_time_scale(const TimeAxis *axis, int column_width, Pen *pen);
 
 /* A column for each of the axis's slices: the greatest state if there are states, else the weight as a share of
  * `peak`, or of the greatest if that is more. */
-void draw_activity(const TimeAxis *axis, const Result *result, const StateWeights *slices, uint64_t peak, Pen *pen);
+void draw_activity(const TimeAxis *axis, bool has_states, const StateWeights *slices, uint64_t peak, Pen *pen);
 
 /* In place of a view, when no sample that passes has a time. */
 void draw_lack_of_times(const View *view, Canvas *canvas, Area area);
