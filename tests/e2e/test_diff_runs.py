@@ -198,7 +198,7 @@ class RangeTest(RunsTest):
         return [*self.generated(recording), "--vs-rest", "--time"]
 
     def test_the_rest_is_scaled_to_the_range(self):
-        selves = self.selves(*self.spike(), "2-3", command="report")
+        selves = self.selves(*self.spike(), "2-2.999999999", command="report")
         self.assertEqual({name: (cost["old"] / MILLISECOND, cost["new"] / MILLISECOND, cost["noise"])
                           for name, cost in selves.items()},
                          {"spin": (1002.5, 1000, True), "ping": (0, 1000, False), "pong": (1000, 0, False),
@@ -208,7 +208,7 @@ class RangeTest(RunsTest):
         self.assertEqual(self.json(*self.spike(), "0-1 4-99", command="report")["whole"]["noise"], True)
 
     def test_other_filters_and_shapes_apply_to_both(self):
-        text = self.succeed("report", *self.spike(), "2-3", "--drop", "spin", "--split-by", "comm")
+        text = self.succeed("report", *self.spike(), "2-2.999999999", "--drop", "spin", "--split-by", "comm")
         self.assertRegex(text, r"^# 1.00 s -> 1.00 s \(no change\), but 2 real changes below; the rest is scaled")
         self.assertRegex(text, r" 0.00% +50.00% .* ping\n")
 

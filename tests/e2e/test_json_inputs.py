@@ -173,11 +173,6 @@ class CpuprofileTest(JsonTest):
 
 
 class SpeedscopeTest(JsonTest):
-    def test_a_sample_on_the_border_of_two_ranges_counts_once(self):
-        self.file(speedscope(sampled("seconds", [1, 1, 1])))
-        self.assertEqual([self.json_report("in.json", "--time", time)["passed_samples"]
-                          for time in ("-1", "1-2", "2-", "1-1")], [1, 1, 1, 1])
-
     def test_each_unit_is_an_event_and_each_profile_a_thread(self):
         self.file(speedscope(sampled("seconds", [0.01, 0.02, 1e-3]), sampled("microseconds", [1, 2, 3], "two"),
                              sampled("bytes", [12_000_000, 5, 400_000]), sampled("none", [0.5, 1, 0.25])))

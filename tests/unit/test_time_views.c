@@ -208,7 +208,7 @@ TEST(a_range_that_is_marked_in_the_heat_map_is_the_filter)
 {
     Session *session = session_with_timer(100, 100 * millisecond);
     session_type(session, "9 Home Right Down m Right Down Down m");
-    assert_string_equal(app_query(session->app)->time, "1.050-2.200");
+    assert_string_equal(app_query(session->app)->time, "1.050-2.199999999");
     assert_int_equal(session->app->result->passed->count, 11);
     session_type(session, "U Home Down Enter");
     assert_int_equal(session->app->result->passed->count, 0);

@@ -94,20 +94,18 @@ static bool parse_bound(char *text, uint64_t origin, uint64_t *time)
     return true;
 }
 
-/* Either bound may be left out. A range from the origin stops short of its end, so that 0-1 and 1-2 add up to 0-2. A
- * timestamp names a sample, which is included. `separator` is a place in the text, or NULL. */
+/* Either bound may be left out. Both are included. `separator` is a place in the text, or NULL. */
 static bool parse_seconds(char *text, char *separator, uint64_t origin, Range *range)
 {
     if (!separator)
         return false;
     char *last = separator + 1;
-    const bool includes_end = *separator == ',' || !*last;
     *separator = '\0';
     uint64_t start = 0, end = UINT64_MAX - 1;
     if ((!*text && !*last) || (*text && !parse_bound(text, origin, &start)) ||
         (*last && !parse_bound(last, origin, &end)))
         return false;
-    *range = (Range){start, end + (includes_end || start == end)};
+    *range = (Range){start, end + 1};
     return start <= end;
 }
 

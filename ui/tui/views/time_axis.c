@@ -190,7 +190,7 @@ static void zoom_out(TimeAxis *axis)
         time_axis_move_to(axis, place->cursor);
 }
 
-/* Exact to a tenth of a slice. */
+/* Exact to a tenth of a slice. --time includes its end, so that stops short of a sample which the next slice has. */
 static char *spell_range(const TimeAxis *axis, Range range)
 {
     const Result *result = axis->view->result;
@@ -200,7 +200,10 @@ static char *spell_range(const TimeAxis *axis, Range range)
     const double exact = seconds_from_first_sample(result->profile, range.start),
                  start = fabs(exact) < pow(10, -decimals) / 2 ? 0 : exact, /* not -0.000 */
         end = exact + (double)range_length(range) / 1e9;
-    return xprintf("%.*f-%.*f", decimals, start, decimals, end + (range.end == all.end ? pow(10, -decimals) / 2 : 0));
+    if (range.end == all.end)
+        return xprintf("%.*f-%.*f", decimals, start, decimals, end + pow(10, -decimals) / 2);
+    const bool ends_on_sample = range_length(passing_near(result, (Range){range.end, range.end + 1}).samples);
+    return xprintf("%.*f-%.*f", decimals, start, ends_on_sample ? 9 : decimals, end - (ends_on_sample ? 1e-9 : 0));
 }
 
 /* The query with the marked range as its --time. */
