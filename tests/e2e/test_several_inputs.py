@@ -128,6 +128,20 @@ class SumTest(InputsTest):
             add_stack(slices[second - 10], "ping", "main", pid=PID + 2, tid=PID + 2, time=second * SECOND + 1)
         self.assertEqual(self.counts(*self.files(*slices)), {"scenes;main;spin": 4, "scenes;main;ping": 2})
 
+    def test_a_thread_keeps_its_name_in_later_slices(self):
+        slices = [slice_of(start) for start in (10, 11, 12)]
+        for tid in PID + 1, PID + 2, PID + 3:
+            slices[0].fork(PID, PID, tid, 10 * SECOND)
+        slices[0].comm(PID, "worker", PID + 1, 10 * SECOND + 1)
+        slices[0].comm(PID, "stale", PID + 3, 10 * SECOND + 1)
+        for second, each in enumerate(slices, 10):
+            if second > 10:
+                each.comm(PID, "listed", PID + 3, 0)
+            for tid in PID + 1, PID + 2, PID + 3:
+                add_stack(each, "main", tid=tid, time=second * SECOND + 2)
+        self.assertEqual(self.counts(*self.files(*slices)),
+                         {"worker;main": 3, "scenes;main": 3, "stale;main": 1, "listed;main": 2})
+
     def test_an_empty_slice_does_no_harm(self):
         for inputs in [slice_of(10), slice_of(11, spin=2)], [slice_of(10, spin=2), slice_of(11)]:
             self.assertEqual(self.counts("--time", "0-1", "--split-by", "thread", *self.files(*inputs)),

@@ -1,5 +1,5 @@
 /* Carries processes from one slice of `perf record --switch-output` to the next. perf repeats only the mappings of the
- * processes that it was given, not those of their children. */
+ * processes that it was given, not those of their children, nor the names of the threads that it saw start. */
 #pragma once
 
 #include "base/intern.h"
