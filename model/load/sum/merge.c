@@ -5,6 +5,7 @@
 #include "model/load/sum/line_up_runs.h"
 #include "model/load/sum/match_runs.h"
 #include "model/load/sum/match_sources.h"
+#include "model/load/waits/slice_waits.h"
 #include "model/profile/sample_merger.h"
 
 /* The parts that gave one warning. */
@@ -216,6 +217,7 @@ const Profile *merge_finish(Merge *merge, const SearchOptions *search)
     match_runs(&merge->code);
     match_sources(draft, search, merge->code.dso_parts.items);
     line_up_runs(draft);
+    join_waits_of_slices(draft);
     merge_free(merge);
     return builder_finish(draft);
 }

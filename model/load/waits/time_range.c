@@ -1,5 +1,7 @@
 #include "model/load/waits/time_range.h"
 
+#include "perfdata/perf_options.h"
+
 /* A record whose time is far from every sample's would make a wait of years. */
 static Range believable_times(Range known)
 {
@@ -51,5 +53,8 @@ Range find_time_range(const WaitInput *input)
         time_range.end = MAX(time_range.end, lives->last_change);
     if (attr->starts_at_exec && lives->first_exec > believable.start)
         time_range = widened(time_range, MIN(lives->first_exec, time_range.end));
+    /* A wait that starts with a slice's last record, or ends with its first, needs a row to be joined by. */
+    if (time_range.start > 1 && perf_writes_slices(input->recording->origin.command))
+        return (Range){time_range.start - 1, MIN(time_range.end + 1, FIRST_MADE_UP_TIME - 1)};
     return time_range;
 }

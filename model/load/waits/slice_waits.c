@@ -1,0 +1,120 @@
+#include "model/load/waits/slice_waits.h"
+
+#include "base/text.h"
+#include "model/load/waits/marks.h"
+#include "model/profile/events.h"
+#include "perfdata/perf_options.h"
+
+typedef struct {
+    Profile *draft;
+    uint32_t *next_slices; /* for each run, or NONE */
+    Map seen;              /* by tid and run */
+    Map first_waits;       /* by tid and run: the wait that was going on when the run started */
+    bool samples_cpu;      /* so a thread without samples did not run */
+} Joiner;
+
+static Range time_of(const Joiner *joiner, uint32_t run)
+{
+    return run_time_in_profile(&joiner->draft->runs.items[run], true);
+}
+
+/* NONE if the gap has room for a slice that was not given. The waits of --off-cpu are whole already. */
+static uint32_t find_next_slice(Profile *draft, const Run *run)
+{
+    const Run *next = NULL;
+    if (!run->start_time || perf_was_given(run->command, 0, "off-cpu"))
+        return NONE;
+    vec_foreach (other, &draft->runs)
+        if (other->session == run->session && other->start_time > run->start_time &&
+            (!next || other->start_time < next->start_time))
+            next = other;
+    if (!next)
+        return NONE;
+    if (next->start_time - run->start_time < run->duration + MAX(run->duration, next->duration) / 2)
+        return (uint32_t)(next - draft->runs.items);
+    warnings_add(&draft->warnings, "a slice may be missing where the records pause, so waits do not cross such gaps");
+    return NONE;
+}
+
+static bool began_before_its_run(const Profile *draft, const Interval *wait)
+{
+    const Stack *stack = &draft->stacks.items[wait->stack];
+    return stack->depth == 1 && text_equal(stack_location(draft, stack, 0)->symbol, mark_name(MARK_BEFORE_START));
+}
+
+static void index_threads(Joiner *joiner)
+{
+    const Profile *draft = joiner->draft;
+    vec_foreach (thread, &draft->threads)
+        map_set(&joiner->seen, (uint32_t)thread->tid, thread->run, 0);
+    for (uint32_t i = 0; i < draft->waits.count; i++) {
+        const Interval *wait = &draft->waits.items[i];
+        const Thread *thread = &draft->threads.items[wait->thread];
+        if (wait->start == time_of(joiner, thread->run).start && began_before_its_run(draft, wait))
+            map_set(&joiner->first_waits, (uint32_t)thread->tid, thread->run, i);
+    }
+}
+
+static void prolong(Interval *wait, uint64_t end)
+{
+    wait->duration = MAX(end, wait->start + 1) - wait->start;
+}
+
+/* Returns whether the thread may be waiting still. What is taken over is left empty. */
+static bool continue_in(const Joiner *joiner, Interval *wait, uint32_t run)
+{
+    const uint32_t tid = (uint32_t)joiner->draft->threads.items[wait->thread].tid;
+    const uint32_t first = map_get(&joiner->first_waits, tid, run);
+    if (first != NONE) {
+        Interval *rest = &joiner->draft->waits.items[first];
+        prolong(wait, interval_time(rest).end);
+        wait->waker = wait->state == STATE_PREEMPTED ? wait->waker : rest->waker;
+        rest->duration = 0;
+        return true;
+    }
+    if (!joiner->samples_cpu || joiner->draft->runs.items[run].lost_records || map_get(&joiner->seen, tid, run) != NONE)
+        return false;
+    prolong(wait, time_of(joiner, run).end);
+    return true;
+}
+
+/* One from an archive of several slices has passed some of them already. */
+static void follow_wait(const Joiner *joiner, Interval *wait)
+{
+    for (uint32_t run = joiner->draft->threads.items[wait->thread].run; joiner->next_slices[run] != NONE;
+         run = joiner->next_slices[run]) {
+        const uint64_t end = interval_time(wait).end, run_end = time_of(joiner, run).end;
+        if (end < run_end || (end == run_end && !continue_in(joiner, wait, joiner->next_slices[run])))
+            return;
+    }
+}
+
+static void drop_empty(Intervals *waits)
+{
+    size_t kept = 0;
+    vec_foreach (wait, waits)
+        if (wait->duration)
+            waits->items[kept++] = *wait;
+    waits->count = kept;
+}
+
+void join_waits_of_slices(Profile *draft)
+{
+    Joiner joiner = {draft, .next_slices = indices_new(draft->runs.count)};
+    bool has_slices = false;
+    for (size_t run = 0; run < draft->runs.count && draft->waits.count; run++) {
+        joiner.next_slices[run] = find_next_slice(draft, &draft->runs.items[run]);
+        has_slices |= joiner.next_slices[run] != NONE;
+    }
+    if (has_slices) {
+        joiner.samples_cpu = profile_event_derived_as(draft, DERIVED_WALL_TIME) != NONE;
+        index_threads(&joiner);
+        vec_foreach (wait, &draft->waits)
+            if (wait->duration)
+                follow_wait(&joiner, wait);
+        drop_empty(&draft->waits);
+    }
+    free(joiner.next_slices);
+    map_free(&joiner.seen);
+    map_free(&joiner.first_waits);
+}
