@@ -11,9 +11,9 @@ typedef struct {
     Map seen;              /* by tid and run */
     Map first_waits;       /* by tid and run: the wait that was going on when the run started */
     bool samples_cpu;      /* so a thread without samples did not run */
-} Joiner;
+} SliceJoiner;
 
-static Range time_of(const Joiner *joiner, uint32_t run)
+static Range time_of(const SliceJoiner *joiner, uint32_t run)
 {
     return run_time_in_profile(&joiner->draft->runs.items[run], true);
 }
@@ -42,7 +42,7 @@ static bool began_before_its_run(const Profile *draft, const Interval *wait)
     return stack->depth == 1 && text_equal(stack_location(draft, stack, 0)->symbol, mark_name(MARK_BEFORE_START));
 }
 
-static void index_threads(Joiner *joiner)
+static void index_threads(SliceJoiner *joiner)
 {
     const Profile *draft = joiner->draft;
     vec_foreach (thread, &draft->threads)
@@ -61,7 +61,7 @@ static void prolong(Interval *wait, uint64_t end)
 }
 
 /* Returns whether the thread may be waiting still. What is taken over is left empty. */
-static bool continue_in(const Joiner *joiner, Interval *wait, uint32_t run)
+static bool continue_in(const SliceJoiner *joiner, Interval *wait, uint32_t run)
 {
     const uint32_t tid = (uint32_t)joiner->draft->threads.items[wait->thread].tid;
     const uint32_t first = map_get(&joiner->first_waits, tid, run);
@@ -79,7 +79,7 @@ static bool continue_in(const Joiner *joiner, Interval *wait, uint32_t run)
 }
 
 /* One from an archive of several slices has passed some of them already. */
-static void follow_wait(const Joiner *joiner, Interval *wait)
+static void follow_wait(const SliceJoiner *joiner, Interval *wait)
 {
     for (uint32_t run = joiner->draft->threads.items[wait->thread].run; joiner->next_slices[run] != NONE;
          run = joiner->next_slices[run]) {
@@ -100,7 +100,7 @@ static void drop_empty(Intervals *waits)
 
 void join_waits_of_slices(Profile *draft)
 {
-    Joiner joiner = {draft, .next_slices = indices_new(draft->runs.count)};
+    SliceJoiner joiner = {draft, .next_slices = indices_new(draft->runs.count)};
     bool has_slices = false;
     for (size_t run = 0; run < draft->runs.count && draft->waits.count; run++) {
         joiner.next_slices[run] = find_next_slice(draft, &draft->runs.items[run]);
