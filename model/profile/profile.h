@@ -161,6 +161,7 @@ typedef struct Interval {
     uint32_t stack, thread, layout;
     uint16_t cpu;
     uint8_t state;       /* a State */
+    bool is_open;        /* its input ended first. Archives do not say */
     Waker waker;         /* only where there is woken-by */
     uint8_t waking_kind; /* only while it is derived: a SwitchKind, which tells if an interrupt is the waker */
 } Interval;

@@ -9,11 +9,16 @@ SLEEPER = PID + 1
 EARLIER = "[waiting since before the recording]"
 
 
-def busy_slice(start):
-    """For 100 ms one thread computes."""
+def empty_slice():
     machine = Scheduler()
     machine.clock.records_switches = True
     machine.recording.made_by("perf", "record", "--switch-output=1s", "./scenes")
+    return machine
+
+
+def busy_slice(start):
+    """For 100 ms one thread computes."""
+    machine = empty_slice()
     if not start:
         machine.come_in(PID, 0)
     machine.compute(PID, start, start + 100, "library_spin", "main")
@@ -49,6 +54,8 @@ class SlicedWaitTest(CommandTest):
         self.succeed("archive", first, second, "--symfs", symfs(), "-o", "two.cgb")
         self.assertEqual(self.times(["two.cgb"]), {"spin": 189.5})
         self.assertEqual(self.times(["two.cgb", third]), {"spin": 250})
+        self.succeed("archive", first, "--symfs", symfs(), "-o", "one.cgb")
+        self.assertEqual(self.times(["one.cgb", second, third]), {"spin": 250})
 
     def test_nothing_is_assumed_about_a_slice_that_is_not_given(self):
         first, _, third = self.files(long_sleep())
@@ -73,3 +80,11 @@ class SlicedWaitTest(CommandTest):
         first.come_in(SLEEPER, 99.75)
         second.compute(SLEEPER, 100, 110, "play", "main")
         self.assertEqual(self.times(self.files([first, second])), {"spin": 89.75})
+
+    def test_nor_does_one_that_ended_while_all_others_slept(self):
+        first, second = busy_slice(0), empty_slice()
+        first.go_out(PID, 100, "spin", "main")
+        first.come_in(PID, 105)
+        first.exit(PID, 105.1)
+        second.compute(SLEEPER, 110, 210, "play", "main")
+        self.assertEqual(self.times(self.files([first, second])), {"spin": 5})

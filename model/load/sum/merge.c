@@ -124,9 +124,9 @@ static void add_sample(Merge *merge, const Profile *part, Sample sample, const S
     if (event == NONE)
         return;
     if (sample.wait) {
-        builder_add_wait(merge->draft,
-                         (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout, sample.cpu,
-                                    sample.wait->state, .waker = renumbered(numbers, sample.wait->waker)});
+        builder_add_wait(merge->draft, (Interval){sample.time, sample.weight, place.stack, place.thread, place.layout,
+                                                  sample.cpu, sample.wait->state, sample.wait->is_open,
+                                                  .waker = renumbered(numbers, sample.wait->waker)});
         return;
     }
     sample.weight = fixed_convert(sample.weight, part->events.items[sample.event].decimals,

@@ -86,6 +86,7 @@ static void end_certain_wait(Follower *follower, const ThreadState *task, uint64
 {
     Interval *wait = &follower->waits.items[task->wait];
     fill_in_wait(follower, task, time, wait->state == STATE_PREEMPTED ? MARK_PREEMPTED : unless_woken);
+    wait->is_open = unless_woken == MARK_STILL_WAITING;
     if (wait->state != STATE_PREEMPTED && was_woken(task, time)) {
         wait->waker = (Waker){task->waking.stack, task->waking.thread, task->waking.layout};
         wait->waking_kind = task->waking_kind;

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "model/load/waits/marks.h"
-#include "model/profile/events.h"
 #include "perfdata/perf_options.h"
 
 typedef struct {
@@ -10,7 +9,6 @@ typedef struct {
     uint32_t *next_slices; /* for each run, or NONE */
     Map seen;              /* by tid and run */
     Map first_waits;       /* by tid and run: the wait that was going on when the run started */
-    bool samples_cpu;      /* so a thread without samples did not run */
 } SliceJoiner;
 
 static Range time_of(const SliceJoiner *joiner, uint32_t run)
@@ -60,32 +58,38 @@ static void prolong(Interval *wait, uint64_t end)
     wait->duration = MAX(end, wait->start + 1) - wait->start;
 }
 
-/* Returns whether the thread may be waiting still. What is taken over is left empty. */
-static bool continue_in(const SliceJoiner *joiner, Interval *wait, uint32_t run)
+/* The rest is left empty. */
+static void take_over(Interval *wait, Interval *rest)
 {
-    const uint32_t tid = (uint32_t)joiner->draft->threads.items[wait->thread].tid;
-    const uint32_t first = map_get(&joiner->first_waits, tid, run);
-    if (first != NONE) {
-        Interval *rest = &joiner->draft->waits.items[first];
-        prolong(wait, interval_time(rest).end);
-        wait->waker = wait->state == STATE_PREEMPTED ? wait->waker : rest->waker;
-        rest->duration = 0;
-        return true;
-    }
-    if (!joiner->samples_cpu || joiner->draft->runs.items[run].lost_records || map_get(&joiner->seen, tid, run) != NONE)
-        return false;
-    prolong(wait, time_of(joiner, run).end);
-    return true;
+    prolong(wait, interval_time(rest).end);
+    wait->is_open = rest->is_open;
+    wait->waker = wait->state == STATE_PREEMPTED ? wait->waker : rest->waker;
+    rest->duration = 0;
 }
 
-/* One from an archive of several slices has passed some of them already. */
+/* A wait that is the last row of its slice may be over, so it passes a slice without the thread only if it is known to
+ * be open, or goes on in a later one. One from an archive of several slices has passed some of them already. */
 static void follow_wait(const SliceJoiner *joiner, Interval *wait)
 {
-    for (uint32_t run = joiner->draft->threads.items[wait->thread].run; joiner->next_slices[run] != NONE;
-         run = joiner->next_slices[run]) {
-        const uint64_t end = interval_time(wait).end, run_end = time_of(joiner, run).end;
-        if (end < run_end || (end == run_end && !continue_in(joiner, wait, joiner->next_slices[run])))
+    const Profile *draft = joiner->draft;
+    const Thread *thread = &draft->threads.items[wait->thread];
+    uint64_t reach = interval_time(wait).end;
+    for (uint32_t run = thread->run, next; (next = joiner->next_slices[run]) != NONE; run = next) {
+        if (reach < time_of(joiner, run).end)
             return;
+        if (reach > time_of(joiner, run).end)
+            continue;
+        const uint32_t rest = map_get(&joiner->first_waits, (uint32_t)thread->tid, next);
+        if (rest != NONE) {
+            take_over(wait, &draft->waits.items[rest]);
+            reach = interval_time(wait).end;
+            continue;
+        }
+        if (draft->runs.items[next].lost_records || map_get(&joiner->seen, (uint32_t)thread->tid, next) != NONE)
+            return;
+        reach = time_of(joiner, next).end;
+        if (wait->is_open)
+            prolong(wait, reach);
     }
 }
 
@@ -107,7 +111,6 @@ void join_waits_of_slices(Profile *draft)
         has_slices |= joiner.next_slices[run] != NONE;
     }
     if (has_slices) {
-        joiner.samples_cpu = profile_event_derived_as(draft, DERIVED_WALL_TIME) != NONE;
         index_threads(&joiner);
         vec_foreach (wait, &draft->waits)
             if (wait->duration)
