@@ -31,6 +31,11 @@ while time.process_time() < float(sys.argv[1]):
     sums()
     größe()
 """
+# Under a sanitizer `record` looks for new processes so rarely that it would miss a short one.
+UNTIL_FOUND = """import os, time
+while not os.path.exists("perf.data.runtimes/python.stacks"):
+    time.sleep(0.02)
+"""
 DEEP = """import sys
 getattr(sys, "set" + "recursionlimit")(60000)
 def down(n):
@@ -131,7 +136,7 @@ class PythonTest(CommandTest):
 
     def test_a_function_that_has_moved_is_one_row_of_a_diff(self):
         for text in MIXED, "\n\n" + MIXED:
-            self.write("mixed.py", text)
+            self.write("mixed.py", UNTIL_FOUND + text)
             self.record(pythons()[0], "mixed.py", 0.4)
         rows = self.succeed("diff", "--stdio", "-g", "none", "--my-code", "perf.data.old", "perf.data").splitlines()
         self.assertEqual(sum("[.] counts" in row for row in rows), 1)
@@ -149,12 +154,13 @@ class PythonTest(CommandTest):
         wait_until(has_a_hole, lambda: top.output[-2000:], seconds=90)  # a sweep comes every 15 s
 
     def test_damaged_stacks_are_left_out(self):
-        self.record(pythons()[0], "mixed.py", 0.3)
+        self.record(pythons()[0], self.write("found.py", UNTIL_FOUND + MIXED), 0.3)
         path = self.scratch / "perf.data.runtimes/python.stacks"
         lines = path.read_text().splitlines()
         sample = next(line for line in lines if line.startswith("s")).split()
         damage = ["", "n", "n ffffff 1 1", "s", "i 5", " ".join([*sample[:3], "fffffff", *sample[4:]]), "s " + "f" * 40]
         whole = self.lines()
+        self.assertTrue(whole)
         path.write_text("\n".join([*lines, *damage, "s 1 2"]))
         self.assertEqual(self.lines(), whole)
 
