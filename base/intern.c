@@ -56,7 +56,7 @@ uint32_t intern_find(const Interner *interner, const void *data, size_t size)
 
 const char *intern_string(Interner *interner, const char *text)
 {
-    return text ? interned(interner, intern(interner, text, strlen(text))) : NULL;
+    return text ? intern_bytes(interner, text, strlen(text)) : NULL;
 }
 
 const char *intern_name(Interner *interner, const char *text)

@@ -38,3 +38,9 @@ static inline const void *interned(const Interner *interner, uint32_t id)
 {
     return interner->entries.items[id].data;
 }
+
+/* Equal bytes give equal pointers. */
+static inline const void *intern_bytes(Interner *interner, const void *data, size_t size)
+{
+    return interned(interner, intern(interner, data, size));
+}

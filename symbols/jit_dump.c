@@ -53,7 +53,7 @@ static bool read_load(JitDumpReader *reader, uint64_t time, Cursor body)
     const char *name = cursor_text(&body);
     if (!name)
         return false;
-    name = interned(&dump->names, intern(&dump->names, name, strnlen(name, LIMIT_NAME_READ)));
+    name = intern_bytes(&dump->names, name, strnlen(name, LIMIT_NAME_READ));
     JitFunction function = {{start, start + size, name, NULL, STB_GLOBAL, true},
                             start,
                             cursor_take(&body, size),

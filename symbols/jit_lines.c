@@ -54,7 +54,7 @@ static void read_plain_lines(const JitFunction *function, uint64_t shift, JitLin
 static const SourceFile *source_file(const char *path, Interner *strings)
 {
     SourceFile file = {.path = intern_name(strings, path)};
-    return path ? interned(strings, intern(strings, &file, sizeof file)) : NULL;
+    return path ? intern_bytes(strings, &file, sizeof file) : NULL;
 }
 
 static void set_scopes(ResolvedLocation *location, const JitLine *entry, const char *host_file, Interner *strings)

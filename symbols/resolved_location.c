@@ -7,6 +7,6 @@ void location_set_symbol(ResolvedLocation *location, DsoKind kind, const Symbol 
 {
     const char *name = symbol->name, *version = kind == DSO_JIT ? NULL : strchr(name, '@');
     size_t length = version && !text_equal(version, "@plt") ? (size_t)(version - name) : strlen(name);
-    location->symbol = interned(strings, intern(strings, name, MIN(length, LIMIT_NAME_READ)));
+    location->symbol = intern_bytes(strings, name, MIN(length, LIMIT_NAME_READ));
     location->symbol_origin = intern_string(strings, symbol->origin);
 }

@@ -189,5 +189,5 @@ const Rule *rule_compile(const Arch *arch, DsoFiles *files, uint64_t address, In
     rule->follows_call |= arch->call_before(files->file, address + 1).kind != CALL_NONE;
     rule->thread_edge = (uint8_t)find_thread_edge(arch, files, address, rule);
     note_saved_words(arch, rule);
-    return interned(rules, intern(rules, rule, sizeof *rule + rule->recipe_count * sizeof(RegisterRule)));
+    return intern_bytes(rules, rule, sizeof *rule + rule->recipe_count * sizeof(RegisterRule));
 }

@@ -117,7 +117,7 @@ FoldedName folded_name_parse(const char *frame, Interner *strings)
     Slice text = slice_of(frame), file;
     FoldedName name = {.is_inferred = take_suffix(&text, " (inferred)")};
     if (slice_length(text) <= LIMIT_NAME_LENGTH)
-        name.written = interned(strings, intern(strings, text.start, slice_length(text)));
+        name.written = intern_bytes(strings, text.start, slice_length(text));
     take_forms(&text, &name, &file);
     name.file = slice_length(file) ? keep(file, strings) : NULL;
     name.function = keep(text, strings);

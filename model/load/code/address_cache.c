@@ -167,8 +167,8 @@ static const SourceFile *keep_file(CacheWriter *keeper, const SourceFile *file)
         return NULL;
     Interner *strings = &keeper->cache->strings;
     SourceFile kept = {keep_name(keeper, file->path),
-                       file->checksum ? interned(strings, intern(strings, file->checksum, sizeof(Md5))) : NULL};
-    return interned(strings, intern(strings, &kept, sizeof kept));
+                       file->checksum ? intern_bytes(strings, file->checksum, sizeof(Md5)) : NULL};
+    return intern_bytes(strings, &kept, sizeof kept);
 }
 
 static void add_host(AddressCache *cache, const CachedAddress *address)

@@ -110,7 +110,7 @@ static const char *without_block_suffix(Namer *namer, const char *symbol)
 {
     Interner *strings = &namer->draft->strings;
     size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK);
-    return symbol[length] ? interned(strings, intern(strings, symbol, length)) : symbol;
+    return symbol[length] ? intern_bytes(strings, symbol, length) : symbol;
 }
 
 static void note_block_sections(Namer *namer, const ResolveRequest *request)
@@ -162,7 +162,7 @@ static uint32_t source_function(Namer *namer, const Scope *scope, const char *sy
     if (symbol && symbol != namer->names.items[index].name) {
         Interner *strings = &namer->draft->strings;
         size_t length = length_before_suffix(symbol, strlen(symbol), SUFFIX_BLOCK | SUFFIX_CLONE);
-        offer_name(namer, index, interned(strings, intern(strings, symbol, length)),
+        offer_name(namer, index, intern_bytes(strings, symbol, length),
                    symbol[length] ? NAMED_BY_CLONE : NAMED_BY_SYMBOL);
     }
     return index;

@@ -87,7 +87,7 @@ static void keep(EarlierSlices *earlier, Change change)
 {
     change.name = intern_string(&earlier->strings, change.name);
     if (change.build_id)
-        change.build_id = interned(&earlier->strings, intern(&earlier->strings, change.build_id, sizeof(BuildId)));
+        change.build_id = intern_bytes(&earlier->strings, change.build_id, sizeof(BuildId));
     vec_push(&earlier->changes, change);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
 static const char *keep(const LeftoverMatcher *matcher, const char *text, size_t length)
 {
-    return interned(&matcher->draft->strings, intern(&matcher->draft->strings, text, length));
+    return intern_bytes(&matcher->draft->strings, text, length);
 }
 
 /* Without what toolchains number afresh in each build: f.isra.0, f(int) [clone .llvm.7], 0000001d.plt_call.f. */

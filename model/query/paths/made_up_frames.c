@@ -75,7 +75,7 @@ static void add_tasks(MadeUpFrames *frames, Cancel *cancel)
         uint32_t session = thread_session(profile, &threads[i]);
         const char *comm = comm_of(&threads[map_get(&namers, with_use((uint32_t)id, use), session)]);
         uint64_t number = profile_baseline(profile) ? (uint32_t)id : task_number(profile, session, id);
-        if (use && map_intern(&first_uses, hash_bytes(comm, strlen(comm)) + (uint32_t)id, session, use) != use)
+        if (use && map_intern(&first_uses, hash_text(comm) + (uint32_t)id, session, use) != use)
             number = with_use(number, use);
         AUTO_BUFFER name = {0};
         buffer_add(&name, comm);
